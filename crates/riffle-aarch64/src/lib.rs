@@ -1,0 +1,1 @@
+//! Riffle's AArch64 back end.

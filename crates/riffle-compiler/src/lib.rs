@@ -1,0 +1,1 @@
+//! A vectorizing compiler from LLVM IR to AArch64 NEON.

@@ -1,0 +1,1 @@
+//! The meaning of Riffle's IR, with poison and undefined behaviour.

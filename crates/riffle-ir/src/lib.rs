@@ -1,0 +1,1 @@
+//! Riffle's intermediate representation and its analyses.

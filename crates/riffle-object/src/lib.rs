@@ -1,0 +1,1 @@
+//! ELF, Mach-O and in-memory output for Riffle.

@@ -1,0 +1,1 @@
+//! Riffle's scalar optimizer.

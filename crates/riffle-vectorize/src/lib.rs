@@ -1,0 +1,1 @@
+//! Riffle's vectorizer: SLP, reductions and loops over one plan.
