@@ -1,0 +1,206 @@
+//! Shuffle masks: making them, recognising them, and splitting them by register.
+//!
+//! A mask has an entry for each lane of the result. With operands of `n` lanes, `0..n` name the
+//! lanes of the first and `n..2n` those of the second. A negative entry is a poison lane, which
+//! matches every pattern: a rewrite may give it any value, but must never make another lane poison.
+
+use smallvec::SmallVec;
+
+/// The entry of a poison lane.
+pub const POISON: i32 = -1;
+
+/// A mask under construction.
+pub type Lanes = SmallVec<[i32; 16]>;
+
+/// The mask of `len` lanes whose lane `i` reads `source(i)`.
+pub fn from_fn(len: usize, source: impl Fn(usize) -> usize) -> Lanes {
+    (0..len).map(|lane| source(lane) as i32).collect()
+}
+
+/// `start, start + 1, ...`: an identity, a concatenation or a subvector.
+pub fn sequence(start: usize, len: usize) -> Lanes {
+    strided(start, 1, len)
+}
+
+/// `start, start + stride, ...`: one field of `len` records.
+pub fn strided(start: usize, stride: usize, len: usize) -> Lanes {
+    from_fn(len, |lane| start + lane * stride)
+}
+
+/// `len - 1, ..., 1, 0`.
+pub fn reverse(len: usize) -> Lanes {
+    from_fn(len, |lane| len - 1 - lane)
+}
+
+/// Makes `len` records from `fields` concatenated vectors of `len` lanes.
+pub fn interleave(fields: usize, len: usize) -> Lanes {
+    from_fn(fields * len, |lane| lane % fields * len + lane / fields)
+}
+
+/// The lanes that are not poison, each with the lane that it reads.
+pub fn defined(mask: &[i32]) -> impl Iterator<Item = (usize, usize)> + Clone + '_ {
+    mask.iter().enumerate().filter_map(|(lane, &source)| Some((lane, usize::try_from(source).ok()?)))
+}
+
+/// Whether every lane `i` that is not poison reads `source(i)`.
+pub fn matches(mask: &[i32], source: impl Fn(usize) -> usize) -> bool {
+    defined(mask).all(|(lane, read)| read == source(lane))
+}
+
+/// Whether the result is the first operand, of `source_len` lanes, unchanged.
+pub fn is_identity(mask: &[i32], source_len: usize) -> bool {
+    mask.len() == source_len && matches(mask, |lane| lane)
+}
+
+/// Whether the result is the first operand, of `source_len` lanes, back to front.
+pub fn is_reverse(mask: &[i32], source_len: usize) -> bool {
+    mask.len() == source_len && matches(mask, |lane| source_len - 1 - lane)
+}
+
+/// Whether every lane stays in place, and only chooses its operand.
+pub fn is_select(mask: &[i32], source_len: usize) -> bool {
+    mask.len() == source_len && defined(mask).all(|(lane, read)| read % source_len == lane)
+}
+
+/// Whether the result holds each lane of the first operand exactly once.
+pub fn is_permutation(mask: &[i32], source_len: usize) -> bool {
+    let mut sorted = Lanes::from_slice(mask);
+    sorted.sort_unstable();
+    sorted.into_iter().eq(0..source_len as i32)
+}
+
+/// The one lane that the whole result repeats.
+pub fn splat_lane(mask: &[i32]) -> Option<usize> {
+    strided_start(mask, 0)
+}
+
+/// The `start` for which the mask is [`sequence`].
+pub fn sequence_start(mask: &[i32]) -> Option<usize> {
+    strided_start(mask, 1)
+}
+
+/// The `start` for which the mask is [`strided`].
+pub fn strided_start(mask: &[i32], stride: usize) -> Option<usize> {
+    let (lane, read) = defined(mask).next()?;
+    let start = read.checked_sub(lane * stride)?;
+    matches(mask, |lane| start + lane * stride).then_some(start)
+}
+
+/// Where each field starts, if the mask interleaves `fields` runs of consecutive lanes that lie
+/// within the first `limit`. A field that is all poison starts at 0.
+pub fn interleave_starts(mask: &[i32], fields: usize, limit: usize) -> Option<SmallVec<[usize; 8]>> {
+    if !mask.len().is_multiple_of(fields) {
+        return None;
+    }
+    let start_of = |field| {
+        let run: Lanes = mask.iter().skip(field).step_by(fields).copied().collect();
+        let start = if defined(&run).next().is_none() { 0 } else { sequence_start(&run)? };
+        (start + run.len() <= limit).then_some(start)
+    };
+    (0..fields).map(start_of).collect()
+}
+
+/// Whether the mask reads the first operand, and whether it reads the second.
+pub fn operands_read(mask: &[i32], source_len: usize) -> [bool; 2] {
+    [defined(mask).any(|(_, read)| read < source_len), defined(mask).any(|(_, read)| read >= source_len)]
+}
+
+/// The same shuffle with its operands exchanged.
+pub fn commute(mask: &[i32], source_len: usize) -> Lanes {
+    let len = source_len as i32;
+    mask.iter().map(|&read| if read < 0 { POISON } else { (read + len) % (2 * len) }).collect()
+}
+
+/// The mask of `inner` followed by `outer`, whose second operand is poison.
+pub fn compose(inner: &[i32], outer: &[i32]) -> Lanes {
+    let through = |&read: &i32| usize::try_from(read).ok().and_then(|read| inner.get(read)).copied();
+    outer.iter().map(|read| through(read).unwrap_or(POISON)).collect()
+}
+
+/// The same movement of bits, in lanes that are `factor` times narrower.
+pub fn narrow(mask: &[i32], factor: usize) -> Lanes {
+    let factor = factor as i32;
+    let pieces = |&read: &i32| (0..factor).map(move |piece| if read < 0 { POISON } else { read * factor + piece });
+    mask.iter().flat_map(pieces).collect()
+}
+
+/// The same movement of bits in lanes that are `factor` times wider, if they move whole.
+pub fn widen(mask: &[i32], factor: usize) -> Option<Lanes> {
+    let whole = |pieces: &[i32]| match defined(pieces).next() {
+        None => Some(POISON),
+        Some((_, read)) => matches(pieces, |piece| read / factor * factor + piece).then_some((read / factor) as i32),
+    };
+    mask.len().is_multiple_of(factor).then(|| mask.chunks(factor).map(whole).collect())?
+}
+
+/// One destination register of a shuffle. Equal parts hold equal values, so they are built and charged once.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Part {
+    /// The registers read, ascending: none, one or many. The second operand's follow the first's.
+    pub sources: SmallVec<[usize; 4]>,
+    /// A mask over the concatenation of `sources`.
+    pub mask: Lanes,
+}
+
+impl Part {
+    /// The source register that already is this part, if there is one.
+    pub fn unchanged(&self) -> Option<usize> {
+        (self.sources.len() == 1 && matches(&self.mask, |lane| lane)).then(|| self.sources[0])
+    }
+}
+
+/// Splits a shuffle by destination register, for registers of `register_len` lanes. Each operand,
+/// of `source_len` lanes, starts in a register of its own.
+pub fn split(mask: &[i32], source_len: usize, register_len: usize) -> impl Iterator<Item = Part> + '_ {
+    let padding = source_len.next_multiple_of(register_len) - source_len;
+    let padded = move |read: usize| if read < source_len { read } else { read + padding };
+    mask.chunks(register_len).map(move |chunk| {
+        let mut part = Part { sources: SmallVec::new(), mask: Lanes::from_elem(POISON, chunk.len()) };
+        part.sources.extend(defined(chunk).map(|(_, read)| padded(read) / register_len));
+        part.sources.sort_unstable();
+        part.sources.dedup();
+        for (lane, read) in defined(chunk) {
+            let source = part.sources.partition_point(|&source| source < padded(read) / register_len);
+            part.mask[lane] = (source * register_len + padded(read) % register_len) as i32;
+        }
+        part
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn poison_lanes_match_but_do_not_hide_a_near_miss() {
+        assert_eq!(strided_start(&[-1, 4, -1, 10], 3), Some(1));
+        assert_eq!(strided_start(&[-1, 4, -1, 11], 3), None);
+        assert_eq!(strided_start(&[-1, 1, 4, 7], 3), None);
+        assert_eq!(splat_lane(&[-1, 2, 2]), Some(2));
+        assert_eq!(splat_lane(&[-1, -1]), None);
+        assert!(!is_permutation(&[1, -1], 2));
+    }
+
+    #[test]
+    fn interleaves_stay_within_their_operands() {
+        assert_eq!(interleave_starts(&interleave(3, 4), 3, 16).unwrap()[..], [0, 4, 8]);
+        assert_eq!(interleave_starts(&[4, -1, -1, -1], 2, 8).unwrap()[..], [4, 0]);
+        assert_eq!(interleave_starts(&[0, 7, 1, -1], 2, 8), None);
+    }
+
+    #[test]
+    fn widening_undoes_narrowing() {
+        assert_eq!(widen(&narrow(&[3, -1, 0], 4), 4).unwrap()[..], [3, -1, 0]);
+        assert_eq!(widen(&[1, 2], 2), None);
+    }
+
+    #[test]
+    fn parts_have_no_one_or_many_sources() {
+        let parts: Vec<_> = split(&[-1, -1, 2, 3, 5, 0, 5, 0, 2], 5, 2).collect();
+        assert!(parts[0].sources.is_empty());
+        assert_eq!(parts[1].unchanged(), Some(1));
+        assert_eq!((&parts[2].sources[..], &parts[2].mask[..]), (&[0, 3][..], &[2, 0][..]));
+        assert_eq!(parts[2], parts[3]);
+        assert_eq!(parts[4].unchanged(), Some(1));
+    }
+}
