@@ -1,1 +1,5 @@
 //! Riffle's AArch64 back end.
+
+pub mod cpu;
+pub mod isa;
+pub mod mir;

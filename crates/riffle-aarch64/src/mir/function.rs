@@ -1,0 +1,220 @@
+//! A machine function: its blocks, and the tables that its instructions refer to.
+
+use std::fmt;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Extra, Inst, Reg, RegKind, RegSet, Symbol};
+
+macro_rules! ids {
+    ($($name:ident $prefix:literal),*) => {$(
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(u32);
+        entity_impl!($name, $prefix);
+    )*};
+}
+ids!(Block "block", SlotId "slot", ConstantId "constant", TableId "table", TransferId "transfer");
+
+#[derive(Clone, Default)]
+pub struct Function {
+    pub blocks: PrimaryMap<Block, BlockData>,
+    /// The blocks to emit, in order. The first is the entry.
+    pub layout: Vec<Block>,
+    /// How many virtual registers have been made.
+    pub reg_count: usize,
+    pub slots: PrimaryMap<SlotId, Slot>,
+    pub transfers: PrimaryMap<TransferId, Transfer>,
+    /// For each jump table, the position in its block's `succs` of each case's target.
+    pub tables: PrimaryMap<TableId, Vec<u32>>,
+    pub constants: PrimaryMap<ConstantId, Constant>,
+    constant_ids: FxHashMap<Constant, ConstantId>,
+    /// The names behind `Symbol::Runtime`.
+    pub runtime_names: Vec<&'static str>,
+    /// Blocks whose address is taken, each with the index of its IR block.
+    pub addressed_blocks: Vec<(Block, u32)>,
+    pub frame: FrameInfo,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    pub phis: Vec<Phi>,
+    /// The last is the only terminator. It names no block: its targets are `succs`.
+    pub insts: Vec<Inst>,
+    pub preds: SmallVec<[Block; 2]>,
+    /// A conditional branch goes to the first if taken and to the second if not. Emission drops or inverts branches
+    /// to fall through. A block that ends in a call that may unwind and a `B` has its landing pad second.
+    pub succs: SmallVec<[Block; 2]>,
+    /// Estimated runs for each run of the function.
+    pub frequency: f32,
+    pub loop_depth: u8,
+    /// The base-2 logarithm of the alignment that the block wants, or zero.
+    pub align: u8,
+    /// What the block catches, if it is a landing pad.
+    pub catches: Option<Box<Catches>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Phi {
+    pub def: Reg,
+    /// Parallel to the block's `preds`.
+    pub args: SmallVec<[Reg; 2]>,
+}
+
+/// The clauses of a landing pad. A type is the symbol of its descriptor, or `None` for every type.
+#[derive(Clone, Debug, Default)]
+pub struct Catches {
+    pub cleanup: bool,
+    pub clauses: Vec<Clause>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Clause {
+    Catch(Option<Symbol>),
+    Filter(Vec<Option<Symbol>>),
+}
+
+/// Up to 16 bytes of read-only data, aligned to their size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Constant {
+    pub bits: u128,
+    /// 4, 8 or 16.
+    pub bytes: u8,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    pub size: u64,
+    pub align: u64,
+    pub kind: SlotKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SlotKind {
+    Local,
+    Spill,
+    /// The stack protector's canary, which goes above every local.
+    Canary,
+    /// The caller's memory, at this offset from the stack pointer at entry.
+    Incoming(i64),
+}
+
+/// The fixed registers and the target of an `Entry`, `Call`, `TailCall`, `Return` or `LandingPad`.
+#[derive(Clone, Debug, Default)]
+pub struct Transfer {
+    /// The physical register of each operand, parallel to `Inst::regs`. An indirect callee is one more use, in any
+    /// register. One value may appear several times.
+    pub fixed: SmallVec<[Reg; 8]>,
+    pub callee: Callee,
+    pub clobbers: RegSet,
+    /// The call may unwind to its block's second successor.
+    pub unwinds_to_pad: bool,
+    pub returns_twice: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Callee {
+    #[default]
+    None,
+    Direct(Symbol),
+    /// The last use.
+    Indirect,
+    /// Gives a thread-local's address in x0, through its descriptor. Changes only x0, x1, x16, x17, x30 and the flags.
+    ThreadLocal(Symbol),
+}
+
+/// What lowering asks of frame layout, and what emission must know of the function.
+#[derive(Clone, Debug, Default)]
+pub struct FrameInfo {
+    /// Stack arguments of calls, which are stored at `[sp, #offset]`.
+    pub outgoing_bytes: u32,
+    pub has_calls: bool,
+    pub has_dynamic_alloca: bool,
+    pub frame_pointer: When,
+    pub sign_return_address: When,
+    pub sign_with_b_key: bool,
+    pub branch_targets: bool,
+    pub probe_stack: bool,
+    /// The type descriptors of the function's catch clauses. A type's selector is its position plus one.
+    pub caught_types: Vec<Option<Symbol>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum When {
+    #[default]
+    Never,
+    NonLeaf,
+    Always,
+}
+
+/// The position of `item`, which is added if it is new.
+pub(crate) fn intern<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
+    items.iter().position(|known| *known == item).unwrap_or_else(|| {
+        items.push(item);
+        items.len() - 1
+    })
+}
+
+impl Function {
+    pub fn new_reg(&mut self, kind: RegKind) -> Reg {
+        self.reg_count += 1;
+        Reg::new_virtual(self.reg_count - 1, kind)
+    }
+
+    /// An empty block, not yet in the layout.
+    pub fn new_block(&mut self) -> Block {
+        self.blocks.push(BlockData { frequency: 1.0, ..BlockData::default() })
+    }
+
+    pub fn entry(&self) -> Block {
+        self.layout[0]
+    }
+
+    pub fn add_edge(&mut self, from: Block, to: Block) {
+        self.blocks[from].succs.push(to);
+        self.blocks[to].preds.push(from);
+    }
+
+    /// The symbol of a constant of 4, 8 or 16 bytes. Equal constants share one.
+    pub fn constant(&mut self, bits: u128, bytes: u8) -> Symbol {
+        let constant = Constant { bits, bytes };
+        Symbol::Constant(*self.constant_ids.entry(constant).or_insert_with(|| self.constants.push(constant)))
+    }
+
+    /// The symbol of a runtime routine such as `memcpy` or `__divti3`.
+    pub fn runtime_symbol(&mut self, name: &'static str) -> Symbol {
+        Symbol::Runtime(intern(&mut self.runtime_names, name) as u32)
+    }
+
+    /// The selector that a landing pad receives for this type: the value of `llvm.eh.typeid.for`.
+    pub fn type_selector(&mut self, descriptor: Option<Symbol>) -> u32 {
+        intern(&mut self.frame.caught_types, descriptor) as u32 + 1
+    }
+
+    pub fn transfer(&self, inst: &Inst) -> Option<&Transfer> {
+        match inst.extra {
+            Extra::Transfer(id) => Some(&self.transfers[id]),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for &block in &self.layout {
+            let data = &self.blocks[block];
+            writeln!(f, "{block}: from {:?}, to {:?}, frequency {}", data.preds, data.succs, data.frequency)?;
+            for phi in &data.phis {
+                writeln!(f, "    {:?} = phi {:?}", phi.def, phi.args)?;
+            }
+            for inst in &data.insts {
+                match self.transfer(inst) {
+                    Some(transfer) => writeln!(f, "    {inst:?} {:?} in {:?}", transfer.callee, transfer.fixed)?,
+                    None => writeln!(f, "    {inst:?}")?,
+                }
+            }
+        }
+        Ok(())
+    }
+}

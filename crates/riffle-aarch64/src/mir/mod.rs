@@ -1,0 +1,17 @@
+//! Machine IR: AArch64 instructions over registers, in blocks.
+//!
+//! Lowering makes it in SSA form over virtual registers. The allocator rewrites the same structure to physical
+//! registers and removes the phis; frame layout then removes frame slots and adds the prologue and epilogues. The
+//! condition flags are an implicit operand and never live across blocks or calls.
+
+mod function;
+mod inst;
+mod operand;
+mod reg;
+
+pub use function::*;
+pub use inst::*;
+pub use operand::*;
+pub use reg::*;
+
+pub use crate::isa::{Opcode, Shape};
