@@ -1,1 +1,35 @@
-//! Riffle's intermediate representation and its analyses.
+//! Riffle's intermediate representation and its analyses. It knows no text format and no target.
+
+pub mod analysis;
+mod builder;
+mod cfg;
+mod constant;
+mod cost;
+mod diagnostic;
+mod effects;
+pub mod fold;
+mod function;
+mod inst;
+mod interner;
+pub mod lifted;
+pub mod mask;
+mod metadata;
+mod module;
+mod op;
+mod signature;
+mod types;
+pub mod verify;
+
+pub use builder::Builder;
+pub use constant::Constant;
+pub use cost::{Cost, CostModel, Price};
+pub use diagnostic::{Error, Remark, WeighedPlan};
+pub use function::{Block, BlockData, Blocks, CallId, ConstId, Function, MaskId};
+pub use inst::{Args, Flags, Inst, Location, Value};
+pub use metadata::{Attachments, Metadata, MetadataKind, Node, NodeId, Operand};
+pub use module::{Comdat, Context, Global, GlobalKind, Linkage, Module, Symbol, TlsModel, UnnamedAddr, Visibility};
+pub use op::{
+    Access, Align, FloatPredicate, IntPredicate, MathFn, NanRule, Op, Ordering, Reduction, RmwOp, Rounding, Sign,
+};
+pub use signature::{Attr, Attributes, Attrs, CallSite, Callee, CallingConvention, MemoryEffects, Param, Signature};
+pub use types::{Aggregate, Kind, Type, Types};

@@ -1,0 +1,115 @@
+//! What an instruction does beyond making its result, and the removal of those that do nothing.
+
+use cranelift_entity::EntitySet;
+
+use crate::{Attr, Callee, Context, Flags, Function, MemoryEffects, Op, Sign, Value};
+
+impl Function {
+    /// Whether a call site or its direct callee has one of these attributes.
+    pub fn call_has(&self, cx: &Context, call: Value, attr: Attr) -> bool {
+        self[call].op.call().is_some_and(|id| self[id].signature.attrs.has(attr))
+            || self.callee(call).and_then(|symbol| cx[symbol].signature()).is_some_and(|callee| callee.attrs.has(attr))
+    }
+
+    /// Whether a call's argument, counted without the callee, has one of these attributes at the site or in the callee.
+    pub fn argument_has(&self, cx: &Context, call: Value, index: usize, attr: Attr) -> bool {
+        let site = self[call].op.call().map(|id| &self[id].signature);
+        let callee = self.callee(call).and_then(|symbol| cx[symbol].signature()).map(|signature| &**signature);
+        [site, callee]
+            .into_iter()
+            .flatten()
+            .any(|signature| signature.params.get(index).is_some_and(|param| param.attrs.has(attr)))
+    }
+
+    /// Volatile and atomic accesses count as reading and writing everything, which keeps them in order.
+    pub fn memory_effects(&self, cx: &Context, value: Value) -> MemoryEffects {
+        let inst = &self[value];
+        let (read, write) = (MemoryEffects::READ_ARGS, MemoryEffects::WRITE_ARGS);
+        match inst.op {
+            _ if inst.flags.intersects(Flags::VOLATILE | Flags::STRICT) => MemoryEffects::all(),
+            Op::Load(_) if inst.is_plain_access() => read,
+            Op::Store(_) if inst.is_plain_access() => write,
+            Op::GranuleLoad | Op::MaskedLoad(_) => read,
+            Op::MaskedStore(_) | Op::MemSet(_) | Op::LifetimeStart | Op::LifetimeEnd => write,
+            Op::MemCopy(_) | Op::MemMove(_) => read | write,
+            Op::Gather(_) => MemoryEffects::READ,
+            Op::Scatter(_) => MemoryEffects::WRITE,
+            Op::Load(_) | Op::Store(_) | Op::AtomicRmw(..) | Op::CmpXchg(..) | Op::Fence(_) => MemoryEffects::all(),
+            Op::StackSave | Op::StackRestore | Op::VaStart | Op::VaCopy | Op::VaEnd | Op::VaArg => MemoryEffects::all(),
+            Op::Call(id) | Op::Invoke(id) | Op::Foreign(id) | Op::Asm(id) => {
+                let callee = self.callee(value).and_then(|symbol| cx[symbol].signature());
+                let site = &self[id].signature;
+                let copies = if site.params.iter().any(|param| param.attrs.byval.is_some()) {
+                    read
+                } else {
+                    MemoryEffects::empty()
+                };
+                site.attrs.memory & callee.map_or(MemoryEffects::all(), |callee| callee.attrs.memory) | copies
+            }
+            _ => MemoryEffects::empty(),
+        }
+    }
+
+    pub fn reads_memory(&self, cx: &Context, value: Value) -> bool {
+        self.memory_effects(cx, value).intersects(MemoryEffects::READ)
+    }
+
+    pub fn writes_memory(&self, cx: &Context, value: Value) -> bool {
+        self.memory_effects(cx, value).intersects(MemoryEffects::WRITE)
+    }
+
+    /// Whether control may fail to reach the next instruction: by unwinding, trapping or never returning.
+    pub fn may_stop(&self, cx: &Context, value: Value) -> bool {
+        match self[value].op {
+            Op::Trap => true,
+            Op::Asm(id) => matches!(self[id].callee, Callee::Asm { side_effects: true, .. }),
+            Op::Call(_) | Op::Invoke(_) | Op::Foreign(_) => {
+                !(self.call_has(cx, value, Attr::NOUNWIND) && self.call_has(cx, value, Attr::WILLRETURN))
+            }
+            _ => self[value].flags.contains(Flags::VOLATILE),
+        }
+    }
+
+    /// Whether the instruction must stay even when nothing uses its result.
+    #[inline]
+    pub fn has_side_effects(&self, cx: &Context, value: Value) -> bool {
+        let inst = &self[value];
+        match inst.op {
+            op if op.is_pure() => inst.flags.contains(Flags::STRICT),
+            Op::Phi | Op::Alloca(_) | Op::StackSave => false,
+            Op::Assume | Op::Keep | Op::Prefetch | Op::LandingPad => true,
+            op => op.is_terminator() || self.writes_memory(cx, value) || self.may_stop(cx, value),
+        }
+    }
+
+    /// Whether the instruction may run where the source would not run it: at worst its result is poison.
+    pub fn is_speculatable(&self, value: Value) -> bool {
+        let inst = &self[value];
+        match inst.op {
+            Op::Div(sign) | Op::Rem(sign) => self
+                .bits(inst.args[1])
+                .is_some_and(|divisor| divisor != 0 && (sign == Sign::Unsigned || divisor != inst.ty.lane_mask())),
+            op => op.is_pure() && !inst.flags.contains(Flags::STRICT),
+        }
+    }
+
+    /// Compacts, and removes every instruction that no side effect depends on.
+    pub fn remove_dead_code(&mut self, cx: &Context) {
+        self.compact();
+        let mut live = EntitySet::with_capacity(self.values.len());
+        let mut pending: Vec<Value> = self.insts().filter(|&value| self.has_side_effects(cx, value)).collect();
+        pending.iter().for_each(|&value| _ = live.insert(value));
+        while let Some(value) = pending.pop() {
+            pending.extend(self[value].args.iter().filter(|&&arg| live.insert(arg)));
+        }
+        for &block in &self.layout {
+            self.blocks[block].insts.retain(|&value| {
+                if !live.contains(value) {
+                    self.values[value].op = Op::Nop;
+                    self.values[value].args.clear();
+                }
+                live.contains(value)
+            });
+        }
+    }
+}

@@ -1,0 +1,340 @@
+//! A function body: its values, its blocks, and the constants, masks and call sites that they refer to.
+//!
+//! There are no use lists. A pass marks instructions with `replace` and `remove`, reads operands through `resolve`
+//! meanwhile, and ends with one `compact`. To insert among a block's instructions it takes the list with
+//! `take_insts`, and puts each back through a `Builder`.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use cranelift_entity::{Keys, PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::{CallSite, Callee, Constant, Inst, Op, Signature, Symbol, Type, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "b");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ConstId(u32);
+entity_impl!(ConstId, "const");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct MaskId(u32);
+entity_impl!(MaskId, "mask");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct CallId(u32);
+entity_impl!(CallId, "call");
+
+pub type Blocks = SmallVec<[Block; 4]>;
+
+#[derive(Clone, Default, Debug)]
+pub struct BlockData {
+    /// Phis first, the terminator last. A removed block has none.
+    pub insts: Vec<Value>,
+    /// Each predecessor once, however many edges it has to this block.
+    pub preds: Blocks,
+    /// The terminator's targets, which may repeat.
+    pub succs: Blocks,
+    /// Set if a `Constant::BlockAddress` names the block, which must then stay, and stay in this function.
+    pub label: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub symbol: Symbol,
+    /// The same as the symbol's.
+    pub signature: Arc<Signature>,
+    pub personality: Option<Symbol>,
+    pub params: Vec<Value>,
+    pub values: PrimaryMap<Value, Inst>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    /// The blocks that exist, in printing order, the entry first.
+    pub layout: Vec<Block>,
+    /// Names from the text, other than numbers. They need not be distinct.
+    pub value_names: FxHashMap<Value, Box<str>>,
+    pub block_names: FxHashMap<Block, Box<str>>,
+    constants: PrimaryMap<ConstId, Constant>,
+    constant_values: FxHashMap<(Type, Constant), Value>,
+    masks: PrimaryMap<MaskId, Arc<[i32]>>,
+    mask_ids: FxHashMap<Arc<[i32]>, MaskId>,
+    calls: PrimaryMap<CallId, Arc<CallSite>>,
+    intrinsic_ids: FxHashMap<Arc<CallSite>, CallId>,
+}
+
+impl Function {
+    /// A function with its parameters and an empty entry block.
+    pub fn new(symbol: Symbol, signature: Arc<Signature>) -> Function {
+        let mut values = PrimaryMap::new();
+        let params = (0..).zip(&signature.params);
+        let params = params.map(|(index, param)| values.push(Inst::new(Op::Param(index), param.ty, &[]))).collect();
+        let mut function = Function {
+            symbol,
+            signature,
+            personality: None,
+            params,
+            values,
+            blocks: PrimaryMap::new(),
+            layout: Vec::new(),
+            value_names: FxHashMap::default(),
+            block_names: FxHashMap::default(),
+            constants: PrimaryMap::new(),
+            constant_values: FxHashMap::default(),
+            masks: PrimaryMap::new(),
+            mask_ids: FxHashMap::default(),
+            calls: PrimaryMap::new(),
+            intrinsic_ids: FxHashMap::default(),
+        };
+        function.add_block();
+        function
+    }
+
+    /// Adds an input to a scratch function: a parameter that the signature does not list.
+    pub fn add_input(&mut self, ty: Type) -> Value {
+        let input = self.values.push(Inst::new(Op::Param(self.params.len() as u32), ty, &[]));
+        self.params.push(input);
+        input
+    }
+
+    #[inline]
+    pub fn entry(&self) -> Block {
+        self.layout[0]
+    }
+
+    pub fn add_block(&mut self) -> Block {
+        let block = self.blocks.push(BlockData::default());
+        self.layout.push(block);
+        block
+    }
+
+    /// Every id, removed instructions included.
+    pub fn value_ids(&self) -> Keys<Value> {
+        self.values.keys()
+    }
+
+    /// The instructions of all blocks, in layout order.
+    pub fn insts(&self) -> impl Iterator<Item = Value> {
+        self.layout.iter().flat_map(|&block| self[block].insts.iter().copied())
+    }
+
+    /// The phis of a block, passing over those that were removed or replaced.
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Value> {
+        let leading = self[block].insts.iter().copied();
+        let leading = leading.take_while(|&value| matches!(self[value].op, Op::Phi | Op::Nop | Op::Forward));
+        leading.filter(|&value| self[value].op == Op::Phi)
+    }
+
+    #[inline]
+    pub fn terminator(&self, block: Block) -> Option<Value> {
+        self[block].insts.last().copied().filter(|&last| self[last].op.is_terminator())
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self[value].ty
+    }
+
+    #[inline]
+    pub fn block_of(&self, value: Value) -> Option<Block> {
+        self[value].block.expand()
+    }
+
+    /// The operands of `value` if it is an `op` with `N` of them.
+    #[inline]
+    pub fn matches<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
+        let inst = &self[value];
+        if inst.op == op { inst.args.as_slice().try_into().ok() } else { None }
+    }
+
+    /// The one value for this constant.
+    pub fn intern(&mut self, ty: Type, constant: Constant) -> Value {
+        *self.constant_values.entry((ty, constant)).or_insert_with_key(|(_, constant)| {
+            self.values.push(Inst::new(Op::Const(self.constants.push(constant.clone())), ty, &[]))
+        })
+    }
+
+    /// An integer, the bits of a float, or a splat of either.
+    pub fn int(&mut self, ty: Type, value: i128) -> Value {
+        self.intern(ty, Constant::int(ty, value))
+    }
+
+    pub fn poison(&mut self, ty: Type) -> Value {
+        self.intern(ty, Constant::Poison)
+    }
+
+    #[inline]
+    pub fn constant(&self, value: Value) -> Option<&Constant> {
+        if let Op::Const(id) = self[value].op { Some(&self.constants[id]) } else { None }
+    }
+
+    /// The bits of a scalar constant or of a splat's lane.
+    #[inline]
+    pub fn bits(&self, value: Value) -> Option<u128> {
+        self.constant(value)?.bits()
+    }
+
+    /// As `bits`, read as a signed number, if that fits.
+    #[inline]
+    pub fn signed(&self, value: Value) -> Option<i64> {
+        let (bits, ty) = (self.bits(value)?, self.ty(value));
+        if ty.lane_bits() > 128 { bits.try_into().ok() } else { ty.signed(bits).try_into().ok() }
+    }
+
+    /// Whether `value` is the constant `undef` or `poison`.
+    #[inline]
+    pub fn is_undefined(&self, value: Value) -> bool {
+        self.constant(value).is_some_and(Constant::is_undefined)
+    }
+
+    /// The one id for this shuffle mask, in which -1 is a poison lane.
+    pub fn intern_mask(&mut self, mask: &[i32]) -> MaskId {
+        if let Some(&id) = self.mask_ids.get(mask) {
+            return id;
+        }
+        let id = self.masks.push(mask.into());
+        self.mask_ids.insert(self.masks[id].clone(), id);
+        id
+    }
+
+    /// The operands and mask of a shuffle.
+    #[inline]
+    pub fn shuffle(&self, value: Value) -> Option<(Value, Value, &Arc<[i32]>)> {
+        let inst = &self[value];
+        if let Op::Shuffle(id) = inst.op { Some((inst.args[0], inst.args[1], &self.masks[id])) } else { None }
+    }
+
+    /// Equal intrinsic call sites get one id, so that their instructions compare equal.
+    pub fn add_call(&mut self, site: Arc<CallSite>) -> CallId {
+        if matches!(site.callee, Callee::Intrinsic(_)) {
+            *self.intrinsic_ids.entry(site).or_insert_with_key(|site| self.calls.push(site.clone()))
+        } else {
+            self.calls.push(site)
+        }
+    }
+
+    /// The function that a call or an invoke names directly.
+    pub fn callee(&self, call: Value) -> Option<Symbol> {
+        let inst = &self[call];
+        let (Op::Call(_) | Op::Invoke(_)) = inst.op else { return None };
+        if let Constant::Address(symbol, 0) = self.constant(inst.args[0])? { Some(*symbol) } else { None }
+    }
+
+    /// The full name of an `Op::Foreign`.
+    pub fn foreign_name(&self, value: Value) -> Option<&str> {
+        if let Callee::Intrinsic(name) = &self[self[value].op.call()?].callee { Some(name) } else { None }
+    }
+
+    /// This function's spelling of another function's operation. Constants go through `intern` instead.
+    pub fn import_op(&mut self, from: &Function, op: Op) -> Op {
+        match op {
+            Op::Shuffle(id) => Op::Shuffle(self.intern_mask(&from[id])),
+            Op::Call(id) => Op::Call(self.add_call(from[id].clone())),
+            Op::Invoke(id) => Op::Invoke(self.add_call(from[id].clone())),
+            Op::Foreign(id) => Op::Foreign(self.add_call(from[id].clone())),
+            Op::Asm(id) => Op::Asm(self.add_call(from[id].clone())),
+            _ => op,
+        }
+    }
+
+    /// Empties a block's list, to be refilled in order.
+    pub fn take_insts(&mut self, block: Block) -> Vec<Value> {
+        let capacity = self[block].insts.len();
+        std::mem::replace(&mut self[block].insts, Vec::with_capacity(capacity))
+    }
+
+    /// Makes every use of `old` mean `new`, and removes `old`.
+    #[inline]
+    pub fn replace(&mut self, old: Value, new: Value) {
+        let new = self.resolve(new);
+        if old != new {
+            let inst = &mut self[old];
+            inst.op = Op::Forward;
+            inst.args.clear();
+            inst.args.push(new);
+        }
+    }
+
+    /// Removes an instruction that is unused, or whose users are being removed too.
+    #[inline]
+    pub fn remove(&mut self, value: Value) {
+        let inst = &mut self[value];
+        inst.op = Op::Nop;
+        inst.args.clear();
+    }
+
+    /// What `value` stands for after the replacements so far.
+    #[inline]
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while self[value].op == Op::Forward {
+            value = self[value].args[0];
+        }
+        value
+    }
+
+    /// Brings one instruction's operands up to date with the replacements so far.
+    #[inline]
+    pub fn resolve_args(&mut self, value: Value) {
+        for index in 0..self[value].args.len() {
+            let mut link = self[value].args[index];
+            if self[link].op != Op::Forward {
+                continue;
+            }
+            let target = self.resolve(link);
+            self[value].args[index] = target;
+            while link != target {
+                link = std::mem::replace(&mut self[link].args[0], target);
+            }
+        }
+    }
+
+    /// Applies all replacements, and drops removed instructions from their blocks and empty blocks from the layout.
+    pub fn compact(&mut self) {
+        let mut layout = std::mem::take(&mut self.layout);
+        layout.retain(|&block| {
+            let mut insts = std::mem::take(&mut self[block].insts);
+            insts.retain(|&value| {
+                let stays = !matches!(self[value].op, Op::Nop | Op::Forward);
+                if stays {
+                    self.resolve_args(value);
+                }
+                stays
+            });
+            self[block].insts = insts;
+            !self[block].insts.is_empty()
+        });
+        self.layout = layout;
+    }
+}
+
+macro_rules! index_by {
+    ($($id:ty => $field:ident: $output:ty),*) => {$(
+        impl Index<$id> for Function {
+            type Output = $output;
+
+            #[inline]
+            fn index(&self, id: $id) -> &$output {
+                &self.$field[id]
+            }
+        }
+    )*};
+}
+
+index_by!(Value => values: Inst, Block => blocks: BlockData, ConstId => constants: Constant);
+index_by!(MaskId => masks: Arc<[i32]>, CallId => calls: Arc<CallSite>);
+
+impl IndexMut<Value> for Function {
+    #[inline]
+    fn index_mut(&mut self, value: Value) -> &mut Inst {
+        &mut self.values[value]
+    }
+}
+
+impl IndexMut<Block> for Function {
+    #[inline]
+    fn index_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block]
+    }
+}

@@ -1,0 +1,106 @@
+//! One instruction: its operation, operands, flags and origin.
+
+use bitflags::bitflags;
+use cranelift_entity::entity_impl;
+use cranelift_entity::packed_option::PackedOption;
+use smallvec::SmallVec;
+
+use crate::{Attachments, Block, NodeId, Op, Ordering, Type};
+
+/// An instruction, a parameter or a constant of one function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+pub type Args = SmallVec<[Value; 4]>;
+
+bitflags! {
+    #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+    pub struct Flags: u32 {
+        const NSW = 1 << 0;
+        const NUW = 1 << 1;
+        const EXACT = 1 << 2;
+        const DISJOINT = 1 << 3;
+        const NNEG = 1 << 4;
+        const SAME_SIGN = 1 << 5;
+        const INBOUNDS = 1 << 6;
+        const NUSW = 1 << 7;
+        /// `Abs` of the least value, or `Ctlz` or `Cttz` of zero, is poison.
+        const POISON_EDGE = 1 << 8;
+        const NNAN = 1 << 9;
+        const NINF = 1 << 10;
+        const NSZ = 1 << 11;
+        const ARCP = 1 << 12;
+        const CONTRACT = 1 << 13;
+        const AFN = 1 << 14;
+        const REASSOC = 1 << 15;
+        const VOLATILE = 1 << 16;
+        const WEAK = 1 << 17;
+        const SINGLE_THREAD = 1 << 18;
+        const TAIL = 1 << 19;
+        const MUST_TAIL = 1 << 20;
+        const NO_TAIL = 1 << 21;
+        const CLEANUP = 1 << 22;
+        /// A constrained float operation: it is never folded, moved or removed.
+        const STRICT = 1 << 23;
+        /// A constrained comparison that signals on quiet NaNs.
+        const SIGNALING = 1 << 24;
+        /// On a latch's branch: the loop is a vector loop or its remainder, and is left as it is.
+        const VECTORIZED = 1 << 25;
+
+        const FAST = 0x7f << 9;
+        /// The flags that can make a result poison.
+        const POISONING = (1 << 11) - 1;
+    }
+}
+
+/// Where an instruction came from: its line in the IR text (0 if none), and its `!dbg` node.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Location {
+    pub line: u32,
+    pub debug: PackedOption<NodeId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub op: Op,
+    pub ty: Type,
+    pub flags: Flags,
+    pub args: Args,
+    /// The block that holds it: none for parameters and constants.
+    pub block: PackedOption<Block>,
+    pub metadata: Attachments,
+    pub location: Location,
+}
+
+impl Inst {
+    #[inline]
+    pub fn new(op: Op, ty: Type, args: &[Value]) -> Inst {
+        Inst {
+            op,
+            ty,
+            flags: Flags::empty(),
+            args: Args::from_slice(args),
+            block: None.into(),
+            metadata: Attachments::NONE,
+            location: Location::default(),
+        }
+    }
+
+    /// Whether this is a load or a store that is neither volatile nor atomic.
+    #[inline]
+    pub fn is_plain_access(&self) -> bool {
+        matches!(self.op, Op::Load(access) | Op::Store(access) if access.ordering == Ordering::NotAtomic)
+            && !self.flags.contains(Flags::VOLATILE)
+    }
+
+    /// The pointer of a load or a store.
+    #[inline]
+    pub fn address(&self) -> Option<Value> {
+        match self.op {
+            Op::Load(_) | Op::GranuleLoad | Op::MaskedLoad(_) => Some(self.args[0]),
+            Op::Store(_) | Op::MaskedStore(_) => Some(self.args[1]),
+            _ => None,
+        }
+    }
+}

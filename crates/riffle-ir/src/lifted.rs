@@ -1,0 +1,94 @@
+//! The meaning of the lifted operations, in LLVM's own. The printer and the interpreter both use this expansion,
+//! and so does a target that lacks an instruction.
+
+use crate::{Builder, Function, Op, Sign, Type, Value};
+
+/// Builds `op` of `args` from plain operations; `None` if it is no lifted operation.
+pub fn expand(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+    let bits = ty.lane_bits();
+    // Works `exact` out in lanes of twice the width, shifts it right and narrows it.
+    let widened = |b: &mut Builder, sign: Sign, exact: Op, bias: i128, shift: u32| {
+        let [x, y] = [args[0], args[1]].map(|arg| b.resize(arg, 2 * bits, sign));
+        let mut wide = b.binary(exact, x, y);
+        if bias != 0 {
+            wide = b.binary_int(Op::Add, wide, bias);
+        }
+        b.binary_int(Op::Shr(sign), wide, shift.into())
+    };
+    let wide = match op {
+        Op::AbsDiff(sign) => {
+            let [larger, smaller] = [Op::Max(sign), Op::Min(sign)].map(|op| b.binary(op, args[0], args[1]));
+            b.binary(Op::Sub, larger, smaller)
+        }
+        Op::HalvingAdd(sign) => widened(b, sign, Op::Add, 0, 1),
+        Op::RoundingHalvingAdd(sign) => widened(b, sign, Op::Add, 1, 1),
+        Op::HalvingSub(sign) => widened(b, sign, Op::Sub, 0, 1),
+        Op::MulHigh(sign) => widened(b, sign, Op::Mul, 0, bits),
+        Op::DoublingMulHigh | Op::RoundingDoublingMulHigh => {
+            let half = if op == Op::DoublingMulHigh { 0 } else { 1 << (bits - 2) };
+            let high = widened(b, Sign::Signed, Op::Mul, half, bits - 1);
+            clamp(b, high, Sign::Signed, bits, Sign::Signed)
+        }
+        Op::RoundingShr(sign) => {
+            // The last bit shifted out is the rounding carry; doubling first makes it 0 for a shift of 0.
+            let shifted = b.binary(Op::Shr(sign), args[0], args[1]);
+            let doubled = b.binary_int(Op::Shl, args[0], 1);
+            let last_out = b.binary(Op::Shr(sign), doubled, args[1]);
+            let carry = b.binary_int(Op::And, last_out, 1);
+            b.binary(Op::Add, shifted, carry)
+        }
+        Op::TruncSat(from, to) => clamp(b, args[0], from, bits, to),
+        Op::PairwiseAdd(sign) => {
+            let source = b.resize(args[0], bits, sign);
+            let run = (b.ty(source).lanes() / ty.lanes()) as i32;
+            let mut sum = None;
+            for member in 0..run {
+                let mask: Vec<i32> = (0..ty.lanes() as i32).map(|lane| lane * run + member).collect();
+                let term = b.permute(source, &mask);
+                sum = Some(sum.map_or(term, |sum| b.binary(Op::Add, sum, term)));
+            }
+            sum?
+        }
+        _ => return None,
+    };
+    Some(b.resize(wide, bits, Sign::Unsigned))
+}
+
+/// Clamps `x`, read with `from`, to the range of a `bits`-wide integer with `to`.
+fn clamp(b: &mut Builder, x: Value, from: Sign, bits: u32, to: Sign) -> Value {
+    let (least, most) = match to {
+        Sign::Signed => (-1 << (bits - 1), (1 << (bits - 1)) - 1),
+        Sign::Unsigned => (0, (1 << bits) - 1),
+    };
+    let raised = if from == Sign::Signed { b.binary_int(Op::Max(from), x, least) } else { x };
+    b.binary_int(Op::Min(from), raised, most)
+}
+
+pub fn has_lifted(func: &Function) -> bool {
+    func.insts().any(|value| func[value].op.is_lifted())
+}
+
+/// Expands the lifted operations that `chosen` picks.
+pub fn expand_where(func: &mut Function, chosen: impl Fn(&Function, Value) -> bool) {
+    let is_chosen = |func: &Function, value: Value| func[value].op.is_lifted() && chosen(func, value);
+    let mut blocks = func.layout.clone();
+    blocks.retain(|&block| func[block].insts.iter().any(|&value| is_chosen(func, value)));
+    for &block in &blocks {
+        let insts = func.take_insts(block);
+        let mut b = Builder::new(func, block);
+        for value in insts {
+            if is_chosen(b.func, value) {
+                let inst = b.func[value].clone();
+                b.location = inst.location;
+                if let Some(expansion) = expand(&mut b, inst.op, inst.ty, &inst.args) {
+                    b.func.replace(value, expansion);
+                    continue;
+                }
+            }
+            b.place(value);
+        }
+    }
+    if !blocks.is_empty() {
+        func.compact();
+    }
+}
