@@ -151,9 +151,19 @@ impl Function {
 
     /// The one value for this constant.
     pub fn intern(&mut self, ty: Type, constant: Constant) -> Value {
+        if let Constant::Address(symbol, offset) = constant
+            && offset != 0
+        {
+            // Address analysis needs a value to stand for the symbol itself.
+            self.intern(ty, Constant::Address(symbol, 0));
+        }
         *self.constant_values.entry((ty, constant)).or_insert_with_key(|(_, constant)| {
             self.values.push(Inst::new(Op::Const(self.constants.push(constant.clone())), ty, &[]))
         })
+    }
+
+    pub(crate) fn find_constant(&self, ty: Type, constant: Constant) -> Option<Value> {
+        self.constant_values.get(&(ty, constant)).copied()
     }
 
     /// An integer, the bits of a float, or a splat of either.

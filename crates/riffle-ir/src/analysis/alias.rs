@@ -1,0 +1,256 @@
+//! Whether two accesses can touch the same bytes.
+//!
+//! Each pointer is traced to its origin. Distinct objects do not overlap, an object whose address never escapes
+//! overlaps nothing from elsewhere, addresses a constant apart are compared by size, and metadata decides the rest.
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use super::affine::Affine;
+use super::tbaa;
+use crate::{Attachments, Attr, Block, Constant, Context, Function, GlobalKind, MemoryEffects, Op, Symbol, Value};
+
+/// How often origins are traced again after a loop's phi turns out to have two. The last round trusts no loop.
+const ROUNDS: usize = 3;
+
+/// Some bytes from a pointer on. Without a size, any bytes of its object, before the pointer too.
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    pub pointer: Value,
+    pub size: Option<u64>,
+    pub metadata: Attachments,
+}
+
+impl Region {
+    /// What a load or a store touches.
+    pub fn of(func: &Function, cx: &Context, access: Value) -> Option<Region> {
+        let inst = &func[access];
+        let pointer = func.resolve(inst.address()?);
+        let ty = if inst.ty == crate::Type::VOID { func.ty(inst.args[0]) } else { inst.ty };
+        Some(Region { pointer, size: Some(cx.types.store_size(ty)), metadata: inst.metadata })
+    }
+
+    /// The same access at any offset, as in another iteration of a loop.
+    pub fn unbounded(self) -> Region {
+        Region { size: None, ..self }
+    }
+}
+
+/// Where a pointer comes from.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Origin {
+    Global(Symbol),
+    /// An `alloca`, a `noalias` or `byval` parameter, or the `noalias` result of a call.
+    Local(Value),
+    /// Any other parameter.
+    Param(Value),
+    /// Something that may point into any object whose address has escaped.
+    Unknown(Value),
+}
+
+pub struct Aliases {
+    pub affine: Affine,
+    roots: SecondaryMap<Value, PackedOption<Value>>,
+    escaped: EntitySet<Value>,
+}
+
+impl Aliases {
+    /// `order` is the function's reverse postorder.
+    pub fn new(func: &Function, cx: &Context, order: &[Block]) -> Aliases {
+        let roots = SecondaryMap::with_capacity(func.values.len());
+        let mut aliases = Aliases { affine: Affine::default(), roots, escaped: EntitySet::new() };
+        let mut mixed = EntitySet::new();
+        for round in 1..=ROUNDS {
+            if aliases.trace(func, order, &mut mixed, round < ROUNDS) {
+                break;
+            }
+        }
+        for &value in order.iter().flat_map(|&block| &func[block].insts) {
+            for (index, &arg) in func[value].args.iter().enumerate() {
+                if func.ty(arg).is_ptr() && aliases.captures(func, cx, value, index) {
+                    aliases.escaped.insert(aliases.root(func, arg));
+                }
+            }
+        }
+        aliases
+    }
+
+    /// Finds each pointer's root, hoping that back edges agree with the ways in. Returns whether they all did.
+    fn trace(&mut self, func: &Function, order: &[Block], mixed: &mut EntitySet<Value>, hopeful: bool) -> bool {
+        let mut hoped_for = Vec::new();
+        self.roots.clear();
+        for &value in order.iter().flat_map(|&block| &func[block].insts).filter(|&&value| func.ty(value).is_ptr()) {
+            let inst = &func[value];
+            let sources = match inst.op {
+                Op::PtrAdd(_) | Op::PtrMask | Op::ThreadLocal => &inst.args[..1],
+                Op::Select => &inst.args[1..],
+                Op::Phi if !mixed.contains(value) => &inst.args[..],
+                _ => &[],
+            };
+            let is_traced = |&source: &Value| func.block_of(source).is_none() || self.roots[source].is_some();
+            let waits = !sources.iter().all(is_traced);
+            let mut roots = sources.iter().filter(|source| is_traced(source)).map(|&source| self.root(func, source));
+            let root = roots.next().filter(|&first| roots.all(|other| other == first) && (hopeful || !waits));
+            self.roots[value] = root.unwrap_or(value).into();
+            if waits && root.is_some() {
+                hoped_for.push(value);
+            }
+        }
+        hoped_for.retain(|&phi| func[phi].args.iter().any(|&arg| self.root(func, arg) != self.root(func, phi)));
+        hoped_for.iter().for_each(|&phi| _ = mixed.insert(phi));
+        hoped_for.is_empty()
+    }
+
+    fn captures(&self, func: &Function, cx: &Context, user: Value, index: usize) -> bool {
+        let inst = &func[user];
+        match inst.op {
+            Op::Load(_) | Op::GranuleLoad | Op::MaskedLoad(_) | Op::ICmp(_) | Op::Prefetch | Op::ObjectSize => false,
+            Op::MemCopy(_) | Op::MemMove(_) | Op::MemSet(_) | Op::LifetimeStart | Op::LifetimeEnd => false,
+            Op::Store(_) | Op::MaskedStore(_) => index == 0,
+            Op::AtomicRmw(..) | Op::CmpXchg(..) => index != 0,
+            Op::PtrAdd(_) | Op::PtrMask | Op::Select | Op::Phi => {
+                inst.ty.is_vector() || self.root(func, user) != self.root(func, inst.args[index])
+            }
+            Op::Call(_) | Op::Invoke(_) => index == 0 || !func.argument_has(cx, user, index - 1, Attr::NOCAPTURE),
+            Op::Foreign(_) => !func.argument_has(cx, user, index, Attr::NOCAPTURE),
+            _ => true,
+        }
+    }
+
+    /// The value that `pointer` is an offset from. It also follows offsets and copies made after this analysis.
+    pub fn root(&self, func: &Function, mut pointer: Value) -> Value {
+        loop {
+            match self.roots[pointer].expand() {
+                Some(root) => return root,
+                None if matches!(func[pointer].op, Op::PtrAdd(_) | Op::Forward) && func.block_of(pointer).is_some() => {
+                    let base = func[pointer].args[0];
+                    // Unreachable code may add to itself.
+                    if base >= pointer && func[pointer].op != Op::Forward {
+                        return pointer;
+                    }
+                    pointer = base;
+                }
+                None => return pointer,
+            }
+        }
+    }
+
+    /// `None` for a pointer that is newer than this analysis, and so may be a copy of any other.
+    pub fn origin(&self, func: &Function, cx: &Context, pointer: Value) -> Option<Origin> {
+        let root = self.root(func, pointer);
+        Some(match func[root].op {
+            Op::Const(id) => match func[id] {
+                Constant::Address(symbol, _) if !matches!(cx[symbol].kind, GlobalKind::Alias { .. }) => {
+                    Origin::Global(symbol)
+                }
+                _ => Origin::Unknown(root),
+            },
+            Op::Param(index) => match func.signature.params.get(index as usize) {
+                Some(param) if param.attrs.has(Attr::NOALIAS) || param.attrs.byval.is_some() => Origin::Local(root),
+                Some(_) => Origin::Param(root),
+                None => return None,
+            },
+            _ if self.roots[root].is_none() => return None,
+            Op::Forward => return None,
+            Op::Alloca(_) => Origin::Local(root),
+            Op::Call(id) | Op::Invoke(id) if func[id].signature.result.attrs.has(Attr::NOALIAS) => Origin::Local(root),
+            _ => Origin::Unknown(root),
+        })
+    }
+
+    /// Whether only this function's own accesses, and calls that are given the pointer, can reach its object.
+    pub fn is_private(&self, func: &Function, cx: &Context, pointer: Value) -> bool {
+        matches!(self.origin(func, cx, pointer), Some(Origin::Local(root)) if !self.escaped.contains(root))
+    }
+
+    /// Whether the pointers can never point into the same object.
+    pub fn are_distinct(&self, func: &Function, cx: &Context, a: Value, b: Value) -> bool {
+        match self.origin(func, cx, a).zip(self.origin(func, cx, b)) {
+            None => false,
+            Some((a, b)) if a == b => false,
+            Some((Origin::Local(local), Origin::Unknown(_)) | (Origin::Unknown(_), Origin::Local(local))) => {
+                !self.escaped.contains(local)
+            }
+            Some((Origin::Local(_), _) | (_, Origin::Local(_)) | (Origin::Global(_), Origin::Global(_))) => true,
+            Some(_) => false,
+        }
+    }
+
+    /// Whether the regions may overlap, with each value as it is at one moment: within one iteration of any loop.
+    pub fn may_overlap(&mut self, func: &Function, cx: &Context, a: Region, b: Region) -> bool {
+        if self.are_distinct(func, cx, a.pointer, b.pointer) {
+            return false;
+        }
+        if let (Some(a_size), Some(b_size)) = (a.size, b.size)
+            && let Some(distance) = self.affine.of(func, b.pointer).distance_from(&self.affine.of(func, a.pointer))
+        {
+            return distance.unsigned_abs() < if distance < 0 { b_size } else { a_size };
+        }
+        !tbaa::keeps_apart(&cx.metadata, a.metadata, b.metadata)
+    }
+
+    /// Whether an instruction may do one of `effects` (`READ`, `WRITE` or both) to the region.
+    pub fn may_touch(
+        &mut self,
+        func: &Function,
+        cx: &Context,
+        value: Value,
+        effects: MemoryEffects,
+        region: Region,
+    ) -> bool {
+        let mut effects = effects & func.memory_effects(cx, value);
+        if matches!(self.origin(func, cx, region.pointer), Some(Origin::Global(symbol)) if cx[symbol].constant_contents().is_some())
+        {
+            effects -= MemoryEffects::WRITE;
+        }
+        if effects.is_empty() {
+            return false;
+        }
+        let inst = &func[value];
+        let elsewhere = effects.intersects(MemoryEffects::READ_OTHER | MemoryEffects::WRITE_OTHER);
+        let orders_everything = matches!(inst.op, Op::StackRestore)
+            || inst.flags.contains(crate::Flags::VOLATILE) && inst.op.call().is_some();
+        if orders_everything || elsewhere && !self.is_private(func, cx, region.pointer) {
+            return true;
+        }
+        if let Some(own) = Region::of(func, cx, value) {
+            return self.may_overlap(func, cx, own, region);
+        }
+        let is_bulk = matches!(inst.op, Op::MemCopy(_) | Op::MemMove(_) | Op::MemSet(_));
+        let size = if is_bulk { func.bits(inst.args[2]).map(|length| length as u64) } else { None };
+        let first = usize::from(matches!(inst.op, Op::Call(_) | Op::Invoke(_)));
+        inst.args.iter().skip(first).enumerate().filter(|(_, arg)| func.ty(**arg).is_ptr()).any(|(index, &pointer)| {
+            let reads =
+                !(is_bulk && index == 0 || func.argument_has(cx, value, index, Attr::READNONE | Attr::WRITEONLY));
+            let writes =
+                !(is_bulk && index == 1 || func.argument_has(cx, value, index, Attr::READNONE | Attr::READONLY));
+            (reads && effects.intersects(MemoryEffects::READ) || writes && effects.intersects(MemoryEffects::WRITE))
+                && self.may_overlap(func, cx, Region { pointer, size, metadata: inst.metadata }, region)
+        })
+    }
+
+    /// Whether `size` bytes at `pointer` can be read anywhere in the function without a fault.
+    pub fn is_dereferenceable(&mut self, func: &Function, cx: &Context, pointer: Value, size: u64) -> bool {
+        let address = self.affine.of(func, pointer);
+        let ([(base, 1)], Ok(offset)) = (&address.terms[..], u64::try_from(address.constant)) else { return false };
+        dereferenceable_bytes(func, cx, base.value) >= offset.saturating_add(size)
+    }
+}
+
+/// How many bytes from the start of an object on are known to be readable.
+pub fn dereferenceable_bytes(func: &Function, cx: &Context, object: Value) -> u64 {
+    match func[object].op {
+        Op::Alloca(_) => func.bits(func[object].args[0]).unwrap_or(0) as u64,
+        Op::Param(index) => func.signature.params.get(index as usize).map_or(0, |param| {
+            param.attrs.byval.or(param.attrs.sret).map_or(param.attrs.dereferenceable, |ty| cx.types.size(ty))
+        }),
+        Op::Const(id) => match func[id] {
+            Constant::Address(symbol, 0) if cx[symbol].linkage != crate::Linkage::ExternWeak => match cx[symbol].kind {
+                GlobalKind::Variable { ty, .. } => cx.types.size(ty),
+                _ => 0,
+            },
+            _ => 0,
+        },
+        _ => 0,
+    }
+}
