@@ -1,1 +1,99 @@
-//! The meaning of Riffle's IR, with poison and undefined behaviour.
+//! The meaning of Riffle's IR: an interpreter that models poison and undefined behaviour, and is the oracle for
+//! every pass. It shares no arithmetic with the constant folder and knows nothing of how anything is lowered.
+//!
+//! Each lane is an exact integer or poison. Memory is a set of separate allocations whose bounds, lifetimes and
+//! alignment are checked, with poison kept bit by bit. Where the IR leaves a choice (`undef`, frozen poison, fresh
+//! memory, the grouping of a partial sum), [`Options::arbitrary`] makes it; a result that changes with that option is
+//! not determined by the program. A `noalias` promise is not checked.
+
+mod access;
+mod datum;
+mod float;
+mod int;
+mod integer;
+mod library;
+mod machine;
+mod memory;
+mod neon;
+mod pure;
+
+use std::fmt;
+
+use riffle_ir::Symbol;
+
+pub use crate::datum::{Datum, Lane};
+pub use crate::int::Int;
+pub use crate::machine::Machine;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// The most steps that one call may take. An instruction takes one for each lane or eight bytes that it handles.
+    pub steps: u64,
+    /// The most bytes of memory, values and call frames.
+    pub memory: u64,
+    /// The byte that fills every value that the program leaves open.
+    pub arbitrary: u8,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { steps: 50_000_000, memory: 128 << 20, arbitrary: 0 }
+    }
+}
+
+/// Why a run ended without a result.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub enum Cause {
+    /// The program did this, and its behaviour is undefined.
+    Undefined(&'static str),
+    /// The interpreter has no meaning for this.
+    Unsupported(String),
+    StepLimit,
+    MemoryLimit,
+    /// `llvm.trap` or `abort`.
+    Trap,
+    Exit(i32),
+}
+
+/// A [`Cause`] and the instruction that met it.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Stop {
+    pub cause: Cause,
+    pub function: Option<Symbol>,
+    /// The line in the IR text, or 0.
+    pub line: u32,
+}
+
+impl From<Cause> for Stop {
+    fn from(cause: Cause) -> Stop {
+        Stop { cause, function: None, line: 0 }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Cause::Undefined(what) => write!(f, "undefined behaviour: {what}"),
+            Cause::Unsupported(what) => write!(f, "the interpreter cannot run {what}"),
+            Cause::StepLimit => f.write_str("the interpreter's step limit was reached"),
+            Cause::MemoryLimit => f.write_str("the interpreter's memory limit was reached"),
+            Cause::Trap => f.write_str("the program trapped"),
+            Cause::Exit(status) => write!(f, "the program exited with status {status}"),
+        }
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.line == 0 { self.cause.fmt(f) } else { write!(f, "line {}: {}", self.line, self.cause) }
+    }
+}
+
+impl std::error::Error for Stop {}
+
+type Outcome<T> = Result<T, Cause>;
+
+/// Fails with undefined behaviour unless `holds`.
+fn require(holds: bool, otherwise: &'static str) -> Outcome<()> {
+    if holds { Ok(()) } else { Err(Cause::Undefined(otherwise)) }
+}

@@ -1,0 +1,181 @@
+//! The instructions that touch memory.
+
+use riffle_ir::{Align, Flags, Function, Inst, NanRule, Op, RmwOp, Type};
+
+use crate::datum::{self, Byte};
+use crate::memory::Region;
+use crate::pure::map_lanes;
+use crate::{Cause, Datum, Machine, Outcome, require};
+
+const GRANULE: u64 = 16;
+/// The size of AAPCS64's `va_list`. Its first field, like the whole of Apple's, points at the next argument in memory.
+const VA_LIST_BYTES: u64 = 32;
+
+fn aligned(address: u64, align: Align) -> Outcome<u64> {
+    require(address.is_multiple_of(align.bytes()), "a misaligned access").map(|()| address)
+}
+
+impl Machine<'_> {
+    pub(crate) fn load_value(&self, ty: Type, address: u64) -> Outcome<Datum> {
+        let bytes = self.memory.read(address, self.cx.types.store_size(ty))?;
+        Ok(self.cx.types.leaves(ty).flat_map(|(leaf, offset)| datum::decode(leaf, &bytes[offset as usize..])).collect())
+    }
+
+    pub(crate) fn store_value(&mut self, ty: Type, address: u64, value: &Datum) -> Outcome<()> {
+        let bytes = self.memory.write(address, self.cx.types.store_size(ty))?;
+        let mut lanes = value.0.as_slice();
+        for (leaf, offset) in self.cx.types.leaves(ty) {
+            let (own, rest) = lanes.split_at(leaf.lanes() as usize);
+            datum::encode(leaf, own, &mut bytes[offset as usize..][..leaf.bytes() as usize]);
+            lanes = rest;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn copy(&mut self, to: u64, from: u64, size: u64, may_overlap: bool) -> Outcome<()> {
+        require(may_overlap || to == from || to.abs_diff(from) >= size, "a memcpy between overlapping ranges")?;
+        let bytes = self.memory.read(from, size)?.to_vec();
+        self.memory.write(to, size)?.copy_from_slice(&bytes);
+        self.spend(size / 8)
+    }
+
+    pub(crate) fn fill(&mut self, to: u64, value: &Datum, size: u64) -> Outcome<()> {
+        self.memory.write(to, size)?.fill(value.bits(0).map_or(Byte::POISON, |bits| Byte::new(bits as u8)));
+        self.spend(size / 8)
+    }
+
+    /// Runs an instruction that is neither pure, a call nor a terminator. `varargs` points at the frame's own.
+    pub(crate) fn access(&mut self, func: &Function, inst: &Inst, args: &[&Datum], varargs: u64) -> Outcome<Datum> {
+        let word = |index: usize| args[index].word(0);
+        let ty_of = |index: usize| func.ty(inst.args[index]);
+        // The address of each lane that the mask enables.
+        let enabled = |vector: Type, pointer: usize, align| {
+            let is_scattered = ty_of(pointer).is_vector();
+            (0..vector.lanes() as usize).map(move |lane| {
+                if args[pointer + 1].word(lane)? == 0 {
+                    return Ok(None);
+                }
+                let step = if is_scattered { 0 } else { lane as u64 * u64::from(vector.lane().bytes()) };
+                Ok(Some(aligned(args[pointer].word(lane)?, align)?.wrapping_add(step)))
+            })
+        };
+        match inst.op {
+            Op::Alloca(align) => {
+                self.spend(word(0)?.min(self.options.memory) / 8)?;
+                return self.memory.allocate(Region::Stack, word(0)?, align, self.options.arbitrary).map(Datum::scalar);
+            }
+            Op::Load(access) => return self.load_value(inst.ty, aligned(word(0)?, access.align)?),
+            Op::Store(access) => self.store_value(ty_of(0), aligned(word(1)?, access.align)?, args[0])?,
+            Op::GranuleLoad => return self.load_granule(inst.ty, word(0)?),
+            Op::MaskedLoad(align) | Op::Gather(align) => {
+                let lanes = enabled(inst.ty, 0, align).zip(&args[2].0).map(|(address, other)| match address? {
+                    Some(address) => Ok(self.load_value(inst.ty.lane(), address)?.lane(0).clone()),
+                    None => Ok(other.clone()),
+                });
+                return lanes.collect();
+            }
+            Op::MaskedStore(align) | Op::Scatter(align) => {
+                for (address, lane) in enabled(ty_of(0), 1, align).zip(&args[0].0) {
+                    if let Some(address) = address? {
+                        self.store_value(ty_of(0).lane(), address, &Datum::from_iter([lane.clone()]))?;
+                    }
+                }
+            }
+            Op::MemCopy(_) | Op::MemMove(_) | Op::MemSet(_) if word(2)? == 0 => {}
+            Op::MemCopy(align) | Op::MemMove(align) => {
+                let may_overlap = matches!(inst.op, Op::MemMove(_));
+                self.copy(aligned(word(0)?, align)?, aligned(word(1)?, align)?, word(2)?, may_overlap)?;
+            }
+            Op::MemSet(align) => self.fill(aligned(word(0)?, align)?, args[1], word(2)?)?,
+            Op::AtomicRmw(op, access) => {
+                let old = self.load_value(inst.ty, aligned(word(0)?, access.align)?)?;
+                self.store_value(inst.ty, word(0)?, &updated(op, inst.ty, &old, args[1])?)?;
+                return Ok(old);
+            }
+            Op::CmpXchg(access, _) => {
+                let mut old = self.load_value(ty_of(1), aligned(word(0)?, access.align)?)?;
+                old.word(0).and(word(1))?;
+                let is_equal = old == *args[1];
+                if is_equal {
+                    self.store_value(ty_of(1), word(0)?, args[2])?;
+                }
+                old.0.push(Some(is_equal.into()));
+                return Ok(old);
+            }
+            Op::LifetimeStart | Op::LifetimeEnd => {
+                if let Some(variable) = args[0].bits(0).and_then(|start| self.memory.allocation(start as u64)) {
+                    variable.writable = inst.op == Op::LifetimeStart;
+                    variable.bytes.fill(if variable.writable {
+                        Byte::new(self.options.arbitrary)
+                    } else {
+                        Byte::POISON
+                    });
+                    let size = variable.bytes.len() as u64;
+                    self.spend(size / 8)?;
+                }
+            }
+            Op::StackSave => return Ok(Datum::scalar(self.memory.stack_mark())),
+            Op::StackRestore => self.memory.release_stack(word(0)?),
+            Op::VaStart => {
+                // Zero offsets say that no argument is left in a register.
+                self.fill(word(0)?, &Datum::scalar(0), self.va_list_bytes(word(0)?))?;
+                self.store_value(Type::PTR, word(0)?, &Datum::scalar(varargs))?;
+            }
+            Op::VaCopy => {
+                let size = self.va_list_bytes(word(0)?).min(self.va_list_bytes(word(1)?));
+                self.copy(word(0)?, word(1)?, size, true)?;
+            }
+            Op::VaArg => {
+                let (at, next) = self.variadic_slot(inst.ty, self.load_value(Type::PTR, word(0)?)?.word(0)?);
+                self.store_value(Type::PTR, word(0)?, &Datum::scalar(next))?;
+                return self.load_value(inst.ty, at);
+            }
+            Op::Assume => require(word(0)? == 1, "an assumption that is false")?,
+            Op::Trap => return Err(Cause::Trap),
+            Op::Fence(_) | Op::VaEnd | Op::Prefetch | Op::Keep => {}
+            op => return Err(Cause::Unsupported(format!("{op:?}"))),
+        }
+        Ok(Datum::default())
+    }
+
+    /// Where a variadic argument lies if it comes at or after `next`, and where its slot ends.
+    pub(crate) fn variadic_slot(&self, ty: Type, next: u64) -> (u64, u64) {
+        let round_up = |at: u64, align| at.checked_next_multiple_of(align).unwrap_or(u64::MAX);
+        let start = round_up(next, self.cx.types.align(ty).clamp(8, 16));
+        (start, round_up(start.saturating_add(self.cx.types.size(ty)), 8))
+    }
+
+    fn va_list_bytes(&self, list: u64) -> u64 {
+        self.memory.extent(list).map_or(VA_LIST_BYTES, |(_, end)| (end - list).min(VA_LIST_BYTES))
+    }
+
+    fn load_granule(&self, ty: Type, address: u64) -> Outcome<Datum> {
+        let start = aligned(address, Align::of(GRANULE))?;
+        let bytes: Vec<_> =
+            (0..GRANULE).map(|index| self.memory.read(start + index, 1).ok().map(|byte| byte[0])).collect();
+        require(bytes.iter().any(Option::is_some), "a granule load with no readable byte")?;
+        let bytes: Vec<_> = bytes.iter().map(|byte| byte.unwrap_or(Byte::new(self.options.arbitrary))).collect();
+        Ok(datum::decode(ty, &bytes).collect())
+    }
+}
+
+/// What an atomic update stores.
+fn updated(op: RmwOp, ty: Type, old: &Datum, operand: &Datum) -> Outcome<Datum> {
+    let apply = |op, a, b| map_lanes(op, Flags::empty(), ty, ty, &[a, b]);
+    let op = match op {
+        RmwOp::Xchg => return Ok(operand.clone()),
+        RmwOp::Nand => return apply(Op::Xor, &apply(Op::And, old, operand)?, &Datum::of(ty, [-1])),
+        RmwOp::Add => Op::Add,
+        RmwOp::Sub => Op::Sub,
+        RmwOp::And => Op::And,
+        RmwOp::Or => Op::Or,
+        RmwOp::Xor => Op::Xor,
+        RmwOp::Min(sign) => Op::Min(sign),
+        RmwOp::Max(sign) => Op::Max(sign),
+        RmwOp::FAdd => Op::FAdd,
+        RmwOp::FSub => Op::FSub,
+        RmwOp::FMin => Op::FMin(NanRule::Number),
+        RmwOp::FMax => Op::FMax(NanRule::Number),
+    };
+    apply(op, old, operand)
+}

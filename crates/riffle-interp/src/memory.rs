@@ -1,0 +1,159 @@
+//! Memory: allocations with unmapped gaps between them, so that an address names the one allocation that it may reach.
+//!
+//! Globals, the heap and the stack each number their allocations in a region of their own, and never reuse an
+//! address. A pass that removes an `alloca` therefore moves nothing else, and a dangling pointer stays dangling.
+
+use std::collections::BTreeMap;
+
+use riffle_ir::{Align, Context, Flags, GlobalKind, Linkage, Sign, Symbol};
+
+use crate::datum::Byte;
+use crate::{Cause, Int, Outcome, require};
+
+/// No access claims more alignment than this of a global that states none.
+const GLOBAL_ALIGNMENT: u64 = 1 << 12;
+const GLOBALS_START: u64 = 1 << 32;
+const HEAP_START: u64 = 1 << 44;
+const STACK_START: u64 = 1 << 46;
+/// The least unmapped distance between two allocations.
+const GAP: u64 = 1 << 16;
+/// What an allocation costs beyond its bytes.
+const ALLOCATION_OVERHEAD: u64 = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Region {
+    Heap,
+    Stack,
+}
+
+pub(crate) struct Allocation {
+    pub(crate) bytes: Vec<Byte>,
+    pub(crate) writable: bool,
+}
+
+pub(crate) struct Memory {
+    allocations: BTreeMap<u64, Allocation>,
+    next: [u64; 2],
+    /// The bytes that may still be taken.
+    room: u64,
+}
+
+/// The address of every symbol, in order. Aliases share their target's, and a missing weak symbol is null.
+pub(crate) fn lay_out_globals(cx: &Context) -> Vec<u64> {
+    let mut next = GLOBALS_START;
+    let mut place = |global: &riffle_ir::Global| {
+        let size = if let GlobalKind::Variable { ty, .. } = global.kind { cx.types.size(ty) } else { 0 };
+        let start = next.next_multiple_of(global.align.map_or(1, Align::bytes).max(GLOBAL_ALIGNMENT));
+        next = start + size.min(HEAP_START >> 12) + GAP;
+        if global.linkage == Linkage::ExternWeak { 0 } else { start }
+    };
+    let mut addresses: Vec<u64> = cx.globals.values().map(&mut place).collect();
+    let index = |symbol: Symbol| symbol.as_u32() as usize;
+    for symbol in cx.globals.keys() {
+        let (mut target, mut total) = (symbol, 0i64);
+        for _ in 0..cx.globals.len() {
+            let GlobalKind::Alias { target: next, offset, .. } = cx[target].kind else { break };
+            (target, total) = (next, total.wrapping_add(offset));
+        }
+        addresses[index(symbol)] = addresses[index(target)].wrapping_add_signed(total);
+    }
+    addresses
+}
+
+impl Memory {
+    pub(crate) fn new(limit: u64) -> Memory {
+        Memory { allocations: BTreeMap::new(), next: [HEAP_START, STACK_START], room: limit }
+    }
+
+    pub(crate) fn take(&mut self, bytes: u64) -> Outcome<()> {
+        self.room = self.room.checked_sub(bytes).ok_or(Cause::MemoryLimit)?;
+        Ok(())
+    }
+
+    pub(crate) fn give_back(&mut self, bytes: u64) {
+        self.room += bytes;
+    }
+
+    fn cost(size: u64) -> u64 {
+        size.saturating_mul(size_of::<Byte>() as u64).saturating_add(ALLOCATION_OVERHEAD)
+    }
+
+    pub(crate) fn allocate_at(&mut self, start: u64, size: u64, fill: u8) -> Outcome<()> {
+        self.take(Memory::cost(size))?;
+        self.allocations.insert(start, Allocation { bytes: vec![Byte::new(fill); size as usize], writable: true });
+        Ok(())
+    }
+
+    /// Allocates with exactly this alignment, so that an access that claims more is caught.
+    pub(crate) fn allocate(&mut self, region: Region, size: u64, align: Align, fill: u8) -> Outcome<u64> {
+        let start = self.next[region as usize].next_multiple_of(2 * align.bytes()) + align.bytes();
+        self.allocate_at(start, size, fill)?;
+        self.next[region as usize] = start + size + GAP;
+        Ok(start)
+    }
+
+    /// Ends an allocation of the heap and returns its contents.
+    pub(crate) fn free(&mut self, start: u64) -> Outcome<Vec<Byte>> {
+        let freed = (HEAP_START..STACK_START).contains(&start).then(|| self.allocations.remove(&start)).flatten();
+        let freed = freed.ok_or(Cause::Undefined("freeing memory that was not allocated"))?;
+        self.give_back(Memory::cost(freed.bytes.len() as u64));
+        Ok(freed.bytes)
+    }
+
+    /// An address above every allocation of the stack so far, and below all later ones.
+    pub(crate) fn stack_mark(&self) -> u64 {
+        self.next[Region::Stack as usize]
+    }
+
+    pub(crate) fn release_stack(&mut self, mark: u64) {
+        while let Some(last) = self.allocations.last_entry().filter(|last| *last.key() >= mark.max(STACK_START)) {
+            self.room += Memory::cost(last.remove().bytes.len() as u64);
+        }
+    }
+
+    /// The start and the end of the allocation that `address` lies in or just past.
+    pub(crate) fn extent(&self, address: u64) -> Option<(u64, u64)> {
+        let (&start, allocation) = self.allocations.range(..=address).next_back()?;
+        Some((start, start + allocation.bytes.len() as u64)).filter(|&(_, end)| address <= end)
+    }
+
+    /// The allocation that starts at `start`.
+    pub(crate) fn allocation(&mut self, start: u64) -> Option<&mut Allocation> {
+        self.allocations.get_mut(&start)
+    }
+
+    pub(crate) fn read(&self, address: u64, size: u64) -> Outcome<&[Byte]> {
+        let found = self.allocations.range(..=address).next_back();
+        let bytes =
+            found.and_then(|(start, found)| found.bytes.get((address - start) as usize..)?.get(..size as usize));
+        bytes.or((size == 0).then_some(&[])).ok_or(Cause::Undefined("a read outside any live allocation"))
+    }
+
+    pub(crate) fn write(&mut self, address: u64, size: u64) -> Outcome<&mut [Byte]> {
+        if size == 0 {
+            return Ok(&mut []);
+        }
+        let outside = Cause::Undefined("a write outside any live allocation");
+        let (start, found) = self.allocations.range_mut(..=address).next_back().ok_or(outside.clone())?;
+        let bytes = found.bytes.get_mut((address - start) as usize..).and_then(|rest| rest.get_mut(..size as usize));
+        let bytes = bytes.ok_or(outside)?;
+        require(found.writable, "a write to a constant or to a dead variable")?;
+        Ok(bytes)
+    }
+
+    /// `base + index * scale`, or poison if that breaks a promise of the flags.
+    pub(crate) fn offset(&self, base: &Int, index: &Int, scale: u32, flags: Flags) -> Option<Int> {
+        let distance = index * Int::from(scale);
+        let exact = base + &distance;
+        let wraps_signed = || !distance.fits(64, Sign::Signed) || !exact.fits(64, Sign::Unsigned);
+        let wraps_unsigned = || !(base + index.wrap(64) * Int::from(scale)).fits(64, Sign::Unsigned);
+        let leaves = || match self.extent(base.low() as u64) {
+            Some((start, end)) => !(Int::from(start)..=Int::from(end)).contains(&exact),
+            None => *base == Int::ZERO && distance != Int::ZERO,
+        };
+        let is_poison = flags.intersects(Flags::NUSW | Flags::INBOUNDS) && wraps_signed()
+            || flags.contains(Flags::NUW) && wraps_unsigned()
+            || flags.contains(Flags::INBOUNDS) && leaves();
+        (!is_poison).then(|| exact.wrap(64))
+    }
+}
