@@ -134,7 +134,7 @@ pub fn widen(mask: &[i32], factor: usize) -> Option<Lanes> {
 }
 
 /// One destination register of a shuffle. Equal parts hold equal values, so they are built and charged once.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Part {
     /// The registers read, ascending: none, one or many. The second operand's follow the first's.
     pub sources: SmallVec<[usize; 4]>,
@@ -165,6 +165,15 @@ pub fn split(mask: &[i32], source_len: usize, register_len: usize) -> impl Itera
         }
         part
     })
+}
+
+/// A target-neutral estimate of a shuffle: the permutes that merge each distinct part's sources two at a time.
+pub fn permutes(mask: &[i32], source_len: usize, register_len: usize) -> usize {
+    let mut parts: SmallVec<[Part; 4]> = split(mask, source_len, register_len).collect();
+    parts.retain(|part| !part.sources.is_empty() && part.unchanged().is_none());
+    parts.sort_unstable();
+    parts.dedup();
+    parts.iter().map(|part| part.sources.len().max(2) - 1).sum()
 }
 
 #[cfg(test)]
@@ -202,5 +211,6 @@ mod tests {
         assert_eq!((&parts[2].sources[..], &parts[2].mask[..]), (&[0, 3][..], &[2, 0][..]));
         assert_eq!(parts[2], parts[3]);
         assert_eq!(parts[4].unchanged(), Some(1));
+        assert_eq!(permutes(&[-1, -1, 2, 3, 5, 0, 5, 0, 2], 5, 2), 1);
     }
 }

@@ -1,0 +1,217 @@
+//! Finds instructions for shuffles, knowing nothing of the IR.
+//!
+//! A shuffle is a list of goals, one for each destination register, and a goal is a [`ByteMap`]:
+//! lane types play no part, so every permute is tried at every width. Goals that share many sources
+//! are first tried as a group (`butterfly`). Each other goal gets the cheapest of a few permutes
+//! (`search`), a bitwise select, and table look-ups (`cover`). Inside a loop a table's mask is
+//! nearly free, so the same prices lead to other choices. Equal goals and equal steps are made once.
+
+mod butterfly;
+mod cover;
+mod map;
+mod permute;
+mod prices;
+mod search;
+#[cfg(test)]
+mod tests;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub use map::{Byte, ByteMap};
+pub use permute::{Motion, Permute};
+use prices::COPY;
+pub use prices::{PERMUTE, Price, Prices};
+use search::{FIRST_STEP, Goal, MAX_SOURCES, Problem, Sequence, Spare, ZEROS};
+
+/// A register that a step reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Source(usize),
+    Step(usize),
+    Zeros,
+}
+
+/// One instruction, apart from the constant that it may need.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    Permute(Permute),
+    /// Each byte from the first operand where `keep` is all ones, and from the second elsewhere.
+    Select {
+        keep: [u8; 16],
+        size: u8,
+    },
+    /// `tbl` on the operands or, if `over`, `tbx` over the first operand on the others.
+    Table {
+        indices: [u8; 16],
+        size: u8,
+        over: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Step {
+    pub action: Action,
+    pub operands: SmallVec<[Operand; 2]>,
+}
+
+/// The instructions for a shuffle.
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    /// Where each goal is met; `None` if none of its bytes matters.
+    pub results: SmallVec<[Option<Operand>; 4]>,
+}
+
+/// Plans `goals`. `dies[source]` says that nothing reads that register after the shuffle.
+pub fn plan(goals: &[ByteMap], dies: &[bool], prices: &Prices) -> Plan {
+    let mut last_reader: SmallVec<[usize; 8]> = dies.iter().map(|&dies| if dies { 0 } else { usize::MAX }).collect();
+    for (index, goal) in goals.iter().enumerate() {
+        goal.reads().for_each(|(_, source, _)| last_reader[source] = last_reader[source].max(index));
+    }
+    let (plan, known_steps) = Default::default();
+    let mut planner = Planner { prices, plan, known_steps, last_reader, current: 0, loads_constant: false };
+    if let [goal] = goals {
+        let result = planner.single(goal);
+        planner.plan.results.push(result);
+        return planner.plan;
+    }
+    let mut known_goals = planner.groups(goals);
+    for (index, goal) in goals.iter().enumerate() {
+        planner.current = index;
+        let result = *known_goals.entry(*goal).or_insert_with(|| planner.single(goal));
+        planner.plan.results.push(result);
+    }
+    planner.plan
+}
+
+struct Planner<'a> {
+    prices: &'a Prices,
+    plan: Plan,
+    known_steps: FxHashMap<Step, usize>,
+    /// For each source, the last goal that reads it; past all goals if it lives on.
+    last_reader: SmallVec<[usize; 8]>,
+    /// The goal being planned.
+    current: usize,
+    loads_constant: bool,
+}
+
+impl Planner<'_> {
+    fn step(&mut self, action: Action, operands: impl IntoIterator<Item = Operand>) -> Operand {
+        let step = Step { action, operands: operands.into_iter().collect() };
+        Operand::Step(*self.known_steps.entry(step).or_insert_with_key(|step| {
+            self.plan.steps.push(step.clone());
+            self.plan.steps.len() - 1
+        }))
+    }
+
+    fn is_spare(&self, source: usize) -> bool {
+        self.last_reader[source] <= self.current
+    }
+
+    /// Whether the result may take this source's register. A result that replaces the same part of
+    /// the first operand, as a returned or loop-carried value does, needs no copy afterwards.
+    fn is_home(&self, source: usize) -> bool {
+        self.is_spare(source) && source == self.current
+    }
+
+    /// Builds the goals that are best solved together.
+    fn groups(&mut self, goals: &[ByteMap]) -> FxHashMap<ByteMap, Option<Operand>> {
+        let mut built = FxHashMap::default();
+        let mut wide: Vec<_> = goals.iter().map(|goal| (goal.sources(), *goal)).filter(|(s, _)| s.len() >= 4).collect();
+        wide.sort_by(|a, b| (&a.0, a.1.0).cmp(&(&b.0, b.1.0)));
+        wide.dedup();
+        for group in wide.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
+            let goals: Vec<_> = group.iter().map(|&(_, goal)| goal).collect();
+            if let Some(network) = self.network(&goals) {
+                built.extend(goals.into_iter().zip(self.build_network(&network)));
+            }
+        }
+        built
+    }
+
+    fn network(&self, goals: &[ByteMap]) -> Option<butterfly::Network> {
+        butterfly::network(goals, &|leaf| self.search(leaf, &leaf.sources(), PERMUTE + 1).is_some())
+    }
+
+    fn build_network(&mut self, network: &butterfly::Network) -> Vec<Option<Operand>> {
+        let mut values: Vec<_> = network.leaves.iter().map(|leaf| self.single(leaf)).collect();
+        for stage in &network.stages {
+            let step = |&(permute, [x, y]): &(Permute, [usize; 2])| {
+                Some(self.step(Action::Permute(permute), [values[x]?, values[y]?]))
+            };
+            values = stage.iter().map(step).collect();
+        }
+        values
+    }
+
+    /// Builds one goal in the cheapest way.
+    fn single(&mut self, goal: &ByteMap) -> Option<Operand> {
+        let sources = goal.sources();
+        if sources.is_empty() {
+            return goal.has_zeros().then_some(Operand::Zeros);
+        }
+        if let Some(sequence) = self.search(goal, &sources, PERMUTE + 1) {
+            return Some(self.build_sequence(&sequence, &sources));
+        }
+        let cover = self.cover(goal, &sources);
+        let select = self.select(goal, &sources).filter(|&(price, ..)| price <= cover.price);
+        // Permutes win a tie: they need no constant and no tuple.
+        let bound = select.map_or(cover.price, |(price, ..)| price) + 1;
+        if let Some(sequence) = self.search(goal, &sources, bound) {
+            return Some(self.build_sequence(&sequence, &sources));
+        }
+        if let Some((_, action, operands)) = select {
+            return Some(self.step(action, operands));
+        }
+        let tree = (sources.len() as Price - 1) * PERMUTE;
+        match (sources.len() > MAX_SOURCES && tree < bound).then(|| self.network(&[*goal])).flatten() {
+            Some(network) => self.build_network(&network)[0],
+            None => self.build_cover(goal, &cover),
+        }
+    }
+
+    fn search(&self, goal: &ByteMap, sources: &[usize], bound: Price) -> Option<Sequence> {
+        if sources.len() > MAX_SOURCES {
+            return None;
+        }
+        let (grain, lanes) = goal.lanes();
+        let mut goal = Goal::default();
+        for (at, byte) in (0..).zip(lanes.0).filter(|&(_, byte)| byte != Byte::ANY) {
+            let numbered = |(source, offset)| (sources.partition_point(|&other| other < source) * 16 + offset) as u8;
+            goal.want(at, byte.origin().map_or(ZEROS * 16, numbered))?;
+        }
+        let set =
+            |test: fn(&Self, usize) -> bool| sources.iter().rfold(0, |set, &s| set << 1 | u8::from(test(self, s)));
+        let spare = Spare { any: set(Self::is_spare), here: set(Self::is_home) };
+        search::search(Problem { goal, grain, spare, zeros: self.prices.immediate(), bound })
+    }
+
+    fn build_sequence(&mut self, sequence: &Sequence, sources: &[usize]) -> Operand {
+        let mut values = [Operand::Zeros; FIRST_STEP as usize + search::MAX_STEPS];
+        values.iter_mut().zip(sources).for_each(|(value, &source)| *value = Operand::Source(source));
+        for (place, &(permute, operands)) in (usize::from(FIRST_STEP)..).zip(sequence.steps.iter().flatten()) {
+            values[place] = self.step(Action::Permute(permute), operands.map(|operand| values[usize::from(operand)]));
+        }
+        values[usize::from(sequence.result)]
+    }
+
+    /// A bitwise select, if every byte stays in place and there are two choices.
+    fn select(&self, goal: &ByteMap, sources: &[usize]) -> Option<(Price, Action, [Operand; 2])> {
+        let (kept, other) = match (sources, goal.has_zeros()) {
+            (&[kept], true) => (kept, Operand::Zeros),
+            (&[kept, other], false) => (kept, Operand::Source(other)),
+            _ => return None,
+        };
+        goal.reads().all(|(at, _, offset)| at == offset).then_some(())?;
+        // A byte that does not matter copies the other half, since `movi` makes two equal halves.
+        let wanted = |at: usize| if goal.0[at] == Byte::ANY { goal.0[at ^ 8] } else { goal.0[at] };
+        let keeps = |at: usize| wanted(at).origin().is_some_and(|(source, _)| source == kept);
+        let keep: [u8; 16] = std::array::from_fn(|at| if keeps(at) { 0xff } else { 0 });
+        let mask =
+            if keep[..8] == keep[8..] { self.prices.immediate() } else { self.prices.loaded(!self.loads_constant) };
+        let needs_copy = self.prices.in_loop && other != Operand::Zeros && !sources.iter().any(|&s| self.is_spare(s));
+        let price = PERMUTE + mask + if needs_copy { COPY } else { 0 };
+        Some((price, Action::Select { keep, size: goal.size() }, [Operand::Source(kept), other]))
+    }
+}

@@ -1,0 +1,190 @@
+//! Traces a list of lanes back to a recipe: lane-wise operations on gathered vectors.
+
+use riffle_ir::{Builder, Flags, Op, Type, Value};
+use smallvec::SmallVec;
+
+use super::gather::{Gather, Lane, Lanes, sources};
+use super::{MAX_REACH, Pass, extracted, inserted, shuffled};
+
+/// The layers of shuffles, inserts and extracts that a list is traced through between two operations.
+const MAX_LAYERS: usize = 8;
+
+enum Node {
+    Gather(Gather),
+    Operation { op: Op, ty: Type, flags: Flags, operands: SmallVec<[usize; 3]>, price: usize },
+}
+
+/// New code, operands first; the last node is the result.
+#[derive(Default)]
+pub struct Recipe(Vec<Node>);
+
+impl Recipe {
+    fn gathers(&self) -> impl Iterator<Item = &Gather> {
+        self.0.iter().filter_map(|node| if let Node::Gather(gather) = node { Some(gather) } else { None })
+    }
+
+    /// The existing values that it reads.
+    pub fn inputs(&self) -> impl Iterator<Item = Value> + '_ {
+        self.gathers().flat_map(Gather::inputs)
+    }
+
+    /// Whether every vector that it would make is a legal type.
+    pub fn fits(&self) -> bool {
+        self.gathers().all(Gather::fits)
+    }
+
+    pub fn has_operations(&self) -> bool {
+        self.0.len() > 1
+    }
+
+    pub fn price(&self) -> usize {
+        let price = |node: &Node| match node {
+            Node::Gather(gather) => gather.price,
+            Node::Operation { price, .. } => *price,
+        };
+        self.0.iter().map(price).sum()
+    }
+
+    /// Whether it is worth having at an equal price, in place of so many instructions. An interleave
+    /// of two values is not given up for that, as a store may absorb it.
+    pub fn is_tidier_than(&self, instructions: usize, is_interleave: bool) -> bool {
+        let is_small = |gather: &Gather| gather.operands() <= if is_interleave { 1 } else { 2 };
+        let free = self.gathers().filter(|gather| gather.is_free()).count();
+        self.0.len() - free < instructions && self.gathers().all(is_small)
+    }
+
+    pub fn build(&self, builder: &mut Builder) -> Value {
+        let mut values: SmallVec<[Value; 8]> = SmallVec::new();
+        for node in &self.0 {
+            values.push(match node {
+                Node::Gather(gather) => gather.build(builder),
+                Node::Operation { op, ty, flags, operands, .. } => {
+                    let args: SmallVec<[Value; 3]> = operands.iter().map(|&operand| values[operand]).collect();
+                    builder.push_flagged(*op, *ty, &args, *flags)
+                }
+            });
+        }
+        values[values.len() - 1]
+    }
+}
+
+pub struct Tracer<'a> {
+    pass: &'a Pass<'a>,
+    /// The instructions that die with the root.
+    dying: &'a [Value],
+    /// How many more operations may be remade.
+    fuel: usize,
+    recipe: Recipe,
+    /// The lanes that each node of the recipe makes.
+    made: Vec<(Lanes, Type)>,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(pass: &'a Pass<'a>, dying: &'a [Value], through_operations: bool) -> Self {
+        let fuel = if through_operations { MAX_REACH } else { 0 };
+        Tracer { pass, dying, fuel, recipe: Recipe::default(), made: Vec::new() }
+    }
+
+    pub fn trace(mut self, lanes: &Lanes) -> Recipe {
+        self.node(lanes.clone(), self.pass.func.ty(self.dying[0]));
+        self.recipe
+    }
+
+    fn dies(&self, value: Value) -> bool {
+        value == self.dying[0] || self.pass.uses[value] == 0 && self.pass.is_movable(value)
+    }
+
+    fn gather(&self, lanes: &[Lane], ty: Type) -> Gather {
+        Gather::new(self.pass.func, lanes, ty, self.pass.register_lanes(ty))
+    }
+
+    /// Adds the nodes that make `wanted`, and returns the last.
+    fn node(&mut self, wanted: Lanes, ty: Type) -> usize {
+        if let Some(known) = self.made.iter().position(|made| made.0 == wanted && made.1 == ty) {
+            return known;
+        }
+        let mut lanes = wanted.clone();
+        for _ in 0..MAX_LAYERS {
+            let Some(deeper) = self.look_through(&lanes, |value| self.dies(value)) else { break };
+            lanes = deeper;
+        }
+        let node = self.operation(&lanes, ty).unwrap_or_else(|| Node::Gather(self.best_gather(lanes, ty)));
+        self.recipe.0.push(node);
+        self.made.push((wanted, ty));
+        self.made.len() - 1
+    }
+
+    /// Gathers `lanes`, from behind the shuffles that stay if that costs no more.
+    fn best_gather(&self, mut lanes: Lanes, ty: Type) -> Gather {
+        let mut best = self.gather(&lanes, ty);
+        for _ in 0..MAX_LAYERS {
+            let stays = |value| !best.is_free() && self.pass.func.shuffle(value).is_some();
+            let Some(deeper) = self.look_through(&lanes, stays) else { break };
+            let gather = self.gather(&deeper, ty);
+            if gather.price < best.price || gather.price == best.price && gather.operands() <= best.operands() {
+                best = gather;
+            }
+            lanes = deeper;
+        }
+        best
+    }
+
+    /// The same lanes, one layer further back wherever `opens` allows; `None` if none moves.
+    fn look_through(&self, lanes: &Lanes, opens: impl Fn(Value) -> bool) -> Option<Lanes> {
+        let func = &*self.pass.func;
+        let mut deeper = lanes.clone();
+        let mut chains: SmallVec<[(Value, Lanes); 2]> = SmallVec::new();
+        for (at, lane) in deeper.iter_mut().enumerate() {
+            let Some((value, index)) = *lane else { continue };
+            if let Some((a, b, mask)) = func.shuffle(value) {
+                if self.pass.is_scalar_splat(value) {
+                    *lane = Some((value, at % mask.len()));
+                } else if opens(value) {
+                    *lane = shuffled(func, a, b, mask[index]);
+                }
+            } else if inserted(func, value).is_some() && opens(value) {
+                let chain = chains.iter().position(|(known, _)| *known == value).unwrap_or_else(|| {
+                    chains.push((value, self.inserted_lanes(value, &opens)));
+                    chains.len() - 1
+                });
+                *lane = chains[chain].1[index];
+            } else if let Some(origin) = extracted(func, value) {
+                *lane = Some(origin);
+            }
+        }
+        Some(deeper).filter(|deeper| deeper != lanes)
+    }
+
+    /// The lanes of a chain of inserts.
+    fn inserted_lanes(&self, mut vector: Value, opens: impl Fn(Value) -> bool) -> Lanes {
+        let mut lanes = Lanes::from_elem(None, self.pass.func.ty(vector).lanes() as usize);
+        while let Some((base, scalar, at)) = inserted(self.pass.func, vector).filter(|_| opens(vector)) {
+            lanes[at].get_or_insert((scalar, 0));
+            vector = base;
+        }
+        lanes.iter().enumerate().map(|(at, lane)| lane.or(Some((vector, at)))).collect()
+    }
+
+    /// One operation for `lanes`, if they all come from dying operations of one kind.
+    fn operation(&mut self, lanes: &Lanes, ty: Type) -> Option<Node> {
+        let (pass, func) = (self.pass, &*self.pass.func);
+        let &(first, _) = lanes.iter().flatten().next()?;
+        let model = &func[first];
+        let operand_types = |value: Value| func[value].args.iter().map(|&arg| func.ty(arg).lane());
+        let is_alike = |&(value, _): &(Value, usize)| {
+            func[value].op == model.op && self.dies(value) && operand_types(value).eq(operand_types(first))
+        };
+        let in_place = |(at, lane): (usize, &Lane)| lane.is_none_or(|lane| lane == (first, at));
+        let is_unchanged = model.ty == ty && lanes.iter().enumerate().all(in_place);
+        let is_operation = model.op.is_lanewise() || model.op == Op::Bitcast;
+        (is_operation && !is_unchanged && lanes.iter().flatten().all(is_alike)).then_some(())?;
+        self.fuel = self.fuel.checked_sub(1)?;
+        let operand = |(position, lane_ty): (usize, Type)| {
+            let of_operand = |lane: &Lane| lane.map(|(value, index)| (func[value].args[position], index));
+            self.node(lanes.iter().map(of_operand).collect(), lane_ty.vector(ty.lanes()))
+        };
+        let operands = operand_types(first).enumerate().map(operand).collect();
+        let flags = sources(lanes).iter().fold(model.flags, |flags, &value| flags & func[value].flags);
+        Some(Node::Operation { op: model.op, ty, flags, operands, price: pass.operation_price(first, ty.lanes()) })
+    }
+}
