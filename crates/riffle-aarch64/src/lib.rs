@@ -1,5 +1,6 @@
 //! Riffle's AArch64 back end.
 
 pub mod cpu;
+pub mod emit;
 pub mod isa;
 pub mod mir;

@@ -79,6 +79,15 @@ impl Features {
         EXTENSIONS.iter().filter(move |extension| self.contains(extension.0)).map(|extension| extension.1)
     }
 
+    /// An architecture that has these extensions, as an assembler's `.arch` takes it.
+    pub fn architecture(self) -> String {
+        let versions =
+            [(Features::FRINT, "armv8.5-a"), (Features::COMPLEX, "armv8.3-a"), (Features::all(), "armv8.2-a")];
+        let version = versions.iter().find(|version| self.intersects(version.0)).map_or("armv8-a", |version| version.1);
+        let named = self - Features::FRINT - Features::COMPLEX - Features::LSE2 - Features::V8_1;
+        named.names().fold(version.to_owned(), |text, name| text + "+" + name.trim_start_matches("full"))
+    }
+
     /// What an architecture version, or an extension that Riffle does not use itself, brings with it.
     fn implied_by(name: &str) -> Features {
         match name {

@@ -1,8 +1,12 @@
 //! The cores: which instructions each has, and how long they take.
 
+mod cores;
 mod features;
+mod host;
+mod timing;
 
 pub use features::Features;
+pub use timing::{Model, PipeUse, Timing};
 
 /// A core to tune for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -25,6 +29,7 @@ impl Cpu {
         [Generic, CortexA53, CortexA72, CortexA76, NeoverseN1, NeoverseV1, NeoverseV2, AppleM1]
     };
 
+    /// The core of this name. For `native`, see [`Cpu::host`].
     pub fn from_name(name: &str) -> Option<Cpu> {
         Cpu::ALL.into_iter().find(|cpu| cpu.name() == name)
     }
@@ -39,6 +44,17 @@ impl Cpu {
             Cpu::NeoverseV1 => "neoverse-v1",
             Cpu::NeoverseV2 => "neoverse-v2",
             Cpu::AppleM1 => "apple-m1",
+        }
+    }
+
+    pub fn model(self) -> &'static Model {
+        match self {
+            Cpu::CortexA53 => &cores::cortex_a53::MODEL,
+            Cpu::CortexA72 => &cores::cortex_a72::MODEL,
+            Cpu::Generic | Cpu::CortexA76 | Cpu::NeoverseN1 => &cores::neoverse_n1::MODEL,
+            // Apple publishes no timings. V1 is as wide, and has as many load and vector pipes.
+            Cpu::NeoverseV1 | Cpu::AppleM1 => &cores::neoverse_v1::MODEL,
+            Cpu::NeoverseV2 => &cores::neoverse_v2::MODEL,
         }
     }
 

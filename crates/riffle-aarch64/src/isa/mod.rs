@@ -1,10 +1,23 @@
-//! The instruction set.
+//! The instruction set. One table of forms drives encoding, printing, operand limits, features and cost classes.
+//!
+//! To add an instruction, name it in `opcode.rs` and give it a row in `table/`. The tests then check each of its
+//! shapes against `llvm-mc`.
 
+mod class;
+mod encode;
+mod format;
 pub mod imm;
 mod opcode;
+mod print;
+mod query;
 mod shape;
+mod table;
+#[cfg(test)]
+mod tests;
 
+pub use class::Class;
 pub use opcode::Opcode;
+pub use query::{Constraints, Effects, result_kind, supports};
 pub use shape::Shape;
 
 /// The system register that holds the thread pointer, for `Mrs`.

@@ -183,4 +183,6 @@ opcodes! {
     Sha1c Sha1p Sha1m Sha1su0 Sha256h Sha256h2 Sha256su1 Sha512h Sha512h2 Sha512su1 Sm3partw1 Sm3partw2
     Rax1 Xar Sm4ekey
     Eor3 Bcax Sm3ss1
+    // d, a, n, m, `Lane`.
+    Sm3tt1a Sm3tt1b Sm3tt2a Sm3tt2b
 }

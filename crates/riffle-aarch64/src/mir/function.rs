@@ -122,6 +122,8 @@ pub enum Callee {
     Indirect,
     /// Gives a thread-local's address in x0, through its descriptor. Changes only x0, x1, x16, x17, x30 and the flags.
     ThreadLocal(Symbol),
+    /// The same, through one of Apple's thread-local variables.
+    AppleThreadLocal(Symbol),
 }
 
 /// What lowering asks of frame layout, and what emission must know of the function.

@@ -1,0 +1,50 @@
+//! Each core's pipes, and the timing of each cost class on it. The figures are those that `llvm-mca` reports.
+//!
+//! A timing reads `latency[/latency from the accumulator] micro-operations [pipes*cycles ..]`. Where there are two, the
+//! second is for `X` registers and 128-bit vectors.
+
+macro_rules! timing {
+    ($latency:literal $(/ $accumulate:literal)? $micro_ops:literal [$($pipes:ident $(* $cycles:literal)?)*]) => {
+        Timing::new($latency, [$($accumulate,)? $latency][0], $micro_ops, &[$(($pipes, [$($cycles,)? 1][0])),*])
+    };
+}
+
+macro_rules! core {
+    (
+        issue_width: $width:literal,
+        in_order: $in_order:literal,
+        pipes: [$($pipe:ident)*] { $($group:ident = $members:expr;)* },
+        address_update: $update:ident,
+        $($($class:ident)+ => $($latency:literal $(/ $accumulate:literal)? $micro_ops:literal $uses:tt),+;)*
+    ) => {
+        use crate::cpu::{Model, Timing};
+        use crate::isa::Class;
+
+        const PIPES: &[&str] = &[$(stringify!($pipe)),*];
+        number_pipes!(0, $($pipe)*);
+        $(const $group: u16 = $members;)*
+
+        fn timings(class: Class) -> &'static [Timing] {
+            match class {
+                $($(Class::$class)|+ => const { &[$(timing!($latency $(/ $accumulate)? $micro_ops $uses)),+] },)*
+            }
+        }
+
+        pub const MODEL: Model =
+            Model { issue_width: $width, in_order: $in_order, pipes: PIPES, address_update: $update, timings };
+    };
+}
+
+macro_rules! number_pipes {
+    ($index:expr,) => {};
+    ($index:expr, $first:ident $($rest:ident)*) => {
+        const $first: u16 = 1 << $index;
+        number_pipes!($index + 1, $($rest)*);
+    };
+}
+
+pub mod cortex_a53;
+pub mod cortex_a72;
+pub mod neoverse_n1;
+pub mod neoverse_v1;
+pub mod neoverse_v2;

@@ -1,0 +1,58 @@
+//! The core that this process runs on.
+
+use super::{Cpu, Features};
+
+impl Cpu {
+    /// The nearest known core, and the extensions that the host really has. Other architectures get the baseline.
+    pub fn host() -> (Cpu, Features) {
+        if !cfg!(target_arch = "aarch64") {
+            return (Cpu::Generic, Features::empty());
+        }
+        let identity = || std::fs::read_to_string("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1").ok();
+        let cpu =
+            if cfg!(target_vendor = "apple") { Some(Cpu::AppleM1) } else { identity().and_then(|id| identify(&id)) };
+        (cpu.unwrap_or_default(), detect())
+    }
+}
+
+/// The core whose main ID register has this hexadecimal value.
+fn identify(register: &str) -> Option<Cpu> {
+    const ARM: u64 = 0x41;
+    const APPLE: u64 = 0x61;
+    let id = u64::from_str_radix(register.trim().trim_start_matches("0x"), 16).ok()?;
+    Some(match (id >> 24 & 0xff, id >> 4 & 0xfff) {
+        (ARM, 0xd03) => Cpu::CortexA53,
+        (ARM, 0xd07 | 0xd08) => Cpu::CortexA72,
+        (ARM, 0xd0b) => Cpu::CortexA76,
+        (ARM, 0xd0c) => Cpu::NeoverseN1,
+        (ARM, 0xd40) => Cpu::NeoverseV1,
+        (ARM, 0xd4f | 0xd84) => Cpu::NeoverseV2,
+        (APPLE, _) => Cpu::AppleM1,
+        _ => return None,
+    })
+}
+
+#[cfg(target_arch = "aarch64")]
+fn detect() -> Features {
+    macro_rules! detected {
+        ($($feature:ident $name:tt)*) => {
+            [$((Features::$feature, std::arch::is_aarch64_feature_detected!($name))),*]
+        };
+    }
+    let found = detected! {
+        CRC "crc" LSE "lse" RDM "rdm" FP16 "fp16" FHM "fhm" DOTPROD "dotprod" RCPC "rcpc" COMPLEX "fcma" FRINT "frintts"
+        I8MM "i8mm" BF16 "bf16" AES "aes" SHA2 "sha2" SHA3 "sha3" SM4 "sm4" LSE2 "lse2"
+    };
+    found.into_iter().filter(|entry| entry.1).map(|entry| entry.0).collect()
+}
+
+#[cfg(not(target_arch = "aarch64"))]
+fn detect() -> Features {
+    Features::empty()
+}
+
+#[test]
+fn identifies_cores_by_their_part_number() {
+    assert_eq!(identify("0x00000000413fd0c1\n"), Some(Cpu::NeoverseN1));
+    assert_eq!(identify("0x00000000510f8000\n"), None);
+}

@@ -1,0 +1,136 @@
+//! Terminators: falling through, conditional branches that do not reach, and jump tables.
+
+use cranelift_entity::EntityRef;
+
+use super::{Emitter, FixupKind, Label, Of};
+use crate::mir::{Address, Block, Extend, Extra, Function, Inst, Opcode, Reg, Shape, Symbol, TableId};
+
+/// The most instructions that one pseudo-instruction or terminator becomes.
+const LONGEST_EXPANSION: u64 = 12;
+
+/// The width of the field that holds a branch's signed distance, in instructions.
+fn distance_bits(op: Opcode) -> u32 {
+    match op {
+        Opcode::B => 26,
+        Opcode::Tbz | Opcode::Tbnz => 14,
+        _ => 19,
+    }
+}
+
+/// The bits that make an instruction refer to the one `distance` further on.
+pub(super) fn field(op: Opcode, distance: i32) -> u32 {
+    (distance as u32 & ((1 << distance_bits(op)) - 1)) << if op == Opcode::B { 0 } else { 5 }
+}
+
+/// Where each block would start and end if every instruction took its longest form.
+pub(super) struct Reach(Vec<(u64, u64)>);
+
+impl Reach {
+    pub fn measure(function: &Function) -> Result<Reach, String> {
+        let mut spans = vec![(0, 0); function.blocks.len()];
+        let mut end = 0;
+        for &block in &function.layout {
+            let data = &function.blocks[block];
+            let start = end;
+            let longest =
+                |inst: &Inst| if inst.op.is_pseudo() && inst.op != Opcode::Copy { LONGEST_EXPANSION } else { 1 };
+            end += (1 << data.align) / 4 + 3 + data.insts.iter().map(longest).sum::<u64>();
+            spans[block.index()] = (start, end);
+        }
+        if end >= 1 << (distance_bits(Opcode::B) - 1) {
+            return Err("the function is too large: a branch reaches only 128 MiB".into());
+        }
+        Ok(Reach(spans))
+    }
+
+    fn reaches(&self, op: Opcode, from: Block, to: Block) -> bool {
+        let (end, target) = (self.0[from.index()].1, self.0[to.index()]);
+        end.abs_diff(target.0) + 2 * LONGEST_EXPANSION < 1 << (distance_bits(op) - 1)
+    }
+}
+
+/// Which blocks need a `bti j`.
+pub(super) fn landing_sites(function: &Function, layout: &[Block]) -> Vec<bool> {
+    if !function.frame.branch_targets {
+        return Vec::new();
+    }
+    let mut sites = vec![false; function.blocks.len()];
+    for &block in layout {
+        let data = &function.blocks[block];
+        sites[block.index()] |= data.catches.is_some();
+        if data.insts.last().is_some_and(|last| matches!(last.op, Opcode::Br | Opcode::JumpTable)) {
+            data.succs.iter().for_each(|target| sites[target.index()] = true);
+        }
+    }
+    sites
+}
+
+fn inverted(mut branch: Inst) -> Inst {
+    match (branch.op, &mut branch.extra) {
+        (_, Extra::Cond(cond)) => *cond = cond.inverse(),
+        (Opcode::Cbz, _) => branch.op = Opcode::Cbnz,
+        (Opcode::Cbnz, _) => branch.op = Opcode::Cbz,
+        (Opcode::Tbz, _) => branch.op = Opcode::Tbnz,
+        _ => branch.op = Opcode::Tbz,
+    }
+    branch
+}
+
+impl Emitter {
+    pub(super) fn successor(&self, index: usize) -> Block {
+        self.function.blocks[self.current].succs[index]
+    }
+
+    fn goto(&mut self, target: Block) {
+        self.refer(Label(target.index()));
+        self.push_bare(Opcode::B);
+    }
+
+    pub(super) fn jump(&mut self, target: Block) {
+        if Some(target) != self.next {
+            self.goto(target);
+        }
+    }
+
+    pub(super) fn branch(&mut self, mut branch: Inst) {
+        let (mut taken, mut other) = (self.successor(0), self.successor(1));
+        if taken == other {
+            return self.jump(taken);
+        }
+        if Some(taken) == self.next {
+            (branch, taken, other) = (inverted(branch), other, taken);
+        }
+        if self.reach.reaches(branch.op, self.current, taken) {
+            self.refer(Label(taken.index()));
+            self.code.insts.push(branch);
+        } else {
+            let past = self.new_label();
+            self.refer(past);
+            self.code.insts.push(inverted(branch));
+            self.goto(taken);
+            self.bind(past);
+        }
+        self.jump(other);
+    }
+
+    /// The table's entries count from an instruction here, so the table itself needs no relocation.
+    pub(super) fn jump_table(&mut self, index: Reg, table: TableId) {
+        let (target, entry, symbol) = (Reg::SCRATCH, Reg::SCRATCH2, Symbol::Table(table));
+        self.page(target, Of::Symbol, symbol, 0);
+        self.add_low(target, FixupKind::Low12(Of::Symbol), symbol, 0);
+        self.push(
+            Opcode::Ldrsw,
+            Shape::X,
+            &[entry],
+            &[target, index],
+            Extra::Mem(Address::Indexed(Extend::Uxtx, true)),
+        );
+        let base = self.new_label();
+        self.table_bases[table.index()] = Some((self.current, self.position()));
+        self.bind(base);
+        self.refer(base);
+        self.push(Opcode::Adr, Shape::X, &[target], &[], Extra::Symbol(symbol, 0));
+        self.push(Opcode::Add, Shape::X, &[target], &[target, entry], Extra::None);
+        self.push(Opcode::Br, Shape::X, &[], &[target], Extra::None);
+    }
+}
