@@ -1,0 +1,227 @@
+//! Types. Every typed pointer is `ptr`, and a named type is read when it is first used.
+
+use std::sync::OnceLock;
+
+use riffle_ir::{Aggregate, Type};
+use smallvec::SmallVec;
+
+use super::Parser;
+use super::cursor::{Cursor, Name, Parsed, fault};
+
+pub(super) struct NamedType {
+    offset: usize,
+    /// The type, and how many levels it nests.
+    read: OnceLock<(Type, u32)>,
+}
+
+impl NamedType {
+    pub fn at(offset: usize) -> Self {
+        NamedType { offset, read: OnceLock::new() }
+    }
+}
+
+/// The type that a keyword other than `iN` names.
+fn keyword_type(word: &str) -> Option<Type> {
+    Some(match word {
+        "ptr" => Type::PTR,
+        "void" => Type::VOID,
+        "float" => Type::F32,
+        "double" => Type::F64,
+        "half" => Type::F16,
+        "bfloat" => Type::BF16,
+        "fp128" => Type::F128,
+        _ => return None,
+    })
+}
+
+fn is_foreign_type(word: &str) -> bool {
+    matches!(word, "x86_fp80" | "ppc_fp128" | "x86_mmx" | "x86_amx" | "token" | "target" | "label" | "metadata")
+}
+
+pub(super) fn is_type_word(word: &str) -> bool {
+    matches!(word.as_bytes(), [b'i', b'0'..=b'9', ..]) || keyword_type(word).is_some() || is_foreign_type(word)
+}
+
+impl Cursor<'_> {
+    /// Takes what makes the type before it a pointer: `*`, with any parameter list or address space before it.
+    fn eat_pointer_suffix(&mut self) -> bool {
+        let mut ahead = *self;
+        let skipped = (ahead.peek() != b'(' || ahead.skip_group().is_ok()) && ahead.skip_address_space().is_ok();
+        let found = skipped && ahead.eat(b'*');
+        if found {
+            *self = ahead;
+        }
+        found
+    }
+
+    /// Every address space is the ordinary one, but for those whose pointers are not 64 bits wide.
+    pub(super) fn skip_address_space(&mut self) -> Parsed<()> {
+        if self.eat_word("addrspace") {
+            let start = self.offset();
+            if let 270 | 271 = self.parenthesized(Self::number::<u32>)? {
+                return fault(start, "32-bit pointers are not supported");
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn parenthesized<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        self.expect(b'(')?;
+        let inside = read(self)?;
+        self.expect(b')')?;
+        Ok(inside)
+    }
+}
+
+impl Parser<'_, '_> {
+    /// Any type, `void` included. The parameter list of a function type is left to the caller.
+    #[inline]
+    pub fn result_type(&mut self) -> Parsed<Type> {
+        let start = self.offset();
+        let mut ty = match self.peek() {
+            b'i' if self.peek_second().is_ascii_digit() => {
+                let bits = self.eat_number(1).unwrap_or(0);
+                if !(1..=Type::MAX_INT_BITS).contains(&bits) {
+                    return fault(start, format!("an integer must have from 1 to {} bits", Type::MAX_INT_BITS));
+                }
+                Type::int(bits)
+            }
+            b'p' if self.eat_word("ptr") => {
+                self.skip_address_space()?;
+                Type::PTR
+            }
+            _ => self.other_type()?,
+        };
+        while matches!(self.peek(), b'*' | b'(' | b'a') && self.eat_pointer_suffix() {
+            ty = Type::PTR;
+        }
+        Ok(ty)
+    }
+
+    /// The type of a value.
+    #[inline]
+    pub fn ty(&mut self) -> Parsed<Type> {
+        let start = self.offset();
+        match self.result_type()? {
+            Type::VOID => fault(start, "only a function's result can be `void`"),
+            ty => Ok(ty),
+        }
+    }
+
+    fn other_type(&mut self) -> Parsed<Type> {
+        match (self.peek(), self.peek_second()) {
+            (b'%' | b'[' | b'{', _) | (b'<', b'{') if self.depth > 0 && self.eat_pointer_to_aggregate() => {
+                Ok(Type::PTR)
+            }
+            (b'%', _) => self.named_type(),
+            (b'[', _) => self.nested(Self::array_type),
+            (b'{' | b'<', _) if self.sees_struct() => self.nested(|this| this.struct_type(None)),
+            (b'<', _) => self.nested(Self::vector_type),
+            _ => match self.eat_with(keyword_type) {
+                Some(ty) => Ok(ty),
+                None if is_foreign_type(self.word()) => {
+                    self.fail(format!("the type `{}` is not supported", self.word()))
+                }
+                None => self.expected(format_args!("a type")),
+            },
+        }
+    }
+
+    /// Skips a typed pointer without reading what it points to, which may be the type being read.
+    fn eat_pointer_to_aggregate(&mut self) -> bool {
+        let mut ahead = self.cursor;
+        let skipped = match ahead.peek() {
+            b'%' => ahead.name().is_ok(),
+            b'<' => ahead.eat(b'<') && ahead.skip_group().is_ok() && ahead.eat(b'>'),
+            _ => ahead.skip_group().is_ok(),
+        };
+        let found = skipped && ahead.eat_pointer_suffix();
+        if found {
+            self.cursor = ahead;
+        }
+        found
+    }
+
+    fn sees_struct(&self) -> bool {
+        let mut ahead = self.cursor;
+        ahead.eat(b'<');
+        ahead.peek() == b'{'
+    }
+
+    fn named_type(&mut self) -> Parsed<Type> {
+        let start = self.offset();
+        let name = self.name()?;
+        let Some(named) = self.scope.types.get(&name) else {
+            return fault(start, format!("expected a type, but no type is named `%{name}`"));
+        };
+        if let Some(&(ty, levels)) = named.read.get() {
+            return self.reach(levels).map(|()| ty);
+        }
+        let (after, outer_deepest) = (self.cursor, std::mem::replace(&mut self.deepest, self.depth));
+        self.resume_at(named.offset);
+        let ty = self.nested(|this| this.type_definition(&name))?;
+        named.read.get_or_init(|| (ty, self.deepest - self.depth));
+        (self.cursor, self.deepest) = (after, self.deepest.max(outer_deepest));
+        Ok(ty)
+    }
+
+    fn type_definition(&mut self, name: &Name<'_>) -> Parsed<Type> {
+        let name = Some(name.to_string().into());
+        if self.eat_word("opaque") {
+            Ok(self.cx.types.intern(Aggregate::Struct { fields: Box::default(), packed: false, name }))
+        } else if self.sees_struct() {
+            self.struct_type(name)
+        } else {
+            self.ty()
+        }
+    }
+
+    /// `[N x T]` or `<N x T>`, after its opening bracket.
+    fn sequence(&mut self, close: u8) -> Parsed<(u64, Type)> {
+        self.advance(1);
+        if self.sees("vscale") {
+            return self
+                .fail("scalable vectors need SVE, and Riffle generates NEON: have the front end target `+nosve`");
+        }
+        let length = self.number()?;
+        self.expect_word("x")?;
+        let element = self.ty()?;
+        self.expect(close)?;
+        Ok((length, element))
+    }
+
+    fn array_type(&mut self) -> Parsed<Type> {
+        let (length, element) = self.sequence(b']')?;
+        Ok(self.cx.types.array(element, length))
+    }
+
+    fn vector_type(&mut self) -> Parsed<Type> {
+        let start = self.offset();
+        let (lanes, lane) = self.sequence(b'>')?;
+        if lane.is_aggregate() || lane.is_vector() {
+            return fault(start, "a vector's lanes must be integers, floats or pointers");
+        }
+        if !(1..=Type::MAX_LANES.into()).contains(&lanes) {
+            return fault(start, format!("a vector must have from 1 to {} lanes", Type::MAX_LANES));
+        }
+        Ok(lane.vector(lanes as u32))
+    }
+
+    fn struct_type(&mut self, name: Option<Box<str>>) -> Parsed<Type> {
+        let packed = self.eat(b'<');
+        self.expect(b'{')?;
+        let (mut fields, mut first) = (SmallVec::<[Type; 8]>::new(), true);
+        while self.next_item(&mut first, b'}')? {
+            fields.push(self.ty()?);
+        }
+        if packed {
+            self.expect(b'>')?;
+        }
+        Ok(self.cx.types.intern(Aggregate::Struct { fields: fields[..].into(), packed, name }))
+    }
+
+    /// A type as it appears in a message.
+    pub fn show(&self, ty: Type) -> String {
+        format!("`{}`", crate::type_name(self.cx, ty))
+    }
+}
