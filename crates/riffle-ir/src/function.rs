@@ -57,6 +57,8 @@ pub struct Function {
     /// Names from the text, other than numbers. They need not be distinct.
     pub value_names: FxHashMap<Value, Box<str>>,
     pub block_names: FxHashMap<Block, Box<str>>,
+    /// Whether every `noalias` scope is entered outside all loops, and so holds between iterations too.
+    pub scopes_span_loops: bool,
     constants: PrimaryMap<ConstId, Constant>,
     constant_values: FxHashMap<(Type, Constant), Value>,
     masks: PrimaryMap<MaskId, Arc<[i32]>>,
@@ -81,6 +83,7 @@ impl Function {
             layout: Vec::new(),
             value_names: FxHashMap::default(),
             block_names: FxHashMap::default(),
+            scopes_span_loops: false,
             constants: PrimaryMap::new(),
             constant_values: FxHashMap::default(),
             masks: PrimaryMap::new(),

@@ -189,6 +189,12 @@ impl Aliases {
         !tbaa::keeps_apart(&cx.metadata, a.metadata, b.metadata)
     }
 
+    /// Whether the regions may overlap at any offsets and in any iterations of a loop.
+    pub fn may_ever_overlap(&self, func: &Function, cx: &Context, a: Region, b: Region) -> bool {
+        let by_metadata = if func.scopes_span_loops { tbaa::keeps_apart } else { tbaa::types_keep_apart };
+        !self.are_distinct(func, cx, a.pointer, b.pointer) && !by_metadata(&cx.metadata, a.metadata, b.metadata)
+    }
+
     /// Whether an instruction may do one of `effects` (`READ`, `WRITE` or both) to the region.
     pub fn may_touch(
         &mut self,
