@@ -1,1 +1,20 @@
-//! ELF, Mach-O and in-memory output for Riffle.
+//! Code and data on their way out: to assembly text, to an ELF or Mach-O object, or into this process's memory.
+//!
+//! The caller describes a [`Unit`] once, and each writer reads that same description. This crate knows nothing of the
+//! IR, and of AArch64 only its relocations.
+
+mod assembly;
+mod exceptions;
+mod frames;
+mod lines;
+mod relocation;
+mod section;
+mod unit;
+mod writer;
+
+pub use exceptions::{Action, CallSite};
+pub use frames::{Frame, FrameRule};
+pub use lines::{Line, SourceFile};
+pub use relocation::{Entry, Relocation, RelocationKind};
+pub use section::{Group, Section, SectionKind};
+pub use unit::{Binding, Definition, Format, Function, Place, Symbol, SymbolId, SymbolKind, Unit, Visibility};

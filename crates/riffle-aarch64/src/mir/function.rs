@@ -151,7 +151,7 @@ pub enum When {
 }
 
 /// The position of `item`, which is added if it is new.
-pub(crate) fn intern<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
+pub fn intern<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
     items.iter().position(|known| *known == item).unwrap_or_else(|| {
         items.push(item);
         items.len() - 1

@@ -1,0 +1,160 @@
+//! A compiled module as assembly text or an object file: its functions, variables and aliases become a
+//! [`riffle_object::Unit`], which either writer can read.
+
+mod data;
+mod debug;
+mod function;
+
+use riffle_aarch64::cpu::Features;
+use riffle_aarch64::emit::{Code, Platform};
+use riffle_aarch64::mir::Constant;
+use riffle_ir::{Context, Global, GlobalKind, Linkage, Module, Symbol, Visibility};
+use riffle_object::{self as object, Binding, Format, Group, Section, SectionKind, SymbolId, SymbolKind, Unit};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub platform: Platform,
+    /// Gives each function, or each variable, a section of its own, so that an ELF linker can drop it.
+    pub function_sections: bool,
+    pub data_sections: bool,
+}
+
+/// `code` is parallel to the module's functions. A function without code is left undefined.
+pub fn assembly(module: &Module, code: &[Option<Code>], options: &Options) -> Result<Vec<u8>, String> {
+    let mut unit = describe(module, code, options, true)?;
+    unit.architecture = code.iter().flatten().map(Code::features).collect::<Features>().architecture();
+    unit.to_assembly().map(String::into_bytes)
+}
+
+/// As [`assembly`], but a relocatable object.
+pub fn object(module: &Module, code: &[Option<Code>], options: &Options) -> Result<Vec<u8>, String> {
+    describe(module, code, options, false)?.into_object()
+}
+
+/// The module as a unit, in which each global has the index of its symbol.
+pub fn describe(module: &Module, code: &[Option<Code>], options: &Options, listings: bool) -> Result<Unit, String> {
+    let cx = &module.cx;
+    if cx.assembly.iter().any(|line| !line.trim().is_empty()) {
+        return Err("module-level assembly is not supported: move it to a `.s` file".into());
+    }
+    let unit = Unit {
+        format: if options.platform == Platform::Apple { Format::MachO } else { Format::Elf },
+        source_name: cx.source_filename.as_deref().map(String::from),
+        symbols: cx.globals.values().map(declaration).collect(),
+        ..Unit::default()
+    };
+    let mut writer =
+        Writer { cx, options, unit, shared: Shared::default(), sources: debug::Sources::new(&cx.metadata) };
+    for (function, code) in module.functions.iter().zip(code) {
+        if let Some(code) = code.as_ref().filter(|_| is_emitted(&cx[function.symbol])) {
+            writer.function(function, code, listings);
+        }
+    }
+    for (symbol, global) in cx.globals.iter().filter(|(_, global)| is_emitted(global)) {
+        writer.variable(symbol).map_err(|why| format!("@{} {why}", global.name))?;
+    }
+    writer.aliases()?;
+    let Writer { mut unit, mut shared, sources, .. } = writer;
+    shared.pending.sort_by_key(|(_, data)| std::cmp::Reverse(data.align));
+    shared.pending.into_iter().for_each(|(label, data)| unit.define(label, data));
+    unit.files = sources.into_files();
+    let is_set = |flag| cx.metadata.module_flag(flag).and_then(|value| value.int()).is_some_and(|value| value != 0);
+    unit.note_branch_protection(is_set("branch-target-enforcement"), is_set("sign-return-address"));
+    Ok(unit)
+}
+
+fn is_emitted(global: &Global) -> bool {
+    global.is_defined()
+        && global.linkage != Linkage::AvailableExternally
+        && global.section.as_deref() != Some("llvm.metadata")
+}
+
+fn id(symbol: Symbol) -> SymbolId {
+    SymbolId(symbol.as_u32() as usize)
+}
+
+fn declaration(global: &Global) -> object::Symbol {
+    let kind = match global.kind {
+        _ if global.thread_local.is_some() => SymbolKind::ThreadLocal,
+        GlobalKind::Function { .. } => SymbolKind::Function,
+        _ => SymbolKind::Data,
+    };
+    let binding = match global.linkage {
+        Linkage::Private => Binding::Private,
+        Linkage::Internal => Binding::Local,
+        Linkage::External | Linkage::AvailableExternally | Linkage::Common | Linkage::Appending => Binding::Global,
+        Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::Weak | Linkage::WeakOdr | Linkage::ExternWeak => {
+            Binding::Weak
+        }
+    };
+    let visibility = match global.visibility {
+        Visibility::Default => object::Visibility::Default,
+        Visibility::Hidden => object::Visibility::Hidden,
+        Visibility::Protected => object::Visibility::Protected,
+    };
+    object::Symbol { visibility, ..object::Symbol::new(global.name.clone(), kind, binding) }
+}
+
+/// The symbols that are made once for the whole module.
+#[derive(Default)]
+struct Shared {
+    runtime: FxHashMap<&'static str, SymbolId>,
+    constants: FxHashMap<Constant, SymbolId>,
+    /// Constants and jump tables. They are defined last, the most aligned first.
+    pending: Vec<(SymbolId, object::Definition)>,
+    indirect: FxHashMap<SymbolId, SymbolId>,
+    blocks: FxHashMap<(Symbol, u32), SymbolId>,
+}
+
+struct Writer<'a> {
+    cx: &'a Context,
+    options: &'a Options,
+    unit: Unit,
+    shared: Shared,
+    sources: debug::Sources<'a>,
+}
+
+impl Writer<'_> {
+    fn section(&self, global: &Global, kind: SectionKind) -> Section {
+        let is_apart =
+            if kind == SectionKind::Text { self.options.function_sections } else { self.options.data_sections };
+        let group = match &global.comdat {
+            Some(comdat) => Some(Group { name: comdat.name.clone(), deduplicate: comdat.deduplicate }),
+            None => is_apart.then(|| Group { name: global.name.clone(), deduplicate: false }),
+        };
+        Section { kind, name: global.section.clone(), group }
+    }
+
+    fn aliases(&mut self) -> Result<(), String> {
+        let cx = self.cx;
+        for (alias, global) in cx.globals.iter().filter(|(_, global)| is_emitted(global)) {
+            let GlobalKind::Alias { ty, .. } = global.kind else { continue };
+            // An alias may name one that is not placed yet. A chain longer than the module is a cycle.
+            let (mut target, mut offset) = (alias, 0i64);
+            for _ in 0..cx.globals.len() {
+                match cx[target].kind {
+                    GlobalKind::Alias { target: next, offset: step, .. } if self.is_unplaced(target) => {
+                        (target, offset) = (next, offset.wrapping_add(step));
+                    }
+                    _ => break,
+                }
+            }
+            let kind = self.unit.symbols[id(target).0].kind;
+            self.unit.symbols[id(alias).0].kind = kind;
+            if !self.unit.alias(
+                id(alias),
+                id(target),
+                offset,
+                (kind != SymbolKind::Function).then(|| cx.types.size(ty)),
+            ) {
+                return Err(format!("the alias @{} names nothing that this module defines", global.name));
+            }
+        }
+        Ok(())
+    }
+
+    fn is_unplaced(&self, symbol: Symbol) -> bool {
+        self.unit.symbols[id(symbol).0].place == object::Place::Undefined
+    }
+}

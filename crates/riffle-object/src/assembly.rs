@@ -1,0 +1,322 @@
+//! Assembly text, in the dialect of the unit's format. Assembling it gives the code and data of the object file.
+
+use std::fmt::{self, Write};
+
+use object::elf;
+
+use crate::frames::{INDIRECT, RELATIVE};
+use crate::section::{Output, is_name_byte};
+use crate::{Binding, Definition, Format, Frame, FrameRule, Function, Place, Relocation, RelocationKind, Symbol};
+use crate::{SymbolId, SymbolKind, Unit, Visibility};
+
+const BYTES_PER_LINE: usize = 16;
+
+impl Unit {
+    pub fn to_assembly(&self) -> Result<String, String> {
+        let (layout, needed) = (self.lay_out()?, self.needed_symbols()?);
+        let mut printer = Printer::new(self, &needed)?;
+        let mut residents = vec![Vec::new(); self.definitions.len()];
+        for (index, symbol) in self.symbols.iter().enumerate() {
+            if let Place::Defined { definition, .. } = symbol.place {
+                residents[definition].push(SymbolId(index));
+            }
+        }
+        let directives: Result<Vec<_>, _> = layout.sections.iter().map(|section| printer.section(section)).collect();
+        let directives = directives?;
+        let mut print = || {
+            printer.header()?;
+            let mut current = None;
+            for (index, &(section, _)) in layout.places.iter().enumerate() {
+                printer.out.push('\n');
+                if current.replace(section) != Some(section) {
+                    writeln!(printer.out, "\t{}", directives[section])?;
+                }
+                printer.definition(index, &residents[index])?;
+            }
+            printer.footer(&needed)
+        };
+        print().map_err(|fmt::Error| format!("a relocation does not exist in the {:?} format", self.format))?;
+        Ok(printer.out)
+    }
+}
+
+/// Whether an assembler could take the word for a register or a keyword of an operand.
+fn is_reserved(name: &str) -> bool {
+    const WORDS: [&str; 14] =
+        ["sp", "wsp", "xzr", "wzr", "fp", "lr", "ip0", "ip1", "lsl", "lsr", "asr", "ror", "msl", "mul"];
+    let stem = name.split('.').next().unwrap_or(name).to_ascii_lowercase();
+    let is_register = stem.len() > 1 && stem[1..].parse::<u8>().is_ok();
+    is_register || WORDS.contains(&&*stem) || stem.len() == 4 && &stem[1..3] == "xt"
+}
+
+/// A symbol's or section's name, in quotes unless it is a plain word.
+fn spelled(name: &str) -> Result<String, String> {
+    let starts_well = name.starts_with(|first: char| !first.is_ascii_digit());
+    if name.is_empty() || name == "." || name.contains(|c: char| c.is_ascii_control()) {
+        Err(format!("assembly text cannot hold the name {name:?}: ask for an object file instead"))
+    } else if starts_well && name.bytes().all(is_name_byte) && !is_reserved(name) {
+        Ok(name.into())
+    } else {
+        Ok(format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"")))
+    }
+}
+
+/// Bytes as a string literal.
+struct Literal<'a>(&'a [u8]);
+
+impl fmt::Display for Literal<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_char('"')?;
+        for &byte in self.0 {
+            match byte {
+                b'"' | b'\\' => write!(f, "\\{}", byte as char)?,
+                b'\n' => f.write_str("\\n")?,
+                b' '..=b'~' => f.write_char(byte as char)?,
+                _ => write!(f, "\\{byte:03o}")?,
+            }
+        }
+        f.write_char('"')
+    }
+}
+
+struct Printer<'a> {
+    unit: &'a Unit,
+    /// Starts every private name, and no other. A digit follows it in each name that is made up here.
+    private: String,
+    names: Vec<String>,
+    out: String,
+}
+
+impl<'a> Printer<'a> {
+    fn new(unit: &'a Unit, needed: &[bool]) -> Result<Printer<'a>, String> {
+        let public = || unit.symbols.iter().filter(|symbol| symbol.binding != Binding::Private);
+        let mut private = String::from(if unit.format == Format::Elf { ".L" } else { "L" });
+        while public().any(|symbol| symbol.linker_name(unit.format).starts_with(&private)) {
+            private.push('_');
+        }
+        let name = |(index, symbol): (usize, &Symbol)| match symbol.binding {
+            _ if !needed[index] && symbol.name.is_empty() => Ok(String::new()),
+            Binding::Private => {
+                let is_word = spelled(&symbol.name).is_ok_and(|word| !word.starts_with('"'));
+                // Mach-O's relocations need a real symbol, which only the linker then drops.
+                let prefix = if unit.format == Format::Elf { private.clone() } else { format!("l{private}") };
+                Ok(if is_word { prefix + &symbol.name } else { format!("{prefix}{index}") })
+            }
+            _ if !needed[index] => Ok(spelled(&symbol.linker_name(unit.format)).unwrap_or_default()),
+            _ => spelled(&symbol.linker_name(unit.format)),
+        };
+        let names = unit.symbols.iter().enumerate().map(name).collect::<Result<_, _>>()?;
+        Ok(Printer { unit, private, names, out: String::new() })
+    }
+
+    fn is_elf(&self) -> bool {
+        self.unit.format == Format::Elf
+    }
+
+    fn section(&self, section: &Output) -> Result<String, String> {
+        if !self.is_elf() {
+            return Ok(format!(".section\t{}", section.name));
+        }
+        let letters = [(elf::SHF_ALLOC, 'a'), (elf::SHF_WRITE, 'w'), (elf::SHF_EXECINSTR, 'x'), (elf::SHF_TLS, 'T')];
+        let flags: String = letters.iter().filter(|flag| section.flags & flag.0 != 0).map(|flag| flag.1).collect();
+        let (name, kind) = (spelled(&section.name)?, section.elf_type.1);
+        Ok(match &section.comdat {
+            Some(group) => format!(".section\t{name},\"{flags}G\",@{kind},{},comdat", spelled(group)?),
+            None if matches!(&*name, ".text" | ".data" | ".bss") => name,
+            None => format!(".section\t{name},\"{flags}\",@{kind}"),
+        })
+    }
+
+    fn header(&mut self) -> fmt::Result {
+        if !self.is_elf() {
+            self.out.push_str("\t.build_version macos, 11, 0\n");
+        }
+        writeln!(self.out, "\t.arch\t{}", self.unit.architecture)?;
+        if let Some(name) = self.unit.source_name.as_ref().filter(|_| self.is_elf()) {
+            writeln!(self.out, "\t.file\t{}", Literal(name.as_bytes()))?;
+        }
+        for (index, file) in self.unit.files.iter().enumerate() {
+            let is_whole = file.name.starts_with('/') || file.directory.is_empty();
+            let path = if is_whole { file.name.clone() } else { format!("{}/{}", file.directory, file.name) };
+            writeln!(self.out, "\t.file\t{} {}", index + 1, Literal(path.as_bytes()))?;
+        }
+        Ok(())
+    }
+
+    fn footer(&mut self, needed: &[bool]) -> fmt::Result {
+        for (index, symbol) in self.unit.symbols.iter().enumerate() {
+            match symbol.place {
+                Place::Undefined if needed[index] => self.declare(SymbolId(index))?,
+                Place::Common { size, align } => {
+                    self.declare(SymbolId(index))?;
+                    let align = if self.is_elf() { align } else { align.ilog2().into() };
+                    writeln!(self.out, "\t.comm\t{},{size},{align}", self.names[index])?;
+                }
+                _ => {}
+            }
+        }
+        if self.is_elf() {
+            self.out.push_str("\n\t.section\t.note.GNU-stack,\"\",@progbits\n");
+        }
+        Ok(())
+    }
+
+    /// The directives that give a symbol its binding, visibility and type.
+    fn declare(&mut self, id: SymbolId) -> fmt::Result {
+        let (symbol, name, is_elf) = (&self.unit.symbols[id.0], &self.names[id.0], self.is_elf());
+        let is_defined = matches!(symbol.place, Place::Defined { .. });
+        let binding: &[&str] = match symbol.binding {
+            Binding::Global if is_defined => &[".globl"],
+            Binding::Weak if is_elf => &[".weak"],
+            Binding::Weak if is_defined => &[".globl", ".weak_definition"],
+            Binding::Weak => &[".weak_reference"],
+            _ => &[],
+        };
+        let visibility = match symbol.visibility {
+            Visibility::Hidden if is_elf => Some(".hidden"),
+            Visibility::Hidden if symbol.place != Place::Undefined => Some(".private_extern"),
+            Visibility::Protected if is_elf => Some(".protected"),
+            _ => None,
+        };
+        for directive in binding.iter().copied().chain(visibility) {
+            writeln!(self.out, "\t{directive}\t{name}")?;
+        }
+        if is_elf && is_defined && symbol.binding != Binding::Private {
+            let kind = if symbol.kind == SymbolKind::Function { "function" } else { "object" };
+            writeln!(self.out, "\t.type\t{name},@{kind}")?;
+        }
+        Ok(())
+    }
+
+    fn definition(&mut self, index: usize, residents: &[SymbolId]) -> fmt::Result {
+        let definition = &self.unit.definitions[index];
+        let extent = |id: SymbolId| match self.unit.symbols[id.0].place {
+            Place::Defined { offset, size, .. } => (offset, size),
+            _ => (0, 0),
+        };
+        let residents: Vec<_> = residents.iter().map(|&id| (id, extent(id))).collect();
+        residents.iter().try_for_each(|resident| self.declare(resident.0))?;
+        if definition.align > 1 {
+            writeln!(self.out, "\t.p2align\t{}", definition.align.ilog2())?;
+        }
+        for &(id, (offset, _)) in &residents {
+            match offset {
+                0 => writeln!(self.out, "{}:", self.names[id.0])?,
+                _ => writeln!(self.out, "\t.set\t{}, .{offset:+}", self.names[id.0])?,
+            }
+        }
+        match &definition.function {
+            Some(function) => self.function(index, definition, function)?,
+            None => self.data(definition)?,
+        }
+        for (id, (_, size)) in residents {
+            if self.is_elf() && self.unit.symbols[id.0].binding != Binding::Private {
+                writeln!(self.out, "\t.size\t{}, {size}", self.names[id.0])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn operand(&self, relocation: &Relocation) -> Result<String, fmt::Error> {
+        let (name, kind) = (&self.names[relocation.symbol.0], relocation.kind);
+        let mut text = match self.unit.format {
+            Format::Elf => format!("{}{name}", kind.elf().ok_or(fmt::Error)?.1),
+            Format::MachO => format!("{name}{}", kind.macho().ok_or(fmt::Error)?.2),
+        };
+        if let RelocationKind::Difference(minus, _) = kind {
+            write!(text, "-{}", self.names[minus.0])?;
+        }
+        if relocation.addend != 0 {
+            write!(text, "{:+}", relocation.addend)?;
+        }
+        if kind == RelocationKind::ThreadHigh {
+            text.push_str(", lsl #12");
+        }
+        Ok(text)
+    }
+
+    fn function(&mut self, index: usize, definition: &Definition, function: &Function) -> fmt::Result {
+        let labels = format!("{}{index}_", self.private);
+        let mut rules = function.frame.iter().flat_map(|frame| &frame.rules).peekable();
+        let (mut lines, mut relocations) = (function.lines.iter().peekable(), definition.relocations.iter().peekable());
+        function.frame.iter().try_for_each(|frame| self.start_frame(frame))?;
+        for (offset, text) in (0..).step_by(4).zip(&function.listing) {
+            while let Some(&(_, rule)) = rules.next_if(|rule| rule.0 <= offset) {
+                self.frame_rule(rule)?;
+            }
+            if let Some(line) = lines.next_if(|line| line.offset <= offset) {
+                writeln!(self.out, "\t.loc\t{} {} {}", line.file + 1, line.line, line.column)?;
+            }
+            let mut text = text.replace('@', &labels);
+            if let Some(relocation) = relocations.next_if(|relocation| relocation.offset == offset.into()) {
+                let operand = self.operand(relocation)?;
+                if relocation.kind == RelocationKind::DescriptorCall {
+                    writeln!(self.out, "\t.tlsdesccall\t{operand}")?;
+                }
+                text = text.replace('$', &operand);
+            }
+            writeln!(self.out, "{text}")?;
+        }
+        if function.frame.is_some() {
+            self.out.push_str("\t.cfi_endproc\n");
+        }
+        Ok(())
+    }
+
+    fn start_frame(&mut self, frame: &Frame) -> fmt::Result {
+        self.out.push_str(if frame.b_key { "\t.cfi_startproc\n\t.cfi_b_key_frame\n" } else { "\t.cfi_startproc\n" });
+        if let Some((personality, table)) = frame.handler {
+            let encoding = if self.is_elf() { RELATIVE } else { gimli::DW_EH_PE_pcrel.0 };
+            writeln!(self.out, "\t.cfi_personality {INDIRECT}, {}", self.names[personality.0])?;
+            writeln!(self.out, "\t.cfi_lsda {encoding}, {}", self.names[table.0])?;
+        }
+        Ok(())
+    }
+
+    fn frame_rule(&mut self, rule: FrameRule) -> fmt::Result {
+        match rule {
+            FrameRule::Cfa(reg, offset) => writeln!(self.out, "\t.cfi_def_cfa {reg}, {offset}"),
+            FrameRule::Saved(reg, below) => writeln!(self.out, "\t.cfi_offset {reg}, -{below}"),
+            FrameRule::Restored(reg) => writeln!(self.out, "\t.cfi_restore {reg}"),
+            FrameRule::ToggleSigned => writeln!(self.out, "\t.cfi_negate_ra_state"),
+            FrameRule::RememberState => writeln!(self.out, "\t.cfi_remember_state"),
+            FrameRule::RestoreState => writeln!(self.out, "\t.cfi_restore_state"),
+        }
+    }
+
+    fn data(&mut self, definition: &Definition) -> fmt::Result {
+        let mut position = 0;
+        for relocation in &definition.relocations {
+            self.bytes(definition, position, relocation.offset)?;
+            let directive = if relocation.kind.bytes() == 8 { ".quad" } else { ".long" };
+            writeln!(self.out, "\t{directive}\t{}", self.operand(relocation)?)?;
+            position = relocation.offset + relocation.kind.bytes() as u64;
+        }
+        self.bytes(definition, position, definition.size)
+    }
+
+    fn bytes(&mut self, definition: &Definition, start: u64, end: u64) -> fmt::Result {
+        let bytes = definition.bytes.get(start as usize..definition.bytes.len().min(end as usize)).unwrap_or(&[]);
+        let text = bytes.strip_suffix(&[0]).unwrap_or(bytes);
+        let mut zeros = 0;
+        if text.len() > 1 && definition.align < 4 && text.iter().all(|byte| matches!(byte, b'\t' | b'\n' | b' '..=b'~'))
+        {
+            writeln!(self.out, "\t.ascii\t{}", Literal(bytes))?;
+        } else {
+            for line in bytes.chunks(BYTES_PER_LINE) {
+                if line.iter().all(|&byte| byte == 0) {
+                    zeros += line.len() as u64;
+                    continue;
+                }
+                self.zeros(std::mem::take(&mut zeros))?;
+                let numbers: Vec<_> = line.iter().map(u8::to_string).collect();
+                writeln!(self.out, "\t.byte\t{}", numbers.join(", "))?;
+            }
+        }
+        self.zeros(zeros + end - start - bytes.len() as u64)
+    }
+
+    fn zeros(&mut self, count: u64) -> fmt::Result {
+        if count == 0 { Ok(()) } else { writeln!(self.out, "\t.zero\t{count}") }
+    }
+}
