@@ -49,6 +49,8 @@ pub struct BlockData {
     /// Estimated runs for each run of the function.
     pub frequency: f32,
     pub loop_depth: u8,
+    /// The probability of the first successor of a two-way branch, where the source gives one.
+    pub taken: Option<f32>,
     /// The base-2 logarithm of the alignment that the block wants, or zero.
     pub align: u8,
     /// What the block catches, if it is a landing pad.

@@ -1,0 +1,135 @@
+//! Intrinsics about the machine and the program's state, and inline assembly with an empty template.
+
+use riffle_ir::{CallId, Callee, Value};
+
+use super::control::TRAP_CODE;
+use super::{Lower, Lowered, Parts, Place};
+use crate::isa::{FPCR, TPIDR_EL0};
+use crate::mir::{Extra, Inst, Opcode, Reg, RegKind, Shape};
+
+/// The operands of `brk` that debuggers and sanitizers know.
+const DEBUG_TRAP_CODE: i64 = 0xf000;
+const UBSAN_TRAP_CODE: i64 = 0x5500;
+/// The virtual counter, for `mrs`.
+const CNTVCT_EL0: i64 = 0xdf02;
+/// The deepest caller whose frame may be asked for.
+const MAX_FRAME_DEPTH: i64 = 255;
+
+/// Intrinsics that only state facts or mark places, and give their first operand if they give anything.
+const TRANSPARENT: [&str; 12] = [
+    "donothing",
+    "sideeffect",
+    "invariant",
+    "launder.invariant.group",
+    "strip.invariant.group",
+    "ssa.copy",
+    "annotation",
+    "ptr.annotation",
+    "var.annotation",
+    "arithmetic.fence",
+    "experimental.noalias.scope.decl",
+    "pseudoprobe",
+];
+
+impl Lower<'_> {
+    pub(super) fn try_lower_system(&mut self, value: Value) -> Lowered<bool> {
+        let (func, args) = (self.func, &self.func[value].args);
+        let name = func.foreign_name(value).and_then(|name| name.strip_prefix("llvm.")).unwrap_or_default();
+        let is = |stem: &str| name.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let number = args.first().and_then(|&arg| func.bits(arg)).unwrap_or(0) as i64;
+        let effect = match name {
+            "debugtrap" => Some((Opcode::Brk, Extra::Imm(DEBUG_TRAP_CODE))),
+            "ubsantrap" => Some((Opcode::Brk, Extra::Imm(UBSAN_TRAP_CODE | number & 255))),
+            "aarch64.break" => Some((Opcode::Brk, Extra::Imm(if number >> 16 == 0 { number } else { TRAP_CODE }))),
+            "aarch64.hint" => Some((Opcode::Hint, Extra::Imm(number & 127))),
+            "aarch64.dmb" => Some((Opcode::Dmb, Extra::Imm(number & 15))),
+            "aarch64.dsb" => Some((Opcode::Dsb, Extra::Imm(number & 15))),
+            "aarch64.isb" => Some((Opcode::Isb, Extra::None)),
+            "aarch64.clrex" => Some((Opcode::Clrex, Extra::None)),
+            _ => None,
+        };
+        if let Some((op, extra)) = effect {
+            self.effect(op, Shape::X, &[], extra);
+            return Ok(true);
+        }
+        let result = match args[..] {
+            _ if name.starts_with("aarch64.neon") => return Ok(false),
+            [first, ..] if TRANSPARENT.into_iter().any(is) && func.ty(first) == func.ty(value) => {
+                self.alias(value, first);
+                return Ok(true);
+            }
+            _ if TRANSPARENT.into_iter().any(is) => return Ok(true),
+            [descriptor] if is("eh.typeid.for") => self.type_selector(descriptor),
+            [_] if is("frameaddress") && (0..=MAX_FRAME_DEPTH).contains(&number) => self.frame_record(number as u32),
+            [_] if is("returnaddress") && (0..=MAX_FRAME_DEPTH).contains(&number) => {
+                let record = self.frame_record(number as u32);
+                let signed = self.load(Shape::X, Place::of_reg(record).at(8));
+                // User addresses have at most 48 bits, and any signature is above them.
+                self.logic_constant(Opcode::And, Shape::X, signed, (1 << 48) - 1)
+            }
+            [table, offset] if is("load.relative") => {
+                let uses = [self.reg(table), self.sext(offset, Shape::X)];
+                let entry = self.op(Opcode::Add, Shape::X, &uses);
+                let distance = self.load_signed_word(Place::of_reg(entry));
+                self.op(Opcode::Add, Shape::X, &[uses[0], distance])
+            }
+            [] if is("thread.pointer") => self.system_register(TPIDR_EL0),
+            [] if is("readcyclecounter") || is("readsteadycounter") => self.system_register(CNTVCT_EL0),
+            [] if is("aarch64.get.fpcr") => self.system_register(FPCR),
+            [] if is("get.rounding") => {
+                // C numbers the modes one place further round than the control register does.
+                let control = self.system_register(FPCR);
+                let advanced = self.add_constant(Shape::W, control, 1 << 22);
+                self.op_with(Opcode::Ubfx, Shape::W, &[advanced], Extra::Field(22, 2))
+            }
+            _ => return Ok(false),
+        };
+        self.define(value, &[result]);
+        Ok(true)
+    }
+
+    fn system_register(&mut self, register: i64) -> Reg {
+        self.op_with(Opcode::Mrs, Shape::X, &[], Extra::Imm(register))
+    }
+
+    /// With no instructions in it, an output holds what the input tied to it held, and the optimizer cannot tell.
+    pub(super) fn lower_asm(&mut self, value: Value, id: CallId) -> Lowered {
+        let (func, inst) = (self.func, &self.func[value]);
+        let Callee::Asm { template, constraints, .. } = &func[id].callee else { return Err(self.unsupported()) };
+        if !template.trim().is_empty() {
+            return Err(self.refuse("inline assembly must be empty: move its instructions to an assembly file, or use intrinsics"));
+        }
+        let has_argument = |code: &&str| !code.is_empty() && !code.starts_with('~') && (!code.starts_with('=') || code.contains('*'));
+        let codes = constraints.split(',');
+        if codes.clone().any(|code| !code.starts_with('~') && code.contains('{')) {
+            return Err(self.refuse("an operand of inline assembly cannot name its register"));
+        }
+        let inputs: Vec<(&str, Value)> = codes.clone().filter(has_argument).zip(inst.args.iter().copied()).collect();
+        let outputs = codes.enumerate().filter(|(_, code)| code.starts_with('=') && !code.contains('*'));
+        let mut parts = Parts::new();
+        for (member, (position, _)) in (0..).zip(outputs) {
+            let ty = self.cx.types.member(inst.ty, member).map_or(inst.ty, |(ty, _)| ty);
+            let (kinds, tied) = (self.part_kinds(ty), inputs.iter().find(|(code, _)| code.parse() == Ok(position)));
+            let sources = tied.map_or_else(Parts::new, |&(_, input)| self.parts(input));
+            for (index, kind) in kinds.into_iter().enumerate() {
+                let source = sources.get(index).copied().filter(|source| source.class() == kind.class());
+                let source = source.unwrap_or_else(|| self.undef(kind));
+                parts.push(self.opaque(kind, source));
+            }
+        }
+        if parts.len() != self.part_kinds(inst.ty).len() {
+            return Err(self.refuse("the outputs of this inline assembly do not match its type"));
+        }
+        self.lower_keep(value);
+        self.effect(Opcode::KeepAlive, Shape::X, &[], Extra::None);
+        self.define(value, &parts);
+        Ok(())
+    }
+
+    /// A register with the same contents, of which no later pass knows anything.
+    pub(super) fn opaque(&mut self, kind: RegKind, source: Reg) -> Reg {
+        let hidden = self.new_reg(kind);
+        self.push(Inst::new(Opcode::Opaque, Shape::of_kind(kind), &[hidden], &[source], Extra::None));
+        hidden
+    }
+}
