@@ -1,6 +1,6 @@
 //! Constants, and the constant expressions that come down to a number, an address or a difference of addresses.
 
-use riffle_ir::{Aggregate, Constant, Kind, Op, Type};
+use riffle_ir::{Aggregate, Constant, Kind, Op, Type, fold};
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert};
 
@@ -132,7 +132,13 @@ impl Parser<'_, '_> {
             let (from, operand) = self.typed_constant()?;
             self.expect_word("to")?;
             let to = self.ty()?;
-            fold_cast(op, from, operand, to).map(|constant| (to, constant))
+            let reshaped = op == Op::Bitcast && from.lanes() != to.lanes() && from.bits() == to.bits();
+            let folded = if reshaped {
+                fold::read(&self.cx.types, from, &operand, 0, to)
+            } else {
+                fold_cast(op, from, operand, to)
+            };
+            folded.map(|constant| (to, constant))
         } else if let Some(op @ (Op::Add | Op::Sub)) = binary::parse(word) {
             let (ty, left) = self.typed_constant()?;
             self.expect(b',')?;

@@ -244,7 +244,7 @@ impl<'a> Cursor<'a> {
             value = value.checked_mul(10)?.checked_add(u64::from(digit - b'0'))?;
             end += 1;
         }
-        (end > start && !is_name_byte(self.byte_at(end))).then_some((value, end))
+        (end > start).then_some((value, end))
     }
 
     /// Takes a decimal number that starts `skip` bytes into the token.
@@ -281,7 +281,11 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     fn name_at(&mut self, start: usize) -> Parsed<Name<'a>> {
-        if let Some(number) = self.eat_number(start - self.at) {
+        if let Some((number, end)) = self.digits_at(start)
+            && let Ok(number) = u32::try_from(number)
+            && !is_name_byte(self.byte_at(end))
+        {
+            self.resume_at(end);
             return Ok(Name::Number(number));
         }
         if self.byte_at(start) == b'"' {

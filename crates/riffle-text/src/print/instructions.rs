@@ -95,9 +95,9 @@ impl Line<'_, '_> {
         let inst = self.inst;
         let mut flags = inst.flags & flags_allowed(inst.op, inst.ty.kind());
         flags.set(Flags::NUSW, flags.intersects(Flags::INBOUNDS | Flags::NUSW));
-        for &(word, flag) in flag::WORDS {
+        for &(_, flag) in flag::WORDS {
             if flags.contains(flag) {
-                self.word(word);
+                self.word(flag::spell(flag));
                 flags -= flag;
             }
         }
