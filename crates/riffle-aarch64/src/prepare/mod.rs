@@ -11,7 +11,7 @@ use crate::Target;
 pub fn run(func: &mut Function, cx: &Context, target: &Target) {
     func.remove_unreachable_blocks();
     func.remove_dead_code(cx);
-    interleave::run(func, cx);
+    interleave::run(func, cx, target);
     vectors::legalize(func, cx, target.features);
     sink::run(func, cx);
 }

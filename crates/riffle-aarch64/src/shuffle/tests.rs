@@ -4,9 +4,10 @@
 use riffle_ir::mask;
 
 use super::*;
+use crate::cpu::Cpu;
 
-const ALONE: Prices = Prices { table: [4, 4, 8, 8], table_over: [4, 8, 12, 12], in_loop: false };
-const IN_LOOP: Prices = Prices { in_loop: true, ..ALONE };
+const ALONE: bool = false;
+const IN_LOOP: bool = true;
 /// In a test's mask, a zero lane.
 const ZERO: i32 = -2;
 
@@ -31,7 +32,7 @@ fn run(plan: &Plan) -> Vec<[Byte; 16]> {
 }
 
 /// Plans a mask over consecutive registers, checks the plan, and returns its actions.
-fn checked(mask: &[i32], lane: usize, prices: &Prices) -> Vec<Action> {
+fn checked(mask: &[i32], lane: usize, in_loop: bool) -> Vec<Action> {
     let byte = |at: usize| match mask.get(at / lane) {
         Some(&ZERO) => Byte::ZERO,
         Some(&read @ 0..) => Byte::of(0, read as usize * lane + at % lane),
@@ -39,7 +40,7 @@ fn checked(mask: &[i32], lane: usize, prices: &Prices) -> Vec<Action> {
     };
     let goal = |part: usize| ByteMap(std::array::from_fn(|at| byte(16 * part + at)));
     let goals: Vec<_> = (0..(mask.len() * lane).div_ceil(16)).map(goal).collect();
-    let plan = plan(&goals, &[true; 16], prices);
+    let plan = plan(&goals, &[true; 16], Prices::of(Cpu::NeoverseN1, in_loop));
     for (goal, made) in goals.iter().zip(run(&plan)) {
         let met = goal.0.iter().zip(made).all(|(&wanted, made)| wanted == Byte::ANY || wanted == made);
         assert!(met, "{mask:?} in lanes of {lane} bytes: {plan:?}");
@@ -55,8 +56,8 @@ fn only_permutes(actions: &[Action]) -> bool {
 fn every_four_lane_mask_takes_at_most_three_instructions() {
     for code in 0..9i32.pow(4) {
         let mask = [1, 9, 81, 729].map(|place| code / place % 9 - 1);
-        assert!(checked(&mask, 4, &ALONE).len() <= 3, "{mask:?}");
-        assert!(checked(&mask, 4, &IN_LOOP).len() <= 1, "{mask:?}");
+        assert!(checked(&mask, 4, ALONE).len() <= 3, "{mask:?}");
+        assert!(checked(&mask, 4, IN_LOOP).len() <= 1, "{mask:?}");
     }
 }
 
@@ -67,37 +68,37 @@ fn random_masks_with_zero_and_poison_lanes_are_met() {
         let lane = 1 << random.usize(0..4);
         let (limit, least) = ((16 / lane as i32) << random.u32(0..5), random.i32(ZERO..=0));
         let mask: Vec<_> = (0..random.usize(1..=48 / lane)).map(|_| random.i32(least..limit)).collect();
-        checked(&mask, lane, if random.bool() { &ALONE } else { &IN_LOOP });
+        checked(&mask, lane, random.bool());
     }
 }
 
 #[test]
 fn a_loop_prefers_one_table_to_two_permutes() {
-    let alone = checked(&mask::reverse(16), 1, &ALONE);
+    let alone = checked(&mask::reverse(16), 1, ALONE);
     assert!(alone.len() == 2 && only_permutes(&alone));
-    assert!(matches!(checked(&mask::reverse(16), 1, &IN_LOOP)[..], [Action::Table { .. }]));
+    assert!(matches!(checked(&mask::reverse(16), 1, IN_LOOP)[..], [Action::Table { .. }]));
 }
 
 #[test]
 fn zero_lanes_use_shifts_and_extends() {
     for mask in [[1, ZERO, 3, ZERO], [ZERO, 0, ZERO, 2], [2, ZERO, 3, ZERO]] {
-        assert!(matches!(checked(&mask, 4, &ALONE)[..], [Action::Permute(permute)] if permute.is_shift()));
+        assert!(matches!(checked(&mask, 4, ALONE)[..], [Action::Permute(permute)] if permute.is_shift()));
     }
 }
 
 #[test]
 fn transposes_take_n_log_n_permutes() {
     for (lane, lanes) in [(4, 4usize), (2, 8), (1, 16)] {
-        let actions = checked(&mask::interleave(lanes, lanes), lane, &IN_LOOP);
+        let actions = checked(&mask::interleave(lanes, lanes), lane, IN_LOOP);
         assert!(only_permutes(&actions));
         assert_eq!(actions.len(), lanes * lanes.ilog2() as usize);
     }
-    assert_eq!(checked(&mask::interleave(4, 16), 1, &ALONE).len(), 8);
-    assert_eq!(checked(&mask::interleave(16, 4), 1, &ALONE).len(), 8);
+    assert_eq!(checked(&mask::interleave(4, 16), 1, ALONE).len(), 8);
+    assert_eq!(checked(&mask::interleave(16, 4), 1, ALONE).len(), 8);
 }
 
 #[test]
 fn equal_parts_are_built_once() {
-    assert_eq!(checked(&[5; 16], 4, &ALONE).len(), 1);
-    assert_eq!(checked(&[0, 16, 1, 17].repeat(4), 4, &ALONE).len(), 1);
+    assert_eq!(checked(&[5; 16], 4, ALONE).len(), 1);
+    assert_eq!(checked(&[0, 16, 1, 17].repeat(4), 4, ALONE).len(), 1);
 }

@@ -1,0 +1,145 @@
+//! Interleaved access: turns wide loads and stores with their shuffles into `ld2`-`ld4` and `st2`-`st4`.
+//!
+//! A group is records of 2, 3, 4, 6 or 8 fields. One of 6 or 8 is accessed as twice as many records of
+//! half the fields, and one permute for each register finishes the job. In a loop, the instruction
+//! is weighed against plain accesses and permutes by the core's figures. Volatile and atomic accesses
+//! are left alone, and no access grows.
+
+mod extends;
+mod loads;
+mod stores;
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use riffle_ir::analysis::{Dominators, Loops, Uses};
+use riffle_ir::{
+    Attr, Block, Builder, CallSite, Callee, Context, Function, Inst, Kind, MemoryEffects, Op, Signature, Type, Value,
+};
+
+use crate::Target;
+use crate::shuffle::{PERMUTE, Price, Prices};
+
+const FIELD_COUNTS: [usize; 5] = [2, 3, 4, 6, 8];
+
+/// Returns whether the function changed.
+pub fn run(func: &mut Function, cx: &Context, target: &Target) -> bool {
+    let rearranges = |value| func.shuffle(value).is_some_and(|(.., mask)| mask.iter().any(|&read| read > 0));
+    if !func.insts().any(rearranges) {
+        return false;
+    }
+    let mut pass = Pass { cx, target, uses: Uses::new(func), loops: OnceCell::new() };
+    let extended = pass.fold_extends(func);
+    if extended {
+        func.remove_dead_code(cx);
+        pass.uses = Uses::new(func);
+    }
+    let (mut loads, mut changed) = (pass.plan_loads(func), false);
+    for block in func.reverse_postorder() {
+        for value in func.take_insts(block) {
+            let location = func[value].location;
+            let builder = &mut Builder::new(func, block).located(location);
+            changed |= loads.rewrite(&pass, builder, value) || pass.rewrite_store(builder, value).is_some();
+            func[block].insts.push(value);
+        }
+    }
+    if changed {
+        func.remove_dead_code(cx);
+    }
+    changed || extended
+}
+
+struct Pass<'a> {
+    cx: &'a Context,
+    target: &'a Target,
+    uses: Uses,
+    loops: OnceCell<Loops>,
+}
+
+/// Records that `ldN` or `stN` can move.
+#[derive(Clone, Copy, PartialEq)]
+struct Group {
+    fields: usize,
+    records: usize,
+}
+
+impl Group {
+    fn new(fields: usize, records: usize, lane: Type) -> Option<Group> {
+        let bits = lane.lane_bits() as usize;
+        let is_legal = matches!(bits, 8 | 16 | 32 | 64) && (bits < 64 || fields <= 4) && FIELD_COUNTS.contains(&fields);
+        let group = Group { fields, records };
+        let unit = if bits == 64 { 128 } else { 64 };
+        (is_legal && records > 1 && (group.direct().records * bits).is_multiple_of(unit)).then_some(group)
+    }
+
+    /// The same memory as the instructions see it.
+    fn direct(self) -> Group {
+        if self.fields > 4 { Group { fields: self.fields / 2, records: 2 * self.records } } else { self }
+    }
+
+    /// The first record and the field type of each instruction.
+    fn chunks(self, lane: Type) -> impl Iterator<Item = (usize, Type)> {
+        let (records, per_register) = (self.direct().records, register_lanes(lane));
+        (0..records)
+            .step_by(per_register)
+            .map(move |first| (first, lane.vector(per_register.min(records - first) as u32)))
+    }
+}
+
+fn register_lanes(ty: Type) -> usize {
+    (128 / ty.lane_bits().next_power_of_two()).max(1) as usize
+}
+
+impl Pass<'_> {
+    fn in_loop(&self, func: &Function, block: Block) -> bool {
+        func.layout.len() > 1 && self.loops.get_or_init(|| Loops::new(func, &Dominators::new(func))).depth(block) > 0
+    }
+
+    /// What a group's instructions cost beyond plain accesses. Outside loops, where size counts, nothing.
+    fn surcharge(&self, func: &Function, access: Value, group: Group, lane: Type) -> Price {
+        if !func.block_of(access).is_some_and(|block| self.in_loop(func, block)) {
+            return 0;
+        }
+        let prices = Prices::of(self.target.cpu, true);
+        let each = if matches!(func[access].op, Op::Store(_)) { prices.structure_store } else { prices.structure_load };
+        let price = |(_, ty): (usize, Type)| each[group.direct().fields - 2] * ty.bits() / 128;
+        group.chunks(lane).map(price).sum()
+    }
+
+    /// Calls `ldN` or `stN`, as `access` is a load or a store, on the chunk that starts at record `first`.
+    fn access(
+        &self,
+        builder: &mut Builder,
+        access: Value,
+        fields: usize,
+        (first, ty): (usize, Type),
+        stored: &[Value],
+    ) -> Value {
+        let (verb, result, memory) = match stored {
+            [] => ("ld", self.cx.types.tuple(&vec![ty; fields]), MemoryEffects::READ_ARGS),
+            _ => ("st", Type::VOID, MemoryEffects::WRITE_ARGS),
+        };
+        let (letters, bits) = match ty.kind() {
+            Kind::Ptr => ("p", 0),
+            Kind::BFloat => ("bf", 16),
+            _ => (if ty.is_float() { "f" } else { "i" }, ty.lane_bits()),
+        };
+        let name = format!("llvm.aarch64.neon.{verb}{fields}.v{}{letters}{bits}.p0", ty.lanes());
+        let base = builder.func[access].args[usize::from(!stored.is_empty())];
+        let args = [stored, &[builder.offset(base, (first * fields) as i64 * i64::from(ty.lane().bytes()))]].concat();
+        let mut signature = Signature::new(result, args.iter().map(|&arg| builder.ty(arg)));
+        let attrs = signature.attrs.make_mut();
+        (attrs.flags, attrs.memory) = (Attr::NOUNWIND | Attr::WILLRETURN, memory);
+        let call = builder.func.add_call(Arc::new(CallSite { callee: Callee::Intrinsic(name.into()), signature }));
+        builder.insert(Inst { location: builder.location, ..Inst::new(Op::Foreign(call), result, &args) })
+    }
+}
+
+/// Roughly the price of a shuffle in registers.
+fn permute_price(mask: &[i32], source: Type) -> Price {
+    // Three registers cost as much as four: either a long `tbl`, or two short ones.
+    let register_len = register_lanes(source);
+    let parts = riffle_ir::mask::split(mask, source.lanes() as usize, register_len);
+    let awkward = parts.filter(|part| part.sources.len() == 3).count();
+    (riffle_ir::mask::permutes(mask, source.lanes() as usize, register_len) + awkward) as Price * PERMUTE
+}
