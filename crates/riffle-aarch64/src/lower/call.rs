@@ -1,6 +1,8 @@
 //! The function's entry and returns, and its calls: values to and from the places that [`crate::abi`] assigns.
 
-use riffle_ir::{Attr, Attributes, CallId, CallingConvention, Constant, Flags, Linkage, Op, Sign, Signature, Type, Value};
+use riffle_ir::{
+    Attr, Attributes, CallId, CallingConvention, Constant, Flags, Linkage, Op, Sign, Signature, Type, Value,
+};
 use smallvec::{SmallVec, smallvec};
 
 use super::extent::Extent;
@@ -45,7 +47,14 @@ fn promised_extension(ty: Type, attrs: &Attributes) -> Option<Sign> {
 
 impl Lower<'_> {
     /// Appends an instruction whose operands are in fixed registers, but for an indirect callee.
-    pub(super) fn transfer(&mut self, op: Opcode, defs: &[(Reg, Reg)], uses: &[(Reg, Reg)], callee: Option<Reg>, mut transfer: Transfer) {
+    pub(super) fn transfer(
+        &mut self,
+        op: Opcode,
+        defs: &[(Reg, Reg)],
+        uses: &[(Reg, Reg)],
+        callee: Option<Reg>,
+        mut transfer: Transfer,
+    ) {
         let mut inst = Inst::bare(op);
         inst.def_count = defs.len() as u8;
         inst.regs.extend(defs.iter().chain(uses).map(|&(own, _)| own).chain(callee));
@@ -83,7 +92,8 @@ impl Lower<'_> {
         self.check_signature(signature)?;
         self.read_frame_attributes()?;
         let (mut assigner, mut defs) = (Assigner::new(&self.cx.types, self.target.is_apple()), Fixed::new());
-        let params: SmallVec<[Pieces; 8]> = (0..signature.params.len()).map(|index| assigner.assign(signature, index)).collect();
+        let params: SmallVec<[Pieces; 8]> =
+            (0..signature.params.len()).map(|index| assigner.assign(signature, index)).collect();
         for piece in params.iter().flatten() {
             if let Location::Register(physical) = piece.location {
                 self.receive(piece_shape(piece.ty).kind(), physical, &mut defs);
@@ -116,12 +126,17 @@ impl Lower<'_> {
                     shape => self.load(shape, place),
                 });
             }
-            let parts = self.from_pieces(param.ty, &regs);
-            self.define(value, &parts);
+            if param.ty.is_vector() {
+                self.receive_vector(value, &regs);
+            } else {
+                let parts = self.from_pieces(param.ty, &regs);
+                self.define(value, &parts);
+            }
         }
         // The inputs of a scratch function are in whatever registers suit them.
         for &input in &func.params[signature.params.len()..] {
-            let parts: Parts = self.part_kinds(func.ty(input)).into_iter().map(|kind| self.opaque_input(kind)).collect();
+            let parts: Parts =
+                self.part_kinds(func.ty(input)).into_iter().map(|kind| self.opaque_input(kind)).collect();
             self.define(input, &parts);
         }
         self.place_canary();
@@ -172,7 +187,11 @@ impl Lower<'_> {
             if let Some(address) = self.frame.result_address {
                 self.store_value(result.ty, &parts, Place::of_reg(address));
             } else {
-                let regs = self.to_pieces(result.ty, &result.attrs, &parts);
+                let regs = if result.ty.is_vector() {
+                    self.pass_vector(returned)
+                } else {
+                    self.to_pieces(result.ty, &result.attrs, &parts)
+                };
                 uses.extend(regs.into_iter().zip(result_registers(abi::result(&self.cx.types, result.ty))));
             }
         }
@@ -191,7 +210,9 @@ impl Lower<'_> {
         let manner = match inst.op {
             Op::Invoke(_) => Manner::Invoke,
             _ if self.may_jump_to(call, signature) => Manner::Tail,
-            _ if inst.flags.contains(Flags::MUST_TAIL) => return Err(self.refuse("this `musttail` call cannot be made a jump")),
+            _ if inst.flags.contains(Flags::MUST_TAIL) => {
+                return Err(self.refuse("this `musttail` call cannot be made a jump"));
+            }
             _ => Manner::Plain,
         };
         let args: SmallVec<[Parts; 4]> = inst.args[1..].iter().map(|&arg| self.parts(arg)).collect();
@@ -212,7 +233,14 @@ impl Lower<'_> {
         self.call(destination, &signature, &args, Manner::Plain, false)
     }
 
-    fn call(&mut self, destination: Destination, signature: &Signature, args: &[Parts], manner: Manner, returns_twice: bool) -> Parts {
+    fn call(
+        &mut self,
+        destination: Destination,
+        signature: &Signature,
+        args: &[Parts],
+        manner: Manner,
+        returns_twice: bool,
+    ) -> Parts {
         self.sink.access = Default::default();
         let mut uses = self.pass_arguments(signature, args, manner);
         let (callee, address) = match destination {
@@ -220,7 +248,8 @@ impl Lower<'_> {
             Destination::Indirect(address) => (Callee::Indirect, Some(address)),
         };
         let unwinds_to_pad = manner == Manner::Invoke;
-        let transfer = Transfer { callee, clobbers: RegSet::CALL_CLOBBERED, unwinds_to_pad, returns_twice, ..Transfer::default() };
+        let transfer =
+            Transfer { callee, clobbers: RegSet::CALL_CLOBBERED, unwinds_to_pad, returns_twice, ..Transfer::default() };
         if manner == Manner::Tail {
             uses.extend(self.frame.result_address.map(|address| (address, abi::RESULT_ADDRESS)));
             self.check_canary();
@@ -262,7 +291,9 @@ impl Lower<'_> {
         let mut stores = SmallVec::<[(Type, Reg, u64); 4]>::new();
         for (index, (param, parts)) in signature.params.iter().zip(args).enumerate() {
             let pieces = assigner.assign(signature, index);
-            if let (Some(copied), Some(Location::Stack(offset))) = (param.attrs.byval, pieces.first().map(|piece| piece.location)) {
+            if let (Some(copied), Some(Location::Stack(offset))) =
+                (param.attrs.byval, pieces.first().map(|piece| piece.location))
+            {
                 let to = Place::of_reg(Reg::SP).at(offset as i64);
                 self.copy_bytes(to, Place::of_reg(parts[0]), self.cx.types.size(copied));
                 continue;
@@ -297,8 +328,11 @@ impl Lower<'_> {
     fn may_jump_to(&self, call: Value, callee: &Signature) -> bool {
         let (func, own) = (self.func, &*self.func.signature);
         let is_required = func[call].flags.contains(Flags::MUST_TAIL);
-        let is_allowed = func[call].flags.contains(Flags::TAIL) && own.attrs.string("disable-tail-calls") != Some("true");
-        let Some(returned) = (is_required || is_allowed).then(|| self.returned_after(call)).flatten() else { return false };
+        let is_allowed =
+            func[call].flags.contains(Flags::TAIL) && own.attrs.string("disable-tail-calls") != Some("true");
+        let Some(returned) = (is_required || is_allowed).then(|| self.returned_after(call)).flatten() else {
+            return false;
+        };
         let extension = |signature: &Signature| promised_extension(signature.result.ty, &signature.result.attrs);
         let result_fits = match returned {
             Some(value) if value == call => extension(own).is_none_or(|sign| extension(callee) == Some(sign)),

@@ -1,15 +1,158 @@
-//! Not yet written.
+//! Lowers `shufflevector`, and the intrinsics that move lanes.
+//!
+//! The mask is split by destination register, each part becomes a byte map over the operands'
+//! registers, and [`crate::shuffle`] plans them together. Before that, a splat of a scalar and a
+//! shuffle of a load get their chance to do without those registers.
 
-use riffle_ir::Value;
+mod intrinsics;
+mod loads;
 
-use super::{Lower, Lowered};
+use riffle_ir::{Constant, Value, mask};
+use smallvec::SmallVec;
+
+use super::vector::Layout;
+use super::{Lower, Lowered, Parts};
+use crate::mir::{Extra, Opcode, Reg, RegKind, Shape};
+use crate::shuffle::{self, Action, Byte, ByteMap, Motion, Operand, Permute, Plan, Prices};
+
+type Goals = SmallVec<[ByteMap; 2]>;
 
 impl Lower<'_> {
-    pub(super) fn lower_shuffle(&mut self, _: Value) -> Lowered {
-        Err(self.unsupported())
+    pub(super) fn lower_shuffle(&mut self, value: Value) -> Lowered {
+        let (a, b, mask) = self.func.shuffle(value).ok_or_else(|| self.unsupported())?;
+        let parts = match self.splat_of_scalar(value, a, mask) {
+            Some(parts) => parts,
+            None => {
+                let goals = self.goals(value, [a, b], mask);
+                self.shuffle_of_load(value, a, &goals).unwrap_or_else(|| self.shuffle_of_registers([a, b], &goals))
+            }
+        };
+        self.define(value, &parts);
+        Ok(())
     }
 
-    pub(super) fn try_lower_interleaved(&mut self, _: Value) -> Lowered<bool> {
-        Ok(false)
+    fn splat_of_scalar(&mut self, value: Value, vector: Value, mask: &[i32]) -> Option<Parts> {
+        let [_, scalar, lane] = self.func.matches(vector, riffle_ir::Op::InsertElement)?;
+        let ty = self.func.ty(value);
+        (ty.lane_bits() > 1 && self.func.bits(lane)? == mask::splat_lane(mask)? as u128).then_some(())?;
+        let layout = Layout::of(ty);
+        let splat = self.splat_scalar(scalar, Shape::vector(layout.bits, layout.bytes_in(0) > 8));
+        Some(Parts::from_elem(splat, layout.parts() as usize))
+    }
+
+    /// The bytes wanted in each register of a shuffle's result. The second operand's registers are
+    /// numbered after the first's.
+    fn goals(&self, value: Value, operands: [Value; 2], mask: &[i32]) -> Goals {
+        let (from, to) = (Layout::of(self.func.ty(operands[0])), Layout::of(self.func.ty(value)));
+        let (read_bytes, written_bytes) = (from.bits as usize / 8, to.bits as usize / 8);
+        let (per_source, sources_each) = (from.per_part() as usize, from.parts() as usize);
+        let constants = operands.map(|operand| self.func.constant(operand));
+        let is_blank = |lane: Constant| lane.is_undefined() || lane == Constant::ZERO;
+        let blank = constants.map(|constant| {
+            constant.filter(|constant| (0..from.lanes as usize).all(|lane| is_blank(constant.element(lane))))
+        });
+        let goal = |lanes: &[i32]| {
+            let mut goal = ByteMap::ANY;
+            // Only vectors of `i1` differ in lane size from their source, and all bytes of such a lane are equal.
+            let parts = mask::split(lanes, from.lanes as usize, per_source);
+            for (first, part) in (0..).step_by(per_source).zip(parts) {
+                for (lane, read) in mask::defined(&part.mask) {
+                    let (source, index) = (part.sources[read / per_source], read % per_source);
+                    let constant = blank[source / sources_each];
+                    let constant =
+                        constant.map(|constant| constant.element(source % sources_each * per_source + index));
+                    for byte in 0..written_bytes {
+                        goal.0[(first + lane) * written_bytes + byte] = match &constant {
+                            None => Byte::of(source, index * read_bytes + byte % read_bytes),
+                            Some(constant) if constant.is_undefined() => Byte::ANY,
+                            Some(_) => Byte::ZERO,
+                        };
+                    }
+                }
+            }
+            goal
+        };
+        mask.chunks(to.per_part() as usize).map(goal).collect()
+    }
+
+    fn shuffle_of_registers(&mut self, operands: [Value; 2], goals: &[ByteMap]) -> Parts {
+        let each = Layout::of(self.func.ty(operands[0])).parts() as usize;
+        let reads_second = goals.iter().flat_map(ByteMap::reads).any(|(_, source, _)| source >= each);
+        let (mut sources, mut dies) = (Parts::new(), SmallVec::<[bool; 8]>::new());
+        for &operand in &operands[..1 + usize::from(reads_second)] {
+            let is_local =
+                self.is_in_current_block(operand) || self.func.block_of(operand).is_none() && !self.in_loop();
+            sources.extend(self.parts(operand));
+            dies.resize(sources.len(), is_local && self.use_count(operand) == 1);
+        }
+        self.permute(&sources, &dies, goals)
+    }
+
+    /// The registers that hold `goals`, whose bytes name `sources` by position.
+    pub(super) fn permute_bytes(&mut self, sources: &[Reg], goals: &[ByteMap]) -> Parts {
+        self.permute(sources, &SmallVec::<[bool; 8]>::from_elem(false, sources.len()), goals)
+    }
+
+    fn permute(&mut self, sources: &[Reg], dies: &[bool], goals: &[ByteMap]) -> Parts {
+        let Plan { steps, results } = shuffle::plan(goals, dies, Prices::of(self.target.cpu, self.in_loop()));
+        let mut made = Parts::new();
+        let register = |this: &mut Self, made: &[Reg], operand| match operand {
+            Operand::Source(source) => sources[source],
+            Operand::Step(step) => made[step],
+            Operand::Zeros => this.bits_constant(0, true),
+        };
+        for step in steps {
+            let uses: Parts = step.operands.iter().map(|&operand| register(self, &made, operand)).collect();
+            made.push(self.emit_step(step.action, &uses, step.operands.last() == Some(&Operand::Zeros)));
+        }
+        let result = |(result, goal): (Option<Operand>, &ByteMap)| match result {
+            Some(operand) => register(self, &made, operand),
+            None => self.undef(if goal.size() == 8 { RegKind::Vector64 } else { RegKind::Vector128 }),
+        };
+        results.into_iter().zip(goals).map(result).collect()
+    }
+
+    fn emit_step(&mut self, action: Action, uses: &[Reg], last_is_zero: bool) -> Reg {
+        let mut constant = |bytes: [u8; 16], size: u8| {
+            let bits = u128::from_le_bytes(bytes) & u128::MAX >> (128 - 8 * size);
+            (self.bits_constant(bits, size == 16), Shape::vector(8, size == 16))
+        };
+        match action {
+            Action::Permute(permute) => self.emit_permute(permute, [uses[0], uses[1]], last_is_zero),
+            Action::Select { keep, size } => match constant(keep, size) {
+                (keep, shape) if last_is_zero => self.op(Opcode::And, shape, &[uses[0], keep]),
+                (keep, shape) => self.op(Opcode::Bsl, shape, &[keep, uses[0], uses[1]]),
+            },
+            Action::Table { indices, size, over } => {
+                let (indices, shape) = constant(indices, size);
+                let uses: SmallVec<[Reg; 6]> = uses.iter().copied().chain([indices]).collect();
+                self.op(if over { Opcode::Tbx } else { Opcode::Tbl }, shape, &uses)
+            }
+        }
+    }
+
+    fn emit_permute(&mut self, Permute { motion, lane, size }: Permute, [x, y]: [Reg; 2], y_is_zero: bool) -> Reg {
+        use Opcode::*;
+        let bits = 8 * u32::from(lane);
+        let shape = Shape::vector(bits, size == 16);
+        let either = |forms: [Opcode; 2], second: bool| forms[usize::from(second)];
+        let count = |bytes: u8| Extra::Imm(8 * i64::from(bytes));
+        match motion {
+            Motion::Zip { second: false } if lane == 8 => self.join_halves(x, y),
+            Motion::Zip { second } => self.op(either([Zip1, Zip2], second), shape, &[x, y]),
+            Motion::Unzip { second } => self.op(either([Uzp1, Uzp2], second), shape, &[x, y]),
+            Motion::Transpose { second } => self.op(either([Trn1, Trn2], second), shape, &[x, y]),
+            Motion::Extract { start } => self.op_with(Ext, shape, &[x, y], Extra::Imm(start.into())),
+            Motion::Reverse { group } => self.op([Rev16, Rev32, Rev64][group.ilog2() as usize - 1], shape, &[x]),
+            Motion::Duplicate { from } if lane == size => self.op_with(Dup, Shape::D, &[x], Extra::Lane(from)),
+            Motion::Duplicate { from } => self.op_with(Dup, shape, &[x], Extra::Lane(from)),
+            Motion::Insert { to, .. } if y_is_zero => self.op_with(Ins, shape, &[x, Reg::ZR], Extra::Lane(to)),
+            Motion::Insert { to, from } => self.op_with(Ins, shape, &[x, y], Extra::Lanes(to, from)),
+            Motion::Shift { left, bytes } => self.op_with(either([Ushr, Shl], left), shape, &[x], count(bytes)),
+            Motion::ShiftInsert { left, bytes } => self.op_with(either([Sri, Sli], left), shape, &[x, y], count(bytes)),
+            Motion::Extend { second } => {
+                self.op_to(RegKind::Vector128, Ushll, Shape::vector(bits, second), &[x], count(0))
+            }
+        }
     }
 }

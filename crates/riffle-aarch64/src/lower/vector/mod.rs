@@ -1,53 +1,178 @@
-//! Not yet written.
+//! Selection for vectors, in two layers.
+//!
+//! The upper layer splits an IR operation by register (`layout`), after bringing its operands' lanes to one spacing
+//! (`spacing`). The lower layer builds one register's instruction, and fuses it with the machine instructions that made
+//! its operands (`defs`). So `umlal2` by element comes about in one way, whether from a wide multiply, from shuffles
+//! and casts, or from intrinsics.
 
-use riffle_ir::{Constant, Function, Type, Value};
+mod abi;
+mod arithmetic;
+mod bitcast;
+mod compare;
+mod constants;
+mod defs;
+mod elements;
+mod float;
+mod integer;
+mod intrinsics;
+mod layout;
+mod logic;
+mod memory;
+mod multiply;
+mod narrow;
+mod reduce;
+mod shift;
+mod spacing;
+mod sums;
+
+use std::ops::{Deref, DerefMut};
+
+use cranelift_entity::EntityRef;
+use riffle_ir::{Constant, Function, Op, Type, Value};
+
+pub(crate) use abi::abi_pieces;
+pub(crate) use layout::{Layout, part_classes};
 
 use super::{Lower, Lowered, Parts, Place};
-use crate::mir::{Reg, RegKind};
+use crate::mir::{Extra, Opcode, Reg, RegKind, Shape};
 
+/// What vector selection remembers about a function. The tables grow on demand.
 #[derive(Default)]
-pub(super) struct State;
+pub(super) struct State {
+    /// By value: its lanes as they were made, if that is not as its layout has them.
+    spaced: Vec<Option<Box<spacing::Spaced>>>,
+    /// By virtual register: whether several instructions use it.
+    shared: Vec<bool>,
+    /// By value: whether another insert takes it as its vector.
+    continued: Vec<bool>,
+}
 
 impl State {
-    pub(super) fn reset(&mut self, _: &Function) {}
+    pub fn reset(&mut self, func: &Function) {
+        *self = State::default();
+        for inst in func.insts().map(|value| &func[value]).filter(|inst| inst.op == Op::InsertElement) {
+            if func[inst.args[0]].block == inst.block {
+                *entry(&mut self.continued, inst.args[0].index()) = true;
+            }
+        }
+    }
 }
 
-pub(super) fn part_classes(_: Type) -> impl Iterator<Item = RegKind> {
-    std::iter::once(RegKind::Vector128)
+fn entry<T: Default>(table: &mut Vec<T>, index: usize) -> &mut T {
+    if table.len() <= index {
+        table.resize_with(index + 1, T::default);
+    }
+    &mut table[index]
 }
 
-pub(crate) fn abi_pieces(ty: Type) -> (Type, u32) {
-    (ty, 1)
+/// The lowering of one function, with the rules for vectors.
+struct Neon<'l, 'a>(&'l mut Lower<'a>);
+
+impl<'a> Deref for Neon<'_, 'a> {
+    type Target = Lower<'a>;
+
+    fn deref(&self) -> &Lower<'a> {
+        self.0
+    }
+}
+
+impl DerefMut for Neon<'_, '_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        self.0
+    }
 }
 
 impl Lower<'_> {
-    pub(super) fn lower_vector(&mut self, _: Value) -> Lowered {
-        Err(self.unsupported())
+    /// Lowers an instruction with a vector result or operand, or a NEON intrinsic.
+    pub(super) fn lower_vector(&mut self, value: Value) -> Lowered {
+        let inst = &self.func[value];
+        let source = inst.args.first().map_or(Type::VOID, |&arg| self.func.ty(arg));
+        let mut neon = Neon(self);
+        match inst.op {
+            Op::Foreign(_) => return neon.intrinsic(value),
+            Op::Load(_) | Op::GranuleLoad => neon.lower_vector_load(value),
+            Op::Store(_) => neon.lower_vector_store(value),
+            Op::Bitcast => neon.bitcast(value),
+            Op::ExtractElement => neon.extract_element(value),
+            Op::InsertElement => neon.insert_element(value),
+            Op::Reduce(reduction) => neon.reduce(value, reduction),
+            Op::PartialAdd => neon.partial_add(value),
+            Op::PairwiseAdd(sign) => neon.pairwise_add(value, sign),
+            Op::Select => neon.select(value),
+            Op::ICmp(predicate) => neon.compare_integers(value, predicate),
+            Op::FCmp(predicate) => neon.compare_floats(value, predicate),
+            _ if inst.ty.is_float() || source.is_float() => return neon.float_operation(value),
+            _ => return neon.integer_operation(value),
+        }
+        Ok(())
     }
 
-    pub(super) fn vector_constant(&mut self, _: Type, _: &Constant) -> Parts {
-        Parts::new()
+    pub(super) fn vector_constant(&mut self, ty: Type, constant: &Constant) -> Parts {
+        Neon(self).constant_parts(ty, constant)
     }
 
-    pub(super) fn vector_from_abi(&mut self, _: Type, regs: &[Reg]) -> Parts {
-        regs.into()
+    /// A register with these bits: all 128 if `full`, else the low 64.
+    pub(super) fn bits_constant(&mut self, bits: u128, full: bool) -> Reg {
+        Neon(self).constant_bits(bits, full)
     }
 
-    pub(super) fn vector_to_abi(&mut self, _: Type, parts: &[Reg]) -> Parts {
-        parts.into()
+    /// A scalar in every lane of `shape`.
+    pub(super) fn splat_scalar(&mut self, scalar: Value, shape: Shape) -> Reg {
+        Neon(self).splat(shape, scalar, 1)
     }
 
-    pub(super) fn load_vector(&mut self, _: Type, _: Place) -> Parts {
-        Parts::new()
+    /// One register from the low halves of two.
+    pub(super) fn join_halves(&mut self, low: Reg, high: Reg) -> Reg {
+        Neon(self).join_narrowed(low, high).unwrap_or_else(|| self.op(Opcode::Zip1, Shape::V2D, &[low, high]))
     }
 
-    pub(super) fn store_vector(&mut self, _: Type, _: &[Reg], _: Place) {}
-
-    pub(super) fn lane_of(&mut self, _: Value) -> Option<(Reg, u8)> {
-        None
+    pub(super) fn load_vector(&mut self, ty: Type, place: Place) -> Parts {
+        Neon(self).read(ty, place)
     }
 
-    pub(super) fn try_store_lane(&mut self, _: Value) -> bool {
-        false
+    pub(super) fn store_vector(&mut self, ty: Type, parts: &[Reg], place: Place) {
+        Neon(self).write(ty, parts, place);
     }
+
+    /// The vector register and lane, counted in its own width, from which a scalar was taken.
+    pub(super) fn lane_of(&mut self, scalar: Value) -> Option<(Reg, u8)> {
+        let (reg, bits) = (*self.defined_parts(scalar).first()?, self.func.ty(scalar).lane_bits());
+        Neon(self).origin(reg, bits)
+    }
+
+    /// Stores a scalar straight from the vector lane that holds it, if one does.
+    pub(super) fn try_store_lane(&mut self, store: Value) -> bool {
+        Neon(self).store_from_lane(store)
+    }
+}
+
+impl Neon<'_, '_> {
+    /// Defines a value, and notes whether its one user may absorb the instructions that made it.
+    fn finish(&mut self, value: Value, parts: &[Reg]) {
+        self.note_users(value, parts);
+        self.define(value, parts);
+    }
+
+    fn note_users(&mut self, value: Value, parts: &[Reg]) {
+        if self.use_count(value) > 1 {
+            for part in parts.iter().filter(|part| part.is_virtual()) {
+                *entry(&mut self.vectors.shared, part.index()) = true;
+            }
+        }
+    }
+
+    /// An instruction whose result takes all 128 bits, whatever its shape.
+    fn op_full(&mut self, op: Opcode, shape: Shape, uses: &[Reg], extra: Extra) -> Reg {
+        self.op_to(RegKind::Vector128, op, shape, uses, extra)
+    }
+}
+
+/// The arrangement of the same size with other lanes.
+fn with_lanes(shape: Shape, bits: u32) -> Shape {
+    Shape::vector(bits, shape.is_full())
+}
+
+/// All ones in the low 1 to 64 bits.
+fn ones(bits: u32) -> u64 {
+    u64::MAX >> (64 - bits)
 }

@@ -1,3 +1,208 @@
-//! Not yet written.
+//! Rewrites the vector operations that NEON lacks into ones that it has.
+//!
+//! `rule` picks an expansion for each such instruction. What the expansion builds is looked at again, so a rule only
+//! takes one step, and the last resort is one scalar operation for each lane. Lengths and the layout of lanes in
+//! registers are left to lowering.
 
-pub fn legalize(_: &mut riffle_ir::Function, _: &riffle_ir::Context, _: crate::cpu::Features) {}
+mod by_lane;
+mod division;
+mod float;
+mod integer;
+mod masked;
+
+use std::ops::{Deref, DerefMut};
+
+use riffle_ir::{Builder, Constant, Context, Flags, Function, Inst, Kind, NanRule, Op, Reduction, Type, Value, lifted};
+
+use crate::cpu::Features;
+
+/// A builder that stands where the instruction being expanded stood.
+struct Expander<'a> {
+    builder: Builder<'a>,
+    cx: &'a Context,
+    features: Features,
+}
+
+/// Builds the equal of an instruction.
+type Rule = fn(&mut Expander, &Inst) -> Value;
+
+/// Leaves only vector operations that lowering selects.
+pub fn legalize(func: &mut Function, cx: &Context, features: Features) {
+    let mut pending = Vec::new();
+    let mut changed = false;
+    for index in 0..func.layout.len() {
+        let block = func.layout[index];
+        if !func[block].insts.iter().any(|&value| rule(func, &func[value], features).is_some()) {
+            continue;
+        }
+        changed = true;
+        pending.extend(func.take_insts(block).into_iter().rev());
+        let mut expander = Expander { builder: Builder::new(func, block), cx, features };
+        while let Some(value) = pending.pop() {
+            expander.func.resolve_args(value);
+            let Some(rule) = rule(expander.func, &expander.func[value], features) else {
+                expander.place(value);
+                continue;
+            };
+            let inst = expander.func[value].clone();
+            let done = expander.func[block].insts.len();
+            expander.location = inst.location;
+            let expansion = rule(&mut expander, &inst);
+            expander.func.replace(value, expansion);
+            pending.extend(expander.func[block].insts.drain(done..).rev());
+        }
+    }
+    if changed {
+        func.remove_dead_code(cx);
+    }
+}
+
+/// Whether NEON has lanes of this type's width.
+fn is_native(ty: Type) -> bool {
+    matches!(ty.lane_bits(), 8 | 16 | 32 | 64)
+}
+
+fn fills_registers(ty: Type) -> bool {
+    ty.bits() == 64 || ty.bits().is_multiple_of(128)
+}
+
+fn rule(func: &Function, inst: &Inst, features: Features) -> Option<Rule> {
+    let source = inst.args.first().map_or(Type::VOID, |&arg| func.ty(arg));
+    if !inst.ty.is_vector() && !source.is_vector() {
+        return match inst.op {
+            Op::ICmp(_) => integer::mask_test(func, inst).map(|_| integer::test_mask as Rule),
+            _ => None,
+        };
+    }
+    let has_wide_lanes = inst.ty.lane_bits() > 64 || source.lane_bits() > 64;
+    let variable = |index: usize| func.bits(inst.args[index]).is_none();
+    Some(match inst.op {
+        Op::MaskedLoad(_) | Op::Gather(_) => masked::load,
+        Op::MaskedStore(_) | Op::Scatter(_) => masked::store,
+        Op::InsertElement if variable(2) => by_lane::insert_anywhere,
+        Op::ExtractElement if variable(1) && (has_wide_lanes || source.lanes() <= 2) => by_lane::extract_anywhere,
+        Op::Shuffle(_) if has_wide_lanes => by_lane::shuffle,
+        Op::Reduce(reduction) => return reduction_rule(reduction, func.ty(*inst.args.last()?), inst.flags, features),
+        Op::PartialAdd if !is_native(inst.ty) || !fills_registers(inst.ty) => integer::partial_add,
+        Op::PairwiseAdd(_) if is_native(inst.ty) && is_native(source) => {
+            if (source.lanes() / inst.ty.lanes()).is_power_of_two() && source.lanes() > inst.ty.lanes() {
+                return None;
+            }
+            expand_lifted
+        }
+        Op::PairwiseAdd(_) => expand_lifted,
+        Op::AddOverflow(_) | Op::SubOverflow(_) | Op::MulOverflow(_) => integer::overflow,
+        Op::Math(_) | Op::FRem => by_lane::scalarize,
+        Op::Freeze => return None,
+        op if !op.is_lanewise() => return None,
+        _ if has_wide_lanes => by_lane::scalarize,
+        Op::Select => return None,
+        _ if inst.ty.is_float() || source.is_float() => return float_rule(func, inst, features),
+        _ => return integer_rule(func, inst),
+    })
+}
+
+fn integer_rule(func: &Function, inst: &Inst) -> Option<Rule> {
+    let (bits, odd) = (inst.ty.lane_bits(), !is_native(inst.ty));
+    Some(match inst.op {
+        Op::Add | Op::Sub | Op::Mul if bits == 1 => integer::one_bit,
+        Op::PtrAdd(_) | Op::PtrMask => integer::pointer,
+        Op::Div(_) | Op::Rem(_) => division::divide,
+        Op::ThreeWayCmp(_) => integer::three_way_compare,
+        Op::Cttz => integer::trailing_zeros,
+        Op::AddSat(_) | Op::SubSat(_) | Op::ShlSat(_) | Op::Ctlz | Op::Bswap | Op::BitReverse if odd => {
+            integer::at_top_of_lane
+        }
+        Op::Fshl | Op::Fshr if odd => by_lane::scalarize,
+        Op::Min(_) | Op::Max(_) | Op::AbsDiff(_) if bits > 32 => integer::by_comparison,
+        Op::HalvingAdd(_) | Op::RoundingHalvingAdd(_) | Op::HalvingSub(_) if bits > 32 => integer::halving,
+        Op::Mul if bits > 32 && inst.ty.lanes() == 1 && func.bits(inst.args[1]).is_none() => by_lane::scalarize,
+        Op::MulHigh(_) if bits == 64 => by_lane::scalarize,
+        Op::MulHigh(_) if odd => expand_lifted,
+        Op::DoublingMulHigh | Op::RoundingDoublingMulHigh if bits != 16 && bits != 32 => expand_lifted,
+        Op::TruncSat(..) if odd || !is_native(func.ty(inst.args[0])) => expand_lifted,
+        _ => return None,
+    })
+}
+
+fn float_rule(func: &Function, inst: &Inst, features: Features) -> Option<Rule> {
+    let (from, to) = (func.ty(inst.args[0]), inst.ty);
+    // Unused lanes hold garbage, which could raise an exception that the program would see.
+    let has_unused_lanes = |ty: Type| ty.is_float() && ty.lanes() > 1 && !fills_registers(ty);
+    let is_quiet_compare = matches!(inst.op, Op::FCmp(_));
+    if inst.flags.contains(Flags::STRICT) && (is_quiet_compare || has_unused_lanes(from) || has_unused_lanes(to)) {
+        return Some(by_lane::scalarize);
+    }
+    Some(match inst.op {
+        Op::FpExt | Op::FpTrunc | Op::FNeg | Op::FAbs | Op::CopySign => return None,
+        Op::IsFpClass(_) => float::classify,
+        Op::IntToFp(_) if !has_arithmetic(to, features) || from.lane_bits() != to.lane_bits() => float::from_integer,
+        Op::FpToInt(_) | Op::FpToIntSat(_) if !has_arithmetic(from, features) || from.lane_bits() != to.lane_bits() => {
+            float::to_integer
+        }
+        _ if !has_arithmetic(from, features) => float::promote,
+        Op::FMin(NanRule::Ignore) | Op::FMax(NanRule::Ignore) => float::quieten_operands,
+        _ => return None,
+    })
+}
+
+fn reduction_rule(reduction: Reduction, ty: Type, flags: Flags, features: Features) -> Option<Rule> {
+    let is_bound = matches!(reduction, Reduction::Min(_) | Reduction::Max(_));
+    let is_wide_product = reduction == Reduction::Mul && ty.lane_bits() > 32;
+    if ty.lane_bits() > 64 || is_wide_product || is_bound && ty.lane_bits() > 32 {
+        return Some(by_lane::reduce);
+    }
+    if !has_arithmetic(ty, features) {
+        let is_ordered = reduction.has_start() && !flags.contains(Flags::REASSOC);
+        return Some(if is_ordered { by_lane::reduce } else { float::promote });
+    }
+    matches!(reduction, Reduction::FMin(NanRule::Ignore) | Reduction::FMax(NanRule::Ignore))
+        .then_some(float::quieten_operands)
+}
+
+/// Whether the core computes in lanes of this type, rather than only converting them.
+fn has_arithmetic(ty: Type, features: Features) -> bool {
+    match ty.kind() {
+        Kind::Half => features.contains(Features::FP16),
+        Kind::BFloat => false,
+        _ => true,
+    }
+}
+
+fn expand_lifted(x: &mut Expander, inst: &Inst) -> Value {
+    lifted::expand(x, inst.op, inst.ty, &inst.args).unwrap_or_else(|| by_lane::scalarize(x, inst))
+}
+
+impl Expander<'_> {
+    /// The vector constant with these lanes.
+    fn constant(&mut self, ty: Type, lanes: impl IntoIterator<Item = i128>) -> Value {
+        let lanes = lanes.into_iter().map(|lane| Constant::int(ty.lane(), lane)).collect();
+        self.func.intern(ty, Constant::vector(lanes))
+    }
+
+    /// `value` if it is a vector, else its splat.
+    fn broadcast(&mut self, value: Value, lanes: u32) -> Value {
+        if self.ty(value).is_vector() { value } else { self.splat(value, lanes) }
+    }
+
+    /// A struct of two members.
+    fn pair(&mut self, ty: Type, members: [Value; 2]) -> Value {
+        let empty = self.func.poison(ty);
+        let first = self.push(Op::InsertValue(0), ty, &[empty, members[0]]);
+        self.push(Op::InsertValue(1), ty, &[first, members[1]])
+    }
+}
+
+impl<'a> Deref for Expander<'a> {
+    type Target = Builder<'a>;
+
+    fn deref(&self) -> &Builder<'a> {
+        &self.builder
+    }
+}
+
+impl DerefMut for Expander<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.builder
+    }
+}

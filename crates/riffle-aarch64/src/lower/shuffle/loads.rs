@@ -1,0 +1,65 @@
+//! Folds a shuffle into the load that only it uses.
+//!
+//! A load may start at any byte. So where each destination register reads within sixteen bytes, it
+//! loads a window of its own: a subvector then needs no permute, and a part that straddled two
+//! registers reads one. A splat becomes `ld1r`. No window reaches outside the original load.
+
+use riffle_ir::{Value, mask};
+
+use super::Goals;
+use crate::lower::{Lower, Parts};
+use crate::mir::{Address, Extra, Opcode, Shape};
+use crate::shuffle::{Byte, ByteMap};
+
+/// Bytes of a load that one register takes.
+#[derive(Clone, Copy, PartialEq)]
+struct Window {
+    start: usize,
+    size: usize,
+}
+
+impl Window {
+    /// The smallest window on the first `limit` bytes that has all that `goal` reads.
+    fn around(goal: &ByteMap, limit: usize) -> Option<Window> {
+        let bytes = || goal.reads().map(|(_, source, offset)| 16 * source + offset);
+        let (first, end) = (bytes().min()?, bytes().max()? + 1);
+        let size = (end - first).next_power_of_two().max(4);
+        // The bytes that do not matter before the first are included if that leaves it in place.
+        let lead = goal.reads().map(|(at, ..)| at).min()?.min(size - (end - first)).min(first);
+        (size <= 16 && size <= limit && end <= limit).then(|| Window { start: (first - lead).min(limit - size), size })
+    }
+}
+
+impl Lower<'_> {
+    pub(super) fn shuffle_of_load(&mut self, value: Value, load: Value, goals: &[ByteMap]) -> Option<Parts> {
+        let ty = self.func.ty(load);
+        let is_packed = ty.lane_bits() >= 8 && ty.lane_bits().is_power_of_two();
+        (is_packed && self.use_count(load) == 1 && self.can_fold_load(load)).then_some(())?;
+        let windows: Vec<_> =
+            goals.iter().map(|goal| Window::around(goal, ty.bytes() as usize)).collect::<Option<_>>()?;
+        let place = self.place(self.func[load].args[0]);
+        if let Some(lane) = mask::splat_lane(self.func.shuffle(value)?.2).filter(|_| self.func.ty(value).lanes() > 1) {
+            let address = self.place_reg(place.at((lane * ty.lane().bytes() as usize) as i64));
+            let (shape, mode) = (Shape::vector(ty.lane_bits(), goals[0].size() == 16), Extra::Mem(Address::Offset(0)));
+            let splat = self.with_access(load, |this| this.op_with(Opcode::Ld1r, shape, &[address], mode));
+            return Some(Parts::from_elem(splat, goals.len()));
+        }
+        let within = |(source, (goal, window)): (usize, (&ByteMap, &Window))| {
+            let moved =
+                |byte: Byte| byte.origin().map_or(byte, |(part, at)| Byte::of(source, 16 * part + at - window.start));
+            ByteMap(goal.0.map(moved))
+        };
+        let moved: Goals = goals.iter().zip(&windows).enumerate().map(within).collect();
+        let is_in_place = |goal: &ByteMap| goal.reads().all(|(at, _, offset)| at == offset);
+        let gains =
+            |(goal, moved): (&ByteMap, &ByteMap)| goal.sources().len() > 1 || is_in_place(moved) && !is_in_place(goal);
+        let is_no_more_loads = goals.len() <= (ty.bytes() as usize).div_ceil(12);
+        (is_no_more_loads && goals.iter().zip(&moved).any(gains)).then_some(())?;
+        let place = self.shared_place(place);
+        let window = |&Window { start, size }: &Window| {
+            self.with_access(load, |this| this.load(Shape::scalar(8 * size as u32), place.at(start as i64)))
+        };
+        let sources: Parts = windows.iter().map(window).collect();
+        Some(self.permute(&sources, &vec![true; sources.len()], &moved))
+    }
+}

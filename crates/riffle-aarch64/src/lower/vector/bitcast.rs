@@ -1,0 +1,154 @@
+//! Bit casts. Between types that lie in registers as they do in memory they cost nothing. All others go through the
+//! value's bits as 64-bit words in general registers, which also serves to load and store lanes of odd widths.
+
+use riffle_ir::{Sign, Type, Value};
+
+use super::layout::{has_wide_lanes, is_packed};
+use super::spacing::{Fill, Spaced};
+use super::{Layout, Neon};
+use crate::lower::Parts;
+use crate::mir::Opcode::*;
+use crate::mir::{Extra, Reg, Shape};
+
+/// Whether the parts of a type are vector registers that hold its bytes in order.
+fn is_in_vector_bytes(ty: Type) -> bool {
+    ty.is_float() || ty.is_vector() && is_packed(ty)
+}
+
+/// Whether the parts of a type are its 64-bit words.
+fn is_in_words(ty: Type) -> bool {
+    !ty.is_float() && (!ty.is_vector() || has_wide_lanes(ty))
+}
+
+impl Neon<'_, '_> {
+    pub(super) fn bitcast(&mut self, value: Value) {
+        let (source, to) = (self.func[value].args[0], self.func.ty(value));
+        let from = self.func.ty(source);
+        if let Some(ty) =
+            [from, to].into_iter().find(|&ty| has_wide_lanes(ty) && ty.lanes() > 1 && ty.lane_bits() % 64 != 0)
+        {
+            return self
+                .refuse_later(format!("`{ty}` cannot be bit cast: lanes of over 64 bits must be a multiple of 64"));
+        }
+        if from == to || is_in_vector_bytes(from) && is_in_vector_bytes(to) {
+            let parts = self.parts(source);
+            return self.finish(value, &parts);
+        }
+        if self.use_count(source) == 1 && self.can_fold_load(source) && (is_in_vector_bytes(to) || is_in_words(to)) {
+            let parts = self.in_place_of(source, |neon, place| neon.load_value(to, place));
+            return self.finish(value, &parts);
+        }
+        let word_layout = Layout { lanes: to.bits().div_ceil(64), bits: if to.bits() <= 32 { 32 } else { 64 } };
+        let words = if is_in_words(from) {
+            self.parts(source)
+        } else if is_in_vector_bytes(from) {
+            let parts = self.parts(source);
+            (0..word_layout.lanes as usize)
+                .map(|word| self.to_general(parts[word / 2], word_layout.bits, word as u8 % 2))
+                .collect()
+        } else {
+            let spaced = self.spaced(source);
+            self.pack(from, spaced)
+        };
+        if is_in_words(to) {
+            self.define(value, &words);
+        } else if is_in_vector_bytes(to) {
+            let parts = self.assemble(word_layout, &words);
+            self.finish(value, &parts);
+        } else {
+            let spaced = self.unpack(to, &words);
+            self.finish_spaced(value, spaced);
+        }
+    }
+
+    /// The words of a vector with lanes of an odd width. Bits past its end are zero.
+    pub(super) fn pack(&mut self, ty: Type, spaced: Spaced) -> Parts {
+        if ty.lane_bits() == 1 {
+            return self.pack_mask(ty, spaced);
+        }
+        let (layout, width) = (Layout::of(ty).with_bits(spaced.stride), ty.lane_bits());
+        let mut words = Parts::new();
+        for lane in 0..layout.lanes {
+            let (part, index) = layout.locate(lane);
+            let (scalar, start) = (self.to_general(spaced.parts[part], layout.bits, index), lane * width % 64);
+            let fitting = width.min(64 - start);
+            let field = |lowest: u32, bits: u32| Extra::Field(lowest as u8, bits as u8);
+            match words.last_mut().filter(|_| start > 0) {
+                Some(word) => *word = self.op_with(Bfi, Shape::X, &[*word, scalar], field(start, fitting)),
+                None => words.push(self.op_with(Ubfx, Shape::X, &[scalar], field(0, width))),
+            }
+            if fitting < width {
+                words.push(self.op_with(Ubfx, Shape::X, &[scalar], field(fitting, width - fitting)));
+            }
+        }
+        words
+    }
+
+    /// The constant whose lane `i` has only bit `i % 8`, for the lanes that one part uses; its other lanes are zero.
+    fn lane_weights(&mut self, layout: Layout, part: usize) -> Reg {
+        let shape = layout.shape(part);
+        let weight = |lane: u32| Some(u64::from(lane < layout.lanes_in(part)) << (lane % 8));
+        self.constant_of_lanes(shape, (0..shape.lanes()).map(weight))
+    }
+
+    /// Keeps one bit of each lane, a different one in each of eight neighbours, and adds the neighbours up.
+    fn pack_mask(&mut self, ty: Type, spaced: Spaced) -> Parts {
+        let lanes = ty.lanes();
+        let stride = if lanes > 8 { 8 } else { spaced.stride.min(128 / lanes.next_power_of_two()) };
+        let layout = Layout { lanes, bits: stride };
+        if lanes == 1 {
+            let word = self.to_general(spaced.parts[0], 32, 0);
+            return Parts::from_elem(self.extend_reg(word, 1, Sign::Unsigned, Shape::W), 1);
+        }
+        let mut parts = self.respace(ty, spaced, stride, Fill::mask(stride)).parts;
+        for (index, part) in parts.iter_mut().enumerate() {
+            let weights = self.lane_weights(layout, index);
+            *part = self.and(layout.shape(index), *part, weights);
+        }
+        if lanes <= 8 {
+            let sum = self.add_across(layout.shape(0), parts[0]);
+            let word = self.to_general(sum, if layout.shape(0) == Shape::V2S { 32 } else { stride.max(32) }, 0);
+            return Parts::from_elem(word, 1);
+        }
+        for _ in 0..3 {
+            parts = parts.chunks(2).map(|pair| self.op(Addp, Shape::V16B, &[pair[0], pair[pair.len() - 1]])).collect();
+        }
+        let bits = lanes.next_power_of_two().clamp(16, 64);
+        (0..lanes.div_ceil(64) as usize).map(|word| self.to_general(parts[word / 2], bits, word as u8 % 2)).collect()
+    }
+
+    /// The vector, with lanes of an odd width, that these words hold.
+    pub(super) fn unpack(&mut self, ty: Type, words: &[Reg]) -> Spaced {
+        let (layout, width) = (Layout::of(ty), ty.lane_bits());
+        if width == 1 && layout.lanes > 1 {
+            return self.unpack_mask(layout.with_bits((64 / layout.lanes.next_power_of_two()).max(8)), words);
+        }
+        let lane = |lane: u32| {
+            let (word, start) = ((lane * width / 64) as usize, lane * width % 64);
+            if start + width > 64 {
+                self.op_with(Extr, Shape::X, &[words[word + 1], words[word]], Extra::Imm(start.into()))
+            } else {
+                self.shift_constant(Lsr, Shape::X, words[word], start)
+            }
+        };
+        let scalars: Parts = (0..layout.lanes).map(lane).collect();
+        Spaced::raw(self.assemble(layout, &scalars), layout.bits)
+    }
+
+    /// Gives each lane the byte that holds its bit, and tests that bit.
+    fn unpack_mask(&mut self, layout: Layout, words: &[Reg]) -> Spaced {
+        let part = |part: usize| {
+            let (shape, word) = (layout.shape(part), words[part / 4]);
+            let bytes = if layout.lanes <= 8 {
+                self.op(Dup, shape, &[word])
+            } else {
+                let table = self.put_lane(Shape::V1D, None, 0, word);
+                let indices = self.constant_of_lanes(shape, (0..16).map(|lane| Some(part as u64 % 4 * 2 + lane / 8)));
+                self.op(Tbl, shape, &[table, indices])
+            };
+            let weights = self.lane_weights(layout, part);
+            self.op(Cmtst, shape, &[bytes, weights])
+        };
+        Spaced { parts: (0..layout.parts()).map(part).collect(), stride: layout.bits, fill: Fill::mask(layout.bits) }
+    }
+}

@@ -1,0 +1,298 @@
+//! Moves between scalars and lanes.
+//!
+//! A chain of inserts is lowered as a whole, at its last link. Each register then starts from whatever sets the most
+//! lanes at once (the old vector, a constant, a `dup`), and takes the others from memory, from other lanes or from
+//! general registers.
+
+use cranelift_entity::EntityRef;
+use riffle_ir::{Constant, Op, Sign, Type, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::layout::{has_wide_lanes, is_packed, parts_per_wide_lane};
+use super::spacing::{Fill, Spaced};
+use super::{Layout, Neon, with_lanes};
+use crate::lower::{Parts, Place};
+use crate::mir::Opcode::*;
+use crate::mir::{Address, Extend, Extra, Reg, RegKind, Shape};
+
+impl Neon<'_, '_> {
+    /// A `bits`-wide lane, zero-extended, in a general register.
+    pub(super) fn to_general(&mut self, reg: Reg, bits: u32, lane: u8) -> Reg {
+        if lane == 0 && bits >= 32 {
+            return self.op_to(RegKind::Int, FmovToGpr, Shape::scalar(bits), &[reg], Extra::None);
+        }
+        self.op_to(RegKind::Int, Umov, Shape::vector(bits, true), &[reg], Extra::Lane(lane))
+    }
+
+    /// A lane as a scalar of type `ty`.
+    pub(super) fn to_scalar(&mut self, ty: Type, reg: Reg, bits: u32, lane: u8) -> Reg {
+        match lane {
+            _ if !ty.is_float() => self.to_general(reg, bits, lane),
+            0 => reg,
+            _ => self.op_with(Dup, Shape::scalar(bits), &[reg], Extra::Lane(lane)),
+        }
+    }
+
+    /// The load that a scalar is, if it may be done straight into a lane for its `uses` users.
+    fn lane_load(&self, mut scalar: Value, uses: u32) -> Option<Value> {
+        if self.use_count(scalar) != uses || !is_packed(self.func.ty(scalar)) {
+            return None;
+        }
+        if let Some([source]) = self.func.matches(scalar, Op::Bitcast).filter(|&[source]| self.use_count(source) == 1) {
+            scalar = source;
+        }
+        self.can_fold_load(scalar).then_some(scalar)
+    }
+
+    /// Runs `emit` with the place that a load reads.
+    pub(super) fn in_place_of<T>(&mut self, load: Value, emit: impl FnOnce(&mut Neon, Place) -> T) -> T {
+        self.with_access(load, |lower| {
+            let place = lower.place(lower.func[load].args[0]);
+            emit(&mut Neon(lower), place)
+        })
+    }
+
+    /// A vector register with a scalar in its lowest lane.
+    pub(super) fn scalar_in_vector(&mut self, scalar: Value) -> Reg {
+        let bits = self.func.ty(scalar).lane_bits().next_power_of_two().max(8);
+        if let Some(load) = self.lane_load(scalar, 1) {
+            return self.in_place_of(load, |neon, place| neon.load(Shape::scalar(bits), place));
+        }
+        if let Some(constant) = self.func.bits(scalar) {
+            return self.splat_constant(Shape::vector(bits, false), constant as u64);
+        }
+        let reg = self.reg(scalar);
+        self.put_lane(Shape::vector(bits, false), None, 0, reg)
+    }
+
+    /// Sets one lane of `into`, or of a register whose other lanes do not matter, from a scalar register.
+    pub(super) fn put_lane(&mut self, shape: Shape, into: Option<Reg>, lane: u8, mut scalar: Reg) -> Reg {
+        let bits = shape.lane_bits();
+        if let Some(copy) = self.made_by(scalar).filter(|def| def.op == FmovFromGpr && into.is_some()) {
+            scalar = copy.uses[0];
+        }
+        let source = self.origin(scalar, bits).or((scalar.kind() != RegKind::Int).then_some((scalar, 0)));
+        match (into, source) {
+            (Some(into), Some(source)) if source == (into, lane) => into,
+            (Some(into), Some((source, from))) => self.op_with(Ins, shape, &[into, source], Extra::Lanes(lane, from)),
+            (Some(into), None) => self.op_with(Ins, shape, &[into, scalar], Extra::Lane(lane)),
+            (None, Some((source, from))) if from == lane => source,
+            (None, Some((source, from))) if lane == 0 => self.op_with(Dup, shape.lane(), &[source], Extra::Lane(from)),
+            (None, None) if lane == 0 => self.op(FmovFromGpr, Shape::scalar(bits.max(32)), &[scalar]),
+            (None, _) => self.repeat(shape, scalar),
+        }
+    }
+
+    /// A scalar register in every lane.
+    fn repeat(&mut self, shape: Shape, scalar: Reg) -> Reg {
+        match self.origin(scalar, shape.lane_bits()).or((scalar.kind() != RegKind::Int).then_some((scalar, 0))) {
+            Some((source, lane)) => self.op_with(Dup, shape, &[source], Extra::Lane(lane)),
+            None => self.op(Dup, shape, &[scalar]),
+        }
+    }
+
+    /// The parts of `layout`, from a scalar register for each lane.
+    pub(super) fn assemble(&mut self, layout: Layout, scalars: &[Reg]) -> Parts {
+        let part = |(index, scalars): (usize, &[Reg])| {
+            let shape = layout.shape(index);
+            let first = self.put_lane(shape, None, 0, scalars[0]);
+            (1..).zip(&scalars[1..]).fold(first, |part, (lane, &scalar)| self.put_lane(shape, Some(part), lane, scalar))
+        };
+        scalars.chunks(layout.per_part() as usize).enumerate().map(part).collect()
+    }
+
+    pub(super) fn insert_element(&mut self, value: Value) {
+        let is_inner = |neon: &Self, link: Value| {
+            neon.func[link].op == Op::InsertElement
+                && neon.use_count(link) == 1
+                && neon.vectors.continued.get(link.index()) == Some(&true)
+        };
+        if is_inner(self, value) {
+            return;
+        }
+        let (func, ty) = (self.func, self.func.ty(value));
+        let mut lanes: SmallVec<[Option<Value>; 16]> = smallvec![None; ty.lanes() as usize];
+        let mut base = value;
+        while base == value || is_inner(self, base) {
+            let args = &func[base].args;
+            if let Some(lane) = func.bits(args[2]).and_then(|index| lanes.get_mut(usize::try_from(index).ok()?)) {
+                lane.get_or_insert(args[1]);
+            }
+            base = args[0];
+        }
+        if has_wide_lanes(ty) {
+            let mut parts = self.parts(base);
+            for (lane, scalar) in parts.chunks_mut(parts_per_wide_lane(ty)).zip(lanes) {
+                scalar.into_iter().for_each(|scalar| lane.copy_from_slice(&self.parts(scalar)));
+            }
+            return self.define(value, &parts);
+        }
+        let stride = self.working_stride(ty, &[base]);
+        let layout = Layout::of(ty).with_bits(stride);
+        let old = func.constant(base).is_none().then(|| self.spaced_at(base, stride, Fill::ANY).parts);
+        let part = |(index, lanes): (usize, &[Option<Value>])| {
+            let first = index * layout.per_part() as usize;
+            let kept = |lane: usize| func.constant(base).map(|constant| constant.element(first + lane));
+            let old = old.as_ref().map(|parts| parts[index]).filter(|_| lanes.contains(&None));
+            let has_addresses =
+                (0..lanes.len()).filter_map(kept).any(|lane| lane.bits().is_none() && !lane.is_undefined());
+            let old = old.or_else(|| has_addresses.then(|| self.parts(base)[index]));
+            self.build_part(layout.shape(index), old, lanes, |lane| kept(lane).as_ref().and_then(Constant::bits))
+        };
+        let parts = lanes.chunks(layout.per_part() as usize).enumerate().map(part).collect();
+        self.finish_spaced(value, Spaced::raw(parts, stride));
+    }
+
+    /// One register with these lanes set. The others are those of `old`, or the constants that `kept` gives.
+    fn build_part(
+        &mut self,
+        shape: Shape,
+        old: Option<Reg>,
+        lanes: &[Option<Value>],
+        kept: impl Fn(usize) -> Option<u128>,
+    ) -> Reg {
+        let func = self.func;
+        let constant =
+            |lane: usize| lanes[lane].map_or_else(|| kept(lane), |scalar| func.bits(scalar)).map(|bits| bits as u64);
+        let mut pending: SmallVec<[(u8, Value); 16]> =
+            (0..).zip(lanes).filter_map(|(lane, scalar)| Some((lane, (*scalar)?))).collect();
+        pending.retain(|&mut (_, scalar)| !func.is_undefined(scalar));
+        let count = |pending: &[(u8, Value)], scalar| pending.iter().filter(|other| other.1 == scalar).count();
+        let mut part = old;
+        if old.is_none() {
+            let constants = || (0..lanes.len()).filter_map(constant);
+            let commonest =
+                pending.iter().rev().map(|&(_, scalar)| (count(&pending, scalar), scalar)).max_by_key(|pair| pair.0);
+            if let [(0, scalar)] =
+                *pending.iter().filter(|lane| constant(lane.0.into()).is_none()).copied().collect::<SmallVec<[_; 16]>>()
+                && constants().all(|bits| bits == 0)
+                && let Some(cleared) = self.alone_in_register(shape, scalar)
+            {
+                return cleared;
+            } else if constants().next().is_some() {
+                part = Some(self.constant_of_lanes(shape, (0..lanes.len()).map(constant)));
+                pending.retain(|&mut (lane, _)| constant(lane.into()).is_none());
+            } else if let Some((times @ 2.., scalar)) = commonest {
+                part = Some(self.splat(shape, scalar, times as u32));
+                pending.retain(|lane| lane.1 != scalar);
+            }
+        }
+        for (lane, scalar) in pending {
+            part = Some(self.put_value(shape, part, lane, scalar));
+        }
+        part.unwrap_or_else(|| self.undef(shape.kind()))
+    }
+
+    /// A scalar in the lowest lane and zeros above it, if one instruction does that.
+    fn alone_in_register(&mut self, shape: Shape, scalar: Value) -> Option<Reg> {
+        let (bits, kind) = (shape.lane_bits(), shape.kind());
+        if self.func.ty(scalar).lane_bits() != bits {
+            return None;
+        }
+        if let Some(load) = self.lane_load(scalar, 1) {
+            return Some(self.in_place_of(load, |neon, place| {
+                let (address, regs) = neon.address(place, bits / 8);
+                neon.op_to(kind, Ldr, shape.lane(), &regs, Extra::Mem(address))
+            }));
+        }
+        let reg = self.reg(scalar);
+        // A scalar `dup` would pass for a splat, so lanes that are in a vector register are inserted into zeros instead.
+        (reg.kind() == RegKind::Int && bits >= 32 && self.origin(reg, bits).is_none())
+            .then(|| self.op_to(kind, FmovFromGpr, shape.lane(), &[reg], Extra::None))
+    }
+
+    /// A scalar in every lane, for `uses` of its users.
+    pub(super) fn splat(&mut self, shape: Shape, scalar: Value, uses: u32) -> Reg {
+        if let Some(bits) = self.func.bits(scalar) {
+            return self.splat_constant(shape, bits as u64);
+        }
+        if let Some(load) = self.lane_load(scalar, uses) {
+            let shape = with_lanes(shape, self.func.ty(scalar).lane_bits());
+            return self.in_place_of(load, |neon, place| {
+                let base = neon.place_reg(place);
+                neon.op_with(Ld1r, shape, &[base], Extra::Mem(Address::Offset(0)))
+            });
+        }
+        let reg = self.reg(scalar);
+        self.repeat(shape, reg)
+    }
+
+    fn put_value(&mut self, shape: Shape, into: Option<Reg>, lane: u8, scalar: Value) -> Reg {
+        // Where lanes are spread, only the scalar's own bits are moved.
+        let bits = self.func.ty(scalar).lane_bits().next_power_of_two().max(8);
+        let (shape, lane) = (with_lanes(shape, bits), lane * (shape.lane_bits() / bits) as u8);
+        match (self.lane_load(scalar, 1), into) {
+            (Some(_), None) if lane == 0 => self.scalar_in_vector(scalar),
+            (Some(_), None) => self.splat(shape, scalar, 1),
+            (Some(load), Some(into)) => self.in_place_of(load, |neon, place| neon.load_lane(shape, into, lane, place)),
+            (None, _) => {
+                let reg = match self.func.bits(scalar) {
+                    Some(0) if into.is_some() => Reg::ZR,
+                    Some(bits) if !self.func.ty(scalar).is_float() => self.int_constant(bits as u64),
+                    _ => self.reg(scalar),
+                };
+                self.put_lane(shape, into, lane, reg)
+            }
+        }
+    }
+
+    pub(super) fn extract_element(&mut self, value: Value) {
+        let inst = &self.func[value];
+        let (vector, index, ty) = (inst.args[0], inst.args[1], self.func.ty(inst.args[0]));
+        let Some(lane) = self.func.bits(index) else { return self.extract_through_memory(value, vector, index) };
+        // Any lane serves for one that is out of range.
+        let lane = lane.min((ty.lanes() - 1).into()) as u32;
+        if has_wide_lanes(ty) {
+            let (parts, size) = (self.parts(vector), parts_per_wide_lane(ty));
+            return self.define(value, &parts[lane as usize * size..][..size]);
+        }
+        let scalar = if is_packed(ty) && self.use_count(vector) == 1 && self.can_fold_load(vector) {
+            let offset = (lane * inst.ty.bytes()).into();
+            self.in_place_of(vector, |neon, place| neon.load_value(inst.ty, place.at(offset))[0])
+        } else {
+            let spaced = self.spaced(vector);
+            let (part, index) = Layout::of(ty).with_bits(spaced.stride).locate(lane);
+            let bits = ty.lane_bits().next_power_of_two().max(8);
+            self.to_scalar(inst.ty, spaced.parts[part], bits, index * (spaced.stride / bits) as u8)
+        };
+        self.define(value, &[scalar]);
+    }
+
+    fn extract_through_memory(&mut self, value: Value, vector: Value, index: Value) {
+        let ty = self.func.ty(value);
+        let spaced = self.spaced(vector);
+        let layout = Layout::of(self.func.ty(vector)).with_bits(spaced.stride);
+        let index_bits = self.func.ty(index).lane_bits();
+        let index = if index_bits < 32 { self.extend(index, Sign::Unsigned, Shape::W) } else { self.reg(index) };
+        let scalar = match *spaced.parts {
+            [part] if layout.bits == 8 => {
+                let selector = self.op(FmovFromGpr, Shape::S, &[index]);
+                let byte = self.op(Tbl, Shape::V8B, &[part, selector]);
+                self.to_general(byte, 8, 0)
+            }
+            [part] if !layout.shape(0).is_full() && !ty.is_float() => {
+                let (word, count) =
+                    (self.to_general(part, 64, 0), self.op_imm(Lsl, Shape::W, index, layout.bits.ilog2().into()));
+                self.op(Lsr, Shape::X, &[word, count])
+            }
+            _ => {
+                // The slot is rounded up so that no index, once masked, reads outside it.
+                let (room, bytes) = (layout.lanes.next_power_of_two(), layout.bits / 8);
+                let slot = self.stack_place((room * bytes).max(16).into(), 16);
+                for (offset, &part) in (0..).step_by(16).zip(&spaced.parts) {
+                    self.store(Shape::Q, part, slot.at(offset));
+                }
+                let (base, index) =
+                    (self.place_reg(slot), self.logic_constant(And, Shape::W, index, (room - 1).into()));
+                let (op, shape) = match bytes {
+                    _ if ty.is_float() => (Ldr, Shape::scalar(layout.bits)),
+                    1 => (Ldrb, Shape::W),
+                    2 => (Ldrh, Shape::W),
+                    _ => (Ldr, Shape::int(layout.bits)),
+                };
+                self.op_with(op, shape, &[base, index], Extra::Mem(Address::Indexed(Extend::Uxtw, bytes > 1)))
+            }
+        };
+        self.define(value, &[scalar]);
+    }
+}
