@@ -1,0 +1,199 @@
+//! Proves an allocation right, knowing nothing of how it was found.
+//!
+//! The function is run on names instead of numbers: each register and slot holds the set of values that it is known to
+//! equal. Paths meet by intersection until nothing changes. Every input must then be found in its register, and every
+//! operand must obey its instruction's constraints.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+
+use super::Allocation;
+use super::moves::{Move, Place};
+use super::units::{reg_of, unit_of};
+use crate::mir::{Block, Function, Inst, Opcode, Reg, RegClass, RegKind, Shape, Transfer};
+
+type Names = SmallVec<[Reg; 2]>;
+type Contents = BTreeMap<Place, Names>;
+
+struct Checker<'a> {
+    func: &'a Function,
+    allocation: &'a Allocation,
+    undefined: FxHashSet<Reg>,
+    /// Each block's position in the layout, its first point and its first operand.
+    positions: SecondaryMap<Block, (usize, u32, usize)>,
+    edges: FxHashMap<(Block, Block), &'a [Move]>,
+    entries: Vec<Option<Contents>>,
+    /// The blocks to run again, by position.
+    pending: BTreeSet<usize>,
+}
+
+pub(super) fn check(func: &Function, allocation: &Allocation) -> Result<(), String> {
+    let mut checker = Checker {
+        func,
+        allocation,
+        undefined: FxHashSet::default(),
+        positions: SecondaryMap::new(),
+        edges: allocation.edges.iter().map(|edge| ((edge.from, edge.to), &edge.steps[..])).collect(),
+        entries: vec![None; func.layout.len()],
+        pending: BTreeSet::from([0]),
+    };
+    let (mut point, mut operand) = (0, 0);
+    for (position, &block) in func.layout.iter().enumerate() {
+        checker.positions[block] = (position, point, operand);
+        let insts = &func.blocks[block].insts;
+        point += 2 * (insts.len() as u32 + 1);
+        operand += insts.iter().map(|inst| inst.regs.len()).sum::<usize>();
+        checker.undefined.extend(insts.iter().filter(|inst| inst.op == Opcode::Undef).map(|inst| inst.regs[0]));
+    }
+    checker.entries[0] = Some(Contents::new());
+    // Knowledge only shrinks, so a fault on any visit is a fault at the end.
+    while let Some(position) = checker.pending.pop_first() {
+        let block = func.layout[position];
+        checker.run_block(block).map_err(|fault| format!("in {block}, {fault}"))?;
+    }
+    Ok(())
+}
+
+impl Checker<'_> {
+    fn run_block(&mut self, block: Block) -> Result<(), String> {
+        let (data, allocation) = (&self.func.blocks[block], self.allocation);
+        let (position, mut point, mut operand) = self.positions[block];
+        let mut contents = self.entries[position].clone().unwrap_or_default();
+        let mut edits = allocation.edits[allocation.edits.partition_point(|edit| edit.point < point)..].iter().peekable();
+        let mut unwinding = None;
+        for inst in &data.insts {
+            point += 2;
+            while let Some(edit) = edits.next_if(|edit| edit.point <= point) {
+                self.run_move(&edit.step, &mut contents)?;
+            }
+            let regs = &allocation.operands[operand..][..inst.regs.len()];
+            operand += regs.len();
+            if !allocation.drops(inst) {
+                self.run_inst(inst, regs, &mut contents).map_err(|fault| format!("{inst:?} as {regs:?}: {fault}"))?;
+            }
+            if self.func.transfer(inst).is_some_and(|call| call.unwinds_to_pad) {
+                unwinding = Some(contents.clone());
+            }
+        }
+        for (index, &succ) in data.succs.iter().enumerate() {
+            let contents = unwinding.as_ref().filter(|_| index == 1).unwrap_or(&contents);
+            self.follow_edge(block, succ, contents.clone())?;
+        }
+        Ok(())
+    }
+
+    fn run_move(&self, step: &Move, contents: &mut Contents) -> Result<(), String> {
+        let bytes = |reg: Reg| Shape::of_kind(reg.kind()).bytes();
+        let fits = |place| match place {
+            Place::Unit(unit) => reg_of(unit).class() == step.value.class(),
+            Place::Slot(slot) => bytes(step.value) <= self.allocation.slots[slot as usize].into(),
+            Place::Remade => self.allocation.recipes.get(&step.value).is_some_and(Inst::is_rematerializable),
+            Place::Anything => self.undefined.contains(&step.value),
+        };
+        let touches_register = [step.from, step.to].iter().any(|place| matches!(place, Place::Unit(_) | Place::Anything));
+        if !(fits(step.from) && fits(step.to) && touches_register) {
+            return Err(format!("no instruction does {step:?}"));
+        }
+        let mut names = match step.from {
+            Place::Remade | Place::Anything => smallvec![step.value],
+            from => contents.get(&from).cloned().unwrap_or_default(),
+        };
+        // A narrow move keeps the low half only; a phi that is wider than its argument asks for no more.
+        names.retain(|name| *name == step.value || bytes(*name) <= bytes(step.value));
+        contents.insert(step.to, names);
+        Ok(())
+    }
+
+    fn run_inst(&self, inst: &Inst, regs: &[Reg], contents: &mut Contents) -> Result<(), String> {
+        let transfer = self.func.transfer(inst);
+        check_constraints(inst, transfer, regs)?;
+        let defs = inst.defs().len();
+        for (value, &reg) in inst.uses().iter().zip(&regs[defs..]).filter(|(value, _)| value.is_virtual()) {
+            let names = contents.get(&Place::Unit(unit_of(reg)));
+            if !self.undefined.contains(value) && !names.is_some_and(|names| names.contains(value)) {
+                return Err(format!("{reg:?} holds {names:?}, not {value:?}; does its definition dominate this use?"));
+            }
+        }
+        if let Some(Transfer { clobbers, .. }) = transfer {
+            let changes_upper_halves = clobbers.iter().any(|reg| reg.class() == RegClass::Vector);
+            for (_, names) in contents.range_mut(..Place::Slot(0)).filter(|_| changes_upper_halves) {
+                names.retain(|name| name.kind() != RegKind::Vector128);
+            }
+            for reg in clobbers.iter() {
+                contents.remove(&Place::Unit(unit_of(reg)));
+            }
+        }
+        for scratch in [Reg::SCRATCH, Reg::SCRATCH2] {
+            contents.remove(&Place::Unit(unit_of(scratch)));
+        }
+        for (&value, &reg) in inst.defs().iter().zip(regs).filter(|(value, _)| value.is_virtual()) {
+            contents.insert(Place::Unit(unit_of(reg)), smallvec![value]);
+        }
+        Ok(())
+    }
+
+    fn follow_edge(&mut self, from: Block, to: Block, mut contents: Contents) -> Result<(), String> {
+        let data = &self.func.blocks[to];
+        for step in self.edges.get(&(from, to)).copied().unwrap_or_default() {
+            if data.catches.is_some() && matches!(step.to, Place::Unit(0 | 1)) {
+                return Err(format!("{step:?} overwrites the exception"));
+            }
+            self.run_move(step, &mut contents)?;
+        }
+        if let Some(index) = data.preds.iter().position(|&pred| pred == from).filter(|_| !data.phis.is_empty()) {
+            let phis: FxHashSet<Reg> = data.phis.iter().map(|phi| phi.def).collect();
+            let mut heirs = FxHashMap::<Reg, Names>::default();
+            data.phis.iter().for_each(|phi| heirs.entry(phi.args[index]).or_default().push(phi.def));
+            for names in contents.values_mut() {
+                let inherited: Names = names.iter().filter_map(|name| heirs.get(name)).flatten().copied().collect();
+                names.retain(|name| !phis.contains(name));
+                names.extend(inherited);
+            }
+        }
+        let position = self.positions[to].0;
+        let mut changed = self.entries[position].is_none();
+        self.entries[position].get_or_insert_with(|| contents.clone()).retain(|place, names| {
+            let count = names.len();
+            names.retain(|name| contents.get(place).is_some_and(|arriving| arriving.contains(name)));
+            changed |= names.len() < count;
+            !names.is_empty()
+        });
+        self.pending.extend(changed.then_some(position));
+        Ok(())
+    }
+}
+
+fn check_constraints(inst: &Inst, transfer: Option<&Transfer>, regs: &[Reg]) -> Result<(), &'static str> {
+    let require = |holds: bool, fault| if holds { Ok(()) } else { Err(fault) };
+    let (defs, uses) = regs.split_at(inst.defs().len());
+    let suits = |(&value, &reg): (&Reg, &Reg)| match value.is_virtual() {
+        true => !reg.is_virtual() && reg.class() == value.class() && ![Reg::ZR, Reg::SP].contains(&reg),
+        false => reg == value,
+    };
+    require(inst.regs.iter().zip(regs).all(suits), "an operand is in the wrong file")?;
+    require((0..defs.len()).all(|at| defs[at] == Reg::ZR || !defs[..at].contains(&defs[at])), "two results share a register")?;
+    if let Some(transfer) = transfer {
+        return require(regs.starts_with(&transfer.fixed), "an operand is not in its fixed register");
+    }
+    require(!regs.iter().any(|reg| [Reg::SCRATCH, Reg::SCRATCH2].contains(reg)), "a scratch register is an operand")?;
+    let constraints = inst.constraints();
+    let tied = match inst.op {
+        Opcode::Bsl | Opcode::Bit | Opcode::Bif => uses.contains(&defs[0]),
+        _ => constraints.tied.iter().all(|&(def, used)| regs[def as usize] == regs[used as usize]),
+    };
+    require(tied, "tied operands differ")?;
+    let mut neighbours = constraints.tuples.iter().flat_map(|tuple| regs[tuple.start as usize..tuple.end as usize].windows(2));
+    require(neighbours.all(|pair| (pair[0].number() + 1) % 32 == pair[1].number()), "a tuple is not consecutive")?;
+    require(constraints.low16.is_none_or(|at| regs[at as usize].number() < 16), "an operand is above v15")?;
+    require(!constraints.early_clobber || defs.iter().all(|def| !uses.contains(def)), "a result overwrites an input")?;
+    match inst.address().filter(|address| address.writes_back()) {
+        Some(address) => {
+            let (data, base) = uses.split_at(uses.len() - address.reg_count());
+            require(!data.contains(&base[0]), "a written-back base is also stored")
+        }
+        None => Ok(()),
+    }
+}
