@@ -75,17 +75,20 @@ impl Frame {
         let demands = survey(func);
         let info = &func.frame;
         let applies = |when| when == When::Always || when == When::NonLeaf && info.has_calls;
-        let mut frame = Frame { outgoing: u64::from(info.outgoing_bytes).next_multiple_of(STACK_ALIGN), ..Frame::default() };
+        let mut frame =
+            Frame { outgoing: u64::from(info.outgoing_bytes).next_multiple_of(STACK_ALIGN), ..Frame::default() };
         let (slots, slot_bytes) = frame.arrange_slots(func, &demands);
         let probes_in_loop = info.probe_stack && slot_bytes + frame.outgoing > UNROLLED_PROBES * PAGE;
         frame.has_pointer = applies(info.frame_pointer) || info.has_dynamic_alloca || probes_in_loop;
         let saves_link = info.has_calls || frame.has_pointer || demands.written.contains(Reg::LR);
-        frame.is_signed = info.sign_return_address == When::Always || info.sign_return_address == When::NonLeaf && saves_link;
+        frame.is_signed =
+            info.sign_return_address == When::Always || info.sign_return_address == When::NonLeaf && saves_link;
         let save_bytes = frame.arrange_saves(demands.written, saves_link);
 
         let reach = frame.saves.first().map_or(0, |save| if save.regs.len() == 2 { PAIR_REACH } else { SINGLE_REACH });
         // A canary must lie between dynamic allocations and the return address.
-        let guards_record = info.has_dynamic_alloca && slots.iter().any(|&slot| func.slots[slot].kind == SlotKind::Canary);
+        let guards_record =
+            info.has_dynamic_alloca && slots.iter().any(|&slot| func.slots[slot].kind == SlotKind::Canary);
         let slots_above = save_bytes + slot_bytes <= reach && !guards_record;
         frame.upper = save_bytes + if slots_above { slot_bytes } else { 0 };
         frame.lower = frame.outgoing + if slots_above { 0 } else { slot_bytes };
@@ -107,7 +110,8 @@ impl Frame {
     /// Gives the slots that are used offsets from zero: small ones first, where they are easiest to reach, and the
     /// canary last. Returns them and their total size.
     fn arrange_slots(&mut self, func: &Function, demands: &Demands) -> (Vec<SlotId>, u64) {
-        let is_ours = |&slot: &SlotId| demands.accessed[slot] && !matches!(func.slots[slot].kind, SlotKind::Incoming(_));
+        let is_ours =
+            |&slot: &SlotId| demands.accessed[slot] && !matches!(func.slots[slot].kind, SlotKind::Incoming(_));
         let mut slots: Vec<SlotId> = func.slots.keys().filter(is_ours).collect();
         slots.sort_by_key(|&slot| (func.slots[slot].kind == SlotKind::Canary, func.slots[slot].size));
         let mut bytes = 0_u64;
@@ -154,7 +158,8 @@ fn survey(func: &mut Function) -> Demands {
             Opcode::DynamicAlloca | Opcode::StackRestore => info.has_dynamic_alloca = true,
             _ => {}
         }
-        demands.written = inst.defs().iter().filter(|&&def| def != Reg::SP).fold(demands.written, |set, &def| set.with(def));
+        demands.written =
+            inst.defs().iter().filter(|&&def| def != Reg::SP).fold(demands.written, |set, &def| set.with(def));
         if let Some(Address::Slot(slot, _)) = inst.address() {
             demands.accessed[slot] = true;
             demands.address_taken[slot] |= inst.op == Opcode::FrameAddress;

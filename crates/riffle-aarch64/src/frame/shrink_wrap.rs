@@ -48,7 +48,9 @@ fn needs_frame(func: &Function, inst: &Inst, saved: RegSet) -> bool {
 fn shared_returns(func: &Function, dominators: &Dominators<Block>, start: Block) -> Option<Vec<Block>> {
     let mut shared = Vec::new();
     for &block in dominators.subtree(start) {
-        for &succ in func.blocks[block].succs.iter().filter(|&&succ| succ == start || !dominators.dominates(start, succ)) {
+        for &succ in
+            func.blocks[block].succs.iter().filter(|&&succ| succ == start || !dominators.dominates(start, succ))
+        {
             let is_addressed = func.addressed_blocks.iter().any(|addressed| addressed.0 == succ);
             if !is_short_return(&func.blocks[succ]) || is_addressed {
                 return None;

@@ -21,7 +21,12 @@ impl Frame {
     /// Rewrites a function whose blocks are in their final order.
     pub fn build(&self, func: &mut Function) {
         let has_indirect_tail = || func.transfers.values().any(|transfer| transfer.callee == Callee::Indirect);
-        if self.prologue.is_none() && func.slots.is_empty() && !func.frame.branch_targets && !has_indirect_tail() && !saves_stack(func) {
+        if self.prologue.is_none()
+            && func.slots.is_empty()
+            && !func.frame.branch_targets
+            && !has_indirect_tail()
+            && !saves_stack(func)
+        {
             return;
         }
         let layout = std::mem::take(&mut func.layout);
@@ -226,7 +231,11 @@ impl Writer<'_> {
     fn describe_saves(&mut self, are_saved: bool) {
         for save in &self.frame.saves {
             for (&reg, offset) in save.regs.iter().zip([save.offset, save.offset + 8]) {
-                self.unwind(if are_saved { Unwind::Saved(reg, offset - self.frame.upper as i32) } else { Unwind::Restored(reg) });
+                self.unwind(if are_saved {
+                    Unwind::Saved(reg, offset - self.frame.upper as i32)
+                } else {
+                    Unwind::Restored(reg)
+                });
             }
         }
     }

@@ -23,7 +23,9 @@ pub fn tidy(func: &mut Function) {
 }
 
 pub fn is_short_return(data: &BlockData) -> bool {
-    data.insts.len() <= SHORT_RETURN && data.catches.is_none() && data.insts.last().is_some_and(|last| last.op == Opcode::Return)
+    data.insts.len() <= SHORT_RETURN
+        && data.catches.is_none()
+        && data.insts.last().is_some_and(|last| last.op == Opcode::Return)
 }
 
 fn only_jump(data: &BlockData) -> Option<Block> {

@@ -7,7 +7,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::cfg::{Cfg, LoopId};
-use crate::mir::{Block, Extra, Function, Opcode, Cond};
+use crate::mir::{Block, Cond, Extra, Function, Opcode};
 
 /// The iterations assumed of every loop.
 const TRIPS: f32 = 16.0;

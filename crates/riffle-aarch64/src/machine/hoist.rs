@@ -25,7 +25,13 @@ impl Computation {
         let &[def] = inst.defs() else { return None };
         let mut inputs = [Reg::SP; MOST_INPUTS];
         inputs.get_mut(..inst.uses().len())?.copy_from_slice(inst.uses());
-        (def.is_virtual() && is_movable(inst)).then_some(Computation(inst.op, inst.shape, def.kind(), inst.extra, inputs))
+        (def.is_virtual() && is_movable(inst)).then_some(Computation(
+            inst.op,
+            inst.shape,
+            def.kind(),
+            inst.extra,
+            inputs,
+        ))
     }
 }
 
@@ -42,7 +48,8 @@ pub fn run(func: &mut Function, cfg: &Cfg, target: &Target) {
     if func.layout.len() == 1 {
         return;
     }
-    let mut hoister = Hoister { cfg, target, homes: vec![func.entry(); func.reg_count], lifted: vec![[0; 2]; cfg.loops.len()] };
+    let mut hoister =
+        Hoister { cfg, target, homes: vec![func.entry(); func.reg_count], lifted: vec![[0; 2]; cfg.loops.len()] };
     let mut renaming = Renaming::new(func);
     let mut available = FxHashMap::<Computation, Reg>::default();
     available.reserve(func.reg_count / 2);
@@ -91,7 +98,8 @@ impl Hoister<'_> {
                 break;
             }
             // A value that continues another lifted one most often takes its place.
-            self.lifted[id][class as usize] += u32::from(!inputs().any(|reg| reg.class() == class && class != RegKind::Int.class()));
+            self.lifted[id][class as usize] +=
+                u32::from(!inputs().any(|reg| reg.class() == class && class != RegKind::Int.class()));
             best = Some(before);
         }
         best

@@ -25,7 +25,8 @@ pub fn place_blocks(func: &mut Function) {
     if func.layout.len() <= 2 {
         return;
     }
-    let mut links: Vec<Link> = func.blocks.keys().map(|block| Link { next: None, has_previous: false, far_end: block, rank: 0 }).collect();
+    let mut links: Vec<Link> =
+        func.blocks.keys().map(|block| Link { next: None, has_previous: false, far_end: block, rank: 0 }).collect();
     func.layout.iter().enumerate().for_each(|(rank, block)| links[block.index()].rank = rank);
     for (_, from, to) in candidate_edges(func, &links) {
         let (tail, head) = (links[from.index()], links[to.index()]);
@@ -37,7 +38,8 @@ pub fn place_blocks(func: &mut Function) {
         }
     }
     let chain = |head: Block| std::iter::successors(Some(head), |block| links[block.index()].next);
-    let mut heads: Vec<Block> = func.layout.iter().copied().filter(|block| !links[block.index()].has_previous).collect();
+    let mut heads: Vec<Block> =
+        func.layout.iter().copied().filter(|block| !links[block.index()].has_previous).collect();
     heads[1..].sort_by_cached_key(|&head| {
         let is_cold = chain(head).all(|block| func.blocks[block].frequency < COLD);
         (is_cold, chain(head).map(|block| links[block.index()].rank).min())

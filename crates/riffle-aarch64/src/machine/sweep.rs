@@ -24,7 +24,9 @@ fn propagate_copies(func: &mut Function) {
         for phi in &data.phis {
             let mut sources = phi.args.iter().map(|&arg| renaming.resolve(arg)).filter(|&arg| arg != phi.def);
             has_physical_operands |= !phi.args.iter().all(|arg| arg.is_virtual());
-            if let Some(source) = sources.next().filter(|&first| first.is_virtual() && sources.all(|other| other == first)) {
+            if let Some(source) =
+                sources.next().filter(|&first| first.is_virtual() && sources.all(|other| other == first))
+            {
                 renaming.replace(phi.def, source);
             }
         }
@@ -104,7 +106,10 @@ fn remove_dead_code(func: &mut Function) {
             definitions[phi.def.index()] = Some(Site { block, index });
         }
         for (inst, index) in data.insts.iter().zip(data.phis.len() as u32..) {
-            inst.defs().iter().filter(|def| def.is_virtual()).for_each(|def| definitions[def.index()] = Some(Site { block, index }));
+            inst.defs()
+                .iter()
+                .filter(|def| def.is_virtual())
+                .for_each(|def| definitions[def.index()] = Some(Site { block, index }));
             work.extend(has_effect(inst).then_some(Site { block, index }));
         }
     }
@@ -122,9 +127,12 @@ fn remove_dead_code(func: &mut Function) {
                     // A marked reader on the way has already asked for the same writer.
                     let is_end = |&earlier: &usize| {
                         let effects = data.insts[earlier].effects();
-                        effects.contains(Effects::WRITES_FLAGS) || effects.contains(Effects::READS_FLAGS) && marks[data.phis.len() + earlier]
+                        effects.contains(Effects::WRITES_FLAGS)
+                            || effects.contains(Effects::READS_FLAGS) && marks[data.phis.len() + earlier]
                     };
-                    work.extend((0..at).rev().find(is_end).map(|found| Site { block, index: (data.phis.len() + found) as u32 }));
+                    work.extend(
+                        (0..at).rev().find(is_end).map(|found| Site { block, index: (data.phis.len() + found) as u32 }),
+                    );
                 }
                 data.insts[at].uses()
             }

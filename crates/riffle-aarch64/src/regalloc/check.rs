@@ -62,7 +62,8 @@ impl Checker<'_> {
         let (data, allocation) = (&self.func.blocks[block], self.allocation);
         let (position, mut point, mut operand) = self.positions[block];
         let mut contents = self.entries[position].clone().unwrap_or_default();
-        let mut edits = allocation.edits[allocation.edits.partition_point(|edit| edit.point < point)..].iter().peekable();
+        let mut edits =
+            allocation.edits[allocation.edits.partition_point(|edit| edit.point < point)..].iter().peekable();
         let mut unwinding = None;
         for inst in &data.insts {
             point += 2;
@@ -93,7 +94,8 @@ impl Checker<'_> {
             Place::Remade => self.allocation.recipes.get(&step.value).is_some_and(Inst::is_rematerializable),
             Place::Anything => self.undefined.contains(&step.value),
         };
-        let touches_register = [step.from, step.to].iter().any(|place| matches!(place, Place::Unit(_) | Place::Anything));
+        let touches_register =
+            [step.from, step.to].iter().any(|place| matches!(place, Place::Unit(_) | Place::Anything));
         if !(fits(step.from) && fits(step.to) && touches_register) {
             return Err(format!("no instruction does {step:?}"));
         }
@@ -174,7 +176,10 @@ fn check_constraints(inst: &Inst, transfer: Option<&Transfer>, regs: &[Reg]) -> 
         false => reg == value,
     };
     require(inst.regs.iter().zip(regs).all(suits), "an operand is in the wrong file")?;
-    require((0..defs.len()).all(|at| defs[at] == Reg::ZR || !defs[..at].contains(&defs[at])), "two results share a register")?;
+    require(
+        (0..defs.len()).all(|at| defs[at] == Reg::ZR || !defs[..at].contains(&defs[at])),
+        "two results share a register",
+    )?;
     if let Some(transfer) = transfer {
         return require(regs.starts_with(&transfer.fixed), "an operand is not in its fixed register");
     }
@@ -185,7 +190,8 @@ fn check_constraints(inst: &Inst, transfer: Option<&Transfer>, regs: &[Reg]) -> 
         _ => constraints.tied.iter().all(|&(def, used)| regs[def as usize] == regs[used as usize]),
     };
     require(tied, "tied operands differ")?;
-    let mut neighbours = constraints.tuples.iter().flat_map(|tuple| regs[tuple.start as usize..tuple.end as usize].windows(2));
+    let mut neighbours =
+        constraints.tuples.iter().flat_map(|tuple| regs[tuple.start as usize..tuple.end as usize].windows(2));
     require(neighbours.all(|pair| (pair[0].number() + 1) % 32 == pair[1].number()), "a tuple is not consecutive")?;
     require(constraints.low16.is_none_or(|at| regs[at as usize].number() < 16), "an operand is above v15")?;
     require(!constraints.early_clobber || defs.iter().all(|def| !uses.contains(def)), "a result overwrites an input")?;

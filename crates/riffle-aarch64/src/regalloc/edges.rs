@@ -22,7 +22,9 @@ impl Walk<'_> {
                 let before = self.state_on_edge(from, to).clone();
                 let group = self.edge_moves(from, to, index, &before, &after);
                 let mut steps = Vec::new();
-                moves::sequence(group, self.plan.allocatable & !(before.occupied | after.occupied), |step| steps.push(step));
+                moves::sequence(group, self.plan.allocatable & !(before.occupied | after.occupied), |step| {
+                    steps.push(step)
+                });
                 if steps.is_empty() {
                     continue;
                 }
@@ -44,7 +46,8 @@ impl Walk<'_> {
         let mut group = Moves::new();
         for (unit, value) in after.iter().filter(|&(_, value)| live.value(value).def != live.block_span(to).start) {
             let must_be_remade = after.is_clean(unit) && live.origin(value) != Origin::Computed;
-            let source = match Some(unit).filter(|&unit| before.get(unit) == Some(value)).or_else(|| before.find(value)) {
+            let source = match Some(unit).filter(|&unit| before.get(unit) == Some(value)).or_else(|| before.find(value))
+            {
                 Some(there) if must_be_remade && !before.is_clean(there) => Place::Remade,
                 Some(there) if there == unit => continue,
                 there => self.source(value, there.map(|there| (there, before.is_clean(there))), frequency),
@@ -81,7 +84,13 @@ impl Walk<'_> {
         let other = match (branch.op, &data.succs[..]) {
             (Opcode::B, succs) => return succs.len() == 1,
             (Opcode::JumpTable | Opcode::Br, _) => return false,
-            (_, &[first, second]) if first != second => if first == to { second } else { first },
+            (_, &[first, second]) if first != second => {
+                if first == to {
+                    second
+                } else {
+                    first
+                }
+            }
             _ => return false,
         };
         let wasted = steps.len() as f32 * edge_frequency(func, from, other);
@@ -93,7 +102,8 @@ impl Walk<'_> {
         let is_needed = |value| {
             self.live.is_live_in(value, other) || func.blocks[other].phis.iter().any(|phi| phi.args[index] == value)
         };
-        let needed: Mask = state.iter().filter(|&(_, value)| is_needed(value)).fold(0, |all, (unit, _)| all | bit(unit));
+        let needed: Mask =
+            state.iter().filter(|&(_, value)| is_needed(value)).fold(0, |all, (unit, _)| all | bit(unit));
         let forbidden = needed | self.branch_inputs[self.live.cfg.rank(from)];
         steps.iter().all(|step| match step.to {
             Place::Unit(unit) => forbidden & bit(unit) == 0,

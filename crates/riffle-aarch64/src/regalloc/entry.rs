@@ -38,7 +38,8 @@ impl Walk<'_> {
         let (func, block) = (self.live.func, self.block);
         let data = &func.blocks[block];
         let visited = data.preds.iter().filter(|&&pred| self.live.cfg.rank(pred) < self.exits.len());
-        let edges: SmallVec<[(Block, f32); 4]> = visited.map(|&pred| (pred, edge_frequency(func, pred, block))).collect();
+        let edges: SmallVec<[(Block, f32); 4]> =
+            visited.map(|&pred| (pred, edge_frequency(func, pred, block))).collect();
         let Some(&(lead, _)) = edges.iter().max_by(|a, b| a.1.total_cmp(&b.1)) else { return State::EMPTY };
         let usable = self.plan.allocatable & if data.catches.is_some() { !EXCEPTION_UNITS } else { !0 };
         let before = self.state_on_edge(lead, block);
@@ -66,7 +67,9 @@ impl Walk<'_> {
             let home = self.plan.home(value);
             let (mut present, mut at_home, mut clean) = (0.0, 0.0, true);
             for &(other, frequency) in &arrivals {
-                let Some(there) = Some(unit).filter(|&unit| other.get(unit) == Some(value)).or_else(|| other.find(value)) else {
+                let Some(there) =
+                    Some(unit).filter(|&unit| other.get(unit) == Some(value)).or_else(|| other.find(value))
+                else {
                     continue;
                 };
                 present += frequency;
@@ -93,7 +96,8 @@ impl Walk<'_> {
             for phi in phis {
                 let (arg, from) = (phi.args[index], before.find(phi.args[index]));
                 let free = usable & units::of_class(phi.def.class()) & !state.occupied;
-                let in_slot = from.is_none() && self.live.origin(arg) == Origin::Computed && self.slot(arg) == self.slot(phi.def);
+                let in_slot =
+                    from.is_none() && self.live.origin(arg) == Origin::Computed && self.slot(arg) == self.slot(phi.def);
                 if in_slot || self.tracks[phi.def.index()].born_in.is_some() {
                     continue;
                 }
@@ -161,8 +165,10 @@ impl Walk<'_> {
             Candidate { value, is_phi, from, weight, choices }
         };
         let (index, arriving) = (pred_index(func, lead, self.block), self.state_on_edge(lead, self.block));
-        let phis = func.blocks[self.block].phis.iter().map(|phi| candidate(phi.def, true, arriving.find(phi.args[index])));
-        let mut candidates: Vec<_> = phis.chain(before.iter().map(|(unit, value)| candidate(value, false, Some(unit)))).collect();
+        let phis =
+            func.blocks[self.block].phis.iter().map(|phi| candidate(phi.def, true, arriving.find(phi.args[index])));
+        let mut candidates: Vec<_> =
+            phis.chain(before.iter().map(|(unit, value)| candidate(value, false, Some(unit)))).collect();
         let entering = edge_frequency(func, lead, self.block);
         let absent = self.absent_inputs(id, span, before).into_iter().map(|value| candidate(value, false, None));
         candidates.extend(absent.filter(|candidate| candidate.weight > 2.0 * entering));
@@ -182,7 +188,9 @@ impl Walk<'_> {
             return Vec::new();
         }
         let insts = live.func.layout[data.ranks.clone()].iter().flat_map(|&block| &live.func.blocks[block].insts);
-        let outside = |&value: &Reg| value.is_virtual() && live.origin(value) != Origin::Undefined && live.value(value).def < span.start;
+        let outside = |&value: &Reg| {
+            value.is_virtual() && live.origin(value) != Origin::Undefined && live.value(value).def < span.start
+        };
         let mut inputs: Vec<Reg> = insts.flat_map(|inst| inst.uses()).copied().filter(outside).collect();
         inputs.sort_unstable();
         inputs.dedup();
@@ -197,7 +205,9 @@ impl Walk<'_> {
         }
         let blocks = &func.layout[live.cfg.loops[id].ranks.clone()];
         let common = blocks.iter().filter(|&&block| func.blocks[block].frequency >= RARE * self.frequency());
-        let counts = common.map(|&block| live.block_span(block)).flat_map(|span| &self.pressure[span.start as usize..span.end as usize]);
+        let counts = common
+            .map(|&block| live.block_span(block))
+            .flat_map(|span| &self.pressure[span.start as usize..span.end as usize]);
         let peak = counts.fold([0; 2], |peak, count| [peak[0].max(count[0]), peak[1].max(count[1])]);
         for class in [RegClass::Int, RegClass::Vector] {
             let registers = (self.plan.allocatable & units::of_class(class)).count_ones();

@@ -263,7 +263,11 @@ impl<'a> Liveness<'a> {
 
     pub fn is_live(&self, reg: Reg, point: Point) -> bool {
         let value = self.value(reg);
-        if value.spans.len() == 1 { value.def <= point && point < value.end } else { self.span_at(reg, point).is_some() }
+        if value.spans.len() == 1 {
+            value.def <= point && point < value.end
+        } else {
+            self.span_at(reg, point).is_some()
+        }
     }
 
     /// Whether the value comes into the block from its predecessors, other than as a phi's argument.
@@ -283,7 +287,8 @@ impl<'a> Liveness<'a> {
 
     /// The total frequency of the calls that a value live in this span must outlive.
     pub fn calls_in(&self, span: Span) -> f32 {
-        let before = |point| self.calls[..self.calls.partition_point(|call| call.0 < point)].last().map_or(0.0, |call| call.1);
+        let before =
+            |point| self.calls[..self.calls.partition_point(|call| call.0 < point)].last().map_or(0.0, |call| call.1);
         (before(span.end - 1) - before(span.start)) as f32
     }
 

@@ -81,7 +81,8 @@ fn decide(func: &Function, cfg: &Cfg, allocatable: units::Mask) -> Allocation {
     walk.pack_slots();
     let mut allocation = walk.out;
     allocation.edits.sort_by_key(|edit| edit.point);
-    let is_dropped = |(value, track): (&liveness::Value, &walk::Track)| value.origin != Origin::Computed && !track.is_read;
+    let is_dropped =
+        |(value, track): (&liveness::Value, &walk::Track)| value.origin != Origin::Computed && !track.is_read;
     allocation.dropped = live.values.iter().zip(&walk.tracks).map(is_dropped).collect();
     let remade = allocation.moves().filter(|step| step.from == moves::Place::Remade);
     allocation.recipes = remade.map(|step| (step.value, live.definition(step.value).clone())).collect();

@@ -31,7 +31,9 @@ impl Occupancy {
         let (mut left, mut right) = self.fences(span);
         let (mut under_left, mut under_right) = (0, 0);
         while left ^ right != 1 {
-            for (inside, node, under) in [(left & 1 == 0, left ^ 1, &mut under_left), (right & 1 == 1, right ^ 1, &mut under_right)] {
+            for (inside, node, under) in
+                [(left & 1 == 0, left ^ 1, &mut under_left), (right & 1 == 1, right ^ 1, &mut under_right)]
+            {
                 if inside {
                     self.nodes[node].everywhere |= units;
                     self.nodes[node].somewhere |= units;

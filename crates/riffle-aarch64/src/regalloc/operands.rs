@@ -183,7 +183,9 @@ impl Walk<'_> {
                 self.vacate(unit, window);
             }
         }
-        self.arrange(&wanted, |walk, value, from| is_overwritten || walk.is_loop_invariant(value) || walk.plan.home(value) == Some(from));
+        self.arrange(&wanted, |walk, value, from| {
+            is_overwritten || walk.is_loop_invariant(value) || walk.plan.home(value) == Some(from)
+        });
         tuple.zip(&wanted).for_each(|(index, want)| assigned[index] = Some(want.1));
     }
 
@@ -300,17 +302,19 @@ impl Walk<'_> {
 
     /// Finds registers outside `fixed` for the values that must outlive a call, and spills those that get none.
     fn shelter(&mut self, fixed: Mask, surviving: impl Fn(Reg) -> Mask, inst: &Inst) -> Wanted {
-        let (mut exposed, mut free) = (Wanted::new(), self.plan.allocatable & !fixed);
+        let (mut exposed, mut sheltered, mut free) = (Wanted::new(), Wanted::new(), self.plan.allocatable & !fixed);
         for (unit, value) in self.state.iter().filter(|&(_, value)| self.outlives_inst(value)) {
-            // An indirect callee stays where it is, even though its unit counts as fixed.
-            let is_callee = inst.regs.last() == Some(&value) && bit(unit) & units::CALLEE_SAVED != 0;
-            if surviving(value) & bit(unit) != 0 && (fixed & bit(unit) == 0 || is_callee) {
+            if surviving(value) & bit(unit) == 0 {
+                exposed.push((value, unit));
+            } else if fixed & bit(unit) == 0 {
                 free &= !bit(unit);
+            } else if inst.regs.last() == Some(&value) && bit(unit) & units::CALLEE_SAVED != 0 {
+                // An indirect callee, which is called from where it is.
+                sheltered.push((value, unit));
             } else {
                 exposed.push((value, unit));
             }
         }
-        let mut sheltered = Wanted::new();
         for (value, unit) in exposed {
             let safe = free & surviving(value);
             let home = self.plan.home(value).map_or(0, bit);

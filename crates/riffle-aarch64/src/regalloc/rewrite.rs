@@ -9,7 +9,8 @@ use crate::machine::frequency::edge_frequency;
 use crate::mir::{Address, Extra, Function, Inst, Opcode, Shape, Slot, SlotId, SlotKind};
 
 pub(super) fn apply(func: &mut Function, allocation: Allocation) {
-    let new_slot = |&bytes: &u8| func.slots.push(Slot { size: bytes.into(), align: bytes.into(), kind: SlotKind::Spill });
+    let new_slot =
+        |&bytes: &u8| func.slots.push(Slot { size: bytes.into(), align: bytes.into(), kind: SlotKind::Spill });
     let slots: Vec<SlotId> = allocation.slots.iter().map(new_slot).collect();
     let inst_of = |step: &Move| instruction(step, &allocation, &slots);
 
@@ -54,7 +55,9 @@ fn instruction(step: &Move, allocation: &Allocation, slots: &[SlotId]) -> Option
     let shape = Shape::of_kind(step.value.kind());
     let address = |slot: u32| Extra::Mem(Address::Slot(slots[slot as usize], 0));
     Some(match (step.from, step.to) {
-        (Place::Unit(from), Place::Unit(to)) => Inst::new(Opcode::Copy, shape, &[reg_of(to)], &[reg_of(from)], Extra::None),
+        (Place::Unit(from), Place::Unit(to)) => {
+            Inst::new(Opcode::Copy, shape, &[reg_of(to)], &[reg_of(from)], Extra::None)
+        }
         (Place::Unit(from), Place::Slot(to)) => Inst::new(Opcode::Str, shape, &[], &[reg_of(from)], address(to)),
         (Place::Slot(from), Place::Unit(to)) => Inst::new(Opcode::Ldr, shape, &[reg_of(to)], &[], address(from)),
         (Place::Remade, Place::Unit(to)) => {

@@ -84,7 +84,8 @@ impl Walk<'_> {
         });
         for (point, step) in self.out.edits.iter().map(|edit| (edit.point, &edit.step)).chain(on_edges) {
             for place in [step.from, step.to].into_iter().filter(|place| matches!(place, Place::Slot(_))) {
-                let lifetime = lifetimes.entry(place).or_insert(Lifetime { first: point, last: point, bytes: 0, packed: 0 });
+                let lifetime =
+                    lifetimes.entry(place).or_insert(Lifetime { first: point, last: point, bytes: 0, packed: 0 });
                 lifetime.include(point, point);
                 lifetime.bytes = lifetime.bytes.max(Shape::of_kind(step.value.kind()).bytes() as u8);
             }

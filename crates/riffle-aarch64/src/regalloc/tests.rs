@@ -62,7 +62,7 @@ impl Builder {
         frequency::estimate(&mut self.func, &cfg);
         let allocation = decide(&self.func, &cfg, allocatable);
         if let Err(fault) = check::check(&self.func, &allocation) {
-            panic!("{fault}\n{:?}\n{:#?}", self.func, allocation.moves().map(|step| format!("{step:?}")).collect::<Vec<_>>());
+            panic!("{fault}\n{:?}", self.func);
         }
         (self.func, allocation)
     }
@@ -113,9 +113,21 @@ impl Generator {
                 (op, Shape::V4S, vec![Vector128; length], vectors, Extra::MemLane(Address::Offset(0), 1))
             }
             10 => (Opcode::Str, Shape::X, vec![Int], vec![self.pick(Int), base], Extra::Mem(step)),
-            11 => (Opcode::AtomicRmw, Shape::X, vec![Int], self.picks(Int, 2), Extra::Atomic(AtomicOp::Add, Order::Relaxed)),
+            11 => (
+                Opcode::AtomicRmw,
+                Shape::X,
+                vec![Int],
+                self.picks(Int, 2),
+                Extra::Atomic(AtomicOp::Add, Order::Relaxed),
+            ),
             12 if self.rng.bool() => return self.call(false),
-            _ => (Opcode::Add, [Shape::X, Shape::V2S, Shape::V4S][kind as usize], vec![kind], self.picks(kind, 2), Extra::None),
+            _ => (
+                Opcode::Add,
+                [Shape::X, Shape::V2S, Shape::V4S][kind as usize],
+                vec![kind],
+                self.picks(kind, 2),
+                Extra::None,
+            ),
         };
         let defs: Vec<Reg> = defs.into_iter().map(|kind| self.builder.func.new_reg(kind)).collect();
         self.builder.push(op, shape, &defs, &uses, extra);
@@ -229,7 +241,8 @@ fn random_functions_pass_the_checker() {
     let few = 0xf000_01ff << 32 | 0x18_03ff;
     let count = std::env::var("RIFFLE_SEEDS").map_or(200, |count| count.parse().unwrap());
     for seed in 0..count {
-        let (mut func, allocation) = random_function(seed).allocate(if seed % 2 == 0 { few } else { units::allocatable(false) });
+        let (mut func, allocation) =
+            random_function(seed).allocate(if seed % 2 == 0 { few } else { units::allocatable(false) });
         rewrite::apply(&mut func, allocation);
         for inst in func.blocks.values().flat_map(|data| &data.insts) {
             assert!(!inst.regs.iter().any(|reg| reg.is_virtual()), "seed {seed}: {inst:?}");

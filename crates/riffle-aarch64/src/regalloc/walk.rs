@@ -179,7 +179,9 @@ impl<'a> Walk<'a> {
     /// The best way to get a value into a new place, given the unit that it is in and whether that is clean.
     pub fn source(&self, value: Reg, held: Option<(Unit, bool)>, frequency: f32) -> Place {
         let saves_definition = |clean: bool| {
-            !clean && !self.tracks[value.index()].is_read && frequency <= self.live.frequency_at(self.live.value(value).def)
+            !clean
+                && !self.tracks[value.index()].is_read
+                && frequency <= self.live.frequency_at(self.live.value(value).def)
         };
         match (self.live.origin(value), held) {
             (Origin::Undefined, _) => Place::Anything,
@@ -240,7 +242,8 @@ impl<'a> Walk<'a> {
     /// Empties a unit. Its value goes to a free one outside `avoid`, or else to memory.
     pub fn vacate(&mut self, unit: Unit, avoid: Mask) {
         let Some(value) = self.state.get(unit) else { return };
-        let free = self.plan.allocatable & units::of_class(value.class()) & !(self.state.occupied | self.pinned | avoid);
+        let free =
+            self.plan.allocatable & units::of_class(value.class()) & !(self.state.occupied | self.pinned | avoid);
         match self.choose_free(value, free) {
             Some(refuge) => self.bring(value, refuge),
             None => {
@@ -256,7 +259,9 @@ impl<'a> Walk<'a> {
         let span = Span { start: span.start.max(self.point), ..span };
         match self.live.cfg.innermost(self.block) {
             // What merely passes through the loop either is at home or has left it for the whole loop.
-            Some(id) if span.end <= self.live.loop_span(id).end => self.plan.occupancy.claimed(span) & self.plan.loop_homes[id],
+            Some(id) if span.end <= self.live.loop_span(id).end => {
+                self.plan.occupancy.claimed(span) & self.plan.loop_homes[id]
+            }
             _ => self.plan.occupancy.claimed(span),
         }
     }
@@ -290,7 +295,8 @@ impl<'a> Walk<'a> {
 
     /// Whether a value should leave the home of another: it must go before a call anyway, or it would split a tuple.
     fn should_yield(&self, squatter: Reg, owner: Reg, avoid: Mask) -> bool {
-        let free = self.plan.allocatable & units::of_class(owner.class()) & !(self.state.occupied | self.pinned | avoid);
+        let free =
+            self.plan.allocatable & units::of_class(owner.class()) & !(self.state.occupied | self.pinned | avoid);
         let awaited = self.plan.home(squatter).is_some_and(|home| bit(home) & free & units::CALLEE_SAVED != 0);
         awaited || free != 0 && self.plan.is_chained(owner) && !self.plan.is_chained(squatter)
     }

@@ -73,7 +73,10 @@ impl Webs {
             if wish.adjacent { webs.link(first, second) } else { webs.unify(first, second) }
         }
         for value in live.defined() {
-            if webs.web_of[value.reg.index()].is_some() || !live.is_local(value.reg) || live.calls_crossed(value.reg) > 0.0 {
+            if webs.web_of[value.reg.index()].is_some()
+                || !live.is_local(value.reg)
+                || live.calls_crossed(value.reg) > 0.0
+            {
                 webs.web_of[value.reg.index()] = webs.ensure(live, value.reg).map(|id| id as u32);
             }
         }
@@ -108,7 +111,8 @@ impl Webs {
             let data = &func.blocks[block];
             for (index, &pred) in data.preds.iter().enumerate().filter(|_| !data.phis.is_empty()) {
                 // A copy on a critical edge costs a branch too.
-                let weight = edge_frequency(func, pred, block) * if func.blocks[pred].succs.len() > 1 { 1.5 } else { 1.0 };
+                let weight =
+                    edge_frequency(func, pred, block) * if func.blocks[pred].succs.len() > 1 { 1.5 } else { 1.0 };
                 let args = data.phis.iter().map(|phi| (phi.def, phi.args[index]));
                 wishes.extend(args.map(|(first, second)| Wish { first, second, adjacent: false, weight }));
             }
@@ -129,7 +133,8 @@ impl Webs {
             return;
         }
         let constraints = inst.constraints();
-        let mut wish = |first: Reg, second: Reg, adjacent, weight| wishes.push(Wish { first, second, adjacent, weight });
+        let mut wish =
+            |first: Reg, second: Reg, adjacent, weight| wishes.push(Wish { first, second, adjacent, weight });
         let dies = |reg: Reg| reg.is_virtual() && !live.is_live(reg, point + 1);
         if is_bit_select(inst) {
             // Any input will do, so this wish yields to those that have no choice.
