@@ -6,10 +6,8 @@
 
 use std::ops::{Deref, DerefMut, Range};
 
-use riffle_ir::{
-    Block, BlockData, Constant, Flags, Function, Inst, Location, MetadataKind, NodeId, Op, Operand, Param, Type, Value,
-};
-use rustc_hash::FxHashSet;
+use cranelift_entity::SecondaryMap;
+use riffle_ir::{Block, BlockData, Constant, Flags, Function, Inst, Location, Op, Param, Type, Value};
 
 use super::Parser;
 use super::calls::Callees;
@@ -75,8 +73,8 @@ pub(super) struct Body<'w, 'a, 'm> {
     prelude: Vec<Value>,
     /// Whether new instructions go to the prelude.
     in_constant: bool,
-    /// Each `llvm.experimental.noalias.scope.decl`: the position of its block, and its list of scopes.
-    pub scope_declarations: Vec<(usize, NodeId)>,
+    /// The position in the layout of each `llvm.experimental.noalias.scope.decl`.
+    pub scope_declarations: Vec<usize>,
     /// How many names are used but not yet defined.
     awaited: usize,
     forwarded: bool,
@@ -354,7 +352,7 @@ impl<'a> Body<'_, 'a, '_> {
         if self.forwarded {
             self.func.compact();
         }
-        self.forget_scopes_declared_in_loops();
+        self.func.scopes_span_loops = !self.declares_scope_in_loop();
         Ok(())
     }
 
@@ -406,27 +404,20 @@ impl<'a> Body<'_, 'a, '_> {
         Ok(())
     }
 
-    /// An alias scope that is declared inside a loop holds for one iteration only. The IR has no such declaration, so
-    /// accesses lose those scopes. A block can be in a loop only if some backward edge spans it.
-    fn forget_scopes_declared_in_loops(&mut self) {
-        if self.scope_declarations.is_empty() {
-            return;
+    /// Whether an alias scope may be declared inside a loop, where it holds for one iteration only. A block can be in
+    /// a loop only if some edge from it or from a later block goes to it or to an earlier one.
+    fn declares_scope_in_loop(&self) -> bool {
+        let func = &self.func;
+        if self.scope_declarations.iter().all(|&index| index == 0) {
+            return false;
         }
-        let (metadata, func) = (&self.worker.parser.cx.metadata, &mut self.func);
-        let mut position = vec![0; func.blocks.len()];
-        func.layout.iter().enumerate().for_each(|(index, block)| position[block.as_u32() as usize] = index);
+        let mut position = SecondaryMap::new();
+        func.layout.iter().enumerate().for_each(|(index, &block)| position[block] = index);
         let mut lowest_target = vec![usize::MAX; func.layout.len() + 1];
         for (index, &block) in func.layout.iter().enumerate().rev() {
-            let targets = func[block].succs.iter().map(|succ| position[succ.as_u32() as usize]);
-            lowest_target[index] = targets.fold(lowest_target[index + 1], usize::min);
+            lowest_target[index] =
+                func[block].succs.iter().map(|&succ| position[succ]).fold(lowest_target[index + 1], usize::min);
         }
-        let scopes = |list: NodeId| metadata.operands(list).iter().filter_map(Operand::node);
-        let looping = self.scope_declarations.iter().filter(|&&(index, _)| lowest_target[index] <= index);
-        let forgotten: FxHashSet<NodeId> = looping.flat_map(|&(_, list)| scopes(list)).collect();
-        for inst in func.values.values_mut() {
-            inst.metadata = metadata.filter(inst.metadata, |(kind, list)| {
-                *kind != MetadataKind::AliasScope || !scopes(*list).any(|scope| forgotten.contains(&scope))
-            });
-        }
+        self.scope_declarations.iter().any(|&index| lowest_target[index] <= index)
     }
 }

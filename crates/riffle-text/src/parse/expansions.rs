@@ -90,7 +90,7 @@ impl Body<'_, '_, '_> {
             (Intrinsic::Constrained(op, strict), args) => self.emit(op, ty, args, call.flags | strict),
             (Intrinsic::Nothing, _) => return Some((ty != Type::VOID).then(|| self.func.poison(ty))),
             (Intrinsic::ScopeDeclaration, _) => {
-                self.scope_declarations.push((self.func.layout.len() - 1, call.metadata?.node()?));
+                self.scope_declarations.push(self.func.layout.len() - 1);
                 return Some(None);
             }
             (Intrinsic::Identity, &[first, ..]) => first,

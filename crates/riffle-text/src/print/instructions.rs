@@ -46,7 +46,9 @@ impl Printer<'_> {
         }
         let vectorized = inst.flags.contains(Flags::VECTORIZED);
         for (kind, node) in self.cx.metadata.attached(inst.metadata) {
-            if !(vectorized && *kind == MetadataKind::Loop) {
+            // Without their declarations, scopes would claim to hold between iterations.
+            let overstates = *kind == MetadataKind::AliasScope && !func.scopes_span_loops;
+            if !(overstates || vectorized && *kind == MetadataKind::Loop) {
                 self.attachment(kind, *node, ", ");
             }
         }

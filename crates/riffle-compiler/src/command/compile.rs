@@ -1,0 +1,118 @@
+//! `riffle compile`, and the flags that the other subcommands share with it.
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use riffle::pipeline::Pipeline;
+use riffle::{Compiler, Emit, Error};
+
+use crate::cc;
+use crate::files::{self, Source};
+use crate::report::{self, Outcome, Watch};
+
+/// A program and its target.
+#[derive(Args)]
+pub struct Input {
+    /// LLVM IR text, or C or C++ for clang to turn into IR; `-` is standard input
+    #[arg(value_name = "IN")]
+    pub path: PathBuf,
+    /// 0 only generates code, 1 also simplifies, 2 and 3 also vectorize
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 3, value_parser = clap::value_parser!(u8).range(0..=3))]
+    level: u8,
+    /// The core to compile for [default: each function's target-cpu, or generic]
+    #[arg(long, value_name = "NAME")]
+    cpu: Option<String>,
+    /// Extensions to add or take away, as in +dotprod,-fullfp16
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    features: Option<String>,
+    /// Compile for this triple, whatever the module's is
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<String>,
+    /// A flag for clang, if the input is C or C++
+    #[arg(short = 'X', long, value_name = "FLAG", allow_hyphen_values = true)]
+    clang_flag: Vec<OsString>,
+}
+
+impl Input {
+    pub fn compiler(&self) -> Compiler {
+        let features = self.features.clone().unwrap_or_default();
+        Compiler { level: self.level, cpu: self.cpu.clone(), features, triple: self.target.clone(), ..Compiler::new() }
+    }
+
+    /// The IR. With `lines`, what clang makes of C says which line each instruction came from.
+    pub fn read(&self, lines: bool) -> Outcome<Source> {
+        if !cc::is_c_family(&self.path) {
+            return Source::read(&self.path);
+        }
+        // Asking for remarks makes clang track locations without asking for debug information in the output.
+        let flags = lines.then(|| "-Rpass=riffle".into()).into_iter().chain(self.clang_flag.iter().cloned());
+        cc::front_end(&self.path, &self.compiler(), flags)
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    Asm,
+    Obj,
+    Ir,
+}
+
+#[derive(Args)]
+pub struct Compile {
+    #[command(flatten)]
+    input: Input,
+    /// Where to write [default: standard output, or IN.o for an object]
+    #[arg(short, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// What to write [default: by the name after -o, or asm]
+    #[arg(long, value_name = "KIND")]
+    emit: Option<Kind>,
+    /// Say what was vectorized and what was not, with costs
+    #[arg(long)]
+    remarks: bool,
+    /// Make code for a shared library
+    #[arg(long)]
+    pic: bool,
+    /// How many threads to use [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<usize>,
+    #[command(flatten)]
+    watch: Watch,
+}
+
+impl Compile {
+    pub fn run(self) -> Outcome {
+        let extension = self.output.as_deref().and_then(Path::extension).and_then(|extension| extension.to_str());
+        let emit = match (self.emit, extension) {
+            (Some(Kind::Obj), _) | (None, Some("o" | "obj")) => Emit::Object,
+            (Some(Kind::Ir), _) | (None, Some("ll")) => Emit::Ir,
+            _ => Emit::Assembly,
+        };
+        let named = emit == Emit::Object && !files::is_standard(&self.input.path);
+        let output =
+            self.output.unwrap_or_else(|| if named { files::named_after(&self.input.path, "o") } else { "-".into() });
+        refuse_terminal(emit, &output)?;
+        let compiler = Compiler {
+            remarks: self.remarks,
+            shared: self.pic,
+            threads: self.jobs.unwrap_or(0),
+            ..self.input.compiler()
+        };
+        let source = self.input.read(self.remarks)?;
+        let compiled = source.located(self.watch.over(|observer| {
+            let (pipeline, module) = Pipeline::read(&compiler, &source.text, observer)?;
+            pipeline.compile(module, emit)
+        }))?;
+        report::remarks(&source, &compiled.remarks);
+        files::write_from(&self.input.path, &output, &compiled.bytes)
+    }
+}
+
+pub fn refuse_terminal(emit: Emit, output: &Path) -> Result<(), Error> {
+    if emit == Emit::Object && files::is_standard(output) && std::io::stdout().is_terminal() {
+        return Err(Error::new("an object file would garble the terminal: name a file with `-o`"));
+    }
+    Ok(())
+}

@@ -1,0 +1,89 @@
+//! The `riffle` command.
+
+mod cc;
+mod compile;
+mod files;
+mod llvm_tools;
+mod report;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use crate::cc::Language;
+use crate::report::{Failure, Outcome};
+
+/// A vectorizing compiler from LLVM IR to AArch64 NEON
+#[derive(Parser)]
+#[command(name = "riffle", version, args_override_self = true)]
+#[command(after_help = "Examples:
+  riffle compile kernel.ll --remarks
+  riffle compile kernel.c --cpu neoverse-n1 -o kernel.o
+  riffle run kernel.ll 'dot([1,2,3], [4,5,6], 3)'
+  riffle check kernel.c
+  make CC='riffle cc'")]
+enum Command {
+    /// Optimise, vectorize and generate code
+    #[command(after_help = "Examples:
+  riffle compile kernel.ll --remarks
+  riffle compile kernel.ll --cpu neoverse-v2 -o kernel.o
+  riffle compile kernel.c -X -ffast-math --emit ir")]
+    Compile(compile::Compile),
+    /// Run passes on IR, with the flags of LLVM's opt
+    #[command(after_help = "A flag may have one dash or two.\n\nExamples:
+  riffle opt -passes=slp-vectorizer -S kernel.ll
+  riffle opt -passes='print<cost-model>' -cost-kind=all -disable-output kernel.ll")]
+    Opt(llvm_tools::Opt),
+    /// Run the back end alone, with the flags of LLVM's llc
+    #[command(after_help = "A flag may have one dash or two.\n\nExample:
+  riffle llc -O3 -mcpu=neoverse-n1 -filetype=obj kernel.ll -o kernel.o")]
+    Llc(llvm_tools::Llc),
+    /// Stand in for the C compiler
+    Cc,
+    /// Stand in for the C++ compiler
+    #[command(name = "c++")]
+    Cxx,
+    /// Make the links riffle-cc and riffle-c++, for builds that want a compiler without arguments
+    Links {
+        /// Where to put them [default: beside this program]
+        folder: Option<PathBuf>,
+    },
+    /// Print the completions for a shell
+    #[command(after_help = "Example:\n  source <(riffle completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+fn run(mut arguments: Vec<OsString>) -> Outcome {
+    let program = arguments.first().and_then(|program| Path::new(program).file_stem()).unwrap_or_default();
+    if let Some(&(_, language)) = cc::LINK_NAMES.iter().find(|(name, _)| program == *name) {
+        return cc::run(language, arguments.split_off(1));
+    }
+    // A compiler's own arguments are not for clap to interpret.
+    let passed_on = match arguments.get(1).and_then(|subcommand| subcommand.to_str()) {
+        Some("cc" | "c++") => arguments.split_off(2),
+        Some("opt" | "llc") => {
+            llvm_tools::with_two_dashes(&mut arguments[2..]);
+            Vec::new()
+        }
+        _ => Vec::new(),
+    };
+    match Command::parse_from(arguments) {
+        Command::Compile(compile) => compile.run(),
+        Command::Opt(opt) => opt.run(),
+        Command::Llc(llc) => llc.run(),
+        Command::Cc => cc::run(Language::C, passed_on),
+        Command::Cxx => cc::run(Language::Cxx, passed_on),
+        Command::Links { folder } => cc::make_links(folder),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "riffle", &mut script);
+            files::write(Path::new("-"), &script)
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    run(std::env::args_os().collect()).map_or_else(|Failure(status)| ExitCode::from(status), |()| ExitCode::SUCCESS)
+}

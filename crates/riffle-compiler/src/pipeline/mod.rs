@@ -1,0 +1,203 @@
+//! The way from text to bytes, for tools that watch it or run part of it. Most programs need only a [`Compiler`].
+//!
+//! Functions are compiled independently and their results kept in the order of the text, so the number of threads
+//! changes nothing in the output.
+
+mod named;
+mod running;
+
+use std::sync::Arc;
+
+use riffle_aarch64::emit::Code;
+use riffle_aarch64::{Target, lower, machine, prepare};
+use riffle_ir::{Attr, Context, Function, GlobalKind, Linkage, Location, Module, verify};
+
+use self::running::Runner;
+pub use self::running::{Event, Observer, Subject};
+use crate::pending::{riffle_simplify, riffle_vectorize};
+use crate::targets::Targets;
+use crate::{Compiler, Emit, Error, Output, Remark, output};
+
+type Remarks = Vec<riffle_ir::Remark>;
+
+/// One module's compilation.
+pub struct Pipeline<'a> {
+    compiler: &'a Compiler,
+    targets: Targets<'a>,
+    runner: Runner<'a>,
+}
+
+impl<'a> Pipeline<'a> {
+    /// Parses and verifies a module. With an observer, all work stays on this thread.
+    pub fn read(compiler: &'a Compiler, text: &str, observer: Option<Observer<'a>>) -> Result<(Self, Module), Error> {
+        let runner = Runner::new(compiler.threads, text.len(), observer);
+        let parse = if runner.is_parallel() { riffle_text::parse_in_parallel } else { riffle_text::parse };
+        let mut module = runner.on_module("parse", || Ok(parse(text)?))?;
+        Ok((Pipeline::start(compiler, runner, &mut module)?, module))
+    }
+
+    /// Verifies a module that was built in memory.
+    pub fn adopt(compiler: &'a Compiler, module: &mut Module, observer: Option<Observer<'a>>) -> Result<Self, Error> {
+        const BYTES_PER_VALUE: usize = 50;
+        let values: usize = module.functions.iter().map(|func| func.values.len()).sum();
+        Pipeline::start(compiler, Runner::new(compiler.threads, values * BYTES_PER_VALUE, observer), module)
+    }
+
+    fn start(compiler: &'a Compiler, runner: Runner<'a>, module: &mut Module) -> Result<Self, Error> {
+        let targets = Targets::settle(compiler, &mut module.cx)?;
+        verify::verify_globals(&module.cx)?;
+        runner.on_each(module, |func, cx| {
+            runner.step("verify", func, cx, |func| Ok(verify::verify_function(func, cx)?))
+        })?;
+        Ok(Pipeline { compiler, targets, runner })
+    }
+
+    /// The whole pipeline.
+    pub fn compile(&self, mut module: Module, emit: Emit) -> Result<Output, Error> {
+        let remarks = self.optimise(&mut module)?;
+        let remarks = remarks.into_iter().map(|remark| Remark::resolve(remark, &module.cx)).collect();
+        Ok(Output { bytes: self.write(module, emit)?, remarks })
+    }
+
+    /// What `llc` does: for code that is already vectors, only improves them on the way to the machine.
+    pub fn back_end(&self, mut module: Module, emit: Emit) -> Result<Vec<u8>, Error> {
+        if self.compiler.level > 0 {
+            self.runner.on_each(&mut module, |func, cx| self.combine(func, cx))?;
+        }
+        self.write(module, emit)
+    }
+
+    /// The passes from IR to IR.
+    pub fn optimise(&self, module: &mut Module) -> Result<Remarks, Error> {
+        self.optimise_at(self.compiler.level, module)
+    }
+
+    fn optimise_at(&self, level: u8, module: &mut Module) -> Result<Remarks, Error> {
+        if level == 0 {
+            return Ok(Vec::new());
+        }
+        let mut remarks = self.overrule_optnone(module);
+        self.simplify(module)?;
+        let vectorized = self.runner.on_each(module, |func, cx| {
+            let mut remarks = Vec::new();
+            let loops = level > 1 && self.compiler.vectorize_loops && self.vectorize_loops(func, cx, &mut remarks)?;
+            let trees =
+                level > 1 && self.compiler.vectorize_slp && self.vectorize_straight_line(func, cx, &mut remarks)?;
+            if self.combine(func, cx)? | loops | trees {
+                self.pass("clean-up", func, cx, |func, _| riffle_simplify::clean_up(func, cx))?;
+            }
+            Ok(remarks)
+        })?;
+        remarks.extend(vectorized.into_iter().flatten());
+        Ok(remarks)
+    }
+
+    /// The passes from IR to machine code. The result is parallel to the module's functions, with nothing for those
+    /// that another object provides.
+    pub fn generate(&self, module: &mut Module) -> Result<Vec<Option<Code>>, Error> {
+        self.runner.on_each(module, |func, cx| {
+            if cx[func.symbol].linkage == Linkage::AvailableExternally {
+                return Ok(None);
+            }
+            let (runner, target, global) = (&self.runner, self.target(func), &cx[func.symbol]);
+            runner.step("prepare", func, cx, |func| {
+                prepare::run(func, cx, &target);
+                Ok(())
+            })?;
+            let mut code = runner.on_code("lower", &global.name, || Ok(lower::run(func, cx, &target)?))?;
+            runner.on_code("allocate", &global.name, || {
+                machine::finish(&mut code, &target);
+                Ok(())
+            })?;
+            let assemble = || {
+                riffle_aarch64::emit::assemble(code).map_err(|cause| Error { line: global.line, ..Error::new(cause) })
+            };
+            runner.emit(&global.name, assemble).map(Some)
+        })
+    }
+
+    /// Generates code for an optimised module and writes it, or writes the module itself.
+    pub fn write(&self, mut module: Module, emit: Emit) -> Result<Vec<u8>, Error> {
+        let write = match emit {
+            Emit::Ir => return self.runner.on_module("print", || Ok(riffle_text::print(&module).into_bytes())),
+            Emit::Assembly => output::assembly,
+            Emit::Object => output::object,
+        };
+        let code = self.generate(&mut module)?;
+        let Compiler { function_sections, data_sections, .. } = *self.compiler;
+        let options = output::Options { platform: self.targets.platform, function_sections, data_sections };
+        self.runner.on_module("write", || write(&module, &code, &options).map_err(Error::new))
+    }
+
+    /// What a function is compiled for.
+    pub fn target(&self, func: &Function) -> Target {
+        self.targets.of(func)
+    }
+
+    fn simplify(&self, module: &mut Module) -> Result<(), Error> {
+        let after_pass = |pass, func: &Function, cx: &Context| self.runner.after(pass, func, cx);
+        let options = riffle_simplify::Options { parallel: self.runner.is_parallel(), after_pass: Some(&after_pass) };
+        self.runner.on_module("simplify", || {
+            riffle_simplify::simplify_module(module, &options);
+            Ok(())
+        })
+    }
+
+    fn vectorize_loops(&self, func: &mut Function, cx: &Context, remarks: &mut Remarks) -> Result<bool, Error> {
+        self.pass("loop-vectorize", func, cx, |func, target| {
+            riffle_vectorize::vectorize_loops(func, cx, target, &self.tuning(), remarks)
+        })
+    }
+
+    fn vectorize_straight_line(&self, func: &mut Function, cx: &Context, remarks: &mut Remarks) -> Result<bool, Error> {
+        self.pass("slp-vectorizer", func, cx, |func, target| {
+            riffle_vectorize::vectorize_straight_line(func, cx, target, &self.tuning(), remarks)
+        })
+    }
+
+    fn combine(&self, func: &mut Function, cx: &Context) -> Result<bool, Error> {
+        self.pass("vector-combine", func, cx, |func, target| riffle_vectorize::combine(func, cx, target))
+    }
+
+    fn tuning(&self) -> riffle_vectorize::Options {
+        riffle_vectorize::Options { remarks: self.compiler.remarks, ..self.compiler.tuning }
+    }
+
+    /// Runs an optional pass, unless the function is `optnone`.
+    fn pass<T: Default>(
+        &self,
+        name: &'static str,
+        func: &mut Function,
+        cx: &Context,
+        run: impl FnOnce(&mut Function, &Target) -> T,
+    ) -> Result<T, Error> {
+        if func.signature.attrs.has(Attr::OPTNONE) {
+            return Ok(T::default());
+        }
+        let target = self.target(func);
+        self.runner.step(name, func, cx, |func| Ok(run(func, &target)))
+    }
+
+    /// Someone who asks for optimization has rarely meant the `optnone noinline` that clang adds without `-O`.
+    fn overrule_optnone(&self, module: &mut Module) -> Remarks {
+        let mut remarks = Vec::new();
+        for func in module
+            .functions
+            .iter_mut()
+            .filter(|func| !self.compiler.obey_optnone && func.signature.attrs.has(Attr::OPTNONE))
+        {
+            Arc::make_mut(&mut func.signature).attrs.make_mut().flags -= Attr::OPTNONE | Attr::NOINLINE;
+            let global = &mut module.cx[func.symbol];
+            global.kind = GlobalKind::Function { signature: func.signature.clone(), defined: true };
+            remarks.extend(self.compiler.remarks.then(|| riffle_ir::Remark {
+                pass: "optnone",
+                function: func.symbol,
+                location: Location { line: global.line, ..Location::default() },
+                applied: true,
+                message: "optimised although it is `optnone`; `clang -O2 -Xclang -disable-llvm-passes` gives IR with more to work from".into(),
+                plans: Vec::new(),
+            }));
+        }
+        remarks
+    }
+}

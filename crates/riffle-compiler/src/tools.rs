@@ -1,0 +1,119 @@
+//! Finds the other programs that the command and the tests call: clang, QEMU and LLVM's tools.
+
+use std::env;
+use std::io::Write;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::Error;
+
+/// The triple that programs are built for when they are to run here.
+pub const HOST_TRIPLE: &str = if cfg!(all(target_os = "macos", target_arch = "aarch64")) {
+    "arm64-apple-macosx"
+} else {
+    "aarch64-unknown-linux-gnu"
+};
+
+/// The versions of LLVM whose output Riffle is known to read. The newest that is installed is used.
+const LLVM_VERSIONS: RangeInclusive<u32> = 14..=22;
+
+/// A program outside Riffle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tool {
+    /// The C and C++ front end. The variable `RIFFLE_CLANG` overrides the search.
+    Clang,
+    /// One of LLVM's tools, such as `llvm-mc`.
+    Llvm(&'static str),
+    /// The emulator that runs AArch64 programs on other hosts.
+    Qemu,
+    /// The cross compiler, whose linker and libraries clang uses on other hosts.
+    CrossGcc,
+}
+
+impl Tool {
+    /// The program's name, without a version.
+    pub fn name(self) -> &'static str {
+        match self {
+            Tool::Clang => "clang",
+            Tool::Llvm(name) => name,
+            Tool::Qemu => "qemu-aarch64",
+            Tool::CrossGcc => "aarch64-linux-gnu-g++",
+        }
+    }
+
+    /// Looks for the program on `PATH`, under its versioned names first.
+    pub fn find(self) -> Result<PathBuf, Error> {
+        if let (Tool::Clang, Some(setting)) = (self, env::var_os("RIFFLE_CLANG")) {
+            return Ok(setting.into());
+        }
+        let name = self.name();
+        let versions = LLVM_VERSIONS.rev().filter(|_| matches!(self, Tool::Clang | Tool::Llvm(_)));
+        let names = versions.map(|version| format!("{name}-{version}")).chain([name.to_owned()]);
+        let path = env::var_os("PATH").unwrap_or_default();
+        let mut candidates = names.flat_map(|name| env::split_paths(&path).map(move |folder| folder.join(&name)));
+        candidates.find(|candidate| candidate.is_file()).ok_or_else(|| {
+            let setting = if self == Tool::Clang { ", or name it in RIFFLE_CLANG" } else { "" };
+            Error::new(format!("`{name}` is not on PATH: install it{setting}"))
+        })
+    }
+
+    /// A command that starts the program.
+    pub fn command(self) -> Result<Command, Error> {
+        self.find().map(Command::new)
+    }
+}
+
+/// Clang, set to build programs that [`runner`] can run.
+pub fn clang() -> Result<Command, Error> {
+    let mut clang = Tool::Clang.command()?;
+    clang.arg(format!("--target={HOST_TRIPLE}"));
+    Ok(clang)
+}
+
+/// Clang, set to link its inputs into `program`. Add the inputs, then any libraries.
+pub fn linker(program: &Path) -> Result<Command, Error> {
+    let mut clang = clang()?;
+    clang.arg("-w").arg("-o").arg(program);
+    if !cfg!(target_arch = "aarch64") {
+        clang.arg("-static");
+    }
+    if cfg!(target_os = "linux") && Tool::Llvm("ld.lld").find().is_ok() {
+        clang.arg("-fuse-ld=lld");
+    }
+    Ok(clang)
+}
+
+/// A command that runs an AArch64 program: natively, or on an emulator with no more features than `cpu`
+/// has, as far as QEMU can tell them apart.
+pub fn runner(program: &Path, cpu: Option<&str>) -> Result<Command, Error> {
+    if cfg!(target_arch = "aarch64") {
+        return Ok(Command::new(program));
+    }
+    let model = match cpu {
+        Some("generic") => "cortex-a53",
+        Some(name @ ("cortex-a53" | "cortex-a72" | "cortex-a76" | "neoverse-n1")) => name,
+        _ => "max,sve=off,pauth-impdef=on",
+    };
+    let mut qemu = Tool::Qemu.command()?;
+    qemu.args(["-cpu", model]).arg(program);
+    Ok(qemu)
+}
+
+/// Runs a command on `input` and returns its standard output. A failure carries its standard error.
+pub fn output(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, Error> {
+    let name = command.get_program().display().to_string();
+    let failed = |cause: String| Error::new(format!("`{name}` failed: {}", cause.trim_end()));
+    let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let mut child = spawned.map_err(|error| failed(error.to_string()))?;
+    let stdin = child.stdin.take();
+    let output = std::thread::scope(|scope| {
+        // A program that stops reading early explains itself by its status.
+        scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
+        child.wait_with_output()
+    });
+    match output.map_err(|error| failed(error.to_string()))? {
+        output if output.status.success() => Ok(output.stdout),
+        output => Err(failed(format!("{}\n{}", output.status, String::from_utf8_lossy(&output.stderr)))),
+    }
+}
