@@ -52,7 +52,7 @@ impl Lower<'_> {
             return regs.into();
         }
         let spaced = Neon(self).arriving(ty, regs);
-        Neon(self).to_layout(ty, spaced)
+        Neon(self).lay_out(ty, spaced)
     }
 
     /// The registers of the [`abi_pieces`] of a vector value.
@@ -95,6 +95,6 @@ impl Neon<'_, '_> {
         let layout = Layout::of(ty).with_bits(spaced.stride);
         let piece = if abi_pieces(ty).0.is_vector() { Type::F64 } else { ty.lane() };
         let places = (0..ty.lanes()).map(|lane| layout.locate(lane));
-        places.map(|(part, lane)| self.to_scalar(piece, spaced.parts[part], layout.bits, lane)).collect()
+        places.map(|(part, lane)| self.lane_as_scalar(piece, spaced.parts[part], layout.bits, lane)).collect()
     }
 }

@@ -44,7 +44,7 @@ impl Neon<'_, '_> {
         } else if is_in_vector_bytes(from) {
             let parts = self.parts(source);
             (0..word_layout.lanes as usize)
-                .map(|word| self.to_general(parts[word / 2], word_layout.bits, word as u8 % 2))
+                .map(|word| self.lane_in_general(parts[word / 2], word_layout.bits, word as u8 % 2))
                 .collect()
         } else {
             let spaced = self.spaced(source);
@@ -70,7 +70,7 @@ impl Neon<'_, '_> {
         let mut words = Parts::new();
         for lane in 0..layout.lanes {
             let (part, index) = layout.locate(lane);
-            let (scalar, start) = (self.to_general(spaced.parts[part], layout.bits, index), lane * width % 64);
+            let (scalar, start) = (self.lane_in_general(spaced.parts[part], layout.bits, index), lane * width % 64);
             let fitting = width.min(64 - start);
             let field = |lowest: u32, bits: u32| Extra::Field(lowest as u8, bits as u8);
             match words.last_mut().filter(|_| start > 0) {
@@ -97,7 +97,7 @@ impl Neon<'_, '_> {
         let stride = if lanes > 8 { 8 } else { spaced.stride.min(128 / lanes.next_power_of_two()) };
         let layout = Layout { lanes, bits: stride };
         if lanes == 1 {
-            let word = self.to_general(spaced.parts[0], 32, 0);
+            let word = self.lane_in_general(spaced.parts[0], 32, 0);
             return Parts::from_elem(self.extend_reg(word, 1, Sign::Unsigned, Shape::W), 1);
         }
         let mut parts = self.respace(ty, spaced, stride, Fill::mask(stride)).parts;
@@ -107,14 +107,16 @@ impl Neon<'_, '_> {
         }
         if lanes <= 8 {
             let sum = self.add_across(layout.shape(0), parts[0]);
-            let word = self.to_general(sum, if layout.shape(0) == Shape::V2S { 32 } else { stride.max(32) }, 0);
+            let word = self.lane_in_general(sum, if layout.shape(0) == Shape::V2S { 32 } else { stride.max(32) }, 0);
             return Parts::from_elem(word, 1);
         }
         for _ in 0..3 {
             parts = parts.chunks(2).map(|pair| self.op(Addp, Shape::V16B, &[pair[0], pair[pair.len() - 1]])).collect();
         }
         let bits = lanes.next_power_of_two().clamp(16, 64);
-        (0..lanes.div_ceil(64) as usize).map(|word| self.to_general(parts[word / 2], bits, word as u8 % 2)).collect()
+        (0..lanes.div_ceil(64) as usize)
+            .map(|word| self.lane_in_general(parts[word / 2], bits, word as u8 % 2))
+            .collect()
     }
 
     /// The vector, with lanes of an odd width, that these words hold.

@@ -17,7 +17,7 @@ use crate::mir::{Address, Extend, Extra, Reg, RegKind, Shape};
 
 impl Neon<'_, '_> {
     /// A `bits`-wide lane, zero-extended, in a general register.
-    pub(super) fn to_general(&mut self, reg: Reg, bits: u32, lane: u8) -> Reg {
+    pub(super) fn lane_in_general(&mut self, reg: Reg, bits: u32, lane: u8) -> Reg {
         if lane == 0 && bits >= 32 {
             return self.op_to(RegKind::Int, FmovToGpr, Shape::scalar(bits), &[reg], Extra::None);
         }
@@ -25,9 +25,9 @@ impl Neon<'_, '_> {
     }
 
     /// A lane as a scalar of type `ty`.
-    pub(super) fn to_scalar(&mut self, ty: Type, reg: Reg, bits: u32, lane: u8) -> Reg {
+    pub(super) fn lane_as_scalar(&mut self, ty: Type, reg: Reg, bits: u32, lane: u8) -> Reg {
         match lane {
-            _ if !ty.is_float() => self.to_general(reg, bits, lane),
+            _ if !ty.is_float() => self.lane_in_general(reg, bits, lane),
             0 => reg,
             _ => self.op_with(Dup, Shape::scalar(bits), &[reg], Extra::Lane(lane)),
         }
@@ -253,7 +253,7 @@ impl Neon<'_, '_> {
             let spaced = self.spaced(vector);
             let (part, index) = Layout::of(ty).with_bits(spaced.stride).locate(lane);
             let bits = ty.lane_bits().next_power_of_two().max(8);
-            self.to_scalar(inst.ty, spaced.parts[part], bits, index * (spaced.stride / bits) as u8)
+            self.lane_as_scalar(inst.ty, spaced.parts[part], bits, index * (spaced.stride / bits) as u8)
         };
         self.define(value, &[scalar]);
     }
@@ -268,11 +268,11 @@ impl Neon<'_, '_> {
             [part] if layout.bits == 8 => {
                 let selector = self.op(FmovFromGpr, Shape::S, &[index]);
                 let byte = self.op(Tbl, Shape::V8B, &[part, selector]);
-                self.to_general(byte, 8, 0)
+                self.lane_in_general(byte, 8, 0)
             }
             [part] if !layout.shape(0).is_full() && !ty.is_float() => {
                 let (word, count) =
-                    (self.to_general(part, 64, 0), self.op_imm(Lsl, Shape::W, index, layout.bits.ilog2().into()));
+                    (self.lane_in_general(part, 64, 0), self.op_imm(Lsl, Shape::W, index, layout.bits.ilog2().into()));
                 self.op(Lsr, Shape::X, &[word, count])
             }
             _ => {

@@ -11,12 +11,12 @@ use crate::mir::Opcode::{self, *};
 use crate::mir::{Extra, Reg, Shape};
 
 /// Each rounding: its instruction, and the signed and unsigned conversions that round in the same way.
-const ROUNDINGS: [(Rounding, Opcode, Option<(Opcode, Opcode)>); 7] = [
-    (Rounding::Floor, Frintm, Some((Fcvtms, Fcvtmu))),
-    (Rounding::Ceil, Frintp, Some((Fcvtps, Fcvtpu))),
-    (Rounding::Trunc, Frintz, Some((Fcvtzs, Fcvtzu))),
-    (Rounding::TiesAway, Frinta, Some((Fcvtas, Fcvtau))),
-    (Rounding::TiesEven, Frintn, Some((Fcvtns, Fcvtnu))),
+const ROUNDINGS: [(Rounding, Opcode, Option<[Opcode; 2]>); 7] = [
+    (Rounding::Floor, Frintm, Some([Fcvtms, Fcvtmu])),
+    (Rounding::Ceil, Frintp, Some([Fcvtps, Fcvtpu])),
+    (Rounding::Trunc, Frintz, Some([Fcvtzs, Fcvtzu])),
+    (Rounding::TiesAway, Frinta, Some([Fcvtas, Fcvtau])),
+    (Rounding::TiesEven, Frintn, Some([Fcvtns, Fcvtnu])),
     (Rounding::Rint, Frintx, None),
     (Rounding::NearbyInt, Frinti, None),
 ];
@@ -82,7 +82,7 @@ impl Neon<'_, '_> {
                 self.lanewise(value, None, |neon, shape, x| neon.fused_multiply_add(shape, [x[0], x[1], x[2]], false));
             }
             Op::FpToInt(sign) | Op::FpToIntSat(sign) => {
-                self.lanewise(value, None, |neon, shape, x| neon.to_integers(sign, shape, x[0]));
+                self.lanewise(value, None, |neon, shape, x| neon.convert_to_integers(sign, shape, x[0]));
             }
             Op::IntToFp(sign) => {
                 // A float's layout has no gaps, so the integers' must go first.
@@ -178,10 +178,10 @@ impl Neon<'_, '_> {
         }
     }
 
-    fn to_integers(&mut self, sign: Sign, shape: Shape, x: Reg) -> Reg {
+    fn convert_to_integers(&mut self, sign: Sign, shape: Shape, x: Reg) -> Reg {
         let truncating = signed(sign, Fcvtzs, Fcvtzu);
         let Some(def) = self.made_in(x, shape) else { return self.op(truncating, shape, &[x]) };
-        if let Some((if_signed, if_unsigned)) = ROUNDINGS.iter().find(|row| row.1 == def.op).and_then(|row| row.2) {
+        if let Some([if_signed, if_unsigned]) = ROUNDINGS.iter().find(|row| row.1 == def.op).and_then(|row| row.2) {
             return self.op(signed(sign, if_signed, if_unsigned), shape, &def.uses[..1]);
         }
         let scale = match (def.op, def.extra) {

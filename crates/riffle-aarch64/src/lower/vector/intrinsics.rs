@@ -163,7 +163,7 @@ impl Neon<'_, '_> {
         let ty = self.func.ty(value);
         let is_misplaced = !ty.is_vector() && !ty.is_float() && result.kind() != RegKind::Int;
         self.note_users(value, &[result]);
-        let result = if is_misplaced { self.to_general(result, ty.lane_bits().max(32), 0) } else { result };
+        let result = if is_misplaced { self.lane_in_general(result, ty.lane_bits().max(32), 0) } else { result };
         self.finish(value, &[result]);
         Ok(())
     }

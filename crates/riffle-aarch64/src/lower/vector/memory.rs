@@ -68,7 +68,7 @@ impl Neon<'_, '_> {
         if !is_packed(ty) {
             let words = self.load_words(ty, place);
             let spaced = self.unpack(ty, &words);
-            return self.to_layout(ty, spaced);
+            return self.lay_out(ty, spaced);
         }
         let layout = Layout::of(ty);
         (0..layout.parts())

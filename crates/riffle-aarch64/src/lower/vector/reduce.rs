@@ -118,7 +118,7 @@ impl Neon<'_, '_> {
             None => (parts[0], 1),
         };
         for (part, lane) in (done..layout.lanes).map(|lane| layout.locate(lane)) {
-            let next = self.to_scalar(inst.ty, parts[part], layout.bits, lane);
+            let next = self.lane_as_scalar(inst.ty, parts[part], layout.bits, lane);
             total = self.binary(op, scalar, total, next);
         }
         total
@@ -165,7 +165,7 @@ impl Neon<'_, '_> {
             }
             lanes /= 2;
         }
-        self.to_scalar(ty, x, bits, 0)
+        self.lane_as_scalar(ty, x, bits, 0)
     }
 
     /// Makes the lanes from `used` up to `lanes` leave a reduction as it is.
@@ -215,7 +215,7 @@ impl Neon<'_, '_> {
     /// A bitwise reduction of up to 64 bits, in a general register, where a shift is free.
     fn reduce_word(&mut self, op: Opcode, x: Reg, lanes: u32, bits: u32) -> Reg {
         let mut size = lanes * bits;
-        let mut word = self.to_general(x, size.max(32), 0);
+        let mut word = self.lane_in_general(x, size.max(32), 0);
         while size > bits {
             word = self.op_with(op, Shape::int(size), &[word, word], Extra::Shift(Shift::Lsr, (size / 2) as u8));
             size /= 2;

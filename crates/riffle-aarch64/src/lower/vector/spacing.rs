@@ -81,7 +81,7 @@ impl Neon<'_, '_> {
         Spaced::laid_out(self.func.ty(value), self.parts(value))
     }
 
-    pub(super) fn to_layout(&mut self, ty: Type, spaced: Spaced) -> Parts {
+    pub(super) fn lay_out(&mut self, ty: Type, spaced: Spaced) -> Parts {
         self.respace(ty, spaced, Layout::of(ty).bits, Fill::of_layout(ty)).parts
     }
 
@@ -106,7 +106,7 @@ impl Neon<'_, '_> {
             return self.finish(value, &spaced.parts);
         }
         self.note_users(value, &spaced.parts);
-        let laid_out = self.to_layout(ty, spaced.clone());
+        let laid_out = self.lay_out(ty, spaced.clone());
         self.finish(value, &laid_out);
         *entry(&mut self.vectors.spaced, value.index()) = Some(Box::new(spaced));
     }

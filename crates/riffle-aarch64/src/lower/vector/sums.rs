@@ -254,7 +254,7 @@ impl Neon<'_, '_> {
         self.add_terms(shape, &mut sum, terms);
         let sum = sum[0].unwrap_or_else(|| self.constant_bits(0, full));
         let total = self.add_across(shape, sum);
-        self.to_general(total, bits, 0)
+        self.lane_in_general(total, bits, 0)
     }
 
     /// The exact sum of the lanes of `x`, extended to `bits`, in a general register.
@@ -267,7 +267,7 @@ impl Neon<'_, '_> {
     /// The result of an across-lanes instruction, which has `own` bits and zeros above, extended to `bits`.
     pub(super) fn extend_total(&mut self, sign: Sign, total: Reg, own: u32, bits: u32) -> Reg {
         if sign == Sign::Unsigned || own >= bits {
-            return self.to_general(total, bits.max(32), 0);
+            return self.lane_in_general(total, bits.max(32), 0);
         }
         let op = if bits > 32 { SmovX } else { Smov };
         self.op_to(RegKind::Int, op, Shape::vector(own, true), &[total], Extra::Lane(0))

@@ -62,7 +62,7 @@ pub(super) fn reduce(x: &mut Expander, inst: &Inst) -> Value {
     };
     let flags = inst.flags & Flags::FAST;
     let mut lanes = x.ty(vector).lanes();
-    while matches!(reduction.op(), Op::Min(_) | Op::Max(_)) && inst.ty.lane_bits() <= 64 && lanes % 4 == 0 {
+    while matches!(reduction.op(), Op::Min(_) | Op::Max(_)) && inst.ty.lane_bits() <= 64 && lanes.is_multiple_of(4) {
         lanes /= 2;
         let [low, high] =
             [0, lanes].map(|from| x.permute(vector, &riffle_ir::mask::sequence(from as usize, lanes as usize)));
