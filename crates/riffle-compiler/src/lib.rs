@@ -18,7 +18,11 @@
 
 mod compiler;
 mod diagnostics;
+#[cfg(feature = "command")]
+pub mod explain;
 pub mod input;
+#[cfg(feature = "command")]
+mod llvm_cost;
 mod output;
 mod pending;
 pub mod pipeline;

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args, ValueEnum};
+use riffle::explain::costs;
 use riffle::pipeline::Pipeline;
 use riffle::{Compiler, Emit, Remark};
 
@@ -115,7 +116,7 @@ pub struct Opt {
     disable_output: bool,
     /// The costs that print<cost-model> shows
     #[arg(long, value_name = "KIND", default_value = "throughput")]
-    cost_kind: String,
+    cost_kind: costs::Kind,
     /// How much a straight-line tree must gain
     #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
     slp_threshold: i32,
@@ -153,6 +154,10 @@ impl Opt {
         let module = source.located(self.common.watch.over(|observer| {
             let (pipeline, mut module) = Pipeline::read(&compiler, &source.text, observer)?;
             for pass in passes {
+                if pass == "print<cost-model>" {
+                    report::tell(&costs::llvm_estimates(&pipeline, &mut module, self.cost_kind)?);
+                    continue;
+                }
                 let remarks = pipeline.run_named(pass, &mut module)?;
                 report::remarks(&source, remarks.iter().filter(|remark| self.shows(remark)));
             }

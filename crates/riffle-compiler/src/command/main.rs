@@ -2,6 +2,7 @@
 
 mod cc;
 mod compile;
+mod explain;
 mod files;
 mod llvm_tools;
 mod report;
@@ -40,6 +41,9 @@ enum Command {
     #[command(after_help = "A flag may have one dash or two.\n\nExample:
   riffle llc -O3 -mcpu=neoverse-n1 -filetype=obj kernel.ll -o kernel.o")]
     Llc(llvm_tools::Llc),
+    Explain(explain::Explain),
+    Cost(explain::Cost),
+    Shuffle(explain::Shuffle),
     /// Stand in for the C compiler
     Cc,
     /// Stand in for the C++ compiler
@@ -52,7 +56,9 @@ enum Command {
     },
     /// Print the completions for a shell
     #[command(after_help = "Example:\n  source <(riffle completions bash)")]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 fn run(mut arguments: Vec<OsString>) -> Outcome {
@@ -73,6 +79,9 @@ fn run(mut arguments: Vec<OsString>) -> Outcome {
         Command::Compile(compile) => compile.run(),
         Command::Opt(opt) => opt.run(),
         Command::Llc(llc) => llc.run(),
+        Command::Explain(explain) => explain.run(),
+        Command::Cost(cost) => cost.run(),
+        Command::Shuffle(shuffle) => shuffle.run(),
         Command::Cc => cc::run(Language::C, passed_on),
         Command::Cxx => cc::run(Language::Cxx, passed_on),
         Command::Links { folder } => cc::make_links(folder),

@@ -1,0 +1,68 @@
+//! A report for the terminal: each remark on its source line, with the plans that were weighed.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use riffle_ir::WeighedPlan;
+
+use super::{Explained, Report};
+use crate::Remark;
+
+/// The headings of a table of plans, and its rows.
+pub(super) const PLAN_COLUMNS: [&str; 5] = ["plan", "instructions", "cycles", "per lane", "limited by"];
+
+pub(super) fn plan_cells(plan: &WeighedPlan) -> [String; 5] {
+    [
+        if plan.width == 1 { "scalar".into() } else { format!("{} lanes", plan.width) },
+        plan.instructions.to_string(),
+        format!("{:.2}", plan.cycles),
+        format!("{:.2}", cycles_per_lane(plan)),
+        plan.limit.into(),
+    ]
+}
+
+pub(super) fn cycles_per_lane(plan: &WeighedPlan) -> f32 {
+    plan.cycles / plan.width.max(1) as f32
+}
+
+impl Report {
+    /// The remarks as text, in colour if `styled`.
+    pub fn terminal(&self, styled: bool) -> String {
+        let renderer = if styled { Renderer::styled() } else { Renderer::plain() };
+        let remarks =
+            self.functions.iter().flat_map(|function| function.remarks.iter().map(move |remark| (function, remark)));
+        let shown =
+            remarks.map(|(function, (line, remark))| renderer.render(&[group(function, *line, remark)]) + "\n\n");
+        let text: String = shown.collect();
+        if text.is_empty() {
+            "Nothing here is a loop or a group of like operations that could be vectorized.\n".into()
+        } else {
+            text
+        }
+    }
+}
+
+fn group<'a>(function: &'a Explained, line: u32, remark: &'a Remark) -> Group<'a> {
+    let level = if remark.applied { Level::NOTE.with_name("remark") } else { Level::WARNING.with_name("missed") };
+    let mut group = Group::with_title(level.primary_title(remark.message.as_str()));
+    let place = format!("{} in `{}`", remark.pass, function.name.escape_debug());
+    group = match function.source.line(line).map(str::trim_end) {
+        Some(text) => {
+            let mark = AnnotationKind::Primary.span(text.len() - text.trim_start().len()..text.len()).label(place);
+            group.element(
+                Snippet::source(text).path(function.source.file.as_str()).line_start(line as usize).annotation(mark),
+            )
+        }
+        None => group.element(Level::NOTE.message(place)),
+    };
+    if remark.plans.is_empty() {
+        return group;
+    }
+    let row = |chosen: bool, [plan, size, cycles, each, limit]: [String; 5]| {
+        format!("\n{} {plan:9}{size:>13}{cycles:>8}{each:>10}  {limit}", if chosen { '>' } else { ' ' })
+    };
+    let rows: String = remark.plans.iter().map(|plan| row(plan.chosen, plan_cells(plan))).collect();
+    group.element(Level::NOTE.message(format!(
+        "estimates for {}{}{rows}",
+        function.cpu,
+        row(false, PLAN_COLUMNS.map(String::from))
+    )))
+}
