@@ -16,6 +16,7 @@
 //! # Ok::<(), riffle::Error>(())
 //! ```
 
+pub mod builder;
 mod compiler;
 mod diagnostics;
 #[cfg(feature = "command")]
@@ -23,6 +24,7 @@ pub mod explain;
 pub mod input;
 #[cfg(feature = "command")]
 mod llvm_cost;
+mod jit;
 mod output;
 mod pending;
 pub mod pipeline;
@@ -32,4 +34,5 @@ pub mod tools;
 
 pub use compiler::{Compiler, Emit, Output};
 pub use diagnostics::{Error, Remark, SourceLine};
+pub use jit::{Function, Jit, Program};
 pub use riffle_ir as ir;

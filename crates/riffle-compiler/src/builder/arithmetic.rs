@@ -1,0 +1,150 @@
+//! Arithmetic, comparisons and conversions. Each picks its IR operation by the type of its operands.
+
+use std::cmp::Ordering;
+
+use riffle_ir::{Constant, Flags, FloatPredicate, IntPredicate, NanRule, Op, Rounding};
+
+use super::{FunctionBuilder, Type, Value};
+
+/// A relation between two values. With a NaN, only `NotEqual` holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compare {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+/// Methods of one or two operands of one type: the operation on integers, given their sign, then that on floats.
+macro_rules! operations {
+    ($($(#[$doc:meta])* $name:ident($first:ident $(, $second:ident)?) = $int:expr, $float:expr;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(&mut self, $first: Value $(, $second: Value)?) -> Value {
+            self.operate(stringify!($name), &[$first $(, $second)?], ($int)($first.ty.sign()), $float)
+        }
+    )*};
+}
+
+impl FunctionBuilder<'_> {
+    operations! {
+        /// The sum. Integers wrap, here and in `sub`, `mul`, `neg` and `abs`.
+        add(a, b) = |_| Some(Op::Add), Some(Op::FAdd);
+        sub(a, b) = |_| Some(Op::Sub), Some(Op::FSub);
+        mul(a, b) = |_| Some(Op::Mul), Some(Op::FMul);
+        /// The quotient. For integers, a zero divisor or an overflow is undefined behaviour, here and in `rem`.
+        div(a, b) = |sign| Some(Op::Div(sign)), Some(Op::FDiv);
+        rem(a, b) = |sign| Some(Op::Rem(sign)), Some(Op::FRem);
+        /// The lesser. A quiet NaN loses, here and in `max`.
+        min(a, b) = |sign| Some(Op::Min(sign)), Some(Op::FMin(NanRule::Number));
+        max(a, b) = |sign| Some(Op::Max(sign)), Some(Op::FMax(NanRule::Number));
+        saturating_add(a, b) = |sign| Some(Op::AddSat(sign)), None;
+        saturating_sub(a, b) = |sign| Some(Op::SubSat(sign)), None;
+        /// On integers or `Bool`, as are `or`, `xor` and `not`.
+        and(a, b) = |_| Some(Op::And), None;
+        or(a, b) = |_| Some(Op::Or), None;
+        xor(a, b) = |_| Some(Op::Xor), None;
+        abs(a) = |sign| (sign == riffle_ir::Sign::Signed).then_some(Op::Abs), Some(Op::FAbs);
+        count_ones(a) = |_| Some(Op::Ctpop), None;
+        sqrt(a) = |_| None, Some(Op::Sqrt);
+        floor(a) = |_| None, Some(Op::Round(Rounding::Floor));
+        ceil(a) = |_| None, Some(Op::Round(Rounding::Ceil));
+    }
+
+    fn operate(&mut self, name: &str, args: &[Value], int: Option<Op>, float: Option<Op>) -> Value {
+        let ty = args[0].ty;
+        self.expect("the second operand", args[args.len() - 1], ty);
+        let (op, flags) = match ty {
+            Type::Ptr => (None, Flags::empty()),
+            Type::Bool => (int.filter(|op| matches!(op, Op::And | Op::Or | Op::Xor)), Flags::empty()),
+            Type::F32 | Type::F64 => (float, self.float_flags),
+            _ => (int, Flags::empty()),
+        };
+        self.require(op.is_some(), format_args!("`{name}` does not apply to {ty:?}"));
+        self.push(op.unwrap_or(Op::Nop), ty, args, flags)
+    }
+
+    /// Whether the float operations that follow may be regrouped and fused, which a vector sum needs. Off at first.
+    pub fn allow_regrouping(&mut self, allow: bool) {
+        self.float_flags = if allow { Flags::REASSOC | Flags::CONTRACT | Flags::NSZ } else { Flags::empty() };
+    }
+
+    pub fn neg(&mut self, a: Value) -> Value {
+        if a.ty.is_float() {
+            return self.operate("neg", &[a], None, Some(Op::FNeg));
+        }
+        let zero = self.int(a.ty, 0);
+        self.operate("neg", &[zero, a], Some(Op::Sub), None)
+    }
+
+    pub fn not(&mut self, a: Value) -> Value {
+        let ones = self.constant(a.ty, Constant::int(a.ty.ir(), -1));
+        self.operate("not", &[a, ones], Some(Op::Xor), None)
+    }
+
+    /// Shifts left by the count, modulo the width. The count may be any integer.
+    pub fn shl(&mut self, a: Value, count: Value) -> Value {
+        self.shift("shl", Op::Shl, a, count)
+    }
+
+    /// As `shl`, to the right. A signed value keeps its sign.
+    pub fn shr(&mut self, a: Value, count: Value) -> Value {
+        self.shift("shr", Op::Shr(a.ty.sign()), a, count)
+    }
+
+    fn shift(&mut self, name: &str, op: Op, a: Value, count: Value) -> Value {
+        if !self.require(a.ty.is_int() && count.ty.is_int(), format_args!("`{name}` takes integers")) {
+            return a;
+        }
+        let (count, mask) = (self.cast(count, a.ty), self.int(a.ty, (a.ty.ir().bits() - 1).into()));
+        let count = self.and(count, mask);
+        self.push(op, a.ty, &[a, count], Flags::empty())
+    }
+
+    pub fn compare(&mut self, relation: Compare, a: Value, b: Value) -> Value {
+        self.expect("the second operand", b, a.ty);
+        let sign = a.ty.sign();
+        let (int, float) = match relation {
+            Compare::Equal => (IntPredicate::Eq, FloatPredicate::Oeq),
+            Compare::NotEqual => (IntPredicate::Ne, FloatPredicate::Une),
+            Compare::Less => (IntPredicate::Lt(sign), FloatPredicate::Olt),
+            Compare::LessOrEqual => (IntPredicate::Le(sign), FloatPredicate::Ole),
+            Compare::Greater => (IntPredicate::Gt(sign), FloatPredicate::Ogt),
+            Compare::GreaterOrEqual => (IntPredicate::Ge(sign), FloatPredicate::Oge),
+        };
+        self.push(if a.ty.is_float() { Op::FCmp(float) } else { Op::ICmp(int) }, Type::Bool, &[a, b], Flags::empty())
+    }
+
+    pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
+        self.expect("a condition", condition, Type::Bool);
+        self.expect("the other choice", otherwise, then.ty);
+        self.push(Op::Select, then.ty, &[condition, then, otherwise], Flags::empty())
+    }
+
+    /// Converts as Rust's `as` does, so a float saturates to an integer. To `Bool`, it tests for not zero.
+    pub fn cast(&mut self, mut a: Value, to: Type) -> Value {
+        let (from, widths) = (a.ty, to.ir().bits().cmp(&a.ty.ir().bits()));
+        let op = match (from, to) {
+            _ if from.ir() == to.ir() => {
+                a.ty = to;
+                return a;
+            }
+            (_, Type::Bool) => {
+                let zero = self.constant(from, Constant::ZERO);
+                return self.compare(Compare::NotEqual, a, zero);
+            }
+            (Type::Ptr, Type::I64 | Type::U64) => Op::PtrToInt,
+            (Type::I64 | Type::U64, Type::Ptr) => Op::IntToPtr,
+            (Type::F32, Type::F64) => Op::FpExt,
+            (Type::F64, Type::F32) => Op::FpTrunc,
+            _ if from.is_float() => Op::FpToIntSat(to.sign()),
+            _ if to.is_float() => Op::IntToFp(from.sign()),
+            _ if widths == Ordering::Less => Op::Trunc,
+            _ => Op::Ext(from.sign()),
+        };
+        let is_valid = matches!(op, Op::PtrToInt | Op::IntToPtr) || from != Type::Ptr && to != Type::Ptr;
+        self.require(is_valid, format_args!("{from:?} cannot be cast to {to:?}"));
+        self.push(op, to, &[a], Flags::empty())
+    }
+}

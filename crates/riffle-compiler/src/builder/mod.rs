@@ -1,0 +1,178 @@
+//! Builds a module without writing IR text.
+//!
+//! Values are typed, and a type knows whether it is signed, so there is one `div`, one `compare` and one `cast`.
+//! Write scalar loops over mutable [`Variable`]s: the compiler puts them in SSA form and vectorizes them.
+//!
+//! No method fails or panics. The first misuse is remembered, and [`Builder::finish`] reports it.
+//!
+//! ```
+//! use riffle::builder::{Builder, Type};
+//!
+//! let mut builder = Builder::new();
+//! builder.function("sum", &[Type::Ptr, Type::U64], Some(Type::U32), |f| {
+//!     let (bytes, count, zero) = (f.param(0), f.param(1), f.int(Type::U32, 0));
+//!     let total = f.variable(zero);
+//!     f.repeat(count, |f, i| {
+//!         let byte = f.load(Type::U8, bytes, i);
+//!         let (sum, term) = (f.get(total), f.cast(byte, Type::U32));
+//!         let sum = f.add(sum, term);
+//!         f.set(total, sum);
+//!     });
+//!     let total = f.get(total);
+//!     f.ret(Some(total));
+//! });
+//! let module = builder.finish()?;
+//! # Ok::<(), riffle::Error>(())
+//! ```
+
+mod arithmetic;
+mod function;
+
+use std::sync::Arc;
+
+use riffle_ir::{self as ir, Attr, Global, GlobalKind, Sign};
+
+pub use arithmetic::Compare;
+pub use function::{Block, FunctionBuilder, Value, Variable};
+
+/// The type of a value. In memory and in calls, each is as in C and Rust.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    Bool,
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    I64,
+    U64,
+    F32,
+    F64,
+    Ptr,
+}
+
+impl Type {
+    fn ir(self) -> ir::Type {
+        match self {
+            Type::Bool => ir::Type::I1,
+            Type::I8 | Type::U8 => ir::Type::I8,
+            Type::I16 | Type::U16 => ir::Type::I16,
+            Type::I32 | Type::U32 => ir::Type::I32,
+            Type::I64 | Type::U64 => ir::Type::I64,
+            Type::F32 => ir::Type::F32,
+            Type::F64 => ir::Type::F64,
+            Type::Ptr => ir::Type::PTR,
+        }
+    }
+
+    fn sign(self) -> Sign {
+        if matches!(self, Type::I8 | Type::I16 | Type::I32 | Type::I64) { Sign::Signed } else { Sign::Unsigned }
+    }
+
+    fn is_int(self) -> bool {
+        self.ir().is_int() && self != Type::Bool
+    }
+
+    fn is_float(self) -> bool {
+        self.ir().is_float()
+    }
+
+    /// Apple's convention, and Rust's `bool`, want a small integer extended.
+    fn param(self) -> ir::Param {
+        let mut param = ir::Param::from(self.ir());
+        if self.ir().bits() < 32 {
+            param.attrs.make_mut().flags = if self.sign() == Sign::Signed { Attr::SIGNEXT } else { Attr::ZEROEXT };
+        }
+        param
+    }
+}
+
+/// A function that can be called: one that the module defines, or one that it imports.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Callee {
+    name: Arc<str>,
+    params: Vec<Type>,
+    result: Option<Type>,
+}
+
+impl Callee {
+    /// Names a function with the C calling convention. If the module never defines it, it is an import.
+    pub fn new(name: &str, params: &[Type], result: Option<Type>) -> Callee {
+        Callee { name: name.into(), params: params.into(), result }
+    }
+
+    fn signature(&self) -> ir::Signature {
+        let result = self.result.map_or(ir::Type::VOID.into(), Type::param);
+        ir::Signature { result, params: self.params.iter().map(|ty| ty.param()).collect(), ..Default::default() }
+    }
+}
+
+/// A module under construction.
+#[derive(Debug, Default)]
+pub struct Builder {
+    module: ir::Module,
+    /// The first declaration of each symbol.
+    callees: rustc_hash::FxHashMap<ir::Symbol, Callee>,
+    error: Option<String>,
+}
+
+impl Builder {
+    pub fn new() -> Builder {
+        Builder::default()
+    }
+
+    /// Defines an exported function. `body` starts in the entry block, and must end every block that it makes.
+    pub fn function(
+        &mut self,
+        name: &str,
+        params: &[Type],
+        result: Option<Type>,
+        body: impl FnOnce(&mut FunctionBuilder),
+    ) -> Callee {
+        let callee = Callee::new(name, params, result);
+        let symbol = self.declare(&callee);
+        if self.module.cx[symbol].is_defined() {
+            self.fail(format!("`{name}` is defined twice"));
+        }
+        let mut function = FunctionBuilder::new(self, symbol, &callee);
+        body(&mut function);
+        let function = function.finish();
+        let global = &mut self.module.cx[symbol];
+        global.kind = GlobalKind::Function { signature: function.signature.clone(), defined: true };
+        global.dso_local = true;
+        self.module.functions.push(function);
+        callee
+    }
+
+    /// The finished module, or the first misuse. Only compiling it finds a value that is used where it may not exist.
+    pub fn finish(self) -> Result<ir::Module, crate::Error> {
+        self.error.map_or(Ok(self.module), |message| Err(crate::Error::new(message)))
+    }
+
+    fn fail(&mut self, message: String) {
+        self.error.get_or_insert(message);
+    }
+
+    fn declare(&mut self, callee: &Callee) -> ir::Symbol {
+        let cx = &mut self.module.cx;
+        let symbol = cx.symbol(&callee.name).unwrap_or_else(|| {
+            let kind = GlobalKind::Function { signature: callee.signature().into(), defined: false };
+            cx.declare(Global::new(callee.name.clone(), kind))
+        });
+        if self.callees.entry(symbol).or_insert_with(|| callee.clone()) != callee {
+            self.fail(format!("`{}` is given two different signatures", callee.name));
+        }
+        symbol
+    }
+
+    /// A private constant that holds these bytes.
+    fn constant(&mut self, bytes: &[u8]) -> ir::Symbol {
+        let cx = &mut self.module.cx;
+        let ty = cx.types.array(ir::Type::I8, bytes.len() as u64);
+        let initializer = Some(ir::Constant::Bytes(bytes.into()));
+        let kind = GlobalKind::Variable { ty, initializer, constant: true, externally_initialized: false };
+        let global = Global::new(format!(".bytes.{}", cx.globals.len()), kind);
+        cx.declare(Global { linkage: ir::Linkage::Private, dso_local: true, align: Some(ir::Align::of(16)), ..global })
+    }
+}

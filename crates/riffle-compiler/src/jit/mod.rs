@@ -1,0 +1,138 @@
+//! Compiles into this process's memory.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use riffle_aarch64::emit::Platform;
+use riffle_ir::{Linkage, Module, Visibility};
+use riffle_object::Image;
+use rustc_hash::FxHashMap;
+
+use crate::pipeline::Pipeline;
+use crate::{Compiler, Error, Remark, output};
+
+const HOST: Platform = if cfg!(target_vendor = "apple") { Platform::Apple } else { Platform::Linux };
+
+/// Turns IR into code that this process can call. It keeps no state between modules, so threads may share one.
+///
+/// On a host that is not AArch64 Linux or macOS, every compilation fails with an error that says so.
+///
+/// ```
+/// let ir = "define i32 @twice(i32 %x) {\n  %y = add i32 %x, %x\n  ret i32 %y\n}";
+/// match riffle::Jit::new().compile(ir) {
+///     Ok(program) => {
+///         // SAFETY: this is the function's signature.
+///         let twice = unsafe { program.function::<extern "C" fn(i32) -> i32>("twice") }.unwrap();
+///         assert_eq!(twice(21), 42);
+///     }
+///     Err(error) => assert!(error.message.contains("only on AArch64")),
+/// }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Jit {
+    /// The options. At first the CPU is `native`.
+    pub compiler: Compiler,
+    /// Names each function in `/tmp/perf-PID.map`, for Linux's `perf`.
+    pub perf_map: bool,
+    symbols: FxHashMap<String, usize>,
+}
+
+impl Default for Jit {
+    fn default() -> Jit {
+        Jit::new()
+    }
+}
+
+impl Jit {
+    /// A JIT that optimises fully for this machine.
+    pub fn new() -> Jit {
+        let compiler = Compiler { cpu: Some("native".into()), ..Compiler::new() };
+        Jit { compiler, perf_map: false, symbols: FxHashMap::default() }
+    }
+
+    /// Gives the address of a function or variable that modules declare. Any other is looked for in the process, then
+    /// in the maths library and the compiler's helpers.
+    pub fn define(&mut self, name: &str, address: *const ()) -> &mut Jit {
+        self.symbols.insert(name.into(), address.expose_provenance());
+        self
+    }
+
+    /// Compiles and loads LLVM IR text.
+    pub fn compile(&self, text: &str) -> Result<Program, Error> {
+        Image::check_host().map_err(Error::new)?;
+        let (pipeline, module) = Pipeline::read(&self.compiler, text, None)?;
+        self.load(&pipeline, module)
+    }
+
+    /// Compiles and loads a module, such as one from the [`builder`](crate::builder).
+    pub fn compile_module(&self, mut module: Module) -> Result<Program, Error> {
+        Image::check_host().map_err(Error::new)?;
+        let pipeline = Pipeline::adopt(&self.compiler, &mut module, None)?;
+        self.load(&pipeline, module)
+    }
+
+    fn load(&self, pipeline: &Pipeline, mut module: Module) -> Result<Program, Error> {
+        if module.functions.first().is_some_and(|function| pipeline.target(function).platform != HOST) {
+            return Err(Error::new("this IR follows the calling convention of another operating system"));
+        }
+        let remarks = pipeline.optimise(&mut module)?;
+        let remarks = remarks.into_iter().map(|remark| Remark::resolve(remark, &module.cx)).collect();
+        // What the module defines is close by and final. Everything else may be anywhere in the address space.
+        for global in module.cx.globals.values_mut() {
+            global.dso_local = global.is_defined() && global.linkage != Linkage::AvailableExternally;
+            global.visibility = Visibility::Default;
+        }
+        let code = pipeline.generate(&mut module)?;
+        let options = output::Options { platform: HOST, ..Default::default() };
+        let unit = output::describe(&module, &code, &options, false).map_err(Error::new)?;
+        let image = Image::load(unit, |name| self.symbols.get(name).copied()).map_err(Error::new)?;
+        if self.perf_map {
+            image.write_perf_map().map_err(|error| Error::new(format!("cannot write the perf map: {error}")))?;
+        }
+        Ok(Program { image, remarks })
+    }
+}
+
+/// A module's code and data in memory, which dropping it frees.
+#[derive(Debug)]
+pub struct Program {
+    image: Image,
+    /// Empty unless [`Compiler::remarks`] is set.
+    pub remarks: Vec<Remark>,
+}
+
+impl Program {
+    /// The address of an exported function, variable or alias. It is valid until the program is dropped.
+    pub fn address(&self, name: &str) -> Option<*const ()> {
+        self.image.address(name).map(std::ptr::with_exposed_provenance)
+    }
+
+    /// An exported function, which borrows the program.
+    ///
+    /// # Safety
+    ///
+    /// `F` must be an `extern "C"` or `extern "C-unwind"` function pointer with the function's signature. Each call
+    /// must be one for which the IR has defined behaviour, and no copy of the pointer may outlive the program.
+    #[expect(unsafe_code, reason = "code is called from here")]
+    pub unsafe fn function<F: Copy>(&self, name: &str) -> Option<Function<'_, F>> {
+        const { assert!(size_of::<F>() == size_of::<*const ()>(), "`F` must be a function pointer") };
+        // SAFETY: the sizes agree, and the caller vouches for the rest.
+        let pointer = unsafe { std::mem::transmute_copy(&self.address(name)?) };
+        Some(Function { pointer, program: PhantomData })
+    }
+}
+
+/// A function of a [`Program`]. Call it as the pointer that it holds.
+#[derive(Clone, Copy, Debug)]
+pub struct Function<'a, F> {
+    pointer: F,
+    program: PhantomData<&'a Program>,
+}
+
+impl<F> Deref for Function<'_, F> {
+    type Target = F;
+
+    fn deref(&self) -> &F {
+        &self.pointer
+    }
+}

@@ -1,0 +1,163 @@
+use riffle::builder::{Builder, Callee, Compare, FunctionBuilder, Type, Value};
+use riffle::ir::{Align, Module};
+use riffle::{Compiler, Emit};
+use riffle_interp::{Datum, Machine};
+
+/// `float dot(const float *a, const float *b, size_t n)`
+pub fn dot() -> Module {
+    let mut builder = Builder::new();
+    builder.function("dot", &[Type::Ptr, Type::Ptr, Type::U64], Some(Type::F32), |f| {
+        let (a, b, n, zero) = (f.param(0), f.param(1), f.param(2), f.float(Type::F32, 0.0));
+        let total = f.variable(zero);
+        f.allow_regrouping(true);
+        f.repeat(n, |f, i| {
+            let (x, y, sum) = (f.load(Type::F32, a, i), f.load(Type::F32, b, i), f.get(total));
+            let product = f.mul(x, y);
+            let sum = f.add(sum, product);
+            f.set(total, sum);
+        });
+        let total = f.get(total);
+        f.ret(Some(total));
+    });
+    builder.finish().unwrap()
+}
+
+fn call(module: &Module, args: impl FnOnce(&mut Machine) -> Vec<u64>) -> Option<u128> {
+    riffle::ir::verify::verify_module(module).unwrap();
+    let mut machine = Machine::new(module, Default::default()).unwrap();
+    let args: Vec<_> = args(&mut machine).into_iter().map(Datum::scalar).collect();
+    machine.call(module.functions.last().unwrap().symbol, &args).unwrap().bits(0)
+}
+
+/// The bits of what `body` returns.
+fn evaluate(result: Type, body: impl FnOnce(&mut FunctionBuilder) -> Value) -> u128 {
+    let mut builder = Builder::new();
+    builder.function("f", &[], Some(result), |f| {
+        let value = body(f);
+        f.ret(Some(value));
+    });
+    call(&builder.finish().unwrap(), |_| Vec::new()).unwrap()
+}
+
+#[test]
+fn a_loop_over_variables_computes_its_sum() {
+    let buffer = |machine: &mut Machine| {
+        let data = machine.buffer([1.0f32, 2.0, 3.0].map(f32::to_le_bytes).as_flattened(), Align::of(4)).unwrap();
+        vec![data, data, 3]
+    };
+    assert_eq!(call(&dot(), buffer), Some(14f32.to_bits().into()));
+}
+
+#[test]
+fn a_built_loop_is_vectorized() {
+    let assembly = Compiler::new().compile_module(dot(), Emit::Assembly).unwrap().bytes;
+    assert!(String::from_utf8(assembly).unwrap().contains("fmla\tv"));
+}
+
+#[test]
+fn the_type_decides_the_sign() {
+    type Operation = fn(&mut FunctionBuilder, Value, Value) -> Value;
+    let (a, b) = (-100i8, 11i8);
+    let cases: [(Operation, i8, u8); 6] = [
+        (|f, a, b| f.div(a, b), a / b, a as u8 / b as u8),
+        (|f, a, b| f.rem(a, b), a % b, a as u8 % b as u8),
+        (|f, a, b| f.max(a, b), b, a as u8),
+        (|f, a, b| f.shr(a, b), a.wrapping_shr(11), (a as u8).wrapping_shr(11)),
+        (|f, a, _| f.saturating_add(a, a), i8::MIN, u8::MAX),
+        (
+            |f, a, b| {
+                let less = f.compare(Compare::Less, a, b);
+                f.cast(less, a.ty())
+            },
+            1,
+            0,
+        ),
+    ];
+    for (operation, signed, unsigned) in cases {
+        for (ty, expected) in [(Type::I8, signed as u8), (Type::U8, unsigned)] {
+            let body = |f: &mut FunctionBuilder| {
+                let (a, b) = (f.int(ty, a.into()), f.int(ty, b.into()));
+                operation(f, a, b)
+            };
+            assert_eq!(evaluate(ty, body), expected.into());
+        }
+    }
+}
+
+#[test]
+fn casts_agree_with_rust() {
+    let through = |value: f64, types: &[Type]| {
+        evaluate(types[types.len() - 1], |f| {
+            let start = f.float(Type::F64, value);
+            types.iter().fold(start, |value, &ty| f.cast(value, ty))
+        })
+    };
+    assert_eq!(through(-300.5, &[Type::I8, Type::U32]), (-300.5 as i8 as u32).into());
+    assert_eq!(through(-1.0, &[Type::I16, Type::U16, Type::F32]), 65535f32.to_bits().into());
+    assert_eq!(through(f64::NAN, &[Type::U64]), 0);
+    assert_eq!(through(256.0, &[Type::I32, Type::Bool, Type::I8]), 1);
+}
+
+#[test]
+fn calls_tables_and_early_returns_work_together() {
+    let mut builder = Builder::new();
+    let find = builder.function("find", &[Type::U8], Some(Type::I32), |f| {
+        let (wanted, table, length) = (f.param(0), f.bytes(b"riffle"), f.int(Type::I32, 6));
+        f.repeat(length, |f, i| {
+            let letter = f.load(Type::U8, table, i);
+            let found = f.compare(Compare::Equal, letter, wanted);
+            f.when(found, |f| f.ret(Some(i)));
+        });
+        f.ret(Some(length));
+    });
+    builder.function("main", &[], Some(Type::I32), |f| {
+        let letter = f.int(Type::U8, b'l'.into());
+        let position = f.call(&find, &[letter]);
+        f.ret(position);
+    });
+    assert_eq!(call(&builder.finish().unwrap(), |_| Vec::new()), Some(4));
+}
+
+#[test]
+fn each_misuse_is_an_error_that_names_it() {
+    type Misuse = fn(&mut FunctionBuilder, Value);
+    let cases: [(Misuse, &str); 9] = [
+        (|_, _| {}, "no jump, branch or return"),
+        (|f, _| _ = f.param(1), "no parameter 1"),
+        (|f, x| _ = f.sqrt(x), "`sqrt` does not apply to I32"),
+        (|f, x| _ = f.load(Type::U8, x, x), "an array must be Ptr, not I32"),
+        (|f, x| _ = f.cast(x, Type::Ptr), "I32 cannot be cast to Ptr"),
+        (|f, x| f.ret(Some(x)), "the result must be None"),
+        (|f, _| (0..2).for_each(|_| f.ret(None)), "already ended"),
+        (|f, x| f.when(x, |_| {}), "a condition must be Bool"),
+        (|f, _| _ = f.call(&Callee::new("f", &[], None), &[]), "two different signatures"),
+    ];
+    for (misuse, expected) in cases {
+        let mut builder = Builder::new();
+        builder.function("f", &[Type::I32], None, |f| {
+            let x = f.param(0);
+            misuse(f, x);
+        });
+        let message = builder.finish().unwrap_err().message;
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn a_value_cannot_leave_its_function_or_its_branch() {
+    let (mut builder, mut escaped) = (Builder::new(), None);
+    builder.function("f", &[Type::I32], Some(Type::I32), |f| {
+        escaped = Some(f.param(0));
+        f.ret(escaped);
+    });
+    builder.function("g", &[], Some(Type::I32), |f| f.ret(escaped));
+    assert!(builder.finish().unwrap_err().message.contains("another function"));
+
+    let mut builder = Builder::new();
+    builder.function("f", &[Type::Bool], Some(Type::I32), |f| {
+        let condition = f.param(0);
+        f.when(condition, |f| escaped = Some(f.cast(condition, Type::I32)));
+        f.ret(escaped);
+    });
+    assert!(!Compiler::new().compile_module(builder.finish().unwrap(), Emit::Object).unwrap_err().internal);
+}

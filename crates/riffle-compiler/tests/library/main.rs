@@ -1,0 +1,12 @@
+//! The library as its users see it: the builder, checked on the interpreter, and the JIT.
+
+mod builder;
+#[cfg(target_arch = "aarch64")]
+mod jit;
+
+#[cfg(not(target_arch = "aarch64"))]
+#[test]
+fn the_jit_explains_that_it_needs_an_arm_host() {
+    let error = riffle::Jit::new().compile("define void @f() {\n  ret void\n}").unwrap_err();
+    assert!(error.message.contains("only on AArch64") && error.message.contains("interpreter"), "{error}");
+}

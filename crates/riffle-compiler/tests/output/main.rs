@@ -1,0 +1,155 @@
+//! Assembly text and object files, judged by other people's assemblers, linkers and unwinders.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use riffle::tools::{self, Tool};
+use riffle::{Compiler, Emit};
+
+const LINUX: &str = "aarch64-unknown-linux-gnu";
+const APPLE: &str = "arm64-apple-macosx11.0.0";
+const LINKAGE: &str = include_str!("linkage.ll");
+
+/// Returns 0 if destructors run, handlers are chosen by type, filters hold, and saved registers come back.
+const EXCEPTIONS: &str = r#"
+    int log;
+    struct Guard { int digit; ~Guard() { log = log * 10 + digit; } };
+    template <class T> __attribute__((noinline)) void raise(T value) { Guard guard{1}; if (log >= 0) throw value; }
+    __attribute__((noinline)) void filtered() throw(int, char) { raise('c'); }
+    __attribute__((noinline)) double survive(double kept, int kind) {
+        try {
+            Guard guard{2};
+            if (kind == 0) raise(3); else if (kind == 1) filtered(); else raise(0.5);
+        } catch (char) { return kept + 1; } catch (int thrown) { return kept + thrown; } catch (...) { return kept; }
+        return -1;
+    }
+    int main() { return survive(10, 0) + survive(20, 1) + survive(30, 2) != 64 || log != 121212; }
+"#;
+
+fn run(tool: Tool, args: &[&dyn AsRef<OsStr>], input: &[u8]) -> String {
+    let output = tools::output(tool.command().unwrap().args(args), input).unwrap_or_else(|error| panic!("{error}"));
+    String::from_utf8_lossy(&output).into_owned()
+}
+
+fn cxx(triple: &str, flag: &str, source: &str) -> String {
+    let target = format!("--target={triple}");
+    let flags =
+        "-std=c++14 -O2 -Xclang -disable-llvm-passes -S -emit-llvm -xc++ - -o -".split(' ').chain([&*target, flag]);
+    let flags: Vec<_> = flags.collect();
+    run(Tool::Clang, &flags.iter().map(|flag| flag as _).collect::<Vec<_>>(), source.as_bytes())
+}
+
+/// One module, as Riffle's object and as what `llvm-mc` makes of Riffle's assembly.
+struct Built {
+    folder: tempfile::TempDir,
+    assembly: Vec<u8>,
+    objects: [PathBuf; 2],
+}
+
+impl Built {
+    fn new(ir: &str, triple: &str, shared: bool) -> Built {
+        let compiler = Compiler { triple: Some(triple.into()), shared, ..Compiler::new() };
+        let compile = |emit| compiler.compile(ir, emit).unwrap().bytes;
+        let (folder, assembly) = (tempfile::tempdir().unwrap(), compile(Emit::Assembly));
+        let objects = ["direct.o", "assembled.o"].map(|name| folder.path().join(name));
+        std::fs::write(&objects[0], compile(Emit::Object)).unwrap();
+        run(Tool::Llvm("llvm-mc"), &[&"-triple", &triple, &"-filetype=obj", &"-o", &objects[1]], &assembly);
+        Built { folder, assembly, objects }
+    }
+
+    /// Both objects, and the one from GNU's assembler, link into programs that succeed.
+    fn runs(&self) {
+        let (program, gnu) = (self.folder.path().join("program"), self.folder.path().join("gnu.o"));
+        run(Tool::CrossGcc, &[&"-Wa,--fatal-warnings", &"-c", &"-xassembler", &"-", &"-o", &gnu], &self.assembly);
+        for object in self.objects.iter().chain([&gnu]) {
+            tools::output(tools::linker(&program).unwrap().arg(object).args(["-lstdc++", "-lm"]), &[]).unwrap();
+            tools::output(&mut tools::runner(&program, None).unwrap(), &[])
+                .unwrap_or_else(|error| panic!("{object:?}: {error}"));
+        }
+    }
+
+    /// Both objects link into libraries with the same contents in these sections, and gives one's path.
+    fn links_alike(&self, linker: &'static str, flags: &str, sections: &[&str]) -> PathBuf {
+        let library = self.folder.path().join("library");
+        let [assembled, direct] = [&self.objects[1], &self.objects[0]].map(|object| {
+            let mut link = Tool::Llvm(linker).command().unwrap();
+            tools::output(link.args(flags.split(' ')).arg(object).arg("-o").arg(&library), &[]).unwrap();
+            let dump = |section| run(Tool::Llvm("llvm-objdump"), &[&"-s", &"-j", section, &library], &[]);
+            sections.iter().map(|section| dump(section)).collect::<String>()
+        });
+        assert_eq!(direct, assembled);
+        library
+    }
+
+    fn links_alike_for_apple(&self, sections: &[&str]) -> PathBuf {
+        let flags = "-dylib -arch arm64 -platform_version macos 11.0 11.0 -undefined dynamic_lookup -fatal_warnings";
+        self.links_alike("ld64.lld", flags, sections)
+    }
+}
+
+#[test]
+fn every_kind_of_global_works_in_a_program() {
+    Built::new(LINKAGE, LINUX, false).runs();
+}
+
+#[test]
+fn every_kind_of_global_works_as_shared_code() {
+    let built = Built::new(LINKAGE, LINUX, true);
+    built.runs();
+    let flags = "-shared -Ttext=0x100000 --section-start=.rodata=0x200000 -Tdata=0x300000 --fatal-warnings";
+    built.links_alike("ld.lld", flags, &[".text", ".rodata", ".data"]);
+}
+
+#[test]
+fn every_kind_of_global_links_for_apple() {
+    Built::new(LINKAGE, APPLE, false).links_alike_for_apple(&["__text", "__const", "__data", "__thread_vars"]);
+}
+
+#[test]
+fn exceptions_unwind() {
+    for flag in ["-fPIC", "-mbranch-protection=bti+pac-ret+b-key"] {
+        Built::new(&cxx(LINUX, flag, EXCEPTIONS), LINUX, false).runs();
+    }
+}
+
+#[test]
+fn apple_unwind_tables_describe_the_same_frames() {
+    let built = Built::new(&cxx(APPLE, "-g", EXCEPTIONS), APPLE, false);
+    let library = built.links_alike_for_apple(&["__text"]);
+    let index = run(Tool::Llvm("llvm-objdump"), &[&"--macho", &"--unwind-info", &library], &[]);
+    assert!(index.contains("Personality functions: (count = 1)") && index.contains("LSDA offset"), "{index}");
+    let rows = built.objects.each_ref().map(|object| {
+        let table = run(Tool::Llvm("llvm-dwarfdump"), &[&"--eh-frame", object], &[]);
+        table.lines().filter_map(|line| Some(line.split_once(": CFA=")?.1.to_owned())).collect::<Vec<_>>()
+    });
+    assert!(rows[0].len() > 10);
+    assert_eq!(rows[0], rows[1]);
+}
+
+#[test]
+fn line_tables_map_addresses_to_source() {
+    let source = "#line 40 \"dir/a \\\"b\\\".cc\"\nextern \"C\" int f(int *p)\n{\n  return *p;\n}";
+    let built = Built::new(&cxx(LINUX, "-g", source), LINUX, false);
+    run(Tool::Llvm("llvm-dwarfdump"), &[&"--verify", &built.objects[0]], &[]);
+    for object in &built.objects {
+        let table = run(Tool::Llvm("llvm-dwarfdump"), &[&"--debug-line", object], &[]);
+        assert!(table.contains("0x0000000000000000     42     10") && table.contains("b\\\".cc"), "{table}");
+    }
+    assert!(run(Tool::Llvm("llvm-symbolizer"), &[&"--obj", &built.objects[0], &"0"], &[]).contains("a \"b\".cc:42:10"));
+}
+
+#[test]
+fn what_a_format_cannot_hold_is_refused() {
+    let cases = [
+        ("@\"a\\0Ab\" = global i8 0", LINUX, Emit::Assembly, "ask for an object file"),
+        ("@\"a\\00b\" = global i8 0", LINUX, Emit::Object, "NUL"),
+        ("@a = global i8 1, section \".bss\"", LINUX, Emit::Object, "only zeros"),
+        ("@a = global i8 1, section \"nameless\"", APPLE, Emit::Object, "SEGMENT,section"),
+        ("@a = constant [9999999999 x i8] zeroinitializer", LINUX, Emit::Object, "too large"),
+        ("@a = global {[9999999999 x i8], i8} {[9999999999 x i8] zeroinitializer, i8 1}", LINUX, Emit::Object, "limit"),
+    ];
+    for (ir, triple, emit, expected) in cases {
+        let error = Compiler { triple: Some(triple.into()), ..Compiler::new() }.compile(ir, emit).unwrap_err();
+        assert!(error.message.contains(expected), "{ir}: {error}");
+    }
+}

@@ -1,0 +1,72 @@
+//! Loading a unit into this process. `link` lays it out and relocates it, on any host; `system` holds all that is
+//! unsafe: mapping memory, making it executable, and finding the process's symbols.
+
+mod link;
+#[cfg(all(target_arch = "aarch64", unix))]
+mod system;
+#[cfg(not(all(target_arch = "aarch64", unix)))]
+#[path = "foreign.rs"]
+mod system;
+
+use std::io::Write;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::{Binding, Place, SymbolKind, Unit};
+
+/// A unit in memory. No page of it is ever writable and executable at once, and dropping it frees them all.
+#[derive(Debug)]
+pub struct Image {
+    symbols: FxHashMap<Arc<str>, usize>,
+    /// The address, size and name of each function.
+    functions: Vec<(usize, u64, Arc<str>)>,
+    _memory: system::Memory,
+}
+
+impl Image {
+    /// Fails, saying why, on a host that cannot run AArch64 code.
+    pub fn check_host() -> Result<(), String> {
+        system::page_size().map(drop)
+    }
+
+    /// Loads a unit. An undefined symbol comes from `supplied`, else from the process, its maths library or its
+    /// compiler's helpers.
+    pub fn load(mut unit: Unit, supplied: impl Fn(&str) -> Option<usize>) -> Result<Image, String> {
+        unit.add_frame_table();
+        let plan = link::Plan::new(&unit, system::page_size()?)?;
+        let mut memory = system::Memory::map(&plan.segments)?;
+        let addresses =
+            plan.addresses(memory.address(), |name| supplied(name).or_else(|| system::find_symbol(name)))?;
+        memory.fill(&plan.segments, |base, bytes| plan.write(base, &addresses, bytes))?;
+        if let Some(offset) = plan.frame_table() {
+            memory.register_frames(offset);
+        }
+        let (mut symbols, mut functions) = (FxHashMap::default(), Vec::new());
+        for (symbol, address) in unit.symbols.iter().zip(addresses) {
+            if symbol.place != Place::Undefined && matches!(symbol.binding, Binding::Global | Binding::Weak) {
+                symbols.insert(symbol.name.clone(), address);
+            }
+            if let (SymbolKind::Function, Place::Defined { size, .. }) = (symbol.kind, symbol.place) {
+                functions.push((address, size, symbol.name.clone()));
+            }
+        }
+        Ok(Image { symbols, functions, _memory: memory })
+    }
+
+    /// The address of a function or variable that the unit exports.
+    pub fn address(&self, name: &str) -> Option<usize> {
+        self.symbols.get(name).copied()
+    }
+
+    /// Adds the functions to `/tmp/perf-PID.map`, where Linux's `perf` looks for the names of generated code.
+    pub fn write_perf_map(&self) -> std::io::Result<()> {
+        let line =
+            |(address, size, name): &(usize, u64, Arc<str>)| format!("{address:x} {size:x} {}\n", name.escape_debug());
+        let mut options = std::fs::OpenOptions::new();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NOFOLLOW);
+        let mut file = options.append(true).create(true).open(format!("/tmp/perf-{}.map", std::process::id()))?;
+        file.write_all(self.functions.iter().map(line).collect::<String>().as_bytes())
+    }
+}
