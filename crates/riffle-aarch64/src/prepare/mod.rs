@@ -1,7 +1,11 @@
 //! The back end's passes over the IR, which leave only what lowering selects, in the form that it selects best.
 
+mod expander;
+mod indirect;
 pub mod interleave;
+mod scalars;
 pub mod sink;
+mod strength;
 mod vectors;
 
 use riffle_ir::{Context, Function};
@@ -13,5 +17,8 @@ pub fn run(func: &mut Function, cx: &Context, target: &Target) {
     func.remove_dead_code(cx);
     interleave::run(func, cx, target);
     vectors::legalize(func, cx, target.features);
+    scalars::legalize(func, cx, target.features);
+    indirect::run(func);
     sink::run(func, cx);
+    strength::run(func, cx);
 }

@@ -1,0 +1,97 @@
+//! Float operations on formats without arithmetic, and conversions without an instruction.
+
+use riffle_ir::{Args, FloatPredicate, Inst, Kind, MathFn, Op, Sign, Type, Value};
+
+use crate::cpu::Features;
+use crate::prepare::expander::{Expander, Rule, fraction_bits, has_arithmetic};
+
+/// Works in a wider format, which has enough digits that rounding twice changes nothing.
+pub(super) fn promote(x: &mut Expander, inst: &Inst) -> Value {
+    let format = if matches!(inst.op, Op::Fma | Op::FMulAdd) { Type::F64 } else { Type::F32 };
+    let widened = |ty: Type| if ty.is_float() && ty.bits() == 16 { format } else { ty };
+    let convert =
+        |x: &mut Expander, value, ty: Type| if ty.is_float() { x.reformat(value, ty, inst.flags) } else { value };
+    let args: Args = inst.args.iter().map(|&arg| convert(x, arg, widened(x.ty(arg)))).collect();
+    let types = &x.cx.types;
+    let [Some((first, _)), Some((second, _))] = [0, 1].map(|index| types.member(inst.ty, index)) else {
+        let result = x.push_flagged(inst.op, widened(inst.ty), &args, inst.flags);
+        return convert(x, result, inst.ty);
+    };
+    let both = x.push_flagged(inst.op, types.tuple(&[widened(first), widened(second)]), &args, inst.flags);
+    let members = [(0, first), (1, second)].map(|(index, ty)| {
+        let member = x.push(Op::ExtractValue(index), widened(ty), &[both]);
+        convert(x, member, ty)
+    });
+    x.pair(inst.ty, members)
+}
+
+pub(super) fn sine_and_cosine(x: &mut Expander, inst: &Inst) -> Value {
+    let members = [MathFn::Sin, MathFn::Cos].map(|function| x.unary(Op::Math(function), inst.args[0]));
+    x.pair(inst.ty, members)
+}
+
+/// The library takes an `int`.
+pub(super) fn word_exponent(x: &mut Expander, inst: &Inst) -> Value {
+    let clamps = x.ty(inst.args[1]).bits() > 32;
+    let exponent = if clamps {
+        x.push(Op::TruncSat(Sign::Signed, Sign::Signed), Type::I32, &inst.args[1..])
+    } else {
+        x.resize(inst.args[1], 32, Sign::Signed)
+    };
+    x.push_flagged(inst.op, inst.ty, &[inst.args[0], exponent], inst.flags)
+}
+
+/// The bits of 2ⁿ.
+fn power_of_two(ty: Type, n: u32) -> i128 {
+    let bias = (1 << (ty.bits() - fraction_bits(ty) - 2)) - 1;
+    i128::from(bias + n) << fraction_bits(ty)
+}
+
+pub(super) fn times_one(x: &mut Expander, inst: &Inst) -> Value {
+    x.binary_int(Op::FMul, inst.args[0], power_of_two(inst.ty, 0))
+}
+
+pub(super) fn saturating_to_integer(x: &mut Expander, inst: &Inst) -> Value {
+    let sign = if inst.op == Op::FpToIntSat(Sign::Signed) { Sign::Signed } else { Sign::Unsigned };
+    let (source, bits) = (x.ty(inst.args[0]), inst.ty.bits());
+    if source != Type::F128 && bits < 64 {
+        let word = x.push(inst.op, Type::int(bits.next_multiple_of(32)), &inst.args);
+        return x.push(Op::TruncSat(sign, sign), inst.ty, &[word]);
+    }
+    let format = if source == Type::F128 { source } else { Type::F64 };
+    let float = x.reformat(inst.args[0], format, inst.flags);
+    let (beyond, greatest) = (power_of_two(format, bits - sign as u32), (inst.ty.lane_mask() >> sign as u32) as i128);
+    let negative = 1 << (format.bits() - 1);
+    let (below, least) = if sign == Sign::Signed { (beyond | negative, !greatest) } else { (0, 0) };
+    let limits =
+        [(FloatPredicate::Oge, beyond, greatest), (FloatPredicate::Ole, below, least), (FloatPredicate::Uno, 0, 0)];
+    let converted = x.push(Op::FpToInt(sign), inst.ty, &[float]);
+    limits.into_iter().fold(converted, |result, (predicate, bound, limit)| {
+        let (bound, limit) = (x.int(format, bound), x.int(inst.ty, limit));
+        let is_outside = x.push(Op::FCmp(predicate), Type::I1, &[float, bound]);
+        x.select(is_outside, limit, result)
+    })
+}
+
+pub(super) fn conversion_rule(from: Type, to: Type, features: Features) -> Option<Rule> {
+    (!has_arithmetic(to, features) || to.bits() == 16 && from.bits() > 64).then_some(from_integer)
+}
+
+/// The first rounding must be exact, or to odd, or be of a number that overflows a half anyway.
+fn from_integer(x: &mut Expander, inst: &Inst) -> Value {
+    let sign = if inst.op == Op::IntToFp(Sign::Signed) { Sign::Signed } else { Sign::Unsigned };
+    let mut integer = inst.args[0];
+    let format = match x.ty(integer).bits() {
+        _ if inst.ty.kind() == Kind::Half => Type::F32,
+        ..=24 => Type::F32,
+        25..=53 => Type::F64,
+        54..=64 => {
+            let word = x.resize(integer, 64, sign);
+            integer = x.round_to_odd(word, sign);
+            Type::F64
+        }
+        _ => Type::F128,
+    };
+    let float = x.push_flagged(inst.op, format, &[integer], inst.flags);
+    x.reformat(float, inst.ty, inst.flags)
+}

@@ -1,0 +1,292 @@
+//! Strength reduction: the fewest additions that keep a loop's addresses and its exit test going.
+//!
+//! The accesses whose addresses advance by the same step from nearby starts form a stream. A stream uses an induction
+//! that the loop needs anyway, if one fits; else an index shared with other streams; else a pointer of its own. If the
+//! counter then serves only the exit test, the test becomes one against zero: of the shared index, which climbs to it,
+//! or of a count of what is left. The old inductions are left to die, so a wrong guess about them costs only time.
+
+mod needs;
+mod streams;
+
+use riffle_ir::analysis::affine::{Affine, Linear, Term};
+use riffle_ir::analysis::induction::{Cycle, ExitTest, Progression};
+use riffle_ir::analysis::{Dominators, Loops, Uses};
+use riffle_ir::{Block, Builder, Context, Function, IntPredicate, Op, Type, Value};
+
+use self::needs::Induction;
+use self::streams::Stream;
+
+/// A loop with more instructions gains too little for the registers that new pointers take.
+const MAX_LOOP_INSTS: usize = 2000;
+const MAX_NEW_POINTERS: usize = 16;
+
+pub fn run(func: &mut Function, cx: &Context) {
+    if !func.layout.iter().any(|&block| func.phis(block).next().is_some()) {
+        return;
+    }
+    let dominators = Dominators::new(func);
+    let mut loops = Loops::new(func, &dominators);
+    if loops.is_empty() {
+        return;
+    }
+    let (uses, mut affine, mut changed) = (Uses::new(func), Affine::default(), false);
+    let known_values = func.values.len();
+    for id in loops.ids() {
+        let size: usize = loops[id].blocks.iter().map(|&block| func[block].insts.len()).sum();
+        if !loops[id].is_innermost
+            || size > MAX_LOOP_INSTS
+            || loops.latch(id).is_none()
+            || loops.ensure_preheader(func, id).is_none()
+        {
+            continue;
+        }
+        if let Some(cycle) = Cycle::new(func, &loops, id) {
+            changed |=
+                Reducer { func, cx, cycle, affine: &mut affine, uses: &uses, known_values, dominators: &dominators }
+                    .reduce();
+        }
+    }
+    if changed {
+        func.remove_dead_code(cx);
+    }
+}
+
+struct Reducer<'a> {
+    func: &'a mut Function,
+    cx: &'a Context,
+    cycle: Cycle<'a>,
+    affine: &'a mut Affine,
+    /// As they were before any loop changed, for the first `known_values` values.
+    uses: &'a Uses,
+    known_values: usize,
+    dominators: &'a Dominators,
+}
+
+/// An integer induction that may index streams.
+struct Index {
+    value: Value,
+    start: Linear,
+    step: i64,
+}
+
+impl Reducer<'_> {
+    fn reduce(&mut self) -> bool {
+        let reduced_products = self.reduce_products();
+        let test = self.rewritable_test();
+        let mut streams = self.streams();
+        let inductions = self.inductions(&streams, test.as_ref());
+        let kept: Vec<&Induction> = inductions.iter().filter(|induction| induction.is_needed).collect();
+        let test = test.filter(|test| {
+            let counter = self.affine.of(self.func, test.counter);
+            counter.terms.iter().all(|(term, _)| kept.iter().all(|induction| induction.phi != term.value))
+        });
+        let had_streams = !streams.is_empty();
+
+        streams.retain(|stream| !kept.iter().any(|induction| self.try_share(stream, induction)));
+        if !kept.is_empty() {
+            streams.retain(|stream| stream.runs_always);
+        }
+        let step = self.best_index_step(&streams, test.as_ref());
+        if let Some(test) = &test {
+            inductions
+                .iter()
+                .filter(|induction| !induction.is_needed)
+                .for_each(|unneeded| self.rewrite_exit_values(unneeded, test));
+        }
+        let index = match (&test, step) {
+            (Some(test), Some(step)) if self.can_count_with(test, step) => Some(self.count_to_zero(test, step)),
+            (test, step) => {
+                if let Some(test) = test.as_ref().filter(|test| self.func.bits(test.bound) != Some(0)) {
+                    self.count_to_zero(test, -test.step.wrapping_abs());
+                }
+                step.filter(|&step| streams.iter().filter(|stream| stream.scale(step).is_some()).count() > 2).map(
+                    |step| {
+                        let zero = self.func.int(Type::I64, 0);
+                        Index {
+                            value: self.new_induction(zero, &Linear::constant(step)).0,
+                            start: Linear::default(),
+                            step,
+                        }
+                    },
+                )
+            }
+        };
+        streams.retain(|stream| !index.as_ref().is_some_and(|index| self.try_index(stream, index)));
+        for stream in streams.iter().take(MAX_NEW_POINTERS) {
+            let first = self.build(&stream.progression.start, Type::PTR);
+            let (pointer, _) = self.new_induction(first, &stream.progression.step);
+            self.redirect(stream, |b, offset| b.offset(pointer, offset));
+        }
+        reduced_products || had_streams || test.is_some()
+    }
+
+    fn blocks(&self) -> &[Block] {
+        &self.cycle.loops[self.cycle.id].blocks
+    }
+
+    fn insts(&self) -> impl Iterator<Item = Value> {
+        self.blocks().iter().flat_map(|&block| self.func[block].insts.iter().copied())
+    }
+
+    fn at_end_of(&mut self, block: Block) -> Builder<'_> {
+        let location = self.func.terminator(block).map(|last| self.func[last].location).unwrap_or_default();
+        Builder::new(self.func, block).located(location)
+    }
+
+    /// Computes an invariant sum before the loop.
+    fn build(&mut self, sum: &Linear, ty: Type) -> Value {
+        sum.build(&mut self.at_end_of(self.cycle.entering), ty)
+    }
+
+    fn progression(&mut self, value: Value) -> Option<Progression> {
+        let sum = self.affine.of(self.func, value);
+        self.cycle.progression(self.func, self.affine, &sum)
+    }
+
+    /// A new phi that starts at `first`, and its value for the next iteration.
+    fn new_induction(&mut self, first: Value, step: &Linear) -> (Value, Value) {
+        let Cycle { header, latch, .. } = self.cycle;
+        let ty = self.func.ty(first);
+        let step = self.build(step, if ty.is_ptr() { Type::I64 } else { ty });
+        let phi = self.at_end_of(header).phi(ty, &[first, first]);
+        let next = self.at_end_of(latch).binary(if ty.is_ptr() { Op::PtrAdd(1) } else { Op::Add }, phi, step);
+        let from_latch = usize::from(self.func[header].preds[1] == latch);
+        self.func[phi].args[from_latch] = next;
+        (phi, next)
+    }
+
+    /// Makes an induction of each product of an induction and an invariant, so that addresses with a stride that is
+    /// only known at run time are linear too.
+    fn reduce_products(&mut self) -> bool {
+        let is_product = |&value: &Value| self.func[value].op == Op::Mul && self.func.ty(value) == Type::I64;
+        let mut changed = false;
+        for product in self.insts().filter(is_product).take(MAX_NEW_POINTERS).collect::<Vec<_>>() {
+            let [a, b] = [0, 1].map(|index| self.func.resolve(self.func[product].args[index]));
+            let (varying, factor) = if self.cycle.is_invariant(self.func, a) { (b, a) } else { (a, b) };
+            if self.func.constant(factor).is_some() || !self.cycle.is_invariant(self.func, factor) {
+                continue;
+            }
+            let Some(Progression { start, step }) = self.progression(varying) else { continue };
+            let Some(step) = step.as_constant().filter(|&step| step != 0) else { continue };
+            let multiple =
+                |times| Linear::default().plus(&Linear::term(Term { value: factor, extension: None }), times);
+            let first = match start.as_constant() {
+                Some(start) => self.build(&multiple(start), Type::I64),
+                None => {
+                    let start = self.build(&start, Type::I64);
+                    self.at_end_of(self.cycle.entering).binary(Op::Mul, start, factor)
+                }
+            };
+            let (phi, _) = self.new_induction(first, &multiple(step));
+            self.func.replace(product, phi);
+            changed = true;
+        }
+        changed
+    }
+
+    /// The latch's test, if it compares an integer counter for equality.
+    fn rewritable_test(&mut self) -> Option<ExitTest> {
+        let test = self.cycle.exit_test(self.func, self.cx, self.affine, self.cycle.latch)?;
+        (test.stays_while == IntPredicate::Ne && matches!(self.func.ty(test.counter), Type::I32 | Type::I64))
+            .then_some(test)
+    }
+
+    /// Whether the latch's test is the only way out.
+    fn runs_to_the_end(&self) -> bool {
+        self.cycle.loops.exits(&*self.func, self.cycle.id).count() == 1
+            && self.insts().all(|value| !self.func.may_stop(self.cx, value))
+    }
+
+    /// A multiple of the counter could wrap to zero early, but only in a loop that is meant to end some other way.
+    fn can_count_with(&self, test: &ExitTest, step: i64) -> bool {
+        let is_multiple = step.checked_rem(test.step) == Some(0);
+        self.func.ty(test.counter) == Type::I64
+            && is_multiple
+            && (step.unsigned_abs() == test.step.unsigned_abs() || self.runs_to_the_end())
+    }
+
+    /// The index step that serves most streams, if that beats their own pointers, whose updates ride on their accesses.
+    fn best_index_step(&self, streams: &[Stream], test: Option<&ExitTest>) -> Option<i64> {
+        let own_steps =
+            streams.iter().take(MAX_NEW_POINTERS).filter_map(|stream| stream.progression.step.as_constant());
+        let gain = |step: i64| {
+            let saved: usize =
+                streams.iter().filter(|stream| stream.scale(step).is_some()).map(Stream::update_cost).sum();
+            saved.saturating_sub(if test.is_some_and(|test| self.can_count_with(test, step)) {
+                0
+            } else {
+                streams::ADDITION
+            })
+        };
+        test.map(|test| test.step)
+            .into_iter()
+            .chain(own_steps)
+            .max_by_key(|&step| gain(step))
+            .filter(|&step| gain(step) >= streams::ADDITION)
+    }
+
+    /// How far the counter moves in the whole loop.
+    fn span(&self, test: &ExitTest) -> Linear {
+        let bound = match self.func.signed(test.bound) {
+            Some(bound) => Linear::constant(bound),
+            None => Linear::term(Term { value: test.bound, extension: None }),
+        };
+        bound.plus(&test.first, -1).plus(&Linear::constant(test.step), 1)
+    }
+
+    /// Replaces the exit test by one of a new induction, which reaches zero in steps that are a multiple of the counter's.
+    fn count_to_zero(&mut self, test: &ExitTest, step: i64) -> Index {
+        let (ty, latch) = (self.func.ty(test.counter), self.cycle.latch);
+        let start = Linear::default().plus(&self.span(test), step.wrapping_div(test.step).wrapping_neg());
+        let first = self.build(&start, ty);
+        let (value, next) = self.new_induction(first, &Linear::constant(step));
+        let stays_if_true = self.func[latch].succs[0] == self.cycle.header;
+        let condition =
+            self.at_end_of(latch).icmp_int(if stays_if_true { IntPredicate::Ne } else { IntPredicate::Eq }, next, 0);
+        if let Some(branch) = self.func.terminator(latch) {
+            self.func[branch].args[0] = condition;
+        }
+        // Each base is then one addition away from a sum of few terms.
+        let start = if start.terms.len() > 1 { Linear::term(Term { value: first, extension: None }) } else { start };
+        Index { value, start, step }
+    }
+
+    /// Lets a stream ride on an induction that stays.
+    fn try_share(&mut self, stream: &Stream, induction: &Induction) -> bool {
+        let Induction { phi, ref progression, .. } = *induction;
+        if self.func.ty(phi) == Type::I64 {
+            let step = progression.step.as_constant();
+            return step.is_some_and(|step| {
+                self.try_index(stream, &Index { value: phi, start: progression.start.clone(), step })
+            });
+        }
+        let distance = stream.progression.start.distance_from(&progression.start);
+        let fits = |&distance: &i64| {
+            self.func.ty(phi).is_ptr() && stream.progression.step == progression.step && stream.fits_at(distance)
+        };
+        distance
+            .filter(fits)
+            .inspect(|distance| self.redirect(stream, |b, offset| b.offset(phi, offset + distance)))
+            .is_some()
+    }
+
+    fn try_index(&mut self, stream: &Stream, index: &Index) -> bool {
+        let Some(scale) = stream.scale(index.step) else { return false };
+        let base = self.build(&stream.progression.start.clone().plus(&index.start, -i64::from(scale)), Type::PTR);
+        self.redirect(stream, |b, _| b.binary(Op::PtrAdd(scale), base, index.value));
+        true
+    }
+
+    /// Gives each access of a stream the address that `address` builds from its offset.
+    fn redirect(&mut self, stream: &Stream, address: impl Fn(&mut Builder, i64) -> Value) {
+        for access in &stream.accesses {
+            let Some(block) = self.func.block_of(access.inst) else { continue };
+            let position = self.func[block].insts.iter().position(|&value| value == access.inst).unwrap_or(0);
+            let following = self.func[block].insts.split_off(position);
+            let location = self.func[access.inst].location;
+            let pointer = address(&mut Builder::new(self.func, block).located(location), access.offset);
+            self.func[block].insts.extend(following);
+            self.func[access.inst].args[access.operand] = pointer;
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Finds which of a loop's inductions it would still need if its streams and its exit test used others.
+
+use cranelift_entity::EntityRef;
+use riffle_ir::analysis::affine::{Linear, Term};
+use riffle_ir::analysis::induction::{ExitTest, Progression};
+use riffle_ir::{Op, Type, Value};
+use rustc_hash::FxHashSet;
+
+use super::Reducer;
+use super::streams::Stream;
+
+pub(super) struct Induction {
+    pub phi: Value,
+    pub progression: Progression,
+    pub is_needed: bool,
+    /// The values derived from it that are used after the loop, each with that user.
+    escapes: Vec<(Value, Value)>,
+}
+
+impl Reducer<'_> {
+    pub(super) fn inductions(&mut self, streams: &[Stream], test: Option<&ExitTest>) -> Vec<Induction> {
+        let accesses = streams.iter().flat_map(|stream| &stream.accesses);
+        let addresses: FxHashSet<(Value, usize)> = accesses.map(|access| (access.inst, access.operand)).collect();
+        let comparison = test.and(self.func.terminator(self.cycle.latch)).map(|branch| self.func[branch].args[0]);
+        let comparison = comparison.filter(|&comparison| self.users(comparison).len() == 1);
+        let test = test.filter(|_| self.cycle.loops.exits(&*self.func, self.cycle.id).count() == 1);
+
+        let mut inductions = Vec::new();
+        for phi in self.func.phis(self.cycle.header).collect::<Vec<_>>() {
+            let term = Term { value: phi, extension: None };
+            let is_word = matches!(self.func.ty(phi), Type::I32 | Type::I64 | Type::PTR);
+            let Some(progression) = is_word.then(|| self.cycle.induction(self.func, self.affine, term)).flatten()
+            else {
+                continue;
+            };
+            let escapes = self.escapes(phi, &addresses, comparison);
+            let is_needed = escapes.as_ref().is_none_or(|escapes| {
+                escapes.iter().any(|&(value, _)| test.and_then(|test| self.exit_value(value, test)).is_none())
+            });
+            inductions.push(Induction { phi, progression, is_needed, escapes: escapes.unwrap_or_default() });
+        }
+        inductions
+    }
+
+    fn users(&self, value: Value) -> &[Value] {
+        if value.index() < self.known_values { self.uses.of(value) } else { &[] }
+    }
+
+    /// Follows an induction through linear operations. `None` if it reaches anything in the loop that will stay.
+    fn escapes(
+        &self,
+        phi: Value,
+        addresses: &FxHashSet<(Value, usize)>,
+        comparison: Option<Value>,
+    ) -> Option<Vec<(Value, Value)>> {
+        let (mut escapes, mut pending, mut seen) = (Vec::new(), vec![phi], FxHashSet::default());
+        while let Some(value) = pending.pop() {
+            for &user in self.users(value) {
+                let inst = &self.func[user];
+                let mut operands = (0..inst.args.len()).filter(|&operand| inst.args[operand] == value);
+                match inst.op {
+                    Op::Forward | Op::Nop | Op::Assume => {}
+                    _ if user == phi || Some(user) == comparison => {}
+                    _ if self.cycle.is_invariant(self.func, user) => escapes.push((value, user)),
+                    Op::Add
+                    | Op::Sub
+                    | Op::Mul
+                    | Op::Shl
+                    | Op::Or
+                    | Op::Xor
+                    | Op::Ext(_)
+                    | Op::Trunc
+                    | Op::PtrAdd(_) => {
+                        pending.extend(seen.insert(user).then_some(user));
+                    }
+                    _ if operands.all(|operand| addresses.contains(&(user, operand))) => {}
+                    _ => return None,
+                }
+            }
+        }
+        Some(escapes)
+    }
+
+    /// What an integer is in the last iteration, if that follows from the counter's span.
+    fn exit_value(&mut self, value: Value, test: &ExitTest) -> Option<Linear> {
+        let ty = self.func.ty(value);
+        if !ty.is_int() || ty.bits() > self.func.ty(test.counter).bits() {
+            return None;
+        }
+        let Progression { start, step } = self.progression(value)?;
+        let own = step.as_constant().filter(|&own| own.checked_rem(test.step) == Some(0))?;
+        Some(start.plus(&self.span(test), own / test.step).plus(&step, -1))
+    }
+
+    /// Frees an induction of its users after the loop.
+    pub(super) fn rewrite_exit_values(&mut self, induction: &Induction, test: &ExitTest) {
+        for &(value, user) in &induction.escapes {
+            if let Some(last) = self.exit_value(value, test) {
+                let last = self.build(&last, self.func.ty(value));
+                self.func[user].args.iter_mut().filter(|arg| **arg == value).for_each(|arg| *arg = last);
+            }
+        }
+    }
+}
