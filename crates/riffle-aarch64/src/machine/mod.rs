@@ -1,11 +1,15 @@
 //! The passes between lowering and emission.
 
+mod access;
 pub(crate) mod branches;
 pub(crate) mod cfg;
 pub(crate) mod frequency;
 mod hoist;
 mod layout;
+mod pair;
+pub(crate) mod schedule;
 mod sweep;
+mod writeback;
 
 use self::cfg::Cfg;
 use crate::frame::Frame;
@@ -15,6 +19,8 @@ use crate::{Target, regalloc};
 /// Turns freshly lowered code into code that can be emitted.
 pub fn finish(func: &mut Function, target: &Target) {
     let cfg = improve(func, target);
+    schedule::run(func, &cfg, target);
+    writeback::run(func);
     regalloc::allocate(func, &cfg, target);
     branches::tidy(func);
     let frame = Frame::plan(func);
@@ -28,6 +34,7 @@ pub(crate) fn improve(func: &mut Function, target: &Target) -> Cfg {
     frequency::estimate(func, &cfg);
     sweep::run(func);
     hoist::run(func, &cfg, target);
+    pair::run(func);
     cfg
 }
 

@@ -31,7 +31,13 @@ impl CostModel for Target {
     fn price(&self, scratch: &mut riffle_ir::Function, cx: &Context) -> Option<Price> {
         prepare::run(scratch, cx, self);
         let mut func = lower::run(scratch, cx, self).ok()?;
-        machine::improve(&mut func, self);
+        let cfg = machine::improve(&mut func, self);
+        let price = price_code(&func, self);
+        if price.body.spills == 0 {
+            return Some(price);
+        }
+        // Only now is the order of the instructions worth its cost.
+        machine::schedule::run(&mut func, &cfg, self);
         Some(price_code(&func, self))
     }
 }
@@ -98,15 +104,7 @@ fn follow_data(insts: &[Timed], times: &mut [i32]) -> i32 {
         let reads_flags = inst.effects().contains(Effects::READS_FLAGS);
         let flags = times[times.len() - 1];
         let done = inputs.chain(reads_flags.then(|| flags + delay(0))).max().unwrap_or(timing.latency.into());
-        let base = inst
-            .address()
-            .filter(|address| address.writes_back())
-            .map(|address| inst.regs[inst.regs.len() - address.reg_count()]);
-        let stepped = base.map(|base| time(base) + 1);
         inst.defs().iter().filter(|def| def.is_virtual()).for_each(|def| times[def.index()] = done);
-        if let (Some(stepped), Some(def)) = (stepped, inst.defs().last()) {
-            times[def.index()] = stepped;
-        }
         if inst.effects().contains(Effects::WRITES_FLAGS) {
             times[times.len() - 1] = done;
         }

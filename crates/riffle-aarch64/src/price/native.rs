@@ -26,6 +26,8 @@ pub fn is_native(op: Op, result: Type, operand: Type, features: Features) -> boo
         TruncSat(read, written) => {
             ints_to(64) && from == 2 * to && (read == written || read == riffle_ir::Sign::Signed)
         }
+        // Only a dot product of mixed signs needs more than `PairwiseAdd`.
+        PartialAdd => (from, to) == (8, 32) && features.contains(Features::I8MM),
         PairwiseAdd(_) if (from, to) == (8, 32) => features.contains(Features::DOTPROD),
         PairwiseAdd(_) => ints_to(64) && (to == from || to == 2 * from && to <= 64),
         Reduce(Reduction::Add) => ints_to(64),

@@ -1,0 +1,102 @@
+//! Merges loads or stores of neighbouring memory into `ldp` and `stp`.
+//!
+//! A block's accesses are sorted by base and offset, and neighbours are paired from the lowest address up. Two loads
+//! merge at the earlier and two stores at the later, if nothing between them conflicts with the one that moves.
+
+use super::access::{Access, Base};
+use crate::isa::imm;
+use crate::mir::{Address, AliasClass, Function, Inst, InstFlags, Opcode, Shape};
+
+/// How many instructions apart the halves of a pair may be.
+const FARTHEST: usize = 96;
+
+/// The pair instruction that an access could be half of, and then where it is.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Half {
+    op: Opcode,
+    shape: Shape,
+    base: Base,
+    offset: i64,
+    index: usize,
+}
+
+impl Half {
+    fn of(inst: &Inst, index: usize) -> Option<Half> {
+        let op = match inst.op {
+            Opcode::Ldr => Opcode::Ldp,
+            Opcode::Ldrsw => Opcode::Ldpsw,
+            Opcode::Str => Opcode::Stp,
+            _ => return None,
+        };
+        let (base, offset) = match inst.address()? {
+            Address::Offset(offset) => (Base::Reg(*inst.regs.last()?), offset.into()),
+            Address::Slot(slot, offset) => (Base::Slot(slot), offset.into()),
+            _ => return None,
+        };
+        let shape = if inst.shape.is_int() { inst.shape } else { Shape::scalar(inst.shape.bits()) };
+        (shape.bytes() >= 4 && !inst.flags.contains(InstFlags::VOLATILE)).then_some(Half {
+            op,
+            shape,
+            base,
+            offset,
+            index,
+        })
+    }
+}
+
+pub fn run(func: &mut Function) {
+    let mut halves = Vec::new();
+    for &block in &func.layout {
+        let insts = &mut func.blocks[block].insts;
+        halves.clear();
+        halves.extend(insts.iter().enumerate().filter_map(|(index, inst)| Half::of(inst, index)));
+        if halves.len() > 1 {
+            halves.sort_unstable();
+            pair_block(insts, &halves);
+        }
+    }
+}
+
+fn pair_block(insts: &mut Vec<Inst>, halves: &[Half]) {
+    // Filled when the first neighbours are found.
+    let mut accesses: Vec<Option<Access>> = Vec::new();
+    let (mut is_paired, mut is_gone) = (Vec::new(), Vec::new());
+    for (position, low) in halves.iter().enumerate() {
+        let bytes = insts[low.index].access_bytes();
+        let wanted = Half { offset: low.offset + i64::from(bytes), index: low.index.saturating_sub(FARTHEST), ..*low };
+        let rest = &halves[position..];
+        let rest = rest[rest.partition_point(|half| *half < wanted)..].iter();
+        for high in rest.take_while(|half| **half <= Half { index: low.index + FARTHEST, ..wanted }) {
+            if accesses.is_empty() {
+                accesses.extend(insts.iter().map(Access::of));
+                (is_paired, is_gone) = (vec![false; insts.len()], vec![false; insts.len()]);
+            }
+            let (first, last) = (low.index.min(high.index), low.index.max(high.index));
+            let (stays, moves) = if low.op == Opcode::Stp { (last, first) } else { (first, last) };
+            let is_blocked =
+                |moving: Access| accesses[first + 1..last].iter().flatten().any(|other| moving.conflicts_with(other));
+            if is_paired[first]
+                || is_paired[last]
+                || !imm::is_pair_offset(low.offset, bytes)
+                || accesses[moves].is_some_and(is_blocked)
+            {
+                continue;
+            }
+            insts[stays] = merge(&insts[low.index], &insts[high.index], low);
+            (accesses[stays], accesses[moves]) = (Access::of(&insts[stays]), None);
+            (is_paired[stays], is_paired[moves], is_gone[moves]) = (true, true, true);
+        }
+    }
+    let mut is_gone = is_gone.into_iter();
+    insts.retain(|_| is_gone.next() != Some(true));
+}
+
+fn merge(low: &Inst, high: &Inst, half: &Half) -> Inst {
+    let mut pair = Inst { op: half.op, shape: half.shape, def_count: 2 * low.def_count, ..low.clone() };
+    pair.regs.insert(1, high.regs[0]);
+    pair.flags &= high.flags;
+    if low.alias != high.alias {
+        pair.alias = AliasClass::ANY;
+    }
+    pair
+}

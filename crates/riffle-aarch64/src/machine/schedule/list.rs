@@ -1,0 +1,154 @@
+//! The list scheduler: from the bottom up, it takes the best of the instructions whose dependants are all placed.
+
+use super::FREE_REGISTERS;
+use super::graph::Graph;
+use crate::cpu::Model;
+use crate::mir::{Inst, Opcode, Reg};
+
+/// A count for each register class.
+pub type Pressure = [i32; 2];
+
+/// The most candidates that are compared for one place: those that became ready last.
+const MOST_CANDIDATES: usize = 32;
+/// How many free registers remain when their number starts to matter more than time.
+const MARGIN: i32 = 4;
+
+/// The registers that are live at a point, with a log so that a trial can be undone.
+pub struct Live {
+    is_live: Vec<bool>,
+    count: Pressure,
+    changes: Vec<Reg>,
+}
+
+impl Live {
+    pub fn new(reg_count: usize) -> Live {
+        Live { is_live: vec![false; reg_count], count: [0; 2], changes: Vec::new() }
+    }
+
+    pub fn contains(&self, reg: Reg) -> bool {
+        reg.is_virtual() && self.is_live[reg.index()]
+    }
+
+    fn toggle(&mut self, reg: Reg) {
+        self.is_live[reg.index()] ^= true;
+        self.count[reg.class() as usize] += if self.is_live[reg.index()] { 1 } else { -1 };
+    }
+
+    fn set(&mut self, reg: Reg, is_live: bool) {
+        if reg.is_virtual() && self.is_live[reg.index()] != is_live {
+            self.toggle(reg);
+            self.changes.push(reg);
+        }
+    }
+
+    pub fn insert(&mut self, reg: Reg) {
+        self.set(reg, true);
+    }
+
+    fn undo(&mut self, kept: usize) {
+        while let Some(reg) = (self.changes.len() > kept).then(|| self.changes.pop()).flatten() {
+            self.toggle(reg);
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.undo(0);
+    }
+
+    /// Moves the point from after an instruction to before it.
+    pub fn step_over(&mut self, inst: &Inst) {
+        inst.defs().iter().for_each(|&def| self.set(def, false));
+        inst.uses().iter().for_each(|&reg| self.set(reg, true));
+    }
+
+    /// How `step_over` would change the counts.
+    fn growth(&self, inst: &Inst) -> Pressure {
+        let mut growth = [0; 2];
+        inst.defs().iter().for_each(|&def| growth[def.class() as usize] -= i32::from(self.contains(def)));
+        for (index, reg) in inst.uses().iter().enumerate().filter(|&(_, &reg)| reg.is_virtual() && !self.contains(reg))
+        {
+            growth[reg.class() as usize] += i32::from(!inst.uses()[..index].contains(reg));
+        }
+        growth
+    }
+
+    /// The highest counts in the code that ends at this point.
+    pub fn peak<'a>(&mut self, insts: impl DoubleEndedIterator<Item = &'a Inst>) -> Pressure {
+        let (kept, mut peak) = (self.changes.len(), self.count);
+        for inst in insts.rev() {
+            self.step_over(inst);
+            peak = [0, 1].map(|class| peak[class].max(self.count[class]));
+        }
+        self.undo(kept);
+        peak
+    }
+}
+
+/// What decides between instructions while registers are plentiful.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    Original,
+    Latency,
+    /// Registers never count as plentiful, and one expression is finished before the next is begun.
+    Registers,
+}
+
+pub struct Schedule {
+    /// From the bottom up.
+    pub order: Vec<usize>,
+    pub peak: Pressure,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    /// The dependants, and the instructions that overwrite its inputs, that are still to be placed.
+    dependants: u32,
+    heirs: u32,
+    /// The first cycle, from the bottom, at which its result is early enough.
+    due: u32,
+}
+
+pub fn schedule(graph: &Graph, insts: &[Inst], live: &mut Live, goal: Goal, model: &Model) -> Schedule {
+    let mut progress: Vec<Progress> =
+        graph.nodes.iter().map(|node| Progress { dependants: node.dependants, ..Progress::default() }).collect();
+    graph.nodes.iter().flat_map(|node| &node.readers).for_each(|&reader| progress[reader as usize].heirs += 1);
+    let mut ready: Vec<usize> = (0..insts.len()).filter(|&node| progress[node].dependants == 0).collect();
+    let (kept, mut issued) = (live.changes.len(), 0);
+    let mut result = Schedule { order: Vec::with_capacity(insts.len()), peak: live.count };
+    loop {
+        let cycle = issued / u32::from(model.issue_width);
+        let is_tight =
+            [0, 1].map(|class| goal == Goal::Registers || live.count[class] + MARGIN >= FREE_REGISTERS[class]);
+        let merit = |position: usize| {
+            let node = ready[position];
+            let (data, state) = (&graph.nodes[node], progress[node]);
+            let growth = if is_tight == [false; 2] { [0; 2] } else { live.growth(&insts[node]) };
+            let relief = -(growth[0] * i32::from(is_tight[0]) + growth[1] * i32::from(is_tight[1]));
+            let urgency = match goal {
+                Goal::Latency if !is_tight[1] => {
+                    (!state.due.saturating_sub(cycle), data.depth + u32::from(data.timing.latency))
+                }
+                Goal::Registers => (0, position as u32),
+                _ => (0, 0),
+            };
+            (graph.last == Some(node) || insts[node].op == Opcode::Undef, state.heirs == 0, relief, urgency, node)
+        };
+        let candidates = ready.len().saturating_sub(MOST_CANDIDATES)..ready.len();
+        let Some(position) = candidates.max_by_key(|&position| merit(position)) else { break };
+        let node = ready.remove(position);
+        issued = issued.max(progress[node].due * u32::from(model.issue_width));
+        let cycle = issued / u32::from(model.issue_width);
+        issued += u32::from(graph.nodes[node].timing.micro_ops);
+        live.step_over(&insts[node]);
+        result.order.push(node);
+        result.peak = [0, 1].map(|class| result.peak[class].max(live.count[class]));
+        graph.nodes[node].readers.iter().for_each(|&reader| progress[reader as usize].heirs -= 1);
+        for input in graph.inputs(node) {
+            let state = &mut progress[input.on as usize];
+            (state.dependants, state.due) = (state.dependants - 1, state.due.max(cycle + input.latency));
+            ready.extend((state.dependants == 0).then_some(input.on as usize));
+        }
+    }
+    live.undo(kept);
+    result
+}

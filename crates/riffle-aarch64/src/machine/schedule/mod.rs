@@ -1,0 +1,167 @@
+//! Orders the instructions of each block, before allocation.
+//!
+//! A block is cut into regions at calls and other barriers, and each is list-scheduled from the bottom up. The aims, in
+//! order: to need no more registers than are free; to read a value before the instruction that will overwrite its
+//! register, so that it needs no copy; and to start long chains early. If the result needs too many registers, an order
+//! that minds nothing else is tried, and the best of those and the original is kept.
+
+mod graph;
+mod list;
+
+use self::graph::Graph;
+use self::list::{Live, Pressure};
+use super::cfg::{Cfg, pred_index};
+use crate::isa::Effects;
+use crate::mir::{Block, Function, Inst, Opcode, Reg, RegClass};
+use crate::{Target, regalloc};
+
+/// The most instructions that are scheduled together.
+const LARGEST_REGION: usize = 768;
+/// The registers of each class that need no saving.
+const FREE_REGISTERS: Pressure = [17, 24];
+/// An out-of-order core gains nothing from reordering fewer vector instructions than this.
+const FEWEST_FOR_LATENCY: usize = 12;
+
+/// The register of `old` is wanted for `new`, so the uses of `old` should come first.
+#[derive(Clone, Copy)]
+struct Succession {
+    old: Reg,
+    new: Reg,
+}
+
+struct Scheduler<'a> {
+    target: &'a Target,
+    graph: Graph,
+    live: Live,
+    /// By register index: the rank of the last block that needs the value, counting a loop's end as a use.
+    needed_until: Vec<u32>,
+}
+
+pub fn run(func: &mut Function, cfg: &Cfg, target: &Target) {
+    let mut scheduler = Scheduler {
+        target,
+        graph: Graph::new(func.reg_count),
+        live: Live::new(func.reg_count),
+        needed_until: needed_until(func, cfg),
+    };
+    for rank in 0..func.layout.len() {
+        let block = func.layout[rank];
+        if func.blocks[block].insts.len() > 2 {
+            let successions = successions(func, cfg, block);
+            scheduler.schedule_block(&mut func.blocks[block].insts, rank as u32, &successions);
+        }
+    }
+}
+
+fn needed_until(func: &Function, cfg: &Cfg) -> Vec<u32> {
+    let mut until = vec![0; func.reg_count];
+    if func.layout.len() == 1 {
+        return until;
+    }
+    let mut born = vec![0; func.reg_count];
+    for (&block, rank) in func.layout.iter().zip(0..) {
+        let data = &func.blocks[block];
+        let around = cfg.innermost(block).map_or(0..0, |id| cfg.loops[id].ranks.clone());
+        for phi in &data.phis {
+            born[phi.def.index()] = rank;
+            for (arg, &pred) in phi.args.iter().zip(&data.preds) {
+                until[arg.index()] = until[arg.index()].max(cfg.rank(pred) as u32 + 1);
+            }
+        }
+        for inst in &data.insts {
+            inst.defs().iter().filter(|def| def.is_virtual()).for_each(|def| born[def.index()] = rank);
+            for index in inst.uses().iter().filter(|reg| reg.is_virtual()).map(|reg| reg.index()) {
+                until[index] =
+                    until[index].max(if born[index] < around.start as u32 { around.end as u32 } else { rank });
+            }
+        }
+    }
+    until
+}
+
+/// The phis of a loop with their next values, and the arguments with the results that replace them.
+fn successions(func: &Function, cfg: &Cfg, block: Block) -> Vec<Succession> {
+    let data = &func.blocks[block];
+    let mut found = Vec::new();
+    for &header in data.succs.iter().filter(|&&succ| cfg.rank(succ) <= cfg.rank(block)) {
+        let index = pred_index(func, block, header);
+        found.extend(func.blocks[header].phis.iter().map(|phi| Succession { old: phi.def, new: phi.args[index] }));
+    }
+    if let (Some(entry), Some(exit)) = (data.insts.first(), data.insts.last())
+        && let (Some(arriving), Some(leaving)) = (func.transfer(entry), func.transfer(exit))
+        && entry.op == Opcode::Entry
+    {
+        for (&new, fixed) in exit.regs.iter().zip(&leaving.fixed) {
+            let old = arriving.fixed.iter().position(|other| other == fixed).map(|index| entry.regs[index]);
+            found.extend(old.map(|old| Succession { old, new }));
+        }
+    }
+    found
+}
+
+fn is_boundary(inst: &Inst) -> bool {
+    inst.effects().intersects(Effects::BARRIER | Effects::TERMINATOR)
+}
+
+impl Scheduler<'_> {
+    fn schedule_block(&mut self, insts: &mut [Inst], rank: u32, successions: &[Succession]) {
+        let has_vectors = || insts.iter().flat_map(Inst::defs).any(|def| def.class() == RegClass::Vector);
+        let is_long = insts.len() > 2 * FREE_REGISTERS[0] as usize;
+        if successions.is_empty() && !is_long && !self.target.cpu.model().in_order && !has_vectors() {
+            return;
+        }
+        self.live.clear();
+        for &reg in insts.iter().flat_map(|inst| &inst.regs).filter(|reg| reg.is_virtual()) {
+            if self.needed_until[reg.index()] > rank {
+                self.live.insert(reg);
+            }
+        }
+        let mut end = insts.len();
+        while end > 0 {
+            let length = insts[..end].iter().rev().take(LARGEST_REGION).take_while(|inst| !is_boundary(inst)).count();
+            let start = end - length.max(1);
+            if length > 1 {
+                let feeds_branch = insts.get(end).is_some_and(|next| next.op == Opcode::BCond);
+                self.schedule_region(&mut insts[start..end], successions, feeds_branch);
+            }
+            insts[start..end].iter().rev().for_each(|inst| self.live.step_over(inst));
+            end = start;
+        }
+    }
+
+    fn schedule_region(&mut self, insts: &mut [Inst], successions: &[Succession], feeds_branch: bool) {
+        let registers =
+            [RegClass::Int, RegClass::Vector].map(|class| regalloc::register_count(class, self.target) as i32);
+        // A register to save costs a little, and a spill more.
+        let excess = |peak: Pressure| {
+            (0..2).map(|c| (peak[c] - FREE_REGISTERS[c]).max(0) + 4 * (peak[c] - registers[c]).max(0)).sum::<i32>()
+        };
+        let original = self.live.peak(insts.iter());
+        let vector_work =
+            insts.iter().filter(|inst| inst.regs.first().is_some_and(|reg| reg.class() == RegClass::Vector)).count();
+        let for_latency = self.target.cpu.model().in_order || vector_work >= FEWEST_FOR_LATENCY;
+        let saves_copies = self.graph.survey(insts, successions, &self.live);
+        if !for_latency && !saves_copies && excess(original) == 0 {
+            return;
+        }
+        self.graph.connect(insts, self.target.cpu, feeds_branch);
+        let goal = if for_latency { list::Goal::Latency } else { list::Goal::Original };
+        let mut best = list::schedule(&self.graph, insts, &mut self.live, goal, self.target.cpu.model());
+        if excess(best.peak) > 0 {
+            let frugal =
+                list::schedule(&self.graph, insts, &mut self.live, list::Goal::Registers, self.target.cpu.model());
+            if excess(frugal.peak) < excess(best.peak) {
+                best = frugal;
+            }
+        }
+        if excess(best.peak) <= excess(original) {
+            let ordered: Vec<Inst> = best
+                .order
+                .iter()
+                .rev()
+                .map(|&node| std::mem::replace(&mut insts[node], Inst::bare(Opcode::Nop)))
+                .collect();
+            insts.iter_mut().zip(ordered).for_each(|(slot, inst)| *slot = inst);
+        }
+    }
+}
