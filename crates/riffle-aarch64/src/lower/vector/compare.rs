@@ -5,7 +5,7 @@ use riffle_ir::{Flags, FloatPredicate, IntPredicate, Sign, Value};
 use super::defs::signed;
 use super::layout::has_wide_lanes;
 use super::spacing::{Fill, Spaced};
-use super::{Layout, Neon, ones, with_lanes};
+use super::{Layout, Neon, float, ones, with_lanes};
 use crate::lower::Parts;
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Extra, Reg, RegKind, Shape};
@@ -112,14 +112,23 @@ impl Neon<'_, '_> {
             }
             _ => predicate,
         };
-        self.finish_comparison(value, Sign::Signed, |neon, shape, a, b| {
-            // The instructions are false for a NaN; a predicate that accepts one is the inverse of one that does not.
-            if !predicate.accepts(None) {
-                return neon.compare_ordered(predicate, shape, a, b);
-            }
-            let inverse = neon.compare_ordered(predicate.inverse(), shape, a, b);
-            neon.not(with_lanes(shape, 8), inverse)
-        });
+        self.finish_comparison(value, Sign::Signed, |neon, shape, a, b| neon.compare_floats_in(predicate, shape, a, b));
+    }
+
+    /// Whether `reg` is a constant without a NaN.
+    fn is_number(&self, reg: Reg, shape: Shape) -> bool {
+        let bits = shape.lane_bits();
+        let infinity = float::power_of_two(bits, 0) | 1 << (bits - 2);
+        self.constant_lanes(reg, shape).is_some_and(|mut lanes| lanes.all(|lane| lane & ones(bits - 1) <= infinity))
+    }
+
+    pub(super) fn compare_floats_in(&mut self, predicate: FloatPredicate, shape: Shape, a: Reg, b: Reg) -> Reg {
+        // The instructions are false for a NaN; a predicate that accepts one is the inverse of one that does not.
+        if !predicate.accepts(None) {
+            return self.compare_ordered(predicate, shape, a, b);
+        }
+        let inverse = self.compare_ordered(predicate.inverse(), shape, a, b);
+        self.not(with_lanes(shape, 8), inverse)
     }
 
     fn compare_ordered(&mut self, predicate: FloatPredicate, shape: Shape, a: Reg, b: Reg) -> Reg {
@@ -129,7 +138,7 @@ impl Neon<'_, '_> {
             Ogt => (Fcmgt, Fcmlt, Some(Facgt)),
             Oge => (Fcmge, Fcmle, Some(Facge)),
             Olt | Ole => return self.compare_ordered(predicate.swapped(), shape, b, a),
-            Ord if a == b || self.is_zero(b) => return self.op(Fcmeq, shape, &[a, a]),
+            Ord if a == b || self.is_number(b, shape) => return self.op(Fcmeq, shape, &[a, a]),
             One | Ord => {
                 let less = self.compare_ordered(Olt, shape, a, b);
                 let rest = self.compare_ordered(if predicate == One { Ogt } else { Oge }, shape, a, b);

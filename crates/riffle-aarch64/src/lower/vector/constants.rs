@@ -77,9 +77,12 @@ impl Neon<'_, '_> {
     pub(super) fn constant_bits(&mut self, bits: u128, full: bool) -> Reg {
         let (low, high) = (bits as u64, (bits >> 64) as u64);
         if !full || low == high {
+            if let Some((op, shape, extra)) = imm::vector(low, full) {
+                return self.op_to(Shape::vector(8, full).kind(), op, shape, &[], extra);
+            }
             let period = [8, 16, 32].into_iter().find(|&period| imm::replicate(low, period) == low).unwrap_or(64);
             let lane = low & ones(period);
-            if imm::vector(low, full).is_some() || imm::move_sequence(lane, Shape::int(period)).len() == 1 {
+            if imm::move_sequence(lane, Shape::int(period)).len() == 1 {
                 let shape = if period == 64 && !full { Shape::D } else { Shape::vector(period, full) };
                 return self.op_with(Opcode::MovImm, shape, &[], Extra::Imm(lane as i64));
             }
@@ -99,15 +102,17 @@ impl Neon<'_, '_> {
     /// The bits of a register that holds a constant.
     pub(super) fn known_bits(&self, reg: Reg) -> Option<u128> {
         let inst = self.def(reg).filter(|inst| !inst.shape.is_int())?;
-        match (inst.op, inst.extra) {
-            (Opcode::MovImm, Extra::Imm(lane)) => {
-                let pattern = u128::from(imm::replicate(lane as u64, inst.shape.lane_bits()));
-                Some((pattern << 64 | pattern) & u128::MAX >> (128 - inst.shape.bits()))
-            }
-            (Opcode::Movi, Extra::Imm(0)) => Some(0),
-            (Opcode::LoadConstant, Extra::Symbol(Symbol::Constant(id), 0)) => Some(self.mir.constants[id].bits),
-            _ => None,
-        }
+        let lane = match (inst.op, inst.extra) {
+            (Opcode::LoadConstant, Extra::Symbol(Symbol::Constant(id), 0)) => return Some(self.mir.constants[id].bits),
+            (Opcode::MovImm | Opcode::Movi, Extra::Imm(lane)) => lane as u64,
+            (Opcode::Movi | Opcode::Mvni, Extra::ShiftedImm(byte, shift)) => u64::from(byte) << shift,
+            (Opcode::Movi | Opcode::Mvni, Extra::OnesImm(byte, shift)) => ((u64::from(byte) + 1) << shift) - 1,
+            (Opcode::Fmov, Extra::Imm(byte)) => imm::expand_float(byte as u8, inst.shape.lane_bits()),
+            _ => return None,
+        };
+        let lane = if inst.op == Opcode::Mvni { !lane } else { lane };
+        let pattern = u128::from(imm::replicate(lane, inst.shape.lane_bits()));
+        Some((pattern << 64 | pattern) & u128::MAX >> (128 - inst.shape.bits()))
     }
 
     pub(super) fn is_zero(&self, reg: Reg) -> bool {

@@ -5,15 +5,25 @@
 //! general registers.
 
 use cranelift_entity::EntityRef;
-use riffle_ir::{Constant, Op, Sign, Type, Value};
+use riffle_ir::{Constant, Flags, Op, Sign, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::layout::{has_wide_lanes, is_packed, parts_per_wide_lane};
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, with_lanes};
 use crate::lower::{Parts, Place};
-use crate::mir::Opcode::*;
+use crate::mir::Opcode::{self, *};
 use crate::mir::{Address, Extend, Extra, Reg, RegKind, Shape};
+
+/// The load and the store of a scalar of type `ty` in a `bits`-wide lane in memory, and their shape.
+fn lane_access(ty: Type, bits: u32) -> ([Opcode; 2], Shape) {
+    match bits {
+        _ if ty.is_float() => ([Ldr, Str], Shape::scalar(bits)),
+        8 => ([Ldrb, Strb], Shape::W),
+        16 => ([Ldrh, Strh], Shape::W),
+        _ => ([Ldr, Str], Shape::int(bits)),
+    }
+}
 
 impl Neon<'_, '_> {
     /// A `bits`-wide lane, zero-extended, in a general register.
@@ -61,8 +71,22 @@ impl Neon<'_, '_> {
         if let Some(constant) = self.func.bits(scalar) {
             return self.splat_constant(Shape::vector(bits, false), constant as u64);
         }
-        let reg = self.reg(scalar);
+        let reg = self.lane_source(scalar);
         self.put_lane(Shape::vector(bits, false), None, 0, reg)
+    }
+
+    /// The register from which to move a scalar into a lane. The mask of a float comparison is made on the vector side.
+    fn lane_source(&mut self, scalar: Value) -> Reg {
+        let (func, bits) = (self.func, self.func.ty(scalar).lane_bits());
+        if let Some([test]) = self.folded(scalar, Op::Ext(Sign::Signed))
+            && let Op::FCmp(predicate) = func[test].op
+            && matches!(func.ty(func[test].args[0]), ty @ (Type::F32 | Type::F64) if ty.bits() == bits)
+            && !func[test].flags.contains(Flags::STRICT)
+        {
+            let [a, b] = [0, 1].map(|index| self.reg(func[test].args[index]));
+            return self.compare_floats_in(predicate, Shape::scalar(bits), a, b);
+        }
+        self.reg(scalar)
     }
 
     /// Sets one lane of `into`, or of a register whose other lanes do not matter, from a scalar register.
@@ -103,10 +127,13 @@ impl Neon<'_, '_> {
 
     pub(super) fn insert_element(&mut self, value: Value) {
         let is_inner = |neon: &Self, link: Value| {
-            neon.func[link].op == Op::InsertElement
+            neon.func.matches(link, Op::InsertElement).is_some_and(|[_, _, index]| neon.func.bits(index).is_some())
                 && neon.use_count(link) == 1
                 && neon.vectors.continued.get(link.index()) == Some(&true)
         };
+        if self.func.bits(self.func[value].args[2]).is_none() {
+            return self.insert_anywhere(value);
+        }
         if is_inner(self, value) {
             return;
         }
@@ -165,16 +192,26 @@ impl Neon<'_, '_> {
                 pending.iter().rev().map(|&(_, scalar)| (count(&pending, scalar), scalar)).max_by_key(|pair| pair.0);
             if let [(0, scalar)] =
                 *pending.iter().filter(|lane| constant(lane.0.into()).is_none()).copied().collect::<SmallVec<[_; 16]>>()
-                && constants().all(|bits| bits == 0)
+                && constants().max() == Some(0)
                 && let Some(cleared) = self.alone_in_register(shape, scalar)
             {
                 return cleared;
-            } else if constants().next().is_some() {
+            } else if constants().next().is_some()
+                && commonest.is_none_or(|(times, _)| times <= constants().count() + 1)
+            {
                 part = Some(self.constant_of_lanes(shape, (0..lanes.len()).map(constant)));
                 pending.retain(|&mut (lane, _)| constant(lane.into()).is_none());
             } else if let Some((times @ 2.., scalar)) = commonest {
-                part = Some(self.splat(shape, scalar, times as u32));
+                let mut splat = self.splat(shape, scalar, times as u32);
                 pending.retain(|lane| lane.1 != scalar);
+                for (lane, bits) in (0..lanes.len())
+                    .filter(|&lane| lanes[lane].is_none())
+                    .filter_map(|lane| Some((lane, constant(lane)?)))
+                {
+                    let reg = if bits == 0 { Reg::ZR } else { self.int_constant(bits) };
+                    splat = self.put_lane(shape, Some(splat), lane as u8, reg);
+                }
+                part = Some(splat);
             }
         }
         for (lane, scalar) in pending {
@@ -213,7 +250,7 @@ impl Neon<'_, '_> {
                 neon.op_with(Ld1r, shape, &[base], Extra::Mem(Address::Offset(0)))
             });
         }
-        let reg = self.reg(scalar);
+        let reg = self.lane_source(scalar);
         self.repeat(shape, reg)
     }
 
@@ -229,7 +266,7 @@ impl Neon<'_, '_> {
                 let reg = match self.func.bits(scalar) {
                     Some(0) if into.is_some() => Reg::ZR,
                     Some(bits) if !self.func.ty(scalar).is_float() => self.int_constant(bits as u64),
-                    _ => self.reg(scalar),
+                    _ => self.lane_source(scalar),
                 };
                 self.put_lane(shape, into, lane, reg)
             }
@@ -239,7 +276,7 @@ impl Neon<'_, '_> {
     pub(super) fn extract_element(&mut self, value: Value) {
         let inst = &self.func[value];
         let (vector, index, ty) = (inst.args[0], inst.args[1], self.func.ty(inst.args[0]));
-        let Some(lane) = self.func.bits(index) else { return self.extract_through_memory(value, vector, index) };
+        let Some(lane) = self.func.bits(index) else { return self.extract_anywhere(value, vector, index) };
         // Any lane serves for one that is out of range.
         let lane = lane.min((ty.lanes() - 1).into()) as u32;
         if has_wide_lanes(ty) {
@@ -253,17 +290,72 @@ impl Neon<'_, '_> {
             let spaced = self.spaced(vector);
             let (part, index) = Layout::of(ty).with_bits(spaced.stride).locate(lane);
             let bits = ty.lane_bits().next_power_of_two().max(8);
-            self.lane_as_scalar(inst.ty, spaced.parts[part], bits, index * (spaced.stride / bits) as u8)
+            let (reg, index) = (spaced.parts[part], index * (spaced.stride / bits) as u8);
+            let known = self.general_source(reg, bits, index).filter(|_| !inst.ty.is_float());
+            known.unwrap_or_else(|| self.lane_as_scalar(inst.ty, reg, bits, index))
         };
         self.define(value, &[scalar]);
     }
 
-    fn extract_through_memory(&mut self, value: Value, vector: Value, index: Value) {
+    /// The bits of a lane, if they have just come from a general register.
+    fn general_source(&mut self, reg: Reg, bits: u32, lane: u8) -> Option<Reg> {
+        let def = self.made_by(reg).filter(|def| def.shape.lane_bits() >= bits)?;
+        let (start, own) = (u32::from(lane) * bits, def.shape.lane_bits());
+        let source = match (def.op, def.extra) {
+            (FmovFromGpr | Dup, Extra::None) if start < def.shape.bits() => def.uses[0],
+            (Ins, Extra::Lane(written)) if u32::from(written) == start / own && def.uses[1] != Reg::ZR => def.uses[1],
+            _ => return None,
+        };
+        Some(self.shift_constant(Lsr, Shape::int(own), source, start % own))
+    }
+
+    /// Stores the parts of `layout` in a new slot. Returns it, and the registers and mode that address one lane there.
+    fn spill_for_lane(&mut self, layout: Layout, parts: &[Reg], index: Reg) -> (Place, [Reg; 2], Extra) {
+        // The slot is rounded up so that no index, once masked, reaches outside it.
+        let (room, bytes) = (layout.lanes.next_power_of_two(), layout.bits / 8);
+        let slot = self.stack_place((room * bytes).max(16).into(), 16);
+        for (offset, &part) in (0..).step_by(16).zip(parts) {
+            self.store(Shape::Q, part, slot.at(offset));
+        }
+        let regs = [self.place_reg(slot), self.logic_constant(And, Shape::W, index, (room - 1).into())];
+        (slot, regs, Extra::Mem(Address::Indexed(Extend::Uxtw, bytes > 1)))
+    }
+
+    fn lane_index(&mut self, index: Value) -> Reg {
+        if self.func.ty(index).lane_bits() < 32 {
+            self.extend(index, Sign::Unsigned, Shape::W)
+        } else {
+            self.reg(index)
+        }
+    }
+
+    /// An insert at a variable index: a selection within one register, else a store between a spill and a reload.
+    fn insert_anywhere(&mut self, value: Value) {
+        let inst = &self.func[value];
+        let (scalar, stride) = (inst.args[1], self.working_stride(inst.ty, &inst.args[..1]));
+        let layout = Layout::of(inst.ty).with_bits(stride);
+        let (mut parts, index) = (self.spaced_at(inst.args[0], stride, Fill::ANY).parts, self.lane_index(inst.args[2]));
+        if let [part] = &mut parts[..] {
+            let bytes = with_lanes(layout.shape(0), 8);
+            let numbers = self.constant_of_lanes(bytes, (0..16).map(|byte| Some(byte / u64::from(stride / 8))));
+            let (indices, scalars) = (self.op(Dup, bytes, &[index]), self.splat(layout.shape(0), scalar, 1));
+            let chosen = self.op(Cmeq, bytes, &[indices, numbers]);
+            *part = self.bit_select(bytes, chosen, scalars, *part);
+        } else {
+            let (slot, [base, index], mode) = self.spill_for_lane(layout, &parts, index);
+            let ([_, store], shape) = lane_access(inst.ty, stride);
+            let scalar = self.reg(scalar);
+            self.effect(store, shape, &[scalar, base, index], mode);
+            parts = (0..parts.len()).map(|part| self.load(Shape::Q, slot.at(16 * part as i64))).collect();
+        }
+        self.finish_spaced(value, Spaced::raw(parts, stride));
+    }
+
+    fn extract_anywhere(&mut self, value: Value, vector: Value, index: Value) {
         let ty = self.func.ty(value);
         let spaced = self.spaced(vector);
         let layout = Layout::of(self.func.ty(vector)).with_bits(spaced.stride);
-        let index_bits = self.func.ty(index).lane_bits();
-        let index = if index_bits < 32 { self.extend(index, Sign::Unsigned, Shape::W) } else { self.reg(index) };
+        let index = self.lane_index(index);
         let scalar = match *spaced.parts {
             [part] if layout.bits == 8 => {
                 let selector = self.op(FmovFromGpr, Shape::S, &[index]);
@@ -276,21 +368,9 @@ impl Neon<'_, '_> {
                 self.op(Lsr, Shape::X, &[word, count])
             }
             _ => {
-                // The slot is rounded up so that no index, once masked, reads outside it.
-                let (room, bytes) = (layout.lanes.next_power_of_two(), layout.bits / 8);
-                let slot = self.stack_place((room * bytes).max(16).into(), 16);
-                for (offset, &part) in (0..).step_by(16).zip(&spaced.parts) {
-                    self.store(Shape::Q, part, slot.at(offset));
-                }
-                let (base, index) =
-                    (self.place_reg(slot), self.logic_constant(And, Shape::W, index, (room - 1).into()));
-                let (op, shape) = match bytes {
-                    _ if ty.is_float() => (Ldr, Shape::scalar(layout.bits)),
-                    1 => (Ldrb, Shape::W),
-                    2 => (Ldrh, Shape::W),
-                    _ => (Ldr, Shape::int(layout.bits)),
-                };
-                self.op_with(op, shape, &[base, index], Extra::Mem(Address::Indexed(Extend::Uxtw, bytes > 1)))
+                let (_, regs, mode) = self.spill_for_lane(layout, &spaced.parts, index);
+                let ([load, _], shape) = lane_access(ty, layout.bits);
+                self.op_with(load, shape, &regs, mode)
             }
         };
         self.define(value, &[scalar]);

@@ -97,7 +97,9 @@ impl Neon<'_, '_> {
             }
             op => {
                 let opcode = instruction(op).ok_or_else(|| self.unsupported())?;
-                if !self.contract(value) {
+                if inst.flags.contains(Flags::STRICT) {
+                    self.lanewise(value, None, |neon, shape, x| neon.binary(opcode, shape, x[0], x[1]));
+                } else if !self.contract(value) {
                     self.lanewise(value, None, |neon, shape, x| neon.float_binary(opcode, shape, x[0], x[1]));
                 }
             }
@@ -125,7 +127,7 @@ impl Neon<'_, '_> {
         true
     }
 
-    fn fused_multiply_add(&mut self, shape: Shape, [a, b, sum]: [Reg; 3], mut subtracts: bool) -> Reg {
+    pub(super) fn fused_multiply_add(&mut self, shape: Shape, [a, b, sum]: [Reg; 3], mut subtracts: bool) -> Reg {
         let [a, b] = [a, b].map(|factor| {
             let negation = |reg, shape| self.made_in(reg, shape).filter(|def| def.op == Fneg).map(|def| def.uses[0]);
             if let Some(positive) = negation(factor, shape) {
@@ -170,6 +172,9 @@ impl Neon<'_, '_> {
             if scale == 1 {
                 return self.op(Fadd, shape, &[a, a]);
             }
+        }
+        if op == Fsub && self.splat_value(a, shape) == Some(1 << (shape.lane_bits() - 1)) {
+            return self.op(Fneg, shape, &[b]);
         }
         match self.made_in(b, shape).filter(|def| def.op == Fneg) {
             Some(negation) if op == Fadd => self.op(Fsub, shape, &[a, negation.uses[0]]),

@@ -237,7 +237,8 @@ impl Neon<'_, '_> {
             }
             (Form::Across(pairwise, sign), &[x]) => self.across(op, pairwise, sign, ty, source, x),
             (Form::AcrossLong(sign), &[x]) if source.lane_bits() < 64 => {
-                self.total_long(sign, source, x, ty.lane_bits())
+                // Only the instruction's own bits of the result are defined.
+                self.total_long(sign, source, x, 2 * source.lane_bits())
             }
             (Form::Rotate(degrees), _) => {
                 let pairs = Shape::vector((2 * shape.lane_bits()).min(64), shape.is_full());

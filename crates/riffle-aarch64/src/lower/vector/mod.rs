@@ -43,7 +43,7 @@ pub(super) struct State {
     spaced: Vec<Option<Box<spacing::Spaced>>>,
     /// By virtual register: whether several instructions use it.
     shared: Vec<bool>,
-    /// By value: whether another insert takes it as its vector.
+    /// By value: whether an insert at a constant index takes it as its vector.
     continued: Vec<bool>,
 }
 
@@ -51,7 +51,7 @@ impl State {
     pub fn reset(&mut self, func: &Function) {
         *self = State::default();
         for inst in func.insts().map(|value| &func[value]).filter(|inst| inst.op == Op::InsertElement) {
-            if func[inst.args[0]].block == inst.block {
+            if func[inst.args[0]].block == inst.block && func.bits(inst.args[2]).is_some() {
                 *entry(&mut self.continued, inst.args[0].index()) = true;
             }
         }
@@ -123,7 +123,24 @@ impl Lower<'_> {
 
     /// One register from the low halves of two.
     pub(super) fn join_halves(&mut self, low: Reg, high: Reg) -> Reg {
-        Neon(self).join_narrowed(low, high).unwrap_or_else(|| self.op(Opcode::Zip1, Shape::V2D, &[low, high]))
+        Neon(self).join_halves(low, high)
+    }
+
+    /// The parts of a vector as they were made, and the bits from one lane to the next there. Each lane's own bits are
+    /// the low ones.
+    pub(super) fn spaced_lanes(&mut self, value: Value) -> (Parts, u32) {
+        let spaced = Neon(self).spaced(value);
+        (spaced.parts, spaced.stride)
+    }
+
+    /// Defines a vector whose lanes are `stride` bits apart, with garbage between them.
+    pub(super) fn define_spaced(&mut self, value: Value, parts: Parts, stride: u32) {
+        Neon(self).finish_spaced(value, spacing::Spaced::raw(parts, stride));
+    }
+
+    /// `a * b + sum` of scalar floats, by element if a factor comes from a lane.
+    pub(super) fn multiply_add_by_lane(&mut self, shape: Shape, operands: [Reg; 3], subtracts: bool) -> Reg {
+        Neon(self).fused_multiply_add(shape, operands, subtracts)
     }
 
     pub(super) fn load_vector(&mut self, ty: Type, place: Place) -> Parts {

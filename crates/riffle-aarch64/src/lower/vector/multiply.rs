@@ -22,6 +22,9 @@ impl Neon<'_, '_> {
         {
             return product;
         }
+        if let Some(product) = [(a, b), (b, a)].into_iter().find_map(|(sum, x)| self.distribute(shape, sum, x)) {
+            return product;
+        }
         if bits < 64 {
             return self.by_element(Mul, shape, None, a, b);
         }
@@ -43,6 +46,30 @@ impl Neon<'_, '_> {
         let [a, b] =
             [a, b].map(|reg| self.extension(reg, bits, sign).unwrap_or_else(|| self.low_lane_halves(shape, reg)));
         Some(self.long(signed(sign, Smull, Umull), bits / 2, None, a, b))
+    }
+
+    /// `(a + b) * x` of three extended operands, as a long multiply and a long multiply-accumulate.
+    fn distribute(&mut self, shape: Shape, sum: Reg, x: Reg) -> Option<Reg> {
+        let bits = shape.lane_bits();
+        let def = self.made_by(sum).filter(|def| 2 * def.shape.lane_bits() == bits && self.is_absorbable(sum))?;
+        let (sign, accumulating) = match def.op {
+            Saddl | Saddw => (Sign::Signed, Smlal),
+            Uaddl | Uaddw => (Sign::Unsigned, Umlal),
+            Ssubl | Ssubw => (Sign::Signed, Smlsl),
+            Usubl | Usubw => (Sign::Unsigned, Umlsl),
+            _ => return None,
+        };
+        let x = self.extension(x, bits, sign)?;
+        let [mut a, b] = [0, 1].map(|index| Half { reg: def.uses[index], high: def.shape.is_full() });
+        if matches!(def.op, Saddw | Uaddw | Ssubw | Usubw) {
+            self.splat_value(a.reg, shape).filter(|_| self.significant_bits(a.reg, bits, sign) <= bits / 2)?;
+            a = self.low_lane_halves(shape, a.reg);
+        }
+        // Two multiplies are slower than one, so in a loop this pays only where there is no single one.
+        (bits == 64 || !self.in_loop()).then(|| {
+            let first = self.long(signed(sign, Smull, Umull), bits / 2, None, a, x);
+            self.long(accumulating, bits / 2, Some(first), b, x)
+        })
     }
 
     /// The low half of each lane.

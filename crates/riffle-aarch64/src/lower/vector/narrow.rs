@@ -4,9 +4,10 @@ use riffle_ir::Sign;
 
 use super::defs::Def;
 use super::{Layout, Neon};
+use crate::isa;
 use crate::lower::Parts;
 use crate::mir::Opcode::{self, *};
-use crate::mir::{Extra, Reg, Shape};
+use crate::mir::{Extra, Reg, RegKind, Shape};
 
 /// A narrowing instruction, a right shift before it, and the one instruction that does both.
 const SHIFTING: [(Opcode, Opcode, Opcode); 10] = [
@@ -107,8 +108,27 @@ impl Neon<'_, '_> {
         self.op_with(def.op, Shape::vector(def.shape.lane_bits(), true), &uses[..=def.operands().len()], def.extra)
     }
 
-    /// One register from the low halves of two, if an instruction that made the second can write there itself.
-    pub(super) fn join_narrowed(&mut self, low: Reg, high: Reg) -> Option<Reg> {
+    /// One register from the low halves of two.
+    pub(super) fn join_halves(&mut self, low: Reg, high: Reg) -> Reg {
+        if self.splat_value(high, Shape::V1D) == Some(0) {
+            // An instruction with a 64-bit result clears the upper half.
+            let clears =
+                |def: &Def| isa::result_kind(def.op, def.shape, &def.extra) == RegKind::Vector64 && def.op != Ins;
+            let is_repeatable =
+                self.is_absorbable(low) && self.def(low).is_some_and(|inst| inst.is_pure() && inst.op > Ldr);
+            return match self.made_by(low).filter(|def| is_repeatable && clears(def)) {
+                Some(def) => self.op_full(def.op, def.shape, def.operands(), def.extra),
+                None => self.op_full(Fmov, Shape::D, &[low], Extra::None),
+            };
+        }
+        self.join_narrowed(low, high).unwrap_or_else(|| match [low, high].map(|reg| self.low_half(reg)) {
+            [first, second] if first.high && second.high => self.op(Zip2, Shape::V2D, &[first.reg, second.reg]),
+            _ => self.op(Zip1, Shape::V2D, &[low, high]),
+        })
+    }
+
+    /// Has the narrowing instruction that made `high` write the upper half of `low` instead.
+    fn join_narrowed(&mut self, low: Reg, high: Reg) -> Option<Reg> {
         let def = self.made_by(high).filter(|def| def.shape.is_vector() && !def.shape.is_full())?;
         if def.op == Xtn
             && let Some(first) = self.made_in(low, def.shape).filter(|first| first.op == Xtn && !first.shape.is_full())

@@ -94,14 +94,14 @@ impl Neon<'_, '_> {
             _ => {
                 // Only the low byte of a count matters.
                 let bytes = if bits == 64 { with_lanes(shape, 32) } else { shape };
-                let counts = if left { counts } else { self.not(shape, counts) };
-                let mask = self.splat_constant(bytes, 0xff & width.wrapping_neg());
-                let mut pair = [Bic, Orr].map(|op| self.op(op, with_lanes(shape, 8), &[counts, mask]));
-                if !left {
-                    let one = self.splat_constant(bytes, 1);
-                    pair = pair.map(|count| self.op(Add, bytes, &[count, one]));
+                let minus_width = self.splat_constant(bytes, 0xff & width.wrapping_neg());
+                let count = self.op(Bic, with_lanes(shape, 8), &[counts, minus_width]);
+                if left {
+                    [count, self.op(Add, bytes, &[count, minus_width])]
+                } else {
+                    let down = self.op(Neg, bytes, &[count]);
+                    [self.op(Sub, bytes, &[down, minus_width]), down]
                 }
-                pair
             }
         };
         let [upper, lower] = [(high, up), (low, down)].map(|(x, count)| self.op(Ushl, shape, &[x, count]));

@@ -215,6 +215,8 @@ impl Neon<'_, '_> {
             let shape = Shape::vector(fill.bits, layout.shape(index).is_full());
             *part = if width == 1 && spaced.fill.bits >= fill.bits {
                 self.negate(shape, *part)
+            } else if width == 1 && fill.sign == Sign::Signed && spaced.fill == Fill::mask(fill.bits / 2) {
+                self.op(Opcode::Trn1, Shape::vector(fill.bits / 2, shape.is_full()), &[*part, *part])
             } else if self.significant_bits(*part, fill.bits, fill.sign) <= width {
                 *part
             } else if fill.sign == Sign::Unsigned {

@@ -76,19 +76,13 @@ pub(super) fn reduce(x: &mut Expander, inst: &Inst) -> Value {
     total.unwrap_or(vector)
 }
 
-/// An insert at a variable index: a selection by comparing the index with each lane's number.
+/// An insert at a variable index: a selection for each lane.
 pub(super) fn insert_anywhere(x: &mut Expander, inst: &Inst) -> Value {
-    let (vector, scalar, lanes) = (inst.args[0], inst.args[1], inst.ty.lanes());
-    let scalars = x.splat(scalar, lanes);
-    if lanes == 1 || x.func.is_undefined(vector) {
-        return scalars;
-    }
-    let bits = inst.ty.lane_bits().next_power_of_two().clamp(if lanes > 256 { 16 } else { 8 }, 64);
-    let index = x.resize(inst.args[2], bits, Sign::Unsigned);
-    let indices = x.splat(index, lanes);
-    let numbers = x.constant(inst.ty.with_int(bits), 0..lanes.into());
-    let chosen = x.icmp(IntPredicate::Eq, indices, numbers);
-    x.select(chosen, scalars, vector)
+    let index = x.resize(inst.args[2], 32, Sign::Unsigned);
+    x.build(inst.ty, |x, lane| {
+        let (old, chosen) = (x.lane(inst.args[0], lane), x.icmp_int(IntPredicate::Eq, index, lane.into()));
+        x.select(chosen, inst.args[1], old)
+    })
 }
 
 /// An extract at a variable index: a chain of selections.

@@ -7,6 +7,7 @@
 use riffle_ir::{Attr, Flags, Inst, IntPredicate, Op, Sign, Type, Value};
 
 use super::{Expander, by_lane, is_native};
+use crate::prepare::expander::{odd_inverse, reciprocal};
 
 pub(super) fn divide(x: &mut Expander, inst: &Inst) -> Value {
     let (Op::Div(sign) | Op::Rem(sign)) = inst.op else { return by_lane::scalarize(x, inst) };
@@ -104,21 +105,7 @@ fn by_power_of_two(x: &mut Expander, dividend: Value, divisors: &[i128], sign: S
 /// A division without remainder is a multiplication by the inverse, modulo 2⁶⁴, of the divisor's odd part.
 fn exactly(x: &mut Expander, dividend: Value, divisors: &[i128], sign: Sign) -> Value {
     let shifted = x.with_constants(Op::Shr(sign), dividend, 0, divisors.iter().map(|d| d.trailing_zeros().into()));
-    let inverse = |divisor: &i128| {
-        let odd = (divisor >> divisor.trailing_zeros()) as u64;
-        // Each step doubles the number of right bits, of which `odd` has three.
-        i128::from((0..5).fold(odd, |guess, _| guess.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(guess)))))
-    };
-    x.with_constants(Op::Mul, shifted, 1, divisors.iter().map(inverse))
-}
-
-/// The least `shift`, and its `factor`, for which `n * factor >> (bits + shift)` is `n / divisor` whenever `n` is at
-/// most 2 to the power `range`. The divisor is no power of two.
-fn reciprocal(divisor: i128, bits: u32, range: u32) -> (i128, i128) {
-    let scaled = |shift: u32| (1i128 << (bits + shift), shift);
-    let is_close = |&(scale, _): &(i128, u32)| (divisor - scale % divisor) << range < scale;
-    let (scale, shift) = (0..bits).map(scaled).find(is_close).unwrap_or(scaled(bits));
-    (scale / divisor + 1, shift.into())
+    x.with_constants(Op::Mul, shifted, 1, divisors.iter().copied().map(odd_inverse))
 }
 
 fn signed_by_constant(x: &mut Expander, dividend: Value, divisors: &[i128]) -> Value {

@@ -1,8 +1,7 @@
 //! Rewrites the vector operations that NEON lacks into ones that it has.
 //!
-//! `rule` picks an expansion for each such instruction. What the expansion builds is looked at again, so a rule only
-//! takes one step, and the last resort is one scalar operation for each lane. Lengths and the layout of lanes in
-//! registers are left to lowering.
+//! `rule` picks an expansion for each such instruction; the last resort is one scalar operation for each lane. Lengths
+//! and the layout of lanes in registers are left to lowering.
 
 mod by_lane;
 mod division;
@@ -10,51 +9,14 @@ mod float;
 mod integer;
 mod masked;
 
-use std::ops::{Deref, DerefMut};
+use riffle_ir::{Constant, Context, Flags, Function, Inst, MathFn, NanRule, Op, Reduction, Type, Value, lifted};
 
-use riffle_ir::{Builder, Constant, Context, Flags, Function, Inst, Kind, NanRule, Op, Reduction, Type, Value, lifted};
-
+use super::expander::{Expander, Rule, classify, expand, has_arithmetic};
 use crate::cpu::Features;
-
-/// A builder that stands where the instruction being expanded stood.
-struct Expander<'a> {
-    builder: Builder<'a>,
-    cx: &'a Context,
-    features: Features,
-}
-
-/// Builds the equal of an instruction.
-type Rule = fn(&mut Expander, &Inst) -> Value;
 
 /// Leaves only vector operations that lowering selects.
 pub fn legalize(func: &mut Function, cx: &Context, features: Features) {
-    let mut pending = Vec::new();
-    let mut changed = false;
-    for index in 0..func.layout.len() {
-        let block = func.layout[index];
-        if !func[block].insts.iter().any(|&value| rule(func, &func[value], features).is_some()) {
-            continue;
-        }
-        changed = true;
-        pending.extend(func.take_insts(block).into_iter().rev());
-        let mut expander = Expander { builder: Builder::new(func, block), cx, features };
-        while let Some(value) = pending.pop() {
-            expander.func.resolve_args(value);
-            let Some(rule) = rule(expander.func, &expander.func[value], features) else {
-                expander.place(value);
-                continue;
-            };
-            let inst = expander.func[value].clone();
-            let done = expander.func[block].insts.len();
-            expander.location = inst.location;
-            let expansion = rule(&mut expander, &inst);
-            expander.func.replace(value, expansion);
-            pending.extend(expander.func[block].insts.drain(done..).rev());
-        }
-    }
-    if changed {
-        func.remove_dead_code(cx);
-    }
+    expand(func, cx, features, rule);
 }
 
 /// Whether NEON has lanes of this type's width.
@@ -79,7 +41,7 @@ fn rule(func: &Function, inst: &Inst, features: Features) -> Option<Rule> {
     Some(match inst.op {
         Op::MaskedLoad(_) | Op::Gather(_) => masked::load,
         Op::MaskedStore(_) | Op::Scatter(_) => masked::store,
-        Op::InsertElement if variable(2) => by_lane::insert_anywhere,
+        Op::InsertElement if variable(2) && has_wide_lanes => by_lane::insert_anywhere,
         Op::ExtractElement if variable(1) && (has_wide_lanes || source.lanes() <= 2) => by_lane::extract_anywhere,
         Op::Shuffle(_) if has_wide_lanes => by_lane::shuffle,
         Op::Reduce(reduction) => return reduction_rule(reduction, func.ty(*inst.args.last()?), inst.flags, features),
@@ -92,6 +54,7 @@ fn rule(func: &Function, inst: &Inst, features: Features) -> Option<Rule> {
         }
         Op::PairwiseAdd(_) => expand_lifted,
         Op::AddOverflow(_) | Op::SubOverflow(_) | Op::MulOverflow(_) => integer::overflow,
+        Op::Math(MathFn::Lrint | MathFn::Lround) if !has_wide_lanes => float::round_to_integer,
         Op::Math(_) | Op::FRem => by_lane::scalarize,
         Op::Freeze => return None,
         op if !op.is_lanewise() => return None,
@@ -135,7 +98,7 @@ fn float_rule(func: &Function, inst: &Inst, features: Features) -> Option<Rule> 
     }
     Some(match inst.op {
         Op::FpExt | Op::FpTrunc | Op::FNeg | Op::FAbs | Op::CopySign => return None,
-        Op::IsFpClass(_) => float::classify,
+        Op::IsFpClass(_) => classify,
         Op::IntToFp(_) if !has_arithmetic(to, features) || from.lane_bits() != to.lane_bits() => float::from_integer,
         Op::FpToInt(_) | Op::FpToIntSat(_) if !has_arithmetic(from, features) || from.lane_bits() != to.lane_bits() => {
             float::to_integer
@@ -160,15 +123,6 @@ fn reduction_rule(reduction: Reduction, ty: Type, flags: Flags, features: Featur
         .then_some(float::quieten_operands)
 }
 
-/// Whether the core computes in lanes of this type, rather than only converting them.
-fn has_arithmetic(ty: Type, features: Features) -> bool {
-    match ty.kind() {
-        Kind::Half => features.contains(Features::FP16),
-        Kind::BFloat => false,
-        _ => true,
-    }
-}
-
 fn expand_lifted(x: &mut Expander, inst: &Inst) -> Value {
     lifted::expand(x, inst.op, inst.ty, &inst.args).unwrap_or_else(|| by_lane::scalarize(x, inst))
 }
@@ -183,26 +137,5 @@ impl Expander<'_> {
     /// `value` if it is a vector, else its splat.
     fn broadcast(&mut self, value: Value, lanes: u32) -> Value {
         if self.ty(value).is_vector() { value } else { self.splat(value, lanes) }
-    }
-
-    /// A struct of two members.
-    fn pair(&mut self, ty: Type, members: [Value; 2]) -> Value {
-        let empty = self.func.poison(ty);
-        let first = self.push(Op::InsertValue(0), ty, &[empty, members[0]]);
-        self.push(Op::InsertValue(1), ty, &[first, members[1]])
-    }
-}
-
-impl<'a> Deref for Expander<'a> {
-    type Target = Builder<'a>;
-
-    fn deref(&self) -> &Builder<'a> {
-        &self.builder
-    }
-}
-
-impl DerefMut for Expander<'_> {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.builder
     }
 }
