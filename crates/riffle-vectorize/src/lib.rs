@@ -1,1 +1,5 @@
 //! Riffle's vectorizer: SLP, reductions and loops over one plan.
+
+mod combine;
+
+pub use combine::combine;

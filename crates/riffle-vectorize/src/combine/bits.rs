@@ -1,0 +1,126 @@
+//! Bits and fields that move between lanes and words: comparisons packed into a bit mask, a bit mask tested lane by
+//! lane, and narrow fields joined into wider lanes. Each becomes a bitcast, and a shuffle where one is needed.
+
+use riffle_ir::Sign::{Signed, Unsigned};
+use riffle_ir::analysis::ranges::Range;
+use riffle_ir::{Args, IntPredicate, Op, Reduction, Type, Value, mask};
+use smallvec::SmallVec;
+
+use super::emit::splat_scalar;
+use super::{Combiner, Number, lane_for};
+
+/// The most parts that one word is put together from.
+const MAX_PARTS: usize = 16;
+
+impl Combiner<'_> {
+    /// The operands of a tree of `Or`, or of `Add` too, whose inner nodes have no other use.
+    fn joined_parts(&self, root: Value, adds: bool) -> Option<Args> {
+        let (mut parts, mut pending) = (Args::new(), Args::from_slice(&[root]));
+        while let Some(value) = pending.pop() {
+            let inst = &self.out.func[value];
+            let joins = inst.op == Op::Or || adds && inst.op == Op::Add;
+            if joins && (value == root || self.demands[value].uses == 1) {
+                pending.extend_from_slice(&inst.args);
+            } else {
+                parts.push(value);
+            }
+            if parts.len() + pending.len() > MAX_PARTS {
+                return None;
+            }
+        }
+        Some(parts)
+    }
+
+    fn constant_lanes(&self, value: Value) -> Option<SmallVec<[u64; 16]>> {
+        let constant = self.out.func.constant(value)?;
+        (0..self.out.func.ty(value).lanes() as usize).map(|lane| Some(constant.element(lane).bits()? as u64)).collect()
+    }
+
+    /// A mask and a position, if each lane `i` of the original is that lane of the mask at bit `position + i`.
+    fn spread_mask(&self, original: Value) -> Option<(Value, u32)> {
+        let func = &*self.out.func;
+        let inst = &func[original];
+        let extended = |sign| func.matches(inst.args[0], Op::Ext(sign)).map(|[mask]| mask);
+        let mask = match inst.op {
+            Op::Shl | Op::Mul => extended(Unsigned)?,
+            Op::And => extended(Signed)?,
+            Op::Select if func.bits(inst.args[2]) == Some(0) => inst.args[0],
+            _ => return None,
+        };
+        let position = |lane: u64| if inst.op == Op::Shl { Some(lane) } else { lane.is_power_of_two().then(|| lane.ilog2().into()) };
+        let lanes = self.constant_lanes(inst.args[1]).filter(|_| func.ty(mask) == inst.ty.with_int(1))?;
+        let first = position(lanes[0]).filter(|&first| first < 64 && first + lanes.len() as u64 <= inst.ty.lane_bits().into())?;
+        lanes.iter().zip(first..).all(|(&lane, bit)| position(lane) == Some(bit)).then_some((mask, first as u32))
+    }
+
+    /// A reduction that gathers one bit from each lane of some masks.
+    pub(super) fn pack_masks(&mut self, original: Value, reduction: Reduction) -> Option<Number> {
+        let source = self.out.func[original].args[0];
+        let parts = matches!(reduction, Reduction::Or | Reduction::Add | Reduction::Xor).then(|| self.joined_parts(source, true))??;
+        let mut masks = parts.iter().map(|&part| self.spread_mask(part)).collect::<Option<SmallVec<[_; 4]>>>()?;
+        masks.sort_unstable_by_key(|&(_, position)| position);
+        let (lanes, first) = (self.out.func.ty(source).lanes(), masks[0].1);
+        let count = lanes * masks.len() as u32;
+        let is_contiguous = masks.iter().zip(0..).all(|(&(_, position), index)| position == first + index * lanes);
+        if !is_contiguous || !count.is_power_of_two() || count < 8 {
+            return None;
+        }
+        let all = self.out.concat(&masks.iter().map(|&(mask, _)| mask).collect::<Args>());
+        let packed = self.out.emit(Op::Bitcast, Type::int(count), &[all]);
+        let bits = self.out.func.ty(original).lane_bits();
+        let word = self.out.resize(packed, bits, Unsigned);
+        Some(Number { value: self.out.binary_int(Op::Shl, word, first.into()), range: Range::full(bits) })
+    }
+
+    /// `splat(word) & constants == 0`, where each constant lies in one narrow piece of the word, tests that piece.
+    pub(super) fn test_bits(&mut self, original: Value, predicate: IntPredicate) -> Option<Number> {
+        let func = &*self.out.func;
+        let [masked, zero] = func.matches(original, Op::ICmp(predicate)).filter(|_| predicate.sign().is_none())?;
+        let [words, constants] = self.single(masked, Op::And).filter(|_| func.bits(zero) == Some(0))?;
+        let (word, constants) = (splat_scalar(func, words)?, self.constant_lanes(constants)?);
+        let (ty, full) = (func.ty(words), func.ty(word).lane_bits());
+        // The mask is best made in the lanes of the values that it chooses between.
+        let bits = lane_for(self.demands[original].goal.lane);
+        let piece = |constant: u64| (constant.trailing_zeros() / bits).min(full / bits - 1);
+        if bits >= full || constants.iter().any(|&constant| constant >> (piece(constant) * bits) >> bits != 0) {
+            return None;
+        }
+        let narrow = constants.iter().map(|&constant| riffle_ir::Constant::Bits((constant >> (piece(constant) * bits)).into()));
+        let narrow = self.out.func.intern(ty.with_int(bits), riffle_ir::Constant::vector(narrow.collect()));
+        let pieces = self.out.emit(Op::Bitcast, Type::int(bits).vector(full / bits), &[word]);
+        let spread = self.out.permute(pieces, &mask::from_fn(constants.len(), |lane| piece(constants[lane]) as usize));
+        let args = [self.out.binary(Op::And, spread, narrow), self.out.func.int(ty.with_int(bits), 0)];
+        Some(Number { value: self.out.emit(Op::ICmp(predicate), ty.with_int(1), &args), range: Range::full(1) })
+    }
+
+    /// `a | b << n | ...` of whole narrow lanes interleaves them.
+    pub(super) fn join_fields(&mut self, original: Value) -> Option<Number> {
+        let range = self.range(original);
+        let place = |&part: &Value| {
+            let (field, shift) = match self.single(part, Op::Shl) {
+                Some([field, shift]) => (self.number(field), self.out.func.bits(shift)?),
+                None => (self.number(part), 0),
+            };
+            let lane = self.lane(field);
+            let is_whole = lane >= 8 && field.range.fits(lane, Unsigned) && shift.is_multiple_of(lane.into());
+            (is_whole && shift + u128::from(lane) <= range.bits().into()).then(|| (field.value, shift as usize / lane as usize))
+        };
+        let fields = self.joined_parts(original, false)?.iter().map(place).collect::<Option<SmallVec<[_; 4]>>>()?;
+        let ty = self.out.func.ty(fields[0].0);
+        let count = (fields.iter().map(|&(_, index)| index).max()? + 1).next_power_of_two();
+        let zero = self.out.func.int(ty, 0);
+        let mut slots = Args::from_elem(zero, count);
+        for &(field, index) in &fields {
+            if self.out.func.ty(field) != ty || std::mem::replace(&mut slots[index], field) != zero {
+                return None;
+            }
+        }
+        if 2 * fields.len() <= count || count as u32 * ty.lanes() > Type::MAX_LANES {
+            return None;
+        }
+        let all = self.out.concat(&slots);
+        let interleaved = self.out.permute(all, &mask::interleave(count, ty.lanes() as usize));
+        let value = self.out.emit(Op::Bitcast, ty.with_int(count as u32 * ty.lane_bits()), &[interleaved]);
+        Some(Number { value, range })
+    }
+}

@@ -1,0 +1,164 @@
+//! Narrows vector lanes and lifts idioms, for any target, in three sweeps over the function.
+//!
+//! `tidy` goes forwards: it folds, shares equal instructions and records ranges. `demand` goes backwards, and notes
+//! how many low bits of each value are read and in which lanes its users will work. The last sweep gives each integer
+//! vector a [`Number`]: the narrowest value from which an extension restores those bits. Its rules match the original
+//! instructions, which stay untouched until the end, and build on the numbers of their operands. So no rule sees
+//! another's output, nothing is visited twice, and a wide user simply extends: `op(ext, ext)` is a long or a wide
+//! instruction for the target to select.
+
+mod bits;
+mod demand;
+mod divide;
+mod emit;
+mod narrow;
+mod reduce;
+mod saturate;
+mod shifts;
+mod shuffles;
+mod sums;
+#[cfg(test)]
+mod tests;
+mod tidy;
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntitySet, SecondaryMap};
+use riffle_ir::analysis::ranges::{Range, Ranges};
+use riffle_ir::{Context, CostModel, Flags, Function, Op, Type, Value};
+
+use demand::{Demand, Goal};
+use emit::Emitter;
+use narrow::Number;
+
+/// Improves the vector code of a function. It leaves the function compacted, and returns whether it changed.
+pub fn combine(func: &mut Function, cx: &Context, model: &dyn CostModel) -> bool {
+    let register_bits = model.vector_bits();
+    if register_bits == 0 || !func.insts().any(|value| is_vector_code(func, value)) {
+        return false;
+    }
+    let size = func.insts().count();
+    let shuffled = shuffles::run(func, register_bits);
+    let order = func.reverse_postorder();
+    let ranges = tidy::run(func, cx, model, &order);
+    let demands = demand::analyze(func, cx, model, &ranges, &order);
+    let mut combiner = Combiner {
+        out: Emitter::new(func),
+        cx,
+        model,
+        ranges,
+        demands,
+        narrowed: SecondaryMap::new(),
+        inexact: EntitySet::new(),
+        replacements: Vec::new(),
+    };
+    for block in order {
+        for value in combiner.out.enter(block) {
+            combiner.visit(value);
+        }
+    }
+    let replacements = combiner.replacements;
+    replacements.iter().for_each(|&(old, new)| func.replace(old, new));
+    func.remove_dead_code(cx);
+    if !replacements.is_empty() {
+        shuffles::run(func, register_bits);
+    }
+    shuffled || !replacements.is_empty() || func.insts().count() != size
+}
+
+fn is_vector_code(func: &Function, value: Value) -> bool {
+    let inst = &func[value];
+    inst.ty.is_vector() || inst.args.first().is_some_and(|&arg| func.ty(arg).is_vector())
+}
+
+/// Whether the lanes are integers of a width that vector registers hold.
+fn has_plain_lanes(ty: Type) -> bool {
+    ty.is_int() && matches!(ty.lane_bits(), 8 | 16 | 32 | 64)
+}
+
+/// The narrowest plain lane of at least `bits`.
+fn lane_for(bits: u32) -> u32 {
+    bits.next_power_of_two().max(8)
+}
+
+struct Combiner<'a> {
+    out: Emitter<'a>,
+    cx: &'a Context,
+    model: &'a dyn CostModel,
+    /// These and `demands` describe the original instructions.
+    ranges: Ranges,
+    demands: SecondaryMap<Value, Demand>,
+    /// The value of each original's `Number`, where that is not the original itself.
+    narrowed: SecondaryMap<Value, PackedOption<Value>>,
+    /// The originals that may now differ in the bits that nothing reads.
+    inexact: EntitySet<Value>,
+    replacements: Vec<(Value, Value)>,
+}
+
+impl Combiner<'_> {
+    fn visit(&mut self, value: Value) {
+        let demand = self.demands[value];
+        let func = &*self.out.func;
+        let bits = func.ty(value).lane_bits();
+        let has_inexact_operand = func[value].args.iter().any(|&arg| self.inexact.contains(arg));
+        let is_candidate = demand.uses > 0 && !demand.is_absorbed && is_vector_code(func, value);
+        self.out.location = func[value].location;
+        let number = if is_candidate { self.rewrite(value, demand.goal) } else { None };
+        if (has_inexact_operand || number.is_some()) && demand.goal.bits < bits {
+            self.inexact.insert(value);
+        }
+        if has_inexact_operand {
+            self.out.func[value].flags.remove(Flags::POISONING);
+        }
+        match number {
+            Some(number) => {
+                let range = self.range(value);
+                let least = narrow::bits_needed(&range, demand.goal.bits);
+                let narrow = if self.lane(number) < least { self.at(number, lane_for(least)) } else { number.value };
+                let wide = self.at(Number { value: narrow, range }, bits);
+                self.narrowed[value] = narrow.into();
+                self.replacements.push((value, wide));
+                self.out.place(value, false);
+            }
+            None => self.out.place(value, is_candidate),
+        }
+    }
+
+    /// The number that stands for an instruction; `None` if the instruction is best left as it is.
+    fn rewrite(&mut self, value: Value, goal: Goal) -> Option<Number> {
+        let inst = &self.out.func[value];
+        let (op, operand) = (inst.op, self.out.func.ty(*inst.args.first()?));
+        if let Op::ICmp(predicate) = op {
+            return has_plain_lanes(operand).then(|| self.compare(value, predicate))?;
+        }
+        if !has_plain_lanes(inst.ty) {
+            return None;
+        }
+        let lifted = match op {
+            Op::Add | Op::Sub => return self.sum(value, goal),
+            Op::Ext(_) | Op::Trunc => return has_plain_lanes(operand).then(|| self.cast(value, goal))?,
+            Op::Reduce(reduction) => return self.reduction(value, reduction, goal),
+            Op::PartialAdd => return self.partial_sum(value),
+            Op::Or => self.join_fields(value),
+            Op::Shr(sign) => self.lift_shift(value, sign, goal),
+            Op::Min(_) | Op::Max(_) => self.saturate(value, goal),
+            Op::Div(sign) | Op::Rem(sign) => self.divide(value, sign, goal),
+            _ => None,
+        };
+        lifted.or_else(|| self.narrow(value, goal))
+    }
+
+    /// The range of an original whose lanes are integers of up to 64 bits.
+    fn range(&self, value: Value) -> Range {
+        self.ranges.get(self.out.func, self.cx, value).expect("only integers are narrowed")
+    }
+
+    /// The operands of an original `op` that nothing else uses.
+    fn single<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
+        self.out.func.matches(value, op).filter(|_| self.demands[value].uses == 1)
+    }
+
+    fn is_native(&self, op: Op, like: Value, bits: u32) -> bool {
+        let ty = self.out.func.ty(like).with_int(bits);
+        self.model.is_native(op, ty, ty)
+    }
+}

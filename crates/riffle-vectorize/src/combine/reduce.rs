@@ -1,0 +1,230 @@
+//! Reductions. Only the total of an add reduction matters, so each term takes its own shortest way into the
+//! accumulator: a dot product, a pairwise step, or halves that add up in narrow lanes.
+
+use riffle_ir::Sign::{self, Signed, Unsigned};
+use riffle_ir::analysis::ranges::Range;
+use riffle_ir::{Flags, Op, Reduction, Type, Value, mask};
+use smallvec::{SmallVec, smallvec};
+
+use super::narrow::{bits_needed, common_sign};
+use super::sums::{Sum, Term};
+use super::{Combiner, Goal, Number, lane_for};
+
+/// A dot product adds this many products of bytes into each 32-bit lane.
+const DOT_RUN: u32 = 4;
+
+/// What has been added and what is to be subtracted, each of the accumulator's type.
+struct Totals {
+    ty: Type,
+    parts: [Option<Value>; 2],
+}
+
+/// Two vectors of bytes whose products are added, or subtracted.
+#[derive(Clone, Copy)]
+struct Dot {
+    factors: [(Value, Sign); 2],
+    is_negative: bool,
+}
+
+impl Combiner<'_> {
+    pub(super) fn reduction(&mut self, original: Value, reduction: Reduction, goal: Goal) -> Option<Number> {
+        if let Some(packed) = self.pack_masks(original, reduction) {
+            return Some(packed);
+        }
+        let ([x], range) = (self.operands(original), self.range(original));
+        let least = bits_needed(&range, goal.bits);
+        let (least, reduction) = match reduction {
+            Reduction::Add => return self.total(original, least),
+            Reduction::Min(_) if x.range.is_non_negative() => (least, Reduction::Min(Unsigned)),
+            Reduction::Max(_) if x.range.is_non_negative() => (least, Reduction::Max(Unsigned)),
+            Reduction::Min(_) | Reduction::Max(_) => (x.range.bits_needed(Signed), reduction),
+            Reduction::Xor => (bits_needed(&x.range, goal.bits), reduction),
+            _ => (least, reduction),
+        };
+        let is_logic = matches!(reduction, Reduction::And | Reduction::Or | Reduction::Xor);
+        let bits = if is_logic && self.lane(x) == 1 { 1 } else { lane_for(least).max(self.held(x)?) };
+        let range = if reduction == Reduction::Xor { x.range.binary(Op::Xor, Flags::empty(), &x.range) } else { range };
+        (bits < range.bits()).then(|| {
+            let narrow = self.at(x, bits);
+            Number { value: self.out.emit(Op::Reduce(reduction), Type::int(bits), &[narrow]), range }
+        })
+    }
+
+    /// The terms of a reduction's operand; `None` if they are best added as they are.
+    fn terms_to_split(&mut self, source: Value) -> Option<Sum> {
+        let mut sum = self.flatten(source, self.demands[source].uses == 1);
+        let has_runs = self.find_runs(&mut sum);
+        let is_narrow = |term: &Term| self.lane(term.number) < term.number.range.bits() || self.byte_factors(*term).is_some();
+        (has_runs || sum.terms.iter().any(is_narrow)).then_some(sum)
+    }
+
+    /// An add reduction whose result needs `least` bits.
+    fn total(&mut self, original: Value, least: u32) -> Option<Number> {
+        let (source, range) = (self.out.func[original].args[0], self.range(original));
+        let (lanes, register) = (self.out.func.ty(source).lanes(), self.model.vector_bits());
+        let sum = self.terms_to_split(source)?;
+        let x = self.number(source);
+        let is_small = sum.terms.iter().map(|term| self.held(term.number).unwrap_or(8) * lanes * term.run).sum::<u32>() <= register;
+        let is_dot = |term: &Term| self.byte_factors(*term).is_some() || !is_small && self.lane(term.number) == 8 && lanes >= 16;
+        let uses_dot = range.bits() >= 32 && self.has_dot() && lanes >= 2 * DOT_RUN && sum.terms.iter().any(is_dot);
+        let widest = sum.terms.iter().filter_map(|term| self.held(term.number)).max().unwrap_or(8);
+        let bits = lane_for(least).max(if uses_dot { 32 } else { widest });
+        let vector = if !lanes.is_power_of_two() || is_small && !uses_dot {
+            self.at(x, bits)
+        } else {
+            let ty = Type::int(bits).vector((register / bits).min(if uses_dot { lanes / DOT_RUN } else { lanes }));
+            self.accumulate(None, ty, sum, lanes)
+        };
+        Some(Number { value: self.out.emit(Op::Reduce(Reduction::Add), Type::int(bits), &[vector]), range })
+    }
+
+    pub(super) fn partial_sum(&mut self, original: Value) -> Option<Number> {
+        let [start, source] = self.out.func.matches(original, Op::PartialAdd)?;
+        let (ty, lanes) = (self.out.func.ty(original), self.out.func.ty(source).lanes());
+        if self.out.func.ty(source).lane() != ty.lane() || !lanes.is_power_of_two() || !lanes.is_multiple_of(ty.lanes()) {
+            return None;
+        }
+        let value = match self.terms_to_split(source) {
+            Some(sum) => self.accumulate(Some(start), ty, sum, lanes),
+            None if lanes == ty.lanes() => self.out.binary(Op::Add, start, source),
+            None => return None,
+        };
+        Some(Number { value, range: Range::full(ty.lane_bits()) })
+    }
+
+    /// A vector of `ty` whose lanes add up to those of `start` and of a sum of vectors of `lanes`.
+    fn accumulate(&mut self, start: Option<Value>, ty: Type, sum: Sum, lanes: u32) -> Value {
+        let mut totals = Totals { ty, parts: [start.filter(|&start| self.out.func.bits(start) != Some(0)), None] };
+        for term in sum.terms {
+            let runs_of_four = (lanes * term.run / ty.lanes()).is_multiple_of(DOT_RUN) && ty.lane_bits() >= 32;
+            match self.byte_factors(term).filter(|_| runs_of_four) {
+                Some(factors) => {
+                    self.dots(factors, term.is_negative).into_iter().for_each(|dot| self.add_dot(&mut totals, dot));
+                }
+                None => self.add_lanes(&mut totals, term.number, term.is_negative),
+            }
+        }
+        let constant = self.out.func.int(ty, i128::from(sum.constant) * i128::from(lanes / ty.lanes()));
+        let [added, subtracted] = totals.parts;
+        let added = added.map_or(constant, |added| self.out.binary(Op::Add, added, constant));
+        subtracted.map_or(added, |subtracted| self.out.binary(Op::Sub, added, subtracted))
+    }
+
+    fn has_dot(&self) -> bool {
+        self.model.is_native(Op::PairwiseAdd(Signed), Type::I32.vector(4), Type::I8.vector(4 * DOT_RUN))
+    }
+
+    fn has_mixed_dot(&self) -> bool {
+        self.model.is_native(Op::PartialAdd, Type::I32.vector(4), Type::I8.vector(4 * DOT_RUN))
+    }
+
+    /// The factors of a product for a dot instruction: bytes, times bytes or a difference of them, or the square of one.
+    fn byte_factors(&self, term: Term) -> Option<[Value; 2]> {
+        let [a, b] = self.out.func.matches(term.original?, Op::Mul).filter(|_| self.has_dot())?;
+        let fits = |[a, b]: [Value; 2]| {
+            (self.is_bytes(a) || a == b) && (self.is_bytes(b) || self.byte_difference(b).is_some())
+        };
+        [[a, b], [b, a]].into_iter().find(|&factors| fits(factors))
+    }
+
+    fn is_bytes(&self, original: Value) -> bool {
+        let number = self.number(original);
+        common_sign(&[number], 8).is_some() && self.held(number).is_none_or(|held| held <= 16)
+    }
+
+    fn byte_difference(&self, original: Value) -> Option<([Number; 2], Sign)> {
+        let [a, b] = self.out.func.matches(original, Op::Sub).filter(|&[a, b]| self.is_bytes(a) && self.is_bytes(b))?;
+        let operands = [a, b].map(|operand| self.number(operand));
+        Some((operands, common_sign(&operands, 8)?))
+    }
+
+    /// The dot products that add up to the product of these `byte_factors`.
+    fn dots(&mut self, [a, b]: [Value; 2], is_negative: bool) -> SmallVec<[Dot; 2]> {
+        let dot = |x, y, negates: bool| Dot { factors: [x, y], is_negative: is_negative != negates };
+        let (a, b, difference) = match self.byte_difference(b).filter(|_| !self.is_bytes(b)) {
+            Some(([x, y], sign)) if a == b => {
+                let distance = (self.apply(Op::AbsDiff(sign), 8, &[x, y], Range::full(8)).value, Unsigned);
+                return smallvec![dot(distance, distance, false)];
+            }
+            Some(([x, y], sign)) => (self.number(a), x, Some((y, sign))),
+            None => (self.number(a), self.number(b), None),
+        };
+        let own_sign = |number| common_sign(&[number], 8).unwrap_or(Unsigned);
+        let b_sign = difference.map_or(common_sign(&[a, b], 8).unwrap_or(own_sign(b)), |(_, sign)| sign);
+        let a_sign = if a.range.fits(8, b_sign) { b_sign } else { own_sign(a) };
+        let [mut a, mut b] = [(self.at(a, 8), a_sign), (self.at(b, 8), b_sign)];
+        let mut subtrahend = difference.map(|(y, _)| self.at(y, 8));
+        if a_sign != b_sign && !self.has_mixed_dot() {
+            if subtrahend.is_none() && self.out.is_free(a.0) {
+                (a, b) = (b, a);
+            }
+            // Flipping the top bits of both sides of a difference changes their sign and keeps the difference.
+            let zero = self.out.func.int(self.out.func.ty(b.0), 0);
+            subtrahend = Some(self.out.binary_int(Op::Xor, subtrahend.unwrap_or(zero), 128));
+            b = (self.out.binary_int(Op::Xor, b.0, 128), a.1);
+        }
+        std::iter::once(dot(a, b, false)).chain(subtrahend.map(|y| dot(a, (y, b.1), true))).collect()
+    }
+
+    fn add_dot(&mut self, totals: &mut Totals, dot: Dot) {
+        let ty = self.out.func.ty(dot.factors[0].0).with_int(32);
+        let [a, b] = dot.factors.map(|(bytes, sign)| self.out.emit(Op::Ext(sign), ty, &[bytes]));
+        let products = self.out.binary(Op::Mul, a, b);
+        self.add_words(totals, products, dot.is_negative);
+    }
+
+    /// Adds 32-bit lanes that a dot instruction makes and adds at once, and that are far from overflowing.
+    fn add_words(&mut self, totals: &mut Totals, words: Value, is_negative: bool) {
+        if totals.ty.lane_bits() == 32 {
+            return self.add_vector(totals, words, is_negative);
+        }
+        let lanes = (self.out.func.ty(words).lanes() / DOT_RUN).min(2 * totals.ty.lanes());
+        let zero = self.out.func.int(Type::I32.vector(lanes), 0);
+        let value = self.out.emit(Op::PartialAdd, Type::I32.vector(lanes), &[zero, words]);
+        self.add_lanes(totals, Number { value, range: Range::full(32).resize(64, Signed) }, is_negative);
+    }
+
+    /// Adds a number's lanes, widening them as late as their range allows.
+    fn add_lanes(&mut self, totals: &mut Totals, mut x: Number, mut is_negative: bool) {
+        let (bits, count) = (totals.ty.lane_bits(), totals.ty.lanes());
+        if self.lane(x) == 1 {
+            // A comparison gives all ones, so matches are counted downwards.
+            is_negative ^= x.range.is_non_negative();
+            let lane = self.mask_lane(x.value).min(bits);
+            x = Number { value: self.out.resize(x.value, lane, Signed), range: Range::between(x.range.bits(), -1, 0) };
+        }
+        let lane = self.lane(x);
+        loop {
+            let (ty, doubled) = (self.out.func.ty(x.value), x.range.sum(2, Unsigned, x.range.bits()));
+            let has_room = lane >= bits || bits_needed(&doubled, u32::MAX) <= lane;
+            let accumulates = lane >= bits && (self.out.func[x.value].op == Op::Mul || totals.parts[usize::from(is_negative)].is_some());
+            if ty.lanes() == count || ty.bits() <= self.model.vector_bits() || !has_room || accumulates {
+                break;
+            }
+            let half = ty.lanes() as usize / 2;
+            let [low, high] = [0, half].map(|start| self.out.permute(x.value, &mask::sequence(start, half)));
+            x = Number { value: self.out.binary(Op::Add, low, high), range: doubled };
+        }
+        let ty = self.out.func.ty(x.value);
+        let run = (ty.lanes() / count).min(bits / lane);
+        if run >= DOT_RUN && lane == 8 && self.has_dot() {
+            let words = self.at(x, 32);
+            return self.add_words(totals, words, is_negative);
+        }
+        if run > 1 {
+            let sign = common_sign(&[x], lane).unwrap_or(Unsigned);
+            let value = self.out.emit(Op::PairwiseAdd(sign), Type::int(lane * run).vector(ty.lanes() / run), &[x.value]);
+            x = Number { value, range: x.range.sum(run, Unsigned, x.range.bits()) };
+        }
+        let wide = self.at(x, bits);
+        self.add_vector(totals, wide, is_negative);
+    }
+
+    /// Adds a vector with the accumulator's lanes, or a multiple of them.
+    fn add_vector(&mut self, totals: &mut Totals, x: Value, is_negative: bool) {
+        let op = if self.out.func.ty(x) == totals.ty { Op::Add } else { Op::PartialAdd };
+        let part = &mut totals.parts[usize::from(is_negative)];
+        let start = part.unwrap_or_else(|| self.out.func.int(totals.ty, 0));
+        *part = Some(self.out.emit(op, totals.ty, &[start, x]));
+    }
+}

@@ -1,0 +1,168 @@
+//! Sums. A tree of additions and subtractions is flattened into terms and built again: neighbouring lanes add
+//! pairwise, narrow terms add up before they are extended, and products come last, where they accumulate.
+
+use riffle_ir::Sign::{Signed, Unsigned};
+use riffle_ir::analysis::ranges::Range;
+use riffle_ir::{Flags, Op, Value, mask};
+use smallvec::SmallVec;
+
+use super::narrow::{bits_needed, common_sign};
+use super::{Combiner, Goal, Number, lane_for};
+
+/// The most terms among which neighbouring lanes are looked for.
+const MAX_PAIRED_TERMS: usize = 64;
+/// The longest run of neighbouring lanes that adds pairwise.
+const MAX_RUN: usize = 16;
+
+#[derive(Clone, Copy)]
+pub(super) struct Term {
+    pub number: Number,
+    pub is_negative: bool,
+    /// The instruction that the term stands for, unless it was made here.
+    pub original: Option<Value>,
+    /// Above 1, the term is the sum of each run of this many lanes of the number.
+    pub run: u32,
+}
+
+pub(super) struct Sum {
+    pub terms: SmallVec<[Term; 4]>,
+    /// Modulo the width of the lanes.
+    pub constant: u64,
+}
+
+impl Combiner<'_> {
+    /// The terms of an original, in the order of the source. Anything but a sum is its own one term.
+    pub(super) fn flatten(&self, root: Value, opens_root: bool) -> Sum {
+        let func = &*self.out.func;
+        let mut sum = Sum { terms: SmallVec::new(), constant: 0 };
+        let mut pending = SmallVec::<[_; 8]>::from_slice(&[(root, false)]);
+        while let Some((value, is_negative)) = pending.pop() {
+            let inst = &func[value];
+            let opens = if value == root { opens_root } else { self.demands[value].is_absorbed };
+            if opens && matches!(inst.op, Op::Add | Op::Sub) {
+                pending.extend([(inst.args[1], is_negative != (inst.op == Op::Sub)), (inst.args[0], is_negative)]);
+            } else if let Some(constant) = func.bits(value).map(|bits| bits as u64) {
+                sum.constant = sum.constant.wrapping_add(if is_negative { constant.wrapping_neg() } else { constant });
+            } else {
+                sum.terms.push(Term { number: self.number(value), is_negative, original: Some(value), run: 1 });
+            }
+        }
+        sum.constant &= func.ty(root).lane_mask() as u64;
+        sum
+    }
+
+    pub(super) fn sum(&mut self, original: Value, goal: Goal) -> Option<Number> {
+        let (mut sum, range) = (self.flatten(original, true), self.range(original));
+        let has_runs = self.find_runs(&mut sum);
+        let is_narrow = |term: &Term| self.lane(term.number) < range.bits();
+        let gains = has_runs || goal.lane < range.bits() || sum.terms.iter().any(is_narrow);
+        (gains && !sum.terms.is_empty()).then(|| self.build_sum(sum, range, goal))
+    }
+
+    /// Replaces each set of terms that are all the fields of one vector's records by that vector.
+    pub(super) fn find_runs(&mut self, sum: &mut Sum) -> bool {
+        let count = sum.terms.len();
+        let mut index = 0;
+        while index < sum.terms.len() && count <= MAX_PAIRED_TERMS {
+            let first = sum.terms[index];
+            index += 1;
+            let Some((source, run, 0)) = self.field(first) else { continue };
+            let member = |field: usize| {
+                let is_field = |term: &Term| term.is_negative == first.is_negative && self.field(*term) == Some((source, run, field));
+                sum.terms.iter().position(is_field)
+            };
+            let Some(mut members) = (0..run).map(member).collect::<Option<SmallVec<[usize; 4]>>>() else { continue };
+            let range = members.iter().fold(first.number.range, |all, &at| all.union(&sum.terms[at].number.range));
+            let lane = self.lane(first.number);
+            let numbers: SmallVec<[Number; 4]> = members.iter().map(|&at| sum.terms[at].number).collect();
+            if lane < range.bits() && common_sign(&numbers, lane).is_none() {
+                continue;
+            }
+            let (a, b, start) = source;
+            let lanes = self.out.func.ty(first.number.value).lanes() as usize * run;
+            let value = self.out.shuffle(a, b, &mask::sequence(start, lanes));
+            sum.terms[members[0]] = Term { number: Number { value, range }, original: None, run: run as u32, ..first };
+            members[1..].sort_unstable();
+            members[1..].iter().rev().for_each(|&at| _ = sum.terms.remove(at));
+            index = 0;
+        }
+        sum.terms.len() < count
+    }
+
+    /// If a term is one field of records: the vectors and the lane where they start, their length and the field.
+    fn field(&self, term: Term) -> Option<((Value, Value, usize), usize, usize)> {
+        let (a, b, lanes) = self.out.func.shuffle(term.number.value).filter(|_| term.run == 1 && self.lane(term.number) > 1)?;
+        let run = usize::try_from(lanes.get(1)? - lanes[0]).ok().filter(|run| (2..=MAX_RUN).contains(run) && run.is_power_of_two())?;
+        let first = mask::strided_start(lanes, run).filter(|_| !lanes.contains(&mask::POISON))?;
+        let start = first - first % run;
+        (start + lanes.len() * run <= 2 * self.out.func.ty(a).lanes() as usize).then_some(((a, b, start), run, first % run))
+    }
+
+    /// Builds a sum of at least one term, whose range is known.
+    pub(super) fn build_sum(&mut self, mut sum: Sum, range: Range, goal: Goal) -> Number {
+        let numbers: SmallVec<[Number; 4]> = sum.terms.iter().map(|term| term.number).collect();
+        let bits = self.width(bits_needed(&range, goal.bits), &numbers, goal);
+        let goal = Goal { bits: goal.bits.min(bits), lane: bits };
+        for term in &mut sum.terms {
+            self.prepare_term(term, goal);
+        }
+        sum.terms.sort_by_key(|term| {
+            let op = self.out.func[term.number.value].op;
+            let accumulates = matches!(op, Op::Mul | Op::Phi | Op::AbsDiff(_) | Op::PairwiseAdd(_));
+            (self.held(term.number).map_or(0, |held| held.min(bits)), accumulates)
+        });
+        // Terms that are far narrower than the sum first add up among themselves, as many as half its lanes hold.
+        let mut groups = SmallVec::<[Term; 4]>::new();
+        for term in sum.terms {
+            let joins = |group: &&mut Term| {
+                let op = if group.is_negative == term.is_negative { Op::Add } else { Op::Sub };
+                let total = group.number.range.binary(op, Flags::empty(), &term.number.range);
+                let is_quarter = |number| self.held(number).is_some_and(|held| held <= bits / 4);
+                is_quarter(term.number) && self.lane(group.number) < bits && bits_needed(&total, u32::MAX) <= bits / 2
+            };
+            match groups.last_mut().filter(joins) {
+                Some(group) => *group = self.add_terms(*group, term, goal),
+                None => groups.push(term),
+            }
+        }
+        let first = groups.remove(groups.iter().position(|term| !term.is_negative).unwrap_or(0));
+        let total = groups.into_iter().fold(first, |total, term| self.add_terms(total, term, goal));
+        let constant = self.constant(total.number, sum.constant.into());
+        let total = if total.is_negative || sum.constant != 0 {
+            self.add_terms(total, Term { number: constant, is_negative: false, ..total }, goal).number
+        } else {
+            total.number
+        };
+        if self.lane(total) < bits { total } else { Number { value: self.at(total, bits), range } }
+    }
+
+    /// Adds up a term's runs, and moves a negative factor's sign to the term, which may make the product a long one.
+    fn prepare_term(&mut self, term: &mut Term, goal: Goal) {
+        let number = term.number;
+        if term.run > 1 {
+            let range = number.range.sum(term.run, Unsigned, number.range.bits());
+            let (ty, lane) = (self.out.func.ty(number.value), self.lane(number));
+            let ty = ty.with_int(lane.max(lane_for(bits_needed(&range, goal.bits)))).vector(ty.lanes() / term.run);
+            let sign = common_sign(&[number], lane).unwrap_or(Unsigned);
+            term.number = Number { value: self.out.emit(Op::PairwiseAdd(sign), ty, &[number.value]), range };
+        } else if let Some([x, factor]) = term.original.and_then(|original| self.single(original, Op::Mul))
+            && let Some(factor) = self.out.func.signed(factor).filter(|&factor| factor < 0)
+            && let x = self.number(x)
+            && !x.range.fits(self.lane(x), Signed)
+            && x.range.is_non_negative()
+        {
+            let factor = self.constant(x, -i128::from(factor));
+            term.number = self.modular(Op::Mul, x, factor, goal);
+            term.is_negative = !term.is_negative;
+        }
+    }
+
+    /// Adds two terms in lanes no wider than the goal's.
+    fn add_terms(&mut self, a: Term, b: Term, goal: Goal) -> Term {
+        let op = if a.is_negative == b.is_negative { Op::Add } else { Op::Sub };
+        let [x, y] = if a.is_negative && !b.is_negative { [b.number, a.number] } else { [a.number, b.number] };
+        let range = x.range.binary(op, Flags::empty(), &y.range);
+        let bits = self.width(bits_needed(&range, goal.bits), &[x, y], goal).min(goal.lane);
+        Term { number: self.apply(op, bits, &[x, y], range), is_negative: a.is_negative && b.is_negative, original: None, run: 1 }
+    }
+}
