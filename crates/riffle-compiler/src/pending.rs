@@ -29,8 +29,6 @@ pub mod riffle_vectorize {
     pub fn vectorize_loops(_: &mut Function, _: &Context, _: &Target, _: &Options, _: &mut Vec<Remark>) -> bool {
         false
     }
+    pub use ::riffle_vectorize::combine;
     pub use vectorize_loops as vectorize_straight_line;
-    pub fn combine(_: &mut Function, _: &Context, _: &Target) -> bool {
-        false
-    }
 }
