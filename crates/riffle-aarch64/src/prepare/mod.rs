@@ -15,7 +15,9 @@ use crate::Target;
 pub fn run(func: &mut Function, cx: &Context, target: &Target) {
     func.remove_unreachable_blocks();
     func.remove_dead_code(cx);
-    interleave::run(func, cx, target);
+    if interleave::run(func, cx, target) {
+        func.remove_dead_code(cx);
+    }
     vectors::legalize(func, cx, target.features);
     scalars::legalize(func, cx, target.features);
     indirect::run(func);

@@ -81,7 +81,7 @@ impl Planner<'_> {
     /// may be cheaper to include the registers between them.
     fn tuple(&self, sources: &[usize], over: bool) -> (SmallVec<[usize; 4]>, Price) {
         let table = if over { self.prices.table_over } else { self.prices.table };
-        let mask = self.prices.loaded(!over && !self.loads_constant);
+        let mask = self.constant_price(false, over);
         let price = |len: usize| table[len - 1] + mask + Price::from(len > 1 && self.prices.in_loop);
         let gaps = sources.windows(2).filter(|pair| pair[1] != pair[0] + 1).count() as Price;
         let apart = price(sources.len()) + gaps * COPY;
@@ -93,7 +93,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn build_cover(&mut self, goal: &ByteMap, cover: &Cover) -> Option<Operand> {
-        let mut result = None;
+        let (mut result, before) = (None, self.plan.price);
         for piece in &cover.pieces {
             match piece {
                 Piece::Base(source) => result = self.single(&goal.only(*source)),
@@ -118,6 +118,7 @@ impl Planner<'_> {
                 }
             }
         }
+        self.plan.price = before + cover.price;
         result
     }
 }

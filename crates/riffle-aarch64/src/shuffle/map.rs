@@ -46,6 +46,19 @@ impl ByteMap {
         sources
     }
 
+    /// The source that already is this map.
+    pub fn unchanged(&self) -> Option<usize> {
+        let (_, source, _) = self.reads().next()?;
+        self.0.iter().enumerate().all(|(at, &byte)| byte == Byte::ANY || byte == Byte::of(source, at)).then_some(source)
+    }
+
+    /// The same map with its sources numbered from 0. Maps of one pattern need the same constants.
+    pub fn pattern(&self) -> ByteMap {
+        let sources = self.sources();
+        let numbered = |(source, offset)| Byte::of(sources.partition_point(|&other| other < source), offset);
+        ByteMap(self.0.map(|byte| byte.origin().map_or(byte, numbered)))
+    }
+
     pub fn has_zeros(&self) -> bool {
         self.0.contains(&Byte::ZERO)
     }

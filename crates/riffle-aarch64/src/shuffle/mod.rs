@@ -15,14 +15,17 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
 
 pub use map::{Byte, ByteMap};
 pub use permute::{Motion, Permute};
 use prices::COPY;
 pub use prices::{PERMUTE, Price, Prices};
 use search::{FIRST_STEP, Goal, MAX_SOURCES, Problem, Sequence, Spare, ZEROS};
+
+/// The most goals whose order is chosen. More than that are not replaced in place.
+const MAX_REORDERED: usize = 4;
 
 /// A register that a step reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,38 +64,75 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// Where each goal is met; `None` if none of its bytes matters.
     pub results: SmallVec<[Option<Operand>; 4]>,
+    pub price: Price,
 }
 
 /// Plans `goals`. `dies[source]` says that nothing reads that register after the shuffle.
 pub fn plan(goals: &[ByteMap], dies: &[bool], prices: &Prices) -> Plan {
+    let order = order(goals);
     let mut last_reader: SmallVec<[usize; 8]> = dies.iter().map(|&dies| if dies { 0 } else { usize::MAX }).collect();
-    for (index, goal) in goals.iter().enumerate() {
-        goal.reads().for_each(|(_, source, _)| last_reader[source] = last_reader[source].max(index));
+    for (turn, &index) in order.iter().enumerate() {
+        let goal = &goals[index];
+        // A source that is a result as it stands lives on.
+        let until = if goal.unchanged().is_some() { usize::MAX } else { turn };
+        goal.reads().for_each(|(_, source, _)| last_reader[source] = last_reader[source].max(until));
     }
-    let (plan, known_steps) = Default::default();
-    let mut planner = Planner { prices, plan, known_steps, last_reader, current: 0, loads_constant: false };
+    let plan = Plan { results: smallvec![None; goals.len()], ..Plan::default() };
+    let known_steps = FxHashMap::default();
+    let mut planner =
+        Planner { prices, plan, known_steps, last_reader, turn: 0, home: 0, alike: 1, loads_constant: false };
     if let [goal] = goals {
-        let result = planner.single(goal);
-        planner.plan.results.push(result);
+        planner.plan.results[0] = planner.single(goal);
         return planner.plan;
     }
     let mut known_goals = planner.groups(goals);
-    for (index, goal) in goals.iter().enumerate() {
-        planner.current = index;
-        let result = *known_goals.entry(*goal).or_insert_with(|| planner.single(goal));
-        planner.plan.results.push(result);
+    let mut patterns = FxHashMap::<ByteMap, FxHashSet<&ByteMap>>::default();
+    for (turn, &index) in order.iter().enumerate() {
+        let goal = &goals[index];
+        (planner.turn, planner.home) = (turn, index);
+        planner.plan.results[index] = *known_goals.entry(*goal).or_insert_with(|| {
+            planner.plain(goal).or_else(|| {
+                if patterns.is_empty() {
+                    goals.iter().for_each(|goal| _ = patterns.entry(goal.pattern()).or_default().insert(goal));
+                }
+                planner.alike = patterns[&goal.pattern()].len() as Price;
+                planner.searched(goal)
+            })
+        });
     }
     planner.plan
+}
+
+/// The order to build goals in. Where it can, a goal waits for the others that read the source that it replaces.
+fn order(goals: &[ByteMap]) -> SmallVec<[usize; 8]> {
+    let mut order: SmallVec<[usize; 8]> = (0..goals.len()).collect();
+    if (2..=MAX_REORDERED).contains(&goals.len()) {
+        let reads: SmallVec<[_; 4]> = goals.iter().map(ByteMap::sources).collect();
+        for turn in 0..goals.len() {
+            let waiting = &order[turn..];
+            let holds_up = |reader: usize, index: usize| reader != index && reads[reader].contains(&index);
+            // In a cycle, the goal that holds up the most goes first.
+            let urgency = |index: usize| match waiting.iter().any(|&reader| holds_up(reader, index)) {
+                true => waiting.iter().filter(|&&other| holds_up(index, other)).count(),
+                false => usize::MAX,
+            };
+            let next = (0..waiting.len()).rev().max_by_key(|&place| urgency(waiting[place])).unwrap_or(0);
+            order[turn..=turn + next].rotate_right(1);
+        }
+    }
+    order
 }
 
 struct Planner<'a> {
     prices: &'a Prices,
     plan: Plan,
     known_steps: FxHashMap<Step, usize>,
-    /// For each source, the last goal that reads it; past all goals if it lives on.
+    /// For each source, the turn of the last goal that reads it; past all turns if it lives on.
     last_reader: SmallVec<[usize; 8]>,
-    /// The goal being planned.
-    current: usize,
+    /// Of the goal being planned: its turn, the source that it replaces, and how many goals would share its constants.
+    turn: usize,
+    home: usize,
+    alike: Price,
     loads_constant: bool,
 }
 
@@ -105,14 +145,20 @@ impl Planner<'_> {
         }))
     }
 
+    /// This goal's share of the price of a constant that `movi` makes, or of one in memory.
+    fn constant_price(&self, is_immediate: bool, follows_another: bool) -> Price {
+        let is_first = !follows_another && !self.loads_constant;
+        if is_immediate { self.prices.immediate() } else { self.prices.loaded(is_first) }.div_ceil(self.alike)
+    }
+
     fn is_spare(&self, source: usize) -> bool {
-        self.last_reader[source] <= self.current
+        self.last_reader[source] <= self.turn
     }
 
     /// Whether the result may take this source's register. A result that replaces the same part of
     /// the first operand, as a returned or loop-carried value does, needs no copy afterwards.
     fn is_home(&self, source: usize) -> bool {
-        self.is_spare(source) && source == self.current
+        self.is_spare(source) && source == self.home
     }
 
     /// Builds the goals that are best solved together.
@@ -141,19 +187,31 @@ impl Planner<'_> {
                 Some(self.step(Action::Permute(permute), [values[x]?, values[y]?]))
             };
             values = stage.iter().map(step).collect();
+            self.plan.price += PERMUTE * stage.len() as Price;
         }
         values
     }
 
     /// Builds one goal in the cheapest way.
     fn single(&mut self, goal: &ByteMap) -> Option<Operand> {
+        self.plain(goal).or_else(|| self.searched(goal))
+    }
+
+    /// Builds a goal that takes no instruction, or one permute.
+    fn plain(&mut self, goal: &ByteMap) -> Option<Operand> {
+        if let Some(source) = goal.unchanged() {
+            return Some(Operand::Source(source));
+        }
         let sources = goal.sources();
         if sources.is_empty() {
             return goal.has_zeros().then_some(Operand::Zeros);
         }
-        if let Some(sequence) = self.search(goal, &sources, PERMUTE + 1) {
-            return Some(self.build_sequence(&sequence, &sources));
-        }
+        let sequence = self.search(goal, &sources, PERMUTE + 1)?;
+        Some(self.build_sequence(&sequence, &sources))
+    }
+
+    fn searched(&mut self, goal: &ByteMap) -> Option<Operand> {
+        let sources = Some(goal.sources()).filter(|sources| !sources.is_empty())?;
         let cover = self.cover(goal, &sources);
         let select = self.select(goal, &sources).filter(|&(price, ..)| price <= cover.price);
         // Permutes win a tie: they need no constant and no tuple.
@@ -161,7 +219,8 @@ impl Planner<'_> {
         if let Some(sequence) = self.search(goal, &sources, bound) {
             return Some(self.build_sequence(&sequence, &sources));
         }
-        if let Some((_, action, operands)) = select {
+        if let Some((price, action, operands)) = select {
+            self.plan.price += price;
             return Some(self.step(action, operands));
         }
         let tree = (sources.len() as Price - 1) * PERMUTE;
@@ -183,7 +242,8 @@ impl Planner<'_> {
         }
         let set =
             |test: fn(&Self, usize) -> bool| sources.iter().rfold(0, |set, &s| set << 1 | u8::from(test(self, s)));
-        let spare = Spare { any: set(Self::is_spare), here: set(Self::is_home) };
+        let home = set(Self::is_home);
+        let spare = Spare { any: set(Self::is_spare), here: home, home };
         search::search(Problem { goal, grain, spare, zeros: self.prices.immediate(), bound })
     }
 
@@ -193,6 +253,7 @@ impl Planner<'_> {
         for (place, &(permute, operands)) in (usize::from(FIRST_STEP)..).zip(sequence.steps.iter().flatten()) {
             values[place] = self.step(Action::Permute(permute), operands.map(|operand| values[usize::from(operand)]));
         }
+        self.plan.price += sequence.price;
         values[usize::from(sequence.result)]
     }
 
@@ -208,8 +269,7 @@ impl Planner<'_> {
         let wanted = |at: usize| if goal.0[at] == Byte::ANY { goal.0[at ^ 8] } else { goal.0[at] };
         let keeps = |at: usize| wanted(at).origin().is_some_and(|(source, _)| source == kept);
         let keep: [u8; 16] = std::array::from_fn(|at| if keeps(at) { 0xff } else { 0 });
-        let mask =
-            if keep[..8] == keep[8..] { self.prices.immediate() } else { self.prices.loaded(!self.loads_constant) };
+        let mask = self.constant_price(keep[..8] == keep[8..], false);
         let needs_copy = self.prices.in_loop && other != Operand::Zeros && !sources.iter().any(|&s| self.is_spare(s));
         let price = PERMUTE + mask + if needs_copy { COPY } else { 0 };
         Some((price, Action::Select { keep, size: goal.size() }, [Operand::Source(kept), other]))

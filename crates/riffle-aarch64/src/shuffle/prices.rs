@@ -12,6 +12,9 @@ pub const SHIFT: Price = PERMUTE + 1;
 /// A copy that is likely, but which the register allocator may avoid.
 pub const COPY: Price = PERMUTE - 1;
 
+/// A result that cannot take the register of the value that it replaces.
+pub const DISPLACED: Price = COPY - 1;
+
 /// The prices that depend on the core, and on whether constants are made once outside a loop.
 #[derive(Clone, Copy, Debug)]
 pub struct Prices {

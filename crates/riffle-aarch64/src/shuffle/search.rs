@@ -11,7 +11,7 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 use super::permute::{CATALOGUE, CLEARED, Entries, Entry, Motion, Permute};
-use super::prices::{COPY, PERMUTE, Price, SHIFT};
+use super::prices::{COPY, DISPLACED, PERMUTE, Price, SHIFT};
 
 /// The most instructions in a sequence. A table look-up with its mask takes as many.
 pub const MAX_STEPS: usize = 3;
@@ -134,16 +134,18 @@ pub struct Spare {
     pub any: u8,
     /// To hold this value.
     pub here: u8,
+    /// The source whose register this value should end up in.
+    pub home: u8,
 }
 
 impl Spare {
     fn without(self, sources: u8) -> Spare {
-        Spare { any: self.any & !sources, here: self.here & !sources }
+        Spare { any: self.any & !sources, here: self.here & !sources, ..self }
     }
 
     /// For a value whose register does not become the result's.
     fn inner(self) -> Spare {
-        Spare { here: self.any, ..self }
+        Spare { any: self.any, here: self.any, home: 0 }
     }
 }
 
@@ -255,14 +257,19 @@ impl Search {
     fn sequence(&self, permute: Permute, x: &Goal, y: Option<&Goal>, spare: Spare, bound: Price) -> Option<Sequence> {
         let mut price = if permute.is_shift() { SHIFT } else { PERMUTE };
         let bare_x = x.met_by().map_or(0, |source| 1 << source);
-        if permute.overwrites() && bare_x & !spare.here != 0 {
-            price += COPY;
+        if permute.overwrites() {
+            // A result that is built anywhere but in its own register is likely to be copied there.
+            price += if bare_x & !spare.any != 0 { COPY } else { DISPLACED * Price::from(bare_x & !spare.here != 0) };
         }
         let for_x = if permute.overwrites() { spare } else { spare.inner() };
         let bound_x = bound.checked_sub(price + y.map_or(0, Goal::least_price))?;
         let first = self.solve(x, for_x.without(y.map_or(0, |y| y.sources)), bound_x)?;
+        let starts_afresh = first.steps.iter().flatten().last().is_some_and(|(last, _)| !last.overwrites());
+        if permute.overwrites() && starts_afresh && y.is_some_and(|y| y.sources & spare.home != 0) {
+            price += DISPLACED;
+        }
         let second = match y {
-            Some(y) => Some(self.solve(y, spare.inner().without(bare_x), bound - price - first.price)?),
+            Some(y) => Some(self.solve(y, spare.inner().without(bare_x), bound.checked_sub(price + first.price)?)?),
             None => None,
         };
         first.then(second, permute, price)

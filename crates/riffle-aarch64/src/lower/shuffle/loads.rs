@@ -5,8 +5,9 @@
 //! registers reads one. A splat becomes `ld1r`. No window reaches outside the original load.
 
 use riffle_ir::{Value, mask};
+use smallvec::smallvec;
 
-use super::Goals;
+use super::{Goals, Request};
 use crate::lower::{Lower, Parts};
 use crate::mir::{Address, Extra, Opcode, Shape};
 use crate::shuffle::{Byte, ByteMap};
@@ -60,6 +61,6 @@ impl Lower<'_> {
             self.with_access(load, |this| this.load(Shape::scalar(8 * size as u32), place.at(start as i64)))
         };
         let sources: Parts = windows.iter().map(window).collect();
-        Some(self.permute(&sources, &vec![true; sources.len()], &moved))
+        Some(self.permute(Request { dies: smallvec![true; sources.len()], sources, goals: moved }))
     }
 }

@@ -6,14 +6,16 @@
 
 mod intrinsics;
 mod loads;
+mod sources;
 
 use riffle_ir::{Constant, Value, mask};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
+use self::sources::Request;
 use super::vector::Layout;
 use super::{Lower, Lowered, Parts};
 use crate::mir::{Extra, Opcode, Reg, RegKind, Shape};
-use crate::shuffle::{self, Action, Byte, ByteMap, Motion, Operand, Permute, Plan, Prices};
+use crate::shuffle::{Action, Byte, ByteMap, Motion, Operand, Permute, Plan};
 
 type Goals = SmallVec<[ByteMap; 2]>;
 
@@ -85,16 +87,17 @@ impl Lower<'_> {
             sources.extend(self.parts(operand));
             dies.resize(sources.len(), is_local && self.use_count(operand) == 1);
         }
-        self.permute(&sources, &dies, goals)
+        self.permute(Request { sources, dies, goals: goals.into() })
     }
 
     /// The registers that hold `goals`, whose bytes name `sources` by position.
     pub(super) fn permute_bytes(&mut self, sources: &[Reg], goals: &[ByteMap]) -> Parts {
-        self.permute(sources, &SmallVec::<[bool; 8]>::from_elem(false, sources.len()), goals)
+        self.permute(Request { sources: sources.into(), dies: smallvec![false; sources.len()], goals: goals.into() })
     }
 
-    fn permute(&mut self, sources: &[Reg], dies: &[bool], goals: &[ByteMap]) -> Parts {
-        let Plan { steps, results } = shuffle::plan(goals, dies, Prices::of(self.target.cpu, self.in_loop()));
+    fn permute(&mut self, request: Request) -> Parts {
+        let sizes: SmallVec<[u8; 8]> = request.goals.iter().map(ByteMap::size).collect();
+        let (Plan { steps, results, .. }, sources) = self.best_plan(request);
         let mut made = Parts::new();
         let register = |this: &mut Self, made: &[Reg], operand| match operand {
             Operand::Source(source) => sources[source],
@@ -105,11 +108,11 @@ impl Lower<'_> {
             let uses: Parts = step.operands.iter().map(|&operand| register(self, &made, operand)).collect();
             made.push(self.emit_step(step.action, &uses, step.operands.last() == Some(&Operand::Zeros)));
         }
-        let result = |(result, goal): (Option<Operand>, &ByteMap)| match result {
+        let result = |(result, size)| match result {
             Some(operand) => register(self, &made, operand),
-            None => self.undef(if goal.size() == 8 { RegKind::Vector64 } else { RegKind::Vector128 }),
+            None => self.undef(if size == 8 { RegKind::Vector64 } else { RegKind::Vector128 }),
         };
-        results.into_iter().zip(goals).map(result).collect()
+        results.into_iter().zip(sizes).map(result).collect()
     }
 
     fn emit_step(&mut self, action: Action, uses: &[Reg], last_is_zero: bool) -> Reg {

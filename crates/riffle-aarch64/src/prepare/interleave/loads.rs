@@ -146,6 +146,12 @@ impl Loads {
         !self.0.is_empty() && (self.split(pass, builder, value).is_some() || self.pick(builder, value).is_some())
     }
 
+    /// Removes the wide values, once all their users are rewritten.
+    pub(super) fn remove(self, pass: &Pass, func: &mut Function) {
+        let loads: Vec<_> = self.0.keys().filter_map(|&wide| pass.load_behind(func, wide)).collect();
+        self.0.into_keys().chain(loads).for_each(|value| func.remove(value));
+    }
+
     fn split(&mut self, pass: &Pass, builder: &mut Builder, value: Value) -> Option<()> {
         // The fields of a bitcast are loaded where its load is.
         let cast = pass.uses.only(value).filter(|&user| pass.load_behind(builder.func, user) == Some(value));

@@ -22,12 +22,13 @@ use crate::shuffle::{PERMUTE, Price, Prices};
 
 const FIELD_COUNTS: [usize; 5] = [2, 3, 4, 6, 8];
 
-/// Returns whether the function changed.
+/// Returns whether the function changed. Fields that nothing uses are left for the caller to remove.
 pub fn run(func: &mut Function, cx: &Context, target: &Target) -> bool {
     let rearranges = |value| func.shuffle(value).is_some_and(|(.., mask)| mask.iter().any(|&read| read > 0));
     if !func.insts().any(rearranges) {
         return false;
     }
+    func.remove_unreachable_blocks();
     let mut pass = Pass { cx, target, uses: Uses::new(func), loops: OnceCell::new() };
     let extended = pass.fold_extends(func);
     if extended {
@@ -44,7 +45,8 @@ pub fn run(func: &mut Function, cx: &Context, target: &Target) -> bool {
         }
     }
     if changed {
-        func.remove_dead_code(cx);
+        loads.remove(&pass, func);
+        func.compact();
     }
     changed || extended
 }

@@ -100,7 +100,7 @@ impl Pass<'_> {
             let chunk: SmallVec<[Value; 4]> = fields.iter().map(|&field| builder.permute(field, &mask)).collect();
             self.access(builder, store, direct.fields, (first, ty), &chunk);
         }
-        builder.func.remove(store);
+        [builder.func[store].args[0], value, store].into_iter().for_each(|old| builder.func.remove(old));
         Some(())
     }
 }
