@@ -49,11 +49,15 @@ fn is_reserved(name: &str) -> bool {
     is_register || WORDS.contains(&&*stem) || stem.len() == 4 && &stem[1..3] == "xt"
 }
 
+fn unspeakable(name: &str) -> String {
+    format!("assembly text cannot hold the name {name:?}: ask for an object file instead")
+}
+
 /// A symbol's or section's name, in quotes unless it is a plain word.
 fn spelled(name: &str) -> Result<String, String> {
     let starts_well = name.starts_with(|first: char| !first.is_ascii_digit());
     if name.is_empty() || name == "." || name.contains(|c: char| c.is_ascii_control()) {
-        Err(format!("assembly text cannot hold the name {name:?}: ask for an object file instead"))
+        Err(unspeakable(name))
     } else if starts_well && name.bytes().all(is_name_byte) && !is_reserved(name) {
         Ok(name.into())
     } else {
@@ -81,32 +85,30 @@ impl fmt::Display for Literal<'_> {
 
 struct Printer<'a> {
     unit: &'a Unit,
-    /// Starts every private name, and no other. A digit follows it in each name that is made up here.
-    private: String,
+    /// Starts the names that an assembler keeps to itself. A digit follows it in each that is made up here.
+    labels: &'static str,
     names: Vec<String>,
     out: String,
 }
 
 impl<'a> Printer<'a> {
     fn new(unit: &'a Unit, needed: &[bool]) -> Result<Printer<'a>, String> {
-        let public = || unit.symbols.iter().filter(|symbol| symbol.binding != Binding::Private);
-        let mut private = String::from(if unit.format == Format::Elf { ".L" } else { "L" });
-        while public().any(|symbol| symbol.linker_name(unit.format).starts_with(&private)) {
-            private.push('_');
-        }
-        let name = |(index, symbol): (usize, &Symbol)| match symbol.binding {
-            _ if !needed[index] && symbol.name.is_empty() => Ok(String::new()),
-            Binding::Private => {
-                let is_word = spelled(&symbol.name).is_ok_and(|word| !word.starts_with('"'));
-                // Mach-O's relocations need a real symbol, which only the linker then drops.
-                let prefix = if unit.format == Format::Elf { private.clone() } else { format!("l{private}") };
-                Ok(if is_word { prefix + &symbol.name } else { format!("{prefix}{index}") })
+        // Mach-O's relocations need a real symbol, which only the linker then drops.
+        let (labels, private) = if unit.format == Format::Elf { (".L", ".L") } else { ("L", "l_") };
+        let name = |(index, symbol): (usize, &Symbol)| {
+            let name = symbol.linker_name(unit.format);
+            match symbol.binding {
+                Binding::Private if spelled(&symbol.name).is_ok_and(|word| !word.starts_with('"')) => {
+                    Ok(format!("{private}{}", symbol.name))
+                }
+                Binding::Private => Ok(format!("{private}{index}")),
+                _ if !needed[index] => Ok(spelled(&name).unwrap_or_default()),
+                _ if name.starts_with(labels) || name.starts_with(private) => Err(unspeakable(&name)),
+                _ => spelled(&name),
             }
-            _ if !needed[index] => Ok(spelled(&symbol.linker_name(unit.format)).unwrap_or_default()),
-            _ => spelled(&symbol.linker_name(unit.format)),
         };
         let names = unit.symbols.iter().enumerate().map(name).collect::<Result<_, _>>()?;
-        Ok(Printer { unit, private, names, out: String::new() })
+        Ok(Printer { unit, labels, names, out: String::new() })
     }
 
     fn is_elf(&self) -> bool {
@@ -155,10 +157,8 @@ impl<'a> Printer<'a> {
                 _ => {}
             }
         }
-        if self.is_elf() {
-            self.out.push_str("\n\t.section\t.note.GNU-stack,\"\",@progbits\n");
-        }
-        Ok(())
+        let last = if self.is_elf() { ".section\t.note.GNU-stack,\"\",@progbits" } else { ".subsections_via_symbols" };
+        writeln!(self.out, "\n\t{last}")
     }
 
     /// The directives that give a symbol its binding, visibility and type.
@@ -178,7 +178,8 @@ impl<'a> Printer<'a> {
             Visibility::Protected if is_elf => Some(".protected"),
             _ => None,
         };
-        for directive in binding.iter().copied().chain(visibility) {
+        let entry = (!is_elf && symbol.is_interior()).then_some(".alt_entry");
+        for directive in binding.iter().copied().chain(visibility).chain(entry) {
             writeln!(self.out, "\t{directive}\t{name}")?;
         }
         if is_elf && is_defined && symbol.binding != Binding::Private {
@@ -229,14 +230,11 @@ impl<'a> Printer<'a> {
         if relocation.addend != 0 {
             write!(text, "{:+}", relocation.addend)?;
         }
-        if kind == RelocationKind::ThreadHigh {
-            text.push_str(", lsl #12");
-        }
         Ok(text)
     }
 
     fn function(&mut self, index: usize, definition: &Definition, function: &Function) -> fmt::Result {
-        let labels = format!("{}{index}_", self.private);
+        let labels = format!("{}{index}_", self.labels);
         let mut rules = function.frame.iter().flat_map(|frame| &frame.rules).peekable();
         let (mut lines, mut relocations) = (function.lines.iter().peekable(), definition.relocations.iter().peekable());
         function.frame.iter().try_for_each(|frame| self.start_frame(frame))?;

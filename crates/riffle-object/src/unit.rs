@@ -124,6 +124,11 @@ impl Symbol {
         Symbol { name: name.into(), kind, binding, visibility: Visibility::Default, place: Place::Undefined }
     }
 
+    /// Whether it points into its definition, which a Mach-O linker must then not split there.
+    pub(crate) fn is_interior(&self) -> bool {
+        matches!(self.place, Place::Defined { offset, .. } if offset != 0)
+    }
+
     pub(crate) fn linker_name(&self, format: Format) -> Cow<'_, str> {
         match (self.name.strip_prefix('\x01'), format) {
             (Some(exact), _) => exact.into(),

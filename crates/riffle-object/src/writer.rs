@@ -73,6 +73,16 @@ fn elf_flags(symbol: &Symbol) -> SymbolFlags<write::SectionId, write::SymbolId> 
     SymbolFlags::Elf { st_info: binding << 4 | kind, st_other }
 }
 
+fn macho_flags(symbol: &Symbol) -> SymbolFlags<write::SectionId, write::SymbolId> {
+    let n_desc = match (symbol.place, symbol.binding) {
+        (Place::Common { align, .. }, _) => (align.ilog2().min(15) as u16) << 8,
+        (Place::Undefined, Binding::Weak) => macho::N_WEAK_REF,
+        (_, Binding::Weak) => macho::N_WEAK_DEF,
+        _ => 0,
+    };
+    SymbolFlags::MachO { n_desc: n_desc | if symbol.is_interior() { macho::N_ALT_ENTRY } else { 0 } }
+}
+
 impl Writer<'_> {
     fn add_section(object: &mut Object, format: Format, output: &Output) -> write::SectionId {
         let (segment, name, flags) = if format == Format::Elf {
@@ -135,12 +145,13 @@ impl Writer<'_> {
             (Place::Defined { size, .. }, Some((section, offset))) => {
                 (SymbolSection::Section(self.sections[section]), offset as u64, size)
             }
+            (Place::Common { size, .. }, _) if format == Format::MachO => (SymbolSection::Undefined, size, 0),
             (Place::Common { size, align }, _) => (SymbolSection::Common, align, size),
             _ => (SymbolSection::Undefined, 0, 0),
         };
         let name = match (symbol.binding, format) {
             (Binding::Private, Format::Elf) => format!(".L{}", id.0).into(),
-            (Binding::Private, Format::MachO) => format!("l{}", id.0).into(),
+            (Binding::Private, Format::MachO) => format!("l_{}", id.0).into(),
             _ => symbol.linker_name(format),
         };
         let scope = match (symbol.binding, symbol.visibility) {
@@ -156,7 +167,7 @@ impl Writer<'_> {
             scope,
             weak: symbol.binding == Binding::Weak,
             section,
-            flags: if format == Format::Elf { elf_flags(symbol) } else { SymbolFlags::None },
+            flags: if format == Format::Elf { elf_flags(symbol) } else { macho_flags(symbol) },
         });
         *self.symbols[id.0].insert(added)
     }
@@ -261,6 +272,7 @@ impl Writer<'_> {
             let mut version = write::MachOBuildVersion::default();
             (version.platform, version.minos) = (macho::PLATFORM_MACOS, MACOS_11);
             self.object.set_macho_build_version(version);
+            self.object.set_subsections_via_symbols();
         }
         self.object.write().map_err(|error| format!("cannot write the object: {error}"))
     }

@@ -65,19 +65,23 @@ impl Writer<'_> {
             text.relocations.push(Relocation { offset: offset.into(), kind, symbol, addend: addend.into() });
         }
 
+        let (index, group) = (self.unit.definitions.len(), text.section.group.clone());
+        self.unit.define(symbol, text);
+
         let (source_name, lines) = self.sources.describe(global, code);
         let attrs = &function.signature.attrs;
         let may_be_unwound = attrs.has(Attr::UWTABLE) || !attrs.has(Attr::NOUNWIND) || function.personality.is_some();
         let frame = (may_be_unwound || source_name.is_some()).then(|| Frame {
             rules: code.unwind.iter().map(|&(offset, fact)| (offset, frame_rule(fact))).collect(),
             b_key: code.signs_with_b_key && self.options.platform != Platform::Apple,
-            handler: function.personality.filter(|_| !code.guarded_calls.is_empty()).map(|personality| {
-                (self.indirect(id(personality)), self.exception_table(&mut locals, text.section.group.clone()))
-            }),
+            handler: function
+                .personality
+                .filter(|_| !code.guarded_calls.is_empty())
+                .map(|personality| (self.indirect(id(personality)), self.exception_table(&mut locals, group))),
         });
         let listing = if listing { code.listing("@") } else { Vec::new() };
-        text.function = Some(Box::new(riffle_object::Function { symbol, listing, frame, source_name, lines }));
-        self.unit.define(symbol, text);
+        self.unit.definitions[index].function =
+            Some(Box::new(riffle_object::Function { symbol, listing, frame, source_name, lines }));
         for &(block, _, offset) in &code.addressed_blocks {
             self.unit.alias(locals.blocks[&block], symbol, offset.into(), Some(0));
         }

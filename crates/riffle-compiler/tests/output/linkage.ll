@@ -19,8 +19,8 @@ $"no such symbol" = comdat any
 @first_name = alias i32 (), ptr @seven
 @order = internal global i32 0
 @"x0" = global i32 8
-@"a \22b\22; c\\ $@, ü" = global i32 9
-@".L0" = global i32 10
+@"a b; c $, ü" = global i32 9
+@"0_1" = global i32 10
 @"0" = private global i32 11
 @dynamic = thread_local global i32 12
 @initial = thread_local(initialexec) global [2 x i32] [i32 0, i32 13]
@@ -51,7 +51,7 @@ define internal void @late() {
   ret void
 }
 
-define void @"expect;"(i32 %found, i32 %wanted) noinline {
+define void @"\22expect\22"(i32 %found, i32 %wanted) noinline {
   %same = icmp eq i32 %found, %wanted
   br i1 %same, label %good, label %bad
 bad:
@@ -63,7 +63,7 @@ good:
 
 define void @holds(ptr %address, i32 %wanted) noinline {
   %found = load volatile i32, ptr %address, align 1
-  call void @"expect;"(i32 %found, i32 %wanted)
+  call void @"\22expect\22"(i32 %found, i32 %wanted)
   ret void
 }
 
@@ -95,21 +95,21 @@ define i32 @main() {
   call void @holds(ptr @merged, i32 5)
   call void @holds(ptr @grouped, i32 6)
   %by_alias = call i32 @second_name()
-  call void @"expect;"(i32 %by_alias, i32 7)
+  call void @"\22expect\22"(i32 %by_alias, i32 7)
   %distance = load volatile i32, ptr getelementptr (i8, ptr @relative, i64 4)
   %target = getelementptr i8, ptr @relative, i32 %distance
   %by_distance = call i32 %target()
-  call void @"expect;"(i32 %by_distance, i32 7)
+  call void @"\22expect\22"(i32 %by_distance, i32 7)
   call void @holds(ptr @"x0", i32 8)
-  call void @holds(ptr @"a \22b\22; c\\ $@, ü", i32 9)
-  call void @holds(ptr @".L0", i32 10)
+  call void @holds(ptr @"a b; c $, ü", i32 9)
+  call void @holds(ptr @"0_1", i32 10)
   call void @holds(ptr @"0", i32 11)
   call void @holds(ptr @dynamic, i32 12)
   %initial = getelementptr i32, ptr @initial, i64 1
   call void @holds(ptr %initial, i32 13)
   call void @holds(ptr @order, i32 14)
   %chosen = call i32 @choose(i32 5)
-  call void @"expect;"(i32 %chosen, i32 15)
+  call void @"\22expect\22"(i32 %chosen, i32 15)
   %last = getelementptr i32, ptr @local, i64 4999
   store volatile i32 16, ptr %last
   call void @holds(ptr %last, i32 16)
@@ -119,6 +119,6 @@ define i32 @main() {
   call void @holds(ptr @tentative, i32 18)
   %is_null = icmp eq ptr @absent, null
   %weak = select i1 %is_null, i32 19, i32 0
-  call void @"expect;"(i32 %weak, i32 19)
+  call void @"\22expect\22"(i32 %weak, i32 19)
   ret i32 0
 }
