@@ -8,7 +8,7 @@ mod intrinsics;
 mod loads;
 mod sources;
 
-use riffle_ir::{Constant, Value, mask};
+use riffle_ir::{Constant, Op, Value, mask};
 use smallvec::{SmallVec, smallvec};
 
 use self::sources::Request;
@@ -22,32 +22,51 @@ type Goals = SmallVec<[ByteMap; 2]>;
 impl Lower<'_> {
     pub(super) fn lower_shuffle(&mut self, value: Value) -> Lowered {
         let (a, b, mask) = self.func.shuffle(value).ok_or_else(|| self.unsupported())?;
-        let parts = match self.splat_of_scalar(value, a, mask) {
+        let (ty, layout) = (self.func.ty(value), self.result_layout(value));
+        let parts = match self.splat_of_scalar(layout, a, mask) {
             Some(parts) => parts,
             None => {
-                let goals = self.goals(value, [a, b], mask);
+                let goals = self.goals(layout, [a, b], mask);
                 self.shuffle_of_load(value, a, &goals).unwrap_or_else(|| self.shuffle_of_registers([a, b], &goals))
             }
         };
-        self.define(value, &parts);
+        if layout.bits == Layout::of(ty).bits {
+            self.define(value, &parts)
+        } else {
+            self.define_spaced(value, parts, layout.bits)
+        }
         Ok(())
     }
 
-    fn splat_of_scalar(&mut self, value: Value, vector: Value, mask: &[i32]) -> Option<Parts> {
-        let [_, scalar, lane] = self.func.matches(vector, riffle_ir::Op::InsertElement)?;
-        let ty = self.func.ty(value);
-        (ty.lane_bits() > 1 && self.func.bits(lane)? == mask::splat_lane(mask)? as u128).then_some(())?;
+    /// A short vector of integers that is only returned is made as it travels: spread over 64 bits.
+    fn result_layout(&self, value: Value) -> Layout {
+        let (func, ty) = (self.func, self.func.ty(value));
+        let is_short = ty.is_int() && ty.lane_bits() >= 8 && ty.bits() < 64 && matches!(ty.lanes(), 2 | 4);
+        let returned = || func.matches(func.terminator(func.block_of(value)?)?, Op::Return);
         let layout = Layout::of(ty);
-        let splat = self.splat_scalar(scalar, Shape::vector(layout.bits, layout.bytes_in(0) > 8));
-        Some(Parts::from_elem(splat, layout.parts() as usize))
+        if is_short && self.use_count(value) == 1 && returned() == Some([value]) {
+            layout.with_bits(64 / ty.lanes())
+        } else {
+            layout
+        }
+    }
+
+    fn splat_of_scalar(&mut self, layout: Layout, vector: Value, mask: &[i32]) -> Option<Parts> {
+        let [_, scalar, lane] = self.func.matches(vector, Op::InsertElement)?;
+        let ty = self.func.ty(scalar);
+        (ty.lane_bits() > 1 && self.func.bits(lane)? == mask::splat_lane(mask)? as u128).then_some(())?;
+        Some(Parts::from_elem(self.splat_scalar(scalar, layout.shape(0)), layout.parts()))
     }
 
     /// The bytes wanted in each register of a shuffle's result. The second operand's registers are
     /// numbered after the first's.
-    fn goals(&self, value: Value, operands: [Value; 2], mask: &[i32]) -> Goals {
-        let (from, to) = (Layout::of(self.func.ty(operands[0])), Layout::of(self.func.ty(value)));
-        let (read_bytes, written_bytes) = (from.bits as usize / 8, to.bits as usize / 8);
-        let (per_source, sources_each) = (from.per_part() as usize, from.parts() as usize);
+    fn goals(&self, to: Layout, operands: [Value; 2], mask: &[i32]) -> Goals {
+        let ty = self.func.ty(operands[0]);
+        let from = Layout::of(ty);
+        let (read_bytes, stride) = (from.bits as usize / 8, to.bits as usize / 8);
+        // Vectors of `i1` differ in lane size by their length, and all bytes of such a lane are equal.
+        let written_bytes = if ty.lane_bits() == 1 { stride } else { read_bytes };
+        let (per_source, sources_each) = (from.per_part() as usize, from.parts());
         let constants = operands.map(|operand| self.func.constant(operand));
         let is_blank = |lane: Constant| lane.is_undefined() || lane == Constant::ZERO;
         let blank = constants.map(|constant| {
@@ -55,7 +74,6 @@ impl Lower<'_> {
         });
         let goal = |lanes: &[i32]| {
             let mut goal = ByteMap::ANY;
-            // Only vectors of `i1` differ in lane size from their source, and all bytes of such a lane are equal.
             let parts = mask::split(lanes, from.lanes as usize, per_source);
             for (first, part) in (0..).step_by(per_source).zip(parts) {
                 for (lane, read) in mask::defined(&part.mask) {
@@ -64,7 +82,7 @@ impl Lower<'_> {
                     let constant =
                         constant.map(|constant| constant.element(source % sources_each * per_source + index));
                     for byte in 0..written_bytes {
-                        goal.0[(first + lane) * written_bytes + byte] = match &constant {
+                        goal.0[(first + lane) * stride + byte] = match &constant {
                             None => Byte::of(source, index * read_bytes + byte % read_bytes),
                             Some(constant) if constant.is_undefined() => Byte::ANY,
                             Some(_) => Byte::ZERO,
@@ -78,7 +96,7 @@ impl Lower<'_> {
     }
 
     fn shuffle_of_registers(&mut self, operands: [Value; 2], goals: &[ByteMap]) -> Parts {
-        let each = Layout::of(self.func.ty(operands[0])).parts() as usize;
+        let each = Layout::of(self.func.ty(operands[0])).parts();
         let reads_second = goals.iter().flat_map(ByteMap::reads).any(|(_, source, _)| source >= each);
         let (mut sources, mut dies) = (Parts::new(), SmallVec::<[bool; 8]>::new());
         for &operand in &operands[..1 + usize::from(reads_second)] {
