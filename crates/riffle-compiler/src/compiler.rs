@@ -2,7 +2,6 @@
 
 use riffle_ir::Module;
 
-use crate::pending::riffle_vectorize;
 use crate::pipeline::Pipeline;
 use crate::{Error, Remark};
 

@@ -1,5 +1,33 @@
-//! Riffle's vectorizer: SLP, reductions and loops over one plan.
+//! Riffle's vectorizer: SLP, reductions and loops over one plan. It knows a target only as a `CostModel`.
+//!
+//! `loops` and `slp` each copy some scalar code into a `body`, have `plan` choose which values share vectors, and
+//! have `emit` write that in a scratch function. `combine` narrows it, the target prices it, and the winner is
+//! spliced in.
 
+mod body;
 mod combine;
+mod emit;
+mod loops;
+mod plan;
+mod slp;
 
 pub use combine::combine;
+pub use loops::vectorize_loops;
+pub use slp::vectorize_straight_line;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// How many simple instructions' worth a straight-line tree must save.
+    pub slp_threshold: i32,
+    /// Whether trees of one operation may be reduced across lanes.
+    pub horizontal: bool,
+    pub force_width: Option<u32>,
+    pub force_interleave: Option<u32>,
+    pub remarks: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { slp_threshold: 0, horizontal: true, force_width: None, force_interleave: None, remarks: false }
+    }
+}

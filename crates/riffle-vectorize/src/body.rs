@@ -1,0 +1,284 @@
+//! The scalar code that a plan is made from: a private copy of one loop iteration, or of a region of a block.
+//!
+//! The copy has no control flow. Each access is a base plus a constant offset, all loads come before all stores,
+//! and whatever is made outside is an input. Planning may add to it freely; the function itself stays untouched.
+
+use std::sync::Arc;
+
+use cranelift_entity::SecondaryMap;
+use riffle_ir::{Align, Block, Builder, Flags, FloatPredicate, Function, Inst, NanRule, Op, Signature, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// How many operations behind an input are copied with it, so that narrowing sees where it came from.
+const INPUT_DEPTH: u32 = 3;
+
+/// Values of one type side by side. In a loop each stands for that value in every iteration of a vector step.
+pub(crate) type Lanes = SmallVec<[Value; 8]>;
+
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
+pub(crate) enum Role {
+    #[default]
+    Computed,
+    /// A phi of `[start, step]`.
+    Induction,
+    /// A phi that the loop keeps in a vector.
+    Carried,
+    /// A phi of `[value]`: that value in the iteration before.
+    Previous,
+    /// Part of a recurrence that has to go one iteration at a time, or made from one.
+    Serial,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Facts {
+    pub role: Role,
+    /// More than that of any operand; 0 for an invariant.
+    pub height: u32,
+    pub uses: u32,
+    /// Of an access, in bytes from its base.
+    pub offset: i64,
+    /// A join of tests, which is never poison.
+    frozen: bool,
+}
+
+pub(crate) struct Body {
+    /// Its entry holds the invariants, and `main` the rest.
+    pub func: Function,
+    pub main: Block,
+    pub is_loop: bool,
+    pub facts: SecondaryMap<Value, Facts>,
+    pub stores: Vec<Value>,
+    /// The function's value for each input that has one.
+    pub sources: FxHashMap<Value, Value>,
+    copies: FxHashMap<Value, Value>,
+}
+
+impl Body {
+    pub fn new(source: &Function, is_loop: bool) -> Body {
+        let mut func = Function::new(source.symbol, Arc::new(Signature::default()));
+        let main = func.add_block();
+        let (sources, copies) = Default::default();
+        Body { func, main, is_loop, facts: SecondaryMap::new(), stores: Vec::new(), sources, copies }
+    }
+
+    pub fn is_invariant(&self, value: Value) -> bool {
+        self.func.block_of(value) != Some(self.main)
+    }
+
+    pub fn role(&self, value: Value) -> Role {
+        self.facts[value].role
+    }
+
+    pub fn is_load(&self, value: Value) -> bool {
+        matches!(self.func[value].op, Op::Load(_))
+    }
+
+    /// The base and offset of a load or a store.
+    pub fn place(&self, access: Value) -> (Value, i64) {
+        let args = &self.func[access].args;
+        (args[args.len() - 1], self.facts[access].offset)
+    }
+
+    /// The type that a load or a store moves.
+    pub fn moved(&self, access: Value) -> Type {
+        self.func.ty(if self.is_load(access) { access } else { self.func[access].args[0] })
+    }
+
+    pub fn align(&self, access: Value) -> Align {
+        match self.func[access].op {
+            Op::Load(access) | Op::Store(access) => access.align,
+            _ => Align::BYTE,
+        }
+    }
+
+    /// How far a value moves in each iteration, if that is a constant.
+    pub fn step(&self, value: Value) -> Option<i64> {
+        match self.role(value) {
+            Role::Induction => self.func.signed(self.func[value].args[1]),
+            _ => self.is_invariant(value).then_some(0),
+        }
+    }
+
+    /// Whether a value is known for any iteration without computing others.
+    pub fn is_regular(&self, value: Value) -> bool {
+        self.is_invariant(value) || self.role(value) == Role::Induction
+    }
+
+    /// Adds an instruction: among the invariants, if it is one in a loop.
+    pub fn add(&mut self, inst: Inst) -> Value {
+        let can_hoist = self.is_loop && inst.op.is_pure() && !matches!(inst.op, Op::Div(_) | Op::Rem(_));
+        let is_invariant = can_hoist && inst.args.iter().all(|&arg| self.is_invariant(arg));
+        self.add_to(if is_invariant { self.func.entry() } else { self.main }, inst)
+    }
+
+    fn add_to(&mut self, block: Block, inst: Inst) -> Value {
+        let mut height = 0;
+        for &arg in &inst.args {
+            self.facts[arg].uses += 1;
+            height = height.max(self.facts[arg].height);
+        }
+        let value = Builder::new(&mut self.func, block).insert(inst);
+        self.facts[value].height = height + u32::from(block == self.main);
+        value
+    }
+
+    pub fn make(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags) -> Value {
+        self.add(Inst { flags, ..Inst::new(op, ty, args) })
+    }
+
+    /// As `make`, but never among the invariants, so that it can be a lane of a node.
+    pub fn make_variant(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags) -> Value {
+        self.add_to(self.main, Inst { flags, ..Inst::new(op, ty, args) })
+    }
+
+    pub fn binary(&mut self, op: Op, a: Value, b: Value, flags: Flags) -> Value {
+        self.make(op, self.func.ty(a), &[a, b], flags)
+    }
+
+    pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
+        let (ty, none) = (self.func.ty(then), Flags::empty());
+        if then == otherwise {
+            return then;
+        }
+        if ty != Type::I1 {
+            return self.make(Op::Select, ty, &[condition, then, otherwise], none);
+        }
+        // A short-circuit chain becomes a tree of one operation, once no poison can leak out of an unreached test.
+        match (self.func.bits(then), self.func.bits(otherwise)) {
+            (Some(1), Some(0)) => condition,
+            (Some(0), Some(1)) => self.binary(Op::Xor, condition, otherwise, none),
+            (Some(1), _) => self.join_tests(Op::Or, condition, otherwise),
+            (_, Some(0)) => self.join_tests(Op::And, condition, then),
+            _ => self.make(Op::Select, ty, &[condition, then, otherwise], none),
+        }
+    }
+
+    pub fn join_tests(&mut self, op: Op, a: Value, b: Value) -> Value {
+        let none = Flags::empty();
+        let [a, b] = [a, b]
+            .map(|test| if self.facts[test].frozen { test } else { self.make(Op::Freeze, Type::I1, &[test], none) });
+        let joined = self.binary(op, a, b, none);
+        self.facts[joined].frozen = true;
+        joined
+    }
+
+    pub fn phi(&mut self, role: Role, ty: Type, args: &[Value]) -> Value {
+        let phi = self.make(Op::Phi, ty, args, Flags::empty());
+        self.facts[phi].role = role;
+        phi
+    }
+
+    /// Makes a phi stand for `value` in the iteration before, and so come after it.
+    pub fn make_previous(&mut self, phi: Value, value: Value) {
+        self.func[phi].args.push(value);
+        self.facts[phi].role = Role::Previous;
+        self.facts[phi].height = self.facts[value].height + 1;
+        for &user in self.func[self.main].insts.iter().filter(|&&user| self.func[user].op != Op::Phi) {
+            self.facts[user].height =
+                1 + self.func[user].args.iter().map(|&arg| self.facts[arg].height).max().unwrap_or(0);
+        }
+    }
+
+    /// A load or a store like `access`, with the given operands: the base is the last.
+    pub fn access(&mut self, access: &Inst, args: &[Value], offset: i64) -> Value {
+        let value = self.add(Inst { location: access.location, ..Inst::new(access.op, access.ty, args) });
+        self.facts[value].offset = offset;
+        value
+    }
+
+    pub fn bind(&mut self, original: Value, copy: Value) {
+        self.copies.insert(original, copy);
+    }
+
+    pub fn copy_of(&self, original: Value) -> Option<Value> {
+        self.copies.get(&original).copied()
+    }
+
+    /// The copy of a value, or else a constant or an input for it.
+    pub fn import(&mut self, source: &Function, value: Value) -> Value {
+        self.import_within(source, value, INPUT_DEPTH)
+    }
+
+    fn import_within(&mut self, source: &Function, value: Value, depth: u32) -> Value {
+        let value = source.resolve(value);
+        let inst = &source[value];
+        if let Some(copy) = self.copy_of(value) {
+            return copy;
+        }
+        let copy = if let Some(constant) = source.constant(value) {
+            self.func.intern(inst.ty, constant.clone())
+        } else if depth > 0 && shapes_lanes(source, inst) {
+            let args: Lanes = inst.args.iter().map(|&arg| self.import_within(source, arg, depth - 1)).collect();
+            let op = self.func.import_op(source, inst.op);
+            let block = if args.iter().all(|&arg| self.is_invariant(arg)) { self.func.entry() } else { self.main };
+            self.add_to(block, Inst { flags: inst.flags, ..Inst::new(op, inst.ty, &args) })
+        } else {
+            let input = self.func.add_input(inst.ty);
+            self.sources.insert(input, value);
+            input
+        };
+        self.bind(value, copy);
+        copy
+    }
+
+    /// Copies a pure instruction. `licence` adds to its flags.
+    pub fn copy(&mut self, source: &Function, original: Value, licence: Flags) -> Value {
+        let inst = &source[original];
+        let args: Lanes = inst.args.iter().map(|&arg| self.import(source, arg)).collect();
+        let flags = inst.flags | if inst.ty.is_float() { licence } else { Flags::empty() };
+        let extreme = if inst.op == Op::Select { self.float_extreme(&args, flags) } else { None };
+        let copy = match (inst.op, extreme) {
+            (_, Some(op)) => self.binary(op, args[1], args[2], flags),
+            (Op::Select, _) if inst.ty == Type::I1 => self.select(args[0], args[1], args[2]),
+            (Op::Expect, _) => args[0],
+            (op, _) => {
+                let op = self.func.import_op(source, op);
+                self.add(Inst { flags, location: inst.location, ..Inst::new(op, inst.ty, &args) })
+            }
+        };
+        self.bind(original, copy);
+        copy
+    }
+
+    /// The minimum or maximum that a select stands for when neither NaNs nor the sign of zero matter.
+    fn float_extreme(&self, select: &[Value], flags: Flags) -> Option<Op> {
+        use FloatPredicate::*;
+        let test = &self.func[select[0]];
+        let Op::FCmp(mut predicate) = test.op else { return None };
+        if test.args[..] == [select[2], select[1]] {
+            predicate = predicate.swapped();
+        } else if test.args[..] != select[1..] {
+            return None;
+        }
+        match predicate {
+            _ if !flags.contains(Flags::NSZ) || !test.flags.contains(Flags::NNAN) => None,
+            Ogt | Oge | Ugt | Uge => Some(Op::FMax(NanRule::Number)),
+            Olt | Ole | Ult | Ule => Some(Op::FMin(NanRule::Number)),
+            _ => None,
+        }
+    }
+}
+
+/// Whether an instruction outside the body tells how wide its value really is, or which lane it repeats.
+fn shapes_lanes(source: &Function, inst: &Inst) -> bool {
+    match inst.op {
+        Op::Ext(_) => true,
+        Op::Add | Op::Sub | Op::And | Op::Xor | Op::Shr(_) => {
+            inst.args.iter().any(|&arg| source.constant(arg).is_some()) && inst.ty.lane_bits() > 8
+        }
+        Op::Shuffle(id) => riffle_ir::mask::splat_lane(&source[id]).is_some(),
+        Op::InsertElement => source.is_undefined(inst.args[0]),
+        _ => false,
+    }
+}
+
+/// Whether values of a type can be lanes.
+pub(crate) fn is_packable(ty: Type) -> bool {
+    !ty.is_aggregate() && matches!(ty.lane_bits(), 1 | 8 | 16 | 32 | 64)
+}
+
+/// Whether an access of this type can be part of a wider one.
+pub(crate) fn is_packable_in_memory(ty: Type) -> bool {
+    is_packable(ty) && ty.lane_bits() >= 8
+}

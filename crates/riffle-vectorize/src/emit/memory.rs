@@ -1,0 +1,225 @@
+//! Loads and stores of runs: accesses of one type, close together from one base.
+//!
+//! If the runs of successive iterations tile memory, one wide access serves the whole step, and a shuffle picks or
+//! places each field. Otherwise each iteration accesses its own run. A run may have holes only if it is loaded.
+
+use std::ops::Range;
+
+use riffle_ir::{Access, Align, Inst, Op, Type, Value, mask};
+use smallvec::SmallVec;
+
+use super::{Emitter, Spot};
+use crate::body::{Body, Lanes, is_packable_in_memory};
+use crate::plan::{DemandId, Plan};
+
+/// The most fields in a record that is loaded whole however few of them are used.
+const MAX_SPARSE_FIELDS: i64 = 8;
+/// The most bytes that one run may span, and that a hole in it may have.
+const MAX_RUN_BYTES: i64 = 1024;
+const MAX_HOLE_BYTES: i64 = 12;
+
+/// The loads of a plan, sorted by place and cut into runs.
+pub(super) struct Runs {
+    loads: Vec<Value>,
+    runs: Vec<(Range<usize>, bool)>,
+}
+
+fn sort_by_place(body: &Body, accesses: &mut [Value]) {
+    accesses.sort_by_key(|&access| {
+        let ((base, offset), ty) = (body.place(access), body.moved(access));
+        (base, ty.kind() as u8, ty.lane_bits(), ty.lanes(), offset)
+    });
+}
+
+/// How many bytes `b` lies after `a`, if both can be elements of one vector.
+fn distance(body: &Body, a: Value, b: Value) -> Option<i64> {
+    let ((base, offset), (other_base, other_offset), ty) = (body.place(a), body.place(b), body.moved(a));
+    let distance = other_offset
+        .checked_sub(offset)
+        .filter(|_| base == other_base && ty == body.moved(b) && is_packable_in_memory(ty))?;
+    (distance % i64::from(ty.lane().bytes()) == 0).then_some(distance)
+}
+
+impl Runs {
+    pub(super) fn new(body: &Body, plan: &Plan, width: u32) -> Runs {
+        let mut loads = plan.loads.clone();
+        sort_by_place(body, &mut loads);
+        let mut runs = Vec::new();
+        let mut start = 0;
+        while let Some(&first) = loads.get(start) {
+            let ty = body.moved(first);
+            let size = i64::from(ty.bytes());
+            let record = body.step(body.place(first).0).map_or(0, i64::saturating_abs);
+            let within =
+                |limit: i64| move |&&load: &&Value| distance(body, first, load).is_some_and(|at| at + size <= limit);
+            let fields = loads[start..].iter().take_while(within(record.min(MAX_RUN_BYTES))).count();
+            let is_dense = record <= MAX_SPARSE_FIELDS * size && size < 16 || record <= 2 * fields as i64 * size;
+            let tiles = width > 1
+                && fields > 0
+                && is_dense
+                && record <= MAX_RUN_BYTES
+                && record % i64::from(ty.lane().bytes()) == 0;
+            let length = if tiles {
+                fields
+            } else {
+                let is_close = |pair: &&[Value]| {
+                    distance(body, pair[0], pair[1]).is_some_and(|at| (size..=size + MAX_HOLE_BYTES).contains(&at))
+                };
+                1 + loads[start..]
+                    .windows(2)
+                    .take_while(|pair| is_close(pair) && within(MAX_RUN_BYTES)(&&pair[1]))
+                    .count()
+            };
+            runs.push((start..start + length, tiles));
+            start += length;
+        }
+        Runs { loads, runs }
+    }
+}
+
+/// The body's stores, in runs without holes.
+pub(crate) fn store_runs(body: &Body) -> Vec<Lanes> {
+    let mut stores = body.stores.clone();
+    sort_by_place(body, &mut stores);
+    let follows = |&a: &Value, &b: &Value| distance(body, a, b) == Some(body.moved(a).bytes().into());
+    stores.chunk_by(follows).map(Lanes::from_slice).collect()
+}
+
+impl Emitter<'_> {
+    /// Accesses `ty` at `bytes` from the place of `like`, in one iteration.
+    fn access(&mut self, like: Value, iteration: u32, bytes: i64, ty: Type, stored: Option<Value>) -> Value {
+        let (base, offset) = self.body.place(like);
+        let base = self.scalar(base, iteration);
+        let pointer = self.builder().offset(base, offset.wrapping_add(bytes));
+        let access = Access::plain(
+            self.body.align(like).at_offset(bytes).min(Align::of(ty.lane().bytes().next_power_of_two().into())),
+        );
+        let inst = match stored {
+            Some(value) => Inst::new(Op::Store(access), Type::VOID, &[value, pointer]),
+            None if self.reads_granules && ty.is_vector() => Inst::new(Op::GranuleLoad, ty, &[pointer]),
+            None => Inst::new(Op::Load(access), ty, &[pointer]),
+        };
+        let location = self.body.func[like].location;
+        self.builder().insert(Inst { location, ..inst })
+    }
+
+    pub(super) fn load_scalar(&mut self, load: Value, iteration: u32) -> Value {
+        self.access(load, iteration, 0, self.body.func.ty(load), None)
+    }
+
+    /// Loads the run that holds `load`, unless that would be a vector of one element.
+    pub(super) fn load_run_of(&mut self, load: Value) {
+        let body = self.body;
+        let Some((run, tiles)) = self.runs.runs.iter().find(|(run, _)| self.runs.loads[run.clone()].contains(&load))
+        else {
+            return;
+        };
+        let (members, tiles) = (Lanes::from_slice(&self.runs.loads[run.clone()]), *tiles);
+        let (first, ty) = (members[0], body.moved(load));
+        let element = i64::from(ty.lane().bytes());
+        let at = |member: Value| body.place(member).1 - body.place(first).1;
+        let span = at(members[members.len() - 1]) + i64::from(ty.bytes());
+        let step = body.step(body.place(first).0);
+        let spot = match step {
+            Some(step) if tiles => {
+                // The gap lies on the side of the iterations to come.
+                let (record, width) = (step.abs(), i64::from(self.width));
+                let start = if step < 0 { span - record * width } else { 0 };
+                self.reads_ahead |= span < record;
+                let vector = self.access(first, 0, start, ty.vector((record * width / element) as u32), None);
+                Spot { vector, first: (-start / element) as i32, stride: (step / element) as i32 }
+            }
+            _ if members.len() == 1 && !ty.is_vector() && (step != Some(0) || self.width == 1) => return,
+            _ => self.load_span(first, span),
+        };
+        for member in members {
+            self.spots[member] = Some(Spot { first: spot.first + (at(member) / element) as i32, ..spot });
+        }
+    }
+
+    /// Loads `span` bytes from the place of `first` in each iteration.
+    fn load_span(&mut self, first: Value, span: i64) -> Spot {
+        let lane = self.body.moved(first).lane();
+        let ty = lane.vector((span / i64::from(lane.bytes())) as u32);
+        let is_fixed = self.body.step(self.body.place(first).0) == Some(0);
+        let iterations = if is_fixed { 1 } else { self.width };
+        let parts: Lanes = (0..iterations).map(|iteration| self.access(first, iteration, 0, ty, None)).collect();
+        Spot { vector: self.builder().concat(&parts), first: 0, stride: if is_fixed { 0 } else { ty.lanes() as i32 } }
+    }
+
+    /// Where the loads among `lanes` lie once they are loaded apart from their run, for those that are better so:
+    /// a slice without holes that no whole register of the run holds.
+    pub(super) fn load_slices(&mut self, lanes: &[Value]) -> SmallVec<[Option<Spot>; 8]> {
+        let body = self.body;
+        let mut spots = SmallVec::new();
+        if self.width > 1 || lanes.len() < 2 {
+            return spots;
+        }
+        let mut loads: Lanes = lanes.iter().copied().filter(|lane| self.runs.loads.contains(lane)).collect();
+        sort_by_place(body, &mut loads);
+        loads.dedup();
+        let size = i64::from(body.func.ty(lanes[0]).bytes());
+        spots.resize(lanes.len(), None);
+        for slice in loads.chunk_by(|&a, &b| distance(body, a, b) == Some(size)).filter(|slice| slice.len() > 1) {
+            let span = slice.len() as i64 * size;
+            let run =
+                self.runs.runs.iter().map(|(run, _)| &self.runs.loads[run.clone()]).find(|run| run.contains(&slice[0]));
+            let start = run.and_then(|run| distance(body, run[0], slice[0])).unwrap_or(0);
+            if start % 16 == 0 || start / 16 == (start + span - 1) / 16 && slice.len() < loads.len() {
+                continue;
+            }
+            let spot = self.load_span(slice[0], span);
+            for (lane, found) in lanes.iter().zip(&mut spots) {
+                if let Some(position) = slice.iter().position(|load| load == lane) {
+                    *found = Some(Spot { first: (position as u32 * body.func.ty(*lane).lanes()) as i32, ..spot });
+                }
+            }
+        }
+        spots
+    }
+
+    /// Stores each run with the values that its demand names. Every load is made before any store.
+    pub fn emit_stores(&mut self, runs: &[(Lanes, DemandId)]) {
+        let (body, plan, width) = (self.body, self.plan, self.width);
+        let mut stores = Vec::new();
+        for (run, demand) in runs {
+            let (ty, values) = (body.moved(run[0]), &plan.demands[*demand].lanes);
+            let (span, elements) = (run.len() as i64 * i64::from(ty.bytes()), run.len() * ty.lanes() as usize);
+            let step = body.step(body.place(run[0]).0).filter(|step| step.saturating_abs() == span && width > 1);
+            let are_scalars =
+                values.iter().all(|&value| self.scalars.contains_key(&(value, 0)) && self.spots[value].is_none());
+            if are_scalars || !is_packable_in_memory(ty) || run.len() == 1 && step.is_none() {
+                for (iteration, (&store, &value)) in
+                    (0..width).flat_map(|iteration| run.iter().zip(values).map(move |pair| (iteration, pair)))
+                {
+                    stores.push((iteration, store, 0, self.scalar(value, iteration)));
+                }
+                continue;
+            }
+            let vector = self.vector(values);
+            match step {
+                Some(1..) => stores.push((0, run[0], 0, vector)),
+                Some(step) => {
+                    let backwards = mask::from_fn(elements * width as usize, |lane| {
+                        (width as usize - 1 - lane / elements) * elements + lane % elements
+                    });
+                    stores.push((0, run[0], step * i64::from(width - 1), self.builder().permute(vector, &backwards)));
+                }
+                None => stores.extend((0..width).map(|iteration| {
+                    (
+                        iteration,
+                        run[0],
+                        0,
+                        self.builder().permute(vector, &mask::sequence(iteration as usize * elements, elements)),
+                    )
+                })),
+            }
+        }
+        // An address may itself be loaded.
+        stores.iter().for_each(|&(iteration, store, ..)| _ = self.scalar(body.place(store).0, iteration));
+        stores.sort_by_key(|store| store.0);
+        for (iteration, store, bytes, value) in stores {
+            self.access(store, iteration, bytes, self.scratch.func.ty(value), Some(value));
+        }
+    }
+}

@@ -1,0 +1,407 @@
+//! Turns a plan into vector code in a scratch function, for some number of iterations at a time.
+//!
+//! A vector holds its lanes for the first iteration, then for the second, and so on. The emitter knows where each
+//! value lies in which vector, and meets a demand with one shuffle over all the vectors concerned. The code is
+//! naive and wide: `combine` narrows it and merges the shuffles, and the target splits it into registers.
+
+mod horizontal;
+mod memory;
+mod scratch;
+
+use cranelift_entity::SecondaryMap;
+pub(crate) use horizontal::Reducer;
+pub(crate) use memory::store_runs;
+use riffle_ir::{Block, Builder, Constant, Flags, Function, Inst, Op, Sign, Type, Value, mask};
+use rustc_hash::FxHashMap;
+pub(crate) use scratch::{Argument, Scratch};
+use smallvec::SmallVec;
+
+use crate::body::{Body, Lanes, Role};
+use crate::plan::{DemandId, Kind, Node, Plan, dedup};
+
+/// Where a value lies in a vector: its first element in iteration 0, and the distance to the next iteration's.
+#[derive(Clone, Copy)]
+struct Spot {
+    vector: Value,
+    first: i32,
+    stride: i32,
+}
+
+pub(crate) struct Emitter<'a> {
+    pub body: &'a Body,
+    pub plan: &'a Plan,
+    /// Iterations in one step.
+    pub width: u32,
+    pub scratch: Scratch,
+    /// Where instructions go, other than invariant ones.
+    pub block: Block,
+    /// In a loop, the number of the step's first iteration, and that number in the first step.
+    pub index: Option<(Value, Value)>,
+    /// Whether each step starts `width` iterations after the one before.
+    pub steps_evenly: bool,
+    /// Whether loads are aligned granules that may reach past what the source reads.
+    pub reads_granules: bool,
+    /// Whether a load reads a gap that only a further iteration shows to be there.
+    pub reads_ahead: bool,
+    invariants: SecondaryMap<Value, Option<Value>>,
+    spots: SecondaryMap<Value, Option<Spot>>,
+    scalars: FxHashMap<(Value, u32), Value>,
+    runs: memory::Runs,
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(source: &Function, body: &'a Body, plan: &'a Plan, width: u32) -> Self {
+        let scratch = Scratch::new(source);
+        let mut emitter = Emitter {
+            body,
+            plan,
+            width,
+            block: scratch.func.entry(),
+            scratch,
+            index: None,
+            steps_evenly: true,
+            reads_granules: false,
+            reads_ahead: false,
+            invariants: SecondaryMap::with_capacity(body.func.values.len()),
+            spots: SecondaryMap::with_capacity(body.func.values.len()),
+            scalars: FxHashMap::default(),
+            runs: memory::Runs::new(body, plan, width),
+        };
+        for &value in &body.func[body.func.entry()].insts {
+            let args: Lanes = body.func[value].args.iter().map(|&arg| emitter.invariant(arg)).collect();
+            emitter.invariants[value] = Some(emitter.copy(value, &args));
+        }
+        emitter
+    }
+
+    pub fn builder(&mut self) -> Builder<'_> {
+        Builder::new(&mut self.scratch.func, self.block)
+    }
+
+    /// Builds before the loop.
+    pub fn setup(&mut self) -> Builder<'_> {
+        let entry = self.scratch.func.entry();
+        Builder::new(&mut self.scratch.func, entry)
+    }
+
+    pub fn invariant(&mut self, value: Value) -> Value {
+        let (func, scratch) = (&self.body.func, &mut self.scratch);
+        *self.invariants[value].get_or_insert_with(|| match func.constant(value) {
+            Some(constant) => scratch.func.intern(func.ty(value), constant.clone()),
+            None => scratch.argument(Argument::Input(value), func.ty(value)),
+        })
+    }
+
+    fn copy(&mut self, value: Value, args: &[Value]) -> Value {
+        let inst = &self.body.func[value];
+        let op = self.scratch.func.import_op(&self.body.func, inst.op);
+        self.builder().insert(Inst { flags: inst.flags, location: inst.location, ..Inst::new(op, inst.ty, args) })
+    }
+
+    /// Records that `vector` holds these lanes.
+    pub fn define(&mut self, lanes: &[Value], vector: Value) {
+        if !self.scratch.func.ty(vector).is_vector() {
+            return self.define_scalar(lanes[0], 0, vector);
+        }
+        let elements = self.body.func.ty(lanes[0]).lanes() as i32;
+        for (position, &lane) in (0..).zip(lanes) {
+            self.spots[lane] = Some(Spot { vector, first: position * elements, stride: lanes.len() as i32 * elements });
+        }
+    }
+
+    pub fn define_scalar(&mut self, value: Value, iteration: u32, scalar: Value) {
+        self.scalars.insert((value, iteration), scalar);
+    }
+
+    /// Emits every node that is free of serial recurrences.
+    pub fn emit_nodes(&mut self) {
+        let plan = self.plan;
+        for node in plan.nodes.iter().filter(|node| self.body.role(node.lanes[0]) != Role::Serial) {
+            match node.kind {
+                Kind::Scalar if self.body.role(node.lanes[0]) == Role::Previous => {}
+                Kind::Scalar => (0..self.width).for_each(|iteration| self.emit_scalar(node.lanes[0], iteration)),
+                Kind::Lanewise => self.emit_lanewise(node),
+                Kind::Horizontal(reduction, flags) => self.emit_horizontal(node, reduction, flags),
+                Kind::Bits => self.emit_bits(node),
+            }
+        }
+    }
+
+    /// Emits one iteration of the serial nodes.
+    pub fn emit_serial_nodes(&mut self, iteration: u32) {
+        let plan = self.plan;
+        for node in plan.nodes.iter().filter(|node| self.body.role(node.lanes[0]) == Role::Serial) {
+            self.emit_scalar(node.lanes[0], iteration);
+        }
+    }
+
+    fn emit_scalar(&mut self, value: Value, iteration: u32) {
+        let scalar = if self.body.is_load(value) {
+            self.load_scalar(value, iteration)
+        } else {
+            let args: Lanes = self.body.func[value].args.iter().map(|&arg| self.scalar(arg, iteration)).collect();
+            self.copy(value, &args)
+        };
+        self.define_scalar(value, iteration, scalar);
+    }
+
+    fn emit_lanewise(&mut self, node: &Node) {
+        let body = self.body;
+        let inst = &body.func[node.lanes[0]];
+        let copies = node.lanes.len() as u32 * self.width;
+        if copies == 1 && inst.op != Op::Phi {
+            return self.emit_scalar(node.lanes[0], 0);
+        }
+        if inst.op == Op::ExtractElement {
+            return node.lanes.iter().for_each(|&lane| self.locate_element(lane));
+        }
+        let operands = &node.operands[..node.operands.len() - usize::from(inst.op == Op::InsertElement)];
+        let args: Lanes = operands.iter().map(|&operand| self.demanded(operand)).collect();
+        let (ty, own) = (inst.ty.vector(inst.ty.lanes() * copies), inst.ty.lanes() as usize);
+        let vector = match inst.op {
+            Op::Phi => self.previous(node.lanes[0], args[0]),
+            Op::Shuffle(id) => {
+                let source = body.func.ty(inst.args[0]).lanes() as i32;
+                let shifted = |copy: i32, lane: i32| match lane {
+                    ..0 => mask::POISON,
+                    _ => copy * source + lane % source + lane / source * source * copies as i32,
+                };
+                let lanes: Vec<i32> = (0..copies as i32)
+                    .flat_map(|copy| body.func[id].iter().map(move |&lane| shifted(copy, lane)))
+                    .collect();
+                self.builder().shuffle(args[0], args[1], &lanes)
+            }
+            Op::InsertElement => {
+                let (at, count) = (body.func.bits(inst.args[2]).unwrap_or(0) as usize, copies as usize);
+                let picks = (0..own * count)
+                    .map(|lane| if lane % own == at { (1, (lane / own) as i32) } else { (0, lane as i32) });
+                self.gather(&args, picks.map(Some))
+            }
+            op => {
+                let flags = node.lanes.iter().fold(Flags::all(), |flags, &lane| flags & body.func[lane].flags);
+                self.builder().insert(Inst { flags, location: inst.location, ..Inst::new(op, ty, &args) })
+            }
+        };
+        self.define(&node.lanes, vector);
+    }
+
+    /// An extracted element needs no instruction: it already lies in a vector.
+    fn locate_element(&mut self, extract: Value) {
+        let args = &self.body.func[extract].args;
+        let element = self.body.func.bits(args[1]).unwrap_or(0) as i32;
+        let whole = self.spot(args[0]).unwrap_or_else(|| {
+            let stride = self.body.func.ty(args[0]).lanes() as i32;
+            Spot { vector: self.vector(&args[..1]), first: 0, stride }
+        });
+        self.spots[extract] = Some(Spot { first: whole.first + element, ..whole });
+    }
+
+    /// Each iteration's value of the iteration before; the first comes from the last step.
+    fn previous(&mut self, phi: Value, current: Value) -> Value {
+        let (ty, width) = (self.scratch.func.ty(current), self.width);
+        let start = self.scratch.argument(Argument::State(phi), ty.lane());
+        let start = self.setup().splat(start, width);
+        let last_step = self.builder().phi(ty, &[start, current]);
+        self.builder().shuffle(last_step, current, &mask::sequence(width as usize - 1, width as usize))
+    }
+
+    /// A value in one iteration of the step.
+    pub fn scalar(&mut self, value: Value, iteration: u32) -> Value {
+        if self.body.is_invariant(value) {
+            return self.invariant(value);
+        }
+        if let Some(&known) = self.scalars.get(&(value, iteration)) {
+            return known;
+        }
+        let ty = self.body.func.ty(value);
+        let scalar = match self.spots[value] {
+            _ if self.body.role(value) == Role::Induction => self.induction_scalar(value, iteration),
+            Some(spot) if !self.body.is_load(value) || self.reads_granules => {
+                let first = spot.first + iteration as i32 * spot.stride;
+                if ty.is_vector() {
+                    self.builder().permute(spot.vector, &mask::sequence(first as usize, ty.lanes() as usize))
+                } else {
+                    self.builder().extract(spot.vector, first as u32)
+                }
+            }
+            _ => self.load_scalar(value, iteration),
+        };
+        self.define_scalar(value, iteration, scalar);
+        scalar
+    }
+
+    fn induction_scalar(&mut self, induction: Value, iteration: u32) -> Value {
+        let [start, step] = [0, 1].map(|index| self.invariant(self.body.func[induction].args[index]));
+        let (base, steps) = match self.index {
+            Some((index, _)) if iteration == 0 => (start, index),
+            _ => (self.scalar(induction, 0), self.scratch.func.int(Type::I64, iteration.into())),
+        };
+        advance(&mut self.builder(), base, step, steps)
+    }
+
+    fn induction_vector(&mut self, induction: Value) -> Value {
+        let [start, step] = [0, 1].map(|index| self.invariant(self.body.func[induction].args[index]));
+        let (ty, width) = (self.body.func.ty(induction), self.width);
+        let counting = Constant::vector((0..width).map(|lane| Constant::int(ty, lane.into())).collect());
+        let counting = self.scratch.func.intern(ty.vector(width), counting);
+        let steps = self.setup().splat(step, width);
+        let offsets = self.setup().binary(Op::Mul, steps, counting);
+        let Some((_, first)) = self.index.filter(|_| self.steps_evenly) else {
+            let current = self.scalar(induction, 0);
+            let current = self.builder().splat(current, width);
+            return self.builder().binary(Op::Add, current, offsets);
+        };
+        let mut setup = self.setup();
+        let start = advance(&mut setup, start, step, first);
+        let start = setup.splat(start, width);
+        let start = setup.binary(Op::Add, start, offsets);
+        let stride = setup.binary_int(Op::Mul, steps, width.into());
+        let phi = self.builder().phi(ty.vector(width), &[start]);
+        let next = self.builder().binary(Op::Add, phi, stride);
+        self.scratch.func[phi].args.push(next);
+        phi
+    }
+
+    /// Where a value lies, making its vector if it is a leaf. `None` for a value that exists as scalars only.
+    fn spot(&mut self, value: Value) -> Option<Spot> {
+        let ty = self.body.func.ty(value);
+        if self.spots[value].is_none() {
+            if self.body.is_invariant(value) && ty.is_vector() {
+                return Some(Spot { vector: self.invariant(value), first: 0, stride: 0 });
+            } else if self.body.role(value) == Role::Induction && self.width > 1 && ty.is_int() {
+                let vector = self.induction_vector(value);
+                self.define(&[value], vector);
+            } else if self.body.is_load(value) {
+                self.load_run_of(value);
+            }
+        }
+        if self.spots[value].is_none() && ty.is_vector() {
+            let parts: Lanes = (0..self.width).map(|iteration| self.scalar(value, iteration)).collect();
+            let vector = self.builder().concat(&parts);
+            self.define(&[value], vector);
+        }
+        self.spots[value]
+    }
+
+    pub fn demanded(&mut self, demand: DemandId) -> Value {
+        let plan = self.plan;
+        self.vector(&plan.demands[demand].lanes)
+    }
+
+    /// A vector of these lanes in every iteration.
+    pub fn vector(&mut self, lanes: &[Value]) -> Value {
+        let ty = self.body.func.ty(lanes[0]);
+        let (elements, count) = (ty.lanes() as i32, lanes.len() as u32 * self.width);
+        let mut invariants: Lanes = lanes.iter().copied().filter(|&lane| self.body.is_invariant(lane)).collect();
+        if invariants.len() == lanes.len() && !ty.is_vector() {
+            let scalars: Lanes = lanes.iter().map(|&lane| self.invariant(lane)).collect();
+            return build_vector(&mut self.setup(), &scalars, count);
+        }
+        dedup(&mut invariants);
+        let shared = (!invariants.is_empty() && !ty.is_vector() && self.body.is_loop).then(|| {
+            let scalars: Lanes = invariants.iter().map(|&lane| self.invariant(lane)).collect();
+            build_vector(&mut self.setup(), &scalars, scalars.len() as u32)
+        });
+        let sliced = self.load_slices(lanes);
+        let mut sources = Lanes::new();
+        let mut places: SmallVec<[Option<(usize, Spot)>; 8]> = SmallVec::new();
+        for (position, &lane) in lanes.iter().enumerate() {
+            let spot = match (shared, invariants.iter().position(|&other| other == lane)) {
+                (Some(vector), Some(first)) => Some(Spot { vector, first: first as i32, stride: 0 }),
+                _ => sliced.get(position).copied().flatten().or_else(|| self.spot(lane)),
+            };
+            places.push(spot.map(|spot| (index_in(&mut sources, spot.vector), spot)));
+        }
+        let slots = || {
+            (0..self.width)
+                .flat_map(|iteration| lanes.iter().zip(&places).map(move |(&lane, place)| (iteration, lane, *place)))
+        };
+        let loose: Vec<_> = (0..)
+            .zip(slots())
+            .filter(|slot| slot.1.2.is_none())
+            .map(|(at, (iteration, lane, _))| (at, lane, iteration))
+            .collect();
+        let picks: Vec<_> = slots()
+            .flat_map(|(iteration, _, place)| {
+                (0..elements).map(move |element| {
+                    place.map(|(source, spot)| (source, spot.first + iteration as i32 * spot.stride + element))
+                })
+            })
+            .collect();
+        let loose: Vec<(u32, Value)> =
+            loose.into_iter().map(|(at, lane, iteration)| (at, self.scalar(lane, iteration))).collect();
+        if sources.is_empty() {
+            let scalars: Lanes = loose.iter().map(|entry| entry.1).collect();
+            return build_vector(&mut self.builder(), &scalars, count);
+        }
+        let gathered = self.gather(&sources, picks.into_iter());
+        loose.into_iter().fold(gathered, |vector, (at, scalar)| self.builder().insert_lane(vector, scalar, at))
+    }
+
+    /// One shuffle over any number of vectors: each pick is a source and an element of it.
+    fn gather(&mut self, sources: &[Value], picks: impl Iterator<Item = Option<(usize, i32)>>) -> Value {
+        let mut b = self.builder();
+        let longest = sources.iter().map(|&source| b.ty(source).lanes()).max().unwrap_or(1);
+        let is_even = sources.iter().all(|&source| b.ty(source).lanes() == longest);
+        let length = if sources.len() <= 2 && is_even { longest } else { longest.next_power_of_two() } as i32;
+        let lanes: Vec<i32> =
+            picks.map(|pick| pick.map_or(mask::POISON, |(source, element)| source as i32 * length + element)).collect();
+        let pad = |b: &mut Builder, vector: Value, length: i32| {
+            let own = b.ty(vector).lanes() as i32;
+            b.permute(vector, &(0..length).map(|lane| if lane < own { lane } else { mask::POISON }).collect::<Vec<_>>())
+        };
+        if let [only] = sources {
+            return b.permute(*only, &lanes);
+        }
+        let padded: Lanes = sources.iter().map(|&source| pad(&mut b, source, length)).collect();
+        let (low, high) = padded.split_at(padded.len().next_power_of_two() / 2);
+        let (low_half, high_half) = (b.concat(low), b.concat(high));
+        let high_half = pad(&mut b, high_half, length * low.len() as i32);
+        b.shuffle(low_half, high_half, &lanes)
+    }
+}
+
+fn index_in(list: &mut Lanes, value: Value) -> usize {
+    list.iter().position(|&other| other == value).unwrap_or_else(|| {
+        list.push(value);
+        list.len() - 1
+    })
+}
+
+/// A vector of `count` lanes that repeats `scalars`. Each distinct one is inserted once.
+fn build_vector(b: &mut Builder, scalars: &[Value], count: u32) -> Value {
+    let lane = b.ty(scalars[0]);
+    let repeated = || scalars.iter().cycle().take(count as usize);
+    if let Some(constants) = repeated().map(|&scalar| b.func.constant(scalar).cloned()).collect() {
+        return b.func.intern(lane.vector(count), Constant::vector(constants));
+    }
+    let mut distinct = Lanes::new();
+    let lanes: Vec<i32> = repeated().map(|&scalar| index_in(&mut distinct, scalar) as i32).collect();
+    if let [only] = distinct[..] {
+        return b.splat(only, count);
+    }
+    let constants =
+        distinct.iter().map(|&scalar| b.func.constant(scalar).cloned().unwrap_or(Constant::Poison)).collect();
+    let mut vector = b.func.intern(lane.vector(distinct.len() as u32), Constant::vector(constants));
+    for (at, &scalar) in (0..).zip(&distinct) {
+        if b.func.constant(scalar).is_none() {
+            vector = b.insert_lane(vector, scalar, at);
+        }
+    }
+    b.permute(vector, &lanes)
+}
+
+/// `start + step * steps`, for an integer or a pointer and an `i64` number of steps.
+pub(crate) fn advance(b: &mut Builder, start: Value, step: Value, steps: Value) -> Value {
+    let ty = b.ty(start);
+    match (b.func.signed(step), b.func.signed(steps)) {
+        (Some(0), _) | (_, Some(0)) => start,
+        (Some(step), Some(steps)) if ty.is_ptr() => b.offset(start, step.wrapping_mul(steps)),
+        (Some(step @ 1..=0xffff_ffff), _) if ty.is_ptr() => b.binary(Op::PtrAdd(step as u32), start, steps),
+        _ => {
+            let steps = b.resize(steps, ty.lane_bits(), Sign::Unsigned);
+            let distance = if b.func.bits(step) == Some(1) { steps } else { b.binary(Op::Mul, steps, step) };
+            b.binary(if ty.is_ptr() { Op::PtrAdd(1) } else { Op::Add }, start, distance)
+        }
+    }
+}

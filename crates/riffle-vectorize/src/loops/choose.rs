@@ -1,0 +1,231 @@
+//! Weighs a loop's candidates. Each strategy is priced at the width that fills its narrowest registers; the best is
+//! then tried with several of those steps in one, and given a narrower loop for what is left over.
+
+use riffle_ir::{Context, CostModel, Function, Price, WeighedPlan};
+
+use super::carried::{Carried, Kind};
+use super::flatten::Flat;
+use super::step::{self, LoopPlan, Shape, Stage};
+use super::{Hints, Missed};
+use crate::emit::store_runs;
+use crate::plan::Strategy;
+
+/// A vector loop must take at most this share of the scalar loop's cycles, to pay for its size and its set-up.
+const WORTHWHILE: f32 = 0.9;
+/// The same for doing several steps in one.
+const WORTH_INTERLEAVING: f32 = 0.95;
+/// A step grows by interleaving until it has about this many instructions.
+const INTERLEAVED_SIZE: u32 = 40;
+const MAX_INTERLEAVE: u32 = 4;
+/// The most bytes that one step takes from one base.
+const MAX_STEP_BYTES: u32 = 256;
+const MAX_WIDTH: u32 = 64;
+/// With more fields in a record than this, only packing is tried, if it finds anything.
+const MAX_FIELDS_ACROSS: usize = 8;
+
+pub(super) struct Chooser<'a> {
+    pub func: &'a Function,
+    pub cx: &'a Context,
+    pub model: &'a dyn CostModel,
+    pub carried: &'a Carried,
+    pub hints: Hints,
+    pub max_width: u32,
+    /// The trip count, if it is a constant.
+    pub count: Option<u64>,
+    /// Whether an iteration may be done twice.
+    pub can_repeat: bool,
+    pub weighed: Vec<WeighedPlan>,
+}
+
+pub(super) struct Choice {
+    /// The widest first.
+    pub stages: Vec<Stage>,
+    /// Estimated cycles for one iteration of the source.
+    pub scalar_cycles: f32,
+    pub vector_cycles: f32,
+}
+
+struct Candidate {
+    stage: Stage,
+    price: Price,
+    entry: usize,
+}
+
+impl Candidate {
+    fn cycles_per_iteration(&self) -> f32 {
+        // Between equal estimates, fewer instructions leave more room for what surrounds the loop.
+        (self.price.body.cycles() + self.price.body.instructions as f32 / 256.0) / self.stage.shape.width as f32
+    }
+}
+
+impl Chooser<'_> {
+    pub fn choose(&mut self, flat: &mut Flat) -> Result<Choice, Missed> {
+        let scalar = LoopPlan::new(flat, self.carried, Strategy::Scalar, false).ok_or(Missed::TooLarge)?;
+        let scalar = self.weigh(flat, &scalar, 1, 1).ok_or(Missed::Unpriced)?;
+        let plans = self.plans(flat);
+        let mut best: Option<(Candidate, &LoopPlan)> = None;
+        for plan in &plans {
+            let width = self.hints.width.unwrap_or_else(|| natural_width(flat, plan)).min(self.widest());
+            let least = if plan.plan.is_packed() && !self.carried.kinds.contains(&Kind::Previous) { 1 } else { 2 };
+            let Some(mut candidate) = self.weigh(flat, plan, width.max(least), 1).filter(|_| least <= self.widest())
+            else {
+                continue;
+            };
+            if candidate.price.body.spills > 0 && width / 2 >= least && self.hints.width.is_none() {
+                candidate = self
+                    .weigh(flat, plan, width / 2, 1)
+                    .filter(|half| is_better(half, &candidate, 1.0))
+                    .unwrap_or(candidate);
+            }
+            if best.as_ref().is_none_or(|(best, _)| is_better(&candidate, best, 1.0)) {
+                best = Some((candidate, plan));
+            }
+        }
+        let (single, plan) = best.ok_or(Missed::Unpriced)?;
+        let single_width = single.stage.shape.width;
+        let main = self.interleave(flat, plan, single);
+        let (scalar_cycles, vector_cycles) =
+            (scalar.price.body.cycles(), main.price.body.cycles() / main.stage.shape.width as f32);
+        if !self.hints.forced && !is_better(&main, &scalar, WORTHWHILE) {
+            self.weighed[scalar.entry].chosen = true;
+            return Err(Missed::Unprofitable {
+                scalar_cycles,
+                vector_cycles,
+                is_serial: self.carried.kinds.contains(&Kind::Serial),
+            });
+        }
+        self.weighed[main.entry].chosen = true;
+        let remainder = self.remainder(flat, plan, &main, single_width, scalar_cycles);
+        Ok(Choice {
+            stages: [Some(main.stage), remainder].into_iter().flatten().collect(),
+            scalar_cycles,
+            vector_cycles,
+        })
+    }
+
+    fn plans(&self, flat: &mut Flat) -> Vec<LoopPlan> {
+        let mut plan = |strategy| LoopPlan::new(flat, self.carried, strategy, self.hints.horizontal);
+        let packed = plan(Strategy::Packed);
+        let alternating =
+            packed.as_ref().filter(|packed| packed.plan.could_alternate).and_then(|_| plan(Strategy::Alternating));
+        let mut plans: Vec<LoopPlan> =
+            packed.into_iter().chain(alternating).filter(|plan| plan.plan.is_packed()).collect();
+        if plans.is_empty() || widest_record(flat) <= MAX_FIELDS_ACROSS {
+            plans.splice(..0, LoopPlan::new(flat, self.carried, Strategy::Across, false));
+        }
+        plans
+    }
+
+    /// The widest step that the dependences and the trip count allow.
+    fn widest(&self) -> u32 {
+        let allowed = self.count.map_or(MAX_WIDTH, |count| count.clamp(1, MAX_WIDTH.into()) as u32).min(self.max_width);
+        1 << allowed.ilog2()
+    }
+
+    fn build(&self, flat: &Flat, plan: &LoopPlan, shape: Shape) -> Stage {
+        let mut stage = step::emit(self.func, flat, self.carried, plan, shape);
+        if plan.strategy != Strategy::Scalar {
+            stage.scratch.improve(self.cx, self.model);
+        }
+        stage
+    }
+
+    fn weigh(&mut self, flat: &Flat, plan: &LoopPlan, width: u32, accumulators: u32) -> Option<Candidate> {
+        let stage = self.build(flat, plan, Shape { width, accumulators, overlaps: false });
+        let price = stage.scratch.price(self.cx, self.model)?;
+        let cost = price.body;
+        let limit = if cost.latency > cost.throughput { "recurrence" } else { cost.busiest };
+        self.weighed.push(WeighedPlan {
+            width,
+            cycles: cost.cycles(),
+            instructions: cost.instructions,
+            limit,
+            chosen: false,
+        });
+        Some(Candidate { stage, price, entry: self.weighed.len() - 1 })
+    }
+
+    /// Several steps in one spread the loop's own instructions, and hide the latency of its reductions.
+    fn interleave(&mut self, flat: &Flat, plan: &LoopPlan, single: Candidate) -> Candidate {
+        let (cost, width) = (single.price.body, single.stage.shape.width);
+        let for_size = INTERLEAVED_SIZE / cost.instructions.max(1);
+        let can_hide_latency = !self.carried.kinds.contains(&Kind::Serial);
+        let for_latency =
+            if can_hide_latency { ((cost.latency / cost.throughput).ceil() as u32).next_power_of_two() } else { 1 };
+        let wanted = self.hints.interleave.unwrap_or(for_size.max(for_latency).clamp(1, MAX_INTERLEAVE));
+        let mut factor = 1 << wanted.clamp(1, (self.widest() / width).max(1)).ilog2();
+        while factor > 1 {
+            match self.weigh(flat, plan, width * factor, factor) {
+                Some(wider) if self.hints.interleave.is_some() || is_better(&wider, &single, WORTH_INTERLEAVING) => {
+                    return wider;
+                }
+                Some(wider) if wider.price.body.spills == 0 => break,
+                _ => factor /= 2,
+            }
+        }
+        single
+    }
+
+    fn remainder(
+        &mut self,
+        flat: &Flat,
+        plan: &LoopPlan,
+        main: &Candidate,
+        single_width: u32,
+        scalar_cycles: f32,
+    ) -> Option<Stage> {
+        let main_width = main.stage.shape.width;
+        let width = if main_width >= 32 { 8 } else { 4.min(single_width).min(main_width / 2) };
+        let leaves_some =
+            self.count.is_none_or(|count| main.stage.reads_ahead || count % u64::from(main_width) >= width.into());
+        let gains = width as f32 * scalar_cycles * WORTHWHILE
+            > main.price.body.cycles() * single_width as f32 / main_width as f32 * 0.5;
+        let overlaps = self.can_repeat;
+        (width >= 2 && leaves_some && gains && self.hints.width.is_none())
+            .then(|| self.build(flat, plan, Shape { width, accumulators: 1, overlaps }))
+    }
+}
+
+fn is_better(candidate: &Candidate, other: &Candidate, margin: f32) -> bool {
+    candidate.cycles_per_iteration() < other.cycles_per_iteration() * margin
+}
+
+/// The most fields that one iteration accesses in one record.
+fn widest_record(flat: &Flat) -> usize {
+    let stored = store_runs(&flat.body).iter().map(|run| run.len()).max().unwrap_or(0);
+    let fields = |base| {
+        let loads = flat.touches.iter().filter(|touch| touch.base == base && !touch.is_store);
+        let record = flat.body.step(base).map_or(usize::MAX, |step| step.unsigned_abs() as usize);
+        loads
+            .enumerate()
+            .map(|(before, touch)| (before + 1).min(record / touch.ty.bytes() as usize))
+            .last()
+            .unwrap_or(0)
+    };
+    let mut bases: Vec<_> = flat.touches.iter().map(|touch| touch.base).collect();
+    bases.sort_unstable();
+    bases.dedup();
+    bases.into_iter().map(fields).fold(stored, usize::max)
+}
+
+/// The fewest iterations that fill whole registers with what the plan takes from each base in one.
+fn natural_width(flat: &Flat, plan: &LoopPlan) -> u32 {
+    let body = &flat.body;
+    let moving =
+        plan.plan.loads.iter().chain(&body.stores).filter(|&&access| body.step(body.place(access).0) != Some(0));
+    let mut streams: Vec<(_, u32, u32)> = Vec::new();
+    for &access in moving {
+        let (key, size) = ((body.place(access).0, body.is_load(access)), body.moved(access).bytes());
+        match streams.iter_mut().find(|stream| stream.0 == key) {
+            Some((_, narrowest, total)) => (*narrowest, *total) = (size.min(*narrowest), *total + size),
+            None => streams.push((key, size, size)),
+        }
+    }
+    let record = |&((base, _), _, total): &((_, bool), u32, u32)| {
+        body.step(base).map_or(total, |step| total.min(step.unsigned_abs() as u32).max(1))
+    };
+    let unit = |stream: &(_, u32, u32)| if plan.plan.is_packed() { record(stream) } else { stream.1 };
+    let filling = streams.iter().map(|stream| 16 >> unit(stream).trailing_zeros().min(4)).max().unwrap_or(4);
+    let fitting = streams.iter().map(|stream| (MAX_STEP_BYTES / record(stream)).max(1)).min().unwrap_or(MAX_WIDTH);
+    filling.min(1 << fitting.ilog2())
+}

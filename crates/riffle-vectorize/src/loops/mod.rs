@@ -1,0 +1,332 @@
+//! The loop vectorizer. Each innermost loop is counted, flattened into a body, and checked for dependences;
+//! then its candidates are priced, and the best is put in front of it.
+
+mod carried;
+mod choose;
+mod dependence;
+mod flatten;
+mod missed;
+mod search;
+mod selection;
+mod skeleton;
+mod step;
+mod stream;
+
+use carried::{Carried, Kind};
+use choose::Chooser;
+use flatten::Flat;
+use missed::Missed;
+use riffle_ir::analysis::alias::Aliases;
+use riffle_ir::analysis::induction::{Cycle, ExitTest};
+use riffle_ir::analysis::{Dominators, LoopId, Loops, Uses};
+use riffle_ir::{Attr, Block, Context, CostModel, Flags, Function, Op, Reduction, Remark, Type, Value, WeighedPlan};
+use skeleton::{Ending, Outcome, Skeleton};
+use step::LoopPlan;
+
+use crate::Options;
+use crate::plan::Strategy;
+
+const PASS: &str = "loop-vectorize";
+const MAX_BLOCKS: usize = 48;
+const MAX_INSTS: usize = 1500;
+
+/// What the options and a loop's metadata ask for.
+#[derive(Clone, Copy)]
+struct Hints {
+    width: Option<u32>,
+    interleave: Option<u32>,
+    /// Whether to vectorize whatever it costs.
+    forced: bool,
+    horizontal: bool,
+}
+
+/// Vectorizes the innermost loops of a function; returns whether it changed any.
+pub fn vectorize_loops(
+    func: &mut Function,
+    cx: &Context,
+    model: &dyn CostModel,
+    options: &Options,
+    remarks: &mut Vec<Remark>,
+) -> bool {
+    if func.layout.len() < 2 || model.vector_bits() == 0 {
+        return false;
+    }
+    let dominators = Dominators::new(func);
+    let mut loops = Loops::new(func, &dominators);
+    let headed =
+        |&block: &Block| loops.innermost(block).filter(|&id| loops[id].header == block && loops[id].is_innermost);
+    // In this order a loop's results get their phis before any new code can use them.
+    let innermost: Vec<LoopId> = dominators.reverse_postorder().iter().filter_map(headed).collect();
+    if innermost.is_empty() {
+        return false;
+    }
+    let (mut aliases, uses) = (Aliases::new(func, cx, dominators.reverse_postorder()), Uses::new(func));
+    let mut changed = false;
+    for id in innermost {
+        let branch = func.terminator(loops[id].latches[0]).map(|branch| &func[branch]);
+        let Some((location, flags, metadata)) = branch.map(|branch| (branch.location, branch.flags, branch.metadata))
+        else {
+            continue;
+        };
+        if flags.contains(Flags::VECTORIZED) || cx.metadata.loop_hint(metadata, "llvm.loop.isvectorized").is_some() {
+            continue;
+        }
+        let mut vectorizer = LoopVectorizer {
+            cx,
+            model,
+            options,
+            dominators: &dominators,
+            uses: &uses,
+            aliases: &mut aliases,
+            weighed: Vec::new(),
+        };
+        let outcome = vectorizer.run(func, &mut loops, id);
+        let plans = vectorizer.weighed;
+        changed |= outcome.is_ok();
+        if options.remarks {
+            let applied = outcome.is_ok();
+            let message = outcome
+                .unwrap_or_else(|missed| format!("loop not vectorized: {}", missed.describe(func, cx, &aliases)));
+            remarks.push(Remark { pass: PASS, function: func.symbol, location, applied, message, plans });
+        }
+    }
+    changed
+}
+
+struct LoopVectorizer<'a> {
+    cx: &'a Context,
+    model: &'a dyn CostModel,
+    options: &'a Options,
+    dominators: &'a Dominators,
+    uses: &'a Uses,
+    aliases: &'a mut Aliases,
+    weighed: Vec<WeighedPlan>,
+}
+
+/// The ways out of a loop.
+struct Exits {
+    counted: Vec<ExitTest>,
+    uncounted: Vec<Block>,
+    /// Where the latch leads out, if nothing else does.
+    from_latch_alone: Option<Block>,
+}
+
+impl LoopVectorizer<'_> {
+    /// Returns what was done, if remarks are wanted.
+    fn run(&mut self, func: &mut Function, loops: &mut Loops, id: LoopId) -> Result<String, Missed> {
+        let (cx, blocks) = (self.cx, &loops[id].blocks);
+        if blocks.len() > MAX_BLOCKS || blocks.iter().map(|&block| func[block].insts.len()).sum::<usize>() > MAX_INSTS {
+            return Err(Missed::TooLarge);
+        }
+        // Code put in after an earlier loop may have changed the way in.
+        let cycle = Cycle::new(func, loops, id).ok_or(Missed::Shape)?;
+        let (header, latch) = (cycle.header, cycle.latch);
+        let (hints, licence) = self.hints(func, latch)?;
+        let exits = self.exits(func, cycle)?;
+        let mut flat = flatten::flatten(func, cx, cycle, self.aliases, &exits.uncounted, licence)?;
+        if flat.carries.len() > carried::MAX_CARRIES {
+            return Err(Missed::TooLarge);
+        }
+        let carried = carried::classify(&mut flat.body, &flat.carries);
+        if let Some(test) = flat.leaves_early {
+            return self.search(func, loops, id, flat, &carried, &exits, test);
+        }
+        let dependences = dependence::analyze(func, cx, self.aliases, &flat)?;
+        let ending = exits.from_latch_alone.and_then(|exit| self.ending(func, cycle, &flat, exit));
+        let passes = exits
+            .counted
+            .iter()
+            .map(|test| test.constant_passes(func, &mut self.aliases.affine))
+            .collect::<Option<Vec<_>>>();
+        let count = passes
+            .and_then(|passes| passes.into_iter().min())
+            .map(|passes| passes.saturating_add(ending.is_some().into()));
+        let is_idempotent = |kind: &Kind| {
+            matches!(
+                kind,
+                Kind::Reduction {
+                    reduction: Reduction::And | Reduction::Or | Reduction::Min(_) | Reduction::Max(_),
+                    ..
+                }
+            )
+        };
+        let can_repeat = dependences.can_repeat && carried.kinds.iter().all(is_idempotent);
+        let max_width = dependences.max_width;
+        let mut chooser = Chooser {
+            func,
+            cx,
+            model: self.model,
+            carried: &carried,
+            hints,
+            max_width,
+            count,
+            can_repeat,
+            weighed: Vec::new(),
+        };
+        let choice = chooser.choose(&mut flat);
+        self.weighed = chooser.weighed;
+        let choice = choice
+            .map_err(|missed| dependences.limited_by.filter(|_| max_width < 4).map_or(missed, Missed::Dependence))?;
+
+        let (widest, narrowest) = (choice.stages[0].shape.width, choice.stages[choice.stages.len() - 1].shape.width);
+        let reads_ahead = choice.stages.iter().any(|stage| stage.reads_ahead);
+        let ending = ending.filter(|_| !reads_ahead);
+        let check_cycles = dependences.checks.iter().map(|check| check.size(&flat.body)).sum::<u32>() as f32 / 3.0;
+        let break_even =
+            if hints.forced { 0 } else { (check_cycles / (choice.scalar_cycles - choice.vector_cycles)) as u32 };
+        let preheader = loops.ensure_preheader(func, id).ok_or(Missed::Shape)?;
+        let mut skeleton = Skeleton::open(func, &flat, preheader, header, latch);
+        let passes = skeleton
+            .build_passes(&exits.counted, &mut self.aliases.affine)
+            .expect("a loop without early exits has a counted one");
+        // An iteration that leaves in its middle may not reach the load that vouches for a gap.
+        let spare = i128::from(reads_ahead && exits.from_latch_alone.is_none());
+        let count = skeleton.adjust(passes, i128::from(ending.is_some()) - spare);
+        let most = (!carried.selections.is_empty()).then_some(selection::MAX_ITERATIONS);
+        skeleton.go_scalar_unless_between(count, narrowest.max(break_even), most);
+        skeleton.build_inputs();
+        skeleton.go_scalar_on_hazard(&dependences.checks, widest, count);
+        skeleton.run_stages(&choice.stages, count, ending.as_ref());
+        skeleton.close();
+        if !self.options.remarks {
+            return Ok(String::new());
+        }
+        let mut done = format!(
+            "vectorized loop, {widest} iterations a step: {:.2} cycles an iteration in place of {:.2}",
+            choice.vector_cycles, choice.scalar_cycles
+        );
+        if let Some((stored, other)) = dependences.first_checked {
+            let [stored, other] = [stored, other].map(|pointer| missed::name_of(func, cx, self.aliases, pointer));
+            done += &format!("; {stored} may overlap {other}, which is tested first: add `restrict`");
+        }
+        Ok(done)
+    }
+
+    /// Also returns the flags that the hints grant to every float operation.
+    fn hints(&self, func: &Function, latch: Block) -> Result<(Hints, Flags), Missed> {
+        let metadata = func.terminator(latch).map(|branch| func[branch].metadata).unwrap_or_default();
+        let hint = |name: &str| self.cx.metadata.loop_hint(metadata, name).and_then(|operands| operands.first()?.int());
+        let power_of_two = |count: u32| (count > 0).then(|| 1 << count.min(64).ilog2());
+        let (enable, asked_width) = (hint("llvm.loop.vectorize.enable"), hint("llvm.loop.vectorize.width"));
+        let width = self.options.force_width.or(asked_width.map(|width| width as u32)).and_then(power_of_two);
+        let no_unrolling = self.cx.metadata.loop_hint(metadata, "llvm.loop.unroll.disable").map(|_| 1);
+        let interleave = self
+            .options
+            .force_interleave
+            .or(hint("llvm.loop.interleave.count").map(|count| count as u32))
+            .or(no_unrolling);
+        let is_asked = enable == Some(1) || asked_width.is_some_and(|width| width > 1);
+        if enable == Some(0) || width == Some(1) || !is_asked && func.signature.attrs.has(Attr::MINSIZE) {
+            return Err(Missed::Disabled);
+        }
+        let hints = Hints {
+            width,
+            interleave: interleave.and_then(power_of_two),
+            forced: is_asked || width.is_some(),
+            horizontal: self.options.horizontal,
+        };
+        Ok((hints, if is_asked { Flags::REASSOC } else { Flags::empty() }))
+    }
+
+    fn exits(&mut self, func: &Function, cycle: Cycle) -> Result<Exits, Missed> {
+        let mut edges: Vec<(Block, Block)> = cycle.loops.exits(func, cycle.id).collect();
+        let from_latch_alone = if let [(from, to)] = edges[..] { (from == cycle.latch).then_some(to) } else { None };
+        let mut exits = Exits { counted: Vec::new(), uncounted: Vec::new(), from_latch_alone };
+        edges.dedup_by_key(|edge| edge.0);
+        // Only an irreducible cycle inside the loop has an edge that goes back to any block but the header.
+        let blocks = &cycle.loops[cycle.id].blocks;
+        let goes_back =
+            |(index, &block): (usize, &Block)| func[block].succs.iter().any(|succ| blocks[1..=index].contains(succ));
+        if edges.is_empty() || blocks.iter().enumerate().any(goes_back) {
+            return Err(if edges.is_empty() { Missed::Uncounted } else { Missed::Shape });
+        }
+        for (from, _) in edges {
+            if !self.dominators.dominates(from, cycle.latch) {
+                return Err(Missed::Shape);
+            }
+            match cycle.exit_test(func, self.cx, &mut self.aliases.affine, from) {
+                Some(test) => exits.counted.push(test),
+                None => exits.uncounted.push(from),
+            }
+        }
+        let stores = |&block: &Block| func[block].insts.iter().any(|&value| matches!(func[value].op, Op::Store(_)));
+        if !exits.uncounted.is_empty() && blocks.iter().any(stores) {
+            return Err(if exits.counted.is_empty() { Missed::Uncounted } else { Missed::EarlyExit("it also stores") });
+        }
+        Ok(exits)
+    }
+
+    /// `None` if something is used after the loop that only the scalar loop computes.
+    fn ending(&mut self, func: &Function, cycle: Cycle, flat: &Flat, exit: Block) -> Option<Ending> {
+        let mut values = Vec::new();
+        for &value in cycle.loops[cycle.id].blocks.iter().flat_map(|&block| &func[block].insts) {
+            let users: Vec<Value> =
+                self.uses.of(value).iter().copied().filter(|&user| cycle.is_invariant(func, user)).collect();
+            if users.is_empty() {
+                continue;
+            }
+            let ty = func.ty(value);
+            let outcome =
+                match flat.carries.iter().position(|carry| func.incoming(carry.original, cycle.latch) == Some(value)) {
+                    Some(carry) => Outcome::Carry(carry),
+                    None if ty.is_vector() || ty.lane_bits() > 64 || !(ty.is_int() || ty == Type::PTR) => return None,
+                    None => {
+                        let sum = self.aliases.affine.of(func, value);
+                        Outcome::Counted(cycle.progression(func, &mut self.aliases.affine, &sum)?)
+                    }
+                };
+            values.push((value, outcome, users));
+        }
+        Some(Ending { exit, values })
+    }
+
+    fn search(
+        &mut self,
+        func: &mut Function,
+        loops: &mut Loops,
+        id: LoopId,
+        mut flat: Flat,
+        carried: &Carried,
+        exits: &Exits,
+        test: Value,
+    ) -> Result<String, Missed> {
+        let plan = LoopPlan::new(&mut flat, carried, Strategy::Across, false).ok_or(Missed::TooLarge)?;
+        // Only a load that comes before every uncounted exit is sure to be reached, and so to vouch for its granule.
+        let is_reached = |block: Block| exits.uncounted.iter().all(|&exit| self.dominators.dominates(block, exit));
+        if !flat.touches.iter().all(|touch| func.block_of(touch.original).is_some_and(is_reached)) {
+            return Err(Missed::EarlyExit("it reads after a test that may leave"));
+        }
+        let mut search = search::emit(func, &flat, &plan, test, !exits.counted.is_empty())?;
+        [&mut search.opening, &mut search.scratch].into_iter().for_each(|scratch| scratch.improve(self.cx, self.model));
+        let cost = search.scratch.price(self.cx, self.model).ok_or(Missed::Unpriced)?.body;
+        let (header, latch, width) = (loops[id].header, loops[id].latches[0], search.width);
+        self.weighed.push(WeighedPlan {
+            width,
+            cycles: cost.cycles(),
+            instructions: cost.instructions,
+            limit: cost.busiest,
+            chosen: true,
+        });
+        if width < 4 {
+            self.weighed.clear();
+            return Err(Missed::EarlyExit("too few of its elements fit in a vector to gain"));
+        }
+        let preheader = loops.ensure_preheader(func, id).ok_or(Missed::Shape)?;
+        let mut skeleton = Skeleton::open(func, &flat, preheader, header, latch);
+        let start = skeleton.start.clone();
+        let passes = skeleton.build_passes(&exits.counted, &mut self.aliases.affine);
+        // With more passes than a step has, both the first granule and the start of the second are really reached.
+        passes.into_iter().for_each(|passes| skeleton.go_scalar_unless_between(passes, 2 * width, None));
+        skeleton.build_inputs();
+        let limit = passes.map_or(start[0], |passes| skeleton.adjust(passes, -1));
+        let opening = skeleton.splice(&search.opening, &start, limit);
+        skeleton.go_scalar_if(opening[0], &start);
+        let stop = skeleton.splice(&search.scratch, &opening[1..].into(), limit);
+        skeleton.go_scalar(stop);
+        skeleton.close();
+        Ok(format!(
+            "vectorized search, {width} iterations a step: {:.2} cycles an iteration",
+            cost.cycles() / width as f32
+        ))
+    }
+}

@@ -1,0 +1,283 @@
+//! Puts vector loops in front of the scalar one, which stays to finish what they leave.
+//!
+//! ```text
+//! too few, or overlap? ─────────────────────────────┐
+//! enough for a wide step? ─ no ─┐                    │
+//! wide loop ─ all done? ─ yes ──│───────────────────│──┐
+//! enough for a narrow step? ────│─ no ──────────────┤  │
+//! narrow loop ◄─────────────────┘ ─ all done? ──────│──┤
+//! scalar loop ◄─────────────────────────────────────┘  │
+//! exit ◄───────────────────────────────────────────────┘
+//! ```
+
+use riffle_ir::analysis::affine::{Affine, Linear};
+use riffle_ir::analysis::induction::{ExitTest, Progression};
+use riffle_ir::{Block, Builder, Flags, Function, IntPredicate, Op, Sign, Type, Value, fold};
+use rustc_hash::FxHashMap;
+
+use super::dependence::Check;
+use super::flatten::Flat;
+use super::step::Stage;
+use crate::body::Lanes;
+use crate::emit::{Argument, Scratch, advance};
+
+const BELOW: IntPredicate = IntPredicate::Lt(Sign::Unsigned);
+
+/// How a value that is used after the loop follows from the state that vector loops end in.
+pub(super) enum Outcome {
+    Carry(usize),
+    Counted(Progression),
+}
+
+/// The edge by which the loop ends, and what is used beyond it, with the users.
+pub(super) struct Ending {
+    pub exit: Block,
+    pub values: Vec<(Value, Outcome, Vec<Value>)>,
+}
+
+/// The iteration reached, and then the carries.
+type State = Lanes;
+
+pub(super) struct Skeleton<'a> {
+    pub b: Builder<'a>,
+    flat: &'a Flat,
+    header: Block,
+    latch: Block,
+    /// The state before the loop.
+    pub start: State,
+    inputs: FxHashMap<Value, Value>,
+    to_scalar: Vec<(Block, State)>,
+    scalar_entry: Block,
+}
+
+impl<'a> Skeleton<'a> {
+    /// Opens the edge from the preheader to the loop, and leaves the builder on it.
+    pub fn open(func: &'a mut Function, flat: &'a Flat, preheader: Block, header: Block, latch: Block) -> Self {
+        let location = func.terminator(latch).map(|branch| func[branch].location).unwrap_or_default();
+        let scalar_entry = func.split_edge(preheader, header);
+        func.remove_terminator(preheader);
+        let carries =
+            flat.carries.iter().filter_map(|carry| func.incoming(carry.original, scalar_entry)).collect::<Lanes>();
+        let start = [func.int(Type::I64, 0)].into_iter().chain(carries).collect();
+        let b = Builder::new(func, preheader).located(location);
+        Skeleton { b, flat, header, latch, start, inputs: FxHashMap::default(), to_scalar: Vec::new(), scalar_entry }
+    }
+
+    fn folded(&mut self, op: Op, ty: Type, a: Value, b: Value) -> Value {
+        fold::fold(self.b.func, op, ty, &[a, b]).unwrap_or_else(|| self.b.push(op, ty, &[a, b]))
+    }
+
+    fn folded_int(&mut self, op: Op, a: Value, b: i128) -> Value {
+        let b = self.b.int(Type::I64, b);
+        self.folded(op, if matches!(op, Op::ICmp(_)) { Type::I1 } else { Type::I64 }, a, b)
+    }
+
+    /// The iterations that run to their end without the loop ending; `None` if no test counts them.
+    pub fn build_passes(&mut self, tests: &[ExitTest], affine: &mut Affine) -> Option<Value> {
+        let mut least = None;
+        for test in tests {
+            let passes = test.build_passes(&mut self.b, affine);
+            let widened = fold::fold(self.b.func, Op::Ext(Sign::Unsigned), Type::I64, &[passes])
+                .filter(|_| self.b.ty(passes) != Type::I64);
+            let passes = widened.unwrap_or_else(|| self.b.resize(passes, 64, Sign::Unsigned));
+            least = Some(least.map_or(passes, |least| self.folded(Op::Min(Sign::Unsigned), Type::I64, least, passes)));
+        }
+        least
+    }
+
+    pub fn adjust(&mut self, count: Value, by: i128) -> Value {
+        match by {
+            0 => count,
+            1.. => self.folded_int(Op::Add, count, by),
+            _ => self.folded_int(Op::SubSat(Sign::Unsigned), count, -by),
+        }
+    }
+
+    /// The function's value for an input of the body, made once. Callers ask in an order in which each use is dominated.
+    fn input(b: &mut Builder, flat: &Flat, inputs: &mut FxHashMap<Value, Value>, input: Value) -> Value {
+        let ty = flat.body.func.ty(input);
+        *inputs.entry(input).or_insert_with(|| {
+            match (flat.body.func.constant(input), flat.starts.iter().find(|start| start.0 == input)) {
+                (Some(constant), _) => b.func.intern(ty, constant.clone()),
+                (_, Some((_, start))) => start.build(b, ty),
+                _ => flat.body.sources[&input],
+            }
+        })
+    }
+
+    /// Makes every computed input here, so that all later blocks can use it.
+    pub fn build_inputs(&mut self) {
+        for &(input, _) in &self.flat.starts {
+            Self::input(&mut self.b, self.flat, &mut self.inputs, input);
+        }
+    }
+
+    /// Leaves for `target` if the condition holds; returns the block that does so, if any.
+    fn leave_if(&mut self, condition: Value, target: Block) -> Option<Block> {
+        if self.b.func.bits(condition) == Some(0) {
+            return None;
+        }
+        let (from, next) = (self.b.block, self.b.func.add_block());
+        self.b.branch(condition, target, next);
+        self.b.block = next;
+        Some(from)
+    }
+
+    pub fn go_scalar_if(&mut self, condition: Value, state: &State) {
+        let from = self.leave_if(condition, self.scalar_entry);
+        self.to_scalar.extend(from.map(|from| (from, state.clone())));
+    }
+
+    pub fn go_scalar(&mut self, state: State) {
+        self.b.jump(self.scalar_entry);
+        self.to_scalar.push((self.b.block, state));
+    }
+
+    pub fn go_scalar_unless_between(&mut self, count: Value, least: u32, most: Option<i128>) {
+        let start = self.start.clone();
+        let too_few = self.folded_int(Op::ICmp(BELOW), count, least.into());
+        self.go_scalar_if(too_few, &start);
+        if let Some(most) = most {
+            let too_many = self.folded_int(Op::ICmp(IntPredicate::Gt(Sign::Unsigned)), count, most);
+            self.go_scalar_if(too_many, &start);
+        }
+    }
+
+    /// Runs the scalar loop alone if an index wraps, or if steps of `width` would reorder accesses to one place.
+    pub fn go_scalar_on_hazard(&mut self, checks: &[Check], width: u32, count: Value) {
+        let (flat, start) = (self.flat, self.start.clone());
+        let mut indices = Vec::new();
+        for index in flat.starts.iter().flat_map(|(_, start)| start.indices()) {
+            if !indices.contains(&index) {
+                indices.push(index);
+                let wraps = index.build_wraps(&mut self.b, count);
+                self.go_scalar_if(wraps, &start);
+            }
+        }
+        for check in checks {
+            let inputs = &mut self.inputs;
+            let conflict =
+                check.build(&mut self.b, &flat.body, &mut |b, input| Self::input(b, flat, inputs, input), width, count);
+            let conflict = self.b.unary(Op::Freeze, conflict);
+            self.go_scalar_if(conflict, &start);
+        }
+    }
+
+    pub fn splice(&mut self, scratch: &Scratch, state: &State, limit: Value) -> Lanes {
+        let (flat, inputs) = (self.flat, &mut self.inputs);
+        scratch.splice(&mut self.b, |b, argument| match argument {
+            Argument::Input(input) => Self::input(b, flat, inputs, input),
+            Argument::State(phi) => state[1 + flat.carries.iter().position(|carry| carry.phi == phi).unwrap_or(0)],
+            Argument::First => state[0],
+            Argument::Limit => limit,
+        })
+    }
+
+    /// Runs the stages over `count` iterations. Without an `ending`, the scalar loop always has at least one to do.
+    pub fn run_stages(&mut self, stages: &[Stage], count: Value, ending: Option<&Ending>) {
+        let done = ending.map(|ending| (ending, self.b.func.split_edge(self.latch, ending.exit)));
+        let (mut state, mut finished) = (self.start.clone(), Vec::new());
+        let mut skipping = None;
+        for (position, stage) in stages.iter().enumerate() {
+            let width = i128::from(stage.shape.width);
+            if let Some((join, skipped)) = skipping.take() {
+                if !stage.shape.overlaps {
+                    let left = self.folded(Op::Sub, Type::I64, count, state[0]);
+                    let too_few = self.folded_int(Op::ICmp(BELOW), left, width);
+                    self.go_scalar_if(too_few, &state);
+                }
+                self.b.jump(join);
+                let arrivals: Vec<_> = Option::into_iter(skipped)
+                    .map(|from| (from, self.start.clone()))
+                    .chain([(self.b.block, state)])
+                    .collect();
+                state = self.merge(join, &arrivals);
+            }
+            if position + 1 < stages.len() {
+                let (join, too_few) = (self.b.func.add_block(), self.folded_int(Op::ICmp(BELOW), count, width));
+                skipping = Some((join, self.leave_if(too_few, join)));
+            }
+            let limit = if stage.shape.overlaps {
+                self.folded_int(Op::Add, count, -width)
+            } else {
+                self.folded_int(Op::And, count, -width)
+            };
+            let is_one_step = position == 0 && self.b.func.bits(limit) == Some(width as u128);
+            let carries = self.splice(&stage.scratch, &state, limit);
+            if is_one_step && let [vector_loop] = self.b.func[self.b.block].preds[..] {
+                self.b.func.keep_only_edge(vector_loop, self.b.block);
+            }
+            state = [if stage.shape.overlaps { count } else { limit }].into_iter().chain(carries).collect();
+            if let Some((ending, done)) = done {
+                let is_done = if state[0] == count {
+                    self.b.int(Type::I1, 1)
+                } else {
+                    self.folded(Op::ICmp(IntPredicate::Eq), Type::I1, state[0], count)
+                };
+                let outcomes = self.outcomes(ending, &state);
+                finished.extend(self.leave_if(is_done, done).map(|from| (from, outcomes)));
+            }
+        }
+        self.go_scalar(state);
+        if let Some((ending, done)) = done {
+            self.join_outcomes(ending, done, finished);
+        }
+    }
+
+    fn outcomes(&mut self, ending: &Ending, state: &State) -> Lanes {
+        let outcome = |(value, outcome, _): &(Value, Outcome, _)| match outcome {
+            Outcome::Carry(carry) => state[1 + carry],
+            Outcome::Counted(Progression { start, step }) => {
+                let ty = self.b.ty(*value);
+                let before = start.clone().plus(step, -1).build(&mut self.b, ty);
+                self.advanced(before, step, state[0])
+            }
+        };
+        ending.values.iter().map(outcome).collect()
+    }
+
+    fn advanced(&mut self, start: Value, step: &Linear, steps: Value) -> Value {
+        let ty = self.b.ty(start);
+        let step = step.build(&mut self.b, if ty.is_ptr() { Type::I64 } else { ty });
+        advance(&mut self.b, start, step, steps)
+    }
+
+    fn join_outcomes(&mut self, ending: &Ending, done: Block, mut finished: Vec<(Block, Lanes)>) {
+        finished.push((self.latch, ending.values.iter().map(|entry| entry.0).collect()));
+        let joined = self.merge(done, &finished);
+        for ((value, _, users), joined) in ending.values.iter().zip(joined) {
+            for &user in users {
+                self.b.func[user].args.iter_mut().filter(|arg| *arg == value).for_each(|arg| *arg = joined);
+            }
+        }
+    }
+
+    /// Moves to `join`, and makes the phis for the values that arrive there.
+    fn merge(&mut self, join: Block, arrivals: &[(Block, Lanes)]) -> Lanes {
+        self.b.block = join;
+        let preds = self.b.func[join].preds.clone();
+        let from = |pred: &Block| arrivals.iter().find(|arrival| arrival.0 == *pred);
+        let merged = |index: usize| {
+            let args: Lanes = preds.iter().filter_map(from).map(|arrival| arrival.1[index]).collect();
+            if args.iter().all(|&arg| arg == args[0]) { args[0] } else { self.b.phi(self.b.ty(args[0]), &args) }
+        };
+        (0..arrivals[0].1.len()).map(merged).collect()
+    }
+
+    /// Starts the scalar loop from wherever control has come.
+    pub fn close(mut self) {
+        let (entry, arrivals) = (self.scalar_entry, std::mem::take(&mut self.to_scalar));
+        let state = self.merge(entry, &arrivals);
+        let Some(side) = self.b.func.pred_index(self.header, entry) else { return };
+        for (phi, step) in &self.flat.inductions {
+            let start = self.b.func[*phi].args[side];
+            self.b.func[*phi].args[side] = self.advanced(start, step, state[0]);
+        }
+        for (carry, &value) in self.flat.carries.iter().zip(&state[1..]) {
+            self.b.func[carry.original].args[side] = value;
+        }
+        if let Some(branch) = self.b.func.terminator(self.latch) {
+            self.b.func[branch].flags |= Flags::VECTORIZED;
+        }
+    }
+}

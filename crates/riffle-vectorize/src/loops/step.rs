@@ -1,0 +1,198 @@
+//! A vector loop in a scratch function: from the state that some iteration starts with, to the state at a limit.
+
+use riffle_ir::{Block, Flags, Function, IntPredicate, Op, Reduction, Sign, Type, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::carried::{Carried, Kind};
+use super::flatten::Flat;
+use super::selection::{self, Selecting};
+use crate::body::{Lanes, Role};
+use crate::emit::{Argument, Emitter, Reducer, Scratch, store_runs};
+use crate::plan::{DemandId, Need, Plan, Planner, Strategy, identity};
+
+/// A float sum has an accumulator for each of its products, so that they fuse, up to this many bits.
+const FLOAT_ACCUMULATOR_BITS: u32 = 8 * 128;
+
+/// A plan, and which of its demands serves what.
+pub(super) struct LoopPlan {
+    pub plan: Plan,
+    pub strategy: Strategy,
+    pub stores: Vec<(Lanes, DemandId)>,
+    /// The terms of each reduction, by kind.
+    terms: Vec<SmallVec<[DemandId; 2]>>,
+}
+
+impl LoopPlan {
+    pub fn new(flat: &mut Flat, carried: &Carried, strategy: Strategy, horizontal: bool) -> Option<LoopPlan> {
+        let mut runs = store_runs(&flat.body);
+        if strategy == Strategy::Scalar {
+            runs = runs.into_iter().flatten().map(|store| smallvec![store]).collect();
+        }
+        let mut planner = Planner::new(&mut flat.body, strategy, horizontal);
+        let mut stores = Vec::new();
+        for run in runs {
+            let values = run.iter().map(|&store| planner.body.func[store].args[0]).collect();
+            planner.demand(smallvec![planner.body.place(run[0]).0], Need::Scalar);
+            stores.push((
+                run,
+                planner.demand(values, if strategy == Strategy::Scalar { Need::Scalar } else { Need::InOrder }),
+            ));
+        }
+        let demand_terms = |(carry, kind): (&super::flatten::Carry, &Kind)| match *kind {
+            _ if strategy == Strategy::Scalar => smallvec![planner.demand(smallvec![carry.next], Need::Scalar)],
+            Kind::Reduction { reduction, terms, .. } => planner.demand_terms(terms, reduction),
+            Kind::Serial => smallvec![planner.demand(smallvec![carry.next], Need::Scalar)],
+            Kind::Previous => smallvec![planner.demand(smallvec![carry.next], Need::InOrder)],
+            Kind::Selected => SmallVec::new(),
+        };
+        let terms = flat.carries.iter().zip(&carried.kinds).map(demand_terms).collect();
+        if strategy != Strategy::Scalar {
+            carried.selections.iter().for_each(|selection| selection::demand(&mut planner, selection));
+        }
+        flat.leaves_early.into_iter().for_each(|test| _ = planner.demand(smallvec![test], Need::InOrder));
+        Some(LoopPlan { plan: planner.finish()?, strategy, stores, terms })
+    }
+}
+
+/// The form of one vector loop.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    /// Iterations in a step.
+    pub width: u32,
+    /// The registers that an integer reduction is spread over.
+    pub accumulators: u32,
+    /// Whether the last step moves back, over iterations that are done, to end exactly at the count.
+    /// `Argument::Limit` is then the first iteration of that step.
+    pub overlaps: bool,
+}
+
+pub(super) struct Stage {
+    /// Its results are the carries' values after the last step.
+    pub scratch: Scratch,
+    pub shape: Shape,
+    pub reads_ahead: bool,
+}
+
+/// Starts the loop of a scratch function and moves the emitter into it. Returns its counter and its exit.
+pub(super) fn open_loop(emitter: &mut Emitter, first: Value) -> (Value, Block) {
+    let (main, exit) = (emitter.scratch.func.add_block(), emitter.scratch.func.add_block());
+    emitter.setup().jump(main);
+    emitter.block = main;
+    let index = emitter.builder().phi(Type::I64, &[first]);
+    emitter.index = Some((index, first));
+    (index, exit)
+}
+
+pub(super) fn emit(source: &Function, flat: &Flat, carried: &Carried, plan: &LoopPlan, shape: Shape) -> Stage {
+    let mut emitter = Emitter::new(source, &flat.body, &plan.plan, shape.width);
+    let [mut first, limit] =
+        [Argument::First, Argument::Limit].map(|argument| emitter.scratch.argument(argument, Type::I64));
+    if shape.overlaps {
+        first = emitter.setup().binary(Op::Min(Sign::Unsigned), first, limit);
+        emitter.steps_evenly = false;
+    }
+    let (index, exit) = open_loop(&mut emitter, first);
+    let is_scalar = plan.strategy == Strategy::Scalar;
+    let kind = |carry: usize| if is_scalar { Kind::Serial } else { carried.kinds[carry] };
+    let starts: Lanes = flat
+        .carries
+        .iter()
+        .map(|carry| emitter.scratch.argument(Argument::State(carry.phi), flat.body.func.ty(carry.phi)))
+        .collect();
+    let mut results = starts.clone();
+    let serial: SmallVec<[usize; 4]> = (0..starts.len()).filter(|&carry| kind(carry) == Kind::Serial).collect();
+    let phis: Lanes = serial
+        .iter()
+        .map(|&carry| emitter.builder().phi(flat.body.func.ty(flat.carries[carry].phi), &[starts[carry]]))
+        .collect();
+    for (&carry, &phi) in serial.iter().zip(&phis) {
+        emitter.define_scalar(flat.carries[carry].phi, 0, phi);
+    }
+    emitter.emit_nodes();
+    for iteration in 0..shape.width {
+        emitter.emit_serial_nodes(iteration);
+        for &carry in &serial {
+            results[carry] = emitter.scalar(flat.carries[carry].next, iteration);
+            emitter.define_scalar(flat.carries[carry].phi, iteration + 1, results[carry]);
+        }
+    }
+    serial.iter().zip(&phis).for_each(|(&carry, &phi)| emitter.scratch.func[phi].args.push(results[carry]));
+    let mut partial: Vec<Lanes> = vec![Lanes::new(); starts.len()];
+    for (carry, partial) in partial.iter_mut().enumerate() {
+        match kind(carry) {
+            Kind::Reduction { reduction, flags, .. } => {
+                *partial = plan.terms[carry]
+                    .iter()
+                    .map(|&terms| accumulate(&mut emitter, terms, reduction, flags, shape))
+                    .collect();
+            }
+            Kind::Previous => partial.push(emitter.demanded(plan.terms[carry][0])),
+            Kind::Selected | Kind::Serial => {}
+        }
+    }
+    let selections = if is_scalar { &[] } else { &carried.selections[..] };
+    let selecting: Vec<Selecting> =
+        selections.iter().map(|selection| Selecting::step(&mut emitter, selection, &starts)).collect();
+    emitter.emit_stores(&plan.stores);
+    close_loop(&mut emitter, index, limit, exit, shape);
+    for (carry, partial) in partial.iter().enumerate() {
+        match kind(carry) {
+            Kind::Reduction { reduction, flags, .. } => {
+                let mut reducer = Reducer { b: emitter.builder(), reduction, flags };
+                let total = reducer.rows(partial, 1);
+                results[carry] = reducer.join(starts[carry], total);
+            }
+            Kind::Previous => results[carry] = emitter.builder().extract(partial[0], shape.width - 1),
+            Kind::Selected | Kind::Serial => {}
+        }
+    }
+    selecting.iter().for_each(|selecting| selecting.finish(&mut emitter, &mut results));
+    emitter.scratch.finish(exit, &results);
+    Stage { reads_ahead: emitter.reads_ahead, scratch: emitter.scratch, shape }
+}
+
+fn close_loop(emitter: &mut Emitter, index: Value, limit: Value, exit: Block, shape: Shape) {
+    let mut b = emitter.builder();
+    let width = b.int(Type::I64, shape.width.into());
+    let mut next = b.push_flagged(Op::Add, Type::I64, &[index, width], Flags::NUW);
+    let done = b.icmp(IntPredicate::Eq, if shape.overlaps { index } else { next }, limit);
+    if shape.overlaps {
+        next = b.binary(Op::Min(Sign::Unsigned), next, limit);
+    }
+    b.func[index].args.push(next);
+    let branch = b.branch(done, exit, b.block);
+    b.func[branch].flags |= Flags::VECTORIZED;
+    emitter.block = exit;
+}
+
+/// Joins one step's terms to an accumulator of their own, and returns its new value.
+fn accumulate(emitter: &mut Emitter, terms: DemandId, reduction: Reduction, flags: Flags, shape: Shape) -> Value {
+    debug_assert!(emitter.plan.demands[terms].lanes.iter().all(|&term| emitter.body.role(term) != Role::Serial));
+    let terms = emitter.demanded(terms);
+    let mut reducer = Reducer { b: emitter.builder(), reduction, flags };
+    let ty = reducer.b.ty(terms);
+    let most = match ty.lane_bits() {
+        1 => 16,
+        bits if reduction.has_start() => FLOAT_ACCUMULATOR_BITS / bits,
+        bits => shape.accumulators * 128 / bits,
+    };
+    let mut lanes = ty.lanes();
+    while lanes > most && lanes % 2 == 0 {
+        lanes /= 2;
+    }
+    let neutral = identity(reducer.b.func, reduction, ty.vector(lanes));
+    let phi = reducer.b.phi(ty.vector(lanes), &[neutral]);
+    let next = if reduction == Reduction::Add && lanes < ty.lanes() {
+        reducer.b.push(Op::PartialAdd, ty.vector(lanes), &[phi, terms])
+    } else {
+        let mut folded = terms;
+        while reducer.b.ty(folded).lanes() > lanes {
+            let half = reducer.b.ty(folded).lanes() as usize / 2;
+            let [low, high] = [0, half].map(|start| reducer.b.permute(folded, &riffle_ir::mask::sequence(start, half)));
+            folded = reducer.join(low, high);
+        }
+        reducer.join(phi, folded)
+    };
+    reducer.b.func[phi].args.push(next);
+    next
+}

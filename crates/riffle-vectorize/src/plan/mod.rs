@@ -1,0 +1,351 @@
+//! The plan: which values of a body share a vector, and in what order. SLP and loops both use it.
+//!
+//! Seeds demand lists of lanes. Demands are met from the tallest values down. A list of like operations becomes a
+//! node, which demands its operands. A mixed list is made alike if that is cheap, or else broken into fragments;
+//! fragments of one height join up again by operation, which is what finds butterflies. A node that holds a value
+//! serves every demand made before it, so the nodes read backwards are in an order that can be emitted.
+//!
+//! The plan describes one iteration. Emission repeats each lane for every iteration of a vector step.
+
+mod conform;
+mod horizontal;
+mod likeness;
+mod order;
+
+use std::collections::BinaryHeap;
+
+use cranelift_entity::SecondaryMap;
+pub(crate) use horizontal::{Tree, identity};
+use likeness::are_alike;
+use riffle_ir::{Flags, Op, Reduction, Value};
+use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
+
+use crate::body::{Body, Lanes, Role, is_packable};
+
+/// A plan is given up when it has this many lanes for each value of the body: it is recomputing too much.
+const FUEL_PER_VALUE: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Strategy {
+    /// Nothing is a vector: the code to beat.
+    Scalar,
+    /// Every node has one lane, so vectors run across iterations.
+    Across,
+    /// Like operations of one iteration share a node, and additions are kept apart from subtractions.
+    Packed,
+    /// As `Packed`, but a subtraction among additions adds the negated operand.
+    Alternating,
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub(crate) enum Kind {
+    /// The operation of its lanes, on vectors.
+    Lanewise,
+    /// One lane, computed by a scalar instruction in each iteration.
+    Scalar,
+    /// Each lane reduces its share of every operand.
+    Horizontal(Reduction, Flags),
+    /// One lane, whose bits are the lanes of its operand.
+    Bits,
+}
+
+pub(crate) type DemandId = usize;
+
+#[derive(Debug)]
+pub(crate) struct Node {
+    pub kind: Kind,
+    pub lanes: Lanes,
+    pub operands: SmallVec<[DemandId; 3]>,
+    /// The demand that this node meets lane for lane, if there is one.
+    serves: Option<DemandId>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Demand {
+    pub lanes: Lanes,
+    /// The number of nodes that existed when it was made; only later ones can serve it.
+    after: usize,
+    need: Need,
+    /// The node that it is an operand of.
+    user: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Need {
+    InOrder,
+    /// As for a reduction.
+    AnyOrder,
+    /// One value, as a scalar in each iteration.
+    Scalar,
+}
+
+#[derive(Default, Debug)]
+pub(crate) struct Plan {
+    /// Operands before their users.
+    pub nodes: Vec<Node>,
+    pub demands: Vec<Demand>,
+    /// The loads with a regular address that some vector needs.
+    pub loads: Vec<Value>,
+    /// Whether `Strategy::Alternating` would give another plan.
+    pub could_alternate: bool,
+}
+
+impl Plan {
+    /// Whether any values of one iteration share a vector.
+    pub fn is_packed(&self) -> bool {
+        self.nodes.iter().any(|node| node.lanes.len() > 1 || matches!(node.kind, Kind::Horizontal(..) | Kind::Bits))
+    }
+}
+
+/// Lanes that still wait for a node.
+struct Pending {
+    demand: DemandId,
+    lanes: Lanes,
+    is_fragment: bool,
+}
+
+pub(crate) struct Planner<'a> {
+    pub body: &'a mut Body,
+    strategy: Strategy,
+    /// Whether trees of one operation may be reduced horizontally.
+    horizontal: bool,
+    plan: Plan,
+    pending: Vec<Pending>,
+    queue: BinaryHeap<(u32, usize, std::cmp::Reverse<usize>)>,
+    /// One more than the index of the latest node that holds each value.
+    made: SecondaryMap<Value, usize>,
+    /// Whether anything but a scalar instruction reads each value.
+    wanted_in_vector: SecondaryMap<Value, bool>,
+    /// The operands of every subtraction, which an addition of the same two should follow.
+    differences: FxHashSet<(Value, Value)>,
+    fuel: usize,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(body: &'a mut Body, strategy: Strategy, horizontal: bool) -> Self {
+        let packs = matches!(strategy, Strategy::Packed | Strategy::Alternating);
+        let insts = body.func[body.main].insts.iter().map(|&value| &body.func[value]);
+        let differences = insts.filter(|inst| packs && matches!(inst.op, Op::Sub | Op::FSub));
+        Planner {
+            differences: differences.map(|inst| (inst.args[0], inst.args[1])).collect(),
+            fuel: FUEL_PER_VALUE * body.func.values.len(),
+            made: SecondaryMap::with_capacity(body.func.values.len()),
+            wanted_in_vector: SecondaryMap::with_capacity(body.func.values.len()),
+            body,
+            strategy,
+            horizontal: horizontal && packs,
+            plan: Plan::default(),
+            pending: Vec::new(),
+            queue: BinaryHeap::new(),
+        }
+    }
+
+    fn packs(&self) -> bool {
+        matches!(self.strategy, Strategy::Packed | Strategy::Alternating)
+    }
+
+    /// Asks for these values in one vector. The plan may exchange any of them for an equal value.
+    pub fn demand(&mut self, lanes: Lanes, need: Need) -> DemandId {
+        let id = self.plan.demands.len();
+        let after = self.plan.nodes.len();
+        for &lane in &lanes {
+            let is_new = need != Need::Scalar && !std::mem::replace(&mut self.wanted_in_vector[lane], true);
+            if is_new && self.body.is_load(lane) && self.is_leaf(lane) {
+                self.plan.loads.push(lane);
+            }
+        }
+        self.plan.demands.push(Demand { lanes: lanes.clone(), after, need, user: after.checked_sub(1) });
+        if self.packs() {
+            self.enqueue(id, lanes, false);
+        } else {
+            lanes.into_iter().for_each(|lane| self.enqueue(id, smallvec![lane], false));
+        }
+        id
+    }
+
+    /// Asks for a comparison as a scalar, with its two operands computed in one vector.
+    pub fn demand_compared(&mut self, comparison: Value) {
+        self.demand(smallvec![comparison], Need::Scalar);
+        self.demand(self.body.func[comparison].args.iter().copied().collect(), Need::AnyOrder);
+    }
+
+    /// Whether emission makes a value without a node.
+    fn is_leaf(&self, value: Value) -> bool {
+        match self.body.func[value].op {
+            _ if self.body.is_invariant(value) => true,
+            Op::Phi => self.body.role(value) != Role::Previous,
+            Op::Load(_) => self.body.is_regular(self.body.place(value).0),
+            _ => false,
+        }
+    }
+
+    fn rank(&self, value: Value) -> u32 {
+        self.body.facts[value].height
+    }
+
+    fn enqueue(&mut self, demand: DemandId, lanes: Lanes, is_fragment: bool) {
+        if let Some(rank) = lanes.iter().filter(|&&lane| !self.is_leaf(lane)).map(|&lane| self.rank(lane)).max() {
+            self.queue.push((rank, lanes.len(), std::cmp::Reverse(self.pending.len())));
+            self.pending.push(Pending { demand, lanes, is_fragment });
+        }
+    }
+
+    pub fn finish(mut self) -> Option<Plan> {
+        while let Some(&(rank, ..)) = self.queue.peek() {
+            let mut fragments = Vec::new();
+            let mut singles = Vec::new();
+            while let Some(&(_, _, std::cmp::Reverse(index))) = self.queue.peek().filter(|entry| entry.0 >= rank) {
+                self.queue.pop();
+                let Pending { demand, ref mut lanes, is_fragment } = self.pending[index];
+                let lanes = std::mem::take(lanes);
+                self.meet(Pending { demand, lanes, is_fragment }, rank, &mut fragments, &mut singles);
+            }
+            self.join_fragments(fragments);
+            for (demand, value) in singles {
+                if self.waits(demand, value) {
+                    self.add_single(value);
+                }
+            }
+            if self.fuel == 0 {
+                return None;
+            }
+        }
+        if self.packs() {
+            order::choose(self.body, &mut self.plan);
+        }
+        self.plan.nodes.reverse();
+        Some(self.plan)
+    }
+
+    fn waits(&self, demand: DemandId, value: Value) -> bool {
+        self.made[value] <= self.plan.demands[demand].after
+    }
+
+    fn meet(
+        &mut self,
+        pending: Pending,
+        rank: u32,
+        fragments: &mut Vec<(DemandId, Value)>,
+        singles: &mut Vec<(DemandId, Value)>,
+    ) {
+        let Pending { demand, mut lanes, is_fragment } = pending;
+        lanes.retain(|&mut lane| self.waits(demand, lane));
+        dedup(&mut lanes);
+        if lanes.len() > 1 && !is_fragment {
+            self.conform(demand, &mut lanes);
+        }
+        lanes.retain(|&mut lane| !self.is_leaf(lane));
+        match lanes[..] {
+            [] => return,
+            [single] if !is_fragment && self.rank(single) >= rank => return singles.push((demand, single)),
+            [first, _, ..] if !is_fragment && self.can_share_node(first, &lanes) => {
+                let serves = (lanes == self.plan.demands[demand].lanes).then_some(demand);
+                return self.add_pack(lanes, serves);
+            }
+            _ => {}
+        }
+        let is_fragment = is_fragment || lanes.len() > 1;
+        fragments.extend(lanes.iter().filter(|&&lane| self.rank(lane) >= rank).map(|&lane| (demand, lane)));
+        lanes.retain(|&mut lane| self.rank(lane) < rank);
+        self.enqueue(demand, lanes, is_fragment);
+    }
+
+    fn can_share_node(&self, first: Value, lanes: &[Value]) -> bool {
+        let feeds_another = |lane: Value| self.body.func[lane].args.iter().any(|arg| lanes.contains(arg));
+        self.can_widen(first)
+            && lanes.iter().all(|&lane| are_alike(self.body, first, lane) && self.body.role(lane) == Role::Computed)
+            && self.body.role(first) == Role::Computed
+            && !lanes.iter().any(|&lane| feeds_another(lane))
+    }
+
+    fn join_fragments(&mut self, mut fragments: Vec<(DemandId, Value)>) {
+        loop {
+            fragments.retain(|&(demand, value)| self.waits(demand, value));
+            let Some(&(_, first)) = fragments.first() else { return };
+            let can_pack = |value| self.body.role(value) == Role::Computed && self.can_widen(value);
+            let alike = fragments
+                .iter()
+                .map(|entry| entry.1)
+                .filter(|&value| can_pack(value) && are_alike(self.body, first, value));
+            let mut lanes: Lanes = alike.take(MAX_NODE_LANES).collect();
+            dedup(&mut lanes);
+            if lanes.len() > 1 && can_pack(first) { self.add_pack(lanes, None) } else { self.add_single(first) }
+        }
+    }
+
+    /// Whether one vector instruction can do this operation for several lanes or iterations.
+    fn can_widen(&self, value: Value) -> bool {
+        let (func, inst) = (&self.body.func, &self.body.func[value]);
+        let has_lanes = |ty| is_packable(ty) && !ty.is_ptr();
+        let same_shape = inst.args.iter().all(|&arg| func.ty(arg).lanes() == inst.ty.lanes());
+        let constant_index = inst
+            .args
+            .last()
+            .is_some_and(|&index| func.bits(index).is_some_and(|lane| lane < func.ty(inst.args[0]).lanes().into()));
+        has_lanes(inst.ty)
+            && inst.args.iter().all(|&arg| has_lanes(func.ty(arg)))
+            && match inst.op {
+                Op::Bitcast | Op::Shuffle(_) => true,
+                Op::ExtractElement | Op::InsertElement => constant_index,
+                Op::Math(_) | Op::FRem => false,
+                op => op.is_lanewise() && same_shape,
+            }
+    }
+
+    fn add_pack(&mut self, lanes: Lanes, serves: Option<DemandId>) {
+        if self.horizontal && self.add_horizontal(&lanes) {
+            return;
+        }
+        let operands = self.match_operands(&lanes);
+        self.add_node(Kind::Lanewise, lanes, serves, operands.into_iter().map(|lanes| (lanes, Need::InOrder)));
+    }
+
+    fn add_single(&mut self, value: Value) {
+        let inst = &self.body.func[value];
+        let only_addresses = matches!(inst.op, Op::Ext(_) | Op::Trunc) && !self.wanted_in_vector[value];
+        let role = self.body.role(value);
+        let is_vector =
+            self.strategy != Strategy::Scalar && role == Role::Computed && !only_addresses && self.can_widen(value);
+        let operands = inst.args.clone();
+        if is_vector && self.horizontal && self.add_horizontal(&[value]) {
+            return;
+        }
+        let (kind, need) = match role {
+            Role::Previous if self.strategy != Strategy::Scalar => (Kind::Lanewise, Need::InOrder),
+            _ if is_vector && self.body.is_loop => (Kind::Lanewise, Need::InOrder),
+            // Beside a recurrence, the work that is free of it still goes in vectors.
+            _ => (Kind::Scalar, Need::Scalar),
+        };
+        self.add_node(kind, smallvec![value], None, operands.into_iter().map(|operand| (smallvec![operand], need)));
+    }
+
+    fn add_node(
+        &mut self,
+        kind: Kind,
+        lanes: Lanes,
+        serves: Option<DemandId>,
+        operands: impl Iterator<Item = (Lanes, Need)>,
+    ) {
+        let index = self.plan.nodes.len();
+        self.fuel = self.fuel.saturating_sub(lanes.len());
+        lanes.iter().for_each(|&lane| self.made[lane] = index + 1);
+        self.plan.nodes.push(Node { kind, lanes, operands: SmallVec::new(), serves });
+        self.plan.nodes[index].operands = operands.map(|(lanes, need)| self.demand(lanes, need)).collect();
+    }
+}
+
+/// The most lanes that fragments join into.
+const MAX_NODE_LANES: usize = 128;
+
+/// Keeps the first of each value.
+pub(crate) fn dedup(lanes: &mut Lanes) {
+    let mut kept = 0;
+    for index in 0..lanes.len() {
+        if !lanes[..kept].contains(&lanes[index]) {
+            lanes[kept] = lanes[index];
+            kept += 1;
+        }
+    }
+    lanes.truncate(kept);
+}

@@ -1,0 +1,171 @@
+//! Finds where straight-line trees may start, and groups the seeds that share computation.
+
+use riffle_ir::analysis::affine::{Affine, Terms};
+use riffle_ir::{Op, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::window::Window;
+use crate::body::{Lanes, is_packable, is_packable_in_memory};
+use crate::plan::Tree;
+
+/// Longer runs of stores, and larger groups of seeds, are cut.
+pub(super) const MAX_SEED_LANES: usize = 64;
+/// How many operations a reduction needs to be worth a look, and at how many a long one is cut.
+const MIN_TREE: u32 = 2;
+const MAX_TREE: u32 = 255;
+
+#[derive(Clone)]
+pub(super) enum Seed {
+    /// Neighbours in memory, from the lowest address up.
+    Stores(Lanes),
+    /// The root of a tree of one associative operation.
+    Reduction(Value),
+    /// The last insert of a chain, and the scalars that the chain puts in the lanes from 0 up.
+    Built(Value, Lanes),
+    /// A comparison of two like values.
+    Compare(Value),
+}
+
+impl Seed {
+    /// The instructions that the seed replaces.
+    pub fn roots(&self) -> &[Value] {
+        match self {
+            Seed::Stores(stores) => stores,
+            Seed::Reduction(root) | Seed::Built(root, _) | Seed::Compare(root) => std::slice::from_ref(root),
+        }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Seed::Stores(_) => "stores",
+            Seed::Reduction(_) => "a reduction",
+            Seed::Built(..) => "a built vector",
+            Seed::Compare(_) => "a comparison",
+        }
+    }
+}
+
+pub(super) fn find(window: &Window, affine: &mut Affine, horizontal: bool) -> Vec<Seed> {
+    let func = &*window.func;
+    let mut buckets: FxHashMap<(Terms, Type), usize> = FxHashMap::default();
+    let mut stores: Vec<(usize, i64, Value)> = Vec::new();
+    let mut seeds = Vec::new();
+    let mut tree_sizes: FxHashMap<Value, u32> = FxHashMap::default();
+    for &value in &window.insts {
+        let inst = &func[value];
+        let continues =
+            |op: Op| window.uses.only(value).is_some_and(|user| func[user].op == op && window.contains(user));
+        match inst.op {
+            Op::Store(_) if inst.is_plain_access() && is_narrow(func.ty(inst.args[0])) => {
+                let (address, count) = (affine.of(func, inst.args[1]), buckets.len());
+                stores.push((
+                    *buckets.entry((address.terms, func.ty(inst.args[0]))).or_insert(count),
+                    address.constant,
+                    value,
+                ));
+            }
+            Op::InsertElement if !continues(Op::InsertElement) => {
+                seeds.extend(built_lanes(window, value).map(|lanes| Seed::Built(value, lanes)))
+            }
+            Op::FCmp(_)
+                if !inst.ty.is_vector()
+                    && func[inst.args[0]].op == func[inst.args[1]].op
+                    && func[inst.args[0]].args.len() > 1 =>
+            {
+                seeds.push(Seed::Compare(value));
+            }
+            op if horizontal
+                && !inst.ty.is_vector()
+                && is_packable(inst.ty)
+                && (Tree::reduction_of(func, value).is_some() || is_short_circuit(window, value)) =>
+            {
+                let size = 1 + inst.args.iter().filter_map(|arg| tree_sizes.get(arg)).sum::<u32>();
+                if continues(op) && size < MAX_TREE {
+                    tree_sizes.insert(value, size);
+                } else if size > MIN_TREE || size == MIN_TREE && inst.ty.lane_bits() == 64 && inst.ty.is_float() {
+                    seeds.push(Seed::Reduction(value));
+                }
+            }
+            _ => {}
+        }
+    }
+    // Of two stores to one place, the earlier is left out.
+    stores.sort_by_key(|&(bucket, offset, store)| (bucket, offset, std::cmp::Reverse(window.position(store))));
+    stores.dedup_by_key(|store| (store.0, store.1));
+    let follows = |a: &(usize, i64, Value), b: &(usize, i64, Value)| {
+        a.0 == b.0 && b.1.wrapping_sub(a.1) == func.ty(func[a.2].args[0]).bytes().into()
+    };
+    let runs = stores.chunk_by(follows).flat_map(|run| run.chunks(MAX_SEED_LANES)).filter(|run| run.len() > 1);
+    seeds.extend(runs.map(|run| Seed::Stores(run.iter().map(|store| store.2).collect())));
+    seeds.sort_by_cached_key(|seed| seed.roots().iter().map(|&root| window.position(root)).max());
+    seeds
+}
+
+/// Whether several of this type would fit one register.
+fn is_narrow(ty: Type) -> bool {
+    is_packable_in_memory(ty) && ty.bits() < 128
+}
+
+fn is_short_circuit(window: &Window, value: Value) -> bool {
+    let func = &*window.func;
+    func.matches(value, Op::Select).is_some_and(|[_, then, otherwise]| {
+        func.ty(value) == Type::I1 && (func.bits(then) == Some(1) || func.bits(otherwise) == Some(0))
+    })
+}
+
+fn built_lanes(window: &Window, last: Value) -> Option<Lanes> {
+    let func = &*window.func;
+    let count = func.ty(last).lanes() as usize;
+    let mut lanes = vec![None; Some(count).filter(|count| (2..=MAX_SEED_LANES).contains(count))?];
+    let mut link = last;
+    for _ in 0..count {
+        let [vector, scalar, index] = func.matches(link, Op::InsertElement).filter(|_| window.contains(link))?;
+        lanes.get_mut(func.bits(index)? as usize)?.get_or_insert(scalar);
+        link = vector;
+    }
+    let is_computed = |&lane: &Value| window.contains(lane) && func[lane].op != Op::ExtractElement;
+    lanes
+        .into_iter()
+        .collect::<Option<Lanes>>()
+        .filter(|lanes| lanes.iter().filter(|lane| is_computed(lane)).count() > 1)
+}
+
+/// Groups the seeds whose trees meet in anything but a load, so that one plan can serve them.
+pub(super) fn cluster(window: &Window, seeds: Vec<Seed>) -> Vec<Vec<Seed>> {
+    let func = &*window.func;
+    let mut leaders: Vec<usize> = (0..seeds.len()).collect();
+    let mut sizes: Vec<usize> = seeds.iter().map(|seed| seed.roots().len()).collect();
+    let leader = |leaders: &[usize], mut seed: usize| {
+        while leaders[seed] != seed {
+            seed = leaders[seed];
+        }
+        seed
+    };
+    let mut claims: Vec<Option<usize>> = vec![None; if seeds.len() > 1 { window.insts.len() } else { 0 }];
+    for (index, seed) in seeds.iter().enumerate().filter(|_| seeds.len() > 1) {
+        let mut pending: Lanes = seed.roots().into();
+        while let Some(value) = pending.pop() {
+            let inst = &func[value];
+            if !window.contains(value) || !(inst.op.is_pure() && !inst.ty.is_ptr() || matches!(inst.op, Op::Store(_))) {
+                continue;
+            }
+            let Some(other) = claims[window.position(value)].replace(index) else {
+                pending.extend_from_slice(&inst.args);
+                continue;
+            };
+            let (own, other) = (leader(&leaders, index), leader(&leaders, other));
+            let is_cut_chain =
+                matches!((seed, &seeds[other]), (Seed::Reduction(_), Seed::Reduction(root)) if *root == value);
+            if own != other && sizes[own] + sizes[other] <= 2 * MAX_SEED_LANES && !is_cut_chain {
+                leaders[other] = own;
+                sizes[own] += sizes[other];
+            }
+        }
+    }
+    let mut clusters = vec![Vec::new(); seeds.len()];
+    for (index, seed) in seeds.into_iter().enumerate() {
+        clusters[leader(&leaders, index)].push(seed);
+    }
+    clusters.retain(|cluster| !cluster.is_empty());
+    clusters
+}

@@ -1,0 +1,111 @@
+//! One block while trees are being replaced in it. Instructions keep their positions; new code waits behind the
+//! position where it will go, and the block is rebuilt once, at the end.
+
+use cranelift_entity::SecondaryMap;
+use riffle_ir::analysis::Uses;
+use riffle_ir::{Block, Builder, Context, Function, Location, Op, Value};
+use rustc_hash::FxHashMap;
+
+use crate::body::Lanes;
+
+pub(super) type Positions = SecondaryMap<Value, u32>;
+
+pub(super) struct Window<'a> {
+    pub func: &'a mut Function,
+    pub block: Block,
+    pub insts: Vec<Value>,
+    pub uses: &'a Uses,
+    positions: &'a mut Positions,
+    /// The positions that touch memory or may stop, ascending, each with the instructions there that do.
+    effects: Vec<(usize, Lanes)>,
+    added: FxHashMap<usize, Vec<Value>>,
+    /// The users that new code has added to old values.
+    new_users: FxHashMap<Value, Lanes>,
+}
+
+impl<'a> Window<'a> {
+    pub fn new(func: &'a mut Function, block: Block, uses: &'a Uses, positions: &'a mut Positions) -> Self {
+        let insts = func[block].insts.clone();
+        (0..).zip(&insts).for_each(|(position, &value)| positions[value] = position);
+        Window {
+            func,
+            block,
+            insts,
+            uses,
+            positions,
+            effects: Vec::new(),
+            added: FxHashMap::default(),
+            new_users: FxHashMap::default(),
+        }
+    }
+
+    pub fn find_effects(&mut self, cx: &Context) {
+        let acts = |value: Value| !self.func.memory_effects(cx, value).is_empty() || self.func.may_stop(cx, value);
+        self.effects = (0..)
+            .zip(&self.insts)
+            .filter(|&(_, &value)| acts(value))
+            .map(|(position, &value)| (position, Lanes::from_slice(&[value])))
+            .collect();
+    }
+
+    pub fn position(&self, value: Value) -> usize {
+        self.positions[value] as usize
+    }
+
+    /// Whether `value` is one of the block's original instructions, and still there.
+    pub fn contains(&self, value: Value) -> bool {
+        self.insts.get(self.position(value)) == Some(&value) && !matches!(self.func[value].op, Op::Nop | Op::Forward)
+    }
+
+    /// The users that have not been removed.
+    pub fn users(&self, value: Value) -> impl Iterator<Item = Value> {
+        let all = self.uses.of(value).iter().chain(self.new_users.get(&value).into_iter().flatten()).copied();
+        all.filter(|&user| !matches!(self.func[user].op, Op::Nop | Op::Forward))
+    }
+
+    /// Whether code put in behind `position` comes before `user`.
+    pub fn precedes(&self, position: usize, user: Value) -> bool {
+        self.func.block_of(user) != Some(self.block) || self.func[user].op == Op::Phi || self.position(user) > position
+    }
+
+    /// The instructions with effects after position `from`, up to where code put in behind `to` would go.
+    pub fn effects_between(&self, from: usize, to: usize) -> impl Iterator<Item = Value> {
+        let [start, end] = [from, to + 1].map(|bound| self.effects.partition_point(|entry| entry.0 < bound));
+        let is_later = move |&(position, value): &(usize, Value)| position > from || value != self.insts[from];
+        let all = self.effects[start..end]
+            .iter()
+            .flat_map(|(position, values)| values.iter().map(|&value| (*position, value)));
+        all.filter(is_later).map(|entry| entry.1).filter(|&value| !matches!(self.func[value].op, Op::Nop | Op::Forward))
+    }
+
+    /// Puts in what `build` makes, behind `position`.
+    pub fn insert<T>(&mut self, position: usize, location: Location, build: impl FnOnce(&mut Builder) -> T) -> T {
+        let original = std::mem::take(&mut self.func[self.block].insts);
+        let result = build(&mut Builder::new(self.func, self.block).located(location));
+        let added = std::mem::replace(&mut self.func[self.block].insts, original);
+        let slot = self.effects.binary_search_by_key(&position, |entry| entry.0).unwrap_or_else(|slot| {
+            self.effects.insert(slot, (position, Lanes::new()));
+            slot
+        });
+        for &value in &added {
+            self.positions[value] = position as u32;
+            self.func[value].args.iter().for_each(|&arg| self.new_users.entry(arg).or_default().push(value));
+            self.effects[slot].1.extend(self.func[value].address().map(|_| value));
+        }
+        self.added.entry(position).or_default().extend(added);
+        result
+    }
+
+    pub fn finish(self) {
+        if !self.added.is_empty() {
+            let behind = |position| self.added.get(&position).into_iter().flatten();
+            self.func[self.block].insts = self
+                .insts
+                .iter()
+                .enumerate()
+                .flat_map(|(position, value)| [value].into_iter().chain(behind(position)))
+                .copied()
+                .collect();
+        }
+    }
+}
