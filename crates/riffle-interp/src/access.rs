@@ -18,17 +18,11 @@ fn aligned(address: u64, align: Align) -> Outcome<u64> {
 impl Machine<'_> {
     pub(crate) fn load_value(&self, ty: Type, address: u64) -> Outcome<Datum> {
         let bytes = self.memory.read(address, self.cx.types.store_size(ty))?;
-        Ok(self.cx.types.leaves(ty).flat_map(|(leaf, offset)| datum::decode(leaf, &bytes[offset as usize..])).collect())
+        Ok(Datum::decode(ty, &self.cx.types, bytes))
     }
 
     pub(crate) fn store_value(&mut self, ty: Type, address: u64, value: &Datum) -> Outcome<()> {
-        let bytes = self.memory.write(address, self.cx.types.store_size(ty))?;
-        let mut lanes = value.0.as_slice();
-        for (leaf, offset) in self.cx.types.leaves(ty) {
-            let (own, rest) = lanes.split_at(leaf.lanes() as usize);
-            datum::encode(leaf, own, &mut bytes[offset as usize..][..leaf.bytes() as usize]);
-            lanes = rest;
-        }
+        value.encode(ty, &self.cx.types, self.memory.write(address, self.cx.types.store_size(ty))?);
         Ok(())
     }
 
@@ -152,8 +146,10 @@ impl Machine<'_> {
     fn load_granule(&self, ty: Type, address: u64) -> Outcome<Datum> {
         let start = aligned(address, Align::of(GRANULE))?;
         let bytes: Vec<_> =
-            (0..GRANULE).map(|index| self.memory.read(start + index, 1).ok().map(|byte| byte[0])).collect();
-        require(bytes.iter().any(Option::is_some), "a granule load with no readable byte")?;
+            (0..GRANULE).map(|index| self.memory.peek(start + index, 1).ok().map(|byte| byte[0])).collect();
+        let first =
+            bytes.iter().position(Option::is_some).ok_or(Cause::Undefined("a granule load with no readable byte"))?;
+        self.memory.read(start + first as u64, 1)?;
         let bytes: Vec<_> = bytes.iter().map(|byte| byte.unwrap_or(Byte::new(self.options.arbitrary))).collect();
         Ok(datum::decode(ty, &bytes).collect())
     }

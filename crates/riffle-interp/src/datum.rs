@@ -39,6 +39,33 @@ impl Datum {
             })
     }
 
+    /// The value as it lies in memory, with zeros for poison and padding.
+    pub fn to_bytes(&self, ty: Type, types: &Types) -> Vec<u8> {
+        let mut bytes = vec![Byte::default(); types.store_size(ty) as usize];
+        self.encode(ty, types, &mut bytes);
+        bytes.iter().map(|byte| byte.bits).collect()
+    }
+
+    /// The value that these bytes of memory hold. Bytes that are missing are poison.
+    pub fn from_bytes(ty: Type, types: &Types, bytes: &[u8]) -> Datum {
+        let mut bytes: Vec<Byte> = bytes.iter().map(|&bits| Byte::new(bits)).collect();
+        bytes.resize(types.store_size(ty) as usize, Byte::POISON);
+        Datum::decode(ty, types, &bytes)
+    }
+
+    pub(crate) fn encode(&self, ty: Type, types: &Types, bytes: &mut [Byte]) {
+        let mut lanes = self.0.as_slice();
+        for (leaf, offset) in types.leaves(ty) {
+            let (own, rest) = lanes.split_at(lanes.len().min(leaf.lanes() as usize));
+            encode(leaf, own, &mut bytes[offset as usize..][..leaf.bytes() as usize]);
+            lanes = rest;
+        }
+    }
+
+    pub(crate) fn decode(ty: Type, types: &Types, bytes: &[Byte]) -> Datum {
+        types.leaves(ty).flat_map(|(leaf, offset)| decode(leaf, &bytes[offset as usize..])).collect()
+    }
+
     /// A lane of a vector; a scalar serves for every lane.
     pub(crate) fn lane(&self, index: usize) -> &Lane {
         self.0.get(if self.0.len() == 1 { 0 } else { index }).unwrap_or(&None)
@@ -83,7 +110,7 @@ impl Byte {
 }
 
 /// Packs the lanes of a scalar or a vector into `bytes`, the first lane lowest.
-pub(crate) fn encode(ty: Type, lanes: &[Lane], bytes: &mut [Byte]) {
+fn encode(ty: Type, lanes: &[Lane], bytes: &mut [Byte]) {
     let width = ty.lane_bits();
     bytes.fill(Byte::default());
     for (start, lane) in (0..).step_by(width as usize).zip(lanes) {

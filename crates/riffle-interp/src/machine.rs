@@ -1,5 +1,7 @@
 //! Control: frames, calls and branches. The call stack is a list on the heap, so the host's stack stays shallow.
 
+use std::ops::Range;
+
 use riffle_ir::{
     Align, Attr, Attributes, Block, Callee, Constant, Context, Function, GlobalKind, MetadataKind, Module, Op,
     Signature, Symbol, Type, Value,
@@ -89,14 +91,30 @@ impl<'m> Machine<'m> {
     /// Makes a buffer with these contents and exactly this alignment, and returns its address.
     pub fn buffer(&mut self, contents: &[u8], align: Align) -> Result<u64, Stop> {
         let address = self.memory.allocate(Region::Heap, contents.len() as u64, align, 0)?;
-        let bytes = self.memory.write(address, contents.len() as u64)?;
-        bytes.iter_mut().zip(contents).for_each(|(byte, &bits)| *byte = Byte::new(bits));
+        self.fill_buffer(address, contents);
         Ok(address)
+    }
+
+    /// Makes a buffer at an address of the caller's choice, which must lie between 2³⁸ and 2⁴⁴, apart from others.
+    pub fn buffer_at(&mut self, address: u64, contents: &[u8]) -> Result<(), Stop> {
+        self.memory.allocate_at(address, contents.len() as u64, 0)?;
+        self.fill_buffer(address, contents);
+        Ok(())
+    }
+
+    fn fill_buffer(&mut self, address: u64, contents: &[u8]) {
+        let bytes = self.memory.allocation(address).into_iter().flat_map(|buffer| &mut buffer.bytes);
+        bytes.zip(contents).for_each(|(byte, &bits)| *byte = Byte::new(bits));
+    }
+
+    /// The span of a buffer's addresses that have been read, written or promised to be dereferenceable.
+    pub fn touched(&self, buffer: u64) -> Option<Range<u64>> {
+        self.memory.touched(buffer).map(|(start, end)| start..end)
     }
 
     /// The bytes at an address; `None` for one with any poison.
     pub fn bytes(&self, address: u64, size: u64) -> Result<Vec<Option<u8>>, Stop> {
-        Ok(self.memory.read(address, size)?.iter().map(|byte| (byte.poison == 0).then_some(byte.bits)).collect())
+        Ok(self.memory.peek(address, size)?.iter().map(|byte| (byte.poison == 0).then_some(byte.bits)).collect())
     }
 
     pub fn load(&self, ty: Type, address: u64) -> Result<Datum, Stop> {

@@ -3,6 +3,7 @@
 //! Globals, the heap and the stack each number their allocations in a region of their own, and never reuse an
 //! address. A pass that removes an `alloca` therefore moves nothing else, and a dangling pointer stays dangling.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use riffle_ir::{Align, Context, Flags, GlobalKind, Linkage, Sign, Symbol};
@@ -29,6 +30,15 @@ pub(crate) enum Region {
 pub(crate) struct Allocation {
     pub(crate) bytes: Vec<Byte>,
     pub(crate) writable: bool,
+    /// The lowest address that was read or written, and the one past the highest.
+    touched: Cell<Option<(u64, u64)>>,
+}
+
+impl Allocation {
+    fn touch(&self, address: u64, size: u64) {
+        let (start, end) = self.touched.get().unwrap_or((u64::MAX, 0));
+        self.touched.set(Some((start.min(address), end.max(address + size))));
+    }
 }
 
 pub(crate) struct Memory {
@@ -80,7 +90,10 @@ impl Memory {
 
     pub(crate) fn allocate_at(&mut self, start: u64, size: u64, fill: u8) -> Outcome<()> {
         self.take(Memory::cost(size))?;
-        self.allocations.insert(start, Allocation { bytes: vec![Byte::new(fill); size as usize], writable: true });
+        self.allocations.insert(
+            start,
+            Allocation { bytes: vec![Byte::new(fill); size as usize], writable: true, touched: Cell::default() },
+        );
         Ok(())
     }
 
@@ -122,7 +135,20 @@ impl Memory {
         self.allocations.get_mut(&start)
     }
 
+    pub(crate) fn touched(&self, start: u64) -> Option<(u64, u64)> {
+        self.allocations.get(&start)?.touched.get()
+    }
+
     pub(crate) fn read(&self, address: u64, size: u64) -> Outcome<&[Byte]> {
+        let bytes = self.peek(address, size)?;
+        if let Some((_, found)) = self.allocations.range(..=address).next_back().filter(|_| size > 0) {
+            found.touch(address, size);
+        }
+        Ok(bytes)
+    }
+
+    /// A read that does not count as one of the program's.
+    pub(crate) fn peek(&self, address: u64, size: u64) -> Outcome<&[Byte]> {
         let found = self.allocations.range(..=address).next_back();
         let bytes =
             found.and_then(|(start, found)| found.bytes.get((address - start) as usize..)?.get(..size as usize));
@@ -135,10 +161,13 @@ impl Memory {
         }
         let outside = Cause::Undefined("a write outside any live allocation");
         let (start, found) = self.allocations.range_mut(..=address).next_back().ok_or(outside.clone())?;
-        let bytes = found.bytes.get_mut((address - start) as usize..).and_then(|rest| rest.get_mut(..size as usize));
-        let bytes = bytes.ok_or(outside)?;
+        let offset = address - start;
+        if offset.checked_add(size).is_none_or(|end| end > found.bytes.len() as u64) {
+            return Err(outside);
+        }
         require(found.writable, "a write to a constant or to a dead variable")?;
-        Ok(bytes)
+        found.touch(address, size);
+        Ok(&mut found.bytes[offset as usize..][..size as usize])
     }
 
     /// `base + index * scale`, or poison if that breaks a promise of the flags.

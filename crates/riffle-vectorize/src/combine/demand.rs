@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::analysis::ranges::Ranges;
-use riffle_ir::{Block, Context, CostModel, Function, Op, Reduction, Value};
+use riffle_ir::{Block, Context, CostModel, Function, Op, Reduction, Type, Value};
 
 use super::narrow::bits_needed;
 use super::{has_plain_lanes, is_vector_code, lane_for};
@@ -93,7 +93,16 @@ fn operand_goal(
         Some(all.bits_needed(Signed).min(all.bits_needed(Unsigned)))
     };
     if let Op::ICmp(_) = inst.op {
-        return Some((Goal::whole(lane_for(operand_bits(2)?)), 0..2));
+        return Some((Goal::whole(goal.lane.max(lane_for(operand_bits(2)?))), 0..2));
+    }
+    if inst.ty.lane() == Type::I1 && matches!(inst.op, Op::And | Op::Or | Op::Xor | Op::Select | Op::Shuffle(_)) {
+        return Some((goal, 0..0));
+    }
+    if matches!(inst.op, Op::Bitcast | Op::Reduce(_)) && func.ty(inst.args[0]).lane() == Type::I1 {
+        return Some((Goal::whole(lane_for(1)), 0..1));
+    }
+    if inst.op == Op::Select && !has_plain_lanes(inst.ty) {
+        return Some((Goal::whole(inst.ty.lane_bits()), 0..0));
     }
     if !has_plain_lanes(inst.ty) {
         return None;

@@ -40,7 +40,10 @@ impl Combiner<'_> {
             let ty = func.ty(source);
             (has_plain_lanes(ty) || ty.is_vector() && ty.lane() == Type::I1).then_some(source)
         };
-        Number { value: self.narrowed[original].expand().or_else(extended).unwrap_or(original), range: self.range(original) }
+        Number {
+            value: self.narrowed[original].expand().or_else(extended).unwrap_or(original),
+            range: self.range(original),
+        }
     }
 
     pub(super) fn operands<const N: usize>(&self, original: Value) -> [Number; N] {
@@ -84,10 +87,21 @@ impl Combiner<'_> {
         self.out.resize(number.value, bits, sign)
     }
 
+    /// The lanes down to which truncating a number early pays: once it fits a register, there is no more to gain.
+    fn truncation_limit(&self, number: Number, goal: Goal) -> u32 {
+        let ty = self.out.func.ty(number.value);
+        if ty.is_vector() {
+            goal.lane.max(self.model.vector_bits() / ty.lanes().next_power_of_two())
+        } else {
+            goal.lane
+        }
+    }
+
     /// The lanes for an operation on these operands that needs `least` bits.
     pub(super) fn width(&self, least: u32, operands: &[Number], goal: Goal) -> u32 {
         let held = || operands.iter().filter_map(|&operand| self.held(operand));
-        let width = lane_for(least).max(held().max().unwrap_or(u32::MAX).min(goal.lane));
+        let width = lane_for(least)
+            .max(held().max().map_or(goal.lane, |held| held.min(self.truncation_limit(operands[0], goal))));
         // Truncating one result is no dearer than truncating several operands.
         let width = if held().count() > 1 { width.max(held().min().unwrap_or(0)) } else { width };
         width.min(operands[0].range.bits())
@@ -162,14 +176,16 @@ impl Combiner<'_> {
         let least = lane_for(operand_bits.max(bits_needed(&range, goal.bits))).min(range.bits());
         let chosen = self.width(least, &[a, b], goal);
         let bits = if self.is_native(op(sign), a.value, chosen) { chosen } else { least };
-        (!op(sign).is_lifted() || self.is_native(op(sign), a.value, bits)).then(|| self.apply(op(sign), bits, &[a, b], range))
+        (!op(sign).is_lifted() || self.is_native(op(sign), a.value, bits))
+            .then(|| self.apply(op(sign), bits, &[a, b], range))
     }
 
     /// An extension or a truncation only changes the width that a number stands for.
     pub(super) fn cast(&mut self, original: Value, goal: Goal) -> Option<Number> {
         let ([source], range) = (self.operands(original), self.range(original));
         let inst = &self.out.func[original];
-        let is_unchanged = source.value == inst.args[0] && !matches!(self.out.func[source.value].op, Op::Ext(_) | Op::Trunc);
+        let is_unchanged =
+            source.value == inst.args[0] && !matches!(self.out.func[source.value].op, Op::Ext(_) | Op::Trunc);
         let least = bits_needed(&range, goal.bits);
         let bits = match self.lane(source) {
             lane if lane < least => lane_for(least),
@@ -187,7 +203,7 @@ impl Combiner<'_> {
         let [a, b] = self.operands(original);
         let both = a.range.union(&b.range);
         let least = lane_for(bits_needed(&both, u32::MAX));
-        let bits = self.width(least, &[a, b], Goal::whole(least));
+        let bits = self.width(least, &[a, b], self.demands[original].goal);
         if bits == both.bits() {
             return None;
         }
@@ -203,7 +219,10 @@ impl Combiner<'_> {
         let (op, ty, args) = (inst.op, inst.ty, inst.args.clone());
         let (range, full) = (self.range(original), ty.lane_bits());
         let is_narrow = |&arg: &Value| has_plain_lanes(self.out.func.ty(arg)) && self.lane(self.number(arg)) < full;
-        if goal.lane == full && !args.iter().any(is_narrow) && !matches!(op, Op::Mul | Op::Select | Op::Div(_) | Op::Rem(_)) {
+        if goal.lane == full
+            && !args.iter().any(is_narrow)
+            && !matches!(op, Op::Mul | Op::Select | Op::Div(_) | Op::Rem(_))
+        {
             return None;
         }
         let least = bits_needed(&range, goal.bits);
@@ -218,7 +237,11 @@ impl Combiner<'_> {
             }
             Op::Abs | Op::Ctpop => {
                 let [x] = self.operands(original);
-                let bits = self.width(x.range.bits_needed(if op == Op::Abs { Signed } else { Unsigned }).max(least), &[x], goal);
+                let bits = self.width(
+                    x.range.bits_needed(if op == Op::Abs { Signed } else { Unsigned }).max(least),
+                    &[x],
+                    goal,
+                );
                 return Some(self.apply(op, bits, &[x], range));
             }
             Op::Select | Op::Shuffle(_) | Op::InsertElement | Op::ExtractElement => {
@@ -252,6 +275,7 @@ impl Combiner<'_> {
         let bits = match (op, held) {
             (Op::Select, None) => lane_for(least).max(self.mask_lane(args[0]).min(goal.lane)),
             (Op::Select, Some(held)) if self.mask_lane(args[0]) < held => lane_for(least).max(held.min(goal.lane)),
+            (Op::InsertElement, _) if self.out.is_free(sources[0].value) => self.width(least, &sources[1..], goal),
             (Op::Select | Op::InsertElement, _) | (_, None) => self.width(least, &sources, goal),
             // A shuffle may drop lanes, which are then not worth truncating.
             (_, Some(held)) if self.out.func.ty(args[0]).lanes() >= ty.lanes() => lane_for(least).max(held),

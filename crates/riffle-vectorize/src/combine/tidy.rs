@@ -26,7 +26,8 @@ pub(super) fn run(func: &mut Function, cx: &Context, model: &dyn CostModel, orde
             let equal = tidy.simplify(value).or_else(|| {
                 let inst = &tidy.func[value];
                 let is_shared = inst.op.is_pure() && !inst.flags.contains(Flags::STRICT);
-                is_shared.then(|| *known.entry((block, inst.op, inst.ty, inst.flags, inst.args.clone())).or_insert(value))
+                is_shared
+                    .then(|| *known.entry((block, inst.op, inst.ty, inst.flags, inst.args.clone())).or_insert(value))
             });
             equal.into_iter().for_each(|equal| tidy.func.replace(value, equal));
         }
@@ -54,13 +55,11 @@ impl Tidy<'_> {
         }
         let ty = self.func.ty(value);
         Range::of_type(ty)?;
-        let inst = &self.func[value];
-        if inst.op.is_commutative() && inst.op.is_lanewise() && self.func.constant(inst.args[0]).is_some() && has_plain_lanes(ty) {
-            self.func[value].args.swap(0, 1);
-        }
+        self.put_constant_last(value);
         if let Some((op, args)) = has_plain_lanes(ty).then(|| self.idiom(value)).flatten() {
             let inst = &mut self.func[value];
             (inst.op, inst.args, inst.flags) = (op, args, Flags::empty());
+            self.put_constant_last(value);
         }
         // A scalar's range comes from a search of limited depth; recording its operands first takes that further.
         if let Some([_, scalar, _]) = self.func.matches(value, Op::InsertElement)
@@ -79,6 +78,18 @@ impl Tidy<'_> {
         }
     }
 
+    fn put_constant_last(&mut self, value: Value) {
+        let inst = &self.func[value];
+        if inst.args.first().is_some_and(|&first| self.func.constant(first).is_some()) {
+            match inst.op {
+                Op::ICmp(predicate) => self.func[value].op = Op::ICmp(predicate.swapped()),
+                op if op.is_commutative() => {}
+                _ => return,
+            }
+            self.func[value].args.swap(0, 1);
+        }
+    }
+
     /// The operand that an instruction gives back unchanged.
     fn same_operand(&self, value: Value) -> Option<Value> {
         let inst = &self.func[value];
@@ -90,7 +101,9 @@ impl Tidy<'_> {
             Op::And => (arg(0)?.possible() & !arg(1)?.ones() == 0).then(|| inst.args[0]),
             Op::Abs => arg(0)?.is_non_negative().then(|| inst.args[0]),
             Op::Select => self.func.bits(inst.args[0]).map(|bit| inst.args[2 - bit as usize]),
-            Op::Bitcast => self.func.matches(inst.args[0], Op::Bitcast).map(|[x]| x).filter(|&x| self.func.ty(x) == inst.ty),
+            Op::Bitcast => {
+                self.func.matches(inst.args[0], Op::Bitcast).map(|[x]| x).filter(|&x| self.func.ty(x) == inst.ty)
+            }
             _ => None,
         };
         same.or_else(|| unchanged_operand(self.func, inst.op, inst.ty, &inst.args))
@@ -111,10 +124,14 @@ impl Tidy<'_> {
             }
             (Op::Select, &[condition, then, otherwise]) => return self.select_idiom(condition, then, otherwise),
             (Op::Add | Op::Sub | Op::Or | Op::Xor, &[x, y]) => match (inst.op, binary(x)?, binary(y)?) {
-                (Op::Sub, (Op::Max(sign), pair), (Op::Min(other), again)) if sign == other && is_same_pair(pair, again) => {
+                (Op::Sub, (Op::Max(sign), pair), (Op::Min(other), again))
+                    if sign == other && is_same_pair(pair, again) =>
+                {
                     (Op::AbsDiff(sign), pair)
                 }
-                (Op::Add | Op::Or | Op::Xor, (Op::SubSat(Unsigned), [a, b]), (Op::SubSat(Unsigned), back)) if back == [b, a] => {
+                (Op::Add | Op::Or | Op::Xor, (Op::SubSat(Unsigned), [a, b]), (Op::SubSat(Unsigned), back))
+                    if back == [b, a] =>
+                {
                     (Op::AbsDiff(Unsigned), [a, b])
                 }
                 // The common bits and half of the differing ones make a mean that cannot overflow.
@@ -161,7 +178,8 @@ impl Tidy<'_> {
     fn lifted(&self, op: Op, [a, b]: [Value; 2]) -> Option<(Op, Args)> {
         let both = self.range(a)?.union(&self.range(b)?);
         let ty = self.func.ty(a).with_int(lane_for(both.bits_needed(Signed).min(both.bits_needed(Unsigned))));
-        self.model.is_native(op, ty, ty).then(|| (op, Args::from_slice(&[a, b])))
+        (matches!(op, Op::Min(_) | Op::Max(_)) || self.model.is_native(op, ty, ty))
+            .then(|| (op, Args::from_slice(&[a, b])))
     }
 
     /// Bounds `x * w + y * (K - w) + ...` by `max(x, y) * K`, which intervals alone cannot see.
@@ -175,15 +193,18 @@ impl Tidy<'_> {
             let inner = terms.swap_remove(index);
             terms.extend_from_slice(&func[inner].args);
         }
-        let factors = |index: usize| func.matches(terms[index], Op::Mul).into_iter().flat_map(|[a, b]| [(a, b), (b, a)]);
+        let factors =
+            |index: usize| func.matches(terms[index], Op::Mul).into_iter().flat_map(|[a, b]| [(a, b), (b, a)]);
         let mut pairs = (0..terms.len()).flat_map(|first| (0..terms.len()).map(move |second| (first, second)));
         pairs.find_map(|(first, second)| {
             let mut choices = factors(first).flat_map(|one| factors(second).map(move |other| (one, other)));
-            let (x, y, total) = choices.find_map(|((x, w), (y, rest))| Some((x, y, self.complement_total(w, rest)?)))?;
+            let (x, y, total) =
+                choices.find_map(|((x, w), (y, rest))| Some((x, y, self.complement_total(w, rest)?)))?;
             let (least, most) = self.range(x)?.union(&self.range(y)?).bounds(Signed);
             let blend = Range::between(func.ty(sum).lane_bits(), least * total, most * total);
             let mut others = (0..terms.len()).filter(|&index| index != first && index != second);
-            let all = others.try_fold(blend, |all, index| Some(all.binary(Op::Add, Flags::empty(), &self.range(terms[index])?)));
+            let all = others
+                .try_fold(blend, |all, index| Some(all.binary(Op::Add, Flags::empty(), &self.range(terms[index])?)));
             all.filter(|_| first != second)
         })
     }
