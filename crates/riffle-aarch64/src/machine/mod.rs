@@ -2,6 +2,7 @@
 
 mod access;
 pub(crate) mod branches;
+mod carry;
 pub(crate) mod cfg;
 pub(crate) mod frequency;
 mod hoist;
@@ -20,7 +21,8 @@ use crate::{Target, regalloc};
 pub fn finish(func: &mut Function, target: &Target) {
     let cfg = improve(func, target);
     schedule::run(func, &cfg, target);
-    writeback::run(func);
+    writeback::run(func, &cfg, target);
+    carry::run(func, &cfg);
     regalloc::allocate(func, &cfg, target);
     branches::tidy(func);
     let frame = Frame::plan(func);

@@ -6,8 +6,11 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::cfg::Cfg;
+use crate::Target;
+use crate::cpu::Cpu;
 use crate::isa::Effects;
-use crate::mir::{Address, Block, Extra, Function, Inst, Opcode, Reg, RegKind, Shape};
+use crate::mir::{Address, Block, BlockData, Extra, Function, Inst, Opcode, Reg, RegKind, Shape};
 
 /// The most uses of a pointer that is considered.
 const MOST_USES: usize = 40;
@@ -17,17 +20,17 @@ const MOST_USES: usize = 40;
 struct Usage {
     count: u32,
     loop_depth: u8,
-    is_base: bool,
+    /// The last block in which it is the base of an access.
+    base_in: Option<Block>,
 }
 
-pub fn run(func: &mut Function) {
-    let blocks: Vec<Block> =
-        func.layout.iter().copied().filter(|&block| has_step_and_access(&func.blocks[block].insts)).collect();
-    if blocks.is_empty() {
+pub fn run(func: &mut Function, cfg: &Cfg, target: &Target) {
+    if !func.blocks.values().flat_map(|data| &data.insts).any(|inst| step_of(inst).is_some()) {
         return;
     }
     let mut usage = vec![Usage::default(); func.reg_count];
-    for data in func.layout.iter().map(|&block| &func.blocks[block]) {
+    for &block in &func.layout {
+        let data = &func.blocks[block];
         for phi in &data.phis {
             usage[phi.def.index()].loop_depth = data.loop_depth;
             phi.args.iter().for_each(|arg| usage[arg.index()].count += 1);
@@ -38,18 +41,33 @@ pub fn run(func: &mut Function) {
                 .filter(|def| def.is_virtual())
                 .for_each(|def| usage[def.index()].loop_depth = data.loop_depth);
             inst.uses().iter().filter(|reg| reg.is_virtual()).for_each(|reg| usage[reg.index()].count += 1);
-            base_of(inst).into_iter().for_each(|(base, _)| usage[base.index()].is_base = true);
+            base_of(inst).into_iter().for_each(|(base, _)| usage[base.index()].base_in = Some(block));
         }
     }
     let mut users = FxHashMap::default();
-    for block in blocks {
-        let loop_depth = func.blocks[block].loop_depth;
-        Folder { insts: &mut func.blocks[block].insts, usage: &mut usage, users: &mut users, loop_depth }.fold_all();
+    for rank in (0..func.layout.len()).rev() {
+        let block = func.layout[rank];
+        raise_steps(func, cfg, &usage, block);
+        let BlockData { insts, loop_depth, .. } = &mut func.blocks[block];
+        Folder { insts, usage: &mut usage, users: &mut users, loop_depth: *loop_depth, cpu: target.cpu }.fold_all();
     }
 }
 
-fn has_step_and_access(insts: &[Inst]) -> bool {
-    insts.iter().any(|inst| step_of(inst).is_some()) && insts.iter().any(|inst| base_of(inst).is_some())
+/// Moves each step of a pointer whose only other use is an access earlier in the loop up to that access's block.
+fn raise_steps(func: &mut Function, cfg: &Cfg, usage: &[Usage], block: Block) {
+    let Some(id) = cfg.innermost(block).filter(|&id| cfg.loops[id].header != block) else { return };
+    let destination = |inst: &Inst| {
+        let Some(Step::By(-256..256)) = step_of(inst) else { return None };
+        let Usage { count: 2, base_in: Some(above), .. } = usage[inst.regs[1].index()] else { return None };
+        (above != block && cfg.innermost(above) == Some(id) && cfg.dominators.dominates(above, block)).then_some(above)
+    };
+    let raised: Vec<Inst> = func.blocks[block].insts.extract_if(.., |inst| destination(inst).is_some()).collect();
+    for inst in raised {
+        let Some(above) = destination(&inst) else { continue };
+        let insts = &mut func.blocks[above].insts;
+        let access = insts.iter().position(|access| access.uses().contains(&inst.regs[1]));
+        insts.insert(access.map_or(0, |at| at + 1), inst);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -84,6 +102,7 @@ struct Folder<'a> {
     /// The positions in this block that use each pointer.
     users: &'a mut FxHashMap<Reg, SmallVec<[usize; 4]>>,
     loop_depth: u8,
+    cpu: Cpu,
 }
 
 impl Folder<'_> {
@@ -108,7 +127,8 @@ impl Folder<'_> {
     }
 
     fn steps_a_base(&self, at: usize) -> bool {
-        step_of(&self.insts[at]).is_some() && self.insts[at].regs[..2].iter().any(|reg| self.usage[reg.index()].is_base)
+        step_of(&self.insts[at]).is_some()
+            && self.insts[at].regs[..2].iter().any(|reg| self.usage[reg.index()].base_in.is_some())
     }
 
     /// Tries to fold the sum at `at`. Sums that it restates are tried again.
@@ -165,7 +185,9 @@ impl Folder<'_> {
         *inst.address_mut()? = address;
         inst.regs.insert(inst.def_count.into(), new);
         inst.def_count += 1;
-        fits(&inst).then_some(inst)
+        let micro_ops = |inst| self.cpu.timing(inst).micro_ops;
+        let is_cheap = || self.loop_depth == 0 || micro_ops(&inst) <= micro_ops(&self.insts[host]) + 1;
+        (fits(&inst) && is_cheap()).then_some(inst)
     }
 
     fn is_available(&self, reg: Reg, host: usize) -> bool {

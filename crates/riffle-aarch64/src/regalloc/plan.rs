@@ -57,6 +57,14 @@ impl Plan {
         self.webs.of(reg).is_some_and(|id| self.webs.is_chained(id))
     }
 
+    /// Whether a value will have to be at its home sooner or later: to outlive a call, or as an argument or result.
+    pub fn must_reach(&self, reg: Reg, home: Unit) -> bool {
+        let web = self.webs.of(reg).map(|id| &self.webs.webs[id]);
+        web.is_some_and(|web| {
+            web.preserved != !0 && web.preserved & bit(home) != 0 || web.hints.iter().any(|hint| hint.0 == home)
+        })
+    }
+
     /// Lets the rest of a homeless value's chain follow it to `unit`.
     pub fn adopt(&mut self, reg: Reg, unit: Unit) {
         let Some(id) = self.webs.of(reg).filter(|&id| self.homes[id].is_none()) else { return };

@@ -65,6 +65,9 @@ impl Webs {
     pub fn new(live: &Liveness, allocatable: Mask) -> Webs {
         let mut webs = Webs { webs: Vec::new(), web_of: vec![None; live.values.len()], allocatable };
         let mut wishes = webs.collect_wishes(live);
+        for wish in &mut wishes {
+            wish.weight *= if webs.share_a_hint(wish.first, wish.second) { 1.1 } else { 1.0 };
+        }
         wishes.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         for wish in wishes {
             let (Some(first), Some(second)) = (webs.ensure(live, wish.first), webs.ensure(live, wish.second)) else {
@@ -103,6 +106,11 @@ impl Webs {
         (std::iter::successors(Some(lowest), |&id| self.webs[id].above.map(|id| id as WebId)).collect(), position)
     }
 
+    fn share_a_hint(&self, a: Reg, b: Reg) -> bool {
+        let hints = |reg: Reg| self.of(reg).into_iter().flat_map(|id| &self.webs[id].hints).map(|hint| hint.0);
+        hints(a).any(|unit| hints(b).any(|other| other == unit))
+    }
+
     /// Also records hints and limits, which concern one value each.
     fn collect_wishes(&mut self, live: &Liveness) -> Vec<Wish> {
         let func = live.func;
@@ -127,6 +135,8 @@ impl Webs {
         if let Some(transfer) = live.func.transfer(inst) {
             for (&reg, &fixed) in inst.regs.iter().zip(&transfer.fixed) {
                 if let Some(id) = self.ensure(live, reg) {
+                    // A value that must move anyway is best at home where it is going.
+                    let weight = if inst.defs().contains(&reg) { weight } else { 1.01 * weight };
                     add_hint(&mut self.webs[id], (units::unit_of(fixed), weight));
                 }
             }
