@@ -147,6 +147,35 @@ impl Part {
     pub fn unchanged(&self) -> Option<usize> {
         (self.sources.len() == 1 && matches(&self.mask, |lane| lane)).then(|| self.sources[0])
     }
+
+    /// Sources are merged two at a time. Three cost as much as four, and a mask with no pattern costs one more.
+    fn permutes(&self, register_len: usize) -> usize {
+        match self.sources.len() {
+            1 | 2 => 1 + usize::from(!has_pattern(&self.mask, register_len)),
+            sources => (sources - 1).max(3),
+        }
+    }
+}
+
+/// Whether a mask over one or two registers, in the widest lanes that it moves whole, is of a kind that vector units
+/// have an instruction for: one lane replaced, or two runs with one step that alternate or follow each other.
+fn has_pattern(mask: &[i32], register_len: usize) -> bool {
+    if let Some(wider) = widen(mask, 2).filter(|_| mask.len() > 2) {
+        return has_pattern(&wider, register_len / 2);
+    }
+    let half = mask.len().div_ceil(2);
+    let runs = |place: &dyn Fn(usize) -> (usize, usize), step: isize| {
+        let mut starts = [None; 2];
+        defined(mask).all(|(lane, read)| {
+            let (run, index) = place(lane);
+            let start = read as isize - step * index as isize;
+            *starts[run].get_or_insert(start) == start
+        })
+    };
+    let replaces_one = |first: usize| defined(mask).filter(|&(lane, read)| read != first + lane).count() <= 1;
+    [0, 1, 2, 4].into_iter().any(|step| runs(&|lane| (lane % 2, lane / 2), step))
+        || [2, -1].into_iter().any(|step| runs(&|lane| (lane / half, lane % half), step))
+        || [0, register_len].into_iter().any(replaces_one)
 }
 
 /// Splits a shuffle by destination register, for registers of `register_len` lanes. Each operand,
@@ -167,13 +196,13 @@ pub fn split(mask: &[i32], source_len: usize, register_len: usize) -> impl Itera
     })
 }
 
-/// A target-neutral estimate of a shuffle: the permutes that merge each distinct part's sources two at a time.
+/// A target-neutral estimate of the instructions of a shuffle, with equal parts charged once.
 pub fn permutes(mask: &[i32], source_len: usize, register_len: usize) -> usize {
     let mut parts: SmallVec<[Part; 4]> = split(mask, source_len, register_len).collect();
     parts.retain(|part| !part.sources.is_empty() && part.unchanged().is_none());
     parts.sort_unstable();
     parts.dedup();
-    parts.iter().map(|part| part.sources.len().max(2) - 1).sum()
+    parts.iter().map(|part| part.permutes(register_len)).sum()
 }
 
 #[cfg(test)]
@@ -212,5 +241,6 @@ mod tests {
         assert_eq!(parts[2], parts[3]);
         assert_eq!(parts[4].unchanged(), Some(1));
         assert_eq!(permutes(&[-1, -1, 2, 3, 5, 0, 5, 0, 2], 5, 2), 1);
+        assert_eq!(permutes(&[2, 6, 3, 7, 0, 4, 5, 1], 4, 4), 1 + 2);
     }
 }

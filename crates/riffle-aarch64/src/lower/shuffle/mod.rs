@@ -166,7 +166,12 @@ impl Lower<'_> {
             Motion::Extract { start } => self.op_with(Ext, shape, &[x, y], Extra::Imm(start.into())),
             Motion::Reverse { group } => self.op([Rev16, Rev32, Rev64][group.ilog2() as usize - 1], shape, &[x]),
             Motion::Duplicate { from } if lane == size => self.op_with(Dup, Shape::D, &[x], Extra::Lane(from)),
-            Motion::Duplicate { from } => self.op_with(Dup, shape, &[x], Extra::Lane(from)),
+            Motion::Duplicate { from } => {
+                match self.def(x).filter(|def| def.op == FmovFromGpr && def.shape.bits() >= bits) {
+                    Some(def) if from == 0 => self.op(Dup, shape, &[def.uses()[0]]),
+                    _ => self.op_with(Dup, shape, &[x], Extra::Lane(from)),
+                }
+            }
             Motion::Insert { to, .. } if y_is_zero => self.op_with(Ins, shape, &[x, Reg::ZR], Extra::Lane(to)),
             Motion::Insert { to, from } => self.op_with(Ins, shape, &[x, y], Extra::Lanes(to, from)),
             Motion::Shift { left, bytes } => self.op_with(either([Ushr, Shl], left), shape, &[x], count(bytes)),

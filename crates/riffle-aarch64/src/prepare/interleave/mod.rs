@@ -15,6 +15,7 @@ use std::sync::Arc;
 use riffle_ir::analysis::{Dominators, Loops, Uses};
 use riffle_ir::{
     Attr, Block, Builder, CallSite, Callee, Context, Function, Inst, Kind, MemoryEffects, Op, Signature, Type, Value,
+    mask,
 };
 
 use crate::Target;
@@ -139,9 +140,5 @@ impl Pass<'_> {
 
 /// Roughly the price of a shuffle in registers.
 fn permute_price(mask: &[i32], source: Type) -> Price {
-    // Three registers cost as much as four: either a long `tbl`, or two short ones.
-    let register_len = register_lanes(source);
-    let parts = riffle_ir::mask::split(mask, source.lanes() as usize, register_len);
-    let awkward = parts.filter(|part| part.sources.len() == 3).count();
-    (riffle_ir::mask::permutes(mask, source.lanes() as usize, register_len) + awkward) as Price * PERMUTE
+    mask::permutes(mask, source.lanes() as usize, register_lanes(source)) as Price * PERMUTE
 }

@@ -4,8 +4,8 @@
 use riffle_ir::{Builder, Function, Op, Value, mask};
 use smallvec::SmallVec;
 
-use super::{FIELD_COUNTS, Group, Pass, permute_price};
-use crate::shuffle::Price;
+use super::{FIELD_COUNTS, Group, Pass, permute_price, register_lanes};
+use crate::shuffle::{PERMUTE, Price};
 
 /// The concatenations and subvectors that a field is traced through.
 const MAX_DEPTH: usize = 6;
@@ -35,6 +35,12 @@ impl Run {
             self = Run { vectors: [a, b], start };
         }
         self
+    }
+
+    /// Whether it starts a register.
+    fn is_aligned(self, func: &Function) -> bool {
+        let ty = func.ty(self.vectors[0]);
+        (self.start % ty.lanes() as usize).is_multiple_of(register_lanes(ty))
     }
 
     fn build(self, builder: &mut Builder, len: usize) -> Value {
@@ -88,7 +94,8 @@ impl Pass<'_> {
         let pairing = mask::interleave(2, group.records);
         let pairs =
             (group.fields - direct.fields) as Price * permute_price(&pairing, lane.vector(group.records as u32));
-        (plain > 0 && self.surcharge(func, store, group, lane) + pairs <= plain).then_some(())?;
+        let misplaced = runs.iter().filter(|run| !run.is_aligned(func)).count() as Price * PERMUTE;
+        (plain > 0 && self.surcharge(func, store, group, lane) + pairs + misplaced <= plain).then_some(())?;
 
         let mut fields: SmallVec<[Value; 8]> = runs.iter().map(|run| run.build(builder, group.records)).collect();
         if direct != group {

@@ -269,10 +269,14 @@ impl Pass<'_> {
         (ty.lanes() as usize).div_ceil(self.register_lanes(ty))
     }
 
-    /// Roughly the instructions of an operation: one for each register of its widest type.
+    /// Roughly the instructions of an operation on `lanes`: one for each register of its widest type,
+    /// and in a conversion that for each doubling of the width.
     fn operation_price(&self, value: Value, lanes: u32) -> usize {
-        let values = self.func[value].args.iter().chain([&value]);
-        values.map(|&value| self.registers(self.func.ty(value).vector(lanes))).max().unwrap_or(1)
+        let Inst { op, ty, args, .. } = &self.func[value];
+        let widths = args.iter().map(|&arg| self.func.ty(arg)).chain([*ty]).map(|ty| ty.lane_bits().max(8).ilog2());
+        let (narrowest, widest) = widths.fold((u32::MAX, 0), |(least, most), log| (least.min(log), most.max(log)));
+        let first = if op.is_cast() && lanes > 1 { widest.min(narrowest + 1) } else { widest };
+        (first..=widest).map(|log| self.registers(Type::int(1 << log).vector(lanes))).sum()
     }
 
     fn is_interleave(&self, value: Value) -> bool {
