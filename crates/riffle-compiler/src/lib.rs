@@ -17,14 +17,18 @@
 //! ```
 
 pub mod builder;
+#[cfg(feature = "command")]
+pub mod check;
 mod compiler;
 mod diagnostics;
 #[cfg(feature = "command")]
+pub mod execute;
+#[cfg(feature = "command")]
 pub mod explain;
 pub mod input;
+mod jit;
 #[cfg(feature = "command")]
 mod llvm_cost;
-mod jit;
 mod output;
 mod pending;
 pub mod pipeline;

@@ -177,7 +177,7 @@ impl Opt {
 }
 
 /// The passes of a pipeline. Riffle needs no adaptors, so one such as `function(...)` only groups.
-fn pass_names(pipeline: &str) -> impl Iterator<Item = &str> {
+pub fn pass_names(pipeline: &str) -> impl Iterator<Item = &str> {
     let names = pipeline.split(',').filter_map(|item| item.rsplit('(').next());
     names.map(|name| name.trim().trim_end_matches(')')).filter(|name| !name.is_empty())
 }

@@ -1,11 +1,13 @@
 //! The `riffle` command.
 
 mod cc;
+mod check;
 mod compile;
 mod explain;
 mod files;
 mod llvm_tools;
 mod report;
+mod run;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -44,6 +46,14 @@ enum Command {
     Explain(explain::Explain),
     Cost(explain::Cost),
     Shuffle(explain::Shuffle),
+    /// Call a function, and print its result and the buffers that changed
+    #[command(after_help = "Examples:
+  riffle run kernel.ll 'dot([1,2,3], [4,5,6], 3)'
+  riffle run kernel.c 'gray(u8[200; 24], [0; 8], 8)'")]
+    Run(run::Run),
+    /// Test the compilation of each function, pass by pass, on generated inputs
+    #[command(after_help = "Example:\n  riffle check kernel.c --cpu neoverse-n1 --inputs 200")]
+    Check(check::Check),
     /// Stand in for the C compiler
     Cc,
     /// Stand in for the C++ compiler
@@ -82,6 +92,8 @@ fn run(mut arguments: Vec<OsString>) -> Outcome {
         Command::Explain(explain) => explain.run(),
         Command::Cost(cost) => cost.run(),
         Command::Shuffle(shuffle) => shuffle.run(),
+        Command::Run(run) => run.run(),
+        Command::Check(check) => check.run(),
         Command::Cc => cc::run(Language::C, passed_on),
         Command::Cxx => cc::run(Language::Cxx, passed_on),
         Command::Links { folder } => cc::make_links(folder),

@@ -56,7 +56,7 @@ impl<'a> Pipeline<'a> {
     pub fn compile(&self, mut module: Module, emit: Emit) -> Result<Output, Error> {
         let remarks = self.optimise(&mut module)?;
         let remarks = remarks.into_iter().map(|remark| Remark::resolve(remark, &module.cx)).collect();
-        Ok(Output { bytes: self.write(module, emit)?, remarks })
+        Ok(Output { bytes: self.write(&mut module, emit)?, remarks })
     }
 
     /// What `llc` does: for code that is already vectors, only improves them on the way to the machine.
@@ -64,7 +64,7 @@ impl<'a> Pipeline<'a> {
         if self.compiler.level > 0 {
             self.runner.on_each(&mut module, |func, cx| self.combine(func, cx))?;
         }
-        self.write(module, emit)
+        self.write(&mut module, emit)
     }
 
     /// The passes from IR to IR.
@@ -117,16 +117,26 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Generates code for an optimised module and writes it, or writes the module itself.
-    pub fn write(&self, mut module: Module, emit: Emit) -> Result<Vec<u8>, Error> {
+    pub fn write(&self, module: &mut Module, emit: Emit) -> Result<Vec<u8>, Error> {
         let write = match emit {
-            Emit::Ir => return self.runner.on_module("print", || Ok(riffle_text::print(&module).into_bytes())),
+            Emit::Ir => return self.runner.on_module("print", || Ok(riffle_text::print(module).into_bytes())),
             Emit::Assembly => output::assembly,
             Emit::Object => output::object,
         };
-        let code = self.generate(&mut module)?;
+        let code = self.generate(module)?;
         let Compiler { function_sections, data_sections, .. } = *self.compiler;
         let options = output::Options { platform: self.targets.platform, function_sections, data_sections };
-        self.runner.on_module("write", || write(&module, &code, &options).map_err(Error::new))
+        self.runner.on_module("write", || write(module, &code, &options).map_err(Error::new))
+    }
+
+    /// Runs a pass of the caller's own on each function, with the observer and the guards that Riffle's passes have.
+    pub fn run_pass(
+        &self,
+        name: &'static str,
+        module: &mut Module,
+        run: impl Fn(&mut Function, &Context) + Sync,
+    ) -> Result<(), Error> {
+        self.runner.on_each(module, |func, cx| self.pass(name, func, cx, |func, _| run(func, cx))).map(drop)
     }
 
     /// What a function is compiled for.

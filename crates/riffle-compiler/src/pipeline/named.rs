@@ -38,7 +38,7 @@ impl Pipeline<'_> {
             })?;
             each.into_iter().flatten().collect()
         } else if let Some((name, run)) = riffle_simplify::PASSES.iter().find(|(known, _)| *known == name) {
-            self.runner.on_each(module, |func, cx| self.pass(name, func, cx, |func, _| run(func, cx)))?;
+            self.run_pass(name, module, |func, cx| _ = run(func, cx))?;
             Vec::new()
         } else {
             let scalar = riffle_simplify::PASSES.iter().map(|(name, _)| *name);

@@ -20,7 +20,9 @@ pub(super) enum Intrinsic {
     Identity,
     ScopeDeclaration,
     Reverse,
-    Splice,
+    Splice {
+        from_right: bool,
+    },
     Insert,
     Extract,
     Interleave,
@@ -54,7 +56,8 @@ impl Intrinsic {
             "sideeffect" => Intrinsic::Operation(Op::Keep),
             "noalias.scope.decl" => Intrinsic::ScopeDeclaration,
             "vector.reverse" => Intrinsic::Reverse,
-            "vector.splice" => Intrinsic::Splice,
+            "vector.splice" | "vector.splice.left" => Intrinsic::Splice { from_right: false },
+            "vector.splice.right" => Intrinsic::Splice { from_right: true },
             "vector.insert" => Intrinsic::Insert,
             "vector.extract" => Intrinsic::Extract,
             "vector.interleave" => Intrinsic::Interleave,
@@ -156,9 +159,9 @@ impl Body<'_, '_, '_> {
         };
         Some(match (intrinsic, args) {
             (Intrinsic::Reverse, [_]) => self.permute(first, &mask::reverse(lanes)),
-            (Intrinsic::Splice, &[_, second, shift]) => {
+            (Intrinsic::Splice { from_right }, &[_, second, shift]) => {
                 let shift = self.func.signed(shift).filter(|shift| shift.unsigned_abs() <= lanes as u64)?;
-                let start = if shift < 0 { lanes as i64 + shift } else { shift };
+                let start = if shift < 0 || from_right { lanes as i64 - shift.abs() } else { shift };
                 self.emit_shuffle([first, second], &mask::sequence(start as usize, lanes))
             }
             (Intrinsic::Extract, &[_, index]) => {

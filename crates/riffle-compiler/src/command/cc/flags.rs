@@ -91,7 +91,6 @@ const REFUSED: &[&str] = &[
 /// Prefixes that are exempt from [`REFUSED`]: the IR records them, or Riffle's code always satisfies them.
 const HONOURED: &[&str] = &[
     "-Wa,--noexecstack",
-    "-ffixed-x18",
     "-mabi=lp64",
     "-march=",
     "-mbranch-protection=",

@@ -1,0 +1,69 @@
+//! The code that a call may run, and the freedoms that it gives the compiler.
+
+use riffle_interp::{Machine, Options, Stop};
+use riffle_ir::{Context, Flags, Function, GlobalKind, MetadataKind, Op, Symbol, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::SOURCE_STEPS;
+use crate::execute::{Call, Effects};
+
+pub(super) struct Reach<'h> {
+    pub bodies: Vec<&'h Function>,
+    /// Whether floats may be regrouped or approximated, so that results need only be close.
+    pub inexact: bool,
+    /// Whether metadata promises that some accesses do not overlap.
+    pub scoped: bool,
+    /// The formats in which floats are computed.
+    pub floats: Vec<Type>,
+}
+
+impl<'h> Reach<'h> {
+    pub fn from(root: Symbol, cx: &Context, source: &'h FxHashMap<Symbol, Function>) -> Self {
+        let mut reach = Reach { bodies: Vec::new(), inexact: false, scoped: false, floats: Vec::new() };
+        let (mut pending, mut seen) = (vec![root], FxHashSet::default());
+        while let Some(symbol) = pending.pop() {
+            match &cx[symbol].kind {
+                _ if !seen.insert(symbol) => {}
+                GlobalKind::Variable { initializer: Some(contents), .. } => {
+                    contents.for_each_symbol(|named| pending.push(named))
+                }
+                GlobalKind::Alias { target, .. } => pending.push(*target),
+                // Two C libraries may round a function differently.
+                GlobalKind::Function { signature, defined: false } => reach.inexact |= signature.result.ty.is_float(),
+                _ => {
+                    let Some(func) = source.get(&symbol) else { continue };
+                    func.value_ids()
+                        .filter_map(|value| func.constant(value))
+                        .for_each(|constant| constant.for_each_symbol(|named| pending.push(named)));
+                    reach.add(func, cx);
+                }
+            }
+        }
+        reach
+    }
+
+    fn add(&mut self, func: &'h Function, cx: &Context) {
+        const FREEDOMS: Flags = Flags::FAST.difference(Flags::NNAN).difference(Flags::NINF);
+        self.bodies.push(func);
+        for inst in func.insts().map(|value| &func[value]) {
+            let is_hinted = |hint| cx.metadata.loop_hint(inst.metadata, hint).is_some();
+            self.inexact |= inst.flags.intersects(FREEDOMS) || matches!(inst.op, Op::Math(_));
+            self.inexact |= is_hinted("llvm.loop.vectorize.enable") || is_hinted("llvm.loop.vectorize.width");
+            self.scoped |= [MetadataKind::AliasScope, MetadataKind::AccessGroup]
+                .iter()
+                .any(|kind| cx.metadata.find(inst.metadata, kind).is_some());
+            if inst.ty.is_float() && !self.floats.contains(&inst.ty.lane()) {
+                self.floats.push(inst.ty.lane());
+            }
+        }
+    }
+
+    /// Runs the source, with this byte wherever it leaves a choice.
+    pub fn run(&self, call: &Call, cx: &'h Context, arbitrary: u8) -> Result<(Effects, Machine<'h>), Stop> {
+        call.interpret(
+            cx,
+            self.bodies.iter().copied(),
+            Options { steps: SOURCE_STEPS, arbitrary, ..Options::default() },
+        )
+    }
+}

@@ -1,0 +1,56 @@
+//! `riffle check`.
+
+use clap::Args;
+use riffle::Error;
+use riffle::check::{Checker, Verdict};
+use riffle::execute::Rig;
+
+use crate::compile::Input;
+use crate::files;
+use crate::llvm_tools::pass_names;
+use crate::report::{Failure, Outcome};
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    input: Input,
+    /// How many inputs each function gets
+    #[arg(long, value_name = "N", default_value_t = 24)]
+    inputs: u32,
+    /// Another seed gives other inputs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Check these passes of `riffle opt` and the back end, instead of the whole pipeline
+    #[arg(long, value_name = "LIST")]
+    passes: Option<String>,
+    /// Do not run the machine code, which needs clang and, on other hosts, QEMU
+    #[arg(long)]
+    interpret_only: bool,
+}
+
+impl Check {
+    pub fn run(self) -> Outcome {
+        let (compiler, source) = (self.input.compiler(), self.input.read(false)?);
+        let rig = (!self.interpret_only).then(Rig::new).transpose();
+        let rig = rig.map_err(|error| {
+            Error::new(format!("{error}\nmachine code cannot be run here; `--interpret-only` checks the rest"))
+        })?;
+        let checker = Checker { compiler: &compiler, inputs: self.inputs, seed: self.seed, rig: rig.as_ref() };
+        let verdicts = source.located(match &self.passes {
+            None => checker.check(&source.text),
+            Some(passes) => checker.check_passes(&source.text, |pipeline, module| {
+                pass_names(passes).try_for_each(|pass| pipeline.run_named(pass, module).map(drop))
+            }),
+        })?;
+        let count = |wanted: fn(&Verdict) -> bool| verdicts.iter().filter(|(_, verdict)| wanted(verdict)).count();
+        let agree = count(|verdict| matches!(verdict, Verdict::Agrees(_)));
+        let wrong = count(|verdict| matches!(verdict, Verdict::Differs { .. }));
+        let lines: String =
+            verdicts.iter().map(|(name, verdict)| format!("@{}: {verdict}\n", name.escape_debug())).collect();
+        files::print(&format!(
+            "{lines}{agree} right, {wrong} wrong, {} not exercised\n",
+            verdicts.len() - agree - wrong
+        ))?;
+        if wrong > 0 { Err(Failure::ERROR) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,187 @@
+//! A test for each `tests/files/TOPIC/NAME.ll`, which says in comments what to do with itself. See docs/testing.md.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::sync::{Arc, OnceLock};
+use std::{env, fs};
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use riffle::execute::{Call, Effects, Rig};
+use riffle::tools::{self, Tool};
+use riffle::{Compiler, Error};
+use riffle_interp::Options;
+
+/// Made by the first test that needs it.
+type SharedRig = OnceLock<Result<Rig, Error>>;
+
+/// The levels and cores for which a file's calls are compiled.
+const BUILDS: [(u8, &str); 3] = [(0, "generic"), (3, "generic"), (3, "neoverse-v2")];
+
+/// A `; riffle ...` line, with the lines that say what it should do.
+struct Run<'a> {
+    arguments: &'a str,
+    fails: bool,
+    /// Text that the output must have, in this order.
+    expected: Vec<&'a str>,
+    rejected: Vec<&'a str>,
+}
+
+#[derive(Default)]
+struct Directives<'a> {
+    runs: Vec<Run<'a>>,
+    /// Each call, and what it should do.
+    calls: Vec<(&'a str, &'a str)>,
+}
+
+fn read_directives(text: &str) -> Result<Directives<'_>, Failed> {
+    let mut found = Directives::default();
+    for line in text.lines().filter_map(|line| line.trim().strip_prefix("; ")) {
+        let (keyword, rest) = line.split_once(' ').unwrap_or((line, ""));
+        let orphan = || format!("`{line}` follows no `; riffle` line");
+        match keyword {
+            "riffle" => {
+                found.runs.push(Run { arguments: rest, fails: false, expected: Vec::new(), rejected: Vec::new() })
+            }
+            "expect:" => found.runs.last_mut().ok_or_else(orphan)?.expected.push(rest),
+            "reject:" => found.runs.last_mut().ok_or_else(orphan)?.rejected.push(rest),
+            "error:" => {
+                let run = found.runs.last_mut().ok_or_else(orphan)?;
+                run.fails = true;
+                run.expected.push(rest);
+            }
+            "call:" => found.calls.push(rest.rsplit_once(" -> ").ok_or_else(|| format!("`{line}` has no ` -> `"))?),
+            _ => {}
+        }
+    }
+    if found.runs.is_empty() && found.calls.is_empty() {
+        return Err("the file has no `; riffle` or `; call:` line".into());
+    }
+    Ok(found)
+}
+
+fn single_spaced(text: &str) -> String {
+    text.split([' ', '\t']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+impl Run<'_> {
+    /// Returns the output if it belongs in the snapshot, because nothing else is asked of it.
+    fn execute(&self, path: &Path) -> Result<Option<String>, Failed> {
+        let mut words = shlex::split(self.arguments).ok_or("a quote is not closed")?;
+        let subcommand = words.remove(0);
+        let mut riffle = Command::new(env!("CARGO_BIN_EXE_riffle"));
+        riffle.current_dir(path.parent().unwrap()).arg(&subcommand).arg(path.file_name().unwrap()).args(words);
+        let output = riffle.args((subcommand == "llc").then_some("-o=-")).output()?;
+        let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        let printed = format!("{stderr}{stdout}");
+        let failure = |what: String| Err(format!("`riffle {}` {what}:\n{printed}", self.arguments).into());
+        if output.status.code() != Some(self.fails.into()) {
+            return failure(format!("ended with {}", output.status));
+        }
+        if stdout.lines().any(|line| line.starts_with("define ")) {
+            tools::output(Tool::Llvm("llvm-as").command()?.arg("-disable-output"), stdout.as_bytes())?;
+        }
+        let flat = single_spaced(&printed);
+        let mut rest = &*flat;
+        for expected in &self.expected {
+            let Some((_, after)) = rest.split_once(&single_spaced(expected)) else {
+                return failure(format!("does not print `{expected}` in its turn"));
+            };
+            rest = after;
+        }
+        if let Some(rejected) = self.rejected.iter().find(|rejected| flat.contains(&single_spaced(rejected))) {
+            return failure(format!("prints `{rejected}`"));
+        }
+        if subcommand == "check" && self.expected.is_empty() {
+            let skipped = stdout.lines().any(|line| line.contains(": not exercised") && !line.contains("not exported"));
+            return if skipped { failure("leaves a function out".into()) } else { Ok(None) };
+        }
+        Ok((self.expected.is_empty() && self.rejected.is_empty())
+            .then(|| format!("$ riffle {}\n{printed}", self.arguments)))
+    }
+}
+
+fn compare_snapshot(path: &Path, found: &str) -> Result<(), Failed> {
+    let expected = fs::read_to_string(path).unwrap_or_default();
+    if expected == found {
+        return Ok(());
+    }
+    if env::var_os("RIFFLE_BLESS").is_some() {
+        return Ok(if found.is_empty() { fs::remove_file(path) } else { fs::write(path, found) }?);
+    }
+    let same = expected.lines().zip(found.lines()).take_while(|(a, b)| a == b).count();
+    let [expected, found] =
+        [&expected, found].map(|text| text.lines().skip(same).take(12).collect::<Vec<_>>().join("\n"));
+    Err(format!(
+        "{}:{} has\n{expected}\n\nbut the output has\n{found}\n\nIf that is right, run `cargo xtask test --bless`.",
+        path.display(),
+        same + 1
+    )
+    .into())
+}
+
+/// Makes each call in the interpreter, and as the machine code of each build.
+fn make_calls(text: &str, lines: &[(&str, &str)], rig: &Rig) -> Result<(), Failed> {
+    let module = riffle_text::parse(text)?;
+    riffle::ir::verify::verify_module(&module)?;
+    let cx = &module.cx;
+    let calls: Vec<Call> = lines.iter().map(|(call, _)| Call::parse(call, &module)).collect::<Result<_, _>>()?;
+    let judge = |index: usize, place: &str, outcome: Result<Effects, String>| -> Result<(), Failed> {
+        let (call, (written, wanted)) = (&calls[index], lines[index]);
+        let expected = call.parse_effects(wanted, cx)?;
+        let found = outcome.map_err(|cause| format!("{written} {place}: {cause}"))?;
+        if found.result.refines(&expected.result, cx[call.function].signature().unwrap().result.ty, &cx.types)
+            && found.memory.starts_with(&expected.memory)
+        {
+            return Ok(());
+        }
+        Err(format!("{written} {place} gives\n  {}\nnot\n  {wanted}", call.show_effects(&found, cx).join(", ")).into())
+    };
+    for (index, call) in calls.iter().enumerate() {
+        match call.interpret(cx, &module.functions, Options::default()) {
+            // The expected value is written down, so the machine code is still judged.
+            Err(stop) if matches!(stop.cause, riffle_interp::Cause::Unsupported(_)) => {}
+            outcome => judge(
+                index,
+                "in the interpreter",
+                outcome.map(|(effects, _)| effects).map_err(|stop| stop.to_string()),
+            )?,
+        }
+    }
+    for (level, cpu) in BUILDS {
+        let object = Compiler { level, cpu: Some(cpu.into()), ..Compiler::new() }.object(text)?;
+        let emulated = Some(cpu).filter(|_| !text.contains("target-features"));
+        let outcomes = rig.run(text, &object, emulated, &calls.iter().collect::<Vec<_>>())?;
+        for (index, outcome) in outcomes.into_iter().enumerate() {
+            judge(index, &format!("at -O{level} for {cpu}"), outcome.map_err(|crash| crash.to_string()))?;
+        }
+    }
+    Ok(())
+}
+
+fn test_file(path: &Path, rig: &SharedRig) -> Result<(), Failed> {
+    let text = fs::read_to_string(path)?;
+    let Directives { runs, calls } = read_directives(&text)?;
+    let outputs: Vec<Option<String>> = runs.iter().map(|run| run.execute(path)).collect::<Result<_, _>>()?;
+    compare_snapshot(&path.with_extension("snap"), &outputs.into_iter().flatten().collect::<Vec<_>>().join("\n"))?;
+    if calls.is_empty() { Ok(()) } else { make_calls(&text, &calls, rig.get_or_init(Rig::new).as_ref()?) }
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
+
+fn main() -> ExitCode {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files");
+    let files = entries(&root)
+        .into_iter()
+        .flat_map(|topic| entries(&topic))
+        .filter(|path| path.extension().is_some_and(|extension| extension == "ll"));
+    let rig = Arc::new(SharedRig::new());
+    let trial = |path: PathBuf| {
+        let (name, rig) = (path.strip_prefix(&root).unwrap().with_extension(""), rig.clone());
+        Trial::test(name.display().to_string(), move || test_file(&path, &rig))
+    };
+    libtest_mimic::run(&Arguments::from_args(), files.map(trial).collect()).exit_code()
+}
