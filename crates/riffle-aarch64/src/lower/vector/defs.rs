@@ -90,6 +90,7 @@ impl Neon<'_, '_> {
 
     /// The lanes that an instruction extended to make the `bits`-wide lanes of `reg`.
     pub(super) fn extension(&self, reg: Reg, bits: u32, sign: Sign) -> Option<Half> {
+        let reg = reg.is_virtual().then(|| *self.vectors.twins.get(reg.index())?).flatten().unwrap_or(reg);
         let def = self.made_by(reg).filter(|def| 2 * def.shape.lane_bits() == bits && def.immediate() == Some(0))?;
         let is_positive = || self.significant_bits(def.uses[0], bits / 2, Sign::Unsigned) < bits / 2;
         let own = def.op == signed(sign, Opcode::Sshll, Opcode::Ushll);

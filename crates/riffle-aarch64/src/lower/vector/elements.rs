@@ -245,7 +245,13 @@ impl Neon<'_, '_> {
         }
         if let Some(load) = self.lane_load(scalar, uses) {
             let shape = with_lanes(shape, self.func.ty(scalar).lane_bits());
+            let is_factor = self.vectors.factors.get(scalar.index()) == Some(&true) && shape.lane_bits() > 8;
             return self.in_place_of(load, |neon, place| {
+                // A multiply reads the lane itself.
+                if is_factor {
+                    let lane = neon.load(shape.lane(), place);
+                    return neon.repeat(shape, lane);
+                }
                 let base = neon.place_reg(place);
                 neon.op_with(Ld1r, shape, &[base], Extra::Mem(Address::Offset(0)))
             });

@@ -3,6 +3,7 @@
 use riffle_ir::{Flags, Kind, NanRule, Op, Rounding, Sign, Type, Value};
 
 use super::defs::{Def, signed};
+use super::layout::is_packed;
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, ones, with_lanes};
 use crate::cpu::Features;
@@ -84,17 +85,7 @@ impl Neon<'_, '_> {
             Op::FpToInt(sign) | Op::FpToIntSat(sign) => {
                 self.lanewise(value, None, |neon, shape, x| neon.convert_to_integers(sign, shape, x[0]));
             }
-            Op::IntToFp(sign) => {
-                // A float's layout has no gaps, so the integers' must go first.
-                let layout = Layout::of(inst.ty);
-                let mut parts = self.parts(inst.args[0]);
-                for (index, part) in parts.iter_mut().enumerate() {
-                    let shape =
-                        if layout.lanes_in(index) == 1 { Shape::scalar(layout.bits) } else { layout.shape(index) };
-                    *part = self.op(signed(sign, Scvtf, Ucvtf), shape, &[*part]);
-                }
-                self.finish(value, &parts);
-            }
+            Op::IntToFp(sign) => self.convert_to_floats(value, sign),
             op => {
                 let opcode = instruction(op).ok_or_else(|| self.unsupported())?;
                 if inst.flags.contains(Flags::STRICT) {
@@ -181,6 +172,28 @@ impl Neon<'_, '_> {
             Some(negation) if op == Fsub => self.op(Fadd, shape, &[a, negation.uses[0]]),
             _ => self.binary(op, shape, a, b),
         }
+    }
+
+    fn convert_to_floats(&mut self, value: Value, sign: Sign) {
+        let func = self.func;
+        let (integers, layout) = (func[value].args[0], Layout::of(func.ty(value)));
+        let narrow = self.folded(integers, Op::Ext(Sign::Signed)).map(|[narrow]| (narrow, func.ty(narrow)));
+        let (mut parts, extra) = match narrow {
+            // At the top of a lane, a number needs no extension: it is itself with fraction bits.
+            Some((narrow, ty))
+                if sign == Sign::Signed && is_packed(ty) && 4 * ty.lane_bits() <= layout.bits && self.in_loop() =>
+            {
+                let parts = self.parts(narrow);
+                let fraction = Extra::Imm((layout.bits - ty.lane_bits()).into());
+                (self.spread_over_zeros(Layout::of(ty), &parts, layout.bits, true), fraction)
+            }
+            _ => (self.parts(integers), Extra::None),
+        };
+        for (index, part) in parts.iter_mut().enumerate() {
+            let shape = if layout.lanes_in(index) == 1 { Shape::scalar(layout.bits) } else { layout.shape(index) };
+            *part = self.op_with(signed(sign, Scvtf, Ucvtf), shape, &[*part], extra);
+        }
+        self.finish(value, &parts);
     }
 
     fn convert_to_integers(&mut self, sign: Sign, shape: Shape, x: Reg) -> Reg {

@@ -5,7 +5,8 @@ use riffle_ir::{Flags, Op, Sign, Value};
 use super::defs::signed;
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, ones, with_lanes};
-use crate::lower::Lowered;
+use crate::cpu::Features;
+use crate::lower::{Lowered, Parts};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Reg, Shape};
 
@@ -98,8 +99,30 @@ impl Neon<'_, '_> {
         self.finish_spaced(value, spaced);
     }
 
+    /// The narrow operands, if `wide` is `sum + (a * b >> bits - 1)`, signed and rounded.
+    fn doubling_product_sum(&self, wide: Value, bits: u32) -> Option<[Value; 3]> {
+        let narrow = |value| self.unextended(value, bits, Sign::Signed).filter(|found| found.1 == Sign::Signed);
+        let [x, y] = self.folded(wide, Op::Add).filter(|_| self.func.ty(wide).lane_bits() == 2 * bits)?;
+        [(x, y), (y, x)].into_iter().find_map(|(sum, term)| {
+            let [product, count] = self.folded(term, Op::RoundingShr(Sign::Signed))?;
+            let [a, b] = self.folded(product, Op::Mul).filter(|_| self.func.bits(count) == Some((bits - 1).into()))?;
+            Some([narrow(sum)?.0, narrow(a)?.0, narrow(b)?.0])
+        })
+    }
+
     fn saturate(&mut self, value: Value, from: Sign, to: Sign) {
         let (source, bits) = (self.func[value].args[0], self.func.ty(value).lane_bits());
+        if (from, to) == (Sign::Signed, Sign::Signed)
+            && bits > 8
+            && self.features.contains(Features::RDM)
+            && let Some(operands) = self.doubling_product_sum(source, bits)
+        {
+            let (layout, [sum, a, b]) =
+                (Layout::of(self.func.ty(value)), operands.map(|x| self.unextended_parts(x, bits)));
+            let part = |part: usize| self.by_element(Sqrdmlah, layout.shape(part), Some(sum[part]), a[part], b[part]);
+            let parts: Parts = (0..layout.parts()).map(part).collect();
+            return self.finish(value, &parts);
+        }
         let (mut layout, mut parts) = (Layout::of(self.func.ty(source)), self.parts(source));
         let mut op = signed(from, signed(to, Sqxtn, Sqxtun), Uqxtn);
         while layout.bits > bits {

@@ -32,6 +32,9 @@ impl Neon<'_, '_> {
         let func = self.func;
         let (stored, place) = (func[store].args[0], self.place(func[store].args[1]));
         let ty = func.ty(stored);
+        if func.is_undefined(stored) && func[store].is_plain_access() {
+            return;
+        }
         if let Some(word) = self.small_constant(stored) {
             let reg = if word == 0 { Reg::ZR } else { self.int_constant(word) };
             return self.store_int(ty.bytes(), reg, place);

@@ -45,14 +45,27 @@ pub(super) struct State {
     shared: Vec<bool>,
     /// By value: whether an insert at a constant index takes it as its vector.
     continued: Vec<bool>,
+    /// By value: whether it is a scalar whose splat is a factor of a product.
+    factors: Vec<bool>,
+    /// By virtual register: one with the same bits, whose instruction says more about them.
+    twins: Vec<Option<Reg>>,
 }
 
 impl State {
     pub fn reset(&mut self, func: &Function) {
         *self = State::default();
-        for inst in func.insts().map(|value| &func[value]).filter(|inst| inst.op == Op::InsertElement) {
-            if func[inst.args[0]].block == inst.block && func.bits(inst.args[2]).is_some() {
-                *entry(&mut self.continued, inst.args[0].index()) = true;
+        for inst in func.insts().map(|value| &func[value]).filter(|inst| inst.ty.is_vector()) {
+            match inst.op {
+                Op::InsertElement if func[inst.args[0]].block == inst.block && func.bits(inst.args[2]).is_some() => {
+                    *entry(&mut self.continued, inst.args[0].index()) = true;
+                }
+                Op::Mul | Op::FMul | Op::Fma | Op::FMulAdd => {
+                    let splat = |&factor: &Value| func.matches::<3>(func.shuffle(factor)?.0, Op::InsertElement);
+                    for [_, scalar, _] in inst.args[..2].iter().filter_map(splat) {
+                        *entry(&mut self.factors, scalar.index()) = true;
+                    }
+                }
+                _ => {}
             }
         }
     }

@@ -13,6 +13,7 @@ use super::defs::{Half, signed};
 use super::{Layout, Neon, entry, ones};
 use crate::lower::Parts;
 use crate::mir::{Extra, Opcode, Reg, Shape};
+use crate::shuffle::{Byte, ByteMap};
 
 /// What is above a lane's own bits: its extension with `sign`, up to bit `bits`, and then garbage.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -188,6 +189,9 @@ impl Neon<'_, '_> {
         if is_filled && !spaced.fill.satisfies(near, Type::I1) {
             spaced.fill = near;
         }
+        let is_zero_extension = spaced.fill == Fill { sign: Sign::Unsigned, bits: spaced.stride };
+        let direct = (is_zero_extension && stride >= 4 * spaced.stride && self.in_loop())
+            .then(|| self.spread_over_zeros(layout.with_bits(spaced.stride), &spaced.parts, stride, false));
         while spaced.stride < stride {
             let is_mask = ty.lane_bits() == 1 && spaced.fill == Fill::mask(spaced.stride);
             spaced.parts = self.widen_parts(layout.with_bits(spaced.stride), &spaced.parts, spaced.fill.sign, is_mask);
@@ -196,7 +200,28 @@ impl Neon<'_, '_> {
             }
             spaced.stride *= 2;
         }
+        // A user that widens by itself still finds the last step.
+        for (part, direct) in spaced.parts.iter_mut().zip(direct.into_iter().flatten()) {
+            *entry(&mut self.vectors.twins, direct.index()) = Some(std::mem::replace(part, direct));
+        }
         spaced
+    }
+
+    /// Moves each lane of `layout` to the bottom or the top of a `stride`-bit lane of zeros.
+    pub(super) fn spread_over_zeros(&mut self, layout: Layout, parts: &[Reg], stride: u32, to_top: bool) -> Parts {
+        let (wide, own, size) = (layout.with_bits(stride), layout.bits as usize / 8, stride as usize / 8);
+        let goal = |part: usize| {
+            ByteMap(std::array::from_fn(|byte| {
+                let start = (16 * part + byte) / size * own;
+                match (byte % size).checked_sub(if to_top { size - own } else { 0 }) {
+                    _ if byte >= wide.bytes_in(part) as usize => Byte::ANY,
+                    Some(offset) if offset < own => Byte::of(start / 16, start % 16 + offset),
+                    _ => Byte::ZERO,
+                }
+            }))
+        };
+        let goals: SmallVec<[ByteMap; 4]> = (0..wide.parts()).map(goal).collect();
+        self.permute_bytes(parts, &goals)
     }
 
     /// Changes the spacing of one or two lanes, by any factor, in at most one instruction.

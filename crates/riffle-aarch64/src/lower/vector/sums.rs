@@ -12,6 +12,7 @@ use super::spacing::Fill;
 use super::{Layout, Neon, with_lanes};
 use crate::cpu::Features;
 use crate::lower::Parts;
+use crate::lower::extent::Extent;
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Extra, Reg, RegKind, Shape};
 
@@ -44,19 +45,29 @@ struct Terms {
 }
 
 impl Neon<'_, '_> {
-    /// The bytes of which `value` is an extension, with its sign; a constant has whichever sign it fits.
-    fn byte_source(&self, value: Value, preferred: Sign) -> Option<(Value, Sign)> {
+    /// The vector of `bits`-wide lanes of which `value` is an extension, with its sign. A constant is its own, with
+    /// whichever sign it fits.
+    pub(super) fn unextended(&self, value: Value, bits: u32, preferred: Sign) -> Option<(Value, Sign)> {
         let inst = &self.func[value];
         if let Op::Ext(sign) = inst.op {
-            return (self.func.ty(inst.args[0]).lane_bits() == 8).then_some((inst.args[0], sign));
+            return (self.func.ty(inst.args[0]).lane_bits() == bits).then_some((inst.args[0], sign));
         }
         let constant = self.func.constant(value)?;
         let fits = |sign: &Sign| {
-            let range = if *sign == Sign::Signed { -128..128 } else { 0..256 };
-            (0..inst.ty.lanes() as usize)
-                .all(|lane| constant.element(lane).bits().is_some_and(|bits| range.contains(&inst.ty.signed(bits))))
+            let least = if *sign == Sign::Signed { -1 << (bits - 1) } else { 0 };
+            let lane_fits = |lane: u128| (least..least + (1 << bits)).contains(&inst.ty.signed(lane));
+            (0..inst.ty.lanes() as usize).all(|lane| constant.element(lane).bits().is_some_and(lane_fits))
         };
         [preferred, Sign::Unsigned, Sign::Signed].into_iter().find(fits).map(|sign| (value, sign))
+    }
+
+    /// The parts of what [`Self::unextended`] found.
+    pub(super) fn unextended_parts(&mut self, value: Value, bits: u32) -> Parts {
+        let func = self.func;
+        match func.constant(value) {
+            Some(constant) => self.spaced_constant(func.ty(value).with_int(bits), constant, bits, Fill::ANY),
+            None => self.parts(value),
+        }
     }
 
     /// The instruction and factors, if `value` is a product of bytes that the core can sum in fours.
@@ -67,8 +78,8 @@ impl Neon<'_, '_> {
         }
         let (product, extension) = if let Op::Ext(sign) = inst.op { (inst.args[0], Some(sign)) } else { (value, None) };
         let [a, b] = self.func.matches(product, Op::Mul).filter(|_| self.func.ty(product).lane_bits() >= 16)?;
-        let first = self.byte_source(a, Sign::Unsigned)?;
-        let second = self.byte_source(b, first.1)?;
+        let first = self.unextended(a, 8, Sign::Unsigned)?;
+        let second = self.unextended(b, 8, first.1)?;
         let (op, factors) = match (first.1, second.1) {
             (Sign::Unsigned, Sign::Unsigned) => (Udot, [first.0, second.0]),
             (Sign::Signed, Sign::Signed) => (Sdot, [first.0, second.0]),
@@ -85,13 +96,8 @@ impl Neon<'_, '_> {
     }
 
     fn dot(&mut self, op: Opcode, factors: [Value; 2]) -> Dot {
-        let func = self.func;
-        let bytes = func.ty(factors[0]).with_int(8);
-        let factors = factors.map(|factor| match func.constant(factor) {
-            Some(constant) => self.spaced_constant(bytes, constant, 8, Fill::ANY),
-            None => self.parts(factor),
-        });
-        Dot { op, factors, layout: Layout::of(bytes) }
+        let layout = Layout { lanes: self.func.ty(factors[0]).lanes(), bits: 8 };
+        Dot { op, factors: factors.map(|factor| self.unextended_parts(factor, 8)), layout }
     }
 
     /// The narrower vector that `value` extends, with its sign and the stride at which it is best summed.
@@ -267,7 +273,10 @@ impl Neon<'_, '_> {
     /// The result of an across-lanes instruction, which has `own` bits and zeros above, extended to `bits`.
     pub(super) fn extend_total(&mut self, sign: Sign, total: Reg, own: u32, bits: u32) -> Reg {
         if sign == Sign::Unsigned || own >= bits {
-            return self.lane_in_general(total, bits.max(32), 0);
+            let shape = Shape::int(own.min(bits));
+            let word = self.lane_in_general(total, shape.bits(), 0);
+            self.set_extent(word, Extent::unsigned(own.min(shape.bits())));
+            return word;
         }
         let op = if bits > 32 { SmovX } else { Smov };
         self.op_to(RegKind::Int, op, Shape::vector(own, true), &[total], Extra::Lane(0))
