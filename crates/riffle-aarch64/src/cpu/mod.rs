@@ -52,7 +52,7 @@ impl Cpu {
             Cpu::CortexA53 => &cores::cortex_a53::MODEL,
             Cpu::CortexA72 => &cores::cortex_a72::MODEL,
             Cpu::Generic | Cpu::CortexA76 | Cpu::NeoverseN1 => &cores::neoverse_n1::MODEL,
-            // Apple publishes no timings. V1 is as wide, and has as many load and vector pipes.
+            // `llvm-mca` models no core of the M1. V1 is as wide, and has as many load and vector pipes.
             Cpu::NeoverseV1 | Cpu::AppleM1 => &cores::neoverse_v1::MODEL,
             Cpu::NeoverseV2 => &cores::neoverse_v2::MODEL,
         }

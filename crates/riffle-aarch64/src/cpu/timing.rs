@@ -62,13 +62,15 @@ impl Cpu {
     }
 
     pub fn timing(self, inst: &Inst) -> Timing {
-        let mut timing = self.class_timing(inst.class(), inst.shape.is_full() || inst.shape == Shape::X);
-        let alu = self.model().address_update;
-        if inst.op.is_pseudo() && inst.size() > 1 {
-            let earlier = inst.size() as u8 - 1;
-            timing.add(alu, earlier);
-            timing.latency += earlier;
-        } else if inst.address().is_some_and(Address::writes_back) {
+        let (class, alu) = (inst.class(), self.model().address_update);
+        let mut timing = self.class_timing(class, inst.shape.is_full() || inst.shape == Shape::X);
+        let includes_update = matches!(class, Class::LoadVectorUpdate | Class::LoadVectorPairUpdate);
+        if inst.op.is_pseudo()
+            && let size @ 2.. = inst.size() as u8
+        {
+            timing.add(alu, size - 1);
+            timing.latency += size - 1;
+        } else if inst.address().is_some_and(Address::writes_back) && !includes_update {
             timing.add(alu, 1);
         }
         timing

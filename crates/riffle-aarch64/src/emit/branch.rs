@@ -97,7 +97,9 @@ impl Emitter {
         if taken == other {
             return self.jump(taken);
         }
-        if Some(taken) == self.next {
+        // With nothing to fall into, the likelier edge should be the one that needs a single branch.
+        let is_unlikely = self.function.blocks[self.current].taken.is_some_and(|chance| chance < 0.5);
+        if Some(taken) == self.next || is_unlikely && Some(other) != self.next {
             (branch, taken, other) = (inverted(branch), other, taken);
         }
         if self.reach.reaches(branch.op, self.current, taken) {

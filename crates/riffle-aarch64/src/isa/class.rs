@@ -18,7 +18,8 @@ classes! {
     Move Alu AluFlags LogicFlags AluSmallShift AluShift AluExtend LogicShift Select CompareIf Shift FieldInsert Extract
     Multiply MultiplyAdd MultiplyLong MultiplyAddLong MultiplyHigh Divide Checksum
     Load LoadPair Store StorePair Atomic
-    LoadVector LoadVectorIndexed LoadVectorPair StoreVector StoreVectorIndexed StoreVectorPair
+    LoadVector LoadVectorIndexed LoadVectorUpdate LoadVectorPair LoadVectorPairUpdate
+    StoreVector StoreVectorIndexed StoreVectorPair
     LoadMany1 LoadMany2 LoadMany3 LoadMany4 LoadSplit2 LoadSplit3 LoadSplit4
     LoadLane1 LoadLane2 LoadLane3 LoadLane4 LoadSplat1 LoadSplat2 LoadSplat3 LoadSplat4
     StoreMany1 StoreMany2 StoreMany3 StoreMany4 StoreMerge2 StoreMerge3 StoreMerge4

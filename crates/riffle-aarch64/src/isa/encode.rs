@@ -15,7 +15,7 @@ pub(super) struct Operands<'a> {
 }
 
 impl<'a> Operands<'a> {
-    pub fn new(inst: &'a Inst, row: &Row) -> Operands<'a> {
+    pub fn new(inst: &'a Inst, row: Row) -> Operands<'a> {
         Operands { inst, shape: row.shape(inst.shape), defs: inst.defs(), uses: inst.uses() }
     }
 

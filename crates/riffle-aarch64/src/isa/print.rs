@@ -51,7 +51,7 @@ impl Inst {
 
 struct Printer<'a> {
     operands: Operands<'a>,
-    row: &'a Row,
+    row: Row,
     target: &'a str,
     out: &'a mut String,
     separator: &'static str,

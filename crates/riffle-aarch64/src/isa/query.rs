@@ -250,6 +250,8 @@ impl Inst {
             (Alu | AluFlags, Extra::Shift(mir::Shift::Lsl, ..=4)) => AluSmallShift,
             (Alu | AluFlags, Extra::Shift(..)) => AluShift,
             (LoadVector | StoreVector, Extra::Mem(Address::Indexed(..))) => row.class.after(1),
+            (LoadVector, Extra::Mem(address)) if address.writes_back() => LoadVectorUpdate,
+            (LoadVectorPair, Extra::Mem(address)) if address.writes_back() => LoadVectorPairUpdate,
             (LoadMany1 | StoreMany1, _) => row.class.after(self.structure_len() - 1),
             (Lookup1, _) => Lookup1.after(self.uses().len() - 2),
             (LookupInto1, _) => LookupInto1.after(self.uses().len() - 3),
@@ -264,7 +266,7 @@ impl Inst {
     fn pseudo_class(&self) -> Class {
         use Opcode::*;
         match self.op {
-            _ if self.size() == 0 => Class::Free,
+            op if op != MovImm && self.size() == 0 => Class::Free,
             Copy => match (self.regs[0].kind(), self.regs[1].kind()) {
                 (RegKind::Int, RegKind::Int) => Class::Move,
                 (RegKind::Int, _) => Class::MoveToGpr,

@@ -123,10 +123,14 @@ mod linux {
         );
         let program = Jit::new().compile(&ir).unwrap();
         let addresses = ["f", "c", "v"].map(|name| program.address(name).unwrap());
-        assert_eq!(addresses.map(|address| mapping(address).unwrap().0), ["r-x", "r--", "rw-"]);
+        let [code, constant, variable] = addresses.map(|address| mapping(address).unwrap().0);
+        // QEMU lists read-only pages as part of the code before them.
+        assert_eq!([&*code, &constant[..2], &*variable], ["r-x", "r-", "rw-"]);
         drop(program);
         // Another thread may have mapped something there since, but nothing like this.
-        assert!(mapping(addresses[1]).is_none_or(|(permissions, length)| permissions != "r--" || length < LARGE));
+        assert!(
+            mapping(addresses[1]).is_none_or(|(permissions, length)| !permissions.starts_with("r-") || length < LARGE)
+        );
     }
 
     #[test]

@@ -30,6 +30,8 @@ core! {
     LoadVector LoadMany1 MoveToGpr MoveFromGpr => 5 1 [L];
     LoadVectorIndexed => 5 1 [L], 6 2 [I L];
     LoadVectorPair => 5 2 [L], 6 3 [L*2];
+    LoadVectorUpdate => 5 2 [I L];
+    LoadVectorPairUpdate => 5 3 [I L], 6 4 [I L*2];
     StoreVector => 1 1 [S], 2 3 [I S*2];
     StoreVectorIndexed => 1 2 [I S], 2 3 [I S*2];
     StoreVectorPair => 1 1 [S], 4 5 [I S*4];

@@ -28,6 +28,8 @@ core! {
     LoadVector => 5 2 [I L];
     LoadVectorIndexed => 5 2 [I L], 6 2 [I L];
     LoadVectorPair => 5 3 [I L*2], 7 3 [I L*2];
+    LoadVectorUpdate => 5 2 [I L];
+    LoadVectorPairUpdate => 5 3 [I L*2], 7 3 [I L*2];
     StoreVector StoreVectorIndexed => 2 2 [L V], 2 4 [L*2 V*2];
     StoreVectorPair => 2 2 [L V], 3 6 [L*4 V*2];
     LoadMany1 => 5 1 [L];

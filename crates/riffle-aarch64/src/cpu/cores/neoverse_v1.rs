@@ -35,6 +35,8 @@ core! {
     LoadVector LoadMany1 => 6 1 [L];
     LoadVectorIndexed => 6 1 [L], 7 2 [I L];
     LoadVectorPair => 6 1 [L], 6 2 [L*2];
+    LoadVectorUpdate => 6 2 [I L];
+    LoadVectorPairUpdate => 6 2 [I L], 6 3 [I L*2];
     StoreVector StoreVectorPair StoreMany1 => 2 2 [L01 V01];
     StoreVectorIndexed => 2 2 [L01 V01], 2 3 [I L01 V01];
     LoadMany2 => 6 2 [L*2];

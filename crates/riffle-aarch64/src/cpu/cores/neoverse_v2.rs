@@ -36,6 +36,8 @@ core! {
     Atomic => 5 3 [L L01];
     LoadVector LoadVectorIndexed LoadMany1 => 6 1 [L];
     LoadVectorPair => 6 2 [L], 6 3 [L*2];
+    LoadVectorUpdate => 6 3 [I*2 L];
+    LoadVectorPairUpdate => 6 4 [I*2 L], 6 6 [I*3 L*2];
     StoreVector StoreVectorIndexed StoreMany1 => 2 2 [L01 V01];
     StoreVectorPair => 2 2 [L01 V01], 2 3 [L01 V01*2];
     LoadMany2 => 6 2 [L*2];

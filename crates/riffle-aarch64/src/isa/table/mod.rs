@@ -1,9 +1,9 @@
 //! The instruction table. A row gives one form of an opcode: its operand format, the shapes that it has and how they
 //! are encoded, its cost class, the extension that it needs, and its fixed bits.
 
-use std::sync::LazyLock;
+use std::ops::Deref;
 
-use super::format::{Format, extras};
+use super::format::{Extras, Format, extras};
 use super::{Class, Opcode, Shape};
 use crate::cpu::Features;
 use crate::mir::Extra;
@@ -29,23 +29,28 @@ mod integer;
 mod memory;
 mod vector;
 
-struct Group {
-    format: Format,
+/// Rows that differ only in their opcode and bits.
+pub(super) struct Group {
+    pub format: Format,
     shapes: u16,
-    sizing: Sizing,
-    class: Class,
+    pub sizing: Sizing,
+    pub class: Class,
     feature: Features,
     opcodes: &'static [(Opcode, u32)],
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(super) struct Row {
-    pub format: Format,
-    pub shapes: u16,
-    pub sizing: Sizing,
-    pub class: Class,
-    feature: Features,
+    group: &'static Group,
     pub bits: u32,
+}
+
+impl Deref for Row {
+    type Target = Group;
+
+    fn deref(&self) -> &Group {
+        self.group
+    }
 }
 
 /// Sets of shapes. A run of letters is the arrangements with those lanes.
@@ -143,21 +148,45 @@ impl Row {
     }
 }
 
-/// The rows of each opcode.
-static ROWS: LazyLock<Vec<Vec<Row>>> = LazyLock::new(|| {
-    let mut rows = vec![Vec::new(); Opcode::ALL.len()];
-    for group in [integer::GROUPS, memory::GROUPS, float::GROUPS, vector::GROUPS].into_iter().flatten() {
-        let &Group { format, shapes, sizing, class, feature, opcodes } = group;
-        for &(op, bits) in opcodes {
-            rows[op as usize].push(Row { format, shapes, sizing, class, feature, bits });
+const TABLES: [&[Group]; 4] = [integer::GROUPS, memory::GROUPS, float::GROUPS, vector::GROUPS];
+/// The most rows of one opcode.
+const MAX_FORMS: usize = 5;
+
+/// What picks a row, and where it is. An unused one has no shapes.
+#[derive(Clone, Copy)]
+struct Key {
+    shapes: u16,
+    table: u8,
+    group: u8,
+    extras: Extras,
+    bits: u32,
+}
+
+/// The rows of each opcode, gathered when Riffle is built.
+static KEYS: [[Key; MAX_FORMS]; Opcode::ALL.len()] = {
+    let mut keys = [[Key { shapes: 0, table: 0, group: 0, extras: 0, bits: 0 }; MAX_FORMS]; Opcode::ALL.len()];
+    let mut counts = [0; Opcode::ALL.len()];
+    let (mut table, mut group, mut row) = (0, 0, 0);
+    while table < TABLES.len() {
+        let Group { shapes, format, opcodes, .. } = TABLES[table][group as usize];
+        let (op, bits) = (opcodes[row].0 as usize, opcodes[row].1);
+        keys[op][counts[op]] = Key { shapes, table: table as u8, group, extras: format.extras, bits };
+        counts[op] += 1;
+        row += 1;
+        if row == opcodes.len() {
+            (group, row) = (group + 1, 0);
+        }
+        if group as usize == TABLES[table].len() {
+            (table, group) = (table + 1, 0);
         }
     }
-    rows
-});
+    keys
+};
 
 /// The row for a form. Pseudo-instructions have none.
-pub(super) fn find(op: Opcode, shape: Shape, extra: &Extra) -> Option<&'static Row> {
+pub(super) fn find(op: Opcode, shape: Shape, extra: &Extra) -> Option<Row> {
     let extra = extras::of(extra);
     let shapes = 1 << shape as u16 | if shape == Shape::V1D { shapes::D } else { 0 };
-    ROWS[op as usize].iter().find(|row| row.shapes & shapes != 0 && row.format.extras & extra != 0)
+    let key = KEYS[op as usize].iter().find(|key| key.shapes & shapes != 0 && key.extras & extra != 0)?;
+    Some(Row { group: &TABLES[usize::from(key.table)][usize::from(key.group)], bits: key.bits })
 }
