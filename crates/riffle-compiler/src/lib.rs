@@ -30,7 +30,6 @@ mod jit;
 #[cfg(feature = "command")]
 mod llvm_cost;
 mod output;
-mod pending;
 pub mod pipeline;
 mod targets;
 #[cfg(feature = "command")]

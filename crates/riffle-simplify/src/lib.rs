@@ -1,1 +1,71 @@
-//! Riffle's scalar optimizer.
+//! Riffle's scalar optimizer: it turns a front end's raw output into the forms that the vectorizer expects.
+//!
+//! [`simplify_module`] inlines from the leaves of the call graph up, shrinking each function before its callers,
+//! and then finishes the functions that remain. `pipeline.rs` lists the passes in their order.
+
+mod copy;
+mod edit;
+mod flow;
+mod loops;
+mod memory;
+mod module;
+mod peephole;
+mod pipeline;
+mod preview;
+mod scalars;
+mod sink;
+mod ssa;
+mod tail_calls;
+
+use riffle_ir::{Context, Function};
+
+pub use crate::module::simplify_module;
+use crate::peephole::Stage;
+
+/// Called with a pass's name and the function that it has just run on.
+pub type Observer<'a> = &'a (dyn Fn(&'static str, &Function, &Context) + Sync);
+
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// Whether to use the current `rayon` pool. Otherwise no thread is started.
+    pub parallel: bool,
+    pub after_pass: Option<Observer<'a>>,
+}
+
+/// Folds, numbers values, removes dead code and joins blocks. It leaves the choice of vector instructions alone.
+pub fn clean_up(func: &mut Function, cx: &Context) {
+    func.compact();
+    peephole::run(func, cx, Stage::Vectorized);
+    flow::join_blocks(func, cx);
+}
+
+/// A pass on one function. It returns whether it found something to do.
+pub type Pass = fn(&mut Function, &Context) -> bool;
+
+macro_rules! passes {
+    ($($name:literal => $pass:expr),* $(,)?) => {
+        &[$(($name, |func, cx| {
+            func.remove_unreachable_blocks();
+            let pass: Pass = $pass;
+            pass(func, cx)
+        })),*]
+    };
+}
+
+/// The passes one by one, under the names of their nearest relatives in LLVM.
+pub const PASSES: &[(&str, Pass)] = passes![
+    "sroa" => scalars::run,
+    "instcombine" => |func, cx| peephole::run(func, cx, Stage::Late),
+    "simplifycfg" => flow::run,
+    "jump-threading" => flow::threading::run,
+    "gvn" => memory::loads::run,
+    "dse" => memory::stores::run,
+    "sink" => sink::run,
+    "tailcallelim" => tail_calls::run,
+    "loop-rotate" => loops::rotate::run,
+    "licm" => loops::invariants::run,
+    "indvars" => loops::widen::run,
+    "loop-idiom" => loops::idioms::run,
+    "simple-loop-unswitch" => loops::versions::run,
+    "loop-unroll-full" => loops::unroll::run,
+];

@@ -14,7 +14,6 @@ use riffle_ir::{Attr, Context, Function, GlobalKind, Linkage, Location, Module, 
 
 use self::running::Runner;
 pub use self::running::{Event, Observer, Subject};
-use crate::pending::riffle_simplify;
 use crate::targets::Targets;
 use crate::{Compiler, Emit, Error, Output, Remark, output};
 

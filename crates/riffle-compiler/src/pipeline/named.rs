@@ -4,7 +4,6 @@ use riffle_aarch64::prepare::{interleave, sink};
 use riffle_ir::{Context, Function, Module};
 
 use super::{Pipeline, Remarks};
-use crate::pending::riffle_simplify;
 use crate::{Error, Remark};
 
 type FunctionPass = fn(&Pipeline<'_>, &mut Function, &Context, &mut Remarks) -> Result<bool, Error>;

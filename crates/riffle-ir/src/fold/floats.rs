@@ -60,6 +60,8 @@ fn arithmetic<F: Float>(op: Op, ty: Type, [a, b, c]: [F; 3]) -> Option<Constant>
             let width = ty.lane_bits() as usize;
             let converted = match sign {
                 Sign::Unsigned => a.to_u128(width),
+                // The software conversion needs a bit beside the sign.
+                Sign::Signed if width == 1 => return None,
                 Sign::Signed => a.to_i128(width).map(|signed| signed as u128),
             };
             let is_poison = op == Op::FpToInt(sign) && converted.status.contains(Status::INVALID_OP);

@@ -119,7 +119,7 @@ fn lanewise(op: Op, ty: Type, from: Type, operands: &[&Constant]) -> Option<Cons
 }
 
 /// One lane of a lane-wise operation whose first operand has the type `from`.
-fn lane(op: Op, ty: Type, from: Type, operands: &[Constant]) -> Option<Constant> {
+pub fn lane(op: Op, ty: Type, from: Type, operands: &[Constant]) -> Option<Constant> {
     use Constant::{Address, Bits, Poison, Undef};
     match (op, operands) {
         (Op::Freeze, [Undef | Poison]) => return Some(Constant::ZERO),

@@ -1,0 +1,122 @@
+//! Small questions and edits that several passes share.
+
+use riffle_ir::analysis::alias::{Region, dereferenceable_bytes};
+use riffle_ir::{Attachments, Block, Constant, Context, Function, MetadataKind, Node, NodeId, Op, Operand, Type, Value};
+
+/// The weights of a branch whose outcome the source predicts.
+const LIKELY: [u128; 2] = [2000, 1];
+
+/// A pointer as another plus a constant number of bytes.
+pub fn base_and_offset(func: &Function, pointer: Value) -> (Value, i64) {
+    let pointer = func.resolve(pointer);
+    let step = func.matches(pointer, Op::PtrAdd(1)).and_then(|[base, bytes]| Some((func.resolve(base), func.signed(bytes)?)));
+    step.unwrap_or((pointer, 0))
+}
+
+/// Whether a load of `ty` from `pointer` cannot fault, wherever it stands.
+pub fn is_readable(func: &Function, cx: &Context, pointer: Value, ty: Type) -> bool {
+    let (base, offset) = base_and_offset(func, pointer);
+    let (start, size) = match func.constant(base) {
+        Some(&Constant::Address(symbol, start)) => match cx[symbol].kind {
+            riffle_ir::GlobalKind::Variable { ty, .. } if cx[symbol].linkage != riffle_ir::Linkage::ExternWeak => (start, cx.types.size(ty)),
+            _ => return false,
+        },
+        _ => (0, dereferenceable_bytes(func, cx, base)),
+    };
+    u64::try_from(start.wrapping_add(offset)).is_ok_and(|first| first.saturating_add(cx.types.store_size(ty)) <= size)
+}
+
+/// Whether control never gets anywhere from this block.
+pub fn is_dead_end(func: &Function, block: Block) -> bool {
+    func[block].insts.first().is_some_and(|&first| func[first].op == Op::Unreachable)
+}
+
+/// Whether the block ends the program or throws, which is rare.
+pub fn is_cold(func: &Function, block: Block) -> bool {
+    ends_in(func, block, |op| matches!(op, Op::Unreachable | Op::Resume))
+}
+
+pub fn ends_in(func: &Function, block: Block, test: impl Fn(Op) -> bool) -> bool {
+    func[block].insts.last().is_some_and(|&last| test(func[last].op))
+}
+
+/// The condition of the branch that ends a block, and its two different targets.
+pub fn branch_of(func: &Function, block: Block) -> Option<(Value, [Block; 2])> {
+    let [condition] = func.matches(func.terminator(block)?, Op::Branch)?;
+    let targets = [func[block].succs[0], func[block].succs[1]];
+    (targets[0] != targets[1]).then(|| (func.resolve(condition), targets))
+}
+
+/// Whether the function may be given calls of, or lose calls to, a function of the C library.
+pub fn allows_builtin(func: &Function, name: &str) -> bool {
+    let forbids = |key: &str| key == "no-builtins" || key.strip_prefix("no-builtin-") == Some(name);
+    !func.signature.attrs.strings.iter().any(|(key, _)| forbids(key))
+}
+
+pub fn add_tuple(cx: &Context, operands: impl IntoIterator<Item = Operand>) -> NodeId {
+    let operands = operands.into_iter().collect();
+    cx.metadata.add(|_| Node::Tuple { distinct: false, operands })
+}
+
+/// The attachments with `node` in place of any other of its kind.
+pub fn with_node(cx: &Context, attachments: Attachments, kind: MetadataKind, node: NodeId) -> Attachments {
+    let mut list: Vec<_> = cx.metadata.attached(attachments).iter().filter(|(own, _)| *own != kind).cloned().collect();
+    list.push((kind, node));
+    cx.metadata.attach(&list)
+}
+
+pub fn without_scopes(cx: &Context, attachments: Attachments) -> Attachments {
+    cx.metadata.filter(attachments, |(kind, _)| !matches!(kind, MetadataKind::AliasScope | MetadataKind::NoAlias))
+}
+
+/// What an access touches. Scopes are left out, as those of an inlined call hold only inside one of its loops.
+pub fn unscoped_region(func: &Function, cx: &Context, access: Value) -> Option<Region> {
+    Region::of(func, cx, access).map(|region| Region { metadata: without_scopes(cx, region.metadata), ..region })
+}
+
+/// Drops the promises about a load's result, which need not hold where the source would not run it.
+pub fn keep_only_types(func: &mut Function, cx: &Context, load: Value) {
+    func[load].metadata = cx.metadata.filter(func[load].metadata, |(kind, _)| *kind == MetadataKind::Tbaa);
+}
+
+/// Moves what the jump of a latch says about its loop to the terminator that takes its place.
+pub fn pass_on_hints(func: &mut Function, cx: &Context, from: Value, to: Value) {
+    for (kind, node) in cx.metadata.attached(func[from].metadata).iter().filter(|(kind, _)| *kind != MetadataKind::Prof) {
+        if matches!(func[to].op, Op::Jump | Op::Branch) && cx.metadata.find(func[to].metadata, kind).is_none() {
+            func[to].metadata = with_node(cx, func[to].metadata, kind.clone(), *node);
+        }
+    }
+}
+
+pub fn weights(func: &Function, cx: &Context, branch: Value) -> Option<[u128; 2]> {
+    let operands = cx.metadata.operands(cx.metadata.find(func[branch].metadata, &MetadataKind::Prof)?);
+    let [.., then, otherwise] = operands else { return None };
+    Some([then.int()?, otherwise.int()?])
+}
+
+fn set_weights(func: &mut Function, cx: &Context, branch: Value, weights: [u128; 2]) {
+    let weights = weights.map(|weight| Operand::Constant(Type::I32, Constant::Bits(weight)));
+    let node = add_tuple(cx, std::iter::once(Operand::String("branch_weights".into())).chain(weights));
+    func[branch].metadata = with_node(cx, func[branch].metadata, MetadataKind::Prof, node);
+}
+
+pub fn drop_weights(func: &mut Function, cx: &Context, terminator: Value) {
+    func[terminator].metadata = cx.metadata.filter(func[terminator].metadata, |(kind, _)| *kind != MetadataKind::Prof);
+}
+
+pub fn set_likely_target(func: &mut Function, cx: &Context, branch: Value, edge: usize) {
+    set_weights(func, cx, branch, [LIKELY[edge], LIKELY[1 - edge]]);
+}
+
+pub fn swap_targets(func: &mut Function, cx: &Context, block: Block, branch: Value) {
+    func[block].succs.swap(0, 1);
+    if let Some([then, otherwise]) = weights(func, cx, branch) {
+        set_weights(func, cx, branch, [otherwise, then]);
+    }
+}
+
+/// Whether a block starts, after its phis, with a landing pad.
+pub fn is_pad(func: &Function, block: Block) -> bool {
+    let mut ops = func[block].insts.iter().map(|&value| func[value].op);
+    ops.find(|op| !matches!(op, Op::Phi | Op::Nop | Op::Forward)) == Some(Op::LandingPad)
+}

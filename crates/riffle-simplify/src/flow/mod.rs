@@ -1,0 +1,198 @@
+//! Simplifies the control-flow graph: joins blocks in a row, bypasses empty ones, and turns small branches into
+//! selects. Blocks are visited last to first, so that an inner `if` is gone before the outer one is looked at.
+
+mod selects;
+pub mod tables;
+pub mod threading;
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use riffle_ir::{Attr, Block, Builder, Context, Flags, Function, MetadataKind, Op, Type, Value};
+use smallvec::SmallVec;
+
+use crate::edit::{self, branch_of, ends_in, is_dead_end};
+
+/// While going backwards a longer block is not moved, or a long row of them would be moved again and again.
+const MAX_MOVED: usize = 24;
+
+struct Flow<'a> {
+    func: &'a mut Function,
+    cx: &'a Context,
+    headers: EntitySet<Block>,
+    cut_edges: bool,
+}
+
+/// The blocks that an edge leads back to, given the reverse postorder. In an irreducible cycle that is one entry.
+pub fn loop_headers(func: &Function, order: &[Block]) -> EntitySet<Block> {
+    let (mut seen, mut headers) = (SecondaryMap::<Block, bool>::with_capacity(func.blocks.len()), EntitySet::new());
+    for &block in order {
+        seen[block] = true;
+        func[block].succs.iter().filter(|&&succ| seen[succ]).for_each(|&succ| _ = headers.insert(succ));
+    }
+    headers
+}
+
+/// Returns whether it made instructions that are worth folding. Every block must be reachable.
+pub fn run(func: &mut Function, cx: &Context) -> bool {
+    if func.layout.len() == 1 {
+        return false;
+    }
+    let order = func.reverse_postorder();
+    let mut flow = Flow { headers: loop_headers(func, &order), func, cx, cut_edges: false };
+    let mut made_insts = false;
+    flow.join_rows(&order);
+    for &block in order.iter().rev() {
+        while !flow.func[block].insts.is_empty() {
+            if flow.cut_impossible_edge(block) || flow.select_instead(block) || flow.join_conditions(block) {
+                made_insts = true;
+            } else if !flow.absorb_successor(block, MAX_MOVED) && !flow.bypass_successors(block) {
+                break;
+            }
+        }
+    }
+    flow.join_rows(&order);
+    if flow.cut_edges {
+        func.remove_unreachable_blocks();
+    }
+    func.compact();
+    made_insts
+}
+
+impl Flow<'_> {
+    fn join_rows(&mut self, order: &[Block]) {
+        for &block in order {
+            while self.absorb_successor(block, usize::MAX) {}
+        }
+    }
+
+    /// Appends the block that this one alone jumps to.
+    fn absorb_successor(&mut self, block: Block, longest: usize) -> bool {
+        let func = &mut *self.func;
+        let [next] = func[block].succs[..] else { return false };
+        let is_alone = func[next].preds.len() == 1 && next != block && func[next].label.is_none();
+        if !is_alone || !ends_in(func, block, |op| op == Op::Jump) || func[next].insts.len() > longest {
+            return false;
+        }
+        let jump = func[block].insts.pop();
+        let riffle_ir::BlockData { insts, succs, .. } = std::mem::take(&mut func[next]);
+        for value in insts {
+            match func[value].op {
+                Op::Phi => func.replace(value, func[value].args[0]),
+                Op::Nop | Op::Forward => {}
+                _ => {
+                    func[value].block = block.into();
+                    func[block].insts.push(value);
+                }
+            }
+        }
+        succs.iter().for_each(|&succ| func.rename_pred(succ, next, block));
+        func[block].succs = succs;
+        // A rotated loop's latch has just taken in the old header.
+        if let Some((jump, terminator)) = jump.zip(func.terminator(block)) {
+            edit::pass_on_hints(func, self.cx, jump, terminator);
+        }
+        true
+    }
+
+    fn bypass_successors(&mut self, block: Block) -> bool {
+        let mut changed = false;
+        for edge in 0..self.func[block].succs.len() {
+            changed |= self.bypass(block, self.func[block].succs[edge]);
+        }
+        changed
+    }
+
+    /// Sends `pred` straight to where `middle`, which has at most phis, would jump.
+    fn bypass(&mut self, pred: Block, middle: Block) -> bool {
+        let func = &mut *self.func;
+        let (&[target], [phis @ .., jump]) = (&func[middle].succs[..], &func[middle].insts[..]) else { return false };
+        let jump = *jump;
+        if func[jump].op != Op::Jump || phis.iter().any(|&value| !matches!(func[value].op, Op::Phi | Op::Nop | Op::Forward)) {
+            return false;
+        }
+        // Otherwise `middle` may dominate `target`, so that its phis have other users, or be a loop's one entry or latch.
+        let is_plain_join = func[target].preds.len() > 1 && !self.headers.contains(target);
+        let is_needed = func[middle].label.is_some() || self.headers.contains(middle) || target == middle;
+        let has_phis = func.phis(middle).next().is_some();
+        if is_needed || !is_plain_join && (has_phis || func[middle].preds.len() > 1) || ends_in(func, pred, |op| op == Op::IndirectBranch) {
+            return false;
+        }
+        let through = |phi: Value| {
+            let input = func.resolve(func.incoming(phi, middle)?);
+            let is_local = func[input].op == Op::Phi && func.block_of(input) == Some(middle);
+            Some((phi, if is_local { func.resolve(func.incoming(input, pred)?) } else { input }))
+        };
+        let Some(inputs) = func.phis(target).map(through).collect::<Option<SmallVec<[_; 8]>>>() else { return false };
+        if let Some(edge) = func.pred_index(target, pred) {
+            if inputs.iter().any(|&(phi, input)| func.resolve(func[phi].args[edge]) != input) {
+                return false;
+            }
+        } else {
+            func[target].preds.push(pred);
+            inputs.into_iter().for_each(|(phi, input)| func[phi].args.push(input));
+        }
+        func.rename_succ(pred, middle, target);
+        func.remove_pred(middle, pred);
+        if let Some(terminator) = func.terminator(pred) {
+            edit::pass_on_hints(func, self.cx, jump, terminator);
+        }
+        if func[middle].preds.is_empty() {
+            self.delete(middle);
+        }
+        true
+    }
+
+    fn delete(&mut self, block: Block) {
+        self.func.remove_terminator(block);
+        self.func[block] = Default::default();
+    }
+
+    /// Drops an edge that is never taken, or that makes no difference.
+    fn cut_impossible_edge(&mut self, block: Block) -> bool {
+        let func = &mut *self.func;
+        let Some(terminator) = func.terminator(block) else { return false };
+        match (func[terminator].op, &func[block].succs[..]) {
+            (Op::Branch, &[then, otherwise]) if then == otherwise => func.keep_only_edge(block, then),
+            (Op::Branch, &[then, otherwise]) if is_dead_end(func, then) || is_dead_end(func, otherwise) => {
+                let (condition, holds) = (func[terminator].args[0], is_dead_end(func, otherwise));
+                func.keep_only_edge(block, if holds { then } else { otherwise });
+                let mut b = Builder::new(func, block);
+                let assumed = if holds { condition } else { b.not(condition) };
+                b.push(Op::Assume, Type::VOID, &[assumed]);
+            }
+            (Op::Invoke(site), &[normal, pad]) if func.call_has(self.cx, terminator, Attr::NOUNWIND) || only_resumes(func, pad) => {
+                func.remove_pred(pad, block);
+                func[block].succs = SmallVec::from_slice(&[normal]);
+                func[terminator].op = Op::Call(site);
+                func[terminator].metadata = self.cx.metadata.filter(func[terminator].metadata, |(kind, _)| *kind != MetadataKind::Prof);
+                let location = func[terminator].location;
+                Builder::new(func, block).located(location).push(Op::Jump, Type::VOID, &[]);
+            }
+            _ => return false,
+        }
+        self.cut_edges = true;
+        true
+    }
+
+    /// The branch that ends `block`, unless the source says that it nearly always goes one way.
+    fn unpredicted_branch(&self, block: Block) -> Option<(Value, [Block; 2])> {
+        let branch = branch_of(self.func, block)?;
+        let weights = edit::weights(self.func, self.cx, self.func.terminator(block)?);
+        weights.is_none_or(|[a, b]| a.min(b) * 100 > a.max(b)).then_some(branch)
+    }
+}
+
+/// Whether a landing pad does nothing but go on unwinding.
+fn only_resumes(func: &Function, pad: Block) -> bool {
+    let [landing, between @ .., resume] = &func[pad].insts[..] else { return false };
+    func.matches(*landing, Op::LandingPad) == Some([])
+        && func[*landing].flags.contains(Flags::CLEANUP)
+        && func.matches(*resume, Op::Resume) == Some([*landing])
+        && between.iter().all(|&value| func[value].op == Op::LifetimeEnd)
+}
+
+/// Only joins the blocks that follow each other in a row.
+pub fn join_blocks(func: &mut Function, cx: &Context) {
+    let order = func.layout.clone();
+    Flow { func, cx, headers: EntitySet::new(), cut_edges: false }.join_rows(&order);
+    func.compact();
+}

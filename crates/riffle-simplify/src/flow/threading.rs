@@ -1,0 +1,96 @@
+//! Jump threading: a predecessor that settles a short block's branch gets its own copy of the block, without it.
+
+use riffle_ir::{Block, Constant, Context, Function, Op, Value, fold};
+use smallvec::SmallVec;
+
+use super::loop_headers;
+use crate::copy::{BackEdges, Copier, can_copy};
+use crate::edit::{branch_of, ends_in};
+use crate::preview::cost;
+
+/// The most that a copied block may cost.
+const MAX_COST: u32 = 8;
+/// How many instructions deep a condition is evaluated.
+const MAX_DEPTH: u32 = 4;
+/// A block with more predecessors is left alone.
+const MAX_PREDS: usize = 64;
+
+pub fn run(func: &mut Function, cx: &Context) -> bool {
+    if func.layout.len() < 4 {
+        return false;
+    }
+    let order = func.reverse_postorder();
+    let headers = loop_headers(func, &order);
+    let mut copier = Copier::default();
+    for block in order {
+        let is_choice = ends_in(func, block, |op| matches!(op, Op::Branch | Op::Switch));
+        // A copy of a header would give its loop a second entry.
+        if !is_choice || !(2..=MAX_PREDS).contains(&func[block].preds.len()) || headers.contains(block) {
+            continue;
+        }
+        let mut settled: SmallVec<[(Block, Block); 4]> =
+            func[block].preds.iter().filter_map(|&pred| Some((Edge { func, pred, block }.target()?, pred))).collect();
+        settled.retain(|&mut (target, _)| !headers.contains(target) || func[block].preds.len() == 2);
+        if settled.is_empty() || func[block].insts.iter().map(|&value| cost(func, value)).sum::<u32>() > MAX_COST + func[block].succs.len() as u32 || !can_copy(func, cx, &[block]) {
+            continue;
+        }
+        settled.sort_by_key(|&(target, _)| target);
+        for group in settled.chunk_by(|a, b| a.0 == b.0) {
+            let preds: SmallVec<[Block; 4]> = group.iter().map(|&(_, pred)| pred).collect();
+            copier.copy(func, &[block], &preds, BackEdges::ToOriginal);
+            func.keep_only_edge(copier.block(block), group[0].0);
+        }
+    }
+    copier.finish(func)
+}
+
+struct Edge<'a> {
+    func: &'a Function,
+    pred: Block,
+    block: Block,
+}
+
+impl Edge<'_> {
+    /// Where the block goes when it is entered by this edge.
+    fn target(&self) -> Option<Block> {
+        let terminator = &self.func[self.func.terminator(self.block)?];
+        let tested = self.evaluate(terminator.args[0], MAX_DEPTH)?;
+        let edge = match terminator.op {
+            Op::Branch => usize::from(tested == 0),
+            _ => (1..terminator.args.len()).find(|&case| self.func.bits(terminator.args[case]) == Some(tested)).unwrap_or(0),
+        };
+        Some(self.func[self.block].succs[edge])
+    }
+
+    fn evaluate(&self, value: Value, depth: u32) -> Option<u128> {
+        let (func, inst) = (self.func, &self.func[value]);
+        if func.block_of(value) != Some(self.block) {
+            return self.before(value);
+        }
+        let operand = |index: usize| self.evaluate(inst.args[index], depth.checked_sub(1)?);
+        match inst.op {
+            _ if inst.ty.is_vector() => None,
+            Op::Phi => self.before(func.incoming(value, self.pred)?),
+            Op::Select => operand(2 - operand(0)? as usize),
+            op if op.is_lanewise() && func.is_speculatable(value) => {
+                let operands: SmallVec<[Constant; 3]> = (0..inst.args.len()).map(|index| operand(index).map(Constant::Bits)).collect::<Option<_>>()?;
+                fold::lane(op, inst.ty, func.ty(inst.args[0]), &operands)?.bits()
+            }
+            _ => None,
+        }
+    }
+
+    /// What a value is at the end of the predecessor: a constant, or the condition that led there.
+    fn before(&self, mut value: Value) -> Option<u128> {
+        let func = self.func;
+        if let Some([input]) = func.matches(value, Op::Phi).filter(|_| func.block_of(value) == Some(self.pred)) {
+            value = func.constant(input).map_or(value, |_| input);
+        }
+        let outcome = |from: Block, to: Block| branch_of(func, from).filter(|&(tested, _)| tested == value).map(|(_, [then, _])| u128::from(then == to));
+        let further = || match func[self.pred].preds[..] {
+            [above] if func.block_of(value) != Some(self.pred) => outcome(above, self.pred),
+            _ => None,
+        };
+        func.bits(value).or_else(|| outcome(self.pred, self.block)).or_else(further)
+    }
+}

@@ -1,0 +1,128 @@
+//! Replaces a counted loop that only fills or copies memory, or does nothing, and whose results are inductions.
+
+use riffle_ir::Sign::Unsigned;
+use riffle_ir::analysis::affine::{Affine, Linear};
+use riffle_ir::analysis::induction::{Cycle, Progression};
+use riffle_ir::analysis::{LoopId, Uses};
+use riffle_ir::{Block, Builder, Context, Function, Op, Type, Value};
+
+use super::Forest;
+use crate::edit::allows_builtin;
+use crate::memory::LazyAliases;
+
+/// A store that walks up through memory without gaps.
+struct Bulk {
+    op: Op,
+    destination: Linear,
+    /// A byte to fill with, or where to copy from.
+    source: Result<Value, Linear>,
+    size: u32,
+}
+
+pub fn run(func: &mut Function, cx: &Context) -> bool {
+    let Some(forest) = Forest::new(func, cx) else { return false };
+    let (mut uses, mut aliases, mut affine) = (None, LazyAliases::default(), Affine::default());
+    let mut emptied = Vec::new();
+    for id in forest.innermost() {
+        let effects: Vec<Value> = forest.insts(func, id).filter(|&value| func.has_side_effects(cx, value) && !matches!(func[value].op, Op::Jump | Op::Branch)).take(2).collect();
+        if effects.len() < 2 {
+            let mut replacing = Replacing { func, cx, forest: &forest, id, affine: &mut affine };
+            emptied.extend(replacing.replace(effects.first().copied(), &mut uses, &mut aliases));
+        }
+    }
+    for &(latch, exit) in &emptied {
+        func.keep_only_edge(latch, exit);
+    }
+    if !emptied.is_empty() {
+        func.compact();
+    }
+    !emptied.is_empty()
+}
+
+struct Replacing<'a> {
+    func: &'a mut Function,
+    cx: &'a Context,
+    forest: &'a Forest,
+    id: LoopId,
+    affine: &'a mut Affine,
+}
+
+impl Replacing<'_> {
+    /// Does the loop's work in its preheader, and returns the edge by which it can then leave at once.
+    fn replace(&mut self, effect: Option<Value>, uses: &mut Option<Uses>, aliases: &mut LazyAliases) -> Option<(Block, Block)> {
+        let (forest, id) = (self.forest, self.id);
+        let (cycle, preheader) = (Cycle::new(self.func, &forest.loops, id)?, forest.preheader(self.func, id)?);
+        let [exit] = forest.loops.exits(self.func, id).collect::<Vec<_>>()[..] else { return None };
+        // An irreducible cycle inside might never end.
+        let is_acyclic = forest.loops[id].blocks.len() == 1 || self.func.signature.attrs.has(riffle_ir::Attr::MUSTPROGRESS) || crate::flow::loop_headers(self.func, &forest.loops[id].blocks).iter().count() == 1;
+        (exit.0 == cycle.latch && is_acyclic).then_some(())?;
+        let bulk = match effect {
+            Some(store) => Some(self.bulk(&cycle, store, aliases)?),
+            None => None,
+        };
+        let uses = uses.get_or_insert_with(|| Uses::new(self.func));
+        let mut results = Vec::new();
+        for value in forest.insts(self.func, id) {
+            if uses.of(value).iter().any(|&user| cycle.is_invariant(self.func, user)) {
+                let ty = self.func.ty(value);
+                (ty == Type::PTR || ty.is_int() && !ty.is_vector() && ty.bits() <= 64).then_some(())?;
+                let sum = self.affine.of(self.func, value);
+                results.push((value, cycle.progression(self.func, self.affine, &sum)?));
+            }
+        }
+        let test = cycle.exit_test(self.func, self.cx, self.affine, cycle.latch)?;
+        let location = self.func[effect.unwrap_or(test.counter)].location;
+        let mut b = Builder::new(self.func, preheader).located(location);
+        let repeats = test.build_passes(&mut b, self.affine);
+        let repeats = b.resize(repeats, 64, Unsigned);
+        if let Some((store, Bulk { op, destination, source, size })) = effect.zip(bulk) {
+            let trips = b.binary_int(Op::Add, repeats, 1);
+            let source = source.unwrap_or_else(|address| address.build(&mut b, Type::PTR));
+            let args = [destination.build(&mut b, Type::PTR), source, b.binary_int(Op::Mul, trips, size.into())];
+            b.push(op, Type::VOID, &args);
+            b.func.remove(store);
+        }
+        let last_values: Vec<_> = results.into_iter().map(|(value, progression)| (value, last_value(&mut b, value, &progression, repeats))).collect();
+        // What is left of the loop runs once, for nothing, so only the users outside may see the last values.
+        for (value, last) in last_values {
+            for &user in uses.of(value).iter().filter(|&&user| cycle.is_invariant(self.func, user)).collect::<Vec<_>>() {
+                self.func[user].args.iter_mut().filter(|arg| **arg == value).for_each(|arg| *arg = last);
+            }
+        }
+        Some(exit)
+    }
+
+    fn bulk(&mut self, cycle: &Cycle, store: Value, aliases: &mut LazyAliases) -> Option<Bulk> {
+        let (func, cx, inst) = (&*self.func, self.cx, &self.func[store]);
+        let (Op::Store(access), &[stored, address]) = (inst.op, &inst.args[..]) else { return None };
+        let ty = func.ty(stored);
+        (inst.is_plain_access() && cycle.header == cycle.latch && ty.bits().is_multiple_of(8) && !ty.is_aggregate()).then_some(())?;
+        let mut start_of = |address: Value| {
+            let sum = self.affine.of(func, address);
+            let Progression { start, step } = cycle.progression(func, self.affine, &sum)?;
+            (step.as_constant() == Some(ty.bytes().into())).then_some(start)
+        };
+        let destination = start_of(address)?;
+        let mut loads = func[cycle.header].insts.iter().filter(|&&value| func.reads_memory(cx, value));
+        let (name, op, source) = match (func[stored].op, loads.next(), loads.next()) {
+            (Op::Load(read), Some(&load), None) if load == stored && aliases.get(func, cx).are_distinct(func, cx, address, func[load].args[0]) => {
+                ("memcpy", Op::MemCopy(access.align.min(read.align)), Err(start_of(func[load].args[0])?))
+            }
+            (_, None, _) if ty == Type::I8 && cycle.is_invariant(func, stored) => ("memset", Op::MemSet(access.align), Ok(stored)),
+            (_, None, _) => {
+                let bits = func.bits(stored).filter(|&bits| ty.lane_bits().is_multiple_of(8) && ty.lane_bits() <= 128 && bits == ((bits & 0xff) * (u128::MAX / 0xff)) & ty.lane_mask())?;
+                ("memset", Op::MemSet(access.align), Ok(self.func.int(Type::I8, bits as i128)))
+            }
+            _ => return None,
+        };
+        (allows_builtin(self.func, name) && &*cx[self.func.symbol].name != name).then_some(Bulk { op, destination, source, size: ty.bytes() })
+    }
+}
+
+fn last_value(b: &mut Builder, value: Value, Progression { start, step }: &Progression, repeats: Value) -> Value {
+    let ty = b.ty(value);
+    let (start, step) = (start.build(b, ty), step.build(b, Type::I64));
+    let distance = b.binary(Op::Mul, repeats, step);
+    let distance = b.resize(distance, ty.bits(), Unsigned);
+    b.binary(if ty.is_ptr() { Op::PtrAdd(1) } else { Op::Add }, start, distance)
+}

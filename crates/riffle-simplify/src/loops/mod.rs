@@ -1,0 +1,83 @@
+//! Loop passes. Together they give the vectorizer rotated loops with 64-bit counters and nothing invariant inside.
+
+pub mod idioms;
+pub mod invariants;
+pub mod rotate;
+pub mod unroll;
+pub mod versions;
+pub mod widen;
+
+use riffle_ir::analysis::{Dominators, LoopId, Loops};
+use riffle_ir::{Block, Context, Function, Op};
+
+use crate::edit::{self, ends_in};
+use crate::preview::cost;
+
+/// A function's loops. Each has a preheader and one latch of its own, unless an edge could not be split.
+pub struct Forest {
+    pub dominators: Dominators,
+    pub loops: Loops,
+}
+
+impl Forest {
+    /// `None` if there is no loop.
+    pub fn new(func: &mut Function, cx: &Context) -> Option<Forest> {
+        let mut forest = Forest::as_it_is(func)?;
+        let blocks = func.blocks.len();
+        for id in forest.loops.ids() {
+            if forest.loops.ensure_preheader(func, id).is_some() {
+                forest.ensure_one_latch(func, cx, id);
+            }
+        }
+        if func.blocks.len() == blocks { Some(forest) } else { Forest::as_it_is(func) }
+    }
+
+    pub fn as_it_is(func: &Function) -> Option<Forest> {
+        let dominators = (func.layout.len() > 1).then(|| Dominators::new(func))?;
+        let loops = Loops::new(func, &dominators);
+        (!loops.is_empty()).then_some(Forest { dominators, loops })
+    }
+
+    fn ensure_one_latch(&mut self, func: &mut Function, cx: &Context, id: LoopId) {
+        let header = self.loops[id].header;
+        let latches: Vec<Block> = func[header].preds.iter().copied().filter(|&pred| self.loops.contains(id, pred)).collect();
+        let is_fine = matches!(latches[..], [latch] if self.loops.innermost(latch) == Some(id));
+        if is_fine || latches.iter().any(|&latch| ends_in(func, latch, |op| op == Op::IndirectBranch)) {
+            return;
+        }
+        let joined = func.split_preds(header, &latches);
+        self.loops.add_node(joined, Some(id));
+        for &latch in latches.iter().filter(|&&latch| self.loops.innermost(latch) == Some(id)) {
+            if let Some((old, new)) = func.terminator(latch).zip(func.terminator(joined)) {
+                edit::pass_on_hints(func, cx, old, new);
+                func[old].metadata = cx.metadata.filter(func[old].metadata, |(kind, _)| *kind == riffle_ir::MetadataKind::Prof);
+            }
+        }
+    }
+
+    pub fn preheader(&self, func: &Function, id: LoopId) -> Option<Block> {
+        self.loops.preheader(func, id).filter(|&block| ends_in(func, block, |op| op == Op::Jump))
+    }
+
+    pub fn innermost(&self) -> impl Iterator<Item = LoopId> {
+        self.loops.ids().filter(|&id| self.loops[id].is_innermost)
+    }
+
+    pub fn insts<'a>(&'a self, func: &'a Function, id: LoopId) -> impl Iterator<Item = riffle_ir::Value> {
+        self.loops[id].blocks.iter().flat_map(|&block| func[block].insts.iter().copied())
+    }
+
+    fn cost(&self, func: &Function, id: LoopId) -> u32 {
+        self.insts(func, id).map(|value| cost(func, value)).sum()
+    }
+
+    /// The operands of one of the loop's `llvm.loop` hints.
+    fn hint<'a>(&self, func: &Function, cx: &'a Context, id: LoopId, name: &str) -> Option<&'a [riffle_ir::Operand]> {
+        self.loops[id].latches.iter().find_map(|&latch| cx.metadata.loop_hint(func[func.terminator(latch)?].metadata, name))
+    }
+
+    /// The blocks outside the loop that lead into it.
+    fn entering(&self, func: &Function, id: LoopId) -> Vec<Block> {
+        func[self.loops[id].header].preds.iter().copied().filter(|pred| !self.loops[id].latches.contains(pred)).collect()
+    }
+}

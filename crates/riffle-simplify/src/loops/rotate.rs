@@ -1,0 +1,34 @@
+//! Turns `while` into `if` and `do`: the header's test is copied in front of the loop, and the header itself, which
+//! only the latch then reaches, becomes the loop's last block.
+
+use riffle_ir::{Context, Function};
+
+use super::Forest;
+use crate::copy::{BackEdges, Copier, can_copy};
+use crate::edit::{branch_of, is_cold};
+use crate::preview::cost;
+
+/// The most that a copied header may cost.
+const MAX_HEADER_COST: u32 = 24;
+
+pub fn run(func: &mut Function, cx: &Context) -> bool {
+    let Some(forest) = Forest::new(func, cx) else { return false };
+    let (loops, mut copier) = (&forest.loops, Copier::default());
+    let mut chosen = Vec::new();
+    for id in loops.ids() {
+        let header = loops[id].header;
+        let leaves = |block| branch_of(func, block).is_some_and(|(_, targets)| targets.iter().any(|&to| !loops.contains(id, to)));
+        let only_fails = |block: riffle_ir::Block| func[block].succs.iter().all(|&to| loops.contains(id, to) || is_cold(func, to));
+        let is_top_tested = loops.latch(id).is_some_and(|latch| latch != header && (!leaves(latch) || only_fails(latch) && !only_fails(header)));
+        if is_top_tested && leaves(header) && func[header].insts.iter().map(|&value| cost(func, value)).sum::<u32>() <= MAX_HEADER_COST && can_copy(func, cx, &[header]) {
+            chosen.extend(forest.preheader(func, id).map(|preheader| (id, header, preheader)));
+        }
+    }
+    for (id, header, preheader) in chosen {
+        copier.copy(func, &[header], &[preheader], BackEdges::ToOriginal);
+        if let Some((old, new)) = loops.latch(id).and_then(|latch| func.terminator(latch)).zip(func.terminator(header)) {
+            crate::edit::pass_on_hints(func, cx, old, new);
+        }
+    }
+    copier.finish(func)
+}

@@ -1,0 +1,107 @@
+//! Makes two versions of a small inner loop and chooses between them once, in front of it.
+//!
+//! The choice is an invariant condition that the loop branches on (unswitching), or whether all its bounds checks
+//! will pass, which follows from the number of iterations that each would allow.
+
+use riffle_ir::IntPredicate::{Ge, Gt, Le};
+use riffle_ir::Sign::Unsigned;
+use riffle_ir::analysis::LoopId;
+use riffle_ir::analysis::affine::Affine;
+use riffle_ir::analysis::induction::{Cycle, ExitTest};
+use riffle_ir::{Attr, Block, Builder, Context, Flags, Function, Op, Value};
+
+use super::Forest;
+use crate::copy::{BackEdges, Copier, can_copy};
+use crate::edit::{branch_of, is_cold};
+
+/// The most that a copied loop may cost.
+const MAX_COST: u32 = 100;
+
+pub fn run(func: &mut Function, cx: &Context) -> bool {
+    let Some(forest) = Forest::new(func, cx).filter(|_| !func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE)) else { return false };
+    let mut plans = Vec::new();
+    for id in forest.innermost() {
+        let blocks = &forest.loops[id].blocks;
+        if blocks.len() > 1
+            && forest.cost(func, id) <= MAX_COST
+            && can_copy(func, cx, blocks)
+            && let Some(preheader) = forest.preheader(func, id)
+            && let Some(plan) = unswitching(func, &forest, id).or_else(|| without_checks(func, cx, &forest, id, preheader))
+        {
+            plans.push((id, preheader, plan));
+        }
+    }
+    let mut copier = Copier::default();
+    for (id, preheader, plan) in plans {
+        let this = &forest.loops[id];
+        let original = func.split_edge(preheader, this.header);
+        let other = func.add_block();
+        func.add_pred_like(this.header, other, original);
+        func[other].succs.push(this.header);
+        Builder::new(func, other).push(Op::Jump, riffle_ir::Type::VOID, &[]);
+        func.remove_terminator(preheader);
+        let mut b = Builder::new(func, preheader);
+        // The loop may never have reached its branch, so the condition may be poison.
+        let condition = b.unary(Op::Freeze, plan.condition);
+        b.branch(condition, original, other);
+        copier.copy(func, &this.blocks, &[other], BackEdges::ToCopy);
+        for &(block, edge) in &plan.settled {
+            settle(func, block, edge);
+            if plan.is_unswitching {
+                settle(func, copier.block(block), 1 - edge);
+            }
+        }
+        if let Some(branch) = func.terminator(copier.block(this.latches[0])).filter(|_| !plan.is_unswitching) {
+            func[branch].flags |= Flags::VECTORIZED;
+        }
+    }
+    copier.finish(func)
+}
+
+/// Leaves the edges for the next folding to remove, since the copier still counts on them.
+fn settle(func: &mut Function, block: Block, edge: usize) {
+    if let Some(branch) = func.terminator(block) {
+        func[branch].args[0] = func.int(riffle_ir::Type::I1, (edge == 0).into());
+    }
+}
+
+struct Plan {
+    condition: Value,
+    /// The edges that these blocks take where the condition holds.
+    settled: Vec<(Block, usize)>,
+    /// Whether they take the other edge where it does not.
+    is_unswitching: bool,
+}
+
+fn unswitching(func: &Function, forest: &Forest, id: LoopId) -> Option<Plan> {
+    let branches = || forest.loops[id].blocks.iter().filter_map(|&block| Some((block, branch_of(func, block)?.0)));
+    let (_, condition) = branches().find(|&(_, condition)| forest.loops.is_invariant(func, id, condition) && func.constant(condition).is_none())?;
+    let settled = branches().filter(|&(_, other)| other == condition).map(|(block, _)| (block, 0)).collect();
+    Some(Plan { condition, settled, is_unswitching: true })
+}
+
+fn without_checks(func: &mut Function, cx: &Context, forest: &Forest, id: LoopId, preheader: Block) -> Option<Plan> {
+    let (cycle, mut affine) = (Cycle::new(func, &forest.loops, id)?, Affine::default());
+    let is_plain = |test: &ExitTest| test.step.unsigned_abs() == 1 && !matches!(test.stays_while, Le(_) | Ge(_));
+    let end = cycle.exit_test(func, cx, &mut affine, cycle.latch).filter(is_plain)?;
+    let is_flagged = func.terminator(cycle.latch).is_some_and(|branch| func[branch].flags.contains(Flags::VECTORIZED));
+    let mut checks = Vec::new();
+    for (from, to) in forest.loops.exits(func, id).filter(|&(from, _)| from != cycle.latch) {
+        (is_cold(func, to) && !is_flagged && forest.dominators.dominates(from, cycle.latch)).then_some(())?;
+        checks.push((from, usize::from(func[from].succs[0] == to), cycle.exit_test(func, cx, &mut affine, from)?));
+    }
+    let mut b = Builder::new(func, preheader);
+    let mut passes = |b: &mut Builder, test: &ExitTest| {
+        let passes = test.build_passes(b, &mut affine);
+        b.resize(passes, 64, Unsigned)
+    };
+    let repeats = (!checks.is_empty()).then(|| passes(&mut b, &end))?;
+    let mut condition = b.int(riffle_ir::Type::I1, 1);
+    for (.., check) in &checks {
+        let allowed = passes(&mut b, check);
+        let suffices = b.icmp(Gt(Unsigned), allowed, repeats);
+        let suffices = b.unary(Op::Freeze, suffices);
+        condition = b.binary(Op::And, suffices, condition);
+    }
+    Some(Plan { condition, settled: checks.into_iter().map(|(block, edge, _)| (block, edge)).collect(), is_unswitching: false })
+}

@@ -1,0 +1,220 @@
+//! Replaces a load with the value that an earlier load or store of the same bytes had.
+//!
+//! A load whose address has been seen before looks back through its block, then through all paths to it, for such an
+//! access with no write in between. If only one way into the block has none, the load moves there.
+
+use std::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+use riffle_ir::analysis::Dominators;
+use riffle_ir::{Block, Builder, Constant, Context, Function, Inst, MemoryEffects, MetadataKind, Op, Value};
+use rustc_hash::FxHashSet;
+
+use super::{LazyAliases, Span};
+use crate::edit::{ends_in, unscoped_region};
+use crate::ssa::Ssa;
+
+/// How many accesses and blocks one load may look at. A question to the alias analysis counts as several.
+const MAX_STEPS: u32 = 400;
+const ALIAS_STEPS: u32 = 4;
+const BLOCK_STEPS: u32 = 6;
+
+/// An instruction that loads, may write or may stop.
+#[derive(Clone, Copy)]
+struct Event {
+    value: Value,
+    span: Option<Span>,
+    writes: bool,
+}
+
+enum Found {
+    Source(Value),
+    Clobber,
+    Nothing,
+}
+
+struct Search<'a> {
+    func: &'a mut Function,
+    cx: &'a Context,
+    aliases: LazyAliases,
+    events: Vec<Event>,
+    events_of: SecondaryMap<Block, Range<usize>>,
+    /// The last search that came through each block.
+    visited: SecondaryMap<Block, Option<Value>>,
+    steps: u32,
+}
+
+pub fn run(func: &mut Function, cx: &Context) -> bool {
+    let (mut events, mut events_of) = (Vec::new(), SecondaryMap::with_capacity(func.blocks.len()));
+    for &block in &func.layout {
+        let first = events.len();
+        for &value in func[block].insts.iter().filter(|&&value| !func[value].op.is_pure()) {
+            let event = Event { value, span: Span::of(func, cx, value), writes: func.writes_memory(cx, value) };
+            if event.span.is_some() || event.writes || func.may_stop(cx, value) {
+                events.push(event);
+            }
+        }
+        events_of[block] = first..events.len();
+    }
+    if events.len() < 2 {
+        return false;
+    }
+    let dominators = Dominators::new(func);
+    let mut search = Search { func, cx, aliases: LazyAliases::default(), events, events_of, visited: SecondaryMap::new(), steps: 0 };
+    let (mut seen, mut ssa, mut changed) = (FxHashSet::default(), None, false);
+    for &block in dominators.reverse_postorder() {
+        for index in search.events_of[block].clone() {
+            let value = search.events[index].value;
+            // Its base may be a load that has just been replaced.
+            let Some(span) = Span::of(search.func, cx, value) else { continue };
+            search.events[index].span = Some(span);
+            let is_fill = matches!(search.func[value].op, Op::MemSet(_));
+            let is_repeat = !seen.insert((span.base, Some(span.offset).filter(|_| !is_fill))) || seen.contains(&(span.base, None));
+            if is_repeat && !search.events[index].writes {
+                changed |= search.replace(block, index, span, &dominators, &mut ssa).is_some();
+            }
+        }
+    }
+    if changed {
+        func.compact();
+    }
+    changed
+}
+
+impl Search<'_> {
+    fn replace<'d>(&mut self, block: Block, index: usize, span: Span, dominators: &'d Dominators, ssa: &mut Option<Ssa<'d>>) -> Option<()> {
+        let (load, before) = (self.events[index].value, self.events_of[block].start..index);
+        self.steps = MAX_STEPS;
+        let known = match self.scan(load, span, before.clone()) {
+            Found::Source(source) => return self.take_from(load, source),
+            Found::Clobber => return None,
+            Found::Nothing => self.in_predecessors(load, span, block, before, dominators)?,
+        };
+        let ssa = ssa.get_or_insert_with(|| Ssa::new(self.func, dominators));
+        let writes: Vec<_> = known.into_iter().map(|(block, source)| (block, self.value_of(load, source))).collect();
+        ssa.begin(self.func.ty(load), writes);
+        let value = ssa.read(self.func, block, false);
+        self.func.replace(load, value);
+        Some(())
+    }
+
+    /// The type of the value that a load or store has, or had before it was replaced.
+    fn type_of(&self, access: Value) -> riffle_ir::Type {
+        let inst = &self.func[access];
+        if matches!(inst.op, Op::Store(_)) { self.func.ty(inst.args[0]) } else { inst.ty }
+    }
+
+    /// The value that `source` leaves in memory for `load`.
+    fn value_of(&mut self, load: Value, source: Value) -> Value {
+        let (ty, own) = (self.func.ty(load), self.func[load].metadata);
+        match self.func[source].op {
+            Op::Store(_) => self.func[source].args[0],
+            Op::MemSet(_) => self.func.intern(ty, Constant::ZERO),
+            _ => {
+                let (source, metadata) = (self.func.resolve(source), &self.cx.metadata);
+                let holds = |entry: &(MetadataKind, _)| entry.0 != MetadataKind::Range || metadata.attached(own).contains(entry);
+                self.func[source].metadata = metadata.filter(self.func[source].metadata, holds);
+                source
+            }
+        }
+    }
+
+    /// Replaces the load, by a cast if need be.
+    fn take_from(&mut self, load: Value, source: Value) -> Option<()> {
+        let value = self.value_of(load, source);
+        let (from, to) = (self.func.ty(value), self.func.ty(load));
+        if from == to {
+            self.func.replace(load, value);
+            return Some(());
+        }
+        let is_int = |ty: riffle_ir::Type| ty.is_int() && !ty.is_vector() && ty.bits().is_multiple_of(8);
+        let op = match (from.is_ptr(), to.is_ptr()) {
+            (false, false) if from.bits() == to.bits() && !from.is_aggregate() => Op::Bitcast,
+            (false, false) if is_int(from) && is_int(to) => Op::Trunc,
+            (true, false) if to == riffle_ir::Type::I64 && !from.is_vector() => Op::PtrToInt,
+            _ => return None,
+        };
+        let Inst { block, location, .. } = self.func[load];
+        self.func[load] = Inst { block, location, ..Inst::new(op, to, &[value]) };
+        Some(())
+    }
+
+    fn scan(&mut self, load: Value, span: Span, events: Range<usize>) -> Found {
+        for index in events.rev() {
+            let Event { value, span: other, writes } = self.events[index];
+            self.steps = self.steps.saturating_sub(1);
+            let is_source = other.is_some_and(|other| {
+                other.covers(span)
+                    && match self.func[value].op {
+                        Op::MemSet(_) => self.func.bits(self.func[value].args[1]) == Some(0),
+                        Op::MemCopy(_) | Op::MemMove(_) => false,
+                        _ => other.offset == span.offset && (writes || self.type_of(value) == self.func.ty(load)),
+                    }
+            });
+            if is_source {
+                return Found::Source(value);
+            }
+            if self.steps == 0 {
+                return Found::Clobber;
+            }
+            if writes && !other.is_some_and(|other| other.is_beside(span)) {
+                self.steps = self.steps.saturating_sub(ALIAS_STEPS);
+                let region = unscoped_region(self.func, self.cx, load);
+                if region.is_none_or(|region| self.aliases.may_touch(self.func, self.cx, value, MemoryEffects::WRITE, region)) {
+                    return Found::Clobber;
+                }
+            }
+        }
+        Found::Nothing
+    }
+
+    /// The last accesses on all paths into `block`, with their blocks.
+    fn in_predecessors(&mut self, load: Value, span: Span, block: Block, before: Range<usize>, dominators: &Dominators) -> Option<Vec<(Block, Value)>> {
+        if self.func.block_of(span.base) == Some(block) {
+            return None;
+        }
+        let (mut sources, mut missing) = (Vec::new(), None);
+        for pred in self.func[block].preds.clone() {
+            if !self.on_all_paths(load, span, pred, &mut sources) && missing.replace(pred).is_some() {
+                return None;
+            }
+        }
+        if let Some(pred) = missing {
+            let is_certain = !self.events[before].iter().any(|event| self.func.may_stop(self.cx, event.value));
+            let is_forward_jump = ends_in(self.func, pred, |op| op == Op::Jump) && !dominators.dominates(block, pred);
+            if sources.is_empty() || !is_certain || !is_forward_jump {
+                return None;
+            }
+            let model = self.func[load].clone();
+            let mut b = Builder::new(self.func, pred).located(model.location);
+            let address = b.offset(span.base, span.offset);
+            sources.push((pred, b.insert(Inst { args: [address][..].into(), ..model })));
+        }
+        (!sources.is_empty()).then_some(sources)
+    }
+
+    /// Adds the sources on the paths to the end of `last`, unless some path has none.
+    fn on_all_paths(&mut self, load: Value, span: Span, last: Block, sources: &mut Vec<(Block, Value)>) -> bool {
+        let (mark, mut blocks, mut next) = (sources.len(), smallvec::SmallVec::<[Block; 16]>::new(), 0);
+        if self.visited[last].replace(load) != Some(load) {
+            blocks.push(last);
+        }
+        while let Some(&block) = blocks.get(next) {
+            next += 1;
+            self.steps = self.steps.saturating_sub(BLOCK_STEPS);
+            let is_first = self.func.block_of(span.base).unwrap_or(self.func.entry()) == block;
+            match self.scan(load, span, self.events_of[block].clone()) {
+                Found::Source(source) if matches!(self.func[source].op, Op::MemSet(_)) || self.type_of(source) == self.func.ty(load) => sources.push((block, source)),
+                Found::Nothing if !is_first && self.steps > 0 => {
+                    blocks.extend(self.func[block].preds.iter().copied().filter(|&pred| self.visited[pred].replace(load) != Some(load)));
+                }
+                _ => {
+                    blocks.into_iter().for_each(|block| self.visited[block] = None);
+                    sources.truncate(mark);
+                    return false;
+                }
+            }
+        }
+        true
+    }
+}

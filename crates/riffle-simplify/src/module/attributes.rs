@@ -1,0 +1,122 @@
+//! Infers what a function does to memory and to its pointer parameters, and whether it unwinds or returns.
+
+use std::sync::Arc;
+
+use cranelift_entity::SecondaryMap;
+use riffle_ir::{Attr, Context, Function, GlobalKind, Linkage, MemoryEffects, Op, Signature, Value};
+
+/// A set of what a pointer may be based on: a bit for each parameter, and this one for anything but those and the frame.
+pub type Sources = u64;
+pub const ELSEWHERE: Sources = 1 << 63;
+
+/// How often sources are carried round loops before giving up.
+const ROUNDS: usize = 4;
+
+pub fn edit(func: &mut Function) -> &mut Signature {
+    Arc::make_mut(&mut func.signature)
+}
+
+/// Where a function's pointers come from, and which parameters it lets escape.
+pub struct Pointers {
+    sources: SecondaryMap<Value, Sources>,
+    pub captured: Sources,
+}
+
+impl Pointers {
+    pub fn new(func: &Function, cx: &Context) -> Option<Pointers> {
+        let mut pointers = Pointers { sources: SecondaryMap::with_default(ELSEWHERE), captured: 0 };
+        for (index, &param) in func.params.iter().enumerate() {
+            pointers.sources[param] = (index < 63).then(|| 1 << index)?;
+        }
+        let derived: Vec<Value> = func.insts().filter(|&value| func.ty(value) == riffle_ir::Type::PTR && matches!(func[value].op, Op::PtrAdd(_) | Op::Select | Op::Phi | Op::Alloca(_))).collect();
+        derived.iter().for_each(|&value| pointers.sources[value] = 0);
+        (0..ROUNDS).find(|_| derived.iter().filter(|&&value| pointers.widen(func, value)).count() == 0)?;
+        for value in func.insts() {
+            let inst = &func[value];
+            for (index, &arg) in inst.args.iter().enumerate().filter(|&(_, &arg)| func.ty(arg).is_ptr()) {
+                let is_kept = match inst.op {
+                    Op::Load(_) | Op::Store(_) => inst.is_plain_access() && index + 1 == inst.args.len(),
+                    Op::PtrAdd(_) | Op::Select | Op::Phi => !inst.ty.is_vector(),
+                    Op::MemCopy(_) | Op::MemMove(_) | Op::MemSet(_) | Op::Prefetch | Op::ICmp(_) => true,
+                    Op::Call(_) | Op::Invoke(_) => index > 0 && func.argument_has(cx, value, index - 1, Attr::NOCAPTURE),
+                    _ => false,
+                };
+                pointers.captured |= if is_kept { 0 } else { pointers.sources[arg] & !ELSEWHERE };
+            }
+        }
+        Some(pointers)
+    }
+
+    fn widen(&mut self, func: &Function, value: Value) -> bool {
+        let pointers = func[value].args.iter().filter(|&&arg| func.ty(arg).is_ptr());
+        let sources = pointers.fold(0, |all, &arg| all | self.sources[arg]);
+        std::mem::replace(&mut self.sources[value], sources) != sources
+    }
+
+    /// What a pointer may be based on. One from elsewhere may be any that escaped.
+    pub fn of(&self, pointer: Value) -> Sources {
+        self.sources[pointer] | if self.sources[pointer] & ELSEWHERE == 0 { 0 } else { self.captured }
+    }
+}
+
+pub fn infer(func: &mut Function, cx: &Context) -> Option<()> {
+    // Another copy of the function may have been optimised less, and do more.
+    matches!(cx[func.symbol].linkage, Linkage::External | Linkage::Internal | Linkage::Private).then_some(())?;
+    let pointers = Pointers::new(func, cx)?;
+    let (mut read, mut written, mut unwinds) = (0, 0, false);
+    let mut returns = crate::flow::loop_headers(func, &func.layout).is_empty();
+    for value in func.insts().filter(|&value| !func[value].op.is_pure() || func[value].flags.contains(riffle_ir::Flags::STRICT)) {
+        let (inst, effects) = (&func[value], func.memory_effects(cx, value));
+        unwinds |= inst.op == Op::Resume || inst.op.call().is_some() && !func.call_has(cx, value, Attr::NOUNWIND);
+        returns &= !func.may_stop(cx, value);
+        let is_call = matches!(inst.op, Op::Call(_) | Op::Invoke(_));
+        let reached = |through: MemoryEffects, other: MemoryEffects, exempt: Attr, exempt_operand: usize| {
+            let operands = inst.args.iter().enumerate().skip(is_call.into()).filter(|&(index, &arg)| {
+                let is_exempt = match inst.op {
+                    Op::Store(_) => index == 0,
+                    Op::MemCopy(_) | Op::MemMove(_) => index == exempt_operand,
+                    _ => is_call && func.argument_has(cx, value, index - 1, exempt | Attr::READNONE),
+                };
+                func.ty(arg).is_ptr() && effects.contains(through) && !is_exempt
+            });
+            operands.fold(if effects.contains(other) { ELSEWHERE | pointers.captured } else { 0 }, |all, (_, &arg)| all | pointers.of(arg))
+        };
+        read |= reached(MemoryEffects::READ_ARGS, MemoryEffects::READ_OTHER, Attr::WRITEONLY, 0);
+        written |= reached(MemoryEffects::WRITE_ARGS, MemoryEffects::WRITE_OTHER, Attr::READONLY, 1);
+    }
+    let mut memory = MemoryEffects::empty();
+    memory.set(MemoryEffects::READ_ARGS, read & !ELSEWHERE != 0);
+    memory.set(MemoryEffects::READ_OTHER, read & ELSEWHERE != 0);
+    memory.set(MemoryEffects::WRITE_ARGS, written & !ELSEWHERE != 0);
+    memory.set(MemoryEffects::WRITE_OTHER, written & ELSEWHERE != 0);
+    let signature = edit(func);
+    if signature.variadic.is_none() {
+        signature.attrs.make_mut().memory &= memory;
+    }
+    let flags = &mut signature.attrs.make_mut().flags;
+    flags.set(Attr::NOUNWIND, flags.contains(Attr::NOUNWIND) || !unwinds);
+    flags.set(Attr::WILLRETURN, flags.contains(Attr::WILLRETURN) || returns && !flags.contains(Attr::NORETURN));
+    for (index, param) in signature.params.iter_mut().enumerate() {
+        if param.ty == riffle_ir::Type::PTR && pointers.captured >> index & 1 == 0 && !param.attrs.others.iter().any(|other| other.starts_with("captures")) {
+            let is_read_only = written >> index & 1 == 0 && !param.attrs.has(Attr::WRITEONLY | Attr::READNONE) && !param.attrs.others.iter().any(|other| &**other == "writable");
+            param.attrs.make_mut().flags |= Attr::NOCAPTURE | if is_read_only { Attr::READONLY } else { Attr::empty() };
+        }
+    }
+    Some(())
+}
+
+/// Gives the declarations of some functions of the C library the effects that the standard promises.
+pub fn describe_library(cx: &mut Context) {
+    let reads_only: [(&str, &[usize]); 5] = [("strlen", &[0]), ("strcmp", &[0, 1]), ("strncmp", &[0, 1]), ("memcmp", &[0, 1]), ("bcmp", &[0, 1])];
+    for (name, pointers) in reads_only {
+        let Some(symbol) = cx.symbol(name) else { continue };
+        let GlobalKind::Function { signature, defined: false } = &mut cx[symbol].kind else { continue };
+        if !signature.attrs.has(Attr::NOBUILTIN) && pointers.iter().all(|&index| signature.params.get(index).is_some_and(|param| param.ty.is_ptr())) {
+            let signature = Arc::make_mut(signature);
+            let attrs = signature.attrs.make_mut();
+            attrs.memory &= MemoryEffects::READ_ARGS;
+            attrs.flags |= Attr::NOUNWIND | Attr::WILLRETURN;
+            pointers.iter().for_each(|&index| signature.params[index].attrs.make_mut().flags |= Attr::NOCAPTURE);
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Decides which calls to inline: those of small callees, of callees that their arguments make small, and the only
+//! call of a local function.
+
+use riffle_ir::analysis::alias::dereferenceable_bytes;
+use riffle_ir::{Attr, Block, Context, Flags, Function, Op, Signature, Value};
+
+use super::{Bodies, Body, splice};
+use crate::edit::{base_and_offset, is_cold};
+use crate::loops::Forest;
+use crate::preview::{CALL_COST, Known, Preview, cost};
+
+/// Calls that inlining and folding bring to light are considered in further rounds.
+pub const ROUNDS: usize = 3;
+
+/// What a callee may cost beyond the call itself.
+const COLD_LIMIT: u32 = 4;
+const PLAIN_LIMIT: u32 = 30;
+const HINTED_LIMIT: u32 = 50;
+const LOOP_LIMIT: u32 = 70;
+const ONLY_CALL_LIMIT: u32 = 3000;
+/// A callee of up to this many times its limit is previewed with its constant arguments.
+const PREVIEW_FACTOR: u32 = 12;
+/// A caller that has grown by this much takes only what must be inlined or costs nothing.
+const MAX_GROWTH: u32 = 20_000;
+/// Not even `alwaysinline` makes a function with more values.
+const MAX_VALUES: usize = 1 << 20;
+/// A callee with a larger frame stays apart, lest a recursive caller need it at every level.
+const MAX_FRAME: u64 = 8192;
+
+pub struct Summary {
+    cost: u32,
+    is_called_once: bool,
+    is_forced: bool,
+}
+
+impl Summary {
+    /// `None` if the function cannot be inlined.
+    pub fn of(func: &Function, cx: &Context, mentions: u32) -> Option<Summary> {
+        let (global, attrs) = (&cx[func.symbol], &func.signature.attrs);
+        let is_forced = attrs.has(Attr::ALWAYSINLINE);
+        if attrs.has(Attr::NOINLINE | Attr::RETURNS_TWICE) || global.linkage.is_interposable() || func.layout.iter().any(|&block| func[block].label.is_some()) {
+            return None;
+        }
+        let (mut total, mut frame) = (0, 0u64);
+        for value in func.insts() {
+            let inst = &func[value];
+            let is_obstacle = match inst.op {
+                Op::Alloca(_) => {
+                    frame = frame.saturating_add(dereferenceable_bytes(func, cx, value));
+                    inst.block != func.entry().into() || func.bits(inst.args[0]).is_none()
+                }
+                Op::Call(_) | Op::Invoke(_) => {
+                    inst.flags.contains(Flags::MUST_TAIL) || func.callee(value) == Some(func.symbol) || func.call_has(cx, value, Attr::RETURNS_TWICE | Attr::NODUPLICATE)
+                }
+                Op::Foreign(_) => func.foreign_name(value).is_some_and(|name| name.contains("address") || name.contains("sponentry")),
+                op => matches!(op, Op::VaStart | Op::IndirectBranch),
+            };
+            if is_obstacle {
+                return None;
+            }
+            total += cost(func, value);
+        }
+        let summary = Summary { cost: total, is_called_once: mentions == 1 && global.linkage.is_local(), is_forced };
+        (is_forced || frame <= MAX_FRAME).then_some(summary)
+    }
+
+    pub fn is_always_inlined(&self) -> bool {
+        self.is_forced || self.cost <= COLD_LIMIT + CALL_COST
+    }
+}
+
+/// Returns whether any call was inlined.
+pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, is_first_round: bool) -> bool {
+    let candidate = |call: Value| {
+        let body = bodies[func.callee(call)?].as_deref()?;
+        Some((func.block_of(call)?, call, body, body.summary.as_ref()?))
+    };
+    let candidates: Vec<_> = func.insts().filter_map(candidate).collect();
+    let needs_loops = candidates.iter().any(|(.., summary)| !summary.is_always_inlined());
+    let forest = needs_loops.then(|| Forest::as_it_is(func)).flatten();
+    let (mut chosen, mut growth) = (Vec::<(Block, Value, &Function)>::new(), 0);
+    let mut personality = func.personality;
+    for (block, call, body, summary) in candidates {
+        let is_in_loop = forest.as_ref().is_some_and(|forest| forest.loops.innermost(block).is_some());
+        let limit = CALL_COST + func[call].args.len() as u32 + limit(func, cx, call, summary, is_in_loop, is_first_round);
+        let is_wanted = summary.is_always_inlined()
+            || func.call_has(cx, call, Attr::ALWAYSINLINE)
+            || growth < MAX_GROWTH && (summary.cost <= limit || summary.cost <= limit * PREVIEW_FACTOR && shrinks_to(func, cx, call, body, limit));
+        let shares_personality = personality.zip(body.func.personality).is_none_or(|(own, other)| own == other);
+        if is_wanted && shares_personality && func.values.len() + (growth as usize) < MAX_VALUES && is_compatible(func, call, &body.func) {
+            growth += summary.cost;
+            personality = personality.or(body.func.personality);
+            chosen.push((block, call, &body.func));
+        }
+    }
+    func.personality = personality;
+    splice::inline_all(func, cx, &chosen);
+    !chosen.is_empty()
+}
+
+fn limit(func: &Function, cx: &Context, call: Value, summary: &Summary, is_in_loop: bool, is_first_round: bool) -> u32 {
+    let is_cold = func.call_has(cx, call, Attr::COLD | Attr::NORETURN) || func.block_of(call).is_some_and(|block| is_cold(func, block));
+    if summary.is_called_once && is_first_round && !func.call_has(cx, call, Attr::COLD) {
+        ONLY_CALL_LIMIT
+    } else if is_cold || func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) {
+        COLD_LIMIT
+    } else if is_in_loop {
+        LOOP_LIMIT
+    } else if func.call_has(cx, call, Attr::INLINEHINT) {
+        HINTED_LIMIT
+    } else {
+        PLAIN_LIMIT
+    }
+}
+
+/// Whether the call's constant arguments, and its pointers to variables, bring the callee within `limit`.
+fn shrinks_to(func: &Function, cx: &Context, call: Value, body: &Body, limit: u32) -> bool {
+    let mut preview = Preview::new(&body.func, cx);
+    let mut knows_any = false;
+    for (&param, &arg) in body.func.params.iter().zip(&func[call].args[1..]) {
+        if let Some(bits) = func.bits(arg) {
+            preview.set(param, Known { base: None, bits });
+            knows_any = true;
+        } else if matches!(func[base_and_offset(func, arg).0].op, Op::Alloca(_)) {
+            preview.set_variable(param);
+            knows_any = true;
+        }
+    }
+    knows_any && preview.walk(&body.func.layout, limit).is_some()
+}
+
+fn is_compatible(func: &Function, call: Value, callee: &Function) -> bool {
+    let Some(site) = func[call].op.call().map(|id| &func[id].signature) else { return false };
+    let (own, other) = (&func.signature.attrs, &callee.signature.attrs);
+    let types = |signature: &Signature| -> smallvec::SmallVec<[_; 8]> {
+        signature.params.iter().chain([&signature.result]).map(|param| (param.ty, param.attrs.byval)).collect()
+    };
+    let (available, needed) = (own.string("target-features").unwrap_or(""), other.string("target-features").unwrap_or(""));
+    let has_features = available == needed || needed.split(',').filter(|feature| feature.starts_with('+')).all(|feature| available.split(',').any(|own| own == feature));
+    let is_strict_alike = own.has(Attr::STRICTFP) == other.has(Attr::STRICTFP);
+    let keeps_builtins = other.strings.iter().all(|(key, _)| !key.starts_with("no-builtin") || own.string(key).is_some());
+    !site.attrs.has(Attr::NOINLINE)
+        && !func[call].flags.contains(Flags::MUST_TAIL)
+        && types(site) == types(&callee.signature)
+        && has_features
+        && is_strict_alike
+        && keeps_builtins
+}

@@ -1,0 +1,127 @@
+//! The whole module: inlining from the leaves of the call graph up, and the globals that become constant or unused.
+//!
+//! Functions are sorted into levels, each above all that it mentions, but for cycles. One level is simplified in
+//! parallel and reads only finished levels, so the result is the same on any number of threads.
+
+mod attributes;
+mod globals;
+mod inline;
+pub mod scopes;
+mod splice;
+
+use cranelift_entity::SecondaryMap;
+use rayon::prelude::*;
+use riffle_ir::{Attr, Context, Function, GlobalKind, Module, Op, Symbol, UnnamedAddr};
+
+use self::globals::References;
+use self::inline::Summary;
+use crate::peephole::Stage;
+use crate::pipeline::{Pipeline, sort_blocks};
+use crate::{Options, flow, scalars};
+
+/// A function that has been through the first half of the pipeline.
+struct Body {
+    func: Function,
+    /// `None` if it cannot be inlined.
+    summary: Option<Summary>,
+    has_inlined: bool,
+    /// Whether it stays as it came.
+    is_final: bool,
+}
+
+type Bodies = SecondaryMap<Symbol, Option<std::sync::Arc<Body>>>;
+
+/// Optimises every function that is not `optnone`. Bodies that nothing needs any more are dropped.
+pub fn simplify_module(module: &mut Module, options: &Options) {
+    let Module { cx, functions } = module;
+    if is_simplified_already(cx, functions) {
+        return;
+    }
+    let references = References::new(cx, &*functions);
+    let levels = references.levels(cx);
+    attributes::describe_library(cx);
+    globals::find_constants(cx, functions, &references);
+
+    let order: Vec<Symbol> = functions.iter().map(|func| func.symbol).collect();
+    let mut waiting: Vec<Function> = std::mem::take(functions);
+    waiting.retain(|func| levels[func.symbol] > 0);
+    waiting.sort_by_cached_key(|func| std::cmp::Reverse(levels[func.symbol]));
+    let mut bodies = Bodies::new();
+    while let Some(level) = waiting.last().map(|func| levels[func.symbol]) {
+        let batch = waiting.split_off(waiting.partition_point(|func| levels[func.symbol] > level));
+        for body in map(options, batch, |func| shrink(func, cx, &bodies, &references, options)) {
+            let symbol = body.func.symbol;
+            if let GlobalKind::Function { signature, .. } = &mut cx[symbol].kind {
+                *signature = body.func.signature.clone();
+            }
+            bodies[symbol] = Some(body.into());
+        }
+    }
+
+    let mut bodies: Vec<Body> = order.into_iter().filter_map(|symbol| std::sync::Arc::into_inner(bodies[symbol].take()?)).collect();
+    let needed = References::new(cx, bodies.iter().map(|body| &body.func)).needed(cx);
+    bodies.retain(|body| needed.contains(body.func.symbol) && cx[body.func.symbol].linkage != riffle_ir::Linkage::AvailableExternally);
+    for body in bodies.iter_mut().filter(|body| !body.is_final) {
+        if flow::tables::run(&mut body.func, cx) {
+            Pipeline { func: &mut body.func, cx, options }.settle(Stage::Early);
+            sort_blocks(&mut body.func);
+        }
+    }
+    *functions = map(options, bodies, |Body { mut func, has_inlined, is_final, .. }| {
+        if !is_final {
+            Pipeline { func: &mut func, cx, options }.finish(has_inlined);
+        }
+        func
+    });
+    globals::remove_unused(cx, functions);
+}
+
+fn map<T: Send, U: Send>(options: &Options, items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
+    if options.parallel { items.into_par_iter().map(work).collect() } else { items.into_iter().map(work).collect() }
+}
+
+/// No front end marks a definition `local_unnamed_addr`; LLVM's optimizer does. A variable that is only ever a
+/// parameter's home shows that raw code has been linked in all the same.
+fn is_simplified_already(cx: &Context, functions: &[Function]) -> bool {
+    let spills_parameter = |func: &Function| {
+        let is_spill = |&value: &riffle_ir::Value| matches!(func[value].args[..], [stored, home] if func[value].is_plain_access() && matches!((func[stored].op, func[home].op), (Op::Param(_), Op::Alloca(_))));
+        cx[func.symbol].unnamed_addr == UnnamedAddr::No && !cx[func.symbol].linkage.is_local() && func[func.entry()].insts.iter().any(is_spill)
+    };
+    functions.iter().any(|func| cx[func.symbol].unnamed_addr == UnnamedAddr::Local)
+        && 2 * functions.iter().filter(|func| spills_parameter(func)).count() < functions.len()
+}
+
+fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &References, options: &Options) -> Body {
+    if func.signature.attrs.has(Attr::NAKED | Attr::OPTNONE) {
+        return Body { func, summary: None, has_inlined: false, is_final: true };
+    }
+    func.remove_unreachable_blocks();
+    let mut pipeline = Pipeline { func: &mut func, cx, options };
+    pipeline.run("sroa", scalars::run);
+    let mut has_inlined = false;
+    for round in 0..inline::ROUNDS {
+        if pipeline.run("inline", |func, cx| inline::run(func, cx, bodies, round == 0)) {
+            has_inlined = true;
+            pipeline.run("sroa", scalars::run);
+            pipeline.shrink();
+        } else {
+            if round == 0 {
+                pipeline.shrink();
+            }
+            break;
+        }
+    }
+    sort_blocks(&mut func);
+    let mentions = references.count(func.symbol);
+    let summary = if mentions == 0 { None } else { Summary::of(&func, cx, mentions) };
+    if summary.is_some() {
+        if has_inlined {
+            scopes::drop_stale(&mut func, cx);
+        }
+        scopes::add(&mut func, cx);
+    }
+    if mentions > 0 && !summary.as_ref().is_some_and(Summary::is_always_inlined) {
+        attributes::infer(&mut func, cx);
+    }
+    Body { func, summary, has_inlined, is_final: false }
+}

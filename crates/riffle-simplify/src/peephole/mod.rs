@@ -1,0 +1,473 @@
+//! Folding, canonical forms and value numbering, in one walk down the dominator tree.
+//!
+//! Each instruction is visited once, after its operands. A rule answers with a value that exists or one that it
+//! makes, and what it makes is visited at once, so nothing is repeated to a fixed point. The walk carries ranges and
+//! the conditions of the branches above it, and never enters a block that a folded branch has cut off.
+
+mod aggregates;
+mod arithmetic;
+mod bytes;
+mod calls;
+mod casts;
+mod compare;
+mod control;
+mod facts;
+mod floats;
+mod logic;
+mod pointers;
+mod select;
+mod shifts;
+
+use std::hash::BuildHasher;
+
+use cranelift_entity::SecondaryMap;
+use riffle_ir::Sign::{Signed, Unsigned};
+use riffle_ir::analysis::Dominators;
+use riffle_ir::analysis::ranges::Ranges;
+use riffle_ir::{Block, Constant, Context, Flags, Function, Inst, IntPredicate, Location, Op, Sign, Type, Value, fold};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use self::facts::{Relation, Undo};
+
+const ZEXT: Op = Op::Ext(Unsigned);
+const SEXT: Op = Op::Ext(Signed);
+const LSHR: Op = Op::Shr(Unsigned);
+const ASHR: Op = Op::Shr(Signed);
+const NO_WRAP: Flags = Flags::NSW.union(Flags::NUW);
+
+/// How deep rules may fire on the instructions that other rules make.
+const MAX_NESTING: u32 = 10;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// The function may yet be inlined, so it keeps its assumptions and open questions.
+    Early,
+    /// The last run before the vectorizer.
+    Late,
+    /// Vector instructions have been chosen by their price, and are only folded and numbered.
+    Vectorized,
+}
+
+/// Returns whether any instruction was rewritten.
+pub fn run(func: &mut Function, cx: &Context, stage: Stage) -> bool {
+    let dominators = Dominators::new(func);
+    let mut notes = SecondaryMap::<Value, Note>::with_capacity(func.values.len() + 16);
+    let mut count = 0;
+    for value in func.insts() {
+        func[value].args.iter().for_each(|&arg| notes[arg].uses += 1);
+        count += 1;
+    }
+    let mut walk = Peephole {
+        block: func.entry(),
+        func,
+        cx,
+        stage,
+        dominators: &dominators,
+        location: Location::default(),
+        nesting: 0,
+        writes: 0,
+        changed: false,
+        cut_edges: false,
+        notes,
+        numbered: FxHashMap::with_capacity_and_hasher(count, FxBuildHasher),
+        ranges: Ranges::default(),
+        relations: Vec::new(),
+        undo: Vec::new(),
+    };
+    let mut scopes: Vec<(Block, usize)> = Vec::new();
+    for &block in dominators.preorder() {
+        while let Some((_, mark)) = scopes.pop_if(|(above, _)| !dominators.dominates(*above, block)) {
+            walk.forget_since(mark);
+        }
+        scopes.push((block, walk.undo.len()));
+        walk.visit_block(block);
+    }
+    let changed = walk.changed;
+    if walk.cut_edges || dominators.preorder().len() != func.layout.len() {
+        func.remove_unreachable_blocks();
+    }
+    func.remove_dead_code(cx);
+    changed
+}
+
+#[derive(Clone, Copy, Default)]
+struct Note {
+    /// An estimate, which only decides whether a rewrite pays.
+    uses: u32,
+    /// One more than the index of the newest relation that has this value on its left.
+    relation: u32,
+    /// For a load, `Peephole::writes` where it stands.
+    writes: u32,
+    /// Whether a branch has ever narrowed its range.
+    refined: bool,
+    /// Whether it, or an operand, has lost a flag on which its range may have rested.
+    weakened: bool,
+}
+
+struct Peephole<'a> {
+    func: &'a mut Function,
+    cx: &'a Context,
+    stage: Stage,
+    dominators: &'a Dominators,
+    block: Block,
+    location: Location,
+    nesting: u32,
+    /// Counts the blocks and the side effects so far: between equal counts, memory is the same.
+    writes: u32,
+    changed: bool,
+    cut_edges: bool,
+    notes: SecondaryMap<Value, Note>,
+    /// The newest instruction with each hash.
+    numbered: FxHashMap<u64, Value>,
+    ranges: Ranges,
+    relations: Vec<Relation>,
+    undo: Vec<Undo>,
+}
+
+/// A pure instruction, copied out so that a rule can make others. Missing operands repeat the last.
+#[derive(Clone, Copy)]
+struct Expr {
+    op: Op,
+    ty: Type,
+    flags: Flags,
+    a: Value,
+    b: Value,
+    c: Value,
+}
+
+impl Peephole<'_> {
+    fn visit_block(&mut self, block: Block) {
+        self.block = block;
+        self.writes += 1;
+        let is_entered = self.func[block].preds.iter().any(|&pred| !self.dominators.dominates(block, pred));
+        if !is_entered && block != self.func.entry() {
+            for succ in std::mem::take(&mut self.func[block].succs) {
+                self.func.remove_pred(succ, block);
+            }
+            return;
+        }
+        self.learn_from_edge();
+        let insts = self.func.take_insts(block);
+        let (phis, rest) = insts.split_at(insts.iter().take_while(|&&value| self.op(value) == Op::Phi).count());
+        self.visit_phis(phis);
+        for &value in rest {
+            self.location = self.func[value].location;
+            self.update_operands(value);
+            match self.op(value) {
+                op if op.is_pure() => _ = self.visit(value),
+                op if op.is_terminator() => self.visit_terminator(value),
+                _ => self.visit_effect(value),
+            }
+        }
+    }
+
+    fn update_operands(&mut self, value: Value) {
+        for index in 0..self.func[value].args.len() {
+            let old = self.func.resolve(self.func[value].args[index]);
+            let new = self.in_context(old);
+            self.func[value].args[index] = new;
+            if new != old {
+                self.move_use(old, new);
+            }
+        }
+    }
+
+    fn move_use(&mut self, old: Value, new: Value) {
+        self.notes[old].uses = self.notes[old].uses.saturating_sub(1);
+        self.notes[new].uses += 1;
+        self.changed = true;
+    }
+
+    /// Simplifies a pure instruction that is in no block yet, and places it unless another value stands for it.
+    fn visit(&mut self, value: Value) -> Value {
+        let is_strict = self.func[value].flags.contains(Flags::STRICT);
+        let simpler = if is_strict { None } else { self.simplify(value) };
+        match simpler {
+            Some(simpler) => self.replace(value, simpler),
+            None => self.place(value),
+        }
+        simpler.unwrap_or(value)
+    }
+
+    fn simplify(&mut self, value: Value) -> Option<Value> {
+        if self.func[value].args.iter().all(|&arg| self.is_constant(arg))
+            && let Some(constant) = fold::fold_inst(self.func, value)
+        {
+            return Some(constant);
+        }
+        self.order_operands(value);
+        let expr = self.expr(value);
+        let is_priced = self.stage == Stage::Vectorized && (expr.ty.is_vector() || self.ty(expr.a).is_vector());
+        if !is_priced {
+            if self.nesting < MAX_NESTING {
+                self.nesting += 1;
+                let rewritten = self.rewrite(expr);
+                self.nesting -= 1;
+                if rewritten.is_some() {
+                    return rewritten;
+                }
+            }
+            self.func[value].flags = expr.flags | self.provable_flags(expr);
+            if let Some(constant) = self.record_range(value) {
+                return Some(constant);
+            }
+        }
+        self.number(value)
+    }
+
+    fn rewrite(&mut self, e: Expr) -> Option<Value> {
+        use Op::*;
+        if e.ty.lane_bits() > 128 || self.ty(e.a).lane_bits() > 128 {
+            return None;
+        }
+        let is_poison = |value| self.func.constant(value) == Some(&Constant::Poison);
+        if (is_poison(e.a) || is_poison(e.b)) && e.op.is_lanewise() && !matches!(e.op, Select | Freeze) {
+            return Some(self.func.poison(e.ty));
+        }
+        let rewritten = match e.op {
+            Add => self.add(e),
+            Sub => self.sub(e),
+            Mul => self.mul(e),
+            Div(sign) => self.div(e, sign),
+            Rem(sign) => self.rem(e, sign),
+            Min(sign) | Max(sign) => self.min_max(e, sign),
+            Abs | AddSat(_) | SubSat(_) => self.saturating(e),
+            And => self.and(e),
+            Or => self.or(e),
+            Xor => self.xor(e),
+            Shl | Shr(_) => self.shift(e),
+            Fshl | Fshr => self.funnel_shift(e),
+            Bswap | BitReverse => self.unary(e.a, e.op),
+            ICmp(predicate) => self.compare(e, predicate),
+            Select => self.select(e),
+            Freeze => self.is_never_poison(e.a).then_some(e.a),
+            Trunc => self.truncate(e),
+            Ext(sign) => self.extend(e, sign),
+            Bitcast | PtrToInt | IntToPtr => self.reinterpret(e),
+            FAdd | FSub | FMul | FDiv | FNeg | FAbs | Fma | FMulAdd | FCmp(_) | FpTrunc | Math(_) => self.float(e),
+            PtrAdd(scale) => self.pointer_add(e, scale),
+            ExtractValue(index) => self.extract_member(e, index),
+            InsertValue(index) => self.reassembled(e, index),
+            ExtractElement => self.extract_lane(e),
+            AddOverflow(_) | SubOverflow(_) | MulOverflow(_) => self.checked(e),
+            Expect | IsConstant | ObjectSize => self.query(e),
+            _ => None,
+        };
+        rewritten.or_else(|| self.apply_to_arms(e))
+    }
+
+    /// Puts a constant on the right.
+    fn order_operands(&mut self, value: Value) {
+        let inst = &self.func[value];
+        if inst.args.len() < 2 || !self.is_constant(inst.args[0]) || self.is_constant(inst.args[1]) {
+            return;
+        }
+        let inst = &mut self.func[value];
+        inst.op = match inst.op {
+            Op::ICmp(predicate) => Op::ICmp(predicate.swapped()),
+            Op::FCmp(predicate) => Op::FCmp(predicate.swapped()),
+            op if op.is_commutative() => op,
+            _ => return,
+        };
+        inst.args.swap(0, 1);
+    }
+
+    /// An earlier instruction that computes the same, with only the flags that both have.
+    fn number(&mut self, value: Value) -> Option<Value> {
+        let key = |func: &Function, value: Value| {
+            let inst = &func[value];
+            let mut args = [0, 1, 2, 3].map(|index| inst.args.get(index).map_or(u32::MAX, |arg| arg.as_u32()));
+            if args[0] > args[1] && inst.op.is_commutative() {
+                args.swap(0, 1);
+            }
+            (inst.op, inst.ty, args)
+        };
+        let (own, dominators, block) = (key(self.func, value), self.dominators, self.block);
+        let slot = self.numbered.entry(FxBuildHasher.hash_one(own)).or_insert(value);
+        let earlier = *slot;
+        let is_available = earlier != value
+            && self.func.block_of(earlier).is_some_and(|home| dominators.dominates(home, block))
+            && key(self.func, earlier) == own;
+        if !is_available {
+            *slot = value;
+            return None;
+        }
+        self.merge_facts(earlier, value);
+        Some(earlier)
+    }
+
+    fn place(&mut self, value: Value) {
+        self.func[value].block = self.block.into();
+        self.func[self.block].insts.push(value);
+    }
+
+    fn replace(&mut self, old: Value, new: Value) {
+        self.notes[new].uses += self.notes[old].uses;
+        self.release_operands(old);
+        self.func.replace(old, new);
+        self.changed = true;
+    }
+
+    fn remove(&mut self, value: Value) {
+        self.release_operands(value);
+        self.func.remove(value);
+        self.changed = true;
+    }
+
+    /// Takes back the uses that an instruction makes, and those of the operands that die with it.
+    fn release_operands(&mut self, value: Value) {
+        for &arg in &self.func[value].args {
+            self.notes[arg].uses = self.notes[arg].uses.saturating_sub(1);
+            if self.notes[arg].uses == 0 {
+                for &inner in &self.func[arg].args {
+                    self.notes[inner].uses = self.notes[inner].uses.saturating_sub(1);
+                }
+            }
+        }
+    }
+
+    /// A new instruction that is in no block yet.
+    fn create(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags) -> Value {
+        args.iter().for_each(|&arg| self.notes[arg].uses += 1);
+        self.func.values.push(Inst { flags, location: self.location, ..Inst::new(op, ty, args) })
+    }
+
+    fn make(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags) -> Value {
+        let value = self.create(op, ty, args, flags);
+        self.visit(value)
+    }
+
+    fn make_unary(&mut self, op: Op, ty: Type, x: Value) -> Value {
+        self.make(op, ty, &[x], Flags::empty())
+    }
+
+    fn make_binary(&mut self, op: Op, a: Value, b: Value) -> Value {
+        self.make_flagged(op, a, b, Flags::empty())
+    }
+
+    fn make_flagged(&mut self, op: Op, a: Value, b: Value, flags: Flags) -> Value {
+        let ty = if matches!(op, Op::ICmp(_) | Op::FCmp(_)) { self.ty(a).with_int(1) } else { self.ty(a) };
+        self.make(op, ty, &[a, b], flags)
+    }
+
+    /// An operation with the low bits of `constant` on its right.
+    fn make_with(&mut self, op: Op, a: Value, constant: u128, flags: Flags) -> Value {
+        let constant = self.int(self.ty(a), constant);
+        self.make_flagged(op, a, constant, flags)
+    }
+
+    fn make_compare(&mut self, predicate: IntPredicate, a: Value, constant: u128) -> Value {
+        self.make_with(Op::ICmp(predicate), a, constant, Flags::empty())
+    }
+
+    fn make_select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
+        self.make(Op::Select, self.ty(then), &[condition, then, otherwise], Flags::empty())
+    }
+
+    fn make_not(&mut self, x: Value) -> Value {
+        self.make_with(Op::Xor, x, u128::MAX, Flags::empty())
+    }
+
+    fn make_negation(&mut self, x: Value) -> Value {
+        let zero = self.int(self.ty(x), 0);
+        self.make_binary(Op::Sub, zero, x)
+    }
+
+    /// Extends or truncates `x` to `ty`.
+    fn resize(&mut self, x: Value, ty: Type, sign: Sign) -> Value {
+        match ty.lane_bits().cmp(&self.ty(x).lane_bits()) {
+            std::cmp::Ordering::Less => self.make_unary(Op::Trunc, ty, x),
+            std::cmp::Ordering::Equal => x,
+            std::cmp::Ordering::Greater => self.make_unary(Op::Ext(sign), ty, x),
+        }
+    }
+
+    fn int(&mut self, ty: Type, bits: u128) -> Value {
+        self.func.intern(ty, Constant::Bits(bits & ty.lane_mask()))
+    }
+
+    fn op(&self, value: Value) -> Op {
+        self.func[value].op
+    }
+
+    fn ty(&self, value: Value) -> Type {
+        self.func[value].ty
+    }
+
+    fn flags(&self, value: Value) -> Flags {
+        self.func[value].flags
+    }
+
+    fn bits(&self, value: Value) -> Option<u128> {
+        self.func.bits(value)
+    }
+
+    fn is_constant(&self, value: Value) -> bool {
+        matches!(self.op(value), Op::Const(_))
+    }
+
+    fn is_all_ones(&self, value: Value) -> bool {
+        self.bits(value) == Some(self.ty(value).lane_mask())
+    }
+
+    fn has_one_use(&self, value: Value) -> bool {
+        self.notes[value].uses <= 1
+    }
+
+    /// The parts of any value. One without operands is its own.
+    fn expr(&self, value: Value) -> Expr {
+        let Inst { op, ty, flags, ref args, .. } = self.func[value];
+        let a = args.first().copied().unwrap_or(value);
+        let b = args.get(1).copied().unwrap_or(a);
+        Expr { op, ty, flags, a, b, c: args.get(2).copied().unwrap_or(b) }
+    }
+
+    fn unary(&self, value: Value, op: Op) -> Option<Value> {
+        self.func.matches(value, op).map(|[x]| x)
+    }
+
+    fn binary(&self, value: Value, op: Op) -> Option<(Value, Value)> {
+        self.func.matches(value, op).map(|[a, b]| (a, b))
+    }
+
+    /// The left operand of an `op`, and the constant on its right.
+    fn with_constant(&self, value: Value, op: Op) -> Option<(Value, u128)> {
+        let (x, constant) = self.binary(value, op)?;
+        Some((x, self.bits(constant)?))
+    }
+
+    /// The other operand, if `value` is an `op` that has `known` on either side.
+    fn beside(&self, value: Value, op: Op, known: Value) -> Option<Value> {
+        let (a, b) = self.binary(value, op)?;
+        if a == known { Some(b) } else { (b == known).then_some(a) }
+    }
+
+    fn inverted(&self, value: Value) -> Option<Value> {
+        self.binary(value, Op::Xor).filter(|&(_, ones)| self.is_all_ones(ones)).map(|(x, _)| x)
+    }
+
+    fn negated(&self, value: Value) -> Option<Value> {
+        self.binary(value, Op::Sub).filter(|&(zero, _)| self.bits(zero) == Some(0)).map(|(_, x)| x)
+    }
+}
+
+impl Expr {
+    /// The operands in both orders.
+    fn either_way(self) -> [(Value, Value); 2] {
+        [(self.a, self.b), (self.b, self.a)]
+    }
+}
+
+/// The flag that rules out overflow with this sign.
+pub fn no_wrap(sign: Sign) -> Flags {
+    if sign == Signed { Flags::NSW } else { Flags::NUW }
+}
+
+fn sign_bit(ty: Type) -> u128 {
+    1 << (ty.lane_bits() - 1)
+}
+
+/// The least and the greatest value of a type, as bits.
+fn extremes(ty: Type, sign: Sign) -> (u128, u128) {
+    if sign == Signed { (sign_bit(ty), sign_bit(ty) - 1) } else { (0, ty.lane_mask()) }
+}

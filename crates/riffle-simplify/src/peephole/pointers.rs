@@ -1,0 +1,173 @@
+//! Rules for addresses. The canonical address is a base, then 64-bit indices, with a constant in bytes.
+
+use riffle_ir::Sign::{Signed, Unsigned};
+use riffle_ir::analysis::alias::dereferenceable_bytes;
+use riffle_ir::{Constant, Flags, IntPredicate, Op, Sign, Type, Value};
+
+use super::{Expr, Peephole, Stage, no_wrap};
+use crate::edit::base_and_offset;
+
+/// How deep in an index a constant is looked for.
+const INDEX_DEPTH: u32 = 4;
+
+impl Peephole<'_> {
+    pub(super) fn pointer_add(&mut self, e: Expr, scale: u32) -> Option<Value> {
+        if e.ty.is_vector() {
+            return None;
+        }
+        if scale == 0 || self.bits(e.b) == Some(0) {
+            return Some(e.a);
+        }
+        if self.ty(e.b) != Type::I64 {
+            let index = (self.ty(e.b).lane_bits() <= 128).then(|| self.resize(e.b, Type::I64, Signed))?;
+            return Some(self.make_flagged(e.op, e.a, index, e.flags));
+        }
+        if let Some(index) = self.func.signed(e.b) {
+            let bytes = index.wrapping_mul(scale.into());
+            let (base, offset, flags) = match self.with_constant(e.a, Op::PtrAdd(1)) {
+                Some((base, offset)) => (base, offset as i64, e.flags & self.flags(e.a)),
+                None if scale == 1 => return None,
+                None => (e.a, 0, e.flags),
+            };
+            return Some(self.make_offset(base, offset.wrapping_add(bytes), flags));
+        }
+        if let Some((end, start)) = self.binary(e.b, Op::Sub)
+            && scale == 1
+            && self.unary(start, Op::PtrToInt) == Some(e.a)
+            && let Some(end) = self.unary(end, Op::PtrToInt).filter(|&end| self.root(end) == self.root(e.a))
+        {
+            return Some(end);
+        }
+        // Neighbouring elements then share one address, and differ in an offset that the access takes for free.
+        let constant = if self.stage == Stage::Late { self.constant_part(e.b, None, INDEX_DEPTH) } else { 0 };
+        (constant != 0).then(|| {
+            let index = self.variable_part(e.b, None, INDEX_DEPTH);
+            let element = self.make_binary(e.op, e.a, index);
+            self.make_offset(element, constant.wrapping_mul(scale.into()), Flags::empty())
+        })
+    }
+
+    fn make_offset(&mut self, base: Value, bytes: i64, flags: Flags) -> Value {
+        let bytes = self.func.int(Type::I64, bytes.into());
+        self.make_flagged(Op::PtrAdd(1), base, bytes, flags)
+    }
+
+    fn root(&self, mut pointer: Value) -> Value {
+        for _ in 0..INDEX_DEPTH {
+            pointer = if matches!(self.op(pointer), Op::PtrAdd(_)) { self.func[pointer].args[0] } else { pointer };
+        }
+        pointer
+    }
+
+    /// The constant term of an index, which is widened to 64 bits with `extension` if it is narrower.
+    fn constant_part(&self, index: Value, extension: Option<Sign>, depth: u32) -> i64 {
+        let e = self.expr(index);
+        if let Some(bits) = self.bits(index) {
+            return if extension == Some(Unsigned) { bits as i64 } else { e.ty.signed(bits) as i64 };
+        }
+        let part = |operand, extension| self.constant_part(operand, extension, depth - 1);
+        let is_exact = extension.is_none_or(|sign| e.flags.contains(no_wrap(sign)));
+        // A counter's next value is needed anyway.
+        let is_counter = self.op(e.a) == Op::Phi && self.func[e.a].args.contains(&index);
+        match e.op {
+            _ if depth == 0 || is_counter => 0,
+            Op::Ext(sign) if extension.is_none() => part(e.a, Some(self.best_extension(e, sign))),
+            Op::Add if is_exact => part(e.a, extension).wrapping_add(part(e.b, extension)),
+            Op::Or if e.flags.contains(Flags::DISJOINT) && self.is_constant(e.b) => part(e.a, extension).wrapping_add(part(e.b, extension)),
+            Op::Mul if is_exact && self.bits(e.b).is_some() => part(e.a, extension).wrapping_mul(part(e.b, extension)),
+            Op::Shl if is_exact => self.bits(e.b).map_or(0, |count| part(e.a, extension).wrapping_shl(count as u32)),
+            _ => 0,
+        }
+    }
+
+    fn best_extension(&self, extension: Expr, sign: Sign) -> Sign {
+        let is_either = extension.flags.contains(Flags::NNEG) && !self.flags(extension.a).contains(Flags::NUW);
+        if is_either { Signed } else { sign }
+    }
+
+    /// An index less its `constant_part`, in 64 bits.
+    fn variable_part(&mut self, index: Value, extension: Option<Sign>, depth: u32) -> Value {
+        let e = self.expr(index);
+        if self.bits(index).is_some() {
+            return self.int(Type::I64, 0);
+        }
+        if self.constant_part(index, extension, depth) == 0 {
+            return self.resize(index, Type::I64, extension.unwrap_or(Signed));
+        }
+        if let Op::Ext(sign) = e.op {
+            return self.variable_part(e.a, Some(self.best_extension(e, sign)), depth - 1);
+        }
+        let left = self.variable_part(e.a, extension, depth - 1);
+        let (op, right) = match e.op {
+            Op::Add | Op::Or => (Op::Add, self.variable_part(e.b, extension, depth - 1)),
+            _ => (e.op, self.resize(e.b, Type::I64, extension.unwrap_or(Signed))),
+        };
+        self.make_binary(op, left, right)
+    }
+
+    /// The bytes from `base` to `pointer`, if it is that or one step from it.
+    fn step_from(&self, pointer: Value, base: Value) -> Option<Option<Expr>> {
+        let e = self.expr(pointer);
+        if pointer == base { Some(None) } else { (matches!(e.op, Op::PtrAdd(_)) && e.a == base && self.ty(e.b) == Type::I64).then_some(Some(e)) }
+    }
+
+    /// Both pointers as offsets in bytes from one base, and whether both stay inside its object.
+    fn common_offsets(&mut self, a: Value, b: Value) -> Option<([Value; 2], bool)> {
+        let bases = [a, b, self.expr(a).a];
+        let (left, right) = bases.into_iter().find_map(|base| self.step_from(a, base).zip(self.step_from(b, base)))?;
+        let in_bounds = [left, right].iter().flatten().all(|step| step.flags.contains(Flags::INBOUNDS));
+        let offsets = [left, right].map(|step| match step {
+            Some(Expr { op: Op::PtrAdd(scale), b: index, flags, .. }) => {
+                let signed = if flags.contains(Flags::INBOUNDS) { Flags::NSW } else { Flags::empty() };
+                self.make_with(Op::Mul, index, scale.into(), signed | flags & Flags::NUW)
+            }
+            _ => self.int(Type::I64, 0),
+        });
+        Some((offsets, in_bounds))
+    }
+
+    pub(super) fn pointer_difference(&mut self, a: Value, b: Value) -> Option<Value> {
+        let ([left, right], _) = self.common_offsets(a, b)?;
+        Some(self.make_binary(Op::Sub, left, right))
+    }
+
+    pub(super) fn compare_pointers(&mut self, e: Expr, predicate: IntPredicate) -> Option<Value> {
+        if e.ty.is_vector() {
+            return None;
+        }
+        if predicate.sign().is_none() && self.are_inside_different_objects(e.a, e.b) {
+            return Some(self.int(e.ty, (predicate == IntPredicate::Ne).into()));
+        }
+        if let Some(address) = self.unary(e.a, Op::IntToPtr).filter(|&address| self.ty(address) == Type::I64)
+            && let Some(constant) = self.bits(e.b)
+        {
+            return Some(self.make_compare(predicate, address, constant));
+        }
+        if predicate.sign() != Some(Signed)
+            && let Some(([left, right], in_bounds)) = self.common_offsets(e.a, e.b)
+            && (in_bounds || predicate.sign().is_none())
+        {
+            return Some(self.make_binary(Op::ICmp(predicate.with_sign(Signed)), left, right));
+        }
+        self.bits(e.b).and_then(|_| self.compare_arms(e, predicate))
+    }
+
+    /// Stack slots whose lifetimes differ may share an address, so one of the objects must be a global.
+    fn are_inside_different_objects(&self, a: Value, b: Value) -> bool {
+        let object = |pointer| {
+            let (base, offset) = base_and_offset(self.func, pointer);
+            let (symbol, offset, size) = match (self.func.constant(base), self.op(base)) {
+                (Some(&Constant::Address(symbol, start)), _) => {
+                    let global = &self.cx[symbol];
+                    let riffle_ir::GlobalKind::Variable { ty, initializer: Some(_), .. } = global.kind else { return None };
+                    let has_own_address = global.unnamed_addr == riffle_ir::UnnamedAddr::No && !global.linkage.is_interposable();
+                    (Some(has_own_address.then_some(symbol)?), start.wrapping_add(offset), self.cx.types.size(ty))
+                }
+                (_, Op::Alloca(_)) => (None, offset, dereferenceable_bytes(self.func, self.cx, base)),
+                _ => return None,
+            };
+            ((offset as u64) < size).then_some(symbol)
+        };
+        object(a).zip(object(b)).is_some_and(|(a, b)| a != b)
+    }
+}

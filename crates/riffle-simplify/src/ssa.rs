@@ -1,0 +1,136 @@
+//! Turns a variable, which several blocks write, into values and phis.
+//!
+//! A phi can be needed only in the iterated dominance frontier of the writes. Those blocks and the writing ones are
+//! sorted in dominator order, so the one that reaches a read is found by a search, and a phi is made only when a read
+//! reaches it.
+
+use cranelift_entity::SecondaryMap;
+use riffle_ir::analysis::Dominators;
+use riffle_ir::{Block, Blocks, Constant, Function, Inst, Op, Type, Value};
+
+pub struct Ssa<'a> {
+    dominators: &'a Dominators,
+    blocks: SecondaryMap<Block, BlockInfo>,
+    variable: u32,
+    ty: Type,
+    sites: Vec<Site>,
+    has_joins: bool,
+    unfilled: Vec<Value>,
+}
+
+#[derive(Clone, Default)]
+struct BlockInfo {
+    frontier: Blocks,
+    /// Its place in the dominator tree's preorder.
+    place: u32,
+    /// The last variable that had a site here, and which site that was until they were sorted.
+    site: (u32, usize),
+}
+
+#[derive(Clone, Copy)]
+struct Site {
+    block: Block,
+    written: Option<Value>,
+    is_join: bool,
+    phi: Option<Value>,
+    /// The nearest site that dominates this one.
+    above: Option<usize>,
+}
+
+impl<'a> Ssa<'a> {
+    pub fn new(func: &Function, dominators: &'a Dominators) -> Self {
+        let mut blocks = SecondaryMap::<Block, BlockInfo>::with_capacity(func.blocks.len());
+        for (place, &block) in (0..).zip(dominators.preorder()) {
+            blocks[block].place = place;
+            for &pred in func[block].preds.iter().filter(|_| func[block].preds.len() > 1) {
+                let mut runner = Some(pred);
+                while let Some(at) = runner.filter(|&at| Some(at) != dominators.idom(block) && blocks[at].frontier.last() != Some(&block)) {
+                    blocks[at].frontier.push(block);
+                    runner = dominators.idom(at);
+                }
+            }
+        }
+        Ssa { dominators, blocks, variable: 0, ty: Type::VOID, sites: Vec::new(), has_joins: false, unfilled: Vec::new() }
+    }
+
+    /// Starts on a variable that has these values at the ends of these blocks. A block's last entry counts.
+    pub fn begin(&mut self, ty: Type, writes: impl IntoIterator<Item = (Block, Value)>) {
+        self.variable += 1;
+        (self.ty, self.has_joins) = (ty, false);
+        self.sites.clear();
+        for (block, value) in writes {
+            if self.dominators.is_reachable(block) {
+                self.site(block).written = Some(value);
+            }
+        }
+    }
+
+    fn site(&mut self, block: Block) -> &mut Site {
+        if self.blocks[block].site.0 != self.variable {
+            self.blocks[block].site = (self.variable, self.sites.len());
+            self.sites.push(Site { block, written: None, is_join: false, phi: None, above: None });
+        }
+        &mut self.sites[self.blocks[block].site.1]
+    }
+
+    fn add_joins(&mut self) {
+        let mut next = 0;
+        while let Some(&Site { block, .. }) = self.sites.get(next) {
+            for index in 0..self.blocks[block].frontier.len() {
+                self.site(self.blocks[block].frontier[index]).is_join = true;
+            }
+            next += 1;
+        }
+        self.sites.sort_unstable_by_key(|site| self.blocks[site.block].place);
+        for index in 0..self.sites.len() {
+            self.sites[index].above = self.climb(index.checked_sub(1), self.sites[index].block);
+        }
+        self.has_joins = true;
+    }
+
+    fn climb(&self, from: Option<usize>, block: Block) -> Option<usize> {
+        std::iter::successors(from, |&site| self.sites[site].above).find(|&site| self.dominators.dominates(self.sites[site].block, block))
+    }
+
+    /// The variable's value on entry to `block`, or on leaving it if `at_end`.
+    pub fn read(&mut self, func: &mut Function, block: Block, at_end: bool) -> Value {
+        if let [Site { block: home, written: Some(value), .. }] = self.sites[..]
+            && self.dominators.dominates(home, block)
+            && (at_end || home != block)
+        {
+            return value;
+        }
+        if !self.has_joins {
+            self.add_joins();
+        }
+        let value = self.reaching(func, block, at_end);
+        while let Some(phi) = self.unfilled.pop() {
+            let preds = func.block_of(phi).map(|join| func[join].preds.clone()).unwrap_or_default();
+            func[phi].args = preds.into_iter().map(|pred| self.reaching(func, pred, true)).collect();
+        }
+        value
+    }
+
+    fn reaching(&mut self, func: &mut Function, block: Block, at_end: bool) -> Value {
+        let after = self.sites.partition_point(|site| self.blocks[site.block].place <= self.blocks[block].place);
+        let mut nearest = self.climb(after.checked_sub(1), block);
+        while let Some(index) = nearest {
+            let site = &mut self.sites[index];
+            if let Some(value) = site.written.filter(|_| at_end || site.block != block) {
+                return value;
+            }
+            if site.is_join {
+                let join = site.block;
+                return *site.phi.get_or_insert_with(|| {
+                    let location = func[func[join].insts[0]].location;
+                    let phi = func.values.push(Inst { block: join.into(), location, ..Inst::new(Op::Phi, self.ty, &[]) });
+                    func[join].insts.insert(0, phi);
+                    self.unfilled.push(phi);
+                    phi
+                });
+            }
+            nearest = site.above;
+        }
+        func.intern(self.ty, Constant::Undef)
+    }
+}
