@@ -102,7 +102,7 @@ fn what_is_past_a_limit_is_refused_by_name() {
         ("@g = global <4097 x i8> poison", "from 1 to 4096 lanes"),
         ("@g = global [4294967297 x i8] zeroinitializer", "larger than the limit"),
         ("@g = global [4294967296 x [4294967296 x i64]] zeroinitializer", "larger than the limit"),
-        ("define void @f(ptr %p) {\nstore [65537 x i8] zeroinitializer, ptr %p\nret void\n}", "larger than the limit"),
+        ("define void @f(ptr %p) {\nstore [16385 x i8] zeroinitializer, ptr %p\nret void\n}", "larger than the limit"),
         ("%t = type { %t }\n@g = global %t undef", "contains itself"),
     ];
     for (text, cause) in deep.into_iter().chain(large.map(|(text, cause)| (text.to_owned(), cause))) {

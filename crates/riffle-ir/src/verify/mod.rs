@@ -17,7 +17,7 @@ use crate::{
 pub const MAX_GLOBAL_BYTES: u64 = 1 << 32;
 
 /// The most bytes of a struct or array that is a value, rather than a place in memory.
-pub const MAX_AGGREGATE_BYTES: u64 = 1 << 16;
+pub const MAX_AGGREGATE_BYTES: u64 = 1 << 14;
 
 /// The longest chain of aliases, which also rules out a cycle.
 const MAX_ALIAS_CHAIN: usize = 100;
