@@ -31,6 +31,8 @@ impl Access {
         let place = match inst.address() {
             Some(Address::Offset(offset)) => inst.regs.last().map(|&base| (Base::Reg(base), offset.into())),
             Some(Address::Slot(slot, offset)) => Some((Base::Slot(slot), offset.into())),
+            Some(Address::PreIndex(_)) => inst.defs().last().map(|&base| (Base::Reg(base), 0)),
+            Some(Address::PostIndex(step)) => inst.defs().last().map(|&base| (Base::Reg(base), -i64::from(step))),
             _ => None,
         };
         let writes = effects.contains(Effects::STORE);

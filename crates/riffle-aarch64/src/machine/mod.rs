@@ -20,8 +20,8 @@ use crate::{Target, regalloc};
 /// Turns freshly lowered code into code that can be emitted.
 pub fn finish(func: &mut Function, target: &Target) {
     let cfg = improve(func, target);
-    schedule::run(func, &cfg, target);
     writeback::run(func, &cfg, target);
+    schedule::run(func, &cfg, target);
     carry::run(func, &cfg);
     regalloc::allocate(func, &cfg, target);
     branches::tidy(func);

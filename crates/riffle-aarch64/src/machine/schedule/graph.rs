@@ -9,7 +9,7 @@ use super::list::Live;
 use crate::cpu::{Cpu, Timing};
 use crate::isa::Effects;
 use crate::machine::access::Access;
-use crate::mir::{Inst, Opcode, Reg};
+use crate::mir::{Address, Inst, Opcode, Reg};
 
 /// The most accesses that are compared with each other. The next one is kept after all of them.
 const ACCESS_WINDOW: usize = 128;
@@ -119,7 +119,7 @@ impl Graph {
         self.last = None;
         for (inst, node) in insts.iter().zip(0..) {
             let (first, timing) = (self.dependences.len(), cpu.timing(inst));
-            self.follow_registers(inst, timing);
+            self.follow_registers(insts, inst, timing);
             if let Some(mut access) = Access::of(inst) {
                 access.is_ordered |= accesses.len() == ACCESS_WINDOW;
                 let conflicts = accesses.iter().filter(|(_, earlier)| access.conflicts_with(earlier));
@@ -157,15 +157,17 @@ impl Graph {
         self.prefer_readers_first(insts);
     }
 
-    fn follow_registers(&mut self, inst: &Inst, timing: Timing) {
+    fn follow_registers(&mut self, insts: &[Inst], inst: &Inst, timing: Timing) {
         let accumulator = if timing.accumulate < timing.latency { inst.accumulator() } else { None };
         for (index, &reg) in
             inst.regs.iter().enumerate().skip(inst.def_count.into()).filter(|(_, reg)| reg.is_virtual())
         {
             let Some(on) = self.mention(reg).def else { continue };
             let late = if Some(index) == accumulator { timing.latency - timing.accumulate } else { 0 };
-            self.dependences
-                .push(Dependence { on, latency: self.nodes[on as usize].timing.latency.saturating_sub(late).into() });
+            let source = &insts[on as usize];
+            let is_stepped = source.address().is_some_and(Address::writes_back) && source.defs().last() == Some(&reg);
+            let latency = if is_stepped { 1 } else { self.nodes[on as usize].timing.latency.saturating_sub(late) };
+            self.dependences.push(Dependence { on, latency: latency.into() });
         }
     }
 

@@ -108,15 +108,49 @@ struct Progress {
     due: u32,
 }
 
+/// Whether a core hides latency by itself, but is so narrow that an empty issue slot is a loss.
+pub fn fills_slots(model: &Model) -> bool {
+    !model.in_order && model.issue_width <= 4
+}
+
+/// Counts issue slots from the bottom up. The micro-operations of an instruction go together, and one that has more
+/// than a cycle's worth starts a cycle.
+struct Slots {
+    width: u32,
+    used: u32,
+}
+
+impl Slots {
+    fn cycle(&self) -> u32 {
+        self.used / self.width
+    }
+
+    /// The slots that stay empty if this many micro-operations go next.
+    fn waste(&self, micro_ops: u32) -> u32 {
+        let left = self.width - self.used % self.width;
+        match micro_ops {
+            _ if micro_ops > self.width => (left + self.width - micro_ops % self.width) % self.width,
+            _ if micro_ops > left => left,
+            _ => 0,
+        }
+    }
+
+    fn take(&mut self, micro_ops: u32) {
+        self.used += self.waste(micro_ops) + micro_ops;
+    }
+}
+
 pub fn schedule(graph: &Graph, insts: &[Inst], live: &mut Live, goal: Goal, model: &Model) -> Schedule {
     let mut progress: Vec<Progress> =
         graph.nodes.iter().map(|node| Progress { dependants: node.dependants, ..Progress::default() }).collect();
     graph.nodes.iter().flat_map(|node| &node.readers).for_each(|&reader| progress[reader as usize].heirs += 1);
     let mut ready: Vec<usize> = (0..insts.len()).filter(|&node| progress[node].dependants == 0).collect();
-    let (kept, mut issued) = (live.changes.len(), 0);
+    let kept = live.changes.len();
+    // What ends the region takes a slot too.
+    let mut slots = Slots { width: model.issue_width.into(), used: 1 };
     let mut result = Schedule { order: Vec::with_capacity(insts.len()), peak: live.count };
     loop {
-        let cycle = issued / u32::from(model.issue_width);
+        let cycle = slots.cycle();
         let is_tight =
             [0, 1].map(|class| goal == Goal::Registers || live.count[class] + MARGIN >= FREE_REGISTERS[class]);
         let merit = |position: usize| {
@@ -131,14 +165,23 @@ pub fn schedule(graph: &Graph, insts: &[Inst], live: &mut Live, goal: Goal, mode
                 Goal::Registers => (0, position as u32),
                 _ => (0, 0),
             };
-            (graph.last == Some(node) || insts[node].op == Opcode::Undef, state.heirs == 0, relief, urgency, node)
+            let micro_ops = u32::from(data.timing.micro_ops);
+            // Single micro-operations are kept for the gaps that larger instructions leave.
+            let fit = if goal == Goal::Latency && fills_slots(model) {
+                (!slots.waste(micro_ops), micro_ops > 1)
+            } else {
+                (0, false)
+            };
+            (graph.last == Some(node) || insts[node].op == Opcode::Undef, state.heirs == 0, relief, fit, urgency, node)
         };
         let candidates = ready.len().saturating_sub(MOST_CANDIDATES)..ready.len();
         let Some(position) = candidates.max_by_key(|&position| merit(position)) else { break };
         let node = ready.remove(position);
-        issued = issued.max(progress[node].due * u32::from(model.issue_width));
-        let cycle = issued / u32::from(model.issue_width);
-        issued += u32::from(graph.nodes[node].timing.micro_ops);
+        if model.in_order {
+            slots.used = slots.used.max(progress[node].due * slots.width);
+        }
+        let cycle = slots.cycle().max(progress[node].due);
+        slots.take(graph.nodes[node].timing.micro_ops.into());
         live.step_over(&insts[node]);
         result.order.push(node);
         result.peak = [0, 1].map(|class| result.peak[class].max(live.count[class]));

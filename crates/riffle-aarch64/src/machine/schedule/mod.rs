@@ -2,7 +2,7 @@
 //!
 //! A block is cut into regions at calls and other barriers, and each is list-scheduled from the bottom up. The aims, in
 //! order: to need no more registers than are free; to read a value before the instruction that will overwrite its
-//! register, so that it needs no copy; and to start long chains early. If the result needs too many registers, an order
+//! register, so that it needs no copy; to leave no issue slot empty; and to start long chains early. If the result needs too many registers, an order
 //! that minds nothing else is tried, and the best of those and the original is kept.
 
 mod graph;
@@ -33,12 +33,15 @@ struct Scheduler<'a> {
     target: &'a Target,
     graph: Graph,
     live: Live,
+    /// Whether the block at hand is in a loop.
+    in_loop: bool,
     /// By register index: the rank of the last block that needs the value, counting a loop's end as a use.
     needed_until: Vec<u32>,
 }
 
 pub fn run(func: &mut Function, cfg: &Cfg, target: &Target) {
     let mut scheduler = Scheduler {
+        in_loop: false,
         target,
         graph: Graph::new(func.reg_count),
         live: Live::new(func.reg_count),
@@ -47,6 +50,7 @@ pub fn run(func: &mut Function, cfg: &Cfg, target: &Target) {
     for rank in 0..func.layout.len() {
         let block = func.layout[rank];
         if func.blocks[block].insts.len() > 2 {
+            scheduler.in_loop = func.blocks[block].loop_depth > 0;
             let successions = successions(func, cfg, block);
             scheduler.schedule_block(&mut func.blocks[block].insts, rank as u32, &successions);
         }
@@ -139,7 +143,9 @@ impl Scheduler<'_> {
         let original = self.live.peak(insts.iter());
         let vector_work =
             insts.iter().filter(|inst| inst.regs.first().is_some_and(|reg| reg.class() == RegClass::Vector)).count();
-        let for_latency = self.target.cpu.model().in_order || vector_work >= FEWEST_FOR_LATENCY;
+        let model = self.target.cpu.model();
+        let for_latency =
+            model.in_order || vector_work >= FEWEST_FOR_LATENCY || self.in_loop && list::fills_slots(model);
         let saves_copies = self.graph.survey(insts, successions, &self.live);
         if !for_latency && !saves_copies && excess(original) == 0 {
             return;
