@@ -1,5 +1,7 @@
 //! Assembly text and object files, judged by other people's assemblers, linkers and unwinders.
 
+mod apple_calls;
+
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -32,12 +34,15 @@ fn run(tool: Tool, args: &[&dyn AsRef<OsStr>], input: &[u8]) -> String {
     String::from_utf8_lossy(&output).into_owned()
 }
 
+fn clang(triple: &str, flags: &str, source: &str) -> Vec<u8> {
+    let mut clang = Tool::Clang.command().unwrap();
+    clang.args(["-target", triple, "-std=c++14", "-O2", "-xc++", "-", "-o", "-"]).args(flags.split(' '));
+    tools::output(&mut clang, source.as_bytes()).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// Unoptimised IR for a C++ source.
 fn cxx(triple: &str, flag: &str, source: &str) -> String {
-    let target = format!("--target={triple}");
-    let flags =
-        "-std=c++14 -O2 -Xclang -disable-llvm-passes -S -emit-llvm -xc++ - -o -".split(' ').chain([&*target, flag]);
-    let flags: Vec<_> = flags.collect();
-    run(Tool::Clang, &flags.iter().map(|flag| flag as _).collect::<Vec<_>>(), source.as_bytes())
+    String::from_utf8(clang(triple, &format!("{flag} -Xclang -disable-llvm-passes -S -emit-llvm"), source)).unwrap()
 }
 
 /// One module, as Riffle's object and as what `llvm-mc` makes of Riffle's assembly.
