@@ -25,8 +25,10 @@ impl Window {
         let bytes = || goal.reads().map(|(_, source, offset)| 16 * source + offset);
         let (first, end) = (bytes().min()?, bytes().max()? + 1);
         let size = (end - first).next_power_of_two().max(4);
-        // The bytes that do not matter before the first are included if that leaves it in place.
-        let lead = goal.reads().map(|(at, ..)| at).min()?.min(size - (end - first)).min(first);
+        // Where starting earlier leaves every byte in place, it does.
+        let lead = goal.reads().map(|(at, ..)| at).min()?;
+        let is_run = goal.reads().all(|(at, source, offset)| 16 * source + offset + lead == first + at);
+        let lead = if is_run && lead <= first && end - first + lead <= size { lead } else { 0 };
         (size <= 16 && size <= limit && end <= limit).then(|| Window { start: (first - lead).min(limit - size), size })
     }
 }

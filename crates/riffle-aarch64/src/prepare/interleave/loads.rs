@@ -103,8 +103,10 @@ impl Pass<'_> {
         };
         let permutes = |mask: &[i32]| if mask.len() == 1 { 0 } else { permute_price(mask, ty) };
         let price = |group: Group| {
-            let loads = members.iter().filter_map(|&member| self.load_behind(func, member));
-            let surcharge: Price = loads.map(|load| self.surcharge(func, load, group, ty.lane())).sum();
+            // Outside loops size counts, and one instruction is smaller whatever it does.
+            let is_hot = |&load: &Value| func.block_of(load).is_some_and(|block| self.in_loop(func, block));
+            let loads = members.iter().filter_map(|&member| self.load_behind(func, member)).filter(is_hot).count();
+            let surcharge = loads as Price * group.surcharge(self.prices().structure_load, ty.lane());
             let finishing = if group.fields > 4 { PERMUTE } else { 0 };
             let parts = |mask: &[i32]| mask.len().div_ceil(super::register_lanes(ty)) as Price;
             let each = |mask: &mask::Lanes| match group.over_fields(mask) {

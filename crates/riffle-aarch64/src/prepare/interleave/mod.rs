@@ -1,12 +1,13 @@
 //! Interleaved access: turns wide loads and stores with their shuffles into `ld2`-`ld4` and `st2`-`st4`.
 //!
 //! A group is records of 2, 3, 4, 6 or 8 fields. One of 6 or 8 is accessed as twice as many records of
-//! half the fields, and one permute for each register finishes the job. In a loop, the instruction
+//! half the fields, and one permute for each register finishes the job. The instruction
 //! is weighed against plain accesses and permutes by the core's figures. Volatile and atomic accesses
 //! are left alone, and no access grows.
 
 mod extends;
 mod loads;
+mod lookups;
 mod stores;
 
 use std::cell::OnceCell;
@@ -14,8 +15,7 @@ use std::sync::Arc;
 
 use riffle_ir::analysis::{Dominators, Loops, Uses};
 use riffle_ir::{
-    Attr, Block, Builder, CallSite, Callee, Context, Function, Inst, Kind, MemoryEffects, Op, Signature, Type, Value,
-    mask,
+    Attr, Block, Builder, CallSite, Callee, Context, Function, Kind, MemoryEffects, Op, Signature, Type, Value, mask,
 };
 
 use crate::Target;
@@ -26,7 +26,7 @@ const FIELD_COUNTS: [usize; 5] = [2, 3, 4, 6, 8];
 /// Returns whether the function changed. Fields that nothing uses are left for the caller to remove.
 pub fn run(func: &mut Function, cx: &Context, target: &Target) -> bool {
     let rearranges = |value| func.shuffle(value).is_some_and(|(.., mask)| mask.iter().any(|&read| read > 0));
-    if !func.insts().any(rearranges) {
+    if !func.insts().any(|value| rearranges(value) || lookups::lookup(func, value).is_some()) {
         return false;
     }
     func.remove_unreachable_blocks();
@@ -41,7 +41,8 @@ pub fn run(func: &mut Function, cx: &Context, target: &Target) -> bool {
         for value in func.take_insts(block) {
             let location = func[value].location;
             let builder = &mut Builder::new(func, block).located(location);
-            changed |= loads.rewrite(&pass, builder, value) || pass.rewrite_store(builder, value).is_some();
+            changed |= loads.rewrite(&pass, builder, value)
+                || pass.rewrite_store(builder, value).or_else(|| lookups::rewrite(builder, value)).is_some();
             func[block].insts.push(value);
         }
     }
@@ -80,6 +81,11 @@ impl Group {
         if self.fields > 4 { Group { fields: self.fields / 2, records: 2 * self.records } } else { self }
     }
 
+    /// What its instructions cost beyond plain accesses, given that figure for two to four whole registers.
+    fn surcharge(self, each: [Price; 3], lane: Type) -> Price {
+        self.chunks(lane).map(|(_, ty)| each[self.direct().fields - 2] * ty.bits() / 128).sum()
+    }
+
     /// The first record and the field type of each instruction.
     fn chunks(self, lane: Type) -> impl Iterator<Item = (usize, Type)> {
         let (records, per_register) = (self.direct().records, register_lanes(lane));
@@ -98,15 +104,8 @@ impl Pass<'_> {
         func.layout.len() > 1 && self.loops.get_or_init(|| Loops::new(func, &Dominators::new(func))).depth(block) > 0
     }
 
-    /// What a group's instructions cost beyond plain accesses. Outside loops, where size counts, nothing.
-    fn surcharge(&self, func: &Function, access: Value, group: Group, lane: Type) -> Price {
-        if !func.block_of(access).is_some_and(|block| self.in_loop(func, block)) {
-            return 0;
-        }
-        let prices = Prices::of(self.target.cpu, true);
-        let each = if matches!(func[access].op, Op::Store(_)) { prices.structure_store } else { prices.structure_load };
-        let price = |(_, ty): (usize, Type)| each[group.direct().fields - 2] * ty.bits() / 128;
-        group.chunks(lane).map(price).sum()
+    fn prices(&self) -> &Prices {
+        Prices::of(self.target.cpu, true)
     }
 
     /// Calls `ldN` or `stN`, as `access` is a load or a store, on the chunk that starts at record `first`.
@@ -122,20 +121,33 @@ impl Pass<'_> {
             [] => ("ld", self.cx.types.tuple(&vec![ty; fields]), MemoryEffects::READ_ARGS),
             _ => ("st", Type::VOID, MemoryEffects::WRITE_ARGS),
         };
-        let (letters, bits) = match ty.kind() {
-            Kind::Ptr => ("p", 0),
-            Kind::BFloat => ("bf", 16),
-            _ => (if ty.is_float() { "f" } else { "i" }, ty.lane_bits()),
-        };
-        let name = format!("llvm.aarch64.neon.{verb}{fields}.v{}{letters}{bits}.p0", ty.lanes());
         let base = builder.func[access].args[usize::from(!stored.is_empty())];
         let args = [stored, &[builder.offset(base, (first * fields) as i64 * i64::from(ty.lane().bytes()))]].concat();
-        let mut signature = Signature::new(result, args.iter().map(|&arg| builder.ty(arg)));
-        let attrs = signature.attrs.make_mut();
-        (attrs.flags, attrs.memory) = (Attr::NOUNWIND | Attr::WILLRETURN, memory);
-        let call = builder.func.add_call(Arc::new(CallSite { callee: Callee::Intrinsic(name.into()), signature }));
-        builder.insert(Inst { location: builder.location, ..Inst::new(Op::Foreign(call), result, &args) })
+        call_intrinsic(builder, &format!("{verb}{fields}"), ty, result, &args, memory)
     }
+}
+
+/// Calls the form of a NEON intrinsic that is for vectors of type `ty`.
+fn call_intrinsic(
+    builder: &mut Builder,
+    stem: &str,
+    ty: Type,
+    result: Type,
+    args: &[Value],
+    memory: MemoryEffects,
+) -> Value {
+    let (letters, bits) = match ty.kind() {
+        Kind::Ptr => ("p", 0),
+        Kind::BFloat => ("bf", 16),
+        _ => (if ty.is_float() { "f" } else { "i" }, ty.lane_bits()),
+    };
+    let pointer = if memory.is_empty() { "" } else { ".p0" };
+    let name = format!("llvm.aarch64.neon.{stem}.v{}{letters}{bits}{pointer}", ty.lanes());
+    let mut signature = Signature::new(result, args.iter().map(|&arg| builder.ty(arg)));
+    let attrs = signature.attrs.make_mut();
+    (attrs.flags, attrs.memory) = (Attr::NOUNWIND | Attr::WILLRETURN, memory);
+    let call = builder.func.add_call(Arc::new(CallSite { callee: Callee::Intrinsic(name.into()), signature }));
+    builder.push(Op::Foreign(call), result, args)
 }
 
 /// Roughly the price of a shuffle in registers.

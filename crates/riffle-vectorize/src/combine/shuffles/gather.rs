@@ -28,6 +28,8 @@ pub struct Gather {
     /// Over the padded vectors, and then the constant.
     mask: mask::Lanes,
     scalars: Vec<(Value, usize)>,
+    /// The scalar, if there is nothing else.
+    splat: Option<Value>,
     /// Roughly the instructions that it takes.
     pub price: usize,
 }
@@ -70,7 +72,21 @@ impl Gather {
         };
         let aligned = width.next_multiple_of(register_lanes);
         let permutes = if vectors.is_empty() { 0 } else { mask::permutes(&mask_for(aligned), aligned, register_lanes) };
-        Gather { ty, mask: mask_for(width), price: permutes + scalars.len(), vectors, constant, width, scalars }
+        let is_splat = vectors.is_empty() && constant.as_ref().is_none_or(Constant::is_undefined) && scalars.len() > 1;
+        let splat = scalars
+            .first()
+            .map(|&(first, _)| first)
+            .filter(|&first| is_splat && scalars.iter().all(|&(scalar, _)| scalar == first));
+        Gather {
+            ty,
+            mask: mask_for(width),
+            price: if splat.is_some() { 2 } else { permutes + scalars.len() },
+            splat,
+            vectors,
+            constant,
+            width,
+            scalars,
+        }
     }
 
     /// The values that it reads.
@@ -94,6 +110,9 @@ impl Gather {
     }
 
     pub fn build(&self, builder: &mut Builder) -> Value {
+        if let Some(scalar) = self.splat {
+            return builder.splat(scalar, self.ty.lanes());
+        }
         let padded_ty = self.ty.vector(self.width as u32);
         let mut operands: SmallVec<[Value; 4]> = SmallVec::new();
         for &vector in &self.vectors {

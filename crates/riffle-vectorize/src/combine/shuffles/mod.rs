@@ -8,12 +8,13 @@
 //! store or a reduction the same is tried with the inverse of a permutation found below it.
 
 mod gather;
+mod reload;
 #[cfg(test)]
 mod tests;
 mod trace;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use riffle_ir::{Block, Builder, Flags, Function, Inst, Op, Type, Value, mask};
+use riffle_ir::{Block, Builder, Constant, Flags, Function, Inst, Op, Type, Value, mask};
 use smallvec::SmallVec;
 
 use gather::{Lane, Lanes};
@@ -28,23 +29,28 @@ const MAX_EXTRACT_DEPTH: usize = 64;
 
 /// Returns whether the function changed.
 pub fn run(func: &mut Function, register_bits: u32) -> bool {
-    if !func.insts().any(|value| matches!(func[value].op, Op::Shuffle(_) | Op::InsertElement)) {
+    if !func.insts().any(|value| matches!(func[value].op, Op::Shuffle(_) | Op::InsertElement) || is_blend(func, value))
+    {
         return false;
     }
     let mut uses = SecondaryMap::with_capacity(func.values.len());
-    let mut extended = EntitySet::new();
+    let (mut extended, mut stored) = (EntitySet::new(), EntitySet::new());
     for value in func.insts() {
         func[value].args.iter().for_each(|&arg| uses[arg] += 1);
         if let Some((base, ..)) = inserted(func, value) {
             extended.insert(base);
+        } else if let Op::Store(_) = func[value].op {
+            stored.insert(func[value].args[0]);
         }
     }
-    let mut pass = Pass { block: func.entry(), func, uses, register_bits, changed: false };
+    let (block, loaded_in) = (func.entry(), SecondaryMap::new());
+    let mut pass = Pass { func, uses, stored, loaded_in, epoch: 0, block, register_bits, changed: false };
     for block in pass.func.reverse_postorder() {
-        pass.block = block;
+        (pass.block, pass.epoch) = (block, pass.epoch + 1);
         let mut permuted = false;
         for value in pass.func.take_insts(block) {
             pass.func.resolve_args(value);
+            pass.blend_to_shuffle(value);
             match pass.func[value].op {
                 Op::InsertElement if extended.contains(value) && pass.uses[value] == 1 => {}
                 Op::Shuffle(_) | Op::InsertElement => {
@@ -54,6 +60,10 @@ pub fn run(func: &mut Function, register_bits: u32) -> bool {
                 Op::ExtractElement => pass.simplify_extract(value),
                 Op::Store(_) | Op::Reduce(_) if permuted => _ = pass.reorder_operand(value),
                 _ => {}
+            }
+            match pass.func[value].op {
+                Op::Load(_) if pass.func[value].is_plain_access() => pass.loaded_in[value] = pass.epoch,
+                op => pass.epoch += u32::from(!op.is_pure() && op != Op::Forward),
             }
             pass.func[block].insts.push(value);
         }
@@ -86,6 +96,12 @@ fn shuffled(func: &Function, a: Value, b: Value, read: i32) -> Lane {
     Some(if read < len { (a, read) } else { (b, read - len) })
 }
 
+/// Whether `value` is a select whose choice of lanes is a constant.
+fn is_blend(func: &Function, value: Value) -> bool {
+    func.matches(value, Op::Select)
+        .is_some_and(|[choice, _, _]| matches!(func.constant(choice), Some(Constant::Elements(_))))
+}
+
 /// Whether `value` holds the lanes of one vector in another order.
 fn is_reordering(func: &Function, value: Value) -> bool {
     func.shuffle(value).is_some_and(|(a, _, mask)| mask::is_permutation(mask, func.ty(a).lanes() as usize))
@@ -94,12 +110,27 @@ fn is_reordering(func: &Function, value: Value) -> bool {
 struct Pass<'f> {
     func: &'f mut Function,
     uses: SecondaryMap<Value, u32>,
+    stored: EntitySet<Value>,
+    /// The epoch of each plain load. A new one starts with each block, and with anything that may write.
+    loaded_in: SecondaryMap<Value, u32>,
+    epoch: u32,
     block: Block,
     register_bits: u32,
     changed: bool,
 }
 
 impl Pass<'_> {
+    fn blend_to_shuffle(&mut self, value: Value) -> Option<()> {
+        let [choice, _, _] = self.func.matches(value, Op::Select).filter(|_| is_blend(self.func, value))?;
+        let (choice, len) = (self.func.constant(choice)?, self.func.ty(value).lanes() as usize);
+        let mask = mask::from_fn(len, |lane| if choice.element(lane) == Constant::ZERO { len + lane } else { lane });
+        self.func[value].op = Op::Shuffle(self.func.intern_mask(&mask));
+        self.func[value].flags = Flags::empty();
+        self.func[value].args.remove(0);
+        self.changed = true;
+        Some(())
+    }
+
     fn simplify(&mut self, root: Value) {
         let ty = self.func.ty(root);
         let lanes = (0..ty.lanes() as usize).map(|lane| Some((root, lane))).collect();
@@ -178,7 +209,7 @@ impl Pass<'_> {
             let saved: usize = dying.iter().map(|&value| self.price(value)).sum();
             self.restore(&dying);
             recipe.inputs().for_each(|input| self.uses[input] -= 1);
-            let is_tidier = recipe.is_tidier_than(dying.len(), self.is_interleave(root));
+            let is_tidier = recipe.is_tidier_than(dying.len(), self.is_stored_interleave(root));
             let is_usable = recipe.fits() && recipe.inputs().all(|input| input != root);
             if is_usable && recipe.price() + extra < saved + usize::from(is_tidier) {
                 return Some(self.build(root, |builder| recipe.build(builder)));
@@ -196,7 +227,8 @@ impl Pass<'_> {
         let Some((a, b, mask)) = self.func.shuffle(value) else { return false };
         let is_trivial =
             a == b || self.func.constant(a).is_some() || mask::is_select(mask, self.func.ty(a).lanes() as usize);
-        self.is_scalar_splat(value) || !(is_trivial || is_open(a) || is_open(b))
+        self.is_scalar_splat(value)
+            || !(is_trivial || is_open(a) || is_open(b) || [a, b].iter().all(|&arg| self.loaded_in[arg] == self.epoch))
     }
 
     /// Whether every lane of `value` is one scalar, so that any of them serves.
@@ -253,6 +285,9 @@ impl Pass<'_> {
     }
 
     fn replace(&mut self, old: Value, new: Value) {
+        if self.stored.contains(old) {
+            self.stored.insert(new);
+        }
         self.uses[new] += std::mem::take(&mut self.uses[old]);
         for value in self.release(old) {
             self.func.remove(value);
@@ -279,8 +314,8 @@ impl Pass<'_> {
         (first..=widest).map(|log| self.registers(Type::int(1 << log).vector(lanes))).sum()
     }
 
-    fn is_interleave(&self, value: Value) -> bool {
-        self.func.shuffle(value).is_some_and(|(a, _, mask)| {
+    fn is_stored_interleave(&self, value: Value) -> bool {
+        self.func.shuffle(value).filter(|_| self.stored.contains(value)).is_some_and(|(a, _, mask)| {
             let limit = 2 * self.func.ty(a).lanes() as usize;
             (2..=8).any(|fields| mask.len() >= 2 * fields && mask::interleave_starts(mask, fields, limit).is_some())
         })
@@ -299,6 +334,6 @@ impl Pass<'_> {
             return 0;
         }
         let permutes = mask::permutes(mask, self.func.ty(a).lanes() as usize, self.register_lanes(ty));
-        if permutes > self.registers(ty) && self.is_interleave(value) { self.registers(ty) } else { permutes }
+        if permutes > self.registers(ty) && self.is_stored_interleave(value) { self.registers(ty) } else { permutes }
     }
 }

@@ -4,6 +4,7 @@ use riffle_ir::{Builder, Flags, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::gather::{Gather, Lane, Lanes, sources};
+use super::reload::Reload;
 use super::{MAX_REACH, Pass, extracted, inserted, shuffled};
 
 /// The layers of shuffles, inserts and extracts that a list is traced through between two operations.
@@ -11,7 +12,15 @@ const MAX_LAYERS: usize = 8;
 
 enum Node {
     Gather(Gather),
-    Operation { op: Op, ty: Type, flags: Flags, operands: SmallVec<[usize; 3]>, price: usize },
+    /// With its price.
+    Reload(Reload, usize),
+    Operation {
+        op: Op,
+        ty: Type,
+        flags: Flags,
+        operands: SmallVec<[usize; 3]>,
+        price: usize,
+    },
 }
 
 /// New code, operands first; the last node is the result.
@@ -25,7 +34,9 @@ impl Recipe {
 
     /// The existing values that it reads.
     pub fn inputs(&self) -> impl Iterator<Item = Value> + '_ {
-        self.gathers().flat_map(Gather::inputs)
+        let pointers =
+            self.0.iter().filter_map(|node| if let Node::Reload(load, _) = node { Some(load.base) } else { None });
+        self.gathers().flat_map(Gather::inputs).chain(pointers)
     }
 
     /// Whether every vector that it would make is a legal type.
@@ -40,7 +51,7 @@ impl Recipe {
     pub fn price(&self) -> usize {
         let price = |node: &Node| match node {
             Node::Gather(gather) => gather.price,
-            Node::Operation { price, .. } => *price,
+            Node::Reload(_, price) | Node::Operation { price, .. } => *price,
         };
         self.0.iter().map(price).sum()
     }
@@ -58,6 +69,7 @@ impl Recipe {
         for node in &self.0 {
             values.push(match node {
                 Node::Gather(gather) => gather.build(builder),
+                Node::Reload(load, _) => load.build(builder),
                 Node::Operation { op, ty, flags, operands, .. } => {
                     let args: SmallVec<[Value; 3]> = operands.iter().map(|&operand| values[operand]).collect();
                     builder.push_flagged(*op, *ty, &args, *flags)
@@ -108,7 +120,9 @@ impl<'a> Tracer<'a> {
             let Some(deeper) = self.look_through(&lanes, |value| self.dies(value)) else { break };
             lanes = deeper;
         }
-        let node = self.operation(&lanes, ty).unwrap_or_else(|| Node::Gather(self.best_gather(lanes, ty)));
+        let reload = Reload::of(self.pass, &lanes, ty).map(|load| Node::Reload(load, self.pass.registers(ty)));
+        let node =
+            reload.or_else(|| self.operation(&lanes, ty)).unwrap_or_else(|| Node::Gather(self.best_gather(lanes, ty)));
         self.recipe.0.push(node);
         self.made.push((wanted, ty));
         self.made.len() - 1
@@ -172,7 +186,10 @@ impl<'a> Tracer<'a> {
         let model = &func[first];
         let operand_types = |value: Value| func[value].args.iter().map(|&arg| func.ty(arg).lane());
         let is_alike = |&(value, _): &(Value, usize)| {
-            func[value].op == model.op && self.dies(value) && operand_types(value).eq(operand_types(first))
+            // A scalar is converted along with the others only if it comes from a vector.
+            let is_lane =
+                func.ty(value).is_vector() || func[value].args.iter().all(|&arg| extracted(func, arg).is_some());
+            is_lane && func[value].op == model.op && self.dies(value) && operand_types(value).eq(operand_types(first))
         };
         let in_place = |(at, lane): (usize, &Lane)| lane.is_none_or(|lane| lane == (first, at));
         let is_unchanged = model.ty == ty && lanes.iter().enumerate().all(in_place);

@@ -1,0 +1,52 @@
+//! Loads lanes afresh, where several loads brought them from consecutive addresses.
+
+use riffle_ir::{Align, Builder, Function, Op, Type, Value};
+
+use super::Pass;
+use super::gather::Lane;
+
+/// The constant offsets that are taken off an address.
+const MAX_OFFSETS: usize = 4;
+
+pub struct Reload {
+    pub base: Value,
+    offset: i64,
+    ty: Type,
+}
+
+/// A pointer as another plus a constant.
+fn based(func: &Function, mut pointer: Value) -> (Value, i64) {
+    let mut offset = 0i64;
+    for _ in 0..MAX_OFFSETS {
+        let Op::PtrAdd(scale) = func[pointer].op else { break };
+        let Some(index) = func.signed(func[pointer].args[1]) else { break };
+        (pointer, offset) = (func[pointer].args[0], offset.wrapping_add(index.wrapping_mul(scale.into())));
+    }
+    (pointer, offset)
+}
+
+impl Reload {
+    /// Every lane must have been loaded since the last write, so that no byte is read that was not before.
+    pub fn of(pass: &Pass, lanes: &[Lane], ty: Type) -> Option<Reload> {
+        let size = i64::from(ty.lane().bytes());
+        let start = |(at, lane): (i64, &Lane)| {
+            let (load, index) = lane.filter(|&(load, _)| pass.loaded_in[load] == pass.epoch)?;
+            let (base, offset) = based(pass.func, pass.func[load].args[0]);
+            Some((base, offset.wrapping_add((index as i64 - at) * size)))
+        };
+        let mut starts = (0..).zip(lanes).map(start);
+        let (base, offset) = starts.next()??;
+        let is_packed = ty.lane_bits() >= 8 && ty.lane_bits().is_power_of_two();
+        let is_several = || lanes.iter().flatten().any(|&(load, _)| Some(load) != lanes[0].map(|lane| lane.0));
+        (is_packed && starts.all(|start| start == Some((base, offset))) && is_several()).then_some(Reload {
+            base,
+            offset,
+            ty,
+        })
+    }
+
+    pub fn build(&self, builder: &mut Builder) -> Value {
+        let pointer = builder.offset(self.base, self.offset);
+        builder.load(self.ty, pointer, Align::BYTE)
+    }
+}
