@@ -1,5 +1,6 @@
 //! The project's own commands: `cargo xtask test`, `package` and the rest.
 
+mod bench;
 mod package;
 mod process;
 mod tools;
@@ -33,6 +34,8 @@ enum Task {
         #[arg(long, default_value = "rustc")]
         rustc: PathBuf,
     },
+    /// Check the kernels' results, and compare their cycles or compile time with clang's
+    Bench(bench::Options),
     /// Check formatting, lints and documentation
     Lint,
     /// Check that the packages and the repository each install and serve as a dependency
@@ -43,6 +46,9 @@ fn test(bless: bool, filter: Option<String>) -> Result {
     tools::install_missing()?;
     let everything = filter.is_none();
     run(cargo(["test", "--workspace"]).args(filter).envs(bless.then_some(("RIFFLE_BLESS", "1"))))?;
+    if everything {
+        bench::check_all()?;
+    }
     if cfg!(target_arch = "aarch64") || !everything {
         return Ok(());
     }
@@ -87,6 +93,7 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Test { bless, filter } => test(bless, filter),
         Task::Jit { rustc } => tools::install_missing().and_then(|()| test_on_emulator(&rustc)),
+        Task::Bench(options) => tools::install_missing().and_then(|()| bench::bench(options)),
         Task::Lint => lint(),
         Task::Package => package::check(),
     };

@@ -11,6 +11,8 @@ mod bits;
 mod demand;
 mod divide;
 mod emit;
+mod idioms;
+mod merge;
 mod narrow;
 mod reduce;
 mod saturate;
@@ -37,6 +39,7 @@ pub fn combine(func: &mut Function, cx: &Context, model: &dyn CostModel) -> bool
         return false;
     }
     let size = func.insts().count();
+    merge::run(func);
     let shuffled = shuffles::run(func, register_bits);
     let order = func.reverse_postorder();
     let ranges = tidy::run(func, cx, model, &order);

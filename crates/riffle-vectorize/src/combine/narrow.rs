@@ -275,6 +275,10 @@ impl Combiner<'_> {
         let bits = match (op, held) {
             (Op::Select, None) => lane_for(least).max(self.mask_lane(args[0]).min(goal.lane)),
             (Op::Select, Some(held)) if self.mask_lane(args[0]) < held => lane_for(least).max(held.min(goal.lane)),
+            // Lanes that are already in place, as a constant, are not worth extending.
+            (Op::InsertElement, _) if self.out.func.constant(args[0]).is_some_and(|base| !base.is_undefined()) => {
+                return None;
+            }
             (Op::InsertElement, _) if self.out.is_free(sources[0].value) => self.width(least, &sources[1..], goal),
             (Op::Select | Op::InsertElement, _) | (_, None) => self.width(least, &sources, goal),
             // A shuffle may drop lanes, which are then not worth truncating.

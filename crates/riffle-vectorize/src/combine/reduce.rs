@@ -4,6 +4,7 @@
 use riffle_ir::Sign::{self, Signed, Unsigned};
 use riffle_ir::analysis::ranges::Range;
 use riffle_ir::{Flags, Op, Reduction, Type, Value, mask};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::narrow::{bits_needed, common_sign};
@@ -53,9 +54,45 @@ impl Combiner<'_> {
     /// The terms of a reduction's operand; `None` if they are best added as they are.
     fn terms_to_split(&mut self, source: Value) -> Option<Sum> {
         let mut sum = self.flatten(source, self.demands[source].uses == 1);
-        let has_runs = self.find_runs(&mut sum);
-        let is_narrow = |term: &Term| self.lane(term.number) < term.number.range.bits() || self.byte_factors(*term).is_some();
+        let has_runs = self.find_wholes(&mut sum);
+        let is_narrow =
+            |term: &Term| self.lane(term.number) < term.number.range.bits() || self.byte_factors(*term).is_some();
         (has_runs || sum.terms.iter().any(is_narrow)).then_some(sum)
+    }
+
+    /// Replaces each set of terms that share out all the lanes of one vector by that vector.
+    fn find_wholes(&mut self, sum: &mut Sum) -> bool {
+        let func = &*self.out.func;
+        let mut shares = FxHashMap::<_, SmallVec<[usize; 4]>>::default();
+        for (index, term) in sum.terms.iter().enumerate() {
+            if let Some((source, ..)) = func.shuffle(term.number.value) {
+                shares.entry((source, term.is_negative)).or_default().push(index);
+            }
+        }
+        let count = sum.terms.len();
+        for ((source, _), members) in shares.into_iter().filter(|(_, members)| members.len() > 1) {
+            let numbers: SmallVec<[Number; 4]> = members.iter().map(|&index| sum.terms[index].number).collect();
+            let all: mask::Lanes = numbers
+                .iter()
+                .filter_map(|part| func.shuffle(part.value))
+                .flat_map(|(.., lanes)| lanes.iter().copied())
+                .collect();
+            let range = numbers.iter().fold(numbers[0].range, |range, number| range.union(&number.range));
+            let ty = func.ty(source);
+            let is_whole = mask::is_permutation(&all, ty.lanes() as usize) && !all.contains(&mask::POISON);
+            if is_whole && members.len().is_power_of_two() && common_sign(&numbers, ty.lane_bits()).is_some() {
+                members.iter().for_each(|&index| sum.terms[index].run = 0);
+                let whole = &mut sum.terms[members[0]];
+                *whole = Term {
+                    number: Number { value: source, range },
+                    original: None,
+                    run: members.len() as u32,
+                    ..*whole
+                };
+            }
+        }
+        sum.terms.retain(|term| term.run > 0);
+        sum.terms.len() < count
     }
 
     /// An add reduction whose result needs `least` bits.
@@ -64,12 +101,18 @@ impl Combiner<'_> {
         let (lanes, register) = (self.out.func.ty(source).lanes(), self.model.vector_bits());
         let sum = self.terms_to_split(source)?;
         let x = self.number(source);
-        let is_small = sum.terms.iter().map(|term| self.held(term.number).unwrap_or(8) * lanes * term.run).sum::<u32>() <= register;
-        let is_dot = |term: &Term| self.byte_factors(*term).is_some() || !is_small && self.lane(term.number) == 8 && lanes >= 16;
+        let is_small = sum.terms.iter().map(|term| self.held(term.number).unwrap_or(8) * lanes * term.run).sum::<u32>()
+            <= register;
+        let is_dot =
+            |term: &Term| self.byte_factors(*term).is_some() || !is_small && self.lane(term.number) == 8 && lanes >= 16;
         let uses_dot = range.bits() >= 32 && self.has_dot() && lanes >= 2 * DOT_RUN && sum.terms.iter().any(is_dot);
         let widest = sum.terms.iter().filter_map(|term| self.held(term.number)).max().unwrap_or(8);
         let bits = lane_for(least).max(if uses_dot { 32 } else { widest });
-        let vector = if !lanes.is_power_of_two() || is_small && !uses_dot {
+        let vector = if let ([term], 0, true) = (&sum.terms[..], sum.constant, is_small && !uses_dot)
+            && !term.is_negative
+        {
+            self.at(term.number, bits)
+        } else if !lanes.is_power_of_two() || is_small && !uses_dot {
             self.at(x, bits)
         } else {
             let ty = Type::int(bits).vector((register / bits).min(if uses_dot { lanes / DOT_RUN } else { lanes }));
@@ -81,7 +124,8 @@ impl Combiner<'_> {
     pub(super) fn partial_sum(&mut self, original: Value) -> Option<Number> {
         let [start, source] = self.out.func.matches(original, Op::PartialAdd)?;
         let (ty, lanes) = (self.out.func.ty(original), self.out.func.ty(source).lanes());
-        if self.out.func.ty(source).lane() != ty.lane() || !lanes.is_power_of_two() || !lanes.is_multiple_of(ty.lanes()) {
+        if self.out.func.ty(source).lane() != ty.lane() || !lanes.is_power_of_two() || !lanes.is_multiple_of(ty.lanes())
+        {
             return None;
         }
         let value = match self.terms_to_split(source) {
@@ -121,8 +165,13 @@ impl Combiner<'_> {
     /// The factors of a product for a dot instruction: bytes, times bytes or a difference of them, or the square of one.
     fn byte_factors(&self, term: Term) -> Option<[Value; 2]> {
         let [a, b] = self.out.func.matches(term.original?, Op::Mul).filter(|_| self.has_dot())?;
-        let fits = |[a, b]: [Value; 2]| {
-            (self.is_bytes(a) || a == b) && (self.is_bytes(b) || self.byte_difference(b).is_some())
+        // Where it takes two dot products, it pays only for whole registers.
+        let is_long = self.out.func.ty(a).with_int(8).bits() >= self.model.vector_bits();
+        let fits = |[a, b]: [Value; 2]| match [a, b].map(|factor| self.is_bytes(factor)) {
+            [true, true] => {
+                is_long || self.has_mixed_dot() || common_sign(&[a, b].map(|factor| self.number(factor)), 8).is_some()
+            }
+            [is_bytes, _] => (is_bytes && is_long || a == b) && self.byte_difference(b).is_some(),
         };
         [[a, b], [b, a]].into_iter().find(|&factors| fits(factors))
     }
@@ -197,7 +246,8 @@ impl Combiner<'_> {
         loop {
             let (ty, doubled) = (self.out.func.ty(x.value), x.range.sum(2, Unsigned, x.range.bits()));
             let has_room = lane >= bits || bits_needed(&doubled, u32::MAX) <= lane;
-            let accumulates = lane >= bits && (self.out.func[x.value].op == Op::Mul || totals.parts[usize::from(is_negative)].is_some());
+            let accumulates = lane >= bits
+                && (self.out.func[x.value].op == Op::Mul || totals.parts[usize::from(is_negative)].is_some());
             if ty.lanes() == count || ty.bits() <= self.model.vector_bits() || !has_room || accumulates {
                 break;
             }
@@ -213,7 +263,8 @@ impl Combiner<'_> {
         }
         if run > 1 {
             let sign = common_sign(&[x], lane).unwrap_or(Unsigned);
-            let value = self.out.emit(Op::PairwiseAdd(sign), Type::int(lane * run).vector(ty.lanes() / run), &[x.value]);
+            let value =
+                self.out.emit(Op::PairwiseAdd(sign), Type::int(lane * run).vector(ty.lanes() / run), &[x.value]);
             x = Number { value, range: x.range.sum(run, Unsigned, x.range.bits()) };
         }
         let wide = self.at(x, bits);

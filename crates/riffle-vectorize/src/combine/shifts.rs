@@ -79,14 +79,12 @@ impl Combiner<'_> {
             (false, true, 0) => (Op::HalvingSub, Op::Sub),
             _ => return None,
         };
-        let source = &self.out.func[shift.source];
-        let is_direct = source.args.iter().copied().eq([a, b].iter().filter_map(|term| term.original));
         let both = a.number.range.union(&b.number.range);
         let is_exact = |&sign: &Sign| {
             let (floor, ceiling) = limits(both.bits(), sign);
             let fits = |(least, most)| floor <= least && most + i128::from(sum.constant) <= ceiling;
             shift.is_modular
-                || is_direct && source.flags.contains(no_wrap_flag(sign))
+                || sum.flags.contains(no_wrap_flag(sign))
                 || a.number.range.exact(inner, sign, &b.number.range).is_some_and(fits)
         };
         let sign = shift.signs.into_iter().filter(is_exact).min_by_key(|&sign| both.bits_needed(sign))?;
@@ -115,7 +113,8 @@ impl Combiner<'_> {
         sum.constant = 0;
         self.find_runs(&mut sum);
         let read = (goal.bits + shift.count).min(rest.bits());
-        let rest = self.build_sum(sum, rest, Goal { bits: read, lane: goal.lane.max(lane_for(bits_needed(&rest, read))) });
+        let rest =
+            self.build_sum(sum, rest, Goal { bits: read, lane: goal.lane.max(lane_for(bits_needed(&rest, read))) });
         Some(self.shift_right_by(rest, shift.count, sign, true, goal))
     }
 

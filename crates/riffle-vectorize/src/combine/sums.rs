@@ -28,20 +28,26 @@ pub(super) struct Sum {
     pub terms: SmallVec<[Term; 4]>,
     /// Modulo the width of the lanes.
     pub constant: u64,
+    /// `NSW` or `NUW` if the terms and the constant, read with that sign, add up without overflow.
+    pub flags: Flags,
 }
 
 impl Combiner<'_> {
     /// The terms of an original, in the order of the source. Anything but a sum is its own one term.
     pub(super) fn flatten(&self, root: Value, opens_root: bool) -> Sum {
         let func = &*self.out.func;
-        let mut sum = Sum { terms: SmallVec::new(), constant: 0 };
+        let mut sum = Sum { terms: SmallVec::new(), constant: 0, flags: Flags::NSW | Flags::NUW };
         let mut pending = SmallVec::<[_; 8]>::from_slice(&[(root, false)]);
         while let Some((value, is_negative)) = pending.pop() {
             let inst = &func[value];
             let opens = if value == root { opens_root } else { self.demands[value].is_absorbed };
             if opens && matches!(inst.op, Op::Add | Op::Sub) {
+                sum.flags &= inst.flags;
                 pending.extend([(inst.args[1], is_negative != (inst.op == Op::Sub)), (inst.args[0], is_negative)]);
             } else if let Some(constant) = func.bits(value).map(|bits| bits as u64) {
+                if is_negative || sum.constant != 0 {
+                    sum.flags = Flags::empty();
+                }
                 sum.constant = sum.constant.wrapping_add(if is_negative { constant.wrapping_neg() } else { constant });
             } else {
                 sum.terms.push(Term { number: self.number(value), is_negative, original: Some(value), run: 1 });
@@ -68,7 +74,9 @@ impl Combiner<'_> {
             index += 1;
             let Some((source, run, 0)) = self.field(first) else { continue };
             let member = |field: usize| {
-                let is_field = |term: &Term| term.is_negative == first.is_negative && self.field(*term) == Some((source, run, field));
+                let is_field = |term: &Term| {
+                    term.is_negative == first.is_negative && self.field(*term) == Some((source, run, field))
+                };
                 sum.terms.iter().position(is_field)
             };
             let Some(mut members) = (0..run).map(member).collect::<Option<SmallVec<[usize; 4]>>>() else { continue };
@@ -91,11 +99,18 @@ impl Combiner<'_> {
 
     /// If a term is one field of records: the vectors and the lane where they start, their length and the field.
     fn field(&self, term: Term) -> Option<((Value, Value, usize), usize, usize)> {
-        let (a, b, lanes) = self.out.func.shuffle(term.number.value).filter(|_| term.run == 1 && self.lane(term.number) > 1)?;
-        let run = usize::try_from(lanes.get(1)? - lanes[0]).ok().filter(|run| (2..=MAX_RUN).contains(run) && run.is_power_of_two())?;
+        let (a, b, lanes) =
+            self.out.func.shuffle(term.number.value).filter(|_| term.run == 1 && self.lane(term.number) > 1)?;
+        let run = usize::try_from(lanes.get(1)? - lanes[0])
+            .ok()
+            .filter(|run| (2..=MAX_RUN).contains(run) && run.is_power_of_two())?;
         let first = mask::strided_start(lanes, run).filter(|_| !lanes.contains(&mask::POISON))?;
         let start = first - first % run;
-        (start + lanes.len() * run <= 2 * self.out.func.ty(a).lanes() as usize).then_some(((a, b, start), run, first % run))
+        (start + lanes.len() * run <= 2 * self.out.func.ty(a).lanes() as usize).then_some((
+            (a, b, start),
+            run,
+            first % run,
+        ))
     }
 
     /// Builds a sum of at least one term, whose range is known.
@@ -163,6 +178,11 @@ impl Combiner<'_> {
         let [x, y] = if a.is_negative && !b.is_negative { [b.number, a.number] } else { [a.number, b.number] };
         let range = x.range.binary(op, Flags::empty(), &y.range);
         let bits = self.width(bits_needed(&range, goal.bits), &[x, y], goal).min(goal.lane);
-        Term { number: self.apply(op, bits, &[x, y], range), is_negative: a.is_negative && b.is_negative, original: None, run: 1 }
+        Term {
+            number: self.apply(op, bits, &[x, y], range),
+            is_negative: a.is_negative && b.is_negative,
+            original: None,
+            run: 1,
+        }
     }
 }

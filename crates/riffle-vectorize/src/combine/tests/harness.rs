@@ -9,6 +9,7 @@
 //! | `u8`, `s16`, `to8` | wrap to that type and extend again; truncate, or extend a comparison |
 //! | `dup`, `swap`, `over` | as in Forth |
 //! | `sum`, `all.or`, `partial` | reductions |
+//! | `half.1` | the upper half of a vector of twice the lanes |
 //!
 //! All that is left on the stack is a result.
 
@@ -17,8 +18,8 @@ use std::sync::Arc;
 use riffle_interp::{Datum, Machine, Options};
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::{
-    Align, Builder, Constant, Context, CostModel, Flags, Function, Global, GlobalKind, IntPredicate, Op, Price, Reduction,
-    Signature, Type, Value, mask, verify,
+    Align, Builder, Constant, Context, CostModel, Flags, Function, Global, GlobalKind, IntPredicate, Op, Price,
+    Reduction, Signature, Type, Value, mask, verify,
 };
 
 use crate::combine;
@@ -85,7 +86,8 @@ impl Parser<'_> {
     }
 
     fn input(&mut self, word: &str, kind: &str) -> Value {
-        let numbers: Vec<usize> = kind[1..].trim_end_matches('*').split(['/', '.']).map(|n| n.parse().unwrap()).collect();
+        let numbers: Vec<usize> =
+            kind[1..].trim_end_matches('*').split(['/', '.']).map(|n| n.parse().unwrap()).collect();
         let (lane, run) = (Type::int(numbers[0] as u32), numbers.get(1).copied().unwrap_or(1));
         let ty = if kind.ends_with('*') { lane } else { lane.vector(self.ty.lanes() * run as u32) };
         let name = word.split('.').next().unwrap();
@@ -102,7 +104,9 @@ impl Parser<'_> {
 
     fn word(&mut self, word: &str) -> Option<Value> {
         let sized = |prefix| word.strip_prefix(prefix).and_then(|bits| bits.parse::<u32>().ok());
-        if let Some(ty) = sized("w").map(|bits| self.ty.with_int(bits)).or(sized("x").map(|lanes| self.ty.vector(lanes))) {
+        if let Some(ty) =
+            sized("w").map(|bits| self.ty.with_int(bits)).or(sized("x").map(|lanes| self.ty.vector(lanes)))
+        {
             self.ty = ty;
             return None;
         }
@@ -119,7 +123,11 @@ impl Parser<'_> {
         let top = self.pop();
         if let Some((bits, sign)) = sized("u").or(sized("to")).zip(Some(Unsigned)).or(sized("s").zip(Some(Signed))) {
             let narrow = self.b.resize(top, bits, sign);
-            return Some(if word.starts_with("to") { narrow } else { self.b.resize(narrow, self.ty.lane_bits(), sign) });
+            return Some(if word.starts_with("to") {
+                narrow
+            } else {
+                self.b.resize(narrow, self.ty.lane_bits(), sign)
+            });
         }
         let (name, suffix) = word.split_once('.').unwrap_or((word, ""));
         Some(match name {
@@ -128,6 +136,10 @@ impl Parser<'_> {
                 self.stack.extend(if name == "over" { vec![below, top] } else { vec![top] });
                 below
             }
+            "half" => self.b.permute(
+                top,
+                &mask::sequence(suffix.parse::<usize>().ok()? * self.ty.lanes() as usize, self.ty.lanes() as usize),
+            ),
             "abs" => self.b.unary(Op::Abs, top),
             "sum" => self.b.push(Op::Reduce(Reduction::Add), self.ty.lane(), &[top]),
             "all" => self.b.push(Op::Reduce(Reduction::of(operation(suffix))?), self.ty.lane(), &[top]),
@@ -166,7 +178,12 @@ impl<'a> Case<'a> {
         let symbol = cx.declare(Global::new("f", GlobalKind::Function { signature: signature.clone(), defined: true }));
         let mut source = Function::new(symbol, signature);
         let (out, entry) = (source.params[0], source.entry());
-        let mut parser = Parser { b: Builder::new(&mut source, entry), ty: Type::I32.vector(16), stack: Vec::new(), inputs: Vec::new() };
+        let mut parser = Parser {
+            b: Builder::new(&mut source, entry),
+            ty: Type::I32.vector(16),
+            stack: Vec::new(),
+            inputs: Vec::new(),
+        };
         for word in text.split_whitespace() {
             let value = parser.word(word);
             parser.stack.extend(value);
@@ -224,7 +241,11 @@ impl<'a> Case<'a> {
         for func in &self.versions[1..=runs] {
             let actual = run(func);
             let refines = actual.as_ref().is_ok_and(|actual| {
-                actual.iter().zip(&expected).zip(&self.results).all(|((a, b), &(ty, _))| a.refines(b, ty, &self.cx.types))
+                actual
+                    .iter()
+                    .zip(&expected)
+                    .zip(&self.results)
+                    .all(|((a, b), &(ty, _))| a.refines(b, ty, &self.cx.types))
             });
             let code = || riffle_text::print_function(func, &self.cx);
             assert!(refines, "{}\n{}\nfor {inputs:?}\ngives {actual:?}\nnot {expected:?}", self.text, code());
@@ -236,12 +257,16 @@ impl<'a> Case<'a> {
         for round in 0..rounds {
             let shared = edge(random, 64);
             let mut input = |ty: Type| {
-                let uniform = [1 << (ty.lane_bits() - 1), -1, (1 << (ty.lane_bits() - 1)) - 1, shared][random.usize(..4)];
-                Datum::of(ty, (0..ty.lanes()).map(|_| match random.u8(..3) {
-                    _ if round == 1 => uniform,
-                    0 => random.i64(..).into(),
-                    _ => edge(random, ty.lane_bits()),
-                }))
+                let uniform =
+                    [1 << (ty.lane_bits() - 1), -1, (1 << (ty.lane_bits() - 1)) - 1, shared][random.usize(..4)];
+                Datum::of(
+                    ty,
+                    (0..ty.lanes()).map(|_| match random.u8(..3) {
+                        _ if round == 1 => uniform,
+                        0 => random.i64(..).into(),
+                        _ => edge(random, ty.lane_bits()),
+                    }),
+                )
             };
             self.check(&self.inputs().into_iter().map(&mut input).collect::<Vec<_>>(), 2);
         }

@@ -40,12 +40,21 @@ const REWRITES: &[(&str, &str)] = &[
     ("a:s16 181 mul 128 add 8 ashr to16", "RoundingDoublingMulHigh16"),
     ("a:s16 b:s16 mul 16 lshr to16", "MulHigh(s)16"),
     ("a:u16 b:u16 mul 19 lshr to16", "MulHigh(u)16 Shr(u)16"),
-    ("a:u8 w:u8* mul 127 add b:u8 w:u8* 255 xor mul add 255 udiv to8", "Shuffle8 Mul16 Xor8 Mul16 Add16 RoundingShr(u)16 Add16 RoundingShr(u)16 Trunc8"),
+    (
+        "a:u8 w:u8* mul 127 add b:u8 w:u8* 255 xor mul add 255 udiv to8",
+        "Shuffle8 Mul16 Xor8 Mul16 Add16 RoundingShr(u)16 Add16 RoundingShr(u)16 Trunc8",
+    ),
     ("a:u8 b:u8 mul 255 udiv to8", "Mul16 Add16 Shr(u)16 Add16 Shr(u)16 Trunc8"),
     ("a:u8 10 udiv a:u8 10 urem", "MulHigh(u)8 Shr(u)8 Mul8 Sub8"),
     ("a:u8 b:u8 add c:u8 add 3 sdiv to8", "Add16 Add16 DoublingMulHigh16 Trunc8"),
-    ("a:u32 86400 urem 3600 udiv to8", "MulHigh(u)32 Shr(u)32 Mul32 Sub32 Shr(u)32 Trunc16 DoublingMulHigh16 Shr(u)16 Trunc8"),
-    ("a:u8/2.0 b:u8/2.1 add a:u8/2.1 add b:u8/2.0 add 2 add 2 lshr to8", "PairwiseAdd(u)16 PairwiseAdd(u)16 Add16 RoundingShr(u)16 Trunc8"),
+    (
+        "a:u32 86400 urem 3600 udiv to8",
+        "MulHigh(u)32 Shr(u)32 Mul32 Sub32 Shr(u)32 Trunc16 DoublingMulHigh16 Shr(u)16 Trunc8",
+    ),
+    (
+        "a:u8/2.0 b:u8/2.1 add a:u8/2.1 add b:u8/2.0 add 2 add 2 lshr to8",
+        "PairwiseAdd(u)16 PairwiseAdd(u)16 Add16 RoundingShr(u)16 Trunc8",
+    ),
     ("a:u8 b:u8 8 shl or", "Shuffle8 Shuffle8 Bitcast16"),
     ("a:s8 b:s8 mul partial", "Mul32 PartialAdd32 Reduce(Add)32"),
     ("a:s8 b:u8 z:u8* sub mul partial", "Shuffle8 Xor8 Xor8 Mul32 PartialAdd32 Mul32 PartialAdd32 Sub32 Reduce(Add)32"),
@@ -53,7 +62,15 @@ const REWRITES: &[(&str, &str)] = &[
     ("a:u8 b:u8 sub abs partial", "AbsDiff(u)8 PartialAdd32 Reduce(Add)32"),
     ("a:u16 b:u16 add partial", "PairwiseAdd(u)32 PartialAdd32 PairwiseAdd(u)32 PartialAdd32 Reduce(Add)32"),
     ("w64 a:u8 b:u8 mul partial", "Mul32 PartialAdd32 PairwiseAdd(s)64 Add64 Reduce(Add)64"),
-    ("w64 a:s32 b:s32 slt to64 partial", "ICmp(Lt(s))32 Shuffle32 Shuffle32 Add32 Shuffle32 Shuffle32 Add32 PairwiseAdd(s)64 Sub64 Reduce(Add)64"),
+    (
+        "w64 a:s32 b:s32 slt to64 partial",
+        "ICmp(Lt(s))32 Shuffle32 Shuffle32 Add32 Shuffle32 Shuffle32 Add32 PairwiseAdd(s)64 Sub64 Reduce(Add)64",
+    ),
+    ("a:u8 sum b:u8 sum add c:u8 sum add", "PartialAdd32 PartialAdd32 PartialAdd32 Reduce(Add)32"),
+    ("a:u16 x8 dup half.0 swap half.1 add sum", "PairwiseAdd(u)32 PartialAdd32 Reduce(Add)32"),
+    ("a:s32 b:s32 slt a:s32 c:s32 smin b:s32 c:s32 smin select", "Min(s)32 Min(s)32 Min(s)32"),
+    ("7 a:s32 3 sub sub 5 add", "Sub32"),
+    ("a:s32 1 add.nsw b:s32 add.nsw 1 ashr", "RoundingHalvingAdd(s)32"),
     ("a:u8 sum", "Reduce(Add)16"),
     ("a:s8 all.smax", "Reduce(Max(s))8"),
     ("a:u8 44 eq to32 lane shl all.or", "ICmp(Eq)8 Bitcast16"),
@@ -128,9 +145,22 @@ fn random_expression(random: &mut Rng, bits: u32, depth: u32) -> String {
     let (shift, sum) = (pick(random, &["lshr", "ashr"]), pick(random, &["add", "sub"]));
     let count = [1, lane - 1, lane % bits, random.u32(1..bits)][random.usize(..4)].max(1);
     let half = [0, 1u64 << (count - 1)][random.usize(..2)];
-    let (floor, ceiling) = if sign == "s" { (-1i128 << (lane - 1), (1i128 << (lane - 1)) - 1) } else { (0, (1 << lane) - 1) };
+    let (floor, ceiling) =
+        if sign == "s" { (-1i128 << (lane - 1), (1i128 << (lane - 1)) - 1) } else { (0, (1 << lane) - 1) };
     let compare = pick(random, &["eq", "ne", "slt", "ult", "sge", "uge"]);
-    match random.u8(..20) {
+    match random.u8(..22) {
+        20 => {
+            let step = |random: &mut Rng| {
+                format!("{} {}", edge(random, lane), pick(random, &["add", "sub", "swap sub", "xor", "mul", "smin"]))
+            };
+            format!("{x} {} {}", step(random), step(random))
+        }
+        21 => {
+            let third = ["".into(), format!("{} {sign}{}", operand(random), pick(random, &["min", "max"]))];
+            let third = &third[random.usize(..2)];
+            let [then, otherwise] = if random.bool() { [&x, &y] } else { [&y, &x] };
+            format!("{x} {y} {compare} {then} {third} {otherwise} {third} select")
+        }
         0..=2 => format!("{x} {y} {sum}{flag}"),
         3 => format!("{x} {y} mul{flag}"),
         4 => format!("{x} {y} {}", pick(random, &["and", "or", "xor", "smin", "smax", "umin", "umax", "usubsat"])),
@@ -141,12 +171,18 @@ fn random_expression(random: &mut Rng, bits: u32, depth: u32) -> String {
         10 => format!("{x} {} {}", edge(random, lane), pick(random, &["smin", "smax", "umin", "umax"])),
         11 => format!("{x} {y} sub{flag} {}", pick(random, &["abs", "dup mul"])),
         12 => format!("{x} {sign}{lane}"),
-        13 => format!("{x} {y} {} and {}", lane / [1, 2][random.usize(..2)] - 1, pick(random, &["shl", "lshr", "ashr"])),
+        13 => {
+            format!("{x} {y} {} and {}", lane / [1, 2][random.usize(..2)] - 1, pick(random, &["shl", "lshr", "ashr"]))
+        }
         14 => format!("{x} {y} {compare} {} {} select", operand(random), operand(random)),
         15 => format!("{x} {y} {compare} {}", pick(random, &["1 0 select", "-1 0 select", "5 300 select"])),
         16 => {
             let divisor = [3, 7, 10, 255, 3600, -3, edge(random, lane) | 1, random.i128(1..70000)][random.usize(..8)];
-            format!("{x} {} add {divisor} {}", [0, divisor / 2][random.usize(..2)], pick(random, &["udiv", "urem", "sdiv", "srem"]))
+            format!(
+                "{x} {} add {divisor} {}",
+                [0, divisor / 2][random.usize(..2)],
+                pick(random, &["udiv", "urem", "sdiv", "srem"])
+            )
         }
         17 => format!("{x} {y} {count} shl{flag} or"),
         18 => format!("{x} {y} 1 or {}", pick(random, &["udiv", "urem", "sdiv", "srem"])),
@@ -163,7 +199,23 @@ fn random_expressions_keep_their_values() {
         let bits = [16, 32, 32, 64][random.usize(..4)];
         let depth = random.u32(1..4);
         let expression = random_expression(random, bits, depth);
-        let endings = ["", "to8", "to8", "to16", "to16", "sum", "sum to8", "partial", "partial", "all.or", "all.xor", "all.and", "all.smin", "all.umax"];
+        let endings = [
+            "",
+            "to8",
+            "to8",
+            "to16",
+            "to16",
+            "sum",
+            "sum to8",
+            "sum b:u8 sum add.nsw a:s16 sum add",
+            "partial",
+            "partial",
+            "all.or",
+            "all.xor",
+            "all.and",
+            "all.smin",
+            "all.umax",
+        ];
         let lanes = [4, 8, 16, 16, 32][random.usize(..5)];
         let text = format!("x{lanes} w{bits} {expression} {}", endings[random.usize(..endings.len())]);
         Case::new(&text, &Model { dots: random.u32(..3) }).check_randomly(random, 3);

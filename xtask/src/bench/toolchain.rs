@@ -1,0 +1,134 @@
+//! Builds a kernel with one of the compilers, and links it to the program that calls it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use clap::ValueEnum;
+use riffle::tools;
+use tempfile::TempDir;
+
+use super::driver;
+use super::kernel::Kernel;
+use crate::Result;
+use crate::process::output;
+
+const GCC: &str = "aarch64-linux-gnu-gcc";
+
+/// How far clang takes the IR that Riffle gets.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Stage {
+    /// Straight from the front end
+    Raw,
+    /// Inlined and simplified, but not vectorized
+    Scalar,
+    /// Optimised and vectorized: Riffle is only the back end
+    Vector,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Compiler {
+    Riffle,
+    Clang,
+    Gcc,
+}
+
+pub struct Toolchain {
+    pub riffle: PathBuf,
+    pub cpu: String,
+    pub stage: Stage,
+    pub folder: TempDir,
+}
+
+pub fn has_gcc() -> bool {
+    output(Command::new(GCC).arg("--version")).is_ok()
+}
+
+impl Toolchain {
+    pub fn new(riffle: PathBuf, cpu: String, stage: Stage) -> Result<Toolchain> {
+        let toolchain = Toolchain { riffle, cpu, stage, folder: tempfile::tempdir()? };
+        toolchain.compile_text(driver::RUNTIME, &["-O2", "-fno-builtin"], &toolchain.runtime())?;
+        Ok(toolchain)
+    }
+
+    fn runtime(&self) -> PathBuf {
+        self.folder.path().join("runtime.o")
+    }
+
+    fn compile_text(&self, source: &str, flags: &[&str], object: &Path) -> Result {
+        tools::output(tools::clang()?.args(flags).args(["-w", "-c", "-xc", "-", "-o"]).arg(object), source.as_bytes())?;
+        Ok(())
+    }
+
+    /// The flag that tunes for the core, and keeps to NEON on one that has SVE too.
+    pub fn cpu_flag(&self) -> String {
+        format!("-mcpu={}+nosve", self.cpu)
+    }
+
+    /// Writes the IR that Riffle gets, and returns its path.
+    pub fn emit_ir(&self, kernel: &Kernel, folder: &Path) -> Result<PathBuf> {
+        let stage: &[&str] = match self.stage {
+            Stage::Raw => &["-Xclang", "-disable-llvm-passes"],
+            Stage::Scalar => &["-flto=thin"],
+            Stage::Vector => &[],
+        };
+        let mut clang = tools::clang()?;
+        clang.args([&self.cpu_flag(), "-O3", "-w", "-S", "-emit-llvm", "-o", "-", "-idirafter", "/usr/include"]);
+        let text = output(clang.args(stage).args(&kernel.flags).arg(&kernel.path))?;
+        // ThinLTO's summary is no part of the module.
+        let module: String = text.split_inclusive('\n').filter(|line| !line.starts_with('^')).collect();
+        let path = folder.join("kernel.ll");
+        fs::write(&path, module)?;
+        Ok(path)
+    }
+
+    /// The command with which Riffle turns IR into an object, on one thread.
+    pub fn riffle_command(&self, ir: &Path, object: &Path) -> Command {
+        let mut riffle = Command::new(&self.riffle);
+        match self.stage {
+            Stage::Vector => riffle.args(["llc", "-filetype=obj", &format!("-mcpu={}", self.cpu)]),
+            _ => riffle.args(["compile", "--emit", "obj", "-j", "1", "--cpu", &self.cpu]),
+        };
+        riffle.arg("-O3").arg(ir).arg("-o").arg(object);
+        riffle
+    }
+
+    /// Compiles a kernel into `folder`, and returns the object's path.
+    pub fn compile(&self, compiler: Compiler, kernel: &Kernel, folder: &Path) -> Result<PathBuf> {
+        let object = folder.join("kernel.o");
+        let mut peer = match compiler {
+            Compiler::Riffle => {
+                return output(&mut self.riffle_command(&self.emit_ir(kernel, folder)?, &object)).map(|_| object);
+            }
+            Compiler::Clang => tools::clang()?,
+            Compiler::Gcc => Command::new(GCC),
+        };
+        output(
+            peer.args([&self.cpu_flag(), "-O3", "-w", "-c"])
+                .args(&kernel.flags)
+                .arg(&kernel.path)
+                .arg("-o")
+                .arg(&object),
+        )?;
+        Ok(object)
+    }
+
+    /// Links a kernel's object to its caller, which is built once for each folder.
+    pub fn link(&self, kernel: &Kernel, object: &Path) -> Result<PathBuf> {
+        if kernel.calls.is_empty() {
+            return Err("it has no `// call:` line".into());
+        }
+        let [caller, program] = ["caller.o", "program"].map(|name| object.with_file_name(name));
+        if !caller.exists() {
+            self.compile_text(&driver::caller(kernel), &["-O0"], &caller)?;
+        }
+        output(tools::linker(&program)?.args([&caller, &self.runtime(), object]).arg("-lm"))?;
+        Ok(program)
+    }
+
+    /// Fails unless the kernel in a linked program agrees with its unoptimised source.
+    pub fn check(&self, program: &Path) -> Result {
+        tools::output(&mut tools::runner(program, Some(&self.cpu))?, &[])?;
+        Ok(())
+    }
+}
