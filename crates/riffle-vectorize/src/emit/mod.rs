@@ -113,12 +113,22 @@ impl<'a> Emitter<'a> {
         self.scalars.insert((value, iteration), scalar);
     }
 
+    /// Makes each lane that is extracted from an input an input of its own, as it is in the scalar code.
+    pub fn take_lanes_as_inputs(&mut self, vector: Value) {
+        let func = &self.body.func;
+        for &lane in func[self.body.main].insts.iter().filter(|&&value| func[value].args.first() == Some(&vector)) {
+            let input = self.scratch.argument(Argument::State(lane), func.ty(lane));
+            self.define_scalar(lane, 0, input);
+        }
+    }
+
     /// Emits every node that is free of serial recurrences.
     pub fn emit_nodes(&mut self) {
         let plan = self.plan;
         for node in plan.nodes.iter().filter(|node| self.body.role(node.lanes[0]) != Role::Serial) {
             match node.kind {
                 Kind::Scalar if self.body.role(node.lanes[0]) == Role::Previous => {}
+ Kind::Scalar if !self.body.is_loop && self.scalars.contains_key(&(node.lanes[0], 0)) => {}
                 Kind::Scalar => (0..self.width).for_each(|iteration| self.emit_scalar(node.lanes[0], iteration)),
                 Kind::Lanewise => self.emit_lanewise(node),
                 Kind::Horizontal(reduction, flags) => self.emit_horizontal(node, reduction, flags),
@@ -232,11 +242,30 @@ impl<'a> Emitter<'a> {
 
     fn induction_scalar(&mut self, induction: Value, iteration: u32) -> Value {
         let [start, step] = [0, 1].map(|index| self.invariant(self.body.func[induction].args[index]));
+        if let Some((_, first)) = self.index.filter(|_| self.steps_evenly && self.body.step(induction).is_none()) {
+            self.walk(induction, start, step, first);
+            return self.scalars[&(induction, iteration)];
+        }
         let (base, steps) = match self.index {
             Some((index, _)) if iteration == 0 => (start, index),
             _ => (self.scalar(induction, 0), self.scratch.func.int(Type::I64, iteration.into())),
         };
         advance(&mut self.builder(), base, step, steps)
+    }
+
+    /// Makes all of a step's values of an induction whose step is no constant. Every other one is a step from the
+    /// last, which an address can add for itself.
+    fn walk(&mut self, induction: Value, start: Value, step: Value, first: Value) {
+        let (ty, mut setup) = (self.body.func.ty(induction), self.setup());
+        let (start, double) = (advance(&mut setup, start, step, first), setup.binary_int(Op::Shl, step, 1));
+        let add = if ty.is_ptr() { Op::PtrAdd(1) } else { Op::Add };
+        let mut values: Lanes = [self.builder().phi(ty, &[start])].into_iter().collect();
+        for iteration in 1..=self.width as usize {
+            let (from, by) = if iteration % 2 == 0 { (iteration - 2, double) } else { (iteration - 1, step) };
+            values.push(self.builder().binary(add, values[from], by));
+        }
+        self.scratch.func[values[0]].args.push(values[self.width as usize]);
+        (0..).zip(values).for_each(|(iteration, value)| self.define_scalar(induction, iteration, value));
     }
 
     fn induction_vector(&mut self, induction: Value) -> Value {

@@ -1,7 +1,7 @@
 //! Weighs a loop's candidates. Each strategy is priced at the width that fills its narrowest registers; the best is
 //! then tried with several of those steps in one, and given a narrower loop for what is left over.
 
-use riffle_ir::{Context, CostModel, Function, Price, WeighedPlan};
+use riffle_ir::{Context, CostModel, Function, Price, Value, WeighedPlan};
 
 use super::carried::{Carried, Kind};
 use super::flatten::Flat;
@@ -17,6 +17,12 @@ const WORTH_INTERLEAVING: f32 = 0.95;
 /// A step grows by interleaving until it has about this many instructions.
 const INTERLEAVED_SIZE: u32 = 40;
 const MAX_INTERLEAVE: u32 = 4;
+/// A loop of a constant count becomes one step if all its steps together have at most this many instructions.
+const UNROLLED_SIZE: u64 = 160;
+/// About how many instructions a step spends on counting and branching.
+const LOOP_INSTRUCTIONS: f32 = 3.0;
+/// Between equal estimates, fewer instructions leave more room for what surrounds the loop.
+const TIE_BREAK: f32 = 1.0 / 256.0;
 /// The most bytes that one step takes from one base.
 const MAX_STEP_BYTES: u32 = 256;
 const MAX_WIDTH: u32 = 64;
@@ -53,8 +59,7 @@ struct Candidate {
 
 impl Candidate {
     fn cycles_per_iteration(&self) -> f32 {
-        // Between equal estimates, fewer instructions leave more room for what surrounds the loop.
-        (self.price.body.cycles() + self.price.body.instructions as f32 / 256.0) / self.stage.shape.width as f32
+        (self.price.body.cycles() + self.price.body.instructions as f32 * TIE_BREAK) / self.stage.shape.width as f32
     }
 }
 
@@ -77,7 +82,7 @@ impl Chooser<'_> {
                     .filter(|half| is_better(half, &candidate, 1.0))
                     .unwrap_or(candidate);
             }
-            if best.as_ref().is_none_or(|(best, _)| is_better(&candidate, best, 1.0)) {
+            if best.as_ref().is_none_or(|(best, _)| self.promise(&candidate) < self.promise(best)) {
                 best = Some((candidate, plan));
             }
         }
@@ -116,6 +121,30 @@ impl Chooser<'_> {
         plans
     }
 
+    /// About the cycles for an iteration once interleaving has spread the loop's own instructions and hidden its latency.
+    fn promise(&self, candidate: &Candidate) -> f32 {
+        let (cost, width) = (candidate.price.body, candidate.stage.shape.width);
+        let factor = self.interleave_factor(candidate) as f32;
+        let own_share = (LOOP_INSTRUCTIONS / cost.instructions as f32).min(0.5);
+        let latency = if self.can_hide_latency() { cost.latency / factor } else { cost.latency };
+        let cycles = (cost.throughput * (1.0 - own_share + own_share / factor)).max(latency);
+        (cycles + cost.instructions as f32 * TIE_BREAK) / width as f32
+    }
+
+    fn can_hide_latency(&self) -> bool {
+        !self.carried.kinds.contains(&Kind::Serial)
+    }
+
+    fn interleave_factor(&self, single: &Candidate) -> u32 {
+        let (cost, width) = (single.price.body, single.stage.shape.width);
+        let for_size = INTERLEAVED_SIZE / cost.instructions.max(1);
+        let for_latency = if self.can_hide_latency() { ((cost.latency / cost.throughput).ceil() as u32).next_power_of_two() } else { 1 };
+        let steps = self.count.filter(|count| count.is_power_of_two()).map(|count| count / u64::from(width));
+        let whole = steps.filter(|steps| steps.saturating_mul(cost.instructions.into()) <= UNROLLED_SIZE);
+        let wanted = whole.map_or(for_size.max(for_latency).min(MAX_INTERLEAVE), |steps| steps as u32);
+        1 << self.hints.interleave.unwrap_or(wanted).clamp(1, (self.widest() / width).max(1)).ilog2()
+    }
+
     /// The widest step that the dependences and the trip count allow.
     fn widest(&self) -> u32 {
         let allowed = self.count.map_or(MAX_WIDTH, |count| count.clamp(1, MAX_WIDTH.into()) as u32).min(self.max_width);
@@ -147,15 +176,9 @@ impl Chooser<'_> {
 
     /// Several steps in one spread the loop's own instructions, and hide the latency of its reductions.
     fn interleave(&mut self, flat: &Flat, plan: &LoopPlan, single: Candidate) -> Candidate {
-        let (cost, width) = (single.price.body, single.stage.shape.width);
-        let for_size = INTERLEAVED_SIZE / cost.instructions.max(1);
-        let can_hide_latency = !self.carried.kinds.contains(&Kind::Serial);
-        let for_latency =
-            if can_hide_latency { ((cost.latency / cost.throughput).ceil() as u32).next_power_of_two() } else { 1 };
-        let wanted = self.hints.interleave.unwrap_or(for_size.max(for_latency).clamp(1, MAX_INTERLEAVE));
-        let mut factor = 1 << wanted.clamp(1, (self.widest() / width).max(1)).ilog2();
+        let (width, mut factor) = (single.stage.shape.width, self.interleave_factor(&single));
         while factor > 1 {
-            match self.weigh(flat, plan, width * factor, factor) {
+            match self.weigh(flat, plan, width * factor, factor.min(MAX_INTERLEAVE)) {
                 Some(wider) if self.hints.interleave.is_some() || is_better(&wider, &single, WORTH_INTERLEAVING) => {
                     return wider;
                 }
@@ -175,14 +198,16 @@ impl Chooser<'_> {
         scalar_cycles: f32,
     ) -> Option<Stage> {
         let main_width = main.stage.shape.width;
-        let width = if main_width >= 32 { 8 } else { 4.min(single_width).min(main_width / 2) };
-        let leaves_some =
-            self.count.is_none_or(|count| main.stage.reads_ahead || count % u64::from(main_width) >= width.into());
-        let gains = width as f32 * scalar_cycles * WORTHWHILE
-            > main.price.body.cycles() * single_width as f32 / main_width as f32 * 0.5;
-        let overlaps = self.can_repeat;
-        (width >= 2 && leaves_some && gains && self.hints.width.is_none())
-            .then(|| self.build(flat, plan, Shape { width, accumulators: 1, overlaps }))
+        // Packed code gains even on one iteration, and then nothing is left for the scalar loop.
+        let least = if plan.plan.is_packed() && single_width == 1 { 1 } else { 2 };
+        let width = if least == 1 { 1 } else if main_width >= 32 { 8 } else { 4.min(single_width).min(main_width / 2) };
+        let leaves_some = self.count.is_none_or(|count| main.stage.reads_ahead || count % u64::from(main_width) >= width.into());
+        // A narrower step takes at least half the time of one that fills its registers.
+        let step_cycles = main.price.body.cycles() * single_width as f32 / main_width as f32 * 0.5;
+        let gains = width as f32 * scalar_cycles * WORTHWHILE > step_cycles;
+        let shape = Shape { width, accumulators: 1, overlaps: self.can_repeat && width > 1 };
+        let is_wanted = (least..main_width).contains(&width) && leaves_some && gains && self.hints.width.is_none();
+        is_wanted.then(|| self.build(flat, plan, shape))
     }
 }
 
@@ -208,24 +233,33 @@ fn widest_record(flat: &Flat) -> usize {
     bases.into_iter().map(fields).fold(stored, usize::max)
 }
 
-/// The fewest iterations that fill whole registers with what the plan takes from each base in one.
+/// The fewest iterations that fill whole registers with each of the plan's results and with what it loads together.
 fn natural_width(flat: &Flat, plan: &LoopPlan) -> u32 {
     let body = &flat.body;
-    let moving =
-        plan.plan.loads.iter().chain(&body.stores).filter(|&&access| body.step(body.place(access).0) != Some(0));
-    let mut streams: Vec<(_, u32, u32)> = Vec::new();
+    let moving = plan.plan.loads.iter().chain(&body.stores).filter(|&&access| body.step(body.place(access).0) != Some(0));
+    let mut records: Vec<((Value, bool), Record)> = Vec::new();
     for &access in moving {
         let (key, size) = ((body.place(access).0, body.is_load(access)), body.moved(access).bytes());
-        match streams.iter_mut().find(|stream| stream.0 == key) {
-            Some((_, narrowest, total)) => (*narrowest, *total) = (size.min(*narrowest), *total + size),
-            None => streams.push((key, size, size)),
+        let step = body.step(key.0).map_or(u32::MAX, |step| step.unsigned_abs().min(u32::MAX.into()) as u32);
+        match records.iter_mut().find(|record| record.0 == key) {
+            Some((_, record)) => *record = Record { field: size.min(record.field), bytes: (record.bytes + size).min(step) },
+            None => records.push((key, Record { field: size, bytes: size.min(step) })),
         }
     }
-    let record = |&((base, _), _, total): &((_, bool), u32, u32)| {
-        body.step(base).map_or(total, |step| total.min(step.unsigned_abs() as u32).max(1))
-    };
-    let unit = |stream: &(_, u32, u32)| if plan.plan.is_packed() { record(stream) } else { stream.1 };
-    let filling = streams.iter().map(|stream| 16 >> unit(stream).trailing_zeros().min(4)).max().unwrap_or(4);
-    let fitting = streams.iter().map(|stream| (MAX_STEP_BYTES / record(stream)).max(1)).min().unwrap_or(MAX_WIDTH);
+    let is_packed = plan.plan.is_packed();
+    // Beside packed lanes, a lone field is repeated rather than packed.
+    let counts = |((_, is_load), record): &&((Value, bool), Record)| !is_packed || !is_load || record.bytes > record.field;
+    let units = records.iter().filter(counts).map(|(_, record)| if is_packed { record.bytes } else { record.field });
+    let terms = plan.terms.iter().flatten().map(|&terms| &plan.plan.demands[terms].lanes).filter(|_| is_packed);
+    let units = units.chain(terms.map(|lanes| lanes.len() as u32 * body.func.ty(lanes[0]).bytes()));
+    let filling = units.map(|bytes| 16 >> bytes.trailing_zeros().min(4)).max().unwrap_or(4);
+    let fitting = records.iter().map(|(_, record)| (MAX_STEP_BYTES / record.bytes).max(1)).min().unwrap_or(MAX_WIDTH);
     filling.min(1 << fitting.ilog2())
+}
+
+/// What one iteration loads from one base, or stores to it.
+struct Record {
+    /// The size of its narrowest field, and of all of them.
+    field: u32,
+    bytes: u32,
 }

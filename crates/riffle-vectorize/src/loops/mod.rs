@@ -175,17 +175,25 @@ impl LoopVectorizer<'_> {
         let break_even =
             if hints.forced { 0 } else { (check_cycles / (choice.scalar_cycles - choice.vector_cycles)) as u32 };
         let preheader = loops.ensure_preheader(func, id).ok_or(Missed::Shape)?;
-        let mut skeleton = Skeleton::open(func, &flat, preheader, header, latch);
-        let passes = skeleton
+        let is_nested = loops[id].parent.is_some() && !dependences.checks.is_empty();
+ let mut skeleton = Skeleton::open(func, &flat, preheader, header, latch);
+ let passes = skeleton
             .build_passes(&exits.counted, &mut self.aliases.affine)
             .expect("a loop without early exits has a counted one");
         // An iteration that leaves in its middle may not reach the load that vouches for a gap.
         let spare = i128::from(reads_ahead && exits.from_latch_alone.is_none());
         let count = skeleton.adjust(passes, i128::from(ending.is_some()) - spare);
         let most = (!carried.selections.is_empty()).then_some(selection::MAX_ITERATIONS);
-        skeleton.go_scalar_unless_between(count, narrowest.max(break_even), most);
+        let least = narrowest.max(break_even);
+        let mut too_few = (least > 1 || ending.is_none()).then(|| skeleton.is_below(count, least));
+        // A loop that is entered over and over makes one test of them all, which is predicted if any always holds.
+        if !is_nested {
+            skeleton.go_scalar_on_any(too_few.take().as_slice());
+        }
         skeleton.build_inputs();
-        skeleton.go_scalar_on_hazard(&dependences.checks, widest, count);
+        let mut reasons = skeleton.hazards(&dependences.checks, widest, count, most);
+        reasons.extend(too_few);
+        skeleton.go_scalar_on_any(&reasons);
         skeleton.run_stages(&choice.stages, count, ending.as_ref());
         skeleton.close();
         if !self.options.remarks {
@@ -316,7 +324,8 @@ impl LoopVectorizer<'_> {
         let start = skeleton.start.clone();
         let passes = skeleton.build_passes(&exits.counted, &mut self.aliases.affine);
         // With more passes than a step has, both the first granule and the start of the second are really reached.
-        passes.into_iter().for_each(|passes| skeleton.go_scalar_unless_between(passes, 2 * width, None));
+        let too_few = passes.map(|passes| skeleton.is_below(passes, 2 * width));
+ skeleton.go_scalar_on_any(too_few.as_slice());
         skeleton.build_inputs();
         let limit = passes.map_or(start[0], |passes| skeleton.adjust(passes, -1));
         let opening = skeleton.splice(&search.opening, &start, limit);

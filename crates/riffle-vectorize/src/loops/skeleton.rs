@@ -133,33 +133,34 @@ impl<'a> Skeleton<'a> {
         self.to_scalar.push((self.b.block, state));
     }
 
-    pub fn go_scalar_unless_between(&mut self, count: Value, least: u32, most: Option<i128>) {
-        let start = self.start.clone();
-        let too_few = self.folded_int(Op::ICmp(BELOW), count, least.into());
-        self.go_scalar_if(too_few, &start);
-        if let Some(most) = most {
-            let too_many = self.folded_int(Op::ICmp(IntPredicate::Gt(Sign::Unsigned)), count, most);
-            self.go_scalar_if(too_many, &start);
-        }
+    pub fn is_below(&mut self, count: Value, least: u32) -> Value {
+        self.folded_int(Op::ICmp(BELOW), count, least.into())
     }
 
-    /// Runs the scalar loop alone if an index wraps, or if steps of `width` would reorder accesses to one place.
-    pub fn go_scalar_on_hazard(&mut self, checks: &[Check], width: u32, count: Value) {
-        let (flat, start) = (self.flat, self.start.clone());
-        let mut indices = Vec::new();
+    /// The reasons, other than too few iterations, for which steps of `width` would be wrong.
+    pub fn hazards(&mut self, checks: &[Check], width: u32, count: Value, most: Option<i128>) -> Lanes {
+        let (flat, mut indices) = (self.flat, Vec::new());
+        let too_many = most.map(|most| self.folded_int(Op::ICmp(IntPredicate::Gt(Sign::Unsigned)), count, most));
+        let mut hazards: Lanes = too_many.into_iter().collect();
         for index in flat.starts.iter().flat_map(|(_, start)| start.indices()) {
             if !indices.contains(&index) {
                 indices.push(index);
-                let wraps = index.build_wraps(&mut self.b, count);
-                self.go_scalar_if(wraps, &start);
+                hazards.push(index.build_wraps(&mut self.b, count));
             }
         }
         for check in checks {
             let inputs = &mut self.inputs;
-            let conflict =
-                check.build(&mut self.b, &flat.body, &mut |b, input| Self::input(b, flat, inputs, input), width, count);
-            let conflict = self.b.unary(Op::Freeze, conflict);
-            self.go_scalar_if(conflict, &start);
+            let conflict = check.build(&mut self.b, &flat.body, &mut |b, input| Self::input(b, flat, inputs, input), width, count);
+            hazards.push(self.b.unary(Op::Freeze, conflict));
+        }
+        hazards
+    }
+
+    /// Runs the scalar loop alone if any of these holds.
+    pub fn go_scalar_on_any(&mut self, reasons: &[Value]) {
+        let possible: Lanes = reasons.iter().copied().filter(|&reason| self.b.func.bits(reason) != Some(0)).collect();
+        if let Some(any) = possible.into_iter().reduce(|a, b| self.b.binary(Op::Or, a, b)) {
+            self.go_scalar_if(any, &self.start.clone());
         }
     }
 
@@ -181,8 +182,7 @@ impl<'a> Skeleton<'a> {
         for (position, stage) in stages.iter().enumerate() {
             let width = i128::from(stage.shape.width);
             if let Some((join, skipped)) = skipping.take() {
-                if !stage.shape.overlaps {
-                    let left = self.folded(Op::Sub, Type::I64, count, state[0]);
+                if !stage.shape.overlaps && (width > 1 || done.is_none()) { let left = self.folded(Op::Sub, Type::I64, count, state[0]);
                     let too_few = self.folded_int(Op::ICmp(BELOW), left, width);
                     self.go_scalar_if(too_few, &state);
                 }
@@ -197,11 +197,7 @@ impl<'a> Skeleton<'a> {
                 let (join, too_few) = (self.b.func.add_block(), self.folded_int(Op::ICmp(BELOW), count, width));
                 skipping = Some((join, self.leave_if(too_few, join)));
             }
-            let limit = if stage.shape.overlaps {
-                self.folded_int(Op::Add, count, -width)
-            } else {
-                self.folded_int(Op::And, count, -width)
-            };
+            let limit = if width == 1 { count } else { self.folded_int(if stage.shape.overlaps { Op::Add } else { Op::And }, count, -width) };
             let is_one_step = position == 0 && self.b.func.bits(limit) == Some(width as u128);
             let carries = self.splice(&stage.scratch, &state, limit);
             if is_one_step && let [vector_loop] = self.b.func[self.b.block].preds[..] {

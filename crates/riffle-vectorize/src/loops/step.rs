@@ -19,7 +19,7 @@ pub(super) struct LoopPlan {
     pub strategy: Strategy,
     pub stores: Vec<(Lanes, DemandId)>,
     /// The terms of each reduction, by kind.
-    terms: Vec<SmallVec<[DemandId; 2]>>,
+    pub terms: Vec<SmallVec<[DemandId; 2]>>,
 }
 
 impl LoopPlan {

@@ -28,6 +28,15 @@ enum Recipe {
     Narrowed(i128),
 }
 
+/// For a comparison that only tests the sign, how the sign bit alone compares with zero.
+fn sign_test(predicate: IntPredicate, constant: Option<i128>) -> Option<IntPredicate> {
+    match (predicate, constant?) {
+        (IntPredicate::Gt(Sign::Signed), -1) | (IntPredicate::Ge(Sign::Signed), 0) => Some(IntPredicate::Eq),
+        (IntPredicate::Lt(Sign::Signed), 0) | (IntPredicate::Le(Sign::Signed), -1) => Some(IntPredicate::Ne),
+        _ => None,
+    }
+}
+
 impl Planner<'_> {
     pub(super) fn conform(&mut self, demand: DemandId, lanes: &mut Lanes) {
         let body = &*self.body;
@@ -99,10 +108,8 @@ impl Planner<'_> {
             }
             (Op::FMul, Op::FMulAdd | Op::Fma) => Recipe::FusedProduct(arg(0), arg(1)),
             (Op::ICmp(own), Op::ICmp(wanted)) if func.ty(arg(0)) == func.ty(func[model].args[0]) => {
-                match (own, wanted, constant) {
-                    _ if own.swapped() == wanted => Recipe::Swapped,
-                    (IntPredicate::Gt(Sign::Signed), IntPredicate::Eq, Some(-1)) => Recipe::SignTest(arg(0)),
-                    (IntPredicate::Lt(Sign::Signed), IntPredicate::Ne, Some(0)) => Recipe::SignTest(arg(0)),
+                match own { _ if own.swapped() == wanted => Recipe::Swapped,
+                    _ if sign_test(own, constant) == Some(wanted) => Recipe::SignTest(arg(0)),
                     _ => return None,
                 }
             }
@@ -123,6 +130,16 @@ impl Planner<'_> {
             (_, Op::And) => Recipe::WithConstant(lane, -1),
             _ => return None,
         }))
+    }
+
+    /// The opposite of a comparison, if that can be like `model` and the comparison itself cannot.
+    pub(super) fn inverted_like(&mut self, test: Value, model: Value) -> Option<Value> {
+        let inst = &self.body.func[test];
+        let (Op::ICmp(own), Op::ICmp(wanted)) = (inst.op, self.body.func[model].op) else { return None };
+        let (inverse, args) = (own.inverse(), inst.args.clone());
+        let constant = self.body.func.signed(args[1]).map(i128::from);
+        let fits = [inverse, inverse.swapped()].contains(&wanted) || sign_test(inverse, constant) == Some(wanted);
+        fits.then(|| self.body.make_variant(Op::ICmp(inverse), Type::I1, &args, Flags::empty()))
     }
 
     fn follow(&mut self, recipe: Recipe, lane: Value, model: Value) -> Value {

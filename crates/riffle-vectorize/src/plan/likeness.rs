@@ -61,12 +61,20 @@ fn score_within(body: &Body, a: Value, b: Value, depth: u32) -> u32 {
 
 impl Planner<'_> {
     /// The operands of like operations by position, commuted so that each position packs best.
-    pub(super) fn match_operands(&self, lanes: &[Value]) -> SmallVec<[Lanes; 3]> {
+    pub(super) fn match_operands(&mut self, lanes: &[Value]) -> SmallVec<[Lanes; 3]> {
         let body = &*self.body;
         let first = &body.func[lanes[0]];
         let mut operands: SmallVec<[Lanes; 3]> = (0..first.args.len())
             .map(|index| lanes.iter().map(|&lane| body.func[lane].args[index]).collect())
             .collect();
+        let is_scalar = !first.ty.is_vector();
+ if let ([tests, then, otherwise], Op::Select) = (&mut operands[..], first.op) { for lane in (1..lanes.len()).filter(|_| is_scalar) {
+                if let Some(inverted) = self.inverted_like(tests[lane], tests[0]) {
+                    (tests[lane], then[lane], otherwise[lane]) = (inverted, otherwise[lane], then[lane]);
+                }
+            }
+            return operands;
+        }
         let ([left, right, ..], true) = (&mut operands[..], first.op.is_commutative()) else { return operands };
         let is_sum = matches!(first.op, Op::Add | Op::FAdd);
         for lane in 0..lanes.len() {

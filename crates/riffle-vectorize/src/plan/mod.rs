@@ -164,12 +164,6 @@ impl<'a> Planner<'a> {
         id
     }
 
-    /// Asks for a comparison as a scalar, with its two operands computed in one vector.
-    pub fn demand_compared(&mut self, comparison: Value) {
-        self.demand(smallvec![comparison], Need::Scalar);
-        self.demand(self.body.func[comparison].args.iter().copied().collect(), Need::AnyOrder);
-    }
-
     /// Whether emission makes a value without a node.
     fn is_leaf(&self, value: Value) -> bool {
         match self.body.func[value].op {

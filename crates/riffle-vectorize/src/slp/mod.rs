@@ -2,28 +2,28 @@
 //! plans it, and replaces that code if the target prices the vector form lower. A group that fails is tried seed by
 //! seed, and a run of stores that fails in halves.
 
+mod candidate;
 mod region;
+mod replace;
 mod seeds;
 mod window;
 
+use candidate::{Candidate, RegionPlan};
 use region::Region;
 use riffle_ir::analysis::alias::Aliases;
 use riffle_ir::analysis::{Dominators, Loops, Uses};
-use riffle_ir::{Context, CostModel, Flags, Function, Op, Price, Remark, Value, WeighedPlan};
+use riffle_ir::{Context, CostModel, Flags, Function, Remark, WeighedPlan};
 use seeds::Seed;
-use smallvec::smallvec;
 use window::{Positions, Window};
 
 use crate::Options;
-use crate::body::{Body, Lanes};
-use crate::emit::{Argument, Emitter, Scratch, store_runs};
-use crate::plan::{DemandId, Kind, Need, Plan, Planner, Strategy};
+use crate::plan::Strategy;
 
 const PASS: &str = "slp-vectorizer";
 /// How many times its own size a block may be looked over.
 const FUEL_PER_INST: usize = 6;
-/// Neighbouring code overlaps most of a critical path, but not all.
-const LATENCY_WEIGHT: f32 = 0.1;
+/// The fewest cycles that vector code must save if it needs an overlap test.
+const LEAST_CHECKED_GAIN: f32 = 6.0;
 /// One unit of `Options::slp_threshold`: about the cycles of one simple instruction.
 const THRESHOLD_UNIT: f32 = 0.25;
 
@@ -107,50 +107,46 @@ struct BlockVectorizer<'a> {
     fuel: usize,
 }
 
-/// A plan, and which of its demands serves what.
-struct RegionPlan {
-    plan: Plan,
-    stores: Vec<(Lanes, DemandId)>,
-    /// Each output, and for a built vector the demand for its lanes.
-    outputs: Vec<(Value, Option<DemandId>)>,
-}
-
 impl BlockVectorizer<'_> {
     fn try_group(&mut self, group: &[Seed]) -> bool {
         let Some(mut region) = region::gather(&self.window, self.cx, self.aliases, group, &mut self.fuel) else {
-            self.remark(group, false, Vec::new(), || {
-                "it cannot move past the accesses among it: add `restrict`".into()
-            });
+            self.remark(group, false, Vec::new(), || "it cannot move past the accesses among it: add `restrict`".into());
             return false;
         };
-        let packed = self.plan(&mut region, group, Strategy::Packed);
-        let alternating = packed
-            .as_ref()
-            .filter(|packed| packed.plan.could_alternate)
-            .and_then(|_| self.plan(&mut region, group, Strategy::Alternating));
-        let may_gain =
-            |plan: &RegionPlan| self.options.slp_threshold < 0 || least_size(&region.body, plan) < region.removed.len();
+        let (func, size) = (&*self.window.func, region.removed.len());
+        let mut plan = |strategy| RegionPlan::new(func, &mut region, group, strategy, self.options.horizontal);
+        let packed = plan(Strategy::Packed);
+        let alternating = packed.as_ref().filter(|packed| packed.plan.could_alternate).and_then(|_| plan(Strategy::Alternating));
+        let may_gain = |plan: &RegionPlan| self.options.slp_threshold < 0 || plan.least_size(&region.body) < size;
         let plans: Vec<RegionPlan> = packed.into_iter().chain(alternating).filter(may_gain).collect();
-        let scalar = if plans.is_empty() { None } else { self.plan(&mut region, group, Strategy::Scalar) };
-        let Some((_, scalar)) = scalar.and_then(|plan| self.weigh(&region.body, &plan, false)) else {
+        let scalar = plans.first().and_then(|_| RegionPlan::new(func, &mut region, group, Strategy::Scalar, false));
+        let weigh = |plan: &RegionPlan| plan.weigh(func, self.cx, self.model, &region, self.in_loop);
+        let mut candidates: Vec<Candidate> = scalar.as_ref().and_then(weigh).into_iter().collect();
+        candidates.extend(plans.iter().filter(|_| !candidates.is_empty()).filter_map(weigh).collect::<Vec<_>>());
+        let cycles = |index: usize| candidates[index].weighed.cycles;
+        let Some(best) = (1..candidates.len()).min_by(|&a, &b| cycles(a).total_cmp(&cycles(b))) else {
             self.remark(group, false, Vec::new(), || "too little of the code under it packs".into());
             return false;
         };
-        let candidates: Vec<_> = plans.iter().filter_map(|plan| self.weigh(&region.body, plan, true)).collect();
-        let Some((scratch, vector)) = candidates.iter().min_by(|a, b| a.1.cycles.total_cmp(&b.1.cycles)) else {
-            return false;
-        };
-        let gains = scalar.cycles - vector.cycles > self.options.slp_threshold as f32 * THRESHOLD_UNIT;
-        let is_chosen = |plan: &WeighedPlan| gains && std::ptr::eq(plan, vector);
-        let weighed = candidates.iter().map(|(_, plan)| WeighedPlan { chosen: is_chosen(plan), ..*plan });
-        let weighed = [WeighedPlan { chosen: !gains, ..scalar }].into_iter().chain(weighed).collect();
-        self.remark(group, gains, weighed, || {
-            format!("{:.2} cycles as vectors, {:.2} as scalars", vector.cycles, scalar.cycles)
-        });
+        let (scalar, vector) = (cycles(0), cycles(best) + self.cycles_around(&region, group));
+        // Keeping the scalar code as well has to pay for its size.
+        let margin = if region.checks.is_empty() { 0.0 } else { (scalar / 3.0).max(LEAST_CHECKED_GAIN) };
+        let gains = scalar - vector > margin + self.options.slp_threshold as f32 * THRESHOLD_UNIT;
+        candidates[if gains { best } else { 0 }].weighed.chosen = true;
+        let proviso = if region.checks.is_empty() { "" } else { ", after a test for overlap that `restrict` would save" };
+        let weighed = candidates.iter().map(|candidate| candidate.weighed.clone()).collect();
+        self.remark(group, gains, weighed, || format!("{vector:.2} cycles as vectors{proviso}, {scalar:.2} as scalars"));
         if gains {
-            self.replace(&region, scratch);
+            replace::replace(&mut self.window, &region, group, &candidates[best].scratch);
         }
         gains
+    }
+
+    /// What the vector code needs outside the region: overlap tests, and lanes of its phi that others read.
+    fn cycles_around(&self, region: &Region, group: &[Seed]) -> f32 {
+        let phis = group.iter().flat_map(|seed| if let Seed::Phis(phis, _) = seed { &phis[..] } else { &[] });
+        let extracts = phis.filter(|&&phi| self.window.users(phi).any(|user| !region.removed.contains(&user))).count();
+        (region.checks.len() + extracts) as f32
     }
 
     fn remark(&mut self, group: &[Seed], applied: bool, plans: Vec<WeighedPlan>, detail: impl FnOnce() -> String) {
@@ -174,104 +170,4 @@ impl BlockVectorizer<'_> {
             });
         }
     }
-
-    fn plan(&self, region: &mut Region, group: &[Seed], strategy: Strategy) -> Option<RegionPlan> {
-        let (func, packs) = (&*self.window.func, strategy != Strategy::Scalar);
-        let runs = if packs {
-            store_runs(&region.body)
-        } else {
-            region.body.stores.iter().map(|&store| smallvec![store]).collect()
-        };
-        let mut planner = Planner::new(&mut region.body, strategy, self.options.horizontal);
-        let mut stores = Vec::new();
-        for run in runs {
-            let values = run.iter().map(|&store| planner.body.func[store].args[0]).collect();
-            stores.push((run, planner.demand(values, if packs { Need::InOrder } else { Need::Scalar })));
-        }
-        let mut outputs = Vec::new();
-        for &output in &region.outputs {
-            let copy = planner.body.import(func, output);
-            let mut lanes = None;
-            match group.iter().find(|seed| packs && seed.roots() == [output]) {
-                Some(Seed::Built(_, scalars)) => {
-                    let scalars = scalars.iter().map(|&scalar| planner.body.import(func, scalar)).collect();
-                    lanes = Some(planner.demand(scalars, Need::InOrder));
-                }
-                Some(Seed::Compare(_)) => planner.demand_compared(copy),
-                _ => _ = planner.demand(smallvec![copy], Need::Scalar),
-            }
-            outputs.push((copy, lanes));
-        }
-        Some(RegionPlan { plan: planner.finish()?, stores, outputs })
-    }
-
-    fn weigh(&self, body: &Body, plan: &RegionPlan, is_vector: bool) -> Option<(Scratch, WeighedPlan)> {
-        let mut emitter = Emitter::new(self.window.func, body, &plan.plan, 1);
-        emitter.emit_nodes();
-        let result = |&(output, lanes): &(Value, Option<DemandId>)| match lanes {
-            Some(lanes) => emitter.demanded(lanes),
-            None => emitter.scalar(output, 0),
-        };
-        let results: Lanes = plan.outputs.iter().map(result).collect();
-        emitter.emit_stores(&plan.stores);
-        let mut scratch = emitter.scratch;
-        scratch.finish(emitter.block, &results);
-        if is_vector {
-            scratch.improve(self.cx, self.model);
-        }
-        let Price { body: cost, setup } = scratch.price(self.cx, self.model)?;
-        let cycles =
-            cost.throughput + LATENCY_WEIGHT * cost.latency + if self.in_loop { 0.0 } else { setup.throughput };
-        let width = plan.plan.demands.iter().map(|demand| demand.lanes.len() as u32).max().unwrap_or(1);
-        Some((
-            scratch,
-            WeighedPlan {
-                width,
-                cycles,
-                instructions: cost.instructions + setup.instructions,
-                limit: cost.busiest,
-                chosen: false,
-            },
-        ))
-    }
-
-    fn replace(&mut self, region: &Region, scratch: &Scratch) {
-        let location = self.window.func[self.window.insts[region.anchor]].location;
-        let results = self.window.insert(region.anchor, location, |b| {
-            scratch.splice(b, |_, argument| match argument {
-                Argument::Input(input) => {
-                    region.bases.get(&input).map_or_else(|| region.body.sources[&input], |base| base.0)
-                }
-                _ => unreachable!("straight-line code has no loop state"),
-            })
-        });
-        region.removed.iter().for_each(|&value| self.window.func.remove(value));
-        region.outputs.iter().zip(results).for_each(|(&output, result)| self.window.func.replace(output, result));
-    }
-}
-
-/// A cheap guess, on the low side, at the instructions that a plan takes.
-fn least_size(body: &Body, plan: &RegionPlan) -> usize {
-    let RegionPlan { plan, stores, .. } = plan;
-    let mut packed = cranelift_entity::EntitySet::new();
-    let mut size = stores.len() + plan.nodes.len();
-    for node in plan.nodes.iter().filter(|node| node.lanes.len() > 1) {
-        node.lanes.iter().for_each(|&lane| _ = packed.insert(lane));
-    }
-    for demand in &plan.demands {
-        let mut lanes = demand.lanes.clone();
-        crate::plan::dedup(&mut lanes);
-        let is_loose =
-            |&&lane: &&Value| !packed.contains(lane) && !matches!(body.func[lane].op, Op::Const(_) | Op::Load(_));
-        let mut bases: Lanes =
-            lanes.iter().filter(|&&lane| body.is_load(lane)).map(|&load| body.place(load).0).collect();
-        bases.dedup();
-        size += bases.len();
-        size += if demand.lanes.len() > 1 {
-            lanes.iter().filter(is_loose).count()
-        } else {
-            usize::from(packed.contains(lanes[0]))
-        };
-    }
-    if plan.nodes.iter().all(|node| node.kind == Kind::Scalar) && stores.is_empty() { usize::MAX } else { size * 3 / 4 }
 }

@@ -1,122 +1,154 @@
 //! The code that some seeds stand on, copied into a body. If its plan wins, all of it moves down to the last seed.
 //!
 //! The region takes in every operation that feeds the seeds and that nothing outside needs before that point, and
-//! every load that no store on the way can change. Whatever else it reads is an input.
+//! every load that no store on the way can change. Whatever else it reads is an input. In the body all loads come
+//! before all stores; where that reorders two accesses that only may overlap, the region needs a test at run time.
 
 use std::collections::BinaryHeap;
 
-use riffle_ir::analysis::affine::Terms;
+use riffle_ir::analysis::affine::{Linear, Terms};
 use riffle_ir::analysis::alias::{self, Aliases};
 use riffle_ir::{Context, Flags, MemoryEffects, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::seeds::Seed;
 use super::window::Window;
-use crate::body::Body;
+use crate::body::{Body, Lanes};
 
 /// The most instructions in a region, and the most with effects that one access may move past.
 const MAX_REGION: usize = 2048;
 const MAX_PASSED: usize = 512;
+const MAX_CHECKS: usize = 4;
 
 pub(super) struct Region {
     pub body: Body,
     /// The position that the code moves to.
     pub anchor: usize,
-    /// The instructions that go away, and those among them that the outside reads.
+    /// Its instructions, last first; those that go away; and those among them that the outside reads.
+    pub members: Vec<Value>,
     pub removed: Vec<Value>,
     pub outputs: Vec<Value>,
-    /// For each base of the body, a pointer of the function and how far that lies from the base.
-    pub bases: FxHashMap<Value, (Value, i64)>,
+    /// The body's stores, in runs, in the order in which they must be made.
+    pub runs: Vec<Lanes>,
+    /// For each base of the body, the function's pointer.
+    pub bases: FxHashMap<Value, Value>,
+    /// The input that stands for the phis of a `Seed::Phis`.
+    pub phis: Option<Value>,
+    pub checks: Vec<Check>,
+}
+
+/// The vector code is wrong if a sum, the distance between two pointers, lies in this range.
+pub(super) struct Check {
+    pub distance: Terms,
+    pub least: i64,
+    pub most: i64,
 }
 
 /// `None` if the stores cannot all move to the last of them.
-pub(super) fn gather(
-    window: &Window,
-    cx: &Context,
-    aliases: &mut Aliases,
-    seeds: &[Seed],
-    fuel: &mut usize,
-) -> Option<Region> {
+pub(super) fn gather(window: &Window, cx: &Context, aliases: &mut Aliases, seeds: &[Seed], fuel: &mut usize) -> Option<Region> {
     let func = &*window.func;
     let roots: Vec<Value> = seeds.iter().flat_map(|seed| seed.roots()).copied().collect();
     if !roots.iter().all(|&root| window.contains(root)) {
         return None;
     }
-    let anchor = roots.iter().map(|&root| window.position(root)).max()?;
-    let is_store = |value: Value| matches!(func[value].op, Op::Store(_));
-    let stores: FxHashSet<Value> = roots.iter().copied().filter(|&root| is_store(root)).collect();
-    let mut mover = Mover { window, cx, aliases, anchor, stores: &stores };
-    if !roots.iter().all(|&root| !is_store(root) || mover.can_move(root)) {
+    let end_of = |roots: &[Value]| roots.iter().map(|&root| window.position(root)).max().unwrap_or(0);
+    let mut runs: Vec<&Lanes> = seeds.iter().filter_map(|seed| if let Seed::Stores(run) = seed { Some(run) } else { None }).collect();
+    runs.sort_by_key(|run| end_of(run));
+    let turns = runs.iter().enumerate().flat_map(|(turn, run)| run.iter().map(move |&store| (store, turn))).collect();
+    let mut mover = Mover { window, cx, aliases, anchor: end_of(&roots), turns, checks: Vec::new(), passed_loads: Vec::new() };
+    if !runs.iter().copied().flatten().all(|&store| mover.can_move(store)) {
         return None;
     }
-    let mut queue: BinaryHeap<usize> = roots.iter().map(|&root| window.position(root)).collect();
-    let (mut members, mut removed, mut outputs, mut gone) = (Vec::new(), Vec::new(), Vec::new(), FxHashSet::default());
-    let mut last = None;
-    // Users come later than their operands, so each value's users are settled before it is.
-    while let Some(position) = queue.pop().filter(|_| members.len() < MAX_REGION) {
-        if last.replace(position) == Some(position) {
-            continue;
-        }
-        *fuel = fuel.checked_sub(1)?;
-        let value = window.insts[position];
-        let inst = &func[value];
-        let mut outside = window.users(value).filter(|user| !gone.contains(user)).peekable();
-        let is_read_outside = outside.peek().is_some();
-        let is_needed_sooner = !outside.all(|user| window.precedes(anchor, user));
-        let is_load = matches!(inst.op, Op::Load(_));
-        let joins = match inst.op {
-            Op::Store(_) => true,
-            Op::Load(_) => inst.is_plain_access() && !inst.ty.is_aggregate() && mover.can_move(value),
-            op => op.is_pure() && !inst.ty.is_ptr() && !inst.flags.contains(Flags::STRICT) && !is_needed_sooner,
-        };
-        if !joins {
-            continue;
-        }
-        members.push(value);
-        // A load that others read stays as well: that is cheaper than an extract.
-        if !(is_load && is_read_outside) {
-            gone.insert(value);
-            removed.push(value);
-            outputs.extend(is_read_outside.then_some(value));
-        }
-        let operands = &inst.args[..inst.args.len() - usize::from(inst.address().is_some())];
-        queue.extend(operands.iter().filter(|&&arg| window.contains(arg)).map(|&arg| window.position(arg)));
-    }
-    if !roots.iter().all(|root| gone.contains(root)) {
+    let phis = seeds.iter().find_map(|seed| if let Seed::Phis(phis, _) = seed { Some(&phis[..]) } else { None }).unwrap_or_default();
+    let (bases, anchor) = (FxHashMap::default(), mover.anchor);
+    let (members, removed, outputs, checks) = Default::default();
+    let mut region = Region { body: Body::new(func, false), anchor, members, removed, outputs, runs: Vec::new(), bases, phis: None, checks };
+    let gone = region.take_in(&mut mover, &roots, phis, fuel)?;
+    let is_closed = roots.iter().chain(&mover.passed_loads).all(|value| gone.contains(value));
+    if !is_closed || !mover.checks.is_empty() && (!region.outputs.is_empty() || !phis.is_empty()) {
         return None;
     }
-    let mut region = Region { body: Body::new(func, false), anchor, removed, outputs, bases: FxHashMap::default() };
-    let mut bases: FxHashMap<Terms, Value> = FxHashMap::default();
-    for &value in members.iter().rev() {
-        let (inst, body) = (&func[value], &mut region.body);
-        let Some(pointer) = inst.address().map(|pointer| func.resolve(pointer)) else {
-            body.copy(func, value, Flags::empty());
-            continue;
-        };
-        let address = aliases.affine.of(func, pointer);
-        let base = *bases.entry(address.terms).or_insert_with(|| body.func.add_input(Type::PTR));
-        let (pointer, origin) = *region.bases.entry(base).or_insert((pointer, address.constant));
-        // A base that is itself loaded here would not survive the move.
-        if gone.contains(&pointer) {
-            return None;
+    region.checks = std::mem::take(&mut mover.checks);
+    region.copy(window, aliases, phis);
+    region.runs = runs.iter().map(|run| run.iter().map(|&store| region.body.import(func, store)).collect()).collect();
+    // An input that is one of the region's own values, such as a pointer that it loads, would have to wait for it.
+    let mut inputs = region.body.sources.values().chain(region.bases.values());
+    inputs.all(|input| !gone.contains(input)).then_some(region)
+}
+
+impl Region {
+    /// Finds the members, and returns those that go away.
+    fn take_in(&mut self, mover: &mut Mover, roots: &[Value], phis: &[Value], fuel: &mut usize) -> Option<FxHashSet<Value>> {
+        let (window, func) = (mover.window, &*mover.window.func);
+        let mut queue: BinaryHeap<usize> = roots.iter().map(|&root| window.position(root)).collect();
+        let mut gone: FxHashSet<Value> = FxHashSet::default();
+        let mut last = None;
+        // Users come later than their operands, so each value's users are settled before it is.
+        while let Some(position) = queue.pop().filter(|_| self.members.len() < MAX_REGION) {
+            if last.replace(position) == Some(position) {
+                continue;
+            }
+            *fuel = fuel.checked_sub(1)?;
+            let value = window.insts[position];
+            let inst = &func[value];
+            // What a vector phi carries is extracted after the loop, not in it.
+            let is_carried = phis.iter().any(|&phi| func[phi].args.contains(&value)) && roots.contains(&value);
+            let is_served = |user: &Value| is_carried && (phis.contains(user) || func.block_of(*user) != Some(window.block));
+            let mut outside = window.users(value).filter(|user| !gone.contains(user) && !is_served(user)).peekable();
+            let is_read_outside = outside.peek().is_some();
+            let is_needed_sooner = !outside.all(|user| window.precedes(self.anchor, user));
+            let joins = match inst.op {
+                Op::Store(_) => true,
+                Op::Load(_) => inst.is_plain_access() && !inst.ty.is_aggregate() && mover.can_move(value),
+                op => op.is_pure() && !inst.ty.is_ptr() && !inst.flags.contains(Flags::STRICT) && !is_needed_sooner,
+            };
+            if !joins {
+                continue;
+            }
+            self.members.push(value);
+            // A load that others read stays as well: that is cheaper than an extract.
+            if !(matches!(inst.op, Op::Load(_)) && is_read_outside) {
+                gone.insert(value);
+                self.removed.push(value);
+                self.outputs.extend(is_read_outside.then_some(value));
+            }
+            let operands = &inst.args[..inst.args.len() - usize::from(inst.address().is_some())];
+            queue.extend(operands.iter().filter(|&&arg| window.contains(arg)).map(|&arg| window.position(arg)));
         }
-        let offset = address.constant.wrapping_sub(origin);
-        let copy = if is_store(value) {
-            let stored = body.import(func, inst.args[0]);
-            let store = body.access(inst, &[stored, base], offset);
-            body.stores.push(store);
-            store
-        } else {
-            body.access(inst, &[base], offset)
-        };
-        body.bind(value, copy);
+        Some(gone)
     }
-    for &output in &region.outputs {
-        let copy = region.body.import(func, output);
-        region.body.facts[copy].uses += 1;
+
+    fn copy(&mut self, window: &Window, aliases: &mut Aliases, phis: &[Value]) {
+        let (func, body) = (&*window.func, &mut self.body);
+        if let Some(&first) = phis.first() {
+            let vector = *self.phis.insert(body.func.add_input(func.ty(first).vector(phis.len() as u32)));
+            for (lane, &phi) in (0..).zip(phis) {
+                let lane = body.func.int(Type::I64, lane);
+                let copy = body.make(Op::ExtractElement, func.ty(phi), &[vector, lane], Flags::empty());
+                body.bind(phi, copy);
+            }
+        }
+        let mut bases: FxHashMap<Terms, (Value, i64)> = FxHashMap::default();
+        for &value in self.members.iter().rev() {
+            let inst = &func[value];
+            let Some(pointer) = inst.address().map(|pointer| func.resolve(pointer)) else {
+                body.copy(func, value, Flags::empty());
+                continue;
+            };
+            let address = aliases.affine.of(func, pointer);
+            let (base, origin) = *bases.entry(address.terms).or_insert_with(|| (body.func.add_input(Type::PTR), address.constant));
+            self.bases.entry(base).or_insert(pointer);
+            let stored = matches!(inst.op, Op::Store(_)).then(|| body.import(func, inst.args[0]));
+            let operands: Lanes = stored.into_iter().chain([base]).collect();
+            let copy = body.access(inst, &operands, address.constant.wrapping_sub(origin));
+            body.stores.extend(stored.map(|_| copy));
+            body.bind(value, copy);
+        }
+        for &output in &self.outputs {
+            let copy = body.import(func, output);
+            body.facts[copy].uses += 1;
+        }
     }
-    // An input that is computed from the region's own values would have to wait for it.
-    region.body.sources.values().all(|source| !gone.contains(source)).then_some(region)
 }
 
 struct Mover<'a> {
@@ -124,7 +156,11 @@ struct Mover<'a> {
     cx: &'a Context,
     aliases: &'a mut Aliases,
     anchor: usize,
-    stores: &'a FxHashSet<Value>,
+    /// For each of the region's stores, when its run is made.
+    turns: FxHashMap<Value, usize>,
+    checks: Vec<Check>,
+    /// The loads that a store passes on the strength of a check. They must move too.
+    passed_loads: Vec<Value>,
 }
 
 impl Mover<'_> {
@@ -132,14 +168,42 @@ impl Mover<'_> {
     fn can_move(&mut self, access: Value) -> bool {
         let (func, cx) = (&*self.window.func, self.cx);
         let Some(region) = alias::Region::of(func, cx, access) else { return false };
-        let is_store = self.stores.contains(&access);
-        let effects = if is_store { MemoryEffects::all() } else { MemoryEffects::WRITE };
+        let turn = self.turns.get(&access).copied();
+        let effects = if turn.is_some() { MemoryEffects::all() } else { MemoryEffects::WRITE };
         let mut passed = self.window.effects_between(self.window.position(access), self.anchor).enumerate();
-        passed.all(|(count, other)| match func[other].op {
-            _ if count == MAX_PASSED => false,
-            Op::Load(_) if !is_store && func[other].is_plain_access() => true,
-            Op::Store(_) if !is_store && self.stores.contains(&other) => true,
-            _ => !(is_store && func.may_stop(cx, other) || self.aliases.may_touch(func, cx, other, effects, region)),
+        passed.all(|(count, other)| {
+            let is_load = matches!(func[other].op, Op::Load(_)) && func[other].is_plain_access();
+            let other_turn = if is_load { None } else { self.turns.get(&other).copied() };
+            match turn {
+                _ if count == MAX_PASSED => false,
+                None if is_load || other_turn.is_some() => true,
+                Some(_) if other_turn >= turn => true,
+                Some(_) if func.may_stop(cx, other) => false,
+                _ if !self.aliases.may_touch(func, cx, other, effects, region) => true,
+                None => false,
+                Some(_) => (is_load || other_turn.is_some()) && self.add_check(region, other),
+            }
         })
+    }
+
+    /// Makes it a condition that the two do not overlap, unless they surely do or there are too many conditions.
+    fn add_check(&mut self, stored: alias::Region, access: Value) -> bool {
+        let func = &*self.window.func;
+        let Some(other) = alias::Region::of(func, self.cx, access) else { return false };
+        let mut distance = self.aliases.affine.of(func, other.pointer).plus(&self.aliases.affine.of(func, stored.pointer), -1);
+        let [mut before, mut after] = [other, stored].map(|region| region.size.unwrap_or(0) as i64);
+        match distance.terms.first() {
+            None => return false,
+            Some(&(_, ..0)) => (distance, before, after) = (Linear::default().plus(&distance, -1), after, before),
+            Some(_) => {}
+        }
+        let Ok(constant) = i32::try_from(distance.constant).map(i64::from) else { return false };
+        let (least, most) = (1 - before - constant, after - 1 - constant);
+        match self.checks.iter_mut().find(|check| check.distance == distance.terms) {
+            Some(check) => (check.least, check.most) = (check.least.min(least), check.most.max(most)),
+            None => self.checks.push(Check { distance: distance.terms, least, most }),
+        }
+        self.passed_loads.extend(matches!(func[access].op, Op::Load(_)).then_some(access));
+        self.checks.len() <= MAX_CHECKS
     }
 }

@@ -10,7 +10,15 @@ use crate::body::Lanes;
 
 pub(super) type Positions = SecondaryMap<Value, u32>;
 
+/// Two versions of some code, one after the other behind the test that chooses between them.
+pub(super) struct Fork {
+    pub overlaps: Value,
+    pub vector_end: Value,
+    pub scalar_end: Value,
+}
+
 pub(super) struct Window<'a> {
+    pub forks: Vec<Fork>,
     pub func: &'a mut Function,
     pub block: Block,
     pub insts: Vec<Value>,
@@ -27,9 +35,7 @@ impl<'a> Window<'a> {
     pub fn new(func: &'a mut Function, block: Block, uses: &'a Uses, positions: &'a mut Positions) -> Self {
         let insts = func[block].insts.clone();
         (0..).zip(&insts).for_each(|(position, &value)| positions[value] = position);
-        Window {
-            func,
-            block,
+        Window { forks: Vec::new(), func, block,
             insts,
             uses,
             positions,
@@ -96,16 +102,22 @@ impl<'a> Window<'a> {
         result
     }
 
-    pub fn finish(self) {
-        if !self.added.is_empty() {
-            let behind = |position| self.added.get(&position).into_iter().flatten();
-            self.func[self.block].insts = self
-                .insts
-                .iter()
-                .enumerate()
-                .flat_map(|(position, value)| [value].into_iter().chain(behind(position)))
-                .copied()
-                .collect();
+    pub fn finish(mut self) {
+        if self.added.is_empty() {
+            return;
+        }
+        let (func, block) = (self.func, self.block);
+        let behind = |position| self.added.get(&position).into_iter().flatten();
+        func[block].insts = self.insts.iter().enumerate().flat_map(|(position, value)| [value].into_iter().chain(behind(position))).copied().collect();
+        // From the end, so that every cut is still in this block.
+        while let Some((index, _)) = self.forks.iter().enumerate().max_by_key(|(_, fork)| self.positions[fork.overlaps]) {
+            let fork = self.forks.remove(index);
+            let [rest, scalar, vector] = [fork.scalar_end, fork.vector_end, fork.overlaps].map(|last| {
+                let cut = func[block].insts.iter().rposition(|&value| value == last).map_or(0, |index| index + 1);
+                func.split_block(block, cut)
+            });
+            Builder::new(func, block).branch(fork.overlaps, scalar, vector);
+            [vector, scalar].into_iter().for_each(|version| _ = Builder::new(func, version).jump(rest));
         }
     }
 }

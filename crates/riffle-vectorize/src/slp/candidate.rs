@@ -1,0 +1,125 @@
+//! A plan for a region, its code, and its price.
+
+use cranelift_entity::EntitySet;
+use riffle_ir::{Context, CostModel, Function, Op, Price, Value, WeighedPlan};
+use smallvec::smallvec;
+
+use super::region::Region;
+use super::seeds::Seed;
+use crate::body::{Body, Lanes};
+use crate::emit::{Emitter, Scratch};
+use crate::plan::{DemandId, Kind, Need, Plan, Planner, Strategy, dedup};
+
+/// Neighbouring code overlaps most of a critical path, but not all.
+const LATENCY_WEIGHT: f32 = 0.1;
+
+/// A plan, and which of its demands serves what.
+pub(super) struct RegionPlan {
+    pub plan: Plan,
+    strategy: Strategy,
+    stores: Vec<(Lanes, DemandId)>,
+    /// The region's outputs, and then what its phis carry.
+    results: Vec<Outcome>,
+}
+
+enum Outcome {
+    Scalar(Value),
+    Vector(DemandId),
+}
+
+pub(super) struct Candidate {
+    pub scratch: Scratch,
+    pub weighed: WeighedPlan,
+}
+
+impl RegionPlan {
+    pub fn new(func: &Function, region: &mut Region, seeds: &[Seed], strategy: Strategy, horizontal: bool) -> Option<RegionPlan> {
+        let packs = strategy != Strategy::Scalar;
+        let runs = if packs { region.runs.clone() } else { region.body.stores.iter().map(|&store| smallvec![store]).collect() };
+        let mut planner = Planner::new(&mut region.body, strategy, horizontal);
+        let mut stores = Vec::new();
+        for run in runs {
+            let values = run.iter().map(|&store| planner.body.func[store].args[0]).collect();
+            stores.push((run, planner.demand(values, if packs { Need::InOrder } else { Need::Scalar })));
+        }
+        let vector = |planner: &mut Planner, lanes: &[Value]| {
+            let lanes = lanes.iter().map(|&lane| planner.body.import(func, lane)).collect();
+            Outcome::Vector(planner.demand(lanes, Need::InOrder))
+        };
+        let scalar = |planner: &mut Planner, value: Value| {
+            let copy = planner.body.import(func, value);
+            planner.demand(smallvec![copy], Need::Scalar);
+            Outcome::Scalar(copy)
+        };
+        let mut results = Vec::new();
+        for &output in &region.outputs {
+            results.push(match seeds.iter().find(|seed| packs && seed.roots() == [output]) {
+                Some(Seed::Built(_, lanes)) => vector(&mut planner, lanes),
+                Some(Seed::Compare(_)) => {
+                    vector(&mut planner, &func[output].args);
+                    scalar(&mut planner, output)
+                }
+                _ => scalar(&mut planner, output),
+            });
+        }
+        for seed in seeds {
+            match seed {
+                Seed::Phis(_, carried) if packs => results.push(vector(&mut planner, carried)),
+                Seed::Phis(_, carried) => results.extend(carried.iter().map(|&value| scalar(&mut planner, value))),
+                _ => {}
+            }
+        }
+        Some(RegionPlan { plan: planner.finish()?, strategy, stores, results })
+    }
+
+    /// A cheap guess, on the low side, at the instructions that the plan takes.
+    pub fn least_size(&self, body: &Body) -> usize {
+        let plan = &self.plan;
+        let mut packed = EntitySet::new();
+        plan.nodes.iter().filter(|node| node.lanes.len() > 1).flat_map(|node| &node.lanes).for_each(|&lane| _ = packed.insert(lane));
+        let mut size = self.stores.len() + plan.nodes.iter().filter(|node| !matches!(body.func[node.lanes[0]].op, Op::Ext(_) | Op::ExtractElement)).count();
+        let mut bases = Lanes::new();
+        for demand in &plan.demands {
+            let mut lanes = demand.lanes.clone();
+            dedup(&mut lanes);
+            let is_loose = |&&lane: &&Value| !packed.contains(lane) && !matches!(body.func[lane].op, Op::Const(_) | Op::Load(_));
+            bases.extend(lanes.iter().filter(|&&lane| body.is_load(lane)).map(|&load| body.place(load).0));
+            // A move between the register files takes about twice what a simple instruction does.
+            size += 2 * if demand.lanes.len() > 1 { lanes.iter().filter(is_loose).count() } else { packed.contains(lanes[0]).into() };
+        }
+        dedup(&mut bases);
+        let reductions = plan.nodes.iter().filter(|node| matches!(node.kind, Kind::Horizontal(..))).count();
+        let has_vectors = plan.demands.iter().any(|demand| demand.lanes.len() > 1);
+        if has_vectors { size + bases.len() + reductions } else { usize::MAX }
+    }
+
+    /// `repeats` says that the code is in a loop, out of which its constants are hoisted.
+    pub fn weigh(&self, func: &Function, cx: &Context, model: &dyn CostModel, region: &Region, repeats: bool) -> Option<Candidate> {
+        let mut emitter = Emitter::new(func, &region.body, &self.plan, 1);
+        if let Some(phis) = region.phis.filter(|_| self.strategy == Strategy::Scalar) {
+            emitter.take_lanes_as_inputs(phis);
+        }
+        emitter.emit_nodes();
+        let result = |outcome: &Outcome| match *outcome {
+            Outcome::Vector(lanes) => emitter.demanded(lanes),
+            Outcome::Scalar(value) => emitter.scalar(value, 0),
+        };
+        let results: Lanes = self.results.iter().map(result).collect();
+        emitter.emit_stores(&self.stores);
+        let mut scratch = emitter.scratch;
+        scratch.finish(emitter.block, &results);
+        if self.strategy != Strategy::Scalar {
+            scratch.improve(cx, model);
+        }
+        let Price { body: cost, setup } = scratch.price(cx, model)?;
+        let cycles = match (region.phis, repeats) {
+            // The critical path of what phis carry is a recurrence.
+            (Some(_), _) => cost.cycles(),
+            (None, true) => cost.throughput + LATENCY_WEIGHT * cost.latency,
+            (None, false) => cost.throughput + LATENCY_WEIGHT * cost.latency + setup.throughput,
+        };
+        let width = self.plan.demands.iter().map(|demand| demand.lanes.len() as u32).max().unwrap_or(1);
+        let instructions = cost.instructions + setup.instructions;
+        Some(Candidate { scratch, weighed: WeighedPlan { width, cycles, instructions, limit: cost.busiest, chosen: false } })
+    }
+}

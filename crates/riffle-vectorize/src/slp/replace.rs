@@ -1,0 +1,86 @@
+//! Puts a region's vector code in the place of its scalar code.
+
+use riffle_ir::analysis::affine::Linear;
+use riffle_ir::{Builder, Inst, IntPredicate, Op, Sign, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::region::{Check, Region};
+use super::seeds::Seed;
+use super::window::{Fork, Window};
+use crate::body::Lanes;
+use crate::emit::{Argument, Scratch};
+
+pub(super) fn replace(window: &mut Window, region: &Region, seeds: &[Seed], scratch: &Scratch) {
+    let location = window.func[window.insts[region.anchor]].location;
+    let phis = seeds.iter().find_map(|seed| if let Seed::Phis(phis, carried) = seed { Some((phis, carried)) } else { None });
+    let vector_phi = phis.map(|(phis, _)| open_phi(window, phis));
+    let (results, fork) = window.insert(region.anchor, location, |b| {
+        let last = |b: &Builder| b.func[b.block].insts[b.func[b.block].insts.len() - 1];
+        let overlaps = region.checks.iter().map(|check| build_check(b, check)).collect::<Lanes>();
+        let overlaps = overlaps.into_iter().reduce(|one, other| b.binary(Op::Or, one, other)).map(|any| b.unary(Op::Freeze, any));
+        let results = scratch.splice(b, |_, argument| match (argument, vector_phi) {
+            (Argument::Input(input), Some(phi)) if region.phis == Some(input) => phi,
+            (Argument::Input(input), _) => *region.bases.get(&input).unwrap_or_else(|| &region.body.sources[&input]),
+            _ => unreachable!("straight-line code has no loop state"),
+        });
+        let fork = overlaps.map(|overlaps| {
+            let vector_end = last(b);
+            copy_scalar_code(b, region);
+            Fork { overlaps, vector_end, scalar_end: last(b) }
+        });
+        (results, fork)
+    });
+    window.forks.extend(fork);
+    if let (Some((phis, carried)), Some(phi)) = (phis, vector_phi) {
+        close_phi(window, phi, results[results.len() - 1], phis, carried, region);
+    }
+    for &value in &region.removed {
+        if window.contains(value) {
+            window.func.remove(value);
+        }
+    }
+    region.outputs.iter().zip(results).for_each(|(&output, result)| window.func.replace(output, result));
+}
+
+fn build_check(b: &mut Builder, check: &Check) -> Value {
+    let above_least = Linear { terms: check.distance.clone(), constant: -check.least }.build(b, Type::I64);
+    b.icmp_int(IntPredicate::Le(Sign::Unsigned), above_least, (check.most - check.least).into())
+}
+
+fn copy_scalar_code(b: &mut Builder, region: &Region) {
+    let mut copies: FxHashMap<Value, Value> = FxHashMap::default();
+    for &member in region.members.iter().rev() {
+        let inst = &b.func[member];
+        let args = inst.args.iter().map(|arg| *copies.get(arg).unwrap_or(arg)).collect();
+        copies.insert(member, b.insert(Inst { args, ..inst.clone() }));
+    }
+}
+
+/// Makes a vector phi for the phis of a block that is its own latch, with the vector that it starts from.
+fn open_phi(window: &mut Window, phis: &[Value]) -> Value {
+    let (block, func) = (window.block, &mut *window.func);
+    let (ty, entering) = (func.ty(phis[0]).vector(phis.len() as u32), usize::from(func[block].preds[0] == block));
+    let mut start = func.poison(ty);
+    for (lane, &phi) in (0..).zip(phis) {
+        let (pred, first) = (func[block].preds[entering], func[phi].args[entering]);
+        start = Builder::new(func, pred).insert_lane(start, first, lane);
+    }
+    let location = func[phis[0]].location;
+    window.insert(0, location, |b| b.push(Op::Phi, ty, &[start, start]))
+}
+
+/// Closes the vector phi's cycle, and extracts the lanes that anything else reads.
+fn close_phi(window: &mut Window, phi: Value, next: Value, phis: &[Value], carried: &[Value], region: &Region) {
+    let (block, location) = (window.block, window.func[phi].location);
+    let back = usize::from(window.func[block].preds[1] == block);
+    window.func[phi].args[back] = next;
+    let last_phi = window.insts.iter().take_while(|&&value| matches!(window.func[value].op, Op::Phi | Op::Forward)).count() - 1;
+    let lanes: Lanes = window.insert(last_phi, location, |b| (0..phis.len() as u32).map(|lane| b.extract(phi, lane)).collect());
+    phis.iter().zip(lanes).for_each(|(&old, lane)| window.func.replace(old, lane));
+    let Some(exit) = window.func[block].succs.iter().copied().find(|&succ| succ != block) else { return };
+    let after = window.func.split_edge(block, exit);
+    for (lane, &value) in (0..).zip(carried).filter(|(_, value)| !region.outputs.contains(value)) {
+        let extract = Builder::new(window.func, after).located(location).extract(next, lane);
+        window.func.replace(value, extract);
+    }
+}
