@@ -64,6 +64,19 @@ impl Neon<'_, '_> {
             Sqadd => self.accumulate(op, shape, a, b).or_else(|| self.accumulate(op, shape, b, a)),
             Sqsub if self.is_zero(a) => Some(self.op(Sqneg, shape, &[b])),
             Sqsub => self.accumulate(op, shape, a, b),
+            Shadd | Uhadd | Srhadd | Urhadd if self.is_zero(a) || self.is_zero(b) => {
+                let (sign, one) = (
+                    if matches!(op, Shadd | Srhadd) { Sign::Signed } else { Sign::Unsigned },
+                    self.splat_constant(shape, 1),
+                );
+                Some(self.shift_right_by(
+                    sign,
+                    matches!(op, Srhadd | Urhadd),
+                    shape,
+                    if self.is_zero(a) { b } else { a },
+                    one,
+                ))
+            }
             _ => None,
         };
         fused.or_else(|| self.on_neighbours(op, shape, a, b)).unwrap_or_else(|| self.op(op, shape, &[a, b]))
@@ -76,9 +89,12 @@ impl Neon<'_, '_> {
         if self.is_zero(a) {
             return Some(if op == Add { b } else { self.negate(shape, b) });
         }
-        let orders = &[(a, b), (b, a)][..if op == Add { 2 } else { 1 }];
+        // The later operand is absorbed first. An extension is better added as a wide operand than accumulated onto.
+        let orders = if op == Add { &[(a.min(b), a.max(b)), (a.max(b), a.min(b))][..] } else { &[(a, b)] };
         for &(a, b) in orders {
-            if let Some(sum) = self.accumulate(op, shape, a, b) {
+            let is_extension =
+                [Sign::Unsigned, Sign::Signed].iter().any(|&sign| self.extension(a, shape.lane_bits(), sign).is_some());
+            if !is_extension && let Some(sum) = self.accumulate(op, shape, a, b) {
                 return Some(sum);
             }
             if let Some(negation) = self.made_in(b, shape).filter(|def| def.op == Neg) {
@@ -112,6 +128,16 @@ impl Neon<'_, '_> {
             && self.is_zero(def.uses[0])
         {
             return Some(self.op_with(def.op, shape, &[sum, def.uses[1], def.uses[2]], def.extra));
+        }
+        // A sum of two products joins one product at a time.
+        if let Some(inner) =
+            [Mul, Smull, Umull].into_iter().find(|&inner| accumulating(Add, inner).is_some_and(|row| row.0 == def.op))
+            && let Some((op, is_long)) = accumulating(outer, inner)
+            && (if is_long { def.shape.widened() } else { def.shape }) == shape
+            && self.made_by(def.uses[0]).is_some_and(|first| first.op == inner)
+        {
+            let partial = self.accumulate(outer, shape, sum, def.uses[0])?;
+            return Some(self.op_to(term.kind(), op, def.shape, &[partial, def.uses[1], def.uses[2]], def.extra));
         }
         let (op, is_long) = accumulating(outer, def.op)?;
         let is_pairwise = matches!(op, Sadalp | Uadalp);

@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::layout::{has_wide_lanes, is_packed, parts_per_wide_lane};
 use super::spacing::{Fill, Spaced};
-use super::{Layout, Neon, with_lanes};
+use super::{Layout, Neon, ones, with_lanes};
 use crate::lower::{Parts, Place};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Address, Extend, Extra, Reg, RegKind, Shape};
@@ -34,10 +34,28 @@ impl Neon<'_, '_> {
         self.op_to(RegKind::Int, Umov, Shape::vector(bits, true), &[reg], Extra::Lane(lane))
     }
 
+    /// The register and lane from which a lane came, as far as inserts tell.
+    fn trace_lane(&self, mut reg: Reg, bits: u32, mut lane: u8) -> (Reg, u8) {
+        for _ in 0..128 / bits {
+            let Some(def) = self.made_by(reg).filter(|def| def.op == Ins && def.shape.lane_bits() == bits) else {
+                break;
+            };
+            match def.extra {
+                Extra::Lanes(written, read) if written == lane => (reg, lane) = (def.uses[1], read),
+                Extra::Lanes(written, _) | Extra::Lane(written) if written != lane => reg = def.uses[0],
+                _ => break,
+            }
+        }
+        (reg, lane)
+    }
+
     /// A lane as a scalar of type `ty`.
     pub(super) fn lane_as_scalar(&mut self, ty: Type, reg: Reg, bits: u32, lane: u8) -> Reg {
+        let (reg, lane) = self.trace_lane(reg, bits, lane);
         match lane {
-            _ if !ty.is_float() => self.lane_in_general(reg, bits, lane),
+            _ if !ty.is_float() => {
+                self.general_source(reg, bits, lane).unwrap_or_else(|| self.lane_in_general(reg, bits, lane))
+            }
             0 => reg,
             _ => self.op_with(Dup, Shape::scalar(bits), &[reg], Extra::Lane(lane)),
         }
@@ -296,15 +314,16 @@ impl Neon<'_, '_> {
             let spaced = self.spaced(vector);
             let (part, index) = Layout::of(ty).with_bits(spaced.stride).locate(lane);
             let bits = ty.lane_bits().next_power_of_two().max(8);
-            let (reg, index) = (spaced.parts[part], index * (spaced.stride / bits) as u8);
-            let known = self.general_source(reg, bits, index).filter(|_| !inst.ty.is_float());
-            known.unwrap_or_else(|| self.lane_as_scalar(inst.ty, reg, bits, index))
+            self.lane_as_scalar(inst.ty, spaced.parts[part], bits, index * (spaced.stride / bits) as u8)
         };
         self.define(value, &[scalar]);
     }
 
-    /// The bits of a lane, if they have just come from a general register.
+    /// The bits of a lane, if they are constant or have just come from a general register.
     fn general_source(&mut self, reg: Reg, bits: u32, lane: u8) -> Option<Reg> {
+        if let Some(constant) = self.known_bits(reg) {
+            return Some(self.int_constant((constant >> (u32::from(lane) * bits)) as u64 & ones(bits)));
+        }
         let def = self.made_by(reg).filter(|def| def.shape.lane_bits() >= bits)?;
         let (start, own) = (u32::from(lane) * bits, def.shape.lane_bits());
         let source = match (def.op, def.extra) {
@@ -323,8 +342,13 @@ impl Neon<'_, '_> {
         for (offset, &part) in (0..).step_by(16).zip(parts) {
             self.store(Shape::Q, part, slot.at(offset));
         }
-        let regs = [self.place_reg(slot), self.logic_constant(And, Shape::W, index, (room - 1).into())];
-        (slot, regs, Extra::Mem(Address::Indexed(Extend::Uxtw, bytes > 1)))
+        let (regs, mode) = self.lane_address(layout, slot, index);
+        (slot, regs, mode)
+    }
+
+    fn lane_address(&mut self, layout: Layout, vector: Place, index: Reg) -> ([Reg; 2], Extra) {
+        let in_range = self.logic_constant(And, Shape::W, index, (layout.lanes.next_power_of_two() - 1).into());
+        ([self.place_reg(vector), in_range], Extra::Mem(Address::Indexed(Extend::Uxtw, layout.bits > 8)))
     }
 
     fn lane_index(&mut self, index: Value) -> Reg {
@@ -362,7 +386,16 @@ impl Neon<'_, '_> {
         let spaced = self.spaced(vector);
         let layout = Layout::of(self.func.ty(vector)).with_bits(spaced.stride);
         let index = self.lane_index(index);
+        let is_loaded = is_packed(ty)
+            && layout.lanes.is_power_of_two()
+            && self.use_count(vector) == 1
+            && self.can_fold_load(vector);
         let scalar = match *spaced.parts {
+            _ if is_loaded => self.in_place_of(vector, |neon, place| {
+                let (([load, _], shape), (regs, mode)) =
+                    (lane_access(ty, layout.bits), neon.lane_address(layout, place, index));
+                neon.op_with(load, shape, &regs, mode)
+            }),
             [part] if layout.bits == 8 => {
                 let selector = self.op(FmovFromGpr, Shape::S, &[index]);
                 let byte = self.op(Tbl, Shape::V8B, &[part, selector]);

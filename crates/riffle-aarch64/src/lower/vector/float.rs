@@ -187,7 +187,18 @@ impl Neon<'_, '_> {
                 let fraction = Extra::Imm((layout.bits - ty.lane_bits()).into());
                 (self.spread_over_zeros(Layout::of(ty), &parts, layout.bits, true), fraction)
             }
-            _ => (self.parts(integers), Extra::None),
+            _ => match self
+                .func
+                .matches(integers, Op::Shr(sign))
+                .and_then(|[whole, count]| Some((whole, func.signed(count)?)))
+            {
+                Some((whole, count @ 1..))
+                    if func[integers].flags.contains(Flags::EXACT) && count < layout.bits.into() =>
+                {
+                    (self.parts(whole), Extra::Imm(count))
+                }
+                _ => (self.parts(integers), Extra::None),
+            },
         };
         for (index, part) in parts.iter_mut().enumerate() {
             let shape = if layout.lanes_in(index) == 1 { Shape::scalar(layout.bits) } else { layout.shape(index) };

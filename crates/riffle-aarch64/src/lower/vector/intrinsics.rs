@@ -258,25 +258,16 @@ impl Neon<'_, '_> {
 
     fn across(&mut self, op: Opcode, pairwise: Opcode, sign: Sign, ty: Type, shape: Shape, mut x: Reg) -> Reg {
         let bits = shape.lane_bits();
-        let pairs = self.made_by(x).filter(|def| op == Addv && matches!(def.op, Saddlp | Uaddlp));
-        let total = match pairs.filter(|def| {
-            def.shape.bits() == shape.bits() && 2 * def.shape.lane_bits() == bits && def.shape.lanes() > 2
-        }) {
-            Some(pairs) => self.op_to(
-                RegKind::Vector64,
-                if pairs.op == Saddlp { Saddlv } else { Uaddlv },
-                pairs.shape,
-                &pairs.uses[..1],
-                Extra::None,
-            ),
-            None if op == Faddp || shape.lanes() == 2 && (ty.is_float() || bits == 64) => {
+        let total = match op {
+            Addv => self.add_across(shape, x),
+            _ if op == Faddp || shape.lanes() == 2 && (ty.is_float() || bits == 64) => {
                 for _ in 1..shape.lanes().ilog2() {
                     x = self.op(pairwise, shape, &[x, x]);
                 }
                 self.op(pairwise, shape.lane(), &[x])
             }
-            None if shape.lanes() == 2 => self.op(pairwise, shape, &[x, x]),
-            None => self.op_to(RegKind::Vector64, op, shape, &[x], Extra::None),
+            _ if shape.lanes() == 2 => self.op(pairwise, shape, &[x, x]),
+            _ => self.op_to(RegKind::Vector64, op, shape, &[x], Extra::None),
         };
         if ty.is_float() { total } else { self.extend_total(sign, total, bits, ty.lane_bits().min(bits.max(32))) }
     }

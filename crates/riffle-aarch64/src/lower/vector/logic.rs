@@ -207,7 +207,21 @@ impl Neon<'_, '_> {
             [Some(0), _] => self.bitwise(Bic, shape, &[otherwise, mask]),
             [_, Some(u64::MAX)] => self.bitwise(Orn, shape, &[then, mask]),
             _ if then == otherwise => then,
-            _ => self.bitwise(Bsl, shape, &[mask, then, otherwise]),
+            _ => self
+                .select_one_lane(shape, mask, then, otherwise)
+                .unwrap_or_else(|| self.bitwise(Bsl, shape, &[mask, then, otherwise])),
         }
+    }
+
+    /// A bit select as an insert, if its mask is a constant that takes a single lane from one side.
+    fn select_one_lane(&mut self, shape: Shape, mask: Reg, then: Reg, otherwise: Reg) -> Option<Reg> {
+        let (mask, all) =
+            (self.known_bits(mask).filter(|_| !self.in_loop())?, u128::MAX >> (128 - shape.bits().max(64)));
+        [(mask & all, otherwise, then), (!mask & all, then, otherwise)].into_iter().find_map(|(taken, into, from)| {
+            let (start, bits) = (taken.trailing_zeros(), taken.count_ones());
+            let is_lane = matches!(bits, 8 | 16 | 32 | 64) && start % bits == 0 && taken >> start == ones(bits).into();
+            let lane = is_lane.then(|| (start / bits) as u8)?;
+            Some(self.op_with(Ins, with_lanes(shape, bits), &[into, from], Extra::Lanes(lane, lane)))
+        })
     }
 }

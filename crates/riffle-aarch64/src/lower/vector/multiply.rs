@@ -3,7 +3,8 @@
 use riffle_ir::Sign;
 
 use super::defs::{Def, Half, signed};
-use super::{Neon, ones};
+use super::{Neon, ones, with_lanes};
+use crate::isa::imm;
 use crate::mir::Opcode::*;
 use crate::mir::{Extra, Reg, RegKind, Shape};
 
@@ -15,6 +16,11 @@ impl Neon<'_, '_> {
             Some(0) => return b,
             Some(factor) if factor == ones(bits) => return self.negate(shape, a),
             Some(factor) if factor.is_power_of_two() => return self.shift_left(shape, a, factor.ilog2()),
+            Some(factor) if bits > 8 && factor == ones(bits / 2) => {
+                if let Some(x) = self.sign_bits_of_halves(shape, a) {
+                    return self.shift_right(Sign::Signed, with_lanes(shape, bits / 2), x, bits / 2 - 1);
+                }
+            }
             _ => {}
         }
         if let Some(product) =
@@ -31,6 +37,14 @@ impl Neon<'_, '_> {
         factor
             .and_then(|factor| self.multiply_by_shifts(shape, a, factor))
             .unwrap_or_else(|| self.multiply_by_words(a, b))
+    }
+
+    /// The register whose half-lanes' sign bits are the low bits of the half-lanes of `bits`, all else being zero.
+    fn sign_bits_of_halves(&self, shape: Shape, bits: Reg) -> Option<Reg> {
+        let half = shape.lane_bits() / 2;
+        let (shifted, _) = self.masked_by_constant(bits, shape).filter(|found| found.1 == imm::replicate(1, half))?;
+        let shift = self.made_in(shifted, shape)?;
+        (shift.op == Ushr && shift.immediate() == Some(half - 1)).then_some(shift.uses[0])
     }
 
     /// The product as a long multiply, if both operands fit half a lane and narrowing them is worth it.
@@ -60,10 +74,13 @@ impl Neon<'_, '_> {
             _ => return None,
         };
         let x = self.extension(x, bits, sign)?;
-        let [mut a, b] = [0, 1].map(|index| Half { reg: def.uses[index], high: def.shape.is_full() });
+        let [mut a, mut b] = [0, 1].map(|index| Half { reg: def.uses[index], high: def.shape.is_full() });
         if matches!(def.op, Saddw | Uaddw | Ssubw | Usubw) {
             self.splat_value(a.reg, shape).filter(|_| self.significant_bits(a.reg, bits, sign) <= bits / 2)?;
             a = self.low_lane_halves(shape, a.reg);
+            if matches!(def.op, Saddw | Uaddw) {
+                (a, b) = (b, a);
+            }
         }
         // Two multiplies are slower than one, so in a loop this pays only where there is no single one.
         (bits == 64 || !self.in_loop()).then(|| {

@@ -3,12 +3,12 @@
 
 use riffle_ir::{Flags, NanRule, Reduction, Sign, Type, Value};
 
-use super::defs::signed;
+use super::defs::{Def, signed};
 use super::spacing::Fill;
 use super::{Layout, Neon, float, ones, with_lanes};
 use crate::lower::Parts;
 use crate::mir::Opcode::{self, *};
-use crate::mir::{Extra, Reg, Shape, Shift};
+use crate::mir::{Extra, Reg, RegKind, Shape, Shift};
 
 /// The instructions that join two registers, neighbouring lanes, and all lanes.
 struct Instructions {
@@ -139,8 +139,9 @@ impl Neon<'_, '_> {
         while lanes > 1 {
             let shape = Shape::vector(bits, lanes * bits > 64);
             match (across, pairwise) {
+                (Some(Addv), _) if lanes == shape.lanes() => (x, lanes) = (self.add_across(shape, x), 2),
                 (Some(across), _) if lanes > 2 => {
-                    (x, lanes) = (self.op_to(Shape::D.kind(), across, shape, &[x], Extra::None), 2)
+                    (x, lanes) = (self.op_to(RegKind::Vector64, across, shape, &[x], Extra::None), 2)
                 }
                 (_, Some(pairwise)) if lanes == 2 && (ty.is_float() || bits == 64) => {
                     x = self.op(pairwise, shape.lane(), &[x])
@@ -225,11 +226,18 @@ impl Neon<'_, '_> {
 
     /// The sum of all lanes of `shape`, in the lowest lane.
     pub(super) fn add_across(&mut self, shape: Shape, x: Reg) -> Reg {
+        let is_pairs = |def: &Def| matches!(def.op, Saddlp | Uaddlp) && def.shape.lanes() > 2;
+        if let Some(pairs) =
+            self.made_by(x).filter(|def| is_pairs(def) && with_lanes(def.shape, 2 * def.shape.lane_bits()) == shape)
+        {
+            let op = if pairs.op == Saddlp { Saddlv } else { Uaddlv };
+            return self.op_to(RegKind::Vector64, op, pairs.shape, &pairs.uses[..1], Extra::None);
+        }
         match shape {
             Shape::V1D => x,
             Shape::V2D => self.op(Addp, Shape::D, &[x]),
             Shape::V2S => self.op(Addp, shape, &[x, x]),
-            _ => self.op_to(Shape::D.kind(), Addv, shape, &[x], Extra::None),
+            _ => self.op_to(RegKind::Vector64, Addv, shape, &[x], Extra::None),
         }
     }
 }

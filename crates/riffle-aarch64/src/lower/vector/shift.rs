@@ -3,15 +3,20 @@
 use riffle_ir::Sign;
 
 use super::defs::signed;
-use super::{Neon, with_lanes};
+use super::{Neon, ones, with_lanes};
+use crate::cpu::Features;
+use crate::isa::imm;
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Extra, Reg, Shape};
 
 impl Neon<'_, '_> {
-    pub(super) fn shift_left(&mut self, shape: Shape, x: Reg, count: u32) -> Reg {
-        let half = shape.lane_bits() / 2;
+    pub(super) fn shift_left(&mut self, shape: Shape, mut x: Reg, count: u32) -> Reg {
+        let (half, kept) = (shape.lane_bits() / 2, imm::replicate(ones(shape.lane_bits() - count), shape.lane_bits()));
         if count == 0 {
             return x;
+        }
+        if let Some((unmasked, _)) = self.masked_by_constant(x, shape).filter(|&(_, mask)| mask & kept == kept) {
+            x = unmasked;
         }
         for sign in [Sign::Unsigned, Sign::Signed] {
             if let Some(source) = self.extension(x, 2 * half, sign).filter(|_| count <= half) {
@@ -114,7 +119,7 @@ impl Neon<'_, '_> {
         if high == low && 2 * up == bits && bits > 8 {
             return self.reverse_within(shape, high, up);
         }
-        if high == low && shape == Shape::V2D && self.features.contains(crate::cpu::Features::SHA3) {
+        if high == low && shape == Shape::V2D && self.features.contains(Features::SHA3) {
             let mixed = self.made_by(high).filter(|def| def.op == Eor && def.shape.is_full());
             if let Some(mixed) = mixed {
                 return self.op_with(Xar, shape, &mixed.uses[..2], Extra::Imm((bits - up).into()));

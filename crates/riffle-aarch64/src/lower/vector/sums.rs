@@ -139,8 +139,14 @@ impl Neon<'_, '_> {
     fn terms(&mut self, value: Value, mut full: bool) -> (Terms, bool) {
         let layout = Layout::of(self.func.ty(value));
         let addends = self.addends(value);
+        // Half a register that is extended once is cheaper to add with a long or wide instruction than to pad.
+        let is_alone = addends.len() == 1 && !full;
+        let narrow_source = |neon: &Self, addend| {
+            neon.narrow_source(addend)
+                .filter(|&(_, _, bits)| is_alone || 2 * bits < layout.bits || bits * layout.lanes != 64)
+        };
         let stride =
-            |addend| self.byte_product(addend).map(|_| 8).or(self.narrow_source(addend).map(|source| source.2));
+            |addend| self.byte_product(addend).map(|_| 8).or(narrow_source(self, addend).map(|source| source.2));
         full |= addends.iter().any(|&addend| stride(addend).unwrap_or(layout.bits) * layout.lanes > 64);
         let mut terms = Terms::default();
         for addend in addends {
@@ -148,7 +154,7 @@ impl Neon<'_, '_> {
                 let mut dot = self.dot(op, factors);
                 dot.factors[1] = self.zero_padded(dot.layout, dot.factors[1].clone(), full);
                 terms.dots.push(dot);
-            } else if let Some((source, sign, bits)) = self.narrow_source(addend) {
+            } else if let Some((source, sign, bits)) = narrow_source(self, addend) {
                 let parts = self.spaced_at(source, bits, Fill { sign, bits }).parts;
                 let regs = self.zero_padded(layout.with_bits(bits), parts, full);
                 match terms.narrow.iter_mut().find(|group| (group.sign, group.bits) == (sign, bits)) {

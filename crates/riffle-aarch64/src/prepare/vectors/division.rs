@@ -4,7 +4,7 @@
 //! are done in floats that hold both operands exactly: an inexact quotient is then further from the next whole number
 //! than rounding can move it.
 
-use riffle_ir::{Attr, Flags, Inst, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{Attr, Flags, Function, Inst, IntPredicate, Op, Sign, Type, Value};
 
 use super::{Expander, by_lane, is_native};
 use crate::prepare::expander::{odd_inverse, reciprocal};
@@ -13,7 +13,7 @@ pub(super) fn divide(x: &mut Expander, inst: &Inst) -> Value {
     let (Op::Div(sign) | Op::Rem(sign)) = inst.op else { return by_lane::scalarize(x, inst) };
     let (dividend, divisor, bits) = (inst.args[0], inst.args[1], inst.ty.lane_bits());
     let is_remainder = matches!(inst.op, Op::Rem(_));
-    let quotient = match constant_divisors(x, divisor, sign) {
+    let quotient = match constant_divisors(x.func, divisor, sign) {
         Some(divisors) if !is_native(inst.ty) => {
             let wide = x.resize(dividend, bits.next_power_of_two().max(8), sign);
             let divisors = x.constant(x.func.ty(wide), divisors);
@@ -47,13 +47,49 @@ pub(super) fn divide(x: &mut Expander, inst: &Inst) -> Value {
 }
 
 /// The lanes of a constant divisor. Dividing by zero or poison is undefined, so such a lane may count as 1.
-fn constant_divisors(x: &Expander, divisor: Value, sign: Sign) -> Option<Vec<i128>> {
-    let (constant, ty) = (x.func.constant(divisor)?, x.ty(divisor));
+fn constant_divisors(func: &Function, divisor: Value, sign: Sign) -> Option<Vec<i128>> {
+    let (constant, ty) = (func.constant(divisor)?, func.ty(divisor));
     let lane = |lane| match constant.element(lane) {
         element if element.is_undefined() || element.bits() == Some(0) => Some(1),
         element => element.bits().map(|bits| if sign == Sign::Signed { ty.signed(bits) } else { bits as i128 }),
     };
     (0..ty.lanes() as usize).map(lane).collect()
+}
+
+/// If a comparison asks whether a remainder by constants is zero: the dividend, the divisors and their sign.
+pub(super) fn divisibility_test(func: &Function, inst: &Inst) -> Option<(Value, Vec<i128>, Sign)> {
+    let (Op::ICmp(IntPredicate::Eq | IntPredicate::Ne), &[remainder, zero]) = (inst.op, &inst.args[..]) else {
+        return None;
+    };
+    let (Op::Rem(sign), ty) = (func[remainder].op, func.ty(remainder)) else { return None };
+    (func.bits(zero) == Some(0) && ty.is_vector() && is_native(ty)).then_some(())?;
+    Some((func[remainder].args[0], constant_divisors(func, func[remainder].args[1], sign)?, sign))
+}
+
+/// Multiplying by the inverse of an odd divisor maps its multiples, and nothing else, to their quotients. A bias makes
+/// the least quotient zero, and a rotation moves the low bits, which an even divisor needs clear, to the top.
+pub(super) fn test_divisibility(x: &mut Expander, inst: &Inst) -> Value {
+    let Some((dividend, divisors, sign)) = divisibility_test(x.func, inst) else { return by_lane::scalarize(x, inst) };
+    let (ty, is_equal) = (x.ty(dividend), inst.op == Op::ICmp(IntPredicate::Eq));
+    let sizes = || divisors.iter().map(|divisor| divisor.abs());
+    if sizes().all(|size| size.count_ones() == 1) {
+        let low = x.with_constants(Op::And, dividend, -1, sizes().map(|size| size - 1));
+        return x.push(inst.op, inst.ty, &[low, inst.args[1]]);
+    }
+    let below = if sign == Sign::Signed { 1i128 << (ty.lane_bits() - 1) } else { 0 };
+    let above = ty.lane_mask() as i128 - below;
+    // A divisor of 1 accepts anything, so it may take another lane's constants, which keeps them splats.
+    let other = sizes().find(|&size| size != 1).unwrap_or(1);
+    let mixed = || sizes().map(|size| if size == 1 { other } else { size });
+    let scaled = x.with_constants(Op::Mul, dividend, 1, mixed().map(odd_inverse));
+    let mut biased = x.with_constants(Op::Add, scaled, 0, mixed().map(|size| (below / size) << size.trailing_zeros()));
+    if mixed().any(|size| size % 2 == 0) {
+        let twos = x.constant(ty, mixed().map(|size| size.trailing_zeros().into()));
+        biased = x.push(Op::Fshr, ty, &[biased, biased, twos]);
+    }
+    let limits = x.constant(ty, sizes().map(|size| below / size + above / size));
+    let predicate = IntPredicate::Le(Sign::Unsigned);
+    x.icmp(if is_equal { predicate } else { predicate.inverse() }, biased, limits)
 }
 
 impl Expander<'_> {

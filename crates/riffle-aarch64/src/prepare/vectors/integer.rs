@@ -6,7 +6,13 @@ use super::{Expander, by_lane};
 
 /// Arithmetic on one bit is logic.
 pub(super) fn one_bit(x: &mut Expander, inst: &Inst) -> Value {
-    x.binary(if inst.op == Op::Mul { Op::And } else { Op::Xor }, inst.args[0], inst.args[1])
+    let (op, b) = match inst.op {
+        Op::Mul => (Op::And, inst.args[1]),
+        Op::AddSat(_) => (Op::Or, inst.args[1]),
+        Op::SubSat(_) => (Op::And, x.not(inst.args[1])),
+        _ => (Op::Xor, inst.args[1]),
+    };
+    x.binary(op, inst.args[0], b)
 }
 
 pub(super) fn pointer(x: &mut Expander, inst: &Inst) -> Value {

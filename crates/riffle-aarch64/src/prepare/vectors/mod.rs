@@ -6,8 +6,10 @@
 mod by_lane;
 mod division;
 mod float;
+mod foreign;
 mod integer;
 mod masked;
+mod returned;
 
 use riffle_ir::{Constant, Context, Flags, Function, Inst, MathFn, NanRule, Op, Reduction, Type, Value, lifted};
 
@@ -16,6 +18,15 @@ use crate::cpu::Features;
 
 /// Leaves only vector operations that lowering selects.
 pub fn legalize(func: &mut Function, cx: &Context, features: Features) {
+    if returned::is_passed_by_lane(func.signature.result.ty) {
+        expand(func, cx, features, returned::rule);
+    }
+    // A remainder that is only compared with zero must be seen before it is expanded.
+    if func.insts().any(|value| matches!(func[value].op, Op::Rem(_)) && func.ty(value).is_vector()) {
+        expand(func, cx, features, |func, inst, _| {
+            division::divisibility_test(func, inst).map(|_| division::test_divisibility as Rule)
+        });
+    }
     expand(func, cx, features, rule);
 }
 
@@ -29,7 +40,8 @@ fn fills_registers(ty: Type) -> bool {
 }
 
 fn rule(func: &Function, inst: &Inst, features: Features) -> Option<Rule> {
-    let source = inst.args.first().map_or(Type::VOID, |&arg| func.ty(arg));
+    let main_operand = if matches!(inst.op, Op::Reduce(_)) { inst.args.last() } else { inst.args.first() };
+    let source = main_operand.map_or(Type::VOID, |&arg| func.ty(arg));
     if !inst.ty.is_vector() && !source.is_vector() {
         return match inst.op {
             Op::ICmp(_) => integer::mask_test(func, inst).map(|_| integer::test_mask as Rule),
@@ -39,12 +51,14 @@ fn rule(func: &Function, inst: &Inst, features: Features) -> Option<Rule> {
     let has_wide_lanes = inst.ty.lane_bits() > 64 || source.lane_bits() > 64;
     let variable = |index: usize| func.bits(inst.args[index]).is_none();
     Some(match inst.op {
+        Op::Foreign(_) => return foreign::equivalent(func, inst).map(|_| foreign::fold_intrinsic as Rule),
+        Op::ExtractValue(_) => return inserted_member(func, inst).map(|_| take_member as Rule),
         Op::MaskedLoad(_) | Op::Gather(_) => masked::load,
         Op::MaskedStore(_) | Op::Scatter(_) => masked::store,
         Op::InsertElement if variable(2) && has_wide_lanes => by_lane::insert_anywhere,
         Op::ExtractElement if variable(1) && (has_wide_lanes || source.lanes() <= 2) => by_lane::extract_anywhere,
         Op::Shuffle(_) if has_wide_lanes => by_lane::shuffle,
-        Op::Reduce(reduction) => return reduction_rule(reduction, func.ty(*inst.args.last()?), inst.flags, features),
+        Op::Reduce(reduction) => return reduction_rule(reduction, source, inst.flags, features),
         Op::PartialAdd if !is_native(inst.ty) || !fills_registers(inst.ty) => integer::partial_add,
         Op::PairwiseAdd(_) if is_native(inst.ty) && is_native(source) => {
             if (source.lanes() / inst.ty.lanes()).is_power_of_two() && source.lanes() > inst.ty.lanes() {
@@ -67,8 +81,13 @@ fn rule(func: &Function, inst: &Inst, features: Features) -> Option<Rule> {
 
 fn integer_rule(func: &Function, inst: &Inst) -> Option<Rule> {
     let (bits, odd) = (inst.ty.lane_bits(), !is_native(inst.ty));
+    let may_be_narrow = |&arg: &Value| {
+        let source = func.shuffle(arg).map_or(arg, |shuffle| shuffle.0);
+        func.constant(inst.args[1]).is_some() || matches!(func[source].op, Op::Ext(_))
+    };
     Some(match inst.op {
-        Op::Add | Op::Sub | Op::Mul if bits == 1 => integer::one_bit,
+        Op::Add | Op::Sub | Op::Mul | Op::AddSat(_) | Op::SubSat(_) if bits == 1 => integer::one_bit,
+
         Op::PtrAdd(_) | Op::PtrMask => integer::pointer,
         Op::Div(_) | Op::Rem(_) => division::divide,
         Op::ThreeWayCmp(_) => integer::three_way_compare,
@@ -79,7 +98,7 @@ fn integer_rule(func: &Function, inst: &Inst) -> Option<Rule> {
         Op::Fshl | Op::Fshr if odd => by_lane::scalarize,
         Op::Min(_) | Op::Max(_) | Op::AbsDiff(_) if bits > 32 => integer::by_comparison,
         Op::HalvingAdd(_) | Op::RoundingHalvingAdd(_) | Op::HalvingSub(_) if bits > 32 => integer::halving,
-        Op::Mul if bits > 32 && inst.ty.lanes() == 1 && func.bits(inst.args[1]).is_none() => by_lane::scalarize,
+        Op::Mul if bits > 32 && inst.ty.lanes() == 1 && !inst.args.iter().all(may_be_narrow) => by_lane::scalarize,
         Op::MulHigh(_) if bits == 64 => by_lane::scalarize,
         Op::MulHigh(_) if odd => expand_lifted,
         Op::DoublingMulHigh | Op::RoundingDoublingMulHigh if bits != 16 && bits != 32 => expand_lifted,
@@ -121,6 +140,17 @@ fn reduction_rule(reduction: Reduction, ty: Type, flags: Flags, features: Featur
     }
     matches!(reduction, Reduction::FMin(NanRule::Ignore) | Reduction::FMax(NanRule::Ignore))
         .then_some(float::quieten_operands)
+}
+
+/// The member that an `extractvalue` reads, if it has just been inserted. A mask keeps its width that way.
+fn inserted_member(func: &Function, inst: &Inst) -> Option<Value> {
+    let (Op::ExtractValue(index), last) = (inst.op, &func[inst.args[0]]) else { return None };
+    let inserted = |inst: &Inst| (inst.op == Op::InsertValue(index)).then(|| inst.args[1]);
+    inserted(last).or_else(|| matches!(last.op, Op::InsertValue(_)).then(|| inserted(&func[last.args[0]]))?)
+}
+
+fn take_member(x: &mut Expander, inst: &Inst) -> Value {
+    inserted_member(x.func, inst).unwrap_or_else(|| x.func.poison(inst.ty))
 }
 
 fn expand_lifted(x: &mut Expander, inst: &Inst) -> Value {
