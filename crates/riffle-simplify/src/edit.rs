@@ -79,13 +79,13 @@ pub fn keep_only_types(func: &mut Function, cx: &Context, load: Value) {
     func[load].metadata = cx.metadata.filter(func[load].metadata, |(kind, _)| *kind == MetadataKind::Tbaa);
 }
 
-/// Moves what the jump of a latch says about its loop to the terminator that takes its place.
-pub fn pass_on_hints(func: &mut Function, cx: &Context, from: Value, to: Value) {
+/// Moves what a latch's terminator says about its loop to the block that is to be the latch.
+pub fn move_loop_hints(func: &mut Function, cx: &Context, from: Block, to: Block) {
+    let Some((from, to)) = func.terminator(from).zip(func.terminator(to)) else { return };
     for (kind, node) in cx.metadata.attached(func[from].metadata).iter().filter(|(kind, _)| *kind != MetadataKind::Prof) {
-        if matches!(func[to].op, Op::Jump | Op::Branch) && cx.metadata.find(func[to].metadata, kind).is_none() {
-            func[to].metadata = with_node(cx, func[to].metadata, kind.clone(), *node);
-        }
+        func[to].metadata = with_node(cx, func[to].metadata, kind.clone(), *node);
     }
+    func[from].metadata = cx.metadata.filter(func[from].metadata, |(kind, _)| *kind == MetadataKind::Prof);
 }
 
 pub fn weights(func: &Function, cx: &Context, branch: Value) -> Option<[u128; 2]> {

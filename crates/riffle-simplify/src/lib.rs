@@ -56,8 +56,8 @@ macro_rules! passes {
 pub const PASSES: &[(&str, Pass)] = passes![
     "sroa" => scalars::run,
     "instcombine" => |func, cx| peephole::run(func, cx, Stage::Late),
-    "simplifycfg" => flow::run,
-    "jump-threading" => flow::threading::run,
+    "simplifycfg" => |func, cx| flow::run(func, cx, flow::Selects::All),
+    "jump-threading" => |func, cx| flow::threading::run(func, cx, flow::threading::Evidence::Conditions),
     "gvn" => memory::loads::run,
     "dse" => memory::stores::run,
     "sink" => sink::run,

@@ -3,6 +3,8 @@
 
 use riffle_ir::{Context, Function};
 
+use crate::flow::Selects;
+use crate::flow::threading::{self, Evidence};
 use crate::loops::{idioms, invariants, rotate, unroll, versions, widen};
 use crate::memory::{loads, stores};
 use crate::module::scopes;
@@ -11,6 +13,8 @@ use crate::{Options, flow, scalars, sink, tail_calls};
 
 /// How often folding follows a change of the graph that made new instructions.
 const SETTLING_ROUNDS: usize = 3;
+/// How often jump threading may follow on what it has brought to light.
+const THREADING_ROUNDS: usize = 3;
 /// How many levels of a nest may be unrolled.
 const UNROLLING_ROUNDS: usize = 3;
 /// How often a loop may be doubled.
@@ -31,10 +35,22 @@ impl Pipeline<'_> {
         changed
     }
 
+    fn fold(&mut self, stage: Stage) {
+        self.run("instcombine", |func, cx| peephole::run(func, cx, stage));
+    }
+
+    fn tidy(&mut self, selects: Selects) -> bool {
+        self.run("simplifycfg", |func, cx| flow::run(func, cx, selects))
+    }
+
+    fn thread(&mut self, evidence: Evidence) -> bool {
+        self.run("jump-threading", |func, cx| threading::run(func, cx, evidence))
+    }
+
     pub fn settle(&mut self, stage: Stage) {
         for _ in 0..SETTLING_ROUNDS {
-            self.run("instcombine", |func, cx| peephole::run(func, cx, stage));
-            if !self.run("simplifycfg", flow::run) {
+            self.fold(stage);
+            if !self.tidy(if stage == Stage::Early { Selects::Harmless } else { Selects::All }) {
                 break;
             }
         }
@@ -42,10 +58,18 @@ impl Pipeline<'_> {
 
     /// What makes a function small, and so is done before it is inlined anywhere.
     pub fn shrink(&mut self) {
-        self.settle(Stage::Early);
-        if self.run("sroa", scalars::run) | self.run("jump-threading", flow::threading::run) | self.run("gvn", loads::run) {
+        let mut is_unsettled = false;
+        for _ in 0..THREADING_ROUNDS {
+            self.fold(Stage::Early);
+            is_unsettled = self.tidy(Selects::None);
+            if !(self.run("sroa", scalars::run) | self.thread(Evidence::Constants)) {
+                break;
+            }
+            is_unsettled = true;
+        }
+        if is_unsettled | self.tidy(Selects::Harmless) | self.run("gvn", loads::run) {
             self.settle(Stage::Early);
-            if self.run("sroa", scalars::run) | self.run("jump-threading", flow::threading::run) {
+            if self.run("sroa", scalars::run) | self.thread(Evidence::Constants) {
                 self.settle(Stage::Early);
             }
         }
@@ -62,11 +86,15 @@ impl Pipeline<'_> {
 
     /// What is done once, to the functions that remain after inlining.
     pub fn finish(&mut self, has_inlined: bool) {
+        self.tidy(Selects::All);
+        if self.thread(Evidence::Conditions) {
+            self.tidy(Selects::All);
+        }
         let has_loops = !flow::loop_headers(self.func, &self.func.layout).is_empty();
         let check_scopes = |this: &mut Self| has_inlined.then(|| scopes::drop_stale(this.func, this.cx));
         if has_loops {
             if self.run("loop-rotate", rotate::run) {
-                self.run("simplifycfg", flow::run);
+                self.tidy(Selects::None);
             }
             check_scopes(self);
             self.run("licm", invariants::run);
@@ -83,7 +111,7 @@ impl Pipeline<'_> {
                 }
                 self.settle(Stage::Late);
             }
-            self.run("simplifycfg", flow::run);
+            self.tidy(Selects::None);
         }
         check_scopes(self);
         self.run("dse", stores::run);

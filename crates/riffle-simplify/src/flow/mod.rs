@@ -6,7 +6,7 @@ pub mod tables;
 pub mod threading;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use riffle_ir::{Attr, Block, Builder, Context, Flags, Function, MetadataKind, Op, Type, Value};
+use riffle_ir::{Attachments, Attr, Block, Builder, Context, Flags, Function, MetadataKind, Op, Type, Value};
 use smallvec::SmallVec;
 
 use crate::edit::{self, branch_of, ends_in, is_dead_end};
@@ -14,7 +14,17 @@ use crate::edit::{self, branch_of, ends_in, is_dead_end};
 /// While going backwards a longer block is not moved, or a long row of them would be moved again and again.
 const MAX_MOVED: usize = 24;
 
+/// Which branches may become selects. A select hides from jump threading what its branch would have shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Selects {
+    None,
+    /// Those that choose one value, of a kind that a caller is unlikely to branch on.
+    Harmless,
+    All,
+}
+
 struct Flow<'a> {
+    selects: Selects,
     func: &'a mut Function,
     cx: &'a Context,
     headers: EntitySet<Block>,
@@ -32,12 +42,12 @@ pub fn loop_headers(func: &Function, order: &[Block]) -> EntitySet<Block> {
 }
 
 /// Returns whether it made instructions that are worth folding. Every block must be reachable.
-pub fn run(func: &mut Function, cx: &Context) -> bool {
+pub fn run(func: &mut Function, cx: &Context, selects: Selects) -> bool {
     if func.layout.len() == 1 {
         return false;
     }
     let order = func.reverse_postorder();
-    let mut flow = Flow { headers: loop_headers(func, &order), func, cx, cut_edges: false };
+    let mut flow = Flow { headers: loop_headers(func, &order), func, cx, selects, cut_edges: false };
     let mut made_insts = false;
     flow.join_rows(&order);
     for &block in order.iter().rev() {
@@ -72,7 +82,7 @@ impl Flow<'_> {
         if !is_alone || !ends_in(func, block, |op| op == Op::Jump) || func[next].insts.len() > longest {
             return false;
         }
-        let jump = func[block].insts.pop();
+        func[block].insts.pop();
         let riffle_ir::BlockData { insts, succs, .. } = std::mem::take(&mut func[next]);
         for value in insts {
             match func[value].op {
@@ -86,10 +96,6 @@ impl Flow<'_> {
         }
         succs.iter().for_each(|&succ| func.rename_pred(succ, next, block));
         func[block].succs = succs;
-        // A rotated loop's latch has just taken in the old header.
-        if let Some((jump, terminator)) = jump.zip(func.terminator(block)) {
-            edit::pass_on_hints(func, self.cx, jump, terminator);
-        }
         true
     }
 
@@ -111,7 +117,8 @@ impl Flow<'_> {
         }
         // Otherwise `middle` may dominate `target`, so that its phis have other users, or be a loop's one entry or latch.
         let is_plain_join = func[target].preds.len() > 1 && !self.headers.contains(target);
-        let is_needed = func[middle].label.is_some() || self.headers.contains(middle) || target == middle;
+        let has_hints = func[jump].metadata != Attachments::NONE;
+        let is_needed = has_hints || func[middle].label.is_some() || self.headers.contains(middle) || target == middle;
         let has_phis = func.phis(middle).next().is_some();
         if is_needed || !is_plain_join && (has_phis || func[middle].preds.len() > 1) || ends_in(func, pred, |op| op == Op::IndirectBranch) {
             return false;
@@ -132,9 +139,7 @@ impl Flow<'_> {
         }
         func.rename_succ(pred, middle, target);
         func.remove_pred(middle, pred);
-        if let Some(terminator) = func.terminator(pred) {
-            edit::pass_on_hints(func, self.cx, jump, terminator);
-        }
+        
         if func[middle].preds.is_empty() {
             self.delete(middle);
         }
@@ -175,7 +180,7 @@ impl Flow<'_> {
 
     /// The branch that ends `block`, unless the source says that it nearly always goes one way.
     fn unpredicted_branch(&self, block: Block) -> Option<(Value, [Block; 2])> {
-        let branch = branch_of(self.func, block)?;
+        let branch = branch_of(self.func, block).filter(|_| self.selects != Selects::None)?;
         let weights = edit::weights(self.func, self.cx, self.func.terminator(block)?);
         weights.is_none_or(|[a, b]| a.min(b) * 100 > a.max(b)).then_some(branch)
     }
@@ -193,6 +198,6 @@ fn only_resumes(func: &Function, pad: Block) -> bool {
 /// Only joins the blocks that follow each other in a row.
 pub fn join_blocks(func: &mut Function, cx: &Context) {
     let order = func.layout.clone();
-    Flow { func, cx, headers: EntitySet::new(), cut_edges: false }.join_rows(&order);
+    Flow { func, cx, selects: Selects::None, headers: EntitySet::new(), cut_edges: false }.join_rows(&order);
     func.compact();
 }

@@ -2,7 +2,7 @@
 
 use riffle_ir::{Block, Builder, Function, Inst, Op, Type, Value};
 
-use super::Flow;
+use super::{Flow, Selects};
 use crate::edit::{self, ends_in, is_cold};
 use crate::preview::cost;
 
@@ -77,6 +77,9 @@ impl Flow<'_> {
         let phis = self.differing_phis(join, sources[0], sources[1]);
         let selects = phis.iter().filter(|(_, inputs)| !inputs.iter().any(|&input| self.func.is_undefined(input))).count();
         if speculated + selects as u32 > MAX_SELECT_COST || phis.iter().any(|&(phi, _)| self.func.ty(phi).is_aggregate()) {
+            return false;
+        }
+        if self.selects == Selects::Harmless && (phis.len() > 1 || phis.iter().any(|&(_, inputs)| is_tag(self.func, inputs))) {
             return false;
         }
         arms().for_each(|arm| self.hoist_arm(arm, block));
@@ -167,6 +170,12 @@ impl Flow<'_> {
         self.delete(second);
         true
     }
+}
+
+/// Whether a choice between these values looks like an option's or a result's, which is tested next.
+fn is_tag(func: &Function, inputs: [Value; 2]) -> bool {
+    let is_marker = |&input: &Value| func.is_undefined(input) || matches!(func.ty(input), Type::I1 | Type::PTR) && func.bits(input).is_some();
+    inputs.iter().any(is_marker) || inputs.iter().all(|&input| func.bits(input).is_some())
 }
 
 /// Whether two values are the same, or worked out alike from the same ones.

@@ -15,7 +15,15 @@ const MAX_DEPTH: u32 = 4;
 /// A block with more predecessors is left alone.
 const MAX_PREDS: usize = 64;
 
-pub fn run(func: &mut Function, cx: &Context) -> bool {
+/// What may settle a branch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Evidence {
+    Constants,
+    /// Also an earlier branch on the same condition. That comes second, as two selects are better than a copy.
+    Conditions,
+}
+
+pub fn run(func: &mut Function, cx: &Context, evidence: Evidence) -> bool {
     if func.layout.len() < 4 {
         return false;
     }
@@ -29,7 +37,7 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
             continue;
         }
         let mut settled: SmallVec<[(Block, Block); 4]> =
-            func[block].preds.iter().filter_map(|&pred| Some((Edge { func, pred, block }.target()?, pred))).collect();
+            func[block].preds.iter().filter_map(|&pred| Some((Edge { func, evidence, pred, block }.target()?, pred))).collect();
         settled.retain(|&mut (target, _)| !headers.contains(target) || func[block].preds.len() == 2);
         if settled.is_empty() || func[block].insts.iter().map(|&value| cost(func, value)).sum::<u32>() > MAX_COST + func[block].succs.len() as u32 || !can_copy(func, cx, &[block]) {
             continue;
@@ -46,6 +54,7 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
 
 struct Edge<'a> {
     func: &'a Function,
+    evidence: Evidence,
     pred: Block,
     block: Block,
 }
@@ -91,6 +100,6 @@ impl Edge<'_> {
             [above] if func.block_of(value) != Some(self.pred) => outcome(above, self.pred),
             _ => None,
         };
-        func.bits(value).or_else(|| outcome(self.pred, self.block)).or_else(further)
+        func.bits(value).or_else(|| (self.evidence == Evidence::Conditions).then(|| outcome(self.pred, self.block).or_else(further))?)
     }
 }

@@ -11,6 +11,8 @@ use crate::memory::LazyAliases;
 
 /// From a larger loop only what runs in every iteration is hoisted, since each hoisted value takes a register.
 const MAX_SPECULATING_COST: u32 = 120;
+/// How many invariant terms are taken out of one sum.
+const MAX_REGROUPINGS: usize = 3;
 /// How many questions about aliasing one loop may ask.
 const MAX_QUESTIONS: usize = 4096;
 
@@ -112,7 +114,7 @@ impl Motion<'_> {
                 if moves {
                     Builder::new(self.func, self.preheader).place(value);
                 }
-                changed |= moves || self.regroup(value).is_some();
+                changed |= moves || (0..MAX_REGROUPINGS).take_while(|_| self.regroup(value).is_some()).count() > 0;
                 !moves
             });
             self.func[block].insts = insts;
@@ -160,9 +162,12 @@ impl Motion<'_> {
         let (variant, first) = split(self, inner)?;
         let flags = outer.flags & self.func[inner].flags;
         let is_single = self.uses.only(inner).is_some() && self.func[inner].op == op;
+        let is_index = matches!(op, Op::PtrAdd(_)) && second == outer.args[0] && self.func.ty(inner) == Type::I64 && outer.ty == Type::PTR;
         let (hoisted, kept) = match op {
-            Op::PtrAdd(_) if second == outer.args[0] && self.func[inner].op == Op::Add && self.func.ty(inner) == Type::I64 => {
-                (self.func.bits(first).is_none() && !outer.ty.is_vector()).then_some(([second, first], Flags::empty()))?
+            _ if is_index && self.func[inner].op == Op::Add && self.func.bits(first).is_none() => ([second, first], Flags::empty()),
+            _ if is_index && self.func.matches(inner, Op::Sub) == Some([variant, first]) => {
+                let zero = self.func.int(Type::I64, 0);
+                ([second, Builder::new(self.func, self.preheader).located(location).binary(Op::Sub, zero, first)], Flags::empty())
             }
             // A narrow index needs its `nsw` to be widened.
             Op::Add if is_single && (outer.ty == Type::I64 || !flags.contains(Flags::NSW) || flags.contains(Flags::NUW)) => ([first, second], flags & Flags::NUW),

@@ -48,10 +48,7 @@ impl Forest {
         let joined = func.split_preds(header, &latches);
         self.loops.add_node(joined, Some(id));
         for &latch in latches.iter().filter(|&&latch| self.loops.innermost(latch) == Some(id)) {
-            if let Some((old, new)) = func.terminator(latch).zip(func.terminator(joined)) {
-                edit::pass_on_hints(func, cx, old, new);
-                func[old].metadata = cx.metadata.filter(func[old].metadata, |(kind, _)| *kind == riffle_ir::MetadataKind::Prof);
-            }
+            edit::move_loop_hints(func, cx, latch, joined);
         }
     }
 

@@ -5,7 +5,7 @@ use riffle_ir::{Context, Function};
 
 use super::Forest;
 use crate::copy::{BackEdges, Copier, can_copy};
-use crate::edit::{branch_of, is_cold};
+use crate::edit::{branch_of, is_cold, move_loop_hints};
 use crate::preview::cost;
 
 /// The most that a copied header may cost.
@@ -26,9 +26,7 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
     }
     for (id, header, preheader) in chosen {
         copier.copy(func, &[header], &[preheader], BackEdges::ToOriginal);
-        if let Some((old, new)) = loops.latch(id).and_then(|latch| func.terminator(latch)).zip(func.terminator(header)) {
-            crate::edit::pass_on_hints(func, cx, old, new);
-        }
+        move_loop_hints(func, cx, loops[id].latches[0], header);
     }
     copier.finish(func)
 }

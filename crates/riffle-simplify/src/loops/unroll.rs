@@ -13,6 +13,10 @@ use crate::preview::{Flow, Preview};
 /// What the unrolled loop may cost, by default and if the source asks for it.
 const MAX_COST: u32 = 300;
 const MAX_REQUESTED_COST: u32 = 4000;
+/// What one straight block may cost if it makes the loop around it an inner one, which can be vectorized.
+const MAX_NESTED_COST: u32 = 450;
+/// What each exit costs that unrolling leaves open.
+const EXIT_COST: u32 = 16;
 /// How many instructions may be copied for each unit of that cost.
 const COPIES_PER_COST: u32 = 5;
 /// No function grows past this many values by unrolling.
@@ -42,6 +46,8 @@ fn budget(func: &Function, cx: &Context, forest: &Forest, id: LoopId) -> Option<
         Some(MAX_REQUESTED_COST)
     } else if func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) {
         Some(forest.cost(func, id))
+    } else if forest.loops[id].depth > 1 && forest.loops[id].blocks.len() <= 2 {
+        Some(MAX_NESTED_COST)
     } else {
         Some(MAX_COST)
     }
@@ -57,6 +63,8 @@ fn trip_count(func: &Function, cx: &Context, forest: &Forest, preview: &mut Prev
         let inputs: Vec<_> = phis.iter().map(|&phi| func.incoming(phi, from).map(|input| preview.get(input))).collect::<Option<_>>()?;
         phis.iter().zip(inputs).for_each(|(&phi, input)| preview.set(phi, input));
         budget -= preview.walk(&this.blocks, budget)?;
+        let open = tests.iter().filter(|&&test| preview.flow(test) == Flow::Anywhere).count();
+        budget = budget.checked_sub(EXIT_COST * open as u32)?;
         let mut continuing = this.latches.iter().filter(|&&latch| preview.may_take(latch, this.header));
         match continuing.next() {
             None => return can_copy(func, cx, &this.blocks).then_some(trips),

@@ -5,6 +5,8 @@
 
 use cranelift_entity::SecondaryMap;
 use riffle_ir::Sign::{Signed, Unsigned};
+use riffle_ir::analysis::LoopId;
+use riffle_ir::analysis::induction::Cycle;
 use riffle_ir::{Block, Builder, Context, Flags, Function, Inst, Op, Sign, Type, Value};
 
 use super::Forest;
@@ -28,8 +30,12 @@ struct Widening<'a> {
 pub fn run(func: &mut Function, cx: &Context) -> bool {
     let Some(forest) = Forest::new(func, cx) else { return false };
     let mut widening = Widening { forest: &forest, twins: SecondaryMap::new(), counts: SecondaryMap::new() };
+    let rebased = forest.loops.ids().filter(|&id| rebase_lagging(func, &forest, id).is_some()).count() > 0;
+    if rebased {
+        func.compact();
+    }
     if !widening.find_counters(func) {
-        return false;
+        return rebased;
     }
     let blocks: Vec<Block> = forest.dominators.preorder().iter().copied().filter(|&block| forest.loops.innermost(block).is_some()).collect();
     let mut pending = Vec::new();
@@ -37,7 +43,7 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
         widening.note(func, value, &mut pending);
     }
     if pending.is_empty() {
-        return false;
+        return rebased;
     }
     while let Some((value, sign)) = pending.pop() {
         let twin = &mut widening.twins[value][sign as usize];
@@ -47,6 +53,24 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
     }
     widening.build(func, &blocks);
     true
+}
+
+/// Rotating a loop that tests `i + 4` leaves `i` one step behind a second counter. That makes it the counter less a step.
+fn rebase_lagging(func: &mut Function, forest: &Forest, id: LoopId) -> Option<()> {
+    let cycle = Cycle::new(func, &forest.loops, id)?;
+    let lagging = |phi: Value| {
+        let (start, leader) = cycle.phi_inputs(func, phi)?;
+        let (leader_start, next) = cycle.phi_inputs(func, func.resolve(leader))?;
+        let [counter, step] = func.matches(next, Op::Add)?;
+        let first = func.matches(leader_start, Op::Add).filter(|&operands| operands == [start, step])?;
+        (counter == leader && func.constant(first[1]).is_some()).then(|| (phi, leader, step, func[next].flags & func[leader_start].flags))
+    };
+    let (phi, leader, step, flags) = func.phis(cycle.header).find_map(lagging)?;
+    let inst = Inst { flags, location: func[phi].location, block: cycle.header.into(), ..Inst::new(Op::Sub, func.ty(phi), &[leader, step]) };
+    let (position, behind) = (func.phis(cycle.header).count(), func.values.push(inst));
+    func[cycle.header].insts.insert(position, behind);
+    func.replace(phi, behind);
+    Some(())
 }
 
 /// The signs with which an instruction commutes with extension.

@@ -6,9 +6,9 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use riffle_ir::analysis::Dominators;
+use riffle_ir::analysis::{Dominators, Loops};
 use riffle_ir::{Block, Builder, Constant, Context, Function, Inst, MemoryEffects, MetadataKind, Op, Value};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::{LazyAliases, Span};
 use crate::edit::{ends_in, unscoped_region};
@@ -25,6 +25,8 @@ struct Event {
     value: Value,
     span: Option<Span>,
     writes: bool,
+    /// The last write before it.
+    previous_write: usize,
 }
 
 enum Found {
@@ -37,6 +39,7 @@ struct Search<'a> {
     func: &'a mut Function,
     cx: &'a Context,
     aliases: LazyAliases,
+    loops: Option<Loops>,
     events: Vec<Event>,
     events_of: SecondaryMap<Block, Range<usize>>,
     /// The last search that came through each block.
@@ -49,7 +52,8 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
     for &block in &func.layout {
         let first = events.len();
         for &value in func[block].insts.iter().filter(|&&value| !func[value].op.is_pure()) {
-            let event = Event { value, span: Span::of(func, cx, value), writes: func.writes_memory(cx, value) };
+            let previous_write = events.last().map_or(0, |last: &Event| if last.writes { events.len() - 1 } else { last.previous_write });
+            let event = Event { value, span: Span::of(func, cx, value), writes: func.writes_memory(cx, value), previous_write };
             if event.span.is_some() || event.writes || func.may_stop(cx, value) {
                 events.push(event);
             }
@@ -60,8 +64,8 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
         return false;
     }
     let dominators = Dominators::new(func);
-    let mut search = Search { func, cx, aliases: LazyAliases::default(), events, events_of, visited: SecondaryMap::new(), steps: 0 };
-    let (mut seen, mut ssa, mut changed) = (FxHashSet::default(), None, false);
+    let mut search = Search { func, cx, aliases: LazyAliases::default(), loops: None, events, events_of, visited: SecondaryMap::new(), steps: 0 };
+    let (mut seen, mut ssa, mut changed) = (FxHashMap::default(), None, false);
     for &block in dominators.reverse_postorder() {
         for index in search.events_of[block].clone() {
             let value = search.events[index].value;
@@ -69,9 +73,10 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
             let Some(span) = Span::of(search.func, cx, value) else { continue };
             search.events[index].span = Some(span);
             let is_fill = matches!(search.func[value].op, Op::MemSet(_));
-            let is_repeat = !seen.insert((span.base, Some(span.offset).filter(|_| !is_fill))) || seen.contains(&(span.base, None));
+            let earlier = seen.insert((span.base, Some(span.offset).filter(|_| !is_fill)), index);
+            let is_repeat = earlier.is_some() || seen.contains_key(&(span.base, None));
             if is_repeat && !search.events[index].writes {
-                changed |= search.replace(block, index, span, &dominators, &mut ssa).is_some();
+                changed |= search.replace(block, [index, earlier.unwrap_or(0)], span, &dominators, &mut ssa).is_some();
             }
         }
     }
@@ -82,10 +87,12 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
 }
 
 impl Search<'_> {
-    fn replace<'d>(&mut self, block: Block, index: usize, span: Span, dominators: &'d Dominators, ssa: &mut Option<Ssa<'d>>) -> Option<()> {
+    fn replace<'d>(&mut self, block: Block, [index, earlier]: [usize; 2], span: Span, dominators: &'d Dominators, ssa: &mut Option<Ssa<'d>>) -> Option<()> {
         let (load, before) = (self.events[index].value, self.events_of[block].start..index);
         self.steps = MAX_STEPS;
-        let known = match self.scan(load, span, before.clone()) {
+        // Of the loads since the last write, only the last one of this address matters.
+        let last = self.events[index].previous_write.max(if before.contains(&earlier) { earlier } else { 0 });
+        let known = match self.scan(load, span, before.start..index.min(last + 1)) {
             Found::Source(source) => return self.take_from(load, source),
             Found::Clobber => return None,
             Found::Nothing => self.in_predecessors(load, span, block, before, dominators)?,
@@ -141,7 +148,7 @@ impl Search<'_> {
 
     fn scan(&mut self, load: Value, span: Span, events: Range<usize>) -> Found {
         for index in events.rev() {
-            let Event { value, span: other, writes } = self.events[index];
+            let Event { value, span: other, writes, .. } = self.events[index];
             self.steps = self.steps.saturating_sub(1);
             let is_source = other.is_some_and(|other| {
                 other.covers(span)
@@ -173,6 +180,7 @@ impl Search<'_> {
         if self.func.block_of(span.base) == Some(block) {
             return None;
         }
+        self.loops.get_or_insert_with(|| Loops::new(self.func, dominators));
         let (mut sources, mut missing) = (Vec::new(), None);
         for pred in self.func[block].preds.clone() {
             if !self.on_all_paths(load, span, pred, &mut sources) && missing.replace(pred).is_some() {
@@ -193,6 +201,11 @@ impl Search<'_> {
         (!sources.is_empty()).then_some(sources)
     }
 
+    /// A value kept through a loop that does not use it takes a register there, to save one load.
+    fn is_deeper(&self, block: Block, load: Value) -> bool {
+        self.loops.as_ref().zip(self.func.block_of(load)).is_some_and(|(loops, home)| loops.depth(block) > loops.depth(home))
+    }
+
     /// Adds the sources on the paths to the end of `last`, unless some path has none.
     fn on_all_paths(&mut self, load: Value, span: Span, last: Block, sources: &mut Vec<(Block, Value)>) -> bool {
         let (mark, mut blocks, mut next) = (sources.len(), smallvec::SmallVec::<[Block; 16]>::new(), 0);
@@ -205,7 +218,7 @@ impl Search<'_> {
             let is_first = self.func.block_of(span.base).unwrap_or(self.func.entry()) == block;
             match self.scan(load, span, self.events_of[block].clone()) {
                 Found::Source(source) if matches!(self.func[source].op, Op::MemSet(_)) || self.type_of(source) == self.func.ty(load) => sources.push((block, source)),
-                Found::Nothing if !is_first && self.steps > 0 => {
+                Found::Nothing if !is_first && self.steps > 0 && !self.is_deeper(block, load) => {
                     blocks.extend(self.func[block].preds.iter().copied().filter(|&pred| self.visited[pred].replace(load) != Some(load)));
                 }
                 _ => {

@@ -1,13 +1,13 @@
 //! Rules that take aggregates and vectors apart again, so that their members are plain values.
 
-use riffle_ir::{Args, Builder, Constant, Flags, Op, Type, Value, fold};
+use riffle_ir::{Align, Args, Builder, Constant, Flags, Op, Type, Value, fold};
 
 use super::{Expr, Peephole, no_wrap};
 
 /// How many insertions a search for one member or lane passes.
 const MAX_CHAIN: usize = 64;
-/// A phi of an aggregate with more members stays whole.
-const MAX_PHI_MEMBERS: u64 = 8;
+/// An aggregate with more members stays whole in phis, loads and stores.
+const MAX_MEMBERS: u64 = 8;
 
 impl Peephole<'_> {
     /// The member if it was inserted, or else the oldest aggregate that has the same one.
@@ -27,6 +27,10 @@ impl Peephole<'_> {
         match self.find_member(e.a, index) {
             Ok(member) => Some(member),
             Err(source) if source != e.a => Some(self.make_unary(e.op, e.ty, source)),
+            Err(_) if index == 0 && self.has_one_use(e.a) && fold::wrapping_op(self.op(e.a)).is_some() => {
+                let checked = self.expr(e.a);
+                Some(self.make_binary(fold::wrapping_op(checked.op)?.0, checked.a, checked.b))
+            }
             Err(_) => {
                 let [condition, then, otherwise] = self.func.matches(e.a, Op::Select)?;
                 let [then, otherwise] = [then, otherwise].map(|arm| self.make_unary(e.op, e.ty, arm));
@@ -47,10 +51,35 @@ impl Peephole<'_> {
         (0..).zip(members).fold(empty, |whole, (index, &member)| self.make(Op::InsertValue(index), ty, &[whole, member], Flags::empty()))
     }
 
+    /// The types and offsets of a small aggregate's members.
+    fn few_members(&self, ty: Type) -> Option<Vec<(Type, u64)>> {
+        let count = Some(self.cx.types.member_count(ty)).filter(|count| (1..=MAX_MEMBERS).contains(count))?;
+        (0..count).map(|index| self.cx.types.member(ty, index).filter(|(member, _)| !member.is_aggregate())).collect()
+    }
+
+    pub(super) fn load_members(&mut self, e: Expr, align: Align) -> Option<Value> {
+        let layout = self.few_members(e.ty)?;
+        let load = |(ty, offset): (Type, u64)| {
+            let address = self.make_offset(e.a, offset as i64, Flags::INBOUNDS | Flags::NUSW);
+            self.make_load(ty, address, align.at_offset(offset as i64))
+        };
+        let members: Args = layout.into_iter().map(load).collect();
+        Some(self.make_aggregate(e.ty, &members))
+    }
+
+    pub(super) fn store_members(&mut self, e: Expr, align: Align) -> Option<()> {
+        for (index, (ty, offset)) in (0..).zip(self.few_members(self.ty(e.a))?) {
+            let member = self.make_unary(Op::ExtractValue(index), ty, e.a);
+            let address = self.make_offset(e.b, offset as i64, Flags::INBOUNDS | Flags::NUSW);
+            self.make_store(member, address, align.at_offset(offset as i64));
+        }
+        Some(())
+    }
+
     /// Places one phi for each member, if some predecessor builds the aggregate.
     pub(super) fn split_aggregate_phi(&mut self, phi: Value) -> Option<Args> {
         let (ty, inputs) = (self.ty(phi), &self.func[phi].args);
-        let count = Some(self.cx.types.member_count(ty)).filter(|count| (1..=MAX_PHI_MEMBERS).contains(count))?;
+        let count = Some(self.cx.types.member_count(ty)).filter(|count| (1..=MAX_MEMBERS).contains(count))?;
         let is_built = inputs.iter().any(|&input| matches!(self.op(input), Op::InsertValue(_)));
         if !is_built || inputs.iter().any(|&input| self.op(input).is_terminator()) || self.func[self.block].preds.contains(&self.block) {
             return None;

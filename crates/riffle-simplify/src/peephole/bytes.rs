@@ -1,7 +1,7 @@
 //! An integer that is put together byte by byte may be a byte swap, or one load.
 
 use riffle_ir::Sign::Unsigned;
-use riffle_ir::{Access, Flags, Op, Value};
+use riffle_ir::{Access, Op, Value};
 
 use super::{Expr, LSHR, Peephole, ZEXT};
 
@@ -39,10 +39,7 @@ impl Peephole<'_> {
         } else {
             let (load, byte) = bytes[if is_swapped { count - 1 } else { 0 }]?;
             let (Op::Load(Access { align, .. }), 0) = (self.op(load), byte) else { return None };
-            let wide = self.create(Op::Load(Access::plain(align)), ty, &[self.func[load].args[0]], Flags::empty());
-            self.notes[wide].writes = self.writes;
-            self.place(wide);
-            wide
+            self.make_load(ty, self.func[load].args[0], align)
         };
         if is_swapped {
             whole = self.make_unary(Op::Bswap, ty, whole);
@@ -52,8 +49,8 @@ impl Peephole<'_> {
 
     /// Where `load` reads, from the base of `like`, if memory has not changed since and nothing else needs it.
     fn offset_of_load(&self, load: Value, like: Value) -> Option<i64> {
-        let is_current = |load: Value| self.func[load].is_plain_access() && self.notes[load].writes == self.writes;
-        if !is_current(load) || !is_current(like) || !self.has_one_use(load) {
+        
+        if !self.is_current_load(load) || !self.is_current_load(like) || !self.has_one_use(load) {
             return None;
         }
         let [(base, offset), (other, _)] = [load, like].map(|load| crate::edit::base_and_offset(self.func, self.func[load].args[0]));

@@ -39,6 +39,8 @@ impl Peephole<'_> {
         let e = self.expr(value);
         match e.op {
             _ if e.flags.contains(Flags::VOLATILE) => None,
+            Op::Load(access) if e.ty.is_aggregate() && self.func[value].is_plain_access() => self.load_members(e, access.align).map(Outcome::Becomes),
+            Op::Store(access) if self.ty(e.a).is_aggregate() && self.func[value].is_plain_access() => self.store_members(e, access.align).map(|()| Outcome::Gone),
             Op::Load(_) if self.func[value].is_plain_access() => {
                 let known = self.constant_at(e.a, 0, e.ty).map(|constant| self.func.intern(e.ty, constant));
                 known.or_else(|| self.load_both_arms(e)).map(Outcome::Becomes)
@@ -46,7 +48,7 @@ impl Peephole<'_> {
             // Leaving the old contents would not do for `undef`, as they may be poison.
             Op::Store(_) if self.func[value].is_plain_access() => {
                 let is_idle = self.func.constant(e.a) == Some(&Constant::Poison)
-                    || self.notes[e.a].writes == self.writes && self.func[e.a].address() == Some(e.b);
+                    || self.is_current_load(e.a) && self.func[e.a].address() == Some(e.b);
                 is_idle.then_some(Outcome::Gone)
             }
             Op::MemCopy(align) | Op::MemMove(align) | Op::MemSet(align) => self.shorten_bulk(e, align),
@@ -57,6 +59,11 @@ impl Peephole<'_> {
             Op::Call(_) => self.library_call(value),
             _ => None,
         }
+    }
+
+    /// Whether `value` is a plain load that would give the same here.
+    pub(super) fn is_current_load(&self, value: Value) -> bool {
+        self.notes[value].writes == self.writes
     }
 
     /// What a load finds `offset` bytes after a pointer into a constant.
@@ -77,7 +84,12 @@ impl Peephole<'_> {
         })
     }
 
-    fn make_load(&mut self, ty: Type, pointer: Value, align: Align) -> Value {
+    pub(super) fn make_store(&mut self, contents: Value, pointer: Value, align: Align) {
+        let store = self.create(Op::Store(Access::plain(align)), Type::VOID, &[contents, pointer], Flags::empty());
+        self.place_effect(store);
+    }
+
+    pub(super) fn make_load(&mut self, ty: Type, pointer: Value, align: Align) -> Value {
         let load = self.create(Op::Load(Access::plain(align)), ty, &[pointer], Flags::empty());
         self.visit_effect(load);
         self.func.resolve(load)
@@ -94,8 +106,7 @@ impl Peephole<'_> {
             Op::MemSet(_) => self.int(ty, self.bits(e.b)? * (u128::MAX / 0xff)),
             _ => self.make_load(ty, e.b, align),
         };
-        let store = self.create(Op::Store(Access::plain(align)), Type::VOID, &[contents, e.a], Flags::empty());
-        self.place_effect(store);
+        self.make_store(contents, e.a, align);
         Some(Outcome::Gone)
     }
 

@@ -84,6 +84,9 @@ impl Peephole<'_> {
         let is_round_trip = self.ty(inner.a) == e.ty && inner.ty.lane_bits() == e.ty.lane_bits();
         match (inner.op, e.op) {
             _ if inner.ty == e.ty => Some(e.a),
+            (Op::Load(access), Op::Bitcast | Op::IntToPtr) if self.is_current_load(e.a) && self.has_one_use(e.a) && e.ty.bits() == inner.ty.bits() && !e.ty.is_vector() && !inner.ty.is_vector() => {
+                Some(self.make_load(e.ty, inner.a, access.align))
+            }
             (Op::Bitcast, Op::Bitcast) => Some(self.make_unary(Op::Bitcast, e.ty, inner.a)),
             (Op::IntToPtr, Op::PtrToInt) | (Op::PtrToInt, Op::IntToPtr) if is_round_trip => Some(inner.a),
             _ => None,

@@ -14,7 +14,7 @@ const MAX_EARLIER_PHIS: usize = 16;
 const MAX_PREDS: usize = 8;
 
 impl Peephole<'_> {
-    pub(super) fn visit_phis(&mut self, phis: &[Value]) {
+    pub(super) fn visit_phis(&mut self, phis: &[Value], terminator: Value) {
         let mut rebuilt = SmallVec::<[(Value, Op, Args); 2]>::new();
         for &phi in phis {
             self.func.resolve_args(phi);
@@ -35,7 +35,7 @@ impl Peephole<'_> {
             self.replace(phi, whole);
         }
         for &phi in phis {
-            self.bound_counter(phi);
+            self.bound_counter(phi, terminator);
         }
     }
 
@@ -78,12 +78,13 @@ impl Peephole<'_> {
     }
 
     /// A counter that starts short of a bound, steps by one and stops on reaching it, is always short of it.
-    fn bound_counter(&mut self, phi: Value) -> Option<()> {
+    fn bound_counter(&mut self, phi: Value, own_terminator: Value) -> Option<()> {
         let inputs = self.func.matches::<2>(phi, Op::Phi)?;
         let back = (0..2).find(|&edge| self.dominators.dominates(self.block, self.func[self.block].preds[edge]))?;
         let (start, next, latch) = (inputs[1 - back], inputs[back], self.func[self.block].preds[back]);
         let step = self.binary(next, Op::Add).filter(|&(counter, _)| counter == phi).and_then(|(_, step)| self.func.signed(step))?;
-        let test = self.expr(self.unary(self.func.terminator(latch)?, Op::Branch)?);
+        let branch = if latch == self.block { own_terminator } else { self.func.terminator(latch)? };
+        let test = self.expr(self.unary(branch, Op::Branch)?);
         let (Op::ICmp(predicate), &[then, otherwise]) = (test.op, &self.func[latch].succs[..]) else { return None };
         let stays_while = if then == self.block { predicate } else { predicate.inverse() };
         let bound = self.func.resolve(test.b);

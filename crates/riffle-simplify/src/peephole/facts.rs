@@ -29,13 +29,21 @@ pub(super) enum Undo {
 impl Peephole<'_> {
     pub(super) fn range(&self, value: Value) -> Option<Range> {
         let range = self.ranges.get(self.func, self.cx, value)?;
-        if let Op::Ext(sign) = self.op(value)
-            && let source = self.func[value].args[0]
-            && self.notes[source].refined
-        {
-            return Some(range.intersect(&self.ranges.get(self.func, self.cx, source)?.resize(range.bits(), sign)));
+        Some(self.rederived(value, 2).map_or(range, |narrower| range.intersect(&narrower)))
+    }
+
+    /// The range of an extension or an offset of a value that a branch has tested since.
+    fn rederived(&self, value: Value, depth: u32) -> Option<Range> {
+        let inst = &self.func[value];
+        if !matches!(inst.op, Op::Ext(_) | Op::Add) || depth == 0 {
+            return None;
         }
-        Some(range)
+        let (source, recorded) = (inst.args[0], |operand| self.ranges.get(self.func, self.cx, operand));
+        let range = if self.notes[source].refined { recorded(source)? } else { self.rederived(source, depth - 1)? };
+        Some(match inst.op {
+            Op::Add => range.binary(inst.op, inst.flags, &recorded(inst.args[1])?),
+            _ => range.unary(inst.op, inst.flags, inst.ty.lane_bits()),
+        })
     }
 
     pub(super) fn is_non_negative(&self, value: Value) -> bool {

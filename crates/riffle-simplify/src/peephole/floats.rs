@@ -55,6 +55,11 @@ impl Peephole<'_> {
                 let reciprocal = fold::fold(self.func, Op::FDiv, e.ty, &[one, e.b]).filter(|&x| self.is_normal(x))?;
                 (is_power_of_two || e.flags.contains(Flags::ARCP)).then(|| self.make_flagged(Op::FMul, e.a, reciprocal, e.flags))?
             }
+            Op::FNeg if self.op(e.a) == Op::FMul && self.has_one_use(e.a) && !self.flags(e.a).contains(Flags::STRICT) => {
+                let product = self.expr(e.a);
+                let negated = self.make_unary(Op::FNeg, e.ty, product.b);
+                self.make_flagged(Op::FMul, product.a, negated, product.flags)
+            }
             Op::FNeg => self.relaxed_unary(e.a, Op::FNeg)?,
             Op::FAbs => {
                 let x = self.relaxed_unary(e.a, Op::FNeg).or(self.relaxed_unary(e.a, Op::FAbs))?;

@@ -36,9 +36,7 @@ impl Peephole<'_> {
             if self.inverted(y) == Some(x) || self.bits(y) == Some(0) {
                 return Some(self.int(e.ty, 0));
             }
-            if let Some(condition) = self.unary(y, SEXT).filter(|&condition| self.ty(condition).lane_bits() == 1)
-                && self.has_one_use(y)
-            {
+            if let Some(condition) = self.unary(y, SEXT).filter(|&condition| self.ty(condition).lane_bits() == 1) {
                 let zero = self.int(e.ty, 0);
                 return Some(self.make_select(condition, x, zero));
             }
@@ -58,6 +56,12 @@ impl Peephole<'_> {
             }
             if self.inverted(y) == Some(x) {
                 return Some(self.int(e.ty, u128::MAX));
+            }
+            if let Some([condition, then, zero]) = self.func.matches(x, Op::Select)
+                && let Some([same, other_zero, otherwise]) = self.func.matches(y, Op::Select)
+                && (same, other_zero, self.bits(zero)) == (condition, zero, Some(0))
+            {
+                return Some(self.make_select(condition, then, otherwise));
             }
         }
         if let Some(ones) = self.bits(e.b)
@@ -80,11 +84,15 @@ impl Peephole<'_> {
         }
         let inner = self.expr(e.a);
         match inner.op {
-            Op::ICmp(predicate) if self.is_all_ones(e.b) && self.has_one_use(e.a) => {
+            Op::ICmp(predicate) if self.is_all_ones(e.b) && self.has_one_use(e.a) && !e.ty.is_vector() => {
                 Some(self.make_binary(Op::ICmp(predicate.inverse()), inner.a, inner.b))
             }
             Op::FCmp(predicate) if self.is_all_ones(e.b) && self.has_one_use(e.a) && !inner.flags.contains(Flags::STRICT) => {
                 Some(self.make_flagged(Op::FCmp(predicate.inverse()), inner.a, inner.b, inner.flags))
+            }
+            SEXT if self.is_all_ones(e.b) && self.ty(inner.a).lane_bits() == 1 => {
+                let opposite = self.make_not(inner.a);
+                Some(self.make_unary(SEXT, e.ty, opposite))
             }
             _ => self.bitwise(e).or_else(|| self.join_shifts(e)),
         }

@@ -149,7 +149,7 @@ impl Peephole<'_> {
         self.learn_from_edge();
         let insts = self.func.take_insts(block);
         let (phis, rest) = insts.split_at(insts.iter().take_while(|&&value| self.op(value) == Op::Phi).count());
-        self.visit_phis(phis);
+        self.visit_phis(phis, insts[insts.len() - 1]);
         for &value in rest {
             self.location = self.func[value].location;
             self.update_operands(value);

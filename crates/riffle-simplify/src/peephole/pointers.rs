@@ -47,7 +47,7 @@ impl Peephole<'_> {
         })
     }
 
-    fn make_offset(&mut self, base: Value, bytes: i64, flags: Flags) -> Value {
+    pub(super) fn make_offset(&mut self, base: Value, bytes: i64, flags: Flags) -> Value {
         let bytes = self.func.int(Type::I64, bytes.into());
         self.make_flagged(Op::PtrAdd(1), base, bytes, flags)
     }

@@ -65,6 +65,11 @@ impl Peephole<'_> {
             return self.join_compares(op, first, second);
         }
         let ones = e.ty.lane_mask();
+        if let Some(second) = self.unary(e.b, ZEXT).filter(|&second| self.ty(second) == self.ty(e.a) && self.bits(e.c) == Some(0)) {
+            let never = self.int(self.ty(e.a), 0);
+            let both = self.make_select(e.a, second, never);
+            return Some(self.make_unary(ZEXT, e.ty, both));
+        }
         let (is_inverted, set) = match (self.bits(e.b), self.bits(e.c)) {
             (Some(set), Some(0)) if set == 1 || set == ones => (false, set),
             (Some(0), Some(set)) if set == 1 || set == ones => (true, set),

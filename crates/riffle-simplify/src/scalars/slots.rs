@@ -12,7 +12,7 @@ const SHARING_ROUNDS: usize = 6;
 /// An object with more different accesses stays in memory.
 const MAX_TOUCHES: usize = 1024;
 /// An object stays in memory if more of its bytes are only ever copied.
-const MAX_COPIED_BYTES: u32 = 128;
+const MAX_COPIED_BYTES: u32 = 80;
 /// The largest slot that is taken apart by shifts.
 const MAX_INT_BYTES: u32 = 16;
 
@@ -142,7 +142,7 @@ fn add_slots(touches: &[Touch], slots: &mut Vec<Slot>) -> Option<()> {
         } else if is_copied {
             copied_bytes = Some(copied_bytes + end - start).filter(|&bytes| bytes <= MAX_COPIED_BYTES)?;
             while start < end {
-                let ty = if end - start >= 16 { Type::I64.vector(2) } else { Type::int(8 << (end - start).ilog2()) };
+                let ty = Type::int(8 << (end - start).min(8).ilog2());
                 slots.push(Slot { start, ty });
                 start += ty.bytes();
             }
