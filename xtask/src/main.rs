@@ -1,6 +1,7 @@
 //! The project's own commands: `cargo xtask test`, `package` and the rest.
 
 mod bench;
+mod fuzz;
 mod package;
 mod process;
 mod tools;
@@ -36,6 +37,8 @@ enum Task {
     },
     /// Check the kernels' results, and compare their cycles or compile time with clang's
     Bench(bench::Options),
+    /// Generate functions, check them as `riffle check` does, and reduce those that fail
+    Fuzz(fuzz::Fuzz),
     /// Check formatting, lints and documentation
     Lint,
     /// Check that the packages and the repository each install and serve as a dependency
@@ -94,6 +97,7 @@ fn main() -> ExitCode {
         Task::Test { bless, filter } => test(bless, filter),
         Task::Jit { rustc } => tools::install_missing().and_then(|()| test_on_emulator(&rustc)),
         Task::Bench(options) => tools::install_missing().and_then(|()| bench::bench(options)),
+        Task::Fuzz(fuzz) => fuzz.run(),
         Task::Lint => lint(),
         Task::Package => package::check(),
     };

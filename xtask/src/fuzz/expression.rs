@@ -1,0 +1,273 @@
+//! Random expressions, built from the patterns, that can be written out several times over different inputs.
+
+use fastrand::Rng;
+
+use super::case::Case;
+use super::patterns;
+use super::types::{Ty, any_mask, mask, one_in, pick};
+
+/// What an expression reads: the `number`th input of a type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Input {
+    pub ty: Ty,
+    pub number: u32,
+    /// It must come straight from memory, as the bits of a computed NaN are not defined.
+    pub is_loaded: bool,
+}
+
+enum Piece {
+    Text(String),
+    Node(usize),
+    Constant(Constant),
+    /// The pieces to choose from, and the usual one.
+    Choice(Vec<Vec<Piece>>, usize),
+}
+
+enum Node {
+    Input(Input),
+    Statement(Ty, Vec<Piece>),
+}
+
+/// A constant of type `ty`, whose value depends on `basis`.
+struct Constant {
+    ty: Ty,
+    kind: &'static str,
+    basis: Ty,
+    seed: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Style {
+    pub depth: u32,
+    /// How many of eight operations work across lanes.
+    pub rearranging: u32,
+    pub has_odd_types: bool,
+}
+
+pub struct Expression {
+    nodes: Vec<Node>,
+    root: usize,
+    style: Style,
+}
+
+/// One use of a pattern.
+struct Instance {
+    types: Vec<(char, Ty)>,
+    statements: Vec<usize>,
+    coin: usize,
+    depth: u32,
+}
+
+impl Instance {
+    fn ty(&self, letter: &str) -> Option<Ty> {
+        self.types.iter().find(|(known, _)| letter.len() == 1 && letter.starts_with(*known)).map(|known| known.1)
+    }
+}
+
+impl Expression {
+    pub fn new(rng: &mut Rng, ty: Ty, style: Style) -> Expression {
+        let mut expression = Expression { nodes: Vec::new(), root: 0, style };
+        expression.root = expression.grow(rng, ty, style.depth);
+        expression
+    }
+
+    fn add(&mut self, node: Node) -> usize {
+        self.nodes.push(node);
+        self.nodes.len() - 1
+    }
+
+    fn grow(&mut self, rng: &mut Rng, ty: Ty, depth: u32) -> usize {
+        let same =
+            (0..self.nodes.len()).filter(|&id| matches!(self.nodes[id], Node::Statement(other, _) if other == ty));
+        if let Some(earlier) = rng.choice(same.collect::<Vec<_>>()).filter(|_| one_in(rng, 6)) {
+            return earlier;
+        }
+        if depth == 0 && ty.bits > 1 || depth < self.style.depth && ty.bits > 1 && one_in(rng, 4) {
+            return self.add(Node::Input(Input { ty, number: rng.u32(..4), is_loaded: false }));
+        }
+        loop {
+            let table = match (rng.u32(..8) < self.style.rearranging && depth > 0, ty.lanes, ty.is_float) {
+                (true, Some(_), _) => patterns::REARRANGING,
+                (true, None, true) => patterns::COLLAPSING_FLOAT,
+                (true, None, false) => patterns::COLLAPSING,
+                (false, _, true) => patterns::FLOAT,
+                (false, ..) if ty.bits == 1 => {
+                    &patterns::BOOLEAN[..if depth == 0 { 2 } else { patterns::BOOLEAN.len() }]
+                }
+                (false, ..) => patterns::INTEGER,
+            };
+            let (pattern, types) = (pick(rng, table), self.related_types(rng, ty));
+            if pattern
+                .chars()
+                .filter(char::is_ascii_uppercase)
+                .all(|letter| types.iter().any(|known| known.0 == letter))
+            {
+                let instance =
+                    Instance { types, statements: Vec::new(), coin: rng.usize(..2), depth: depth.saturating_sub(1) };
+                return self.instantiate(rng, pattern, instance);
+            }
+        }
+    }
+
+    /// A type for each letter that has one.
+    fn related_types(&self, rng: &mut Rng, ty: Ty) -> Vec<(char, Ty)> {
+        let scalar = if self.style.has_odd_types { Ty::any_scalar } else { Ty::plain };
+        let mut find = |wanted: &dyn Fn(Ty) -> bool| {
+            (0..12).map(|_| scalar(rng)).find(|&lane| wanted(lane)).map(|lane| ty.with_lane(lane))
+        };
+        let size = ty.bits * ty.lanes.unwrap_or(1);
+        let resized = find(&|lane| !lane.is_float && size.is_multiple_of(lane.bits) && size / lane.bits <= 64);
+        let found = [
+            ('W', find(&|lane| lane.is_float == ty.is_float && lane.bits > ty.bits)),
+            ('N', find(&|lane| lane.is_float == ty.is_float && lane.bits < ty.bits)),
+            ('I', find(&|lane| !lane.is_float && lane.bits > 1)),
+            ('F', find(&|lane| lane.is_float)),
+            ('R', resized.map(|lane| lane.with_lanes(size / lane.bits))),
+        ];
+        let always = [
+            ('T', ty),
+            ('B', ty.with_lane(Ty::int(1))),
+            ('S', ty.lane()),
+            ('V', ty.any_vector(rng)),
+            ('X', Ty::int(32)),
+            ('C', Ty::int(1)),
+        ];
+        found.into_iter().filter_map(|(letter, ty)| Some((letter, ty?))).chain(always).collect()
+    }
+
+    fn instantiate(&mut self, rng: &mut Rng, pattern: &'static str, mut instance: Instance) -> usize {
+        for statement in pattern.split("; ") {
+            let (letter, text) = statement.split_at(1);
+            let pieces = self.parse(rng, text.trim_start(), &instance);
+            instance
+                .statements
+                .push(self.add(Node::Statement(instance.ty(letter).expect("the letter has a type"), pieces)));
+        }
+        self.nodes.len() - 1
+    }
+
+    fn parse(&mut self, rng: &mut Rng, mut text: &'static str, instance: &Instance) -> Vec<Piece> {
+        let mut pieces = Vec::new();
+        while let Some(first) = text.chars().next() {
+            let length = match first {
+                '(' | '{' => text.find([')', '}']).map_or(1, |end| end + 1),
+                _ => text.find([' ', ',', '.', '[', ']', '(', '{']).unwrap_or(text.len()).max(1),
+            };
+            let word;
+            (word, text) = text.split_at(length);
+            let is_suffix = matches!(pieces.last(), Some(Piece::Text(dot)) if dot == ".");
+            pieces.push(match (first, instance.ty(word), instance.ty(&word[1..])) {
+                ('(' | '{', ..) => {
+                    let choices: Vec<_> =
+                        word[1..length - 1].split('|').map(|choice| self.parse(rng, choice, instance)).collect();
+                    match first {
+                        '(' => Piece::Choice(choices, rng.usize(..word.split('|').count())),
+                        _ => Piece::Choice(choices.into_iter().skip(instance.coin).take(1).collect(), 0),
+                    }
+                }
+                ('$', _, Some(ty)) => Piece::Node(self.grow(rng, ty, instance.depth)),
+                ('&', _, Some(ty)) => Piece::Node(self.add(Node::Input(Input { ty, number: 0, is_loaded: true }))),
+                ('%', ..) => {
+                    Piece::Node(instance.statements[word[1..].parse::<usize>().expect("a statement's number")])
+                }
+                ('#', ..) => {
+                    let mut parts = word[1..].split(':');
+                    let ty = parts.next().and_then(|letter| instance.ty(letter)).expect("the letter has a type");
+                    let (kind, basis) =
+                        (parts.next().unwrap_or("0"), parts.next().and_then(|letter| instance.ty(letter)));
+                    Piece::Constant(Constant { ty, kind, basis: basis.unwrap_or(ty), seed: rng.u64(..) })
+                }
+                (_, Some(ty), _) => Piece::Text(if is_suffix { ty.mangled() } else { ty.to_string() }),
+                _ => Piece::Text(word.replace('[', "(").replace(']', ")")),
+            });
+        }
+        pieces
+    }
+
+    /// Writes the expression out and returns its value. With `variety`, some choices and constants are made afresh.
+    pub fn write(
+        &self,
+        case: &mut Case,
+        variety: Option<&mut Rng>,
+        input: &mut dyn FnMut(&mut Case, Input) -> String,
+    ) -> String {
+        Writer { expression: self, values: vec![None; self.nodes.len()], case, variety, input }.value(self.root)
+    }
+}
+
+struct Writer<'a, 'r> {
+    expression: &'a Expression,
+    values: Vec<Option<String>>,
+    case: &'a mut Case,
+    variety: Option<&'r mut Rng>,
+    input: &'a mut dyn FnMut(&mut Case, Input) -> String,
+}
+
+impl Writer<'_, '_> {
+    fn value(&mut self, id: usize) -> String {
+        let value = self.values[id].take().unwrap_or_else(|| match &self.expression.nodes[id] {
+            Node::Input(input) => (self.input)(self.case, *input),
+            Node::Statement(ty, pieces) => match self.text(pieces) {
+                // A statement that only names a value has no opcode.
+                text if !text.starts_with(char::is_alphabetic) => text,
+                text => self.case.value(*ty, text),
+            },
+        });
+        self.values[id].insert(value).clone()
+    }
+
+    fn text(&mut self, pieces: &[Piece]) -> String {
+        let mut text = String::new();
+        for piece in pieces {
+            let fresh = self.variety.as_mut().map(|rng| rng.u64(..));
+            text += &match piece {
+                Piece::Text(text) => text.clone(),
+                Piece::Node(id) => self.value(*id),
+                Piece::Constant(constant) => {
+                    constant.text(fresh.filter(|_| constant.seed % 2 == 0).unwrap_or(constant.seed))
+                }
+                Piece::Choice(choices, usual) => {
+                    let other = fresh.filter(|fresh| fresh % 8 == 0).map(|fresh| (fresh / 8) as usize % choices.len());
+                    self.text(&choices[other.unwrap_or(*usual)])
+                }
+            };
+        }
+        text
+    }
+}
+
+impl Constant {
+    fn text(&self, seed: u64) -> String {
+        let mut rng = Rng::with_seed(seed);
+        let (lanes, source) = (self.ty.lanes.unwrap_or(1), self.basis.lanes.unwrap_or(1));
+        match self.kind {
+            "mask" => any_mask(&mut rng, lanes, source),
+            "splat" => mask(lanes, || "0".into()),
+            "lane" => rng.u32(..lanes).to_string(),
+            _ if one_in(&mut rng, 4) => self.ty.constant(|| self.lane(&mut rng)),
+            _ => self.ty.constant(|| self.lane(&mut rng.clone())),
+        }
+    }
+
+    fn lane(&self, rng: &mut Rng) -> String {
+        let bits = self.basis.bits;
+        let sign = i128::MIN >> (128 - bits);
+        self.ty.number(match self.kind {
+            "any" => return self.basis.any_number(rng),
+            "divisor" => match self.basis.any_number(rng).parse().unwrap_or(0) {
+                0 | -1 => 1,
+                divisor => divisor,
+            },
+            "shift" => rng.u32(..bits).into(),
+            "nonzero" => rng.u32(1..bits).into(),
+            "width" => bits.into(),
+            "top" => (bits - 1).into(),
+            "half" => 1 << (bits - 2),
+            "lanes" => self.basis.lanes.unwrap_or(1).into(),
+            "smin" => sign,
+            "smax" => !sign,
+            "umax" => !sign << 1 | 1,
+            number => number.parse().expect("a kind of constant"),
+        })
+    }
+}

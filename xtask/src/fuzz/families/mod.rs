@@ -1,0 +1,109 @@
+//! The kinds of function that are generated, each aimed at one thing that Riffle does.
+
+mod branches;
+mod loops;
+mod signatures;
+mod straight;
+
+use fastrand::Rng;
+
+use super::case::Case;
+use super::types::{Ty, one_in, pick};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Family {
+    /// Scalar arithmetic: odd widths, conversions, variable shifts and divisors
+    Scalars,
+    /// Vector arithmetic and idioms, at any length
+    Vectors,
+    /// Shuffles with poison lanes, inserts, extracts and bitcasts
+    Shuffles,
+    /// Neighbouring stores and reduction trees with flags
+    Packs,
+    /// Loops with strides, gaps, dependences, conditions, reductions and exits
+    Loops,
+    /// Many variables and register tuples, live through branches, loops and calls
+    Pressure,
+    /// Random signatures, calling and called
+    Signatures,
+}
+
+impl Family {
+    pub fn generate(self, rng: &mut Rng) -> Case {
+        match self {
+            Family::Scalars => straight::expression(rng, false, 0),
+            Family::Vectors => straight::expression(rng, true, 1),
+            Family::Shuffles => straight::expression(rng, true, 6),
+            Family::Packs => straight::pack(rng),
+            Family::Loops => loops::generate(rng),
+            Family::Pressure => branches::generate(rng),
+            Family::Signatures => signatures::generate(rng),
+        }
+    }
+}
+
+/// The pointer parameters of a function, made as they are needed: a few for each type of lane.
+struct Arrays {
+    known: Vec<(Ty, u32, String)>,
+    attributes: &'static str,
+}
+
+impl Arrays {
+    fn new(rng: &mut Rng) -> Arrays {
+        Arrays { known: Vec::new(), attributes: if one_in(rng, 3) { "ptr" } else { "ptr noalias" } }
+    }
+
+    fn address(&mut self, case: &mut Case, lane: Ty, number: u32, index: &str) -> String {
+        let position = self.known.iter().position(|known| (known.0, known.1) == (lane, number)).unwrap_or_else(|| {
+            self.known.push((lane, number, case.param(self.attributes)));
+            self.known.len() - 1
+        });
+        case.fixed(format!("getelementptr inbounds {lane}, ptr {}, i64 {index}", self.known[position].2))
+    }
+
+    /// A lane that does not fill its bytes is loaded as the next that does.
+    fn load(&mut self, case: &mut Case, ty: Ty, number: u32, index: &str) -> String {
+        let stored = Ty { bits: ty.bits.next_power_of_two().max(8), ..ty };
+        let address = self.address(case, stored.lane(), number, index);
+        let loaded = case.value(stored, format!("load {stored}, ptr {address}, align {}", alignment(stored)));
+        if stored == ty { loaded } else { case.value(ty, format!("trunc {stored} {loaded} to {ty}")) }
+    }
+
+    fn store(&mut self, case: &mut Case, ty: Ty, number: u32, index: &str, value: &str) {
+        let address = self.address(case, ty.lane(), number, index);
+        case.line(format!("store {ty} {value}, ptr {address}, align {}", alignment(ty)));
+    }
+}
+
+fn alignment(ty: Ty) -> u32 {
+    (ty.bits / 8).min(8)
+}
+
+/// Scalar parameters, made as they are needed: one for each type.
+#[derive(Default)]
+struct Invariants(Vec<(Ty, String)>);
+
+impl Invariants {
+    fn get(&mut self, case: &mut Case, ty: Ty) -> String {
+        if !self.0.iter().any(|known| known.0 == ty) {
+            self.0.push((ty, case.param(ty)));
+        }
+        self.0.iter().filter(|known| known.0 == ty).map(|known| known.1.as_str()).collect()
+    }
+}
+
+/// An associative operation on a type, with `A` and `B` for its operands.
+fn any_reduction(rng: &mut Rng, ty: Ty) -> String {
+    let (ints, floats) =
+        (["add", "add", "add nsw", "add nuw", "mul", "and", "or", "xor"], ["fadd", "fadd reassoc nsz"]);
+    match pick(rng, if ty.is_float { &floats } else { &ints }) {
+        _ if !ty.is_float && one_in(rng, 4) => {
+            format!("call {ty} @llvm.{}.{}({ty} A, {ty} B)", pick(rng, &["smin", "smax", "umin", "umax"]), ty.mangled())
+        }
+        op => format!("{op} {ty} A, B"),
+    }
+}
+
+fn combine(reduction: &str, a: &str, b: &str) -> String {
+    reduction.replace('A', a).replace('B', b)
+}

@@ -1,0 +1,91 @@
+//! Functions of one block.
+
+use fastrand::Rng;
+
+use super::{Arrays, Invariants, any_reduction, combine};
+use crate::fuzz::case::Case;
+use crate::fuzz::expression::{Expression, Input, Style};
+use crate::fuzz::types::{Ty, one_in, pick};
+
+/// The array that results are stored to, unless they go back to one that is read.
+pub const OUTPUT: u32 = 9;
+
+/// One expression of parameters and loads, returned or stored.
+pub fn expression(rng: &mut Rng, has_vectors: bool, rearranging: u32) -> Case {
+    let (mut case, mut arrays) = (Case::default(), Arrays::new(rng));
+    let lane = Ty::any_scalar(rng);
+    let ty = if has_vectors && !one_in(rng, 8) { lane.any_vector(rng) } else { lane };
+    let rearranging = if has_vectors && ty.lanes.is_none() { rearranging.max(4) } else { rearranging };
+    let style = Style { depth: rng.u32(1..=3), rearranging, has_odd_types: !has_vectors || one_in(rng, 3) };
+    let mut known: Vec<(Input, String)> = Vec::new();
+    let value = Expression::new(rng, ty, style).write(&mut case, None, &mut |case, input| {
+        if let Some((_, value)) = known.iter().find(|known| known.0 == input) {
+            return value.clone();
+        }
+        let value = match input.number == 0 || case.param_count() >= 10 {
+            true => arrays.load(case, input.ty, 0, &rng.u32(..40).to_string()),
+            false => case.param(input.ty),
+        };
+        known.push((input, value.clone()));
+        value
+    });
+    if ty.fills_bytes() && one_in(rng, 3) {
+        arrays.store(&mut case, ty, OUTPUT, "0", &value);
+        return case.finish(None);
+    }
+    case.finish(Some((ty.to_string(), value)))
+}
+
+/// One expression, repeated over neighbouring elements and then stored or reduced.
+pub fn pack(rng: &mut Rng) -> Case {
+    let (mut case, mut arrays, mut invariants) = (Case::default(), Arrays::new(rng), Invariants::default());
+    let (ty, count) = (Ty::plain(rng), pick(rng, &[2, 3, 4, 4, 4, 5, 6, 8, 8, 12, 16]));
+    let style = Style { depth: rng.u32(1..=2), rearranging: 0, has_odd_types: false };
+    let expression = Expression::new(rng, ty, style);
+    let orders: Vec<Vec<u32>> = (0..4).map(|_| any_order(rng, count)).collect();
+    let (mut variety, reduction) = (rng.bool().then(|| rng.fork()), one_in(rng, 3).then(|| any_reduction(rng, ty)));
+    let (output, stores_late, has_invariants) = (pick(rng, &[0, OUTPUT, OUTPUT]), rng.bool(), rng.bool());
+    let mut sequence: Vec<usize> = (0..count as usize).collect();
+    if one_in(rng, 4) {
+        rng.shuffle(&mut sequence);
+    }
+    let mut values = Vec::new();
+    for &lane in &sequence {
+        let value = expression.write(&mut case, variety.as_mut(), &mut |case, input| match input.number {
+            3 if has_invariants => invariants.get(case, input.ty),
+            number => arrays.load(case, input.ty, number % 2, &orders[number as usize][lane].to_string()),
+        });
+        if reduction.is_none() && !stores_late {
+            arrays.store(&mut case, ty, output, &lane.to_string(), &value);
+        }
+        values.push(value);
+    }
+    let Some(reduction) = reduction else {
+        for (lane, value) in sequence.iter().zip(&values).filter(|_| stores_late) {
+            arrays.store(&mut case, ty, output, &lane.to_string(), value);
+        }
+        // One lane is sometimes wanted as a scalar too.
+        return case.finish(rng.choice(values).filter(|_| one_in(rng, 4)).map(|value| (ty.to_string(), value)));
+    };
+    let is_chain = rng.bool();
+    while values.len() > 1 {
+        let at = if is_chain { 0 } else { rng.usize(..values.len() - 1) };
+        let other = values.remove(at + 1);
+        values[at] = case.value(ty, combine(&reduction, &values[at], &other));
+    }
+    case.finish(values.pop().map(|value| (ty.to_string(), value)))
+}
+
+/// The element that each lane reads.
+fn any_order(rng: &mut Rng, count: u32) -> Vec<u32> {
+    let (form, start, stride) = (rng.u8(..10), rng.u32(..3), rng.u32(2..=4));
+    let element = |lane| match form {
+        0 => count - 1 - lane,
+        1 => lane * stride,
+        2 => lane ^ 1,
+        3 => lane / stride,
+        4 => rng.u32(..count),
+        _ => lane,
+    };
+    (0..count).map(element).map(|element| start + element).collect()
+}

@@ -1,0 +1,116 @@
+//! The operations and idioms that expressions are made of.
+//!
+//! A pattern is statements separated by `;`, each the letter of its type and then its text. The last is the result.
+//!
+//! | Notation | Meaning |
+//! | --- | --- |
+//! | `T` | the type that is wanted |
+//! | `W`, `N` | a wider and a narrower type of the same kind |
+//! | `I`, `F`, `B` | some integer, some float, and `i1`, each with the lanes of `T` |
+//! | `S`, `V`, `R` | a lane of `T`; some vector of that lane; another type with the size of `T` |
+//! | `X`, `C` | the scalars `i32` and `i1` |
+//! | `$T`, `&T`, `%0` | a new expression; one that is loaded from memory; the result of a statement |
+//! | `#T:kind` | a constant: a number, or one of the kinds in `Constant::lane`, as it is for `T` or, in `#T:kind:N`, for `N` |
+//! | `#V:lane`, `#T:mask:V` | a lane's index; a mask that makes a `T` of two `V` |
+//! | `(a\|b)`, `{a\|b}` | a choice, which may differ from lane to lane; one that goes the same way throughout the pattern |
+//! | `[`, `]` | parentheses |
+
+pub const INTEGER: &[&str] = &[
+    "T (add|sub|mul) (||||nsw|nuw) T $T, $T",
+    "T (add|sub) T $T, $T",
+    "T (add|mul|and|or|xor) T $T, #T:any",
+    "T (and|or|xor) T $T, $T",
+    "T (shl|lshr|ashr) T $T, #T:shift",
+    "T urem T $T, #T:width; T (shl|lshr|ashr) T $T, %0",
+    "T lshr T $T, #T:shift; T and T %0, #T:any",
+    "T (udiv|sdiv|urem|srem) T $T, #T:divisor",
+    "T and T $T, #T:smax; T or T %0, #T:1; T (udiv|sdiv|urem|srem) T $T, %1",
+    "T call T @llvm.(smin|smax|umin|umax|sadd.sat|uadd.sat|ssub.sat|usub.sat).T[T $T, T $T]",
+    "T call T @llvm.(smin|smax|umin|umax).T[T $T, T #T:any]",
+    "T call T @llvm.(abs|ctlz|cttz).T[T $T, i1 false]",
+    "T call T @llvm.(ctpop|bitreverse).T[T $T]",
+    "T $T; T call T @llvm.(fshl|fshr).T[T %0, T %0, T #T:shift]",
+    "T call T @llvm.(fshl|fshr).T[T $T, T $T, T $T]",
+    "T select B $B, T $T, T $T",
+    "T select B $B, T #T:any, T #T:any",
+    "T $T; T $T; B icmp (slt|sgt|ult|uge|sle) T %0, %1; T select B %2, T %0, T %1",
+    "T $T; T sub T #T:0, %0; T select B $B, T %1, T %0",
+    "T $T; T xor T %0, #T:-1; T and T $T, %0; T and T $T, %1; T or T %2, %3",
+    "T mul T $T, $T; T (add|sub) T $T, %0",
+    "T (zext|sext) N $N to T",
+    "T (zext|sext) B $B to T",
+    "T trunc W $W to T",
+    "T {zext|sext} N $N to T; T {zext|sext} N $N to T; T (add|sub|mul|mul) T %0, %1",
+    "T (zext|sext) N $N to T; T (zext|sext) N $N to T; T mul T %0, %1; T (add|sub) T $T, %2",
+    "T (zext|sext) N $N to T; T mul T %0, #T:any:N",
+    "T {zext|sext} N $N to T; T {zext|sext} N $N to T; T sub T %0, %1; T call T @llvm.abs.T[T %2, i1 false]",
+    "W {zext|sext} T $T to W; W {zext|sext} T $T to W; W (add|add|sub) W %0, %1; W add W %2, (#W:0|#W:1); \
+     W (lshr|ashr) W %3, #W:1; T trunc W %4 to T",
+    "W {zext|sext} T $T to W; W {zext|sext} T $T to W; W mul W %0, %1; W add W %2, (#W:0|#W:half:T); \
+     W (lshr|ashr) W %3, (#W:width:T|#W:top:T|#W:shift); T trunc W %4 to T",
+    "W add W $W, #W:8; W (lshr|ashr) W %0, #W:4; T trunc W %1 to T",
+    "W call W @llvm.smax.W[W $W, W {#W:0|#W:smin:T}]; W call W @llvm.smin.W[W %0, W {#W:umax:T|#W:smax:T}]; T trunc W %1 to T",
+    "W (zext|sext) T $T to W; W (zext|sext) T $T to W; W (add|sub) W %0, %1; W call W @llvm.smax.W[W %2, W {#W:0|#W:smin:T}]; \
+     W call W @llvm.(smin|umin).W[W %3, W {#W:umax:T|#W:smax:T}]; T trunc W %4 to T",
+    "W (zext|sext) T $T to W; W (shl|lshr|ashr|udiv) W %0, #W:nonzero; T trunc W %1 to T",
+    "T (fptosi|fptoui) F $F to T",
+    "T call T @llvm.(fptosi|fptoui).sat.T.F[F $F]",
+    "T call T @llvm.(scmp|ucmp).T.N[N $N, N $N]",
+];
+
+pub const BOOLEAN: &[&str] = &[
+    "T icmp (eq|ne|slt|sle|sgt|sge|ult|ule|ugt|uge) I $I, $I",
+    "T icmp (eq|ne|slt|sgt|ult|ugt) I $I, (#I:any|#I:0)",
+    "I and I $I, #I:any; T icmp (eq|ne) I %0, #I:0",
+    "T fcmp (oeq|one|olt|ole|ogt|oge|ueq|une|ult|ule|ugt|uge|ord|uno) F $F, $F",
+    "T fcmp (oeq|olt|oge|une|ule|ugt) F $F, #F:any",
+    "T (and|or|xor) T $T, $T",
+    "T select T $T, T {$T|#T:1}, T {#T:0|$T}",
+    "T trunc I $I to T",
+];
+
+pub const FLOAT: &[&str] = &[
+    "T (fadd|fsub|fmul) T $T, $T",
+    "T (fadd|fsub|fmul|fdiv) T $T, #T:any",
+    "T fdiv T $T, $T",
+    "T fneg T $T",
+    "T fmul T $T, $T; T (fadd|fsub) T $T, %0",
+    "T fneg T $T; T call T @llvm.(fma|fmuladd).T[T $T, T (%0|$T), T (%0|$T)]",
+    "T call T @llvm.(fabs|sqrt|floor|ceil|trunc|rint|round|roundeven).T[T $T]",
+    "T call T @llvm.(minimum|maximum).T[T $T, T $T]",
+    "T call T @llvm.copysign.T[T $T, T &T]",
+    "T select B $B, T $T, T $T",
+    "T $T; T ($T|#T:0); B fcmp (olt|ogt|ole|uge|ult) T %0, %1; T select B %2, T {%0|%1}, T {%1|%0}",
+    "T (sitofp|uitofp) I $I to T",
+    "T fpext N $N to T",
+    "T fptrunc W $W to T",
+];
+
+/// For a vector of any kind of lane.
+pub const REARRANGING: &[&str] = &[
+    "T shufflevector V $V, V $V, #T:mask:V",
+    "T shufflevector T $T, T $T, #T:mask:T",
+    "T shufflevector T $T, T (#T:0|#T:any), #T:mask:T",
+    "V $V; T shufflevector V %0, V %0, #T:mask:V",
+    "T insertelement T $T, S $S, i32 #T:lane",
+    "S extractelement V $V, i32 #V:lane; T insertelement T $T, S %0, i32 #T:lane",
+    "T insertelement T poison, S $S, i32 0; T shufflevector T %0, T poison, #T:splat",
+    "X urem X $X, #X:lanes:T; T insertelement T $T, S $S, X %0",
+    "T bitcast R $R to T",
+    "T select C $C, T $T, T $T",
+];
+
+/// For an integer, from a vector.
+pub const COLLAPSING: &[&str] = &[
+    "T extractelement V $V, i32 #V:lane",
+    "X urem X $X, #X:lanes:V; T extractelement V $V, X %0",
+    "T call T @llvm.vector.reduce.(add|add|mul|and|or|xor|smin|smax|umin|umax).V[V $V]",
+    "T bitcast R $R to T",
+];
+
+/// For a float, from a vector.
+pub const COLLAPSING_FLOAT: &[&str] = &[
+    "T extractelement V $V, i32 #V:lane",
+    "T call T @llvm.vector.reduce.(fadd|fmul).V[T $T, V $V]",
+    "T call T @llvm.vector.reduce.(fminimum|fmaximum).V[V $V]",
+];
