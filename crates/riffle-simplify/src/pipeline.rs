@@ -90,7 +90,7 @@ impl Pipeline<'_> {
         if self.thread(Evidence::Conditions) {
             self.tidy(Selects::All);
         }
-        let has_loops = !flow::loop_headers(self.func, &self.func.layout).is_empty();
+        let has_loops = !flow::loop_headers(self.func, &self.func.reverse_postorder()).is_empty();
         let check_scopes = |this: &mut Self| has_inlined.then(|| scopes::drop_stale(this.func, this.cx));
         if has_loops {
             if self.run("loop-rotate", rotate::run) {

@@ -13,6 +13,8 @@ use crate::memory::LazyAliases;
 const MAX_SPECULATING_COST: u32 = 120;
 /// How many invariant terms are taken out of one sum.
 const MAX_REGROUPINGS: usize = 3;
+/// How long a sum of products is followed.
+const MAX_PRODUCTS: usize = 32;
 /// How many questions about aliasing one loop may ask.
 const MAX_QUESTIONS: usize = 4096;
 
@@ -115,6 +117,7 @@ impl Motion<'_> {
                     Builder::new(self.func, self.preheader).place(value);
                 }
                 changed |= moves || (0..MAX_REGROUPINGS).take_while(|_| self.regroup(value).is_some()).count() > 0;
+                changed |= !moves && self.seed_products(value).is_some();
                 !moves
             });
             self.func[block].insts = insts;
@@ -179,6 +182,30 @@ impl Motion<'_> {
         self.func[joined].flags = kept;
         let args = if matches!(op, Op::PtrAdd(_)) { [joined, variant] } else { [variant, joined] };
         (self.func[value].args, self.func[value].flags) = (args[..].into(), kept);
+        Some(())
+    }
+
+    /// Starts a sum of products from the invariant that ends it, so that each product is a multiply and add.
+    fn seed_products(&mut self, sum: Value) -> Option<()> {
+        let func = &mut *self.func;
+        let [mut link, seed] = func.matches(sum, Op::Add)?;
+        let is_index = self.uses.of(sum).iter().any(|&user| matches!(func[user].op, Op::Ext(_) | Op::PtrAdd(_)));
+        (self.forest.loops.is_invariant(func, self.id, seed) && func.constant(seed).is_none() && !is_index).then_some(())?;
+        let is_own = |value: Value| self.uses.only(value).is_some() && func[value].block == func[sum].block;
+        let is_product = |value: Value| func[value].op == Op::Mul && is_own(value);
+        let mut chain = vec![sum];
+        while matches!(func[link].op, Op::Add | Op::Sub) && is_own(link) && is_product(func[link].args[1]) && chain.len() < MAX_PRODUCTS {
+            chain.push(link);
+            link = func[link].args[0];
+        }
+        (chain.len() > 1 && is_product(link)).then_some(())?;
+        let (mut total, mut term) = (seed, (Op::Add, link));
+        for value in chain.into_iter().rev() {
+            let inst = &mut func[value];
+            let next = (inst.op, inst.args[1]);
+            (inst.op, inst.flags, inst.args) = (term.0, Flags::empty(), [total, term.1][..].into());
+            (total, term) = (value, next);
+        }
         Some(())
     }
 

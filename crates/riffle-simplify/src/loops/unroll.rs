@@ -4,7 +4,7 @@
 //! then shows that the loop itself is never reached.
 
 use riffle_ir::analysis::LoopId;
-use riffle_ir::{Attr, Block, Context, Function, Value};
+use riffle_ir::{Attr, Block, Context, Function, Op, Value};
 
 use super::Forest;
 use crate::copy::{BackEdges, Copier, can_copy};
@@ -40,11 +40,13 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
 fn budget(func: &Function, cx: &Context, forest: &Forest, id: LoopId) -> Option<u32> {
     let hint = |name| forest.hint(func, cx, id, name);
     let is_set = |name| hint(name).is_some_and(|operands| operands.first().is_none_or(|operand| operand.int() != Some(0)));
+    // A call hides the loop's overhead, and may yet be inlined into every copy.
+    let is_call = |value: Value| matches!(func[value].op, Op::Call(_) | Op::Invoke(_));
     if is_set("llvm.loop.unroll.disable") || is_set("llvm.loop.vectorize.enable") {
         None
     } else if is_set("llvm.loop.unroll.full") || is_set("llvm.loop.unroll.enable") {
         Some(MAX_REQUESTED_COST)
-    } else if func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) {
+    } else if func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) || forest.insts(func, id).any(is_call) {
         Some(forest.cost(func, id))
     } else if forest.loops[id].depth > 1 && forest.loops[id].blocks.len() <= 2 {
         Some(MAX_NESTED_COST)

@@ -3,6 +3,7 @@
 //! Functions are sorted into levels, each above all that it mentions, but for cycles. One level is simplified in
 //! parallel and reads only finished levels, so the result is the same on any number of threads.
 
+mod arguments;
 mod attributes;
 mod globals;
 mod inline;
@@ -59,8 +60,10 @@ pub fn simplify_module(module: &mut Module, options: &Options) {
     }
 
     let mut bodies: Vec<Body> = order.into_iter().filter_map(|symbol| std::sync::Arc::into_inner(bodies[symbol].take()?)).collect();
-    let needed = References::new(cx, bodies.iter().map(|body| &body.func)).needed(cx);
+    let references = References::new(cx, bodies.iter().map(|body| &body.func));
+    let needed = references.needed(cx);
     bodies.retain(|body| needed.contains(body.func.symbol) && cx[body.func.symbol].linkage != riffle_ir::Linkage::AvailableExternally);
+    let specialized = arguments::propagate(cx, &mut bodies, &references);
     for body in bodies.iter_mut().filter(|body| !body.is_final) {
         if flow::tables::run(&mut body.func, cx) {
             Pipeline { func: &mut body.func, cx, options }.settle(Stage::Early);
@@ -69,7 +72,12 @@ pub fn simplify_module(module: &mut Module, options: &Options) {
     }
     *functions = map(options, bodies, |Body { mut func, has_inlined, is_final, .. }| {
         if !is_final {
-            Pipeline { func: &mut func, cx, options }.finish(has_inlined);
+            let is_specialized = specialized.contains(func.symbol);
+            let mut pipeline = Pipeline { func: &mut func, cx, options };
+            if is_specialized {
+                pipeline.shrink();
+            }
+            pipeline.finish(has_inlined);
         }
         func
     });

@@ -28,6 +28,11 @@ impl Peephole<'_> {
     fn place_effect(&mut self, value: Value) {
         self.place(value);
         self.ranges.update(self.func, self.cx, value);
+        let e = self.expr(value);
+        match self.func[value].address().filter(|_| self.func[value].is_plain_access()) {
+            Some(pointer) => self.notes[pointer].accessed = (self.calls, e.ty.bytes().max(if pointer == e.a { 0 } else { self.ty(e.a).bytes() }) as u16),
+            None => self.calls += u32::from(e.op != Op::LifetimeStart),
+        }
         if matches!(self.op(value), Op::Load(_)) && self.func[value].is_plain_access() {
             self.notes[value].writes = self.writes;
         } else {
@@ -76,9 +81,12 @@ impl Peephole<'_> {
     /// Loading from either of two variables would keep both in memory, as `std::min` does.
     fn load_both_arms(&mut self, e: Expr) -> Option<Value> {
         let [condition, then, otherwise] = self.func.matches(e.a, Op::Select)?;
-        let is_leaf = |pointer: Value| edit::is_readable(self.func, self.cx, pointer, e.ty);
+        let was_accessed = |(when, bytes): (u32, u16)| when == self.calls && u32::from(bytes) >= e.ty.bytes();
+        let is_leaf = |pointer: Value| was_accessed(self.notes[pointer].accessed) || edit::is_readable(self.func, self.cx, pointer, e.ty);
         let is_readable = |pointer| self.func.matches(pointer, Op::Select).map_or(is_leaf(pointer), |[_, a, b]| is_leaf(a) && is_leaf(b));
-        (is_readable(then) && is_readable(otherwise)).then(|| {
+        // Otherwise one load is better than two.
+        let is_variable = |pointer: Value| matches!(self.op(base_and_offset(self.func, pointer).0), Op::Alloca(_) | Op::Select | Op::Param(_));
+        (is_readable(then) && is_readable(otherwise) && (is_variable(then) || is_variable(otherwise))).then(|| {
             let [then, otherwise] = [then, otherwise].map(|pointer| self.make_load(e.ty, pointer, Align::BYTE));
             self.make_select(condition, then, otherwise)
         })

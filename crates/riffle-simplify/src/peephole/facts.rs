@@ -315,12 +315,20 @@ impl Peephole<'_> {
 
     /// Whether the value is neither poison nor `undef`.
     pub(super) fn is_never_poison(&self, value: Value) -> bool {
-        self.is_never_poison_within(value, PROOF_DEPTH)
+        self.is_never_poison_within(value, &[], PROOF_DEPTH)
     }
 
-    fn is_never_poison_within(&self, value: Value, depth: u32) -> bool {
+    /// Whether `value` can be poison only if `other` is.
+    pub(super) fn is_poison_only_with(&self, value: Value, other: Value) -> bool {
+        let inst = &self.func[other];
+        let shared = if matches!(inst.op, Op::ICmp(_) | Op::FCmp(_)) { &inst.args[..] } else { &[] };
+        value == other || self.is_never_poison_within(value, shared, PROOF_DEPTH)
+    }
+
+    fn is_never_poison_within(&self, value: Value, excused: &[Value], depth: u32) -> bool {
         let inst = &self.func[value];
         match inst.op {
+            _ if excused.contains(&value) => true,
             Op::Freeze | Op::Alloca(_) => true,
             Op::Const(id) => matches!(self.func[id], Constant::Bits(_) | Constant::Address(..)),
             Op::Param(index) => {
@@ -332,7 +340,7 @@ impl Peephole<'_> {
             | Op::ICmp(_) | Op::FCmp(_) | Op::Min(_) | Op::Max(_) => {
                 depth > 0
                     && !inst.flags.intersects(Flags::POISONING)
-                    && inst.args.iter().all(|&arg| self.is_never_poison_within(arg, depth - 1))
+                    && inst.args.iter().all(|&arg| self.is_never_poison_within(arg, excused, depth - 1))
             }
             _ => false,
         }

@@ -66,6 +66,7 @@ pub fn run(func: &mut Function, cx: &Context, stage: Stage) -> bool {
         location: Location::default(),
         nesting: 0,
         writes: 0,
+        calls: 0,
         changed: false,
         cut_edges: false,
         notes,
@@ -98,6 +99,8 @@ struct Note {
     relation: u32,
     /// For a load, `Peephole::writes` where it stands.
     writes: u32,
+    /// For a pointer, `Peephole::calls` where it was last accessed, and how many bytes were.
+    accessed: (u32, u16),
     /// Whether a branch has ever narrowed its range.
     refined: bool,
     /// Whether it, or an operand, has lost a flag on which its range may have rested.
@@ -114,6 +117,8 @@ struct Peephole<'a> {
     nesting: u32,
     /// Counts the blocks and the side effects so far: between equal counts, memory is the same.
     writes: u32,
+    /// Counts the blocks and all that may free memory: between equal counts, what was readable still is.
+    calls: u32,
     changed: bool,
     cut_edges: bool,
     notes: SecondaryMap<Value, Note>,
@@ -139,6 +144,7 @@ impl Peephole<'_> {
     fn visit_block(&mut self, block: Block) {
         self.block = block;
         self.writes += 1;
+        self.calls += 1;
         let is_entered = self.func[block].preds.iter().any(|&pred| !self.dominators.dominates(block, pred));
         if !is_entered && block != self.func.entry() {
             for succ in std::mem::take(&mut self.func[block].succs) {

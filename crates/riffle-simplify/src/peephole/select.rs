@@ -59,7 +59,7 @@ impl Peephole<'_> {
         if e.ty.lane_bits() == 1
             && let Some((op, first, second)) = self.junction(e)
         {
-            if self.is_never_poison(second) || first == second {
+            if self.is_poison_only_with(second, first) {
                 return Some(self.make_binary(op, first, second));
             }
             return self.join_compares(op, first, second);
