@@ -3,18 +3,29 @@
 use std::fmt::{self, Write};
 
 use object::elf;
+use rustc_hash::FxHashSet;
 
 use crate::frames::{INDIRECT, RELATIVE};
-use crate::section::{Output, is_name_byte};
+use crate::section::{Output, RETAIN, is_name_byte};
 use crate::{Binding, Definition, Format, Frame, FrameRule, Function, Place, Relocation, RelocationKind, Symbol};
 use crate::{SymbolId, SymbolKind, Unit, Visibility};
 
 const BYTES_PER_LINE: usize = 16;
+/// The ELF sections that an assembler always has, each with a directive of its name.
+const USUAL_SECTIONS: [&str; 3] = [".text", ".data", ".bss"];
 
 impl Unit {
     pub fn to_assembly(&self) -> Result<String, String> {
         let (layout, needed) = (self.lay_out()?, self.needed_symbols()?);
         let mut printer = Printer::new(self, &needed)?;
+        // To an ELF assembler, a section's name is a symbol.
+        let sections: FxHashSet<_> =
+            layout.sections.iter().map(|section| &*section.name).chain(USUAL_SECTIONS).collect();
+        let is_named = |entry: &(&Symbol, &bool)| *entry.1 && entry.0.binding != Binding::Private;
+        let mut names = self.symbols.iter().zip(&needed).filter(is_named).map(|entry| entry.0.linker_name(self.format));
+        if let Some(name) = names.find(|name| sections.contains(&**name)) {
+            return Err(unspeakable(&name));
+        }
         let mut residents = vec![Vec::new(); self.definitions.len()];
         for (index, symbol) in self.symbols.iter().enumerate() {
             if let Place::Defined { definition, .. } = symbol.place {
@@ -119,12 +130,18 @@ impl<'a> Printer<'a> {
         if !self.is_elf() {
             return Ok(format!(".section\t{}", section.name));
         }
-        let letters = [(elf::SHF_ALLOC, 'a'), (elf::SHF_WRITE, 'w'), (elf::SHF_EXECINSTR, 'x'), (elf::SHF_TLS, 'T')];
+        let letters = [
+            (elf::SHF_ALLOC, 'a'),
+            (elf::SHF_WRITE, 'w'),
+            (elf::SHF_EXECINSTR, 'x'),
+            (elf::SHF_TLS, 'T'),
+            (RETAIN, 'R'),
+        ];
         let flags: String = letters.iter().filter(|flag| section.flags & flag.0 != 0).map(|flag| flag.1).collect();
         let (name, kind) = (spelled(&section.name)?, section.elf_type.1);
         Ok(match &section.comdat {
             Some(group) => format!(".section\t{name},\"{flags}G\",@{kind},{},comdat", spelled(group)?),
-            None if matches!(&*name, ".text" | ".data" | ".bss") => name,
+            None if USUAL_SECTIONS.contains(&&*name) => name,
             None => format!(".section\t{name},\"{flags}\",@{kind}"),
         })
     }
@@ -179,7 +196,8 @@ impl<'a> Printer<'a> {
             _ => None,
         };
         let entry = (!is_elf && symbol.is_interior()).then_some(".alt_entry");
-        for directive in binding.iter().copied().chain(visibility).chain(entry) {
+        let retention = (!is_elf && symbol.retained).then_some(".no_dead_strip");
+        for directive in binding.iter().copied().chain(visibility).chain(entry).chain(retention) {
             writeln!(self.out, "\t{directive}\t{name}")?;
         }
         if is_elf && is_defined && symbol.binding != Binding::Private {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use object::{elf, macho};
 use rustc_hash::FxHashMap;
 
-use crate::{Format, Unit};
+use crate::{Format, Place, Unit};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Section {
@@ -130,6 +130,10 @@ const MACHO_WORDS: [(&str, u32); 17] = [
 
 /// The largest section that takes room in a file.
 const MAX_FILE_SECTION: u64 = 1 << 31;
+/// The largest alignment, which a file must be padded to.
+const MAX_ALIGNMENT: u64 = 1 << 24;
+/// `SHF_GNU_RETAIN`.
+pub(crate) const RETAIN: u32 = 1 << 21;
 
 /// A section of the file.
 pub(crate) struct Output {
@@ -237,7 +241,15 @@ impl Unit {
             if section.size > if section.is_zero { 1 << 48 } else { MAX_FILE_SECTION } {
                 return Err(format!("the section {:?} is too large: {} bytes", section.name, section.size));
             }
+            if section.align > MAX_ALIGNMENT {
+                return Err(format!("an alignment of {} bytes is above the limit of {MAX_ALIGNMENT}", section.align));
+            }
             layout.places.push((index, offset));
+        }
+        for symbol in self.symbols.iter().filter(|symbol| symbol.retained && self.format == Format::Elf) {
+            if let Place::Defined { definition, .. } = symbol.place {
+                layout.sections[layout.places[definition].0].flags |= RETAIN;
+            }
         }
         Ok(layout)
     }

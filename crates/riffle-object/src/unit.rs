@@ -35,6 +35,8 @@ pub struct Symbol {
     pub binding: Binding,
     pub visibility: Visibility,
     pub place: Place,
+    /// The linker must keep it even if nothing refers to it.
+    pub retained: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,7 +123,8 @@ impl Definition {
 impl Symbol {
     /// A symbol with default visibility that has no place yet.
     pub fn new(name: impl Into<Arc<str>>, kind: SymbolKind, binding: Binding) -> Symbol {
-        Symbol { name: name.into(), kind, binding, visibility: Visibility::Default, place: Place::Undefined }
+        let (visibility, place) = (Visibility::Default, Place::Undefined);
+        Symbol { name: name.into(), kind, binding, visibility, place, retained: false }
     }
 
     /// Whether it points into its definition, which a Mach-O linker must then not split there.

@@ -4,7 +4,7 @@ use object::write::{self, Object, SymbolSection};
 use object::{BinaryFormat, RelocationFlags, SectionFlags, SymbolFlags, SymbolScope, elf, macho};
 use rustc_hash::FxHashMap;
 
-use crate::section::{Layout, Output};
+use crate::section::{Layout, Output, RETAIN};
 use crate::{Binding, Format, Place, Relocation, RelocationKind, Symbol, SymbolId, SymbolKind, Unit, Visibility};
 
 /// The first macOS for Arm, as Mach-O encodes a version.
@@ -23,7 +23,7 @@ impl Unit {
         let mut writer = Writer { unit: &self, layout, object, sections: Vec::new(), symbols };
         writer.add_sections();
         for (index, needed) in self.needed_symbols()?.into_iter().enumerate() {
-            if needed && self.symbols[index].binding != Binding::Private {
+            if needed && (self.symbols[index].binding != Binding::Private || self.symbols[index].retained) {
                 writer.symbol(SymbolId(index));
             }
         }
@@ -80,7 +80,8 @@ fn macho_flags(symbol: &Symbol) -> SymbolFlags<write::SectionId, write::SymbolId
         (_, Binding::Weak) => macho::N_WEAK_DEF,
         _ => 0,
     };
-    SymbolFlags::MachO { n_desc: n_desc | if symbol.is_interior() { macho::N_ALT_ENTRY } else { 0 } }
+    let entry = if symbol.is_interior() { macho::N_ALT_ENTRY } else { 0 };
+    SymbolFlags::MachO { n_desc: n_desc | entry | if symbol.retained { macho::N_NO_DEAD_STRIP } else { 0 } }
 }
 
 impl Writer<'_> {
@@ -267,6 +268,9 @@ impl Writer<'_> {
     fn finish(mut self) -> Result<Vec<u8>, String> {
         if self.unit.format == Format::Elf {
             self.add_comdats();
+            if self.layout.sections.iter().any(|section| section.flags & RETAIN != 0) {
+                self.object.flags = object::FileFlags::Elf { os_abi: elf::ELFOSABI_GNU, abi_version: 0, e_flags: 0 };
+            }
             self.object.add_section(Vec::new(), b".note.GNU-stack".into(), object::SectionKind::Other);
         } else {
             let mut version = write::MachOBuildVersion::default();

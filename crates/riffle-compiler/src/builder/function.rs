@@ -260,11 +260,13 @@ impl<'a> FunctionBuilder<'a> {
         self.jump(test);
         self.switch_to(test);
         let index = self.get(counter);
-        let goes_on = self.compare(Compare::Less, index, count);
+        // A signed count may be negative. An unsigned one is exactly the number of trips, which `!=` shows best.
+        let is_signed = count.ty.sign() == ir::Sign::Signed;
+        let goes_on = self.compare(if is_signed { Compare::Less } else { Compare::NotEqual }, index, count);
         self.when(goes_on, |f| {
             body(f, index);
             if f.func.terminator(f.current).is_none() {
-                let no_wrap = if count.ty.sign() == ir::Sign::Signed { Flags::NUW | Flags::NSW } else { Flags::NUW };
+                let no_wrap = if is_signed { Flags::NUW | Flags::NSW } else { Flags::NUW };
                 let next = f.push(Op::Add, count.ty, &[index, one], no_wrap);
                 f.set(counter, next);
                 f.jump(test);

@@ -8,8 +8,6 @@ use super::{Writer, id};
 
 /// The largest variable with contents other than zeros.
 const MAX_INITIALIZED_BYTES: u64 = 1 << 30;
-/// The largest alignment of a variable, which a file must pad to.
-const MAX_ALIGNMENT: u64 = 1 << 24;
 
 /// Sets `width` bits from bit `start` on. Zeros at the end are left out.
 fn write_bits(bytes: &mut Vec<u8>, start: u64, width: u32, value: &[u8]) {
@@ -39,9 +37,6 @@ impl Writer<'_> {
         // Even an empty variable has an address of its own, unless it only marks a place in a named section.
         let size = types.size(*ty).max(global.section.is_none().into());
         let align = global.align.map_or(types.align(*ty), |align| align.bytes());
-        if align > MAX_ALIGNMENT {
-            return Err(format!("is aligned to {align} bytes; the limit is {MAX_ALIGNMENT}"));
-        }
         if global.linkage == Linkage::Common && global.thread_local.is_none() {
             self.unit.symbols[id(symbol).0].place = Place::Common { size, align };
             return Ok(());
@@ -60,7 +55,7 @@ impl Writer<'_> {
             _ if is_zero && !(is_weak && self.options.platform == Platform::Apple) => SectionKind::Zero,
             _ => SectionKind::Data,
         };
-        data.section = self.section(global, kind);
+        data.section = self.section(symbol, kind);
         self.unit.define(id(symbol), data);
         Ok(())
     }
@@ -136,7 +131,7 @@ impl Writer<'_> {
             // An entry that initializes a variable goes wherever that variable goes.
             let group = match entry.element(2) {
                 Constant::Address(key, _) if !super::is_emitted(&self.cx[key]) => continue,
-                Constant::Address(key, _) => self.section(&self.cx[key], SectionKind::Data).group,
+                Constant::Address(key, _) => self.section(key, SectionKind::Data).group,
                 _ => None,
             };
             let mut pointer =

@@ -59,7 +59,7 @@ impl Writer<'_> {
         }
         let align = global.align.map_or(1, |align| align.bytes()).max(1 << code.align);
         let bytes = code.words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let mut text = Definition::new(self.section(global, SectionKind::Text), align, bytes);
+        let mut text = Definition::new(self.section(function.symbol, SectionKind::Text), align, bytes);
         for &Fixup { offset, kind, symbol, addend } in &code.fixups {
             let (symbol, kind) = (self.resolve(symbol, &mut locals), relocation_kind(kind));
             text.relocations.push(Relocation { offset: offset.into(), kind, symbol, addend: addend.into() });

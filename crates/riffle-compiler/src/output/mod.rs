@@ -12,6 +12,8 @@ use riffle_ir::{Context, Global, GlobalKind, Linkage, Module, Symbol, Visibility
 use riffle_object::{self as object, Binding, Format, Group, Section, SectionKind, SymbolId, SymbolKind, Unit};
 use rustc_hash::FxHashMap;
 
+use crate::Error;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     pub platform: Platform,
@@ -21,29 +23,34 @@ pub struct Options {
 }
 
 /// `code` is parallel to the module's functions. A function without code is left undefined.
-pub fn assembly(module: &Module, code: &[Option<Code>], options: &Options) -> Result<Vec<u8>, String> {
+pub fn assembly(module: &Module, code: &[Option<Code>], options: &Options) -> Result<Vec<u8>, Error> {
     let mut unit = describe(module, code, options, true)?;
     unit.architecture = code.iter().flatten().map(Code::features).collect::<Features>().architecture();
-    unit.to_assembly().map(String::into_bytes)
+    unit.to_assembly().map(String::into_bytes).map_err(Error::new)
 }
 
 /// As [`assembly`], but a relocatable object.
-pub fn object(module: &Module, code: &[Option<Code>], options: &Options) -> Result<Vec<u8>, String> {
-    describe(module, code, options, false)?.into_object()
+pub fn object(module: &Module, code: &[Option<Code>], options: &Options) -> Result<Vec<u8>, Error> {
+    describe(module, code, options, false)?.into_object().map_err(Error::new)
 }
 
 /// The module as a unit, in which each global has the index of its symbol.
-pub fn describe(module: &Module, code: &[Option<Code>], options: &Options, listings: bool) -> Result<Unit, String> {
+pub fn describe(module: &Module, code: &[Option<Code>], options: &Options, listings: bool) -> Result<Unit, Error> {
     let cx = &module.cx;
     if cx.assembly.iter().any(|line| !line.trim().is_empty()) {
-        return Err("module-level assembly is not supported: move it to a `.s` file".into());
+        return Err(Error::new("module-level assembly is not supported: move it to a `.s` file"));
     }
-    let unit = Unit {
+    let mut unit = Unit {
         format: if options.platform == Platform::Apple { Format::MachO } else { Format::Elf },
         source_name: cx.source_filename.as_deref().map(String::from),
         symbols: cx.globals.values().map(declaration).collect(),
         ..Unit::default()
     };
+    if let Some(GlobalKind::Variable { initializer: Some(list), .. }) =
+        cx.symbol("llvm.used").map(|list| &cx[list].kind)
+    {
+        list.for_each_symbol(|symbol| unit.symbols[id(symbol).0].retained = is_emitted(&cx[symbol]));
+    }
     let mut writer =
         Writer { cx, options, unit, shared: Shared::default(), sources: debug::Sources::new(&cx.metadata) };
     for (function, code) in module.functions.iter().zip(code) {
@@ -52,7 +59,7 @@ pub fn describe(module: &Module, code: &[Option<Code>], options: &Options, listi
         }
     }
     for (symbol, global) in cx.globals.iter().filter(|(_, global)| is_emitted(global)) {
-        writer.variable(symbol).map_err(|why| format!("@{} {why}", global.name))?;
+        writer.variable(symbol).map_err(|why| refusal(global, &why))?;
     }
     writer.aliases()?;
     let Writer { mut unit, mut shared, sources, .. } = writer;
@@ -62,6 +69,10 @@ pub fn describe(module: &Module, code: &[Option<Code>], options: &Options, listi
     let is_set = |flag| cx.metadata.module_flag(flag).and_then(|value| value.int()).is_some_and(|value| value != 0);
     unit.note_branch_protection(is_set("branch-target-enforcement"), is_set("sign-return-address"));
     Ok(unit)
+}
+
+fn refusal(global: &Global, why: &str) -> Error {
+    Error { line: global.line, ..Error::new(format!("`@{}` {why}", global.name)) }
 }
 
 fn is_emitted(global: &Global) -> bool {
@@ -116,29 +127,25 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn section(&self, global: &Global, kind: SectionKind) -> Section {
+    fn section(&self, symbol: Symbol, kind: SectionKind) -> Section {
+        let (global, is_retained) = (&self.cx[symbol], self.unit.symbols[id(symbol).0].retained);
         let is_apart =
             if kind == SectionKind::Text { self.options.function_sections } else { self.options.data_sections };
         let group = match &global.comdat {
             Some(comdat) => Some(Group { name: comdat.name.clone(), deduplicate: comdat.deduplicate }),
-            None => is_apart.then(|| Group { name: global.name.clone(), deduplicate: false }),
+            None => (is_apart || is_retained).then(|| Group { name: global.name.clone(), deduplicate: false }),
         };
         Section { kind, name: global.section.clone(), group }
     }
 
-    fn aliases(&mut self) -> Result<(), String> {
+    fn aliases(&mut self) -> Result<(), Error> {
         let cx = self.cx;
         for (alias, global) in cx.globals.iter().filter(|(_, global)| is_emitted(global)) {
             let GlobalKind::Alias { ty, .. } = global.kind else { continue };
-            // An alias may name one that is not placed yet. A chain longer than the module is a cycle.
+            // The verifier has seen to it that the chain is short.
             let (mut target, mut offset) = (alias, 0i64);
-            for _ in 0..cx.globals.len() {
-                match cx[target].kind {
-                    GlobalKind::Alias { target: next, offset: step, .. } if self.is_unplaced(target) => {
-                        (target, offset) = (next, offset.wrapping_add(step));
-                    }
-                    _ => break,
-                }
+            while let GlobalKind::Alias { target: next, offset: step, .. } = cx[target].kind {
+                (target, offset) = (next, offset.wrapping_add(step));
             }
             let kind = self.unit.symbols[id(target).0].kind;
             self.unit.symbols[id(alias).0].kind = kind;
@@ -148,13 +155,9 @@ impl Writer<'_> {
                 offset,
                 (kind != SymbolKind::Function).then(|| cx.types.size(ty)),
             ) {
-                return Err(format!("the alias @{} names nothing that this module defines", global.name));
+                return Err(refusal(global, "is an alias of something that this object will not hold"));
             }
         }
         Ok(())
-    }
-
-    fn is_unplaced(&self, symbol: Symbol) -> bool {
-        self.unit.symbols[id(symbol).0].place == object::Place::Undefined
     }
 }

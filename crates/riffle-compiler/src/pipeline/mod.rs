@@ -125,7 +125,7 @@ impl<'a> Pipeline<'a> {
         let code = self.generate(module)?;
         let Compiler { function_sections, data_sections, .. } = *self.compiler;
         let options = output::Options { platform: self.targets.platform, function_sections, data_sections };
-        self.runner.on_module("write", || write(module, &code, &options).map_err(Error::new))
+        self.runner.on_module("write", || write(module, &code, &options))
     }
 
     /// Runs a pass of the caller's own on each function, with the observer and the guards that Riffle's passes have.

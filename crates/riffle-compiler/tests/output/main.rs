@@ -80,8 +80,9 @@ impl Built {
         let [assembled, direct] = [&self.objects[1], &self.objects[0]].map(|object| {
             let mut link = Tool::Llvm(linker).command().unwrap();
             tools::output(link.args(flags.split(' ')).arg(object).arg("-o").arg(&library), &[]).unwrap();
-            let dump = |section| run(Tool::Llvm("llvm-objdump"), &[&"-s", &"-j", section, &library], &[]);
-            sections.iter().map(|section| dump(section)).collect::<String>()
+            let mut dump = Tool::Llvm("llvm-objdump").command().unwrap();
+            dump.arg("-s").args(sections.iter().flat_map(|section| ["-j", section])).arg(&library);
+            String::from_utf8(tools::output(&mut dump, &[]).unwrap()).unwrap()
         });
         assert_eq!(direct.lines().zip(assembled.lines()).find(|(a, b)| a != b), None);
         assert_eq!(direct.len(), assembled.len());
@@ -112,6 +113,19 @@ fn every_kind_of_global_works_as_shared_code() {
 #[test]
 fn every_kind_of_global_links_for_apple() {
     Built::new(LINKAGE, APPLE, false).links_alike_for_apple(&["__text", "__const", "__data", "__thread_vars"]);
+}
+
+#[test]
+fn linkers_keep_what_is_marked_as_used() {
+    let ir = "
+        @kept = internal constant [4 x i8] c\"KEPT\"
+        @llvm.used = appending global [1 x ptr] [ptr @kept]";
+    let apple = "-dylib -arch arm64 -platform_version macos 11.0 11.0 -dead_strip";
+    for (triple, linker, flags) in [(LINUX, "ld.lld", "-shared --gc-sections"), (APPLE, "ld64.lld", apple)] {
+        let library = Built::new(ir, triple, true);
+        let contents = std::fs::read(library.links_alike(linker, flags, &[".rodata", "__const"])).unwrap();
+        assert!(contents.windows(4).any(|word| word == b"KEPT"), "{triple}");
+    }
 }
 
 #[test]
@@ -153,6 +167,8 @@ fn line_tables_map_addresses_to_source() {
 fn what_a_format_cannot_hold_is_refused() {
     let cases = [
         ("@\"a\\0Ab\" = global i8 0", LINUX, Emit::Assembly, "ask for an object file"),
+        ("@.data = global i8 0", LINUX, Emit::Assembly, "ask for an object file"),
+        ("@a = global i8 1, align 1073741824", LINUX, Emit::Object, "alignment"),
         ("@.L0 = global i8 0", LINUX, Emit::Assembly, "ask for an object file"),
         ("@\"a\\00b\" = global i8 0", LINUX, Emit::Object, "no object file"),
         ("@a = global i8 1, section \".bss\"", LINUX, Emit::Object, "only zeros"),
