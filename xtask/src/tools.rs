@@ -17,13 +17,14 @@ fn packages_of(tool: Tool) -> &'static [&'static str] {
         Tool::Clang => &["clang-22"],
         Tool::Llvm("ld.lld") => &["lld-22"],
         Tool::Llvm(_) => &["llvm-22", "llvm-22-tools"],
+        Tool::Chromium => &["chromium"],
         Tool::Qemu => &["qemu-user"],
         Tool::CrossGcc => &["g++-aarch64-linux-gnu", "libc6-dev-arm64-cross"],
     }
 }
 
 pub fn install_missing() -> Result {
-    let mut missing = vec![Tool::Clang, Tool::Llvm("llvm-mc"), Tool::Llvm("ld.lld")];
+    let mut missing = vec![Tool::Clang, Tool::Llvm("llvm-mc"), Tool::Llvm("ld.lld"), Tool::Chromium];
     if !cfg!(target_arch = "aarch64") {
         missing.extend([Tool::Qemu, Tool::CrossGcc]);
     }

@@ -29,6 +29,8 @@ pub enum Tool {
     Qemu,
     /// The cross compiler, whose linker and libraries clang uses on other hosts.
     CrossGcc,
+    /// The browser in which the tests try the page of `riffle explain`. The variable `RIFFLE_CHROMIUM` overrides the search.
+    Chromium,
 }
 
 impl Tool {
@@ -37,6 +39,7 @@ impl Tool {
         match self {
             Tool::Clang => "clang",
             Tool::Llvm(name) => name,
+            Tool::Chromium => "chromium",
             Tool::Qemu => "qemu-aarch64",
             Tool::CrossGcc => "aarch64-linux-gnu-g++",
         }
@@ -44,8 +47,13 @@ impl Tool {
 
     /// Looks for the program on `PATH`, under its versioned names first.
     pub fn find(self) -> Result<PathBuf, Error> {
-        if let (Tool::Clang, Some(setting)) = (self, env::var_os("RIFFLE_CLANG")) {
-            return Ok(setting.into());
+        let setting = match self {
+            Tool::Clang => Some("RIFFLE_CLANG"),
+            Tool::Chromium => Some("RIFFLE_CHROMIUM"),
+            _ => None,
+        };
+        if let Some(path) = setting.and_then(env::var_os) {
+            return Ok(path.into());
         }
         let name = self.name();
         let versions = LLVM_VERSIONS.rev().filter(|_| matches!(self, Tool::Clang | Tool::Llvm(_)));
@@ -53,7 +61,7 @@ impl Tool {
         let path = env::var_os("PATH").unwrap_or_default();
         let mut candidates = names.flat_map(|name| env::split_paths(&path).map(move |folder| folder.join(&name)));
         candidates.find(|candidate| candidate.is_file()).ok_or_else(|| {
-            let setting = if self == Tool::Clang { ", or name it in RIFFLE_CLANG" } else { "" };
+            let setting = setting.map(|setting| format!(", or name it in {setting}")).unwrap_or_default();
             Error::new(format!("`{name}` is not on PATH: install it{setting}"))
         })
     }

@@ -1,8 +1,11 @@
 //! The `riffle` command, as a user meets it.
 
 mod cc;
+mod costs;
+mod explain;
 mod inputs;
 mod manners;
+mod shuffles;
 
 use std::fs;
 use std::path::PathBuf;
