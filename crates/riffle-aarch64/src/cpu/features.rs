@@ -55,12 +55,12 @@ impl Features {
     /// Applies a list such as `+dotprod,-fullfp16,+v8.2a`, in order. Unknown names are skipped.
     #[must_use]
     pub fn apply(mut self, list: &str) -> Features {
-        for item in list.split(',').map(str::trim) {
-            let (enable, name) = match item.strip_prefix('-') {
-                Some(name) => (false, name),
-                None => (true, item.trim_start_matches('+')),
+        for item in list.as_bytes().split(|&byte| byte == b',') {
+            let (enable, name) = match item.trim_ascii() {
+                [b'-', name @ ..] => (false, name),
+                [b'+', name @ ..] | name => (true, name),
             };
-            if let Some(&(feature, _, base)) = EXTENSIONS.iter().find(|extension| extension.1 == name) {
+            if let Some(&(feature, _, base)) = EXTENSIONS.iter().find(|extension| extension.1.as_bytes() == name) {
                 if enable {
                     self |= feature | base;
                 } else {
@@ -69,6 +69,8 @@ impl Features {
                 }
             } else if enable {
                 self |= Features::implied_by(name);
+            } else if name == b"crypto" {
+                self -= Features::CRYPTO | Features::SHA3 | Features::SM4;
             }
         }
         self
@@ -89,17 +91,26 @@ impl Features {
     }
 
     /// What an architecture version, or an extension that Riffle does not use itself, brings with it.
-    fn implied_by(name: &str) -> Features {
+    fn implied_by(name: &[u8]) -> Features {
         match name {
-            "crypto" => Features::CRYPTO,
-            "sve" | "sve2" => Features::FP16,
-            "v8.1a" | "v8.2a" => Features::V8_1,
-            "v8.3a" => Features::V8_3,
-            "v8.4a" => Features::V8_4,
-            "v8.5a" | "v9a" => Features::V8_5,
-            "v8.6a" | "v8.7a" | "v8.8a" | "v8.9a" => Features::V8_6,
-            _ if name.starts_with("v9.") => Features::V8_6,
+            b"crypto" => Features::CRYPTO,
+            b"sve" | b"sve2" => Features::FP16,
+            b"v8.1a" | b"v8.2a" => Features::V8_1,
+            b"v8.3a" => Features::V8_3,
+            b"v8.4a" => Features::V8_4,
+            b"v8.5a" | b"v9a" => Features::V8_5,
+            b"v8.6a" | b"v8.7a" | b"v8.8a" | b"v8.9a" => Features::V8_6,
+            _ if name.starts_with(b"v9.") => Features::V8_6,
             _ => Features::empty(),
         }
     }
+}
+
+#[test]
+fn a_feature_list_is_applied_in_order_with_what_each_implies() {
+    let apply = |list| Features::empty().apply(list);
+    assert_eq!(apply("+fp16fml, +unknown,"), Features::FHM | Features::FP16);
+    assert_eq!(apply("+fp16fml,-fullfp16"), Features::empty());
+    assert_eq!(apply("+v8.2a,-lse,dotprod"), Features::CRC | Features::RDM | Features::DOTPROD);
+    assert_eq!(apply("+crypto,+sha3,-crypto"), Features::empty());
 }

@@ -172,6 +172,19 @@ pub(super) struct Format {
 }
 
 impl Format {
+    /// Whether any operand limits the choice of registers, other than by writing back its base.
+    pub const fn constrains(&self) -> bool {
+        use Operand::*;
+        let mut rest = self.operands;
+        while let [first, others @ ..] = rest {
+            if matches!(first, Kept | KeptHalf | ByElement(_) | Tables | Structure(_)) {
+                return true;
+            }
+            rest = others;
+        }
+        false
+    }
+
     /// Whether a 128-bit shape makes this the `2` form.
     pub fn has_halves(&self) -> bool {
         self.operands.iter().any(|operand| matches!(operand, Operand::Def(_, View::Wide) | Operand::KeptHalf))

@@ -57,6 +57,7 @@ pub fn result_kind(op: Opcode, shape: Shape, extra: &Extra) -> RegKind {
 }
 
 impl Opcode {
+    #[inline]
     pub const fn effects(self) -> Effects {
         use Effects as E;
         use Opcode::*;
@@ -100,11 +101,13 @@ impl Opcode {
 }
 
 impl Inst {
+    #[inline]
     pub fn effects(&self) -> Effects {
         self.op.effects()
     }
 
     /// Whether its defs depend only on its operands, and are all that it does.
+    #[inline]
     pub fn is_pure(&self) -> bool {
         let effects = self.effects();
         effects.is_empty() || effects == Effects::LOAD && self.flags == InstFlags::INVARIANT
@@ -199,32 +202,38 @@ impl Inst {
         }
     }
 
+    #[inline]
     pub fn constraints(&self) -> Constraints {
-        let mut constraints = Constraints::default();
+        use Opcode::*;
+        let early_clobber = matches!(self.op, AtomicRmw | CompareExchange | Stxr | Stlxr | Stxp | Stlxp);
+        let mut constraints = Constraints { early_clobber, ..Constraints::default() };
+        if table::CONSTRAINS[self.op as usize] {
+            self.constrain_operands(&mut constraints);
+        } else if self.op == Opaque {
+            constraints.tied.push((0, 1));
+        }
+        if let Some(address) = self.address().filter(|address| address.writes_back()) {
+            constraints.tied.push((self.def_count - 1, (self.regs.len() - address.reg_count()) as u8));
+        }
+        constraints
+    }
+
+    fn constrain_operands(&self, constraints: &mut Constraints) {
+        let Some(row) = table::find(self.op, self.shape, &self.extra) else { return };
         let (defs, len) = (self.def_count, self.regs.len() as u8);
-        let Some(row) = table::find(self.op, self.shape, &self.extra) else {
-            constraints.early_clobber = matches!(self.op, Opcode::AtomicRmw | Opcode::CompareExchange);
-            if self.op == Opcode::Opaque {
-                constraints.tied.push((0, 1));
-            }
-            return constraints;
-        };
         for operand in row.format.operands {
             match *operand {
                 Operand::Kept => constraints.tied.push((0, defs)),
                 Operand::KeptHalf if self.shape.is_full() => constraints.tied.push((0, defs)),
                 Operand::ByElement(element) if element.size(self.shape) == 1 => constraints.low16 = Some(len - 1),
                 Operand::Tables => constraints.tuples.push(defs + constraints.tied.len() as u8..len - 1),
-                Operand::Structure(_) => self.constrain_structure(&mut constraints),
+                Operand::Structure(_) => self.constrain_structure(constraints),
                 _ => {}
             }
         }
-        constraints.tuples.retain(|tuple| tuple.len() > 1);
-        if let Some(address) = self.address().filter(|address| address.writes_back()) {
-            constraints.tied.push((defs - 1, len - address.reg_count() as u8));
+        if constraints.tuples.first().is_some_and(|tuple| tuple.len() < 2) {
+            constraints.tuples.clear();
         }
-        constraints.early_clobber = matches!(self.op, Opcode::Stxr | Opcode::Stlxr | Opcode::Stxp | Opcode::Stlxp);
-        constraints
     }
 
     fn constrain_structure(&self, constraints: &mut Constraints) {

@@ -46,9 +46,10 @@ pub struct Inst {
 }
 
 impl Inst {
+    #[inline]
     pub fn new(op: Opcode, shape: Shape, defs: &[Reg], uses: &[Reg], extra: Extra) -> Inst {
-        let mut regs = SmallVec::from_slice(defs);
-        regs.extend_from_slice(uses);
+        let mut regs = SmallVec::new();
+        defs.iter().chain(uses).for_each(|&reg| regs.push(reg));
         let def_count = defs.len() as u8;
         Inst { op, shape, flags: InstFlags::empty(), def_count, regs, extra, alias: AliasClass::ANY, location: 0 }
     }
@@ -63,22 +64,27 @@ impl Inst {
         Inst::new(Opcode::Copy, Shape::of_kind(from.kind()), &[to], &[from], Extra::None)
     }
 
+    #[inline]
     pub fn defs(&self) -> &[Reg] {
         &self.regs[..self.def_count as usize]
     }
 
+    #[inline]
     pub fn uses(&self) -> &[Reg] {
         &self.regs[self.def_count as usize..]
     }
 
+    #[inline]
     pub fn defs_mut(&mut self) -> &mut [Reg] {
         &mut self.regs[..self.def_count as usize]
     }
 
+    #[inline]
     pub fn uses_mut(&mut self) -> &mut [Reg] {
         &mut self.regs[self.def_count as usize..]
     }
 
+    #[inline]
     pub fn address(&self) -> Option<Address> {
         match self.extra {
             Extra::Mem(address) | Extra::MemLane(address, _) => Some(address),

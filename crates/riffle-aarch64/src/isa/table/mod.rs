@@ -162,6 +162,12 @@ struct Key {
     bits: u32,
 }
 
+impl Key {
+    const fn group(&self) -> &'static Group {
+        &TABLES[self.table as usize][self.group as usize]
+    }
+}
+
 /// The rows of each opcode, gathered when Riffle is built.
 static KEYS: [[Key; MAX_FORMS]; Opcode::ALL.len()] = {
     let mut keys = [[Key { shapes: 0, table: 0, group: 0, extras: 0, bits: 0 }; MAX_FORMS]; Opcode::ALL.len()];
@@ -183,10 +189,23 @@ static KEYS: [[Key; MAX_FORMS]; Opcode::ALL.len()] = {
     keys
 };
 
+/// Whether any row of each opcode limits the choice of registers. Most have none, and need no look-up.
+pub(super) static CONSTRAINS: [bool; Opcode::ALL.len()] = {
+    let mut constrains = [false; Opcode::ALL.len()];
+    let mut index = 0;
+    while index < MAX_FORMS * constrains.len() {
+        let key = &KEYS[index / MAX_FORMS][index % MAX_FORMS];
+        constrains[index / MAX_FORMS] |= key.shapes != 0 && key.group().format.constrains();
+        index += 1;
+    }
+    constrains
+};
+
 /// The row for a form. Pseudo-instructions have none.
+#[inline]
 pub(super) fn find(op: Opcode, shape: Shape, extra: &Extra) -> Option<Row> {
     let extra = extras::of(extra);
     let shapes = 1 << shape as u16 | if shape == Shape::V1D { shapes::D } else { 0 };
     let key = KEYS[op as usize].iter().find(|key| key.shapes & shapes != 0 && key.extras & extra != 0)?;
-    Some(Row { group: &TABLES[usize::from(key.table)][usize::from(key.group)], bits: key.bits })
+    Some(Row { group: key.group(), bits: key.bits })
 }
