@@ -129,6 +129,7 @@ impl Neon<'_, '_> {
     fn repeat(&mut self, shape: Shape, scalar: Reg) -> Reg {
         match self.origin(scalar, shape.lane_bits()).or((scalar.kind() != RegKind::Int).then_some((scalar, 0))) {
             Some((source, lane)) => self.op_with(Dup, shape, &[source], Extra::Lane(lane)),
+            None if shape == Shape::V1D => self.op(FmovFromGpr, Shape::D, &[scalar]),
             None => self.op(Dup, shape, &[scalar]),
         }
     }

@@ -51,7 +51,7 @@ fn rule(func: &Function, inst: &Inst, features: Features) -> Option<Rule> {
     let has_wide_lanes = inst.ty.lane_bits() > 64 || source.lane_bits() > 64;
     let variable = |index: usize| func.bits(inst.args[index]).is_none();
     Some(match inst.op {
-        Op::Foreign(_) => return foreign::equivalent(func, inst).map(|_| foreign::fold_intrinsic as Rule),
+        Op::Foreign(_) => return foreign::rule(func, inst),
         Op::ExtractValue(_) => return inserted_member(func, inst).map(|_| take_member as Rule),
         Op::MaskedLoad(_) | Op::Gather(_) => masked::load,
         Op::MaskedStore(_) | Op::Scatter(_) => masked::store,

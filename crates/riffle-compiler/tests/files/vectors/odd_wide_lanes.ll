@@ -1,0 +1,6 @@
+; riffle llc
+; error: `<2 x i65>` cannot be kept in memory
+define <2 x i65> @load(ptr %p) {
+  %r = load <2 x i65>, ptr %p
+  ret <2 x i65> %r
+}
