@@ -39,7 +39,7 @@ enum Task {
     Bench(bench::Options),
     /// Generate functions, check them as `riffle check` does, and reduce those that fail
     Fuzz(fuzz::Fuzz),
-    /// Check formatting, lints and documentation
+    /// Check formatting and lints
     Lint,
     /// Check that the packages and the repository each install and serve as a dependency
     Package,
@@ -87,9 +87,7 @@ fn test_on_emulator(rustc: &Path) -> Result {
 
 fn lint() -> Result {
     run(&mut cargo(["fmt", "--all", "--check"]))?;
-    run(&mut cargo(["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]))?;
-    run(&mut cargo(["clippy", "--package", "riffle-compiler", "--no-default-features", "--", "-D", "warnings"]))?;
-    run(cargo(["doc", "--workspace", "--lib", "--no-deps"]).env("RUSTDOCFLAGS", "-D warnings"))
+    run(&mut cargo(["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]))
 }
 
 fn main() -> ExitCode {

@@ -18,6 +18,7 @@ const USER_MAIN: &str = r#"fn main() {
 "#;
 
 pub fn check() -> Result {
+    run(cargo(["doc", "--workspace", "--lib", "--no-deps"]).env("RUSTDOCFLAGS", "-D warnings"))?;
     let scratch = tempfile::tempdir()?;
     let packages = unpack(scratch.path())?;
     // The packages name each other by version, and no registry has those yet.
@@ -44,7 +45,9 @@ pub fn check() -> Result {
 /// Packages the workspace and unpacks each package in `folder`. Returns their names and places.
 fn unpack(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     let target = folder.join("packaging");
-    run(cargo(["package", "--workspace", "--exclude", "xtask", "--allow-dirty", "--target-dir"]).arg(&target))?;
+    // Installing from the packages builds them, so Cargo need not.
+    run(cargo(["package", "--workspace", "--exclude", "xtask", "--allow-dirty", "--no-verify", "--target-dir"])
+        .arg(&target))?;
     let mut packages = Vec::new();
     for entry in fs::read_dir(target.join("package"))? {
         let file = entry?.path();
@@ -85,7 +88,7 @@ impl Source {
         }
         let cargo_here = |subcommand| {
             let mut command = cargo([subcommand, "--config", "config.toml"]);
-            command.current_dir(folder).env("CARGO_TARGET_DIR", target);
+            command.current_dir(folder).env("CARGO_TARGET_DIR", target).env("CARGO_PROFILE_DEV_DEBUG", "false");
             command
         };
         run(cargo_here("install").args(["--debug", "--root", "."]).args(&self.install))?;

@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use self::compare::Expectation;
 use self::inputs::Generator;
 use self::reach::Reach;
-use crate::execute::{Call, Effects, Rig};
+use crate::execute::{Call, Crash, Effects, Rig, exported_name, public_name};
 use crate::pipeline::{Event, Pipeline, Subject};
 use crate::{Compiler, Emit, Error};
 
@@ -120,7 +120,7 @@ impl Checker<'_> {
                     verdict
                 }),
             };
-            verdicts.push((history.cx[symbol].name.to_string(), verdict));
+            verdicts.push((public_name(&history.cx, symbol).to_owned(), verdict));
         }
         let calls: Vec<&Call> = survivors.iter().flat_map(|(_, trial)| &trial.cases).map(|(call, _)| call).collect();
         let Some(rig) = self.rig.filter(|_| !calls.is_empty()) else { return Ok(verdicts) };
@@ -133,7 +133,7 @@ impl Checker<'_> {
         for (index, trial) in &survivors {
             let own: Vec<_> = outcomes.by_ref().take(trial.cases.len()).collect();
             let judge = |(case, outcome): (_, Result<_, _>)| {
-                trial.judge(MACHINE_CODE, case, outcome.map_err(|crash: crate::execute::Crash| crash.to_string()))
+                trial.judge(MACHINE_CODE, case, outcome.map_err(|crash: Crash| crash.to_string()))
             };
             if let Some(verdict) = trial.cases.iter().zip(own).find_map(judge) {
                 verdicts[*index].1 = verdict;
@@ -175,7 +175,7 @@ impl Checker<'_> {
     /// Finds inputs for a function, or says why there are none.
     fn trial<'h>(&self, history: &'h History, symbol: Symbol) -> Result<Trial<'h>, String> {
         let cx = &history.cx;
-        if cx[symbol].linkage.is_discardable() {
+        if exported_name(cx, symbol).is_none() {
             return Err("it is not exported, so it runs only when its callers do".into());
         }
         let reach = Reach::from(symbol, cx, &history.source);

@@ -1,11 +1,11 @@
 //! The code that a call may run, and the freedoms that it gives the compiler.
 
 use riffle_interp::{Machine, Options, Stop};
-use riffle_ir::{Context, Flags, Function, GlobalKind, MetadataKind, Op, Symbol, Type};
-use rustc_hash::{FxHashMap, FxHashSet};
+use riffle_ir::{Context, Flags, Function, MetadataKind, Op, Symbol, Type};
+use rustc_hash::FxHashMap;
 
 use super::SOURCE_STEPS;
-use crate::execute::{Call, Effects};
+use crate::execute::{Call, Effects, reachable};
 
 pub(super) struct Reach<'h> {
     pub bodies: Vec<&'h Function>,
@@ -20,23 +20,11 @@ pub(super) struct Reach<'h> {
 impl<'h> Reach<'h> {
     pub fn from(root: Symbol, cx: &Context, source: &'h FxHashMap<Symbol, Function>) -> Self {
         let mut reach = Reach { bodies: Vec::new(), inexact: false, scoped: false, floats: Vec::new() };
-        let (mut pending, mut seen) = (vec![root], FxHashSet::default());
-        while let Some(symbol) = pending.pop() {
-            match &cx[symbol].kind {
-                _ if !seen.insert(symbol) => {}
-                GlobalKind::Variable { initializer: Some(contents), .. } => {
-                    contents.for_each_symbol(|named| pending.push(named))
-                }
-                GlobalKind::Alias { target, .. } => pending.push(*target),
+        for symbol in reachable(root, cx, |symbol| source.get(&symbol)) {
+            match source.get(&symbol) {
+                Some(func) => reach.add(func, cx),
                 // Two C libraries may round a function differently.
-                GlobalKind::Function { signature, defined: false } => reach.inexact |= signature.result.ty.is_float(),
-                _ => {
-                    let Some(func) = source.get(&symbol) else { continue };
-                    func.value_ids()
-                        .filter_map(|value| func.constant(value))
-                        .for_each(|constant| constant.for_each_symbol(|named| pending.push(named)));
-                    reach.add(func, cx);
-                }
+                None => reach.inexact |= cx[symbol].signature().is_some_and(|signature| signature.result.ty.is_float()),
             }
         }
         reach

@@ -9,7 +9,8 @@ mod pointees;
 mod thunks;
 
 use riffle_interp::{Datum, Machine, Options, Stop};
-use riffle_ir::{Context, Function, GlobalKind, Symbol, Type};
+use riffle_ir::{Context, Function, Global, GlobalKind, Symbol, Type};
+use rustc_hash::FxHashSet;
 
 pub use self::native::{Crash, Rig};
 pub(crate) use self::notation::{float_bits, float_value, lane_at, show_memory};
@@ -84,6 +85,43 @@ pub(crate) fn watched_variables(cx: &Context) -> Vec<(Symbol, u64)> {
             && !cx[symbol].name.starts_with("llvm.")
     };
     watched.filter(|&(symbol, size)| is_plain(symbol) && size <= MAX_WATCHED_BYTES).collect()
+}
+
+/// `root`, and then every symbol that it mentions, directly or not.
+pub(crate) fn reachable<'m>(root: Symbol, cx: &Context, body: impl Fn(Symbol) -> Option<&'m Function>) -> Vec<Symbol> {
+    let (mut found, mut pending, mut seen) = (Vec::new(), vec![root], FxHashSet::default());
+    while let Some(symbol) = pending.pop() {
+        if !seen.insert(symbol) {
+            continue;
+        }
+        found.push(symbol);
+        match (&cx[symbol].kind, body(symbol)) {
+            (GlobalKind::Variable { initializer: Some(contents), .. }, _) => {
+                contents.for_each_symbol(|named| pending.push(named))
+            }
+            (GlobalKind::Alias { target, .. }, _) => pending.push(*target),
+            (_, Some(func)) => {
+                let constants = func.value_ids().filter_map(|value| func.constant(value));
+                constants.for_each(|constant| constant.for_each_symbol(|named| pending.push(named)));
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+/// The symbol by which other objects reach a function: its own, or else an alias, as all of Zig's exports are.
+pub(crate) fn exported_name(cx: &Context, function: Symbol) -> Option<&Global> {
+    let is_alias =
+        |global: &&Global| matches!(global.kind, GlobalKind::Alias { target, offset: 0, .. } if target == function);
+    std::iter::once(&cx[function])
+        .chain(cx.globals.values().filter(is_alias))
+        .find(|global| !global.linkage.is_discardable())
+}
+
+/// The name that users know a function by.
+pub(crate) fn public_name(cx: &Context, function: Symbol) -> &str {
+    &exported_name(cx, function).unwrap_or(&cx[function]).name
 }
 
 impl Call {

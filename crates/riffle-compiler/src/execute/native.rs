@@ -12,16 +12,16 @@ use riffle_ir::{Constant, Context, Global, GlobalKind, Module, Symbol, Type};
 use rustc_hash::FxHashMap;
 
 use super::thunks::{add_thunk, bare_signature};
-use super::{ARENA, Call, Effects, MAX_BUFFERS, ROOM, watched_variables};
+use super::{ARENA, Call, Effects, MAX_BUFFERS, ROOM, public_name, reachable, watched_variables};
 use crate::{Error, tools};
 
 /// How long one call may take.
 const SECONDS_PER_CALL: u32 = 20;
 
 /// Reads calls from standard input and answers on standard output. It runs as a constructor, since the object under
-/// test may have a `main`. A request is four words (the thunk's number, the sizes of the arguments and of the
-/// result, the number of buffers), the arguments, and each buffer's address, size and bytes. A reply is a status and,
-/// if that is 0, the result, the buffers and the watched variables.
+/// test may have a `main`. A request is five words (the thunk's number, the sizes of the arguments and of the result,
+/// the number of buffers, and whether the call needs a process of its own), the arguments, and each buffer's address,
+/// size and bytes. A reply is a status and, if that is 0, the result, the buffers and the watched variables.
 const DRIVER: &str = r#"
 #include <setjmp.h>
 #include <signal.h>
@@ -49,7 +49,8 @@ static int margins(int index, int fill) {
     unsigned char *room = (unsigned char *)ARENA + (2 * index + 1) * ROOM, *start = buffers[index].start;
     unsigned char *end = start + buffers[index].size;
     int changed = 0;
-    if (!mapped[index] && mprotect(room, ROOM, PROT_READ | PROT_WRITE)) perror("mprotect"), _exit(1);
+    if (!mapped[index] && mmap(room, ROOM, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0) != room)
+        perror("mmap"), _exit(1);
     mapped[index] = 1;
     for (unsigned char *at = start - MARGIN; at < end + MARGIN; at++) {
         if (at == start) at = end;
@@ -73,14 +74,11 @@ static void answer(uint64_t *head, void *arguments, void *result) {
 }
 
 __attribute__((constructor)) static void serve(void) {
-    size_t size = (2 * MAX_BUFFERS + 1) * ROOM;
-    if (mmap((void *)ARENA, size, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0) != (void *)ARENA) perror("mmap"), _exit(1);
     sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, 0);
     static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGABRT, SIGFPE, SIGALRM};
     for (int index = 0; index < 7; index++)
         sigaction(signals[index], &(struct sigaction){.sa_handler = stop, .sa_flags = SA_ONSTACK}, 0);
-    uint64_t isolate, head[4];
-    for (get(&isolate, 8);;) {
+    for (uint64_t head[5];;) {
         get(head, sizeof head);
         void *arguments = malloc(head[1] + 1), *result = calloc(head[2] + 1, 1);
         get(arguments, head[1]);
@@ -89,8 +87,8 @@ __attribute__((constructor)) static void serve(void) {
             margins(index, 1);
             get(buffers[index].start, buffers[index].size);
         }
-        if (!isolate) answer(head, arguments, result);
-        else if (fork()) wait(0);
+        if (!head[4]) answer(head, arguments, result);
+        else if (fflush(stdout), fork()) wait(0);
         else answer(head, arguments, result), _exit(fflush(stdout));
         free(arguments), free(result);
     }
@@ -153,15 +151,14 @@ impl Rig {
         calls: &[&Call],
     ) -> Result<Vec<Result<Effects, Crash>>, Error> {
         let mut callers = riffle_text::parse(text)?;
-        let is_mutable = |global: &Global| matches!(global.kind, GlobalKind::Variable { constant: false, .. });
-        let isolate = callers.cx.globals.values().any(is_mutable);
+        let stateful = stateful_functions(&callers, calls);
         let watched = watched_variables(&callers.cx);
         let thunks = turn_into_callers(&mut callers, calls, &watched);
         let folder = tempfile::tempdir_in(self.folder.path()).map_err(scratch_error)?;
         let program = self.link(folder.path(), &callers, object)?;
 
         let cx = &callers.cx;
-        let mut requests = u64::from(isolate).to_le_bytes().to_vec();
+        let mut requests = Vec::new();
         for call in calls {
             let arguments = call.packed_arguments(cx);
             let head = [
@@ -169,6 +166,7 @@ impl Rig {
                 arguments.len() as u64,
                 cx.types.store_size(call.result_type(cx)),
                 call.buffers.len() as u64,
+                stateful[&call.function].into(),
             ];
             requests.extend(head.into_iter().flat_map(u64::to_le_bytes).chain(arguments));
             for buffer in &call.buffers {
@@ -203,10 +201,23 @@ impl Rig {
     }
 }
 
+/// Whether each function that is called can reach a variable, which its next call must find as new.
+fn stateful_functions(module: &Module, calls: &[&Call]) -> FxHashMap<Symbol, bool> {
+    let bodies: FxHashMap<Symbol, _> = module.functions.iter().map(|func| (func.symbol, func)).collect();
+    let is_mutable = |symbol: &Symbol| matches!(module.cx[*symbol].kind, GlobalKind::Variable { constant: false, .. });
+    let mut stateful = FxHashMap::default();
+    for call in calls {
+        let reached = || reachable(call.function, &module.cx, |symbol| bodies.get(&symbol).copied());
+        stateful.entry(call.function).or_insert_with(|| reached().iter().any(is_mutable));
+    }
+    stateful
+}
+
 /// Replaces a module's contents by the thunks and the tables that the driver reads. Returns each thunk's number.
 fn turn_into_callers(module: &mut Module, calls: &[&Call], watched: &[(Symbol, u64)]) -> FxHashMap<Symbol, u64> {
     let cx = &mut module.cx;
-    let originals = cx.globals.clone();
+    let mut originals = cx.globals.clone();
+    calls.iter().for_each(|call| originals[call.function].name = public_name(cx, call.function).into());
     cx.globals.values_mut().for_each(|global| global.kind = GlobalKind::Removed);
     (cx.metadata, cx.triple, cx.data_layout, cx.assembly, module.functions) = Default::default();
     let (mut numbers, mut thunks) = (FxHashMap::default(), Vec::new());

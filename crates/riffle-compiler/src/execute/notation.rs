@@ -8,7 +8,7 @@ use riffle_ir::{Context, Kind, Module, Sign, Type};
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert};
 
-use super::{Buffer, Call, Effects, MAX_BUFFERS, Pointee, ROOM, lane_types, watched_variables};
+use super::{Buffer, Call, Effects, MAX_BUFFERS, Pointee, ROOM, lane_types, public_name, watched_variables};
 use crate::Error;
 
 /// Enough for any vector access that is written with its natural alignment.
@@ -165,9 +165,9 @@ impl Call {
             (&module.cx, || Error::new(format!("`{text}` is no call: write one as in `dot([1,2,3], [4,5,6], 3)`")));
         let (name, list) = text.trim().strip_suffix(')').and_then(|rest| rest.split_once('(')).ok_or_else(malformed)?;
         let name = name.trim().trim_start_matches('@');
-        let func = module.functions.iter().find(|func| &*cx[func.symbol].name == name);
+        let func = module.functions.iter().find(|func| public_name(cx, func.symbol) == name);
         let func = func.ok_or_else(|| {
-            Error::unknown("function", name, module.functions.iter().map(|func| &*cx[func.symbol].name))
+            Error::unknown("function", name, module.functions.iter().map(|func| public_name(cx, func.symbol)))
         })?;
         let items = items(list);
         if items.len() != func.params.len() || items.len() > MAX_BUFFERS {
@@ -293,7 +293,7 @@ impl Call {
             )
         };
         let arguments: Vec<String> = self.args.iter().zip(params).enumerate().map(argument).collect();
-        format!("{}({})", cx[self.function].name, arguments.join(", "))
+        format!("{}({})", public_name(cx, self.function), arguments.join(", "))
     }
 
     /// The result, and then each buffer that changed.

@@ -25,7 +25,9 @@ impl Pointee {
         for value in func.reverse_postorder().into_iter().flat_map(|block| func[block].insts.iter().copied()) {
             let inst = &func[value];
             let origin = match inst.op {
-                Op::PtrAdd(_) | Op::Phi | Op::Select => inst.args.iter().find_map(|arg| origins.get(arg)).copied(),
+                Op::PtrAdd(_) | Op::Phi | Op::Select | Op::InsertValue(_) | Op::ExtractValue(_) => {
+                    inst.args.iter().find_map(|arg| origins.get(arg)).copied()
+                }
                 Op::Load(_) => slots.get(&inst.args[0]).copied(),
                 Op::Store(_) => {
                     slots.extend(origins.get(&inst.args[0]).map(|&stored| (inst.args[1], stored)));

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use riffle_aarch64::emit::Code;
 use riffle_aarch64::{Target, lower, machine, prepare};
-use riffle_ir::{Attr, Context, Function, GlobalKind, Linkage, Location, Module, verify};
+use riffle_ir::{Attr, Context, Function, GlobalKind, Linkage, Location, Module, Visibility, verify};
 
 use self::running::Runner;
 pub use self::running::{Event, Observer, Subject};
@@ -73,6 +73,7 @@ impl<'a> Pipeline<'a> {
 
     fn optimise_at(&self, level: u8, module: &mut Module) -> Result<Remarks, Error> {
         if level == 0 {
+            keep_uninlined_copies(module);
             return Ok(Vec::new());
         }
         let mut remarks = self.overrule_optnone(module);
@@ -208,5 +209,15 @@ impl<'a> Pipeline<'a> {
             }));
         }
         remarks
+    }
+}
+
+/// No library need have a function that its header says is always inlined, so without inlining the module keeps its own.
+fn keep_uninlined_copies(module: &mut Module) {
+    for func in module.functions.iter().filter(|func| func.signature.attrs.has(Attr::ALWAYSINLINE)) {
+        let global = &mut module.cx[func.symbol];
+        if global.linkage == Linkage::AvailableExternally {
+            (global.linkage, global.visibility, global.dso_local) = (Linkage::Internal, Visibility::Default, true);
+        }
     }
 }

@@ -47,6 +47,14 @@ fn cxx_is_reached_through_its_link() {
 }
 
 #[test]
+fn a_function_that_exists_only_inline_links_without_optimization() {
+    let source = "extern inline __attribute__((always_inline, gnu_inline)) int zero(void) { return 0; }\nint main() { return zero(); }";
+    let desk = Desk::new().with("main.c", source);
+    desk.run(&format!("cc -O0 main.c {LINK}"));
+    assert_eq!(execute(&desk, "a.out"), "");
+}
+
+#[test]
 fn dependencies_name_the_object() {
     let desk = project();
     desk.run("cc -DSTART=0 -MMD -c sum.c -o built.o");

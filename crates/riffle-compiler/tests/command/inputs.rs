@@ -16,6 +16,7 @@ fn every_way_of_saving_a_file_gives_the_same_code() {
     assert!(clean.contains("größe") && clean.contains("ret"), "{clean}");
     let variants = [
         KERNEL.replace('\n', "\r\n").into_bytes(),
+        KERNEL.replace('\n', "\r").into_bytes(),
         format!("\u{feff}{KERNEL}").into_bytes(),
         KERNEL.replace(' ', "\t").into_bytes(),
         KERNEL.trim_end().into(),

@@ -82,7 +82,8 @@ fn global_fault(global: &Global, cx: &Context) -> Option<String> {
 
 /// Checks a body's control flow, types and dominance. It must be compact: no `Op::Nop` or `Op::Forward` in a block.
 pub fn verify_function(func: &Function, cx: &Context) -> Result<(), Error> {
-    let mut verifier = Verifier { func, cx, position: SecondaryMap::with_capacity(func.values.len()) };
+    let mut verifier = Verifier { func, cx, position: SecondaryMap::new() };
+    verifier.position.resize(func.values.len());
     verifier.layout()?;
     verifier.edges()?;
     verifier.instructions()
@@ -198,22 +199,25 @@ impl Verifier<'_> {
     fn instructions(&self) -> Result<(), Error> {
         let func = self.func;
         let dominators = (func.layout.len() > 1).then(|| Dominators::new(func));
+        let mut types = Vec::new();
         for value in func.insts() {
             let inst = &func[value];
+            types.clear();
             for (index, &arg) in inst.args.iter().enumerate() {
                 if let Err(fault) = self.availability(value, index, arg, dominators.as_ref()) {
                     return self.fail(value, fault);
                 }
+                types.push(func.ty(arg));
             }
-            if let Err(rule) = operands::check(func, self.cx, inst) {
-                let types: Vec<String> = inst.args.iter().take(8).map(|&arg| func.ty(arg).to_string()).collect();
+            if let Err(rule) = operands::check(func, self.cx, inst, &types) {
+                let types: Vec<String> = types.iter().take(8).map(Type::to_string).collect();
                 let name: String = format!("{:?}", inst.op).chars().take_while(char::is_ascii_alphanumeric).collect();
                 return self.fail(
                     value,
                     &format!("{rule}, but this {name} takes ({}) and gives {}", types.join(", "), inst.ty),
                 );
             }
-            if self.is_oversized(inst.ty) || inst.args.iter().any(|&arg| self.is_oversized(func.ty(arg))) {
+            if self.is_oversized(inst.ty) || types.iter().any(|&ty| self.is_oversized(ty)) {
                 return self.fail(
                     value,
                     &format!(

@@ -1,7 +1,5 @@
 //! The operand and result types that each operation allows.
 
-use smallvec::SmallVec;
-
 use crate::{Callee, Context, Function, Inst, MathFn, Op, Ordering, Reduction, RmwOp, Type};
 
 const VOID: Type = Type::VOID;
@@ -20,11 +18,10 @@ fn same_shape(a: Type, b: Type) -> bool {
     a.is_vector() == b.is_vector() && a.lanes() == b.lanes() && !a.is_aggregate() && !b.is_aggregate()
 }
 
-/// The rule that an instruction breaks, if any.
-pub(super) fn check(func: &Function, cx: &Context, inst: &Inst) -> Result<(), &'static str> {
+/// The rule that an instruction breaks, if any. `args` are the types of its operands.
+pub(super) fn check(func: &Function, cx: &Context, inst: &Inst, args: &[Type]) -> Result<(), &'static str> {
     use Op::*;
-    let args: SmallVec<[Type; 4]> = inst.args.iter().map(|&arg| func.ty(arg)).collect();
-    let (args, ty) = (&args[..], inst.ty);
+    let ty = inst.ty;
     require(!args.contains(&VOID), "an operand must have a value")?;
     let uniform = |count: usize| args.len() == count && args.iter().all(|&arg| arg == ty);
     let int =

@@ -47,6 +47,11 @@ pub(crate) fn is_name_byte(byte: u8) -> bool {
     NAME_BYTES[byte as usize]
 }
 
+#[inline(always)]
+fn may_be_blank(byte: u8) -> bool {
+    matches!(byte, 0..=b' ' | b';' | b'/')
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor<'a> {
     text: &'a str,
@@ -81,7 +86,7 @@ impl<'a> Cursor<'a> {
 
     /// Whether the token under the cursor is the first of its line.
     pub fn starts_line(&self) -> bool {
-        self.text.as_bytes()[self.previous_end..self.at].contains(&b'\n')
+        self.text.as_bytes()[self.previous_end..self.at].iter().any(|byte| matches!(byte, b'\n' | b'\r'))
     }
 
     #[inline]
@@ -101,31 +106,37 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves to the first token at or after `offset`.
-    #[inline]
+    #[inline(always)]
     pub fn resume_at(&mut self, offset: usize) {
         self.previous_end = offset;
-        self.at = offset + usize::from(self.byte_at(offset) == b' ');
-        if matches!(self.peek(), 0..=b' ' | b';' | b'/') {
-            self.skip_blanks();
+        match self.text.as_bytes().get(offset..offset + 2) {
+            Some(&[b' ', next]) if !may_be_blank(next) => self.at = offset + 1,
+            Some(&[next, _]) if !may_be_blank(next) => self.at = offset,
+            _ => self.skip_blanks(offset),
         }
     }
 
-    fn skip_blanks(&mut self) {
+    #[inline(never)]
+    fn skip_blanks(&mut self, mut at: usize) {
+        let bytes = self.text.as_bytes();
         loop {
-            match self.peek() {
-                b' ' | b'\n' | b'\r' | b'\t' => self.at += 1,
-                b';' => self.at = self.line_end(),
-                b'/' if self.peek_second() == b'*' => match memchr::memmem::find(&self.rest()[2..], b"*/") {
-                    Some(length) => self.at += length + 4,
+            while let Some(b' ' | b'\n' | b'\r' | b'\t') = bytes.get(at) {
+                at += 1;
+            }
+            self.at = at;
+            at = match bytes[at..] {
+                [b';', ..] => self.line_end(),
+                [b'/', b'*', ..] => match memchr::memmem::find(&bytes[at + 2..], b"*/") {
+                    Some(length) => at + length + 4,
                     None => return,
                 },
                 _ => return,
-            }
+            };
         }
     }
 
     pub fn line_end(&self) -> usize {
-        memchr::memchr(b'\n', self.rest()).map_or(self.text.len(), |length| self.at + length)
+        memchr::memchr2(b'\n', b'\r', self.rest()).map_or(self.text.len(), |length| self.at + length)
     }
 
     #[inline]
@@ -368,11 +379,12 @@ impl<'a> Cursor<'a> {
         while let Some(distance) = memchr::memchr3(open, close, b'"', &bytes[at..]) {
             let found = at + distance;
             // Comments are many and brackets few, so look back for a comment only on finding something.
-            let line = memchr::memrchr(b'\n', &bytes[at..found]).map_or(at, |newline| at + newline);
+            let line = memchr::memrchr2(b'\n', b'\r', &bytes[at..found]).map_or(at, |newline| at + newline);
             let commented = memchr::memchr(b';', &bytes[line..found]).is_some();
             at = found + 1;
             if commented || bytes[found] == b'"' {
-                let Some(length) = memchr::memchr(if commented { b'\n' } else { b'"' }, &bytes[at..]) else { break };
+                let [end, other] = if commented { *b"\n\r" } else { [b'"'; 2] };
+                let Some(length) = memchr::memchr2(end, other, &bytes[at..]) else { break };
                 at += length + 1;
             } else if bytes[found] == open {
                 depth += 1;

@@ -236,7 +236,7 @@ impl<'a> Scanner<'a, '_> {
         for found in memchr::memmem::find_iter(text.as_bytes(), "blockaddress") {
             for byte in text[std::mem::replace(&mut scanned, found)..found].bytes() {
                 quoted ^= byte == b'"' && !commented;
-                commented = byte != b'\n' && (commented || byte == b';' && !quoted);
+                commented = !matches!(byte, b'\n' | b'\r') && (commented || byte == b';' && !quoted);
             }
             let mut at = Cursor::new(text, found);
             if !quoted
