@@ -129,7 +129,7 @@ impl Lower<'_> {
             if param.ty.is_vector() {
                 self.receive_vector(value, &regs);
             } else {
-                let parts = self.from_pieces(param.ty, &regs);
+                let parts = self.join_pieces(param.ty, &regs);
                 self.define(value, &parts);
             }
         }
@@ -155,7 +155,7 @@ impl Lower<'_> {
     }
 
     /// The parts of a value, from the registers of its pieces.
-    fn from_pieces(&mut self, ty: Type, mut regs: &[Reg]) -> Parts {
+    fn join_pieces(&mut self, ty: Type, mut regs: &[Reg]) -> Parts {
         let mut parts = Parts::new();
         for (leaf, _) in self.cx.types.leaves(ty) {
             let (own, rest) = regs.split_at(abi::split(leaf).1 as usize);
@@ -166,7 +166,7 @@ impl Lower<'_> {
     }
 
     /// The registers of a value's pieces. A `bool` is always passed as 0 or 1.
-    fn to_pieces(&mut self, ty: Type, attrs: &Attributes, mut parts: &[Reg]) -> Parts {
+    fn cut_into_pieces(&mut self, ty: Type, attrs: &Attributes, mut parts: &[Reg]) -> Parts {
         let mut regs = Parts::new();
         for (leaf, _) in self.cx.types.leaves(ty) {
             let (own, rest) = parts.split_at(self.part_kinds(leaf).len());
@@ -190,7 +190,7 @@ impl Lower<'_> {
                 let regs = if result.ty.is_vector() {
                     self.pass_vector(returned)
                 } else {
-                    self.to_pieces(result.ty, &result.attrs, &parts)
+                    self.cut_into_pieces(result.ty, &result.attrs, &parts)
                 };
                 uses.extend(regs.into_iter().zip(result_registers(abi::result(&self.cx.types, result.ty))));
             }
@@ -282,7 +282,7 @@ impl Lower<'_> {
         if let [only] = regs[..] {
             self.note_promise(result.ty, &result.attrs, only);
         }
-        self.from_pieces(result.ty, &regs)
+        self.join_pieces(result.ty, &regs)
     }
 
     /// Stores the arguments that go on the stack, and returns the others.
@@ -298,7 +298,7 @@ impl Lower<'_> {
                 self.copy_bytes(to, Place::of_reg(parts[0]), self.cx.types.size(copied));
                 continue;
             }
-            for (reg, piece) in self.to_pieces(param.ty, &param.attrs, parts).into_iter().zip(pieces) {
+            for (reg, piece) in self.cut_into_pieces(param.ty, &param.attrs, parts).into_iter().zip(pieces) {
                 match piece.location {
                     Location::Register(physical) => uses.push((reg, physical)),
                     Location::Stack(offset) => stores.push((piece.ty, reg, offset)),

@@ -166,9 +166,15 @@ impl Lower<'_> {
                 smallvec![self.op_with(Opcode::Ins, Shape::V2D, &[low, parts[1]], Extra::Lane(1))]
             }
             (true, false, _) => smallvec![self.float_to_bits(from, parts[0])],
-            (false, true, _) => smallvec![self.float_from_bits(to, parts[0])],
+            (false, true, _) => smallvec![self.scalar_in_lane(source).unwrap_or_else(|| self.float_from_bits(to, parts[0]))],
             _ => parts,
         }
+    }
+
+    /// An integer that came from a lane, at the bottom of a vector register.
+    fn scalar_in_lane(&mut self, value: Value) -> Option<Reg> {
+        let ((vector, lane), shape) = (self.lane_of(value)?, Shape::scalar(self.func.ty(value).bits()));
+        Some(if lane == 0 { vector } else { self.op_with(Opcode::Dup, shape, &[vector], Extra::Lane(lane)) })
     }
 
     fn has_instructions(&self, ty: Type) -> bool {
@@ -199,6 +205,17 @@ impl Lower<'_> {
         }
     }
 
+    /// `x`, if `value` is `-x` or `-0.0 - x`.
+    fn negated_float(&self, value: Value) -> Option<Value> {
+        let inst = &self.func[value];
+        match (inst.op, &inst.args[..]) {
+            _ if inst.flags.contains(Flags::STRICT) => None,
+            (Op::FNeg, &[x]) => Some(x),
+            (Op::FSub, &[zero, x]) if self.func.bits(zero) == Some(1 << (inst.ty.bits() - 1)) => Some(x),
+            _ => None,
+        }
+    }
+
     fn folded_float<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
         self.folded(value, op).filter(|_| !self.func[value].flags.contains(Flags::STRICT))
     }
@@ -213,8 +230,17 @@ impl Lower<'_> {
         if let Some(fused) = self.contract(value) {
             return Some(fused);
         }
+        if let Some(x) = self.negated_float(value) {
+            let x = self.reg(x);
+            return Some(self.op(Opcode::Fneg, shape, &[x]));
+        }
         let op = match inst.op {
-            Op::FAdd => Opcode::Fadd,
+            Op::FAdd => match [0, 1].map(|index| self.lane_of(inst.args[index])) {
+                [Some((pair, a @ ..2)), Some((same, b @ ..2))] if pair == same && a != b => {
+                    return Some(self.op(Opcode::Faddp, shape, &[pair]));
+                }
+                _ => Opcode::Fadd,
+            },
             Op::FSub => Opcode::Fsub,
             Op::FMul => return Some(self.select_float_product(value)),
             Op::FDiv => Opcode::Fdiv,
@@ -250,7 +276,7 @@ impl Lower<'_> {
         let inst = &self.func[value];
         let (a, b, shape) = (inst.args[0], inst.args[1], shape_of(inst.ty));
         for (a, b) in [(a, b), (b, a)] {
-            if let Some([negated]) = self.func.matches(b, Op::FNeg).filter(|_| !inst.flags.contains(Flags::STRICT)) {
+            if let Some(negated) = self.negated_float(b).filter(|_| !inst.flags.contains(Flags::STRICT)) {
                 let uses = [self.reg(a), self.reg(negated)];
                 return self.op(Opcode::Fnmul, shape, &uses);
             }
@@ -285,18 +311,16 @@ impl Lower<'_> {
     fn fuse(&mut self, operands: [Value; 3], mut negate: [bool; 2]) -> Reg {
         let mut position = 0;
         let uses = operands.map(|operand| {
-            let negated = self.func.matches(operand, Op::FNeg);
+            let negated = self.negated_float(operand);
             negate[position / 2] ^= negated.is_some();
             position += 1;
-            self.reg(negated.map_or(operand, |[x]| x))
+            self.reg(negated.unwrap_or(operand))
         });
-        let op = match negate {
-            [false, false] => Opcode::Fmadd,
-            [true, false] => Opcode::Fmsub,
-            [false, true] => Opcode::Fnmsub,
-            [true, true] => Opcode::Fnmadd,
-        };
-        self.op(op, shape_of(self.func.ty(operands[0])), &uses)
+        let shape = shape_of(self.func.ty(operands[0]));
+        match negate {
+            [subtracts, false] => self.multiply_add_by_lane(shape, uses, subtracts),
+            [subtracts, true] => self.op(if subtracts { Opcode::Fnmadd } else { Opcode::Fnmsub }, shape, &uses),
+        }
     }
 
     fn call_math(&mut self, value: Value) -> Lowered<Parts> {
@@ -372,10 +396,7 @@ impl Lower<'_> {
             let x = self.with_access(source, |this| this.load(Shape::scalar(from.bits()), place));
             return Ok(smallvec![self.op(op, shape, &[x])]);
         }
-        if let Some((mut x, lane)) = self.lane_of(source).filter(|_| from.bits() == to.bits()) {
-            if lane != 0 {
-                x = self.op_with(Opcode::Dup, shape, &[x], Extra::Lane(lane));
-            }
+        if from.bits() == to.bits() && let Some(x) = self.scalar_in_lane(source) {
             return Ok(smallvec![self.op(op, shape, &[x])]);
         }
         let x = self.extend(source, sign, shape_of(from));

@@ -184,13 +184,12 @@ impl Lower<'_> {
 
     /// Every instruction gives one definite value, so only `undef` itself needs pinning down.
     pub(super) fn lower_freeze(&mut self, value: Value) {
-        let (source, ty) = (self.func[value].args[0], self.func.ty(value));
+        let source = self.func[value].args[0];
         if !self.func.is_undefined(source) {
             return self.alias(value, source);
         }
-        let zero = |kind| (Opcode::MovImm, if kind == RegKind::Vector128 { Shape::V2D } else { Shape::of_kind(kind) });
-        let zeros = self.part_kinds(ty).into_iter().map(zero);
-        let parts: Parts = zeros.map(|(op, shape)| self.op_with(op, shape, &[], Extra::Imm(0))).collect();
+        let mut parts = Parts::new();
+        self.append_constant(self.func.ty(value), &Constant::ZERO, &mut parts);
         self.define(value, &parts);
     }
 

@@ -71,7 +71,7 @@ struct Index {
 
 impl Reducer<'_> {
     fn reduce(&mut self) -> bool {
-        let reduced_products = self.reduce_products();
+        let made_linear = self.reduce_products() | self.derive_laggards();
         let test = self.rewritable_test();
         let mut streams = self.streams();
         let inductions = self.inductions(&streams, test.as_ref());
@@ -117,7 +117,7 @@ impl Reducer<'_> {
             let (pointer, _) = self.new_induction(first, &stream.progression.step);
             self.redirect(stream, |b, offset| b.offset(pointer, offset));
         }
-        reduced_products || had_streams || test.is_some()
+        made_linear || had_streams || test.is_some()
     }
 
     fn blocks(&self) -> &[Block] {
@@ -182,6 +182,32 @@ impl Reducer<'_> {
             changed = true;
         }
         changed
+    }
+
+    /// Computes a pointer that holds an induction's previous value from that induction, which saves a move.
+    fn derive_laggards(&mut self) -> bool {
+        let (header, mut changed) = (self.cycle.header, false);
+        for phi in self.func.phis(header).filter(|&phi| self.func.ty(phi) == Type::PTR).collect::<Vec<_>>() {
+            let Some((first, leader)) = self.cycle.phi_inputs(self.func, phi) else { continue };
+            let term = Term { value: leader, extension: None };
+            let Some(Progression { start, step }) = self.cycle.induction(self.func, self.affine, term) else { continue };
+            let lead = start.distance_from(&self.affine.of(self.func, first));
+            if let Some(lead) = lead.filter(|&lead| lead != 0 && Some(lead) == step.as_constant()) {
+                let position = self.func[header].insts.iter().rposition(|&value| self.func[value].op == Op::Phi);
+                let derived = self.insert_at(header, position.map_or(0, |last| last + 1), |b| b.offset(leader, lead.wrapping_neg()));
+                self.func.replace(phi, derived);
+                changed = true;
+            }
+        }
+        changed
+    }
+
+    fn insert_at(&mut self, block: Block, position: usize, build: impl FnOnce(&mut Builder) -> Value) -> Value {
+        let following = self.func[block].insts.split_off(position);
+        let location = self.func[following[0]].location;
+        let built = build(&mut Builder::new(self.func, block).located(location));
+        self.func[block].insts.extend(following);
+        built
     }
 
     /// The latch's test, if it compares an integer counter for equality.
@@ -282,10 +308,7 @@ impl Reducer<'_> {
         for access in &stream.accesses {
             let Some(block) = self.func.block_of(access.inst) else { continue };
             let position = self.func[block].insts.iter().position(|&value| value == access.inst).unwrap_or(0);
-            let following = self.func[block].insts.split_off(position);
-            let location = self.func[access.inst].location;
-            let pointer = address(&mut Builder::new(self.func, block).located(location), access.offset);
-            self.func[block].insts.extend(following);
+            let pointer = self.insert_at(block, position, |b| address(b, access.offset));
             self.func[access.inst].args[access.operand] = pointer;
         }
     }
