@@ -122,20 +122,27 @@ impl Lower<'_> {
             if let Some(condition) = self.extended_condition(other, Sign::Unsigned) {
                 return self.increment_if(shape, addend, condition);
             }
-            if self.func.bits(addend).is_none()
-                && let Some(product) = self.folded_product(other)
+            if self.is_register_operand(addend) && let Some(product) = self.folded_product(other)
             {
                 let addend = self.reg(addend);
                 return self.multiply_add(product, shape, addend, false);
             }
         }
         match self.func.signed(b) {
+            Some(_) if self.is_register_operand(b) && self.is_foldable(a) && self.has_operand(a, Operands::Arithmetic) => {
+                self.binary(Opcode::Add, b, a, Operands::Arithmetic)
+            }
             Some(amount) => {
                 let left = self.reg(a);
                 self.add_constant(shape, left, amount)
             }
             None => self.binary(Opcode::Add, a, b, Operands::Arithmetic),
         }
+    }
+
+    /// Whether an addend costs nothing extra in a register: it is no immediate, or will be made before the loop.
+    fn is_register_operand(&self, addend: Value) -> bool {
+        self.func.signed(addend).is_none_or(|amount| self.in_loop() || !imm::is_arithmetic(amount.wrapping_abs()))
     }
 
     fn increment_if(&mut self, shape: Shape, x: Value, condition: Value) -> Reg {

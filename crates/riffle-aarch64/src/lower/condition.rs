@@ -234,6 +234,9 @@ impl Lower<'_> {
         {
             return cond;
         }
+        if let Some(cond) = is_plain.then(|| self.carry(predicate, a, b).or_else(|| self.carry(predicate.swapped(), b, a))).flatten() {
+            return cond;
+        }
         let sign = self.comparison_sign(predicate, a);
         let left = self.extend(a, sign, shape);
         if let Some(bits) = func.bits(b) {
@@ -255,6 +258,20 @@ impl Lower<'_> {
         };
         self.set_flags(op, shape, &[left, right], extra);
         cond
+    }
+
+    /// Reads whether a sum is below one of its terms from the carry of the addition.
+    fn carry(&mut self, predicate: IntPredicate, sum: Value, term: Value) -> Option<Cond> {
+        let cond = match predicate {
+            IntPredicate::Lt(Sign::Unsigned) => Cond::Hs,
+            IntPredicate::Ge(Sign::Unsigned) => Cond::Lo,
+            _ => return None,
+        };
+        let terms = self.func.matches::<2>(sum, Op::Add).filter(|terms| terms.contains(&term))?;
+        let (shape, sum) = (shape_of(self.func.ty(sum)), self.reg(sum));
+        let is_addition = self.def(sum).is_some_and(|def| matches!(def.op, Opcode::Add | Opcode::Adds));
+        let is_own = terms.iter().all(|&term| self.defined_parts(term) != [sum] && self.func.constant(term).is_none());
+        (is_addition && is_own && self.set_flags_at_def(sum, shape)).then_some(cond)
     }
 
     /// Sign extension keeps the unsigned order too, so it serves any comparison of a value that has it already.

@@ -203,6 +203,10 @@ impl Lower<'_> {
                 let reg = if bits == 0 { Reg::ZR } else { self.int_constant(bits as u64) };
                 self.store_int(ty.bytes(), reg, place);
             }
+            Some(0) if ty.bits() == 128 => {
+                let place = self.shared_place(place);
+                [0, 8].into_iter().for_each(|offset| self.store_int(8, Reg::ZR, place.at(offset)));
+            }
             _ if ty.is_aggregate() || ty.bytes() > 8 => {
                 let (parts, place) = (self.parts(stored), self.shared_place(place));
                 self.store_value(ty, &parts, place);

@@ -104,15 +104,20 @@ impl Lower<'_> {
         self.def_position(reg).is_some_and(|(block, position)| block == self.block && position >= self.sink.flags_written)
     }
 
-    /// A comparison, unless the flags hold its result already.
+    /// A comparison, unless the flags hold its result already or an earlier subtraction can leave it there.
     pub(super) fn set_flags(&mut self, op: Opcode, shape: Shape, uses: &[Reg], extra: Extra) {
         let last = self.sink.flags_written.checked_sub(1).map(|last| &self.mir.blocks[self.block].insts[last]);
-        if !last.is_some_and(|last| (last.op, last.shape, last.uses(), last.extra) == (op, shape, uses, extra)) {
+        if last.is_some_and(|last| (last.op, last.shape, last.uses(), last.extra) == (op, shape, uses, extra)) {
+            return;
+        }
+        let key = || self.key(RegKind::Int, Opcode::Sub, shape, uses, extra);
+        let difference = (op == Opcode::Cmp).then(|| self.sink.numbers.get(&key()).copied()).flatten();
+        if !difference.is_some_and(|difference| self.set_flags_at_def(difference, shape)) {
             self.effect(op, shape, uses, extra);
         }
     }
 
-    /// Makes the instruction that defined `reg` set the zero and negative flags too, if they would last until now.
+    /// Makes the instruction that defined `reg` set the flags too, if they would last until now.
     pub(super) fn set_flags_at_def(&mut self, reg: Reg, shape: Shape) -> bool {
         let Some((_, position)) = self.def_position(reg).filter(|&(block, _)| block == self.block) else { return false };
         let def = &mut self.mir.blocks[self.block].insts[position];
@@ -148,13 +153,17 @@ impl Lower<'_> {
         self.op_with(op, shape, &[x], Extra::Imm(immediate))
     }
 
+    fn key(&self, kind: RegKind, op: Opcode, shape: Shape, uses: &[Reg], extra: Extra) -> Key {
+        let uses = std::array::from_fn(|index| uses.get(index).copied().unwrap_or(Reg::SP));
+        Key { block: self.block, op, shape, kind, uses, extra }
+    }
+
     /// An instruction with one result of this kind.
     pub(super) fn op_to(&mut self, kind: RegKind, op: Opcode, shape: Shape, uses: &[Reg], extra: Extra) -> Reg {
         let result = Reg::new_virtual(self.mir.reg_count, kind);
         let inst = Inst::new(op, shape, &[result], uses, extra);
         if uses.len() <= NUMBERED_USES && inst.effects().is_empty() {
-            let uses = std::array::from_fn(|index| uses.get(index).copied().unwrap_or(Reg::SP));
-            let key = Key { block: self.block, op, shape, kind, uses, extra };
+            let key = self.key(kind, op, shape, uses, extra);
             let known = *self.sink.numbers.entry(key).or_insert(result);
             if known != result {
                 return known;

@@ -106,6 +106,8 @@ impl Lower<'_> {
         }
         let inputs: Vec<(&str, Value)> = codes.clone().filter(has_argument).zip(inst.args.iter().copied()).collect();
         let outputs = codes.enumerate().filter(|(_, code)| code.starts_with('=') && !code.contains('*'));
+        self.lower_keep(value);
+        self.effect(Opcode::KeepAlive, Shape::X, &[], Extra::None);
         let mut parts = Parts::new();
         for (member, (position, _)) in (0..).zip(outputs) {
             let ty = self.cx.types.member(inst.ty, member).map_or(inst.ty, |(ty, _)| ty);
@@ -120,8 +122,6 @@ impl Lower<'_> {
         if parts.len() != self.part_kinds(inst.ty).len() {
             return Err(self.refuse("the outputs of this inline assembly do not match its type"));
         }
-        self.lower_keep(value);
-        self.effect(Opcode::KeepAlive, Shape::X, &[], Extra::None);
         self.define(value, &parts);
         Ok(())
     }

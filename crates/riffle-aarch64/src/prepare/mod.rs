@@ -3,12 +3,13 @@
 mod expander;
 mod indirect;
 pub mod interleave;
+mod merge;
 mod scalars;
 pub mod sink;
 mod strength;
 mod vectors;
 
-use riffle_ir::{Context, Function};
+use riffle_ir::{Block, Builder, Context, Function, Value};
 
 use crate::Target;
 
@@ -18,9 +19,19 @@ pub fn run(func: &mut Function, cx: &Context, target: &Target) {
     if interleave::run(func, cx, target) {
         func.remove_dead_code(cx);
     }
+    merge::run(func, cx);
     vectors::legalize(func, cx, target.features);
     scalars::legalize(func, cx, target.features);
     indirect::run(func);
     sink::run(func, cx);
     strength::run(func, cx);
+}
+
+/// Builds instructions before the one at `position` in a block.
+fn insert_at(func: &mut Function, block: Block, position: usize, build: impl FnOnce(&mut Builder) -> Value) -> Value {
+    let following = func[block].insts.split_off(position);
+    let location = func[following[0]].location;
+    let built = build(&mut Builder::new(func, block).located(location));
+    func[block].insts.extend(following);
+    built
 }

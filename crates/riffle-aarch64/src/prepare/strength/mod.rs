@@ -15,6 +15,7 @@ use riffle_ir::{Block, Builder, Context, Function, IntPredicate, Op, Type, Value
 
 use self::needs::Induction;
 use self::streams::Stream;
+use super::insert_at;
 
 /// A loop with more instructions gains too little for the registers that new pointers take.
 const MAX_LOOP_INSTS: usize = 2000;
@@ -194,7 +195,7 @@ impl Reducer<'_> {
             let lead = start.distance_from(&self.affine.of(self.func, first));
             if let Some(lead) = lead.filter(|&lead| lead != 0 && Some(lead) == step.as_constant()) {
                 let position = self.func[header].insts.iter().rposition(|&value| self.func[value].op == Op::Phi);
-                let derived = self.insert_at(header, position.map_or(0, |last| last + 1), |b| b.offset(leader, lead.wrapping_neg()));
+                let derived = insert_at(self.func, header, position.map_or(0, |last| last + 1), |b| b.offset(leader, lead.wrapping_neg()));
                 self.func.replace(phi, derived);
                 changed = true;
             }
@@ -202,13 +203,6 @@ impl Reducer<'_> {
         changed
     }
 
-    fn insert_at(&mut self, block: Block, position: usize, build: impl FnOnce(&mut Builder) -> Value) -> Value {
-        let following = self.func[block].insts.split_off(position);
-        let location = self.func[following[0]].location;
-        let built = build(&mut Builder::new(self.func, block).located(location));
-        self.func[block].insts.extend(following);
-        built
-    }
 
     /// The latch's test, if it compares an integer counter for equality.
     fn rewritable_test(&mut self) -> Option<ExitTest> {
@@ -308,7 +302,7 @@ impl Reducer<'_> {
         for access in &stream.accesses {
             let Some(block) = self.func.block_of(access.inst) else { continue };
             let position = self.func[block].insts.iter().position(|&value| value == access.inst).unwrap_or(0);
-            let pointer = self.insert_at(block, position, |b| address(b, access.offset));
+            let pointer = insert_at(self.func, block, position, |b| address(b, access.offset));
             self.func[access.inst].args[access.operand] = pointer;
         }
     }

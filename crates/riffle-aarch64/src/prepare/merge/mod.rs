@@ -1,0 +1,39 @@
+//! Joins narrow scalar accesses to neighbouring bytes into wide ones, in either byte order.
+
+mod loads;
+mod stores;
+
+use riffle_ir::analysis::affine::Affine;
+use riffle_ir::{Context, Function};
+
+pub fn run(func: &mut Function, cx: &Context) {
+    let (mut affine, mut changed) = (Affine::default(), false);
+    for index in 0..func.layout.len() {
+        let block = func.layout[index];
+        changed |= loads::merge(func, cx, &mut affine, block) | stores::merge(func, cx, &mut affine, block);
+    }
+    if changed {
+        func.remove_dead_code(cx);
+    }
+}
+
+/// Some bytes of memory, and the bit of a number at which they stand.
+#[derive(Clone, Copy)]
+struct Slice {
+    offset: i64,
+    bytes: u32,
+    shift: u32,
+}
+
+/// Whether slices that follow each other in memory form one number: its lowest bit, and whether it is big-endian.
+fn as_one_number(slices: impl Iterator<Item = Slice> + Clone) -> Option<(u32, bool)> {
+    let mut pairs = slices.clone().zip(slices.clone().skip(1));
+    let lowest = slices.map(|slice| slice.shift).min()?;
+    if !pairs.clone().all(|(a, b)| a.offset.wrapping_add(a.bytes.into()) == b.offset) {
+        None
+    } else if pairs.clone().all(|(a, b)| a.shift + 8 * a.bytes == b.shift) {
+        Some((lowest, false))
+    } else {
+        pairs.all(|(a, b)| (a.bytes, b.bytes) == (1, 1) && a.shift == b.shift + 8).then_some((lowest, true))
+    }
+}
