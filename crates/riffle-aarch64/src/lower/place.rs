@@ -16,6 +16,8 @@ const MAX_OFFSETS: usize = 6;
 pub(crate) struct Place {
     base: Base,
     offset: i64,
+    /// A register that holds the base plus this offset.
+    computed: Option<(Reg, i64)>,
 }
 
 #[derive(Clone, Copy)]
@@ -23,7 +25,11 @@ enum Base {
     Reg(Reg),
     Slot(SlotId),
     /// A symbol within reach of `adrp`, with its alignment and size.
-    Symbol { symbol: Symbol, align: u32, size: u32 },
+    Symbol {
+        symbol: Symbol,
+        align: u32,
+        size: u32,
+    },
     /// A `PtrAdd` of a variable, which may become an indexed mode.
     Sum(Value),
 }
@@ -37,19 +43,23 @@ pub(super) struct Index {
 }
 
 impl Place {
+    fn of(base: Base) -> Place {
+        Place { base, offset: 0, computed: None }
+    }
+
     pub(super) fn of_reg(reg: Reg) -> Place {
-        Place { base: Base::Reg(reg), offset: 0 }
+        Place::of(Base::Reg(reg))
     }
 
     pub(super) fn of_slot(slot: SlotId) -> Place {
-        Place { base: Base::Slot(slot), offset: 0 }
+        Place::of(Base::Slot(slot))
     }
 
     pub(super) fn of_symbol(symbol: Symbol, align: u64, size: u64) -> Place {
         // Offsets beyond this do not fit a relocation of every format.
         const MAX_ADDEND: u64 = 1 << 20;
         let (align, size) = (align.min(16) as u32, size.min(MAX_ADDEND) as u32);
-        Place { base: Base::Symbol { symbol, align, size }, offset: 0 }
+        Place::of(Base::Symbol { symbol, align, size })
     }
 
     /// The place this many bytes further on.
@@ -66,7 +76,7 @@ impl Lower<'_> {
     }
 
     pub(super) fn place(&mut self, mut pointer: Value) -> Place {
-        let mut offset = 0i64;
+        let (mut offset, whole) = (0i64, self.defined_parts(pointer).first().copied());
         for _ in 0..MAX_OFFSETS {
             let inst = &self.func[pointer];
             // Looking through a loop's increment would keep the old pointer alive beside the new.
@@ -84,15 +94,19 @@ impl Lower<'_> {
             (_, Some(&Constant::Address(symbol, addend))) => self.symbol_place(symbol).at(addend),
             (Op::Alloca(_), _) if self.defined_parts(pointer).is_empty() => Place::of_slot(self.slot_of(pointer)),
             (Op::PtrAdd(_), _) if !self.wishes(pointer).intersects(Wishes::BASE | Wishes::CARRIED) => {
-                Place { base: Base::Sum(pointer), offset: 0 }
+                Place::of(Base::Sum(pointer))
             }
             _ => Place::of_reg(self.reg(pointer)),
         };
-        place.at(offset)
+        let is_relative = matches!(place.base, Base::Reg(_) | Base::Sum(_)) && place.offset == 0;
+        Place { computed: whole.filter(|_| is_relative).map(|reg| (reg, offset)), ..place.at(offset) }
     }
 
     /// The address itself, in a register.
     pub(super) fn place_reg(&mut self, place: Place) -> Reg {
+        if let Some((reg, _)) = place.computed.filter(|&(_, offset)| offset == place.offset) {
+            return reg;
+        }
         let (base, folded) = match place.base {
             Base::Reg(reg) => (reg, 0),
             Base::Sum(pointer) => (self.reg(pointer), 0),
@@ -113,7 +127,9 @@ impl Lower<'_> {
         match place.base {
             Base::Slot(_) => place,
             Base::Symbol { .. } => Place::of_reg(self.place_reg(place)),
-            _ if !imm::is_unscaled_offset(place.offset) && place.offset % 16 != 0 => Place::of_reg(self.place_reg(place)),
+            _ if !imm::is_unscaled_offset(place.offset) && place.offset % 16 != 0 => {
+                Place::of_reg(self.place_reg(place))
+            }
             _ => Place::of_reg(self.place_reg(Place { offset: 0, ..place })).at(place.offset),
         }
     }

@@ -5,13 +5,14 @@
 //! counter then serves only the exit test, the test becomes one against zero: of the shared index, which climbs to it,
 //! or of a count of what is left. The old inductions are left to die, so a wrong guess about them costs only time.
 
+mod addresses;
 mod needs;
 mod streams;
 
 use riffle_ir::analysis::affine::{Affine, Linear, Term};
 use riffle_ir::analysis::induction::{Cycle, ExitTest, Progression};
 use riffle_ir::analysis::{Dominators, Loops, Uses};
-use riffle_ir::{Block, Builder, Context, Function, IntPredicate, Op, Type, Value};
+use riffle_ir::{Block, Builder, Context, Flags, Function, IntPredicate, Op, Type, Value};
 
 use self::needs::Induction;
 use self::streams::Stream;
@@ -73,8 +74,11 @@ struct Index {
 impl Reducer<'_> {
     fn reduce(&mut self) -> bool {
         let made_linear = self.reduce_products() | self.derive_laggards();
-        let test = self.rewritable_test();
         let mut streams = self.streams();
+        let test = self.rewritable_test();
+        // The few iterations after a vector loop do not pay for an index of their own.
+        let is_short = test.as_ref().is_some_and(|test| self.is_remainder(test));
+        let test = test.filter(|test| !is_short || streams.iter().any(|stream| stream.scale(test.step).is_none()));
         let inductions = self.inductions(&streams, test.as_ref());
         let kept: Vec<&Induction> = inductions.iter().filter(|induction| induction.is_needed).collect();
         let test = test.filter(|test| {
@@ -87,7 +91,7 @@ impl Reducer<'_> {
         if !kept.is_empty() {
             streams.retain(|stream| stream.runs_always);
         }
-        let step = self.best_index_step(&streams, test.as_ref());
+        let step = self.best_index_step(&streams, test.as_ref()).filter(|_| !is_short);
         if let Some(test) = &test {
             inductions
                 .iter()
@@ -114,9 +118,7 @@ impl Reducer<'_> {
         };
         streams.retain(|stream| !index.as_ref().is_some_and(|index| self.try_index(stream, index)));
         for stream in streams.iter().take(MAX_NEW_POINTERS) {
-            let first = self.build(&stream.progression.start, Type::PTR);
-            let (pointer, _) = self.new_induction(first, &stream.progression.step);
-            self.redirect(stream, |b, offset| b.offset(pointer, offset));
+            self.give_pointer(stream);
         }
         made_linear || had_streams || test.is_some()
     }
@@ -191,11 +193,15 @@ impl Reducer<'_> {
         for phi in self.func.phis(header).filter(|&phi| self.func.ty(phi) == Type::PTR).collect::<Vec<_>>() {
             let Some((first, leader)) = self.cycle.phi_inputs(self.func, phi) else { continue };
             let term = Term { value: leader, extension: None };
-            let Some(Progression { start, step }) = self.cycle.induction(self.func, self.affine, term) else { continue };
+            let Some(Progression { start, step }) = self.cycle.induction(self.func, self.affine, term) else {
+                continue;
+            };
             let lead = start.distance_from(&self.affine.of(self.func, first));
             if let Some(lead) = lead.filter(|&lead| lead != 0 && Some(lead) == step.as_constant()) {
                 let position = self.func[header].insts.iter().rposition(|&value| self.func[value].op == Op::Phi);
-                let derived = insert_at(self.func, header, position.map_or(0, |last| last + 1), |b| b.offset(leader, lead.wrapping_neg()));
+                let derived = insert_at(self.func, header, position.map_or(0, |last| last + 1), |b| {
+                    b.offset(leader, lead.wrapping_neg())
+                });
                 self.func.replace(phi, derived);
                 changed = true;
             }
@@ -203,12 +209,20 @@ impl Reducer<'_> {
         changed
     }
 
-
     /// The latch's test, if it compares an integer counter for equality.
     fn rewritable_test(&mut self) -> Option<ExitTest> {
         let test = self.cycle.exit_test(self.func, self.cx, self.affine, self.cycle.latch)?;
         (test.stays_while == IntPredicate::Ne && matches!(self.func.ty(test.counter), Type::I32 | Type::I64))
             .then_some(test)
+    }
+
+    /// Whether the loop takes over from a vector loop.
+    fn is_remainder(&self, test: &ExitTest) -> bool {
+        let is_marked = |branch: Value| {
+            self.func[branch].flags.contains(Flags::VECTORIZED)
+                || self.cx.metadata.loop_hint(self.func[branch].metadata, "llvm.loop.isvectorized").is_some()
+        };
+        test.first.as_constant().is_none() && self.func.terminator(self.cycle.latch).is_some_and(is_marked)
     }
 
     /// Whether the latch's test is the only way out.
@@ -269,41 +283,5 @@ impl Reducer<'_> {
         // Each base is then one addition away from a sum of few terms.
         let start = if start.terms.len() > 1 { Linear::term(Term { value: first, extension: None }) } else { start };
         Index { value, start, step }
-    }
-
-    /// Lets a stream ride on an induction that stays.
-    fn try_share(&mut self, stream: &Stream, induction: &Induction) -> bool {
-        let Induction { phi, ref progression, .. } = *induction;
-        if self.func.ty(phi) == Type::I64 {
-            let step = progression.step.as_constant();
-            return step.is_some_and(|step| {
-                self.try_index(stream, &Index { value: phi, start: progression.start.clone(), step })
-            });
-        }
-        let distance = stream.progression.start.distance_from(&progression.start);
-        let fits = |&distance: &i64| {
-            self.func.ty(phi).is_ptr() && stream.progression.step == progression.step && stream.fits_at(distance)
-        };
-        distance
-            .filter(fits)
-            .inspect(|distance| self.redirect(stream, |b, offset| b.offset(phi, offset + distance)))
-            .is_some()
-    }
-
-    fn try_index(&mut self, stream: &Stream, index: &Index) -> bool {
-        let Some(scale) = stream.scale(index.step) else { return false };
-        let base = self.build(&stream.progression.start.clone().plus(&index.start, -i64::from(scale)), Type::PTR);
-        self.redirect(stream, |b, _| b.binary(Op::PtrAdd(scale), base, index.value));
-        true
-    }
-
-    /// Gives each access of a stream the address that `address` builds from its offset.
-    fn redirect(&mut self, stream: &Stream, address: impl Fn(&mut Builder, i64) -> Value) {
-        for access in &stream.accesses {
-            let Some(block) = self.func.block_of(access.inst) else { continue };
-            let position = self.func[block].insts.iter().position(|&value| value == access.inst).unwrap_or(0);
-            let pointer = insert_at(self.func, block, position, |b| address(b, access.offset));
-            self.func[access.inst].args[access.operand] = pointer;
-        }
     }
 }

@@ -19,7 +19,7 @@ pub(super) struct Access {
     /// From the start of the stream.
     pub offset: i64,
     /// What is loaded or stored; void if the instruction takes no offset.
-    ty: Type,
+    pub ty: Type,
     loads_vector_register: bool,
 }
 

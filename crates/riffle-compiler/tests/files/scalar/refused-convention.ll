@@ -1,0 +1,6 @@
+; riffle llc
+; error: the calling convention `ghccc` is not supported
+
+define ghccc void @f() {
+  ret void
+}
