@@ -3,7 +3,7 @@
 
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::analysis::ranges::Range;
-use riffle_ir::{Args, IntPredicate, Op, Reduction, Type, Value, mask};
+use riffle_ir::{Args, Constant, IntPredicate, Op, Reduction, Type, Value, mask};
 use smallvec::SmallVec;
 
 use super::emit::splat_scalar;
@@ -47,16 +47,20 @@ impl Combiner<'_> {
             Op::Select if func.bits(inst.args[2]) == Some(0) => inst.args[0],
             _ => return None,
         };
-        let position = |lane: u64| if inst.op == Op::Shl { Some(lane) } else { lane.is_power_of_two().then(|| lane.ilog2().into()) };
+        let position = |lane: u64| {
+            if inst.op == Op::Shl { Some(lane) } else { lane.is_power_of_two().then(|| lane.ilog2().into()) }
+        };
         let lanes = self.constant_lanes(inst.args[1]).filter(|_| func.ty(mask) == inst.ty.with_int(1))?;
-        let first = position(lanes[0]).filter(|&first| first < 64 && first + lanes.len() as u64 <= inst.ty.lane_bits().into())?;
+        let first = position(lanes[0])
+            .filter(|&first| first < 64 && first + lanes.len() as u64 <= inst.ty.lane_bits().into())?;
         lanes.iter().zip(first..).all(|(&lane, bit)| position(lane) == Some(bit)).then_some((mask, first as u32))
     }
 
     /// A reduction that gathers one bit from each lane of some masks.
     pub(super) fn pack_masks(&mut self, original: Value, reduction: Reduction) -> Option<Number> {
         let source = self.out.func[original].args[0];
-        let parts = matches!(reduction, Reduction::Or | Reduction::Add | Reduction::Xor).then(|| self.joined_parts(source, true))??;
+        let parts = matches!(reduction, Reduction::Or | Reduction::Add | Reduction::Xor)
+            .then(|| self.joined_parts(source, true))??;
         let mut masks = parts.iter().map(|&part| self.spread_mask(part)).collect::<Option<SmallVec<[_; 4]>>>()?;
         masks.sort_unstable_by_key(|&(_, position)| position);
         let (lanes, first) = (self.out.func.ty(source).lanes(), masks[0].1);
@@ -72,25 +76,52 @@ impl Combiner<'_> {
         Some(Number { value: self.out.binary_int(Op::Shl, word, first.into()), range: Range::full(bits) })
     }
 
-    /// `splat(word) & constants == 0`, where each constant lies in one narrow piece of the word, tests that piece.
+    /// `shuffle(words) & constants == 0`, where each constant lies in one narrow piece of its word, tests that piece.
     pub(super) fn test_bits(&mut self, original: Value, predicate: IntPredicate) -> Option<Number> {
         let func = &*self.out.func;
         let [masked, zero] = func.matches(original, Op::ICmp(predicate)).filter(|_| predicate.sign().is_none())?;
         let [words, constants] = self.single(masked, Op::And).filter(|_| func.bits(zero) == Some(0))?;
-        let (word, constants) = (splat_scalar(func, words)?, self.constant_lanes(constants)?);
-        let (ty, full) = (func.ty(words), func.ty(word).lane_bits());
+        let (source, _, lanes) = func.shuffle(words)?;
+        let (source, constants) = (splat_scalar(func, words).unwrap_or(source), self.constant_lanes(constants)?);
+        let (ty, full, count, lanes) =
+            (func.ty(words), func.ty(source).lane_bits(), func.ty(source).lanes(), lanes.clone());
         // The mask is best made in the lanes of the values that it chooses between.
         let bits = lane_for(self.demands[original].goal.lane);
         let piece = |constant: u64| (constant.trailing_zeros() / bits).min(full / bits - 1);
-        if bits >= full || constants.iter().any(|&constant| constant >> (piece(constant) * bits) >> bits != 0) {
+        if bits >= full
+            || count >= ty.lanes()
+            || count * full / bits > Type::MAX_LANES
+            || lanes.iter().any(|&lane| lane as u32 >= count)
+            || constants.iter().any(|&constant| constant >> (piece(constant) * bits) >> bits != 0)
+        {
             return None;
         }
-        let narrow = constants.iter().map(|&constant| riffle_ir::Constant::Bits((constant >> (piece(constant) * bits)).into()));
-        let narrow = self.out.func.intern(ty.with_int(bits), riffle_ir::Constant::vector(narrow.collect()));
-        let pieces = self.out.emit(Op::Bitcast, Type::int(bits).vector(full / bits), &[word]);
-        let spread = self.out.permute(pieces, &mask::from_fn(constants.len(), |lane| piece(constants[lane]) as usize));
+        let narrow = constants.iter().map(|&constant| Constant::Bits((constant >> (piece(constant) * bits)).into()));
+        let narrow = self.out.func.intern(ty.with_int(bits), Constant::vector(narrow.collect()));
+        let pieces = self.out.emit(Op::Bitcast, Type::int(bits).vector(count * full / bits), &[source]);
+        let spread = self.out.permute(
+            pieces,
+            &mask::from_fn(constants.len(), |lane| {
+                (lanes[lane] as u32 * full / bits + piece(constants[lane])) as usize
+            }),
+        );
         let args = [self.out.binary(Op::And, spread, narrow), self.out.func.int(ty.with_int(bits), 0)];
         Some(Number { value: self.out.emit(Op::ICmp(predicate), ty.with_int(1), &args), range: Range::full(1) })
+    }
+
+    /// More than one bit is set just if clearing the lowest leaves any.
+    pub(super) fn count_bits(&mut self, original: Value, predicate: IntPredicate) -> Option<Number> {
+        let [count, bound] = self.out.func.matches(original, Op::ICmp(predicate))?;
+        let [x] =
+            self.single(count, Op::Ctpop).filter(|_| !self.is_native(Op::Ctpop, count, self.range(count).bits()))?;
+        let test = match (predicate, self.out.func.bits(bound)?) {
+            (IntPredicate::Gt(_), 1) | (IntPredicate::Ge(_), 2) => IntPredicate::Ne,
+            (IntPredicate::Le(_), 1) | (IntPredicate::Lt(_), 2) => IntPredicate::Eq,
+            _ => return None,
+        };
+        let less = self.out.binary_int(Op::Add, x, -1);
+        let args = [self.out.binary(Op::And, x, less), self.out.func.int(self.out.func.ty(x), 0)];
+        Some(Number { value: self.out.emit(Op::ICmp(test), self.out.func.ty(original), &args), range: Range::full(1) })
     }
 
     /// `a | b << n | ...` of whole narrow lanes interleaves them.
@@ -103,7 +134,8 @@ impl Combiner<'_> {
             };
             let lane = self.lane(field);
             let is_whole = lane >= 8 && field.range.fits(lane, Unsigned) && shift.is_multiple_of(lane.into());
-            (is_whole && shift + u128::from(lane) <= range.bits().into()).then(|| (field.value, shift as usize / lane as usize))
+            (is_whole && shift + u128::from(lane) <= range.bits().into())
+                .then(|| (field.value, shift as usize / lane as usize))
         };
         let fields = self.joined_parts(original, false)?.iter().map(place).collect::<Option<SmallVec<[_; 4]>>>()?;
         let ty = self.out.func.ty(fields[0].0);

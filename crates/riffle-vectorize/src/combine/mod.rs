@@ -7,6 +7,7 @@
 //! another's output, nothing is visited twice, and a wide user simply extends: `op(ext, ext)` is a long or a wide
 //! instruction for the target to select.
 
+mod accumulators;
 mod bits;
 mod demand;
 mod divide;
@@ -26,7 +27,7 @@ mod tidy;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use riffle_ir::analysis::ranges::{Range, Ranges};
-use riffle_ir::{Context, CostModel, Flags, Function, Op, Type, Value};
+use riffle_ir::{Block, Context, CostModel, Flags, Function, Op, Type, Value};
 
 use demand::{Demand, Goal};
 use emit::Emitter;
@@ -53,15 +54,17 @@ pub fn combine(func: &mut Function, cx: &Context, model: &dyn CostModel) -> bool
         narrowed: SecondaryMap::new(),
         inexact: EntitySet::new(),
         replacements: Vec::new(),
+        reformed_loops: Vec::new(),
     };
     for block in order {
         for value in combiner.out.enter(block) {
             combiner.visit(value);
         }
     }
-    let replacements = combiner.replacements;
+    let Combiner { replacements, reformed_loops, .. } = combiner;
     replacements.iter().for_each(|&(old, new)| func.replace(old, new));
     func.remove_dead_code(cx);
+    reformed_loops.into_iter().for_each(|block| accumulators::sink_results(func, block));
     if !replacements.is_empty() {
         shuffles::run(func, register_bits);
     }
@@ -95,6 +98,8 @@ struct Combiner<'a> {
     /// The originals that may now differ in the bits that nothing reads.
     inexact: EntitySet<Value>,
     replacements: Vec<(Value, Value)>,
+    /// The loops that have gained an accumulator.
+    reformed_loops: Vec<Block>,
 }
 
 impl Combiner<'_> {
@@ -142,7 +147,7 @@ impl Combiner<'_> {
             Op::Reduce(reduction) => return self.reduction(value, reduction, goal),
             Op::PartialAdd => return self.partial_sum(value),
             Op::Or => self.join_fields(value),
-            Op::Shr(sign) => self.lift_shift(value, sign, goal),
+            Op::Shr(sign) => self.lift_shift(value, sign, goal).or_else(|| self.round_by_variable(value, sign, goal)),
             Op::Min(_) | Op::Max(_) => self.saturate(value, goal),
             Op::Div(sign) | Op::Rem(sign) => self.divide(value, sign, goal),
             _ => None,

@@ -197,7 +197,7 @@ impl Combiner<'_> {
     }
 
     pub(super) fn compare(&mut self, original: Value, predicate: IntPredicate) -> Option<Number> {
-        if let Some(test) = self.test_bits(original, predicate) {
+        if let Some(test) = self.test_bits(original, predicate).or_else(|| self.count_bits(original, predicate)) {
             return Some(test);
         }
         let [a, b] = self.operands(original);

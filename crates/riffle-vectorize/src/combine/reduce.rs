@@ -7,6 +7,7 @@ use riffle_ir::{Flags, Op, Reduction, Type, Value, mask};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::accumulators::Accumulator;
 use super::narrow::{bits_needed, common_sign};
 use super::sums::{Sum, Term};
 use super::{Combiner, Goal, Number, lane_for};
@@ -18,6 +19,8 @@ const DOT_RUN: u32 = 4;
 struct Totals {
     ty: Type,
     parts: [Option<Value>; 2],
+    /// The loop's accumulator, and the second one in which it carries what is to be subtracted.
+    carried: [Option<Accumulator>; 2],
 }
 
 /// Two vectors of bytes whose products are added, or subtracted.
@@ -53,7 +56,11 @@ impl Combiner<'_> {
 
     /// The terms of a reduction's operand; `None` if they are best added as they are.
     fn terms_to_split(&mut self, source: Value) -> Option<Sum> {
-        let mut sum = self.flatten(source, self.demands[source].uses == 1);
+        // A difference of bytes is cheaper to add as two dot products than once widened, even if it is widened anyway.
+        let is_long = self.out.func.ty(source).with_int(8).bits() >= self.model.vector_bits();
+        let opens =
+            self.demands[source].uses == 1 || is_long && self.has_dot() && self.byte_difference(source).is_some();
+        let mut sum = self.flatten(source, opens);
         let has_runs = self.find_wholes(&mut sum);
         let is_narrow =
             |term: &Term| self.lane(term.number) < term.number.range.bits() || self.byte_factors(*term).is_some();
@@ -116,7 +123,7 @@ impl Combiner<'_> {
             self.at(x, bits)
         } else {
             let ty = Type::int(bits).vector((register / bits).min(if uses_dot { lanes / DOT_RUN } else { lanes }));
-            self.accumulate(None, ty, sum, lanes)
+            self.accumulate(Totals { ty, parts: [None; 2], carried: [None; 2] }, sum, lanes)
         };
         Some(Number { value: self.out.emit(Op::Reduce(Reduction::Add), Type::int(bits), &[vector]), range })
     }
@@ -129,16 +136,19 @@ impl Combiner<'_> {
             return None;
         }
         let value = match self.terms_to_split(source) {
-            Some(sum) => self.accumulate(Some(start), ty, sum, lanes),
+            Some(sum) => {
+                let parts = [Some(start).filter(|&start| self.out.func.bits(start) != Some(0)), None];
+                self.accumulate(Totals { ty, parts, carried: [self.accumulator(start, original), None] }, sum, lanes)
+            }
             None if lanes == ty.lanes() => self.out.binary(Op::Add, start, source),
             None => return None,
         };
         Some(Number { value, range: Range::full(ty.lane_bits()) })
     }
 
-    /// A vector of `ty` whose lanes add up to those of `start` and of a sum of vectors of `lanes`.
-    fn accumulate(&mut self, start: Option<Value>, ty: Type, sum: Sum, lanes: u32) -> Value {
-        let mut totals = Totals { ty, parts: [start.filter(|&start| self.out.func.bits(start) != Some(0)), None] };
+    /// A vector whose lanes add up to those of the totals so far and of a sum of vectors of `lanes`.
+    fn accumulate(&mut self, mut totals: Totals, sum: Sum, lanes: u32) -> Value {
+        let ty = totals.ty;
         for term in sum.terms {
             let runs_of_four = (lanes * term.run / ty.lanes()).is_multiple_of(DOT_RUN) && ty.lane_bits() >= 32;
             match self.byte_factors(term).filter(|_| runs_of_four) {
@@ -151,6 +161,10 @@ impl Combiner<'_> {
         let constant = self.out.func.int(ty, i128::from(sum.constant) * i128::from(lanes / ty.lanes()));
         let [added, subtracted] = totals.parts;
         let added = added.map_or(constant, |added| self.out.binary(Op::Add, added, constant));
+        if let ([Some(first), Some(second)], Some(subtracted)) = (totals.carried, subtracted) {
+            self.carry(first, added);
+            self.carry(second, subtracted);
+        }
         subtracted.map_or(added, |subtracted| self.out.binary(Op::Sub, added, subtracted))
     }
 
@@ -274,6 +288,15 @@ impl Combiner<'_> {
     /// Adds a vector with the accumulator's lanes, or a multiple of them.
     fn add_vector(&mut self, totals: &mut Totals, x: Value, is_negative: bool) {
         let op = if self.out.func.ty(x) == totals.ty { Op::Add } else { Op::PartialAdd };
+        // Dot products and pairwise steps accumulate, but cannot subtract.
+        if let (Some(first), None) = (totals.carried[0], totals.parts[1])
+            && is_negative
+            && (op == Op::PartialAdd || matches!(self.out.func[x].op, Op::PairwiseAdd(_)))
+        {
+            let zero = self.out.func.int(totals.ty, 0);
+            let second = self.add_accumulator(first, zero);
+            (totals.carried[1], totals.parts[1]) = (Some(second), Some(second.phi));
+        }
         let part = &mut totals.parts[usize::from(is_negative)];
         let start = part.unwrap_or_else(|| self.out.func.int(totals.ty, 0));
         *part = Some(self.out.emit(op, totals.ty, &[start, x]));

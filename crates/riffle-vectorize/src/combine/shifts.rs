@@ -1,15 +1,46 @@
 //! Right shifts, and the idioms that end in one: halving, rounding, and the high half of a product.
 
 use riffle_ir::Sign::{self, Signed, Unsigned};
-use riffle_ir::analysis::ranges::limits;
-use riffle_ir::{Flags, Op, Value};
+use riffle_ir::analysis::ranges::{Range, limits};
+use riffle_ir::{Flags, Function, Op, Value};
 
+use super::emit::splat_scalar;
 use super::narrow::{bits_needed, common_sign};
-use super::sums::Sum;
+use super::sums::{Sum, Term};
 use super::{Combiner, Goal, Number, lane_for};
+
+/// How many operations a shift count is traced through.
+const MAX_COUNT_DEPTH: usize = 8;
 
 fn no_wrap_flag(sign: Sign) -> Flags {
     if sign == Signed { Flags::NSW } else { Flags::NUW }
+}
+
+/// A shift count as some value plus a constant. Small counts pass through splats and casts unchanged.
+fn count_parts(func: &Function, mut value: Value) -> (Value, i64) {
+    let mut offset = 0i64;
+    for _ in 0..MAX_COUNT_DEPTH {
+        let inst = &func[value];
+        match (inst.op, inst.args.get(1).and_then(|&step| func.signed(step))) {
+            (Op::Ext(_), _) if func.ty(inst.args[0]).lane_bits() >= 8 => value = inst.args[0],
+            (Op::Add, Some(step)) => (value, offset) = (inst.args[0], offset.wrapping_add(step)),
+            (Op::Sub, Some(step)) => (value, offset) = (inst.args[0], offset.wrapping_sub(step)),
+            _ => value = splat_scalar(func, value).unwrap_or(value),
+        }
+    }
+    (value, offset)
+}
+
+/// Whether `half` is `1 << count - 1` or `1 << count >> 1`, wherever neither is poison.
+fn is_half_of_shift(func: &Function, half: Value, count: Value) -> bool {
+    let half = splat_scalar(func, half).unwrap_or(half);
+    let halved = func.matches(half, Op::Shr(Unsigned)).filter(|&[_, one]| func.bits(one) == Some(1));
+    let power =
+        func.matches(halved.map_or(half, |[power, _]| power), Op::Shl).filter(|&[one, _]| func.bits(one) == Some(1));
+    let (base, offset) = count_parts(func, count);
+    power.is_some_and(|[_, exponent]| {
+        count_parts(func, exponent) == (base, offset.wrapping_sub(halved.is_none().into()))
+    })
 }
 
 /// An original shift by a constant.
@@ -116,6 +147,31 @@ impl Combiner<'_> {
         let rest =
             self.build_sum(sum, rest, Goal { bits: read, lane: goal.lane.max(lane_for(bits_needed(&rest, read))) });
         Some(self.shift_right_by(rest, shift.count, sign, true, goal))
+    }
+
+    /// `(x + (1 << n - 1)) >> n`, where `n` is no constant.
+    pub(super) fn round_by_variable(&mut self, original: Value, sign: Sign, goal: Goal) -> Option<Number> {
+        let [source, count] = self.out.func.matches(original, Op::Shr(sign))?;
+        let direct = self.single::<2>(source, Op::Add).filter(|_| self.out.func.constant(count).is_none())?;
+        let mut sum = self.flatten(source, true);
+        let is_half = |term: &Term| {
+            !term.is_negative && term.original.is_some_and(|half| is_half_of_shift(self.out.func, half, count))
+        };
+        let half = sum.terms.remove(sum.terms.iter().position(is_half)?);
+        let sum_of = |range: Range, term: &Term| {
+            range.binary(if term.is_negative { Op::Sub } else { Op::Add }, Flags::empty(), &term.number.range)
+        };
+        let (count, bits) = (self.number(count), half.number.range.bits());
+        let rest = sum.terms.iter().fold(Range::constant(bits, sum.constant), sum_of);
+        // A greater half would make the shift poison.
+        let halves = Range::between(bits, 0, half.number.range.max(Unsigned).min(1 << (bits - 2)));
+        let is_promised = direct.contains(&half.original?) && self.out.func[source].flags.contains(no_wrap_flag(sign));
+        let is_exact = is_promised || rest.never_overflows(Op::Add, sign, &halves);
+        if !is_exact || sum.terms.is_empty() || !self.is_native(Op::RoundingShr(sign), source, bits) {
+            return None;
+        }
+        let rest = self.build_sum(sum, rest, Goal { lane: bits, ..self.demands[source].goal });
+        Some(self.shift_right(rest, count, sign, true, goal))
     }
 
     /// A product, perhaps rounded, that is shifted into lanes of half its width.

@@ -61,7 +61,11 @@ impl Combiner<'_> {
         let (mut sum, range) = (self.flatten(original, true), self.range(original));
         let has_runs = self.find_runs(&mut sum);
         let is_narrow = |term: &Term| self.lane(term.number) < range.bits();
-        let gains = has_runs || goal.lane < range.bits() || sum.terms.iter().any(is_narrow);
+        let is_product = |term: &Term| self.out.func[term.number.value].op == Op::Mul;
+        // A chain of multiply-accumulates needs something to start from.
+        let starts_late = sum.terms.iter().take(2).filter(|term| is_product(term)).count() == 2
+            && !sum.terms.iter().all(|term| self.accumulates(*term));
+        let gains = has_runs || starts_late || goal.lane < range.bits() || sum.terms.iter().any(is_narrow);
         (gains && !sum.terms.is_empty()).then(|| self.build_sum(sum, range, goal))
     }
 
@@ -121,11 +125,8 @@ impl Combiner<'_> {
         for term in &mut sum.terms {
             self.prepare_term(term, goal);
         }
-        sum.terms.sort_by_key(|term| {
-            let op = self.out.func[term.number.value].op;
-            let accumulates = matches!(op, Op::Mul | Op::Phi | Op::AbsDiff(_) | Op::PairwiseAdd(_));
-            (self.held(term.number).map_or(0, |held| held.min(bits)), accumulates)
-        });
+        sum.terms
+            .sort_by_key(|&term| (self.held(term.number).map_or(0, |held| held.min(bits)), self.accumulates(term)));
         // Terms that are far narrower than the sum first add up among themselves, as many as half its lanes hold.
         let mut groups = SmallVec::<[Term; 4]>::new();
         for term in sum.terms {
@@ -149,6 +150,11 @@ impl Combiner<'_> {
             total.number
         };
         if self.lane(total) < bits { total } else { Number { value: self.at(total, bits), range } }
+    }
+
+    /// Whether a term is best added late: it comes from the last iteration, or its operation can add too.
+    fn accumulates(&self, term: Term) -> bool {
+        matches!(self.out.func[term.number.value].op, Op::Mul | Op::Phi | Op::AbsDiff(_) | Op::PairwiseAdd(_))
     }
 
     /// Adds up a term's runs, and moves a negative factor's sign to the term, which may make the product a long one.

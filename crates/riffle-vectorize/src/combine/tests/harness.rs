@@ -38,6 +38,7 @@ impl CostModel for Model {
         match op {
             Op::PairwiseAdd(_) if result.lane_bits() == 4 * operand.lane_bits() => self.dots >= 1,
             Op::PartialAdd => self.dots >= 2,
+            Op::Ctpop => result.lane_bits() == 8,
             Op::DoublingMulHigh | Op::RoundingDoublingMulHigh => matches!(result.lane_bits(), 16 | 32),
             Op::RoundingShr(_) | Op::AddSat(_) | Op::SubSat(_) => true,
             _ => result.lane_bits() < 64,
@@ -141,6 +142,7 @@ impl Parser<'_> {
                 &mask::sequence(suffix.parse::<usize>().ok()? * self.ty.lanes() as usize, self.ty.lanes() as usize),
             ),
             "abs" => self.b.unary(Op::Abs, top),
+            "ctpop" => self.b.unary(Op::Ctpop, top),
             "sum" => self.b.push(Op::Reduce(Reduction::Add), self.ty.lane(), &[top]),
             "all" => self.b.push(Op::Reduce(Reduction::of(operation(suffix))?), self.ty.lane(), &[top]),
             "partial" => {

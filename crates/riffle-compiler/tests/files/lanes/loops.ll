@@ -1,0 +1,94 @@
+; Narrow lanes in loops: invariants are narrowed once, and what is subtracted has an accumulator of its own.
+; riffle check --cpu neoverse-n1
+; riffle llc -mcpu=neoverse-n1
+; expect: blend:
+; expect: umull
+; expect: umlal
+; expect: ursra
+; expect: rshrn
+; expect: offset_dot:
+; expect: sdot
+; expect: b.
+; expect: sub v
+; expect: saturating_conversion:
+; expect: fcvtzs v0.2d
+; reject: mul v
+
+define void @blend(ptr noalias %src, ptr noalias %dst, i8 %alpha) {
+entry:
+  %weight = zext i8 %alpha to i32
+  %rest = sub i32 255, %weight
+  %weight.0 = insertelement <16 x i32> poison, i32 %weight, i64 0
+  %weights = shufflevector <16 x i32> %weight.0, <16 x i32> poison, <16 x i32> zeroinitializer
+  %rest.0 = insertelement <16 x i32> poison, i32 %rest, i64 0
+  %rests = shufflevector <16 x i32> %rest.0, <16 x i32> poison, <16 x i32> zeroinitializer
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %from = getelementptr i8, ptr %src, i64 %i
+  %to = getelementptr i8, ptr %dst, i64 %i
+  %a = load <16 x i8>, ptr %from, align 1
+  %b = load <16 x i8>, ptr %to, align 1
+  %x = zext <16 x i8> %a to <16 x i32>
+  %y = zext <16 x i8> %b to <16 x i32>
+  %p = mul <16 x i32> %x, %weights
+  %q = mul <16 x i32> %y, %rests
+  %sum = add <16 x i32> %p, %q
+  %rounded = add <16 x i32> %sum, splat (i32 127)
+  %mean = udiv <16 x i32> %rounded, splat (i32 255)
+  %bytes = trunc <16 x i32> %mean to <16 x i8>
+  store <16 x i8> %bytes, ptr %to, align 1
+  %next = add i64 %i, 16
+  %more = icmp ult i64 %next, 48
+  br i1 %more, label %loop, label %done
+
+done:
+  ret void
+}
+
+define i32 @offset_dot(ptr %weights, ptr %inputs, <16 x i8> %zero_points, <4 x i32> %start) {
+entry:
+  %zeros = zext <16 x i8> %zero_points to <16 x i32>
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %sums = phi <4 x i32> [ %start, %entry ], [ %totals, %loop ]
+  %pw = getelementptr i8, ptr %weights, i64 %i
+  %px = getelementptr i8, ptr %inputs, i64 %i
+  %w = load <16 x i8>, ptr %pw, align 1
+  %x = load <16 x i8>, ptr %px, align 1
+  %ww = sext <16 x i8> %w to <16 x i32>
+  %xx = zext <16 x i8> %x to <16 x i32>
+  %centred = sub <16 x i32> %xx, %zeros
+  %products = mul <16 x i32> %ww, %centred
+  %totals = call <4 x i32> @llvm.vector.partial.reduce.add(<4 x i32> %sums, <16 x i32> %products)
+  %next = add i64 %i, 16
+  %more = icmp ult i64 %next, 48
+  br i1 %more, label %loop, label %done
+
+done:
+  %total = call i32 @llvm.vector.reduce.add(<4 x i32> %totals)
+  ret i32 %total
+}
+
+define <2 x i64> @saturating_conversion(<2 x double> %x) {
+  %wide = fptosi <2 x double> %x to <2 x i128>
+  %lowered = call <2 x i128> @llvm.smin(<2 x i128> %wide, <2 x i128> splat (i128 9223372036854775807))
+  %raised = call <2 x i128> @llvm.smax(<2 x i128> %lowered, <2 x i128> splat (i128 -9223372036854775808))
+  %narrow = trunc <2 x i128> %raised to <2 x i64>
+  ret <2 x i64> %narrow
+}
+
+define float @merged(<4 x float> %a, <4 x float> %b) {
+  %ia = fptosi <4 x float> %a to <4 x i8>
+  %ib = fptosi <4 x float> %b to <4 x i8>
+  %x = sitofp <4 x i8> %ia to <4 x float>
+  %y = sitofp <4 x i8> %ib to <4 x float>
+  %p = call reassoc nsz float @llvm.vector.reduce.fadd(float 0.0, <4 x float> %x)
+  %q = call reassoc nsz float @llvm.vector.reduce.fadd(float -0.0, <4 x float> %y)
+  %one = fadd reassoc nsz float %p, 1.0
+  %sum = fadd reassoc nsz float %one, %q
+  ret float %sum
+}

@@ -1,0 +1,69 @@
+//! Accumulators of a loop of one block. One may be carried in another form than the source's, which is restored once,
+//! after the loop.
+
+use cranelift_entity::EntitySet;
+use riffle_ir::{Block, Builder, Function, Op, Value};
+
+use super::Combiner;
+
+/// A phi that nothing reads but the instruction that updates it.
+#[derive(Clone, Copy)]
+pub(super) struct Accumulator {
+    pub phi: Value,
+    /// The index of the phi's operand from the loop itself.
+    back: usize,
+    block: Block,
+}
+
+/// The block that follows a loop of one block, if nothing else leads there.
+fn own_exit(func: &Function, block: Block) -> Option<Block> {
+    let exit = match func[block].succs[..] {
+        [a, b] if a == block => b,
+        [a, b] if b == block => a,
+        _ => return None,
+    };
+    let is_pad = func[exit].insts.iter().map(|&value| func[value].op).find(|&op| op != Op::Phi) == Some(Op::LandingPad);
+    (func[exit].preds.len() == 1 && !is_pad).then_some(exit)
+}
+
+impl Combiner<'_> {
+    pub(super) fn accumulator(&self, phi: Value, update: Value) -> Option<Accumulator> {
+        let func = &*self.out.func;
+        let (args, block) = (self.single::<2>(phi, Op::Phi)?, func.block_of(phi)?);
+        let back = func.pred_index(block, block).filter(|&back| args[back] == update)?;
+        own_exit(func, block).map(|_| Accumulator { phi, back, block })
+    }
+
+    /// A new phi beside an accumulator. `carry` gives it its next value.
+    pub(super) fn add_accumulator(&mut self, beside: Accumulator, start: Value) -> Accumulator {
+        if self.reformed_loops.last() != Some(&beside.block) {
+            self.reformed_loops.push(beside.block);
+        }
+        let ty = self.out.func.ty(start);
+        Accumulator { phi: Builder::new(self.out.func, beside.block).phi(ty, &[start, start]), ..beside }
+    }
+
+    pub(super) fn carry(&mut self, accumulator: Accumulator, next: Value) {
+        self.out.func[accumulator.phi].args[accumulator.back] = next;
+    }
+}
+
+/// Moves the vector arithmetic that is only used after a loop to the loop's exit.
+pub(super) fn sink_results(func: &mut Function, block: Block) {
+    let Some(exit) = own_exit(func, block) else { return };
+    let mut needed = EntitySet::new();
+    func.phis(block).chain(func.phis(exit)).flat_map(|phi| &func[phi].args).for_each(|&arg| _ = needed.insert(arg));
+    let (mut kept, mut moved) = (Vec::new(), Vec::new());
+    for value in func.take_insts(block).into_iter().rev() {
+        if func.ty(value).is_vector() && func.is_speculatable(value) && !needed.contains(value) {
+            func[value].block = exit.into();
+            moved.push(value);
+        } else {
+            func[value].args.iter().for_each(|&arg| _ = needed.insert(arg));
+            kept.push(value);
+        }
+    }
+    func[block].insts.extend(kept.into_iter().rev());
+    let leading = func[exit].insts.iter().take_while(|&&value| func[value].op == Op::Phi).count();
+    func[exit].insts.splice(leading..leading, moved.into_iter().rev());
+}
