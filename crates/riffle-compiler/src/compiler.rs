@@ -93,13 +93,13 @@ impl Compiler {
     /// # Ok::<(), riffle::Error>(())
     /// ```
     pub fn compile(&self, text: &str, emit: Emit) -> Result<Output, Error> {
-        let (pipeline, module) = Pipeline::read(self, text, None)?;
-        pipeline.compile(module, emit)
+        let (pipeline, mut module) = Pipeline::read(self, text, None)?;
+        pipeline.compile(&mut module, emit)
     }
 
     /// Compiles a module that was built in memory. It is verified first.
     pub fn compile_module(&self, mut module: Module, emit: Emit) -> Result<Output, Error> {
-        Pipeline::adopt(self, &mut module, None)?.compile(module, emit)
+        Pipeline::adopt(self, &mut module, None)?.compile(&mut module, emit)
     }
 
     /// Compiles LLVM IR text to assembly.

@@ -3,23 +3,21 @@
 use riffle_aarch64::cpu::{Cpu, Features};
 use riffle_aarch64::emit::Platform;
 use riffle_aarch64::{Relocation, Target};
-use riffle_ir::{Context, Function};
+use riffle_ir::{Function, Module, Symbol};
+use rustc_hash::FxHashMap;
 
 use crate::{Compiler, Error};
 
-/// What all functions of a module have in common.
-#[derive(Clone, Copy)]
-pub(crate) struct Targets<'a> {
-    /// The core that the options name, if any.
-    core: Option<(Cpu, Features)>,
-    features: &'a str,
+pub(crate) struct Targets {
     pub platform: Platform,
-    relocation: Relocation,
+    /// For a function without attributes.
+    plain: Target,
+    by_function: FxHashMap<Symbol, Target>,
 }
 
-impl<'a> Targets<'a> {
+impl Targets {
     /// Checks that the module suits the target, and records a triple from the options in it.
-    pub fn settle(compiler: &'a Compiler, cx: &mut Context) -> Result<Self, Error> {
+    pub fn settle(compiler: &Compiler, Module { cx, functions }: &mut Module) -> Result<Self, Error> {
         let layout = cx.data_layout.as_deref().unwrap_or_default();
         if layout.split('-').any(|part| part == "E" || part.starts_with("p:32") || part.starts_with("p:16")) {
             return Err(Error::new(
@@ -40,23 +38,56 @@ impl<'a> Targets<'a> {
             .map_or(Ok(host), platform_of)?;
         let has_flag = |name| cx.metadata.module_flag(name).and_then(|flag| flag.int()).is_some_and(|level| level > 0);
         let shared = compiler.shared || has_flag("PIC Level") && !has_flag("PIE Level");
-        Ok(Targets {
-            core: compiler.cpu.as_deref().map(core_named).transpose()?,
-            features: &compiler.features,
-            platform,
-            relocation: if shared { Relocation::Shared } else { Relocation::Executable },
-        })
+        let relocation = if shared { Relocation::Shared } else { Relocation::Executable };
+        let core = compiler.cpu.as_deref().map(core_named).transpose()?;
+        let target = |[cpu, features]: [&str; 2]| {
+            let own = Cpu::from_name(cpu).unwrap_or_default();
+            let (cpu, base) = core.unwrap_or((own, own.features()));
+            refuse_restrictions(features.split(',').chain(compiler.features.split(',')), platform)?;
+            Ok::<_, Error>(Target {
+                cpu,
+                features: base.apply(features).apply(&compiler.features),
+                platform,
+                relocation,
+            })
+        };
+        let mut targets = Targets { platform, plain: target([""; 2])?, by_function: FxHashMap::default() };
+        // Neighbours nearly always have the same attributes.
+        let mut last = ([""; 2], targets.plain);
+        for func in functions.iter() {
+            let attributes =
+                ["target-cpu", "target-features"].map(|key| func.signature.attrs.string(key).unwrap_or_default());
+            if attributes != last.0 {
+                last = (attributes, target(attributes).map_err(|error| Error { line: cx[func.symbol].line, ..error })?);
+            }
+            targets.by_function.insert(func.symbol, last.1);
+        }
+        Ok(targets)
     }
 
     pub fn of(&self, func: &Function) -> Target {
-        let attribute = |key| func.signature.attrs.string(key).unwrap_or_default();
-        let (cpu, features) = self.core.unwrap_or_else(|| {
-            let cpu = Cpu::from_name(attribute("target-cpu")).unwrap_or_default();
-            (cpu, cpu.features())
-        });
-        let features = features.apply(attribute("target-features")).apply(self.features);
-        Target { cpu, features, platform: self.platform, relocation: self.relocation }
+        self.by_function.get(&func.symbol).copied().unwrap_or(self.plain)
     }
+}
+
+/// Some features forbid what any of Riffle's code may do. A later entry of the list overrides an earlier one.
+fn refuse_restrictions<'a>(list: impl DoubleEndedIterator<Item = &'a str>, platform: Platform) -> Result<(), Error> {
+    let mut settled = Vec::new();
+    for entry in list.rev().map(str::trim) {
+        let name = entry.trim_start_matches(['+', '-']);
+        let (restricts, cause) = match name {
+            "neon" | "fp-armv8" => (entry.starts_with('-'), "uses the vector registers"),
+            "strict-align" => (!entry.starts_with('-'), "makes unaligned accesses"),
+            "reserve-x18" if platform == Platform::Apple => continue,
+            _ if name.starts_with("reserve-x") => (!entry.starts_with('-'), "uses that register"),
+            _ => continue,
+        };
+        if restricts && !settled.contains(&name) {
+            return Err(Error::new(format!("the feature `{entry}` is not supported: Riffle's code {cause}")));
+        }
+        settled.push(name);
+    }
+    Ok(())
 }
 
 /// The core that a user asks for, and its extensions.

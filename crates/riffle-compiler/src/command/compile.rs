@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::IsTerminal;
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
@@ -103,7 +104,8 @@ impl Compile {
         let source = self.input.read(self.remarks)?;
         let compiled = source.located(self.watch.over(|observer| {
             let (pipeline, module) = Pipeline::read(&compiler, &source.text, observer)?;
-            pipeline.compile(module, emit)
+            // The process is about to end, which frees the module faster.
+            pipeline.compile(&mut ManuallyDrop::new(module), emit)
         }))?;
         report::remarks(&source, &compiled.remarks);
         files::write_from(&self.input.path, &output, &compiled.bytes)

@@ -89,8 +89,8 @@ impl Llc {
         let compiler = Compiler { shared: self.relocation_model.as_deref() == Some("pic"), ..self.common.compiler() };
         let source = Source::read(input)?;
         let bytes = source.located(watch.over(|observer| {
-            let (pipeline, module) = Pipeline::read(&compiler, &source.text, observer)?;
-            pipeline.back_end(module, emit)
+            let (pipeline, mut module) = Pipeline::read(&compiler, &source.text, observer)?;
+            pipeline.back_end(&mut module, emit)
         }))?;
         if self.filetype == FileType::Null {
             return Ok(());

@@ -22,7 +22,7 @@ type Remarks = Vec<riffle_ir::Remark>;
 /// One module's compilation.
 pub struct Pipeline<'a> {
     compiler: &'a Compiler,
-    targets: Targets<'a>,
+    targets: Targets,
     runner: Runner<'a>,
 }
 
@@ -43,7 +43,7 @@ impl<'a> Pipeline<'a> {
     }
 
     fn start(compiler: &'a Compiler, runner: Runner<'a>, module: &mut Module) -> Result<Self, Error> {
-        let targets = Targets::settle(compiler, &mut module.cx)?;
+        let targets = Targets::settle(compiler, module)?;
         verify::verify_globals(&module.cx)?;
         runner.on_each(module, |func, cx| {
             runner.step("verify", func, cx, |func| Ok(verify::verify_function(func, cx)?))
@@ -52,18 +52,18 @@ impl<'a> Pipeline<'a> {
     }
 
     /// The whole pipeline.
-    pub fn compile(&self, mut module: Module, emit: Emit) -> Result<Output, Error> {
-        let remarks = self.optimise(&mut module)?;
+    pub fn compile(&self, module: &mut Module, emit: Emit) -> Result<Output, Error> {
+        let remarks = self.optimise(module)?;
         let remarks = remarks.into_iter().map(|remark| Remark::resolve(remark, &module.cx)).collect();
-        Ok(Output { bytes: self.write(&mut module, emit)?, remarks })
+        Ok(Output { bytes: self.write(module, emit)?, remarks })
     }
 
     /// What `llc` does: for code that is already vectors, only improves them on the way to the machine.
-    pub fn back_end(&self, mut module: Module, emit: Emit) -> Result<Vec<u8>, Error> {
+    pub fn back_end(&self, module: &mut Module, emit: Emit) -> Result<Vec<u8>, Error> {
         if self.compiler.level > 0 {
-            self.runner.on_each(&mut module, |func, cx| self.combine(func, cx))?;
+            self.runner.on_each(module, |func, cx| self.combine(func, cx))?;
         }
-        self.write(&mut module, emit)
+        self.write(module, emit)
     }
 
     /// The passes from IR to IR.

@@ -54,6 +54,14 @@ fn another_architecture_is_compiled_when_a_target_is_given() {
 }
 
 #[test]
+fn a_feature_that_forbids_what_riffle_does_is_refused() {
+    let desk = Desk::new().with("in.ll", KERNEL.replace(") {", ") \"target-features\"=\"+crc,-neon\" {"));
+    desk.refuse("llc in.ll", "`-neon` is not supported");
+    desk.refuse("llc in.ll -mattr=+neon,+strict-align", "`+strict-align` is not supported");
+    desk.run("llc in.ll -mattr=+neon,-reserve-x20");
+}
+
+#[test]
 fn an_output_that_cannot_be_written_is_an_error() {
     let desk = Desk::new().with("in.ll", KERNEL);
     desk.refuse("compile missing.ll", "cannot read `missing.ll`");
