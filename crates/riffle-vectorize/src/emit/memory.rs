@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::{Emitter, Spot};
 use crate::body::{Body, Lanes, is_packable_in_memory};
-use crate::plan::{DemandId, Plan};
+use crate::plan::{Plan, StoreRun};
 
 /// The most fields in a record that is loaded whole however few of them are used.
 const MAX_SPARSE_FIELDS: i64 = 8;
@@ -179,11 +179,11 @@ impl Emitter<'_> {
     }
 
     /// Stores each run with the values that its demand names. Every load is made before any store.
-    pub fn emit_stores(&mut self, runs: &[(Lanes, DemandId)]) {
+    pub fn emit_stores(&mut self, runs: &[StoreRun]) {
         let (body, plan, width) = (self.body, self.plan, self.width);
         let mut stores = Vec::new();
-        for (run, demand) in runs {
-            let (ty, values) = (body.moved(run[0]), &plan.demands[*demand].lanes);
+        for StoreRun { stores: run, demand, start } in runs {
+            let (ty, values) = (body.moved(run[0]), &plan.demands[*demand].lanes[*start..][..run.len()]);
             let (span, elements) = (run.len() as i64 * i64::from(ty.bytes()), run.len() * ty.lanes() as usize);
             let step = body.step(body.place(run[0]).0).filter(|step| step.saturating_abs() == span && width > 1);
             let are_scalars =

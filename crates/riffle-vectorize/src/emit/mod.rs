@@ -127,8 +127,7 @@ impl<'a> Emitter<'a> {
         let plan = self.plan;
         for node in plan.nodes.iter().filter(|node| self.body.role(node.lanes[0]) != Role::Serial) {
             match node.kind {
-                Kind::Scalar if self.body.role(node.lanes[0]) == Role::Previous => {}
- Kind::Scalar if !self.body.is_loop && self.scalars.contains_key(&(node.lanes[0], 0)) => {}
+                Kind::Scalar if !self.body.is_loop && self.scalars.contains_key(&(node.lanes[0], 0)) => {}
                 Kind::Scalar => (0..self.width).for_each(|iteration| self.emit_scalar(node.lanes[0], iteration)),
                 Kind::Lanewise => self.emit_lanewise(node),
                 Kind::Horizontal(reduction, flags) => self.emit_horizontal(node, reduction, flags),

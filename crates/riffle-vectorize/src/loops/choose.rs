@@ -138,7 +138,11 @@ impl Chooser<'_> {
     fn interleave_factor(&self, single: &Candidate) -> u32 {
         let (cost, width) = (single.price.body, single.stage.shape.width);
         let for_size = INTERLEAVED_SIZE / cost.instructions.max(1);
-        let for_latency = if self.can_hide_latency() { ((cost.latency / cost.throughput).ceil() as u32).next_power_of_two() } else { 1 };
+        let for_latency = if self.can_hide_latency() {
+            ((cost.latency / cost.throughput).ceil() as u32).next_power_of_two()
+        } else {
+            1
+        };
         let steps = self.count.filter(|count| count.is_power_of_two()).map(|count| count / u64::from(width));
         let whole = steps.filter(|steps| steps.saturating_mul(cost.instructions.into()) <= UNROLLED_SIZE);
         let wanted = whole.map_or(for_size.max(for_latency).min(MAX_INTERLEAVE), |steps| steps as u32);
@@ -200,13 +204,24 @@ impl Chooser<'_> {
         let main_width = main.stage.shape.width;
         // Packed code gains even on one iteration, and then nothing is left for the scalar loop.
         let least = if plan.plan.is_packed() && single_width == 1 { 1 } else { 2 };
-        let width = if least == 1 { 1 } else if main_width >= 32 { 8 } else { 4.min(single_width).min(main_width / 2) };
-        let leaves_some = self.count.is_none_or(|count| main.stage.reads_ahead || count % u64::from(main_width) >= width.into());
+        let most = if self.can_repeat { main_width } else { main_width / 2 };
+        let width = if least == 1 {
+            1
+        } else if main_width >= 32 {
+            8
+        } else {
+            4.min(single_width).min(most)
+        };
+        let leaves_some =
+            self.count.is_none_or(|count| main.stage.reads_ahead || count % u64::from(main_width) >= width.into());
         // A narrower step takes at least half the time of one that fills its registers.
         let step_cycles = main.price.body.cycles() * single_width as f32 / main_width as f32 * 0.5;
         let gains = width as f32 * scalar_cycles * WORTHWHILE > step_cycles;
         let shape = Shape { width, accumulators: 1, overlaps: self.can_repeat && width > 1 };
-        let is_wanted = (least..main_width).contains(&width) && leaves_some && gains && self.hints.width.is_none();
+        let is_wanted = (least..main_width + u32::from(shape.overlaps)).contains(&width)
+            && leaves_some
+            && gains
+            && self.hints.width.is_none();
         is_wanted.then(|| self.build(flat, plan, shape))
     }
 }
@@ -236,19 +251,23 @@ fn widest_record(flat: &Flat) -> usize {
 /// The fewest iterations that fill whole registers with each of the plan's results and with what it loads together.
 fn natural_width(flat: &Flat, plan: &LoopPlan) -> u32 {
     let body = &flat.body;
-    let moving = plan.plan.loads.iter().chain(&body.stores).filter(|&&access| body.step(body.place(access).0) != Some(0));
+    let moving =
+        plan.plan.loads.iter().chain(&body.stores).filter(|&&access| body.step(body.place(access).0) != Some(0));
     let mut records: Vec<((Value, bool), Record)> = Vec::new();
     for &access in moving {
         let (key, size) = ((body.place(access).0, body.is_load(access)), body.moved(access).bytes());
         let step = body.step(key.0).map_or(u32::MAX, |step| step.unsigned_abs().min(u32::MAX.into()) as u32);
         match records.iter_mut().find(|record| record.0 == key) {
-            Some((_, record)) => *record = Record { field: size.min(record.field), bytes: (record.bytes + size).min(step) },
+            Some((_, record)) => {
+                *record = Record { field: size.min(record.field), bytes: (record.bytes + size).min(step) }
+            }
             None => records.push((key, Record { field: size, bytes: size.min(step) })),
         }
     }
     let is_packed = plan.plan.is_packed();
     // Beside packed lanes, a lone field is repeated rather than packed.
-    let counts = |((_, is_load), record): &&((Value, bool), Record)| !is_packed || !is_load || record.bytes > record.field;
+    let counts =
+        |((_, is_load), record): &&((Value, bool), Record)| !is_packed || !is_load || record.bytes > record.field;
     let units = records.iter().filter(counts).map(|(_, record)| if is_packed { record.bytes } else { record.field });
     let terms = plan.terms.iter().flatten().map(|&terms| &plan.plan.demands[terms].lanes).filter(|_| is_packed);
     let units = units.chain(terms.map(|lanes| lanes.len() as u32 * body.func.ty(lanes[0]).bytes()));

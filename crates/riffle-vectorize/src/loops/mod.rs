@@ -175,17 +175,17 @@ impl LoopVectorizer<'_> {
         let break_even =
             if hints.forced { 0 } else { (check_cycles / (choice.scalar_cycles - choice.vector_cycles)) as u32 };
         let preheader = loops.ensure_preheader(func, id).ok_or(Missed::Shape)?;
+        let may_be_zero = ending.is_none() || exits.counted.iter().any(|test| func.ty(test.counter).lane_bits() < 64);
         let is_nested = loops[id].parent.is_some() && !dependences.checks.is_empty();
- let mut skeleton = Skeleton::open(func, &flat, preheader, header, latch);
- let passes = skeleton
-            .build_passes(&exits.counted, &mut self.aliases.affine)
+        let mut skeleton = Skeleton::open(func, &flat, preheader, header, latch);
+        let passes = skeleton
+            .build_passes(&exits.counted, &mut self.aliases.affine, ending.is_some())
             .expect("a loop without early exits has a counted one");
         // An iteration that leaves in its middle may not reach the load that vouches for a gap.
-        let spare = i128::from(reads_ahead && exits.from_latch_alone.is_none());
-        let count = skeleton.adjust(passes, i128::from(ending.is_some()) - spare);
+        let count = if reads_ahead && exits.from_latch_alone.is_none() { skeleton.one_fewer(passes) } else { passes };
         let most = (!carried.selections.is_empty()).then_some(selection::MAX_ITERATIONS);
         let least = narrowest.max(break_even);
-        let mut too_few = (least > 1 || ending.is_none()).then(|| skeleton.is_below(count, least));
+        let mut too_few = (least > 1 || may_be_zero).then(|| skeleton.is_below(count, least));
         // A loop that is entered over and over makes one test of them all, which is predicted if any always holds.
         if !is_nested {
             skeleton.go_scalar_on_any(too_few.take().as_slice());
@@ -298,6 +298,9 @@ impl LoopVectorizer<'_> {
         exits: &Exits,
         test: Value,
     ) -> Result<String, Missed> {
+        if exits.counted.is_empty() && loops[id].parent.is_some() {
+            return Err(Missed::EarlyExit("an unbounded scan inside another loop is likely to be short"));
+        }
         let plan = LoopPlan::new(&mut flat, carried, Strategy::Across, false).ok_or(Missed::TooLarge)?;
         // Only a load that comes before every uncounted exit is sure to be reached, and so to vouch for its granule.
         let is_reached = |block: Block| exits.uncounted.iter().all(|&exit| self.dominators.dominates(block, exit));
@@ -322,14 +325,14 @@ impl LoopVectorizer<'_> {
         let preheader = loops.ensure_preheader(func, id).ok_or(Missed::Shape)?;
         let mut skeleton = Skeleton::open(func, &flat, preheader, header, latch);
         let start = skeleton.start.clone();
-        let passes = skeleton.build_passes(&exits.counted, &mut self.aliases.affine);
+        let passes = skeleton.build_passes(&exits.counted, &mut self.aliases.affine, false);
         // With more passes than a step has, both the first granule and the start of the second are really reached.
         let too_few = passes.map(|passes| skeleton.is_below(passes, 2 * width));
- skeleton.go_scalar_on_any(too_few.as_slice());
+        skeleton.go_scalar_on_any(too_few.as_slice());
         skeleton.build_inputs();
-        let limit = passes.map_or(start[0], |passes| skeleton.adjust(passes, -1));
+        let limit = passes.map_or(start[0], |passes| skeleton.one_fewer(passes));
         let opening = skeleton.splice(&search.opening, &start, limit);
-        skeleton.go_scalar_if(opening[0], &start);
+        skeleton.go_scalar_on_any(&opening[..1]);
         let stop = skeleton.splice(&search.scratch, &opening[1..].into(), limit);
         skeleton.go_scalar(stop);
         skeleton.close();

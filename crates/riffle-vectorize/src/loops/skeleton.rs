@@ -46,7 +46,9 @@ pub(super) struct Skeleton<'a> {
     /// The state before the loop.
     pub start: State,
     inputs: FxHashMap<Value, Value>,
+    /// The blocks that go to the scalar loop after some vector steps, by way of `resume`.
     to_scalar: Vec<(Block, State)>,
+    resume: Block,
     scalar_entry: Block,
 }
 
@@ -59,8 +61,19 @@ impl<'a> Skeleton<'a> {
         let carries =
             flat.carries.iter().filter_map(|carry| func.incoming(carry.original, scalar_entry)).collect::<Lanes>();
         let start = [func.int(Type::I64, 0)].into_iter().chain(carries).collect();
+        let resume = func.add_block();
         let b = Builder::new(func, preheader).located(location);
-        Skeleton { b, flat, header, latch, start, inputs: FxHashMap::default(), to_scalar: Vec::new(), scalar_entry }
+        Skeleton {
+            b,
+            flat,
+            header,
+            latch,
+            start,
+            inputs: FxHashMap::default(),
+            to_scalar: Vec::new(),
+            resume,
+            scalar_entry,
+        }
     }
 
     fn folded(&mut self, op: Op, ty: Type, a: Value, b: Value) -> Value {
@@ -73,10 +86,15 @@ impl<'a> Skeleton<'a> {
     }
 
     /// The iterations that run to their end without the loop ending; `None` if no test counts them.
-    pub fn build_passes(&mut self, tests: &[ExitTest], affine: &mut Affine) -> Option<Value> {
+    /// `and_last` counts the iteration that ends it too, which gives 0 if the counter's type cannot hold that.
+    pub fn build_passes(&mut self, tests: &[ExitTest], affine: &mut Affine, and_last: bool) -> Option<Value> {
         let mut least = None;
         for test in tests {
-            let passes = test.build_passes(&mut self.b, affine);
+            let mut passes = test.build_passes(&mut self.b, affine);
+            if and_last {
+                let (ty, one) = (self.b.ty(passes), self.b.int(self.b.ty(passes), 1));
+                passes = self.folded(Op::Add, ty, passes, one);
+            }
             let widened = fold::fold(self.b.func, Op::Ext(Sign::Unsigned), Type::I64, &[passes])
                 .filter(|_| self.b.ty(passes) != Type::I64);
             let passes = widened.unwrap_or_else(|| self.b.resize(passes, 64, Sign::Unsigned));
@@ -85,12 +103,8 @@ impl<'a> Skeleton<'a> {
         least
     }
 
-    pub fn adjust(&mut self, count: Value, by: i128) -> Value {
-        match by {
-            0 => count,
-            1.. => self.folded_int(Op::Add, count, by),
-            _ => self.folded_int(Op::SubSat(Sign::Unsigned), count, -by),
-        }
+    pub fn one_fewer(&mut self, count: Value) -> Value {
+        self.folded_int(Op::SubSat(Sign::Unsigned), count, 1)
     }
 
     /// The function's value for an input of the body, made once. Callers ask in an order in which each use is dominated.
@@ -123,13 +137,13 @@ impl<'a> Skeleton<'a> {
         Some(from)
     }
 
-    pub fn go_scalar_if(&mut self, condition: Value, state: &State) {
-        let from = self.leave_if(condition, self.scalar_entry);
+    fn go_scalar_if(&mut self, condition: Value, state: &State) {
+        let from = self.leave_if(condition, self.resume);
         self.to_scalar.extend(from.map(|from| (from, state.clone())));
     }
 
     pub fn go_scalar(&mut self, state: State) {
-        self.b.jump(self.scalar_entry);
+        self.b.jump(self.resume);
         self.to_scalar.push((self.b.block, state));
     }
 
@@ -150,7 +164,8 @@ impl<'a> Skeleton<'a> {
         }
         for check in checks {
             let inputs = &mut self.inputs;
-            let conflict = check.build(&mut self.b, &flat.body, &mut |b, input| Self::input(b, flat, inputs, input), width, count);
+            let conflict =
+                check.build(&mut self.b, &flat.body, &mut |b, input| Self::input(b, flat, inputs, input), width, count);
             hazards.push(self.b.unary(Op::Freeze, conflict));
         }
         hazards
@@ -160,7 +175,7 @@ impl<'a> Skeleton<'a> {
     pub fn go_scalar_on_any(&mut self, reasons: &[Value]) {
         let possible: Lanes = reasons.iter().copied().filter(|&reason| self.b.func.bits(reason) != Some(0)).collect();
         if let Some(any) = possible.into_iter().reduce(|a, b| self.b.binary(Op::Or, a, b)) {
-            self.go_scalar_if(any, &self.start.clone());
+            self.leave_if(any, self.scalar_entry);
         }
     }
 
@@ -182,7 +197,8 @@ impl<'a> Skeleton<'a> {
         for (position, stage) in stages.iter().enumerate() {
             let width = i128::from(stage.shape.width);
             if let Some((join, skipped)) = skipping.take() {
-                if !stage.shape.overlaps && (width > 1 || done.is_none()) { let left = self.folded(Op::Sub, Type::I64, count, state[0]);
+                if !stage.shape.overlaps && (width > 1 || done.is_none()) {
+                    let left = self.folded(Op::Sub, Type::I64, count, state[0]);
                     let too_few = self.folded_int(Op::ICmp(BELOW), left, width);
                     self.go_scalar_if(too_few, &state);
                 }
@@ -197,13 +213,14 @@ impl<'a> Skeleton<'a> {
                 let (join, too_few) = (self.b.func.add_block(), self.folded_int(Op::ICmp(BELOW), count, width));
                 skipping = Some((join, self.leave_if(too_few, join)));
             }
-            let limit = if width == 1 { count } else { self.folded_int(if stage.shape.overlaps { Op::Add } else { Op::And }, count, -width) };
+            let limit =
+                if width == 1 || stage.shape.overlaps { count } else { self.folded_int(Op::And, count, -width) };
             let is_one_step = position == 0 && self.b.func.bits(limit) == Some(width as u128);
             let carries = self.splice(&stage.scratch, &state, limit);
             if is_one_step && let [vector_loop] = self.b.func[self.b.block].preds[..] {
                 self.b.func.keep_only_edge(vector_loop, self.b.block);
             }
-            state = [if stage.shape.overlaps { count } else { limit }].into_iter().chain(carries).collect();
+            state = [limit].into_iter().chain(carries).collect();
             if let Some((ending, done)) = done {
                 let is_done = if state[0] == count {
                     self.b.int(Type::I1, 1)
@@ -262,15 +279,23 @@ impl<'a> Skeleton<'a> {
 
     /// Starts the scalar loop from wherever control has come.
     pub fn close(mut self) {
-        let (entry, arrivals) = (self.scalar_entry, std::mem::take(&mut self.to_scalar));
-        let state = self.merge(entry, &arrivals);
+        let (entry, resume, arrivals) = (self.scalar_entry, self.resume, std::mem::take(&mut self.to_scalar));
+        let state = self.merge(resume, &arrivals);
         let Some(side) = self.b.func.pred_index(self.header, entry) else { return };
-        for (phi, step) in &self.flat.inductions {
-            let start = self.b.func[*phi].args[side];
-            self.b.func[*phi].args[side] = self.advanced(start, step, state[0]);
+        let (flat, mut resumed) = (self.flat, Lanes::new());
+        let phis = || {
+            flat.inductions.iter().map(|induction| induction.0).chain(flat.carries.iter().map(|carry| carry.original))
+        };
+        let first: Lanes = phis().map(|phi| self.b.func[phi].args[side]).collect();
+        for ((_, step), &start) in flat.inductions.iter().zip(&first) {
+            resumed.push(self.advanced(start, step, state[0]));
         }
-        for (carry, &value) in self.flat.carries.iter().zip(&state[1..]) {
-            self.b.func[carry.original].args[side] = value;
+        resumed.extend_from_slice(&state[1..]);
+        self.b.jump(entry);
+        let arrival = |&pred: &Block| (pred, if pred == resume { resumed.clone() } else { first.clone() });
+        let arrivals: Vec<_> = self.b.func[entry].preds.iter().map(arrival).collect();
+        for (phi, value) in phis().zip(self.merge(entry, &arrivals)) {
+            self.b.func[phi].args[side] = value;
         }
         if let Some(branch) = self.b.func.terminator(self.latch) {
             self.b.func[branch].flags |= Flags::VECTORIZED;

@@ -8,7 +8,7 @@ use super::flatten::Flat;
 use super::selection::{self, Selecting};
 use crate::body::{Lanes, Role};
 use crate::emit::{Argument, Emitter, Reducer, Scratch, store_runs};
-use crate::plan::{DemandId, Need, Plan, Planner, Strategy, identity};
+use crate::plan::{DemandId, Need, Plan, Planner, StoreRun, Strategy, identity};
 
 /// A float sum has an accumulator for each of its products, so that they fuse, up to this many bits.
 const FLOAT_ACCUMULATOR_BITS: u32 = 8 * 128;
@@ -17,27 +17,16 @@ const FLOAT_ACCUMULATOR_BITS: u32 = 8 * 128;
 pub(super) struct LoopPlan {
     pub plan: Plan,
     pub strategy: Strategy,
-    pub stores: Vec<(Lanes, DemandId)>,
+    pub stores: Vec<StoreRun>,
     /// The terms of each reduction, by kind.
     pub terms: Vec<SmallVec<[DemandId; 2]>>,
 }
 
 impl LoopPlan {
     pub fn new(flat: &mut Flat, carried: &Carried, strategy: Strategy, horizontal: bool) -> Option<LoopPlan> {
-        let mut runs = store_runs(&flat.body);
-        if strategy == Strategy::Scalar {
-            runs = runs.into_iter().flatten().map(|store| smallvec![store]).collect();
-        }
+        let runs = store_runs(&flat.body);
         let mut planner = Planner::new(&mut flat.body, strategy, horizontal);
-        let mut stores = Vec::new();
-        for run in runs {
-            let values = run.iter().map(|&store| planner.body.func[store].args[0]).collect();
-            planner.demand(smallvec![planner.body.place(run[0]).0], Need::Scalar);
-            stores.push((
-                run,
-                planner.demand(values, if strategy == Strategy::Scalar { Need::Scalar } else { Need::InOrder }),
-            ));
-        }
+        let stores = planner.demand_stores(&runs);
         let demand_terms = |(carry, kind): (&super::flatten::Carry, &Kind)| match *kind {
             _ if strategy == Strategy::Scalar => smallvec![planner.demand(smallvec![carry.next], Need::Scalar)],
             Kind::Reduction { reduction, terms, .. } => planner.demand_terms(terms, reduction),
@@ -61,8 +50,7 @@ pub(super) struct Shape {
     pub width: u32,
     /// The registers that an integer reduction is spread over.
     pub accumulators: u32,
-    /// Whether the last step moves back, over iterations that are done, to end exactly at the count.
-    /// `Argument::Limit` is then the first iteration of that step.
+    /// Whether the last step moves back, over iterations that are done, to end exactly at the limit.
     pub overlaps: bool,
 }
 
@@ -87,8 +75,9 @@ pub(super) fn emit(source: &Function, flat: &Flat, carried: &Carried, plan: &Loo
     let mut emitter = Emitter::new(source, &flat.body, &plan.plan, shape.width);
     let [mut first, limit] =
         [Argument::First, Argument::Limit].map(|argument| emitter.scratch.argument(argument, Type::I64));
-    if shape.overlaps {
-        first = emitter.setup().binary(Op::Min(Sign::Unsigned), first, limit);
+    let last = shape.overlaps.then(|| emitter.setup().binary_int(Op::Add, limit, -i128::from(shape.width)));
+    if let Some(last) = last {
+        first = emitter.setup().binary(Op::Min(Sign::Unsigned), first, last);
         emitter.steps_evenly = false;
     }
     let (index, exit) = open_loop(&mut emitter, first);
@@ -134,7 +123,7 @@ pub(super) fn emit(source: &Function, flat: &Flat, carried: &Carried, plan: &Loo
     let selecting: Vec<Selecting> =
         selections.iter().map(|selection| Selecting::step(&mut emitter, selection, &starts)).collect();
     emitter.emit_stores(&plan.stores);
-    close_loop(&mut emitter, index, limit, exit, shape);
+    close_loop(&mut emitter, index, limit, last, exit);
     for (carry, partial) in partial.iter().enumerate() {
         match kind(carry) {
             Kind::Reduction { reduction, flags, .. } => {
@@ -151,13 +140,14 @@ pub(super) fn emit(source: &Function, flat: &Flat, carried: &Carried, plan: &Loo
     Stage { reads_ahead: emitter.reads_ahead, scratch: emitter.scratch, shape }
 }
 
-fn close_loop(emitter: &mut Emitter, index: Value, limit: Value, exit: Block, shape: Shape) {
+fn close_loop(emitter: &mut Emitter, index: Value, limit: Value, last: Option<Value>, exit: Block) {
+    let width = emitter.width;
     let mut b = emitter.builder();
-    let width = b.int(Type::I64, shape.width.into());
+    let width = b.int(Type::I64, width.into());
     let mut next = b.push_flagged(Op::Add, Type::I64, &[index, width], Flags::NUW);
-    let done = b.icmp(IntPredicate::Eq, if shape.overlaps { index } else { next }, limit);
-    if shape.overlaps {
-        next = b.binary(Op::Min(Sign::Unsigned), next, limit);
+    let done = b.icmp(IntPredicate::Eq, next, limit);
+    if let Some(last) = last {
+        next = b.binary(Op::Min(Sign::Unsigned), next, last);
     }
     b.func[index].args.push(next);
     let branch = b.branch(done, exit, b.block);

@@ -98,6 +98,13 @@ impl Plan {
     }
 }
 
+/// Stores to neighbouring places, whose values are the lanes of a demand from `start` on.
+pub(crate) struct StoreRun {
+    pub stores: Lanes,
+    pub demand: DemandId,
+    pub start: usize,
+}
+
 /// Lanes that still wait for a node.
 struct Pending {
     demand: DemandId,
@@ -164,18 +171,45 @@ impl<'a> Planner<'a> {
         id
     }
 
+    /// Asks for the values of each run of stores. Short runs of like values, such as the rows of a block, share a demand.
+    pub fn demand_stores(&mut self, runs: &[Lanes]) -> Vec<StoreRun> {
+        let body = &*self.body;
+        let singly: Vec<Lanes> = body.stores.iter().map(|&store| smallvec![store]).collect();
+        let (runs, need) =
+            if self.strategy == Strategy::Scalar { (&singly[..], Need::Scalar) } else { (runs, Need::InOrder) };
+        let stored = |store: Value| body.func[store].args[0];
+        let is_short =
+            |run: &Lanes| !body.is_loop && run.len() > 1 && run.len() as u32 * body.moved(run[0]).bits() <= 64;
+        let shares =
+            |a: &Lanes, b: &Lanes| is_short(a) && a.len() == b.len() && are_alike(body, stored(a[0]), stored(b[0]));
+        let groups: Vec<(&[Lanes], Lanes)> = runs
+            .chunk_by(shares)
+            .map(|group| (group, group.iter().flatten().map(|&store| stored(store)).collect()))
+            .collect();
+        let mut planned = Vec::new();
+        for (group, values) in groups {
+            let demand = self.demand(values, need);
+            for (index, run) in group.iter().enumerate() {
+                self.demand(smallvec![self.body.place(run[0]).0], Need::Scalar);
+                planned.push(StoreRun { stores: run.clone(), demand, start: index * run.len() });
+            }
+        }
+        planned
+    }
+
     /// Whether emission makes a value without a node.
     fn is_leaf(&self, value: Value) -> bool {
         match self.body.func[value].op {
             _ if self.body.is_invariant(value) => true,
-            Op::Phi => self.body.role(value) != Role::Previous,
+            Op::Phi => self.body.role(value) != Role::Previous || self.strategy == Strategy::Scalar,
             Op::Load(_) => self.body.is_regular(self.body.place(value).0),
             _ => false,
         }
     }
 
+    /// Demands are met from the highest rank down. Scalar code keeps the order of the source.
     fn rank(&self, value: Value) -> u32 {
-        self.body.facts[value].height
+        if self.strategy == Strategy::Scalar { value.as_u32() } else { self.body.facts[value].height }
     }
 
     fn enqueue(&mut self, demand: DemandId, lanes: Lanes, is_fragment: bool) {
@@ -306,7 +340,7 @@ impl<'a> Planner<'a> {
             return;
         }
         let (kind, need) = match role {
-            Role::Previous if self.strategy != Strategy::Scalar => (Kind::Lanewise, Need::InOrder),
+            Role::Previous => (Kind::Lanewise, Need::InOrder),
             _ if is_vector && self.body.is_loop => (Kind::Lanewise, Need::InOrder),
             // Beside a recurrence, the work that is free of it still goes in vectors.
             _ => (Kind::Scalar, Need::Scalar),

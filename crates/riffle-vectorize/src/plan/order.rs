@@ -1,8 +1,8 @@
 //! Chooses the order of lanes.
 //!
 //! Nodes that feed each other lane for lane are a family, and share one order. A shuffle is needed only where a
-//! family meets memory or another family. From the loads up, each family takes the order, its own or that of one
-//! of its inputs, that leaves the fewest of those edges out of order.
+//! family meets memory or another family. From the loads up, each family takes the order, its own or that at one
+//! of its edges, that leaves the cheapest shuffles on those edges.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use riffle_ir::Value;
@@ -14,7 +14,13 @@ use crate::body::{Body, Lanes};
 /// How many inputs of a family may propose their order.
 const PROPOSALS: usize = 3;
 
-/// Which vector a lane comes from, and where in it.
+/// So many neighbouring lanes are taken to move as a whole, for nothing.
+const BLOCK: usize = 4;
+/// Lanes that keep their order can be picked by the simplest permutes; others may need a table.
+const ASCENDING: usize = 4;
+const IRREGULAR: usize = 5;
+
+/// Which vector a lane comes from or goes to, and where in it.
 type Source = (usize, i64);
 
 pub(super) fn choose(body: &Body, plan: &mut Plan) {
@@ -32,9 +38,13 @@ pub(super) fn choose(body: &Body, plan: &mut Plan) {
         }
         record(&mut sources, index, &node.lanes);
     }
+    let mut destinations: SecondaryMap<Value, Option<Source>> = SecondaryMap::with_capacity(body.func.values.len());
+    for (id, demand) in plan.demands.iter().enumerate().rev().filter(|(_, demand)| demand.need == Need::InOrder) {
+        record(&mut destinations, id, &demand.lanes);
+    }
     for &load in &plan.loads {
         let (base, offset) = body.place(load);
-        sources[load] = Some((plan.nodes.len() + base.index(), offset));
+        sources[load] = Some((plan.nodes.len() + base.index(), offset.div_euclid(body.func.ty(load).bytes().into())));
     }
     for (head, family) in families.iter().enumerate().rev() {
         if family.is_empty() || plan.nodes[head].kind != Kind::Lanewise || plan.nodes[head].lanes.len() < 2 {
@@ -42,14 +52,14 @@ pub(super) fn choose(body: &Body, plan: &mut Plan) {
         }
         let operands: Vec<DemandId> = family.iter().flat_map(|&node| plan.nodes[node].operands.clone()).collect();
         let inputs = operands.iter().filter(|&&demand| !is_inner[demand]);
-        let inputs: Vec<Vec<Source>> = inputs
-            .filter_map(|&demand| plan.demands[demand].lanes.iter().map(|&lane| sources[lane]).collect())
-            .collect();
-        let served = plan.nodes[head].serves;
-        let is_free = served.is_none_or(|demand| plan.demands[demand].need == Need::AnyOrder);
-        let Some(order) = best_order(&inputs, is_free) else { continue };
+        let inputs = inputs.map(|&demand| (&plan.demands[demand].lanes, &sources));
+        let edges = inputs.chain([(&plan.nodes[head].lanes, &destinations)]);
+        let edges: Vec<Vec<Source>> =
+            edges.filter_map(|(lanes, ends)| lanes.iter().map(|&lane| ends[lane]).collect()).collect();
+        let served = plan.nodes[head].serves.filter(|&demand| plan.demands[demand].need == Need::AnyOrder);
+        let Some(order) = best_order(&edges) else { continue };
         let reorder = |lanes: &mut Lanes| *lanes = order.iter().map(|&index| lanes[index]).collect();
-        for demand in operands.into_iter().chain(served.filter(|_| is_free)) {
+        for demand in operands.into_iter().chain(served) {
             reorder(&mut plan.demands[demand].lanes);
         }
         for &node in family {
@@ -67,18 +77,28 @@ fn record(sources: &mut SecondaryMap<Value, Option<Source>>, node: usize, lanes:
 }
 
 /// A permutation that is better than leaving the lanes as they are.
-fn best_order(inputs: &[Vec<Source>], is_free: bool) -> Option<Vec<usize>> {
-    let lanes = inputs.first()?.len();
-    let disorder =
-        |order: &[usize]| inputs.iter().filter(|input| !order.is_sorted_by_key(|&index| input[index])).count();
-    let unchanged: Vec<usize> = (0..lanes).collect();
-    let proposals = inputs.iter().filter(|input| !input.is_sorted()).take(PROPOSALS).map(|input| {
+fn best_order(edges: &[Vec<Source>]) -> Option<Vec<usize>> {
+    let unchanged: Vec<usize> = (0..edges.first()?.len()).collect();
+    let cost = |order: &[usize]| edges.iter().map(|edge| shuffle_cost(edge, order)).sum::<usize>();
+    let proposals = edges.iter().filter(|edge| !edge.is_sorted()).take(PROPOSALS).map(|edge| {
         let mut order = unchanged.clone();
-        order.sort_by_key(|&index| input[index]);
-        (disorder(&order) + usize::from(!is_free), order)
+        order.sort_by_key(|&index| edge[index]);
+        (cost(&order), order)
     });
     proposals
         .min_by_key(|proposal| proposal.0)
-        .filter(|proposal| proposal.0 < disorder(&unchanged))
+        .filter(|proposal| proposal.0 < cost(&unchanged))
         .map(|proposal| proposal.1)
+}
+
+/// Roughly what it takes to bring an input's lanes into an order.
+fn shuffle_cost(input: &[Source], order: &[usize]) -> usize {
+    let follows = |pair: &[usize]| input[pair[1]] == (input[pair[0]].0, input[pair[0]].1 + 1);
+    if order.chunks(BLOCK).all(|block| block.windows(2).all(follows)) {
+        0
+    } else if order.is_sorted_by_key(|&index| input[index]) {
+        ASCENDING
+    } else {
+        IRREGULAR
+    }
 }

@@ -8,7 +8,7 @@ use super::region::Region;
 use super::seeds::Seed;
 use crate::body::{Body, Lanes};
 use crate::emit::{Emitter, Scratch};
-use crate::plan::{DemandId, Kind, Need, Plan, Planner, Strategy, dedup};
+use crate::plan::{DemandId, Kind, Need, Plan, Planner, StoreRun, Strategy, dedup};
 
 /// Neighbouring code overlaps most of a critical path, but not all.
 const LATENCY_WEIGHT: f32 = 0.1;
@@ -17,7 +17,7 @@ const LATENCY_WEIGHT: f32 = 0.1;
 pub(super) struct RegionPlan {
     pub plan: Plan,
     strategy: Strategy,
-    stores: Vec<(Lanes, DemandId)>,
+    stores: Vec<StoreRun>,
     /// The region's outputs, and then what its phis carry.
     results: Vec<Outcome>,
 }
@@ -33,15 +33,16 @@ pub(super) struct Candidate {
 }
 
 impl RegionPlan {
-    pub fn new(func: &Function, region: &mut Region, seeds: &[Seed], strategy: Strategy, horizontal: bool) -> Option<RegionPlan> {
+    pub fn new(
+        func: &Function,
+        region: &mut Region,
+        seeds: &[Seed],
+        strategy: Strategy,
+        horizontal: bool,
+    ) -> Option<RegionPlan> {
         let packs = strategy != Strategy::Scalar;
-        let runs = if packs { region.runs.clone() } else { region.body.stores.iter().map(|&store| smallvec![store]).collect() };
         let mut planner = Planner::new(&mut region.body, strategy, horizontal);
-        let mut stores = Vec::new();
-        for run in runs {
-            let values = run.iter().map(|&store| planner.body.func[store].args[0]).collect();
-            stores.push((run, planner.demand(values, if packs { Need::InOrder } else { Need::Scalar })));
-        }
+        let stores = planner.demand_stores(&region.runs);
         let vector = |planner: &mut Planner, lanes: &[Value]| {
             let lanes = lanes.iter().map(|&lane| planner.body.import(func, lane)).collect();
             Outcome::Vector(planner.demand(lanes, Need::InOrder))
@@ -76,16 +77,30 @@ impl RegionPlan {
     pub fn least_size(&self, body: &Body) -> usize {
         let plan = &self.plan;
         let mut packed = EntitySet::new();
-        plan.nodes.iter().filter(|node| node.lanes.len() > 1).flat_map(|node| &node.lanes).for_each(|&lane| _ = packed.insert(lane));
-        let mut size = self.stores.len() + plan.nodes.iter().filter(|node| !matches!(body.func[node.lanes[0]].op, Op::Ext(_) | Op::ExtractElement)).count();
+        plan.nodes
+            .iter()
+            .filter(|node| node.lanes.len() > 1)
+            .flat_map(|node| &node.lanes)
+            .for_each(|&lane| _ = packed.insert(lane));
+        let mut size = self.stores.len()
+            + plan
+                .nodes
+                .iter()
+                .filter(|node| !matches!(body.func[node.lanes[0]].op, Op::Ext(_) | Op::ExtractElement))
+                .count();
         let mut bases = Lanes::new();
         for demand in &plan.demands {
             let mut lanes = demand.lanes.clone();
             dedup(&mut lanes);
-            let is_loose = |&&lane: &&Value| !packed.contains(lane) && !matches!(body.func[lane].op, Op::Const(_) | Op::Load(_));
+            let is_loose =
+                |&&lane: &&Value| !packed.contains(lane) && !matches!(body.func[lane].op, Op::Const(_) | Op::Load(_));
             bases.extend(lanes.iter().filter(|&&lane| body.is_load(lane)).map(|&load| body.place(load).0));
             // A move between the register files takes about twice what a simple instruction does.
-            size += 2 * if demand.lanes.len() > 1 { lanes.iter().filter(is_loose).count() } else { packed.contains(lanes[0]).into() };
+            size += 2 * if demand.lanes.len() > 1 {
+                lanes.iter().filter(is_loose).count()
+            } else {
+                packed.contains(lanes[0]).into()
+            };
         }
         dedup(&mut bases);
         let reductions = plan.nodes.iter().filter(|node| matches!(node.kind, Kind::Horizontal(..))).count();
@@ -94,7 +109,14 @@ impl RegionPlan {
     }
 
     /// `repeats` says that the code is in a loop, out of which its constants are hoisted.
-    pub fn weigh(&self, func: &Function, cx: &Context, model: &dyn CostModel, region: &Region, repeats: bool) -> Option<Candidate> {
+    pub fn weigh(
+        &self,
+        func: &Function,
+        cx: &Context,
+        model: &dyn CostModel,
+        region: &Region,
+        repeats: bool,
+    ) -> Option<Candidate> {
         let mut emitter = Emitter::new(func, &region.body, &self.plan, 1);
         if let Some(phis) = region.phis.filter(|_| self.strategy == Strategy::Scalar) {
             emitter.take_lanes_as_inputs(phis);
@@ -118,8 +140,13 @@ impl RegionPlan {
             (None, true) => cost.throughput + LATENCY_WEIGHT * cost.latency,
             (None, false) => cost.throughput + LATENCY_WEIGHT * cost.latency + setup.throughput,
         };
+        // Each spill of a vector is a wide store and a load that waits for it.
+        let cycles = cycles + if self.strategy == Strategy::Scalar { 0.0 } else { cost.spills as f32 };
         let width = self.plan.demands.iter().map(|demand| demand.lanes.len() as u32).max().unwrap_or(1);
         let instructions = cost.instructions + setup.instructions;
-        Some(Candidate { scratch, weighed: WeighedPlan { width, cycles, instructions, limit: cost.busiest, chosen: false } })
+        Some(Candidate {
+            scratch,
+            weighed: WeighedPlan { width, cycles, instructions, limit: cost.busiest, chosen: false },
+        })
     }
 }
