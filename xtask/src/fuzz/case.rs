@@ -1,6 +1,7 @@
 //! A generated function, kept as lines of text that know what they define, so that they can be taken away again.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use super::types::Ty;
 
@@ -27,6 +28,8 @@ pub struct Case {
     pub attributes: &'static str,
     /// A function that this one may call as `@NAME.callee`.
     pub callee: Option<Box<Case>>,
+    /// Makes smaller functions of the same kind, where taking lines away would not.
+    pub simpler: Option<Rc<dyn Fn() -> Vec<Case>>>,
     names: usize,
 }
 

@@ -45,7 +45,12 @@ fn variants(case: &Case) -> impl Iterator<Item = Case> {
     let sizes =
         std::iter::successors(Some(optional.len().div_ceil(2).max(1)), |&size| (size > 1).then(|| size.div_ceil(2)));
     let groups: Vec<Vec<usize>> = sizes.flat_map(|size| optional.chunks(size).map(<[usize]>::to_vec)).collect();
-    groups.into_iter().map(|group| case.without(&group))
+    let simpler = case.simpler.as_ref().map(|simpler| simpler());
+    let lines_may_go = simpler.is_none();
+    simpler
+        .into_iter()
+        .flatten()
+        .chain(groups.into_iter().filter(move |_| lines_may_go).map(|group| case.without(&group)))
 }
 
 #[cfg(test)]

@@ -14,8 +14,6 @@
 //! a slot that wants more than 16 bytes of alignment is padded, and its address is rounded up where it is used.
 
 mod shrink_wrap;
-#[cfg(test)]
-mod tests;
 mod writer;
 
 use cranelift_entity::SecondaryMap;

@@ -37,7 +37,7 @@ impl CostModel for Target {
             return Some(price);
         }
         // Only now is the order of the instructions worth its cost.
-        machine::schedule::run(&mut func, &cfg, self);
+        machine::schedule::relieve_pressure(&mut func, &cfg, self);
         Some(price_code(&func, self))
     }
 }

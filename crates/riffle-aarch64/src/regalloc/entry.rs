@@ -58,13 +58,34 @@ impl Walk<'_> {
         state
     }
 
+    /// Where a value would best be as this block begins: at home, unless the block only returns. Then it is not worth a
+    /// register that needs a frame, which some paths here may not have.
+    fn destination(&self, value: Reg) -> Option<Unit> {
+        let (func, home) = (self.live.func, self.plan.home(value));
+        let exit = func.blocks[self.block].insts.last().and_then(|last| Some((last, func.transfer(last)?)));
+        match exit.filter(|_| self.live.calls_in(self.live.block_span(self.block)) == 0.0) {
+            Some((exit, transfer)) if home.is_some_and(|home| bit(home) & units::CALLEE_SAVED != 0) => {
+                let fixed = exit.regs.iter().zip(&transfer.fixed).find(|operand| *operand.0 == value);
+                fixed.map(|operand| units::unit_of(*operand.1)).or_else(|| self.unsaved_arrival(value))
+            }
+            _ => home,
+        }
+    }
+
+    /// A unit that needs no saving, in which some predecessor has the value.
+    fn unsaved_arrival(&self, value: Reg) -> Option<Unit> {
+        let mut arrivals =
+            self.live.func.blocks[self.block].preds.iter().map(|&pred| self.state_on_edge(pred, self.block));
+        arrivals.find_map(|state| state.find(value).filter(|&unit| bit(unit) & units::CALLEE_SAVED == 0))
+    }
+
     /// Keeps the values that most arrivals have in a register, at home if any has them there.
     fn reconcile(&self, state: &mut State, edges: &[(Block, f32)], usable: Mask) {
         let arrivals: SmallVec<[(&State, f32); 4]> =
             edges.iter().map(|&(pred, frequency)| (self.state_on_edge(pred, self.block), frequency)).collect();
         let total: f32 = edges.iter().map(|edge| edge.1).sum();
         for (unit, value) in state.clone().iter() {
-            let home = self.plan.home(value);
+            let home = self.destination(value);
             let (mut present, mut at_home, mut clean) = (0.0, 0.0, true);
             for &(other, frequency) in &arrivals {
                 let Some(there) =
@@ -102,7 +123,7 @@ impl Walk<'_> {
                     continue;
                 }
                 let unit = match at_home {
-                    true => self.plan.home(phi.def).filter(|&home| free & bit(home) != 0),
+                    true => self.destination(phi.def).filter(|&home| free & bit(home) != 0),
                     false => from.filter(|&from| free & bit(from) != 0).or_else(|| self.choose_free(phi.def, free)),
                 };
                 if let Some(unit) = unit {

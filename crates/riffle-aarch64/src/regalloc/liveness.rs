@@ -45,6 +45,9 @@ pub struct Value {
 /// What leaving a loop adds to the distance to a use.
 const LOOP_EXIT_DISTANCE: u32 = 1 << 20;
 
+/// Scanning for the blocks where a value is live beats sorting them if at least one in this many is among them.
+const DENSE: usize = 8;
+
 pub struct Liveness<'a> {
     pub func: &'a Function,
     pub cfg: &'a Cfg,
@@ -154,7 +157,13 @@ impl<'a> Liveness<'a> {
                 self.spans.push(Span { start: def, end: last_use + 1 });
             } else {
                 self.walk_back(reg, &mut touched, &mut ends);
-                touched.sort_unstable();
+                let last = touched.iter().copied().max().unwrap_or(home);
+                if last - home < DENSE * touched.len() && touched.iter().all(|&rank| rank >= home) {
+                    touched.clear();
+                    touched.extend((home..=last).filter(|&rank| ends[rank] != 0));
+                } else {
+                    touched.sort_unstable();
+                }
                 for rank in touched.drain(..) {
                     let start = if rank == home { def } else { self.starts[rank] };
                     let end = std::mem::take(&mut ends[rank]);

@@ -239,8 +239,7 @@ fn random_function(seed: u64) -> Builder {
 fn random_functions_pass_the_checker() {
     // The small set has just room for a call, and for tuples only if they wrap.
     let few = 0xf000_01ff << 32 | 0x18_03ff;
-    let count = std::env::var("RIFFLE_SEEDS").map_or(200, |count| count.parse().unwrap());
-    for seed in 0..count {
+    for seed in 0..200 {
         let (mut func, allocation) =
             random_function(seed).allocate(if seed % 2 == 0 { few } else { units::allocatable(false) });
         rewrite::apply(&mut func, allocation);

@@ -3,6 +3,8 @@
 //! Clang's code calls both, which shows that each takes its arguments and gives its result as clang does. So if the first
 //! calls the second rightly, it would call clang's code rightly too.
 
+use std::rc::Rc;
+
 use fastrand::Rng;
 
 use super::Arrays;
@@ -17,6 +19,8 @@ struct Parameter {
     members: Option<u32>,
     spelling: String,
     extension: &'static str,
+    /// Orders the callee's parameters.
+    key: u32,
 }
 
 fn any_parameter(rng: &mut Rng) -> Parameter {
@@ -30,18 +34,32 @@ fn any_parameter(rng: &mut Rng) -> Parameter {
         Some(count) => format!("{{ {} }}", vec![ty.to_string(); count as usize].join(", ")),
     };
     let is_small = ty == Ty::int(ty.bits) && ty.bits < 32;
-    Parameter { ty, members, spelling, extension: if is_small { pick(rng, &["", " zeroext", " signext"]) } else { "" } }
+    Parameter {
+        key: rng.u32(..),
+        ty,
+        members,
+        spelling,
+        extension: if is_small { pick(rng, &["", " zeroext", " signext"]) } else { "" },
+    }
 }
 
 pub fn generate(rng: &mut Rng) -> Case {
-    let (mut caller, mut callee) = (Case::default(), Case::default());
-    callee.attributes = "noinline";
     let count = pick(rng, &[2, 6, 12, 20]);
-    let parameters = (0..count).map(|_| any_parameter(rng));
+    build((0..count).map(|_| any_parameter(rng)).collect(), rng.u64(..))
+}
+
+fn build(parameters: Vec<Parameter>, seed: u64) -> Case {
+    let (mut caller, mut callee, count) = (Case::default(), Case::default(), parameters.len());
+    let rng = &mut Rng::with_seed(seed);
+    callee.attributes = "noinline";
     let declared = |parameter: &Parameter| format!("{}{}", parameter.spelling, parameter.extension);
     let mut passed: Vec<(Parameter, String)> =
-        parameters.map(|parameter| (parameter.clone(), caller.param(declared(&parameter)))).collect();
-    rng.shuffle(&mut passed);
+        parameters.iter().map(|parameter| (parameter.clone(), caller.param(declared(parameter)))).collect();
+    passed.sort_by_key(|(parameter, _)| parameter.key);
+    caller.simpler = Some(Rc::new(move || {
+        let without = |index| [&parameters[..index], &parameters[index + 1..]].concat();
+        (0..count).filter(|_| count > 1).map(|index| build(without(index), seed)).collect()
+    }));
     let received: Vec<String> = passed.iter().map(|(parameter, _)| callee.param(declared(parameter))).collect();
 
     let mut arrays = Arrays { known: Vec::new(), attributes: "ptr noalias" };

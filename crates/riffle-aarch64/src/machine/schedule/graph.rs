@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::Succession;
-use super::list::Live;
+use super::list::{Live, Pressure};
 use crate::cpu::{Cpu, Timing};
 use crate::isa::Effects;
 use crate::machine::access::Access;
@@ -30,6 +30,10 @@ pub struct Node {
     /// The cycles before it can start, from the top of the region.
     pub depth: u32,
     pub timing: Timing,
+    /// The values that it reads, each once.
+    pub reads: SmallVec<[Reg; 4]>,
+    /// How many values of each class it defines that are used.
+    pub results: Pressure,
     /// The nodes that should come before it, if they can: they read what it overwrites.
     pub readers: SmallVec<[u32; 2]>,
 }
@@ -110,7 +114,7 @@ impl Graph {
         is_late
     }
 
-    pub fn connect(&mut self, insts: &[Inst], cpu: Cpu, feeds_branch: bool) {
+    pub fn connect(&mut self, insts: &[Inst], cpu: Cpu, feeds_branch: bool, live_after: &Live) {
         self.nodes.clear();
         self.dependences.clear();
         let mut accesses: Vec<(u32, Access)> = Vec::new();
@@ -147,7 +151,19 @@ impl Graph {
                 earlier.dependants += 1;
                 depth = depth.max(earlier.depth + input.latency);
             }
+            let (mut reads, mut results) = (SmallVec::new(), [0; 2]);
+            for &reg in inst.uses() {
+                if reg.is_virtual() && !reads.contains(&reg) {
+                    reads.push(reg);
+                }
+            }
+            for &def in inst.defs().iter().filter(|def| def.is_virtual()) {
+                results[def.class() as usize] +=
+                    i32::from(live_after.contains(def) || self.mention(def).last_use.is_some());
+            }
             self.nodes.push(Node {
+                reads,
+                results,
                 inputs: first as u32..self.dependences.len() as u32,
                 depth,
                 timing,

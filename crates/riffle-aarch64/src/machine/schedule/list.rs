@@ -1,7 +1,7 @@
 //! The list scheduler: from the bottom up, it takes the best of the instructions whose dependants are all placed.
 
 use super::FREE_REGISTERS;
-use super::graph::Graph;
+use super::graph::{Graph, Node};
 use crate::cpu::Model;
 use crate::mir::{Inst, Opcode, Reg};
 
@@ -9,7 +9,7 @@ use crate::mir::{Inst, Opcode, Reg};
 pub type Pressure = [i32; 2];
 
 /// The most candidates that are compared for one place: those that became ready last.
-const MOST_CANDIDATES: usize = 32;
+const MOST_CANDIDATES: usize = 16;
 /// How many free registers remain when their number starts to matter more than time.
 const MARGIN: i32 = 4;
 
@@ -62,12 +62,10 @@ impl Live {
     }
 
     /// How `step_over` would change the counts.
-    fn growth(&self, inst: &Inst) -> Pressure {
-        let mut growth = [0; 2];
-        inst.defs().iter().for_each(|&def| growth[def.class() as usize] -= i32::from(self.contains(def)));
-        for (index, reg) in inst.uses().iter().enumerate().filter(|&(_, &reg)| reg.is_virtual() && !self.contains(reg))
-        {
-            growth[reg.class() as usize] += i32::from(!inst.uses()[..index].contains(reg));
+    fn growth(&self, node: &Node) -> Pressure {
+        let mut growth = [-node.results[0], -node.results[1]];
+        for reg in &node.reads {
+            growth[reg.class() as usize] += i32::from(!self.is_live[reg.index()]);
         }
         growth
     }
@@ -156,7 +154,7 @@ pub fn schedule(graph: &Graph, insts: &[Inst], live: &mut Live, goal: Goal, mode
         let merit = |position: usize| {
             let node = ready[position];
             let (data, state) = (&graph.nodes[node], progress[node]);
-            let growth = if is_tight == [false; 2] { [0; 2] } else { live.growth(&insts[node]) };
+            let growth = if is_tight == [false; 2] { [0; 2] } else { live.growth(data) };
             let relief = -(growth[0] * i32::from(is_tight[0]) + growth[1] * i32::from(is_tight[1]));
             let urgency = match goal {
                 Goal::Latency if !is_tight[1] => {

@@ -9,7 +9,7 @@ mod graph;
 mod list;
 
 use self::graph::Graph;
-use self::list::{Live, Pressure};
+use self::list::{Goal, Live, Pressure};
 use super::cfg::{Cfg, pred_index};
 use crate::isa::Effects;
 use crate::mir::{Block, Function, Inst, Opcode, Reg, RegClass};
@@ -33,6 +33,7 @@ struct Scheduler<'a> {
     target: &'a Target,
     graph: Graph,
     live: Live,
+    only_pressure: bool,
     /// Whether the block at hand is in a loop.
     in_loop: bool,
     /// By register index: the rank of the last block that needs the value, counting a loop's end as a use.
@@ -40,7 +41,17 @@ struct Scheduler<'a> {
 }
 
 pub fn run(func: &mut Function, cfg: &Cfg, target: &Target) {
+    schedule_blocks(func, cfg, target, false);
+}
+
+/// Only makes each block need as few registers as it can, which is quicker.
+pub fn relieve_pressure(func: &mut Function, cfg: &Cfg, target: &Target) {
+    schedule_blocks(func, cfg, target, true);
+}
+
+fn schedule_blocks(func: &mut Function, cfg: &Cfg, target: &Target, only_pressure: bool) {
     let mut scheduler = Scheduler {
+        only_pressure,
         in_loop: false,
         target,
         graph: Graph::new(func.reg_count),
@@ -150,15 +161,12 @@ impl Scheduler<'_> {
         if !for_latency && !saves_copies && excess(original) == 0 {
             return;
         }
-        self.graph.connect(insts, self.target.cpu, feeds_branch);
-        let goal = if for_latency { list::Goal::Latency } else { list::Goal::Original };
-        let mut best = list::schedule(&self.graph, insts, &mut self.live, goal, self.target.cpu.model());
-        if excess(best.peak) > 0 {
-            let frugal =
-                list::schedule(&self.graph, insts, &mut self.live, list::Goal::Registers, self.target.cpu.model());
-            if excess(frugal.peak) < excess(best.peak) {
-                best = frugal;
-            }
+        self.graph.connect(insts, self.target.cpu, feeds_branch, &self.live);
+        let mut attempt = |goal| list::schedule(&self.graph, insts, &mut self.live, goal, model);
+        let goal = if for_latency { Goal::Latency } else { Goal::Original };
+        let mut best = attempt(if self.only_pressure { Goal::Registers } else { goal });
+        if excess(best.peak) > 0 && !self.only_pressure {
+            best = std::cmp::min_by_key(best, attempt(Goal::Registers), |schedule| excess(schedule.peak));
         }
         if excess(best.peak) <= excess(original) {
             let ordered: Vec<Inst> = best
