@@ -44,7 +44,7 @@ pub fn defined(mask: &[i32]) -> impl Iterator<Item = (usize, usize)> + Clone + '
 
 /// Whether every lane `i` that is not poison reads `source(i)`.
 pub fn matches(mask: &[i32], source: impl Fn(usize) -> usize) -> bool {
-    defined(mask).all(|(lane, read)| read == source(lane))
+    mask.iter().enumerate().all(|(lane, &read)| read < 0 || read as usize == source(lane))
 }
 
 /// Whether the result is the first operand, of `source_len` lanes, unchanged.
@@ -64,9 +64,13 @@ pub fn is_select(mask: &[i32], source_len: usize) -> bool {
 
 /// Whether the result holds each lane of the first operand exactly once.
 pub fn is_permutation(mask: &[i32], source_len: usize) -> bool {
-    let mut sorted = Lanes::from_slice(mask);
-    sorted.sort_unstable();
-    sorted.into_iter().eq(0..source_len as i32)
+    // Most masks fail on their sum.
+    let sum = || mask.iter().map(|&read| i64::from(read)).sum::<i64>();
+    mask.len() == source_len && 2 * sum() == (source_len * (source_len - 1)) as i64 && {
+        let mut sorted = Lanes::from_slice(mask);
+        sorted.sort_unstable();
+        sorted.into_iter().eq(0..source_len as i32)
+    }
 }
 
 /// The one lane that the whole result repeats.
@@ -143,11 +147,6 @@ pub struct Part {
 }
 
 impl Part {
-    /// The source register that already is this part, if there is one.
-    pub fn unchanged(&self) -> Option<usize> {
-        (self.sources.len() == 1 && matches(&self.mask, |lane| lane)).then(|| self.sources[0])
-    }
-
     /// Sources are merged two at a time. Three cost as much as four, and a mask with no pattern costs one more.
     fn permutes(&self, register_len: usize) -> usize {
         match self.sources.len() {
@@ -181,25 +180,45 @@ fn has_pattern(mask: &[i32], register_len: usize) -> bool {
 /// Splits a shuffle by destination register, for registers of `register_len` lanes. Each operand,
 /// of `source_len` lanes, starts in a register of its own.
 pub fn split(mask: &[i32], source_len: usize, register_len: usize) -> impl Iterator<Item = Part> + '_ {
-    let padding = source_len.next_multiple_of(register_len) - source_len;
-    let padded = move |read: usize| if read < source_len { read } else { read + padding };
-    mask.chunks(register_len).map(move |chunk| {
-        let mut part = Part { sources: SmallVec::new(), mask: Lanes::from_elem(POISON, chunk.len()) };
-        part.sources.extend(defined(chunk).map(|(_, read)| padded(read) / register_len));
-        part.sources.sort_unstable();
-        part.sources.dedup();
-        for (lane, read) in defined(chunk) {
-            let source = part.sources.partition_point(|&source| source < padded(read) / register_len);
-            part.mask[lane] = (source * register_len + padded(read) % register_len) as i32;
+    mask.chunks(register_len).map(move |chunk| part(chunk, source_len, register_len))
+}
+
+/// The position of a lane if the second operand starts a register.
+fn padded(read: usize, source_len: usize, register_len: usize) -> usize {
+    if read < source_len { read } else { read - source_len + source_len.next_multiple_of(register_len) }
+}
+
+fn part(chunk: &[i32], source_len: usize, register_len: usize) -> Part {
+    let (mut sources, mut mask) = (SmallVec::<[usize; 4]>::new(), Lanes::from_slice(chunk));
+    let mut last = usize::MAX;
+    for read in mask.iter_mut().filter(|read| **read >= 0) {
+        *read = padded(*read as usize, source_len, register_len) as i32;
+        let source = *read as usize / register_len;
+        if std::mem::replace(&mut last, source) != source && !sources.contains(&source) {
+            sources.push(source);
         }
-        part
-    })
+    }
+    sources.sort_unstable();
+    let sorted = &sources[..];
+    for read in mask.iter_mut().filter(|read| **read >= 0) {
+        let (source, lane) = (*read as usize / register_len, *read as usize % register_len);
+        *read = (sorted.iter().take_while(|&&other| other < source).count() * register_len + lane) as i32;
+    }
+    Part { sources, mask }
+}
+
+/// The short cut of [`split`] for one part that needs no instruction: the register that it is, if it reads any.
+pub fn whole_register(chunk: &[i32], source_len: usize, register_len: usize) -> Option<Option<usize>> {
+    let Some(start) = sequence_start(chunk) else { return chunk.iter().all(|&read| read < 0).then_some(None) };
+    let straddles = start < source_len && chunk.iter().any(|&read| read >= source_len as i32);
+    let start = padded(start, source_len, register_len);
+    (start.is_multiple_of(register_len) && !straddles).then_some(Some(start / register_len))
 }
 
 /// A target-neutral estimate of the instructions of a shuffle, with equal parts charged once.
 pub fn permutes(mask: &[i32], source_len: usize, register_len: usize) -> usize {
-    let mut parts: SmallVec<[Part; 4]> = split(mask, source_len, register_len).collect();
-    parts.retain(|part| !part.sources.is_empty() && part.unchanged().is_none());
+    let moving = mask.chunks(register_len).filter(|chunk| whole_register(chunk, source_len, register_len).is_none());
+    let mut parts: SmallVec<[Part; 4]> = moving.map(|chunk| part(chunk, source_len, register_len)).collect();
     parts.sort_unstable();
     parts.dedup();
     parts.iter().map(|part| part.permutes(register_len)).sum()
@@ -236,10 +255,13 @@ mod tests {
     fn parts_have_no_one_or_many_sources() {
         let parts: Vec<_> = split(&[-1, -1, 2, 3, 5, 0, 5, 0, 2], 5, 2).collect();
         assert!(parts[0].sources.is_empty());
-        assert_eq!(parts[1].unchanged(), Some(1));
+        assert_eq!((&parts[1].sources[..], &parts[1].mask[..]), (&[1][..], &[0, 1][..]));
         assert_eq!((&parts[2].sources[..], &parts[2].mask[..]), (&[0, 3][..], &[2, 0][..]));
         assert_eq!(parts[2], parts[3]);
-        assert_eq!(parts[4].unchanged(), Some(1));
+        assert_eq!(
+            [[-1, -1], [5, 6], [4, -1], [4, 5]].map(|chunk| whole_register(&chunk, 5, 2)),
+            [Some(None), Some(Some(3)), Some(Some(2)), None]
+        );
         assert_eq!(permutes(&[-1, -1, 2, 3, 5, 0, 5, 0, 2], 5, 2), 1);
         assert_eq!(permutes(&[2, 6, 3, 7, 0, 4, 5, 1], 4, 4), 1 + 2);
     }

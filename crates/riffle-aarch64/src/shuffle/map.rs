@@ -37,12 +37,13 @@ impl ByteMap {
 
     /// The registers read, ascending.
     pub fn sources(&self) -> SmallVec<[usize; 16]> {
-        let mut sources = SmallVec::new();
-        for (_, source, _) in self.reads() {
-            if let Err(place) = sources.binary_search(&source) {
-                sources.insert(place, source);
+        let (mut sources, mut last) = (SmallVec::new(), u32::MAX);
+        for source in self.0.iter().filter(|&&byte| byte < Byte::ZERO).map(|byte| byte.0 / 16) {
+            if std::mem::replace(&mut last, source) != source && !sources.contains(&(source as usize)) {
+                sources.push(source as usize);
             }
         }
+        sources.sort_unstable();
         sources
     }
 

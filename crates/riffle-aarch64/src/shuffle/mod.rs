@@ -90,6 +90,10 @@ pub fn plan(goals: &[ByteMap], dies: &[bool], prices: &Prices) -> Plan {
     for (turn, &index) in order.iter().enumerate() {
         let goal = &goals[index];
         (planner.turn, planner.home) = (turn, index);
+        if let Some(source) = goal.unchanged() {
+            planner.plan.results[index] = Some(Operand::Source(source));
+            continue;
+        }
         planner.plan.results[index] = *known_goals.entry(*goal).or_insert_with(|| {
             planner.plain(goal).or_else(|| {
                 if patterns.is_empty() {
@@ -164,7 +168,8 @@ impl Planner<'_> {
     /// Builds the goals that are best solved together.
     fn groups(&mut self, goals: &[ByteMap]) -> FxHashMap<ByteMap, Option<Operand>> {
         let mut built = FxHashMap::default();
-        let mut wide: Vec<_> = goals.iter().map(|goal| (goal.sources(), *goal)).filter(|(s, _)| s.len() >= 4).collect();
+        let moving = goals.iter().filter(|goal| goal.unchanged().is_none());
+        let mut wide: Vec<_> = moving.map(|goal| (goal.sources(), *goal)).filter(|(s, _)| s.len() >= 4).collect();
         wide.sort_by(|a, b| (&a.0, a.1.0).cmp(&(&b.0, b.1.0)));
         wide.dedup();
         for group in wide.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {

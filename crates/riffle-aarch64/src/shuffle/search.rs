@@ -181,7 +181,7 @@ pub fn search(problem: Problem) -> Option<Sequence> {
             remembered.clear();
         }
         // The last level is slow with many lanes, unless many sources leave it little choice.
-        let affordable = goal.defined.count_ones() <= 4 || goal.sources.count_ones() > 2;
+        let affordable = goal.defined.count_ones() <= 4 || goal.least_price() == MAX_STEPS as Price * PERMUTE;
         *remembered.entry(problem).or_insert_with(|| within(2).or_else(|| affordable.then(|| within(MAX_STEPS))?))
     })
 }
@@ -261,15 +261,19 @@ impl Search {
             // A result that is built anywhere but in its own register is likely to be copied there.
             price += if bare_x & !spare.any != 0 { COPY } else { DISPLACED * Price::from(bare_x & !spare.here != 0) };
         }
+        // Only an insert follows a longer sequence. That loses little, and is what keeps three levels quick.
+        let most = if matches!(permute.motion, Motion::Insert { .. }) { Price::MAX } else { 2 * PERMUTE };
         let for_x = if permute.overwrites() { spare } else { spare.inner() };
-        let bound_x = bound.checked_sub(price + y.map_or(0, Goal::least_price))?;
+        let bound_x = bound.checked_sub(price + y.map_or(0, Goal::least_price))?.min(most);
         let first = self.solve(x, for_x.without(y.map_or(0, |y| y.sources)), bound_x)?;
         let starts_afresh = first.steps.iter().flatten().last().is_some_and(|(last, _)| !last.overwrites());
         if permute.overwrites() && starts_afresh && y.is_some_and(|y| y.sources & spare.home != 0) {
             price += DISPLACED;
         }
         let second = match y {
-            Some(y) => Some(self.solve(y, spare.inner().without(bare_x), bound.checked_sub(price + first.price)?)?),
+            Some(y) => {
+                Some(self.solve(y, spare.inner().without(bare_x), bound.checked_sub(price + first.price)?.min(most))?)
+            }
             None => None,
         };
         first.then(second, permute, price)

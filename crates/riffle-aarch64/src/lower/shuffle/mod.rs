@@ -23,7 +23,7 @@ impl Lower<'_> {
     pub(super) fn lower_shuffle(&mut self, value: Value) -> Lowered {
         let (a, b, mask) = self.func.shuffle(value).ok_or_else(|| self.unsupported())?;
         let (ty, layout) = (self.func.ty(value), self.result_layout(value));
-        let parts = match self.splat_of_scalar(layout, a, mask) {
+        let parts = match self.splat_of_scalar(layout, a, mask).or_else(|| self.renamed(layout, [a, b], mask)) {
             Some(parts) => parts,
             None => {
                 let goals = self.goals(layout, [a, b], mask);
@@ -56,6 +56,26 @@ impl Lower<'_> {
         let ty = self.func.ty(scalar);
         (ty.lane_bits() > 1 && self.func.bits(lane)? == mask::splat_lane(mask)? as u128).then_some(())?;
         Some(Parts::from_elem(self.splat_scalar(scalar, layout.shape(0)), layout.parts()))
+    }
+
+    /// The parts of a shuffle that only picks whole registers, as most concatenations and subvectors do.
+    fn renamed(&mut self, to: Layout, operands: [Value; 2], mask: &[i32]) -> Option<Parts> {
+        let from = Layout::of(self.func.ty(operands[0]));
+        let (len, per_part) = (from.lanes as usize, from.per_part() as usize);
+        // Part of a register may be cheaper to take from further back, or to load alone.
+        (from.bits == to.bits && mask.len().is_multiple_of(per_part)).then_some(())?;
+        let picks: SmallVec<[_; 8]> =
+            mask.chunks(per_part).map(|chunk| mask::whole_register(chunk, len, per_part)).collect::<Option<_>>()?;
+        let mut sources = self.parts(operands[0]);
+        if picks.iter().flatten().any(|&source| source >= sources.len()) {
+            sources.extend(self.parts(operands[1]));
+        }
+        Some(
+            picks
+                .iter()
+                .map(|pick| pick.map_or_else(|| self.undef(RegKind::Vector128), |source| sources[source]))
+                .collect(),
+        )
     }
 
     /// The bytes wanted in each register of a shuffle's result. The second operand's registers are

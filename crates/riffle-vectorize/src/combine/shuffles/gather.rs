@@ -9,9 +9,9 @@ pub type Lanes = SmallVec<[Lane; 16]>;
 
 /// The values that `lanes` mentions, in the order of their first lanes.
 pub fn sources(lanes: &[Lane]) -> SmallVec<[Value; 4]> {
-    let mut sources = SmallVec::new();
+    let (mut sources, mut last) = (SmallVec::new(), None);
     for &(value, _) in lanes.iter().flatten() {
-        if !sources.iter().rev().any(|&known| known == value) {
+        if last.replace(value) != Some(value) && !sources.contains(&value) {
             sources.push(value);
         }
     }
@@ -37,13 +37,15 @@ pub struct Gather {
 impl Gather {
     pub fn new(func: &Function, lanes: &[Lane], ty: Type, register_lanes: usize) -> Gather {
         let mut vectors = sources(lanes);
+        let has_constants = vectors.iter().any(|&value| func.constant(value).is_some());
         vectors.retain(|&mut value| func.ty(value).is_vector() && func.constant(value).is_none());
         let element = |lane: &Lane| {
             let (value, index) = (*lane)?;
             Some(func.constant(value)?.element(index)).filter(|element| *element != Constant::Poison)
         };
-        let filler = lanes.iter().find_map(element);
-        let is_uniform = lanes.iter().filter_map(element).all(|element| Some(&element) == filler.as_ref());
+        let filler = has_constants.then(|| lanes.iter().find_map(element)).flatten();
+        let is_uniform =
+            filler.is_none() || lanes.iter().filter_map(element).all(|element| Some(&element) == filler.as_ref());
         let longest = vectors.iter().map(|&vector| func.ty(vector).lanes() as usize).max().unwrap_or(lanes.len());
         let mut width = if is_uniform { longest } else { longest.max(lanes.len()) };
         if vectors.len() + usize::from(filler.is_some()) > 2 {
@@ -56,7 +58,7 @@ impl Gather {
         let mut scalars = Vec::new();
         let mut read = |(at, lane): (usize, &Lane)| {
             let (value, index) = (*lane)?;
-            if func.constant(value).is_some() {
+            if has_constants && func.constant(value).is_some() {
                 return element(lane).map(|_| (vectors.len(), at % width));
             }
             let operand = vectors.iter().position(|&vector| vector == value);

@@ -39,6 +39,8 @@ pub fn run(func: &mut Function, register_bits: u32) -> bool {
         func[value].args.iter().for_each(|&arg| uses[arg] += 1);
         if let Some((base, ..)) = inserted(func, value) {
             extended.insert(base);
+        } else if let Some((a, b, _)) = func.shuffle(value) {
+            [a, b].into_iter().filter(|&part| is_concatenation(func, part)).for_each(|part| _ = extended.insert(part));
         } else if let Op::Store(_) = func[value].op {
             stored.insert(func[value].args[0]);
         }
@@ -52,7 +54,8 @@ pub fn run(func: &mut Function, register_bits: u32) -> bool {
             pass.func.resolve_args(value);
             pass.blend_to_shuffle(value);
             match pass.func[value].op {
-                Op::InsertElement if extended.contains(value) && pass.uses[value] == 1 => {}
+                // These are traced with the value that they are part of.
+                Op::InsertElement | Op::Shuffle(_) if extended.contains(value) && pass.uses[value] == 1 => {}
                 Op::Shuffle(_) | Op::InsertElement => {
                     permuted |= is_reordering(pass.func, value);
                     pass.simplify(value);
@@ -90,10 +93,16 @@ fn constant_lane(func: &Function, vector: Value, lane: Value) -> Option<usize> {
     func.bits(lane).filter(|&lane| lane < func.ty(vector).lanes().into()).map(|lane| lane as usize)
 }
 
-/// The lane that entry `read` of a mask over `a` and `b` names.
-fn shuffled(func: &Function, a: Value, b: Value, read: i32) -> Lane {
-    let (read, len) = (usize::try_from(read).ok()?, func.ty(a).lanes() as usize);
+/// The lane that entry `read` of a mask over two vectors of `len` lanes names.
+fn shuffled([a, b]: [Value; 2], len: usize, read: i32) -> Lane {
+    let read = usize::try_from(read).ok()?;
     Some(if read < len { (a, read) } else { (b, read - len) })
+}
+
+fn is_concatenation(func: &Function, value: Value) -> bool {
+    func.shuffle(value).is_some_and(|(a, _, mask)| {
+        mask.len() > func.ty(a).lanes() as usize && mask.is_sorted_by(|a, b| a < b || *b < 0)
+    })
 }
 
 /// Whether `value` is a select whose choice of lanes is a constant.
@@ -133,10 +142,10 @@ impl Pass<'_> {
 
     fn simplify(&mut self, root: Value) {
         let ty = self.func.ty(root);
-        let lanes = (0..ty.lanes() as usize).map(|lane| Some((root, lane))).collect();
+        let lanes = || (0..ty.lanes() as usize).map(|lane| Some((root, lane))).collect();
         if self.uses[root] > 0
             && !self.is_settled(root)
-            && let Some(new) = self.rewrite(root, &lanes, 0)
+            && let Some(new) = self.rewrite(root, &lanes(), 0)
         {
             self.replace(root, new);
         }
@@ -148,7 +157,7 @@ impl Pass<'_> {
         for _ in 0..MAX_EXTRACT_DEPTH {
             let Some((vector, index)) = lane else { break };
             lane = match (self.func.shuffle(vector), inserted(self.func, vector)) {
-                (Some((a, b, mask)), _) => shuffled(self.func, a, b, mask[index]),
+                (Some((a, b, mask)), _) => shuffled([a, b], self.func.ty(a).lanes() as usize, mask[index]),
                 (_, Some((base, scalar, at))) => Some(if at == index { (scalar, 0) } else { (base, index) }),
                 _ => break,
             };
@@ -200,19 +209,33 @@ impl Pass<'_> {
         if self.func.ty(root).lanes() > MAX_LANES {
             return None;
         }
-        for through_operations in [true, false] {
+        let dying = self.release(root);
+        self.restore(&dying);
+        // Operations are worth remaking only to reach other moves of lanes, or on fewer lanes.
+        let is_move =
+            |&value: &Value| self.is_move(value) && !self.is_scalar_splat(value) && !is_concatenation(self.func, value);
+        let operations = || dying.iter().filter(|&&value| !self.is_move(value));
+        let is_fewer = |&value: &Value| self.func.ty(value).lanes() as usize > lanes.len();
+        let reaches = operations().any(|value| is_fewer(value) || self.func[*value].args.iter().any(is_move));
+        for through_operations in [true, false].into_iter().skip(usize::from(!reaches)) {
             let dying = self.release(root);
             let recipe = Tracer::new(self, &dying, through_operations).trace(lanes);
             self.restore(&dying);
             recipe.inputs().for_each(|input| self.uses[input] += 1);
             let dying = self.release(root);
-            let saved: usize = dying.iter().map(|&value| self.price(value)).sum();
             self.restore(&dying);
             recipe.inputs().for_each(|input| self.uses[input] -= 1);
-            let is_tidier = recipe.is_tidier_than(dying.len(), self.is_stored_interleave(root));
             let is_usable = recipe.fits() && recipe.inputs().all(|input| input != root);
-            if is_usable && recipe.price() + extra < saved + usize::from(is_tidier) {
-                return Some(self.build(root, |builder| recipe.build(builder)));
+            // The recipe may be no more than the root over again.
+            let may_gain = dying.len() > 1
+                || recipe.inputs().any(|input| !self.func[root].args.contains(&input))
+                || self.is_degenerate(root);
+            if is_usable && may_gain {
+                let saved: usize = dying.iter().map(|&value| self.price(value)).sum();
+                let is_tidier = || recipe.is_tidier_than(dying.len(), self.is_stored_interleave(root));
+                if recipe.price() + extra < saved || recipe.price() + extra == saved && is_tidier() {
+                    return Some(self.build(root, |builder| recipe.build(builder)));
+                }
             }
             if !recipe.has_operations() {
                 break;
@@ -221,14 +244,24 @@ impl Pass<'_> {
         None
     }
 
+    fn is_move(&self, value: Value) -> bool {
+        matches!(self.func[value].op, Op::Shuffle(_) | Op::InsertElement | Op::ExtractElement)
+    }
+
+    /// Whether `value` may be simpler than it looks, whatever its operands are made of.
+    fn is_degenerate(&self, value: Value) -> bool {
+        self.func.shuffle(value).is_none_or(|(a, b, mask)| {
+            let len = self.func.ty(a).lanes() as usize;
+            let is_operand = mask.len() == len && mask::sequence_start(mask).is_some_and(|start| start % len == 0);
+            let are_loads = [a, b].iter().all(|&arg| self.loaded_in[arg] == self.epoch);
+            a == b || is_operand || are_loads || self.func.constant(a).is_some()
+        })
+    }
+
     /// A quick test for the common shuffle that nothing here can improve.
     fn is_settled(&self, value: Value) -> bool {
-        let is_open = |arg: Value| self.func.shuffle(arg).is_some() || self.is_movable(arg);
-        let Some((a, b, mask)) = self.func.shuffle(value) else { return false };
-        let is_trivial =
-            a == b || self.func.constant(a).is_some() || mask::is_select(mask, self.func.ty(a).lanes() as usize);
-        self.is_scalar_splat(value)
-            || !(is_trivial || is_open(a) || is_open(b) || [a, b].iter().all(|&arg| self.loaded_in[arg] == self.epoch))
+        let is_open = |&arg: &Value| self.func.shuffle(arg).is_some() || self.uses[arg] == 1 && self.is_movable(arg);
+        self.is_scalar_splat(value) || !(self.func[value].args.iter().any(is_open) || self.is_degenerate(value))
     }
 
     /// Whether every lane of `value` is one scalar, so that any of them serves.

@@ -23,6 +23,16 @@ enum Node {
     },
 }
 
+/// Where the lanes of a value come from.
+enum Makeup<'f> {
+    Whole,
+    /// So many copies of one scalar, of which any serves.
+    Splat(usize),
+    /// With the lanes of each operand.
+    Shuffle([Value; 2], usize, &'f [i32]),
+    Lanes(Vec<Lane>),
+}
+
 /// New code, operands first; the last node is the result.
 #[derive(Default)]
 pub struct Recipe(Vec<Node>);
@@ -145,32 +155,38 @@ impl<'a> Tracer<'a> {
 
     /// The same lanes, one layer further back wherever `opens` allows; `None` if none moves.
     fn look_through(&self, lanes: &Lanes, opens: impl Fn(Value) -> bool) -> Option<Lanes> {
-        let func = &*self.pass.func;
-        let mut deeper = lanes.clone();
-        let mut chains: SmallVec<[(Value, Lanes); 2]> = SmallVec::new();
+        // What each value is made of is worked out once, for all its lanes.
+        let mut known = SmallVec::<[(Value, Makeup); 4]>::new();
+        let (mut deeper, mut moved) = (lanes.clone(), false);
         for (at, lane) in deeper.iter_mut().enumerate() {
             let Some((value, index)) = *lane else { continue };
-            if let Some((a, b, mask)) = func.shuffle(value) {
-                if self.pass.is_scalar_splat(value) {
-                    *lane = Some((value, at % mask.len()));
-                } else if opens(value) {
-                    *lane = shuffled(func, a, b, mask[index]);
-                }
-            } else if inserted(func, value).is_some() && opens(value) {
-                let chain = chains.iter().position(|(known, _)| *known == value).unwrap_or_else(|| {
-                    chains.push((value, self.inserted_lanes(value, &opens)));
-                    chains.len() - 1
-                });
-                *lane = chains[chain].1[index];
-            } else if let Some(origin) = extracted(func, value) {
-                *lane = Some(origin);
-            }
+            let place = known.iter().position(|(other, _)| *other == value).unwrap_or_else(|| {
+                known.push((value, self.makeup(value, &opens)));
+                known.len() - 1
+            });
+            *lane = match &known[place].1 {
+                Makeup::Whole => continue,
+                &Makeup::Splat(len) => Some((value, at % len)),
+                &Makeup::Shuffle(operands, len, mask) => shuffled(operands, len, mask[index]),
+                Makeup::Lanes(lanes) => lanes[index],
+            };
+            moved |= *lane != Some((value, index));
         }
-        Some(deeper).filter(|deeper| deeper != lanes)
+        moved.then_some(deeper)
+    }
+
+    fn makeup(&self, value: Value, opens: impl Fn(Value) -> bool) -> Makeup<'_> {
+        let func = &*self.pass.func;
+        match func.shuffle(value) {
+            Some((.., mask)) if self.pass.is_scalar_splat(value) => Makeup::Splat(mask.len()),
+            Some((a, b, mask)) if opens(value) => Makeup::Shuffle([a, b], func.ty(a).lanes() as usize, mask),
+            None if inserted(func, value).is_some() && opens(value) => Makeup::Lanes(self.inserted_lanes(value, opens)),
+            _ => extracted(func, value).map_or(Makeup::Whole, |origin| Makeup::Lanes(vec![Some(origin)])),
+        }
     }
 
     /// The lanes of a chain of inserts.
-    fn inserted_lanes(&self, mut vector: Value, opens: impl Fn(Value) -> bool) -> Lanes {
+    fn inserted_lanes(&self, mut vector: Value, opens: impl Fn(Value) -> bool) -> Vec<Lane> {
         let mut lanes = Lanes::from_elem(None, self.pass.func.ty(vector).lanes() as usize);
         while let Some((base, scalar, at)) = inserted(self.pass.func, vector).filter(|_| opens(vector)) {
             lanes[at].get_or_insert((scalar, 0));
@@ -182,26 +198,27 @@ impl<'a> Tracer<'a> {
     /// One operation for `lanes`, if they all come from dying operations of one kind.
     fn operation(&mut self, lanes: &Lanes, ty: Type) -> Option<Node> {
         let (pass, func) = (self.pass, &*self.pass.func);
-        let &(first, _) = lanes.iter().flatten().next()?;
+        let &(first, _) = lanes.iter().flatten().next().filter(|&&(first, _)| self.fuel > 0 && self.dies(first))?;
+        let members = sources(lanes);
         let model = &func[first];
         let operand_types = |value: Value| func[value].args.iter().map(|&arg| func.ty(arg).lane());
-        let is_alike = |&(value, _): &(Value, usize)| {
+        let is_alike = |&value: &Value| {
             // A scalar is converted along with the others only if it comes from a vector.
             let is_lane =
                 func.ty(value).is_vector() || func[value].args.iter().all(|&arg| extracted(func, arg).is_some());
             is_lane && func[value].op == model.op && self.dies(value) && operand_types(value).eq(operand_types(first))
         };
         let in_place = |(at, lane): (usize, &Lane)| lane.is_none_or(|lane| lane == (first, at));
-        let is_unchanged = model.ty == ty && lanes.iter().enumerate().all(in_place);
+        let is_unchanged = || model.ty == ty && lanes.iter().enumerate().all(in_place);
         let is_operation = model.op.is_lanewise() || model.op == Op::Bitcast;
-        (is_operation && !is_unchanged && lanes.iter().flatten().all(is_alike)).then_some(())?;
-        self.fuel = self.fuel.checked_sub(1)?;
+        (is_operation && members.iter().all(is_alike) && !is_unchanged()).then_some(())?;
+        self.fuel -= 1;
         let operand = |(position, lane_ty): (usize, Type)| {
             let of_operand = |lane: &Lane| lane.map(|(value, index)| (func[value].args[position], index));
             self.node(lanes.iter().map(of_operand).collect(), lane_ty.vector(ty.lanes()))
         };
         let operands = operand_types(first).enumerate().map(operand).collect();
-        let flags = sources(lanes).iter().fold(model.flags, |flags, &value| flags & func[value].flags);
+        let flags = members.iter().fold(model.flags, |flags, &value| flags & func[value].flags);
         Some(Node::Operation { op: model.op, ty, flags, operands, price: pass.operation_price(first, ty.lanes()) })
     }
 }
