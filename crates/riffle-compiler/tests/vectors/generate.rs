@@ -7,6 +7,7 @@ use fastrand::Rng;
 use riffle_ir::Type;
 
 const LENGTHS: [u32; 18] = [1, 2, 2, 2, 3, 4, 4, 4, 5, 7, 8, 8, 8, 12, 16, 16, 19, 32];
+/// Widths such as 12 are left out: LLVM 22, which compiles the callers, loads vectors of them wrongly.
 const WIDTHS: [u32; 20] = [1, 1, 8, 8, 8, 16, 16, 16, 16, 32, 32, 32, 32, 64, 64, 64, 7, 24, 48, 128];
 const FLOATS: [Type; 6] = [Type::F16, Type::BF16, Type::F32, Type::F32, Type::F32, Type::F64];
 
@@ -117,7 +118,7 @@ impl Generator {
                 let vector = ty.vector(self.pick(&LENGTHS));
                 self.scalar_of(vector, depth - 1)
             }
-            2..5 if ty.is_vector() && ty.is_int() && ty.lane_bits() >= 16 => {
+            2..5 if ty.is_vector() && ty.is_int() && ty.lane_bits() >= 16 && ty.lane_bits().is_power_of_two() => {
                 let (narrow, op) =
                     (ty.with_int((ty.lane_bits() >> self.pick(&[1, 1, 1, 2])).max(8)), self.word("sext zext"));
                 self.cast(op, narrow, ty, 0)
@@ -268,7 +269,7 @@ impl Generator {
                 let op = if other.lane_bits() > bits { "trunc" } else { self.word("sext zext") };
                 return self.cast(op, other, ty, depth);
             }
-            4 if bits <= 32 => return self.cast("trunc", ty.with_int(2 * bits), ty, depth + 1),
+            4 if matches!(bits, 8 | 16 | 32) => return self.cast("trunc", ty.with_int(2 * bits), ty, depth + 1),
             5..8 => {
                 let (op, x, count) = (self.word("shl lshr ashr"), self.typed(ty, depth), self.below(ty, bits));
                 return self.emit(ty, format!("{op} {x}, {count}"));

@@ -64,6 +64,8 @@ impl Neon<'_, '_> {
             Sqadd => self.accumulate(op, shape, a, b).or_else(|| self.accumulate(op, shape, b, a)),
             Sqsub if self.is_zero(a) => Some(self.op(Sqneg, shape, &[b])),
             Sqsub => self.accumulate(op, shape, a, b),
+            Shadd | Uhadd | Srhadd | Urhadd | Smin | Umin | Smax | Umax if a == b => Some(a),
+            Smin | Umin | Smax | Umax => self.bound_of_inverses(op, shape, a, b),
             Shadd | Uhadd | Srhadd | Urhadd if self.is_zero(a) || self.is_zero(b) => {
                 let (sign, one) = (
                     if matches!(op, Shadd | Srhadd) { Sign::Signed } else { Sign::Unsigned },
@@ -77,9 +79,35 @@ impl Neon<'_, '_> {
                     one,
                 ))
             }
+            Shadd | Uhadd | Srhadd | Urhadd => self.average_before_extension(op, shape, a, b),
             _ => None,
         };
         fused.or_else(|| self.on_neighbours(op, shape, a, b)).unwrap_or_else(|| self.op(op, shape, &[a, b]))
+    }
+
+    /// The minimum of two inverses is the inverse of the maximum.
+    fn bound_of_inverses(&mut self, op: Opcode, shape: Shape, a: Reg, b: Reg) -> Option<Reg> {
+        let (x, y) = (self.inverse_of(a, shape)?, self.inverse_of(b, shape)?);
+        let opposite =
+            [(Smin, Smax), (Smax, Smin), (Umin, Umax), (Umax, Umin)].into_iter().find(|pair| pair.0 == op)?.1;
+        (self.is_absorbable(a) || self.is_absorbable(b)).then(|| {
+            let bound = self.op(opposite, shape, &[x, y]);
+            self.not(shape, bound)
+        })
+    }
+
+    /// The average of two extended operands fits their own lanes.
+    fn average_before_extension(&mut self, op: Opcode, shape: Shape, a: Reg, b: Reg) -> Option<Reg> {
+        let (bits, rounds) = (shape.lane_bits(), matches!(op, Srhadd | Urhadd));
+        let signs = &[Sign::Unsigned, Sign::Signed][..if matches!(op, Shadd | Srhadd) { 2 } else { 1 }];
+        let (sign, x, y) = signs
+            .iter()
+            .find_map(|&sign| Some((sign, self.extension(a, bits, sign)?, self.extension(b, bits, sign)?)))?;
+        (x.high == y.high).then(|| {
+            let op = if rounds { signed(sign, Srhadd, Urhadd) } else { signed(sign, Shadd, Uhadd) };
+            let average = self.op(op, Shape::vector(bits / 2, x.high), &[x.reg, y.reg]);
+            self.widen(Half { reg: average, ..x }, bits / 2, sign, false)
+        })
     }
 
     fn simplify_sum(&mut self, op: Opcode, shape: Shape, a: Reg, b: Reg) -> Option<Reg> {
@@ -211,7 +239,7 @@ impl Neon<'_, '_> {
         let (high, a, b, extra) = match element {
             Some((a, (b, lane))) => (a.high, a.reg, b, Extra::Lane(lane)),
             None if a.high == b.high => (a.high, a.reg, b.reg, Extra::None),
-            None if self.is_uniform(if a.high { b.reg } else { a.reg }, bits) => {
+            None if self.can_raise(if a.high { b.reg } else { a.reg }, bits) => {
                 (true, self.raised_half(a), self.raised_half(b), Extra::None)
             }
             None => (false, self.lowered_half(a), self.lowered_half(b), Extra::None),
@@ -223,11 +251,20 @@ impl Neon<'_, '_> {
         }
     }
 
-    /// A register whose high half is `half`, which is high already or else uniform.
+    /// Whether the low half of `reg` could be made in a high half at no cost.
+    fn can_raise(&self, reg: Reg, bits: u32) -> bool {
+        self.is_uniform(reg, bits)
+            || self.absorb(reg, Xtn, Shape::vector(bits, false)).is_some_and(|def| !def.shape.is_full())
+    }
+
+    /// A register whose high half is `half`, which is high already or else can be raised.
     fn raised_half(&mut self, half: Half) -> Reg {
         match (self.known_bits(half.reg), self.made_by(half.reg)) {
             _ if half.high => half.reg,
             (Some(bits), _) => self.splat_constant(Shape::V2D, bits as u64),
+            (_, Some(def)) if def.op == Xtn => {
+                self.op(Uzp1, Shape::vector(def.shape.lane_bits(), true), &[def.uses[0]; 2])
+            }
             (_, Some(def)) => self.op_with(Dup, Shape::vector(def.shape.lane_bits(), true), &def.uses[..1], def.extra),
             _ => self.op_with(Dup, Shape::V2D, &[half.reg], Extra::Lane(0)),
         }

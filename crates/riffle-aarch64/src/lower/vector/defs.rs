@@ -3,6 +3,7 @@
 use riffle_ir::Sign;
 
 use super::{Neon, ones};
+use crate::isa::imm;
 use crate::mir::{Extra, Opcode, Reg, RegKind, Shape};
 
 /// How many instructions deep the size of a lane's value is traced.
@@ -138,6 +139,10 @@ impl Neon<'_, '_> {
             Opcode::Dup if own == bits && def.uses[0].kind() == RegKind::Int => {
                 return self.extent(def.uses[0]).bits(sign, Shape::int(bits)).min(bits);
             }
+            Opcode::Bic => match self.masked_by_constant(reg, Shape::vector(bits, def.shape.is_full())) {
+                Some((_, mask)) if imm::replicate(mask, bits) == mask => 64 - (mask & ones(bits)).leading_zeros(),
+                _ => bits,
+            },
             Opcode::And => of(0, bits, Sign::Unsigned).min(of(1, bits, Sign::Unsigned)),
             Opcode::Ushll if 2 * own == bits => of(0, own, Sign::Unsigned) + count,
             Opcode::Uaddl | Opcode::Uaddlp if 2 * own == bits => own + 1,

@@ -139,13 +139,6 @@ impl Lower<'_> {
         Neon(self).join_halves(low, high)
     }
 
-    /// The parts of a vector as they were made, and the bits from one lane to the next there. Each lane's own bits are
-    /// the low ones.
-    pub(super) fn spaced_lanes(&mut self, value: Value) -> (Parts, u32) {
-        let spaced = Neon(self).spaced(value);
-        (spaced.parts, spaced.stride)
-    }
-
     /// Defines a vector whose lanes are `stride` bits apart, with garbage between them.
     pub(super) fn define_spaced(&mut self, value: Value, parts: Parts, stride: u32) {
         Neon(self).finish_spaced(value, spacing::Spaced::raw(parts, stride));

@@ -129,9 +129,18 @@ impl Neon<'_, '_> {
 
     /// Has the narrowing instruction that made `high` write the upper half of `low` instead.
     fn join_narrowed(&mut self, low: Reg, high: Reg) -> Option<Reg> {
-        let def = self.made_by(high).filter(|def| def.shape.is_vector() && !def.shape.is_full())?;
+        let narrowing = |def: Def| match def.op {
+            Uzp1 if def.shape.is_full() && def.shape.lane_bits() < 64 => Some(Def {
+                op: Xtn,
+                shape: Shape::vector(def.shape.lane_bits(), false),
+                uses: [def.uses[0], Reg::ZR, Reg::ZR],
+                ..def
+            }),
+            _ => (def.shape.is_vector() && !def.shape.is_full()).then_some(def),
+        };
+        let def = narrowing(self.made_by(high)?)?;
         if def.op == Xtn
-            && let Some(first) = self.made_in(low, def.shape).filter(|first| first.op == Xtn && !first.shape.is_full())
+            && let Some(first) = self.made_in(low, def.shape).and_then(narrowing).filter(|first| first.op == Xtn)
         {
             return Some(self.op(Uzp1, Shape::vector(def.shape.lane_bits(), true), &[first.uses[0], def.uses[0]]));
         }

@@ -269,7 +269,7 @@ impl Neon<'_, '_> {
         self.halves(layout, parts).into_iter().map(|half| self.widen(half, layout.bits, sign, is_mask)).collect()
     }
 
-    fn widen(&mut self, half: Half, bits: u32, sign: Sign, is_mask: bool) -> Reg {
+    pub(super) fn widen(&mut self, half: Half, bits: u32, sign: Sign, is_mask: bool) -> Reg {
         let (shape, full) = (Shape::vector(bits, half.high), Shape::vector(bits, true));
         if sign == Sign::Unsigned
             && let Some(def) = self.made_in(half.reg, shape).filter(|_| self.is_absorbable(half.reg))
