@@ -145,13 +145,14 @@ impl Flow<'_> {
 
     /// Two branches in a row that share a target, as `a && b` and `a || b` make them.
     pub(super) fn join_conditions(&mut self, block: Block) -> bool {
-        let Some((first, targets)) = self.unpredicted_branch(block).filter(|_| !self.headers.contains(block)) else { return false };
+        let Some((first, targets)) = self.unpredicted_branch(block) else { return false };
         let shape = (0..2).find_map(|edge| {
             let (shared, second) = (targets[edge], targets[1 - edge]);
             let (condition, next) = self.unpredicted_branch(second)?;
             let shared_edge = next.iter().position(|&target| target == shared)?;
             // A loop's own test and a failing check are worth more apart.
-            let is_worthwhile = !next.iter().any(|&target| self.headers.contains(target)) && !is_cold(self.func, shared);
+            let is_exit = self.headers.contains(block) && !bound_alike(self.func, first, condition) || next.iter().any(|&target| self.headers.contains(target));
+            let is_worthwhile = !is_exit && !is_cold(self.func, shared);
             (is_worthwhile && self.speculation_cost(second)? <= MAX_CONDITION_COST).then_some((edge, condition, shared_edge, next[1 - shared_edge]))
         });
         let Some((edge, mut condition, shared_edge, other)) = shape else { return false };
@@ -170,6 +171,12 @@ impl Flow<'_> {
         self.delete(second);
         true
     }
+}
+
+/// Whether two conditions limit the same value in the same way, and so come to one.
+fn bound_alike(func: &Function, first: Value, second: Value) -> bool {
+    let (first, second) = (&func[first], &func[second]);
+    matches!(first.op, Op::ICmp(predicate) if predicate.sign().is_some()) && first.op == second.op && first.args[0] == second.args[0]
 }
 
 /// Whether a choice between these values looks like an option's or a result's, which is tested next.

@@ -61,12 +61,15 @@ fn rebase_lagging(func: &mut Function, forest: &Forest, id: LoopId) -> Option<()
     let lagging = |phi: Value| {
         let (start, leader) = cycle.phi_inputs(func, phi)?;
         let (leader_start, next) = cycle.phi_inputs(func, func.resolve(leader))?;
-        let [counter, step] = func.matches(next, Op::Add)?;
-        let first = func.matches(leader_start, Op::Add).filter(|&operands| operands == [start, step])?;
-        (counter == leader && func.constant(first[1]).is_some()).then(|| (phi, leader, step, func[next].flags & func[leader_start].flags))
+        let op = Some(func[next].op).filter(|op| matches!(op, Op::Add | Op::PtrAdd(1)))?;
+        let [counter, step] = func.matches(next, op).filter(|_| !func.ty(phi).is_vector())?;
+        let back = func.signed(step)?.checked_neg().filter(|&back| func.ty(step).signed(back as u128) == back.into())?;
+        let flags = func[next].flags & func[leader_start].flags & Flags::NSW;
+        (counter == leader && func.matches(leader_start, op) == Some([start, step])).then(|| (phi, op, leader, (func.ty(step), back), flags))
     };
-    let (phi, leader, step, flags) = func.phis(cycle.header).find_map(lagging)?;
-    let inst = Inst { flags, location: func[phi].location, block: cycle.header.into(), ..Inst::new(Op::Sub, func.ty(phi), &[leader, step]) };
+    let (phi, op, leader, (ty, back), flags) = func.phis(cycle.header).find_map(lagging)?;
+    let back = func.int(ty, back.into());
+    let inst = Inst { flags, location: func[phi].location, block: cycle.header.into(), ..Inst::new(op, func.ty(phi), &[leader, back]) };
     let (position, behind) = (func.phis(cycle.header).count(), func.values.push(inst));
     func[cycle.header].insts.insert(position, behind);
     func.replace(phi, behind);

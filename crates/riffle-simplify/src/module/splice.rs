@@ -3,15 +3,17 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use riffle_ir::{Align, Attr, Block, Builder, Context, Flags, Function, Inst, Location, Op, Type, Value};
+use rustc_hash::FxHashMap;
 
 use super::attributes;
+use crate::edit::ends_in;
 
 /// Inlines these calls, which are in layout order, and leaves the function compact with every block reachable.
 pub fn inline_all(func: &mut Function, cx: &Context, calls: &[(Block, Value, &Function)]) {
     if calls.is_empty() {
         return;
     }
-    let mut splice = Splice { func, cx, values: SecondaryMap::new(), blocks: SecondaryMap::new(), allocas: Vec::new() };
+    let mut splice = Splice { func, cx, values: SecondaryMap::new(), blocks: SecondaryMap::new(), allocas: Vec::new(), exceptions: FxHashMap::default() };
     for group in calls.chunk_by(|a, b| a.0 == b.0) {
         let mut block = group[0].0;
         let mut pending = group.iter().peekable();
@@ -50,6 +52,8 @@ struct Splice<'a> {
     values: SecondaryMap<Value, PackedOption<Value>>,
     blocks: SecondaryMap<Block, PackedOption<Block>>,
     allocas: Vec<Value>,
+    /// For each landing pad that has been given its own block, the phi that has the exception after it.
+    exceptions: FxHashMap<Block, Value>,
 }
 
 /// Where an inlined `invoke` unwinds to.
@@ -59,43 +63,51 @@ struct Handler {
     /// The predecessor of `pad` whose phi operands each unwinding edge takes.
     like: Block,
     landing: Value,
-    /// The code after the landing pad, and the phi there that has the exception.
-    body: Block,
-    exception: Value,
 }
 
 impl Splice<'_> {
     fn inline_invoke(&mut self, block: Block, invoke: Value, callee: &Function, [normal, pad]: [Block; 2]) {
-        let handler = self.open_handler(block, pad);
+        // A block that nothing reaches holds the phi operands, as `block` may come to unwind by another call.
+        let like = self.func.add_block();
+        Builder::new(self.func, like).push(Op::Unreachable, Type::VOID, &[]);
+        self.func.rename_pred(pad, block, like);
+        let resumes = callee.layout.iter().any(|&block| ends_in(callee, block, |op| op == Op::Resume));
+        let pad = if resumes && !self.exceptions.contains_key(&pad) { self.open_pad(pad) } else { pad };
+        let handler = self.landing(pad).map(|landing| Handler { pad, like, landing });
         let after = self.inline(block, invoke, callee, handler);
         self.func.rename_pred(normal, block, after);
         self.func[after].succs.push(normal);
         let location = self.func[invoke].location;
         Builder::new(self.func, after).located(location).push(Op::Jump, Type::VOID, &[]);
-        let pad = handler.map_or(pad, |handler| handler.pad);
-        self.func.remove_pred(pad, handler.map_or(block, |handler| handler.like));
+        self.func.remove_pred(pad, like);
     }
 
-    /// Gives the invoke in `block` a landing pad of its own, in front of the shared code, so that a `resume` can join.
-    fn open_handler(&mut self, block: Block, shared: Block) -> Option<Handler> {
-        let func = &mut *self.func;
-        let position = func[shared].insts.iter().position(|&value| func[value].op == Op::LandingPad)?;
-        let exception = func[shared].insts[position];
-        let model = func[exception].clone();
-        let others: Vec<Block> = func[shared].preds.iter().copied().filter(|&pred| pred != block).collect();
-        // A block that nothing reaches holds the phi operands, as `block` may come to unwind by another call.
-        let like = func.add_block();
-        Builder::new(func, like).push(Op::Unreachable, Type::VOID, &[]);
-        func.rename_pred(shared, block, like);
-        let pads = [others, vec![like]].into_iter().filter(|preds| !preds.is_empty()).map(|preds| {
-            let pad = func.split_preds(shared, &preds);
-            (pad, Builder::new(func, pad).insert(model.clone()))
-        });
-        let pads: Vec<(Block, Value)> = pads.collect();
-        let args = func[shared].preds.iter().filter_map(|&pred| pads.iter().find(|&&(pad, _)| pad == pred)).map(|&(_, landing)| landing).collect();
-        func[exception] = Inst { op: Op::Phi, flags: Flags::empty(), args, ..model };
-        let &(pad, landing) = pads.last()?;
-        Some(Handler { pad, like, landing, body: shared, exception })
+    fn landing(&self, pad: Block) -> Option<Value> {
+        self.func[pad].insts.iter().copied().find(|&value| self.func[value].op == Op::LandingPad)
+    }
+
+    /// Moves a landing pad to a block of its own, so that a `resume` can jump to the code after it.
+    fn open_pad(&mut self, body: Block) -> Block {
+        let Some(exception) = self.landing(body) else { return body };
+        let (model, preds) = (self.func[exception].clone(), self.func[body].preds.clone());
+        let pad = self.func.split_preds(body, &preds);
+        let landing = Builder::new(self.func, pad).insert(model.clone());
+        self.func[exception] = Inst { op: Op::Phi, flags: Flags::empty(), args: [landing][..].into(), ..model };
+        self.exceptions.insert(pad, exception);
+        pad
+    }
+
+    /// Ends `block` with a jump to the code after the handler's landing pad.
+    fn resume(&mut self, block: Block, resume: Value, Handler { pad, like, .. }: Handler) {
+        let (func, exception) = (&mut *self.func, self.exceptions[&pad]);
+        let Some(body) = func.block_of(exception) else { return };
+        for phi in func.phis(body).collect::<Vec<_>>() {
+            let through_pad = |input: Value| if func.block_of(input) == Some(pad) { func.incoming(input, like) } else { Some(input) };
+            let input = if phi == exception { Some(func[resume].args[0]) } else { func.incoming(phi, pad).and_then(through_pad) };
+            func[phi].args.extend(input);
+        }
+        let location = func[resume].location;
+        Builder::new(func, block).located(location).jump(body);
     }
 
     /// Appends the callee to the unterminated `block`, and returns the unterminated block in which control goes on.
@@ -108,7 +120,7 @@ impl Splice<'_> {
         }
         let copies = self.copy_body(callee, site.location);
         let is_nounwind = self.func.call_has(self.cx, call, Attr::NOUNWIND);
-        let mut returns = Vec::new();
+        let (mut returns, mut resumes) = (Vec::new(), Vec::new());
         for (original, insts) in callee.layout.iter().zip(copies) {
             let first = self.blocks[*original].unwrap();
             let mut b = Builder::new(self.func, first).located(site.location);
@@ -116,13 +128,7 @@ impl Splice<'_> {
                 match (b.func[value].op, handler) {
                     (Op::Alloca(_), _) => self.allocas.push(value),
                     (Op::Return, _) => returns.push((b.block, b.func[value].args.first().copied())),
-                    (Op::Resume, Some(handler)) => {
-                        b.func.add_pred_like(handler.body, b.block, handler.pad);
-                        let last = b.func[handler.exception].args.len() - 1;
-                        b.func[handler.exception].args[last] = b.func[value].args[0];
-                        b.func[b.block].succs.push(handler.body);
-                        b.push(Op::Jump, Type::VOID, &[]);
-                    }
+                    (Op::Resume, Some(handler)) => resumes.push((b.block, value, handler)),
                     (Op::Call(id), Some(handler)) if !is_nounwind && !b.func.call_has(self.cx, value, Attr::NOUNWIND) => {
                         b.func[value].op = Op::Invoke(id);
                         b.place(value);
@@ -143,6 +149,7 @@ impl Splice<'_> {
                 }
             }
         }
+        resumes.into_iter().for_each(|(block, resume, handler)| self.resume(block, resume, handler));
         self.join_returns(call, &site, &returns)
     }
 

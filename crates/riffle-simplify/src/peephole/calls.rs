@@ -4,7 +4,7 @@ use riffle_ir::IntPredicate::Ne;
 use riffle_ir::Sign::Unsigned;
 use riffle_ir::{Access, Align, Attr, Constant, Flags, Op, Type, Value, fold};
 
-use super::{Expr, Peephole, Stage};
+use super::{Expr, MAX_NESTING, Peephole, Stage};
 use crate::edit::{self, base_and_offset};
 
 /// The longest constant string that is measured.
@@ -80,14 +80,16 @@ impl Peephole<'_> {
 
     /// Loading from either of two variables would keep both in memory, as `std::min` does.
     fn load_both_arms(&mut self, e: Expr) -> Option<Value> {
-        let [condition, then, otherwise] = self.func.matches(e.a, Op::Select)?;
+        let [condition, then, otherwise] = self.func.matches(e.a, Op::Select).filter(|_| self.nesting < MAX_NESTING)?;
         let was_accessed = |(when, bytes): (u32, u16)| when == self.calls && u32::from(bytes) >= e.ty.bytes();
         let is_leaf = |pointer: Value| was_accessed(self.notes[pointer].accessed) || edit::is_readable(self.func, self.cx, pointer, e.ty);
         let is_readable = |pointer| self.func.matches(pointer, Op::Select).map_or(is_leaf(pointer), |[_, a, b]| is_leaf(a) && is_leaf(b));
         // Otherwise one load is better than two.
         let is_variable = |pointer: Value| matches!(self.op(base_and_offset(self.func, pointer).0), Op::Alloca(_) | Op::Select | Op::Param(_));
         (is_readable(then) && is_readable(otherwise) && (is_variable(then) || is_variable(otherwise))).then(|| {
-            let [then, otherwise] = [then, otherwise].map(|pointer| self.make_load(e.ty, pointer, Align::BYTE));
+            self.nesting += 1;
+ let [then, otherwise] = [then, otherwise].map(|pointer| self.make_load(e.ty, pointer, Align::BYTE));
+ self.nesting -= 1;
             self.make_select(condition, then, otherwise)
         })
     }

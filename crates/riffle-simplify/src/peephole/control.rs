@@ -2,10 +2,10 @@
 
 use riffle_ir::IntPredicate::{Eq, Gt, Lt, Ne};
 use riffle_ir::Sign::{Signed, Unsigned};
-use riffle_ir::{Args, Block, Constant, Flags, Op, Value};
+use riffle_ir::{Args, Block, Constant, Flags, Op, Type, Value};
 use smallvec::SmallVec;
 
-use super::{Peephole, Stage};
+use super::{Peephole, Stage, ZEXT};
 use crate::edit;
 
 /// How many of the phis before it a phi is compared with.
@@ -15,28 +15,52 @@ const MAX_PREDS: usize = 8;
 
 impl Peephole<'_> {
     pub(super) fn visit_phis(&mut self, phis: &[Value], terminator: Value) {
+        // What stands for these phis is no phi, and so is made after all the others.
         let mut rebuilt = SmallVec::<[(Value, Op, Args); 2]>::new();
         for &phi in phis {
             self.func.resolve_args(phi);
             self.location = self.func[phi].location;
-            match self.only_input(phi) {
-                Some((input, has_undef)) if !has_undef || self.is_never_poison(input) => self.replace(phi, input),
+            let parts = match self.only_input(phi) {
+                Some((input, has_undef)) if !has_undef || self.is_never_poison(input) => {
+                    self.replace(phi, input);
+                    continue;
+                }
                 // Poison may not stand for `undef`. Freezing hides a value from analyses, so it waits.
-                Some((input, _)) if self.stage > Stage::Early => rebuilt.push((phi, Op::Freeze, Args::from_slice(&[input]))),
-                _ => match self.split_aggregate_phi(phi) {
-                    Some(members) => rebuilt.push((phi, Op::InsertValue(0), members)),
-                    None => self.keep_phi(phi),
-                },
+                Some((input, _)) if self.stage > Stage::Early => Some((Op::Freeze, Args::from_slice(&[input]))),
+                _ => self.split_aggregate_phi(phi).map(|members| (Op::InsertValue(0), members)).or_else(|| self.join_before_cast(phi)),
+            };
+            match parts {
+                Some((op, args)) => rebuilt.push((phi, op, args)),
+                None => self.keep_phi(phi),
             }
         }
         for (phi, op, args) in rebuilt {
             let ty = self.ty(phi);
-            let whole = if op == Op::Freeze { self.make_unary(op, ty, args[0]) } else { self.make_aggregate(ty, &args) };
+            let whole = if op == Op::InsertValue(0) { self.make_aggregate(ty, &args) } else { self.make_unary(op, ty, args[0]) };
             self.replace(phi, whole);
         }
         for &phi in phis {
             self.bound_counter(phi, terminator);
         }
+    }
+
+    /// Places a phi of the values that the inputs truncate, or of the conditions that they extend.
+    fn join_before_cast(&mut self, phi: Value) -> Option<(Op, Args)> {
+        let cast = self.expr(*self.func[phi].args.iter().find(|&&input| !self.is_constant(input))?);
+        let source = self.ty(cast.a);
+        let is_loop = || self.func[self.block].preds.iter().any(|&pred| self.dominators.dominates(self.block, pred));
+        if !(cast.op == Op::Trunc && source == Type::I64 || cast.op == ZEXT && source == Type::I1) || is_loop() {
+            return None;
+        }
+        let inputs = self.func[phi].args.clone().into_iter().map(|input| match self.bits(input) {
+            Some(bits) => (bits <= source.lane_mask()).then(|| self.int(source, bits)),
+            None => self.unary(input, cast.op).filter(|&uncast| self.ty(uncast) == source),
+        });
+        let inputs: Args = inputs.collect::<Option<_>>()?;
+        let joined = self.create(Op::Phi, source, &inputs, Flags::empty());
+        self.place(joined);
+        self.ranges.update(self.func, self.cx, joined);
+        Some((cast.op, Args::from_slice(&[joined])))
     }
 
     fn keep_phi(&mut self, phi: Value) {

@@ -2,7 +2,7 @@
 
 use riffle_ir::IntPredicate::{Eq, Ge, Gt, Le, Lt, Ne};
 use riffle_ir::Sign::Unsigned;
-use riffle_ir::{Flags, Op, Type, Value};
+use riffle_ir::{Flags, IntPredicate, Op, Type, Value};
 
 use super::{Expr, Peephole, SEXT, ZEXT, extremes};
 
@@ -161,6 +161,9 @@ impl Peephole<'_> {
     pub(super) fn join_compares(&mut self, op: Op, first: Value, second: Value) -> Option<Value> {
         let (left, right) = (self.expr(first), self.expr(second));
         let (Op::ICmp(p), Op::ICmp(q)) = (left.op, right.op) else { return None };
+        if left.a == right.a && p == q && let Some(joined) = self.join_bounds(op, p, left, right.b) {
+            return Some(joined);
+        }
         if !self.is_constant(left.b) {
             let q = if (left.a, left.b) == (right.b, right.a) { q.swapped() } else { q };
             let sign = p.sign().or(q.sign()).unwrap_or(Unsigned);
@@ -186,6 +189,17 @@ impl Peephole<'_> {
         let union = a.extended_by(b, ty).or_else(|| b.extended_by(a, ty))?;
         let Some(interval) = oriented(union) else { return Some(self.int(left.ty, 0)) };
         Some(self.make_interval_test(x, interval))
+    }
+
+    /// A counter that is tested against two bounds from outside its loop is tested against the one that decides.
+    fn join_bounds(&mut self, op: Op, predicate: IntPredicate, test: Expr, other: Value) -> Option<Value> {
+        let header = self.func.block_of(test.a).filter(|_| self.op(test.a) == Op::Phi && self.ty(test.a).is_int())?;
+        let is_outside = |bound: Value| self.func.block_of(bound).is_none_or(|home| home != header && self.dominators.dominates(home, header));
+        let sign = predicate.sign().filter(|_| is_outside(test.b) && is_outside(other))?;
+        let takes_least = matches!(predicate, Lt(_) | Le(_)) == (op == Op::And);
+        let other = self.make_unary(Op::Freeze, self.ty(other), other);
+        let bound = self.make_binary(if takes_least { Op::Min(sign) } else { Op::Max(sign) }, test.b, other);
+        Some(self.make_binary(test.op, test.a, bound))
     }
 
     /// A comparison with a constant, as the interval in which it holds.

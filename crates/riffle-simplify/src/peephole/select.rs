@@ -121,6 +121,18 @@ impl Peephole<'_> {
                 let is_exact = (arm.flags & self.flags(otherwise)).contains(Flags::NSW);
                 (is_exact && self.binary(otherwise, Op::Sub) == Some((b, a))).then(|| self.make(Op::Abs, ty, &[then], Flags::POISON_EDGE))
             }
+            // One unsigned test for both ends of a clamp from zero.
+            Op::Select if sign == Unsigned && !is_less && otherwise == a => {
+                let (low, high) = match (self.with_constant(arm.a, Op::ICmp(Lt(Signed))), self.binary(arm.a, Op::ICmp(Gt(Signed)))) {
+                    (Some((tested, 0)), _) if tested == a => (arm.b, arm.c),
+                    (_, Some((tested, bound))) if tested == a && (self.is_all_ones(bound) || bound == b && predicate == Gt(sign)) => (arm.c, arm.b),
+                    _ => return None,
+                };
+                (self.bits(low) == Some(0) && self.is_non_negative(high) && self.is_non_negative(b) && self.is_threshold(choice, high)).then(|| {
+                    let raised = self.make_binary(Op::Max(Signed), a, low);
+                    self.make_binary(Op::Min(Signed), raised, high)
+                })
+            }
             Op::Add if predicate == Ge(Unsigned) && then == a && self.is_all_ones(otherwise) => {
                 let addend = self.beside(then, Op::Add, b)?;
                 Some(self.make_binary(Op::AddSat(Unsigned), b, addend))

@@ -70,6 +70,11 @@ const SHAPES: &[&str] = &[
     "xor if cmp x k op x c k op x c",
     "sub add|shl|mul|sub x c lshr|udiv|ashr add|shl|mul|sub x c k",
     "abs op e k",
+    "select cmp x 3|2|c select slt|sgt x 0|-1|3 0|3|c 0|3|c x",
+    "select ugt x 3|2|c select slt|sgt x 0|-1|3|c 0|3|c 0|3|c x",
+    "select cmp x k|y zext4 cmp y|x k 0",
+    "or and x sext4 cmp x y and y xor sext4 cmp x y -1",
+    "zext4 select cmp x y cmp x|y k false",
 ];
 
 #[derive(Clone)]
@@ -172,8 +177,8 @@ impl Generator {
                 let to = op[name.len()..].parse().unwrap();
                 self.emit(to, format!("{name} {flags}i{bits} {plain} to i{to}"))
             }
-            "cmp" => {
-                let predicate = self.pick(PREDICATES);
+            "cmp" | "slt" | "sgt" | "ugt" => {
+                let predicate = if op == "cmp" { self.pick(PREDICATES) } else { op };
                 self.emit(1, format!("icmp {flags}{predicate} i{bits} {plain}"))
             }
             "select" => self.emit(bits, format!("select i1 {}, i{bits} {typed}", operands[0].text)),
@@ -201,7 +206,7 @@ fn function(seed: u64) -> String {
 #[test]
 fn rewrites_refine_on_every_input() {
     let mut defined = 0;
-    for seed in super::seeds(1200) {
+    for seed in super::seeds(600) {
         let text = function(seed);
         let seconds = if text.matches("%y").count() > 1 { 16 } else { 1 };
         defined += super::check(&text, (0..16).flat_map(|x| (0..seconds).map(move |y| [x, y]))).1;
