@@ -35,15 +35,25 @@ impl<'a> Trial<'a> {
         // Without the optimizer, the back end meets forms that it otherwise would not.
         let needs_optimizer = matches!(family, Family::Packs | Family::Loops | Family::Pressure);
         let level = if !needs_optimizer && one_in(rng, 2) { 0 } else { 3 };
-        Trial { compiler: Compiler { level, cpu: Some(cpu.into()), threads: 1, ..Compiler::new() }, rig, inputs }
+        let mut compiler = Compiler { level, cpu: Some(cpu.into()), threads: 1, ..Compiler::new() };
+        // Forced plans reach more of the vectorizer than profitable ones do.
+        if level > 0 && rng.bool() {
+            compiler.tuning.slp_threshold = -1000;
+            compiler.tuning.force_width = Some(pick(rng, &[2, 4, 4, 8, 16]));
+        }
+        Trial { compiler, rig, inputs }
     }
 
     /// The command that repeats the check.
     pub fn command(&self) -> String {
+        let Compiler { level, cpu, tuning, .. } = &self.compiler;
+        let forced = tuning
+            .force_width
+            .map(|width| format!(" --force-vector-width={width} --slp-threshold={}", tuning.slp_threshold));
         format!(
-            "riffle check -O{} --cpu {} --inputs 100",
-            self.compiler.level,
-            self.compiler.cpu.as_deref().unwrap_or("generic")
+            "riffle check -O{level} --cpu {}{} --inputs 100",
+            cpu.as_deref().unwrap_or("generic"),
+            forced.unwrap_or_default()
         )
     }
 

@@ -155,7 +155,7 @@ impl Walk<'_> {
                     0 if is_phi || self.plan.is_chained(value) => units::first_of([home]),
                     0 => units::first_of([present & (home | calm & safe)]),
                     1 => units::first_of([home & (safe | present)]),
-                    _ if candidate.weight == 0.0 => units::first_of([present & calm]),
+                    _ if candidate.weight == 0.0 => units::first_of([present & calm, calm & safe & paid]),
                     _ => units::first_of([calm & safe & paid, home, present & calm, calm & paid, calm, present, free]),
                 };
                 let Some(unit) = unit else { return true };

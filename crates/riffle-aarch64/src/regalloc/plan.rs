@@ -53,6 +53,10 @@ impl Plan {
         self.webs.of(reg).map_or(self.allocatable & units::of_class(reg.class()), |id| self.webs.webs[id].allowed)
     }
 
+    pub fn crosses_blocks(&self, reg: Reg) -> bool {
+        self.webs.of(reg).is_some_and(|id| self.webs.webs[id].crosses_blocks)
+    }
+
     pub fn is_chained(&self, reg: Reg) -> bool {
         self.webs.of(reg).is_some_and(|id| self.webs.is_chained(id))
     }

@@ -293,12 +293,14 @@ impl<'a> Walk<'a> {
         unit
     }
 
-    /// Whether a value should leave the home of another: it must go to its own anyway, or it would split a tuple.
+    /// Whether a value should leave the home of another: it must go to its own anyway, the owner would
+    /// upset the plan for other blocks, or a tuple would be split.
     fn should_yield(&self, squatter: Reg, owner: Reg, avoid: Mask) -> bool {
         let free =
             self.plan.allocatable & units::of_class(owner.class()) & !(self.state.occupied | self.pinned | avoid);
-        let awaited =
-            self.plan.home(squatter).is_some_and(|home| bit(home) & free != 0 && self.plan.must_reach(squatter, home));
+        let awaited = self.plan.home(squatter).is_some_and(|home| {
+            bit(home) & free != 0 && (self.plan.must_reach(squatter, home) || self.plan.crosses_blocks(owner))
+        });
         awaited || free != 0 && self.plan.is_chained(owner) && !self.plan.is_chained(squatter)
     }
 

@@ -135,8 +135,11 @@ impl Webs {
         if let Some(transfer) = live.func.transfer(inst) {
             for (&reg, &fixed) in inst.regs.iter().zip(&transfer.fixed) {
                 if let Some(id) = self.ensure(live, reg) {
-                    // A value that must move anyway is best at home where it is going.
-                    let weight = if inst.defs().contains(&reg) { weight } else { 1.01 * weight };
+                    // Within a block, a value that must move anyway is best at home where it is going. One that lives
+                    // longer would be in others' way until it got there.
+                    let is_favoured = inst.defs().contains(&reg) != live.is_local(reg);
+                    let weight =
+                        if is_favoured { weight * if live.is_local(reg) { 1.01 } else { 1.1 } } else { weight };
                     add_hint(&mut self.webs[id], (units::unit_of(fixed), weight));
                 }
             }
