@@ -7,6 +7,8 @@ pub mod induction;
 mod loops;
 pub mod ranges;
 mod tbaa;
+#[cfg(test)]
+mod tests;
 mod uses;
 
 use cranelift_entity::EntityRef;

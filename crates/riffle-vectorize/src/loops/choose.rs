@@ -12,10 +12,11 @@ use crate::plan::Strategy;
 
 /// A vector loop must take at most this share of the scalar loop's cycles, to pay for its size and its set-up.
 const WORTHWHILE: f32 = 0.9;
-/// The same for doing several steps in one.
-const WORTH_INTERLEAVING: f32 = 0.95;
+/// The same for a second, narrower loop, which runs only a few times.
+const WORTH_A_REMAINDER: f32 = 0.7;
+
 /// A step grows by interleaving until it has about this many instructions.
-const INTERLEAVED_SIZE: u32 = 40;
+const INTERLEAVED_SIZE: f32 = 64.0;
 const MAX_INTERLEAVE: u32 = 4;
 /// A loop of a constant count becomes one step if all its steps together have at most this many instructions.
 const UNROLLED_SIZE: u64 = 160;
@@ -137,7 +138,7 @@ impl Chooser<'_> {
 
     fn interleave_factor(&self, single: &Candidate) -> u32 {
         let (cost, width) = (single.price.body, single.stage.shape.width);
-        let for_size = INTERLEAVED_SIZE / cost.instructions.max(1);
+        let for_size = (INTERLEAVED_SIZE / (cost.instructions as f32 - LOOP_INSTRUCTIONS).max(1.0)) as u32;
         let for_latency = if self.can_hide_latency() {
             ((cost.latency / cost.throughput).ceil() as u32).next_power_of_two()
         } else {
@@ -183,7 +184,7 @@ impl Chooser<'_> {
         let (width, mut factor) = (single.stage.shape.width, self.interleave_factor(&single));
         while factor > 1 {
             match self.weigh(flat, plan, width * factor, factor.min(MAX_INTERLEAVE)) {
-                Some(wider) if self.hints.interleave.is_some() || is_better(&wider, &single, WORTH_INTERLEAVING) => {
+                Some(wider) if self.hints.interleave.is_some() || is_better(&wider, &single, 1.0) => {
                     return wider;
                 }
                 Some(wider) if wider.price.body.spills == 0 => break,
@@ -214,9 +215,10 @@ impl Chooser<'_> {
         };
         let leaves_some =
             self.count.is_none_or(|count| main.stage.reads_ahead || count % u64::from(main_width) >= width.into());
-        // A narrower step takes at least half the time of one that fills its registers.
-        let step_cycles = main.price.body.cycles() * single_width as f32 / main_width as f32 * 0.5;
-        let gains = width as f32 * scalar_cycles * WORTHWHILE > step_cycles;
+        // A narrower step takes about half the time of one that fills its registers.
+        let full_step = main.price.body.cycles() * single_width as f32 / main_width as f32;
+        let gains = width as f32 * scalar_cycles * WORTH_A_REMAINDER
+            > if width < single_width { full_step / 2.0 } else { full_step };
         let shape = Shape { width, accumulators: 1, overlaps: self.can_repeat && width > 1 };
         let is_wanted = (least..main_width + u32::from(shape.overlaps)).contains(&width)
             && leaves_some
