@@ -7,7 +7,7 @@ use riffle::execute::Rig;
 
 use crate::compile::Input;
 use crate::files;
-use crate::llvm_tools::pass_names;
+use crate::llvm_tools::{Tuning, pass_names};
 use crate::report::{Failure, Outcome};
 
 #[derive(Args)]
@@ -26,11 +26,14 @@ pub struct Check {
     /// Do not run the machine code, which needs clang and, on other hosts, QEMU
     #[arg(long)]
     interpret_only: bool,
+    #[command(flatten)]
+    tuning: Tuning,
 }
 
 impl Check {
     pub fn run(self) -> Outcome {
-        let (compiler, source) = (self.input.compiler(), self.input.read(false)?);
+        let (mut compiler, source) = (self.input.compiler(), self.input.read(false)?);
+        self.tuning.apply(&mut compiler);
         let rig = (!self.interpret_only).then(Rig::new).transpose();
         let rig = rig.map_err(|error| {
             Error::new(format!("{error}\nmachine code cannot be run here; `--interpret-only` checks the rest"))

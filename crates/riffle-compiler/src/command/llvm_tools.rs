@@ -103,6 +103,33 @@ impl Llc {
     }
 }
 
+/// The flags that override the vectorizer's choices.
+#[derive(Args)]
+pub struct Tuning {
+    /// How much a straight-line tree must gain
+    #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
+    slp_threshold: i32,
+    /// Vectorize horizontal reductions
+    #[arg(long, value_name = "BOOL", default_value_t = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(action = ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new())]
+    slp_vectorize_hor: bool,
+    /// Give vector loops this many lanes
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=64))]
+    force_vector_width: Option<u32>,
+    /// Unroll vector loops this many times
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=16))]
+    force_vector_interleave: Option<u32>,
+}
+
+impl Tuning {
+    pub fn apply(&self, compiler: &mut Compiler) {
+        compiler.tuning.slp_threshold = self.slp_threshold;
+        compiler.tuning.horizontal = self.slp_vectorize_hor;
+        compiler.tuning.force_width = self.force_vector_width.filter(|&width| width > 0);
+        compiler.tuning.force_interleave = self.force_vector_interleave.filter(|&count| count > 0);
+    }
+}
+
 #[derive(Args)]
 pub struct Opt {
     /// The passes to run, in order: a name that is not known lists them all
@@ -117,25 +144,14 @@ pub struct Opt {
     /// The costs that print<cost-model> shows
     #[arg(long, value_name = "KIND", default_value = "throughput")]
     cost_kind: costs::Kind,
-    /// How much a straight-line tree must gain
-    #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
-    slp_threshold: i32,
-    /// Vectorize horizontal reductions
-    #[arg(long, value_name = "BOOL", default_value_t = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    #[arg(action = ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new())]
-    slp_vectorize_hor: bool,
-    /// Give vector loops this many lanes
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=64))]
-    force_vector_width: Option<u32>,
-    /// Unroll vector loops this many times
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=16))]
-    force_vector_interleave: Option<u32>,
     /// Say what these passes did: parts of names with `|` between them, or `.*`
     #[arg(long, value_name = "PATTERN")]
     pass_remarks: Option<String>,
     /// Say what stopped these passes
     #[arg(long, value_name = "PATTERN")]
     pass_remarks_missed: Option<String>,
+    #[command(flatten)]
+    tuning: Tuning,
     #[command(flatten)]
     common: Common,
 }
@@ -144,10 +160,7 @@ impl Opt {
     pub fn run(self) -> Outcome {
         let mut compiler = self.common.compiler();
         compiler.remarks = self.pass_remarks.is_some() || self.pass_remarks_missed.is_some();
-        compiler.tuning.slp_threshold = self.slp_threshold;
-        compiler.tuning.horizontal = self.slp_vectorize_hor;
-        compiler.tuning.force_width = self.force_vector_width.filter(|&width| width > 0);
-        compiler.tuning.force_interleave = self.force_vector_interleave.filter(|&count| count > 0);
+        self.tuning.apply(&mut compiler);
         let level = self.common.level.map(|level| format!("default<O{level}>"));
         let passes = level.as_deref().into_iter().chain(self.passes.as_deref().into_iter().flat_map(pass_names));
         let source = Source::read(&self.common.input)?;

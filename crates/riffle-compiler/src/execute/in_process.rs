@@ -4,7 +4,7 @@ use riffle_interp::Datum;
 use riffle_ir::{Module, Type};
 
 use super::notation::BUFFER_ALIGN;
-use super::thunks::add_thunk;
+use super::thunks::{add_thunk, carrier};
 use super::{Call, Effects, lane_types};
 use crate::{Error, Jit};
 
@@ -49,7 +49,7 @@ impl Call {
         let mut moved = self.clone();
         let params = cx[self.function].signature().map_or(&[][..], |signature| &signature.params);
         moved.args.iter_mut().zip(params).for_each(|(arg, param)| relocate(arg, lane_types(cx, param.ty), &outward));
-        let (arguments, ty) = (moved.packed_arguments(cx), self.result_type(cx));
+        let (arguments, ty) = (moved.packed_arguments(cx), carrier(self.result_type(cx)));
         let mut result = vec![0; cx.types.store_size(ty) as usize];
         // SAFETY: every thunk has this signature, and the caller vouches for the function behind it.
         let thunk = unsafe { program.function::<extern "C" fn(*const u8, *mut u8)>(&name) };

@@ -11,7 +11,7 @@ use riffle_interp::Datum;
 use riffle_ir::{Constant, Context, Global, GlobalKind, Module, Symbol, Type};
 use rustc_hash::FxHashMap;
 
-use super::thunks::{add_thunk, bare_signature};
+use super::thunks::{add_thunk, bare_signature, carrier};
 use super::{ARENA, Call, Effects, MAX_BUFFERS, ROOM, public_name, reachable, watched_variables};
 use crate::{Error, tools};
 
@@ -164,7 +164,7 @@ impl Rig {
             let head = [
                 thunks[&call.function],
                 arguments.len() as u64,
-                cx.types.store_size(call.result_type(cx)),
+                cx.types.store_size(carrier(call.result_type(cx))),
                 call.buffers.len() as u64,
                 stateful[&call.function].into(),
             ];
@@ -264,7 +264,7 @@ fn read_reply(
     if status != 0 {
         return Some(Err(Crash(status)));
     }
-    let ty = call.result_type(cx);
+    let ty = carrier(call.result_type(cx));
     let result = Datum::from_bytes(ty, &cx.types, take(cx.types.store_size(ty))?);
     let sizes =
         call.buffers.iter().map(|buffer| buffer.bytes.len() as u64).chain(watched.iter().map(|&(_, size)| size));

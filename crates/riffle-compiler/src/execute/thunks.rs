@@ -5,14 +5,20 @@ use std::sync::Arc;
 use riffle_interp::Datum;
 use riffle_ir::{
     Align, Attr, Attributes, Builder, CallSite, Callee, Constant, Context, Function, Global, GlobalKind, Module, Op,
-    Param, Signature, Symbol, Type,
+    Param, Sign, Signature, Symbol, Type,
 };
 
 use super::Call;
 
+/// The type in which a value is handed to or from a thunk. LLVM misplaces the lanes of some packed vectors in memory.
+pub(super) fn carrier(ty: Type) -> Type {
+    let is_packed = ty.is_vector() && ty.is_int() && ty.lane_bits() < 128;
+    if is_packed { ty.with_int(ty.lane_bits().next_power_of_two().max(8)) } else { ty }
+}
+
 fn argument_struct(cx: &Context, function: Symbol) -> Type {
     let params = cx[function].signature().map_or(&[][..], |signature| &signature.params);
-    cx.types.tuple(&params.iter().map(|param| param.ty).collect::<Vec<_>>())
+    cx.types.tuple(&params.iter().map(|param| carrier(param.ty)).collect::<Vec<_>>())
 }
 
 impl Call {
@@ -49,15 +55,17 @@ pub(super) fn add_thunk(module: &mut Module, function: Symbol, signature: Signat
     let mut args = vec![func.intern(Type::PTR, Constant::Address(function, 0))];
     let mut builder = Builder::new(&mut func, entry);
     let packed = argument_struct(cx, function);
-    for (ty, offset) in (0..).map_while(|index| cx.types.member(packed, index)) {
+    for ((ty, offset), param) in (0..).map_while(|index| cx.types.member(packed, index)).zip(&signature.params) {
         let address = builder.offset(arguments, offset as i64);
-        args.push(builder.load(ty, address, Align::BYTE));
+        let carried = builder.load(ty, address, Align::BYTE);
+        args.push(builder.resize(carried, param.ty.lane_bits(), Sign::Unsigned));
     }
     let ty = signature.result.ty;
     let site = builder.func.add_call(Arc::new(CallSite { callee: Callee::Pointer, signature }));
     let returned = builder.push(Op::Call(site), ty, &args);
     if ty != Type::VOID {
-        builder.store(returned, result, Align::BYTE);
+        let carried = builder.resize(returned, carrier(ty).lane_bits(), Sign::Unsigned);
+        builder.store(carried, result, Align::BYTE);
     }
     builder.ret(None);
     module.functions.push(func);
