@@ -2,9 +2,10 @@
 //!
 //! Otherwise the allocator would copy the next value on the back edge, which often takes a block and a jump of its own.
 //! Here the old value is copied just before the next is made, and its later uses read the copy. If the next value is the
-//! old plus a constant, uses after the loop subtract that again instead, and the loop pays nothing.
+//! old plus a constant, offsets absorb the difference, and uses after the loop subtract it again.
 
 use super::cfg::{Cfg, LoopId, pred_index};
+use super::writeback::restate;
 use crate::mir::{Block, Extra, Function, Inst, Opcode, Reg, Shape};
 
 /// A phi whose next value has been made.
@@ -13,8 +14,8 @@ struct Superseded {
     owner: LoopId,
     block: Block,
     next: Reg,
-    /// The opcode and constant that give the old value from the next.
-    undo: Option<(Opcode, Extra)>,
+    /// The constant that was added to make the next value.
+    step: Option<i64>,
     copy: Option<Reg>,
 }
 
@@ -58,6 +59,9 @@ impl Carrier<'_> {
         let mut insts = std::mem::take(&mut func.blocks[block].insts);
         let mut undone = Vec::new();
         for inst in &mut insts {
+            if let Some(restated) = self.restated(inst, block) {
+                *inst = restated;
+            }
             inst.uses_mut().iter_mut().for_each(|reg| self.redirect(func, reg, block, &mut undone));
             for &next in inst.defs().iter().filter(|def| def.is_virtual()) {
                 // A tied input that is needed later gets its copy from the allocator.
@@ -67,7 +71,7 @@ impl Carrier<'_> {
                     && inst.constraints().tied.is_empty()
                 {
                     self.superseded[phi.index()] =
-                        Some(Superseded { owner, block, next, undo: undo(inst, phi), copy: None });
+                        Some(Superseded { owner, block, next, step: step(inst, phi), copy: None });
                 }
             }
         }
@@ -84,6 +88,17 @@ impl Carrier<'_> {
         func.blocks[block].insts = insts;
     }
 
+    /// An access or a sum based on a superseded phi, with its constant changed to suit the next value.
+    fn restated(&self, inst: &Inst, block: Block) -> Option<Inst> {
+        let old = *inst.uses().last().filter(|reg| reg.is_virtual())?;
+        let state = self
+            .superseded
+            .get(old.index())?
+            .as_ref()
+            .filter(|state| self.cfg.dominators.dominates(state.block, block))?;
+        restate(inst, old, state.next, state.step?)
+    }
+
     /// Points a use in `block` away from a phi that has been superseded. `undone` will go at the block's start.
     fn redirect(&mut self, func: &mut Function, reg: &mut Reg, block: Block, undone: &mut Vec<Inst>) {
         let Some(Some(state)) = reg.is_virtual().then(|| self.superseded.get_mut(reg.index())).flatten() else {
@@ -92,11 +107,12 @@ impl Carrier<'_> {
         if !self.cfg.dominators.dominates(state.block, block) {
             return;
         }
-        *reg = match (state.copy, state.undo) {
+        *reg = match (state.copy, state.step) {
             (Some(copy), _) => copy,
-            (_, Some((op, step))) if !self.cfg.contains(state.owner, block) => {
+            (_, Some(step)) if !self.cfg.contains(state.owner, block) => {
                 let old = func.new_reg(reg.kind());
-                undone.push(Inst::new(op, Shape::X, &[old], &[state.next], step));
+                let op = if step < 0 { Opcode::Add } else { Opcode::Sub };
+                undone.push(Inst::new(op, Shape::X, &[old], &[state.next], Extra::Imm(step.abs())));
                 old
             }
             _ => {
@@ -122,11 +138,11 @@ impl Carrier<'_> {
     }
 }
 
-fn undo(inst: &Inst, phi: Reg) -> Option<(Opcode, Extra)> {
-    let op = match inst.op {
-        Opcode::Add | Opcode::Adds => Opcode::Sub,
-        Opcode::Sub | Opcode::Subs => Opcode::Add,
-        _ => return None,
-    };
-    (inst.shape == Shape::X && inst.uses() == [phi] && matches!(inst.extra, Extra::Imm(_))).then_some((op, inst.extra))
+fn step(inst: &Inst, phi: Reg) -> Option<i64> {
+    match (inst.op, inst.extra) {
+        _ if inst.shape != Shape::X || inst.uses() != [phi] => None,
+        (Opcode::Add | Opcode::Adds, Extra::Imm(step)) => Some(step),
+        (Opcode::Sub | Opcode::Subs, Extra::Imm(step)) => Some(-step),
+        _ => None,
+    }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 use riffle_ir::analysis::{Dominators, Graph, Loops};
 
-use crate::mir::{Block, Function, Inst, Opcode};
+use crate::mir::{Block, Function, Inst, Opcode, RegClass};
 
 /// A block's position in `Function::layout`.
 pub type Rank = usize;
@@ -53,12 +53,15 @@ impl Graph for Function {
 }
 
 impl Cfg {
-    /// Drops unreachable blocks, gives loops preheaders, and rewrites the layout in the order described above.
+    /// Drops unreachable blocks, splits some edges into and out of loops, and rewrites the layout in the order described above.
     pub fn order(func: &mut Function) -> Cfg {
         let mut dominators = Dominators::new(func);
         drop_unreachable(func, &dominators);
         let mut forest = Loops::new(func, &dominators);
-        if add_preheaders(func, &forest) {
+        let count = func.blocks.len();
+        add_preheaders(func, &forest);
+        add_exits(func, &forest);
+        if func.blocks.len() > count {
             dominators = Dominators::new(func);
             forest = Loops::new(func, &dominators);
         }
@@ -138,9 +141,8 @@ fn drop_unreachable(func: &mut Function, dominators: &Dominators<Block>) {
     }
 }
 
-/// Splits the one edge into each loop if it is critical. Returns whether any was.
-fn add_preheaders(func: &mut Function, forest: &Loops<Block>) -> bool {
-    let count = func.blocks.len();
+/// Splits the one edge into each loop if it is critical.
+fn add_preheaders(func: &mut Function, forest: &Loops<Block>) {
     for id in forest.ids() {
         let header = forest[id].header;
         let mut entering = func.blocks[header].preds.iter().filter(|&&pred| !forest.contains(id, pred));
@@ -151,7 +153,31 @@ fn add_preheaders(func: &mut Function, forest: &Loops<Block>) -> bool {
             split_edge(func, pred, header);
         }
     }
-    func.blocks.len() > count
+}
+
+/// Splits each edge that takes a loop's phi out to a join, so that there is a place to recover its value after the loop.
+fn add_exits(func: &mut Function, forest: &Loops<Block>) {
+    if forest.is_empty() {
+        return;
+    }
+    let mut owners = vec![None; func.reg_count];
+    for id in forest.ids() {
+        func.blocks[forest[id].header].phis.iter().for_each(|phi| owners[phi.def.index()] = Some(id));
+    }
+    for block in func.blocks.keys() {
+        for index in 0..func.blocks[block].preds.len() {
+            let (data, pred) = (&func.blocks[block], func.blocks[block].preds[index]);
+            let Some(id) = forest.innermost(pred).filter(|_| data.preds.len() > 1 && data.catches.is_none()) else {
+                continue;
+            };
+            let mut args = data.phis.iter().map(|phi| phi.args[index]);
+            if args.any(|arg| arg.class() == RegClass::Int && arg.is_virtual() && owners[arg.index()] == Some(id))
+                && !forest.contains(id, block)
+            {
+                split_edge(func, pred, block);
+            }
+        }
+    }
 }
 
 /// The position of `pred` among the predecessors of `block`, which is also that of its phi arguments.

@@ -8,6 +8,7 @@ pub(crate) mod frequency;
 mod hoist;
 mod layout;
 mod pair;
+mod repeats;
 pub(crate) mod schedule;
 mod sweep;
 mod writeback;
@@ -24,6 +25,7 @@ pub fn finish(func: &mut Function, target: &Target) {
     schedule::run(func, &cfg, target);
     carry::run(func, &cfg);
     regalloc::allocate(func, &cfg, target);
+    repeats::remove(func);
     branches::tidy(func);
     let frame = Frame::plan(func);
     layout::place_blocks(func);

@@ -76,6 +76,12 @@ enum Step {
     ByRegister(Reg),
 }
 
+impl Step {
+    fn constant(self) -> Option<i64> {
+        if let Step::By(step) = self { Some(step) } else { None }
+    }
+}
+
 /// The step of `new = old + step`.
 fn step_of(inst: &Inst) -> Option<Step> {
     if inst.shape != Shape::X || !inst.regs.iter().all(|reg| reg.is_virtual()) {
@@ -144,7 +150,7 @@ impl Folder<'_> {
         let (host, folded, restated) = hosts.into_iter().find_map(|host| {
             let folded = self.with_writeback(host, old, new, step)?;
             let later = users.iter().copied().filter(|&user| user > host && user != at);
-            let restated = later.map(|user| Some((user, restate(&self.insts[user], old, new, step)?)));
+            let restated = later.map(|user| Some((user, restate(&self.insts[user], old, new, step.constant()?)?)));
             Some((host, folded, restated.collect::<Option<SmallVec<[_; 4]>>>()?))
         })?;
         self.insts[host] = folded;
@@ -205,9 +211,8 @@ fn as_structure(inst: &mut Inst) {
     }
 }
 
-/// An access or a sum that uses `new` in place of `old`.
-fn restate(inst: &Inst, old: Reg, new: Reg, step: Step) -> Option<Inst> {
-    let Step::By(step) = step else { return None };
+/// An access or a sum that uses `new`, which is `old + step`, in place of `old`.
+pub(super) fn restate(inst: &Inst, old: Reg, new: Reg, step: i64) -> Option<Inst> {
     let mut inst = inst.clone();
     if let Some(Step::By(total)) = step_of(&inst) {
         inst.op = if total < step { Opcode::Sub } else { Opcode::Add };

@@ -141,7 +141,9 @@ impl Walk<'_> {
         self.keep_what_fits(id, &mut candidates);
 
         let mut state = State::EMPTY;
-        let busy = self.plan.loop_homes[id];
+        let mut busy = self.plan.loop_homes[id];
+        let passing =
+            candidates.iter().filter(|it| !it.is_phi).filter_map(|it| it.from).fold(0, |all, unit| all | bit(unit));
         let has_calls = self.live.calls_in(span) > 0.0;
         for round in 0..3 {
             candidates.retain(|candidate| {
@@ -152,7 +154,9 @@ impl Walk<'_> {
                 let (calm, paid) = (free & !busy, self.plan.paid);
                 let unit = match round {
                     // Staying put saves a move, if it is in nobody's way.
-                    0 if is_phi || self.plan.is_chained(value) => units::first_of([home]),
+                    0 if self.plan.is_chained(value) => units::first_of([home]),
+                    0 if is_phi && home & passing != 0 => units::first_of([present & calm & !passing, home]),
+                    0 if is_phi => units::first_of([home]),
                     0 => units::first_of([present & (home | calm & safe)]),
                     1 => units::first_of([home & (safe | present)]),
                     _ if candidate.weight == 0.0 => units::first_of([present & calm, calm & safe & paid]),
@@ -163,6 +167,7 @@ impl Walk<'_> {
                 if is_phi {
                     self.tracks[value.index()].born_in = Some(unit);
                     if home != bit(unit) {
+                        busy = busy & !home | bit(unit);
                         self.plan.rehome_phi(value, unit, id, span);
                     }
                 }

@@ -1,0 +1,66 @@
+//! Removes, after allocation, copies and constants that a register already holds.
+//!
+//! The allocator settles each edge alone, so a run of branches to one join sets the same phi again before each branch.
+//! What is known passes down through blocks that have one predecessor.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::is_movable;
+use crate::mir::{Block, Extra, Function, Inst, Opcode, Reg, Shape};
+
+/// How many of the latest copies and constants are remembered.
+const REMEMBERED: usize = 6;
+
+/// A register still holds what this instruction gave it.
+#[derive(Clone, Copy, PartialEq)]
+struct Fact {
+    op: Opcode,
+    shape: Shape,
+    to: Reg,
+    from: Option<Reg>,
+    extra: Extra,
+}
+
+impl Fact {
+    fn of(inst: &Inst) -> Option<Fact> {
+        let is_plain = matches!(inst.regs[..], [_] | [_, _] if inst.def_count == 1)
+            && (inst.op == Opcode::Copy || inst.uses().is_empty());
+        (is_plain && is_movable(inst)).then(|| Fact {
+            op: inst.op,
+            shape: inst.shape,
+            to: inst.regs[0],
+            from: inst.uses().first().copied(),
+            extra: inst.extra,
+        })
+    }
+}
+
+pub fn remove(func: &mut Function) {
+    if func.layout.len() == 1 {
+        return;
+    }
+    let mut at_end = SecondaryMap::<Block, SmallVec<[Fact; REMEMBERED]>>::new();
+    for &block in &func.layout {
+        let data = &mut func.blocks[block];
+        let mut known = match data.preds[..] {
+            [pred] if data.catches.is_none() => at_end[pred].clone(),
+            _ => SmallVec::new(),
+        };
+        data.insts.retain(|inst| {
+            let fact = Fact::of(inst);
+            if fact.is_some_and(|fact| known.contains(&fact)) {
+                return false;
+            }
+            let changes = |reg: Reg| inst.op == Opcode::Call || inst.defs().contains(&reg);
+            known.retain(|fact| !changes(fact.to) && !fact.from.is_some_and(changes));
+            // Almost anything may change the scratch registers.
+            if let Some(fact) = fact.filter(|_| !inst.regs.contains(&Reg::SCRATCH2)) {
+                known.truncate(REMEMBERED - 1);
+                known.insert(0, fact);
+            }
+            true
+        });
+        at_end[block] = known;
+    }
+}
