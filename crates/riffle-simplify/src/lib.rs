@@ -19,6 +19,7 @@ mod tail_calls;
 
 use riffle_ir::{Context, Function};
 
+use crate::loops::Forest;
 pub use crate::module::simplify_module;
 use crate::peephole::Stage;
 
@@ -62,10 +63,10 @@ pub const PASSES: &[(&str, Pass)] = passes![
     "dse" => memory::stores::run,
     "sink" => sink::run,
     "tailcallelim" => tail_calls::run,
-    "loop-rotate" => loops::rotate::run,
-    "licm" => loops::invariants::run,
-    "indvars" => loops::widen::run,
-    "loop-idiom" => loops::idioms::run,
-    "simple-loop-unswitch" => loops::versions::run,
+    "loop-rotate" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::rotate::run(func, cx, &forest)),
+    "licm" => |func, cx| Forest::new(func, cx).is_some_and(|mut forest| loops::invariants::run(func, cx, &mut forest)),
+    "indvars" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::widen::run(func, &forest)),
+    "loop-idiom" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::idioms::run(func, cx, &forest)),
+    "simple-loop-unswitch" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::versions::run(func, cx, &forest)),
     "loop-unroll-full" => loops::unroll::run,
 ];

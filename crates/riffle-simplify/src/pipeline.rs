@@ -5,14 +5,12 @@ use riffle_ir::{Context, Function};
 
 use crate::flow::Selects;
 use crate::flow::threading::{self, Evidence};
-use crate::loops::{idioms, invariants, rotate, unroll, versions, widen};
+use crate::loops::{Forest, idioms, invariants, rotate, unroll, versions, widen};
 use crate::memory::{loads, stores};
 use crate::module::scopes;
 use crate::peephole::{self, Stage};
 use crate::{Options, flow, scalars, sink, tail_calls};
 
-/// How often folding follows a change of the graph that made new instructions.
-const SETTLING_ROUNDS: usize = 3;
 /// How often jump threading may follow on what it has brought to light.
 const THREADING_ROUNDS: usize = 3;
 /// How many levels of a nest may be unrolled.
@@ -40,34 +38,32 @@ impl Pipeline<'_> {
     }
 
     fn tidy(&mut self, selects: Selects) -> bool {
-        self.run("simplifycfg", |func, cx| flow::run(func, cx, selects))
+        self.func.layout.len() > 1 && self.run("simplifycfg", |func, cx| flow::run(func, cx, selects))
     }
 
     fn thread(&mut self, evidence: Evidence) -> bool {
-        self.run("jump-threading", |func, cx| threading::run(func, cx, evidence))
+        let threads = |this: &mut Self| this.run("jump-threading", |func, cx| threading::run(func, cx, evidence));
+        (0..THREADING_ROUNDS).take_while(|_| threads(self).then(|| self.tidy(Selects::None)).is_some()).count() > 0
     }
 
     pub fn settle(&mut self, stage: Stage) {
-        for _ in 0..SETTLING_ROUNDS {
+        let selects = if stage == Stage::Early { Selects::Harmless } else { Selects::All };
+        self.fold(stage);
+        // The last selects that a caller's own folding will see can wait for it.
+        if self.tidy(selects) && stage != Stage::Early {
             self.fold(stage);
-            if !self.tidy(if stage == Stage::Early { Selects::Harmless } else { Selects::All }) {
-                break;
-            }
+            self.tidy(Selects::None);
         }
     }
 
     /// What makes a function small, and so is done before it is inlined anywhere.
     pub fn shrink(&mut self) {
-        let mut is_unsettled = false;
-        for _ in 0..THREADING_ROUNDS {
-            self.fold(Stage::Early);
-            is_unsettled = self.tidy(Selects::None);
-            if !(self.run("sroa", scalars::run) | self.thread(Evidence::Constants)) {
-                break;
-            }
-            is_unsettled = true;
-        }
-        if is_unsettled | self.tidy(Selects::Harmless) | self.run("gvn", loads::run) {
+        self.fold(Stage::Early);
+        let mut changed = self.tidy(Selects::None);
+        changed |= self.run("sroa", scalars::run);
+        changed |= self.thread(Evidence::Constants);
+        changed |= self.tidy(Selects::Harmless);
+        if changed | self.run("gvn", loads::run) {
             self.settle(Stage::Early);
             if self.run("sroa", scalars::run) | self.thread(Evidence::Constants) {
                 self.settle(Stage::Early);
@@ -90,34 +86,47 @@ impl Pipeline<'_> {
         if self.thread(Evidence::Conditions) {
             self.tidy(Selects::All);
         }
-        let has_loops = !flow::loop_headers(self.func, &self.func.reverse_postorder()).is_empty();
         let check_scopes = |this: &mut Self| has_inlined.then(|| scopes::drop_stale(this.func, this.cx));
-        if has_loops {
-            if self.run("loop-rotate", rotate::run) {
-                self.tidy(Selects::None);
-            }
+        let mut forest = Forest::new(self.func, self.cx);
+        if forest.as_ref().is_some_and(|forest| self.run("loop-rotate", |func, cx| rotate::run(func, cx, forest))) {
+            self.tidy(Selects::None);
+            forest = Forest::new(self.func, self.cx);
+        }
+        if let Some(forest) = &mut forest {
             check_scopes(self);
-            self.run("licm", invariants::run);
-            self.run("indvars", widen::run);
+            self.run("licm", |func, cx| invariants::run(func, cx, forest));
+            self.run("indvars", |func, _| widen::run(func, forest));
             self.run("gvn", loads::run);
         }
         self.settle(Stage::Late);
-        if has_loops {
-            for _ in 0..VERSIONING_ROUNDS {
-                check_scopes(self);
-                self.run("licm", invariants::run);
-                if !(self.run("loop-idiom", idioms::run) || self.run("simple-loop-unswitch", versions::run)) {
-                    break;
-                }
-                self.settle(Stage::Late);
+        for _ in 0..VERSIONING_ROUNDS {
+            let Some(mut forest) = forest.as_ref().and_then(|_| Forest::new(self.func, self.cx)) else { break };
+            check_scopes(self);
+            self.run("licm", |func, cx| invariants::run(func, cx, &mut forest));
+            if !self.run("loop-idiom", |func, cx| idioms::run(func, cx, &forest))
+                && !self.run("simple-loop-unswitch", |func, cx| versions::run(func, cx, &forest))
+            {
+                break;
             }
+            self.fold(Stage::Late);
             self.tidy(Selects::None);
         }
         check_scopes(self);
         self.run("dse", stores::run);
         self.run("sink", sink::run);
+        if forest.is_some() {
+            self.tidy(Selects::None);
+        }
         self.run("tailcallelim", tail_calls::run);
         sort_blocks(self.func);
+    }
+
+    /// All that is left to do after LLVM's optimizer, which unrolls less for the sake of outer loops.
+    pub fn top_up(&mut self) {
+        if self.func.layout.len() > 2 && self.run("loop-unroll-full", unroll::run_on_nests) {
+            self.settle(Stage::Late);
+            sort_blocks(self.func);
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use riffle_ir::{Block, Context, Function, Op, Value};
 const MAX_CLIMB: usize = 16;
 
 pub fn run(func: &mut Function, cx: &Context) -> bool {
+    func.remove_dead_code(cx);
     if func.layout.len() < 3 {
         return false;
     }

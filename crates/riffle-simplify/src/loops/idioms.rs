@@ -19,14 +19,13 @@ struct Bulk {
     size: u32,
 }
 
-pub fn run(func: &mut Function, cx: &Context) -> bool {
-    let Some(forest) = Forest::new(func, cx) else { return false };
+pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
     let (mut uses, mut aliases, mut affine) = (None, LazyAliases::default(), Affine::default());
     let mut emptied = Vec::new();
     for id in forest.innermost() {
         let effects: Vec<Value> = forest.insts(func, id).filter(|&value| func.has_side_effects(cx, value) && !matches!(func[value].op, Op::Jump | Op::Branch)).take(2).collect();
         if effects.len() < 2 {
-            let mut replacing = Replacing { func, cx, forest: &forest, id, affine: &mut affine };
+            let mut replacing = Replacing { func, cx, forest, id, affine: &mut affine };
             emptied.extend(replacing.replace(effects.first().copied(), &mut uses, &mut aliases));
         }
     }

@@ -1,6 +1,8 @@
 //! Moves what a loop computes or loads again and again to its preheader, and keeps a memory location that only it
 //! updates in a register. Inner loops go first, so an invariant climbs as far as it can.
 
+use std::cell::OnceCell;
+
 use riffle_ir::analysis::alias::Region;
 use riffle_ir::analysis::{LoopId, Uses};
 use riffle_ir::{Align, Block, Builder, Context, Flags, Function, Inst, MemoryEffects, Op, Type, Value};
@@ -23,7 +25,7 @@ struct Motion<'a> {
     cx: &'a Context,
     forest: &'a Forest,
     aliases: &'a mut LazyAliases,
-    uses: &'a Uses,
+    uses: &'a OnceCell<Uses>,
     /// The stack slots that stand for promoted locations.
     slots: &'a mut Vec<Value>,
     id: LoopId,
@@ -37,10 +39,9 @@ struct Motion<'a> {
     questions: usize,
 }
 
-/// Returns whether anything moved.
-pub fn run(func: &mut Function, cx: &Context) -> bool {
-    let Some(forest) = Forest::new(func, cx) else { return false };
-    let (mut aliases, uses, mut slots, mut changed) = (LazyAliases::default(), Uses::new(func), Vec::new(), false);
+/// Returns whether anything moved. The forest stays up to date.
+pub fn run(func: &mut Function, cx: &Context, forest: &mut Forest) -> bool {
+    let (mut aliases, uses, mut slots, mut changed) = (LazyAliases::default(), OnceCell::new(), Vec::new(), false);
     let mut exit_stores = Vec::new();
     for id in forest.loops.ids() {
         let (Some(preheader), Some(latch)) = (forest.preheader(func, id), forest.loops.latch(id)) else { continue };
@@ -55,7 +56,7 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
             accesses,
             func,
             cx,
-            forest: &forest,
+            forest,
             aliases: &mut aliases,
             uses: &uses,
             slots: &mut slots,
@@ -71,9 +72,9 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
     if !slots.is_empty() {
         store_on_exits(func, exit_stores);
         crate::scalars::run(func, cx);
-    }
-    if changed {
-        func.remove_dead_code(cx);
+        if let Some(renewed) = Forest::as_it_is(func) {
+            *forest = renewed;
+        }
     }
     changed || !slots.is_empty()
 }
@@ -164,7 +165,7 @@ impl Motion<'_> {
         let (inner, second) = split(self, value)?;
         let (variant, first) = split(self, inner)?;
         let flags = outer.flags & self.func[inner].flags;
-        let is_single = self.uses.only(inner).is_some() && self.func[inner].op == op;
+        let is_single = self.func[inner].op == op && self.uses.get_or_init(|| Uses::new(self.func)).only(inner).is_some();
         let is_index = matches!(op, Op::PtrAdd(_)) && second == outer.args[0] && self.func.ty(inner) == Type::I64 && outer.ty == Type::PTR;
         let (hoisted, kept) = match op {
             _ if is_index && self.func[inner].op == Op::Add && self.func.bits(first).is_none() => ([second, first], Flags::empty()),
@@ -189,9 +190,11 @@ impl Motion<'_> {
     fn seed_products(&mut self, sum: Value) -> Option<()> {
         let func = &mut *self.func;
         let [mut link, seed] = func.matches(sum, Op::Add)?;
-        let is_index = self.uses.of(sum).iter().any(|&user| matches!(func[user].op, Op::Ext(_) | Op::PtrAdd(_)));
-        (self.forest.loops.is_invariant(func, self.id, seed) && func.constant(seed).is_none() && !is_index).then_some(())?;
-        let is_own = |value: Value| self.uses.only(value).is_some() && func[value].block == func[sum].block;
+        let is_seed = self.forest.loops.is_invariant(func, self.id, seed);
+        let uses = (is_seed && matches!(func[link].op, Op::Add | Op::Sub)).then(|| self.uses.get_or_init(|| Uses::new(func)))?;
+        // An index needs the flags that this would drop.
+        uses.of(sum).iter().all(|&user| !matches!(func[user].op, Op::Ext(_) | Op::PtrAdd(_))).then_some(())?;
+        let is_own = |value: Value| uses.only(value).is_some() && func[value].block == func[sum].block;
         let is_product = |value: Value| func[value].op == Op::Mul && is_own(value);
         let mut chain = vec![sum];
         while matches!(func[link].op, Op::Add | Op::Sub) && is_own(link) && is_product(func[link].args[1]) && chain.len() < MAX_PRODUCTS {

@@ -11,8 +11,7 @@ use crate::preview::cost;
 /// The most that a copied header may cost.
 const MAX_HEADER_COST: u32 = 24;
 
-pub fn run(func: &mut Function, cx: &Context) -> bool {
-    let Some(forest) = Forest::new(func, cx) else { return false };
+pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
     let (loops, mut copier) = (&forest.loops, Copier::default());
     let mut chosen = Vec::new();
     for id in loops.ids() {

@@ -4,7 +4,7 @@
 //! then shows that the loop itself is never reached.
 
 use riffle_ir::analysis::LoopId;
-use riffle_ir::{Attr, Block, Context, Function, Op, Value};
+use riffle_ir::{Attr, Block, Context, Flags, Function, Op, Value};
 
 use super::Forest;
 use crate::copy::{BackEdges, Copier, can_copy};
@@ -13,19 +13,35 @@ use crate::preview::{Flow, Preview};
 /// What the unrolled loop may cost, by default and if the source asks for it.
 const MAX_COST: u32 = 300;
 const MAX_REQUESTED_COST: u32 = 4000;
-/// What one straight block may cost if it makes the loop around it an inner one, which can be vectorized.
-const MAX_NESTED_COST: u32 = 450;
+/// What a short, straight loop may come to, and cost itself, if unrolling makes the loop around it an inner one, which can be vectorized.
+const MAX_NESTED_COST: u32 = 600;
+const MAX_NESTED_BODY: u32 = 16;
 /// What each exit costs that unrolling leaves open.
 const EXIT_COST: u32 = 16;
+/// How many iterations are unrolled at most, unless the source asks for more.
+const MAX_TRIPS: u32 = 64;
 /// How many instructions may be copied for each unit of that cost.
 const COPIES_PER_COST: u32 = 5;
 /// No function grows past this many values by unrolling.
 const MAX_VALUES: usize = 200_000;
 
 pub fn run(func: &mut Function, cx: &Context) -> bool {
+    unroll(func, cx, |_, _, _| true)
+}
+
+/// Unrolls only the short, straight loops inside another loop.
+pub fn run_on_nests(func: &mut Function, cx: &Context) -> bool {
+    unroll(func, cx, is_small_and_nested)
+}
+
+fn is_small_and_nested(func: &Function, forest: &Forest, id: LoopId) -> bool {
+    forest.loops[id].depth > 1 && forest.loops[id].blocks.len() <= 2 && forest.cost(func, id) <= MAX_NESTED_BODY
+}
+
+fn unroll(func: &mut Function, cx: &Context, is_candidate: fn(&Function, &Forest, LoopId) -> bool) -> bool {
     let Some(forest) = Forest::as_it_is(func) else { return false };
     let mut preview = Preview::new(func, cx);
-    let chosen: Vec<_> = forest.innermost().filter_map(|id| Some((id, trip_count(func, cx, &forest, &mut preview, id)?))).collect();
+    let chosen: Vec<_> = forest.innermost().filter(|&id| is_candidate(func, &forest, id)).filter_map(|id| Some((id, trip_count(func, cx, &forest, &mut preview, id)?))).collect();
     let mut copier = Copier::default();
     for (id, trips) in chosen {
         let (this, mut entering) = (&forest.loops[id], forest.entering(func, id));
@@ -42,13 +58,14 @@ fn budget(func: &Function, cx: &Context, forest: &Forest, id: LoopId) -> Option<
     let is_set = |name| hint(name).is_some_and(|operands| operands.first().is_none_or(|operand| operand.int() != Some(0)));
     // A call hides the loop's overhead, and may yet be inlined into every copy.
     let is_call = |value: Value| matches!(func[value].op, Op::Call(_) | Op::Invoke(_));
-    if is_set("llvm.loop.unroll.disable") || is_set("llvm.loop.vectorize.enable") {
+    let is_vectorized = |&latch: &Block| func.terminator(latch).is_some_and(|branch| func[branch].flags.contains(Flags::VECTORIZED));
+    if forest.loops[id].latches.iter().any(is_vectorized) || is_set("llvm.loop.isvectorized") || is_set("llvm.loop.unroll.disable") || is_set("llvm.loop.vectorize.enable") {
         None
     } else if is_set("llvm.loop.unroll.full") || is_set("llvm.loop.unroll.enable") {
         Some(MAX_REQUESTED_COST)
     } else if func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) || forest.insts(func, id).any(is_call) {
         Some(forest.cost(func, id))
-    } else if forest.loops[id].depth > 1 && forest.loops[id].blocks.len() <= 2 {
+    } else if is_small_and_nested(func, forest, id) {
         Some(MAX_NESTED_COST)
     } else {
         Some(MAX_COST)
@@ -61,7 +78,9 @@ fn trip_count(func: &Function, cx: &Context, forest: &Forest, preview: &mut Prev
     let phis: Vec<Value> = func.phis(this.header).collect();
     let mut from = forest.loops.entering(func, id)?;
     let tests: Vec<Block> = forest.loops.exits(func, id).map(|(from, _)| from).collect();
-    for trips in 1..=budget * COPIES_PER_COST / forest.insts(func, id).count() as u32 {
+    let most = budget * COPIES_PER_COST / forest.insts(func, id).count() as u32;
+    // A header that tests first runs once more than the body.
+    for trips in 1..=if budget == MAX_REQUESTED_COST { most } else { most.min(MAX_TRIPS + 1) } {
         let inputs: Vec<_> = phis.iter().map(|&phi| func.incoming(phi, from).map(|input| preview.get(input))).collect::<Option<_>>()?;
         phis.iter().zip(inputs).for_each(|(&phi, input)| preview.set(phi, input));
         budget -= preview.walk(&this.blocks, budget)?;

@@ -17,8 +17,10 @@ use crate::edit::{branch_of, is_cold};
 /// The most that a copied loop may cost.
 const MAX_COST: u32 = 100;
 
-pub fn run(func: &mut Function, cx: &Context) -> bool {
-    let Some(forest) = Forest::new(func, cx).filter(|_| !func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE)) else { return false };
+pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
+    if func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) {
+        return false;
+    }
     let mut plans = Vec::new();
     for id in forest.innermost() {
         let blocks = &forest.loops[id].blocks;
@@ -26,7 +28,7 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
             && forest.cost(func, id) <= MAX_COST
             && can_copy(func, cx, blocks)
             && let Some(preheader) = forest.preheader(func, id)
-            && let Some(plan) = unswitching(func, &forest, id).or_else(|| without_checks(func, cx, &forest, id, preheader))
+            && let Some(plan) = unswitching(func, forest, id).or_else(|| without_checks(func, cx, forest, id, preheader))
         {
             plans.push((id, preheader, plan));
         }

@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::analysis::LoopId;
 use riffle_ir::analysis::induction::Cycle;
-use riffle_ir::{Block, Builder, Context, Flags, Function, Inst, Op, Sign, Type, Value};
+use riffle_ir::{Block, Builder, Flags, Function, Inst, Op, Sign, Type, Value};
 
 use super::Forest;
 use crate::peephole::no_wrap;
@@ -27,10 +27,9 @@ struct Widening<'a> {
     counts: SecondaryMap<Value, bool>,
 }
 
-pub fn run(func: &mut Function, cx: &Context) -> bool {
-    let Some(forest) = Forest::new(func, cx) else { return false };
-    let mut widening = Widening { forest: &forest, twins: SecondaryMap::new(), counts: SecondaryMap::new() };
-    let rebased = forest.loops.ids().filter(|&id| rebase_lagging(func, &forest, id).is_some()).count() > 0;
+pub fn run(func: &mut Function, forest: &Forest) -> bool {
+    let mut widening = Widening { forest, twins: SecondaryMap::new(), counts: SecondaryMap::new() };
+    let rebased = forest.loops.ids().filter(|&id| rebase_lagging(func, forest, id).is_some()).count() > 0;
     if rebased {
         func.compact();
     }

@@ -28,7 +28,7 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
     }
     dead.iter().for_each(|&value| func.remove(value));
     if !dead.is_empty() {
-        func.remove_dead_code(cx);
+        func.compact();
     }
     !dead.is_empty()
 }

@@ -9,15 +9,17 @@ use crate::edit::{base_and_offset, is_cold};
 use crate::loops::Forest;
 use crate::preview::{CALL_COST, Known, Preview, cost};
 
-/// Calls that inlining and folding bring to light are considered in further rounds.
-pub const ROUNDS: usize = 3;
+/// How many levels of the calls that come with inlined code are considered again.
+pub const ROUNDS: usize = 2;
 
 /// What a callee may cost beyond the call itself.
 const COLD_LIMIT: u32 = 4;
 const PLAIN_LIMIT: u32 = 30;
 const HINTED_LIMIT: u32 = 50;
 const LOOP_LIMIT: u32 = 70;
-const ONLY_CALL_LIMIT: u32 = 3000;
+/// Inlining the only call saves space, but the callee is optimised all over again.
+const ONLY_CALL_LIMIT: u32 = 150;
+const ONLY_CALL_IN_LOOP_LIMIT: u32 = 500;
 /// A callee of up to this many times its limit is previewed with its constant arguments.
 const PREVIEW_FACTOR: u32 = 12;
 /// A caller that has grown by this much takes only what must be inlined or costs nothing.
@@ -69,11 +71,34 @@ impl Summary {
     }
 }
 
+/// Which calls to consider.
+#[derive(Clone, Copy)]
+pub enum Calls<'a> {
+    Own,
+    /// Those that came with inlined code, which start at this value number.
+    Inherited(usize),
+    Among(&'a [Value]),
+}
+
+/// The calls whose callee folding may yet find, in order of their numbers.
+pub fn indirect_calls(func: &Function) -> Vec<Value> {
+    let is_indirect = |&call: &Value| matches!(func[call].op, Op::Call(_) | Op::Invoke(_)) && func.callee(call).is_none();
+    let mut calls: Vec<Value> = func.insts().filter(is_indirect).collect();
+    calls.sort_unstable();
+    calls
+}
+
 /// Returns whether any call was inlined.
-pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, is_first_round: bool) -> bool {
+pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, calls: Calls) -> bool {
     let candidate = |call: Value| {
         let body = bodies[func.callee(call)?].as_deref()?;
-        Some((func.block_of(call)?, call, body, body.summary.as_ref()?))
+        let summary = body.summary.as_ref()?;
+        let is_considered = match calls {
+            Calls::Own => true,
+            Calls::Inherited(first) => call.as_u32() as usize >= first,
+            Calls::Among(listed) => listed.binary_search(&call).is_ok(),
+        };
+        is_considered.then_some((func.block_of(call)?, call, body, summary))
     };
     let candidates: Vec<_> = func.insts().filter_map(candidate).collect();
     let needs_loops = candidates.iter().any(|(.., summary)| !summary.is_always_inlined());
@@ -82,10 +107,10 @@ pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, is_first_r
     let mut personality = func.personality;
     for (block, call, body, summary) in candidates {
         let is_in_loop = forest.as_ref().is_some_and(|forest| forest.loops.innermost(block).is_some());
-        let limit = CALL_COST + func[call].args.len() as u32 + limit(func, cx, call, summary, is_in_loop, is_first_round);
+        let limit = CALL_COST + func[call].args.len() as u32 + limit(func, cx, call, summary, is_in_loop, matches!(calls, Calls::Own));
         let is_wanted = summary.is_always_inlined()
             || func.call_has(cx, call, Attr::ALWAYSINLINE)
-            || growth < MAX_GROWTH && (summary.cost <= limit || summary.cost <= limit * PREVIEW_FACTOR && shrinks_to(func, cx, call, body, limit));
+            || growth < MAX_GROWTH && (summary.cost <= limit || summary.cost <= limit.min(LOOP_LIMIT) * PREVIEW_FACTOR && shrinks_to(func, cx, call, body, limit));
         let shares_personality = personality.zip(body.func.personality).is_none_or(|(own, other)| own == other);
         if is_wanted && shares_personality && func.values.len() + (growth as usize) < MAX_VALUES && is_compatible(func, call, &body.func) {
             growth += summary.cost;
@@ -98,10 +123,10 @@ pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, is_first_r
     !chosen.is_empty()
 }
 
-fn limit(func: &Function, cx: &Context, call: Value, summary: &Summary, is_in_loop: bool, is_first_round: bool) -> u32 {
+fn limit(func: &Function, cx: &Context, call: Value, summary: &Summary, is_in_loop: bool, is_own: bool) -> u32 {
     let is_cold = func.call_has(cx, call, Attr::COLD | Attr::NORETURN) || func.block_of(call).is_some_and(|block| is_cold(func, block));
-    if summary.is_called_once && is_first_round && !func.call_has(cx, call, Attr::COLD) {
-        ONLY_CALL_LIMIT
+    if summary.is_called_once && is_own && !func.call_has(cx, call, Attr::COLD) {
+        if is_in_loop { ONLY_CALL_IN_LOOP_LIMIT } else { ONLY_CALL_LIMIT }
     } else if is_cold || func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) {
         COLD_LIMIT
     } else if is_in_loop {

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use riffle_ir::{Attr, Context, Function, GlobalKind, Module, Op, Symbol, UnnamedAddr};
 
 use self::globals::References;
-use self::inline::Summary;
+use self::inline::{Calls, Summary};
 use crate::peephole::Stage;
 use crate::pipeline::{Pipeline, sort_blocks};
 use crate::{Options, flow, scalars};
@@ -36,6 +36,10 @@ type Bodies = SecondaryMap<Symbol, Option<std::sync::Arc<Body>>>;
 pub fn simplify_module(module: &mut Module, options: &Options) {
     let Module { cx, functions } = module;
     if is_simplified_already(cx, functions) {
+        map(options, functions.iter_mut().filter(|func| !is_untouchable(func)).collect(), |func| {
+            func.remove_unreachable_blocks();
+            Pipeline { func, cx, options }.top_up();
+        });
         return;
     }
     let references = References::new(cx, &*functions);
@@ -88,6 +92,10 @@ fn map<T: Send, U: Send>(options: &Options, items: Vec<T>, work: impl Fn(T) -> U
     if options.parallel { items.into_par_iter().map(work).collect() } else { items.into_iter().map(work).collect() }
 }
 
+fn is_untouchable(func: &Function) -> bool {
+    func.signature.attrs.has(Attr::NAKED | Attr::OPTNONE)
+}
+
 /// No front end marks a definition `local_unnamed_addr`; LLVM's optimizer does. A variable that is only ever a
 /// parameter's home shows that raw code has been linked in all the same.
 fn is_simplified_already(cx: &Context, functions: &[Function]) -> bool {
@@ -100,24 +108,29 @@ fn is_simplified_already(cx: &Context, functions: &[Function]) -> bool {
 }
 
 fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &References, options: &Options) -> Body {
-    if func.signature.attrs.has(Attr::NAKED | Attr::OPTNONE) {
+    if is_untouchable(&func) {
         return Body { func, summary: None, has_inlined: false, is_final: true };
     }
     func.remove_unreachable_blocks();
     let mut pipeline = Pipeline { func: &mut func, cx, options };
     pipeline.run("sroa", scalars::run);
-    let mut has_inlined = false;
-    for round in 0..inline::ROUNDS {
-        if pipeline.run("inline", |func, cx| inline::run(func, cx, bodies, round == 0)) {
-            has_inlined = true;
-            pipeline.run("sroa", scalars::run);
-            pipeline.shrink();
-        } else {
-            if round == 0 {
-                pipeline.shrink();
-            }
+    let inline = |pipeline: &mut Pipeline, calls: Calls| {
+        let inlined = pipeline.run("inline", |func, cx| inline::run(func, cx, bodies, calls));
+        inlined.then(|| pipeline.run("sroa", scalars::run)).is_some()
+    };
+    let mut first_seen = pipeline.func.values.len();
+    let mut has_inlined = inline(&mut pipeline, Calls::Own);
+    for _ in 0..inline::ROUNDS {
+        let first_new = pipeline.func.values.len();
+        if !has_inlined || !inline(&mut pipeline, Calls::Inherited(std::mem::replace(&mut first_seen, first_new))) {
             break;
         }
+    }
+    let indirect = inline::indirect_calls(pipeline.func);
+    pipeline.shrink();
+    if !indirect.is_empty() && inline(&mut pipeline, Calls::Among(&indirect)) {
+        has_inlined = true;
+        pipeline.shrink();
     }
     sort_blocks(&mut func);
     let mentions = references.count(func.symbol);

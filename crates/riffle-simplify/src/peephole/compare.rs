@@ -97,6 +97,9 @@ impl Peephole<'_> {
             }
             (Op::Shl | Op::Mul, Some(1..)) if is_zero_test && inner.flags.intersects(super::NO_WRAP) => self.make_compare(predicate, inner.a, 0),
             (Op::Shr(_) | Op::Div(_), _) if is_zero_test && is_single && inner.flags.contains(Flags::EXACT) => self.make_compare(predicate, inner.a, 0),
+            (LSHR, Some(count)) if is_zero_test && is_single && count == (ty.lane_bits() - 1).into() => {
+                self.make_compare(if predicate == Eq { Ge(Signed) } else { Lt(Signed) }, inner.a, 0)
+            }
             (Op::Abs | Op::Bswap | Op::Ctpop, _) if is_zero_test => self.make_compare(predicate, inner.a, 0),
             (Op::Rem(Signed), Some(divisor)) if is_zero_test && is_single && divisor.is_power_of_two() => {
                 let low = self.make_with(Op::And, inner.a, divisor - 1, Flags::empty());
