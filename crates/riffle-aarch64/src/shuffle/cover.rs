@@ -81,7 +81,7 @@ impl Planner<'_> {
     /// may be cheaper to include the registers between them.
     fn tuple(&self, sources: &[usize], over: bool) -> (SmallVec<[usize; 4]>, Price) {
         let table = if over { self.prices.table_over } else { self.prices.table };
-        let mask = self.constant_price(false, over);
+        let mask = self.constant_price(false);
         let price = |len: usize| table[len - 1] + mask + Price::from(len > 1 && self.prices.in_loop);
         let gaps = sources.windows(2).filter(|pair| pair[1] != pair[0] + 1).count() as Price;
         let apart = price(sources.len()) + gaps * COPY;
@@ -104,7 +104,6 @@ impl Planner<'_> {
                     };
                     let indices = goal.0.map(|byte| index(byte).unwrap_or(NO_BYTE));
                     let action = Action::Table { indices, size: goal.size(), over: result.is_some() };
-                    self.loads_constant = true;
                     result =
                         Some(self.step(action, result.into_iter().chain(tuple.iter().map(|&s| Operand::Source(s)))));
                 }

@@ -79,8 +79,7 @@ pub fn plan(goals: &[ByteMap], dies: &[bool], prices: &Prices) -> Plan {
     }
     let plan = Plan { results: smallvec![None; goals.len()], ..Plan::default() };
     let known_steps = FxHashMap::default();
-    let mut planner =
-        Planner { prices, plan, known_steps, last_reader, turn: 0, home: 0, alike: 1, loads_constant: false };
+    let mut planner = Planner { prices, plan, known_steps, last_reader, turn: 0, home: 0, alike: 1 };
     if let [goal] = goals {
         planner.plan.results[0] = planner.single(goal);
         return planner.plan;
@@ -115,8 +114,9 @@ fn order(goals: &[ByteMap]) -> SmallVec<[usize; 8]> {
         for turn in 0..goals.len() {
             let waiting = &order[turn..];
             let holds_up = |reader: usize, index: usize| reader != index && reads[reader].contains(&index);
-            // In a cycle, the goal that holds up the most goes first.
+            // In a cycle, the goal that holds up the most goes first, unless it is best made in place.
             let urgency = |index: usize| match waiting.iter().any(|&reader| holds_up(reader, index)) {
+                true if goals[index].reads().all(|(at, _, offset)| at == offset) => 0,
                 true => waiting.iter().filter(|&&other| holds_up(index, other)).count(),
                 false => usize::MAX,
             };
@@ -137,7 +137,6 @@ struct Planner<'a> {
     turn: usize,
     home: usize,
     alike: Price,
-    loads_constant: bool,
 }
 
 impl Planner<'_> {
@@ -150,9 +149,8 @@ impl Planner<'_> {
     }
 
     /// This goal's share of the price of a constant that `movi` makes, or of one in memory.
-    fn constant_price(&self, is_immediate: bool, follows_another: bool) -> Price {
-        let is_first = !follows_another && !self.loads_constant;
-        if is_immediate { self.prices.immediate() } else { self.prices.loaded(is_first) }.div_ceil(self.alike)
+    fn constant_price(&self, is_immediate: bool) -> Price {
+        if is_immediate { self.prices.immediate() } else { self.prices.loaded() }.div_ceil(self.alike)
     }
 
     fn is_spare(&self, source: usize) -> bool {
@@ -274,7 +272,7 @@ impl Planner<'_> {
         let wanted = |at: usize| if goal.0[at] == Byte::ANY { goal.0[at ^ 8] } else { goal.0[at] };
         let keeps = |at: usize| wanted(at).origin().is_some_and(|(source, _)| source == kept);
         let keep: [u8; 16] = std::array::from_fn(|at| if keeps(at) { 0xff } else { 0 });
-        let mask = self.constant_price(keep[..8] == keep[8..], false);
+        let mask = self.constant_price(keep[..8] == keep[8..]);
         let needs_copy = self.prices.in_loop && other != Operand::Zeros && !sources.iter().any(|&s| self.is_spare(s));
         let price = PERMUTE + mask + if needs_copy { COPY } else { 0 };
         Some((price, Action::Select { keep, size: goal.size() }, [Operand::Source(kept), other]))

@@ -46,8 +46,8 @@ impl Prices {
                 |pipe: PipeUse| Price::from(pipe.cycles) * permute.mask.count_ones() * PERMUTE / pipe.mask.count_ones();
             uses.map(share).max().unwrap_or(0) / Price::from(permute.cycles)
         };
-        // A look-up is one instruction however long it takes, which is half of what counts outside a loop.
-        let table = |class| if in_loop { load(class) } else { load(class).midpoint(PERMUTE) }.max(PERMUTE);
+        // A look-up is one instruction however long it takes, which is most of what counts outside a loop.
+        let table = |class| if in_loop { load(class) } else { (load(class) + 2 * PERMUTE) / 3 }.max(PERMUTE);
         let beyond = |plain, classes: [Class; 3]| {
             std::array::from_fn(|index| load(classes[index]).saturating_sub((index as Price + 2) * load(plain)))
         };
@@ -65,12 +65,8 @@ impl Prices {
         if self.in_loop { 1 } else { PERMUTE }
     }
 
-    /// A constant in memory: a load, and its address unless an earlier constant paid for that.
-    pub fn loaded(&self, is_first: bool) -> Price {
-        match (self.in_loop, is_first) {
-            (true, _) => 2,
-            (false, true) => 2 * PERMUTE + 1,
-            (false, false) => PERMUTE + 1,
-        }
+    /// A constant in memory: its address and a load.
+    pub fn loaded(&self) -> Price {
+        if self.in_loop { 2 } else { 2 * PERMUTE }
     }
 }

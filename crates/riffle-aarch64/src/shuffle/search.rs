@@ -96,11 +96,13 @@ pub struct Sequence {
     pub steps: [Option<(Permute, [u8; 2])>; MAX_STEPS],
     pub result: u8,
     pub price: Price,
+    /// Whether the result is in the register of a source.
+    in_source: bool,
 }
 
 impl Sequence {
     fn source(source: u8, price: Price) -> Sequence {
-        Sequence { steps: [None; MAX_STEPS], result: source, price }
+        Sequence { steps: [None; MAX_STEPS], result: source, price, in_source: true }
     }
 
     fn len(&self) -> u8 {
@@ -265,10 +267,11 @@ impl Search {
         let most = if matches!(permute.motion, Motion::Insert { .. }) { Price::MAX } else { 2 * PERMUTE };
         let for_x = if permute.overwrites() { spare } else { spare.inner() };
         let bound_x = bound.checked_sub(price + y.map_or(0, Goal::least_price))?.min(most);
-        let first = self.solve(x, for_x.without(y.map_or(0, |y| y.sources)), bound_x)?;
-        let starts_afresh = first.steps.iter().flatten().last().is_some_and(|(last, _)| !last.overwrites());
-        if permute.overwrites() && starts_afresh && y.is_some_and(|y| y.sources & spare.home != 0) {
-            price += DISPLACED;
+        let mut first = self.solve(x, for_x.without(y.map_or(0, |y| y.sources)), bound_x)?;
+        // Nor can it be there while that register is still to be read.
+        first.in_source &= permute.overwrites() && bare_x & !spare.any == 0;
+        if permute.overwrites() && !first.in_source && bare_x == 0 && y.is_some_and(|y| y.sources & spare.home != 0) {
+            price += COPY;
         }
         let second = match y {
             Some(y) => {

@@ -211,11 +211,15 @@ impl Pass<'_> {
         }
         let dying = self.release(root);
         self.restore(&dying);
-        // Operations are worth remaking only to reach other moves of lanes, or on fewer lanes.
+        // Operations are worth remaking only to reach other moves of lanes, or in fewer registers.
         let is_move =
             |&value: &Value| self.is_move(value) && !self.is_scalar_splat(value) && !is_concatenation(self.func, value);
         let operations = || dying.iter().filter(|&&value| !self.is_move(value));
-        let is_fewer = |&value: &Value| self.func.ty(value).lanes() as usize > lanes.len();
+        let is_fewer = |&value: &Value| {
+            let ty = self.func.ty(value);
+            ty.lanes() as usize > lanes.len()
+                || ty.is_vector() && 2 * ty.bits() <= self.register_bits && (ty.lanes() as usize) < lanes.len()
+        };
         let reaches = operations().any(|value| is_fewer(value) || self.func[*value].args.iter().any(is_move));
         for through_operations in [true, false].into_iter().skip(usize::from(!reaches)) {
             let dying = self.release(root);

@@ -26,7 +26,7 @@ fn based(func: &Function, mut pointer: Value) -> (Value, i64) {
 }
 
 impl Reload {
-    /// Every lane must have been loaded since the last write, so that no byte is read that was not before.
+    /// Every lane must have been loaded since the last write. Poison lanes may only lie between such lanes.
     pub fn of(pass: &Pass, lanes: &[Lane], ty: Type) -> Option<Reload> {
         let size = i64::from(ty.lane().bytes());
         let start = |(at, lane): (i64, &Lane)| {
@@ -34,7 +34,8 @@ impl Reload {
             let (base, offset) = based(pass.func, pass.func[load].args[0]);
             Some((base, offset.wrapping_add((index as i64 - at) * size)))
         };
-        let mut starts = (0..).zip(lanes).map(start);
+        lanes[0].and(lanes[lanes.len() - 1])?;
+        let mut starts = (0..).zip(lanes).filter(|(_, lane)| lane.is_some()).map(start);
         let (base, offset) = starts.next()??;
         let is_packed = ty.lane_bits() >= 8 && ty.lane_bits().is_power_of_two();
         let is_several = || lanes.iter().flatten().any(|&(load, _)| Some(load) != lanes[0].map(|lane| lane.0));
