@@ -92,7 +92,8 @@ impl<'a> Assigner<'a> {
         let param = &signature.params[index];
         let whole = |location| Pieces::from_slice(&[Piece { ty: param.ty, location }]);
         if let Some(copied) = param.attrs.byval {
-            let align = param.attrs.align_stack.or(param.attrs.align).map_or(self.types.align(copied), |align| align.bytes());
+            let align =
+                param.attrs.align_stack.or(param.attrs.align).map_or(self.types.align(copied), |align| align.bytes());
             let size = self.types.size(copied).max(1).checked_next_multiple_of(8).unwrap_or(u64::MAX);
             return whole(self.stack(size, align.max(8)));
         }
@@ -138,7 +139,7 @@ impl<'a> Assigner<'a> {
     fn assign_leaf(&mut self, leaf: Type, on_stack: bool, pieces: &mut Pieces) {
         let (ty, count) = split(leaf);
         let class = class_of(ty);
-        let starts_pair = class == RegClass::Int && ty.bits() == 64 && count > 1;
+        let starts_pair = class == RegClass::Int && ty.bits() > 32 && count > 1;
         if starts_pair && !on_stack {
             let next = &mut self.next[class as usize];
             *next += u8::from(*next % 2 == 1 && (!self.apple || *next == ARGUMENT_REGISTERS - 1));

@@ -58,7 +58,8 @@ impl Lower<'_> {
         // A label that no branch can reach only needs some address.
         for &block in &func.layout {
             let Some(label) = func[block].label else { continue };
-            let branches = |&pred: &Block| func.terminator(pred).is_some_and(|last| func[last].op == Op::IndirectBranch);
+            let branches =
+                |&pred: &Block| func.terminator(pred).is_some_and(|last| func[last].op == Op::IndirectBranch);
             let is_reached = func[block].preds.iter().any(branches);
             let landing = if is_reached { self.mir.new_block() } else { entry };
             self.edges.labels.insert(label, landing);
@@ -78,6 +79,7 @@ impl Lower<'_> {
             return false;
         }
         self.switch_to(own);
+        self.mir.blocks[own].insts.reserve(self.func[block].insts.len() * 3 / 2);
         let (mut position, is_complete) = (0, !self.func[block].preds.iter().any(|&pred| self.is_pending(pred, own)));
         for phi in self.func.phis(block) {
             let parts = self.defined_parts(phi);
@@ -232,7 +234,8 @@ impl Lower<'_> {
                     return None;
                 }
                 let (reg, shape) = (self.reg(a), shape_of(ty));
-                let is_clean = [Sign::Unsigned, Sign::Signed].iter().any(|&sign| self.is_extended(reg, ty.bits(), sign, shape));
+                let is_clean =
+                    [Sign::Unsigned, Sign::Signed].iter().any(|&sign| self.is_extended(reg, ty.bits(), sign, shape));
                 let ops = ordered([Opcode::Cbnz, Opcode::Cbz], predicate == IntPredicate::Ne);
                 return is_clean.then_some((ops, shape, reg, Extra::None));
             }

@@ -94,7 +94,9 @@ impl Lower<'_> {
             _ => 64,
         };
         let known = match (inst.op, inst.extra) {
-            (MovImm, Extra::Imm(value)) => Extent::constant(if shape == Shape::W { value as u32 as i64 } else { value }),
+            (MovImm, Extra::Imm(value)) => {
+                Extent::constant(if shape == Shape::W { value as u32 as i64 } else { value })
+            }
             (Ldrb, _) => Extent::unsigned(8),
             (Ldrh, _) => Extent::unsigned(16),
             (Ldrsb | Sxtb, _) => signed_extent(8),
@@ -122,7 +124,10 @@ impl Lower<'_> {
             (Mul, _) => Extent::unsigned(unsigned(0) + unsigned(1)),
             (Csel, _) => Extent::unsigned(unsigned(0).max(unsigned(1))).both(signed_extent(signed(0).max(signed(1)))),
             (Csinc, _) => Extent::unsigned(unsigned(0).max(unsigned(1) + 1)),
-            (Copy | Undef | Opaque | Entry | Call | LandingPad | Smull | Umull | Smaddl | Umaddl | Smsubl | Umsubl, _) => return,
+            (
+                Copy | Undef | Opaque | Entry | Call | LandingPad | Smull | Umull | Smaddl | Umaddl | Smsubl | Umsubl,
+                _,
+            ) => return,
             _ => Extent::UNKNOWN,
         };
         self.set_extent(result, if shape == Shape::W { known.both(Extent::unsigned(32)) } else { known });
@@ -137,6 +142,13 @@ impl Lower<'_> {
     pub(super) fn extend_reg(&mut self, reg: Reg, bits: u32, sign: Sign, shape: Shape) -> Reg {
         if self.is_extended(reg, bits, sign, shape) {
             return reg;
+        }
+        let reads_lane =
+            |def: &&Inst| matches!(def.op, Opcode::Umov | Opcode::FmovToGpr) && def.shape.lane_bits() == bits;
+        if let Some(def) = self.def(reg).filter(reads_lane).filter(|_| sign == Sign::Signed && self.defined_here(reg)) {
+            let (vector, lane) = (def.uses()[0], if def.op == Opcode::Umov { def.extra } else { Extra::Lane(0) });
+            let op = if shape == Shape::X { Opcode::SmovX } else { Opcode::Smov };
+            return self.op_to(RegKind::Int, op, Shape::vector(bits, true), &[vector], lane);
         }
         match (sign, bits) {
             (Sign::Unsigned, 32) => self.op(Opcode::Mov, Shape::W, &[reg]),

@@ -112,6 +112,9 @@ impl<'a> Lower<'a> {
                 continue;
             }
             for &value in &func[block].insts {
+                if !self.wishes(value).contains(usage::Wishes::LIVE) {
+                    continue;
+                }
                 self.start(value);
                 self.lower_inst(value)?;
                 if let Some(refusal) = self.refusal.take() {
@@ -132,7 +135,7 @@ impl<'a> Lower<'a> {
             self.check_aggregate(inst.ty)?;
         }
         match inst.op {
-            Op::Phi | Op::Assume | Op::LifetimeStart | Op::LifetimeEnd | Op::VaEnd => {}
+            Op::Phi => {}
             Op::Freeze => self.lower_freeze(value),
             Op::Expect => self.alias(value, inst.args[0]),
             Op::ExtractValue(index) => self.lower_extract_value(value, index),

@@ -11,10 +11,10 @@ use crate::mir::{self, AliasClass, Extra, Inst, InstFlags, Opcode, Reg, RegKind,
 
 /// The most operands of an instruction that is numbered.
 const NUMBERED_USES: usize = 3;
+const EXPECTED_PER_BLOCK: usize = 100;
 
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
-    block: mir::Block,
     op: Opcode,
     shape: Shape,
     kind: RegKind,
@@ -40,7 +40,7 @@ pub(super) struct Sink {
 impl Sink {
     pub fn new(func: &Function) -> Sink {
         Sink {
-            numbers: FxHashMap::default(),
+            numbers: FxHashMap::with_capacity_and_hasher(EXPECTED_PER_BLOCK, Default::default()),
             extents: Vec::with_capacity(2 * func.values.len()),
             defs: Vec::with_capacity(2 * func.values.len()),
             flags_written: 0,
@@ -57,9 +57,12 @@ impl Lower<'_> {
     }
 
     /// Appends an instruction, giving it the current location and, if it touches memory, the current access's facts.
-    pub(super) fn push(&mut self, mut inst: Inst) {
+    pub(super) fn push(&mut self, inst: Inst) {
+        self.push_with(inst.effects(), inst);
+    }
+
+    fn push_with(&mut self, effects: Effects, mut inst: Inst) {
         inst.location = self.sink.location;
-        let effects = inst.effects();
         if effects.intersects(Effects::LOAD | Effects::STORE) {
             inst.flags |= self.sink.access.0;
             inst.alias = self.sink.access.1;
@@ -83,6 +86,9 @@ impl Lower<'_> {
     pub(super) fn switch_to(&mut self, block: mir::Block) {
         self.block = block;
         self.mir.layout.push(block);
+        // Clearing takes time by the table's capacity.
+        self.sink.numbers.clear();
+        self.sink.numbers.shrink_to(EXPECTED_PER_BLOCK);
         (self.sink.flags_written, self.sink.flags_touched) = (0, 0);
     }
 
@@ -101,7 +107,8 @@ impl Lower<'_> {
     }
 
     pub(super) fn flags_unchanged_since(&self, reg: Reg) -> bool {
-        self.def_position(reg).is_some_and(|(block, position)| block == self.block && position >= self.sink.flags_written)
+        self.def_position(reg)
+            .is_some_and(|(block, position)| block == self.block && position >= self.sink.flags_written)
     }
 
     /// A comparison, unless the flags hold its result already or an earlier subtraction can leave it there.
@@ -110,7 +117,7 @@ impl Lower<'_> {
         if last.is_some_and(|last| (last.op, last.shape, last.uses(), last.extra) == (op, shape, uses, extra)) {
             return;
         }
-        let key = || self.key(RegKind::Int, Opcode::Sub, shape, uses, extra);
+        let key = || Self::key(RegKind::Int, Opcode::Sub, shape, uses, extra);
         let difference = (op == Opcode::Cmp).then(|| self.sink.numbers.get(&key()).copied()).flatten();
         if !difference.is_some_and(|difference| self.set_flags_at_def(difference, shape)) {
             self.effect(op, shape, uses, extra);
@@ -119,11 +126,15 @@ impl Lower<'_> {
 
     /// Makes the instruction that defined `reg` set the flags too, if they would last until now.
     pub(super) fn set_flags_at_def(&mut self, reg: Reg, shape: Shape) -> bool {
-        let Some((_, position)) = self.def_position(reg).filter(|&(block, _)| block == self.block) else { return false };
+        let Some((_, position)) = self.def_position(reg).filter(|&(block, _)| block == self.block) else {
+            return false;
+        };
         let def = &mut self.mir.blocks[self.block].insts[position];
         let setter = match def.op {
             _ if def.shape != shape || matches!(def.extra, Extra::Symbol(..)) => return false,
-            Opcode::Adds | Opcode::Subs | Opcode::Ands | Opcode::Bics => return position + 1 == self.sink.flags_written,
+            Opcode::Adds | Opcode::Subs | Opcode::Ands | Opcode::Bics => {
+                return position + 1 == self.sink.flags_written;
+            }
             _ if position < self.sink.flags_touched => return false,
             Opcode::Add => Opcode::Adds,
             Opcode::Sub => Opcode::Subs,
@@ -153,24 +164,25 @@ impl Lower<'_> {
         self.op_with(op, shape, &[x], Extra::Imm(immediate))
     }
 
-    fn key(&self, kind: RegKind, op: Opcode, shape: Shape, uses: &[Reg], extra: Extra) -> Key {
+    fn key(kind: RegKind, op: Opcode, shape: Shape, uses: &[Reg], extra: Extra) -> Key {
         let uses = std::array::from_fn(|index| uses.get(index).copied().unwrap_or(Reg::SP));
-        Key { block: self.block, op, shape, kind, uses, extra }
+        Key { op, shape, kind, uses, extra }
     }
 
     /// An instruction with one result of this kind.
     pub(super) fn op_to(&mut self, kind: RegKind, op: Opcode, shape: Shape, uses: &[Reg], extra: Extra) -> Reg {
         let result = Reg::new_virtual(self.mir.reg_count, kind);
         let inst = Inst::new(op, shape, &[result], uses, extra);
-        if uses.len() <= NUMBERED_USES && inst.effects().is_empty() {
-            let key = self.key(kind, op, shape, uses, extra);
+        let effects = inst.effects();
+        if uses.len() <= NUMBERED_USES && effects.is_empty() {
+            let key = Self::key(kind, op, shape, uses, extra);
             let known = *self.sink.numbers.entry(key).or_insert(result);
             if known != result {
                 return known;
             }
         }
         self.new_reg(kind);
-        self.push(inst);
+        self.push_with(effects, inst);
         result
     }
 

@@ -1,4 +1,5 @@
-//! One backward pass that learns how each value is used, so that its definition can take the form that its users want.
+//! One backward pass that learns how each value is used, so that its definition can take the form that its users want,
+//! or be left out if it has none.
 
 use cranelift_entity::EntityRef;
 use riffle_ir::{Block, Context, Function, Op, Sign, Value};
@@ -19,6 +20,8 @@ bitflags::bitflags! {
         const BASE = 1 << 4;
         /// A phi takes it.
         const CARRIED = 1 << 5;
+        /// It has a user or an effect.
+        const LIVE = 1 << 6;
 
         const SIGN = Self::SIGN_32.bits() | Self::SIGN_64.bits();
     }
@@ -38,6 +41,16 @@ pub(super) struct Usage(Vec<Entry>);
 impl Usage {
     pub fn of(func: &Function, cx: &Context, order: &[Block]) -> Usage {
         let mut entries = vec![Entry::default(); func.values.len()];
+        let note = |entries: &mut [Entry], user: Value, weight: u32| {
+            let inherited = entries[user.index()].wishes;
+            for (position, &arg) in func[user].args.iter().enumerate() {
+                let entry = &mut entries[arg.index()];
+                entry.count += weight;
+                entry.wishes |= wishes_of(func, user, position, inherited);
+            }
+        };
+        // Only a phi can use a value that comes after it.
+        order.iter().flat_map(|&block| func.phis(block)).for_each(|phi| note(&mut entries, phi, 1));
         let mut epoch = 0;
         for &block in order.iter().rev() {
             epoch += 1;
@@ -46,11 +59,10 @@ impl Usage {
                 // A write belongs with what comes before it, so that a store may fold a load.
                 epoch += u32::from(!inst.op.is_pure() && func.writes_memory(cx, value));
                 entries[value.index()].epoch = epoch;
-                let inherited = entries[value.index()].wishes;
-                for (position, &arg) in inst.args.iter().enumerate() {
-                    let entry = &mut entries[arg.index()];
-                    entry.count += 1;
-                    entry.wishes |= wishes_of(func, value, position, inherited);
+                let is_marker = matches!(inst.op, Op::Assume | Op::LifetimeStart | Op::LifetimeEnd | Op::VaEnd);
+                if entries[value.index()].count > 0 || !is_marker && func.has_side_effects(cx, value) {
+                    entries[value.index()].wishes |= Wishes::LIVE;
+                    note(&mut entries, value, u32::from(inst.op != Op::Phi));
                 }
             }
         }

@@ -49,7 +49,7 @@ pub(super) fn expand(
         }
     }
     if changed {
-        func.remove_dead_code(cx);
+        func.compact();
     }
     changed
 }

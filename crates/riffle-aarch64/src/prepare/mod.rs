@@ -13,9 +13,11 @@ use riffle_ir::{Block, Builder, Context, Function, Value};
 
 use crate::Target;
 
+/// The function must be compact, and stays so. It may be left with dead code, which lowering passes over.
 pub fn run(func: &mut Function, cx: &Context, target: &Target) {
-    func.remove_unreachable_blocks();
-    func.remove_dead_code(cx);
+    if func.remove_unreachable_blocks() {
+        func.compact();
+    }
     if interleave::run(func, cx, target) {
         func.remove_dead_code(cx);
     }

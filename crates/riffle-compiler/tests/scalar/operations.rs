@@ -110,9 +110,7 @@ fn floats(formats: &[(&str, &str)], cpu: &str) {
         for int in ["i8", "i32", "i40", "i64", "i128"] {
             for sign in ["s", "u"] {
                 add(int, &params, format!("call {int} @llvm.fpto{sign}i.sat.{int}.{suffix}({ty} %a)"));
-                if (ty, int) != ("bfloat", "i128") {
-                    add(ty, &format!("{int} %x"), format!("{sign}itofp {int} %x to {ty}"));
-                }
+                add(ty, &format!("{int} %x"), format!("{sign}itofp {int} %x to {ty}"));
             }
         }
         if ty != "double" {

@@ -13,7 +13,7 @@ pub fn run(func: &mut Function, cx: &Context) {
         changed |= loads::merge(func, cx, &mut affine, block) | stores::merge(func, cx, &mut affine, block);
     }
     if changed {
-        func.remove_dead_code(cx);
+        func.compact();
     }
 }
 

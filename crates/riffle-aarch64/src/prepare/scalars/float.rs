@@ -90,8 +90,25 @@ fn from_integer(x: &mut Expander, inst: &Inst) -> Value {
             integer = x.round_to_odd(word, sign);
             Type::F64
         }
-        _ => Type::F128,
+        _ => {
+            integer = round_wide_to_odd(x, integer, sign);
+            Type::F64
+        }
     };
     let float = x.push_flagged(inst.op, format, &[integer], inst.flags);
     x.reformat(float, inst.ty, inst.flags)
+}
+
+/// Keeps the leading 32 bits of an integer, and joins any set bit below them to the last of those.
+fn round_wide_to_odd(x: &mut Expander, integer: Value, sign: Sign) -> Value {
+    let size = if sign == Sign::Signed { x.unary(Op::Abs, integer) } else { integer };
+    let ty = x.ty(integer);
+    let (nonzero, ones) = (x.binary_int(Op::Or, size, 1), x.int(ty, -1));
+    let zeros = x.unary(Op::Ctlz, nonzero);
+    let significant = x.binary(Op::Shr(Sign::Unsigned), ones, zeros);
+    let dropped = x.binary_int(Op::Shr(Sign::Unsigned), significant, 32);
+    let low = x.binary(Op::And, integer, dropped);
+    let carried = x.binary(Op::Add, low, dropped);
+    let (sticky, kept) = (x.binary(Op::Or, integer, carried), x.not(dropped));
+    x.binary(Op::And, sticky, kept)
 }

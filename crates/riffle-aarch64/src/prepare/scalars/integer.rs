@@ -147,6 +147,7 @@ pub(super) fn funnel_shift(x: &mut Expander, inst: &Inst) -> Value {
     let pieces = match x.func.bits(inst.args[2]).map(|count| (count % bits as u128) as i128) {
         _ if bits == 1 => return main,
         Some(0) => return main,
+        None if bits == 128 => return funnel_by_words(x, inst),
         Some(count) => [x.binary_int(towards, main, count), x.binary_int(away, other, bits - count)],
         None => {
             let (count, last) = (x.binary_int(Op::Rem(Sign::Unsigned), inst.args[2], bits), x.int(inst.ty, bits - 1));
@@ -155,6 +156,24 @@ pub(super) fn funnel_shift(x: &mut Expander, inst: &Inst) -> Value {
         }
     };
     x.binary(Op::Or, pieces[0], pieces[1])
+}
+
+/// A funnel shift of 128 bits: the count picks three neighbours of the four words, and then shifts those.
+fn funnel_by_words(x: &mut Expander, inst: &Inst) -> Value {
+    let [low, high] = [inst.args[1], inst.args[0]].map(|pair| {
+        let upper = x.binary_int(Op::Shr(Sign::Unsigned), pair, 64);
+        [pair, upper].map(|word| x.resize(word, 64, Sign::Unsigned))
+    });
+    let (words, count) = ([low, high].concat(), x.resize(inst.args[2], 64, Sign::Unsigned));
+    let whole_word = x.binary_int(Op::And, count, 64);
+    let takes_upper = x.icmp_int(if inst.op == Op::Fshl { IntPredicate::Eq } else { IntPredicate::Ne }, whole_word, 0);
+    let picked = [0, 1, 2].map(|index| x.select(takes_upper, words[index + 1], words[index]));
+    let [low, high] = [0, 1].map(|index| {
+        let word = x.push(inst.op, Type::I64, &[picked[index + 1], picked[index], count]);
+        x.resize(word, 128, Sign::Unsigned)
+    });
+    let raised = x.binary_int(Op::Shl, high, 64);
+    x.binary(Op::Or, raised, low)
 }
 
 /// Bit counts and reversals of an integer of several words.

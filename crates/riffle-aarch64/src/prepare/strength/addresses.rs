@@ -1,5 +1,6 @@
 //! Gives the accesses of a stream their new addresses.
 
+use riffle_ir::analysis::affine::{Linear, Term};
 use riffle_ir::{Builder, Op, Type, Value};
 
 use super::needs::Induction;
@@ -30,10 +31,11 @@ impl Reducer<'_> {
     /// Lets a stream ride on an induction that stays.
     pub(super) fn try_share(&mut self, stream: &Stream, induction: &Induction) -> bool {
         let Induction { phi, ref progression, .. } = *induction;
+        let Some((first, _)) = self.cycle.phi_inputs(self.func, phi) else { return false };
         if self.func.ty(phi) == Type::I64 {
             let step = progression.step.as_constant();
             return step.is_some_and(|step| {
-                self.try_index(stream, &Index { value: phi, start: progression.start.clone(), step })
+                self.try_index(stream, &Index { value: phi, start: progression.start.clone(), first, step })
             });
         }
         let distance = stream.progression.start.distance_from(&progression.start);
@@ -48,7 +50,10 @@ impl Reducer<'_> {
 
     pub(super) fn try_index(&mut self, stream: &Stream, index: &Index) -> bool {
         let Some(scale) = stream.scale(index.step) else { return false };
-        let base = self.build(&stream.progression.start.clone().plus(&index.start, -i64::from(scale)), Type::PTR);
+        let computed = Linear::term(Term { value: index.first, extension: None });
+        let [expanded, whole] =
+            [&index.start, &computed].map(|start| stream.progression.start.clone().plus(start, -i64::from(scale)));
+        let base = self.build(if whole.terms.len() < expanded.terms.len() { &whole } else { &expanded }, Type::PTR);
         self.redirect(stream, |b, _| b.binary(Op::PtrAdd(scale), base, index.value));
         true
     }

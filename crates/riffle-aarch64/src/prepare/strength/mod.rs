@@ -49,7 +49,7 @@ pub fn run(func: &mut Function, cx: &Context) {
         }
     }
     if changed {
-        func.remove_dead_code(cx);
+        func.compact();
     }
 }
 
@@ -68,10 +68,13 @@ struct Reducer<'a> {
 struct Index {
     value: Value,
     start: Linear,
+    /// The start, computed.
+    first: Value,
     step: i64,
 }
 
 impl Reducer<'_> {
+    /// Says whether it replaced any value, as opposed to operands.
     fn reduce(&mut self) -> bool {
         let made_linear = self.reduce_products() | self.derive_laggards();
         let mut streams = self.streams();
@@ -85,7 +88,6 @@ impl Reducer<'_> {
             let counter = self.affine.of(self.func, test.counter);
             counter.terms.iter().all(|(term, _)| kept.iter().all(|induction| induction.phi != term.value))
         });
-        let had_streams = !streams.is_empty();
 
         streams.retain(|stream| !kept.iter().any(|induction| self.try_share(stream, induction)));
         if !kept.is_empty() {
@@ -110,6 +112,7 @@ impl Reducer<'_> {
                         Index {
                             value: self.new_induction(zero, &Linear::constant(step)).0,
                             start: Linear::default(),
+                            first: zero,
                             step,
                         }
                     },
@@ -120,7 +123,7 @@ impl Reducer<'_> {
         for stream in streams.iter().take(MAX_NEW_POINTERS) {
             self.give_pointer(stream);
         }
-        made_linear || had_streams || test.is_some()
+        made_linear
     }
 
     fn blocks(&self) -> &[Block] {
@@ -280,8 +283,6 @@ impl Reducer<'_> {
         if let Some(branch) = self.func.terminator(latch) {
             self.func[branch].args[0] = condition;
         }
-        // Each base is then one addition away from a sum of few terms.
-        let start = if start.terms.len() > 1 { Linear::term(Term { value: first, extension: None }) } else { start };
-        Index { value, start, step }
+        Index { value, start, first, step }
     }
 }

@@ -88,8 +88,16 @@ impl Reducer<'_> {
         let accesses: Vec<Access> = self.insts().filter_map(|value| self.access(value)).collect();
         let mut advancing: Vec<(Progression, Access)> = Vec::with_capacity(accesses.len());
         for access in accesses {
-            let progression = self.progression(self.func[access.inst].args[access.operand]);
-            advancing.extend(progression.filter(|found| found.step != Linear::default()).map(|found| (found, access)));
+            let address = self.affine.of(self.func, self.func[access.inst].args[access.operand]);
+            let Some(found) = self.cycle.progression(self.func, self.affine, &address) else { continue };
+            // A pointer that already moves by a variable step cannot be bettered.
+            let is_pointer_phi =
+                |value: Value| self.func.ty(value).is_ptr() && !self.cycle.is_invariant(self.func, value);
+            let is_reduced =
+                found.step.as_constant().is_none() && address.terms.iter().any(|(term, _)| is_pointer_phi(term.value));
+            if found.step != Linear::default() && !is_reduced {
+                advancing.push((found, access));
+            }
         }
         fn order((Progression { start, step }, _): &(Progression, Access)) -> impl Ord {
             (&start.terms, &step.terms, step.constant, start.constant)
