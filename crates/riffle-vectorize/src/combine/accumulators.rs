@@ -2,9 +2,12 @@
 //! after the loop.
 
 use cranelift_entity::EntitySet;
+use riffle_ir::Sign::Signed;
+use riffle_ir::analysis::ranges::{Range, limits};
 use riffle_ir::{Block, Builder, Function, Op, Value};
 
-use super::Combiner;
+use super::narrow::common_sign;
+use super::{Combiner, Number};
 
 /// A phi that nothing reads but the instruction that updates it.
 #[derive(Clone, Copy)]
@@ -26,6 +29,15 @@ fn own_exit(func: &Function, block: Block) -> Option<Block> {
     (func[exit].preds.len() == 1 && !is_pad).then_some(exit)
 }
 
+fn identity(op: Op, bits: u32) -> i128 {
+    match op {
+        Op::And => -1,
+        Op::Min(sign) => limits(bits, sign).1,
+        Op::Max(sign) => limits(bits, sign).0,
+        _ => 0,
+    }
+}
+
 impl Combiner<'_> {
     pub(super) fn accumulator(&self, phi: Value, update: Value) -> Option<Accumulator> {
         let func = &*self.out.func;
@@ -41,6 +53,37 @@ impl Combiner<'_> {
         }
         let ty = self.out.func.ty(start);
         Accumulator { phi: Builder::new(self.out.func, beside.block).phi(ty, &[start, start]), ..beside }
+    }
+
+    /// An accumulator that only picks values or bits need be no wider than what joins it. Its start joins at the end.
+    pub(super) fn narrow_accumulator(&mut self, update: Value) -> Option<Number> {
+        let inst = &self.out.func[update];
+        let (op @ (Op::And | Op::Or | Op::Xor | Op::Min(_) | Op::Max(_)), &[a, b]) = (inst.op, inst.args.as_slice())
+        else {
+            return None;
+        };
+        let (wide, term) =
+            [(a, b), (b, a)].into_iter().find_map(|(phi, term)| Some((self.accumulator(phi, update)?, term)))?;
+        let x = self.number(term);
+        let (lane, full) = (self.lane(x), x.range.bits());
+        let sign = common_sign(&[x], lane).filter(|_| (8..full).contains(&lane))?;
+        let narrow_op = match op {
+            Op::Min(Signed) => Op::Min(sign),
+            Op::Max(Signed) => Op::Max(sign),
+            op => op,
+        };
+        let start = self.out.func.int(self.out.func.ty(x.value), identity(narrow_op, lane));
+        let narrow = self.add_accumulator(wide, start);
+        let value = self.out.binary(narrow_op, narrow.phi, x.value);
+        self.carry(narrow, value);
+        let total = Number { value, range: Range::full(lane).resize(full, sign) };
+        let start = self.out.func[wide.phi].args[1 - wide.back];
+        if self.out.func.bits(start) == Some(identity(op, full) as u128 & u128::from(x.range.mask())) {
+            self.ranges.set(update, total.range);
+            return Some(total);
+        }
+        let total = self.at(total, full);
+        Some(Number { value: self.out.binary(op, start, total), range: Range::full(full) })
     }
 
     pub(super) fn carry(&mut self, accumulator: Accumulator, next: Value) {

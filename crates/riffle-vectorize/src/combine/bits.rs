@@ -7,7 +7,7 @@ use riffle_ir::{Args, Constant, IntPredicate, Op, Reduction, Type, Value, mask};
 use smallvec::SmallVec;
 
 use super::emit::splat_scalar;
-use super::{Combiner, Number, lane_for};
+use super::{Combiner, Goal, Number, lane_for};
 
 /// The most parts that one word is put together from.
 const MAX_PARTS: usize = 16;
@@ -107,6 +107,28 @@ impl Combiner<'_> {
         );
         let args = [self.out.binary(Op::And, spread, narrow), self.out.func.int(ty.with_int(bits), 0)];
         Some(Number { value: self.out.emit(Op::ICmp(predicate), ty.with_int(1), &args), range: Range::full(1) })
+    }
+
+    /// The number of set bits in each byte of a `Ctpop`'s operand, if that is all that the target can count.
+    pub(super) fn count_by_bytes(&mut self, original: Value) -> Option<Value> {
+        let [x] = self.out.func.matches(original, Op::Ctpop)?;
+        let ty = self.out.func.ty(x);
+        (ty.bytes() <= Type::MAX_LANES && !self.is_native(Op::Ctpop, x, ty.lane_bits())).then(|| {
+            let bytes = self.out.emit(Op::Bitcast, Type::I8.vector(ty.bytes()), &[x]);
+            self.out.emit(Op::Ctpop, Type::I8.vector(ty.bytes()), &[bytes])
+        })
+    }
+
+    /// Counts that are wanted in narrow lanes add up in bytes, which halves the registers at each step.
+    pub(super) fn narrow_count(&mut self, original: Value, goal: Goal) -> Option<Number> {
+        let (ty, [x]) = (self.out.func.ty(original), self.operands(original));
+        let gains =
+            goal.lane < ty.lane_bits() && ty.bits() > self.model.vector_bits() && self.lane(x) == ty.lane_bits();
+        let bytes = gains.then(|| self.count_by_bytes(original))??;
+        Some(Number {
+            value: self.out.emit(Op::PairwiseAdd(Unsigned), ty.with_int(8), &[bytes]),
+            range: self.range(original),
+        })
     }
 
     /// More than one bit is set just if clearing the lowest leaves any.

@@ -116,11 +116,11 @@ fn operand_goal(
         }
         Op::Add | Op::Sub | Op::Mul | Op::Or | Op::Xor | Op::Shuffle(_) => (low, 0..2),
         Op::And => (Goal { bits: goal.bits.min(mask_bits().unwrap_or(u32::MAX)), lane }, 0..2),
-        Op::Ext(_) | Op::Trunc | Op::InsertElement => (low, 0..1),
+        Op::Ext(_) | Op::Trunc | Op::InsertElement | Op::PairwiseAdd(_) => (low, 0..1),
         Op::Select => (low, 1..3),
         Op::Shl => (Goal { bits: (i128::from(goal.bits) - arg(1)?.min(Unsigned)).max(1) as u32, lane }, 0..1),
         Op::Shr(_) | Op::RoundingShr(_) => {
-            let bits = goal.bits + arg(1)?.max(Unsigned).min(64) as u32;
+            let bits = goal.bits + arg(1)?.shift_counts().1 as u32;
             (Goal { bits, lane: lane.max(lane_for(bits.min(operand_bits(1)?))) }, 0..1)
         }
         Op::Min(_) | Op::Max(_) | Op::AbsDiff(_) | Op::Div(_) | Op::Rem(_) => exact(2)?,

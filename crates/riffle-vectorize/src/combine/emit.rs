@@ -4,7 +4,9 @@
 use std::cmp::Ordering;
 
 use riffle_ir::{Args, Block, Builder, Flags, Function, Location, Op, Sign, Type, Value, fold, mask};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::EXPECTED_VALUES;
 
 pub(super) struct Emitter<'f> {
     pub func: &'f mut Function,
@@ -36,7 +38,8 @@ pub(super) fn splat_scalar(func: &Function, value: Value) -> Option<Value> {
 
 impl<'f> Emitter<'f> {
     pub fn new(func: &'f mut Function) -> Self {
-        Emitter { block: func.entry(), func, location: Location::default(), preheader: None, known: FxHashMap::default() }
+        let known = FxHashMap::with_capacity_and_hasher(func.values.len().min(EXPECTED_VALUES), FxBuildHasher);
+        Emitter { block: func.entry(), func, location: Location::default(), preheader: None, known }
     }
 
     /// Starts on a block, and returns its instructions. The caller places each again.
@@ -46,7 +49,8 @@ impl<'f> Emitter<'f> {
             [a, b] if b == block => Some(a),
             _ => None,
         };
-        let just_branches = |&from: &Block| self.func.terminator(from).is_some_and(|last| self.func[last].op.call().is_none());
+        let just_branches =
+            |&from: &Block| self.func.terminator(from).is_some_and(|last| self.func[last].op.call().is_none());
         (self.block, self.preheader) = (block, outside.filter(just_branches));
         self.func.take_insts(block)
     }
@@ -75,7 +79,8 @@ impl<'f> Emitter<'f> {
     }
 
     pub fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        if let Some(known) = unchanged_operand(self.func, op, ty, args).or_else(|| fold::fold(self.func, op, ty, args)) {
+        if let Some(known) = unchanged_operand(self.func, op, ty, args).or_else(|| fold::fold(self.func, op, ty, args))
+        {
             return known;
         }
         let stays = matches!(op, Op::Div(_) | Op::Rem(_)) || matches!(op, Op::Ext(_)) && ty.is_vector();
@@ -135,7 +140,9 @@ impl<'f> Emitter<'f> {
         let (ty, from) = (inst.ty, inst.ty.lane_bits());
         match inst.op {
             _ if bits == from => return value,
-            Op::Ext(inner) if bits < from || inner == sign || inner == Sign::Unsigned => (value, sign) = (inst.args[0], inner),
+            Op::Ext(inner) if bits < from || inner == sign || inner == Sign::Unsigned => {
+                (value, sign) = (inst.args[0], inner)
+            }
             Op::Trunc if bits < from => value = inst.args[0],
             _ => {}
         }

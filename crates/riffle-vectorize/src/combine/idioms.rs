@@ -9,9 +9,9 @@ use super::lane_for;
 use super::tidy::Tidy;
 
 /// An operation and its operands, for the type of the instruction that it replaces.
-type Spelling = Option<(Op, Args)>;
+pub(super) type Spelling = Option<(Op, Args)>;
 
-fn spelled(op: Op, args: &[Value]) -> Spelling {
+pub(super) fn spelled(op: Op, args: &[Value]) -> Spelling {
     Some((op, Args::from_slice(args)))
 }
 
@@ -60,6 +60,11 @@ impl Tidy<'_> {
         let inst = &self.func[value];
         let (op, ty) = (inst.op, inst.ty);
         match (op, inst.args.as_slice()) {
+            (Op::Select, &[condition, then, otherwise]) if ty.is_float() => {
+                self.float_clamp(condition, then, otherwise)
+            }
+            _ if !ty.is_int() => None,
+            (Op::FpToInt(sign), &[clamped]) => self.clamped_conversion(clamped, sign, ty.lane_bits()),
             (Op::Abs, &[difference]) => {
                 let [a, b] = self.func.matches(difference, Op::Sub)?;
                 let is_exact = self.func[difference].flags.contains(Flags::NSW)
@@ -70,6 +75,7 @@ impl Tidy<'_> {
             (Op::Select, &[condition, then, otherwise]) if ty.is_vector() => {
                 self.select_idiom(condition, then, otherwise)
             }
+
             (Op::AbsDiff(Signed), &[x, zero]) if self.func.bits(zero) == Some(0) => spelled(Op::Abs, &[x]),
             (Op::HalvingAdd(sign), &[x, zero]) if self.func.bits(zero) == Some(0) => {
                 spelled(Op::Shr(sign), &[x, self.func.int(ty, 1)])
@@ -85,6 +91,14 @@ impl Tidy<'_> {
 
     fn two_sided_idiom(&self, op: Op, x: Value, y: Value) -> Spelling {
         match (op, self.binary(x)?, self.binary(y)?) {
+            // Adding a number's sign and flipping by it, in either order, negates it if it is negative.
+            (Op::Xor, (Op::Add, pair), (Op::Shr(Signed), [number, count]))
+            | (Op::Sub, (Op::Xor, pair), (Op::Shr(Signed), [number, count]))
+                if is_same_pair(pair, [number, y])
+                    && self.func.bits(count) == Some((self.func.ty(x).lane_bits() - 1).into()) =>
+            {
+                spelled(Op::Abs, &[number])
+            }
             (Op::Sub, (Op::Max(sign), pair), (Op::Min(other), again)) if sign == other && is_same_pair(pair, again) => {
                 self.lifted(Op::AbsDiff(sign), pair)
             }
@@ -138,6 +152,10 @@ impl Tidy<'_> {
         spelled(result, &if leads { [constant, variable] } else { [variable, constant] })
     }
 
+    fn is_strict(&self, comparison: Value) -> bool {
+        matches!(self.func[comparison].op, Op::ICmp(IntPredicate::Gt(_) | IntPredicate::Lt(_)))
+    }
+
     fn select_idiom(&self, condition: Value, then: Value, otherwise: Value) -> Spelling {
         let func = &*self.func;
         if func.ty(condition).is_vector() && func.bits(otherwise) == Some(0) && func.ty(then).lane_bits() > 1 {
@@ -152,19 +170,35 @@ impl Tidy<'_> {
             (Op::ICmp(IntPredicate::Lt(sign) | IntPredicate::Le(sign)), [a, b]) => (sign, [b, a]),
             _ => return None,
         };
-        // Whether the arms are these two, or the same `op` of each of them with some third value.
-        let picks = |op: Op, [first, second]: [Value; 2]| {
-            let shares = |[a, b]: [Value; 2]| {
-                let third = [(a, b), (b, a)].into_iter().find(|&(own, _)| own == first)?.1;
-                func.matches(otherwise, op).map(|pair| is_same_pair(pair, [second, third]))
-            };
-            [then, otherwise] == [first, second] || func.matches(then, op).and_then(shares) == Some(true)
+        let is_zero = |value| func.bits(value) == Some(0);
+        let negates = |negated, x| func.matches(negated, Op::Sub).is_some_and(|[zero, own]| is_zero(zero) && own == x);
+        let is_above = then == larger
+            && negates(otherwise, then)
+            && (is_zero(smaller) || func.signed(smaller) == Some(-1) && self.is_strict(condition));
+        let is_below = otherwise == smaller
+            && negates(then, otherwise)
+            && (is_zero(larger) || func.signed(larger) == Some(1) && self.is_strict(condition));
+        if sign == Signed && (is_above || is_below) && func.ty(then).lane_bits() > 1 {
+            return spelled(Op::Abs, &[if is_above { then } else { otherwise }]);
+        }
+        // Whether one value is greater than another where the condition holds. Inverting both reverses their order.
+        let inverted =
+            |value| func.matches(value, Op::Xor).filter(|&[_, ones]| func.signed(ones) == Some(-1)).map(|[x, _]| x);
+        let is_greater =
+            |a, b| [a, b] == [larger, smaller] || [inverted(a), inverted(b)] == [Some(smaller), Some(larger)];
+        // The arms may also be the same `op` of each of the compared values with some third one.
+        let compared = |op: Op| {
+            let ([a, b], [c, d]) = (func.matches(then, op)?, func.matches(otherwise, op)?);
+            [(a, b, c, d), (a, b, d, c), (b, a, c, d), (b, a, d, c)]
+                .into_iter()
+                .find(|sides| sides.1 == sides.3)
+                .map(|sides| [sides.0, sides.2])
         };
-        if let Some((op, _)) = [(Op::Max(sign), [larger, smaller]), (Op::Min(sign), [smaller, larger])]
-            .into_iter()
-            .find(|&(op, order)| picks(op, order))
-        {
-            return spelled(op, &[then, otherwise]);
+        for op in [Op::Max(sign), Op::Min(sign)] {
+            let is_ordered = |[a, b]: [Value; 2]| if op == Op::Max(sign) { is_greater(a, b) } else { is_greater(b, a) };
+            if is_ordered([then, otherwise]) || compared(op).is_some_and(is_ordered) {
+                return spelled(op, &[then, otherwise]);
+            }
         }
         let op = match func.matches(then, Op::Sub)? {
             operands if operands != [larger, smaller] => return None,

@@ -12,6 +12,7 @@ mod bits;
 mod demand;
 mod divide;
 mod emit;
+mod floats;
 mod idioms;
 mod merge;
 mod narrow;
@@ -33,6 +34,9 @@ use demand::{Demand, Goal};
 use emit::Emitter;
 use narrow::Number;
 
+/// Hash tables start with room for up to this many instructions.
+const EXPECTED_VALUES: usize = 200;
+
 /// Improves the vector code of a function. It leaves the function compacted, and returns whether it changed.
 pub fn combine(func: &mut Function, cx: &Context, model: &dyn CostModel) -> bool {
     let register_bits = model.vector_bits();
@@ -45,13 +49,15 @@ pub fn combine(func: &mut Function, cx: &Context, model: &dyn CostModel) -> bool
     let order = func.reverse_postorder();
     let ranges = tidy::run(func, cx, model, &order);
     let demands = demand::analyze(func, cx, model, &ranges, &order);
+    let has_dead_code = func.insts().any(|value| demands[value].uses == 0 && func[value].op.is_pure());
+    let known_values = func.values.len();
     let mut combiner = Combiner {
+        narrowed: SecondaryMap::with_capacity(func.values.len()),
         out: Emitter::new(func),
         cx,
         model,
         ranges,
         demands,
-        narrowed: SecondaryMap::new(),
         inexact: EntitySet::new(),
         replacements: Vec::new(),
         reformed_loops: Vec::new(),
@@ -63,7 +69,9 @@ pub fn combine(func: &mut Function, cx: &Context, model: &dyn CostModel) -> bool
     }
     let Combiner { replacements, reformed_loops, .. } = combiner;
     replacements.iter().for_each(|&(old, new)| func.replace(old, new));
-    func.remove_dead_code(cx);
+    if has_dead_code || !replacements.is_empty() || func.values.len() > known_values {
+        func.remove_dead_code(cx);
+    }
     reformed_loops.into_iter().for_each(|block| accumulators::sink_results(func, block));
     if !replacements.is_empty() {
         shuffles::run(func, register_bits);
@@ -106,6 +114,9 @@ impl Combiner<'_> {
     fn visit(&mut self, value: Value) {
         let demand = self.demands[value];
         let func = &*self.out.func;
+        if !func.ty(value).is_int() {
+            return self.out.place(value, false);
+        }
         let bits = func.ty(value).lane_bits();
         let has_inexact_operand = func[value].args.iter().any(|&arg| self.inexact.contains(arg));
         let is_candidate = demand.uses > 0 && !demand.is_absorbed && is_vector_code(func, value);
@@ -141,12 +152,17 @@ impl Combiner<'_> {
         if !has_plain_lanes(inst.ty) {
             return None;
         }
+        if let Some(number) = self.narrow_accumulator(value) {
+            return Some(number);
+        }
         let lifted = match op {
             Op::Add | Op::Sub => return self.sum(value, goal),
             Op::Ext(_) | Op::Trunc => return has_plain_lanes(operand).then(|| self.cast(value, goal))?,
             Op::Reduce(reduction) => return self.reduction(value, reduction, goal),
+            Op::PairwiseAdd(_) => return self.pairwise_sum(value, goal),
             Op::PartialAdd => return self.partial_sum(value),
             Op::Or => self.join_fields(value),
+            Op::Ctpop => self.narrow_count(value, goal),
             Op::Shr(sign) => self.lift_shift(value, sign, goal).or_else(|| self.round_by_variable(value, sign, goal)),
             Op::Min(_) | Op::Max(_) => self.saturate(value, goal),
             Op::Div(sign) | Op::Rem(sign) => self.divide(value, sign, goal),

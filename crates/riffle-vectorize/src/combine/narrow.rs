@@ -132,7 +132,7 @@ impl Combiner<'_> {
         let is_bit = |number: Number| self.lane(number) == 1 || self.out.func.constant(number.value).is_some();
         let bits = match op {
             Op::Mul => return self.multiply(a, b, range, goal),
-            Op::Shl => self.width(least.max(b.range.max(Unsigned).min(63) as u32 + 1), &[a, b], goal),
+            Op::Shl => self.width(least.max(b.range.shift_counts().1 as u32 + 1), &[a, b], goal),
             Op::And | Op::Or | Op::Xor if least == 1 && is_bit(a) && is_bit(b) => 1,
             _ => self.width(least, &[a, b], goal),
         };

@@ -10,10 +10,10 @@ use smallvec::{SmallVec, smallvec};
 use super::accumulators::Accumulator;
 use super::narrow::{bits_needed, common_sign};
 use super::sums::{Sum, Term};
-use super::{Combiner, Goal, Number, lane_for};
+use super::{Combiner, Goal, Number, has_plain_lanes, lane_for};
 
 /// A dot product adds this many products of bytes into each 32-bit lane.
-const DOT_RUN: u32 = 4;
+pub(super) const DOT_RUN: u32 = 4;
 
 /// What has been added and what is to be subtracted, each of the accumulator's type.
 struct Totals {
@@ -36,6 +36,13 @@ impl Combiner<'_> {
             return Some(packed);
         }
         let ([x], range) = (self.operands(original), self.range(original));
+        // The operand may have been found narrower since the ranges were recorded.
+        let keeps_range = matches!(reduction, Reduction::And | Reduction::Or | Reduction::Min(_) | Reduction::Max(_));
+        let range = if keeps_range {
+            range.intersect(&x.range.binary(reduction.op(), Flags::empty(), &x.range))
+        } else {
+            range
+        };
         let least = bits_needed(&range, goal.bits);
         let (least, reduction) = match reduction {
             Reduction::Add => return self.total(original, least),
@@ -61,10 +68,37 @@ impl Combiner<'_> {
         let opens =
             self.demands[source].uses == 1 || is_long && self.has_dot() && self.byte_difference(source).is_some();
         let mut sum = self.flatten(source, opens);
+        sum.terms.iter_mut().for_each(|term| self.look_through(term));
         let has_runs = self.find_wholes(&mut sum);
         let is_narrow =
             |term: &Term| self.lane(term.number) < term.number.range.bits() || self.byte_factors(*term).is_some();
         (has_runs || sum.terms.iter().any(is_narrow)).then_some(sum)
+    }
+
+    /// Finds the instruction under a term's casts, if they keep its value. Bits are counted byte by byte.
+    fn look_through(&mut self, term: &mut Term) {
+        let Some(mut original) = term.original else { return };
+        let func = &*self.out.func;
+        if let (Op::Ext(_) | Op::Trunc, &[source]) = (func[original].op, func[original].args.as_slice())
+            && has_plain_lanes(func.ty(source))
+            && self.range(source).bounds(Signed) == term.number.range.bounds(Signed)
+            && self.is_exact(source)
+        {
+            original = source;
+        }
+        term.original = Some(original);
+        if let Some(value) = self.count_by_bytes(original).filter(|_| self.demands[original].uses == 1) {
+            let number = Number { value, range: Range::between(term.number.range.bits(), 0, 8) };
+            *term = Term { number, original: None, run: self.out.func.ty(original).lane_bits() / 8, ..*term };
+        }
+    }
+
+    /// Whether an original is a count of bits, or a product that does not wrap.
+    fn is_exact(&self, original: Value) -> bool {
+        let product = self.out.func.matches(original, Op::Mul);
+        product.map_or(self.out.func[original].op == Op::Ctpop, |[a, b]| {
+            self.range(a).never_overflows(Op::Mul, Signed, &self.range(b))
+        })
     }
 
     /// Replaces each set of terms that share out all the lanes of one vector by that vector.
@@ -168,7 +202,7 @@ impl Combiner<'_> {
         subtracted.map_or(added, |subtracted| self.out.binary(Op::Sub, added, subtracted))
     }
 
-    fn has_dot(&self) -> bool {
+    pub(super) fn has_dot(&self) -> bool {
         self.model.is_native(Op::PairwiseAdd(Signed), Type::I32.vector(4), Type::I8.vector(4 * DOT_RUN))
     }
 

@@ -58,7 +58,7 @@ impl Combiner<'_> {
     /// `x >> count`, rounded to the nearest if `rounds`.
     pub(super) fn shift_right(&mut self, x: Number, count: Number, sign: Sign, rounds: bool, goal: Goal) -> Number {
         let full = x.range.bits();
-        let most = count.range.max(Unsigned).min((full - 1).into()) as u32;
+        let most = count.range.shift_counts().1 as u32;
         let read = goal.bits + most;
         let sign = match x.range {
             range if range.is_non_negative() => Unsigned,
@@ -102,9 +102,15 @@ impl Combiner<'_> {
     }
 
     fn halve(&mut self, shift: Shift, sum: &Sum, goal: Goal) -> Option<Number> {
-        let (1, &[first, second]) = (shift.count, sum.terms.as_slice()) else { return None };
+        let (first, second, constant) = match (shift.count, sum.terms.as_slice()) {
+            (1, &[first, second]) => (first, second, sum.constant),
+            (1, &[only]) if sum.constant > 1 => {
+                (only, Term { number: self.constant(only.number, sum.constant.into()), is_negative: false, ..only }, 0)
+            }
+            _ => return None,
+        };
         let [a, b] = if first.is_negative { [second, first] } else { [first, second] };
-        let (op, inner): (fn(Sign) -> Op, _) = match (a.is_negative, b.is_negative, sum.constant) {
+        let (op, inner): (fn(Sign) -> Op, _) = match (a.is_negative, b.is_negative, constant) {
             (false, false, 0) => (Op::HalvingAdd, Op::Add),
             (false, false, 1) => (Op::RoundingHalvingAdd, Op::Add),
             (false, true, 0) => (Op::HalvingSub, Op::Sub),
@@ -113,7 +119,7 @@ impl Combiner<'_> {
         let both = a.number.range.union(&b.number.range);
         let is_exact = |&sign: &Sign| {
             let (floor, ceiling) = limits(both.bits(), sign);
-            let fits = |(least, most)| floor <= least && most + i128::from(sum.constant) <= ceiling;
+            let fits = |(least, most)| floor <= least && most + i128::from(constant) <= ceiling;
             shift.is_modular
                 || sum.flags.contains(no_wrap_flag(sign))
                 || a.number.range.exact(inner, sign, &b.number.range).is_some_and(fits)

@@ -1,12 +1,13 @@
 //! Sums. A tree of additions and subtractions is flattened into terms and built again: neighbouring lanes add
 //! pairwise, narrow terms add up before they are extended, and products come last, where they accumulate.
 
-use riffle_ir::Sign::{Signed, Unsigned};
+use riffle_ir::Sign::{self, Signed, Unsigned};
 use riffle_ir::analysis::ranges::Range;
 use riffle_ir::{Flags, Op, Value, mask};
 use smallvec::SmallVec;
 
 use super::narrow::{bits_needed, common_sign};
+use super::reduce::DOT_RUN;
 use super::{Combiner, Goal, Number, lane_for};
 
 /// The most terms among which neighbouring lanes are looked for.
@@ -67,6 +68,37 @@ impl Combiner<'_> {
             && !sum.terms.iter().all(|term| self.accumulates(*term));
         let gains = has_runs || starts_late || goal.lane < range.bits() || sum.terms.iter().any(is_narrow);
         (gains && !sum.terms.is_empty()).then(|| self.build_sum(sum, range, goal))
+    }
+
+    /// A pairwise sum that the source states, with operands as wide as its result, is one term.
+    pub(super) fn pairwise_sum(&mut self, original: Value, goal: Goal) -> Option<Number> {
+        let source = self.out.func[original].args[0];
+        let (ty, from) = (self.out.func.ty(original), self.out.func.ty(source));
+        let run = from.lanes() / ty.lanes();
+        if from.lane() != ty.lane() || run == 1 || !run.is_power_of_two() {
+            return None;
+        }
+        let mut sum = self.flatten(source, self.demands[source].uses == 1);
+        sum.constant = sum.constant.wrapping_mul(run.into());
+        let is_dot = |term: &Term| run.is_multiple_of(DOT_RUN) && self.byte_product(*term).is_some();
+        if !sum.terms.iter().all(is_dot) || sum.terms.is_empty() {
+            sum = self.flatten(source, false);
+            sum.terms.first().filter(|term| (8..ty.lane_bits()).contains(&self.lane(term.number)))?;
+        }
+        sum.terms.iter_mut().for_each(|term| term.run = run);
+        Some(self.build_sum(sum, self.range(original), goal))
+    }
+
+    /// The bytes whose products a term holds in exact lanes, and their sign, if the target sums those in fours.
+    fn byte_product(&self, term: Term) -> Option<([Value; 2], Sign)> {
+        let func = &*self.out.func;
+        let [a, b] =
+            func.matches(term.number.value, Op::Mul).filter(|_| term.number.range.bits() >= 32 && self.has_dot())?;
+        let sign =
+            [Unsigned, Signed].into_iter().find(|&sign| func[a].op == Op::Ext(sign) && func[b].op == Op::Ext(sign))?;
+        let bytes = [a, b].map(|factor| func[factor].args[0]);
+        let is_exact = term.number.range.fits(self.lane(term.number), sign);
+        (is_exact && bytes.iter().all(|&factor| func.ty(factor).lane_bits() == 8)).then_some((bytes, sign))
     }
 
     /// Replaces each set of terms that are all the fields of one vector's records by that vector.
@@ -159,6 +191,13 @@ impl Combiner<'_> {
 
     /// Adds up a term's runs, and moves a negative factor's sign to the term, which may make the product a long one.
     fn prepare_term(&mut self, term: &mut Term, goal: Goal) {
+        if let Some((bytes, sign)) =
+            self.byte_product(*term).filter(|_| term.run.is_multiple_of(DOT_RUN) && goal.lane >= 32)
+        {
+            let ty = self.out.func.ty(bytes[0]).with_int(32);
+            let [a, b] = bytes.map(|factor| self.out.emit(Op::Ext(sign), ty, &[factor]));
+            term.number.value = self.out.binary(Op::Mul, a, b);
+        }
         let number = term.number;
         if term.run > 1 {
             let range = number.range.sum(term.run, Unsigned, number.range.bits());

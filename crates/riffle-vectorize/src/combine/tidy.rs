@@ -4,22 +4,27 @@
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::analysis::ranges::{Range, Ranges, range_of};
 use riffle_ir::{Block, Context, CostModel, Flags, Function, Op, Value, fold};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::emit::splat_scalar;
-use super::is_vector_code;
+use super::{EXPECTED_VALUES, is_vector_code};
 
+/// One idiom may uncover another: a select becomes an absolute value, and that an absolute difference.
+const MAX_RESPELLINGS: usize = 2;
 /// The most terms of a sum in which a weighted mean is looked for.
 const MAX_BLEND_TERMS: usize = 4;
 
 pub(super) fn run(func: &mut Function, cx: &Context, model: &dyn CostModel, order: &[Block]) -> Ranges {
-    let mut tidy = Tidy { func, cx, model, ranges: Ranges::default() };
-    let mut known = FxHashMap::default();
+    let mut tidy = Tidy { ranges: Ranges::with_room_for(func), func, cx, model };
+    let mut known = FxHashMap::with_capacity_and_hasher(tidy.func.values.len().min(EXPECTED_VALUES), FxBuildHasher);
+    let mut has_replaced = false;
     for &block in order {
         for index in 0..tidy.func[block].insts.len() {
             let value = tidy.func[block].insts[index];
-            tidy.func.resolve_args(value);
+            if has_replaced {
+                tidy.func.resolve_args(value);
+            }
             if !is_vector_code(tidy.func, value) {
                 continue;
             }
@@ -29,10 +34,15 @@ pub(super) fn run(func: &mut Function, cx: &Context, model: &dyn CostModel, orde
                 is_shared
                     .then(|| *known.entry((block, inst.op, inst.ty, inst.flags, inst.args.clone())).or_insert(value))
             });
-            equal.into_iter().for_each(|equal| tidy.func.replace(value, equal));
+            if let Some(equal) = equal.filter(|&equal| equal != value) {
+                tidy.func.replace(value, equal);
+                has_replaced = true;
+            }
         }
     }
-    tidy.func.compact();
+    if has_replaced {
+        tidy.func.compact();
+    }
     tidy.ranges
 }
 
@@ -54,11 +64,14 @@ impl Tidy<'_> {
             return Some(constant);
         }
         let ty = self.func.ty(value);
-        if !ty.is_int() {
-            return self.same_value(value);
+        if self.func[value].flags.contains(Flags::STRICT) {
+            return None;
         }
-        self.put_constant_last(value);
-        if let Some((op, args)) = self.idiom(value) {
+        if ty.is_int() {
+            self.put_constant_last(value);
+        }
+        for _ in 0..MAX_RESPELLINGS {
+            let Some((op, args)) = self.idiom(value) else { break };
             let inst = &mut self.func[value];
             (inst.op, inst.args, inst.flags) = (op, args, Flags::empty());
             self.put_constant_last(value);
@@ -69,7 +82,7 @@ impl Tidy<'_> {
         {
             self.ranges.set(scalar, range);
         }
-        let mut range = self.ranges.update(self.func, self.cx, value)?;
+        let Some(mut range) = self.ranges.update(self.func, self.cx, value) else { return self.same_value(value) };
         if let Some(blend) = self.blend_range(value) {
             range = range.intersect(&blend);
             self.ranges.set(value, range);
@@ -103,6 +116,9 @@ impl Tidy<'_> {
             let inner = terms.swap_remove(index);
             terms.extend_from_slice(&func[inner].args);
         }
+        let has_variable_factors =
+            |term: Value| func.matches(term, Op::Mul).is_some_and(|[_, b]| func.constant(b).is_none());
+        terms.iter().filter(|&&term| has_variable_factors(term)).nth(1)?;
         let factors =
             |index: usize| func.matches(terms[index], Op::Mul).into_iter().flat_map(|[a, b]| [(a, b), (b, a)]);
         let mut pairs = (0..terms.len()).flat_map(|first| (0..terms.len()).map(move |second| (first, second)));

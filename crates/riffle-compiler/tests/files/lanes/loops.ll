@@ -12,7 +12,14 @@
 ; expect: sub v
 ; expect: saturating_conversion:
 ; expect: fcvtzs v0.2d
-; reject: mul v
+; expect: extremes:
+; expect: umax v
+; expect: .8h
+; expect: to_pcm:
+; expect: sqxtn
+; expect: nan_takes_the_bound:
+; expect: fminnm
+; reject: fcmgt
 
 define void @blend(ptr noalias %src, ptr noalias %dst, i8 %alpha) {
 entry:
@@ -91,4 +98,46 @@ define float @merged(<4 x float> %a, <4 x float> %b) {
   %one = fadd reassoc nsz float %p, 1.0
   %sum = fadd reassoc nsz float %one, %q
   ret float %sum
+}
+
+define { i32, <8 x i32> } @extremes(ptr %samples, <8 x i32> %start) {
+entry:
+  br label %loop
+
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %peaks = phi <8 x i32> [ splat (i32 -2147483648), %entry ], [ %higher, %loop ]
+  %troughs = phi <8 x i32> [ %start, %entry ], [ %lower, %loop ]
+  %p = getelementptr i16, ptr %samples, i64 %i
+  %x = load <8 x i16>, ptr %p, align 2
+  %unsigned = zext <8 x i16> %x to <8 x i32>
+  %signed = sext <8 x i16> %x to <8 x i32>
+  %higher = call <8 x i32> @llvm.smax(<8 x i32> %peaks, <8 x i32> %unsigned)
+  %lower = call <8 x i32> @llvm.umin(<8 x i32> %signed, <8 x i32> %troughs)
+  %next = add i64 %i, 8
+  %more = icmp ult i64 %next, 24
+  br i1 %more, label %loop, label %done
+
+done:
+  %peak = call i32 @llvm.vector.reduce.smax(<8 x i32> %higher)
+  %first = insertvalue { i32, <8 x i32> } poison, i32 %peak, 0
+  %both = insertvalue { i32, <8 x i32> } %first, <8 x i32> %lower, 1
+  ret { i32, <8 x i32> } %both
+}
+
+define <4 x i16> @to_pcm(<4 x float> %x) {
+  %v = fmul <4 x float> %x, splat (float 4096.0)
+  %low = fcmp olt <4 x float> %v, splat (float -32768.0)
+  %raised = select <4 x i1> %low, <4 x float> splat (float -32768.0), <4 x float> %v
+  %high = fcmp ogt <4 x float> %v, splat (float 32767.0)
+  %clamped = select <4 x i1> %high, <4 x float> splat (float 32767.0), <4 x float> %raised
+  %pcm = fptosi <4 x float> %clamped to <4 x i16>
+  ret <4 x i16> %pcm
+}
+
+define <4 x float> @nan_takes_the_bound(<4 x float> %x) {
+  %v = fadd <4 x float> %x, %x
+  %inside = fcmp olt <4 x float> %v, splat (float 6.0)
+  %r = select <4 x i1> %inside, <4 x float> %v, <4 x float> splat (float 6.0)
+  ret <4 x float> %r
 }

@@ -30,9 +30,16 @@ pub fn range_of(func: &Function, cx: &Context, value: Value) -> Option<Range> {
 pub struct Ranges(SecondaryMap<Value, Option<Range>>);
 
 impl Ranges {
+    /// An empty table.
+    pub fn with_room_for(func: &Function) -> Ranges {
+        let mut table = SecondaryMap::new();
+        table.resize(func.values.len());
+        Ranges(table)
+    }
+
     /// The ranges of all reachable instructions.
     pub fn new(func: &Function, cx: &Context) -> Ranges {
-        let mut ranges = Ranges(SecondaryMap::with_capacity(func.values.len()));
+        let mut ranges = Ranges::with_room_for(func);
         for block in func.reverse_postorder() {
             func[block].insts.iter().for_each(|&value| _ = ranges.update(func, cx, value));
         }
@@ -104,6 +111,15 @@ fn transfer(func: &Function, cx: &Context, value: Value, of: Operands) -> Option
         Op::PairwiseAdd(sign) => Some(arg(0)?.sum(func.ty(inst.args[0]).lanes() / inst.ty.lanes(), sign, bits)),
         Op::ICmp(predicate) => Some(Range::constant(1, arg(0)?.compare(predicate, &arg(1)?)?.into())),
         Op::ThreeWayCmp(_) => Some(Range::between(bits, -1, 1)),
+        Op::Mul if inst.args[0] == inst.args[1] => {
+            let x = arg(0)?;
+            let size = x.unary(Op::Abs, Flags::empty(), bits);
+            Some(x.binary(Op::Mul, inst.flags, &x).intersect(&size.binary(Op::Mul, Flags::empty(), &size)))
+        }
+        Op::Shr(Unsigned) if inst.ty.is_vector() => {
+            let range = arg(0)?.binary(inst.op, inst.flags, &arg(1)?);
+            Some(of_fields(func, value).map_or(range, |fields| fields.intersect(&range)))
+        }
         Op::Freeze => None,
         op if op.is_lanewise() => match inst.args.len() {
             1 => Some(arg(0)?.unary(op, inst.flags, bits)),
@@ -129,6 +145,16 @@ fn of_constant(constant: &Constant, bits: u32) -> Option<Range> {
     let mut ranges = lanes.iter().filter(|&lane| *lane != Constant::Poison).map(lane);
     let first = ranges.next()??;
     ranges.try_fold(first, |all, range| Some(all.union(&range?)))
+}
+
+/// The range of `(x & masks) >> counts`, where each lane has a mask and a count of its own.
+fn of_fields(func: &Function, shift: Value) -> Option<Range> {
+    let (inst, bits) = (&func[shift], func.ty(shift).lane_bits());
+    let Constant::Elements(counts) = func.constant(inst.args[1])? else { return None };
+    let masks = func.constant(func.matches::<2>(inst.args[0], Op::And)?[1])?;
+    let field = |(lane, count): (usize, &Constant)| masks.element(lane).bits()?.checked_shr(count.bits()? as u32);
+    let possible = counts.iter().enumerate().try_fold(0, |all, lane| Some(all | field(lane)?))?;
+    Some(Range::between(bits, 0, possible as i128))
 }
 
 /// From `low` up to but not including `high`, wrapping.

@@ -198,6 +198,16 @@ impl Range {
 
     /// The range after a truncation, or an extension with `sign`, to `bits`.
     pub fn resize(&self, bits: u32, sign: Sign) -> Range {
+        if *self == Range::full(self.bits()) {
+            let (full, above) = (Range::full(bits), !self.mask());
+            return match sign {
+                _ if bits <= self.bits() => full,
+                Signed => Range { signed: self.signed, ..full },
+                Unsigned => {
+                    Range { unsigned: self.unsigned, signed: (0, self.unsigned.1 as i64), ..full }.known(above, 0)
+                }
+            };
+        }
         let range = Range::full(bits).known(self.zeros, self.ones);
         let (least, most) = self.bounds(sign);
         let range = range.wrapping(least, most);

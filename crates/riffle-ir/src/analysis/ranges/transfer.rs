@@ -69,6 +69,9 @@ impl Range {
     pub fn binary(&self, op: Op, flags: Flags, other: &Range) -> Range {
         let (a, b, bits) = (self, other, self.bits());
         let full = Range::full(bits);
+        if matches!(op, Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor) && *a == full && *b == full {
+            return full;
+        }
         let exact = |op, sign| a.exact(op, sign, b).unwrap_or((i128::MIN, i128::MAX));
         let scaled = |op, sign, bias: i128, shift: u32| {
             let (least, most) = exact(op, sign);
@@ -142,9 +145,9 @@ impl Range {
         times(times(Range::full(bits), Unsigned), Signed).known(low_bits(term.trailing_zeros()), 0).tightened()
     }
 
-    /// The bounds of this value as a shift count. Greater counts give poison, so they do not matter.
-    fn shift_counts(&self) -> Bounds {
-        let limit = i128::from(self.bits() - 1);
+    /// The bounds of this value as a shift count. Negative and greater counts give poison, so they do not matter.
+    pub fn shift_counts(&self) -> (i128, i128) {
+        let limit = self.max(Signed).clamp(0, (self.bits() - 1).into());
         (self.min(Unsigned).min(limit), self.max(Unsigned).min(limit))
     }
 

@@ -8,7 +8,7 @@
 //! | `add`, `add.nsw`, `ult`, `select`, `abs`... | an operation on the top of the stack |
 //! | `u8`, `s16`, `to8` | wrap to that type and extend again; truncate, or extend a comparison |
 //! | `dup`, `swap`, `over` | as in Forth |
-//! | `sum`, `all.or`, `partial` | reductions |
+//! | `sum`, `all.or`, `partial`, `pairwise.4` | reductions |
 //! | `half.1` | the upper half of a vector of twice the lanes |
 //!
 //! All that is left on the stack is a result.
@@ -136,6 +136,10 @@ impl Parser<'_> {
                 let below = if name == "dup" { top } else { self.pop() };
                 self.stack.extend(if name == "over" { vec![below, top] } else { vec![top] });
                 below
+            }
+            "pairwise" => {
+                let ty = self.ty.vector(self.ty.lanes() / suffix.parse::<u32>().ok()?);
+                self.b.push(Op::PairwiseAdd(Signed), ty, &[top])
             }
             "half" => self.b.permute(
                 top,

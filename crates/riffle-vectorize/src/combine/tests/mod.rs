@@ -74,6 +74,16 @@ const REWRITES: &[(&str, &str)] = &[
     ("a:s16 b:s16 mul 1 n:u8 15 and shl add n:u8 15 and 1 add ashr", "Mul32 And8 Add8 RoundingShr(s)32"),
     ("a:s32 1 n:u8 31 and shl 1 lshr add.nsw n:u8 31 and ashr", "And8 RoundingShr(s)32"),
     ("a:u32 ctpop 2 ult to32", "Add32 And32 ICmp(Eq)32"),
+    ("a:s8 b:s8 mul c:s8 b:s8 mul sub pairwise.4", "Mul32 PairwiseAdd(u)32 Mul32 PairwiseAdd(u)32 Sub32"),
+    ("a:u8 b:u8 sub dup mul to64 w64 partial", "AbsDiff(u)8 Mul32 PartialAdd32 PairwiseAdd(s)64 Add64 Reduce(Add)64"),
+    ("w64 x4 a:u64 ctpop to32 w32 partial", "Bitcast8 Ctpop8 Shuffle8 Shuffle8 Add8 PartialAdd32 Reduce(Add)32"),
+    ("a:u8 b:u8 sub dup 0 slt swap dup 0 swap sub swap select", "AbsDiff(u)8"),
+    ("a:s32 dup 31 ashr add a:s32 31 ashr xor", "Abs32"),
+    ("a:u8 10 add 1 lshr to8", "HalvingAdd(u)8"),
+    ("a:s32 b:s32 slt b:s32 -1 xor a:s32 -1 xor select", "Xor32 Xor32 Min(s)32"),
+    ("a:u8 b:u8 7 and 1 sub shl to16", "And8 Add8 Shl16"),
+    ("w64 a:u64 ctpop to8", "Bitcast8 Ctpop8 PairwiseAdd(u)8"),
+    ("x4 a:u8 lane 15 swap shl and lane lshr 8 sub b:s8 mul pairwise.4", "And8 Shr(u)8 Add8 Mul16 PairwiseAdd(s)16"),
     ("a:u8 sum", "Reduce(Add)16"),
     ("a:s8 all.smax", "Reduce(Max(s))8"),
     ("a:u8 44 eq to32 lane shl all.or", "ICmp(Eq)8 Bitcast16"),
@@ -151,7 +161,11 @@ fn random_expression(random: &mut Rng, bits: u32, depth: u32) -> String {
     let (floor, ceiling) =
         if sign == "s" { (-1i128 << (lane - 1), (1i128 << (lane - 1)) - 1) } else { (0, (1 << lane) - 1) };
     let compare = pick(random, &["eq", "ne", "slt", "ult", "sge", "uge"]);
-    match random.u8(..22) {
+    match random.u8(..23) {
+        22 => {
+            let arms = [format!("{x} 0 {x} sub"), format!("0 {x} sub {x}")];
+            format!("{x} {} {compare} {} select", random.i32(-1..2), arms[random.usize(..2)])
+        }
         20 => {
             let step = |random: &mut Rng| {
                 format!("{} {}", edge(random, lane), pick(random, &["add", "sub", "swap sub", "xor", "mul", "smin"]))
@@ -210,6 +224,10 @@ fn random_expressions_keep_their_values() {
             "to16",
             "sum",
             "sum to8",
+            "pairwise.2",
+            "pairwise.4",
+            "ctpop sum",
+            "to64 w64 partial",
             "sum b:u8 sum add.nsw a:s16 sum add",
             "partial",
             "partial",
