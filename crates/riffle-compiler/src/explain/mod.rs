@@ -21,7 +21,7 @@ use crate::pipeline::{Event, Pipeline, Subject};
 use crate::{Compiler, Error, Remark, SourceLine};
 
 /// The lines shown before and after those that a function's code came from.
-const CONTEXT_LINES: u32 = 2;
+const CONTEXT_LINES: u32 = 3;
 
 /// The compilation of one module.
 pub struct Report {
@@ -190,7 +190,7 @@ fn ir_lines(func: &Function, cx: &Context) -> Vec<Line> {
     lines
 }
 
-/// Each different shuffle once.
+/// Each different shuffle once, the narrowest first.
 fn shuffles(func: &Function) -> Vec<Shuffle> {
     let mut seen = rustc_hash::FxHashSet::default();
     let shuffle = |value| {
@@ -198,7 +198,9 @@ fn shuffles(func: &Function) -> Vec<Shuffle> {
         let shuffle = Shuffle { source: func.ty(source), mask: mask.clone(), origin: func[value].location.line };
         seen.insert((shuffle.source, mask.clone())).then_some(shuffle)
     };
-    func.insts().filter_map(shuffle).collect()
+    let mut shuffles: Vec<_> = func.insts().filter_map(shuffle).collect();
+    shuffles.sort_by_key(|shuffle| shuffle.source.lanes());
+    shuffles
 }
 
 fn assemble(traced: mir::Function) -> Result<Code, Error> {

@@ -20,11 +20,11 @@ td, th { padding: 0 14px 0 0; text-align: right } :is(td, th):is(:first-child, :
 .chosen i { background: var(--good) }
 .panes { display: grid; grid-template-columns: 3fr 4fr 2.4fr; gap: 12px } .panes > div { min-width: 0 }
 .panes h3 { display: flex; gap: 8px; align-items: center; min-height: 32px; padding: 0 12px; border-bottom: 1px solid var(--edge) }
-.code { position: relative; max-height: 60vh; padding: 6px 0; overflow: auto; font: 12px/1.5 ui-monospace, monospace }
+.code { position: relative; max-height: 52vh; padding: 6px 0; overflow: auto; font: 12px/1.5 ui-monospace, monospace }
 .code div { box-sizing: border-box; width: max-content; min-width: 100%; min-height: 1.5em; padding: 0 12px; white-space: pre }
 .code .lit { background: var(--lit) }
 .source div::before { content: attr(data-line); display: inline-block; width: 4ch; margin-right: 2ch; color: var(--dim); text-align: right }
-svg { display: block; max-width: 100%; margin-top: 6px } path { fill: none; stroke: hsl(var(--hue) 60% 55%); stroke-width: 1.3 }
+svg { display: block; margin-top: 6px } path { fill: none; stroke: hsl(var(--hue) 60% 55%); stroke-width: 1.3 }
 rect { fill: light-dark(hsl(var(--hue) 70% 84%), hsl(var(--hue) 40% 30%)) } rect.idle { fill: var(--page) }
 text { fill: var(--ink); font: 10px ui-monospace, monospace; text-anchor: middle }
 @media (max-width: 900px) { .panes { grid-template-columns: 1fr } }

@@ -9,16 +9,18 @@ use crate::explain::Shuffle;
 use crate::explain::shuffle::lane_name;
 
 /// The pixels of a lane, and from the top of one row to the top of the other.
-const CELL: usize = 26;
+const CELL: usize = 28;
 const DROP: usize = 70;
 const HEIGHT: usize = 20;
+const MAX_CENTRED: usize = 48;
 
 pub fn draw(out: &mut Formatter<'_>, Shuffle { source, mask, origin }: &Shuffle) -> fmt::Result {
     let lanes = source.lanes() as usize;
     let read = if mask::operands_read(mask, lanes)[1] { 2 * lanes } else { lanes };
     let (columns, title) = (read.max(mask.len()), format!("{source} to {}", source.vector(mask.len() as u32)));
-    // Both rows are centred, and a lane keeps the colour of its place among the operands.
-    let left = |lane: usize, row: usize| (columns - row + 2 * lane) * CELL / 2;
+    // The rows are centred, unless they are so long that they scroll. A lane keeps the colour of its place among the operands.
+    let left =
+        |lane: usize, row: usize| lane * CELL + if columns > MAX_CENTRED { 0 } else { (columns - row) * CELL / 2 };
     let hue = |lane: usize| 200 + 280 * lane / read;
     write!(out, "<article class=shuffle data-line={origin}><h3>shuffle <small>{}</small></h3>", Text(&title))?;
     write!(out, "<svg role=img aria-label=lanes width={0} viewBox='0 0 {0} {1}'>", columns * CELL, DROP + HEIGHT)?;
