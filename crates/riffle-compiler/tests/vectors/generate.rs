@@ -31,6 +31,7 @@ pub fn function(seed: u64) -> String {
     let lanes = generator.pick(&LENGTHS);
     let (vector, depth) = (generator.any_lane().vector(lanes), generator.rng.u32(1..=3));
     let (ty, result) = match generator.rng.u8(..8) {
+        2 if vector.is_int() && matches!(vector.lane_bits(), 16 | 32 | 64) => (vector.lane(), generator.sum(vector)),
         0 | 1 => (vector.lane(), generator.scalar_of(vector, depth)),
         _ => (vector, generator.operation(vector, depth)),
     };
@@ -160,6 +161,31 @@ impl Generator {
         self.emit(ty, format!("and {any}, {mask}"))
     }
 
+    /// A total of extended lanes and of their products, perhaps by way of a partial sum.
+    fn sum(&mut self, accumulator: Type) -> String {
+        let ty = accumulator.vector(accumulator.lanes() * self.pick(&[1, 2, 4]));
+        let narrow = ty.with_int((ty.lane_bits() >> self.rng.u8(1..4)).max(self.pick(&[1, 8, 8, 8])));
+        let narrow = if narrow.lane_bits() < 8 { ty.with_int(1) } else { narrow };
+        let mut total = None;
+        for _ in 0..self.rng.u8(1..=3) {
+            let [mut term, factor] = [(); 2].map(|()| {
+                let op = self.word("sext zext");
+                self.cast(op, narrow, ty, 1)
+            });
+            if self.rng.bool() {
+                let factor = if self.rng.u8(..4) == 0 { self.constant(ty) } else { factor };
+                term = self.emit(ty, format!("mul {ty} {term}, {factor}"));
+            }
+            total = Some(total.map_or(term.clone(), |total| self.emit(ty, format!("add {ty} {total}, {term}"))));
+        }
+        let mut total = format!("{ty} {}", total.unwrap());
+        if self.rng.bool() {
+            let start = self.typed(accumulator, 0);
+            total = format!("{accumulator} {}", self.call(accumulator, "vector.partial.reduce.add", &[start, total]));
+        }
+        self.call(ty.lane(), "vector.reduce.add", &[total])
+    }
+
     /// A lane or a reduction of a vector.
     fn scalar_of(&mut self, vector: Type, depth: u32) -> String {
         let (ty, source) = (vector.lane(), self.typed(vector, depth + 1));
@@ -202,6 +228,10 @@ impl Generator {
             }
             2 | 3 => self.shuffle(ty, depth),
             4 => self.bitcast(ty, depth),
+            5 if self.rng.bool() => {
+                let x = self.typed(ty, depth);
+                self.emit(ty, format!("freeze {x}"))
+            }
             _ if ty.is_float() => self.float_operation(ty, depth),
             5..11 if ty.lane_bits() == 1 => self.comparison(ty, depth),
             _ => self.integer_operation(ty, depth),

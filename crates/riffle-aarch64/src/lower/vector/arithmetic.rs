@@ -119,17 +119,20 @@ impl Neon<'_, '_> {
         }
         // The later operand is absorbed first. An extension is better added as a wide operand than accumulated onto.
         let orders = if op == Add { &[(a.min(b), a.max(b)), (a.max(b), a.min(b))][..] } else { &[(a, b)] };
+        let may_widen = self.widening(a).is_some() || self.widening(b).is_some();
         for &(a, b) in orders {
-            let is_extension =
-                [Sign::Unsigned, Sign::Signed].iter().any(|&sign| self.extension(a, shape.lane_bits(), sign).is_some());
+            let is_extension = may_widen
+                && [Sign::Unsigned, Sign::Signed]
+                    .iter()
+                    .any(|&sign| self.extension(a, shape.lane_bits(), sign).is_some());
             if !is_extension && let Some(sum) = self.accumulate(op, shape, a, b) {
                 return Some(sum);
             }
-            if let Some(negation) = self.made_in(b, shape).filter(|def| def.op == Neg) {
+            if let Some(negation) = self.made_as(b, Neg, shape) {
                 return Some(self.op(if op == Add { Sub } else { Add }, shape, &[a, negation.uses[0]]));
             }
         }
-        let bits = shape.lane_bits();
+        let bits = may_widen.then_some(shape.lane_bits())?;
         for sign in [Sign::Unsigned, Sign::Signed] {
             if let [Some(x), Some(y)] = [a, b].map(|reg| self.extension(reg, bits, sign)) {
                 let long = if op == Add { signed(sign, Saddl, Uaddl) } else { signed(sign, Ssubl, Usubl) };
@@ -149,7 +152,10 @@ impl Neon<'_, '_> {
 
     /// `outer(sum, term)` as one instruction with the one that made `term`.
     pub(super) fn accumulate(&mut self, outer: Opcode, shape: Shape, sum: Reg, term: Reg) -> Option<Reg> {
-        let def = self.made_by(term).filter(|_| self.is_absorbable(term) && sum != term)?;
+        let inner = self.def(term)?.op;
+        // Most terms are plain sums or loads.
+        let def = (!matches!(inner, Add | Sub | Ldr) && sum != term && self.is_absorbable(term))
+            .then(|| self.made_by(term))??;
         if outer == Add
             && matches!(def.op, Sdot | Udot | Usdot | Sudot)
             && def.shape == shape
@@ -179,7 +185,8 @@ impl Neon<'_, '_> {
 
     /// `op(even lanes, odd lanes)` as a pairwise instruction.
     fn on_neighbours(&mut self, op: Opcode, shape: Shape, a: Reg, b: Reg) -> Option<Reg> {
-        let op = pairwise(op).filter(|_| shape.lanes() > 1)?;
+        let is_permuted = matches!(self.def(a)?.op, Uzp1 | Uzp2 | Zip1 | Zip2 | Trn1 | Trn2 | Xtn | Shrn);
+        let op = pairwise(op).filter(|_| is_permuted && shape.lanes() > 1)?;
         // The lanes' sources, their arrangement, and whether the lanes are the odd ones.
         let unzipped = |reg: Reg| {
             let def = self.made_in(reg, shape)?;

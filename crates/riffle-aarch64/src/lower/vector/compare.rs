@@ -146,7 +146,7 @@ impl Neon<'_, '_> {
             }
             _ => return self.constant_bits(0, shape.is_full()),
         };
-        let sizes = [a, b].map(|reg| self.made_in(reg, shape).filter(|def| def.op == Fabs));
+        let sizes = [a, b].map(|reg| self.made_as(reg, Fabs, shape));
         match (of_sizes, sizes) {
             (Some(op), [Some(a), Some(b)]) => self.op(op, shape, &[a.uses[0], b.uses[0]]),
             _ if self.is_zero(b) => self.op_imm(op, shape, a, 0),

@@ -30,6 +30,9 @@ impl Neon<'_, '_> {
             imm::replicate(extended, width)
         };
         let part = |part: usize| {
+            if let Some(bits) = constant.bits() {
+                return self.splat_constant(layout.shape(part), extend(bits));
+            }
             let element = |lane: u32| constant.element(part * layout.per_part() as usize + lane as usize);
             let lanes = (0..layout.lanes_in(part)).map(|lane| element(lane).bits().map(extend));
             let mut reg = self.constant_of_lanes(layout.shape(part), lanes);
@@ -101,7 +104,7 @@ impl Neon<'_, '_> {
 
     /// The bits of a register that holds a constant.
     pub(super) fn known_bits(&self, reg: Reg) -> Option<u128> {
-        let inst = self.def(reg).filter(|inst| !inst.shape.is_int())?;
+        let inst = self.def(reg).filter(|inst| inst.regs.len() == 1 && !inst.shape.is_int())?;
         let lane = match (inst.op, inst.extra) {
             (Opcode::LoadConstant, Extra::Symbol(Symbol::Constant(id), 0)) => return Some(self.mir.constants[id].bits),
             (Opcode::MovImm | Opcode::Movi, Extra::Imm(lane)) => lane as u64,

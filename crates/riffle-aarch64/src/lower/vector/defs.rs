@@ -43,8 +43,14 @@ pub(super) fn signed(sign: Sign, signed: Opcode, unsigned: Opcode) -> Opcode {
 
 impl Neon<'_, '_> {
     pub(super) fn made_by(&self, reg: Reg) -> Option<Def> {
-        let inst = self.def(reg).filter(|inst| !inst.shape.is_int() && inst.uses().len() <= 3)?;
-        let uses = std::array::from_fn(|index| inst.uses().get(index).copied().unwrap_or(Reg::ZR));
+        let inst = self.def(reg).filter(|inst| !inst.shape.is_int())?;
+        let uses = match *inst.uses() {
+            [] => [Reg::ZR; 3],
+            [a] => [a, Reg::ZR, Reg::ZR],
+            [a, b] => [a, b, Reg::ZR],
+            [a, b, c] => [a, b, c],
+            _ => return None,
+        };
         let (shape, only_first) = (inst.shape, [uses[0], Reg::ZR, Reg::ZR]);
         let shift = |op, shape, count: u32| Def { op, shape, uses: only_first, extra: Extra::Imm(count.into()) };
         Some(match inst.op {
@@ -62,6 +68,11 @@ impl Neon<'_, '_> {
         self.made_by(reg).filter(|def| def.shape.lane_bits() == shape.lane_bits() && def.shape.bits() >= shape.bits())
     }
 
+    /// The instruction that made `reg`, if it is an `op` over `shape`. No other instruction may be respelled as `op`.
+    pub(super) fn made_as(&self, reg: Reg, op: Opcode, shape: Shape) -> Option<Def> {
+        (self.def(reg)?.op == op).then(|| self.made_in(reg, shape))?
+    }
+
     /// Whether doing the work of `reg` inside its user saves an instruction, and moves none into a loop.
     pub(super) fn is_absorbable(&self, reg: Reg) -> bool {
         reg.is_virtual() && self.vectors.shared.get(reg.index()) != Some(&true) && self.defined_here(reg)
@@ -69,7 +80,7 @@ impl Neon<'_, '_> {
 
     /// The instruction that made `reg`, if it is an `op` over `shape` that its user may absorb.
     pub(super) fn absorb(&self, reg: Reg, op: Opcode, shape: Shape) -> Option<Def> {
-        self.made_in(reg, shape).filter(|def| def.op == op && self.is_absorbable(reg))
+        self.made_as(reg, op, shape).filter(|_| self.is_absorbable(reg))
     }
 
     /// The low half of `reg`, traced to the high half that it may be a copy of.
@@ -89,9 +100,15 @@ impl Neon<'_, '_> {
         if half.high { self.op_with(Opcode::Dup, Shape::D, &[half.reg], Extra::Lane(1)) } else { half.reg }
     }
 
+    /// The twin of `reg`, or itself, if that may be an extension: a quick test before [`Self::extension`].
+    pub(super) fn widening(&self, reg: Reg) -> Option<Reg> {
+        let twin = reg.is_virtual().then(|| *self.vectors.twins.get(reg.index())?)?.unwrap_or(reg);
+        matches!(self.def(twin)?.op, Opcode::Sshll | Opcode::Ushll | Opcode::Zip1 | Opcode::Zip2).then_some(twin)
+    }
+
     /// The lanes that an instruction extended to make the `bits`-wide lanes of `reg`.
     pub(super) fn extension(&self, reg: Reg, bits: u32, sign: Sign) -> Option<Half> {
-        let reg = reg.is_virtual().then(|| *self.vectors.twins.get(reg.index())?).flatten().unwrap_or(reg);
+        let reg = self.widening(reg)?;
         let def = self.made_by(reg).filter(|def| 2 * def.shape.lane_bits() == bits && def.immediate() == Some(0))?;
         let is_positive = || self.significant_bits(def.uses[0], bits / 2, Sign::Unsigned) < bits / 2;
         let own = def.op == signed(sign, Opcode::Sshll, Opcode::Ushll);
@@ -101,8 +118,8 @@ impl Neon<'_, '_> {
 
     /// The lane of which all lanes of `shape` in `reg` are copies.
     pub(super) fn repeated_lane(&self, reg: Reg, shape: Shape) -> Option<(Reg, u8)> {
-        match self.made_in(reg, shape)? {
-            Def { op: Opcode::Dup, uses, extra: Extra::Lane(lane), .. } => Some((uses[0], lane)),
+        match self.made_as(reg, Opcode::Dup, shape)? {
+            Def { uses, extra: Extra::Lane(lane), .. } => Some((uses[0], lane)),
             _ => None,
         }
     }

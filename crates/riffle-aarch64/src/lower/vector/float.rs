@@ -120,7 +120,7 @@ impl Neon<'_, '_> {
 
     pub(super) fn fused_multiply_add(&mut self, shape: Shape, [a, b, sum]: [Reg; 3], mut subtracts: bool) -> Reg {
         let [a, b] = [a, b].map(|factor| {
-            let negation = |reg, shape| self.made_in(reg, shape).filter(|def| def.op == Fneg).map(|def| def.uses[0]);
+            let negation = |reg, shape| self.made_as(reg, Fneg, shape).map(|def| def.uses[0]);
             if let Some(positive) = negation(factor, shape) {
                 subtracts = !subtracts;
                 return positive;
@@ -167,7 +167,7 @@ impl Neon<'_, '_> {
         if op == Fsub && self.splat_value(a, shape) == Some(1 << (shape.lane_bits() - 1)) {
             return self.op(Fneg, shape, &[b]);
         }
-        match self.made_in(b, shape).filter(|def| def.op == Fneg) {
+        match self.made_as(b, Fneg, shape) {
             Some(negation) if op == Fadd => self.op(Fsub, shape, &[a, negation.uses[0]]),
             Some(negation) if op == Fsub => self.op(Fadd, shape, &[a, negation.uses[0]]),
             _ => self.binary(op, shape, a, b),

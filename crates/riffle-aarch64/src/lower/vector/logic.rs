@@ -15,7 +15,7 @@ impl Neon<'_, '_> {
 
     /// The operands of the bitwise `op` of two registers that made `reg`.
     fn bitwise_operands(&self, op: Opcode, reg: Reg, shape: Shape) -> Option<[Reg; 2]> {
-        let def = self.made_in(reg, with_lanes(shape, 8)).filter(|def| def.op == op && def.extra == Extra::None)?;
+        let def = self.made_as(reg, op, with_lanes(shape, 8)).filter(|def| def.extra == Extra::None)?;
         Some([def.uses[0], def.uses[1]])
     }
 

@@ -13,7 +13,6 @@ use super::defs::{Half, signed};
 use super::{Layout, Neon, entry, ones};
 use crate::lower::Parts;
 use crate::mir::{Extra, Opcode, Reg, Shape};
-use crate::shuffle::{Byte, ByteMap};
 
 /// What is above a lane's own bits: its extension with `sign`, up to bit `bits`, and then garbage.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -210,18 +209,16 @@ impl Neon<'_, '_> {
     /// Moves each lane of `layout` to the bottom or the top of a `stride`-bit lane of zeros.
     pub(super) fn spread_over_zeros(&mut self, layout: Layout, parts: &[Reg], stride: u32, to_top: bool) -> Parts {
         let (wide, own, size) = (layout.with_bits(stride), layout.bits as usize / 8, stride as usize / 8);
-        let goal = |part: usize| {
-            ByteMap(std::array::from_fn(|byte| {
-                let start = (16 * part + byte) / size * own;
-                match (byte % size).checked_sub(if to_top { size - own } else { 0 }) {
-                    _ if byte >= wide.bytes_in(part) as usize => Byte::ANY,
-                    Some(offset) if offset < own => Byte::of(start / 16, start % 16 + offset),
-                    _ => Byte::ZERO,
-                }
-            }))
+        let part = |part: usize| {
+            let index = |byte: usize| match (byte % size).checked_sub(if to_top { size - own } else { 0 }) {
+                Some(offset) if offset < own => ((16 * part + byte) / size * own % 16 + offset) as u8,
+                _ => u8::MAX,
+            };
+            let shape = Shape::vector(8, wide.shape(part).is_full());
+            let indices = self.constant_bits(u128::from_le_bytes(std::array::from_fn(index)), shape.is_full());
+            self.op(Opcode::Tbl, shape, &[parts[part * own / size], indices])
         };
-        let goals: SmallVec<[ByteMap; 4]> = (0..wide.parts()).map(goal).collect();
-        self.permute_bytes(parts, &goals)
+        (0..wide.parts()).map(part).collect()
     }
 
     /// Changes the spacing of one or two lanes, by any factor, in at most one instruction.

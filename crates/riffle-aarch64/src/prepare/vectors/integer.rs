@@ -1,8 +1,10 @@
 //! Integer and pointer operations in terms of simpler ones.
 
 use riffle_ir::{Flags, Function, Inst, IntPredicate, Op, Reduction, Sign, Value, mask};
+use smallvec::SmallVec;
 
 use super::{Expander, by_lane};
+use crate::lower::vector::Layout;
 
 /// Arithmetic on one bit is logic.
 pub(super) fn one_bit(x: &mut Expander, inst: &Inst) -> Value {
@@ -140,6 +142,35 @@ pub(super) fn overflow(x: &mut Expander, inst: &Inst) -> Value {
         }
     };
     x.pair(inst.ty, [result, overflowed])
+}
+
+/// A poison lane of a mask may hold any bits, and a frozen one must be all ones or all zeros. A comparison's always are.
+pub(super) fn freeze_mask(x: &mut Expander, inst: &Inst) -> Value {
+    const MAX_VISITED: usize = 24;
+    let mut visited: SmallVec<[Value; MAX_VISITED]> = inst.args.iter().copied().collect();
+    let mut next = 0;
+    while next < visited.len().min(MAX_VISITED) {
+        let source = &x.func[x.func.resolve(visited[next])];
+        match source.op {
+            Op::ICmp(_) | Op::FCmp(_) => {}
+            Op::Const(_) if x.func.bits(visited[next]).is_some() => {}
+            Op::And | Op::Or | Op::Xor | Op::Select | Op::Phi if source.ty == inst.ty => {
+                for &arg in source.args.iter().take(MAX_VISITED) {
+                    if !visited.contains(&arg) {
+                        visited.push(arg);
+                    }
+                }
+            }
+            _ => break,
+        }
+        next += 1;
+    }
+    if next == visited.len() {
+        return inst.args[0];
+    }
+    let lanes = x.resize(inst.args[0], Layout::of(inst.ty).bits, Sign::Signed);
+    let frozen = x.unary(Op::Freeze, lanes);
+    x.icmp_int(IntPredicate::Lt(Sign::Signed), frozen, 0)
 }
 
 /// Adds each accumulator-sized piece in turn.

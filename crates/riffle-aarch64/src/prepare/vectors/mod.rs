@@ -70,6 +70,7 @@ fn rule(func: &Function, inst: &Inst, features: Features) -> Option<Rule> {
         Op::AddOverflow(_) | Op::SubOverflow(_) | Op::MulOverflow(_) => integer::overflow,
         Op::Math(MathFn::Lrint | MathFn::Lround) if !has_wide_lanes => float::round_to_integer,
         Op::Math(_) | Op::FRem => by_lane::scalarize,
+        Op::Freeze if inst.ty.lane_bits() == 1 => integer::freeze_mask,
         Op::Freeze => return None,
         op if !op.is_lanewise() => return None,
         _ if has_wide_lanes => by_lane::scalarize,
