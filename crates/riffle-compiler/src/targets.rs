@@ -102,7 +102,8 @@ pub(crate) fn core_named(name: &str) -> Result<(Cpu, Features), Error> {
 fn platform_of(triple: &str) -> Result<Platform, Error> {
     let mut parts = triple.split('-');
     if !matches!(parts.next(), Some("aarch64" | "arm64")) {
-        let advice = "to compile IR from another 64-bit machine anyway, name a target such as `aarch64-linux-gnu` with `--target` or `-mtriple`";
+        let advice =
+            "to compile such IR anyway, name a target such as `aarch64-linux-gnu` with `--target` or `-mtriple`";
         return Err(Error::new(format!("Riffle compiles for little-endian AArch64, not `{triple}`; {advice}")));
     }
     let mentions = |prefixes: &[&str]| parts.clone().any(|part| prefixes.iter().any(|prefix| part.starts_with(prefix)));

@@ -29,7 +29,7 @@ pub enum Tool {
     Qemu,
     /// The cross compiler, whose linker and libraries clang uses on other hosts.
     CrossGcc,
-    /// The browser in which the tests try the page of `riffle explain`. The variable `RIFFLE_CHROMIUM` overrides the search.
+    /// The browser in which the tests try the page of `riffle explain`. `RIFFLE_CHROMIUM` overrides the search.
     Chromium,
 }
 

@@ -114,7 +114,8 @@ spellings!(ordering: Ordering {
 spellings!(rmw: RmwOp {
     "xchg" => RmwOp::Xchg, "add" => RmwOp::Add, "sub" => RmwOp::Sub,
     "and" => RmwOp::And, "nand" => RmwOp::Nand, "or" => RmwOp::Or, "xor" => RmwOp::Xor,
-    "min" => RmwOp::Min(Signed), "max" => RmwOp::Max(Signed), "umin" => RmwOp::Min(Unsigned), "umax" => RmwOp::Max(Unsigned),
+    "min" => RmwOp::Min(Signed), "max" => RmwOp::Max(Signed),
+    "umin" => RmwOp::Min(Unsigned), "umax" => RmwOp::Max(Unsigned),
     "fadd" => RmwOp::FAdd, "fsub" => RmwOp::FSub, "fmin" => RmwOp::FMin, "fmax" => RmwOp::FMax,
 });
 
@@ -129,10 +130,13 @@ spellings!(visibility: Visibility {
     "default" => Visibility::Default, "hidden" => Visibility::Hidden, "protected" => Visibility::Protected,
 });
 
-spellings!(unnamed_addr: UnnamedAddr { "local_unnamed_addr" => UnnamedAddr::Local, "unnamed_addr" => UnnamedAddr::Global });
+spellings!(unnamed_addr: UnnamedAddr {
+    "local_unnamed_addr" => UnnamedAddr::Local, "unnamed_addr" => UnnamedAddr::Global,
+});
 
 spellings!(tls_model: TlsModel {
-    "localdynamic" => TlsModel::LocalDynamic, "initialexec" => TlsModel::InitialExec, "localexec" => TlsModel::LocalExec,
+    "localdynamic" => TlsModel::LocalDynamic, "initialexec" => TlsModel::InitialExec,
+    "localexec" => TlsModel::LocalExec,
 });
 
 spellings!(

@@ -1,4 +1,4 @@
-//! Reading the input and writing the output. `-` is the standard stream, and a failure leaves an existing file as it was.
+//! Input and output. `-` is the standard stream, and a failure leaves an existing file as it was.
 
 use std::fs;
 use std::io::{self, Read, Write};

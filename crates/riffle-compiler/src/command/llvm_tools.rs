@@ -110,7 +110,8 @@ pub struct Tuning {
     #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
     slp_threshold: i32,
     /// Vectorize horizontal reductions
-    #[arg(long, value_name = "BOOL", default_value_t = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, value_name = "BOOL", default_value_t = true, num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true")]
     #[arg(action = ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new())]
     slp_vectorize_hor: bool,
     /// Give vector loops this many lanes

@@ -19,6 +19,9 @@ use crate::{Compiler, Emit, Error, Output, Remark, output};
 
 type Remarks = Vec<riffle_ir::Remark>;
 
+const OPTNONE_REMARK: &str =
+    "optimised although it is `optnone`; `clang -O2 -Xclang -disable-llvm-passes` gives IR with more to work from";
+
 /// One module's compilation.
 pub struct Pipeline<'a> {
     compiler: &'a Compiler,
@@ -204,7 +207,7 @@ impl<'a> Pipeline<'a> {
                 function: func.symbol,
                 location: Location { line: global.line, ..Location::default() },
                 applied: true,
-                message: "optimised although it is `optnone`; `clang -O2 -Xclang -disable-llvm-passes` gives IR with more to work from".into(),
+                message: OPTNONE_REMARK.into(),
                 plans: Vec::new(),
             }));
         }
@@ -212,7 +215,7 @@ impl<'a> Pipeline<'a> {
     }
 }
 
-/// No library need have a function that its header says is always inlined, so without inlining the module keeps its own.
+/// No library need have a function that is always inlined, so without inlining the module keeps its own copy.
 fn keep_uninlined_copies(module: &mut Module) {
     for func in module.functions.iter().filter(|func| func.signature.attrs.has(Attr::ALWAYSINLINE)) {
         let global = &mut module.cx[func.symbol];

@@ -1,11 +1,16 @@
 //! The operand and result types that each operation allows.
 
-use crate::{Callee, Context, Function, Inst, MathFn, Op, Ordering, Reduction, RmwOp, Type};
+use crate::{Callee, Constant, Context, Function, Inst, MathFn, Op, Ordering, Reduction, RmwOp, Sign, Type};
 
 const VOID: Type = Type::VOID;
 const PTR: Type = Type::PTR;
 
-fn require(holds: bool, rule: &'static str) -> Result<(), &'static str> {
+/// The error is the rule that is broken.
+type Ruling = Result<(), &'static str>;
+
+const WRONG_OPERANDS: (bool, &str) = (false, "the operands must be those that the operation is defined for");
+
+fn require(holds: bool, rule: &'static str) -> Ruling {
     if holds { Ok(()) } else { Err(rule) }
 }
 
@@ -18,22 +23,25 @@ fn same_shape(a: Type, b: Type) -> bool {
     a.is_vector() == b.is_vector() && a.lanes() == b.lanes() && !a.is_aggregate() && !b.is_aggregate()
 }
 
-/// The rule that an instruction breaks, if any. `args` are the types of its operands.
-pub(super) fn check(func: &Function, cx: &Context, inst: &Inst, args: &[Type]) -> Result<(), &'static str> {
+fn member(cx: &Context, ty: Type, index: u32) -> Type {
+    cx.types.member(ty, index.into()).map_or(VOID, |(member, _)| member)
+}
+
+fn is_pair(cx: &Context, ty: Type, members: [Type; 2]) -> bool {
+    cx.types.member_count(ty) == 2 && [0, 1].map(|index| member(cx, ty, index)) == members
+}
+
+/// `args` are the types of the instruction's operands.
+pub(super) fn check(func: &Function, cx: &Context, inst: &Inst, args: &[Type]) -> Ruling {
     use Op::*;
-    let ty = inst.ty;
+    let (op, ty) = (inst.op, inst.ty);
     require(!args.contains(&VOID), "an operand must have a value")?;
     let uniform = |count: usize| args.len() == count && args.iter().all(|&arg| arg == ty);
     let int =
         |count| require(ty.is_int() && uniform(count), "the operands and the result must be integers of one type");
     let float =
         |count| require(ty.is_float() && uniform(count), "the operands and the result must be floats of one type");
-    let is_pair = |first, second| {
-        cx.types.member_count(ty) == 2
-            && [0, 1].map(|index| cx.types.member(ty, index).map(|member| member.0)) == [Some(first), Some(second)]
-    };
-    let is_constant = |index: usize| inst.args[index..].iter().all(|&arg| func.bits(arg).is_some());
-    match inst.op {
+    match op {
         Add | Sub | Mul | Div(_) | Rem(_) | Shl | Shr(_) | And | Or | Xor | Min(_) | Max(_) => int(2),
         AddSat(_) | SubSat(_) | ShlSat(_) | Expect | AbsDiff(_) | RoundingShr(_) => int(2),
         HalvingAdd(_)
@@ -45,138 +53,150 @@ pub(super) fn check(func: &Function, cx: &Context, inst: &Inst, args: &[Type]) -
             int(2).and(require((2..=64).contains(&ty.lane_bits()), "the lanes must have from 2 to 64 bits"))
         }
         Abs | Ctpop | Ctlz | Cttz | BitReverse => int(1),
-        Bswap => int(1).and(require(ty.lane_bits() % 16 == 0, "there must be an even number of bytes to swap")),
+        Bswap => int(1).and(require(ty.lane_bits().is_multiple_of(16), "there must be an even number of bytes")),
         Fshl | Fshr => int(3),
         FAdd | FSub | FMul | FDiv | FRem | CopySign | FMin(_) | FMax(_) | Math(MathFn::Pow | MathFn::Atan2) => float(2),
         Fma | FMulAdd => float(3),
-        Math(MathFn::Powi | MathFn::Ldexp) => require(
-            matches!(*args, [x, n] if x == ty && ty.is_float() && n.is_int() && (same_shape(n, ty) || inst.op == Math(MathFn::Powi) && !n.is_vector())),
-            "the operands must be a float and an integer",
-        ),
-        Math(MathFn::Frexp) => {
-            let exponent = cx.types.member(ty, 1).map_or(VOID, |member| member.0);
-            require(
-                matches!(*args, [x] if x.is_float() && exponent.is_int() && same_shape(x, exponent) && is_pair(x, exponent)),
-                "a float must give a float and an integer",
-            )
-        }
-        Math(MathFn::Modf | MathFn::SinCos) => {
-            require(matches!(*args, [x] if x.is_float() && is_pair(x, x)), "a float must give two of its type")
-        }
-        Math(MathFn::Lrint | MathFn::Lround) => conversion(FpToInt(crate::Sign::Signed), args, ty),
+        Math(MathFn::Lrint | MathFn::Lround) => conversion(FpToInt(Sign::Signed), args, ty),
+        Math(MathFn::Powi | MathFn::Ldexp | MathFn::Frexp | MathFn::Modf | MathFn::SinCos) => mixed(cx, op, args, ty),
         FNeg | FAbs | Sqrt | Round(_) | Canonicalize | Math(_) => float(1),
-        AddOverflow(_) | SubOverflow(_) | MulOverflow(_) => require(
-            matches!(*args, [a, b] if a == b && a.is_int() && is_pair(a, a.with_int(1))),
-            "two integers must give one and a flag",
-        ),
-        ICmp(_) | FCmp(_) => require(
-            matches!(*args, [a, b] if a == b && ty == a.with_int(1) && if matches!(inst.op, FCmp(_)) { a.is_float() } else { a.is_int() || a.is_ptr() }),
-            "`icmp` compares integers or pointers of one type, and `fcmp` floats",
-        ),
-        ThreeWayCmp(_) => require(
-            matches!(*args, [a, b] if a == b && a.is_int() && ty.is_int() && ty.lane_bits() > 1 && same_shape(a, ty)),
-            "two integers must give one of at least 2 bits",
-        ),
-        IsFpClass(_) => {
-            require(matches!(*args, [x] if x.is_float() && ty == x.with_int(1)), "a float must give a flag")
+        ICmp(_) | FCmp(_) | ThreeWayCmp(_) | IsFpClass(_) | Select | ExtractValue(_) | InsertValue(_) => {
+            mixed(cx, op, args, ty)
         }
-        Select => require(
-            matches!(*args, [condition, a, b] if a == ty && b == ty && (condition == Type::I1 || condition == ty.with_int(1))),
-            "a condition must choose between two values of one type",
-        ),
+        AddOverflow(_) | SubOverflow(_) | MulOverflow(_) => mixed(cx, op, args, ty),
         Freeze => require(uniform(1), "the result must have the operand's type"),
-        Phi => require(
-            ty != VOID && inst.block.expand().is_some_and(|block| uniform(func[block].preds.len())),
-            "a phi must have an operand of its type for each predecessor",
-        ),
-        Trunc | Ext(_) | FpTrunc | FpExt | FpToInt(_) | FpToIntSat(_) | IntToFp(_) | PtrToInt | IntToPtr | Bitcast
-        | TruncSat(..) => conversion(inst.op, args, ty),
-
-        ExtractElement => require(
-            matches!(*args, [vector, index] if vector.is_vector() && ty == vector.lane() && is_scalar_int(index)),
-            "a vector and an index must give a lane",
-        ),
-        InsertElement => require(
-            matches!(*args, [vector, lane, index] if vector == ty && ty.is_vector() && lane == ty.lane() && is_scalar_int(index)),
-            "a vector must take a lane of its type at an index",
-        ),
-        Shuffle(mask) => require(
-            matches!(*args, [a, b] if a == b && a.is_vector() && ty.is_vector() && ty.lane() == a.lane() && ty.lanes() as usize == func[mask].len() && func[mask].iter().all(|lane| (-1..2 * a.lanes() as i32).contains(lane))),
-            "a mask must pick lanes from two vectors of one type",
-        ),
-        Reduce(reduction) => {
-            let floats =
-                matches!(reduction, Reduction::FAdd | Reduction::FMul | Reduction::FMin(_) | Reduction::FMax(_));
-            let start: &[Type] = if reduction.has_start() { &[ty] } else { &[] };
-            let fits = args
-                .split_last()
-                .is_some_and(|(vector, rest)| rest == start && vector.is_vector() && vector.lane() == ty);
-            require(
-                fits && if floats { ty.is_float() } else { ty.is_int() },
-                "a reduction must give its vector's lane type",
-            )
+        Phi => {
+            let fits = ty != VOID && inst.block.expand().is_some_and(|block| uniform(func[block].preds.len()));
+            require(fits, "a phi must have an operand of its type for each predecessor")
         }
-        PartialAdd => require(
-            matches!(*args, [sum, x] if sum == ty && ty.is_int() && ty.is_vector() && x.lane() == ty.lane() && x.lanes() % ty.lanes() == 0),
-            "the second operand must have a multiple of the first's lanes",
-        ),
-        PairwiseAdd(_) => require(
-            matches!(*args, [x] if x.is_int() && ty.is_int() && ty.is_vector() && x.is_vector() && x.lane_bits() <= ty.lane_bits() && x.lanes() % ty.lanes() == 0),
-            "the operand must have a multiple of the result's lanes, and no wider ones",
-        ),
-        ExtractValue(index) => require(
-            matches!(*args, [whole] if cx.types.member(whole, index.into()).is_some_and(|member| member.0 == ty)),
-            "the result must be that member",
-        ),
-        InsertValue(index) => require(
-            matches!(*args, [whole, part] if whole == ty && cx.types.member(ty, index.into()).is_some_and(|member| member.0 == part)),
-            "the value must have that member's type",
-        ),
-
-        Prefetch => require(
-            matches!(*args, [PTR, Type::I32, Type::I32, Type::I32]) && ty == VOID && is_constant(1),
-            "a prefetch takes a pointer and three constants",
-        ),
-        ObjectSize => require(
-            matches!(*args, [PTR, Type::I1, Type::I1, Type::I1]) && is_scalar_int(ty) && is_constant(1),
-            "`llvm.objectsize` takes a pointer and three constants",
-        ),
-        IsConstant => require(args.len() == 1 && ty == Type::I1, "one value must give a flag"),
-        Assume => require(args == [Type::I1] && ty == VOID, "an assumption must be an `i1`"),
-        Trap => require(args.is_empty() && ty == VOID, "a trap has no operands"),
-        Keep => require(ty == VOID, "there must be no result"),
-        Call(id) | Invoke(id) | Foreign(id) | Asm(id) => {
-            let (site, direct) = (&func[id], matches!(inst.op, Foreign(_) | Asm(_)));
-            let expected =
-                (!direct).then_some(PTR).into_iter().chain(site.signature.params.iter().map(|param| param.ty));
-            let fixed = site.signature.variadic.unwrap_or(0) as usize;
-            let fits = expected.eq(args.iter().copied())
-                && ty == site.signature.result.ty
-                && fixed <= site.signature.params.len();
-            require(fits && direct != (site.callee == Callee::Pointer), "a call must match its signature")?;
-            if matches!(inst.op, Invoke(_)) { terminator(func, inst, args) } else { Ok(()) }
+        ExtractElement | InsertElement | Shuffle(_) | Reduce(_) | PartialAdd | PairwiseAdd(_) => {
+            across_lanes(func, op, args, ty)
         }
-        LandingPad => require(
-            func.personality.is_some()
-                && ty != VOID
-                && inst.args.iter().all(|&clause| {
-                    func.constant(clause).is_some() && (func.ty(clause) == PTR || func.ty(clause).is_aggregate())
-                }),
-            "a `landingpad` needs constant clauses and a personality",
-        ),
-        Jump | Branch | Switch | IndirectBranch | Return | Resume | Unreachable => {
-            require(ty == VOID, "there must be no result").and(terminator(func, inst, args))
-        }
-        CmpXchg(access, _) => require(
-            matches!(*args, [PTR, old, new] if old == new && is_atomic_type(old) && !old.is_float() && is_pair(old, Type::I1))
-                && access.ordering >= Ordering::Monotonic,
-            "`cmpxchg` takes a pointer and two integers or pointers",
-        ),
-        _ => memory(inst.op, args, ty),
+        Prefetch | ObjectSize | IsConstant | Assume | Trap | Keep | LandingPad => special(func, inst, args),
+        Call(_) | Foreign(_) | Asm(_) => call(func, op, args, ty),
+        Invoke(_) => call(func, op, args, ty).and(terminator(func, inst, args)),
+        _ if op.is_terminator() => require(ty == VOID, "there must be no result").and(terminator(func, inst, args)),
+        _ if op.is_cast() || matches!(op, TruncSat(..)) => conversion(op, args, ty),
+        _ => memory(cx, op, args, ty),
     }
 }
 
-fn conversion(op: Op, args: &[Type], to: Type) -> Result<(), &'static str> {
+/// The computations whose operands and result have different types.
+fn mixed(cx: &Context, op: Op, args: &[Type], ty: Type) -> Ruling {
+    use Op::*;
+    let (holds, rule) = match (op, args) {
+        (ICmp(_), &[a, b]) => {
+            (a == b && (a.is_int() || a.is_ptr()) && ty == a.with_int(1), "`icmp` compares integers or pointers")
+        }
+        (FCmp(_), &[a, b]) => (a == b && a.is_float() && ty == a.with_int(1), "`fcmp` compares floats"),
+        (ThreeWayCmp(_), &[a, b]) => {
+            let fits = a == b && a.is_int() && ty.is_int() && ty.lane_bits() > 1 && same_shape(a, ty);
+            (fits, "two integers must give one of at least 2 bits")
+        }
+        (IsFpClass(_), &[x]) => (x.is_float() && ty == x.with_int(1), "a float must give a flag"),
+        (Select, &[condition, a, b]) => {
+            let chooses = condition == Type::I1 || condition == ty.with_int(1);
+            (chooses && a == ty && b == ty, "a condition must choose between two values of one type")
+        }
+        (AddOverflow(_) | SubOverflow(_) | MulOverflow(_), &[a, b]) => {
+            (a == b && a.is_int() && is_pair(cx, ty, [a, a.with_int(1)]), "two integers must give one and a flag")
+        }
+        (Math(function @ (MathFn::Powi | MathFn::Ldexp)), &[x, n]) => {
+            let shaped = same_shape(n, ty) || function == MathFn::Powi && !n.is_vector();
+            (x == ty && ty.is_float() && n.is_int() && shaped, "the operands must be a float and an integer")
+        }
+        (Math(MathFn::Frexp), &[x]) => {
+            let n = member(cx, ty, 1);
+            let fits = x.is_float() && n.is_int() && same_shape(x, n) && is_pair(cx, ty, [x, n]);
+            (fits, "a float must give a float and an integer")
+        }
+        (Math(MathFn::Modf | MathFn::SinCos), &[x]) => {
+            (x.is_float() && is_pair(cx, ty, [x, x]), "a float must give two")
+        }
+        (ExtractValue(index), &[whole]) => {
+            (ty != VOID && member(cx, whole, index) == ty, "the result must be that member")
+        }
+        (InsertValue(index), &[whole, part]) => {
+            (whole == ty && member(cx, ty, index) == part, "the value must have that member's type")
+        }
+        _ => WRONG_OPERANDS,
+    };
+    require(holds, rule)
+}
+
+fn across_lanes(func: &Function, op: Op, args: &[Type], ty: Type) -> Ruling {
+    use Op::*;
+    let folds =
+        |x: Type| ty.is_int() && ty.is_vector() && x.is_int() && x.is_vector() && x.lanes().is_multiple_of(ty.lanes());
+    let (holds, rule) = match (op, args) {
+        (ExtractElement, &[vector, index]) => (
+            vector.is_vector() && ty == vector.lane() && is_scalar_int(index),
+            "a vector and an index must give a lane",
+        ),
+        (InsertElement, &[vector, lane, index]) => {
+            let fits = vector == ty && ty.is_vector() && lane == ty.lane() && is_scalar_int(index);
+            (fits, "a vector must take a lane of its type at an index")
+        }
+        (Shuffle(mask), &[a, b]) => {
+            let in_range = func[mask].iter().all(|lane| (-1..2 * a.lanes() as i32).contains(lane));
+            let fits = a == b && a.is_vector() && in_range && ty == a.vector(func[mask].len() as u32);
+            (fits, "a mask must pick lanes from two vectors of one type")
+        }
+        (Reduce(reduction), [start @ .., vector]) => {
+            let floats =
+                matches!(reduction, Reduction::FAdd | Reduction::FMul | Reduction::FMin(_) | Reduction::FMax(_));
+            let starts = if reduction.has_start() { start == [ty] } else { start.is_empty() };
+            let fits = starts && vector.is_vector() && vector.lane() == ty;
+            (fits && if floats { ty.is_float() } else { ty.is_int() }, "a reduction must give its vector's lane type")
+        }
+        (PartialAdd, &[sum, x]) => {
+            (sum == ty && folds(x) && x.lane() == ty.lane(), "the addend must have a multiple of the sum's lanes")
+        }
+        (PairwiseAdd(_), &[x]) => {
+            (folds(x) && x.lane_bits() <= ty.lane_bits(), "the operand must have a multiple of the result's lanes")
+        }
+        _ => WRONG_OPERANDS,
+    };
+    require(holds, rule)
+}
+
+/// Hints, traps and landing pads.
+fn special(func: &Function, inst: &Inst, args: &[Type]) -> Ruling {
+    let ty = inst.ty;
+    let has_settings = inst.args.iter().skip(1).all(|&arg| func.bits(arg).is_some());
+    let (holds, rule) = match (inst.op, args) {
+        (Op::Prefetch, [PTR, Type::I32, Type::I32, Type::I32]) => {
+            (ty == VOID && has_settings, "settings must be constant")
+        }
+        (Op::ObjectSize, [PTR, Type::I1, Type::I1, Type::I1]) => {
+            (is_scalar_int(ty) && has_settings, "settings must be constant")
+        }
+        (Op::IsConstant, [_]) => (ty == Type::I1, "the result must be a flag"),
+        (Op::Assume, [Type::I1]) | (Op::Trap, []) | (Op::Keep, _) => (ty == VOID, "there must be no result"),
+        (Op::LandingPad, _) => {
+            let constant = inst.args.iter().all(|&clause| func.constant(clause).is_some());
+            let clauses_fit = constant && args.iter().all(|&clause| clause == PTR || clause.is_aggregate());
+            let fits = clauses_fit && func.personality.is_some() && ty != VOID;
+            (fits, "a `landingpad` needs constant clauses and a personality")
+        }
+        _ => WRONG_OPERANDS,
+    };
+    require(holds, rule)
+}
+
+fn call(func: &Function, op: Op, args: &[Type], ty: Type) -> Ruling {
+    let fits = op.call().is_some_and(|id| {
+        let (signature, has_pointer) = (&func[id].signature, matches!(op, Op::Call(_) | Op::Invoke(_)));
+        let expected = has_pointer.then_some(PTR).into_iter().chain(signature.params.iter().map(|param| param.ty));
+        expected.eq(args.iter().copied())
+            && ty == signature.result.ty
+            && signature.variadic.unwrap_or(0) as usize <= signature.params.len()
+            && has_pointer == (func[id].callee == Callee::Pointer)
+    });
+    require(fits, "a call must match its signature")
+}
+
+fn conversion(op: Op, args: &[Type], to: Type) -> Ruling {
     let &[from] = args else { return Err("a conversion has one operand") };
     let order = from.lane_bits().cmp(&to.lane_bits());
     let (holds, rule) = match op {
@@ -205,7 +225,7 @@ fn is_atomic_type(ty: Type) -> bool {
     ty.bits() >= 8 && ty.bits().is_power_of_two()
 }
 
-fn memory(op: Op, args: &[Type], ty: Type) -> Result<(), &'static str> {
+fn memory(cx: &Context, op: Op, args: &[Type], ty: Type) -> Ruling {
     use Op::*;
     let masks = |pointer: Type, mask: Type, data: Type| {
         let address = if matches!(op, Gather(_) | Scatter(_)) { data.with_lane(PTR) } else { PTR };
@@ -250,6 +270,10 @@ fn memory(op: Op, args: &[Type], ty: Type) -> Result<(), &'static str> {
                 "the value and the ordering must suit the atomic operation",
             )
         }
+        (CmpXchg(access, failure), &[PTR, old, new]) => {
+            let fits = old == new && is_atomic_type(old) && !old.is_float() && is_pair(cx, ty, [old, Type::I1]);
+            (fits && access.ordering.min(failure) >= Ordering::Monotonic, "`cmpxchg` exchanges integers or pointers")
+        }
         (Alloca(_), [Type::I64]) | (StackSave, []) | (ThreadLocal, [PTR]) => {
             (ty == PTR, "the result must be a pointer")
         }
@@ -262,7 +286,7 @@ fn memory(op: Op, args: &[Type], ty: Type) -> Result<(), &'static str> {
     require(holds, rule)
 }
 
-fn terminator(func: &Function, inst: &Inst, args: &[Type]) -> Result<(), &'static str> {
+fn terminator(func: &Function, inst: &Inst, args: &[Type]) -> Ruling {
     let targets = inst.block.expand().map_or(0, |block| func[block].succs.len());
     let result = func.signature.result.ty;
     let (holds, rule) = match inst.op {
@@ -271,9 +295,7 @@ fn terminator(func: &Function, inst: &Inst, args: &[Type]) -> Result<(), &'stati
         Op::Switch => {
             let is_case = |&case| {
                 func.ty(case) == args[0]
-                    && func
-                        .constant(case)
-                        .is_some_and(|case| matches!(case, crate::Constant::Bits(_) | crate::Constant::Wide(_)))
+                    && func.constant(case).is_some_and(|case| matches!(case, Constant::Bits(_) | Constant::Wide(_)))
             };
             let fits =
                 targets == args.len() && targets > 0 && is_scalar_int(args[0]) && inst.args[1..].iter().all(is_case);

@@ -118,7 +118,7 @@ impl<'a> Body<'_, 'a, '_> {
         Ok(Target::Asm(Callee::Asm { template, constraints: self.string()?.into(), side_effects }))
     }
 
-    /// Reads the values into `args` and their types and attributes into the worker. Returns the first metadata argument.
+    /// Reads the values into `args`, and their attributes into the worker. Returns the first metadata argument.
     fn arguments(&mut self, args: &mut Args, intrinsic: Option<Intrinsic>) -> Parsed<Option<Operand>> {
         self.worker.arguments.clear();
         if self.peek() == b'(' && matches!(intrinsic, Some(Intrinsic::Nothing)) {
