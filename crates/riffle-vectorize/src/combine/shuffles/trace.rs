@@ -96,6 +96,7 @@ pub struct Tracer<'a> {
     dying: &'a [Value],
     /// How many more operations may be remade.
     fuel: usize,
+    remade: SmallVec<[Value; 16]>,
     recipe: Recipe,
     /// The lanes that each node of the recipe makes.
     made: Vec<(Lanes, Type)>,
@@ -104,7 +105,7 @@ pub struct Tracer<'a> {
 impl<'a> Tracer<'a> {
     pub fn new(pass: &'a Pass<'a>, dying: &'a [Value], through_operations: bool) -> Self {
         let fuel = if through_operations { MAX_REACH } else { 0 };
-        Tracer { pass, dying, fuel, recipe: Recipe::default(), made: Vec::new() }
+        Tracer { pass, dying, fuel, remade: SmallVec::new(), recipe: Recipe::default(), made: Vec::new() }
     }
 
     pub fn trace(mut self, lanes: &Lanes) -> Recipe {
@@ -145,7 +146,9 @@ impl<'a> Tracer<'a> {
             let stays = |value| !best.is_free() && self.pass.func.shuffle(value).is_some();
             let Some(deeper) = self.look_through(&lanes, stays) else { break };
             let gather = self.gather(&deeper, ty);
-            if gather.price < best.price || gather.price == best.price && gather.operands() <= best.operands() {
+            if gather.price > best.price {
+                break;
+            } else if gather.price < best.price || gather.operands() <= best.operands() {
                 best = gather;
             }
             lanes = deeper;
@@ -212,6 +215,12 @@ impl<'a> Tracer<'a> {
         let is_unchanged = || model.ty == ty && lanes.iter().enumerate().all(in_place);
         let is_operation = model.op.is_lanewise() || model.op == Op::Bitcast;
         (is_operation && members.iter().all(is_alike) && !is_unchanged()).then_some(())?;
+        // An operation that is wanted in two orders would be done twice, which spoils the whole recipe.
+        if members.iter().any(|member| self.remade.contains(member)) {
+            self.fuel = 0;
+            return None;
+        }
+        self.remade.extend_from_slice(&members);
         self.fuel -= 1;
         let operand = |(position, lane_ty): (usize, Type)| {
             let of_operand = |lane: &Lane| lane.map(|(value, index)| (func[value].args[position], index));
