@@ -17,6 +17,8 @@ const COLD_LIMIT: u32 = 4;
 const PLAIN_LIMIT: u32 = 30;
 const HINTED_LIMIT: u32 = 50;
 const LOOP_LIMIT: u32 = 70;
+/// What all the copies of a callee without a hint may add together, outside loops.
+const SHARED_GROWTH: u32 = 120;
 /// Inlining the only call saves space, but the callee is optimised all over again.
 const ONLY_CALL_LIMIT: u32 = 150;
 const ONLY_CALL_IN_LOOP_LIMIT: u32 = 500;
@@ -31,7 +33,8 @@ const MAX_FRAME: u64 = 8192;
 
 pub struct Summary {
     cost: u32,
-    is_called_once: bool,
+    mentions: u32,
+    is_local: bool,
     is_forced: bool,
 }
 
@@ -62,7 +65,7 @@ impl Summary {
             }
             total += cost(func, value);
         }
-        let summary = Summary { cost: total, is_called_once: mentions == 1 && global.linkage.is_local(), is_forced };
+        let summary = Summary { cost: total, mentions, is_local: global.linkage.is_local(), is_forced };
         (is_forced || frame <= MAX_FRAME).then_some(summary)
     }
 
@@ -125,16 +128,17 @@ pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, calls: Cal
 
 fn limit(func: &Function, cx: &Context, call: Value, summary: &Summary, is_in_loop: bool, is_own: bool) -> u32 {
     let is_cold = func.call_has(cx, call, Attr::COLD | Attr::NORETURN) || func.block_of(call).is_some_and(|block| is_cold(func, block));
-    if summary.is_called_once && is_own && !func.call_has(cx, call, Attr::COLD) {
+    let is_hinted = func.call_has(cx, call, Attr::INLINEHINT);
+    if summary.mentions == 1 && summary.is_local && is_own && !func.call_has(cx, call, Attr::COLD) {
         if is_in_loop { ONLY_CALL_IN_LOOP_LIMIT } else { ONLY_CALL_LIMIT }
     } else if is_cold || func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) {
         COLD_LIMIT
     } else if is_in_loop {
-        LOOP_LIMIT
-    } else if func.call_has(cx, call, Attr::INLINEHINT) {
+        if is_hinted { LOOP_LIMIT } else { (4 * SHARED_GROWTH / summary.mentions).clamp(PLAIN_LIMIT, LOOP_LIMIT) }
+    } else if is_hinted {
         HINTED_LIMIT
     } else {
-        PLAIN_LIMIT
+        (SHARED_GROWTH / summary.mentions).clamp(COLD_LIMIT, PLAIN_LIMIT)
     }
 }
 
