@@ -3,8 +3,8 @@
 
 use riffle_ir::{Context, Function};
 
-use crate::flow::Selects;
 use crate::flow::threading::{self, Evidence};
+use crate::flow::{Selects, sort_blocks};
 use crate::loops::{Forest, idioms, invariants, rotate, unroll, versions, widen};
 use crate::memory::{loads, stores};
 use crate::module::scopes;
@@ -128,14 +128,4 @@ impl Pipeline<'_> {
             sort_blocks(self.func);
         }
     }
-}
-
-/// Lays the blocks out in reverse postorder.
-pub fn sort_blocks(func: &mut Function) {
-    let mut order = func.reverse_postorder();
-    if order.len() != func.layout.len() {
-        let unreached: Vec<_> = func.layout.iter().copied().filter(|block| func[*block].label.is_some() && !order.contains(block)).collect();
-        order.extend(unreached);
-    }
-    func.layout = order;
 }

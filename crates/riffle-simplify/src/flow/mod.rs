@@ -28,6 +28,7 @@ struct Flow<'a> {
     func: &'a mut Function,
     cx: &'a Context,
     headers: EntitySet<Block>,
+    changed: bool,
     cut_edges: bool,
 }
 
@@ -46,8 +47,9 @@ pub fn run(func: &mut Function, cx: &Context, selects: Selects) -> bool {
     if func.layout.len() == 1 {
         return false;
     }
-    let order = func.reverse_postorder();
-    let mut flow = Flow { headers: loop_headers(func, &order), func, cx, selects, cut_edges: false };
+    sort_blocks(func);
+    let order = func.layout.clone();
+    let mut flow = Flow { headers: loop_headers(func, &order), func, cx, selects, changed: false, cut_edges: false };
     let mut made_insts = false;
     flow.join_rows(&order);
     for &block in order.iter().rev() {
@@ -57,7 +59,11 @@ pub fn run(func: &mut Function, cx: &Context, selects: Selects) -> bool {
             } else if !flow.absorb_successor(block, MAX_MOVED) && !flow.bypass_successors(block) {
                 break;
             }
+            flow.changed = true;
         }
+    }
+    if !flow.changed {
+        return false;
     }
     flow.join_rows(&order);
     if flow.cut_edges {
@@ -70,7 +76,9 @@ pub fn run(func: &mut Function, cx: &Context, selects: Selects) -> bool {
 impl Flow<'_> {
     fn join_rows(&mut self, order: &[Block]) {
         for &block in order {
-            while self.absorb_successor(block, usize::MAX) {}
+            while self.absorb_successor(block, usize::MAX) {
+                self.changed = true;
+            }
         }
     }
 
@@ -112,7 +120,9 @@ impl Flow<'_> {
         let func = &mut *self.func;
         let (&[target], [phis @ .., jump]) = (&func[middle].succs[..], &func[middle].insts[..]) else { return false };
         let jump = *jump;
-        if func[jump].op != Op::Jump || phis.iter().any(|&value| !matches!(func[value].op, Op::Phi | Op::Nop | Op::Forward)) {
+        if func[jump].op != Op::Jump
+            || phis.iter().any(|&value| !matches!(func[value].op, Op::Phi | Op::Nop | Op::Forward))
+        {
             return false;
         }
         // Otherwise `middle` may dominate `target`, so that its phis have other users, or be a loop's one entry or latch.
@@ -120,7 +130,10 @@ impl Flow<'_> {
         let has_hints = func[jump].metadata != Attachments::NONE;
         let is_needed = has_hints || func[middle].label.is_some() || self.headers.contains(middle) || target == middle;
         let has_phis = func.phis(middle).next().is_some();
-        if is_needed || !is_plain_join && (has_phis || func[middle].preds.len() > 1) || ends_in(func, pred, |op| op == Op::IndirectBranch) {
+        if is_needed
+            || !is_plain_join && (has_phis || func[middle].preds.len() > 1)
+            || ends_in(func, pred, |op| op == Op::IndirectBranch)
+        {
             return false;
         }
         let through = |phi: Value| {
@@ -139,7 +152,7 @@ impl Flow<'_> {
         }
         func.rename_succ(pred, middle, target);
         func.remove_pred(middle, pred);
-        
+
         if func[middle].preds.is_empty() {
             self.delete(middle);
         }
@@ -164,11 +177,14 @@ impl Flow<'_> {
                 let assumed = if holds { condition } else { b.not(condition) };
                 b.push(Op::Assume, Type::VOID, &[assumed]);
             }
-            (Op::Invoke(site), &[normal, pad]) if func.call_has(self.cx, terminator, Attr::NOUNWIND) || only_resumes(func, pad) => {
+            (Op::Invoke(site), &[normal, pad])
+                if func.call_has(self.cx, terminator, Attr::NOUNWIND) || only_resumes(func, pad) =>
+            {
                 func.remove_pred(pad, block);
                 func[block].succs = SmallVec::from_slice(&[normal]);
                 func[terminator].op = Op::Call(site);
-                func[terminator].metadata = self.cx.metadata.filter(func[terminator].metadata, |(kind, _)| *kind != MetadataKind::Prof);
+                func[terminator].metadata =
+                    self.cx.metadata.filter(func[terminator].metadata, |(kind, _)| *kind != MetadataKind::Prof);
                 let location = func[terminator].location;
                 Builder::new(func, block).located(location).push(Op::Jump, Type::VOID, &[]);
             }
@@ -198,6 +214,21 @@ fn only_resumes(func: &Function, pad: Block) -> bool {
 /// Only joins the blocks that follow each other in a row.
 pub fn join_blocks(func: &mut Function, cx: &Context) {
     let order = func.layout.clone();
-    Flow { func, cx, selects: Selects::None, headers: EntitySet::new(), cut_edges: false }.join_rows(&order);
-    func.compact();
+    let mut flow =
+        Flow { func, cx, selects: Selects::None, headers: EntitySet::new(), changed: false, cut_edges: false };
+    flow.join_rows(&order);
+    if flow.changed {
+        func.compact();
+    }
+}
+
+/// Lays the blocks out in reverse postorder.
+pub fn sort_blocks(func: &mut Function) {
+    let mut order = func.reverse_postorder();
+    if order.len() != func.layout.len() {
+        let mut reached = EntitySet::new();
+        order.iter().for_each(|&block| _ = reached.insert(block));
+        order.extend(func.layout.iter().filter(|&&block| !reached.contains(block)));
+    }
+    func.layout = order;
 }

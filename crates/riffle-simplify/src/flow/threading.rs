@@ -24,22 +24,34 @@ pub enum Evidence {
 }
 
 pub fn run(func: &mut Function, cx: &Context, evidence: Evidence) -> bool {
-    if func.layout.len() < 4 {
+    let is_choice = |func: &Function, block: Block| {
+        (2..=MAX_PREDS).contains(&func[block].preds.len())
+            && ends_in(func, block, |op| matches!(op, Op::Branch | Op::Switch))
+    };
+    let is_settled =
+        |block: Block| func[block].preds.iter().any(|&pred| Edge { func, evidence, pred, block }.target().is_some());
+    if !func.layout.iter().any(|&block| is_choice(func, block) && is_settled(block)) {
         return false;
     }
     let order = func.reverse_postorder();
     let headers = loop_headers(func, &order);
     let mut copier = Copier::default();
     for block in order {
-        let is_choice = ends_in(func, block, |op| matches!(op, Op::Branch | Op::Switch));
         // A copy of a header would give its loop a second entry.
-        if !is_choice || !(2..=MAX_PREDS).contains(&func[block].preds.len()) || headers.contains(block) {
+        if !is_choice(func, block) || headers.contains(block) {
             continue;
         }
-        let mut settled: SmallVec<[(Block, Block); 4]> =
-            func[block].preds.iter().filter_map(|&pred| Some((Edge { func, evidence, pred, block }.target()?, pred))).collect();
+        let mut settled: SmallVec<[(Block, Block); 4]> = func[block]
+            .preds
+            .iter()
+            .filter_map(|&pred| Some((Edge { func, evidence, pred, block }.target()?, pred)))
+            .collect();
         settled.retain(|&mut (target, _)| !headers.contains(target) || func[block].preds.len() == 2);
-        if settled.is_empty() || func[block].insts.iter().map(|&value| cost(func, value)).sum::<u32>() > MAX_COST + func[block].succs.len() as u32 || !can_copy(func, cx, &[block]) {
+        if settled.is_empty()
+            || func[block].insts.iter().map(|&value| cost(func, value)).sum::<u32>()
+                > MAX_COST + func[block].succs.len() as u32
+            || !can_copy(func, cx, &[block])
+        {
             continue;
         }
         settled.sort_by_key(|&(target, _)| target);
@@ -66,7 +78,9 @@ impl Edge<'_> {
         let tested = self.evaluate(terminator.args[0], MAX_DEPTH)?;
         let edge = match terminator.op {
             Op::Branch => usize::from(tested == 0),
-            _ => (1..terminator.args.len()).find(|&case| self.func.bits(terminator.args[case]) == Some(tested)).unwrap_or(0),
+            _ => (1..terminator.args.len())
+                .find(|&case| self.func.bits(terminator.args[case]) == Some(tested))
+                .unwrap_or(0),
         };
         Some(self.func[self.block].succs[edge])
     }
@@ -82,7 +96,8 @@ impl Edge<'_> {
             Op::Phi => self.before(func.incoming(value, self.pred)?),
             Op::Select => operand(2 - operand(0)? as usize),
             op if op.is_lanewise() && func.is_speculatable(value) => {
-                let operands: SmallVec<[Constant; 3]> = (0..inst.args.len()).map(|index| operand(index).map(Constant::Bits)).collect::<Option<_>>()?;
+                let operands: SmallVec<[Constant; 3]> =
+                    (0..inst.args.len()).map(|index| operand(index).map(Constant::Bits)).collect::<Option<_>>()?;
                 fold::lane(op, inst.ty, func.ty(inst.args[0]), &operands)?.bits()
             }
             _ => None,
@@ -95,11 +110,15 @@ impl Edge<'_> {
         if let Some([input]) = func.matches(value, Op::Phi).filter(|_| func.block_of(value) == Some(self.pred)) {
             value = func.constant(input).map_or(value, |_| input);
         }
-        let outcome = |from: Block, to: Block| branch_of(func, from).filter(|&(tested, _)| tested == value).map(|(_, [then, _])| u128::from(then == to));
+        let outcome = |from: Block, to: Block| {
+            branch_of(func, from).filter(|&(tested, _)| tested == value).map(|(_, [then, _])| u128::from(then == to))
+        };
         let further = || match func[self.pred].preds[..] {
             [above] if func.block_of(value) != Some(self.pred) => outcome(above, self.pred),
             _ => None,
         };
-        func.bits(value).or_else(|| (self.evidence == Evidence::Conditions).then(|| outcome(self.pred, self.block).or_else(further))?)
+        func.bits(value).or_else(|| {
+            (self.evidence == Evidence::Conditions).then(|| outcome(self.pred, self.block).or_else(further))?
+        })
     }
 }

@@ -33,14 +33,17 @@ impl Forest {
     }
 
     pub fn as_it_is(func: &Function) -> Option<Forest> {
-        let dominators = (func.layout.len() > 1).then(|| Dominators::new(func))?;
+        // In any order of the blocks, a loop has an edge that leads back.
+        let may_loop = func.layout.len() > 1 && !crate::flow::loop_headers(func, &func.layout).is_empty();
+        let dominators = may_loop.then(|| Dominators::new(func))?;
         let loops = Loops::new(func, &dominators);
         (!loops.is_empty()).then_some(Forest { dominators, loops })
     }
 
     fn ensure_one_latch(&mut self, func: &mut Function, cx: &Context, id: LoopId) {
         let header = self.loops[id].header;
-        let latches: Vec<Block> = func[header].preds.iter().copied().filter(|&pred| self.loops.contains(id, pred)).collect();
+        let latches: Vec<Block> =
+            func[header].preds.iter().copied().filter(|&pred| self.loops.contains(id, pred)).collect();
         let is_fine = matches!(latches[..], [latch] if self.loops.innermost(latch) == Some(id));
         if is_fine || latches.iter().any(|&latch| ends_in(func, latch, |op| op == Op::IndirectBranch)) {
             return;
@@ -70,11 +73,19 @@ impl Forest {
 
     /// The operands of one of the loop's `llvm.loop` hints.
     fn hint<'a>(&self, func: &Function, cx: &'a Context, id: LoopId, name: &str) -> Option<&'a [riffle_ir::Operand]> {
-        self.loops[id].latches.iter().find_map(|&latch| cx.metadata.loop_hint(func[func.terminator(latch)?].metadata, name))
+        self.loops[id]
+            .latches
+            .iter()
+            .find_map(|&latch| cx.metadata.loop_hint(func[func.terminator(latch)?].metadata, name))
     }
 
     /// The blocks outside the loop that lead into it.
     fn entering(&self, func: &Function, id: LoopId) -> Vec<Block> {
-        func[self.loops[id].header].preds.iter().copied().filter(|pred| !self.loops[id].latches.contains(pred)).collect()
+        func[self.loops[id].header]
+            .preds
+            .iter()
+            .copied()
+            .filter(|pred| !self.loops[id].latches.contains(pred))
+            .collect()
     }
 }

@@ -3,6 +3,7 @@
 //! A load whose address has been seen before looks back through its block, then through all paths to it, for such an
 //! access with no write in between. If only one way into the block has none, the load moves there.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
@@ -52,21 +53,33 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
     for &block in &func.layout {
         let first = events.len();
         for &value in func[block].insts.iter().filter(|&&value| !func[value].op.is_pure()) {
-            let previous_write = events.last().map_or(0, |last: &Event| if last.writes { events.len() - 1 } else { last.previous_write });
-            let event = Event { value, span: Span::of(func, cx, value), writes: func.writes_memory(cx, value), previous_write };
+            let previous_write = events
+                .last()
+                .map_or(0, |last: &Event| if last.writes { events.len() - 1 } else { last.previous_write });
+            let event =
+                Event { value, span: Span::of(func, cx, value), writes: func.writes_memory(cx, value), previous_write };
             if event.span.is_some() || event.writes || func.may_stop(cx, value) {
                 events.push(event);
             }
         }
         events_of[block] = first..events.len();
     }
-    if events.len() < 2 {
+    if events.iter().filter(|event| event.span.is_some()).count() < 2 {
         return false;
     }
-    let dominators = Dominators::new(func);
-    let mut search = Search { func, cx, aliases: LazyAliases::default(), loops: None, events, events_of, visited: SecondaryMap::new(), steps: 0 };
+    let dominators = OnceCell::new();
+    let mut search = Search {
+        func,
+        cx,
+        aliases: LazyAliases::default(),
+        loops: None,
+        events,
+        events_of,
+        visited: SecondaryMap::new(),
+        steps: 0,
+    };
     let (mut seen, mut ssa, mut changed) = (FxHashMap::default(), None, false);
-    for &block in dominators.reverse_postorder() {
+    for block in search.func.layout.clone() {
         for index in search.events_of[block].clone() {
             let value = search.events[index].value;
             // Its base may be a load that has just been replaced.
@@ -87,16 +100,27 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
 }
 
 impl Search<'_> {
-    fn replace<'d>(&mut self, block: Block, [index, earlier]: [usize; 2], span: Span, dominators: &'d Dominators, ssa: &mut Option<Ssa<'d>>) -> Option<()> {
+    fn replace<'d>(
+        &mut self,
+        block: Block,
+        [index, earlier]: [usize; 2],
+        span: Span,
+        dominators: &'d OnceCell<Dominators>,
+        ssa: &mut Option<Ssa<'d>>,
+    ) -> Option<()> {
         let (load, before) = (self.events[index].value, self.events_of[block].start..index);
         self.steps = MAX_STEPS;
         // Of the loads since the last write, only the last one of this address matters.
         let last = self.events[index].previous_write.max(if before.contains(&earlier) { earlier } else { 0 });
-        let known = match self.scan(load, span, before.start..index.min(last + 1)) {
+        let dominators = match self.scan(load, span, before.start..index.min(last + 1)) {
             Found::Source(source) => return self.take_from(load, source),
             Found::Clobber => return None,
-            Found::Nothing => self.in_predecessors(load, span, block, before, dominators)?,
+            Found::Nothing if self.func.block_of(span.base) == Some(block) || block == self.func.entry() => {
+                return None;
+            }
+            Found::Nothing => dominators.get_or_init(|| Dominators::new(self.func)),
         };
+        let known = self.in_predecessors(load, span, block, before, dominators)?;
         let ssa = ssa.get_or_insert_with(|| Ssa::new(self.func, dominators));
         let writes: Vec<_> = known.into_iter().map(|(block, source)| (block, self.value_of(load, source))).collect();
         ssa.begin(self.func.ty(load), writes);
@@ -119,7 +143,9 @@ impl Search<'_> {
             Op::MemSet(_) => self.func.intern(ty, Constant::ZERO),
             _ => {
                 let (source, metadata) = (self.func.resolve(source), &self.cx.metadata);
-                let holds = |entry: &(MetadataKind, _)| entry.0 != MetadataKind::Range || metadata.attached(own).contains(entry);
+                let holds = |entry: &(MetadataKind, _)| {
+                    entry.0 != MetadataKind::Range || metadata.attached(own).contains(entry)
+                };
                 self.func[source].metadata = metadata.filter(self.func[source].metadata, holds);
                 source
             }
@@ -167,7 +193,9 @@ impl Search<'_> {
             if writes && !other.is_some_and(|other| other.is_beside(span)) {
                 self.steps = self.steps.saturating_sub(ALIAS_STEPS);
                 let region = unscoped_region(self.func, self.cx, load);
-                if region.is_none_or(|region| self.aliases.may_touch(self.func, self.cx, value, MemoryEffects::WRITE, region)) {
+                if region.is_none_or(|region| {
+                    self.aliases.may_touch(self.func, self.cx, value, MemoryEffects::WRITE, region)
+                }) {
                     return Found::Clobber;
                 }
             }
@@ -176,10 +204,14 @@ impl Search<'_> {
     }
 
     /// The last accesses on all paths into `block`, with their blocks.
-    fn in_predecessors(&mut self, load: Value, span: Span, block: Block, before: Range<usize>, dominators: &Dominators) -> Option<Vec<(Block, Value)>> {
-        if self.func.block_of(span.base) == Some(block) {
-            return None;
-        }
+    fn in_predecessors(
+        &mut self,
+        load: Value,
+        span: Span,
+        block: Block,
+        before: Range<usize>,
+        dominators: &Dominators,
+    ) -> Option<Vec<(Block, Value)>> {
         self.loops.get_or_insert_with(|| Loops::new(self.func, dominators));
         let (mut sources, mut missing) = (Vec::new(), None);
         for pred in self.func[block].preds.clone() {
@@ -203,7 +235,10 @@ impl Search<'_> {
 
     /// A value kept through a loop that does not use it takes a register there, to save one load.
     fn is_deeper(&self, block: Block, load: Value) -> bool {
-        self.loops.as_ref().zip(self.func.block_of(load)).is_some_and(|(loops, home)| loops.depth(block) > loops.depth(home))
+        self.loops
+            .as_ref()
+            .zip(self.func.block_of(load))
+            .is_some_and(|(loops, home)| loops.depth(block) > loops.depth(home))
     }
 
     /// Adds the sources on the paths to the end of `last`, unless some path has none.
@@ -217,9 +252,19 @@ impl Search<'_> {
             self.steps = self.steps.saturating_sub(BLOCK_STEPS);
             let is_first = self.func.block_of(span.base).unwrap_or(self.func.entry()) == block;
             match self.scan(load, span, self.events_of[block].clone()) {
-                Found::Source(source) if matches!(self.func[source].op, Op::MemSet(_)) || self.type_of(source) == self.func.ty(load) => sources.push((block, source)),
+                Found::Source(source)
+                    if matches!(self.func[source].op, Op::MemSet(_)) || self.type_of(source) == self.func.ty(load) =>
+                {
+                    sources.push((block, source))
+                }
                 Found::Nothing if !is_first && self.steps > 0 && !self.is_deeper(block, load) => {
-                    blocks.extend(self.func[block].preds.iter().copied().filter(|&pred| self.visited[pred].replace(load) != Some(load)));
+                    blocks.extend(
+                        self.func[block]
+                            .preds
+                            .iter()
+                            .copied()
+                            .filter(|&pred| self.visited[pred].replace(load) != Some(load)),
+                    );
                 }
                 _ => {
                     blocks.into_iter().for_each(|block| self.visited[block] = None);

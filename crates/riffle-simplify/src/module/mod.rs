@@ -16,8 +16,9 @@ use riffle_ir::{Attr, Context, Function, GlobalKind, Module, Op, Symbol, Unnamed
 
 use self::globals::References;
 use self::inline::{Calls, Summary};
+use crate::flow::sort_blocks;
 use crate::peephole::Stage;
-use crate::pipeline::{Pipeline, sort_blocks};
+use crate::pipeline::Pipeline;
 use crate::{Options, flow, scalars};
 
 /// A function that has been through the first half of the pipeline.
@@ -63,10 +64,13 @@ pub fn simplify_module(module: &mut Module, options: &Options) {
         }
     }
 
-    let mut bodies: Vec<Body> = order.into_iter().filter_map(|symbol| std::sync::Arc::into_inner(bodies[symbol].take()?)).collect();
+    let mut bodies: Vec<Body> =
+        order.into_iter().filter_map(|symbol| std::sync::Arc::into_inner(bodies[symbol].take()?)).collect();
     let references = References::new(cx, bodies.iter().map(|body| &body.func));
     let needed = references.needed(cx);
-    bodies.retain(|body| needed.contains(body.func.symbol) && cx[body.func.symbol].linkage != riffle_ir::Linkage::AvailableExternally);
+    bodies.retain(|body| {
+        needed.contains(body.func.symbol) && cx[body.func.symbol].linkage != riffle_ir::Linkage::AvailableExternally
+    });
     let specialized = arguments::propagate(cx, &mut bodies, &references);
     for body in bodies.iter_mut().filter(|body| !body.is_final) {
         if flow::tables::run(&mut body.func, cx) {
@@ -101,7 +105,9 @@ fn is_untouchable(func: &Function) -> bool {
 fn is_simplified_already(cx: &Context, functions: &[Function]) -> bool {
     let spills_parameter = |func: &Function| {
         let is_spill = |&value: &riffle_ir::Value| matches!(func[value].args[..], [stored, home] if func[value].is_plain_access() && matches!((func[stored].op, func[home].op), (Op::Param(_), Op::Alloca(_))));
-        cx[func.symbol].unnamed_addr == UnnamedAddr::No && !cx[func.symbol].linkage.is_local() && func[func.entry()].insts.iter().any(is_spill)
+        cx[func.symbol].unnamed_addr == UnnamedAddr::No
+            && !cx[func.symbol].linkage.is_local()
+            && func[func.entry()].insts.iter().any(is_spill)
     };
     functions.iter().any(|func| cx[func.symbol].unnamed_addr == UnnamedAddr::Local)
         && 2 * functions.iter().filter(|func| spills_parameter(func)).count() < functions.len()

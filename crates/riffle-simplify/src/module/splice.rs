@@ -13,7 +13,14 @@ pub fn inline_all(func: &mut Function, cx: &Context, calls: &[(Block, Value, &Fu
     if calls.is_empty() {
         return;
     }
-    let mut splice = Splice { func, cx, values: SecondaryMap::new(), blocks: SecondaryMap::new(), allocas: Vec::new(), exceptions: FxHashMap::default() };
+    let mut splice = Splice {
+        func,
+        cx,
+        values: SecondaryMap::new(),
+        blocks: SecondaryMap::new(),
+        allocas: Vec::new(),
+        exceptions: FxHashMap::default(),
+    };
     for group in calls.chunk_by(|a, b| a.0 == b.0) {
         let mut block = group[0].0;
         let mut pending = group.iter().peekable();
@@ -24,6 +31,10 @@ pub fn inline_all(func: &mut Function, cx: &Context, calls: &[(Block, Value, &Fu
             match pending.next_if(|(_, call, _)| *call == value) {
                 Some(&(_, call, callee)) if splice.func[call].op.is_terminator() => last_invoke = Some((call, callee)),
                 Some(&(_, call, callee)) => block = splice.inline(block, call, callee, None),
+                // It would count as dynamic outside the entry block.
+                None if group[0].0 == splice.func.entry() && is_fixed_alloca(splice.func, value) => {
+                    splice.allocas.push(value)
+                }
                 None => Builder::new(splice.func, block).place(value),
             }
         }
@@ -39,11 +50,16 @@ pub fn inline_all(func: &mut Function, cx: &Context, calls: &[(Block, Value, &Fu
     func.remove_unreachable_blocks();
     func.compact();
     let protection = Attr::SSP | Attr::SSPSTRONG | Attr::SSPREQ;
-    let inherited = calls.iter().fold(Attr::empty(), |all, (.., callee)| all | callee.signature.attrs.flags & protection);
+    let inherited =
+        calls.iter().fold(Attr::empty(), |all, (.., callee)| all | callee.signature.attrs.flags & protection);
     if inherited.bits() > (func.signature.attrs.flags & protection).bits() {
         let flags = &mut attributes::edit(func).attrs.make_mut().flags;
         *flags = (*flags - protection) | inherited.iter().last().unwrap_or_default();
     }
+}
+
+fn is_fixed_alloca(func: &Function, value: Value) -> bool {
+    matches!(func[value].op, Op::Alloca(_)) && func.bits(func[value].args[0]).is_some()
 }
 
 struct Splice<'a> {
@@ -102,8 +118,13 @@ impl Splice<'_> {
         let (func, exception) = (&mut *self.func, self.exceptions[&pad]);
         let Some(body) = func.block_of(exception) else { return };
         for phi in func.phis(body).collect::<Vec<_>>() {
-            let through_pad = |input: Value| if func.block_of(input) == Some(pad) { func.incoming(input, like) } else { Some(input) };
-            let input = if phi == exception { Some(func[resume].args[0]) } else { func.incoming(phi, pad).and_then(through_pad) };
+            let through_pad =
+                |input: Value| if func.block_of(input) == Some(pad) { func.incoming(input, like) } else { Some(input) };
+            let input = if phi == exception {
+                Some(func[resume].args[0])
+            } else {
+                func.incoming(phi, pad).and_then(through_pad)
+            };
             func[phi].args.extend(input);
         }
         let location = func[resume].location;
@@ -129,7 +150,9 @@ impl Splice<'_> {
                     (Op::Alloca(_), _) => self.allocas.push(value),
                     (Op::Return, _) => returns.push((b.block, b.func[value].args.first().copied())),
                     (Op::Resume, Some(handler)) => resumes.push((b.block, value, handler)),
-                    (Op::Call(id), Some(handler)) if !is_nounwind && !b.func.call_has(self.cx, value, Attr::NOUNWIND) => {
+                    (Op::Call(id), Some(handler))
+                        if !is_nounwind && !b.func.call_has(self.cx, value, Attr::NOUNWIND) =>
+                    {
                         b.func[value].op = Op::Invoke(id);
                         b.place(value);
                         let (from, next) = (b.block, b.func.add_block());
@@ -177,8 +200,10 @@ impl Splice<'_> {
             self.func[copy].succs.extend(data.succs.iter().map(|&succ| self.blocks[succ].unwrap()));
             let copy_inst = |&value: &Value| {
                 let inst = &callee[value];
-                let (op, location) = (self.func.import_op(callee, inst.op), Location { debug: site.debug, ..inst.location });
-                let copy = self.func.values.push(Inst { op, location, flags: inst.flags - Flags::TAIL, ..inst.clone() });
+                let (op, location) =
+                    (self.func.import_op(callee, inst.op), Location { debug: site.debug, ..inst.location });
+                let copy =
+                    self.func.values.push(Inst { op, location, flags: inst.flags - Flags::TAIL, ..inst.clone() });
                 self.values[value] = copy.into();
                 copy
             };
@@ -188,7 +213,8 @@ impl Splice<'_> {
             for index in 0..self.func[copy].args.len() {
                 let arg = self.func[copy].args[index];
                 let mapped = self.values[arg].expand().unwrap_or_else(|| {
-                    self.func.intern(callee.ty(arg), callee.constant(arg).cloned().unwrap_or(riffle_ir::Constant::Poison))
+                    self.func
+                        .intern(callee.ty(arg), callee.constant(arg).cloned().unwrap_or(riffle_ir::Constant::Poison))
                 });
                 (self.values[arg], self.func[copy].args[index]) = (mapped.into(), mapped);
             }
@@ -201,9 +227,15 @@ impl Splice<'_> {
             [only] => only,
             _ => {
                 let after = self.func.add_block();
-                returns.iter().for_each(|&(from, _)| _ = Builder::new(self.func, from).located(site.location).jump(after));
+                returns
+                    .iter()
+                    .for_each(|&(from, _)| _ = Builder::new(self.func, from).located(site.location).jump(after));
                 let results: Vec<Value> = returns.iter().filter_map(|&(_, result)| result).collect();
-                (after, (!results.is_empty()).then(|| Builder::new(self.func, after).located(site.location).phi(site.ty, &results)))
+                (
+                    after,
+                    (!results.is_empty())
+                        .then(|| Builder::new(self.func, after).located(site.location).phi(site.ty, &results)),
+                )
             }
         };
         match result {

@@ -19,7 +19,9 @@ impl Peephole<'_> {
         if let Some(simpler) = self.for_bits(e.a, e.ty.lane_mask()) {
             return Some(self.make_unary(Op::Trunc, e.ty, simpler));
         }
-        self.truncations_needed(e.a, e.ty, NARROWING_DEPTH).is_some_and(|(truncations, extensions)| truncations <= extensions.min(1)).then(|| self.narrow(e.a, e.ty, NARROWING_DEPTH))
+        self.truncations_needed(e.a, e.ty, NARROWING_DEPTH)
+            .is_some_and(|(truncations, extensions)| truncations <= extensions.min(1))
+            .then(|| self.narrow(e.a, e.ty, NARROWING_DEPTH))
     }
 
     /// The operands to narrow if the low bits of `value` can be worked out in `ty` instead.
@@ -61,8 +63,12 @@ impl Peephole<'_> {
         let (inner, bits) = (self.expr(e.a), self.ty(e.a).lane_bits());
         match inner.op {
             Op::Ext(own) if own == sign || own == Unsigned => Some(self.make(inner.op, e.ty, &[inner.a], inner.flags)),
-            Op::Trunc if inner.flags.contains(no_wrap(sign)) || self.fits(inner.a, bits, sign) => Some(self.resize(inner.a, e.ty, sign)),
-            Op::Trunc if e.flags.contains(Flags::NNEG) && inner.flags.contains(Flags::NSW) => Some(self.resize(inner.a, e.ty, Signed)),
+            Op::Trunc if inner.flags.contains(no_wrap(sign)) || self.fits(inner.a, bits, sign) => {
+                Some(self.resize(inner.a, e.ty, sign))
+            }
+            Op::Trunc if e.flags.contains(Flags::NNEG) && inner.flags.contains(Flags::NSW) => {
+                Some(self.resize(inner.a, e.ty, Signed))
+            }
             Op::Trunc if sign == Unsigned && self.ty(inner.a) == e.ty => {
                 Some(self.make_with(Op::And, inner.a, inner.ty.lane_mask(), Flags::empty()))
             }
@@ -71,7 +77,9 @@ impl Peephole<'_> {
                 let mask = self.make_unary(ZEXT, e.ty, inner.b);
                 Some(self.make_binary(Op::And, wide, mask))
             }
-            Op::ICmp(riffle_ir::IntPredicate::Lt(Signed)) if self.bits(inner.b) == Some(0) && self.ty(inner.a) == e.ty => {
+            Op::ICmp(riffle_ir::IntPredicate::Lt(Signed))
+                if self.bits(inner.b) == Some(0) && self.ty(inner.a) == e.ty =>
+            {
                 let op = if sign == Signed { Op::Shr(Signed) } else { LSHR };
                 Some(self.make_with(op, inner.a, (e.ty.lane_bits() - 1).into(), Flags::empty()))
             }
@@ -84,8 +92,19 @@ impl Peephole<'_> {
         let is_round_trip = self.ty(inner.a) == e.ty && inner.ty.lane_bits() == e.ty.lane_bits();
         match (inner.op, e.op) {
             _ if inner.ty == e.ty => Some(e.a),
-            (Op::Load(access), Op::Bitcast | Op::IntToPtr) if self.is_current_load(e.a) && self.has_one_use(e.a) && e.ty.bits() == inner.ty.bits() && !e.ty.is_vector() && !inner.ty.is_vector() => {
-                Some(self.make_load(e.ty, inner.a, access.align))
+            (Op::Load(access), Op::Bitcast | Op::IntToPtr)
+                if self.is_current_load(e.a)
+                    && self.has_one_use(e.a)
+                    && e.ty.bits() == inner.ty.bits()
+                    && !e.ty.is_vector()
+                    && !inner.ty.is_vector() =>
+            {
+                let load = self.make_load(e.ty, inner.a, access.align);
+                if matches!(self.op(load), Op::Load(_)) {
+                    self.func[load].metadata = self.func[e.a].metadata;
+                    crate::edit::keep_only_types(self.func, self.cx, load);
+                }
+                Some(load)
             }
             (Op::Bitcast, Op::Bitcast) => Some(self.make_unary(Op::Bitcast, e.ty, inner.a)),
             (Op::IntToPtr, Op::PtrToInt) | (Op::PtrToInt, Op::IntToPtr) if is_round_trip => Some(inner.a),

@@ -5,7 +5,7 @@ use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::{Args, Block, Constant, Flags, Op, Type, Value};
 use smallvec::SmallVec;
 
-use super::{Peephole, Stage, ZEXT};
+use super::{MAX_NESTING, Peephole, Stage, ZEXT};
 use crate::edit;
 
 /// How many of the phis before it a phi is compared with.
@@ -27,7 +27,10 @@ impl Peephole<'_> {
                 }
                 // Poison may not stand for `undef`. Freezing hides a value from analyses, so it waits.
                 Some((input, _)) if self.stage > Stage::Early => Some((Op::Freeze, Args::from_slice(&[input]))),
-                _ => self.split_aggregate_phi(phi).map(|members| (Op::InsertValue(0), members)).or_else(|| self.join_before_cast(phi)),
+                _ => self
+                    .split_aggregate_phi(phi)
+                    .map(|members| (Op::InsertValue(0), members))
+                    .or_else(|| self.join_before_cast(phi)),
             };
             match parts {
                 Some((op, args)) => rebuilt.push((phi, op, args)),
@@ -36,7 +39,11 @@ impl Peephole<'_> {
         }
         for (phi, op, args) in rebuilt {
             let ty = self.ty(phi);
-            let whole = if op == Op::InsertValue(0) { self.make_aggregate(ty, &args) } else { self.make_unary(op, ty, args[0]) };
+            let whole = if op == Op::InsertValue(0) {
+                self.make_aggregate(ty, &args)
+            } else {
+                self.make_unary(op, ty, args[0])
+            };
             self.replace(phi, whole);
         }
         for &phi in phis {
@@ -93,7 +100,8 @@ impl Peephole<'_> {
     fn equal_phi(&mut self, phi: Value) -> Option<Value> {
         let step_alike = |earlier: Value, x: Value, y: Value| {
             let (x, y) = (self.expr(x), self.expr(y));
-            matches!(x.op, Op::Add | Op::PtrAdd(_)) && (x.op, x.flags, x.a, y.a, x.b) == (y.op, y.flags, earlier, phi, y.b)
+            matches!(x.op, Op::Add | Op::PtrAdd(_))
+                && (x.op, x.flags, x.a, y.a, x.b) == (y.op, y.flags, earlier, phi, y.b)
         };
         self.func[self.block].insts.iter().rev().take(MAX_EARLIER_PHIS).copied().find(|&earlier| {
             let mut pairs = self.func[earlier].args.iter().zip(&self.func[phi].args);
@@ -106,13 +114,19 @@ impl Peephole<'_> {
         let inputs = self.func.matches::<2>(phi, Op::Phi)?;
         let back = (0..2).find(|&edge| self.dominators.dominates(self.block, self.func[self.block].preds[edge]))?;
         let (start, next, latch) = (inputs[1 - back], inputs[back], self.func[self.block].preds[back]);
-        let step = self.binary(next, Op::Add).filter(|&(counter, _)| counter == phi).and_then(|(_, step)| self.func.signed(step))?;
+        let step = self
+            .binary(next, Op::Add)
+            .filter(|&(counter, _)| counter == phi)
+            .and_then(|(_, step)| self.func.signed(step))?;
         let branch = if latch == self.block { own_terminator } else { self.func.terminator(latch)? };
         let test = self.expr(self.unary(branch, Op::Branch)?);
         let (Op::ICmp(predicate), &[then, otherwise]) = (test.op, &self.func[latch].succs[..]) else { return None };
         let stays_while = if then == self.block { predicate } else { predicate.inverse() };
         let bound = self.func.resolve(test.b);
-        let is_invariant = self.func.block_of(bound).is_none_or(|home| home != self.block && self.dominators.dominates(home, self.block));
+        let is_invariant = self
+            .func
+            .block_of(bound)
+            .is_none_or(|home| home != self.block && self.dominators.dominates(home, self.block));
         if test.a != next || then == otherwise || !is_invariant {
             return None;
         }
@@ -145,7 +159,7 @@ impl Peephole<'_> {
     /// Returns the target if only one can be taken.
     fn simplify_branch(&mut self, branch: Value) -> Option<Block> {
         let mut condition = self.func[branch].args[0];
-        loop {
+        for _ in 0..MAX_NESTING {
             let inner = if let Some(opposite) = self.inverted(condition) {
                 edit::swap_targets(self.func, self.cx, self.block, branch);
                 opposite
@@ -174,7 +188,8 @@ impl Peephole<'_> {
             return Some(succs[(1..args.len()).find(|&case| args[case] == tested).unwrap_or(0)]);
         }
         let range = self.range(tested);
-        let can_occur = |&case: &usize| range.zip(self.bits(args[case])).is_none_or(|(range, bits)| range.contains(bits as u64));
+        let can_occur =
+            |&case: &usize| range.zip(self.bits(args[case])).is_none_or(|(range, bits)| range.contains(bits as u64));
         let mut cases: Vec<usize> = (1..args.len()).filter(can_occur).collect();
         let values = range.map(|range| range.max(Unsigned) - range.min(Unsigned) + 1);
         let is_covered = values == Some(cases.len() as i128) || edit::is_dead_end(self.func, succs[0]);
@@ -190,7 +205,8 @@ impl Peephole<'_> {
             return None;
         }
         let mut new_args: Args = std::iter::once(tested).chain(cases.iter().map(|&case| args[case])).collect();
-        let mut targets: riffle_ir::Blocks = std::iter::once(default).chain(cases.iter().map(|&case| succs[case])).collect();
+        let mut targets: riffle_ir::Blocks =
+            std::iter::once(default).chain(cases.iter().map(|&case| succs[case])).collect();
         if let [only] = cases[..] {
             new_args = Args::from_slice(&[self.make_flagged(Op::ICmp(Eq), tested, args[only], Flags::empty())]);
             self.func[switch].op = Op::Branch;

@@ -91,13 +91,19 @@ impl Peephole<'_> {
     /// The flags that the operands' ranges justify.
     pub(super) fn provable_flags(&self, e: Expr) -> Flags {
         let flag_if = |holds: bool, flag| if holds { flag } else { Flags::empty() };
-        let by_sign = |holds: &dyn Fn(Sign) -> bool| flag_if(holds(Signed), Flags::NSW) | flag_if(holds(Unsigned), Flags::NUW);
+        let by_sign =
+            |holds: &dyn Fn(Sign) -> bool| flag_if(holds(Signed), Flags::NSW) | flag_if(holds(Unsigned), Flags::NUW);
         let proved = || match e.op {
             Op::Add | Op::Sub | Op::Mul | Op::Shl if !e.flags.contains(NO_WRAP) => {
                 let (a, b) = (self.range(e.a)?, self.range(e.b)?);
-                let is_ordered = e.op == Op::Sub && self.notes[e.b].relation != 0 && self.is_below(Unsigned, e.b, e.a, false, 1);
-                let stays_positive = e.op != Op::Sub && e.flags.contains(Flags::NSW) && a.is_non_negative() && b.is_non_negative();
-                Some(by_sign(&|sign| a.never_overflows(e.op, sign, &b)) | flag_if(is_ordered || stays_positive, Flags::NUW))
+                let is_ordered =
+                    e.op == Op::Sub && self.notes[e.b].relation != 0 && self.is_below(Unsigned, e.b, e.a, false, 1);
+                let stays_positive =
+                    e.op != Op::Sub && e.flags.contains(Flags::NSW) && a.is_non_negative() && b.is_non_negative();
+                Some(
+                    by_sign(&|sign| a.never_overflows(e.op, sign, &b))
+                        | flag_if(is_ordered || stays_positive, Flags::NUW),
+                )
             }
             Op::Trunc => self.range(e.a).map(|range| by_sign(&|sign| range.fits(e.ty.lane_bits(), sign))),
             Op::Or => Some(flag_if(self.possible_bits(e.a) & self.possible_bits(e.b) == 0, Flags::DISJOINT)),
@@ -110,9 +116,9 @@ impl Peephole<'_> {
 
     /// What a value comes to here: a constant that a branch has tested for, or the arm that a select has taken.
     pub(super) fn in_context(&mut self, mut value: Value) -> Value {
-        while let Some([condition, then, otherwise]) = self.func.matches(value, Op::Select)
-            && let Some(taken) = self.tested_constant(condition)
-        {
+        for _ in 0..PROOF_DEPTH {
+            let Some([condition, then, otherwise]) = self.func.matches(value, Op::Select) else { break };
+            let Some(taken) = self.tested_constant(condition) else { break };
             value = self.func.resolve(if taken == 1 { then } else { otherwise });
         }
         self.tested_constant(value).map_or(value, |constant| self.int(self.ty(value), constant.into()))
@@ -135,9 +141,13 @@ impl Peephole<'_> {
     pub(super) fn forget_since(&mut self, mark: usize) {
         for entry in self.undo.drain(mark..).rev() {
             match entry {
-                Undo::Range(value, old) if self.notes[value].weakened => self.ranges.set(value, Range::full(old.bits())),
+                Undo::Range(value, old) if self.notes[value].weakened => {
+                    self.ranges.set(value, Range::full(old.bits()))
+                }
                 Undo::Range(value, old) => self.ranges.set(value, old),
-                Undo::Relation(left) => self.notes[left].relation = self.relations.pop().map_or(0, |newest| newest.older),
+                Undo::Relation(left) => {
+                    self.notes[left].relation = self.relations.pop().map_or(0, |newest| newest.older)
+                }
             }
         }
     }
@@ -255,7 +265,9 @@ impl Peephole<'_> {
         let by_left = || match low.op {
             Op::Min(own) if own == sign => below(low.a, b, strictly) || below(low.b, b, strictly),
             Op::And if sign == Unsigned => below(low.a, b, strictly) || below(low.b, b, strictly),
-            Op::Shr(Unsigned) | Op::Div(Unsigned) | Op::SubSat(Unsigned) if sign == Unsigned => below(low.a, b, strictly),
+            Op::Shr(Unsigned) | Op::Div(Unsigned) | Op::SubSat(Unsigned) if sign == Unsigned => {
+                below(low.a, b, strictly)
+            }
             Op::Rem(Unsigned) if sign == Unsigned => below(low.b, b, false),
             Op::Sub if sign == Unsigned && low.flags.contains(Flags::NUW) => below(low.a, b, strictly),
             Op::Add if step(low) == 1 && !strictly => below(low.a, b, true),
@@ -298,7 +310,9 @@ impl Peephole<'_> {
                 Constant::Address(symbol, 0..) => self.cx[symbol].linkage != riffle_ir::Linkage::ExternWeak,
                 _ => self.bits(pointer).is_some_and(|address| address != 0),
             },
-            Op::Param(index) => self.func.signature.params.get(index as usize).is_some_and(|param| promises(&param.attrs)),
+            Op::Param(index) => {
+                self.func.signature.params.get(index as usize).is_some_and(|param| promises(&param.attrs))
+            }
             Op::Call(id) | Op::Invoke(id) => promises(&self.func[id].signature.result.attrs),
             Op::Load(_) => self.has_metadata(pointer, "nonnull"),
             Op::PtrAdd(_) => inst.flags.intersects(Flags::INBOUNDS | Flags::NUW) && all(&inst.args[..1], assumed),
@@ -336,8 +350,19 @@ impl Peephole<'_> {
             }
             Op::Call(id) | Op::Invoke(id) => self.func[id].signature.result.attrs.has(Attr::NOUNDEF),
             Op::Load(_) => self.has_metadata(value, "noundef"),
-            Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Ext(_) | Op::Trunc | Op::Select
-            | Op::ICmp(_) | Op::FCmp(_) | Op::Min(_) | Op::Max(_) => {
+            Op::Add
+            | Op::Sub
+            | Op::Mul
+            | Op::And
+            | Op::Or
+            | Op::Xor
+            | Op::Ext(_)
+            | Op::Trunc
+            | Op::Select
+            | Op::ICmp(_)
+            | Op::FCmp(_)
+            | Op::Min(_)
+            | Op::Max(_) => {
                 depth > 0
                     && !inst.flags.intersects(Flags::POISONING)
                     && inst.args.iter().all(|&arg| self.is_never_poison_within(arg, excused, depth - 1))
