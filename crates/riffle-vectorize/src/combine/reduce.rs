@@ -81,6 +81,8 @@ impl Combiner<'_> {
         let func = &*self.out.func;
         if let (Op::Ext(_) | Op::Trunc, &[source]) = (func[original].op, func[original].args.as_slice())
             && has_plain_lanes(func.ty(source))
+// In lanes of eight bits, a range fits a byte with either sign.
+&& func.ty(source).lane_bits() > 8
             && self.range(source).bounds(Signed) == term.number.range.bounds(Signed)
             && self.is_exact(source)
         {

@@ -191,9 +191,7 @@ impl Combiner<'_> {
 
     /// Adds up a term's runs, and moves a negative factor's sign to the term, which may make the product a long one.
     fn prepare_term(&mut self, term: &mut Term, goal: Goal) {
-        if let Some((bytes, sign)) =
-            self.byte_product(*term).filter(|_| term.run.is_multiple_of(DOT_RUN) && goal.lane >= 32)
-        {
+        if let Some((bytes, sign)) = self.byte_product(*term).filter(|_| term.run.is_multiple_of(DOT_RUN)) {
             let ty = self.out.func.ty(bytes[0]).with_int(32);
             let [a, b] = bytes.map(|factor| self.out.emit(Op::Ext(sign), ty, &[factor]));
             term.number.value = self.out.binary(Op::Mul, a, b);

@@ -83,7 +83,11 @@ const REWRITES: &[(&str, &str)] = &[
     ("a:s32 b:s32 slt b:s32 -1 xor a:s32 -1 xor select", "Xor32 Xor32 Min(s)32"),
     ("a:u8 b:u8 7 and 1 sub shl to16", "And8 Add8 Shl16"),
     ("w64 a:u64 ctpop to8", "Bitcast8 Ctpop8 PairwiseAdd(u)8"),
-    ("x4 a:u8 lane 15 swap shl and lane lshr 8 sub b:s8 mul pairwise.4", "And8 Shr(u)8 Add8 Mul16 PairwiseAdd(s)16"),
+    (
+        "x4 a:u8 lane 15 swap shl and lane lshr 8 sub b:s8 mul pairwise.4",
+        "And8 Shr(u)8 Add8 Mul32 PairwiseAdd(u)32 Trunc16",
+    ),
+    ("w64 a:s64 63 ashr 65 mul partial", "Shr(s)64 Trunc8 Mul8 PartialAdd32 PairwiseAdd(s)64 Add64 Reduce(Add)64"),
     ("a:u8 sum", "Reduce(Add)16"),
     ("a:s8 all.smax", "Reduce(Max(s))8"),
     ("a:u8 44 eq to32 lane shl all.or", "ICmp(Eq)8 Bitcast16"),
