@@ -7,6 +7,7 @@ pub(crate) mod cfg;
 pub(crate) mod frequency;
 mod hoist;
 mod layout;
+pub(crate) mod live;
 mod pair;
 mod repeats;
 pub(crate) mod schedule;
@@ -15,7 +16,7 @@ mod writeback;
 
 use self::cfg::Cfg;
 use crate::frame::Frame;
-use crate::mir::{Function, Inst, InstFlags, Reg};
+use crate::mir::{Function, Inst, InstFlags, Opcode, Reg};
 use crate::{Target, regalloc};
 
 /// Turns freshly lowered code into code that can be emitted.
@@ -45,6 +46,11 @@ pub(crate) fn improve(func: &mut Function, target: &Target) -> Cfg {
 /// Whether an instruction may be repeated, shared, or moved to wherever its inputs are available.
 pub(crate) fn is_movable(inst: &Inst) -> bool {
     inst.is_pure() && !inst.flags.contains(InstFlags::VOLATILE) && !inst.regs.contains(&Reg::SP)
+}
+
+/// Whether an instruction is one of three that differ only in which input is tied to the result.
+pub(crate) fn is_bit_select(inst: &Inst) -> bool {
+    matches!(inst.op, Opcode::Bsl | Opcode::Bit | Opcode::Bif)
 }
 
 /// Says which registers have been replaced by others.

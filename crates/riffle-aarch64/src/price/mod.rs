@@ -13,6 +13,7 @@ use riffle_ir::{Context, Cost, CostModel, Op, Price, Type};
 pub(crate) use self::pipes::Pipes;
 use crate::cpu::Timing;
 use crate::isa::{Class, Effects};
+use crate::machine::live::Live;
 use crate::mir::{BlockData, Function, Inst, Opcode, Reg, RegClass};
 use crate::{Target, lower, machine, prepare, regalloc};
 
@@ -144,47 +145,33 @@ impl Crowding {
     /// Walks the body backward, counting what is live.
     fn measure(func: &Function, header: Option<&BlockData>, body: &[Timed], target: &Target) -> Crowding {
         let mut crowding = Crowding::default();
-        let (mut is_live, mut is_inner) = (vec![false; func.reg_count], vec![false; func.reg_count]);
         let phis = header.map_or(&[][..], |header| &header.phis);
+        let mut is_inner = vec![false; func.reg_count];
         let defs = body.iter().flat_map(|(inst, _)| inst.defs()).chain(phis.iter().map(|phi| &phi.def));
         defs.filter(|def| def.is_virtual()).for_each(|def| is_inner[def.index()] = true);
-        let mut live = [0; 2];
-        let enliven = |reg: Reg, live: &mut [u32; 2], is_live: &mut [bool]| {
-            live[reg.class() as usize] += u32::from(!std::mem::replace(&mut is_live[reg.index()], true));
-        };
-        // What comes from outside is live throughout.
-        for &reg in
-            body.iter().flat_map(|(inst, _)| inst.uses()).filter(|reg| reg.is_virtual() && !is_inner[reg.index()])
-        {
-            if header.is_some() {
-                enliven(reg, &mut live, &mut is_live);
-            }
+        let mut live = Live::new(func.reg_count);
+        if header.is_some() {
+            // What comes into a loop is live throughout it.
+            let uses = body.iter().flat_map(|(inst, _)| inst.uses());
+            uses.filter(|reg| reg.is_virtual() && !is_inner[reg.index()]).for_each(|&reg| live.insert(reg));
         }
-        let invariants = live;
-        phis.iter()
-            .flat_map(|phi| &phi.args)
-            .filter(|arg| is_inner[arg.index()])
-            .for_each(|&arg| enliven(arg, &mut live, &mut is_live));
-        let mut peak = live;
+        let invariants = live.count;
+        phis.iter().flat_map(|phi| &phi.args).filter(|arg| is_inner[arg.index()]).for_each(|&arg| live.insert(arg));
+        let mut peak = live.count;
         for (inst, _) in body.iter().rev() {
-            for def in inst.defs().iter().filter(|def| def.is_virtual()) {
-                live[def.class() as usize] -= u32::from(std::mem::take(&mut is_live[def.index()]));
-            }
-            for &(_, used) in inst.constraints().tied.iter().filter(|_| inst.size() > 0) {
-                let is_kept = |reg: &Reg| is_live[reg.index()];
-                let no_choice =
-                    !matches!(inst.op, Opcode::Bsl | Opcode::Bit | Opcode::Bif) || inst.uses().iter().all(is_kept);
+            let has_choice = machine::is_bit_select(inst) && !inst.uses().iter().all(|&reg| live.contains(reg));
+            for &(_, used) in inst.constraints().tied.iter().filter(|_| inst.size() > 0 && !has_choice) {
                 let input = inst.regs[used as usize];
-                crowding.copies[input.class() as usize] += u32::from(is_kept(&input) && no_choice);
+                crowding.copies[input.class() as usize] += u32::from(live.contains(input));
             }
-            inst.uses().iter().filter(|reg| reg.is_virtual()).for_each(|&reg| enliven(reg, &mut live, &mut is_live));
-            peak = [peak[0].max(live[0]), peak[1].max(live[1])];
+            live.step_over(inst);
+            peak = [0, 1].map(|class| peak[class].max(live.count[class]));
         }
         for class in [RegClass::Int, RegClass::Vector] {
             let index = class as usize;
-            crowding.loads[index] = peak[index].saturating_sub(regalloc::register_count(class, target));
+            crowding.loads[index] = (peak[index] as u32).saturating_sub(regalloc::register_count(class, target));
             // Invariants give way first, and need no store.
-            crowding.stores[index] = crowding.loads[index].saturating_sub(invariants[index]);
+            crowding.stores[index] = crowding.loads[index].saturating_sub(invariants[index] as u32);
         }
         crowding
     }

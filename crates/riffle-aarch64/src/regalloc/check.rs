@@ -72,7 +72,7 @@ impl Checker<'_> {
             }
             let regs = &allocation.operands[operand..][..inst.regs.len()];
             operand += regs.len();
-            if !allocation.drops(inst) {
+            if !allocation.drops(inst) && inst.op != Opcode::KeepAlive {
                 self.run_inst(inst, regs, &mut contents).map_err(|fault| format!("{inst:?} as {regs:?}: {fault}"))?;
             }
             if self.func.transfer(inst).is_some_and(|call| call.unwinds_to_pad) {

@@ -11,9 +11,9 @@ use super::liveness::Origin;
 use super::moves::Moves;
 use super::units::{self, Mask, Unit, bit};
 use super::walk::Walk;
-use super::webs::is_bit_select;
 use crate::isa::Constraints;
-use crate::mir::{Inst, Reg, RegClass, Transfer};
+use crate::machine::is_bit_select;
+use crate::mir::{Inst, Opcode, Reg, RegClass, Transfer};
 
 /// The unit of each operand, once it has one.
 type Assigned = SmallVec<[Option<Unit>; 8]>;
@@ -34,6 +34,11 @@ impl Walk<'_> {
         match self.live.func.transfer(inst) {
             Some(transfer) => self.assign_transfer(inst, transfer, &mut assigned),
             None if inst.defs().first().is_some_and(|&def| self.is_undefined(def)) => {}
+            // It needs its operands computed, but not all in registers at once.
+            None if inst.op == Opcode::KeepAlive => {
+                self.release_dying(inst);
+                return self.out.operands.extend(inst.regs.iter().map(|_| Reg::ZR));
+            }
             None => self.assign_ordinary(inst, &mut assigned),
         }
         let physical = inst.regs.iter().zip(&assigned).map(|(&reg, unit)| unit.map_or(reg, units::reg_of));

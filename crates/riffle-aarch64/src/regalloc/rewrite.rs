@@ -3,9 +3,9 @@
 use super::Allocation;
 use super::moves::{Move, Place};
 use super::units::reg_of;
-use super::webs::is_bit_select;
 use crate::machine::cfg::split_edge;
 use crate::machine::frequency::edge_frequency;
+use crate::machine::is_bit_select;
 use crate::mir::{Address, Extra, Function, Inst, Opcode, Shape, Slot, SlotId, SlotKind};
 
 pub(super) fn apply(func: &mut Function, allocation: Allocation) {

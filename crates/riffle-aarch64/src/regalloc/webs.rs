@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 use super::liveness::{Liveness, Origin, Point, Span};
 use super::units::{self, Mask, Unit};
 use crate::machine::frequency::edge_frequency;
-use crate::mir::{Inst, Opcode, Reg};
+use crate::machine::is_bit_select;
+use crate::mir::{Inst, Reg};
 
 pub type WebId = usize;
 
@@ -54,11 +55,6 @@ pub struct Webs {
     /// By register index.
     web_of: Vec<Option<u32>>,
     allocatable: Mask,
-}
-
-/// Whether the instruction is one of three that differ only in which input is tied to the result.
-pub fn is_bit_select(inst: &Inst) -> bool {
-    matches!(inst.op, Opcode::Bsl | Opcode::Bit | Opcode::Bif)
 }
 
 impl Webs {

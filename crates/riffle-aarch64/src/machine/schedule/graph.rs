@@ -5,11 +5,12 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::Succession;
-use super::list::{Live, Pressure};
 use crate::cpu::{Cpu, Timing};
 use crate::isa::Effects;
 use crate::machine::access::Access;
-use crate::mir::{Address, Inst, Opcode, Reg};
+use crate::machine::is_bit_select;
+use crate::machine::live::{Live, Pressure};
+use crate::mir::{Address, Inst, Reg};
 
 /// The most accesses that are compared with each other. The next one is kept after all of them.
 const ACCESS_WINDOW: usize = 128;
@@ -222,7 +223,6 @@ impl Graph {
 
 /// The inputs whose registers an instruction must take for its results.
 fn overwritten(inst: &Inst) -> impl Iterator<Item = Reg> {
-    let has_choice = matches!(inst.op, Opcode::Bsl | Opcode::Bit | Opcode::Bif);
-    let tied = if has_choice { SmallVec::new() } else { inst.constraints().tied };
+    let tied = if is_bit_select(inst) { SmallVec::new() } else { inst.constraints().tied };
     tied.into_iter().map(|(_, used)| inst.regs[used as usize])
 }

@@ -1,86 +1,15 @@
 //! The list scheduler: from the bottom up, it takes the best of the instructions whose dependants are all placed.
 
 use super::FREE_REGISTERS;
-use super::graph::{Graph, Node};
+use super::graph::Graph;
 use crate::cpu::Model;
-use crate::mir::{Inst, Opcode, Reg};
-
-/// A count for each register class.
-pub type Pressure = [i32; 2];
+use crate::machine::live::{Live, Pressure};
+use crate::mir::{Inst, Opcode};
 
 /// The most candidates that are compared for one place: those that became ready last.
 const MOST_CANDIDATES: usize = 16;
 /// How many free registers remain when their number starts to matter more than time.
 const MARGIN: i32 = 4;
-
-/// The registers that are live at a point, with a log so that a trial can be undone.
-pub struct Live {
-    is_live: Vec<bool>,
-    count: Pressure,
-    changes: Vec<Reg>,
-}
-
-impl Live {
-    pub fn new(reg_count: usize) -> Live {
-        Live { is_live: vec![false; reg_count], count: [0; 2], changes: Vec::new() }
-    }
-
-    pub fn contains(&self, reg: Reg) -> bool {
-        reg.is_virtual() && self.is_live[reg.index()]
-    }
-
-    fn toggle(&mut self, reg: Reg) {
-        self.is_live[reg.index()] ^= true;
-        self.count[reg.class() as usize] += if self.is_live[reg.index()] { 1 } else { -1 };
-    }
-
-    fn set(&mut self, reg: Reg, is_live: bool) {
-        if reg.is_virtual() && self.is_live[reg.index()] != is_live {
-            self.toggle(reg);
-            self.changes.push(reg);
-        }
-    }
-
-    pub fn insert(&mut self, reg: Reg) {
-        self.set(reg, true);
-    }
-
-    fn undo(&mut self, kept: usize) {
-        while let Some(reg) = (self.changes.len() > kept).then(|| self.changes.pop()).flatten() {
-            self.toggle(reg);
-        }
-    }
-
-    pub fn clear(&mut self) {
-        self.undo(0);
-    }
-
-    /// Moves the point from after an instruction to before it.
-    pub fn step_over(&mut self, inst: &Inst) {
-        inst.defs().iter().for_each(|&def| self.set(def, false));
-        inst.uses().iter().for_each(|&reg| self.set(reg, true));
-    }
-
-    /// How `step_over` would change the counts.
-    fn growth(&self, node: &Node) -> Pressure {
-        let mut growth = [-node.results[0], -node.results[1]];
-        for reg in &node.reads {
-            growth[reg.class() as usize] += i32::from(!self.is_live[reg.index()]);
-        }
-        growth
-    }
-
-    /// The highest counts in the code that ends at this point.
-    pub fn peak<'a>(&mut self, insts: impl DoubleEndedIterator<Item = &'a Inst>) -> Pressure {
-        let (kept, mut peak) = (self.changes.len(), self.count);
-        for inst in insts.rev() {
-            self.step_over(inst);
-            peak = [0, 1].map(|class| peak[class].max(self.count[class]));
-        }
-        self.undo(kept);
-        peak
-    }
-}
 
 /// What decides between instructions while registers are plentiful.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -143,7 +72,7 @@ pub fn schedule(graph: &Graph, insts: &[Inst], live: &mut Live, goal: Goal, mode
         graph.nodes.iter().map(|node| Progress { dependants: node.dependants, ..Progress::default() }).collect();
     graph.nodes.iter().flat_map(|node| &node.readers).for_each(|&reader| progress[reader as usize].heirs += 1);
     let mut ready: Vec<usize> = (0..insts.len()).filter(|&node| progress[node].dependants == 0).collect();
-    let kept = live.changes.len();
+    let kept = live.mark();
     // What ends the region takes a slot too.
     let mut slots = Slots { width: model.issue_width.into(), used: 1 };
     let mut result = Schedule { order: Vec::with_capacity(insts.len()), peak: live.count };
@@ -154,8 +83,9 @@ pub fn schedule(graph: &Graph, insts: &[Inst], live: &mut Live, goal: Goal, mode
         let merit = |position: usize| {
             let node = ready[position];
             let (data, state) = (&graph.nodes[node], progress[node]);
-            let growth = if is_tight == [false; 2] { [0; 2] } else { live.growth(data) };
-            let relief = -(growth[0] * i32::from(is_tight[0]) + growth[1] * i32::from(is_tight[1]));
+            let newcomers = if is_tight == [false; 2] { [0; 2] } else { live.newcomers(&data.reads) };
+            let relief: i32 =
+                (0..2).map(|class| (data.results[class] - newcomers[class]) * i32::from(is_tight[class])).sum();
             let urgency = match goal {
                 Goal::Latency if !is_tight[1] => {
                     (!state.due.saturating_sub(cycle), data.depth + u32::from(data.timing.latency))

@@ -9,8 +9,9 @@ mod graph;
 mod list;
 
 use self::graph::Graph;
-use self::list::{Goal, Live, Pressure};
+use self::list::Goal;
 use super::cfg::{Cfg, pred_index};
+use super::live::{Live, Pressure};
 use crate::isa::Effects;
 use crate::mir::{Block, Function, Inst, Opcode, Reg, RegClass};
 use crate::{Target, regalloc};
