@@ -34,12 +34,13 @@ pub struct Copier {
 
 /// Whether `Copier::copy` can take these blocks.
 pub fn can_copy(func: &Function, cx: &Context, blocks: &[Block]) -> bool {
-
     let is_indirect = |&block: &Block| ends_in(func, block, |op| op == Op::IndirectBranch);
     let mut insts = blocks.iter().flat_map(|&block| &func[block].insts);
     !is_pad(func, blocks[0])
         && !blocks.iter().any(|block| func[*block].label.is_some() || is_indirect(block))
-        && !insts.any(|&value| func[value].op.call().is_some() && func.call_has(cx, value, Attr::NODUPLICATE | Attr::RETURNS_TWICE))
+        && !insts.any(|&value| {
+            func[value].op.call().is_some() && func.call_has(cx, value, Attr::NODUPLICATE | Attr::RETURNS_TWICE)
+        })
 }
 
 impl Copier {
@@ -60,7 +61,10 @@ impl Copier {
         let (head, new_head) = (blocks[0], self.block(blocks[0]));
         let is_inside = |block: Block| self.regions[block] == self.region;
         let kept: Vec<usize> = (0..func[head].preds.len())
-            .filter(|&edge| entering.contains(&func[head].preds[edge]) || back_edges == BackEdges::ToCopy && is_inside(func[head].preds[edge]))
+            .filter(|&edge| {
+                entering.contains(&func[head].preds[edge])
+                    || back_edges == BackEdges::ToCopy && is_inside(func[head].preds[edge])
+            })
             .collect();
         for &block in blocks {
             let copy = self.block(block);
@@ -70,12 +74,19 @@ impl Copier {
                 let value = func[copy].insts[index];
                 let old = std::mem::take(&mut func[value].args);
                 func[value].args = if func[value].op == Op::Phi {
-                    edges.iter().map(|&edge| if is_inside(preds[edge]) { self.value(func, old[edge]) } else { old[edge] }).collect()
+                    edges
+                        .iter()
+                        .map(|&edge| if is_inside(preds[edge]) { self.value(func, old[edge]) } else { old[edge] })
+                        .collect()
                 } else {
                     old.iter().map(|&arg| self.value(func, arg)).collect()
                 };
             }
-            func[copy].preds = edges.iter().map(|&edge| preds[edge]).map(|pred| if is_inside(pred) { self.block(pred) } else { pred }).collect();
+            func[copy].preds = edges
+                .iter()
+                .map(|&edge| preds[edge])
+                .map(|pred| if is_inside(pred) { self.block(pred) } else { pred })
+                .collect();
         }
         for &block in blocks {
             let copy = self.block(block);
@@ -86,7 +97,10 @@ impl Copier {
                 }
                 func[copy].succs.push(if stays_inside { self.block(succ) } else { succ });
                 // The copy of a latch closes no loop.
-                if succ == head && !stays_inside && let Some(terminator) = func.terminator(copy) {
+                if succ == head
+                    && !stays_inside
+                    && let Some(terminator) = func.terminator(copy)
+                {
                     func[terminator].metadata = Attachments::NONE;
                 }
             }
@@ -145,7 +159,9 @@ impl Copier {
                     let Some(variable) = self.variables[arg].expand() else { continue };
                     let is_phi = func[user].op == Op::Phi;
                     let at = if is_phi { func[block].preds[index] } else { block };
-                    if func.block_of(arg).is_some_and(|home| self.regions[home] != self.regions[at]) && dominators.is_reachable(at) {
+                    if func.block_of(arg).is_some_and(|home| self.regions[home] != self.regions[at])
+                        && dominators.is_reachable(at)
+                    {
                         uses.push((variable, at, is_phi, user, index));
                         needed.insert(variable);
                     }

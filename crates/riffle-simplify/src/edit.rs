@@ -1,7 +1,9 @@
 //! Small questions and edits that several passes share.
 
 use riffle_ir::analysis::alias::{Region, dereferenceable_bytes};
-use riffle_ir::{Attachments, Block, Constant, Context, Function, MetadataKind, Node, NodeId, Op, Operand, Type, Value};
+use riffle_ir::{
+    Attachments, Block, Constant, Context, Function, MetadataKind, Node, NodeId, Op, Operand, Type, Value,
+};
 
 /// The weights of a branch whose outcome the source predicts.
 const LIKELY: [u128; 2] = [2000, 1];
@@ -9,7 +11,8 @@ const LIKELY: [u128; 2] = [2000, 1];
 /// A pointer as another plus a constant number of bytes.
 pub fn base_and_offset(func: &Function, pointer: Value) -> (Value, i64) {
     let pointer = func.resolve(pointer);
-    let step = func.matches(pointer, Op::PtrAdd(1)).and_then(|[base, bytes]| Some((func.resolve(base), func.signed(bytes)?)));
+    let step =
+        func.matches(pointer, Op::PtrAdd(1)).and_then(|[base, bytes]| Some((func.resolve(base), func.signed(bytes)?)));
     step.unwrap_or((pointer, 0))
 }
 
@@ -18,7 +21,9 @@ pub fn is_readable(func: &Function, cx: &Context, pointer: Value, ty: Type) -> b
     let (base, offset) = base_and_offset(func, pointer);
     let (start, size) = match func.constant(base) {
         Some(&Constant::Address(symbol, start)) => match cx[symbol].kind {
-            riffle_ir::GlobalKind::Variable { ty, .. } if cx[symbol].linkage != riffle_ir::Linkage::ExternWeak => (start, cx.types.size(ty)),
+            riffle_ir::GlobalKind::Variable { ty, .. } if cx[symbol].linkage != riffle_ir::Linkage::ExternWeak => {
+                (start, cx.types.size(ty))
+            }
             _ => return false,
         },
         _ => (0, dereferenceable_bytes(func, cx, base)),
@@ -82,7 +87,8 @@ pub fn keep_only_types(func: &mut Function, cx: &Context, load: Value) {
 /// Moves what a latch's terminator says about its loop to the block that is to be the latch.
 pub fn move_loop_hints(func: &mut Function, cx: &Context, from: Block, to: Block) {
     let Some((from, to)) = func.terminator(from).zip(func.terminator(to)) else { return };
-    for (kind, node) in cx.metadata.attached(func[from].metadata).iter().filter(|(kind, _)| *kind != MetadataKind::Prof) {
+    for (kind, node) in cx.metadata.attached(func[from].metadata).iter().filter(|(kind, _)| *kind != MetadataKind::Prof)
+    {
         func[to].metadata = with_node(cx, func[to].metadata, kind.clone(), *node);
     }
     func[from].metadata = cx.metadata.filter(func[from].metadata, |(kind, _)| *kind == MetadataKind::Prof);

@@ -16,7 +16,9 @@ pub fn cost(func: &Function, value: Value) -> u32 {
         Op::Trunc | Op::Bitcast | Op::PtrToInt | Op::IntToPtr => 0,
         Op::Ext(_) if matches!(func[inst.args[0]].op, Op::Load(_)) => 0,
         Op::PtrAdd(_) if func.constant(inst.args[1]).is_some() => 0,
-        Op::Call(_) | Op::Invoke(_) | Op::MemCopy(_) | Op::MemMove(_) | Op::MemSet(_) | Op::Math(_) => CALL_COST + inst.args.len() as u32,
+        Op::Call(_) | Op::Invoke(_) | Op::MemCopy(_) | Op::MemMove(_) | Op::MemSet(_) | Op::Math(_) => {
+            CALL_COST + inst.args.len() as u32
+        }
         Op::Switch => inst.args.len() as u32,
         _ => 1,
     }
@@ -116,8 +118,13 @@ impl<'a> Preview<'a> {
 
     fn is_free(&self, value: Value) -> bool {
         let inst = &self.func[value];
-        let is_slot = |pointer| self.get(pointer).base.is_some_and(|base| matches!(self.func[base].op, Op::Alloca(_)) || self.variables.contains(&base));
-        self.known[value].is_some_and(|known| known.base.is_none() || inst.op != Op::Add) || inst.address().is_some_and(is_slot)
+        let is_slot = |pointer| {
+            self.get(pointer)
+                .base
+                .is_some_and(|base| matches!(self.func[base].op, Op::Alloca(_)) || self.variables.contains(&base))
+        };
+        self.known[value].is_some_and(|known| known.base.is_none() || inst.op != Op::Add)
+            || inst.address().is_some_and(is_slot)
     }
 
     fn target(&self, block: Block, terminator: Value) -> Option<Block> {
@@ -145,9 +152,13 @@ impl<'a> Preview<'a> {
                 return inputs.next().filter(|_| inputs.next().is_none()).map(|(_, &input)| self.get(input));
             }
             Op::Select => return Some(self.get(inst.args[2 - self.constant(first)? as usize])),
-            Op::Add if self.constant(first).is_some() => return Some(moved(self.get(inst.args[1]), self.constant(first)?)),
+            Op::Add if self.constant(first).is_some() => {
+                return Some(moved(self.get(inst.args[1]), self.constant(first)?));
+            }
             Op::Add => return Some(moved(self.get(first), self.constant(inst.args[1])?)),
-            Op::PtrAdd(scale) => return Some(moved(self.get(first), self.constant(inst.args[1])?.wrapping_mul(scale.into()))),
+            Op::PtrAdd(scale) => {
+                return Some(moved(self.get(first), self.constant(inst.args[1])?.wrapping_mul(scale.into())));
+            }
             Op::ICmp(predicate) => {
                 let (a, b) = (self.get(first), self.get(inst.args[1]));
                 (a.base == b.base).then(|| fold::compare(predicate, func.ty(first), a.bits, b.bits).into())?
@@ -155,7 +166,8 @@ impl<'a> Preview<'a> {
             Op::Load(_) => self.load(self.get(first), ty)?,
             op if op.is_lanewise() => {
                 let operands = inst.args.iter().map(|&arg| self.constant(arg).map(Constant::Bits));
-                fold::lane(op, ty, func.ty(first), &operands.collect::<Option<smallvec::SmallVec<[_; 3]>>>()?)?.bits()?
+                fold::lane(op, ty, func.ty(first), &operands.collect::<Option<smallvec::SmallVec<[_; 3]>>>()?)?
+                    .bits()?
             }
             _ => return None,
         };

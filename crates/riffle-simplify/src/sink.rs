@@ -33,11 +33,19 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
             let value = func[block].insts[index];
             let inst = &func[value];
             let is_movable = inst.op.is_pure() && !func.has_side_effects(cx, value);
-            let is_rarer = |&target: &Block| func[target].preds.len() == 1 && loops.innermost(target) == loops.innermost(block) && !crate::edit::is_pad(func, target);
+            let is_rarer = |&target: &Block| {
+                func[target].preds.len() == 1
+                    && loops.innermost(target) == loops.innermost(block)
+                    && !crate::edit::is_pad(func, target)
+            };
             let deepest = needed_in[value].expand().filter(|&target| is_movable && dominators.dominates(block, target));
-            let target = deepest.and_then(|deepest| above(deepest).take_while(|&target| target != block).find(is_rarer));
+            let target =
+                deepest.and_then(|deepest| above(deepest).take_while(|&target| target != block).find(is_rarer));
             if inst.op != Op::Phi {
-                inst.args.iter().filter(|&&arg| func.block_of(arg).is_some()).for_each(|&arg| need(&mut needed_in, arg, target.unwrap_or(block)));
+                inst.args
+                    .iter()
+                    .filter(|&&arg| func.block_of(arg).is_some())
+                    .for_each(|&arg| need(&mut needed_in, arg, target.unwrap_or(block)));
             }
             moved.extend(target.map(|target| (target, value)));
         }

@@ -44,13 +44,23 @@ impl<'a> Ssa<'a> {
             blocks[block].place = place;
             for &pred in func[block].preds.iter().filter(|_| func[block].preds.len() > 1) {
                 let mut runner = Some(pred);
-                while let Some(at) = runner.filter(|&at| Some(at) != dominators.idom(block) && blocks[at].frontier.last() != Some(&block)) {
+                while let Some(at) = runner
+                    .filter(|&at| Some(at) != dominators.idom(block) && blocks[at].frontier.last() != Some(&block))
+                {
                     blocks[at].frontier.push(block);
                     runner = dominators.idom(at);
                 }
             }
         }
-        Ssa { dominators, blocks, variable: 0, ty: Type::VOID, sites: Vec::new(), has_joins: false, unfilled: Vec::new() }
+        Ssa {
+            dominators,
+            blocks,
+            variable: 0,
+            ty: Type::VOID,
+            sites: Vec::new(),
+            has_joins: false,
+            unfilled: Vec::new(),
+        }
     }
 
     /// Starts on a variable that has these values at the ends of these blocks. A block's last entry counts.
@@ -89,7 +99,8 @@ impl<'a> Ssa<'a> {
     }
 
     fn climb(&self, from: Option<usize>, block: Block) -> Option<usize> {
-        std::iter::successors(from, |&site| self.sites[site].above).find(|&site| self.dominators.dominates(self.sites[site].block, block))
+        std::iter::successors(from, |&site| self.sites[site].above)
+            .find(|&site| self.dominators.dominates(self.sites[site].block, block))
     }
 
     /// The variable's value on entry to `block`, or on leaving it if `at_end`.
@@ -123,7 +134,8 @@ impl<'a> Ssa<'a> {
                 let join = site.block;
                 return *site.phi.get_or_insert_with(|| {
                     let location = func[func[join].insts[0]].location;
-                    let phi = func.values.push(Inst { block: join.into(), location, ..Inst::new(Op::Phi, self.ty, &[]) });
+                    let phi =
+                        func.values.push(Inst { block: join.into(), location, ..Inst::new(Op::Phi, self.ty, &[]) });
                     func[join].insts.insert(0, phi);
                     self.unfilled.push(phi);
                     phi

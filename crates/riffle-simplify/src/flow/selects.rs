@@ -19,11 +19,18 @@ impl Flow<'_> {
     /// What it costs to run `arm`, which only one block leads to, in any case; `None` if that is not safe.
     fn speculation_cost(&self, arm: Block) -> Option<u32> {
         let (func, data) = (&*self.func, &self.func[arm]);
-        let (_, body) = data.insts.split_last().filter(|(_, body)| body.len() <= MAX_ARM && data.preds.len() == 1 && data.label.is_none())?;
+        let (_, body) = data
+            .insts
+            .split_last()
+            .filter(|(_, body)| body.len() <= MAX_ARM && data.preds.len() == 1 && data.label.is_none())?;
         let each = |&value: &Value| match func[value].op {
             Op::Nop | Op::Forward | Op::Assume => Some(0),
-            Op::Load(_) if func[value].is_plain_access() => edit::is_readable(func, self.cx, func[value].args[0], func.ty(value)).then_some(2),
-            Op::Div(_) | Op::Rem(_) | Op::FDiv | Op::FRem | Op::Sqrt => func.is_speculatable(value).then_some(MAX_SELECT_COST),
+            Op::Load(_) if func[value].is_plain_access() => {
+                edit::is_readable(func, self.cx, func[value].args[0], func.ty(value)).then_some(2)
+            }
+            Op::Div(_) | Op::Rem(_) | Op::FDiv | Op::FRem | Op::Sqrt => {
+                func.is_speculatable(value).then_some(MAX_SELECT_COST)
+            }
             _ => func.is_speculatable(value).then(|| cost(func, value)),
         };
         body.iter().map(each).sum()
@@ -69,17 +76,24 @@ impl Flow<'_> {
         if self.headers.contains(join) {
             return false;
         }
-        if sources == targets && (self.hoist_common_start(block, targets) || self.sink_common_store(targets, join).is_some()) {
+        if sources == targets
+            && (self.hoist_common_start(block, targets) || self.sink_common_store(targets, join).is_some())
+        {
             return true;
         }
         let arms = || sources.into_iter().filter(|&source| source != block);
         let Some(speculated) = arms().map(|arm| self.speculation_cost(arm)).sum::<Option<u32>>() else { return false };
         let phis = self.differing_phis(join, sources[0], sources[1]);
-        let selects = phis.iter().filter(|(_, inputs)| !inputs.iter().any(|&input| self.func.is_undefined(input))).count();
-        if speculated + selects as u32 > MAX_SELECT_COST || phis.iter().any(|&(phi, _)| self.func.ty(phi).is_aggregate()) {
+        let selects =
+            phis.iter().filter(|(_, inputs)| !inputs.iter().any(|&input| self.func.is_undefined(input))).count();
+        if speculated + selects as u32 > MAX_SELECT_COST
+            || phis.iter().any(|&(phi, _)| self.func.ty(phi).is_aggregate())
+        {
             return false;
         }
-        if self.selects == Selects::Harmless && (phis.len() > 1 || phis.iter().any(|&(_, inputs)| is_tag(self.func, inputs))) {
+        if self.selects == Selects::Harmless
+            && (phis.len() > 1 || phis.iter().any(|&(_, inputs)| is_tag(self.func, inputs)))
+        {
             return false;
         }
         arms().for_each(|arm| self.hoist_arm(arm, block));
@@ -89,7 +103,12 @@ impl Flow<'_> {
         let edge = self.func.pred_index(join, block).unwrap_or_default();
         for (phi, [then, otherwise]) in phis {
             let Inst { ty, flags, location, .. } = self.func[phi];
-            let select = Builder::new(self.func, block).located(location).push_flagged(Op::Select, ty, &[condition, then, otherwise], flags);
+            let select = Builder::new(self.func, block).located(location).push_flagged(
+                Op::Select,
+                ty,
+                &[condition, then, otherwise],
+                flags,
+            );
             self.func[phi].args[edge] = select;
         }
         self.func.keep_only_edge(block, join);
@@ -103,10 +122,14 @@ impl Flow<'_> {
         while let [Some(left), Some(right)] = arms.map(|arm| self.func[arm].insts.get(count).copied()) {
             [left, right].into_iter().for_each(|value| self.func.resolve_args(value));
             let (a, b) = (&self.func[left], &self.func[right]);
-            if (a.op, a.ty, &a.args) != (b.op, b.ty, &b.args) || !(a.op.is_pure() || a.is_plain_access() && b.is_plain_access()) || (a.flags | b.flags).contains(riffle_ir::Flags::STRICT) {
+            if (a.op, a.ty, &a.args) != (b.op, b.ty, &b.args)
+                || !(a.op.is_pure() || a.is_plain_access() && b.is_plain_access())
+                || (a.flags | b.flags).contains(riffle_ir::Flags::STRICT)
+            {
                 break;
             }
-            (self.func[left].flags, self.func[left].metadata) = (a.flags & b.flags, self.cx.metadata.common(a.metadata, b.metadata));
+            (self.func[left].flags, self.func[left].metadata) =
+                (a.flags & b.flags, self.cx.metadata.common(a.metadata, b.metadata));
             self.func.replace(right, left);
             Builder::new(self.func, block).place(left);
             count += 1;
@@ -119,17 +142,25 @@ impl Flow<'_> {
     fn sink_common_store(&mut self, arms: [Block; 2], join: Block) -> Option<()> {
         let func = &mut *self.func;
         let last_store = |arm: Block| {
-            let last = func[arm].insts.iter().rev().skip(1).take(MAX_ARM).copied().find(|&value| !func[value].op.is_pure())?;
+            let last =
+                func[arm].insts.iter().rev().skip(1).take(MAX_ARM).copied().find(|&value| !func[value].op.is_pure())?;
             (matches!(func[last].op, Op::Store(_)) && func[last].is_plain_access()).then_some(last)
         };
         let stores = [last_store(arms[0])?, last_store(arms[1])?];
         let [values, addresses] = [0, 1].map(|index| stores.map(|store| func.resolve(func[store].args[index])));
-        if func[stores[0]].op != func[stores[1]].op || func.ty(values[0]) != func.ty(values[1]) || !are_alike(func, addresses, ADDRESS_DEPTH) {
+        if func[stores[0]].op != func[stores[1]].op
+            || func.ty(values[0]) != func.ty(values[1])
+            || !are_alike(func, addresses, ADDRESS_DEPTH)
+        {
             return None;
         }
         let join = if func[join].preds.len() == 2 { join } else { func.split_preds(join, &arms) };
         let inputs = if func[join].preds[0] == arms[0] { values } else { [values[1], values[0]] };
-        let phis = func[join].insts.iter().take_while(|&&value| matches!(func[value].op, Op::Phi | Op::Nop | Op::Forward)).count();
+        let phis = func[join]
+            .insts
+            .iter()
+            .take_while(|&&value| matches!(func[value].op, Op::Phi | Op::Nop | Op::Forward))
+            .count();
         let rest = func[join].insts.split_off(phis);
         let model = func[stores[0]].clone();
         let metadata = self.cx.metadata.common(model.metadata, func[stores[1]].metadata);
@@ -151,13 +182,23 @@ impl Flow<'_> {
             let (condition, next) = self.unpredicted_branch(second)?;
             let shared_edge = next.iter().position(|&target| target == shared)?;
             // A loop's own test and a failing check are worth more apart.
-            let is_exit = self.headers.contains(block) && !bound_alike(self.func, first, condition) || next.iter().any(|&target| self.headers.contains(target));
+            let is_exit = self.headers.contains(block) && !bound_alike(self.func, first, condition)
+                || next.iter().any(|&target| self.headers.contains(target));
             let is_worthwhile = !is_exit && !is_cold(self.func, shared);
-            (is_worthwhile && self.speculation_cost(second)? <= MAX_CONDITION_COST).then_some((edge, condition, shared_edge, next[1 - shared_edge]))
+            (is_worthwhile && self.speculation_cost(second)? <= MAX_CONDITION_COST).then_some((
+                edge,
+                condition,
+                shared_edge,
+                next[1 - shared_edge],
+            ))
         });
         let Some((edge, mut condition, shared_edge, other)) = shape else { return false };
         let (shared, second) = (targets[edge], targets[1 - edge]);
-        let Some(branch) = self.func.terminator(block).filter(|_| self.differing_phis(shared, block, second).is_empty()) else { return false };
+        let Some(branch) =
+            self.func.terminator(block).filter(|_| self.differing_phis(shared, block, second).is_empty())
+        else {
+            return false;
+        };
         self.hoist_arm(second, block);
         let location = self.func[branch].location;
         let mut b = Builder::new(self.func, block).located(location);
@@ -165,7 +206,8 @@ impl Flow<'_> {
             condition = b.not(condition);
         }
         let decided = b.int(Type::I1, (edge == 0).into());
-        self.func[branch].args[0] = if edge == 0 { b.select(first, decided, condition) } else { b.select(first, condition, decided) };
+        self.func[branch].args[0] =
+            if edge == 0 { b.select(first, decided, condition) } else { b.select(first, condition, decided) };
         self.func.add_pred_like(other, block, second);
         self.func[block].succs[1 - edge] = other;
         self.delete(second);
@@ -176,12 +218,16 @@ impl Flow<'_> {
 /// Whether two conditions limit the same value in the same way, and so come to one.
 fn bound_alike(func: &Function, first: Value, second: Value) -> bool {
     let (first, second) = (&func[first], &func[second]);
-    matches!(first.op, Op::ICmp(predicate) if predicate.sign().is_some()) && first.op == second.op && first.args[0] == second.args[0]
+    matches!(first.op, Op::ICmp(predicate) if predicate.sign().is_some())
+        && first.op == second.op
+        && first.args[0] == second.args[0]
 }
 
 /// Whether a choice between these values looks like an option's or a result's, which is tested next.
 fn is_tag(func: &Function, inputs: [Value; 2]) -> bool {
-    let is_marker = |&input: &Value| func.is_undefined(input) || matches!(func.ty(input), Type::I1 | Type::PTR) && func.bits(input).is_some();
+    let is_marker = |&input: &Value| {
+        func.is_undefined(input) || matches!(func.ty(input), Type::I1 | Type::PTR) && func.bits(input).is_some()
+    };
     inputs.iter().any(is_marker) || inputs.iter().all(|&input| func.bits(input).is_some())
 }
 

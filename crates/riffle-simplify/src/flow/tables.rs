@@ -2,7 +2,9 @@
 
 use riffle_ir::IntPredicate::Lt;
 use riffle_ir::Sign::Unsigned;
-use riffle_ir::{Align, Block, Builder, Constant, Context, Function, Global, GlobalKind, Linkage, Op, Type, UnnamedAddr, Value};
+use riffle_ir::{
+    Align, Block, Builder, Constant, Context, Function, Global, GlobalKind, Linkage, Op, Type, UnnamedAddr, Value,
+};
 
 use crate::edit::is_dead_end;
 
@@ -49,7 +51,8 @@ fn choices(func: &Function, block: Block, switch: Value) -> Option<Choices> {
     let join = arrival(succs[1]).0;
     let cases: Vec<i64> = args[1..].iter().map(|&case| func.signed(case)).collect::<Option<_>>()?;
     let (first, last) = (*cases.iter().min()?, *cases.iter().max()?);
-    let length = usize::try_from(last.checked_sub(first)?).ok().filter(|&span| span < MAX_SPARSENESS * cases.len())? + 1;
+    let length =
+        usize::try_from(last.checked_sub(first)?).ok().filter(|&span| span < MAX_SPARSENESS * cases.len())? + 1;
     if length as u128 > func.ty(args[0]).lane_mask() {
         return None;
     }
@@ -110,12 +113,26 @@ fn look_up(b: &mut Builder, cx: &mut Context, index: Value, ty: Type, entries: V
         let lowered = b.binary(Op::Shr(Unsigned), packed, position);
         return b.resize(lowered, ty.bits(), Unsigned);
     }
-    let name = (cx.globals.len()..).map(|number| format!("switch.table.{number}")).find(|name| cx.symbol(name).is_none()).unwrap_or_default();
+    let name = (cx.globals.len()..)
+        .map(|number| format!("switch.table.{number}"))
+        .find(|name| cx.symbol(name).is_none())
+        .unwrap_or_default();
     let (size, array) = (cx.types.size(ty), cx.types.array(ty, entries.len() as u64));
-    let contents = if ty == Type::I8 { Constant::Bytes(bits.iter().map(|&byte| byte as u8).collect()) } else { Constant::Elements(entries.into()) };
-    let kind = GlobalKind::Variable { ty: array, initializer: Some(contents), constant: true, externally_initialized: false };
+    let contents = if ty == Type::I8 {
+        Constant::Bytes(bits.iter().map(|&byte| byte as u8).collect())
+    } else {
+        Constant::Elements(entries.into())
+    };
+    let kind =
+        GlobalKind::Variable { ty: array, initializer: Some(contents), constant: true, externally_initialized: false };
     let align = Align::of(size);
-    let table = Global { linkage: Linkage::Private, dso_local: true, unnamed_addr: UnnamedAddr::Global, align: Some(align), ..Global::new(name, kind) };
+    let table = Global {
+        linkage: Linkage::Private,
+        dso_local: true,
+        unnamed_addr: UnnamedAddr::Global,
+        align: Some(align),
+        ..Global::new(name, kind)
+    };
     let start = b.func.intern(Type::PTR, Constant::Address(cx.declare(table), 0));
     let address = b.binary(Op::PtrAdd(size as u32), start, index);
     b.load(ty, address, align)

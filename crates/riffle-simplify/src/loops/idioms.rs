@@ -23,7 +23,11 @@ pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
     let (mut uses, mut aliases, mut affine) = (None, LazyAliases::default(), Affine::default());
     let mut emptied = Vec::new();
     for id in forest.innermost() {
-        let effects: Vec<Value> = forest.insts(func, id).filter(|&value| func.has_side_effects(cx, value) && !matches!(func[value].op, Op::Jump | Op::Branch)).take(2).collect();
+        let effects: Vec<Value> = forest
+            .insts(func, id)
+            .filter(|&value| func.has_side_effects(cx, value) && !matches!(func[value].op, Op::Jump | Op::Branch))
+            .take(2)
+            .collect();
         if effects.len() < 2 {
             let mut replacing = Replacing { func, cx, forest, id, affine: &mut affine };
             emptied.extend(replacing.replace(effects.first().copied(), &mut uses, &mut aliases));
@@ -48,12 +52,19 @@ struct Replacing<'a> {
 
 impl Replacing<'_> {
     /// Does the loop's work in its preheader, and returns the edge by which it can then leave at once.
-    fn replace(&mut self, effect: Option<Value>, uses: &mut Option<Uses>, aliases: &mut LazyAliases) -> Option<(Block, Block)> {
+    fn replace(
+        &mut self,
+        effect: Option<Value>,
+        uses: &mut Option<Uses>,
+        aliases: &mut LazyAliases,
+    ) -> Option<(Block, Block)> {
         let (forest, id) = (self.forest, self.id);
         let (cycle, preheader) = (Cycle::new(self.func, &forest.loops, id)?, forest.preheader(self.func, id)?);
         let [exit] = forest.loops.exits(self.func, id).collect::<Vec<_>>()[..] else { return None };
         // An irreducible cycle inside might never end.
-        let is_acyclic = forest.loops[id].blocks.len() == 1 || self.func.signature.attrs.has(riffle_ir::Attr::MUSTPROGRESS) || crate::flow::loop_headers(self.func, &forest.loops[id].blocks).iter().count() == 1;
+        let is_acyclic = forest.loops[id].blocks.len() == 1
+            || self.func.signature.attrs.has(riffle_ir::Attr::MUSTPROGRESS)
+            || crate::flow::loop_headers(self.func, &forest.loops[id].blocks).iter().count() == 1;
         (exit.0 == cycle.latch && is_acyclic).then_some(())?;
         let bulk = match effect {
             Some(store) => Some(self.bulk(&cycle, store, aliases)?),
@@ -81,10 +92,14 @@ impl Replacing<'_> {
             b.push(op, Type::VOID, &args);
             b.func.remove(store);
         }
-        let last_values: Vec<_> = results.into_iter().map(|(value, progression)| (value, last_value(&mut b, value, &progression, repeats))).collect();
+        let last_values: Vec<_> = results
+            .into_iter()
+            .map(|(value, progression)| (value, last_value(&mut b, value, &progression, repeats)))
+            .collect();
         // What is left of the loop runs once, for nothing, so only the users outside may see the last values.
         for (value, last) in last_values {
-            for &user in uses.of(value).iter().filter(|&&user| cycle.is_invariant(self.func, user)).collect::<Vec<_>>() {
+            for &user in uses.of(value).iter().filter(|&&user| cycle.is_invariant(self.func, user)).collect::<Vec<_>>()
+            {
                 self.func[user].args.iter_mut().filter(|arg| **arg == value).for_each(|arg| *arg = last);
             }
         }
@@ -95,7 +110,8 @@ impl Replacing<'_> {
         let (func, cx, inst) = (&*self.func, self.cx, &self.func[store]);
         let (Op::Store(access), &[stored, address]) = (inst.op, &inst.args[..]) else { return None };
         let ty = func.ty(stored);
-        (inst.is_plain_access() && cycle.header == cycle.latch && ty.bits().is_multiple_of(8) && !ty.is_aggregate()).then_some(())?;
+        (inst.is_plain_access() && cycle.header == cycle.latch && ty.bits().is_multiple_of(8) && !ty.is_aggregate())
+            .then_some(())?;
         let mut start_of = |address: Value| {
             let sum = self.affine.of(func, address);
             let Progression { start, step } = cycle.progression(func, self.affine, &sum)?;
@@ -104,17 +120,30 @@ impl Replacing<'_> {
         let destination = start_of(address)?;
         let mut loads = func[cycle.header].insts.iter().filter(|&&value| func.reads_memory(cx, value));
         let (name, op, source) = match (func[stored].op, loads.next(), loads.next()) {
-            (Op::Load(read), Some(&load), None) if load == stored && aliases.get(func, cx).are_distinct(func, cx, address, func[load].args[0]) => {
+            (Op::Load(read), Some(&load), None)
+                if load == stored && aliases.get(func, cx).are_distinct(func, cx, address, func[load].args[0]) =>
+            {
                 ("memcpy", Op::MemCopy(access.align.min(read.align)), Err(start_of(func[load].args[0])?))
             }
-            (_, None, _) if ty == Type::I8 && cycle.is_invariant(func, stored) => ("memset", Op::MemSet(access.align), Ok(stored)),
+            (_, None, _) if ty == Type::I8 && cycle.is_invariant(func, stored) => {
+                ("memset", Op::MemSet(access.align), Ok(stored))
+            }
             (_, None, _) => {
-                let bits = func.bits(stored).filter(|&bits| ty.lane_bits().is_multiple_of(8) && ty.lane_bits() <= 128 && bits == ((bits & 0xff) * (u128::MAX / 0xff)) & ty.lane_mask())?;
+                let bits = func.bits(stored).filter(|&bits| {
+                    ty.lane_bits().is_multiple_of(8)
+                        && ty.lane_bits() <= 128
+                        && bits == ((bits & 0xff) * (u128::MAX / 0xff)) & ty.lane_mask()
+                })?;
                 ("memset", Op::MemSet(access.align), Ok(self.func.int(Type::I8, bits as i128)))
             }
             _ => return None,
         };
-        (allows_builtin(self.func, name) && &*cx[self.func.symbol].name != name).then_some(Bulk { op, destination, source, size: ty.bytes() })
+        (allows_builtin(self.func, name) && &*cx[self.func.symbol].name != name).then_some(Bulk {
+            op,
+            destination,
+            source,
+            size: ty.bytes(),
+        })
     }
 }
 

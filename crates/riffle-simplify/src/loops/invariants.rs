@@ -45,14 +45,22 @@ pub fn run(func: &mut Function, cx: &Context, forest: &mut Forest) -> bool {
     let mut exit_stores = Vec::new();
     for id in forest.loops.ids() {
         let (Some(preheader), Some(latch)) = (forest.preheader(func, id), forest.loops.latch(id)) else { continue };
-        let effects = || forest.insts(func, id).filter(|&value| !func[value].op.is_pure() || func[value].flags.contains(Flags::STRICT));
+        let effects = || {
+            forest
+                .insts(func, id)
+                .filter(|&value| !func[value].op.is_pure() || func[value].flags.contains(Flags::STRICT))
+        };
         let is_slot = |value: Value| func[value].address().is_some_and(|address| slots.contains(&address));
-        let accesses: Vec<Value> = effects().filter(|&value| !func.memory_effects(cx, value).is_empty() && !is_slot(value)).collect();
+        let accesses: Vec<Value> =
+            effects().filter(|&value| !func.memory_effects(cx, value).is_empty() && !is_slot(value)).collect();
         let may_stop = effects().any(|value| func.may_stop(cx, value));
         let mut motion = Motion {
             writes: accesses.iter().copied().filter(|&value| func.writes_memory(cx, value)).collect(),
             may_stop,
-            last_certain: forest.loops.exits(func, id).fold(latch, |common, (from, _)| forest.dominators.common(common, from)),
+            last_certain: forest
+                .loops
+                .exits(func, id)
+                .fold(latch, |common, (from, _)| forest.dominators.common(common, from)),
             accesses,
             func,
             cx,
@@ -103,17 +111,22 @@ impl Motion<'_> {
         let (forest, id, mut changed) = (self.forest, self.id, false);
         let speculates = forest.cost(self.func, self.id) <= MAX_SPECULATING_COST;
         for &block in forest.loops[id].blocks.iter().filter(|&&block| forest.loops.innermost(block) == Some(id)) {
-            let is_preheader = matches!(self.func[block].succs[..], [next] if forest.loops.depth(next) > forest.loops[id].depth);
+            let is_preheader =
+                matches!(self.func[block].succs[..], [next] if forest.loops.depth(next) > forest.loops[id].depth);
             if !speculates && !forest.dominators.dominates(block, latch) && !is_preheader {
                 continue;
             }
             let is_header = block == forest.loops[self.id].header;
-            let mut is_certain = is_header || !self.may_stop && forest.loops[self.id].is_innermost && forest.dominators.dominates(block, self.last_certain);
+            let mut is_certain = is_header
+                || !self.may_stop
+                    && forest.loops[self.id].is_innermost
+                    && forest.dominators.dominates(block, self.last_certain);
             // The alias analysis, if it is made now, must see the whole block.
             let mut insts = self.func[block].insts.clone();
             insts.retain(|&value| {
                 is_certain &= !self.may_stop || !self.func.may_stop(self.cx, value);
-                let moves = self.func[value].args.iter().all(|&arg| self.is_invariant(arg)) && self.can_hoist(value, is_certain);
+                let moves = self.func[value].args.iter().all(|&arg| self.is_invariant(arg))
+                    && self.can_hoist(value, is_certain);
                 if moves {
                     Builder::new(self.func, self.preheader).place(value);
                 }
@@ -138,7 +151,9 @@ impl Motion<'_> {
                 }
                 moves
             }
-            Op::Call(_) | Op::Foreign(_) => is_certain && inst.ty != Type::VOID && self.func.memory_effects(self.cx, value).is_empty(),
+            Op::Call(_) | Op::Foreign(_) => {
+                is_certain && inst.ty != Type::VOID && self.func.memory_effects(self.cx, value).is_empty()
+            }
             op => self.func.is_speculatable(value) || is_certain && op.is_pure() && !inst.flags.contains(Flags::STRICT),
         }
     }
@@ -146,11 +161,16 @@ impl Motion<'_> {
     /// Whether anything in the loop that is not `excused` may touch what `access` does.
     fn is_touched(&mut self, access: Value, effects: MemoryEffects, excused: impl Fn(Value) -> bool) -> bool {
         let (func, cx) = (&*self.func, self.cx);
-        let region = if self.forest.loops[self.id].is_innermost && func.scopes_span_loops { Region::of(func, cx, access) } else { edit::unscoped_region(func, cx, access) };
+        let region = if self.forest.loops[self.id].is_innermost && func.scopes_span_loops {
+            Region::of(func, cx, access)
+        } else {
+            edit::unscoped_region(func, cx, access)
+        };
         let others = if effects == MemoryEffects::WRITE { &self.writes } else { &self.accesses };
         others.iter().filter(|&&other| !excused(other)).any(|&other| {
             self.questions += 1;
-            self.questions > MAX_QUESTIONS || region.is_none_or(|region| self.aliases.may_touch(func, cx, other, effects, region))
+            self.questions > MAX_QUESTIONS
+                || region.is_none_or(|region| self.aliases.may_touch(func, cx, other, effects, region))
         })
     }
 
@@ -159,24 +179,44 @@ impl Motion<'_> {
         let outer = &self.func[value];
         let (op, location) = (outer.op, outer.location);
         let split = |this: &Self, value: Value| match this.func[value].args[..] {
-            [a, b] if this.is_invariant(a) != this.is_invariant(b) => Some(if this.is_invariant(a) { (b, a) } else { (a, b) }),
+            [a, b] if this.is_invariant(a) != this.is_invariant(b) => {
+                Some(if this.is_invariant(a) { (b, a) } else { (a, b) })
+            }
             _ => None,
         };
         let (inner, second) = split(self, value)?;
         let (variant, first) = split(self, inner)?;
         let flags = outer.flags & self.func[inner].flags;
-        let is_single = self.func[inner].op == op && self.uses.get_or_init(|| Uses::new(self.func)).only(inner).is_some();
-        let is_index = matches!(op, Op::PtrAdd(_)) && second == outer.args[0] && self.func.ty(inner) == Type::I64 && outer.ty == Type::PTR;
+        let is_single =
+            self.func[inner].op == op && self.uses.get_or_init(|| Uses::new(self.func)).only(inner).is_some();
+        let is_index = matches!(op, Op::PtrAdd(_))
+            && second == outer.args[0]
+            && self.func.ty(inner) == Type::I64
+            && outer.ty == Type::PTR;
         let (hoisted, kept) = match op {
-            _ if is_index && self.func[inner].op == Op::Add && self.func.bits(first).is_none() => ([second, first], Flags::empty()),
+            _ if is_index && self.func[inner].op == Op::Add && self.func.bits(first).is_none() => {
+                ([second, first], Flags::empty())
+            }
             _ if is_index && self.func.matches(inner, Op::Sub) == Some([variant, first]) => {
                 let zero = self.func.int(Type::I64, 0);
-                ([second, Builder::new(self.func, self.preheader).located(location).binary(Op::Sub, zero, first)], Flags::empty())
+                (
+                    [second, Builder::new(self.func, self.preheader).located(location).binary(Op::Sub, zero, first)],
+                    Flags::empty(),
+                )
             }
             // A narrow index needs its `nsw` to be widened.
-            Op::Add if is_single && (outer.ty == Type::I64 || !flags.contains(Flags::NSW) || flags.contains(Flags::NUW)) => ([first, second], flags & Flags::NUW),
-            Op::And | Op::Or | Op::Xor | Op::Mul if is_single && !(op == Op::Mul && flags.contains(Flags::NSW)) => ([first, second], Flags::empty()),
-            Op::FAdd | Op::FMul if is_single && flags.contains(Flags::REASSOC | Flags::NSZ) => ([first, second], flags - Flags::NINF - Flags::NNAN),
+            Op::Add
+                if is_single
+                    && (outer.ty == Type::I64 || !flags.contains(Flags::NSW) || flags.contains(Flags::NUW)) =>
+            {
+                ([first, second], flags & Flags::NUW)
+            }
+            Op::And | Op::Or | Op::Xor | Op::Mul if is_single && !(op == Op::Mul && flags.contains(Flags::NSW)) => {
+                ([first, second], Flags::empty())
+            }
+            Op::FAdd | Op::FMul if is_single && flags.contains(Flags::REASSOC | Flags::NSZ) => {
+                ([first, second], flags - Flags::NINF - Flags::NNAN)
+            }
             _ => return None,
         };
         let joined = Builder::new(self.func, self.preheader).located(location).binary(op, hoisted[0], hoisted[1]);
@@ -191,13 +231,18 @@ impl Motion<'_> {
         let func = &mut *self.func;
         let [mut link, seed] = func.matches(sum, Op::Add)?;
         let is_seed = self.forest.loops.is_invariant(func, self.id, seed);
-        let uses = (is_seed && matches!(func[link].op, Op::Add | Op::Sub)).then(|| self.uses.get_or_init(|| Uses::new(func)))?;
+        let uses = (is_seed && matches!(func[link].op, Op::Add | Op::Sub))
+            .then(|| self.uses.get_or_init(|| Uses::new(func)))?;
         // An index needs the flags that this would drop.
         uses.of(sum).iter().all(|&user| !matches!(func[user].op, Op::Ext(_) | Op::PtrAdd(_))).then_some(())?;
         let is_own = |value: Value| uses.only(value).is_some() && func[value].block == func[sum].block;
         let is_product = |value: Value| func[value].op == Op::Mul && is_own(value);
         let mut chain = vec![sum];
-        while matches!(func[link].op, Op::Add | Op::Sub) && is_own(link) && is_product(func[link].args[1]) && chain.len() < MAX_PRODUCTS {
+        while matches!(func[link].op, Op::Add | Op::Sub)
+            && is_own(link)
+            && is_product(func[link].args[1])
+            && chain.len() < MAX_PRODUCTS
+        {
             chain.push(link);
             link = func[link].args[0];
         }
@@ -215,7 +260,9 @@ impl Motion<'_> {
     /// Moves each location that is stored in every iteration, and touched by no other address, to a stack slot.
     fn promote_all(&mut self, exit_stores: &mut Vec<ExitStore>) {
         let mut exits: Vec<(Block, Block)> = self.forest.loops.exits(self.func, self.id).collect();
-        let can_split = |&(from, to): &(Block, Block)| !is_pad(self.func, to) && ends_in(self.func, from, |op| matches!(op, Op::Branch | Op::Switch));
+        let can_split = |&(from, to): &(Block, Block)| {
+            !is_pad(self.func, to) && ends_in(self.func, from, |op| matches!(op, Op::Branch | Op::Switch))
+        };
         if self.may_stop || !exits.iter().all(can_split) {
             return;
         }
@@ -224,23 +271,36 @@ impl Motion<'_> {
         for store in self.writes.clone() {
             let inst = self.func[store].clone();
             let (Op::Store(access), &[stored, address]) = (inst.op, &inst.args[..]) else { continue };
-            let is_certain = self.func.block_of(store).is_some_and(|home| self.forest.dominators.dominates(home, self.last_certain));
-            if !is_certain || !self.is_invariant(address) || self.slots.contains(&address) || self.questions > MAX_QUESTIONS {
+            let is_certain =
+                self.func.block_of(store).is_some_and(|home| self.forest.dominators.dominates(home, self.last_certain));
+            if !is_certain
+                || !self.is_invariant(address)
+                || self.slots.contains(&address)
+                || self.questions > MAX_QUESTIONS
+            {
                 continue;
             }
             let (func, ty) = (&*self.func, self.func.ty(stored));
             let is_same = |&other: &Value| {
                 let own = &func[other];
-                own.is_plain_access() && own.address() == Some(address) && (own.ty == ty || own.ty == Type::VOID && func.ty(own.args[0]) == ty)
+                own.is_plain_access()
+                    && own.address() == Some(address)
+                    && (own.ty == ty || own.ty == Type::VOID && func.ty(own.args[0]) == ty)
             };
             let group: Vec<Value> = self.accesses.iter().copied().filter(is_same).collect();
             self.questions += self.accesses.len() / 16;
-            if !group.contains(&store) || ty.is_aggregate() || self.is_touched(store, MemoryEffects::all(), |other| group.contains(&other)) {
+            if !group.contains(&store)
+                || ty.is_aggregate()
+                || self.is_touched(store, MemoryEffects::all(), |other| group.contains(&other))
+            {
                 continue;
             }
             let metadata = edit::without_scopes(self.cx, inst.metadata);
             let (entry, size) = (self.func.entry(), self.func.int(Type::I64, ty.bytes().into()));
-            let slot = self.func.values.push(Inst { block: entry.into(), ..Inst::new(Op::Alloca(access.align), Type::PTR, &[size]) });
+            let slot = self
+                .func
+                .values
+                .push(Inst { block: entry.into(), ..Inst::new(Op::Alloca(access.align), Type::PTR, &[size]) });
             self.func[entry].insts.insert(0, slot);
             self.slots.push(slot);
             let mut b = Builder::new(self.func, self.preheader).located(inst.location);
@@ -252,7 +312,11 @@ impl Motion<'_> {
             }
             self.accesses.retain(|other| !group.contains(other));
             // An outer loop must still see that the location is written.
-            let reminder = Builder::new(self.func, self.preheader).insert(Inst { metadata, args: [first, address][..].into(), ..inst.clone() });
+            let reminder = Builder::new(self.func, self.preheader).insert(Inst {
+                metadata,
+                args: [first, address][..].into(),
+                ..inst.clone()
+            });
             exit_stores.extend(exits.iter().map(|&edge| (edge, slot, self.func[reminder].clone())));
         }
     }

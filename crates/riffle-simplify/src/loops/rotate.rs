@@ -16,10 +16,19 @@ pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
     let mut chosen = Vec::new();
     for id in loops.ids() {
         let header = loops[id].header;
-        let leaves = |block| branch_of(func, block).is_some_and(|(_, targets)| targets.iter().any(|&to| !loops.contains(id, to)));
-        let only_fails = |block: riffle_ir::Block| func[block].succs.iter().all(|&to| loops.contains(id, to) || is_cold(func, to));
-        let is_top_tested = loops.latch(id).is_some_and(|latch| latch != header && (!leaves(latch) || only_fails(latch) && !only_fails(header)));
-        if is_top_tested && leaves(header) && func[header].insts.iter().map(|&value| cost(func, value)).sum::<u32>() <= MAX_HEADER_COST && can_copy(func, cx, &[header]) {
+        let leaves = |block| {
+            branch_of(func, block).is_some_and(|(_, targets)| targets.iter().any(|&to| !loops.contains(id, to)))
+        };
+        let only_fails =
+            |block: riffle_ir::Block| func[block].succs.iter().all(|&to| loops.contains(id, to) || is_cold(func, to));
+        let is_top_tested = loops
+            .latch(id)
+            .is_some_and(|latch| latch != header && (!leaves(latch) || only_fails(latch) && !only_fails(header)));
+        if is_top_tested
+            && leaves(header)
+            && func[header].insts.iter().map(|&value| cost(func, value)).sum::<u32>() <= MAX_HEADER_COST
+            && can_copy(func, cx, &[header])
+        {
             chosen.extend(forest.preheader(func, id).map(|preheader| (id, header, preheader)));
         }
     }

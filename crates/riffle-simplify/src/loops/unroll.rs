@@ -41,7 +41,11 @@ fn is_small_and_nested(func: &Function, forest: &Forest, id: LoopId) -> bool {
 fn unroll(func: &mut Function, cx: &Context, is_candidate: fn(&Function, &Forest, LoopId) -> bool) -> bool {
     let Some(forest) = Forest::as_it_is(func) else { return false };
     let mut preview = Preview::new(func, cx);
-    let chosen: Vec<_> = forest.innermost().filter(|&id| is_candidate(func, &forest, id)).filter_map(|id| Some((id, trip_count(func, cx, &forest, &mut preview, id)?))).collect();
+    let chosen: Vec<_> = forest
+        .innermost()
+        .filter(|&id| is_candidate(func, &forest, id))
+        .filter_map(|id| Some((id, trip_count(func, cx, &forest, &mut preview, id)?)))
+        .collect();
     let mut copier = Copier::default();
     for (id, trips) in chosen {
         let (this, mut entering) = (&forest.loops[id], forest.entering(func, id));
@@ -55,11 +59,17 @@ fn unroll(func: &mut Function, cx: &Context, is_candidate: fn(&Function, &Forest
 
 fn budget(func: &Function, cx: &Context, forest: &Forest, id: LoopId) -> Option<u32> {
     let hint = |name| forest.hint(func, cx, id, name);
-    let is_set = |name| hint(name).is_some_and(|operands| operands.first().is_none_or(|operand| operand.int() != Some(0)));
+    let is_set =
+        |name| hint(name).is_some_and(|operands| operands.first().is_none_or(|operand| operand.int() != Some(0)));
     // A call hides the loop's overhead, and may yet be inlined into every copy.
     let is_call = |value: Value| matches!(func[value].op, Op::Call(_) | Op::Invoke(_));
-    let is_vectorized = |&latch: &Block| func.terminator(latch).is_some_and(|branch| func[branch].flags.contains(Flags::VECTORIZED));
-    if forest.loops[id].latches.iter().any(is_vectorized) || is_set("llvm.loop.isvectorized") || is_set("llvm.loop.unroll.disable") || is_set("llvm.loop.vectorize.enable") {
+    let is_vectorized =
+        |&latch: &Block| func.terminator(latch).is_some_and(|branch| func[branch].flags.contains(Flags::VECTORIZED));
+    if forest.loops[id].latches.iter().any(is_vectorized)
+        || is_set("llvm.loop.isvectorized")
+        || is_set("llvm.loop.unroll.disable")
+        || is_set("llvm.loop.vectorize.enable")
+    {
         None
     } else if is_set("llvm.loop.unroll.full") || is_set("llvm.loop.unroll.enable") {
         Some(MAX_REQUESTED_COST)
@@ -81,7 +91,8 @@ fn trip_count(func: &Function, cx: &Context, forest: &Forest, preview: &mut Prev
     let most = budget * COPIES_PER_COST / forest.insts(func, id).count() as u32;
     // A header that tests first runs once more than the body.
     for trips in 1..=if budget == MAX_REQUESTED_COST { most } else { most.min(MAX_TRIPS + 1) } {
-        let inputs: Vec<_> = phis.iter().map(|&phi| func.incoming(phi, from).map(|input| preview.get(input))).collect::<Option<_>>()?;
+        let inputs: Vec<_> =
+            phis.iter().map(|&phi| func.incoming(phi, from).map(|input| preview.get(input))).collect::<Option<_>>()?;
         phis.iter().zip(inputs).for_each(|(&phi, input)| preview.set(phi, input));
         budget -= preview.walk(&this.blocks, budget)?;
         let open = tests.iter().filter(|&&test| preview.flow(test) == Flow::Anywhere).count();

@@ -28,7 +28,8 @@ pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
             && forest.cost(func, id) <= MAX_COST
             && can_copy(func, cx, blocks)
             && let Some(preheader) = forest.preheader(func, id)
-            && let Some(plan) = unswitching(func, forest, id).or_else(|| without_checks(func, cx, forest, id, preheader))
+            && let Some(plan) =
+                unswitching(func, forest, id).or_else(|| without_checks(func, cx, forest, id, preheader))
         {
             plans.push((id, preheader, plan));
         }
@@ -77,7 +78,8 @@ struct Plan {
 
 fn unswitching(func: &Function, forest: &Forest, id: LoopId) -> Option<Plan> {
     let branches = || forest.loops[id].blocks.iter().filter_map(|&block| Some((block, branch_of(func, block)?.0)));
-    let (_, condition) = branches().find(|&(_, condition)| forest.loops.is_invariant(func, id, condition) && func.constant(condition).is_none())?;
+    let (_, condition) = branches()
+        .find(|&(_, condition)| forest.loops.is_invariant(func, id, condition) && func.constant(condition).is_none())?;
     let settled = branches().filter(|&(_, other)| other == condition).map(|(block, _)| (block, 0)).collect();
     Some(Plan { condition, settled, is_unswitching: true })
 }
@@ -105,5 +107,9 @@ fn without_checks(func: &mut Function, cx: &Context, forest: &Forest, id: LoopId
         let suffices = b.unary(Op::Freeze, suffices);
         condition = b.binary(Op::And, suffices, condition);
     }
-    Some(Plan { condition, settled: checks.into_iter().map(|(block, edge, _)| (block, edge)).collect(), is_unswitching: false })
+    Some(Plan {
+        condition,
+        settled: checks.into_iter().map(|(block, edge, _)| (block, edge)).collect(),
+        is_unswitching: false,
+    })
 }

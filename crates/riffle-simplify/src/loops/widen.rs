@@ -36,7 +36,8 @@ pub fn run(func: &mut Function, forest: &Forest) -> bool {
     if !widening.find_counters(func) {
         return rebased;
     }
-    let blocks: Vec<Block> = forest.dominators.preorder().iter().copied().filter(|&block| forest.loops.innermost(block).is_some()).collect();
+    let blocks: Vec<Block> =
+        forest.dominators.preorder().iter().copied().filter(|&block| forest.loops.innermost(block).is_some()).collect();
     let mut pending = Vec::new();
     for &value in blocks.iter().flat_map(|&block| &func[block].insts) {
         widening.note(func, value, &mut pending);
@@ -62,13 +63,20 @@ fn rebase_lagging(func: &mut Function, forest: &Forest, id: LoopId) -> Option<()
         let (leader_start, next) = cycle.phi_inputs(func, func.resolve(leader))?;
         let op = Some(func[next].op).filter(|op| matches!(op, Op::Add | Op::PtrAdd(1)))?;
         let [counter, step] = func.matches(next, op).filter(|_| !func.ty(phi).is_vector())?;
-        let back = func.signed(step)?.checked_neg().filter(|&back| func.ty(step).signed(back as u128) == back.into())?;
+        let back =
+            func.signed(step)?.checked_neg().filter(|&back| func.ty(step).signed(back as u128) == back.into())?;
         let flags = func[next].flags & func[leader_start].flags & Flags::NSW;
-        (counter == leader && func.matches(leader_start, op) == Some([start, step])).then(|| (phi, op, leader, (func.ty(step), back), flags))
+        (counter == leader && func.matches(leader_start, op) == Some([start, step]))
+            .then(|| (phi, op, leader, (func.ty(step), back), flags))
     };
     let (phi, op, leader, (ty, back), flags) = func.phis(cycle.header).find_map(lagging)?;
     let back = func.int(ty, back.into());
-    let inst = Inst { flags, location: func[phi].location, block: cycle.header.into(), ..Inst::new(op, func.ty(phi), &[leader, back]) };
+    let inst = Inst {
+        flags,
+        location: func[phi].location,
+        block: cycle.header.into(),
+        ..Inst::new(op, func.ty(phi), &[leader, back])
+    };
     let (position, behind) = (func.phis(cycle.header).count(), func.values.push(inst));
     func[cycle.header].insts.insert(position, behind);
     func.replace(phi, behind);
@@ -90,10 +98,13 @@ impl Widening<'_> {
         let (loops, mut found) = (&self.forest.loops, false);
         for id in loops.ids() {
             let Some(latch) = loops.latch(id).filter(|_| self.forest.preheader(func, id).is_some()) else { continue };
-            for phi in func.phis(loops[id].header).filter(|&phi| matches!(func.ty(phi), Type::I8 | Type::I16 | Type::I32)) {
+            for phi in
+                func.phis(loops[id].header).filter(|&phi| matches!(func.ty(phi), Type::I8 | Type::I16 | Type::I32))
+            {
                 let Some(next) = func.incoming(phi, latch) else { continue };
                 let is_step = |[x, step]: [Value; 2]| x == phi && loops.is_invariant(func, id, step);
-                let steps = func.matches(next, Op::Add).is_some_and(|[a, b]| is_step([a, b]) || is_step([b, a])) || func.matches(next, Op::Sub).is_some_and(is_step);
+                let steps = func.matches(next, Op::Add).is_some_and(|[a, b]| is_step([a, b]) || is_step([b, a]))
+                    || func.matches(next, Op::Sub).is_some_and(is_step);
                 for sign in exact_signs(&func[next]).filter(|_| steps) {
                     self.twins[phi][sign as usize].is_possible = true;
                     (self.counts[phi], self.counts[next], found) = (true, true, true);
@@ -117,7 +128,9 @@ impl Widening<'_> {
     /// The operand of an extension to 64 bits, and the sign of the twin that can replace it.
     fn widened_operand(&self, inst: &Inst) -> Option<(Value, Sign)> {
         let (Op::Ext(own), Type::I64) = (inst.op, inst.ty) else { return None };
-        let applies = |&sign: &Sign| (sign == own || inst.flags.contains(Flags::NNEG)) && self.twins[inst.args[0]][sign as usize].is_possible;
+        let applies = |&sign: &Sign| {
+            (sign == own || inst.flags.contains(Flags::NNEG)) && self.twins[inst.args[0]][sign as usize].is_possible
+        };
         [Signed, Unsigned].into_iter().find(applies).map(|sign| (inst.args[0], sign))
     }
 
@@ -143,19 +156,32 @@ impl Widening<'_> {
                 let inst = b.func[value].clone();
                 b.location = inst.location;
                 let mut truncation = None;
-                for sign in [Unsigned, Signed].into_iter().filter(|&sign| self.twins[value][sign as usize].is_needed).collect::<smallvec::SmallVec<[_; 2]>>() {
+                for sign in [Unsigned, Signed]
+                    .into_iter()
+                    .filter(|&sign| self.twins[value][sign as usize].is_needed)
+                    .collect::<smallvec::SmallVec<[_; 2]>>()
+                {
                     let twin = if index < count {
                         phis.push((value, sign, block));
                         b.phi(Type::I64, &[])
                     } else {
                         let args = [inst.args[0], inst.args[1]].map(|arg| self.wide(&mut b, arg, sign));
-                        b.push_flagged(inst.op, Type::I64, &args, if inst.op == Op::Or { inst.flags } else { inst.flags | Flags::NSW })
+                        b.push_flagged(
+                            inst.op,
+                            Type::I64,
+                            &args,
+                            if inst.op == Op::Or { inst.flags } else { inst.flags | Flags::NSW },
+                        )
                     };
                     self.twins[value][sign as usize].value = Some(twin);
                     truncation = Some((twin, no_wrap(sign))).filter(|_| self.counts[value]);
                 }
-                replacements.extend(truncation.map(|(twin, flag)| (value, b.push_flagged(Op::Trunc, inst.ty, &[twin], flag))));
-                replacements.extend(self.widened_operand(&inst).and_then(|(narrow, sign)| Some((value, self.twins[narrow][sign as usize].value?))));
+                replacements
+                    .extend(truncation.map(|(twin, flag)| (value, b.push_flagged(Op::Trunc, inst.ty, &[twin], flag))));
+                replacements.extend(
+                    self.widened_operand(&inst)
+                        .and_then(|(narrow, sign)| Some((value, self.twins[narrow][sign as usize].value?))),
+                );
                 self.widen_test(&mut b, value);
                 if index >= count {
                     b.place(value);
@@ -175,13 +201,18 @@ impl Widening<'_> {
 
     /// Compares a widened counter in 64 bits. Sign extension keeps both orders; zero extension only its own.
     fn widen_test(&self, b: &mut Builder, compare: Value) -> Option<()> {
-        let (Op::ICmp(predicate), &[left, right]) = (b.func[compare].op, &b.func[compare].args[..]) else { return None };
+        let (Op::ICmp(predicate), &[left, right]) = (b.func[compare].op, &b.func[compare].args[..]) else {
+            return None;
+        };
         let id = self.forest.loops.innermost(b.block)?;
-        let sign = [Signed, Unsigned].into_iter().filter(|&sign| sign == Signed || predicate.sign() != Some(Signed)).find(|&sign| {
-            let has_twin = |value: Value| self.counts[value] && self.twins[value][sign as usize].value.is_some();
-            let is_free = |value: Value| has_twin(value) || self.forest.loops.is_invariant(b.func, id, value);
-            has_twin(left) && is_free(right) || has_twin(right) && is_free(left)
-        })?;
+        let sign = [Signed, Unsigned]
+            .into_iter()
+            .filter(|&sign| sign == Signed || predicate.sign() != Some(Signed))
+            .find(|&sign| {
+                let has_twin = |value: Value| self.counts[value] && self.twins[value][sign as usize].value.is_some();
+                let is_free = |value: Value| has_twin(value) || self.forest.loops.is_invariant(b.func, id, value);
+                has_twin(left) && is_free(right) || has_twin(right) && is_free(left)
+            })?;
         let args = [left, right].map(|arg| self.wide(b, arg, sign));
         (b.func[compare].args, b.func[compare].flags) = (args[..].into(), Flags::empty());
         Some(())

@@ -23,7 +23,9 @@ impl Span {
         let (pointer, size) = match inst.op {
             Op::Load(_) if inst.is_plain_access() => (inst.args[0], cx.types.store_size(inst.ty)),
             Op::Store(_) if inst.is_plain_access() => (inst.args[1], cx.types.store_size(func.ty(inst.args[0]))),
-            Op::MemSet(_) | Op::MemCopy(_) | Op::MemMove(_) if inst.flags.is_empty() => (inst.args[0], func.bits(inst.args[2])? as u64),
+            Op::MemSet(_) | Op::MemCopy(_) | Op::MemMove(_) if inst.flags.is_empty() => {
+                (inst.args[0], func.bits(inst.args[2])? as u64)
+            }
             _ => return None,
         };
         let (base, offset) = base_and_offset(func, pointer);
@@ -52,7 +54,14 @@ impl LazyAliases {
         self.0.get_or_insert_with(|| Aliases::new(func, cx, &func.reverse_postorder()))
     }
 
-    pub fn may_touch(&mut self, func: &Function, cx: &Context, value: Value, effects: MemoryEffects, region: Region) -> bool {
+    pub fn may_touch(
+        &mut self,
+        func: &Function,
+        cx: &Context,
+        value: Value,
+        effects: MemoryEffects,
+        region: Region,
+    ) -> bool {
         self.get(func, cx).may_touch(func, cx, value, effects, region)
     }
 }

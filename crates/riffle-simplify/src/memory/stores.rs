@@ -21,7 +21,11 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
                 _ => Span::of(func, cx, value),
             };
             match written {
-                Some(span) if func[value].op != Op::LifetimeEnd && is_dead(func, cx, &mut aliases, value, span, &later) => dead.push(value),
+                Some(span)
+                    if func[value].op != Op::LifetimeEnd && is_dead(func, cx, &mut aliases, value, span, &later) =>
+                {
+                    dead.push(value)
+                }
                 _ => later.push((value, written)),
             }
         }
@@ -33,13 +37,23 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
     !dead.is_empty()
 }
 
-fn is_dead(func: &Function, cx: &Context, aliases: &mut LazyAliases, write: Value, span: Span, later: &[(Value, Option<Span>)]) -> bool {
+fn is_dead(
+    func: &Function,
+    cx: &Context,
+    aliases: &mut LazyAliases,
+    write: Value,
+    span: Span,
+    later: &[(Value, Option<Span>)],
+) -> bool {
     let is_local = matches!(func[span.base].op, Op::Alloca(_));
-    let ends_it = |&(value, written): &(Value, Option<Span>)| written.is_some_and(|written| written.covers(span)) || is_local && func[value].op == Op::Return;
+    let ends_it = |&(value, written): &(Value, Option<Span>)| {
+        written.is_some_and(|written| written.covers(span)) || is_local && func[value].op == Op::Return
+    };
     let Some(distance) = later.iter().rev().take(WINDOW).position(ends_it) else { return false };
     let bulk = Region { pointer: func[write].args[0], size: Some(span.size), metadata: Default::default() };
     let region = crate::edit::unscoped_region(func, cx, write).unwrap_or(bulk);
     !later.iter().rev().take(distance + 1).any(|&(value, _)| {
-        func.may_stop(cx, value) || func.reads_memory(cx, value) && aliases.may_touch(func, cx, value, MemoryEffects::READ, region)
+        func.may_stop(cx, value)
+            || func.reads_memory(cx, value) && aliases.may_touch(func, cx, value, MemoryEffects::READ, region)
     })
 }

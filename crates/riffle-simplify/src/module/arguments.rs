@@ -18,11 +18,16 @@ pub(super) fn propagate(cx: &Context, bodies: &mut [Body], references: &Referenc
     let mut calls = SecondaryMap::<Symbol, Calls>::new();
     for func in bodies.iter().map(|body| &body.func) {
         for (call, callee) in func.insts().filter_map(|call| Some((call, local_callee(func, cx, call)?))) {
-            let (Calls { count, constants }, args) = (&mut calls[callee], func[call].args[1..].iter().map(|&arg| func.constant(arg)));
+            let (Calls { count, constants }, args) =
+                (&mut calls[callee], func[call].args[1..].iter().map(|&arg| func.constant(arg)));
             if *count == 0 {
                 constants.extend(args.map(|constant| constant.cloned()));
             } else {
-                constants.iter_mut().zip(args).filter(|(known, new)| known.as_ref() != *new).for_each(|(known, _)| *known = None);
+                constants
+                    .iter_mut()
+                    .zip(args)
+                    .filter(|(known, new)| known.as_ref() != *new)
+                    .for_each(|(known, _)| *known = None);
             }
             *count += 1;
         }
@@ -30,8 +35,11 @@ pub(super) fn propagate(cx: &Context, bodies: &mut [Body], references: &Referenc
     let mut changed = EntitySet::new();
     for Body { func, .. } in bodies.iter_mut().filter(|body| !body.is_final) {
         let Calls { count, constants } = &calls[func.symbol];
-        let known = (0..constants.len()).filter(|&index| *count == references.count(func.symbol) && func.signature.params[index].attrs.byval.is_none());
-        let known: Vec<(Value, Constant)> = known.filter_map(|index| Some((func.params[index], constants[index].clone()?))).collect();
+        let known = (0..constants.len()).filter(|&index| {
+            *count == references.count(func.symbol) && func.signature.params[index].attrs.byval.is_none()
+        });
+        let known: Vec<(Value, Constant)> =
+            known.filter_map(|index| Some((func.params[index], constants[index].clone()?))).collect();
         for (param, constant) in known {
             let constant = func.intern(func.ty(param), constant);
             for &value in func.layout.iter().flat_map(|&block| &func.blocks[block].insts) {
@@ -47,5 +55,10 @@ pub(super) fn propagate(cx: &Context, bodies: &mut [Body], references: &Referenc
 fn local_callee(func: &Function, cx: &Context, call: Value) -> Option<Symbol> {
     let callee = func.callee(call).filter(|&callee| cx[callee].linkage.is_local() && cx.assembly.is_empty())?;
     let signature = cx[callee].signature().filter(|signature| !signature.attrs.has(Attr::NAKED))?;
-    signature.params.iter().map(|param| param.ty).eq(func[call].args[1..].iter().map(|&arg| func.ty(arg))).then_some(callee)
+    signature
+        .params
+        .iter()
+        .map(|param| param.ty)
+        .eq(func[call].args[1..].iter().map(|&arg| func.ty(arg)))
+        .then_some(callee)
 }

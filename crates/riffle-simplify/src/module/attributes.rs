@@ -28,7 +28,13 @@ impl Pointers {
         for (index, &param) in func.params.iter().enumerate() {
             pointers.sources[param] = (index < 63).then(|| 1 << index)?;
         }
-        let derived: Vec<Value> = func.insts().filter(|&value| func.ty(value) == riffle_ir::Type::PTR && matches!(func[value].op, Op::PtrAdd(_) | Op::Select | Op::Phi | Op::Alloca(_))).collect();
+        let derived: Vec<Value> = func
+            .insts()
+            .filter(|&value| {
+                func.ty(value) == riffle_ir::Type::PTR
+                    && matches!(func[value].op, Op::PtrAdd(_) | Op::Select | Op::Phi | Op::Alloca(_))
+            })
+            .collect();
         derived.iter().for_each(|&value| pointers.sources[value] = 0);
         (0..ROUNDS).find(|_| derived.iter().filter(|&&value| pointers.widen(func, value)).count() == 0)?;
         for value in func.insts() {
@@ -38,7 +44,9 @@ impl Pointers {
                     Op::Load(_) | Op::Store(_) => inst.is_plain_access() && index + 1 == inst.args.len(),
                     Op::PtrAdd(_) | Op::Select | Op::Phi => !inst.ty.is_vector(),
                     Op::MemCopy(_) | Op::MemMove(_) | Op::MemSet(_) | Op::Prefetch | Op::ICmp(_) => true,
-                    Op::Call(_) | Op::Invoke(_) => index > 0 && func.argument_has(cx, value, index - 1, Attr::NOCAPTURE),
+                    Op::Call(_) | Op::Invoke(_) => {
+                        index > 0 && func.argument_has(cx, value, index - 1, Attr::NOCAPTURE)
+                    }
                     _ => false,
                 };
                 pointers.captured |= if is_kept { 0 } else { pointers.sources[arg] & !ELSEWHERE };
@@ -65,7 +73,9 @@ pub fn infer(func: &mut Function, cx: &Context) -> Option<()> {
     let pointers = Pointers::new(func, cx)?;
     let (mut read, mut written, mut unwinds) = (0, 0, false);
     let mut returns = crate::flow::loop_headers(func, &func.layout).is_empty();
-    for value in func.insts().filter(|&value| !func[value].op.is_pure() || func[value].flags.contains(riffle_ir::Flags::STRICT)) {
+    for value in
+        func.insts().filter(|&value| !func[value].op.is_pure() || func[value].flags.contains(riffle_ir::Flags::STRICT))
+    {
         let (inst, effects) = (&func[value], func.memory_effects(cx, value));
         unwinds |= inst.op == Op::Resume || inst.op.call().is_some() && !func.call_has(cx, value, Attr::NOUNWIND);
         returns &= !func.may_stop(cx, value);
@@ -79,7 +89,9 @@ pub fn infer(func: &mut Function, cx: &Context) -> Option<()> {
                 };
                 func.ty(arg).is_ptr() && effects.contains(through) && !is_exempt
             });
-            operands.fold(if effects.contains(other) { ELSEWHERE | pointers.captured } else { 0 }, |all, (_, &arg)| all | pointers.of(arg))
+            operands.fold(if effects.contains(other) { ELSEWHERE | pointers.captured } else { 0 }, |all, (_, &arg)| {
+                all | pointers.of(arg)
+            })
         };
         read |= reached(MemoryEffects::READ_ARGS, MemoryEffects::READ_OTHER, Attr::WRITEONLY, 0);
         written |= reached(MemoryEffects::WRITE_ARGS, MemoryEffects::WRITE_OTHER, Attr::READONLY, 1);
@@ -97,8 +109,13 @@ pub fn infer(func: &mut Function, cx: &Context) -> Option<()> {
     flags.set(Attr::NOUNWIND, flags.contains(Attr::NOUNWIND) || !unwinds);
     flags.set(Attr::WILLRETURN, flags.contains(Attr::WILLRETURN) || returns && !flags.contains(Attr::NORETURN));
     for (index, param) in signature.params.iter_mut().enumerate() {
-        if param.ty == riffle_ir::Type::PTR && pointers.captured >> index & 1 == 0 && !param.attrs.others.iter().any(|other| other.starts_with("captures")) {
-            let is_read_only = written >> index & 1 == 0 && !param.attrs.has(Attr::WRITEONLY | Attr::READNONE) && !param.attrs.others.iter().any(|other| &**other == "writable");
+        if param.ty == riffle_ir::Type::PTR
+            && pointers.captured >> index & 1 == 0
+            && !param.attrs.others.iter().any(|other| other.starts_with("captures"))
+        {
+            let is_read_only = written >> index & 1 == 0
+                && !param.attrs.has(Attr::WRITEONLY | Attr::READNONE)
+                && !param.attrs.others.iter().any(|other| &**other == "writable");
             param.attrs.make_mut().flags |= Attr::NOCAPTURE | if is_read_only { Attr::READONLY } else { Attr::empty() };
         }
     }
@@ -107,11 +124,14 @@ pub fn infer(func: &mut Function, cx: &Context) -> Option<()> {
 
 /// Gives the declarations of some functions of the C library the effects that the standard promises.
 pub fn describe_library(cx: &mut Context) {
-    let reads_only: [(&str, &[usize]); 5] = [("strlen", &[0]), ("strcmp", &[0, 1]), ("strncmp", &[0, 1]), ("memcmp", &[0, 1]), ("bcmp", &[0, 1])];
+    let reads_only: [(&str, &[usize]); 5] =
+        [("strlen", &[0]), ("strcmp", &[0, 1]), ("strncmp", &[0, 1]), ("memcmp", &[0, 1]), ("bcmp", &[0, 1])];
     for (name, pointers) in reads_only {
         let Some(symbol) = cx.symbol(name) else { continue };
         let GlobalKind::Function { signature, defined: false } = &mut cx[symbol].kind else { continue };
-        if !signature.attrs.has(Attr::NOBUILTIN) && pointers.iter().all(|&index| signature.params.get(index).is_some_and(|param| param.ty.is_ptr())) {
+        if !signature.attrs.has(Attr::NOBUILTIN)
+            && pointers.iter().all(|&index| signature.params.get(index).is_some_and(|param| param.ty.is_ptr()))
+        {
             let signature = Arc::make_mut(signature);
             let attrs = signature.attrs.make_mut();
             attrs.memory &= MemoryEffects::READ_ARGS;

@@ -25,7 +25,9 @@ impl References {
         let mut comdats = FxHashMap::default();
         for (symbol, global) in &cx.globals {
             match &global.kind {
-                GlobalKind::Variable { initializer: Some(contents), .. } => contents.for_each_symbol(|other| mentions[symbol].push(other)),
+                GlobalKind::Variable { initializer: Some(contents), .. } => {
+                    contents.for_each_symbol(|other| mentions[symbol].push(other))
+                }
                 GlobalKind::Alias { target, .. } => mentions[symbol].push(*target),
                 _ => {}
             }
@@ -49,7 +51,12 @@ impl References {
 
     fn roots(cx: &Context) -> impl Iterator<Item = Symbol> {
         let is_in_assembly = |name: &str| cx.assembly.iter().any(|line| line.contains(name));
-        cx.globals.iter().filter(move |(_, global)| global.is_defined() && (!global.linkage.is_discardable() || is_in_assembly(&global.name))).map(|(symbol, _)| symbol)
+        cx.globals
+            .iter()
+            .filter(move |(_, global)| {
+                global.is_defined() && (!global.linkage.is_discardable() || is_in_assembly(&global.name))
+            })
+            .map(|(symbol, _)| symbol)
     }
 
     pub fn needed(&self, cx: &Context) -> EntitySet<Symbol> {
@@ -93,12 +100,15 @@ pub fn find_constants(cx: &mut Context, functions: &[Function], references: &Ref
             && cx.assembly.is_empty()
     };
     let mut reads = SecondaryMap::<Symbol, u32>::new();
-    for func in functions.iter().filter(|func| references.mentions[func.symbol].iter().any(|&symbol| is_candidate(symbol))) {
+    for func in
+        functions.iter().filter(|func| references.mentions[func.symbol].iter().any(|&symbol| is_candidate(symbol)))
+    {
         if references.count(func.symbol) > 0 || !cx[func.symbol].linkage.is_discardable() {
             count_reads(func, &mut reads);
         }
     }
-    let unwritten: Vec<Symbol> = cx.globals.keys().filter(|&symbol| is_candidate(symbol) && reads[symbol] == references.count(symbol)).collect();
+    let unwritten: Vec<Symbol> =
+        cx.globals.keys().filter(|&symbol| is_candidate(symbol) && reads[symbol] == references.count(symbol)).collect();
     for symbol in unwritten {
         if let GlobalKind::Variable { constant, .. } = &mut cx[symbol].kind {
             *constant = true;
@@ -126,7 +136,9 @@ fn count_reads(func: &Function, reads: &mut SecondaryMap<Symbol, u32>) {
     };
     for user in func.insts() {
         for &arg in &func[user].args {
-            if let Some(&Constant::Address(symbol, _)) = func.constant(arg).filter(|_| func.ty(arg).is_ptr() && only_reads(user, arg)) {
+            if let Some(&Constant::Address(symbol, _)) =
+                func.constant(arg).filter(|_| func.ty(arg).is_ptr() && only_reads(user, arg))
+            {
                 reads[symbol] += 1;
             }
         }
@@ -140,8 +152,11 @@ pub fn remove_unused(cx: &mut Context, functions: &mut Vec<Function>) {
     for (symbol, global) in &mut cx.globals {
         if !needed.contains(symbol) && global.is_defined() {
             global.kind = GlobalKind::Removed;
-        } else if let (GlobalKind::Function { defined, .. }, Linkage::AvailableExternally) = (&mut global.kind, global.linkage) {
-            (*defined, global.linkage, global.comdat, global.metadata) = (false, Linkage::External, None, Default::default());
+        } else if let (GlobalKind::Function { defined, .. }, Linkage::AvailableExternally) =
+            (&mut global.kind, global.linkage)
+        {
+            (*defined, global.linkage, global.comdat, global.metadata) =
+                (false, Linkage::External, None, Default::default());
         }
     }
 }

@@ -43,7 +43,10 @@ impl Summary {
     pub fn of(func: &Function, cx: &Context, mentions: u32) -> Option<Summary> {
         let (global, attrs) = (&cx[func.symbol], &func.signature.attrs);
         let is_forced = attrs.has(Attr::ALWAYSINLINE);
-        if attrs.has(Attr::NOINLINE | Attr::RETURNS_TWICE) || global.linkage.is_interposable() || func.layout.iter().any(|&block| func[block].label.is_some()) {
+        if attrs.has(Attr::NOINLINE | Attr::RETURNS_TWICE)
+            || global.linkage.is_interposable()
+            || func.layout.iter().any(|&block| func[block].label.is_some())
+        {
             return None;
         }
         let (mut total, mut frame) = (0, 0u64);
@@ -55,9 +58,13 @@ impl Summary {
                     inst.block != func.entry().into() || func.bits(inst.args[0]).is_none()
                 }
                 Op::Call(_) | Op::Invoke(_) => {
-                    inst.flags.contains(Flags::MUST_TAIL) || func.callee(value) == Some(func.symbol) || func.call_has(cx, value, Attr::RETURNS_TWICE | Attr::NODUPLICATE)
+                    inst.flags.contains(Flags::MUST_TAIL)
+                        || func.callee(value) == Some(func.symbol)
+                        || func.call_has(cx, value, Attr::RETURNS_TWICE | Attr::NODUPLICATE)
                 }
-                Op::Foreign(_) => func.foreign_name(value).is_some_and(|name| name.contains("address") || name.contains("sponentry")),
+                Op::Foreign(_) => {
+                    func.foreign_name(value).is_some_and(|name| name.contains("address") || name.contains("sponentry"))
+                }
                 op => matches!(op, Op::VaStart | Op::IndirectBranch),
             };
             if is_obstacle {
@@ -85,7 +92,8 @@ pub enum Calls<'a> {
 
 /// The calls whose callee folding may yet find, in order of their numbers.
 pub fn indirect_calls(func: &Function) -> Vec<Value> {
-    let is_indirect = |&call: &Value| matches!(func[call].op, Op::Call(_) | Op::Invoke(_)) && func.callee(call).is_none();
+    let is_indirect =
+        |&call: &Value| matches!(func[call].op, Op::Call(_) | Op::Invoke(_)) && func.callee(call).is_none();
     let mut calls: Vec<Value> = func.insts().filter(is_indirect).collect();
     calls.sort_unstable();
     calls
@@ -110,12 +118,21 @@ pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, calls: Cal
     let mut personality = func.personality;
     for (block, call, body, summary) in candidates {
         let is_in_loop = forest.as_ref().is_some_and(|forest| forest.loops.innermost(block).is_some());
-        let limit = CALL_COST + func[call].args.len() as u32 + limit(func, cx, call, summary, is_in_loop, matches!(calls, Calls::Own));
+        let limit = CALL_COST
+            + func[call].args.len() as u32
+            + limit(func, cx, call, summary, is_in_loop, matches!(calls, Calls::Own));
         let is_wanted = summary.is_always_inlined()
             || func.call_has(cx, call, Attr::ALWAYSINLINE)
-            || growth < MAX_GROWTH && (summary.cost <= limit || summary.cost <= limit.min(LOOP_LIMIT) * PREVIEW_FACTOR && shrinks_to(func, cx, call, body, limit));
+            || growth < MAX_GROWTH
+                && (summary.cost <= limit
+                    || summary.cost <= limit.min(LOOP_LIMIT) * PREVIEW_FACTOR
+                        && shrinks_to(func, cx, call, body, limit));
         let shares_personality = personality.zip(body.func.personality).is_none_or(|(own, other)| own == other);
-        if is_wanted && shares_personality && func.values.len() + (growth as usize) < MAX_VALUES && is_compatible(func, call, &body.func) {
+        if is_wanted
+            && shares_personality
+            && func.values.len() + (growth as usize) < MAX_VALUES
+            && is_compatible(func, call, &body.func)
+        {
             growth += summary.cost;
             personality = personality.or(body.func.personality);
             chosen.push((block, call, &body.func));
@@ -127,7 +144,8 @@ pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, calls: Cal
 }
 
 fn limit(func: &Function, cx: &Context, call: Value, summary: &Summary, is_in_loop: bool, is_own: bool) -> u32 {
-    let is_cold = func.call_has(cx, call, Attr::COLD | Attr::NORETURN) || func.block_of(call).is_some_and(|block| is_cold(func, block));
+    let is_cold = func.call_has(cx, call, Attr::COLD | Attr::NORETURN)
+        || func.block_of(call).is_some_and(|block| is_cold(func, block));
     let is_hinted = func.call_has(cx, call, Attr::INLINEHINT);
     if summary.mentions == 1 && summary.is_local && is_own && !func.call_has(cx, call, Attr::COLD) {
         if is_in_loop { ONLY_CALL_IN_LOOP_LIMIT } else { ONLY_CALL_LIMIT }
@@ -164,10 +182,16 @@ fn is_compatible(func: &Function, call: Value, callee: &Function) -> bool {
     let types = |signature: &Signature| -> smallvec::SmallVec<[_; 8]> {
         signature.params.iter().chain([&signature.result]).map(|param| (param.ty, param.attrs.byval)).collect()
     };
-    let (available, needed) = (own.string("target-features").unwrap_or(""), other.string("target-features").unwrap_or(""));
-    let has_features = available == needed || needed.split(',').filter(|feature| feature.starts_with('+')).all(|feature| available.split(',').any(|own| own == feature));
+    let (available, needed) =
+        (own.string("target-features").unwrap_or(""), other.string("target-features").unwrap_or(""));
+    let has_features = available == needed
+        || needed
+            .split(',')
+            .filter(|feature| feature.starts_with('+'))
+            .all(|feature| available.split(',').any(|own| own == feature));
     let is_strict_alike = own.has(Attr::STRICTFP) == other.has(Attr::STRICTFP);
-    let keeps_builtins = other.strings.iter().all(|(key, _)| !key.starts_with("no-builtin") || own.string(key).is_some());
+    let keeps_builtins =
+        other.strings.iter().all(|(key, _)| !key.starts_with("no-builtin") || own.string(key).is_some());
     !site.attrs.has(Attr::NOINLINE)
         && !func[call].flags.contains(Flags::MUST_TAIL)
         && types(site) == types(&callee.signature)

@@ -14,15 +14,20 @@ fn marker() -> MetadataKind {
 }
 
 fn add_distinct(cx: &Context, parent: Option<NodeId>) -> NodeId {
-    cx.metadata.add(|id| Node::Tuple { distinct: true, operands: [Some(id), parent].into_iter().flatten().map(Operand::Node).collect() })
+    cx.metadata.add(|id| Node::Tuple {
+        distinct: true,
+        operands: [Some(id), parent].into_iter().flatten().map(Operand::Node).collect(),
+    })
 }
 
 pub fn add(func: &mut Function, cx: &Context) -> Option<()> {
-    let promised: Vec<usize> = (0..func.params.len()).filter(|&index| func.signature.params[index].attrs.has(Attr::NOALIAS)).collect();
+    let promised: Vec<usize> =
+        (0..func.params.len()).filter(|&index| func.signature.params[index].attrs.has(Attr::NOALIAS)).collect();
     let forest = (!promised.is_empty()).then(|| Forest::as_it_is(func))??;
     let pointers = Pointers::new(func, cx)?;
     let domain = add_distinct(cx, None);
-    let scopes: Vec<(u64, NodeId)> = promised.into_iter().map(|index| (1 << index, add_distinct(cx, Some(domain)))).collect();
+    let scopes: Vec<(u64, NodeId)> =
+        promised.into_iter().map(|index| (1 << index, add_distinct(cx, Some(domain)))).collect();
     let mut known = rustc_hash::FxHashMap::default();
     for id in forest.innermost() {
         let insts: Vec<Value> = forest.insts(func, id).collect();
@@ -32,17 +37,25 @@ pub fn add(func: &mut Function, cx: &Context) -> Option<()> {
         }
         for value in insts {
             let Some(sources) = func[value].address().map(|address| pointers.of(address)) else { continue };
-            func[value].metadata = *known.entry((sources, func[value].metadata)).or_insert_with_key(|&(_, mut attachments)| {
-                for (kind, is_inside) in [(MetadataKind::AliasScope, true), (MetadataKind::NoAlias, false)] {
-                    let applies = |&&(param, _): &&(u64, NodeId)| if is_inside { sources == param } else { sources & param == 0 };
-                    let old = cx.metadata.find(attachments, &kind).map_or(&[][..], |list| cx.metadata.operands(list));
-                    let list: Vec<Operand> = old.iter().cloned().chain(scopes.iter().filter(applies).map(|&(_, scope)| Operand::Node(scope))).collect();
-                    if list.len() > old.len() {
-                        attachments = with_node(cx, attachments, kind, add_tuple(cx, list));
+            func[value].metadata =
+                *known.entry((sources, func[value].metadata)).or_insert_with_key(|&(_, mut attachments)| {
+                    for (kind, is_inside) in [(MetadataKind::AliasScope, true), (MetadataKind::NoAlias, false)] {
+                        let applies = |&&(param, _): &&(u64, NodeId)| {
+                            if is_inside { sources == param } else { sources & param == 0 }
+                        };
+                        let old =
+                            cx.metadata.find(attachments, &kind).map_or(&[][..], |list| cx.metadata.operands(list));
+                        let list: Vec<Operand> = old
+                            .iter()
+                            .cloned()
+                            .chain(scopes.iter().filter(applies).map(|&(_, scope)| Operand::Node(scope)))
+                            .collect();
+                        if list.len() > old.len() {
+                            attachments = with_node(cx, attachments, kind, add_tuple(cx, list));
+                        }
                     }
-                }
-                attachments
-            });
+                    attachments
+                });
         }
         for branch in forest.loops[id].latches.iter().filter_map(|&latch| func.terminator(latch)).collect::<Vec<_>>() {
             func[branch].metadata = with_node(cx, func[branch].metadata, marker(), domain);
@@ -54,7 +67,12 @@ pub fn add(func: &mut Function, cx: &Context) -> Option<()> {
 /// Afterwards every scope holds between the iterations of its inner loop.
 pub fn drop_stale(func: &mut Function, cx: &Context) {
     func.scopes_span_loops = true;
-    let has_scopes = |&value: &Value| cx.metadata.attached(func[value].metadata).iter().any(|(kind, _)| matches!(kind, MetadataKind::AliasScope | MetadataKind::NoAlias));
+    let has_scopes = |&value: &Value| {
+        cx.metadata
+            .attached(func[value].metadata)
+            .iter()
+            .any(|(kind, _)| matches!(kind, MetadataKind::AliasScope | MetadataKind::NoAlias))
+    };
     let scoped: Vec<Value> = func.insts().filter(has_scopes).collect();
     let (forest, marker) = ((!scoped.is_empty()).then(|| Forest::as_it_is(func)).flatten(), marker());
     for value in scoped {

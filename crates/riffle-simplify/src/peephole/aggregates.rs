@@ -42,13 +42,17 @@ impl Peephole<'_> {
     /// The aggregate of which this insertion completes a copy.
     pub(super) fn reassembled(&self, e: Expr, last: u32) -> Option<Value> {
         let source = self.unary(e.b, Op::ExtractValue(last)).filter(|&source| self.ty(source) == e.ty)?;
-        let is_copied = |index| self.find_member(e.a, index).is_ok_and(|member| self.unary(member, Op::ExtractValue(index)) == Some(source));
+        let is_copied = |index| {
+            self.find_member(e.a, index).is_ok_and(|member| self.unary(member, Op::ExtractValue(index)) == Some(source))
+        };
         (u64::from(last) + 1 == self.cx.types.member_count(e.ty) && (0..last).all(is_copied)).then_some(source)
     }
 
     pub(super) fn make_aggregate(&mut self, ty: Type, members: &[Value]) -> Value {
         let empty = self.func.poison(ty);
-        (0..).zip(members).fold(empty, |whole, (index, &member)| self.make(Op::InsertValue(index), ty, &[whole, member], Flags::empty()))
+        (0..).zip(members).fold(empty, |whole, (index, &member)| {
+            self.make(Op::InsertValue(index), ty, &[whole, member], Flags::empty())
+        })
     }
 
     /// The types and offsets of a small aggregate's members.
@@ -81,7 +85,10 @@ impl Peephole<'_> {
         let (ty, inputs) = (self.ty(phi), &self.func[phi].args);
         let count = Some(self.cx.types.member_count(ty)).filter(|count| (1..=MAX_MEMBERS).contains(count))?;
         let is_built = inputs.iter().any(|&input| matches!(self.op(input), Op::InsertValue(_)));
-        if !is_built || inputs.iter().any(|&input| self.op(input).is_terminator()) || self.func[self.block].preds.contains(&self.block) {
+        if !is_built
+            || inputs.iter().any(|&input| self.op(input).is_terminator())
+            || self.func[self.block].preds.contains(&self.block)
+        {
             return None;
         }
         let (inputs, preds) = (inputs.clone(), self.func[self.block].preds.clone());
@@ -91,7 +98,8 @@ impl Peephole<'_> {
             let parts = inputs.iter().zip(&preds).map(|(&input, &pred)| {
                 self.find_member(input, index).unwrap_or_else(|source| {
                     let source = if self.op(source).is_terminator() { input } else { source };
-                    fold::fold(self.func, op, member, &[source]).unwrap_or_else(|| Builder::new(self.func, pred).push(op, member, &[source]))
+                    fold::fold(self.func, op, member, &[source])
+                        .unwrap_or_else(|| Builder::new(self.func, pred).push(op, member, &[source]))
                 })
             });
             let parts: Args = parts.collect();

@@ -67,7 +67,9 @@ impl Peephole<'_> {
         }
         let (minuend, x, flags) = match self.inverted(e.a) {
             Some(x) => (e.ty.lane_mask(), x, Flags::NSW),
-            None => self.binary(e.a, Op::Sub).and_then(|(minuend, x)| Some((self.bits(minuend)?, x, self.flags(e.a))))?,
+            None => {
+                self.binary(e.a, Op::Sub).and_then(|(minuend, x)| Some((self.bits(minuend)?, x, self.flags(e.a))))?
+            }
         };
         let flags = flags & e.flags & exact_flags(Op::Add, e.ty, minuend, constant) & Flags::NSW;
         let minuend = self.int(e.ty, minuend.wrapping_add(constant));
@@ -122,8 +124,12 @@ impl Peephole<'_> {
         let is_negation = self.bits(e.a) == Some(0);
         match (left.op, right.op) {
             (_, Op::Sub) if right.a == e.a => Some(right.b),
-            (_, Op::Sub) if self.bits(right.a) == Some(0) => Some(self.make_flagged(Op::Add, e.a, right.b, both_signed)),
-            (_, Op::Sub) if is_negation && self.has_one_use(e.b) => Some(self.make_flagged(Op::Sub, right.b, right.a, both_signed)),
+            (_, Op::Sub) if self.bits(right.a) == Some(0) => {
+                Some(self.make_flagged(Op::Add, e.a, right.b, both_signed))
+            }
+            (_, Op::Sub) if is_negation && self.has_one_use(e.b) => {
+                Some(self.make_flagged(Op::Sub, right.b, right.a, both_signed))
+            }
             (_, ZEXT) if is_negation && self.ty(right.a).lane_bits() == 1 => Some(self.make_unary(SEXT, e.ty, right.a)),
             (_, LSHR) if is_negation && self.bits(right.b) == Some((e.ty.lane_bits() - 1).into()) => {
                 Some(self.make_binary(ASHR, right.a, right.b))

@@ -49,11 +49,11 @@ impl Peephole<'_> {
 
     /// Where `load` reads, from the base of `like`, if memory has not changed since and nothing else needs it.
     fn offset_of_load(&self, load: Value, like: Value) -> Option<i64> {
-        
         if !self.is_current_load(load) || !self.is_current_load(like) || !self.has_one_use(load) {
             return None;
         }
-        let [(base, offset), (other, _)] = [load, like].map(|load| crate::edit::base_and_offset(self.func, self.func[load].args[0]));
+        let [(base, offset), (other, _)] =
+            [load, like].map(|load| crate::edit::base_and_offset(self.func, self.func[load].args[0]));
         (base == other).then_some(offset)
     }
 
@@ -66,7 +66,11 @@ impl Peephole<'_> {
 
     fn trace_bytes(&self, e: Expr, steps: &mut u32) -> Option<Bytes> {
         let size = e.ty.bytes() as usize;
-        let whole_bytes = |count: Value| self.bits(count).filter(|&count| count % 8 == 0 && count < e.ty.bits().into()).map(|count| count as usize / 8);
+        let whole_bytes = |count: Value| {
+            self.bits(count)
+                .filter(|&count| count % 8 == 0 && count < e.ty.bits().into())
+                .map(|count| count as usize / 8)
+        };
         let moved = |bytes: Bytes, from: &dyn Fn(usize) -> usize| -> Bytes {
             std::array::from_fn(|byte| if byte < size { bytes.get(from(byte)).copied().flatten() } else { None })
         };
@@ -87,7 +91,9 @@ impl Peephole<'_> {
             }
             Op::Shl | LSHR => {
                 let count = whole_bytes(e.b)?;
-                moved(self.bytes_of(e.a, steps)?, &|byte| if e.op == LSHR { byte + count } else { byte.wrapping_sub(count) })
+                moved(self.bytes_of(e.a, steps)?, &|byte| {
+                    if e.op == LSHR { byte + count } else { byte.wrapping_sub(count) }
+                })
             }
             Op::Fshl if e.a == e.b => {
                 let count = whole_bytes(e.c)?;

@@ -30,7 +30,10 @@ impl Peephole<'_> {
         self.ranges.update(self.func, self.cx, value);
         let e = self.expr(value);
         match self.func[value].address().filter(|_| self.func[value].is_plain_access()) {
-            Some(pointer) => self.notes[pointer].accessed = (self.calls, e.ty.bytes().max(if pointer == e.a { 0 } else { self.ty(e.a).bytes() }) as u16),
+            Some(pointer) => {
+                self.notes[pointer].accessed =
+                    (self.calls, e.ty.bytes().max(if pointer == e.a { 0 } else { self.ty(e.a).bytes() }) as u16)
+            }
             None => self.calls += u32::from(e.op != Op::LifetimeStart),
         }
         if matches!(self.op(value), Op::Load(_)) && self.func[value].is_plain_access() {
@@ -44,8 +47,12 @@ impl Peephole<'_> {
         let e = self.expr(value);
         match e.op {
             _ if e.flags.contains(Flags::VOLATILE) => None,
-            Op::Load(access) if e.ty.is_aggregate() && self.func[value].is_plain_access() => self.load_members(e, access.align).map(Outcome::Becomes),
-            Op::Store(access) if self.ty(e.a).is_aggregate() && self.func[value].is_plain_access() => self.store_members(e, access.align).map(|()| Outcome::Gone),
+            Op::Load(access) if e.ty.is_aggregate() && self.func[value].is_plain_access() => {
+                self.load_members(e, access.align).map(Outcome::Becomes)
+            }
+            Op::Store(access) if self.ty(e.a).is_aggregate() && self.func[value].is_plain_access() => {
+                self.store_members(e, access.align).map(|()| Outcome::Gone)
+            }
             Op::Load(_) if self.func[value].is_plain_access() => {
                 let known = self.constant_at(e.a, 0, e.ty).map(|constant| self.func.intern(e.ty, constant));
                 known.or_else(|| self.load_both_arms(e)).map(Outcome::Becomes)
@@ -82,14 +89,20 @@ impl Peephole<'_> {
     fn load_both_arms(&mut self, e: Expr) -> Option<Value> {
         let [condition, then, otherwise] = self.func.matches(e.a, Op::Select).filter(|_| self.nesting < MAX_NESTING)?;
         let was_accessed = |(when, bytes): (u32, u16)| when == self.calls && u32::from(bytes) >= e.ty.bytes();
-        let is_leaf = |pointer: Value| was_accessed(self.notes[pointer].accessed) || edit::is_readable(self.func, self.cx, pointer, e.ty);
-        let is_readable = |pointer| self.func.matches(pointer, Op::Select).map_or(is_leaf(pointer), |[_, a, b]| is_leaf(a) && is_leaf(b));
+        let is_leaf = |pointer: Value| {
+            was_accessed(self.notes[pointer].accessed) || edit::is_readable(self.func, self.cx, pointer, e.ty)
+        };
+        let is_readable = |pointer| {
+            self.func.matches(pointer, Op::Select).map_or(is_leaf(pointer), |[_, a, b]| is_leaf(a) && is_leaf(b))
+        };
         // Otherwise one load is better than two.
-        let is_variable = |pointer: Value| matches!(self.op(base_and_offset(self.func, pointer).0), Op::Alloca(_) | Op::Select | Op::Param(_));
+        let is_variable = |pointer: Value| {
+            matches!(self.op(base_and_offset(self.func, pointer).0), Op::Alloca(_) | Op::Select | Op::Param(_))
+        };
         (is_readable(then) && is_readable(otherwise) && (is_variable(then) || is_variable(otherwise))).then(|| {
             self.nesting += 1;
- let [then, otherwise] = [then, otherwise].map(|pointer| self.make_load(e.ty, pointer, Align::BYTE));
- self.nesting -= 1;
+            let [then, otherwise] = [then, otherwise].map(|pointer| self.make_load(e.ty, pointer, Align::BYTE));
+            self.nesting -= 1;
             self.make_select(condition, then, otherwise)
         })
     }
@@ -123,7 +136,11 @@ impl Peephole<'_> {
     fn library_call(&mut self, call: Value) -> Option<Outcome> {
         let callee = &self.cx[self.func.callee(call)?];
         let (ty, args) = (self.ty(call), self.func[call].args.clone());
-        let is_allowed = |this: &Self| !callee.is_defined() && !this.func.call_has(this.cx, call, Attr::NOBUILTIN) && edit::allows_builtin(this.func, &callee.name);
+        let is_allowed = |this: &Self| {
+            !callee.is_defined()
+                && !this.func.call_has(this.cx, call, Attr::NOBUILTIN)
+                && edit::allows_builtin(this.func, &callee.name)
+        };
         let types: smallvec::SmallVec<[Type; 4]> = args[1..].iter().take(5).map(|&arg| self.ty(arg)).collect();
         let bulk = |name: &str| match name.trim_start_matches('_').trim_end_matches("_chk") {
             "memcpy" => Op::MemCopy(Align::BYTE),
@@ -142,13 +159,19 @@ impl Peephole<'_> {
             (name @ ("memcmp" | "bcmp"), Type::I32, [Type::PTR, Type::PTR, Type::I64]) if is_allowed(self) => {
                 self.compare_bytes(args[1], args[2], self.bits(args[3])?, name == "memcmp")?
             }
-            (name @ ("memcpy" | "memmove" | "__memcpy_chk" | "__memmove_chk"), Type::PTR, [Type::PTR, Type::PTR, Type::I64, ..])
+            (
+                name @ ("memcpy" | "memmove" | "__memcpy_chk" | "__memmove_chk"),
+                Type::PTR,
+                [Type::PTR, Type::PTR, Type::I64, ..],
+            )
             | (name @ ("memset" | "__memset_chk"), Type::PTR, [Type::PTR, Type::I32, Type::I64, ..])
                 if is_allowed(self) =>
             {
-                let has_room = |&room: &Value| self.ty(room) == Type::I64 && self.is_below(Unsigned, args[3], room, false, 1);
+                let has_room =
+                    |&room: &Value| self.ty(room) == Type::I64 && self.is_below(Unsigned, args[3], room, false, 1);
                 args.get(4).is_none_or(has_room).then_some(())?;
-                let source = if types[1] == Type::I32 { self.make_unary(Op::Trunc, Type::I8, args[2]) } else { args[2] };
+                let source =
+                    if types[1] == Type::I32 { self.make_unary(Op::Trunc, Type::I8, args[2]) } else { args[2] };
                 let operation = self.create(bulk(name), Type::VOID, &[args[1], source, args[3]], Flags::empty());
                 self.visit_effect(operation);
                 args[1]
@@ -196,7 +219,9 @@ impl Peephole<'_> {
         let (size, offset) = match (self.op(base), self.func.constant(base)) {
             (Op::Alloca(_), _) => (self.bits(self.func[base].args[0])? as u64, offset),
             (_, Some(&Constant::Address(symbol, start))) if !self.cx[symbol].linkage.is_interposable() => {
-                let riffle_ir::GlobalKind::Variable { ty, initializer: Some(_), .. } = self.cx[symbol].kind else { return None };
+                let riffle_ir::GlobalKind::Variable { ty, initializer: Some(_), .. } = self.cx[symbol].kind else {
+                    return None;
+                };
                 (self.cx.types.size(ty), start.wrapping_add(offset))
             }
             _ => return None,

@@ -23,7 +23,9 @@ impl Peephole<'_> {
             return Some(exit);
         }
         match self.bits(e.b) {
-            Some(constant) => self.strict_form(e, predicate, constant).or_else(|| self.compare_with(e, predicate, constant)),
+            Some(constant) => {
+                self.strict_form(e, predicate, constant).or_else(|| self.compare_with(e, predicate, constant))
+            }
             None => self.compare_values(e, predicate),
         }
     }
@@ -31,7 +33,8 @@ impl Peephole<'_> {
     /// A counter that cannot be past its bound is tested for equality, from which a trip count follows directly.
     fn counter_meets_bound(&mut self, e: Expr, predicate: IntPredicate) -> Option<Value> {
         let (Lt(sign) | Ge(sign), Stage::Late) = (predicate, self.stage) else { return None };
-        let (counter, _) = self.with_constant(e.a, Op::Add).filter(|&(counter, step)| step == 1 && self.op(counter) == Op::Phi)?;
+        let (counter, _) =
+            self.with_constant(e.a, Op::Add).filter(|&(counter, step)| step == 1 && self.op(counter) == Op::Phi)?;
         let equality = if predicate == Lt(sign) { Ne } else { Eq };
         self.is_below(sign, counter, e.b, true, 1).then(|| self.make_binary(Op::ICmp(equality), e.a, e.b))
     }
@@ -67,13 +70,23 @@ impl Peephole<'_> {
         Some(match (inner.op, self.bits(inner.b)) {
             (Op::Ext(sign), _) => {
                 let narrow = self.ty(inner.a);
-                let restored = if sign == Signed { narrow.signed(constant) as u128 & ty.lane_mask() } else { constant & narrow.lane_mask() };
+                let restored = if sign == Signed {
+                    narrow.signed(constant) as u128 & ty.lane_mask()
+                } else {
+                    constant & narrow.lane_mask()
+                };
                 let predicate = if sign == Unsigned { predicate.with_sign(Unsigned) } else { predicate };
                 (restored == constant).then(|| self.make_compare(predicate, inner.a, constant))?
             }
             (Op::Trunc, _) if self.ty(inner.a).lane_bits() <= 64 => {
-                let sign = [Signed, Unsigned].into_iter().find(|&sign| inner.flags.contains(no_wrap(sign)) && predicate.sign().is_none_or(|own| own == sign))?;
-                self.make_compare(predicate, inner.a, if sign == Signed { ty.signed(constant) as u128 } else { constant })
+                let sign = [Signed, Unsigned].into_iter().find(|&sign| {
+                    inner.flags.contains(no_wrap(sign)) && predicate.sign().is_none_or(|own| own == sign)
+                })?;
+                self.make_compare(
+                    predicate,
+                    inner.a,
+                    if sign == Signed { ty.signed(constant) as u128 } else { constant },
+                )
             }
             (Op::Add, Some(offset)) if is_single && keeps_order(predicate, inner.flags) => {
                 let moved = constant.wrapping_sub(offset) & ty.lane_mask();
@@ -84,19 +97,29 @@ impl Peephole<'_> {
                 };
                 is_exact.then(|| self.make_compare(predicate, inner.a, moved))?
             }
-            (Op::Xor, Some(flipped)) if is_equality && is_single => self.make_compare(predicate, inner.a, constant ^ flipped),
+            (Op::Xor, Some(flipped)) if is_equality && is_single => {
+                self.make_compare(predicate, inner.a, constant ^ flipped)
+            }
             (Op::Sub | Op::Xor, None) if is_zero_test && is_single => self.make_binary(e.op, inner.a, inner.b),
             (Op::And, Some(mask)) if is_zero_test && mask == sign_bit(ty) => {
                 self.make_compare(if predicate == Eq { Ge(Signed) } else { Lt(Signed) }, inner.a, 0)
             }
-            (Op::And, Some(mask)) if is_equality && mask == constant && mask.is_power_of_two() => self.make_compare(predicate.inverse(), e.a, 0),
+            (Op::And, Some(mask)) if is_equality && mask == constant && mask.is_power_of_two() => {
+                self.make_compare(predicate.inverse(), e.a, 0)
+            }
             (Op::And, Some(mask)) if is_zero_test && is_single => {
-                let (x, count) = self.with_constant(inner.a, LSHR).filter(|&(_, count)| count < ty.lane_bits().into())?;
-                let tested = self.has_one_use(inner.a).then(|| self.make_with(Op::And, x, mask << count, Flags::empty()))?;
+                let (x, count) =
+                    self.with_constant(inner.a, LSHR).filter(|&(_, count)| count < ty.lane_bits().into())?;
+                let tested =
+                    self.has_one_use(inner.a).then(|| self.make_with(Op::And, x, mask << count, Flags::empty()))?;
                 self.make_compare(predicate, tested, 0)
             }
-            (Op::Shl | Op::Mul, Some(1..)) if is_zero_test && inner.flags.intersects(super::NO_WRAP) => self.make_compare(predicate, inner.a, 0),
-            (Op::Shr(_) | Op::Div(_), _) if is_zero_test && is_single && inner.flags.contains(Flags::EXACT) => self.make_compare(predicate, inner.a, 0),
+            (Op::Shl | Op::Mul, Some(1..)) if is_zero_test && inner.flags.intersects(super::NO_WRAP) => {
+                self.make_compare(predicate, inner.a, 0)
+            }
+            (Op::Shr(_) | Op::Div(_), _) if is_zero_test && is_single && inner.flags.contains(Flags::EXACT) => {
+                self.make_compare(predicate, inner.a, 0)
+            }
             (LSHR, Some(count)) if is_zero_test && is_single && count == (ty.lane_bits() - 1).into() => {
                 self.make_compare(if predicate == Eq { Ge(Signed) } else { Lt(Signed) }, inner.a, 0)
             }
@@ -108,7 +131,12 @@ impl Peephole<'_> {
             (Op::PtrToInt, _) if is_zero_test && ty == Type::I64 => self.make_compare(predicate, inner.a, 0),
             (Op::Expect, Some(expected)) => {
                 let tested = self.make_binary(e.op, inner.a, e.b);
-                self.make_with(Op::Expect, tested, fold::compare(predicate, ty, expected, constant).into(), Flags::empty())
+                self.make_with(
+                    Op::Expect,
+                    tested,
+                    fold::compare(predicate, ty, expected, constant).into(),
+                    Flags::empty(),
+                )
             }
             (Op::ThreeWayCmp(sign), _) => {
                 let holds = [ty.lane_mask(), 0, 1].map(|order| fold::compare(predicate, ty, order, constant));
@@ -146,9 +174,10 @@ impl Peephole<'_> {
             Op::Ext(Signed) => (predicate, left.a, right.a),
             Op::PtrToInt if left.ty == Type::I64 => (predicate, left.a, right.a),
             Op::Trunc if shared.contains(no_wrap(predicate.sign().unwrap_or(Signed))) => (predicate, left.a, right.a),
-            Op::Add if keeps_order(predicate, shared) && self.has_one_use(e.a) && self.has_one_use(e.b) => {
-                left.either_way().into_iter().find_map(|(common, a)| Some((predicate, a, self.beside(e.b, Op::Add, common)?)))?
-            }
+            Op::Add if keeps_order(predicate, shared) && self.has_one_use(e.a) && self.has_one_use(e.b) => left
+                .either_way()
+                .into_iter()
+                .find_map(|(common, a)| Some((predicate, a, self.beside(e.b, Op::Add, common)?)))?,
             _ => return None,
         };
         Some(self.make_binary(Op::ICmp(predicate), a, b))

@@ -35,7 +35,8 @@ impl Peephole<'_> {
             Op::FSub if self.is_neutral_addend(e.a, e.flags) => negate(self, e.b),
             Op::FSub => self.relaxed_unary(e.b, Op::FNeg).map(|y| self.make_flagged(Op::FAdd, e.a, y, e.flags))?,
             Op::FAdd if constant.is_none() => {
-                let (x, y) = e.either_way().into_iter().find_map(|(x, y)| Some((x, self.relaxed_unary(y, Op::FNeg)?)))?;
+                let (x, y) =
+                    e.either_way().into_iter().find_map(|(x, y)| Some((x, self.relaxed_unary(y, Op::FNeg)?)))?;
                 self.make_flagged(Op::FSub, x, y, e.flags)
             }
             Op::FMul | Op::FDiv if constant == Some(1.0) => e.a,
@@ -45,7 +46,8 @@ impl Peephole<'_> {
                 let inner = self.expr(e.a);
                 let flags = e.flags & inner.flags;
                 (inner.op == e.op && flags.contains(Flags::REASSOC | Flags::NSZ)).then_some(())?;
-                let joined = fold::fold(self.func, e.op, e.ty, &[inner.b, e.b]).filter(|&joined| self.is_normal(joined))?;
+                let joined =
+                    fold::fold(self.func, e.op, e.ty, &[inner.b, e.b]).filter(|&joined| self.is_normal(joined))?;
                 self.make_flagged(e.op, inner.a, joined, flags)
             }
             Op::FDiv => {
@@ -53,9 +55,12 @@ impl Peephole<'_> {
                 let one = self.func.int(e.ty.with_int(32), 1);
                 let one = self.make_unary(Op::IntToFp(riffle_ir::Sign::Signed), e.ty, one);
                 let reciprocal = fold::fold(self.func, Op::FDiv, e.ty, &[one, e.b]).filter(|&x| self.is_normal(x))?;
-                (is_power_of_two || e.flags.contains(Flags::ARCP)).then(|| self.make_flagged(Op::FMul, e.a, reciprocal, e.flags))?
+                (is_power_of_two || e.flags.contains(Flags::ARCP))
+                    .then(|| self.make_flagged(Op::FMul, e.a, reciprocal, e.flags))?
             }
-            Op::FNeg if self.op(e.a) == Op::FMul && self.has_one_use(e.a) && !self.flags(e.a).contains(Flags::STRICT) => {
+            Op::FNeg
+                if self.op(e.a) == Op::FMul && self.has_one_use(e.a) && !self.flags(e.a).contains(Flags::STRICT) =>
+            {
                 let product = self.expr(e.a);
                 let negated = self.make_unary(Op::FNeg, e.ty, product.b);
                 self.make_flagged(Op::FMul, product.a, negated, product.flags)
@@ -67,7 +72,9 @@ impl Peephole<'_> {
             }
             Op::Fma | Op::FMulAdd if constant == Some(1.0) => self.make_flagged(Op::FAdd, e.a, e.c, e.flags),
             Op::Fma | Op::FMulAdd if constant == Some(-1.0) => self.make_flagged(Op::FSub, e.c, e.a, e.flags),
-            Op::Fma | Op::FMulAdd if self.is_neutral_addend(e.c, e.flags) => self.make_flagged(Op::FMul, e.a, e.b, e.flags),
+            Op::Fma | Op::FMulAdd if self.is_neutral_addend(e.c, e.flags) => {
+                self.make_flagged(Op::FMul, e.a, e.b, e.flags)
+            }
             Op::Math(MathFn::Pow) if constant == Some(1.0) => e.a,
             Op::Math(MathFn::Pow) if constant == Some(2.0) => self.make_flagged(Op::FMul, e.a, e.a, e.flags),
             Op::FCmp(_) => {
@@ -100,8 +107,14 @@ impl Peephole<'_> {
         if inner.op == Op::FpExt {
             return self.before_extension(e.a, e.ty);
         }
-        let is_basic = matches!(inner.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Sqrt | Op::FAbs | Op::FNeg | Op::Round(_));
-        if !is_basic || (inner.ty.kind(), e.ty.kind()) != (Kind::Double, Kind::Float) || inner.flags.contains(Flags::STRICT) {
+        let is_basic = matches!(
+            inner.op,
+            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Sqrt | Op::FAbs | Op::FNeg | Op::Round(_)
+        );
+        if !is_basic
+            || (inner.ty.kind(), e.ty.kind()) != (Kind::Double, Kind::Float)
+            || inner.flags.contains(Flags::STRICT)
+        {
             return None;
         }
         let operands = [self.before_extension(inner.a, e.ty)?, self.before_extension(inner.b, e.ty)?];
@@ -112,10 +125,13 @@ impl Peephole<'_> {
     pub(super) fn float_extreme(&mut self, select: Expr, test: Expr, predicate: FloatPredicate) -> Option<Value> {
         use std::cmp::Ordering::{Greater, Less};
         let is_less = predicate.accepts(Some(Less));
-        let ignores_zeros = select.flags.contains(Flags::NSZ) || self.func.signature.attrs.string("no-signed-zeros-fp-math") == Some("true");
-        let is_extreme = is_less != predicate.accepts(Some(Greater)) && test.either_way().contains(&(select.b, select.c));
+        let ignores_zeros = select.flags.contains(Flags::NSZ)
+            || self.func.signature.attrs.string("no-signed-zeros-fp-math") == Some("true");
+        let is_extreme =
+            is_less != predicate.accepts(Some(Greater)) && test.either_way().contains(&(select.b, select.c));
         (is_extreme && ignores_zeros && test.flags.contains(Flags::NNAN)).then(|| {
-            let op = if is_less == (select.b == test.a) { Op::FMin(NanRule::Number) } else { Op::FMax(NanRule::Number) };
+            let op =
+                if is_less == (select.b == test.a) { Op::FMin(NanRule::Number) } else { Op::FMax(NanRule::Number) };
             self.make_flagged(op, select.b, select.c, test.flags | Flags::NSZ)
         })
     }

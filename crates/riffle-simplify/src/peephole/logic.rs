@@ -87,7 +87,9 @@ impl Peephole<'_> {
             Op::ICmp(predicate) if self.is_all_ones(e.b) && self.has_one_use(e.a) && !e.ty.is_vector() => {
                 Some(self.make_binary(Op::ICmp(predicate.inverse()), inner.a, inner.b))
             }
-            Op::FCmp(predicate) if self.is_all_ones(e.b) && self.has_one_use(e.a) && !inner.flags.contains(Flags::STRICT) => {
+            Op::FCmp(predicate)
+                if self.is_all_ones(e.b) && self.has_one_use(e.a) && !inner.flags.contains(Flags::STRICT) =>
+            {
                 Some(self.make_flagged(Op::FCmp(predicate.inverse()), inner.a, inner.b, inner.flags))
             }
             SEXT if self.is_all_ones(e.b) && self.ty(inner.a).lane_bits() == 1 => {
@@ -161,7 +163,10 @@ impl Peephole<'_> {
     pub(super) fn join_compares(&mut self, op: Op, first: Value, second: Value) -> Option<Value> {
         let (left, right) = (self.expr(first), self.expr(second));
         let (Op::ICmp(p), Op::ICmp(q)) = (left.op, right.op) else { return None };
-        if left.a == right.a && p == q && let Some(joined) = self.join_bounds(op, p, left, right.b) {
+        if left.a == right.a
+            && p == q
+            && let Some(joined) = self.join_bounds(op, p, left, right.b)
+        {
             return Some(joined);
         }
         if !self.is_constant(left.b) {
@@ -171,12 +176,16 @@ impl Peephole<'_> {
                 return None;
             }
             let orders = [-1, 0, 1].map(|difference: i8| difference.cmp(&0));
-            let both = |order| if op == Op::And { p.accepts(order) && q.accepts(order) } else { p.accepts(order) || q.accepts(order) };
+            let both = |order| {
+                if op == Op::And { p.accepts(order) && q.accepts(order) } else { p.accepts(order) || q.accepts(order) }
+            };
             let predicates = [Eq, Ne, Lt(sign), Le(sign), Gt(sign), Ge(sign)];
-            return Some(match predicates.into_iter().find(|r| orders.iter().all(|&order| r.accepts(order) == both(order))) {
-                Some(predicate) => self.make_binary(Op::ICmp(predicate), left.a, left.b),
-                None => self.int(left.ty, both(orders[0]).into()),
-            });
+            return Some(
+                match predicates.into_iter().find(|r| orders.iter().all(|&order| r.accepts(order) == both(order))) {
+                    Some(predicate) => self.make_binary(Op::ICmp(predicate), left.a, left.b),
+                    None => self.int(left.ty, both(orders[0]).into()),
+                },
+            );
         }
         // An intersection is the complement of the union of the complements.
         let ty = self.ty(left.a);
@@ -194,7 +203,9 @@ impl Peephole<'_> {
     /// A counter that is tested against two bounds from outside its loop is tested against the one that decides.
     fn join_bounds(&mut self, op: Op, predicate: IntPredicate, test: Expr, other: Value) -> Option<Value> {
         let header = self.func.block_of(test.a).filter(|_| self.op(test.a) == Op::Phi && self.ty(test.a).is_int())?;
-        let is_outside = |bound: Value| self.func.block_of(bound).is_none_or(|home| home != header && self.dominators.dominates(home, header));
+        let is_outside = |bound: Value| {
+            self.func.block_of(bound).is_none_or(|home| home != header && self.dominators.dominates(home, header))
+        };
         let sign = predicate.sign().filter(|_| is_outside(test.b) && is_outside(other))?;
         let takes_least = matches!(predicate, Lt(_) | Le(_)) == (op == Op::And);
         let other = self.make_unary(Op::Freeze, self.ty(other), other);
@@ -204,7 +215,9 @@ impl Peephole<'_> {
 
     /// A comparison with a constant, as the interval in which it holds.
     fn as_interval(&self, compare: Expr) -> Option<(Value, Interval)> {
-        let (Op::ICmp(predicate), constant, ty) = (compare.op, self.bits(compare.b)?, self.ty(compare.a)) else { return None };
+        let (Op::ICmp(predicate), constant, ty) = (compare.op, self.bits(compare.b)?, self.ty(compare.a)) else {
+            return None;
+        };
         if !ty.is_int() || ty.lane_bits() > 128 {
             return None;
         }

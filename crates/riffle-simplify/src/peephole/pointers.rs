@@ -73,7 +73,9 @@ impl Peephole<'_> {
             _ if depth == 0 || is_counter => 0,
             Op::Ext(sign) if extension.is_none() => part(e.a, Some(self.best_extension(e, sign))),
             Op::Add if is_exact => part(e.a, extension).wrapping_add(part(e.b, extension)),
-            Op::Or if e.flags.contains(Flags::DISJOINT) && self.is_constant(e.b) => part(e.a, extension).wrapping_add(part(e.b, extension)),
+            Op::Or if e.flags.contains(Flags::DISJOINT) && self.is_constant(e.b) => {
+                part(e.a, extension).wrapping_add(part(e.b, extension))
+            }
             Op::Mul if is_exact && self.bits(e.b).is_some() => part(e.a, extension).wrapping_mul(part(e.b, extension)),
             Op::Shl if is_exact => self.bits(e.b).map_or(0, |count| part(e.a, extension).wrapping_shl(count as u32)),
             _ => 0,
@@ -108,7 +110,11 @@ impl Peephole<'_> {
     /// The bytes from `base` to `pointer`, if it is that or one step from it.
     fn step_from(&self, pointer: Value, base: Value) -> Option<Option<Expr>> {
         let e = self.expr(pointer);
-        if pointer == base { Some(None) } else { (matches!(e.op, Op::PtrAdd(_)) && e.a == base && self.ty(e.b) == Type::I64).then_some(Some(e)) }
+        if pointer == base {
+            Some(None)
+        } else {
+            (matches!(e.op, Op::PtrAdd(_)) && e.a == base && self.ty(e.b) == Type::I64).then_some(Some(e))
+        }
     }
 
     /// Both pointers as offsets in bytes from one base, and whether both stay inside its object.
@@ -159,8 +165,11 @@ impl Peephole<'_> {
             let (symbol, offset, size) = match (self.func.constant(base), self.op(base)) {
                 (Some(&Constant::Address(symbol, start)), _) => {
                     let global = &self.cx[symbol];
-                    let riffle_ir::GlobalKind::Variable { ty, initializer: Some(_), .. } = global.kind else { return None };
-                    let has_own_address = global.unnamed_addr == riffle_ir::UnnamedAddr::No && !global.linkage.is_interposable();
+                    let riffle_ir::GlobalKind::Variable { ty, initializer: Some(_), .. } = global.kind else {
+                        return None;
+                    };
+                    let has_own_address =
+                        global.unnamed_addr == riffle_ir::UnnamedAddr::No && !global.linkage.is_interposable();
                     (Some(has_own_address.then_some(symbol)?), start.wrapping_add(offset), self.cx.types.size(ty))
                 }
                 (_, Op::Alloca(_)) => (None, offset, dereferenceable_bytes(self.func, self.cx, base)),

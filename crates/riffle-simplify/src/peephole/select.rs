@@ -29,7 +29,9 @@ impl Peephole<'_> {
             match self.func.constant(undefined) {
                 Some(Constant::Poison) => return Some(other),
                 Some(Constant::Undef) if self.is_never_poison(other) => return Some(other),
-                Some(Constant::Undef) if self.stage > Stage::Early => return Some(self.make_unary(Op::Freeze, e.ty, other)),
+                Some(Constant::Undef) if self.stage > Stage::Early => {
+                    return Some(self.make_unary(Op::Freeze, e.ty, other));
+                }
                 _ => {}
             }
         }
@@ -45,7 +47,12 @@ impl Peephole<'_> {
             Op::ICmp(predicate) if is_lanewise && self.ty(test.a).lane_bits() <= 128 && self.ty(test.a).is_int() => {
                 let choice = Choice { predicate, a: test.a, b: test.b, then, otherwise };
                 let inverse = Choice { predicate: predicate.inverse(), then: otherwise, otherwise: then, ..choice };
-                let swapped = |choice: Choice| Choice { predicate: choice.predicate.swapped(), a: choice.b, b: choice.a, ..choice };
+                let swapped = |choice: Choice| Choice {
+                    predicate: choice.predicate.swapped(),
+                    a: choice.b,
+                    b: choice.a,
+                    ..choice
+                };
                 [choice, inverse, swapped(choice), swapped(inverse)].into_iter().find_map(|choice| self.idiom(choice))
             }
             Op::FCmp(predicate) => self.float_extreme(e, test, predicate),
@@ -65,7 +72,9 @@ impl Peephole<'_> {
             return self.join_compares(op, first, second);
         }
         let ones = e.ty.lane_mask();
-        if let Some(second) = self.unary(e.b, ZEXT).filter(|&second| self.ty(second) == self.ty(e.a) && self.bits(e.c) == Some(0)) {
+        if let Some(second) =
+            self.unary(e.b, ZEXT).filter(|&second| self.ty(second) == self.ty(e.a) && self.bits(e.c) == Some(0))
+        {
             let never = self.int(self.ty(e.a), 0);
             let both = self.make_select(e.a, second, never);
             return Some(self.make_unary(ZEXT, e.ty, both));
@@ -119,16 +128,26 @@ impl Peephole<'_> {
             }
             Op::Sub if !is_less && (arm.a, arm.b) == (a, b) && sign == Signed => {
                 let is_exact = (arm.flags & self.flags(otherwise)).contains(Flags::NSW);
-                (is_exact && self.binary(otherwise, Op::Sub) == Some((b, a))).then(|| self.make(Op::Abs, ty, &[then], Flags::POISON_EDGE))
+                (is_exact && self.binary(otherwise, Op::Sub) == Some((b, a)))
+                    .then(|| self.make(Op::Abs, ty, &[then], Flags::POISON_EDGE))
             }
             // One unsigned test for both ends of a clamp from zero.
             Op::Select if sign == Unsigned && !is_less && otherwise == a => {
-                let (low, high) = match (self.with_constant(arm.a, Op::ICmp(Lt(Signed))), self.binary(arm.a, Op::ICmp(Gt(Signed)))) {
-                    (Some((tested, 0)), _) if tested == a => (arm.b, arm.c),
-                    (_, Some((tested, bound))) if tested == a && (self.is_all_ones(bound) || bound == b && predicate == Gt(sign)) => (arm.c, arm.b),
-                    _ => return None,
-                };
-                (self.bits(low) == Some(0) && self.is_non_negative(high) && self.is_non_negative(b) && self.is_threshold(choice, high)).then(|| {
+                let (low, high) =
+                    match (self.with_constant(arm.a, Op::ICmp(Lt(Signed))), self.binary(arm.a, Op::ICmp(Gt(Signed)))) {
+                        (Some((tested, 0)), _) if tested == a => (arm.b, arm.c),
+                        (_, Some((tested, bound)))
+                            if tested == a && (self.is_all_ones(bound) || bound == b && predicate == Gt(sign)) =>
+                        {
+                            (arm.c, arm.b)
+                        }
+                        _ => return None,
+                    };
+                (self.bits(low) == Some(0)
+                    && self.is_non_negative(high)
+                    && self.is_non_negative(b)
+                    && self.is_threshold(choice, high))
+                .then(|| {
                     let raised = self.make_binary(Op::Max(Signed), a, low);
                     self.make_binary(Op::Min(Signed), raised, high)
                 })
@@ -189,7 +208,9 @@ impl Peephole<'_> {
             return Some(self.make(Op::Select, e.ty, &[e.a, e.b, otherwise.c], e.flags));
         }
         let ty = self.ty(e.a);
-        let is_nested = |arm: Value, inner: Expr| inner.op == Op::Select && self.ty(inner.a) == ty && e.ty != ty && self.has_one_use(arm);
+        let is_nested = |arm: Value, inner: Expr| {
+            inner.op == Op::Select && self.ty(inner.a) == ty && e.ty != ty && self.has_one_use(arm)
+        };
         if is_nested(e.b, then) && then.c == e.c {
             let never = self.int(ty, 0);
             let both = self.make_select(e.a, then.a, never);
@@ -218,8 +239,14 @@ impl Peephole<'_> {
             }
         }
         [(e.b, then, e.c), (e.c, otherwise, e.b)].into_iter().find_map(|(arm, inner, x)| {
-            let y = self.beside(arm, inner.op, x).filter(|_| is_plain(inner.op) && (inner.op != Op::Sub || inner.a == x))?;
-            if !self.has_one_use(arm) || e.ty.lane_bits() == 1 || self.is_constant(x) || self.is_constant(y) && self.bits(y) != Some(1) && !self.is_all_ones(y) {
+            let y = self
+                .beside(arm, inner.op, x)
+                .filter(|_| is_plain(inner.op) && (inner.op != Op::Sub || inner.a == x))?;
+            if !self.has_one_use(arm)
+                || e.ty.lane_bits() == 1
+                || self.is_constant(x)
+                || self.is_constant(y) && self.bits(y) != Some(1) && !self.is_all_ones(y)
+            {
                 return None;
             }
             let zero = self.int(e.ty, 0);
@@ -232,11 +259,13 @@ impl Peephole<'_> {
     pub(super) fn apply_to_arms(&mut self, e: Expr) -> Option<Value> {
         let [condition, then, otherwise] = self.func.matches(e.a, Op::Select)?;
         let is_unary = e.op.is_cast();
-        let is_foldable = is_unary || matches!(e.op, Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Shl | Op::Shr(_));
+        let is_foldable =
+            is_unary || matches!(e.op, Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Shl | Op::Shr(_));
         if !is_foldable || e.op == Op::Bitcast || !self.has_one_use(e.a) && e.ty.lane_bits() > 1 {
             return None;
         }
-        let [then, otherwise] = [then, otherwise].map(|arm| fold::fold(self.func, e.op, e.ty, &[arm, e.b][..if is_unary { 1 } else { 2 }]));
+        let [then, otherwise] =
+            [then, otherwise].map(|arm| fold::fold(self.func, e.op, e.ty, &[arm, e.b][..if is_unary { 1 } else { 2 }]));
         Some(self.make_select(condition, then?, otherwise?))
     }
 }

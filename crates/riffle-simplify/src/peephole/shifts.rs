@@ -37,14 +37,17 @@ impl Peephole<'_> {
                 Some(self.make_with(e.op, inner.a, (first + count).min(width - 1), flags))
             }
             (ASHR, LSHR) if count == width - 1 => Some(self.make_binary(LSHR, inner.a, e.b)),
-            (Op::Shl, Op::Shr(sign)) if inner.flags.contains(no_wrap(sign)) => Some(self.net_shift(inner, first, e, count)),
+            (Op::Shl, Op::Shr(sign)) if inner.flags.contains(no_wrap(sign)) => {
+                Some(self.net_shift(inner, first, e, count))
+            }
             (Op::Shr(_), Op::Shl) if inner.flags.contains(Flags::EXACT) => Some(self.net_shift(inner, first, e, count)),
             (Op::Shl, LSHR) | (Op::Shr(_), Op::Shl) if first == count => {
                 let kept = if e.op == Op::Shl { ones << count } else { ones >> count };
                 Some(self.make_with(Op::And, inner.a, kept, Flags::empty()))
             }
             (Op::Shl, ASHR) if first == count => {
-                let narrow = self.unary(inner.a, ZEXT).filter(|&x| u128::from(self.ty(x).lane_bits()) + count == width)?;
+                let narrow =
+                    self.unary(inner.a, ZEXT).filter(|&x| u128::from(self.ty(x).lane_bits()) + count == width)?;
                 Some(self.make_unary(SEXT, e.ty, narrow))
             }
             _ => None,
@@ -88,20 +91,27 @@ impl Peephole<'_> {
         } else {
             self.completes(right, left, width).then_some((Op::Fshr, right))?
         };
-        let count = self.with_constant(count, Op::And).filter(|&(_, mask)| mask == width - 1 && width.is_power_of_two()).map_or(count, |(x, _)| x);
+        let count = self
+            .with_constant(count, Op::And)
+            .filter(|&(_, mask)| mask == width - 1 && width.is_power_of_two())
+            .map_or(count, |(x, _)| x);
         Some(self.make(op, e.ty, &[high, low, count], Flags::empty()))
     }
 
     /// Whether `other` is `width - count`, as it is or with both taken modulo the width.
     fn completes(&self, count: Value, other: Value, width: u128) -> bool {
-        let plain = |x: Value| [Unsigned, Signed].into_iter().find_map(|sign| self.unary(x, Op::Ext(sign))).unwrap_or(x);
+        let plain =
+            |x: Value| [Unsigned, Signed].into_iter().find_map(|sign| self.unary(x, Op::Ext(sign))).unwrap_or(x);
         let unmasked = |x: Value| {
-            let masked = self.with_constant(plain(x), Op::And).filter(|&(_, mask)| mask == width - 1 && width.is_power_of_two());
+            let masked =
+                self.with_constant(plain(x), Op::And).filter(|&(_, mask)| mask == width - 1 && width.is_power_of_two());
             masked.map(|(x, _)| x)
         };
         let Some((from, taken)) = self.binary(unmasked(other).unwrap_or(plain(other)), Op::Sub) else { return false };
         let is_wide_enough = self.ty(from).lane_mask() >> 1 >= width;
         let is_from_width = self.bits(from) == Some(width) || self.bits(from) == Some(0) && unmasked(other).is_some();
-        is_wide_enough && is_from_width && (taken == plain(count) || unmasked(other).is_some() && Some(taken) == unmasked(count))
+        is_wide_enough
+            && is_from_width
+            && (taken == plain(count) || unmasked(other).is_some() && Some(taken) == unmasked(count))
     }
 }

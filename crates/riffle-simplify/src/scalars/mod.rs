@@ -58,7 +58,8 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
             return round > 0;
         }
         rewrite::run(func, cx, &dominators, &objects, &slots);
-        if !objects.list.iter().flat_map(|object| &object.kept_in).any(|&keeper| !objects.list[keeper as usize].escapes) {
+        if !objects.list.iter().flat_map(|object| &object.kept_in).any(|&keeper| !objects.list[keeper as usize].escapes)
+        {
             break;
         }
     }
@@ -67,7 +68,8 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
 
 impl Objects {
     fn find(func: &Function, cx: &Context, dominators: &Dominators) -> Objects {
-        let mut objects = Objects { list: Vec::new(), pointers: SecondaryMap::with_capacity(func.values.len()), copies: Vec::new() };
+        let mut objects =
+            Objects { list: Vec::new(), pointers: SecondaryMap::with_capacity(func.values.len()), copies: Vec::new() };
         let mut phis = Vec::new();
         for &block in dominators.preorder() {
             for &value in &func[block].insts {
@@ -95,7 +97,13 @@ impl Objects {
     fn add(&mut self, func: &Function, alloca: Value) {
         if let Some(size) = func.bits(func[alloca].args[0]).and_then(|size| i32::try_from(size).ok()) {
             self.pointers[alloca] = Some(Pointer { object: self.list.len() as u32, offset: 0 });
-            self.list.push(Object { size: size as u32, escapes: false, kept_in: SmallVec::new(), touches: SmallVec::new(), slots: 0..0 });
+            self.list.push(Object {
+                size: size as u32,
+                escapes: false,
+                kept_in: SmallVec::new(),
+                touches: SmallVec::new(),
+                slots: 0..0,
+            });
         }
     }
 
@@ -114,11 +122,14 @@ impl Objects {
             }
             (Op::LifetimeStart | Op::LifetimeEnd, 0) => (pointer.offset == 0).then_some(()),
             (Op::PtrAdd(scale), 0) if inst.ty == Type::PTR => {
-                let offset = func.signed(inst.args[1])?.checked_mul(scale.into())?.checked_add(pointer.offset.into())?;
+                let offset =
+                    func.signed(inst.args[1])?.checked_mul(scale.into())?.checked_add(pointer.offset.into())?;
                 self.pointers[user] = Some(Pointer { offset: offset.try_into().ok()?, ..pointer });
                 Some(())
             }
-            (Op::MemSet(_), 0) => func.bits(inst.args[1]).and_then(|_| object.touch(pointer.offset, length()?, Use::Overwrite)),
+            (Op::MemSet(_), 0) => {
+                func.bits(inst.args[1]).and_then(|_| object.touch(pointer.offset, length()?, Use::Overwrite))
+            }
             (Op::MemCopy(_) | Op::MemMove(_), 0) => object.touch(pointer.offset, length()?, Use::Overwrite),
             (Op::MemCopy(_) | Op::MemMove(_), 1) => {
                 object.touch(pointer.offset, length()?, Use::CopyOut)?;

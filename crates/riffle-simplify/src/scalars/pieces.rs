@@ -59,13 +59,17 @@ pub(super) fn insert(b: &mut Builder, whole: Value, offset: u32, part: Value) ->
     let (ty, size) = (b.ty(whole), b.ty(part).bytes());
     let joined = if let Some(vector) = lanes_for(ty, offset, b.ty(part)) {
         let (lanes, lane) = (convert(b, whole, vector), vector.lane());
-        let (first, count, total) = ((offset / lane.bytes()) as i32, (size / lane.bytes()) as i32, vector.lanes() as i32);
+        let (first, count, total) =
+            ((offset / lane.bytes()) as i32, (size / lane.bytes()) as i32, vector.lanes() as i32);
         if count == 1 {
             let scalar = convert(b, part, lane);
             b.insert_lane(lanes, scalar, first as u32)
         } else {
             let short = convert(b, part, lane.vector(count as u32));
-            let long = b.permute(short, &(0..total).map(|lane| if lane < count { lane } else { mask::POISON }).collect::<Vec<_>>());
+            let long = b.permute(
+                short,
+                &(0..total).map(|lane| if lane < count { lane } else { mask::POISON }).collect::<Vec<_>>(),
+            );
             let source = |lane: i32| if (first..first + count).contains(&lane) { total + lane - first } else { lane };
             b.shuffle(lanes, long, &(0..total).map(source).collect::<Vec<_>>())
         }

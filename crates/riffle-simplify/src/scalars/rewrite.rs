@@ -25,7 +25,8 @@ struct Rewriter<'a> {
 
 pub(super) fn run(func: &mut Function, cx: &Context, dominators: &Dominators, objects: &Objects, slots: &[Slot]) {
     let b = Builder::new(func, func.entry());
-    let mut rewriter = Rewriter { b, cx, objects, slots, latest: vec![None; slots.len()], writes: Vec::new(), reads: Vec::new() };
+    let mut rewriter =
+        Rewriter { b, cx, objects, slots, latest: vec![None; slots.len()], writes: Vec::new(), reads: Vec::new() };
     let mut insts = Vec::new();
     for &block in dominators.preorder() {
         rewriter.b.block = block;
@@ -43,7 +44,8 @@ pub(super) fn run(func: &mut Function, cx: &Context, dominators: &Dominators, ob
         let mut ssa = Ssa::new(func, dominators);
         for reads in reads.chunk_by(|a, b| a.0 == b.0) {
             let slot = reads[0].0;
-            let own = writes[writes.partition_point(|write| write.0 < slot)..].iter().take_while(|write| write.0 == slot);
+            let own =
+                writes[writes.partition_point(|write| write.0 < slot)..].iter().take_while(|write| write.0 == slot);
             ssa.begin(slots[slot].ty, own.map(|&(_, block, value)| (block, value)));
             for &(_, block, stand_in) in reads {
                 let value = ssa.read(func, block, false);
@@ -80,14 +82,17 @@ impl Rewriter<'_> {
             }
             Op::Store(_) => self.store(self.pointer(inst.args[1])?, first),
             Op::MemSet(_) => {
-                let (to, byte, length) = (self.pointer(first)?, self.b.func.bits(inst.args[1])?, self.b.func.bits(inst.args[2])?);
+                let (to, byte, length) =
+                    (self.pointer(first)?, self.b.func.bits(inst.args[1])?, self.b.func.bits(inst.args[2])?);
                 for (offset, ty) in self.pieces(to, length as u32) {
                     let bytes = self.b.int(Type::I8.vector(ty.bytes()), byte as i128);
                     let filled = pieces::convert(&mut self.b, bytes, ty);
                     self.store(to.at(offset), filled);
                 }
             }
-            Op::MemCopy(align) | Op::MemMove(align) => self.copy(first, inst.args[1], self.b.func.bits(inst.args[2])? as u32, align)?,
+            Op::MemCopy(align) | Op::MemMove(align) => {
+                self.copy(first, inst.args[1], self.b.func.bits(inst.args[2])? as u32, align)?
+            }
             _ => return None,
         }
         self.b.func.remove(value);
@@ -142,7 +147,11 @@ impl Rewriter<'_> {
 
     fn members(&self, ty: Type) -> Vec<(u32, Type, u32)> {
         let count = if self.cx.types.size(ty) == 0 { 0 } else { self.cx.types.member_count(ty) };
-        (0..count).filter_map(|index| self.cx.types.member(ty, index).map(|(member, offset)| (index as u32, member, offset as u32))).collect()
+        (0..count)
+            .filter_map(|index| {
+                self.cx.types.member(ty, index).map(|(member, offset)| (index as u32, member, offset as u32))
+            })
+            .collect()
     }
 
     fn load(&mut self, pointer: Pointer, ty: Type) -> Value {
@@ -161,7 +170,8 @@ impl Rewriter<'_> {
                 return pieces::extract(&mut self.b, contents, within, ty);
             }
             let part = pieces::extract(&mut self.b, contents, within, part);
-            let rest = whole.unwrap_or_else(|| self.b.int(if ty.is_vector() { ty } else { pieces::raw_type(ty.bytes()) }, 0));
+            let rest =
+                whole.unwrap_or_else(|| self.b.int(if ty.is_vector() { ty } else { pieces::raw_type(ty.bytes()) }, 0));
             whole = Some(pieces::insert(&mut self.b, rest, start - pointer.offset as u32, part));
         }
         match whole {
@@ -184,7 +194,11 @@ impl Rewriter<'_> {
             let contents = if part == self.slots[slot].ty {
                 pieces::extract(&mut self.b, value, start - pointer.offset as u32, part)
             } else {
-                let part = if part.bytes() == ty.bytes() { value } else { pieces::extract(&mut self.b, value, start - pointer.offset as u32, part) };
+                let part = if part.bytes() == ty.bytes() {
+                    value
+                } else {
+                    pieces::extract(&mut self.b, value, start - pointer.offset as u32, part)
+                };
                 let old = self.get(slot);
                 pieces::insert(&mut self.b, old, start - self.slots[slot].start, part)
             };

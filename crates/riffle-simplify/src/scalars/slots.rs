@@ -77,7 +77,14 @@ pub(super) fn cut(objects: &mut Objects) -> Vec<Slot> {
 
 impl Object {
     fn drop_repeats(&mut self) {
-        let rank = |touch: &Touch| (touch.start, touch.end, touch.is_read(), touch.ty().map(|ty| (ty.kind() as u8, ty.lane_bits(), ty.is_vector())));
+        let rank = |touch: &Touch| {
+            (
+                touch.start,
+                touch.end,
+                touch.is_read(),
+                touch.ty().map(|ty| (ty.kind() as u8, ty.lane_bits(), ty.is_vector())),
+            )
+        };
         self.touches.sort_unstable_by_key(rank);
         self.touches.dedup();
         self.escapes |= self.touches.len() > MAX_TOUCHES;
@@ -86,12 +93,17 @@ impl Object {
 
 /// Repeats the loads and stores of some bytes of one object in another. Returns whether any was new.
 fn share(objects: &mut [Object], from: Pointer, to: Pointer, length: u32) -> bool {
-    let Ok([source, target]) = objects.get_disjoint_mut([from.object as usize, to.object as usize]) else { return false };
+    let Ok([source, target]) = objects.get_disjoint_mut([from.object as usize, to.object as usize]) else {
+        return false;
+    };
     if source.escapes || target.escapes {
         return false;
     }
     let (first, before) = (from.offset as u32, target.touches.len());
-    let inside = source.touches.iter().filter(|touch| touch.ty().is_some() && touch.start >= first && touch.end <= first + length);
+    let inside = source
+        .touches
+        .iter()
+        .filter(|touch| touch.ty().is_some() && touch.start >= first && touch.end <= first + length);
     for &Touch { start, end, kind } in inside {
         let [start, end] = [start, end].map(|at| at - first + to.offset as u32);
         let moved = Touch { start, end, kind };
@@ -104,7 +116,9 @@ fn share(objects: &mut [Object], from: Pointer, to: Pointer, length: u32) -> boo
 
 fn add_slots(touches: &[Touch], slots: &mut Vec<Slot>) -> Option<()> {
     let Some(&first) = touches.first() else { return Some(()) };
-    if let Some(ty) = first.ty().filter(|&ty| touches.iter().all(|touch| touch.start == first.start && touch.ty() == Some(ty))) {
+    if let Some(ty) =
+        first.ty().filter(|&ty| touches.iter().all(|touch| touch.start == first.start && touch.ty() == Some(ty)))
+    {
         slots.push(Slot { start: first.start, ty });
         return Some(());
     }
@@ -117,7 +131,9 @@ fn add_slots(touches: &[Touch], slots: &mut Vec<Slot>) -> Option<()> {
     };
     let mut cuts = Vec::with_capacity(2 * touches.len());
     for touch in touches {
-        let gives_way = |other: &Touch| !matches!(touch.kind, Use::Load(_)) && other.ty().is_some_and(|ty| ty.is_int() && !ty.is_vector());
+        let gives_way = |other: &Touch| {
+            !matches!(touch.kind, Use::Load(_)) && other.ty().is_some_and(|ty| ty.is_int() && !ty.is_vector())
+        };
         cuts.extend([touch.start, touch.end].into_iter().filter(|&at| overlapping(at, at).all(gives_way)));
     }
     cuts.extend(touches.iter().map(|touch| touch.start).min());
@@ -130,8 +146,12 @@ fn add_slots(touches: &[Touch], slots: &mut Vec<Slot>) -> Option<()> {
         let (mut start, end) = (pair[0], pair[1]);
         let is_copied = copied.iter().any(|touch| touch.start < end && touch.end > start);
         if overlapping(start, end).any(|touch| is_copied || touch.is_read()) {
-            let whole = overlapping(start, end).filter(|touch| (touch.start, touch.end) == (start, end)).filter_map(|touch| touch.ty());
-            let best = whole.filter(|ty| ty.lane_bits().is_multiple_of(8)).max_by_key(|ty| (ty.is_vector(), ty.is_ptr(), ty.kind() != Kind::Int));
+            let whole = overlapping(start, end)
+                .filter(|touch| (touch.start, touch.end) == (start, end))
+                .filter_map(|touch| touch.ty());
+            let best = whole
+                .filter(|ty| ty.lane_bits().is_multiple_of(8))
+                .max_by_key(|ty| (ty.is_vector(), ty.is_ptr(), ty.kind() != Kind::Int));
             let by_lanes = |ty: Type| {
                 let lane = ty.lane().bytes();
                 let is_on_lane = |at: u32| at <= start || at >= end || (at - start).is_multiple_of(lane);

@@ -168,7 +168,11 @@ impl Generator {
         let operands: Vec<Operand> = (0..count).map(|_| self.term(words)).collect();
         let data = &operands[usize::from(op == "select")..];
         let is_bool = data.iter().any(|operand| operand.text.parse::<bool>().is_ok());
-        let bits = data.iter().map(|operand| operand.bits).max().filter(|&bits| bits > 0).unwrap_or(if is_bool { 1 } else { 4 });
+        let bits = data.iter().map(|operand| operand.bits).max().filter(|&bits| bits > 0).unwrap_or(if is_bool {
+            1
+        } else {
+            4
+        });
         let texts: Vec<&str> = data.iter().map(|operand| &*operand.text).collect();
         let (plain, typed) = (texts.join(", "), texts.join(&format!(", i{bits} ")));
         let flags = self.flags(if op == "cmp" { "icmp" } else { name });
@@ -182,7 +186,10 @@ impl Generator {
                 self.emit(1, format!("icmp {flags}{predicate} i{bits} {plain}"))
             }
             "select" => self.emit(bits, format!("select i1 {}, i{bits} {typed}", operands[0].text)),
-            "abs" => self.emit(bits, format!("call i{bits} @llvm.abs.i{bits}(i{bits} {plain}, i1 {})", self.next.is_multiple_of(2))),
+            "abs" => self.emit(
+                bits,
+                format!("call i{bits} @llvm.abs.i{bits}(i{bits} {plain}, i1 {})", self.next.is_multiple_of(2)),
+            ),
             "scmp" | "ucmp" => self.emit(bits, format!("call i{bits} @llvm.{op}.i{bits}.i{bits}(i{bits} {typed})")),
             _ if op.contains("min") || op.contains("max") || op.contains("sat") || op.starts_with("fsh") => {
                 self.emit(bits, format!("call i{bits} @llvm.{op}.i{bits}(i{bits} {typed})"))

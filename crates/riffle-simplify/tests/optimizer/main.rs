@@ -49,7 +49,8 @@ impl<'m> Subject<'m> {
         let (mut numbers, mut buffers) = (numbers.iter().cycle(), Vec::new());
         let mut argument = |&param| match self.func.ty(param) {
             ty if ty.is_ptr() => {
-                let contents: Vec<u8> = (0..BUFFER).map(|index| (index * index * 7 + index + buffers.len()) as u8).collect();
+                let contents: Vec<u8> =
+                    (0..BUFFER).map(|index| (index * index * 7 + index + buffers.len()) as u8).collect();
                 let address = self.machine.buffer(&contents, Align::of(16)).unwrap();
                 buffers.push(address);
                 Datum::scalar(address)

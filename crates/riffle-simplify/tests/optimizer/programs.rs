@@ -6,7 +6,8 @@ use fastrand::Rng;
 
 const VARIABLES: u32 = 4;
 const HELPERS: u32 = 2;
-const TYPES: [(&str, u32); 7] = [("i8", 1), ("i16", 2), ("i32", 4), ("i32", 4), ("i64", 8), ("<2 x i32>", 8), ("<4 x i32>", 16)];
+const TYPES: [(&str, u32); 7] =
+    [("i8", 1), ("i16", 2), ("i32", 4), ("i32", 4), ("i64", 8), ("<2 x i32>", 8), ("<4 x i32>", 16)];
 
 struct Generator {
     rng: Rng,
@@ -50,7 +51,9 @@ impl Generator {
     fn address(&mut self, size: u32) -> String {
         let (base, index, element) = match self.rng.u32(..10) {
             0..4 if size == 4 => return format!("%x{}", self.rng.u32(..VARIABLES)),
-            0..6 => (self.one_of("%u|%u|%w"), (self.rng.u32(..=(32 - size) / size.min(4)) * size.min(4)).to_string(), "i8"),
+            0..6 => {
+                (self.one_of("%u|%u|%w"), (self.rng.u32(..=(32 - size) / size.min(4)) * size.min(4)).to_string(), "i8")
+            }
             6 => (self.one_of("%p|%q|@g"), self.rng.u32(..3).to_string(), "i32"),
             _ => {
                 let (counter, offset) = (self.counter(), self.rng.u32(..3));
@@ -77,7 +80,8 @@ impl Generator {
                 self.emit(format!("zext i1 {condition} to i32"))
             }
             _ => {
-                let (op, a, b) = (self.one_of("add|add|sub|mul|and|or|xor"), self.value(depth - 1), self.value(depth - 1));
+                let (op, a, b) =
+                    (self.one_of("add|add|sub|mul|and|or|xor"), self.value(depth - 1), self.value(depth - 1));
                 self.emit(format!("{op} i32 {a}, {b}"))
             }
         }
@@ -117,11 +121,16 @@ impl Generator {
             5 => {
                 let size = self.rng.u32(1..=6) * 4;
                 let (to, from, byte) = (self.address(size), self.address(size), self.one_of("0|0|1"));
-                let call = if self.rng.bool() { format!("memmove.p0.p0.i64(ptr {to}, ptr {from}") } else { format!("memset.p0.i64(ptr {to}, i8 {byte}") };
+                let call = if self.rng.bool() {
+                    format!("memmove.p0.p0.i64(ptr {to}, ptr {from}")
+                } else {
+                    format!("memset.p0.i64(ptr {to}, i8 {byte}")
+                };
                 self.line(format!("call void @llvm.{call}, i64 {size}, i1 false)"));
             }
             6 if self.helpers > 0 => {
-                let (helper, buffers, a) = (self.rng.u32(..self.helpers), self.one_of("%p, ptr %q|%q, ptr %p"), self.value(0));
+                let (helper, buffers, a) =
+                    (self.rng.u32(..self.helpers), self.one_of("%p, ptr %q|%q, ptr %p"), self.value(0));
                 let result = self.emit(format!("call i32 @h{helper}(ptr {buffers}, i32 {a}, i32 %b)"));
                 self.line(format!("store i32 {result}, ptr %x0"));
             }
@@ -165,7 +174,8 @@ impl Generator {
 
     fn counted_loop(&mut self, depth: u32) {
         let (label, mask) = (self.name("loop"), self.one_of("%a|%b"));
-        let bound = if self.rng.bool() { self.rng.u32(..6).to_string() } else { self.emit(format!("and i32 {mask}, 7")) };
+        let bound =
+            if self.rng.bool() { self.rng.u32(..6).to_string() } else { self.emit(format!("and i32 {mask}, 7")) };
         let (start, test, end, step) = match self.rng.u32(..4) {
             0 => (&*bound, self.one_of("sgt|sge|ne"), "0", -1),
             1 => ("1", self.one_of("slt|sle|ult"), &*bound, 2),
@@ -189,7 +199,8 @@ impl Generator {
 }
 
 fn function(rng: &mut Rng, head: &str, helpers: u32) -> String {
-    let mut generator = Generator { rng: rng.fork(), body: String::new(), allocas: String::new(), next: 0, loops: Vec::new(), helpers };
+    let mut generator =
+        Generator { rng: rng.fork(), body: String::new(), allocas: String::new(), next: 0, loops: Vec::new(), helpers };
     for variable in 0..VARIABLES {
         writeln!(generator.allocas, "%x{variable} = alloca i32\nstore i32 {variable}, ptr %x{variable}").unwrap();
     }
@@ -197,7 +208,8 @@ fn function(rng: &mut Rng, head: &str, helpers: u32) -> String {
     generator.line("br label %end\nfail:\ncall void @llvm.trap()\nunreachable\nend:".into());
     let mut result = generator.value(1);
     for source in ["%x0", "%x1", "%x2", "@g"] {
-        let (part, scaled) = (generator.emit(format!("load i32, ptr {source}")), generator.emit(format!("mul i32 {result}, 31")));
+        let (part, scaled) =
+            (generator.emit(format!("load i32, ptr {source}")), generator.emit(format!("mul i32 {result}, 31")));
         result = generator.emit(format!("add i32 {scaled}, {part}"));
     }
     let Generator { allocas, body, .. } = generator;
@@ -211,7 +223,8 @@ fn function(rng: &mut Rng, head: &str, helpers: u32) -> String {
 
 pub fn module(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
-    let helpers: String = (0..HELPERS).map(|helper| function(&mut rng, &format!("internal i32 @h{helper}"), helper)).collect();
+    let helpers: String =
+        (0..HELPERS).map(|helper| function(&mut rng, &format!("internal i32 @h{helper}"), helper)).collect();
     format!("@g = internal global [32 x i32] zeroinitializer\n{helpers}{}", function(&mut rng, "i32 @f", HELPERS))
 }
 
