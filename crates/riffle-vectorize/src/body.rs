@@ -6,7 +6,9 @@
 use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
-use riffle_ir::{Align, Block, Builder, Flags, FloatPredicate, Function, Inst, NanRule, Op, Signature, Type, Value};
+use riffle_ir::{
+    Align, Block, Builder, Flags, FloatPredicate, Function, Inst, IntPredicate, NanRule, Op, Signature, Type, Value,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -232,6 +234,9 @@ impl Body {
             (_, Some(op)) => self.binary(op, args[1], args[2], flags),
             (Op::Select, _) if inst.ty == Type::I1 => self.select(args[0], args[1], args[2]),
             (Op::Expect, _) => args[0],
+            (Op::ExtractValue(member), _) if self.is_loop => {
+                self.overflow_member(args[0], member).unwrap_or_else(|| self.make(inst.op, inst.ty, &args, flags))
+            }
             (op, _) => {
                 let op = self.func.import_op(source, op);
                 self.add(Inst { flags, location: inst.location, ..Inst::new(op, inst.ty, &args) })
@@ -239,6 +244,22 @@ impl Body {
         };
         self.bind(original, copy);
         copy
+    }
+
+    /// A member of a checked sum or difference, in operations that have lanes: it overflows if saturating changes it.
+    fn overflow_member(&mut self, checked: Value, member: u32) -> Option<Value> {
+        let (wrapping, saturating) = match self.func[checked].op {
+            Op::AddOverflow(sign) => (Op::Add, Op::AddSat(sign)),
+            Op::SubOverflow(sign) => (Op::Sub, Op::SubSat(sign)),
+            _ => return None,
+        };
+        let ([a, b], none) = ([0, 1].map(|index| self.func[checked].args[index]), Flags::empty());
+        let wrapped = self.binary(wrapping, a, b, none);
+        if member == 0 {
+            return Some(wrapped);
+        }
+        let saturated = self.binary(saturating, a, b, none);
+        Some(self.make(Op::ICmp(IntPredicate::Ne), self.func.ty(a).with_int(1), &[wrapped, saturated], none))
     }
 
     /// The minimum or maximum that a select stands for when neither NaNs nor the sign of zero matter.

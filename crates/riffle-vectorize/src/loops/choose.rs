@@ -1,13 +1,14 @@
 //! Weighs a loop's candidates. Each strategy is priced at the width that fills its narrowest registers; the best is
 //! then tried with several of those steps in one, and given a narrower loop for what is left over.
 
-use riffle_ir::{Context, CostModel, Function, Price, Value, WeighedPlan};
+use riffle_ir::{Context, CostModel, Function, Price, WeighedPlan};
 
+use super::bounds::{has_vector_work, natural_width, widest_record};
 use super::carried::{Carried, Kind};
 use super::flatten::Flat;
 use super::step::{self, LoopPlan, Shape, Stage};
 use super::{Hints, Missed};
-use crate::emit::store_runs;
+
 use crate::plan::Strategy;
 
 /// A vector loop must take at most this share of the scalar loop's cycles, to pay for its size and its set-up.
@@ -16,17 +17,20 @@ const WORTHWHILE: f32 = 0.9;
 const WORTH_A_REMAINDER: f32 = 0.7;
 
 /// A step grows by interleaving until it has about this many instructions.
-const INTERLEAVED_SIZE: f32 = 64.0;
+const INTERLEAVED_SIZE: f32 = 56.0;
 const MAX_INTERLEAVE: u32 = 4;
+/// Every plan whose promise is within this factor of the best is interleaved and priced again.
+const CLOSE_CALL: f32 = 1.25;
+/// Beyond this many instructions, an interleaved step must take at most this share of the cycles.
+const SMALL_STEP: u32 = 28;
+const WORTH_INTERLEAVING: f32 = 0.96;
 /// A loop of a constant count becomes one step if all its steps together have at most this many instructions.
 const UNROLLED_SIZE: u64 = 160;
 /// About how many instructions a step spends on counting and branching.
 const LOOP_INSTRUCTIONS: f32 = 3.0;
 /// Between equal estimates, fewer instructions leave more room for what surrounds the loop.
 const TIE_BREAK: f32 = 1.0 / 256.0;
-/// The most bytes that one step takes from one base.
-const MAX_STEP_BYTES: u32 = 256;
-const MAX_WIDTH: u32 = 64;
+pub(super) const MAX_WIDTH: u32 = 64;
 /// With more fields in a record than this, only packing is tried, if it finds anything.
 const MAX_FIELDS_ACROSS: usize = 8;
 
@@ -52,61 +56,71 @@ pub(super) struct Choice {
     pub vector_cycles: f32,
 }
 
-struct Candidate {
+struct Candidate<'p> {
+    plan: &'p LoopPlan,
     stage: Stage,
     price: Price,
+    /// Its place among the plans weighed.
     entry: usize,
 }
 
-impl Candidate {
+impl Candidate<'_> {
+    fn width(&self) -> u32 {
+        self.stage.shape.width
+    }
+
     fn cycles_per_iteration(&self) -> f32 {
-        (self.price.body.cycles() + self.price.body.instructions as f32 * TIE_BREAK) / self.stage.shape.width as f32
+        (self.price.body.cycles() + self.price.body.instructions as f32 * TIE_BREAK) / self.width() as f32
     }
 }
 
 impl Chooser<'_> {
     pub fn choose(&mut self, flat: &mut Flat) -> Result<Choice, Missed> {
+        let is_serial = self.carried.kinds.contains(&Kind::Serial);
+        let mut plans = self.plans(flat);
+        plans.retain(|plan| self.hints.forced || has_vector_work(&flat.body, plan));
+        if plans.is_empty() {
+            return Err(Missed::Scattered { is_serial });
+        }
         let scalar = LoopPlan::new(flat, self.carried, Strategy::Scalar, false).ok_or(Missed::TooLarge)?;
         let scalar = self.weigh(flat, &scalar, 1, 1).ok_or(Missed::Unpriced)?;
-        let plans = self.plans(flat);
-        let mut best: Option<(Candidate, &LoopPlan)> = None;
-        for plan in &plans {
-            let width = self.hints.width.unwrap_or_else(|| natural_width(flat, plan)).min(self.widest());
-            let least = if plan.plan.is_packed() && !self.carried.kinds.contains(&Kind::Previous) { 1 } else { 2 };
-            let Some(mut candidate) = self.weigh(flat, plan, width.max(least), 1).filter(|_| least <= self.widest())
-            else {
-                continue;
-            };
-            if candidate.price.body.spills > 0 && width / 2 >= least && self.hints.width.is_none() {
-                candidate = self
-                    .weigh(flat, plan, width / 2, 1)
-                    .filter(|half| is_better(half, &candidate, 1.0))
-                    .unwrap_or(candidate);
-            }
-            if best.as_ref().is_none_or(|(best, _)| self.promise(&candidate) < self.promise(best)) {
-                best = Some((candidate, plan));
-            }
-        }
-        let (single, plan) = best.ok_or(Missed::Unpriced)?;
-        let single_width = single.stage.shape.width;
-        let main = self.interleave(flat, plan, single);
+        let singles: Vec<Candidate> = plans.iter().filter_map(|plan| self.single(flat, plan)).collect();
+        let promises: Vec<f32> = singles.iter().map(|single| self.promise(single)).collect();
+        let best_promise = promises.iter().copied().reduce(f32::min).ok_or(Missed::Unpriced)?;
+        // Vectors cannot shorten a serial recurrence; they can only take work from beside it.
+        let to_beat = if is_serial { scalar.price.body.throughput } else { scalar.cycles_per_iteration() };
+        let may_gain = self.hints.forced || best_promise < to_beat;
+        let close = singles.into_iter().zip(promises).filter(|(_, promise)| *promise <= best_promise * CLOSE_CALL);
+        let finalists =
+            close.map(|(single, _)| (single.width(), if may_gain { self.interleave(flat, single) } else { single }));
+        let by_cycles = |a: &(u32, Candidate), b: &(u32, Candidate)| {
+            a.1.cycles_per_iteration().total_cmp(&b.1.cycles_per_iteration())
+        };
+        let (single_width, main) = finalists.min_by(by_cycles).ok_or(Missed::Unpriced)?;
         let (scalar_cycles, vector_cycles) =
-            (scalar.price.body.cycles(), main.price.body.cycles() / main.stage.shape.width as f32);
-        if !self.hints.forced && !is_better(&main, &scalar, WORTHWHILE) {
+            (scalar.price.body.cycles(), main.price.body.cycles() / main.width() as f32);
+        if !self.hints.forced && main.cycles_per_iteration() >= to_beat * WORTHWHILE {
             self.weighed[scalar.entry].chosen = true;
-            return Err(Missed::Unprofitable {
-                scalar_cycles,
-                vector_cycles,
-                is_serial: self.carried.kinds.contains(&Kind::Serial),
-            });
+            return Err(Missed::Unprofitable { scalar_cycles, vector_cycles, is_serial });
         }
         self.weighed[main.entry].chosen = true;
-        let remainder = self.remainder(flat, plan, &main, single_width, scalar_cycles);
+        let remainder = self.remainder(flat, &main, single_width, scalar_cycles);
         Ok(Choice {
             stages: [Some(main.stage), remainder].into_iter().flatten().collect(),
             scalar_cycles,
             vector_cycles,
         })
+    }
+
+    /// One register-filling step of a plan, or half of one if that spills.
+    fn single<'p>(&mut self, flat: &Flat, plan: &'p LoopPlan) -> Option<Candidate<'p>> {
+        let least = if plan.plan.is_packed() && !self.carried.kinds.contains(&Kind::Previous) { 1 } else { 2 };
+        let width = self.hints.width.unwrap_or_else(|| natural_width(flat, plan)).max(least).min(self.widest());
+        let full = if width < least { return None } else { self.weigh(flat, plan, width, 1)? };
+        if full.price.body.spills == 0 || width / 2 < least || self.hints.width.is_some() {
+            return Some(full);
+        }
+        Some(self.weigh(flat, plan, width / 2, 1).filter(|half| is_better(half, &full, 1.0)).unwrap_or(full))
     }
 
     fn plans(&self, flat: &mut Flat) -> Vec<LoopPlan> {
@@ -156,16 +170,11 @@ impl Chooser<'_> {
         1 << allowed.ilog2()
     }
 
-    fn build(&self, flat: &Flat, plan: &LoopPlan, shape: Shape) -> Stage {
-        let mut stage = step::emit(self.func, flat, self.carried, plan, shape);
+    fn weigh<'p>(&mut self, flat: &Flat, plan: &'p LoopPlan, width: u32, accumulators: u32) -> Option<Candidate<'p>> {
+        let mut stage = step::emit(self.func, flat, self.carried, plan, Shape { width, accumulators, overlaps: false });
         if plan.strategy != Strategy::Scalar {
             stage.scratch.improve(self.cx, self.model);
         }
-        stage
-    }
-
-    fn weigh(&mut self, flat: &Flat, plan: &LoopPlan, width: u32, accumulators: u32) -> Option<Candidate> {
-        let stage = self.build(flat, plan, Shape { width, accumulators, overlaps: false });
         let price = stage.scratch.price(self.cx, self.model)?;
         let cost = price.body;
         let limit = if cost.latency > cost.throughput { "recurrence" } else { cost.busiest };
@@ -176,15 +185,17 @@ impl Chooser<'_> {
             limit,
             chosen: false,
         });
-        Some(Candidate { stage, price, entry: self.weighed.len() - 1 })
+        Some(Candidate { plan, stage, price, entry: self.weighed.len() - 1 })
     }
 
     /// Several steps in one spread the loop's own instructions, and hide the latency of its reductions.
-    fn interleave(&mut self, flat: &Flat, plan: &LoopPlan, single: Candidate) -> Candidate {
+    fn interleave<'p>(&mut self, flat: &Flat, single: Candidate<'p>) -> Candidate<'p> {
         let (width, mut factor) = (single.stage.shape.width, self.interleave_factor(&single));
+        let margin =
+            |wider: &Candidate| if wider.price.body.instructions <= SMALL_STEP { 1.0 } else { WORTH_INTERLEAVING };
         while factor > 1 {
-            match self.weigh(flat, plan, width * factor, factor.min(MAX_INTERLEAVE)) {
-                Some(wider) if self.hints.interleave.is_some() || is_better(&wider, &single, 1.0) => {
+            match self.weigh(flat, single.plan, width * factor, factor.min(MAX_INTERLEAVE)) {
+                Some(wider) if self.hints.interleave.is_some() || is_better(&wider, &single, margin(&wider)) => {
                     return wider;
                 }
                 Some(wider) if wider.price.body.spills == 0 => break,
@@ -194,15 +205,9 @@ impl Chooser<'_> {
         single
     }
 
-    fn remainder(
-        &mut self,
-        flat: &Flat,
-        plan: &LoopPlan,
-        main: &Candidate,
-        single_width: u32,
-        scalar_cycles: f32,
-    ) -> Option<Stage> {
-        let main_width = main.stage.shape.width;
+    /// It is not priced, so it stays naive until the whole function is combined.
+    fn remainder(&self, flat: &Flat, main: &Candidate, single_width: u32, scalar_cycles: f32) -> Option<Stage> {
+        let (plan, main_width) = (main.plan, main.width());
         // Packed code gains even on one iteration, and then nothing is left for the scalar loop.
         let least = if plan.plan.is_packed() && single_width == 1 { 1 } else { 2 };
         let most = if self.can_repeat { main_width } else { main_width / 2 };
@@ -224,63 +229,10 @@ impl Chooser<'_> {
             && leaves_some
             && gains
             && self.hints.width.is_none();
-        is_wanted.then(|| self.build(flat, plan, shape))
+        is_wanted.then(|| step::emit(self.func, flat, self.carried, plan, shape))
     }
 }
 
 fn is_better(candidate: &Candidate, other: &Candidate, margin: f32) -> bool {
     candidate.cycles_per_iteration() < other.cycles_per_iteration() * margin
-}
-
-/// The most fields that one iteration accesses in one record.
-fn widest_record(flat: &Flat) -> usize {
-    let stored = store_runs(&flat.body).iter().map(|run| run.len()).max().unwrap_or(0);
-    let fields = |base| {
-        let loads = flat.touches.iter().filter(|touch| touch.base == base && !touch.is_store);
-        let record = flat.body.step(base).map_or(usize::MAX, |step| step.unsigned_abs() as usize);
-        loads
-            .enumerate()
-            .map(|(before, touch)| (before + 1).min(record / touch.ty.bytes() as usize))
-            .last()
-            .unwrap_or(0)
-    };
-    let mut bases: Vec<_> = flat.touches.iter().map(|touch| touch.base).collect();
-    bases.sort_unstable();
-    bases.dedup();
-    bases.into_iter().map(fields).fold(stored, usize::max)
-}
-
-/// The fewest iterations that fill whole registers with each of the plan's results and with what it loads together.
-fn natural_width(flat: &Flat, plan: &LoopPlan) -> u32 {
-    let body = &flat.body;
-    let moving =
-        plan.plan.loads.iter().chain(&body.stores).filter(|&&access| body.step(body.place(access).0) != Some(0));
-    let mut records: Vec<((Value, bool), Record)> = Vec::new();
-    for &access in moving {
-        let (key, size) = ((body.place(access).0, body.is_load(access)), body.moved(access).bytes());
-        let step = body.step(key.0).map_or(u32::MAX, |step| step.unsigned_abs().min(u32::MAX.into()) as u32);
-        match records.iter_mut().find(|record| record.0 == key) {
-            Some((_, record)) => {
-                *record = Record { field: size.min(record.field), bytes: (record.bytes + size).min(step) }
-            }
-            None => records.push((key, Record { field: size, bytes: size.min(step) })),
-        }
-    }
-    let is_packed = plan.plan.is_packed();
-    // Beside packed lanes, a lone field is repeated rather than packed.
-    let counts =
-        |((_, is_load), record): &&((Value, bool), Record)| !is_packed || !is_load || record.bytes > record.field;
-    let units = records.iter().filter(counts).map(|(_, record)| if is_packed { record.bytes } else { record.field });
-    let terms = plan.terms.iter().flatten().map(|&terms| &plan.plan.demands[terms].lanes).filter(|_| is_packed);
-    let units = units.chain(terms.map(|lanes| lanes.len() as u32 * body.func.ty(lanes[0]).bytes()));
-    let filling = units.map(|bytes| 16 >> bytes.trailing_zeros().min(4)).max().unwrap_or(4);
-    let fitting = records.iter().map(|(_, record)| (MAX_STEP_BYTES / record.bytes).max(1)).min().unwrap_or(MAX_WIDTH);
-    filling.min(1 << fitting.ilog2())
-}
-
-/// What one iteration loads from one base, or stores to it.
-struct Record {
-    /// The size of its narrowest field, and of all of them.
-    field: u32,
-    bytes: u32,
 }

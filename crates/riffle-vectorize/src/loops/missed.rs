@@ -3,6 +3,8 @@
 use riffle_ir::analysis::alias::{Aliases, Origin};
 use riffle_ir::{Context, Function, Op, Symbol, Value};
 
+const SERIAL: &str = "each iteration waits for the last (a float sum needs `reassoc`)";
+
 /// Each `Value` is a pointer of the function.
 pub(super) enum Missed {
     Disabled,
@@ -17,6 +19,7 @@ pub(super) enum Missed {
     Dependence(Value),
     Overlap(Value, Value),
     Unpriced,
+    Scattered { is_serial: bool },
     Unprofitable { scalar_cycles: f32, vector_cycles: f32, is_serial: bool },
 }
 
@@ -46,12 +49,13 @@ impl Missed {
             }
             Missed::Overlap(stored, other) => format!("{} may overlap {}: add `restrict`", name(stored), name(other)),
             Missed::Unpriced => "the target has no vector code for it".into(),
+            Missed::Scattered { is_serial: true } => SERIAL.into(),
+            Missed::Scattered { is_serial: false } => "its accesses are too scattered for the work between them".into(),
             Missed::Unprofitable { scalar_cycles, vector_cycles, is_serial } => {
-                let why =
-                    if *is_serial { "; each iteration waits for the last (a float sum needs `reassoc`)" } else { "" };
-                format!(
-                    "vectors would take {vector_cycles:.2} cycles an iteration, and it takes {scalar_cycles:.2}{why}"
-                )
+                let costs = format!(
+                    "vectors would take {vector_cycles:.2} cycles an iteration, and it takes {scalar_cycles:.2}"
+                );
+                if *is_serial { format!("{costs}; {SERIAL}") } else { costs }
             }
         }
     }

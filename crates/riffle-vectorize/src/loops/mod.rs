@@ -1,6 +1,7 @@
 //! The loop vectorizer. Each innermost loop is counted, flattened into a body, and checked for dependences;
 //! then its candidates are priced, and the best is put in front of it.
 
+mod bounds;
 mod carried;
 mod choose;
 mod dependence;
@@ -128,8 +129,8 @@ impl LoopVectorizer<'_> {
             return Err(Missed::TooLarge);
         }
         let carried = carried::classify(&mut flat.body, &flat.carries);
-        if let Some(test) = flat.leaves_early {
-            return self.search(func, loops, id, flat, &carried, &exits, test);
+        if flat.leaves_early.is_some() {
+            return self.search(func, loops, id, flat, &carried, &exits);
         }
         let dependences = dependence::analyze(func, cx, self.aliases, &flat)?;
         let ending = exits.from_latch_alone.and_then(|exit| self.ending(func, cycle, &flat, exit));
@@ -187,7 +188,8 @@ impl LoopVectorizer<'_> {
         let least = narrowest.max(break_even);
         let mut too_few = (least > 1 || may_be_zero).then(|| skeleton.is_below(count, least));
         // A loop that is entered over and over makes one test of them all, which is predicted if any always holds.
-        if !is_nested {
+        // Otherwise the count goes first: without a whole iteration, a pointer may be poison.
+        if !is_nested || ending.is_none() {
             skeleton.go_scalar_on_any(too_few.take().as_slice());
         }
         skeleton.build_inputs();
@@ -296,7 +298,6 @@ impl LoopVectorizer<'_> {
         mut flat: Flat,
         carried: &Carried,
         exits: &Exits,
-        test: Value,
     ) -> Result<String, Missed> {
         if exits.counted.is_empty() && loops[id].parent.is_some() {
             return Err(Missed::EarlyExit("an unbounded scan inside another loop is likely to be short"));
@@ -307,7 +308,7 @@ impl LoopVectorizer<'_> {
         if !flat.touches.iter().all(|touch| func.block_of(touch.original).is_some_and(is_reached)) {
             return Err(Missed::EarlyExit("it reads after a test that may leave"));
         }
-        let mut search = search::emit(func, &flat, &plan, test, !exits.counted.is_empty())?;
+        let mut search = search::emit(func, &flat, &plan, !exits.counted.is_empty())?;
         [&mut search.opening, &mut search.scratch].into_iter().for_each(|scratch| scratch.improve(self.cx, self.model));
         let cost = search.scratch.price(self.cx, self.model).ok_or(Missed::Unpriced)?.body;
         let (header, latch, width) = (loops[id].header, loops[id].latches[0], search.width);

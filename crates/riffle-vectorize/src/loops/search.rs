@@ -21,14 +21,8 @@ pub(super) struct Search {
     pub width: u32,
 }
 
-pub(super) fn emit(
-    source: &Function,
-    flat: &Flat,
-    plan: &LoopPlan,
-    test: Value,
-    is_counted: bool,
-) -> Result<Search, Missed> {
-    let body = &flat.body;
+pub(super) fn emit(source: &Function, flat: &Flat, plan: &LoopPlan, is_counted: bool) -> Result<Search, Missed> {
+    let (body, test) = (&flat.body, flat.leaves_early.ok_or(Missed::Shape)?);
     let is_scalar_or_unsafe =
         |node: &crate::plan::Node| node.kind == crate::plan::Kind::Scalar || !body.func.is_speculatable(node.lanes[0]);
     let &[load] = &plan.plan.loads[..] else {

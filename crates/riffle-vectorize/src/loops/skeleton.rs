@@ -164,9 +164,13 @@ impl<'a> Skeleton<'a> {
         }
         for check in checks {
             let inputs = &mut self.inputs;
-            let conflict =
-                check.build(&mut self.b, &flat.body, &mut |b, input| Self::input(b, flat, inputs, input), width, count);
-            hazards.push(self.b.unary(Op::Freeze, conflict));
+            hazards.push(check.build(
+                &mut self.b,
+                &flat.body,
+                &mut |b, input| Self::input(b, flat, inputs, input),
+                width,
+                count,
+            ));
         }
         hazards
     }

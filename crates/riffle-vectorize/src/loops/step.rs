@@ -20,6 +20,7 @@ pub(super) struct LoopPlan {
     pub stores: Vec<StoreRun>,
     /// The terms of each reduction, by kind.
     pub terms: Vec<SmallVec<[DemandId; 2]>>,
+    pub selections: usize,
 }
 
 impl LoopPlan {
@@ -39,7 +40,7 @@ impl LoopPlan {
             carried.selections.iter().for_each(|selection| selection::demand(&mut planner, selection));
         }
         flat.leaves_early.into_iter().for_each(|test| _ = planner.demand(smallvec![test], Need::InOrder));
-        Some(LoopPlan { plan: planner.finish()?, strategy, stores, terms })
+        Some(LoopPlan { plan: planner.finish()?, strategy, stores, terms, selections: carried.selections.len() })
     }
 }
 
@@ -164,10 +165,12 @@ fn accumulate(emitter: &mut Emitter, terms: DemandId, reduction: Reduction, flag
     let most = match ty.lane_bits() {
         1 => 16,
         bits if reduction.has_start() => FLOAT_ACCUMULATOR_BITS / bits,
+        // An addition accumulates with a short latency, even as part of a dot product.
+        bits if reduction == Reduction::Add => shape.accumulators.min(2) * 128 / bits,
         bits => shape.accumulators * 128 / bits,
     };
     let mut lanes = ty.lanes();
-    while lanes > most && lanes % 2 == 0 {
+    while lanes > most && lanes.is_multiple_of(2) {
         lanes /= 2;
     }
     let neutral = identity(reducer.b.func, reduction, ty.vector(lanes));

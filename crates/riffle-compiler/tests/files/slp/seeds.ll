@@ -24,6 +24,7 @@
 ; reject: store <
 ; reject: load <
 ; riffle check
+; riffle check --slp-threshold=-100
 ; call: in_place([1, 2, 3, 4, 5, 6, 7, 8, 9], %0+1) -> void, %0 = [3, 5, 7, 9, 11, 13, 15, 17, 9]
 
 target triple = "aarch64-unknown-linux-gnu"

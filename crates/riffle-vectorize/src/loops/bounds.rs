@@ -1,0 +1,101 @@
+//! Cheap facts about a loop's plans, by which `choose` avoids pricing most candidates.
+
+use cranelift_entity::EntitySet;
+use riffle_ir::{Op, Value};
+
+use super::choose::MAX_WIDTH;
+use super::flatten::Flat;
+use super::step::LoopPlan;
+use crate::body::Body;
+use crate::emit::store_runs;
+use crate::plan::Kind;
+
+/// The most bytes that one step takes from one base.
+const MAX_STEP_BYTES: u32 = 256;
+/// An access that moves further than this many times its size in an iteration shares no register with the next.
+const MAX_DENSE_STRIDE: u64 = 8;
+
+/// Whether a plan does more in vectors than it moves, lane by lane, into and out of them.
+pub(super) fn has_vector_work(body: &Body, plan: &LoopPlan) -> bool {
+    let (nodes, loads) = (&plan.plan.nodes, &plan.plan.loads);
+    let (mut in_vectors, mut work, mut moves) = (EntitySet::new(), 0, 0);
+    for node in nodes.iter().filter(|node| node.kind != Kind::Scalar) {
+        node.lanes.iter().for_each(|&lane| _ = in_vectors.insert(lane));
+        work += if matches!(body.func[node.lanes[0]].op, Op::Ext(_) | Op::Trunc) { 0 } else { node.lanes.len() };
+    }
+    let is_scalar = |value: Value| !body.is_regular(value) && !in_vectors.contains(value) && !loads.contains(&value);
+    for node in nodes {
+        let operands = node.operands.iter().flat_map(|&operand| &plan.plan.demands[operand].lanes);
+        let crosses =
+            |&&lane: &&Value| if node.kind == Kind::Scalar { in_vectors.contains(lane) } else { is_scalar(lane) };
+        moves += operands.filter(crosses).count();
+    }
+    let stride = |access: Value| {
+        body.step(body.place(access).0).map(|step| step.unsigned_abs() / u64::from(body.moved(access).bytes()))
+    };
+    let is_packed = plan.plan.is_packed();
+    work += loads
+        .iter()
+        .filter(|&&load| is_packed || stride(load).is_some_and(|stride| stride <= MAX_DENSE_STRIDE))
+        .count();
+    for run in &plan.stores {
+        let values = &plan.plan.demands[run.demand].lanes;
+        let is_wide = run.stores.len() > 1 || stride(run.stores[0]) == Some(1);
+        work += if is_wide { values.iter().filter(|&&value| !is_scalar(value)).count() } else { 0 };
+    }
+    work += plan.terms.iter().flatten().filter(|&&terms| !is_scalar(plan.plan.demands[terms].lanes[0])).count();
+    work + plan.selections > moves
+}
+
+/// The most fields that one iteration accesses in one record.
+pub(super) fn widest_record(flat: &Flat) -> usize {
+    let stored = store_runs(&flat.body).iter().map(|run| run.len()).max().unwrap_or(0);
+    let fields = |base| {
+        let loads = flat.touches.iter().filter(|touch| touch.base == base && !touch.is_store);
+        let record = flat.body.step(base).map_or(usize::MAX, |step| step.unsigned_abs() as usize);
+        loads
+            .enumerate()
+            .map(|(before, touch)| (before + 1).min(record / touch.ty.bytes() as usize))
+            .last()
+            .unwrap_or(0)
+    };
+    let mut bases: Vec<_> = flat.touches.iter().map(|touch| touch.base).collect();
+    bases.sort_unstable();
+    bases.dedup();
+    bases.into_iter().map(fields).fold(stored, usize::max)
+}
+
+/// The fewest iterations that fill whole registers with each of the plan's results and with what it loads together.
+pub(super) fn natural_width(flat: &Flat, plan: &LoopPlan) -> u32 {
+    let body = &flat.body;
+    let moving =
+        plan.plan.loads.iter().chain(&body.stores).filter(|&&access| body.step(body.place(access).0) != Some(0));
+    let mut records: Vec<((Value, bool), Record)> = Vec::new();
+    for &access in moving {
+        let (key, size) = ((body.place(access).0, body.is_load(access)), body.moved(access).bytes());
+        let step = body.step(key.0).map_or(u32::MAX, |step| step.unsigned_abs().min(u32::MAX.into()) as u32);
+        match records.iter_mut().find(|record| record.0 == key) {
+            Some((_, record)) => {
+                *record = Record { field: size.min(record.field), bytes: (record.bytes + size).min(step) }
+            }
+            None => records.push((key, Record { field: size, bytes: size.min(step) })),
+        }
+    }
+    let is_packed = plan.plan.is_packed();
+    // Beside packed lanes, a lone field is repeated rather than packed.
+    let counts =
+        |((_, is_load), record): &&((Value, bool), Record)| !is_packed || !is_load || record.bytes > record.field;
+    let units = records.iter().filter(counts).map(|(_, record)| if is_packed { record.bytes } else { record.field });
+    let terms = plan.terms.iter().flatten().map(|&terms| &plan.plan.demands[terms].lanes).filter(|_| is_packed);
+    let units = units.chain(terms.map(|lanes| lanes.len() as u32 * body.func.ty(lanes[0]).bytes()));
+    let filling = units.map(|bytes| 16 >> bytes.trailing_zeros().min(4)).max().unwrap_or(4);
+    let fitting = records.iter().map(|(_, record)| (MAX_STEP_BYTES / record.bytes).max(1)).min().unwrap_or(MAX_WIDTH);
+    filling.min(1 << fitting.ilog2())
+}
+
+/// What one iteration loads from one base, or stores to it.
+struct Record {
+    /// The size of its narrowest field, and of all of them.
+    field: u32,
+    bytes: u32,
+}
