@@ -35,7 +35,7 @@ pub fn function(seed: u64) -> String {
         0 | 1 => (vector.lane(), generator.scalar_of(vector, depth)),
         _ => (vector, generator.operation(vector, depth)),
     };
-    if generator.rng.u8(..4) == 0 && (ty.bits() % 8 == 0 || ty.is_vector()) {
+    if generator.rng.u8(..4) == 0 && (ty.bits().is_multiple_of(8) || ty.is_vector()) {
         let pointer = generator.param(Type::PTR);
         writeln!(generator.body, "  store {ty} {result}, ptr {pointer}, align 1").unwrap();
     }
@@ -124,7 +124,9 @@ impl Generator {
                     (ty.with_int((ty.lane_bits() >> self.pick(&[1, 1, 1, 2])).max(8)), self.word("sext zext"));
                 self.cast(op, narrow, ty, 0)
             }
-            _ if self.rng.u8(..4) == 0 && ty.lane_bits() % 8 == 0 || self.params.len() > 8 && ty.is_vector() => {
+            _ if self.rng.u8(..4) == 0 && ty.lane_bits().is_multiple_of(8)
+                || self.params.len() > 8 && ty.is_vector() =>
+            {
                 let pointer = self.param(Type::PTR);
                 self.emit(ty, format!("load {ty}, ptr {pointer}, align 1"))
             }
@@ -261,7 +263,7 @@ impl Generator {
     /// Floats are no source, since the bits of a NaN are not defined.
     fn bitcast(&mut self, ty: Type, depth: u32) -> String {
         let widths: Vec<u32> =
-            WIDTHS.into_iter().filter(|&bits| ty.bits() % bits == 0 && ty.bits() / bits <= 128).collect();
+            WIDTHS.into_iter().filter(|&bits| ty.bits().is_multiple_of(bits) && ty.bits() / bits <= 128).collect();
         let from = match widths.is_empty() || self.rng.u8(..3) == 0 && ty.bits() <= 128 {
             true => Type::int(ty.bits()),
             false => {
@@ -316,7 +318,12 @@ impl Generator {
             }
             12 => (self.word("abs ctlz cttz").into(), vec![self.typed(ty, depth), "i1 false".into()]),
             13 => (
-                if bits % 16 == 0 { self.word("bswap ctpop bitreverse") } else { self.word("ctpop bitreverse") }.into(),
+                if bits.is_multiple_of(16) {
+                    self.word("bswap ctpop bitreverse")
+                } else {
+                    self.word("ctpop bitreverse")
+                }
+                .into(),
                 vec![self.typed(ty, depth)],
             ),
             14 => (self.word("fshl fshr").into(), self.operands::<3>(ty, depth).into()),
