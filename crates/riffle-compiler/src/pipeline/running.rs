@@ -129,15 +129,6 @@ impl<'a> Runner<'a> {
         })
     }
 
-    /// Runs a pass that is part of an `on_module` step, to which its error unwinds.
-    pub fn within(&self, pass: &'static str, func: &mut Function, cx: &Context, run: &mut dyn FnMut(&mut Function)) {
-        let result = self.step(pass, func, cx, |func| {
-            run(func);
-            Ok(())
-        });
-        result.unwrap_or_else(|error| resume_unwind(Box::new(error)));
-    }
-
     /// Follows a pass from IR to IR, inside `step` or `on_module`.
     pub fn after(&self, pass: &'static str, func: &Function, cx: &Context) {
         self.announce(pass, Subject::Ir(func, cx));
