@@ -55,29 +55,20 @@ impl Lower<'_> {
                 self.edges.pred_positions.extend(positions.map(|(position, &pred)| ((pred, block), position)));
             }
         }
-        // A label that no branch can reach only needs some address.
-        for &block in &func.layout {
-            let Some(label) = func[block].label else { continue };
-            let branches =
-                |&pred: &Block| func.terminator(pred).is_some_and(|last| func[last].op == Op::IndirectBranch);
-            let is_reached = func[block].preds.iter().any(branches);
-            let landing = if is_reached { self.mir.new_block() } else { entry };
+        for label in func.layout.iter().filter_map(|&block| func[block].label) {
+            let landing = self.mir.new_block();
             self.edges.labels.insert(label, landing);
             self.mir.addressed_blocks.push((landing, label));
         }
         self.switch_to(entry);
     }
 
-    /// Starts on an IR block, unless nothing leads to it any more.
-    pub(super) fn enter_block(&mut self, block: Block) -> bool {
+    pub(super) fn enter_block(&mut self, block: Block) {
         self.edges.current = Some(block);
         if block == self.func.entry() {
-            return true;
+            return;
         }
         let own = self.edges.blocks[block.index()].0;
-        if self.mir.blocks[own].preds.is_empty() {
-            return false;
-        }
         self.switch_to(own);
         self.mir.blocks[own].insts.reserve(self.func[block].insts.len() * 3 / 2);
         let (mut position, is_complete) = (0, !self.func[block].preds.iter().any(|&pred| self.is_pending(pred, own)));
@@ -97,7 +88,6 @@ impl Lower<'_> {
             }
             position += count;
         }
-        true
     }
 
     /// Whether `pred` is lowered no earlier than the block `own`. Machine blocks were made in that order.

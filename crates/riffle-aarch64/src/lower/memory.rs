@@ -152,7 +152,8 @@ impl Lower<'_> {
 
     /// Stores an integer of up to 64 bits, with zeros in the rest of its last byte.
     fn store_bits(&mut self, bits: u32, reg: Reg, place: Place) {
-        let clean = if bits % 8 == 0 { reg } else { self.extend_reg(reg, bits, Sign::Unsigned, Shape::int(bits)) };
+        let clean =
+            if bits.is_multiple_of(8) { reg } else { self.extend_reg(reg, bits, Sign::Unsigned, Shape::int(bits)) };
         self.store_int(bits.div_ceil(8), clean, place);
     }
 
@@ -213,7 +214,11 @@ impl Lower<'_> {
             }
             _ => {
                 let reg = self.reg(stored);
-                if ty.is_float() { self.store(shape_of(ty), reg, place) } else { self.store_bits(ty.bits(), reg, place) }
+                if ty.is_float() {
+                    self.store(shape_of(ty), reg, place)
+                } else {
+                    self.store_bits(ty.bits(), reg, place)
+                }
             }
         }
         Ok(())

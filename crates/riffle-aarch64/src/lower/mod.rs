@@ -108,9 +108,7 @@ impl<'a> Lower<'a> {
         self.create_blocks(order, &Loops::new(func, &dominators));
         self.enter_function()?;
         for &block in order {
-            if !self.enter_block(block) {
-                continue;
-            }
+            self.enter_block(block);
             for &value in &func[block].insts {
                 if !self.wishes(value).contains(usage::Wishes::LIVE) {
                     continue;

@@ -143,11 +143,11 @@ impl Lower<'_> {
                     return (Address::Slot(slot, offset), smallvec![]);
                 }
             }
-            Base::Symbol { symbol, align, size } => {
-                if bytes <= align && offset % i64::from(bytes) == 0 && (0..size.max(1).into()).contains(&offset) {
-                    let page = self.op_with(Opcode::Adrp, Shape::X, &[], Extra::Symbol(symbol, offset as i32));
-                    return (Address::Low12(symbol, offset as i32), smallvec![page]);
-                }
+            Base::Symbol { symbol, align, size }
+                if bytes <= align && offset % i64::from(bytes) == 0 && (0..size.max(1).into()).contains(&offset) =>
+            {
+                let page = self.op_with(Opcode::Adrp, Shape::X, &[], Extra::Symbol(symbol, offset as i32));
+                return (Address::Low12(symbol, offset as i32), smallvec![page]);
             }
             Base::Sum(pointer) if offset == 0 => {
                 if let Some(indexed) = self.indexed_address(pointer, bytes) {

@@ -2,6 +2,7 @@
 
 mod expander;
 mod indirect;
+mod insertions;
 pub mod interleave;
 mod merge;
 mod scalars;
@@ -9,7 +10,7 @@ pub mod sink;
 mod strength;
 mod vectors;
 
-use riffle_ir::{Block, Builder, Context, Function, Value};
+use riffle_ir::{Context, Function};
 
 use crate::Target;
 
@@ -27,13 +28,4 @@ pub fn run(func: &mut Function, cx: &Context, target: &Target) {
     indirect::run(func);
     sink::run(func, cx);
     strength::run(func, cx);
-}
-
-/// Builds instructions before the one at `position` in a block.
-fn insert_at(func: &mut Function, block: Block, position: usize, build: impl FnOnce(&mut Builder) -> Value) -> Value {
-    let following = func[block].insts.split_off(position);
-    let location = func[following[0]].location;
-    let built = build(&mut Builder::new(func, block).located(location));
-    func[block].insts.extend(following);
-    built
 }

@@ -18,7 +18,7 @@ impl Trees<'_> {
         let same: Vec<&String> = self.made.iter().filter(|made| made.0 == bits).map(|made| &made.1).collect();
         match self.rng.u8(..4) {
             0 if !same.is_empty() => pick(&mut self.rng, &same).clone(),
-            1 if bits % 8 == 0 => {
+            1 if bits.is_multiple_of(8) => {
                 let (index, width) = (self.tree(32, 1), pick(&mut self.rng, &[32, 64]));
                 let index = self.module.value(format!("and i32 {index}, 3"));
                 let index = self.module.resize(&index, 32, width, pick(&mut self.rng, &["zext", "sext"]));

@@ -32,7 +32,7 @@ fn integers(widths: &[u32]) {
     let (mut module, mut rng) = (Module::default(), generator());
     for &bits in widths {
         let ty = format!("i{bits}");
-        let swap = (bits % 16 == 0).then(|| ("call T @llvm.bswap.T(T A)".to_string(), "T"));
+        let swap = bits.is_multiple_of(16).then(|| ("call T @llvm.bswap.T(T A)".to_string(), "T"));
         for (template, result) in integer_templates().into_iter().chain(swap) {
             let result = result.replace('T', &ty);
             let is_constant = rng.bool();

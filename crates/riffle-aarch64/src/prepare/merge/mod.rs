@@ -6,15 +6,25 @@ mod stores;
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::{Context, Function};
 
+use super::insertions::Insertions;
+
 pub fn run(func: &mut Function, cx: &Context) {
-    let (mut affine, mut changed) = (Affine::default(), false);
-    for index in 0..func.layout.len() {
-        let block = func.layout[index];
-        changed |= loads::merge(func, cx, &mut affine, block) | stores::merge(func, cx, &mut affine, block);
+    let mut merger = Merger { func, cx, affine: Affine::default(), insertions: Insertions::default() };
+    for index in 0..merger.func.layout.len() {
+        let block = merger.func.layout[index];
+        merger.merge_loads(block);
+        merger.merge_stores(block);
     }
-    if changed {
+    if merger.insertions.apply(merger.func) {
         func.compact();
     }
+}
+
+struct Merger<'a> {
+    func: &'a mut Function,
+    cx: &'a Context,
+    affine: Affine,
+    insertions: Insertions,
 }
 
 /// Some bytes of memory, and the bit of a number at which they stand.

@@ -6,7 +6,6 @@ use riffle_ir::{Builder, Op, Type, Value};
 use super::needs::Induction;
 use super::streams::{Access, Stream};
 use super::{Index, Reducer};
-use crate::prepare::insert_at;
 
 impl Reducer<'_> {
     pub(super) fn give_pointer(&mut self, stream: &Stream) {
@@ -66,9 +65,7 @@ impl Reducer<'_> {
     }
 
     fn set_address(&mut self, access: &Access, address: impl FnOnce(&mut Builder) -> Value) -> Value {
-        let block = self.func.block_of(access.inst).unwrap_or(self.cycle.header);
-        let position = self.func[block].insts.iter().position(|&value| value == access.inst).unwrap_or(0);
-        let pointer = insert_at(self.func, block, position, address);
+        let pointer = self.insertions.before(self.func, access.inst, address);
         self.func[access.inst].args[access.operand] = pointer;
         pointer
     }

@@ -16,7 +16,7 @@ use riffle_ir::{Block, Builder, Context, Flags, Function, IntPredicate, Op, Type
 
 use self::needs::Induction;
 use self::streams::Stream;
-use super::insert_at;
+use super::insertions::Insertions;
 
 /// A loop with more instructions gains too little for the registers that new pointers take.
 const MAX_LOOP_INSTS: usize = 2000;
@@ -32,7 +32,7 @@ pub fn run(func: &mut Function, cx: &Context) {
         return;
     }
     let (uses, mut affine, mut changed) = (Uses::new(func), Affine::default(), false);
-    let known_values = func.values.len();
+    let (known_values, mut insertions) = (func.values.len(), Insertions::default());
     for id in loops.ids() {
         let size: usize = loops[id].blocks.iter().map(|&block| func[block].insts.len()).sum();
         if !loops[id].is_innermost
@@ -43,9 +43,17 @@ pub fn run(func: &mut Function, cx: &Context) {
             continue;
         }
         if let Some(cycle) = Cycle::new(func, &loops, id) {
-            changed |=
-                Reducer { func, cx, cycle, affine: &mut affine, uses: &uses, known_values, dominators: &dominators }
-                    .reduce();
+            changed |= Reducer {
+                func,
+                cx,
+                cycle,
+                insertions: &mut insertions,
+                affine: &mut affine,
+                uses: &uses,
+                known_values,
+                dominators: &dominators,
+            }
+            .reduce();
         }
     }
     if changed {
@@ -58,6 +66,7 @@ struct Reducer<'a> {
     cx: &'a Context,
     cycle: Cycle<'a>,
     affine: &'a mut Affine,
+    insertions: &'a mut Insertions,
     /// As they were before any loop changed, for the first `known_values` values.
     uses: &'a Uses,
     known_values: usize,
@@ -77,6 +86,7 @@ impl Reducer<'_> {
     /// Says whether it replaced any value, as opposed to operands.
     fn reduce(&mut self) -> bool {
         let made_linear = self.reduce_products() | self.derive_laggards();
+        self.insertions.apply(self.func);
         let mut streams = self.streams();
         let test = self.rewritable_test();
         // The few iterations after a vector loop do not pay for an index of their own.
@@ -123,6 +133,8 @@ impl Reducer<'_> {
         for stream in streams.iter().take(MAX_NEW_POINTERS) {
             self.give_pointer(stream);
         }
+        kept.iter().for_each(|induction| self.end_before_increment(induction));
+        self.insertions.apply(self.func);
         made_linear
     }
 
@@ -132,6 +144,11 @@ impl Reducer<'_> {
 
     fn insts(&self) -> impl Iterator<Item = Value> {
         self.blocks().iter().flat_map(|&block| self.func[block].insts.iter().copied())
+    }
+
+    fn first_after_phis(&self, block: Block) -> Value {
+        let insts = &self.func[block].insts;
+        insts[insts.iter().rposition(|&value| self.func[value].op == Op::Phi).map_or(0, |last| last + 1)]
     }
 
     fn at_end_of(&mut self, block: Block) -> Builder<'_> {
@@ -201,10 +218,8 @@ impl Reducer<'_> {
             };
             let lead = start.distance_from(&self.affine.of(self.func, first));
             if let Some(lead) = lead.filter(|&lead| lead != 0 && Some(lead) == step.as_constant()) {
-                let position = self.func[header].insts.iter().rposition(|&value| self.func[value].op == Op::Phi);
-                let derived = insert_at(self.func, header, position.map_or(0, |last| last + 1), |b| {
-                    b.offset(leader, lead.wrapping_neg())
-                });
+                let body = self.first_after_phis(header);
+                let derived = self.insertions.before(self.func, body, |b| b.offset(leader, lead.wrapping_neg()));
                 self.func.replace(phi, derived);
                 changed = true;
             }

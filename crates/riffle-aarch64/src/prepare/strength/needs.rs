@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use riffle_ir::analysis::affine::{Linear, Term};
 use riffle_ir::analysis::induction::{ExitTest, Progression};
-use riffle_ir::{Op, Type, Value};
+use riffle_ir::{Flags, Op, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::Reducer;
@@ -92,12 +92,43 @@ impl Reducer<'_> {
         Some(start.plus(&self.span(test), own / test.step).plus(&step, -1))
     }
 
+    /// Lets the users after the loop undo the last increment, so that the value before it need not be kept by a move.
+    pub(super) fn end_before_increment(&mut self, &Induction { phi, ref progression, .. }: &Induction) {
+        let mut users = self.users(phi).to_vec();
+        users.retain(|&user| self.func[user].args.contains(&phi) && self.cycle.is_invariant(self.func, user));
+        let (Some(step), Some((_, next))) = (progression.step.as_constant(), self.cycle.phi_inputs(self.func, phi))
+        else {
+            return;
+        };
+        if users.is_empty() {
+            return;
+        }
+        let exits: Vec<_> = self.cycle.loops.exits(&*self.func, self.cycle.id).collect();
+        let &[(from, to)] = &exits[..] else { return };
+        let branches = self.func.terminator(from).is_some_and(|last| self.func[last].op == Op::Branch);
+        let is_plain = matches!(self.func[next].op, Op::Add | Op::PtrAdd(_)) && self.func[next].args[0] == phi;
+        if from != self.cycle.latch || !branches || !is_plain {
+            return;
+        }
+        // The last increment may have been poison, unseen.
+        self.func[next].flags = Flags::empty();
+        let exit = self.func.split_edge(from, to);
+        let (is_pointer, back) = (self.func.ty(phi).is_ptr(), step.wrapping_neg());
+        let mut b = self.at_end_of(exit);
+        let last = if is_pointer { b.offset(next, back) } else { b.binary_int(Op::Add, next, back.into()) };
+        users.into_iter().for_each(|user| self.replace_operand(user, phi, last));
+    }
+
+    fn replace_operand(&mut self, user: Value, old: Value, new: Value) {
+        self.func[user].args.iter_mut().filter(|arg| **arg == old).for_each(|arg| *arg = new);
+    }
+
     /// Frees an induction of its users after the loop.
     pub(super) fn rewrite_exit_values(&mut self, induction: &Induction, test: &ExitTest) {
         for &(value, user) in &induction.escapes {
             if let Some(last) = self.exit_value(value, test) {
                 let last = self.build(&last, self.func.ty(value));
-                self.func[user].args.iter_mut().filter(|arg| **arg == value).for_each(|arg| *arg = last);
+                self.replace_operand(user, value, last);
             }
         }
     }
