@@ -115,21 +115,8 @@ pub fn commute(mask: &[i32], source_len: usize) -> Lanes {
     mask.iter().map(|&read| if read < 0 { POISON } else { (read + len) % (2 * len) }).collect()
 }
 
-/// The mask of `inner` followed by `outer`, whose second operand is poison.
-pub fn compose(inner: &[i32], outer: &[i32]) -> Lanes {
-    let through = |&read: &i32| usize::try_from(read).ok().and_then(|read| inner.get(read)).copied();
-    outer.iter().map(|read| through(read).unwrap_or(POISON)).collect()
-}
-
-/// The same movement of bits, in lanes that are `factor` times narrower.
-pub fn narrow(mask: &[i32], factor: usize) -> Lanes {
-    let factor = factor as i32;
-    let pieces = |&read: &i32| (0..factor).map(move |piece| if read < 0 { POISON } else { read * factor + piece });
-    mask.iter().flat_map(pieces).collect()
-}
-
 /// The same movement of bits in lanes that are `factor` times wider, if they move whole.
-pub fn widen(mask: &[i32], factor: usize) -> Option<Lanes> {
+fn widen(mask: &[i32], factor: usize) -> Option<Lanes> {
     let whole = |pieces: &[i32]| match defined(pieces).next() {
         None => Some(POISON),
         Some((_, read)) => matches(pieces, |piece| read / factor * factor + piece).then_some((read / factor) as i32),
@@ -246,8 +233,8 @@ mod tests {
     }
 
     #[test]
-    fn widening_undoes_narrowing() {
-        assert_eq!(widen(&narrow(&[3, -1, 0], 4), 4).unwrap()[..], [3, -1, 0]);
+    fn only_whole_lanes_widen() {
+        assert_eq!(widen(&[6, -1, -1, -1, 0, 1], 2).unwrap()[..], [3, -1, 0]);
         assert_eq!(widen(&[1, 2], 2), None);
     }
 
