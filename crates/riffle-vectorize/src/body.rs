@@ -51,6 +51,8 @@ pub(crate) struct Body {
     pub is_loop: bool,
     pub facts: SecondaryMap<Value, Facts>,
     pub stores: Vec<Value>,
+    /// Inputs that can also be had side by side in a vector.
+    pub pools: Vec<Lanes>,
     /// The function's value for each input that has one.
     pub sources: FxHashMap<Value, Value>,
     copies: FxHashMap<Value, Value>,
@@ -61,7 +63,7 @@ impl Body {
         let mut func = Function::new(source.symbol, Arc::new(Signature::default()));
         let main = func.add_block();
         let (sources, copies) = Default::default();
-        Body { func, main, is_loop, facts: SecondaryMap::new(), stores: Vec::new(), sources, copies }
+        Body { func, main, is_loop, facts: SecondaryMap::new(), stores: Vec::new(), pools: Vec::new(), sources, copies }
     }
 
     pub fn is_invariant(&self, value: Value) -> bool {
@@ -74,6 +76,11 @@ impl Body {
 
     pub fn is_load(&self, value: Value) -> bool {
         matches!(self.func[value].op, Op::Load(_))
+    }
+
+    /// What `value` extends, or else itself.
+    pub fn unextended(&self, value: Value) -> Value {
+        if matches!(self.func[value].op, Op::Ext(_)) { self.func[value].args[0] } else { value }
     }
 
     /// The base and offset of a load or a store.

@@ -320,6 +320,11 @@ impl<'a> Emitter<'a> {
     pub fn vector(&mut self, lanes: &[Value]) -> Value {
         let ty = self.body.func.ty(lanes[0]);
         let (elements, count) = (ty.lanes() as i32, lanes.len() as u32 * self.width);
+        if let [only] = *lanes
+            && let Some(splat) = self.pooled_splat(only, count)
+        {
+            return splat;
+        }
         let mut invariants: Lanes = lanes.iter().copied().filter(|&lane| self.body.is_invariant(lane)).collect();
         if invariants.len() == lanes.len() && !ty.is_vector() {
             let scalars: Lanes = lanes.iter().map(|&lane| self.invariant(lane)).collect();
@@ -364,6 +369,16 @@ impl<'a> Emitter<'a> {
         }
         let gathered = self.gather(&sources, picks.into_iter());
         loose.into_iter().fold(gathered, |vector, (at, scalar)| self.builder().insert_lane(vector, scalar, at))
+    }
+
+    /// A splat of an input that is in a pool, or of its extension.
+    fn pooled_splat(&mut self, value: Value, count: u32) -> Option<Value> {
+        let (body, input) = (self.body, self.body.unextended(value));
+        let (index, pool) = body.pools.iter().enumerate().find(|(_, pool)| pool.contains(&input))?;
+        let vector = self.scratch.argument(Argument::Pool(index), body.func.ty(input).vector(pool.len() as u32));
+        let lane = pool.iter().position(|&other| other == input)?;
+        let (splat, inst) = (self.setup().permute(vector, &mask::strided(lane, 0, count as usize)), &body.func[value]);
+        Some(if input == value { splat } else { self.setup().push(inst.op, inst.ty.vector(count), &[splat]) })
     }
 
     /// One shuffle over any number of vectors: each pick is a source and an element of it.

@@ -13,6 +13,8 @@ use crate::combine::combine;
 pub(crate) enum Argument {
     /// An input of the body.
     Input(Value),
+    /// The vector of one of its pools.
+    Pool(usize),
     /// The value that a phi of the body has in the loop's first iteration.
     State(Value),
     /// The number of that iteration.

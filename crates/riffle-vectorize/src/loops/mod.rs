@@ -7,6 +7,7 @@ mod choose;
 mod dependence;
 mod flatten;
 mod missed;
+mod pools;
 mod search;
 mod selection;
 mod skeleton;
@@ -133,6 +134,7 @@ impl LoopVectorizer<'_> {
             return self.search(func, loops, id, flat, &carried, &exits);
         }
         let dependences = dependence::analyze(func, cx, self.aliases, &flat)?;
+        flat.body.pools = pools::find(func, cx, &mut self.aliases.affine, &flat.body);
         let ending = exits.from_latch_alone.and_then(|exit| self.ending(func, cycle, &flat, exit));
         let passes = exits
             .counted

@@ -46,6 +46,7 @@ pub(super) struct Skeleton<'a> {
     /// The state before the loop.
     pub start: State,
     inputs: FxHashMap<Value, Value>,
+    pools: FxHashMap<usize, Value>,
     /// The blocks that go to the scalar loop after some vector steps, by way of `resume`.
     to_scalar: Vec<(Block, State)>,
     resume: Block,
@@ -70,6 +71,7 @@ impl<'a> Skeleton<'a> {
             latch,
             start,
             inputs: FxHashMap::default(),
+            pools: FxHashMap::default(),
             to_scalar: Vec::new(),
             resume,
             scalar_entry,
@@ -184,10 +186,13 @@ impl<'a> Skeleton<'a> {
     }
 
     pub fn splice(&mut self, scratch: &Scratch, state: &State, limit: Value) -> Lanes {
-        let (flat, inputs) = (self.flat, &mut self.inputs);
+        let (flat, inputs, pools) = (self.flat, &mut self.inputs, &mut self.pools);
         scratch.splice(&mut self.b, |b, argument| match argument {
             Argument::Input(input) => Self::input(b, flat, inputs, input),
             Argument::State(phi) => state[1 + flat.carries.iter().position(|carry| carry.phi == phi).unwrap_or(0)],
+            Argument::Pool(index) => {
+                *pools.entry(index).or_insert_with(|| super::pools::load(b, &flat.body, &flat.body.pools[index]))
+            }
             Argument::First => state[0],
             Argument::Limit => limit,
         })
