@@ -67,6 +67,8 @@ pub const PASSES: &[(&str, Pass)] = passes![
     "licm" => |func, cx| Forest::new(func, cx).is_some_and(|mut forest| loops::invariants::run(func, cx, &mut forest)),
     "indvars" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::widen::run(func, &forest)),
     "loop-idiom" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::idioms::run(func, cx, &forest)),
-    "simple-loop-unswitch" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::versions::run(func, cx, &forest)),
+    "simple-loop-unswitch" => |func, cx| {
+        Forest::new(func, cx).is_some_and(|forest| loops::versions::run(func, cx, &forest))
+    },
     "loop-unroll-full" => loops::unroll::run,
 ];

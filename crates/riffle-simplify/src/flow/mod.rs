@@ -125,7 +125,7 @@ impl Flow<'_> {
         {
             return false;
         }
-        // Otherwise `middle` may dominate `target`, so that its phis have other users, or be a loop's one entry or latch.
+        // Otherwise the phis of `middle` may have other users, or it may be a loop's one entry or latch.
         let is_plain_join = func[target].preds.len() > 1 && !self.headers.contains(target);
         let has_hints = func[jump].metadata != Attachments::NONE;
         let is_needed = has_hints || func[middle].label.is_some() || self.headers.contains(middle) || target == middle;

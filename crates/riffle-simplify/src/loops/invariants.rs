@@ -174,7 +174,8 @@ impl Motion<'_> {
         })
     }
 
-    /// Brings the invariant operands of two operations together: `(x + a) + b` is `x + (a + b)`, `p[x + a]` is `(p + a)[x]`.
+    /// Brings the invariant operands of two operations together:
+    /// `(x + a) + b` is `x + (a + b)`, and `p[x + a]` is `(p + a)[x]`.
     fn regroup(&mut self, value: Value) -> Option<()> {
         let outer = &self.func[value];
         let (op, location) = (outer.op, outer.location);

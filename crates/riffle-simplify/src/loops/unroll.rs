@@ -13,7 +13,7 @@ use crate::preview::{Flow, Preview};
 /// What the unrolled loop may cost, by default and if the source asks for it.
 const MAX_COST: u32 = 300;
 const MAX_REQUESTED_COST: u32 = 4000;
-/// What a short, straight loop may come to, and cost itself, if unrolling makes the loop around it an inner one, which can be vectorized.
+/// What a short, straight loop inside another may come to, and may cost itself. The outer one can then be vectorized.
 const MAX_NESTED_COST: u32 = 600;
 const MAX_NESTED_BODY: u32 = 16;
 /// What each exit costs that unrolling leaves open.

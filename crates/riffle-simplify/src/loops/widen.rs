@@ -55,7 +55,8 @@ pub fn run(func: &mut Function, forest: &Forest) -> bool {
     true
 }
 
-/// Rotating a loop that tests `i + 4` leaves `i` one step behind a second counter. That makes it the counter less a step.
+/// Rotating a loop that tests `i + 4` leaves `i` one step behind a second counter.
+/// That makes it the counter less a step.
 fn rebase_lagging(func: &mut Function, forest: &Forest, id: LoopId) -> Option<()> {
     let cycle = Cycle::new(func, &forest.loops, id)?;
     let lagging = |phi: Value| {

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use cranelift_entity::SecondaryMap;
 use riffle_ir::{Attr, Context, Function, GlobalKind, Linkage, MemoryEffects, Op, Signature, Value};
 
-/// A set of what a pointer may be based on: a bit for each parameter, and this one for anything but those and the frame.
+/// What a pointer may be based on: a bit for each parameter. The frame has none.
 pub type Sources = u64;
+/// Anything but the parameters and the frame.
 pub const ELSEWHERE: Sources = 1 << 63;
 
 /// How often sources are carried round loops before giving up.

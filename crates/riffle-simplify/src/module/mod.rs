@@ -104,7 +104,12 @@ fn is_untouchable(func: &Function) -> bool {
 /// parameter's home shows that raw code has been linked in all the same.
 fn is_simplified_already(cx: &Context, functions: &[Function]) -> bool {
     let spills_parameter = |func: &Function| {
-        let is_spill = |&value: &riffle_ir::Value| matches!(func[value].args[..], [stored, home] if func[value].is_plain_access() && matches!((func[stored].op, func[home].op), (Op::Param(_), Op::Alloca(_))));
+        let is_spill = |&value: &riffle_ir::Value| match (func[value].op, &func[value].args[..]) {
+            (Op::Store(_), &[stored, home]) => {
+                matches!((func[stored].op, func[home].op), (Op::Param(_), Op::Alloca(_)))
+            }
+            _ => false,
+        };
         cx[func.symbol].unnamed_addr == UnnamedAddr::No
             && !cx[func.symbol].linkage.is_local()
             && func[func.entry()].insts.iter().any(is_spill)

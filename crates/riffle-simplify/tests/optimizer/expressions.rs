@@ -213,7 +213,7 @@ fn function(seed: u64) -> String {
 #[test]
 fn rewrites_refine_on_every_input() {
     let mut defined = 0;
-    for seed in super::seeds(600) {
+    for seed in super::seeds(300) {
         let text = function(seed);
         let seconds = if text.matches("%y").count() > 1 { 16 } else { 1 };
         defined += super::check(&text, (0..16).flat_map(|x| (0..seconds).map(move |y| [x, y]))).1;

@@ -1,6 +1,7 @@
 //! Each test simplifies a module and runs its function `f` before and after in the interpreter.
 
 mod expressions;
+mod folding;
 mod programs;
 
 use riffle_interp::{Cause, Datum, Machine};

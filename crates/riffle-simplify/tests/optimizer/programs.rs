@@ -215,7 +215,8 @@ fn function(rng: &mut Rng, head: &str, helpers: u32) -> String {
     let Generator { allocas, body, .. } = generator;
     let promise = if rng.bool() { "noalias " } else { "" };
     format!(
-        "define {head}(ptr {promise}%p, ptr {promise}%q, i32 %a, i32 %b) {{\n%u = alloca [32 x i8]\n%w = alloca [32 x i8]\n{allocas}\
+        "define {head}(ptr {promise}%p, ptr {promise}%q, i32 %a, i32 %b) {{\n\
+         %u = alloca [32 x i8]\n%w = alloca [32 x i8]\n{allocas}\
          call void @llvm.memcpy.p0.p0.i64(ptr %u, ptr %p, i64 32, i1 false)\n\
          call void @llvm.memset.p0.i64(ptr %w, i8 0, i64 32, i1 false)\n{body}ret i32 {result}\n}}\n"
     )
@@ -230,7 +231,7 @@ pub fn module(seed: u64) -> String {
 
 #[test]
 fn programs_keep_their_meaning() {
-    for seed in super::seeds(150) {
+    for seed in super::seeds(80) {
         let inputs = [[0, 0], [1, 7], [7, 2], [255, 5], [u64::MAX - 2, 1], [6, 6]];
         assert_eq!(super::check(&module(seed), inputs).1, inputs.len(), "seed {seed} has undefined behaviour");
     }

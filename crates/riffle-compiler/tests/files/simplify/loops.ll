@@ -9,11 +9,11 @@
 ; expect: @iterate(
 ; expect: x i32>
 ; reject: @next
-; call: sum_into([5], [1, 2, 3], 3) -> void, %0 = [11]
+; call: sum_into(i32[5], i32[1, 2, 3], 3) -> void, %0 = [11]
 ; call: count_up(9) -> 9
 ; call: count_up(-4) -> 0
-; call: checked([1, 2, 3, 4, 5, 6, 7, 8, 9], 9, 9) -> 45
-; call: iterate([1, 2, 3, 4, 5, 6, 7, 8, 9], 9) -> 45
+; call: checked(i32[1, 2, 3, 4, 5, 6, 7, 8, 9], 9, 9) -> 45
+; call: iterate(i32[1, 2, 3, 4, 5, 6, 7, 8, 9], 9) -> 45
 
 define void @fill(ptr %p, i32 %n) {
 entry:
