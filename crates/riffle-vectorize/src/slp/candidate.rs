@@ -95,11 +95,11 @@ impl RegionPlan {
             let is_loose =
                 |&&lane: &&Value| !packed.contains(lane) && !matches!(body.func[lane].op, Op::Const(_) | Op::Load(_));
             bases.extend(lanes.iter().filter(|&&lane| body.is_load(lane)).map(|&load| body.place(load).0));
-            // A move between the register files takes about twice what a simple instruction does.
-            size += 2 * if demand.lanes.len() > 1 {
-                lanes.iter().filter(is_loose).count()
-            } else {
-                packed.contains(lanes[0]).into()
+            // A move between the register files takes about two simple instructions; an input's may be hoisted.
+            let move_size = |&lane: &Value| if body.is_invariant(lane) { 1 } else { 2 };
+            size += match lanes[..] {
+                [only] if demand.lanes.len() == 1 => 2 * usize::from(packed.contains(only)),
+                _ => lanes.iter().filter(is_loose).map(move_size).sum(),
             };
         }
         dedup(&mut bases);
