@@ -36,7 +36,8 @@ fn apple_packs_small_stack_arguments() {
 #[test]
 fn an_array_that_does_not_fit_closes_its_register_file() {
     let types = Types::default();
-    let mut signature = after(6, Type::F32, &[types.array(Type::F32, 3), Type::F32, types.array(Type::F64, 2), Type::I32]);
+    let mut signature =
+        after(6, Type::F32, &[types.array(Type::F32, 3), Type::F32, types.array(Type::F64, 2), Type::I32]);
     signature.params[8].attrs.make_mut().align_stack = Some(Align::of(16));
     assert!(placed(&types, &signature, false).ends_with("v5, [0] [4] [8], [16], [32] [40], x0"));
 }

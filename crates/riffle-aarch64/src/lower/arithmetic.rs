@@ -32,7 +32,8 @@ impl Lower<'_> {
     fn operand_form(&self, value: Value, allowed: Operands) -> Option<(Value, Extra)> {
         let (func, inst) = (self.func, &self.func[value]);
         let (bits, shape) = (inst.ty.bits(), shape_of(inst.ty));
-        let count = |index: usize| func.bits(inst.args[index]).filter(|&count| count < bits.into()).map(|count| count as u8);
+        let count =
+            |index: usize| func.bits(inst.args[index]).filter(|&count| count < bits.into()).map(|count| count as u8);
         let is_free = self.is_foldable(value) || allowed == Operands::Logical && self.is_in_current_block(value);
         match inst.op {
             Op::Shl => {
@@ -112,7 +113,8 @@ impl Lower<'_> {
     /// The condition that `value` extends with this sign, if it can be had in the flags.
     fn extended_condition(&self, value: Value, sign: Sign) -> Option<Value> {
         let [source] = self.folded(value, Op::Ext(sign))?;
-        (self.func.ty(source) == Type::I1 && self.is_condition(source) && self.bit_test(source).is_none()).then_some(source)
+        (self.func.ty(source) == Type::I1 && self.is_condition(source) && self.bit_test(source).is_none())
+            .then_some(source)
     }
 
     pub(super) fn select_add(&mut self, value: Value) -> Reg {
@@ -122,14 +124,17 @@ impl Lower<'_> {
             if let Some(condition) = self.extended_condition(other, Sign::Unsigned) {
                 return self.increment_if(shape, addend, condition);
             }
-            if self.is_register_operand(addend) && let Some(product) = self.folded_product(other)
+            if self.is_register_operand(addend)
+                && let Some(product) = self.folded_product(other)
             {
                 let addend = self.reg(addend);
                 return self.multiply_add(product, shape, addend, false);
             }
         }
         match self.func.signed(b) {
-            Some(_) if self.is_register_operand(b) && self.is_foldable(a) && self.has_operand(a, Operands::Arithmetic) => {
+            Some(_)
+                if self.is_register_operand(b) && self.is_foldable(a) && self.has_operand(a, Operands::Arithmetic) =>
+            {
                 self.binary(Opcode::Add, b, a, Operands::Arithmetic)
             }
             Some(amount) => {
@@ -177,7 +182,8 @@ impl Lower<'_> {
     pub(super) fn select_mul(&mut self, value: Value) -> Reg {
         let [a, b] = self.commuted(value, Operands::Logical);
         let shape = shape_of(self.func.ty(value));
-        if let Some(steps) = self.func.signed(b).and_then(shifts_and_adds).filter(|steps| self.prefers_shifts(a, steps)) {
+        if let Some(steps) = self.func.signed(b).and_then(shifts_and_adds).filter(|steps| self.prefers_shifts(a, steps))
+        {
             let x = self.reg(a);
             return self.multiply_by_steps(shape, x, &steps);
         }
@@ -329,7 +335,9 @@ impl Lower<'_> {
             return self.op_with(op, Shape::X, &[base, right], extra);
         }
         let (right, extra) = match self.index(index, scale.ilog2(), |shift| shift <= FREE_SHIFT) {
-            Some(Index { value, extend: Extend::Uxtx, shift }) => (self.reg(value), Extra::Shift(Shift::Lsl, shift as u8)),
+            Some(Index { value, extend: Extend::Uxtx, shift }) => {
+                (self.reg(value), Extra::Shift(Shift::Lsl, shift as u8))
+            }
             Some(Index { value, extend, shift }) => (self.reg(value), Extra::Extend(extend, shift as u8)),
             None => (self.sext(index, Shape::X), Extra::Shift(Shift::Lsl, scale.ilog2() as u8)),
         };

@@ -23,7 +23,9 @@ fn order_of(ordering: Ordering) -> Order {
 impl Lower<'_> {
     fn atomic_shape(&self, ty: Type, access: Access) -> Lowered<Shape> {
         match ty.bits() {
-            _ if access.align.bytes() < ty.bytes().into() => Err(self.refuse("an atomic access must be aligned to its size")),
+            _ if access.align.bytes() < ty.bytes().into() => {
+                Err(self.refuse("an atomic access must be aligned to its size"))
+            }
             bits @ (8 | 16 | 128) => Ok(Shape::scalar(bits)),
             bits @ (32 | 64) => Ok(Shape::int(bits)),
             _ => Err(self.refuse(format!("an atomic access of {ty} is not supported"))),
@@ -109,7 +111,8 @@ impl Lower<'_> {
             (Order::Release, true) => Order::AcquireRelease,
             (order, _) => order,
         };
-        let mut uses = if shape == Shape::Q { self.parts(args[1]) } else { Parts::from_slice(&[self.zext(args[1], register)]) };
+        let mut uses =
+            if shape == Shape::Q { self.parts(args[1]) } else { Parts::from_slice(&[self.zext(args[1], register)]) };
         let words = uses.len();
         uses.extend(self.parts(args[2]));
         uses.push(self.reg(args[0]));

@@ -75,12 +75,18 @@ impl Lower<'_> {
             _ => return None,
         };
         let (first, end) = (field.from.max(low), (field.from + field.width).min(high));
-        (first < end).then(|| Field { source, from: start + first - low, to: field.to + first - field.from, width: end - first })
+        (first < end).then(|| Field {
+            source,
+            from: start + first - low,
+            to: field.to + first - field.from,
+            width: end - first,
+        })
     }
 
     /// `width` bits from bit `low`, extended to `shape`.
     pub(super) fn extract_field(&mut self, sign: Sign, shape: Shape, x: Reg, low: u32, width: u32) -> Reg {
-        let (shift, extract) = if sign == Sign::Signed { (Opcode::Asr, Opcode::Sbfx) } else { (Opcode::Lsr, Opcode::Ubfx) };
+        let (shift, extract) =
+            if sign == Sign::Signed { (Opcode::Asr, Opcode::Sbfx) } else { (Opcode::Lsr, Opcode::Ubfx) };
         if low == 0 {
             self.extend_reg(x, width, sign, shape)
         } else if self.is_extended(x, low + width, sign, shape) {
@@ -158,9 +164,12 @@ impl Lower<'_> {
             let halves = [self.reg(high), self.reg(low)];
             return Some(self.op_with(Opcode::Extr, shape, &halves, Extra::Imm(right.into())));
         }
-        let field = self.field(inserted).filter(|field| self.is_foldable(inserted) && (field.from == 0 || field.to == 0))?;
+        let field =
+            self.field(inserted).filter(|field| self.is_foldable(inserted) && (field.from == 0 || field.to == 0))?;
         let kept = match self.masked(rest) {
-            Some((source, mask)) if self.is_foldable(rest) && u128::from(mask ^ field.mask()) == ty.lane_mask() => source,
+            Some((source, mask)) if self.is_foldable(rest) && u128::from(mask ^ field.mask()) == ty.lane_mask() => {
+                source
+            }
             // The field of a narrower value needs no clearing above if the inserted one reaches the top.
             _ => {
                 let [narrow] = self.folded(rest, Op::Ext(Sign::Unsigned))?;
@@ -170,7 +179,8 @@ impl Lower<'_> {
         };
         let uses = [self.reg(kept), self.reg(field.source)];
         let (op, low) = if field.from == 0 { (Opcode::Bfi, field.to) } else { (Opcode::Bfxil, field.from) };
-        (low + field.width <= shape.bits()).then(|| self.op_with(op, shape, &uses, Extra::Field(low as u8, field.width as u8)))
+        (low + field.width <= shape.bits())
+            .then(|| self.op_with(op, shape, &uses, Extra::Field(low as u8, field.width as u8)))
     }
 
     pub(super) fn select_xor(&mut self, value: Value) -> Reg {
@@ -205,7 +215,9 @@ impl Lower<'_> {
             return self.zext(count, Shape::W);
         }
         match func.matches(count, Op::Sub) {
-            Some([whole, x]) if self.is_foldable(count) && func.bits(whole).is_some_and(|bits| bits.trailing_zeros() >= read) => {
+            Some([whole, x])
+                if self.is_foldable(count) && func.bits(whole).is_some_and(|bits| bits.trailing_zeros() >= read) =>
+            {
                 let x = self.reg(x);
                 self.op(Opcode::Neg, Shape::W, &[x])
             }
@@ -241,11 +253,17 @@ impl Lower<'_> {
         {
             return field;
         }
-        let (source, low, top) = match (self.constant_shift(source, Op::Shl), self.func.matches(source, Op::Ext(sign))) {
+        let (source, low, top) = match (self.constant_shift(source, Op::Shl), self.func.matches(source, Op::Ext(sign)))
+        {
             (Some((inner, left)), _) if left <= count => (inner, count - left, bits - left),
             (Some((inner, left)), _) if sign == Sign::Signed => {
                 let x = self.reg(inner);
-                return self.op_with(Opcode::Sbfiz, shape, &[x], Extra::Field((left - count) as u8, (bits - left) as u8));
+                return self.op_with(
+                    Opcode::Sbfiz,
+                    shape,
+                    &[x],
+                    Extra::Field((left - count) as u8, (bits - left) as u8),
+                );
             }
             (_, Some([narrow])) if count < self.func.ty(narrow).bits() => (narrow, count, self.func.ty(narrow).bits()),
             _ => (source, count, bits),

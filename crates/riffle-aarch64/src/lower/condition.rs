@@ -175,7 +175,8 @@ impl Lower<'_> {
                 }
         };
         // The first comparison has the wider choice of immediates.
-        let is_small = |link: Value| func.signed(func[link].args[1]).is_none_or(|constant| constant.unsigned_abs() < 32);
+        let is_small =
+            |link: Value| func.signed(func[link].args[1]).is_none_or(|constant| constant.unsigned_abs() < 32);
         match (is_link(a), is_link(b)) {
             _ if !self.is_in_current_block(value) => None,
             (true, true) if !is_small(b) => Some((b, a, is_or)),
@@ -198,7 +199,8 @@ impl Lower<'_> {
         }
         let mut cond = self.live_condition(first).unwrap_or_else(|| self.test(first));
         for (link, is_or) in links.into_iter().rev() {
-            cond = self.compare(link, Some(Guard { given: if is_or { cond.inverse() } else { cond }, otherwise: is_or }));
+            cond =
+                self.compare(link, Some(Guard { given: if is_or { cond.inverse() } else { cond }, otherwise: is_or }));
         }
         Some(cond)
     }
@@ -220,11 +222,18 @@ impl Lower<'_> {
         self.compare_guarded(predicate, a, b, None)
     }
 
-    fn compare_guarded(&mut self, mut predicate: IntPredicate, mut a: Value, mut b: Value, guard: Option<Guard>) -> Cond {
+    fn compare_guarded(
+        &mut self,
+        mut predicate: IntPredicate,
+        mut a: Value,
+        mut b: Value,
+        guard: Option<Guard>,
+    ) -> Cond {
         let (func, ty) = (self.func, self.func.ty(a));
         let shape = shape_of(ty);
         let is_plain = ty.bits() == shape.bits() && guard.is_none();
-        let prefers_second = |value| func.bits(value).is_some() || is_plain && self.has_operand(value, Operands::Arithmetic);
+        let prefers_second =
+            |value| func.bits(value).is_some() || is_plain && self.has_operand(value, Operands::Arithmetic);
         if prefers_second(a) && !prefers_second(b) {
             (a, b, predicate) = (b, a, predicate.swapped());
         }
@@ -234,13 +243,16 @@ impl Lower<'_> {
         {
             return cond;
         }
-        if let Some(cond) = is_plain.then(|| self.carry(predicate, a, b).or_else(|| self.carry(predicate.swapped(), b, a))).flatten() {
+        if let Some(cond) =
+            is_plain.then(|| self.carry(predicate, a, b).or_else(|| self.carry(predicate.swapped(), b, a))).flatten()
+        {
             return cond;
         }
         let sign = self.comparison_sign(predicate, a);
         let left = self.extend(a, sign, shape);
         if let Some(bits) = func.bits(b) {
-            let extended = if sign == Sign::Signed || ty.bits() == shape.bits() { ty.signed(bits) } else { bits as i128 };
+            let extended =
+                if sign == Sign::Signed || ty.bits() == shape.bits() { ty.signed(bits) } else { bits as i128 };
             return self.compare_constant_guarded(predicate, shape, left, extended as i64, guard);
         }
         let cond = int_cond(predicate);
@@ -301,7 +313,9 @@ impl Lower<'_> {
             _ => return None,
         };
         let reg = self.reg(a);
-        if !self.is_extended(reg, ty.bits(), Sign::Unsigned, shape) && !self.is_extended(reg, ty.bits(), Sign::Signed, shape) {
+        if !self.is_extended(reg, ty.bits(), Sign::Unsigned, shape)
+            && !self.is_extended(reg, ty.bits(), Sign::Signed, shape)
+        {
             self.set_flags(Opcode::Tst, shape, &[reg], Extra::Imm(ty.lane_mask() as i64));
             return Some(cond);
         }
@@ -352,7 +366,14 @@ impl Lower<'_> {
         cond
     }
 
-    fn compare_floats(&mut self, predicate: FloatPredicate, a: Value, b: Value, flags: Flags, guard: Option<Guard>) -> Cond {
+    fn compare_floats(
+        &mut self,
+        predicate: FloatPredicate,
+        a: Value,
+        b: Value,
+        flags: Flags,
+        guard: Option<Guard>,
+    ) -> Cond {
         let shape = shape_of(self.func.ty(a));
         let (left, cond) = (self.reg(a), float_cond(predicate, flags));
         if let (Some(guard), Some(cond)) = (guard, cond) {
@@ -370,7 +391,8 @@ impl Lower<'_> {
         cond.unwrap_or_else(|| {
             // Equal operands are made to look unordered; for a constant predicate, the others are too.
             let right = self.reg(b);
-            let given = if matches!(predicate, FloatPredicate::One | FloatPredicate::Ueq) { Cond::Ne } else { Cond::Vs };
+            let given =
+                if matches!(predicate, FloatPredicate::One | FloatPredicate::Ueq) { Cond::Ne } else { Cond::Vs };
             self.effect(Opcode::Fccmp, shape, &[left, right], Guard { given, otherwise: true }.extra(Cond::Vs, None));
             if predicate.accepts(None) { Cond::Vs } else { Cond::Vc }
         })
@@ -386,7 +408,9 @@ impl Lower<'_> {
         }
         match (predicate, func.signed(inst.args[1])?) {
             (IntPredicate::Lt(Sign::Signed), 0) => Some((a, ty.bits() - 1, true)),
-            (IntPredicate::Gt(Sign::Signed), -1) | (IntPredicate::Ge(Sign::Signed), 0) => Some((a, ty.bits() - 1, false)),
+            (IntPredicate::Gt(Sign::Signed), -1) | (IntPredicate::Ge(Sign::Signed), 0) => {
+                Some((a, ty.bits() - 1, false))
+            }
             (IntPredicate::Eq | IntPredicate::Ne, 0) => {
                 let [tested, mask] = func.matches(a, Op::And)?;
                 let mask = func.bits(mask).filter(|mask| mask.is_power_of_two())?;

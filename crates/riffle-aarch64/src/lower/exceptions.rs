@@ -16,7 +16,8 @@ impl Lower<'_> {
         let (func, inst) = (self.func, &self.func[value]);
         let mut catches = Catches { cleanup: inst.flags.contains(Flags::CLEANUP), clauses: Vec::new() };
         for &clause in &inst.args {
-            let constant = func.constant(clause).ok_or_else(|| self.refuse("a landing pad's clause must be a constant"))?;
+            let constant =
+                func.constant(clause).ok_or_else(|| self.refuse("a landing pad's clause must be a constant"))?;
             let members = 0..self.cx.types.member_count(func.ty(clause)) as usize;
             catches.clauses.push(if func.ty(clause).is_aggregate() {
                 Clause::Filter(members.map(|index| descriptor(&constant.element(index))).collect())
@@ -37,7 +38,8 @@ impl Lower<'_> {
     }
 
     pub(super) fn lower_resume(&mut self, value: Value) {
-        let exception = self.parts(self.func[value].args[0]).first().copied().unwrap_or_else(|| self.undef(RegKind::Int));
+        let exception =
+            self.parts(self.func[value].args[0]).first().copied().unwrap_or_else(|| self.undef(RegKind::Int));
         self.call_runtime("_Unwind_Resume", &Self::word_arguments([exception]), Type::VOID);
         self.terminate(Opcode::Unreachable, Shape::X, &[], Extra::None, &[]);
     }

@@ -112,7 +112,9 @@ impl Lower<'_> {
             },
         };
         if inst.flags.contains(Flags::STRICT) {
-            self.mir.blocks[self.block].insts[first_new..].iter_mut().for_each(|inst| inst.flags |= InstFlags::VOLATILE);
+            self.mir.blocks[self.block].insts[first_new..]
+                .iter_mut()
+                .for_each(|inst| inst.flags |= InstFlags::VOLATILE);
         }
         self.define(value, &parts);
         Ok(())
@@ -166,7 +168,9 @@ impl Lower<'_> {
                 smallvec![self.op_with(Opcode::Ins, Shape::V2D, &[low, parts[1]], Extra::Lane(1))]
             }
             (true, false, _) => smallvec![self.float_to_bits(from, parts[0])],
-            (false, true, _) => smallvec![self.scalar_in_lane(source).unwrap_or_else(|| self.float_from_bits(to, parts[0]))],
+            (false, true, _) => {
+                smallvec![self.scalar_in_lane(source).unwrap_or_else(|| self.float_from_bits(to, parts[0]))]
+            }
             _ => parts,
         }
     }
@@ -326,13 +330,16 @@ impl Lower<'_> {
     fn call_math(&mut self, value: Value) -> Lowered<Parts> {
         let inst = &self.func[value];
         let ty = self.func.ty(inst.args[0]);
-        let mut name = routines(inst.op).filter(|_| ty.bits() >= 32).ok_or_else(|| self.unsupported())?[format_index(ty)];
+        let mut name =
+            routines(inst.op).filter(|_| ty.bits() >= 32).ok_or_else(|| self.unsupported())?[format_index(ty)];
         if self.target.is_apple() && inst.op == Op::Math(MathFn::Exp10) {
             name = libm!("__exp10")[format_index(ty)];
         }
         let mut args: SmallVec<[_; 3]> = inst.args.iter().map(|&arg| (self.func.ty(arg), self.parts(arg))).collect();
         // The second result of `frexp` and `modf` comes back through a pointer.
-        let Some((second, _)) = self.cx.types.member(inst.ty, 1) else { return Ok(self.call_runtime(name, &args, inst.ty)) };
+        let Some((second, _)) = self.cx.types.member(inst.ty, 1) else {
+            return Ok(self.call_runtime(name, &args, inst.ty));
+        };
         let slot = self.stack_place(16, 16);
         args.push((Type::PTR, smallvec![self.place_reg(slot)]));
         let mut parts = self.call_runtime(name, &args, ty);
@@ -390,13 +397,16 @@ impl Lower<'_> {
         }
         let (op, shape) = ([Opcode::Ucvtf, Opcode::Scvtf][sign as usize], shape_of(to));
         // A number that is in a vector register, or can be loaded into one, saves the slow move between files.
-        let fits = from.bits() == to.bits() || sign == Sign::Unsigned && matches!(from.bits(), 8 | 16 | 32) && from.bits() < to.bits();
+        let fits = from.bits() == to.bits()
+            || sign == Sign::Unsigned && matches!(from.bits(), 8 | 16 | 32) && from.bits() < to.bits();
         if fits && self.use_count(source) == 1 && self.can_fold_load(source) {
             let place = self.place(self.func[source].args[0]);
             let x = self.with_access(source, |this| this.load(Shape::scalar(from.bits()), place));
             return Ok(smallvec![self.op(op, shape, &[x])]);
         }
-        if from.bits() == to.bits() && let Some(x) = self.scalar_in_lane(source) {
+        if from.bits() == to.bits()
+            && let Some(x) = self.scalar_in_lane(source)
+        {
             return Ok(smallvec![self.op(op, shape, &[x])]);
         }
         let x = self.extend(source, sign, shape_of(from));
@@ -404,7 +414,11 @@ impl Lower<'_> {
     }
 
     fn check_convertible(&self, int: Type) -> Lowered {
-        if int.bits() <= 128 { Ok(()) } else { Err(self.refuse("floats convert to and from integers of at most 128 bits")) }
+        if int.bits() <= 128 {
+            Ok(())
+        } else {
+            Err(self.refuse("floats convert to and from integers of at most 128 bits"))
+        }
     }
 
     /// A saturating conversion is to 32 or 64 bits by now.

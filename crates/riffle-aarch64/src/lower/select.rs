@@ -64,12 +64,17 @@ impl Lower<'_> {
         let inst = &self.func[value];
         let (then, otherwise, shape) = (inst.args[1], inst.args[2], shape_of(inst.ty));
         let wishes = self.wishes(value);
-        let sign = if wishes.intersects(Wishes::SIGN) && !wishes.contains(Wishes::ZERO) { Sign::Signed } else { Sign::Unsigned };
-        let (kept, (op, changed), swapped) = match (self.changed_arm(otherwise, then), self.changed_arm(then, otherwise)) {
-            (Some(changed), _) => (then, changed, false),
-            (_, Some(changed)) => (otherwise, changed, true),
-            _ => (then, (Opcode::Csel, Some(otherwise)), false),
+        let sign = if wishes.intersects(Wishes::SIGN) && !wishes.contains(Wishes::ZERO) {
+            Sign::Signed
+        } else {
+            Sign::Unsigned
         };
+        let (kept, (op, changed), swapped) =
+            match (self.changed_arm(otherwise, then), self.changed_arm(then, otherwise)) {
+                (Some(changed), _) => (then, changed, false),
+                (_, Some(changed)) => (otherwise, changed, true),
+                _ => (then, (Opcode::Csel, Some(otherwise)), false),
+            };
         let uses = [Some(kept), changed].map(|arm| match arm.map(|arm| (arm, self.func.bits(arm))) {
             None | Some((_, Some(0))) => Reg::ZR,
             Some((arm, Some(_))) => self.extend(arm, sign, shape),

@@ -33,7 +33,8 @@ impl Lower<'_> {
             _ => When::Never,
         };
         // Older front ends state branch protection for the whole module.
-        let module_asks = |flag| self.cx.metadata.module_flag(flag).and_then(|value| value.int()).is_some_and(|on| on == 1);
+        let module_asks =
+            |flag| self.cx.metadata.module_flag(flag).and_then(|value| value.int()).is_some_and(|on| on == 1);
         let frame = &mut self.mir.frame;
         frame.frame_pointer = match when("frame-pointer") {
             When::Never if self.target.is_apple() => When::NonLeaf,
@@ -86,7 +87,9 @@ impl Lower<'_> {
     fn needs_canary(&self) -> bool {
         let (func, attrs) = (self.func, &self.func.signature.attrs);
         let least = if attrs.has(Attr::SSPSTRONG) { 0 } else { PROTECTED_BYTES };
-        let is_protected = |value: Value| matches!(func[value].op, Op::Alloca(_)) && self.static_size(value).is_none_or(|size| size >= least);
+        let is_protected = |value: Value| {
+            matches!(func[value].op, Op::Alloca(_)) && self.static_size(value).is_none_or(|size| size >= least)
+        };
         attrs.has(Attr::SSPREQ) || attrs.has(Attr::SSP | Attr::SSPSTRONG) && func.insts().any(is_protected)
     }
 

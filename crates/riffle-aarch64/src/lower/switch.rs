@@ -5,8 +5,8 @@ use riffle_ir::{Block, IntPredicate, Op, Sign, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::values::shape_of;
 use super::Lower;
+use super::values::shape_of;
 use crate::mir::{self, Cond, Extra, Opcode, Reg, Shape};
 
 /// Up to this many ranges are compared one after another.
@@ -44,7 +44,8 @@ impl Lower<'_> {
     pub(super) fn lower_switch(&mut self, value: Value) {
         let (func, inst) = (self.func, &self.func[value]);
         let (succs, ty) = (&func[self.current_block()].succs, func.ty(inst.args[0]));
-        let has_negatives = ty.bits() >= 32 && inst.args[1..].iter().any(|&case| func.signed(case).is_some_and(i64::is_negative));
+        let has_negatives =
+            ty.bits() >= 32 && inst.args[1..].iter().any(|&case| func.signed(case).is_some_and(i64::is_negative));
         let (sign, shape) = (if has_negatives { Sign::Signed } else { Sign::Unsigned }, shape_of(ty));
 
         // A target with phis is reached through a block that supplies their operands.
@@ -100,7 +101,10 @@ impl Lower<'_> {
                 self.test_bits(switch, cases, bounds, &masks);
             } else if cases.len() <= MAX_COMPARED {
                 self.compare_cases(switch, cases, bounds);
-            } else if switch.may_use_tables && cases.len() >= MIN_TABLE_RANGES && span <= MAX_ENTRIES_PER_RANGE * cases.len() as i128 {
+            } else if switch.may_use_tables
+                && cases.len() >= MIN_TABLE_RANGES
+                && span <= MAX_ENTRIES_PER_RANGE * cases.len() as i128
+            {
                 self.jump_through_table(switch, cases, bounds);
             } else {
                 let gap = |index: usize| (cases[index].low - cases[index - 1].high).ilog2();
@@ -132,7 +136,9 @@ impl Lower<'_> {
         for (index, case) in cases.iter().enumerate() {
             let is_last = index + 1 == cases.len();
             let (from_least, to_greatest) = (case.low <= bounds.0, case.high >= bounds.1);
-            if is_last && default.is_none() || from_least && to_greatest && case.high >= bounds.0 && case.low <= bounds.1 {
+            if is_last && default.is_none()
+                || from_least && to_greatest && case.high >= bounds.0 && case.low <= bounds.1
+            {
                 return self.go_to(case.target);
             }
             let next = default.filter(|_| is_last).unwrap_or_else(|| self.mir.new_block());
@@ -166,7 +172,8 @@ impl Lower<'_> {
     fn checked_index(&mut self, switch: &Switch, (first, last): (i128, i128), bounds: (i128, i128)) -> Reg {
         let index = self.rebased(switch, first);
         if let Some(default) = switch.default.filter(|_| bounds.0 < first || bounds.1 > last) {
-            let cond = self.compare_constant(IntPredicate::Gt(Sign::Unsigned), switch.shape, index, (last - first) as i64);
+            let cond =
+                self.compare_constant(IntPredicate::Gt(Sign::Unsigned), switch.shape, index, (last - first) as i64);
             self.leave_if(cond, default);
         }
         index

@@ -50,7 +50,9 @@ impl Lower<'_> {
         let callee = match global.thread_local.map_or(possible, |asked| asked.max(possible)) {
             _ if self.target.is_apple() => Callee::AppleThreadLocal(name),
             TlsModel::LocalExec => return self.op_with(Opcode::TlsLocalExec, Shape::X, &[], Extra::Symbol(name, 0)),
-            TlsModel::InitialExec => return self.op_with(Opcode::TlsInitialExec, Shape::X, &[], Extra::Symbol(name, 0)),
+            TlsModel::InitialExec => {
+                return self.op_with(Opcode::TlsInitialExec, Shape::X, &[], Extra::Symbol(name, 0));
+            }
             TlsModel::GeneralDynamic | TlsModel::LocalDynamic => Callee::ThreadLocal(name),
         };
         let changed = [0, 1, 16, 17, 30].map(Reg::x);

@@ -97,9 +97,12 @@ impl Lower<'_> {
         let (func, inst) = (self.func, &self.func[value]);
         let Callee::Asm { template, constraints, .. } = &func[id].callee else { return Err(self.unsupported()) };
         if !template.trim().is_empty() {
-            return Err(self.refuse("inline assembly must be empty: move its instructions to an assembly file, or use intrinsics"));
+            return Err(self.refuse(
+                "inline assembly must be empty: move its instructions to an assembly file, or use intrinsics",
+            ));
         }
-        let has_argument = |code: &&str| !code.is_empty() && !code.starts_with('~') && (!code.starts_with('=') || code.contains('*'));
+        let has_argument =
+            |code: &&str| !code.is_empty() && !code.starts_with('~') && (!code.starts_with('=') || code.contains('*'));
         let codes = constraints.split(',');
         if codes.clone().any(|code| !code.starts_with('~') && code.contains('{')) {
             return Err(self.refuse("an operand of inline assembly cannot name its register"));

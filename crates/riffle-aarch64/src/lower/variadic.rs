@@ -13,7 +13,8 @@ use crate::mir::{Extend, Extra, Opcode, Reg, RegClass, RegKind, Shape};
 
 const VA_LIST_BYTES: u64 = 32;
 /// For each register file: how it is saved, and the fields of `va_list` for the end of its area and for the offset.
-const FILES: [(RegClass, Shape, i64, i64); 2] = [(RegClass::Int, Shape::X, 8, 24), (RegClass::Vector, Shape::Q, 16, 28)];
+const FILES: [(RegClass, Shape, i64, i64); 2] =
+    [(RegClass::Int, Shape::X, 8, 24), (RegClass::Vector, Shape::Q, 16, 28)];
 
 /// For each register file, its area and the size of that.
 pub(super) type SaveAreas = [(Place, i64); 2];
@@ -22,7 +23,10 @@ impl Lower<'_> {
     /// The registers that may hold unnamed arguments, if the function reads any.
     pub(super) fn receive_unnamed(&mut self, named: &Assigner) -> Fixed {
         let (func, mut defs) = (self.func, Fixed::new());
-        if func.signature.variadic.is_some() && !self.target.is_apple() && func.insts().any(|value| func[value].op == Op::VaStart) {
+        if func.signature.variadic.is_some()
+            && !self.target.is_apple()
+            && func.insts().any(|value| func[value].op == Op::VaStart)
+        {
             self.frame.save_areas = Some(FILES.map(|(class, shape, ..)| {
                 let numbers = named.next[class as usize]..ARGUMENT_REGISTERS;
                 let size = numbers.len() as u64 * u64::from(shape.bytes());

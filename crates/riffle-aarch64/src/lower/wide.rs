@@ -24,7 +24,8 @@ impl Lower<'_> {
             Op::Mul => self.multiply_words(a, inst.args[1]),
             Op::Shl | Op::Shr(_) => self.shift_words(value),
             Op::Div(sign) | Op::Rem(sign) if count == 2 => {
-                let names = if inst.op == Op::Div(sign) { ["__udivti3", "__divti3"] } else { ["__umodti3", "__modti3"] };
+                let names =
+                    if inst.op == Op::Div(sign) { ["__udivti3", "__divti3"] } else { ["__umodti3", "__modti3"] };
                 let args = [a, inst.args[1]].map(|arg| (Type::I128, self.extended_words(arg, sign, 2)));
                 self.call_runtime(names[sign as usize], &args, Type::I128)
             }
@@ -114,7 +115,8 @@ impl Lower<'_> {
         for (row, &factor) in b.iter().enumerate() {
             for (op, start) in [(Opcode::Mul, row), (Opcode::Umulh, row + 1)] {
                 if start < a.len() && !self.is_zero(factor) {
-                    let terms: Parts = a[..a.len() - start].iter().map(|&word| self.op(op, Shape::X, &[word, factor])).collect();
+                    let terms: Parts =
+                        a[..a.len() - start].iter().map(|&word| self.op(op, Shape::X, &[word, factor])).collect();
                     let upper = self.add_words(&sum[start..], &terms, false);
                     sum[start..].copy_from_slice(&upper);
                 }

@@ -67,7 +67,8 @@ impl Combiner<'_> {
         }
         // The half that rounds to the nearest is the one that both shifts add, if they round.
         let mut sum = self.flatten(dividend, self.demands[dividend].uses == 1);
-        let rounds = sum.constant == divisor / 2 && !sum.terms.is_empty() && x.range.min(Unsigned) >= (divisor / 2).into();
+        let rounds =
+            sum.constant == divisor / 2 && !sum.terms.is_empty() && x.range.min(Unsigned) >= (divisor / 2).into();
         let t = if rounds {
             let half = self.constant(x, std::mem::take(&mut sum.constant).into());
             self.build_sum(sum, x.range.binary(Op::Sub, Flags::empty(), &half.range), Goal::whole(lane))

@@ -18,7 +18,8 @@ impl Combiner<'_> {
     pub(super) fn saturate(&mut self, original: Value, goal: Goal) -> Option<Number> {
         let candidates = [Unsigned, Signed].map(|sign| self.clamp(original, sign));
         // A signed maximum under an unsigned minimum is one signed clamp, so the reading that sees most is taken.
-        let clamp = candidates.into_iter().flatten().min_by_key(|clamp| clamp.source == self.out.func[original].args[0])?;
+        let clamp =
+            candidates.into_iter().flatten().min_by_key(|clamp| clamp.source == self.out.func[original].args[0])?;
         let range = self.range(original);
         self.saturating_arithmetic(clamp, range).or_else(|| self.saturating_truncation(clamp, range, goal))
     }
@@ -53,11 +54,14 @@ impl Combiner<'_> {
         let op = match inner {
             Op::Add => Op::AddSat(sign),
             Op::Sub => Op::SubSat(sign),
-            Op::Shr(Signed) if sign == Signed && clamp.sign == Signed => return self.saturated_product(clamp.source, bits),
+            Op::Shr(Signed) if sign == Signed && clamp.sign == Signed => {
+                return self.saturated_product(clamp.source, bits);
+            }
             _ => return None,
         };
         let [a, b] = self.operands(clamp.source);
-        let is_at_hand = |operand: Number| operand.range.fits(bits, sign) && self.held(operand).is_none_or(|held| held <= bits);
+        let is_at_hand =
+            |operand: Number| operand.range.fits(bits, sign) && self.held(operand).is_none_or(|held| held <= bits);
         let applies = is_at_hand(a) && is_at_hand(b) && a.range.never_overflows(inner, clamp.sign, &b.range);
         (applies && self.is_native(op, a.value, bits)).then(|| self.apply(op, bits, &[a, b], range))
     }
@@ -68,7 +72,8 @@ impl Combiner<'_> {
         let from = if source.range.is_non_negative() { Unsigned } else { clamp.sign };
         let to = if clamp.bounds.0 < 0 { Signed } else { Unsigned };
         let mut lane = self.lane(source).max(lane_for(source.range.bits_needed(from)));
-        let wanted = if self.is_native(Op::Min(from), source.value, lane) { goal.lane } else { goal.lane.min(lane / 2) };
+        let wanted =
+            if self.is_native(Op::Min(from), source.value, lane) { goal.lane } else { goal.lane.min(lane / 2) };
         let bits = lane_for(range.bits_needed(to)).max(wanted);
         let ty = self.out.func.ty(source.value);
         let is_native = || self.model.is_native(Op::TruncSat(from, to), ty.with_int(bits), ty.with_int(2 * bits));
@@ -79,7 +84,8 @@ impl Combiner<'_> {
         while lane > bits {
             lane /= 2;
             let op = if lane == bits { Op::TruncSat(from, to) } else { Op::TruncSat(from, from) };
-            value = self.out.emit(if source.range.fits(lane, from) { Op::Trunc } else { op }, ty.with_int(lane), &[value]);
+            value =
+                self.out.emit(if source.range.fits(lane, from) { Op::Trunc } else { op }, ty.with_int(lane), &[value]);
         }
         let (least, most) = source.range.unary(Op::TruncSat(from, to), Flags::empty(), bits).bounds(to);
         if least < clamp.bounds.0 {

@@ -107,12 +107,11 @@ impl Planner<'_> {
                 Recipe::WithConstant(arg(0), constant?)
             }
             (Op::FMul, Op::FMulAdd | Op::Fma) => Recipe::FusedProduct(arg(0), arg(1)),
-            (Op::ICmp(own), Op::ICmp(wanted)) if func.ty(arg(0)) == func.ty(func[model].args[0]) => {
-                match own { _ if own.swapped() == wanted => Recipe::Swapped,
-                    _ if sign_test(own, constant) == Some(wanted) => Recipe::SignTest(arg(0)),
-                    _ => return None,
-                }
-            }
+            (Op::ICmp(own), Op::ICmp(wanted)) if func.ty(arg(0)) == func.ty(func[model].args[0]) => match own {
+                _ if own.swapped() == wanted => Recipe::Swapped,
+                _ if sign_test(own, constant) == Some(wanted) => Recipe::SignTest(arg(0)),
+                _ => return None,
+            },
             (Op::FCmp(own), Op::FCmp(wanted))
                 if own.swapped() == wanted && func.ty(arg(0)) == func.ty(func[model].args[0]) =>
             {

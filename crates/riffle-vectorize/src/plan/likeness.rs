@@ -68,7 +68,8 @@ impl Planner<'_> {
             .map(|index| lanes.iter().map(|&lane| body.func[lane].args[index]).collect())
             .collect();
         let is_scalar = !first.ty.is_vector();
- if let ([tests, then, otherwise], Op::Select) = (&mut operands[..], first.op) { for lane in (1..lanes.len()).filter(|_| is_scalar) {
+        if let ([tests, then, otherwise], Op::Select) = (&mut operands[..], first.op) {
+            for lane in (1..lanes.len()).filter(|_| is_scalar) {
                 if let Some(inverted) = self.inverted_like(tests[lane], tests[0]) {
                     (tests[lane], then[lane], otherwise[lane]) = (inverted, otherwise[lane], then[lane]);
                 }

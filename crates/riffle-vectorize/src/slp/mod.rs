@@ -110,13 +110,16 @@ struct BlockVectorizer<'a> {
 impl BlockVectorizer<'_> {
     fn try_group(&mut self, group: &[Seed]) -> bool {
         let Some(mut region) = region::gather(&self.window, self.cx, self.aliases, group, &mut self.fuel) else {
-            self.remark(group, false, Vec::new(), || "it cannot move past the accesses among it: add `restrict`".into());
+            self.remark(group, false, Vec::new(), || {
+                "it cannot move past the accesses among it: add `restrict`".into()
+            });
             return false;
         };
         let (func, size) = (&*self.window.func, region.removed.len());
         let mut plan = |strategy| RegionPlan::new(func, &mut region, group, strategy, self.options.horizontal);
         let packed = plan(Strategy::Packed);
-        let alternating = packed.as_ref().filter(|packed| packed.plan.could_alternate).and_then(|_| plan(Strategy::Alternating));
+        let alternating =
+            packed.as_ref().filter(|packed| packed.plan.could_alternate).and_then(|_| plan(Strategy::Alternating));
         let may_gain = |plan: &RegionPlan| self.options.slp_threshold < 0 || plan.least_size(&region.body) < size;
         let plans: Vec<RegionPlan> = packed.into_iter().chain(alternating).filter(may_gain).collect();
         let scalar = plans.first().and_then(|_| RegionPlan::new(func, &mut region, group, Strategy::Scalar, false));
@@ -133,9 +136,12 @@ impl BlockVectorizer<'_> {
         let margin = if region.checks.is_empty() { 0.0 } else { (scalar / 3.0).max(LEAST_CHECKED_GAIN) };
         let gains = scalar - vector > margin + self.options.slp_threshold as f32 * THRESHOLD_UNIT;
         candidates[if gains { best } else { 0 }].weighed.chosen = true;
-        let proviso = if region.checks.is_empty() { "" } else { ", after a test for overlap that `restrict` would save" };
+        let proviso =
+            if region.checks.is_empty() { "" } else { ", after a test for overlap that `restrict` would save" };
         let weighed = candidates.iter().map(|candidate| candidate.weighed.clone()).collect();
-        self.remark(group, gains, weighed, || format!("{vector:.2} cycles as vectors{proviso}, {scalar:.2} as scalars"));
+        self.remark(group, gains, weighed, || {
+            format!("{vector:.2} cycles as vectors{proviso}, {scalar:.2} as scalars")
+        });
         if gains {
             replace::replace(&mut self.window, &region, group, &candidates[best].scratch);
         }

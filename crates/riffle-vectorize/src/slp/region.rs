@@ -45,24 +45,45 @@ pub(super) struct Check {
 }
 
 /// `None` if the stores cannot all move to the last of them.
-pub(super) fn gather(window: &Window, cx: &Context, aliases: &mut Aliases, seeds: &[Seed], fuel: &mut usize) -> Option<Region> {
+pub(super) fn gather(
+    window: &Window,
+    cx: &Context,
+    aliases: &mut Aliases,
+    seeds: &[Seed],
+    fuel: &mut usize,
+) -> Option<Region> {
     let func = &*window.func;
     let roots: Vec<Value> = seeds.iter().flat_map(|seed| seed.roots()).copied().collect();
     if !roots.iter().all(|&root| window.contains(root)) {
         return None;
     }
     let end_of = |roots: &[Value]| roots.iter().map(|&root| window.position(root)).max().unwrap_or(0);
-    let mut runs: Vec<&Lanes> = seeds.iter().filter_map(|seed| if let Seed::Stores(run) = seed { Some(run) } else { None }).collect();
+    let mut runs: Vec<&Lanes> =
+        seeds.iter().filter_map(|seed| if let Seed::Stores(run) = seed { Some(run) } else { None }).collect();
     runs.sort_by_key(|run| end_of(run));
     let turns = runs.iter().enumerate().flat_map(|(turn, run)| run.iter().map(move |&store| (store, turn))).collect();
-    let mut mover = Mover { window, cx, aliases, anchor: end_of(&roots), turns, checks: Vec::new(), passed_loads: Vec::new() };
+    let mut mover =
+        Mover { window, cx, aliases, anchor: end_of(&roots), turns, checks: Vec::new(), passed_loads: Vec::new() };
     if !runs.iter().copied().flatten().all(|&store| mover.can_move(store)) {
         return None;
     }
-    let phis = seeds.iter().find_map(|seed| if let Seed::Phis(phis, _) = seed { Some(&phis[..]) } else { None }).unwrap_or_default();
+    let phis = seeds
+        .iter()
+        .find_map(|seed| if let Seed::Phis(phis, _) = seed { Some(&phis[..]) } else { None })
+        .unwrap_or_default();
     let (bases, anchor) = (FxHashMap::default(), mover.anchor);
     let (members, removed, outputs, checks) = Default::default();
-    let mut region = Region { body: Body::new(func, false), anchor, members, removed, outputs, runs: Vec::new(), bases, phis: None, checks };
+    let mut region = Region {
+        body: Body::new(func, false),
+        anchor,
+        members,
+        removed,
+        outputs,
+        runs: Vec::new(),
+        bases,
+        phis: None,
+        checks,
+    };
     let gone = region.take_in(&mut mover, &roots, phis, fuel)?;
     let is_closed = roots.iter().chain(&mover.passed_loads).all(|value| gone.contains(value));
     if !is_closed || !mover.checks.is_empty() && (!region.outputs.is_empty() || !phis.is_empty()) {
@@ -78,7 +99,13 @@ pub(super) fn gather(window: &Window, cx: &Context, aliases: &mut Aliases, seeds
 
 impl Region {
     /// Finds the members, and returns those that go away.
-    fn take_in(&mut self, mover: &mut Mover, roots: &[Value], phis: &[Value], fuel: &mut usize) -> Option<FxHashSet<Value>> {
+    fn take_in(
+        &mut self,
+        mover: &mut Mover,
+        roots: &[Value],
+        phis: &[Value],
+        fuel: &mut usize,
+    ) -> Option<FxHashSet<Value>> {
         let (window, func) = (mover.window, &*mover.window.func);
         let mut queue: BinaryHeap<usize> = roots.iter().map(|&root| window.position(root)).collect();
         let mut gone: FxHashSet<Value> = FxHashSet::default();
@@ -93,7 +120,8 @@ impl Region {
             let inst = &func[value];
             // What a vector phi carries is extracted after the loop, not in it.
             let is_carried = phis.iter().any(|&phi| func[phi].args.contains(&value)) && roots.contains(&value);
-            let is_served = |user: &Value| is_carried && (phis.contains(user) || func.block_of(*user) != Some(window.block));
+            let is_served =
+                |user: &Value| is_carried && (phis.contains(user) || func.block_of(*user) != Some(window.block));
             let mut outside = window.users(value).filter(|user| !gone.contains(user) && !is_served(user)).peekable();
             let is_read_outside = outside.peek().is_some();
             let is_needed_sooner = !outside.all(|user| window.precedes(self.anchor, user));
@@ -136,7 +164,8 @@ impl Region {
                 continue;
             };
             let address = aliases.affine.of(func, pointer);
-            let (base, origin) = *bases.entry(address.terms).or_insert_with(|| (body.func.add_input(Type::PTR), address.constant));
+            let (base, origin) =
+                *bases.entry(address.terms).or_insert_with(|| (body.func.add_input(Type::PTR), address.constant));
             self.bases.entry(base).or_insert(pointer);
             let stored = matches!(inst.op, Op::Store(_)).then(|| body.import(func, inst.args[0]));
             let operands: Lanes = stored.into_iter().chain([base]).collect();
@@ -190,7 +219,8 @@ impl Mover<'_> {
     fn add_check(&mut self, stored: alias::Region, access: Value) -> bool {
         let func = &*self.window.func;
         let Some(other) = alias::Region::of(func, self.cx, access) else { return false };
-        let mut distance = self.aliases.affine.of(func, other.pointer).plus(&self.aliases.affine.of(func, stored.pointer), -1);
+        let mut distance =
+            self.aliases.affine.of(func, other.pointer).plus(&self.aliases.affine.of(func, stored.pointer), -1);
         let [mut before, mut after] = [other, stored].map(|region| region.size.unwrap_or(0) as i64);
         match distance.terms.first() {
             None => return false,

@@ -12,12 +12,14 @@ use crate::emit::{Argument, Scratch};
 
 pub(super) fn replace(window: &mut Window, region: &Region, seeds: &[Seed], scratch: &Scratch) {
     let location = window.func[window.insts[region.anchor]].location;
-    let phis = seeds.iter().find_map(|seed| if let Seed::Phis(phis, carried) = seed { Some((phis, carried)) } else { None });
+    let phis =
+        seeds.iter().find_map(|seed| if let Seed::Phis(phis, carried) = seed { Some((phis, carried)) } else { None });
     let vector_phi = phis.map(|(phis, _)| open_phi(window, phis));
     let (results, fork) = window.insert(region.anchor, location, |b| {
         let last = |b: &Builder| b.func[b.block].insts[b.func[b.block].insts.len() - 1];
         let overlaps = region.checks.iter().map(|check| build_check(b, check)).collect::<Lanes>();
-        let overlaps = overlaps.into_iter().reduce(|one, other| b.binary(Op::Or, one, other)).map(|any| b.unary(Op::Freeze, any));
+        let overlaps =
+            overlaps.into_iter().reduce(|one, other| b.binary(Op::Or, one, other)).map(|any| b.unary(Op::Freeze, any));
         let results = scratch.splice(b, |_, argument| match (argument, vector_phi) {
             (Argument::Input(input), Some(phi)) if region.phis == Some(input) => phi,
             (Argument::Input(input), _) => *region.bases.get(&input).unwrap_or_else(|| &region.body.sources[&input]),
@@ -74,8 +76,10 @@ fn close_phi(window: &mut Window, phi: Value, next: Value, phis: &[Value], carri
     let (block, location) = (window.block, window.func[phi].location);
     let back = usize::from(window.func[block].preds[1] == block);
     window.func[phi].args[back] = next;
-    let last_phi = window.insts.iter().take_while(|&&value| matches!(window.func[value].op, Op::Phi | Op::Forward)).count() - 1;
-    let lanes: Lanes = window.insert(last_phi, location, |b| (0..phis.len() as u32).map(|lane| b.extract(phi, lane)).collect());
+    let last_phi =
+        window.insts.iter().take_while(|&&value| matches!(window.func[value].op, Op::Phi | Op::Forward)).count() - 1;
+    let lanes: Lanes =
+        window.insert(last_phi, location, |b| (0..phis.len() as u32).map(|lane| b.extract(phi, lane)).collect());
     phis.iter().zip(lanes).for_each(|(&old, lane)| window.func.replace(old, lane));
     let Some(exit) = window.func[block].succs.iter().copied().find(|&succ| succ != block) else { return };
     let after = window.func.split_edge(block, exit);

@@ -43,7 +43,7 @@ impl Seed {
             Seed::Reduction(_) => "a reduction",
             Seed::Built(..) => "a built vector",
             Seed::Compare(_) => "a comparison",
- Seed::Phis(..) => "values carried round a loop",
+            Seed::Phis(..) => "values carried round a loop",
         }
     }
 }
@@ -101,7 +101,7 @@ pub(super) fn find(window: &Window, affine: &mut Affine, horizontal: bool) -> Ve
     let runs = stores.chunk_by(follows).flat_map(|run| run.chunks(MAX_SEED_LANES)).filter(|run| run.len() > 1);
     seeds.extend(runs.map(|run| Seed::Stores(run.iter().map(|store| store.2).collect())));
     seeds.extend(carried_together(window));
- seeds.sort_by_cached_key(|seed| seed.roots().iter().map(|&root| window.position(root)).max());
+    seeds.sort_by_cached_key(|seed| seed.roots().iter().map(|&root| window.position(root)).max());
     seeds
 }
 
@@ -111,17 +111,33 @@ fn carried_together(window: &Window) -> Option<Seed> {
     let &[a, b] = &func[block].preds[..] else { return None };
     let ends_in = |block| func.terminator(block).map(|terminator| func[terminator].op);
     let entering = if a == block { b } else { a };
-    if a != block && b != block || ends_in(block) != Some(Op::Branch) || !matches!(ends_in(entering), Some(Op::Jump | Op::Branch)) {
+    if a != block && b != block
+        || ends_in(block) != Some(Op::Branch)
+        || !matches!(ends_in(entering), Some(Op::Jump | Op::Branch))
+    {
         return None;
     }
     let counts = |value: Value| func[value].op == Op::Add && func[value].args.iter().any(|&arg| !window.contains(arg));
     let fits = |&(phi, next): &(Value, Value)| {
         let ty = func.ty(phi);
-        is_narrow(ty) && !ty.is_ptr() && !ty.is_vector() && window.contains(next) && func[next].op.is_lanewise() && !counts(next)
+        is_narrow(ty)
+            && !ty.is_ptr()
+            && !ty.is_vector()
+            && window.contains(next)
+            && func[next].op.is_lanewise()
+            && !counts(next)
     };
-    let carried: Vec<(Value, Value)> = func.phis(block).filter_map(|phi| Some((phi, func.incoming(phi, block)?))).filter(fits).take(MAX_SEED_LANES).collect();
-    let alike = |&(_, model): &(Value, Value)| carried.iter().filter(move |&&(_, next)| (func[next].op, func.ty(next)) == (func[model].op, func.ty(model)));
-    let mut group: Vec<(Value, Value)> = alike(carried.iter().max_by_key(|entry| alike(entry).count())?).copied().collect();
+    let carried: Vec<(Value, Value)> = func
+        .phis(block)
+        .filter_map(|phi| Some((phi, func.incoming(phi, block)?)))
+        .filter(fits)
+        .take(MAX_SEED_LANES)
+        .collect();
+    let alike = |&(_, model): &(Value, Value)| {
+        carried.iter().filter(move |&&(_, next)| (func[next].op, func.ty(next)) == (func[model].op, func.ty(model)))
+    };
+    let mut group: Vec<(Value, Value)> =
+        alike(carried.iter().max_by_key(|entry| alike(entry).count())?).copied().collect();
     group.sort_by_key(|&(_, next)| window.position(next));
     group.dedup_by_key(|entry| entry.1);
     let (phis, carried): (Lanes, Lanes) = group.into_iter().unzip();

@@ -35,7 +35,10 @@ impl<'a> Window<'a> {
     pub fn new(func: &'a mut Function, block: Block, uses: &'a Uses, positions: &'a mut Positions) -> Self {
         let insts = func[block].insts.clone();
         (0..).zip(&insts).for_each(|(position, &value)| positions[value] = position);
-        Window { forks: Vec::new(), func, block,
+        Window {
+            forks: Vec::new(),
+            func,
+            block,
             insts,
             uses,
             positions,
@@ -108,9 +111,16 @@ impl<'a> Window<'a> {
         }
         let (func, block) = (self.func, self.block);
         let behind = |position| self.added.get(&position).into_iter().flatten();
-        func[block].insts = self.insts.iter().enumerate().flat_map(|(position, value)| [value].into_iter().chain(behind(position))).copied().collect();
+        func[block].insts = self
+            .insts
+            .iter()
+            .enumerate()
+            .flat_map(|(position, value)| [value].into_iter().chain(behind(position)))
+            .copied()
+            .collect();
         // From the end, so that every cut is still in this block.
-        while let Some((index, _)) = self.forks.iter().enumerate().max_by_key(|(_, fork)| self.positions[fork.overlaps]) {
+        while let Some((index, _)) = self.forks.iter().enumerate().max_by_key(|(_, fork)| self.positions[fork.overlaps])
+        {
             let fork = self.forks.remove(index);
             let [rest, scalar, vector] = [fork.scalar_end, fork.vector_end, fork.overlaps].map(|last| {
                 let cut = func[block].insts.iter().rposition(|&value| value == last).map_or(0, |index| index + 1);
