@@ -231,11 +231,11 @@ impl Body {
         copy
     }
 
-    /// Copies a pure instruction. `licence` adds to its flags.
-    pub fn copy(&mut self, source: &Function, original: Value, licence: Flags) -> Value {
+    /// Copies a pure instruction.
+    pub fn copy(&mut self, source: &Function, original: Value) -> Value {
         let inst = &source[original];
         let args: Lanes = inst.args.iter().map(|&arg| self.import(source, arg)).collect();
-        let flags = inst.flags | if inst.ty.is_float() { licence } else { Flags::empty() };
+        let flags = inst.flags;
         let extreme = if inst.op == Op::Select { self.float_extreme(&args, flags) } else { None };
         let copy = match (inst.op, extreme) {
             (_, Some(op)) => self.binary(op, args[1], args[2], flags),

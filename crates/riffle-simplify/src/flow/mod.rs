@@ -54,7 +54,11 @@ pub fn run(func: &mut Function, cx: &Context, selects: Selects) -> bool {
     flow.join_rows(&order);
     for &block in order.iter().rev() {
         while !flow.func[block].insts.is_empty() {
-            if flow.cut_impossible_edge(block) || flow.select_instead(block) || flow.join_conditions(block) {
+            if flow.end_dead_block(block)
+                || flow.cut_impossible_edge(block)
+                || flow.select_instead(block)
+                || flow.join_conditions(block)
+            {
                 made_insts = true;
             } else if !flow.absorb_successor(block, MAX_MOVED) && !flow.bypass_successors(block) {
                 break;
@@ -105,6 +109,32 @@ impl Flow<'_> {
         succs.iter().for_each(|&succ| func.rename_pred(succ, next, block));
         func[block].succs = succs;
         true
+    }
+
+    /// A loop that must make progress and only spins is never entered, and what surely leads to `unreachable` never runs.
+    fn end_dead_block(&mut self, block: Block) -> bool {
+        let (func, cx) = (&mut *self.func, self.cx);
+        let Some((&last, before)) = func[block].insts.split_last() else { return false };
+        if func[last].op == Op::Jump && func[block].succs[..] == [block] {
+            let must_progress = func.signature.attrs.has(Attr::MUSTPROGRESS)
+                || cx.metadata.loop_hint(func[last].metadata, "llvm.loop.mustprogress").is_some();
+            let is_idle =
+                |&value: &Value| matches!(func[value].op, Op::Nop | Op::Forward) || !func.has_side_effects(cx, value);
+            if !must_progress || !before.iter().all(is_idle) {
+                return false;
+            }
+            let location = func[last].location;
+            func.remove_terminator(block);
+            Builder::new(func, block).located(location).push(Op::Unreachable, Type::VOID, &[]);
+            return true;
+        }
+        let passes = |&&value: &&Value| func[value].op != Op::LandingPad && !func.may_stop(cx, value);
+        let dead = if func[last].op == Op::Unreachable { before.iter().rev().take_while(passes).count() } else { 0 };
+        let kept = before.len() - dead;
+        for value in func[block].insts.drain(kept..kept + dead).collect::<Vec<_>>() {
+            func.remove(value);
+        }
+        dead > 0
     }
 
     fn bypass_successors(&mut self, block: Block) -> bool {

@@ -49,8 +49,8 @@ pub(super) struct Carried {
 /// For each value, the carries that it is computed from within one iteration.
 type Reach = SecondaryMap<Value, u64>;
 
-/// Also gives the body's values their roles.
-pub(super) fn classify(body: &mut Body, carries: &[Carry]) -> Carried {
+/// Also gives the body's values their roles. `licence` adds to the flags of each operation of a float reduction.
+pub(super) fn classify(body: &mut Body, carries: &[Carry], licence: Flags) -> Carried {
     let mut carried = Carried { kinds: vec![Kind::Serial; carries.len()], selections: Vec::new() };
     if carries.is_empty() {
         return carried;
@@ -83,7 +83,7 @@ pub(super) fn classify(body: &mut Body, carries: &[Carry]) -> Carried {
         if !is_read_by_others
             && reach[carry.next] & !acyclic == 1 << index
             && let Some(kind) =
-                reduction(body, carry, insts.iter().copied().filter(|&value| reach[value] >> index & 1 != 0))
+                reduction(body, carry, licence, insts.iter().copied().filter(|&value| reach[value] >> index & 1 != 0))
         {
             carried.kinds[index] = kind;
         } else if let Some(selection) = selection(body, carries, index, &is_free)
@@ -101,14 +101,14 @@ pub(super) fn classify(body: &mut Body, carries: &[Carry]) -> Carried {
 }
 
 /// Rewrites each value made from the phi as "the phi, joined with some terms", and returns the terms of the last.
-fn reduction(body: &mut Body, carry: &Carry, dependents: impl Iterator<Item = Value>) -> Option<Kind> {
+fn reduction(body: &mut Body, carry: &Carry, licence: Flags, dependents: impl Iterator<Item = Value>) -> Option<Kind> {
     let mut terms: FxHashMap<Value, Option<Value>> = FxHashMap::from_iter([(carry.phi, None)]);
     let (mut found, mut flags, ty) = (None, Flags::FAST, body.func.ty(carry.phi));
     for value in dependents.filter(|&value| value != carry.phi) {
         let inst = body.func[value].clone();
         let carrying: Vec<usize> =
             (0..inst.args.len()).filter(|&index| terms.contains_key(&inst.args[index])).collect();
-        let own = inst.flags & Flags::FAST;
+        let own = Tree::lasting_flags(&inst) | if ty.is_float() { licence } else { Flags::empty() };
         let may_regroup = !ty.is_float() || own.contains(Flags::REASSOC);
         let (reduction, term) = match (inst.op, &carrying[..]) {
             (Op::Select, [1, 2]) => {
@@ -129,7 +129,9 @@ fn reduction(body: &mut Body, carry: &Carry, dependents: impl Iterator<Item = Va
             (Op::FMulAdd, [2]) if may_regroup => {
                 (Reduction::FAdd, body.binary(Op::FMul, inst.args[0], inst.args[1], own | Flags::CONTRACT))
             }
-            (_, &[side @ (0 | 1)]) => (Tree::reduction_of(&body.func, value)?, inst.args[1 - side]),
+            (_, &[side @ (0 | 1)]) => {
+                (Reduction::of(inst.op).filter(|found| may_regroup || !found.has_start())?, inst.args[1 - side])
+            }
             _ => return None,
         };
         if *found.get_or_insert(reduction) != reduction {

@@ -9,7 +9,7 @@ use riffle_ir::{Builder, Context, Function, IntPredicate, Op, Sign, Type, Value}
 
 use super::Missed;
 use super::flatten::{Flat, Touch};
-use crate::body::Body;
+use crate::body::{Body, Role};
 
 const MAX_CHECKS: usize = 16;
 
@@ -68,7 +68,7 @@ pub(super) fn analyze(func: &Function, cx: &Context, aliases: &Aliases, flat: &F
                 continue;
             }
             let pointers = (first.region.pointer, others[0].1.region.pointer);
-            if ![first.base, others[0].1.base].iter().all(|&base| flat.body.is_regular(base))
+            if ![first.base, others[0].1.base].iter().all(|&base| is_known_before(&flat.body, base))
                 || found.checks.len() == MAX_CHECKS
             {
                 return Err(Missed::Overlap(pointers.0, pointers.1));
@@ -84,6 +84,11 @@ pub(super) fn analyze(func: &Function, cx: &Context, aliases: &Aliases, flat: &F
         }
     }
     Ok(found)
+}
+
+/// Whether a test before the loop can tell where a base will be.
+fn is_known_before(body: &Body, base: Value) -> bool {
+    body.role(base) == Role::Induction || body.func.block_of(base).is_none()
 }
 
 /// One access for each kind of metadata, which is all that tells the accesses from one base apart.

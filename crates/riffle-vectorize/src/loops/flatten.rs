@@ -61,7 +61,6 @@ struct Flattener<'a> {
     cycle: Cycle<'a>,
     blocks: &'a [Block],
     affine: &'a mut Affine,
-    licence: Flags,
     flat: Flat,
     streams: Vec<(Stream, Type, Value)>,
     cells: Vec<Cell>,
@@ -69,14 +68,13 @@ struct Flattener<'a> {
     predicates: FxHashMap<Block, Option<Value>>,
 }
 
-/// `uncounted` are the exiting blocks whose tests the body has to make; `licence` adds to every float's flags.
+/// `uncounted` are the exiting blocks whose tests the body has to make.
 pub(super) fn flatten(
     func: &Function,
     cx: &Context,
     cycle: Cycle,
     aliases: &mut Aliases,
     uncounted: &[Block],
-    licence: Flags,
 ) -> Result<Flat, Missed> {
     let flat = Flat {
         body: Body::new(func, true),
@@ -88,19 +86,8 @@ pub(super) fn flatten(
     };
     let (streams, cells, cell_ids, predicates) = Default::default();
     let blocks = &cycle.loops[cycle.id].blocks;
-    let mut flattener = Flattener {
-        func,
-        cx,
-        cycle,
-        blocks,
-        affine: &mut aliases.affine,
-        licence,
-        flat,
-        streams,
-        cells,
-        cell_ids,
-        predicates,
-    };
+    let mut flattener =
+        Flattener { func, cx, cycle, blocks, affine: &mut aliases.affine, flat, streams, cells, cell_ids, predicates };
     for &block in blocks {
         for &value in &func[block].insts {
             flattener.copy(block, value)?;
@@ -155,7 +142,7 @@ impl Flattener<'_> {
                 };
                 let body = &mut self.flat.body;
                 let Some(runs) = guard else {
-                    body.copy(self.func, value, self.licence);
+                    body.copy(self.func, value);
                     return Ok(());
                 };
                 let one = body.func.int(inst.ty, 1);

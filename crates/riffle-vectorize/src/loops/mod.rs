@@ -125,11 +125,11 @@ impl LoopVectorizer<'_> {
         let (header, latch) = (cycle.header, cycle.latch);
         let (hints, licence) = self.hints(func, latch)?;
         let exits = self.exits(func, cycle)?;
-        let mut flat = flatten::flatten(func, cx, cycle, self.aliases, &exits.uncounted, licence)?;
+        let mut flat = flatten::flatten(func, cx, cycle, self.aliases, &exits.uncounted)?;
         if flat.carries.len() > carried::MAX_CARRIES {
             return Err(Missed::TooLarge);
         }
-        let carried = carried::classify(&mut flat.body, &flat.carries);
+        let carried = carried::classify(&mut flat.body, &flat.carries, licence);
         if flat.leaves_early.is_some() {
             return self.search(func, loops, id, flat, &carried, &exits);
         }
@@ -195,7 +195,7 @@ impl LoopVectorizer<'_> {
             skeleton.go_scalar_on_any(too_few.take().as_slice());
         }
         skeleton.build_inputs();
-        let mut reasons = skeleton.hazards(&dependences.checks, widest, count, most);
+        let mut reasons = skeleton.hazards(&dependences.checks, widest, count, most, reads_ahead);
         reasons.extend(too_few);
         skeleton.go_scalar_on_any(&reasons);
         skeleton.run_stages(&choice.stages, count, ending.as_ref());
@@ -214,7 +214,7 @@ impl LoopVectorizer<'_> {
         Ok(done)
     }
 
-    /// Also returns the flags that the hints grant to every float operation.
+    /// Also returns the flags that the hints grant to float reductions.
     fn hints(&self, func: &Function, latch: Block) -> Result<(Hints, Flags), Missed> {
         let metadata = func.terminator(latch).map(|branch| func[branch].metadata).unwrap_or_default();
         let hint = |name: &str| self.cx.metadata.loop_hint(metadata, name).and_then(|operands| operands.first()?.int());

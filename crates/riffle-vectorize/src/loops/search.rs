@@ -9,6 +9,7 @@ use riffle_ir::{Builder, Constant, Flags, Function, IntPredicate, Op, Reduction,
 use super::Missed;
 use super::flatten::Flat;
 use super::step::{LoopPlan, open_loop};
+use crate::body::is_packable_in_memory;
 use crate::emit::{Argument, Emitter, Reducer, Scratch};
 
 const GRANULE: u32 = 16;
@@ -33,7 +34,7 @@ pub(super) fn emit(source: &Function, flat: &Flat, plan: &LoopPlan, is_counted: 
         return Err(Missed::EarlyExit("it also stores or accumulates"));
     }
     if body.step(base) != Some(size.into())
-        || !matches!(size, 1 | 2 | 4 | 8)
+        || !is_packable_in_memory(body.func.ty(load))
         || body.align(load).bytes() < size.into()
         || body.func.ty(load).is_vector()
     {

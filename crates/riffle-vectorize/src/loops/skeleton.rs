@@ -154,14 +154,23 @@ impl<'a> Skeleton<'a> {
     }
 
     /// The reasons, other than too few iterations, for which steps of `width` would be wrong.
-    pub fn hazards(&mut self, checks: &[Check], width: u32, count: Value, most: Option<i128>) -> Lanes {
+    /// `reads_ahead` says that the iteration after the last of `count` must follow on too.
+    pub fn hazards(
+        &mut self,
+        checks: &[Check],
+        width: u32,
+        count: Value,
+        most: Option<i128>,
+        reads_ahead: bool,
+    ) -> Lanes {
         let (flat, mut indices) = (self.flat, Vec::new());
         let too_many = most.map(|most| self.folded_int(Op::ICmp(IntPredicate::Gt(Sign::Unsigned)), count, most));
         let mut hazards: Lanes = too_many.into_iter().collect();
         for index in flat.starts.iter().flat_map(|(_, start)| start.indices()) {
             if !indices.contains(&index) {
                 indices.push(index);
-                hazards.push(index.build_wraps(&mut self.b, count));
+                let steps = if reads_ahead { count } else { self.folded_int(Op::Add, count, -1) };
+                hazards.push(index.build_wraps(&mut self.b, steps));
             }
         }
         for check in checks {

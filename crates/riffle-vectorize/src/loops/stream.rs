@@ -90,13 +90,13 @@ impl NarrowIndex {
         b.resize(first, 64, self.sign)
     }
 
-    /// Whether the index wraps within `count` iterations, which is at least one.
-    pub fn build_wraps(&self, b: &mut Builder, count: Value) -> Value {
+    /// Whether the index wraps within so many steps.
+    pub fn build_wraps(&self, b: &mut Builder, taken: Value) -> Value {
         let (least, most) = limits(self.ty.lane_bits(), self.sign);
         let (first, end) = (self.build_first(b), b.int(Type::I64, if self.step < 0 { least } else { most }));
         let room = if self.step < 0 { b.binary(Op::Sub, first, end) } else { b.binary(Op::Sub, end, first) };
         let steps = b.binary_int(Op::Div(Sign::Unsigned), room, self.step.unsigned_abs().max(1).into());
-        let taken = b.binary_int(Op::Add, count, -1);
+
         b.icmp(IntPredicate::Gt(Sign::Unsigned), taken, steps)
     }
 }

@@ -1,7 +1,7 @@
 //! Trees of one associative operation, whose leaves can be packed and then reduced across lanes.
 
 use riffle_ir::analysis::ranges::limits;
-use riffle_ir::{Flags, Function, NanRule, Op, Reduction, Sign, Type, Value, fold};
+use riffle_ir::{Flags, Function, Inst, NanRule, Op, Reduction, Sign, Type, Value, fold};
 use smallvec::{SmallVec, smallvec};
 
 use super::likeness::score;
@@ -27,6 +27,14 @@ impl Tree {
         Reduction::of(inst.op).filter(|reduction| !reduction.has_start() || inst.flags.contains(Flags::REASSOC))
     }
 
+    /// The fast-math flags of an operation that still hold once it is regrouped, with identities among its operands.
+    pub fn lasting_flags(inst: &Inst) -> Flags {
+        // The identity of a minimum or a maximum is a NaN or an infinity.
+        let lost =
+            if matches!(inst.op, Op::FMin(_) | Op::FMax(_)) { Flags::NNAN | Flags::NINF } else { Flags::empty() };
+        inst.flags & (Flags::FAST - lost)
+    }
+
     /// The tree of `reduction` at `root`: just that leaf if it is some other operation.
     pub fn at(body: &Body, root: Value, reduction: Reduction) -> Tree {
         let mut tree = Tree { reduction, flags: Flags::FAST, leaves: Lanes::new() };
@@ -37,7 +45,7 @@ impl Tree {
                 && !body.is_invariant(value)
                 && tree.leaves.len() + pending.len() + 1 < MAX_LEAVES;
             if is_inner {
-                tree.flags &= body.func[value].flags;
+                tree.flags &= Tree::lasting_flags(&body.func[value]);
                 pending.extend(body.func[value].args.iter().rev().copied());
             } else {
                 tree.leaves.push(value);

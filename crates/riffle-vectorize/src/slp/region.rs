@@ -160,7 +160,7 @@ impl Region {
         for &value in self.members.iter().rev() {
             let inst = &func[value];
             let Some(pointer) = inst.address().map(|pointer| func.resolve(pointer)) else {
-                body.copy(func, value, Flags::empty());
+                body.copy(func, value);
                 continue;
             };
             let address = aliases.affine.of(func, pointer);
