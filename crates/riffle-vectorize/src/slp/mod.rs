@@ -35,7 +35,7 @@ pub fn vectorize_straight_line(
     options: &Options,
     remarks: &mut Vec<Remark>,
 ) -> bool {
-    if model.vector_bits() == 0 {
+    if model.vector_bits() == 0 || !func.layout.iter().any(|&block| seeds::may_exist(func, block)) {
         return false;
     }
     let dominators = Dominators::new(func);
@@ -48,7 +48,7 @@ pub fn vectorize_straight_line(
         let is_done = |id| {
             func.terminator(loops[id].latches[0]).is_some_and(|branch| func[branch].flags.contains(Flags::VECTORIZED))
         };
-        if func[block].insts.len() < 3 || innermost.is_some_and(is_done) {
+        if !seeds::may_exist(func, block) || innermost.is_some_and(is_done) {
             continue;
         }
         let mut window = Window::new(func, block, &uses, &mut positions);

@@ -1,7 +1,7 @@
 //! Finds where straight-line trees may start, and groups the seeds that share computation.
 
 use riffle_ir::analysis::affine::{Affine, Terms};
-use riffle_ir::{Op, Type, Value};
+use riffle_ir::{Block, Function, Inst, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::window::Window;
@@ -46,6 +46,16 @@ impl Seed {
             Seed::Phis(..) => "values carried round a loop",
         }
     }
+}
+
+/// A test that needs no analysis: every seed takes two stores, or two operations that could be lanes.
+pub(super) fn may_exist(func: &Function, block: Block) -> bool {
+    let insts = &func[block].insts;
+    let count = |test: fn(&Inst) -> bool| insts.iter().filter(|&&value| test(&func[value])).take(2).count();
+    let computes = |inst: &Inst| {
+        inst.op == Op::InsertElement || inst.op.is_lanewise() && !matches!(inst.op, Op::PtrAdd(_) | Op::ICmp(_))
+    };
+    insts.len() > 2 && (count(|inst| matches!(inst.op, Op::Store(_))) == 2 || count(computes) == 2)
 }
 
 pub(super) fn find(window: &Window, affine: &mut Affine, horizontal: bool) -> Vec<Seed> {
