@@ -46,8 +46,12 @@ pub(super) fn choose(body: &Body, plan: &mut Plan) {
         let (base, offset) = body.place(load);
         sources[load] = Some((plan.nodes.len() + base.index(), offset.div_euclid(body.func.ty(load).bytes().into())));
     }
-    for (head, family) in families.iter().enumerate().rev() {
-        if family.is_empty() || plan.nodes[head].kind != Kind::Lanewise || plan.nodes[head].lanes.len() < 2 {
+    // A family that reaches deeper goes first, as its shallower siblings may read from it.
+    families.retain(|family| !family.is_empty());
+    families.sort_by_key(|family| std::cmp::Reverse(family[family.len() - 1]));
+    for family in &families {
+        let head = family[0];
+        if plan.nodes[head].kind != Kind::Lanewise || plan.nodes[head].lanes.len() < 2 {
             continue;
         }
         let operands: Vec<DemandId> = family.iter().flat_map(|&node| plan.nodes[node].operands.clone()).collect();
