@@ -4,7 +4,7 @@
 ; expect: @hinted
 ; expect: fadd <4 x float>
 ; expect: fadd reassoc <4 x float>
-; call: chosen_pointer([1; 9], [2], [3], true, 9) -> void, %0 = [3; 9]
+; call: chosen_pointer([1; 9], i32[2], i32[3], true, 9) -> void, %0 = [3; 9]
 ; call: largest([-4.0; 37], 37) -> -4
 ; call: first_set([0, 0, 1], 100) -> 2
 
