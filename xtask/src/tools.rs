@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use riffle::tools::Tool;
+use riffle::internal::tools::Tool;
 
 use crate::Result;
 use crate::process::{output, run};

@@ -96,7 +96,7 @@ fn main() {
     println!("Cranelift, scalar code: {cranelift:6.1} µs");
 
     for (level, kind) in [(1, "scalar"), (3, "vector")] {
-        let compiler = Compiler { level, cpu: Some("neoverse-n1".into()), ..Compiler::new() };
+        let compiler = Compiler::new().level(level).cpu("neoverse-n1");
         let is_vector = String::from_utf8(with_riffle(&compiler, Emit::Assembly)).unwrap().contains(".4s");
         assert_eq!(is_vector, kind == "vector");
         let riffle = median_microseconds(|| with_riffle(&compiler, Emit::Object));

@@ -4,13 +4,13 @@
 //! cargo run --example columns -- 'price * quantity * (1 - discount)'
 //! ```
 //!
-//! On an AArch64 host it runs the code. Anywhere else it prints the assembly.
+//! It prints the assembly and the values, which come from the JIT on an AArch64 host and from the interpreter elsewhere.
 
 use std::error::Error;
 use std::iter::Peekable;
 
 use riffle::builder::{Builder, FunctionBuilder, Type, Value};
-use riffle::{Compiler, Emit, Jit};
+use riffle::{Compiler, Emit, Jit, Module};
 
 const COLUMNS: [&str; 3] = ["price", "quantity", "discount"];
 /// The operators, the loosest first.
@@ -22,7 +22,7 @@ type Outcome<T> = Result<T, Box<dyn Error>>;
 /// Parses an expression and builds its value for one row, in a single pass.
 struct Row<'a> {
     tokens: Peekable<std::str::SplitWhitespace<'a>>,
-    columns: Vec<Value>,
+    columns: [Value; 3],
     index: Value,
 }
 
@@ -55,21 +55,16 @@ impl Row<'_> {
     }
 }
 
-/// `void evaluate(float *restrict out, const float *const *columns, size_t rows)`
-fn build(expression: &str) -> Outcome<riffle::ir::Module> {
+/// `void evaluate(float *restrict out, size_t rows, const float *price, const float *quantity, const float *discount)`
+fn build(expression: &str) -> Outcome<Module> {
     let spaced = "+-*/()".chars().fold(expression.to_owned(), |text, sign| text.replace(sign, &format!(" {sign} ")));
     if spaced.split_whitespace().count() > MAX_TOKENS {
         return Err("the expression is too long".into());
     }
     let (mut builder, mut parsed) = (Builder::new(), Ok(()));
-    builder.function("evaluate", &[Type::Ptr, Type::Ptr, Type::U64], None, |f| {
-        let (out, table, rows) = (f.param(0), f.param(1), f.param(2));
+    builder.function("evaluate", &[Type::Ptr, Type::U64, Type::Ptr, Type::Ptr, Type::Ptr], None, |f| {
+        let [out, rows, columns @ ..] = [0, 1, 2, 3, 4].map(|index| f.param(index));
         f.restrict(0);
-        let column = |number| {
-            let number = f.int(Type::U64, number as i64);
-            f.load(Type::Ptr, table, number)
-        };
-        let columns = (0..COLUMNS.len()).map(column).collect();
         f.repeat(rows, |f, index| {
             let mut row = Row { tokens: spaced.split_whitespace().peekable(), columns, index };
             parsed = row.expression(f, 0).and_then(|value| {
@@ -85,19 +80,24 @@ fn build(expression: &str) -> Outcome<riffle::ir::Module> {
 
 fn main() -> Outcome<()> {
     let expression = std::env::args().nth(1).unwrap_or("price * quantity * (1 - discount)".into());
-    let module = build(&expression)?;
-    if !cfg!(target_arch = "aarch64") {
-        print!("{}", String::from_utf8(Compiler::new().compile_module(module, Emit::Assembly)?.bytes)?);
-        return Ok(());
-    }
+    let assembly = Compiler::new().compile_module(build(&expression)?, Emit::Assembly)?.bytes;
+    println!("{}", String::from_utf8(assembly)?);
 
-    let program = Jit::new().compile_module(module)?;
-    let data = [[10.0f32, 20.0, 5.0, 8.0, 100.0], [1.0, 2.0, 10.0, 3.0, 1.0], [0.0, 0.5, 0.25, 0.0, 0.75]];
-    let (columns, mut out) = (data.each_ref().map(|column| column.as_ptr()), [0.0f32; 5]);
-    // SAFETY: this is the signature that `build` gave it, and each array has `out.len()` elements.
-    #[expect(unsafe_code, reason = "the generated code is called here")]
-    let evaluate = unsafe { program.function::<extern "C" fn(*mut f32, *const *const f32, usize)>("evaluate") };
-    evaluate.ok_or("no function")?(out.as_mut_ptr(), columns.as_ptr(), out.len());
+    let columns = [[10.0f32, 20.0, 5.0, 8.0, 100.0], [1.0, 2.0, 10.0, 3.0, 1.0], [0.0, 0.5, 0.25, 0.0, 0.75]];
+    let (module, mut out) = (build(&expression)?, [0.0f32; 5]);
+    let rows = out.len() as u64;
+    if cfg!(target_arch = "aarch64") {
+        type Evaluate = extern "C" fn(*mut f32, u64, *const f32, *const f32, *const f32);
+        let program = Jit::new().compile_module(module)?;
+        // SAFETY: this is the signature that `build` gave it, and each array has `rows` elements.
+        #[expect(unsafe_code, reason = "the generated code is called here")]
+        let evaluate = unsafe { program.function::<Evaluate>("evaluate") }.ok_or("no function")?;
+        let [price, quantity, discount] = columns.each_ref().map(|column| column.as_ptr());
+        evaluate(out.as_mut_ptr(), rows, price, quantity, discount);
+    } else {
+        let [price, quantity, discount] = columns.each_ref().map(|column| column.as_slice().into());
+        module.interpret::<()>("evaluate", [out.as_mut_slice().into(), rows.into(), price, quantity, discount])?;
+    }
     println!("{expression} = {out:?}");
     Ok(())
 }

@@ -1,43 +1,27 @@
-//! The options of a compilation, and the entry points that take text or a module.
+//! The entry points that give assembly, an object or IR.
 
-use riffle_ir::Module;
+use crate::pipeline::{Pipeline, Settings};
+use crate::{Error, Module, Remark};
 
-use crate::pipeline::Pipeline;
-use crate::{Error, Remark};
-
-/// What to compile for, and how hard to try. Start from [`Compiler::new`] and change the fields that matter.
-#[derive(Clone, Debug)]
+/// What to compile for, and how hard to try. It keeps no state between compilations.
+///
+/// ```
+/// use riffle::{Compiler, Emit};
+///
+/// let compiler = Compiler::new().cpu("apple-m1").target("arm64-apple-macosx");
+/// let object = compiler.compile("define void @f() {\n  ret void\n}", Emit::Object)?.bytes;
+/// assert!(object.starts_with(b"\xcf\xfa\xed\xfe"));
+/// # Ok::<(), riffle::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct Compiler {
-    /// 0 only generates code, 1 also simplifies, and 2 and 3 also vectorize.
-    pub level: u8,
-    /// The core to tune for, or `native`. By default it is each function's `target-cpu`, or else `generic`.
-    pub cpu: Option<String>,
-    /// Extensions to add or take away after the core's and the function's own, as in `+dotprod,-fullfp16`.
-    pub features: String,
-    /// Overrides the module's triple, which may then be another architecture's.
-    pub triple: Option<String>,
-    /// Makes code for a shared library even if the module's flags do not ask for it.
-    pub shared: bool,
-    /// How many threads may work on a large module; 0 is one for each core. The output never depends on it.
-    pub threads: usize,
-    /// Collects remarks on what was vectorized and what was not.
-    pub remarks: bool,
-    /// Leaves `optnone` functions as they are. Clang marks every function so unless it is given `-O`.
-    pub obey_optnone: bool,
-    /// Vectorizes loops, from level 2.
-    pub vectorize_loops: bool,
-    /// Vectorizes straight-line code, from level 2.
-    pub vectorize_slp: bool,
-    /// Overrides for the vectorizer's own choices.
-    pub tuning: riffle_vectorize::Options,
-    /// Gives each function an ELF section of its own, so that the linker can drop it.
-    pub function_sections: bool,
-    /// The same for each variable.
-    pub data_sections: bool,
+    pub(crate) settings: Settings,
 }
 
 /// The form of the output.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Emit {
     /// Assembly in the dialect of the target's system.
     Assembly,
@@ -49,37 +33,62 @@ pub enum Emit {
 
 /// The result of a compilation.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Output {
     /// The object, or the text in UTF-8.
     pub bytes: Vec<u8>,
-    /// In the order of the functions. Empty unless [`Compiler::remarks`] is set.
+    /// In the order of the functions. Empty unless [`Compiler::remarks`] asks for them.
     pub remarks: Vec<Remark>,
 }
 
-impl Default for Compiler {
-    fn default() -> Self {
-        Compiler::new()
-    }
-}
-
 impl Compiler {
-    /// A compiler that optimises fully, for the target that the module names.
+    /// A compiler that optimises fully, for the target that the module names or else for this operating system.
     pub fn new() -> Compiler {
-        Compiler {
-            level: 3,
-            cpu: None,
-            features: String::new(),
-            triple: None,
-            shared: false,
-            threads: 0,
-            remarks: false,
-            obey_optnone: false,
-            vectorize_loops: true,
-            vectorize_slp: true,
-            tuning: riffle_vectorize::Options::default(),
-            function_sections: false,
-            data_sections: false,
-        }
+        Compiler::default()
+    }
+
+    /// 0 only generates code, 1 also simplifies, and 2 or more also vectorizes. At first it is 3.
+    pub fn level(mut self, level: u8) -> Compiler {
+        self.settings.level = level;
+        self
+    }
+
+    /// The core to compile for, such as `neoverse-n1`, or `native`. Without one, each function's `target-cpu` counts, or
+    /// else `generic`. An unknown name is an error of each compilation.
+    pub fn cpu(mut self, name: &str) -> Compiler {
+        self.settings.cpu = Some(name.into());
+        self
+    }
+
+    /// Extensions to add or take away after the core's and the function's own, as in `+dotprod,-fullfp16`.
+    pub fn features(mut self, list: &str) -> Compiler {
+        self.settings.features = list.into();
+        self
+    }
+
+    /// Overrides the module's triple, which may then be another architecture's.
+    pub fn target(mut self, triple: &str) -> Compiler {
+        self.settings.triple = Some(triple.into());
+        self
+    }
+
+    /// Whether to make code for a shared library even if the module's flags do not ask for it.
+    pub fn pic(mut self, enable: bool) -> Compiler {
+        self.settings.shared = enable;
+        self
+    }
+
+    /// How many threads may work on a large module. At first it is 0, which is one for each core. The output never
+    /// depends on it.
+    pub fn threads(mut self, count: usize) -> Compiler {
+        self.settings.threads = count;
+        self
+    }
+
+    /// Whether to collect [`Remark`]s on what was vectorized and what was not.
+    pub fn remarks(mut self, enable: bool) -> Compiler {
+        self.settings.remarks = enable;
+        self
     }
 
     /// Compiles LLVM IR text.
@@ -93,13 +102,12 @@ impl Compiler {
     /// # Ok::<(), riffle::Error>(())
     /// ```
     pub fn compile(&self, text: &str, emit: Emit) -> Result<Output, Error> {
-        let (pipeline, mut module) = Pipeline::read(self, text, None)?;
-        pipeline.compile(&mut module, emit)
+        self.settings.compile(text, emit)
     }
 
-    /// Compiles a module that was built in memory. It is verified first.
+    /// Compiles a module, such as one from the [`builder`](crate::builder).
     pub fn compile_module(&self, mut module: Module, emit: Emit) -> Result<Output, Error> {
-        Pipeline::adopt(self, &mut module, None)?.compile(&mut module, emit)
+        Pipeline::adopt(&self.settings, &mut module.ir, None)?.compile(&mut module.ir, emit)
     }
 
     /// Compiles LLVM IR text to assembly.

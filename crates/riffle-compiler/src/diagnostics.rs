@@ -6,6 +6,7 @@ use riffle_ir::{Context, Location, WeighedPlan};
 
 /// Why something could not be done.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Error {
     /// The cause, and what to do instead where there is something.
     pub message: String,
@@ -24,7 +25,7 @@ impl Error {
     }
 
     /// Says that `name` is no `kind`, and suggests the nearest of the `known` names or else lists them.
-    pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
+    pub(crate) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
         let known: Vec<&str> = known.into_iter().collect();
         let nearest = known.iter().map(|known| (strsim::damerau_levenshtein(name, known), known)).min();
         Error::new(match nearest {
@@ -33,6 +34,11 @@ impl Error {
             }
             _ => format!("unknown {kind} `{name}`; the choices are {}", known.join(", ")),
         })
+    }
+
+    /// Why the interpreter gave no result.
+    pub(crate) fn stopped(stop: riffle_interp::Stop) -> Error {
+        Error { line: stop.line, ..Error::new(stop.cause.to_string()) }
     }
 
     pub(crate) fn internal(pass: &str, function: Option<&str>, cause: &str) -> Error {
@@ -44,6 +50,7 @@ impl Error {
     }
 }
 
+#[doc(hidden)]
 impl From<riffle_ir::Error> for Error {
     fn from(riffle_ir::Error { message, line, column }: riffle_ir::Error) -> Error {
         Error { message, line, column, internal: false }
@@ -64,6 +71,7 @@ impl std::error::Error for Error {}
 
 /// What a pass did at one place, or what stopped it.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Remark {
     /// The pass, as `riffle opt` names it.
     pub pass: &'static str,
@@ -78,11 +86,34 @@ pub struct Remark {
     /// What was done and at what cost, or the obstacle.
     pub message: String,
     /// The plans that were weighed, the scalar code first.
-    pub plans: Vec<WeighedPlan>,
+    pub plans: Vec<Plan>,
+}
+
+/// One way of compiling a loop or a group of like operations, and its estimated cost.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The source iterations that one iteration does, or the lanes of straight-line code; 1 for scalar code.
+    pub width: u32,
+    /// For one iteration of this plan.
+    pub cycles: f32,
+    /// In one iteration of this plan.
+    pub instructions: u32,
+    /// The pipe or the recurrence that sets `cycles`.
+    pub limit: &'static str,
+    /// Whether the code follows this plan.
+    pub chosen: bool,
+}
+
+impl Plan {
+    fn of(WeighedPlan { width, cycles, instructions, limit, chosen }: WeighedPlan) -> Plan {
+        Plan { width, cycles, instructions, limit, chosen }
+    }
 }
 
 /// A place in a source file.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct SourceLine {
     /// As the front end was given it.
     pub file: String,
@@ -94,7 +125,7 @@ pub struct SourceLine {
 
 impl SourceLine {
     /// Where an instruction came from, if its debug information says.
-    pub fn of(location: Location, cx: &Context) -> Option<SourceLine> {
+    pub(crate) fn of(location: Location, cx: &Context) -> Option<SourceLine> {
         let found = riffle_text::debug::source_location(&cx.metadata, location.debug.expand()?)?;
         (found.line > 0).then(|| SourceLine { file: found.file.into_owned(), line: found.line, column: found.column })
     }
@@ -104,6 +135,14 @@ impl Remark {
     pub(crate) fn resolve(remark: riffle_ir::Remark, cx: &Context) -> Remark {
         let riffle_ir::Remark { pass, function, location, applied, message, plans } = remark;
         let (function, source) = (cx[function].name.to_string(), SourceLine::of(location, cx));
-        Remark { pass, function, line: location.line, source, applied, message, plans }
+        Remark {
+            pass,
+            function,
+            line: location.line,
+            source,
+            applied,
+            message,
+            plans: plans.into_iter().map(Plan::of).collect(),
+        }
     }
 }

@@ -1,6 +1,13 @@
 //! A vectorizing compiler from LLVM IR to AArch64 NEON.
 //!
-//! A [`Compiler`] is a set of options. It keeps no state and prints nothing, so any number of threads may share one.
+//! | To get | Use |
+//! | --- | --- |
+//! | assembly, an object or optimised IR | [`Compiler`] |
+//! | code to call in this process | [`Jit`] |
+//! | a [`Module`] without writing IR text | [`builder`] |
+//! | a function's result on any host | [`Module::interpret`] |
+//!
+//! Nothing prints and there is no global state, so any number of threads may share each of these.
 //!
 //! ```
 //! let ir = "
@@ -8,34 +15,58 @@
 //!       %r = add <4 x i32> %v, %v
 //!       ret <4 x i32> %r
 //!     }";
-//! let compiler = riffle::Compiler { cpu: Some("neoverse-n1".into()), ..riffle::Compiler::new() };
+//! let compiler = riffle::Compiler::new().cpu("neoverse-n1");
 //! assert!(compiler.assembly(ir)?.contains("v0.4s"));
 //!
 //! let error = compiler.object("define i32 @f() {\n  ret i32 %x\n}").unwrap_err();
 //! assert_eq!(error.to_string(), "2:11: `%x` is not defined");
 //! # Ok::<(), riffle::Error>(())
 //! ```
+//!
+//! # Compatibility
+//!
+//! What these pages document keeps working in later releases. The wording of messages, the names of passes, the
+//! estimates and the generated code itself may change.
+
+#![warn(missing_docs)]
 
 pub mod builder;
 #[cfg(feature = "command")]
-pub mod check;
+mod check;
 mod compiler;
 mod diagnostics;
 #[cfg(feature = "command")]
-pub mod execute;
+mod execute;
 #[cfg(feature = "command")]
-pub mod explain;
-pub mod input;
+mod explain;
+#[cfg(feature = "command")]
+mod input;
+mod interpret;
 mod jit;
 #[cfg(feature = "command")]
 mod llvm_cost;
+mod module;
 mod output;
-pub mod pipeline;
+mod pipeline;
 mod targets;
 #[cfg(feature = "command")]
-pub mod tools;
+mod tools;
 
 pub use compiler::{Compiler, Emit, Output};
-pub use diagnostics::{Error, Remark, SourceLine};
+pub use diagnostics::{Error, Plan, Remark, SourceLine};
+pub use interpret::{Argument, Scalar};
 pub use jit::{Function, Jit, Program};
-pub use riffle_ir as ir;
+pub use module::Module;
+
+/// Private to the `riffle` command and to the project's tests and tasks. Any release may change or remove all of it.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::pipeline::{Event, Observer, Pipeline, Settings, Subject};
+    #[cfg(feature = "command")]
+    pub use crate::{check::*, execute::*, explain::*, input::decode};
+
+    #[cfg(feature = "command")]
+    pub mod tools {
+        pub use crate::tools::*;
+    }
+}

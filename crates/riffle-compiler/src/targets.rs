@@ -6,7 +6,8 @@ use riffle_aarch64::{Relocation, Target};
 use riffle_ir::{Function, Module, Symbol};
 use rustc_hash::FxHashMap;
 
-use crate::{Compiler, Error};
+use crate::Error;
+use crate::pipeline::Settings;
 
 pub(crate) struct Targets {
     pub platform: Platform,
@@ -17,14 +18,14 @@ pub(crate) struct Targets {
 
 impl Targets {
     /// Checks that the module suits the target, and records a triple from the options in it.
-    pub fn settle(compiler: &Compiler, Module { cx, functions }: &mut Module) -> Result<Self, Error> {
+    pub fn settle(settings: &Settings, Module { cx, functions }: &mut Module) -> Result<Self, Error> {
         let layout = cx.data_layout.as_deref().unwrap_or_default();
         if layout.split('-').any(|part| part == "E" || part.starts_with("p:32") || part.starts_with("p:16")) {
             return Err(Error::new(
                 "this IR lays out data for a big-endian or 32-bit machine: generate it for aarch64",
             ));
         }
-        if let Some(triple) = &compiler.triple {
+        if let Some(triple) = &settings.triple {
             if cx.triple.as_deref().is_some_and(|own| platform_of(own).ok() != platform_of(triple).ok()) {
                 cx.data_layout = None;
             }
@@ -37,16 +38,16 @@ impl Targets {
             .filter(|triple| !["", "unknown-unknown-unknown"].contains(triple))
             .map_or(Ok(host), platform_of)?;
         let has_flag = |name| cx.metadata.module_flag(name).and_then(|flag| flag.int()).is_some_and(|level| level > 0);
-        let shared = compiler.shared || has_flag("PIC Level") && !has_flag("PIE Level");
+        let shared = settings.shared || has_flag("PIC Level") && !has_flag("PIE Level");
         let relocation = if shared { Relocation::Shared } else { Relocation::Executable };
-        let core = compiler.cpu.as_deref().map(core_named).transpose()?;
+        let core = settings.cpu.as_deref().map(core_named).transpose()?;
         let target = |[cpu, features]: [&str; 2]| {
             let own = Cpu::from_name(cpu).unwrap_or_default();
             let (cpu, base) = core.unwrap_or((own, own.features()));
-            refuse_restrictions(features.split(',').chain(compiler.features.split(',')), platform)?;
+            refuse_restrictions(features.split(',').chain(settings.features.split(',')), platform)?;
             Ok::<_, Error>(Target {
                 cpu,
-                features: base.apply(features).apply(&compiler.features),
+                features: base.apply(features).apply(&settings.features),
                 platform,
                 relocation,
             })

@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use std::{env, fs};
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use riffle::execute::{Call, Effects, Rig};
-use riffle::tools::{self, Tool};
+use riffle::internal::tools::{self, Tool};
+use riffle::internal::{Call, Effects, Rig};
 use riffle::{Compiler, Error};
 use riffle_interp::Options;
 
@@ -122,7 +122,7 @@ fn compare_snapshot(path: &Path, found: &str) -> Result<(), Failed> {
 /// Makes each call in the interpreter, and as the machine code of each build.
 fn make_calls(text: &str, lines: &[(&str, &str)], rig: &Rig) -> Result<(), Failed> {
     let module = riffle_text::parse(text)?;
-    riffle::ir::verify::verify_module(&module)?;
+    riffle_ir::verify::verify_module(&module)?;
     let cx = &module.cx;
     let calls: Vec<Call> = lines.iter().map(|(call, _)| Call::parse(call, &module)).collect::<Result<_, _>>()?;
     let judge = |index: usize, place: &str, outcome: Result<Effects, String>| -> Result<(), Failed> {
@@ -148,7 +148,7 @@ fn make_calls(text: &str, lines: &[(&str, &str)], rig: &Rig) -> Result<(), Faile
         }
     }
     for (level, cpu) in BUILDS {
-        let object = Compiler { level, cpu: Some(cpu.into()), ..Compiler::new() }.object(text)?;
+        let object = Compiler::new().level(level).cpu(cpu).object(text)?;
         let emulated = Some(cpu).filter(|_| !text.contains("target-features"));
         let outcomes = rig.run(text, &object, emulated, &calls.iter().collect::<Vec<_>>())?;
         for (index, outcome) in outcomes.into_iter().enumerate() {

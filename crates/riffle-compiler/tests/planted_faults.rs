@@ -2,9 +2,7 @@
 //!
 //! Each case is a function and a wrong optimization of it. A planted pass puts the second in the place of the first.
 
-use riffle::Compiler;
-use riffle::check::{Checker, Verdict};
-use riffle::execute::{Call, Rig};
+use riffle::internal::{Call, Checker, Rig, Settings, Verdict};
 
 /// What the check says when a pass turns the body `right` into the body `wrong`.
 fn verdict(signature: &str, right: &str, wrong: &str) -> Verdict {
@@ -12,8 +10,8 @@ fn verdict(signature: &str, right: &str, wrong: &str) -> Verdict {
         format!("define {} {{\n{}\n}}\n", signature.replace("@f", name), body.replace("; ", "\n"))
     };
     let text = define("@f", right) + &define("@twin", wrong).replace("define", "define internal");
-    let compiler = Compiler::new();
-    let checker = Checker { compiler: &compiler, inputs: 60, seed: 0, rig: None };
+    let settings = Settings::default();
+    let checker = Checker { settings: &settings, inputs: 60, seed: 0, rig: None };
     let verdicts = checker.check_passes(&text, |pipeline, module| {
         let twin = module.functions[1].clone();
         pipeline.run_named("verify", module)?;
@@ -181,8 +179,8 @@ fn a_function_that_cannot_run_is_reported_as_such() {
 #[test]
 fn wrong_machine_code_shows_in_its_result_or_at_a_guard_page() {
     let text = "define i8 @f(i8 %a) {\n%r = add i8 %a, 1\nret i8 %r\n}\ndefine i8 @g(ptr %p) {\n%r = load i8, ptr %p\nret i8 %r\n}";
-    let (compiler, rig) = (Compiler::new(), Rig::new().unwrap());
-    let verdicts = Checker { compiler: &compiler, inputs: 4, seed: 0, rig: Some(&rig) }.check(text).unwrap();
+    let (settings, rig) = (Settings::default(), Rig::new().unwrap());
+    let verdicts = Checker { settings: &settings, inputs: 4, seed: 0, rig: Some(&rig) }.check(text).unwrap();
     assert!(verdicts.iter().all(|(_, verdict)| *verdict == Verdict::Agrees(4)), "{verdicts:?}");
 
     let module = riffle_text::parse(text).unwrap();
@@ -190,7 +188,8 @@ fn wrong_machine_code_shows_in_its_result_or_at_a_guard_page() {
     let wrong = text
         .replace("add", "sub")
         .replace("%r = load i8, ptr %p", "%wide = load volatile i16, ptr %p, align 1\n%r = trunc i16 %wide to i8");
-    let outcomes = rig.run(text, &compiler.object(&wrong).unwrap(), None, &[&calls[0], &calls[1]]).unwrap();
+    let outcomes =
+        rig.run(text, &riffle::Compiler::new().object(&wrong).unwrap(), None, &[&calls[0], &calls[1]]).unwrap();
     assert_eq!(outcomes[0].as_ref().unwrap().result.bits(0), Some(0));
     assert_eq!(outcomes[1].as_ref().unwrap_err().to_string(), "it touches memory that it was not given");
 }

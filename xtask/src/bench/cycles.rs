@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use riffle::tools::{self, Tool};
+use riffle::internal::tools::{self, Tool};
 
 use super::kernel::Argument;
 use super::trace::Step;

@@ -172,8 +172,7 @@ fn compare<'k>(toolchain: &Toolchain, kernel: &'k Kernel, folder: &Path, with_gc
 /// Of several vectorized loops, the one whose size is nearest to that of the hottest is taken to be it.
 fn prediction(toolchain: &Toolchain, kernel: &Kernel, folder: &Path, trace: &[Step]) -> Result<Option<f64>> {
     let Some(body) = cycles::hottest_vector_loop(trace) else { return Ok(None) };
-    let compiler =
-        riffle::Compiler { level: 3, cpu: Some(toolchain.cpu.clone()), remarks: true, ..riffle::Compiler::new() };
+    let compiler = riffle::Compiler::new().level(3).cpu(&toolchain.cpu).remarks(true);
     let remarks =
         compiler.compile(&fs::read_to_string(toolchain.emit_ir(kernel, folder)?)?, riffle::Emit::Object)?.remarks;
     let plans = remarks

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
-use riffle::tools;
+use riffle::internal::tools;
 
 use super::kernel::Kernel;
 use super::toolchain::Toolchain;

@@ -19,7 +19,7 @@ use clap::ValueEnum;
 use fastrand::Rng;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use riffle::execute::Rig;
+use riffle::internal::Rig;
 
 use self::families::Family;
 use self::trial::{Fault, Outcome, Trial};

@@ -1,9 +1,8 @@
 //! One way to compile and check generated functions.
 
 use fastrand::Rng;
-use riffle::check::{Checker, Verdict};
-use riffle::execute::Rig;
-use riffle::{Compiler, Emit};
+use riffle::Emit;
+use riffle::internal::{Checker, Rig, Settings, Verdict};
 
 use super::case::Case;
 use super::families::Family;
@@ -24,7 +23,7 @@ pub enum Outcome {
 }
 
 pub struct Trial<'a> {
-    compiler: Compiler,
+    settings: Settings,
     rig: &'a Rig,
     inputs: u32,
 }
@@ -35,18 +34,18 @@ impl<'a> Trial<'a> {
         // Without the optimizer, the back end meets forms that it otherwise would not.
         let needs_optimizer = matches!(family, Family::Packs | Family::Loops | Family::Pressure);
         let level = if !needs_optimizer && one_in(rng, 2) { 0 } else { 3 };
-        let mut compiler = Compiler { level, cpu: Some(cpu.into()), threads: 1, ..Compiler::new() };
+        let mut settings = Settings { level, cpu: Some(cpu.into()), threads: 1, ..Settings::default() };
         // Forced plans reach more of the vectorizer than profitable ones do.
         if level > 0 && rng.bool() {
-            compiler.tuning.slp_threshold = -1000;
-            compiler.tuning.force_width = Some(pick(rng, &[2, 4, 4, 8, 16]));
+            settings.tuning.slp_threshold = -1000;
+            settings.tuning.force_width = Some(pick(rng, &[2, 4, 4, 8, 16]));
         }
-        Trial { compiler, rig, inputs }
+        Trial { settings, rig, inputs }
     }
 
     /// The command that repeats the check.
     pub fn command(&self) -> String {
-        let Compiler { level, cpu, tuning, .. } = &self.compiler;
+        let Settings { level, cpu, tuning, .. } = &self.settings;
         let forced = tuning
             .force_width
             .map(|width| format!(" --force-vector-width={width} --slp-threshold={}", tuning.slp_threshold));
@@ -67,7 +66,7 @@ impl<'a> Trial<'a> {
         // One function that does not compile stops its whole module.
         let mut rest = Vec::new();
         for (text, outcome) in texts.into_iter().zip(&mut outcomes) {
-            match self.compiler.compile(&text, Emit::Object) {
+            match self.settings.compile(&text, Emit::Object) {
                 Ok(_) => rest.push(text),
                 Err(error) => *outcome = failure(&error),
             }
@@ -82,7 +81,7 @@ impl<'a> Trial<'a> {
     }
 
     fn check_together(&self, texts: &[String], outcomes: &mut [Outcome]) -> Result<(), riffle::Error> {
-        let checker = Checker { compiler: &self.compiler, inputs: self.inputs, seed: 1, rig: Some(self.rig) };
+        let checker = Checker { settings: &self.settings, inputs: self.inputs, seed: 1, rig: Some(self.rig) };
         for (name, verdict) in checker.check(&texts.concat())? {
             let Ok(index) = name[1..].trim_end_matches(".callee").parse::<usize>() else { continue };
             outcomes[index] = match (&verdict, &outcomes[index]) {

@@ -7,13 +7,20 @@ use riffle_ir::{Constant, Flags, FloatPredicate, IntPredicate, NanRule, Op, Roun
 use super::{FunctionBuilder, Type, Value};
 
 /// A relation between two values. With a NaN, only `NotEqual` holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Compare {
+    /// `==`
     Equal,
+    /// `!=`
     NotEqual,
+    /// `<`
     Less,
+    /// `<=`
     LessOrEqual,
+    /// `>`
     Greater,
+    /// `>=`
     GreaterOrEqual,
 }
 
@@ -29,26 +36,39 @@ macro_rules! operations {
 
 impl FunctionBuilder<'_> {
     operations! {
-        /// The sum. Integers wrap, here and in `sub`, `mul`, `neg` and `abs`.
+        /// `a + b`. Integers wrap.
         add(a, b) = |_| Some(Op::Add), Some(Op::FAdd);
+        /// `a - b`. Integers wrap.
         sub(a, b) = |_| Some(Op::Sub), Some(Op::FSub);
+        /// `a * b`. Integers wrap.
         mul(a, b) = |_| Some(Op::Mul), Some(Op::FMul);
-        /// The quotient. For integers, a zero divisor or an overflow is undefined behaviour, here and in `rem`.
+        /// `a / b`. For integers, a zero divisor or an overflow is undefined behaviour.
         div(a, b) = |sign| Some(Op::Div(sign)), Some(Op::FDiv);
+        /// `a % b`, with the sign of `a`. It is undefined wherever `div` is.
         rem(a, b) = |sign| Some(Op::Rem(sign)), Some(Op::FRem);
-        /// The lesser. A quiet NaN loses, here and in `max`.
+        /// The lesser. A quiet NaN loses.
         min(a, b) = |sign| Some(Op::Min(sign)), Some(Op::FMin(NanRule::Number));
+        /// The greater. A quiet NaN loses.
         max(a, b) = |sign| Some(Op::Max(sign)), Some(Op::FMax(NanRule::Number));
+        /// The sum of two integers, clamped to their type.
         saturating_add(a, b) = |sign| Some(Op::AddSat(sign)), None;
+        /// The difference of two integers, clamped to their type.
         saturating_sub(a, b) = |sign| Some(Op::SubSat(sign)), None;
-        /// On integers or `Bool`, as are `or`, `xor` and `not`.
+        /// `a & b`, of integers or `Bool`.
         and(a, b) = |_| Some(Op::And), None;
+        /// `a | b`, of integers or `Bool`.
         or(a, b) = |_| Some(Op::Or), None;
+        /// `a ^ b`, of integers or `Bool`.
         xor(a, b) = |_| Some(Op::Xor), None;
+        /// The magnitude of a float or a signed integer. The least integer wraps to itself.
         abs(a) = |sign| (sign == riffle_ir::Sign::Signed).then_some(Op::Abs), Some(Op::FAbs);
+        /// How many bits of an integer are set, in the same type.
         count_ones(a) = |_| Some(Op::Ctpop), None;
+        /// The square root of a float.
         sqrt(a) = |_| None, Some(Op::Sqrt);
+        /// A float rounded down to a whole number.
         floor(a) = |_| None, Some(Op::Round(Rounding::Floor));
+        /// A float rounded up to a whole number.
         ceil(a) = |_| None, Some(Op::Round(Rounding::Ceil));
     }
 
@@ -70,6 +90,7 @@ impl FunctionBuilder<'_> {
         self.float_flags = if allow { Flags::REASSOC | Flags::CONTRACT | Flags::NSZ } else { Flags::empty() };
     }
 
+    /// `-a`. Integers wrap.
     pub fn neg(&mut self, a: Value) -> Value {
         if a.ty.is_float() {
             return self.operate("neg", &[a], None, Some(Op::FNeg));
@@ -78,6 +99,7 @@ impl FunctionBuilder<'_> {
         self.operate("neg", &[zero, a], Some(Op::Sub), None)
     }
 
+    /// `!a`, of an integer or a `Bool`.
     pub fn not(&mut self, a: Value) -> Value {
         let ones = self.constant(a.ty, Constant::int(a.ty.ir(), -1));
         self.operate("not", &[a, ones], Some(Op::Xor), None)
@@ -102,6 +124,7 @@ impl FunctionBuilder<'_> {
         self.push(op, a.ty, &[a, count], Flags::empty())
     }
 
+    /// Whether `a` stands in this relation to `b`, as a `Bool`.
     pub fn compare(&mut self, relation: Compare, a: Value, b: Value) -> Value {
         self.expect("the second operand", b, a.ty);
         let sign = a.ty.sign();
@@ -116,6 +139,7 @@ impl FunctionBuilder<'_> {
         self.push(if a.ty.is_float() { Op::FCmp(float) } else { Op::ICmp(int) }, Type::Bool, &[a, b], Flags::empty())
     }
 
+    /// `then` if the condition holds, or else `otherwise`.
     pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
         self.expect("a condition", condition, Type::Bool);
         self.expect("the other choice", otherwise, then.ty);

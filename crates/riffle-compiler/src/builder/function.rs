@@ -18,6 +18,7 @@ pub struct Value {
 }
 
 impl Value {
+    /// Its type.
     pub fn ty(self) -> Type {
         self.ty
     }
@@ -154,10 +155,12 @@ impl<'a> FunctionBuilder<'a> {
         variable
     }
 
+    /// The variable's present value.
     pub fn get(&mut self, variable: Variable) -> Value {
         self.push(Op::Load(access(variable.ty)), variable.ty, &[variable.slot], Flags::empty())
     }
 
+    /// Gives the variable a new value of its type.
     pub fn set(&mut self, variable: Variable, value: Value) {
         self.expect("the variable's new value", value, variable.ty);
         self.append(Op::Store(access(value.ty)), ir::Type::VOID, &[value, variable.slot], Flags::empty());
@@ -225,15 +228,18 @@ impl<'a> FunctionBuilder<'a> {
         }
     }
 
+    /// Ends the current block by going to `target`.
     pub fn jump(&mut self, target: Block) {
         self.end_block(Op::Jump, &[], &[target]);
     }
 
+    /// Ends the current block by going to `then` if the condition holds, or else to `otherwise`.
     pub fn branch(&mut self, condition: Value, then: Block, otherwise: Block) {
         self.expect("a condition", condition, Type::Bool);
         self.end_block(Op::Branch, &[condition], &[then, otherwise]);
     }
 
+    /// Ends the current block by returning from the function.
     pub fn ret(&mut self, result: Option<Value>) {
         let (found, wanted) = (result.map(Value::ty), self.callee.result);
         self.require(found == wanted, format_args!("the result must be {wanted:?}, not {found:?}"));

@@ -22,6 +22,7 @@
 //!     f.ret(Some(total));
 //! });
 //! let module = builder.finish()?;
+//! assert_eq!(module.interpret::<u32>("sum", [[7u8; 100].as_slice().into(), 100u64.into()])?, 700);
 //! # Ok::<(), riffle::Error>(())
 //! ```
 
@@ -32,23 +33,37 @@ use std::sync::Arc;
 
 use riffle_ir::{self as ir, Attr, Global, GlobalKind, Sign};
 
-pub use arithmetic::Compare;
-pub use function::{Block, FunctionBuilder, Value, Variable};
+pub use self::arithmetic::Compare;
+pub use self::function::{Block, FunctionBuilder, Value, Variable};
+use crate::{Error, Module};
 
 /// The type of a value. In memory and in calls, each is as in C and Rust.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Type {
+    /// `bool`
     Bool,
+    /// `i8`
     I8,
+    /// `u8`
     U8,
+    /// `i16`
     I16,
+    /// `u16`
     U16,
+    /// `i32`
     I32,
+    /// `u32`
     U32,
+    /// `i64`
     I64,
+    /// `u64`
     U64,
+    /// `f32`
     F32,
+    /// `f64`
     F64,
+    /// A pointer to anything.
     Ptr,
 }
 
@@ -118,6 +133,7 @@ pub struct Builder {
 }
 
 impl Builder {
+    /// An empty module.
     pub fn new() -> Builder {
         Builder::default()
     }
@@ -145,9 +161,10 @@ impl Builder {
         callee
     }
 
-    /// The finished module, or the first misuse. Only compiling it finds a value that is used where it may not exist.
-    pub fn finish(self) -> Result<ir::Module, crate::Error> {
-        self.error.map_or(Ok(self.module), |message| Err(crate::Error::new(message)))
+    /// The finished module, or the first misuse. Only compiling or interpreting it finds
+    /// a value that is used where it may not exist.
+    pub fn finish(self) -> Result<Module, Error> {
+        self.error.map_or(Ok(Module { ir: self.module }), |message| Err(Error::new(message)))
     }
 
     fn fail(&mut self, message: String) {

@@ -19,8 +19,8 @@ use self::compare::Expectation;
 use self::inputs::Generator;
 use self::reach::Reach;
 use crate::execute::{Call, Crash, Effects, Rig, exported_name, public_name};
-use crate::pipeline::{Event, Pipeline, Subject};
-use crate::{Compiler, Emit, Error};
+use crate::pipeline::{Event, Pipeline, Settings, Subject};
+use crate::{Emit, Error};
 
 /// The interpreter's steps for one input of the source.
 const SOURCE_STEPS: u64 = 2_000_000;
@@ -35,7 +35,7 @@ pub const MACHINE_CODE: &str = "machine code";
 #[derive(Clone, Copy)]
 pub struct Checker<'a> {
     /// The compilation to check.
-    pub compiler: &'a Compiler,
+    pub settings: &'a Settings,
     /// How many inputs each function gets.
     pub inputs: u32,
     /// The same seed gives the same inputs.
@@ -125,10 +125,10 @@ impl Checker<'_> {
         let calls: Vec<&Call> = survivors.iter().flat_map(|(_, trial)| &trial.cases).map(|(call, _)| call).collect();
         let Some(rig) = self.rig.filter(|_| !calls.is_empty()) else { return Ok(verdicts) };
         let cpu = self
-            .compiler
+            .settings
             .cpu
             .as_deref()
-            .filter(|_| self.compiler.features.is_empty() && !text.contains("target-features"));
+            .filter(|_| self.settings.features.is_empty() && !text.contains("target-features"));
         let mut outcomes = rig.run(text, &history.object, cpu, &calls)?.into_iter();
         for (index, trial) in &survivors {
             let own: Vec<_> = outcomes.by_ref().take(trial.cases.len()).collect();
@@ -157,7 +157,7 @@ impl Checker<'_> {
                 forms.push((event.pass, func.clone()));
             }
         };
-        let (pipeline, mut module) = Pipeline::read(self.compiler, text, Some(&observer))?;
+        let (pipeline, mut module) = Pipeline::read(self.settings, text, Some(&observer))?;
         let order = module.functions.iter().map(|func| func.symbol).collect();
         let source = module.functions.iter().map(|func| (func.symbol, func.clone())).collect();
         let globals = module.cx.globals.clone();

@@ -2,8 +2,7 @@
 
 use clap::Args;
 use riffle::Error;
-use riffle::check::{Checker, Verdict};
-use riffle::execute::Rig;
+use riffle::internal::{Checker, Rig, Verdict};
 
 use crate::compile::Input;
 use crate::files;
@@ -32,13 +31,13 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Outcome {
-        let (mut compiler, source) = (self.input.compiler(), self.input.read(false)?);
-        self.tuning.apply(&mut compiler);
+        let (mut settings, source) = (self.input.settings(), self.input.read(false)?);
+        self.tuning.apply(&mut settings);
         let rig = (!self.interpret_only).then(Rig::new).transpose();
         let rig = rig.map_err(|error| {
             Error::new(format!("{error}\nmachine code cannot be run here; `--interpret-only` checks the rest"))
         })?;
-        let checker = Checker { compiler: &compiler, inputs: self.inputs, seed: self.seed, rig: rig.as_ref() };
+        let checker = Checker { settings: &settings, inputs: self.inputs, seed: self.seed, rig: rig.as_ref() };
         let verdicts = source.located(match &self.passes {
             None => checker.check(&source.text),
             Some(passes) => checker.check_passes(&source.text, |pipeline, module| {

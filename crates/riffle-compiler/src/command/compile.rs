@@ -6,8 +6,8 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use riffle::pipeline::Pipeline;
-use riffle::{Compiler, Emit, Error};
+use riffle::internal::{Pipeline, Settings};
+use riffle::{Emit, Error};
 
 use crate::cc;
 use crate::files::{self, Source};
@@ -37,9 +37,15 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn compiler(&self) -> Compiler {
+    pub fn settings(&self) -> Settings {
         let features = self.features.clone().unwrap_or_default();
-        Compiler { level: self.level, cpu: self.cpu.clone(), features, triple: self.target.clone(), ..Compiler::new() }
+        Settings {
+            level: self.level,
+            cpu: self.cpu.clone(),
+            features,
+            triple: self.target.clone(),
+            ..Settings::default()
+        }
     }
 
     /// The IR. With `lines`, what clang makes of C says which line each instruction came from.
@@ -49,7 +55,7 @@ impl Input {
         }
         // Asking for remarks makes clang track locations without asking for debug information in the output.
         let flags = lines.then(|| "-Rpass=riffle".into()).into_iter().chain(self.clang_flag.iter().cloned());
-        cc::front_end(&self.path, &self.compiler(), flags)
+        cc::front_end(&self.path, &self.settings(), flags)
     }
 }
 
@@ -95,15 +101,15 @@ impl Compile {
         let output =
             self.output.unwrap_or_else(|| if named { files::named_after(&self.input.path, "o") } else { "-".into() });
         refuse_terminal(emit, &output)?;
-        let compiler = Compiler {
+        let settings = Settings {
             remarks: self.remarks,
             shared: self.pic,
             threads: self.jobs.unwrap_or(0),
-            ..self.input.compiler()
+            ..self.input.settings()
         };
         let source = self.input.read(self.remarks)?;
         let compiled = source.located(self.watch.over(|observer| {
-            let (pipeline, module) = Pipeline::read(&compiler, &source.text, observer)?;
+            let (pipeline, module) = Pipeline::read(&settings, &source.text, observer)?;
             // The process is about to end, which frees the module faster.
             pipeline.compile(&mut ManuallyDrop::new(module), emit)
         }))?;

@@ -4,9 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use riffle::Compiler;
-use riffle::explain::{Report, costs, shuffle};
-use riffle::pipeline::Pipeline;
+use riffle::internal::{Pipeline, Report, Settings, costs, shuffle};
 
 use crate::compile::Input;
 use crate::files;
@@ -41,9 +39,9 @@ impl Explain {
             let beside = self.input.path.with_file_name(Path::new(file).file_name()?);
             let is_source =
                 |path: &&Path| path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_SOURCE_BYTES);
-            riffle::input::decode(fs::read([Path::new(file), &beside].into_iter().find(is_source)?).ok()?).ok()
+            riffle::internal::decode(fs::read([Path::new(file), &beside].into_iter().find(is_source)?).ok()?).ok()
         };
-        let report = source.located(Report::new(&self.input.compiler(), &source.name, &source.text, &read))?;
+        let report = source.located(Report::new(&self.input.settings(), &source.name, &source.text, &read))?;
         let text = match (self.html, self.json, self.output.extension().and_then(|extension| extension.to_str())) {
             (true, ..) | (_, false, Some("html")) => report.html(),
             (_, true, _) | (.., Some("json")) => report.json(),
@@ -66,8 +64,8 @@ pub struct Cost {
 
 impl Cost {
     pub fn run(self) -> Outcome {
-        let (compiler, source) = (self.input.compiler(), self.input.read(false)?);
-        let (pipeline, mut module) = source.located(Pipeline::read(&compiler, &source.text, None))?;
+        let (settings, source) = (self.input.settings(), self.input.read(false)?);
+        let (pipeline, mut module) = source.located(Pipeline::read(&settings, &source.text, None))?;
         let table = source.located(costs::Table::measure(&pipeline, &mut module))?;
         files::print(&if self.json { table.json() } else { table.text() })
     }
@@ -92,6 +90,6 @@ pub struct Shuffle {
 
 impl Shuffle {
     pub fn run(self) -> Outcome {
-        files::print(&shuffle::describe(&Compiler { cpu: self.cpu, ..Compiler::new() }, &self.ty, &self.mask)?)
+        files::print(&shuffle::describe(&Settings { cpu: self.cpu, ..Settings::default() }, &self.ty, &self.mask)?)
     }
 }

@@ -26,7 +26,7 @@ impl Source {
             (path.display().to_string(), fs::read(path))
         };
         let bytes = bytes.map_err(|error| Error::new(format!("cannot read `{name}`: {error}")))?;
-        let text = riffle::input::decode(bytes).map_err(|error| Error::new(format!("{name}: {error}")))?;
+        let text = riffle::internal::decode(bytes).map_err(|error| Error::new(format!("{name}: {error}")))?;
         Ok(Source { name, text, generated: false })
     }
 

@@ -4,9 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args, ValueEnum};
-use riffle::explain::costs;
-use riffle::pipeline::Pipeline;
-use riffle::{Compiler, Emit, Remark};
+use riffle::internal::{Pipeline, Settings, costs};
+use riffle::{Emit, Remark};
 
 use crate::compile::refuse_terminal;
 use crate::files::{self, Source};
@@ -50,14 +49,14 @@ struct Common {
 }
 
 impl Common {
-    fn compiler(&self) -> Compiler {
-        Compiler {
+    fn settings(&self) -> Settings {
+        Settings {
             level: self.level.unwrap_or(2),
             cpu: self.mcpu.clone(),
             features: self.mattr.join(","),
             triple: self.mtriple.clone(),
             obey_optnone: true,
-            ..Compiler::new()
+            ..Settings::default()
         }
     }
 }
@@ -86,10 +85,10 @@ impl Llc {
         let Common { input, output, watch, .. } = &self.common;
         let (emit, extension) =
             if self.filetype == FileType::Asm { (Emit::Assembly, "s") } else { (Emit::Object, "o") };
-        let compiler = Compiler { shared: self.relocation_model.as_deref() == Some("pic"), ..self.common.compiler() };
+        let settings = Settings { shared: self.relocation_model.as_deref() == Some("pic"), ..self.common.settings() };
         let source = Source::read(input)?;
         let bytes = source.located(watch.over(|observer| {
-            let (pipeline, mut module) = Pipeline::read(&compiler, &source.text, observer)?;
+            let (pipeline, mut module) = Pipeline::read(&settings, &source.text, observer)?;
             pipeline.back_end(&mut module, emit)
         }))?;
         if self.filetype == FileType::Null {
@@ -123,11 +122,11 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    pub fn apply(&self, compiler: &mut Compiler) {
-        compiler.tuning.slp_threshold = self.slp_threshold;
-        compiler.tuning.horizontal = self.slp_vectorize_hor;
-        compiler.tuning.force_width = self.force_vector_width.filter(|&width| width > 0);
-        compiler.tuning.force_interleave = self.force_vector_interleave.filter(|&count| count > 0);
+    pub fn apply(&self, settings: &mut Settings) {
+        settings.tuning.slp_threshold = self.slp_threshold;
+        settings.tuning.horizontal = self.slp_vectorize_hor;
+        settings.tuning.force_width = self.force_vector_width.filter(|&width| width > 0);
+        settings.tuning.force_interleave = self.force_vector_interleave.filter(|&count| count > 0);
     }
 }
 
@@ -159,14 +158,14 @@ pub struct Opt {
 
 impl Opt {
     pub fn run(self) -> Outcome {
-        let mut compiler = self.common.compiler();
-        compiler.remarks = self.pass_remarks.is_some() || self.pass_remarks_missed.is_some();
-        self.tuning.apply(&mut compiler);
+        let mut settings = self.common.settings();
+        settings.remarks = self.pass_remarks.is_some() || self.pass_remarks_missed.is_some();
+        self.tuning.apply(&mut settings);
         let level = self.common.level.map(|level| format!("default<O{level}>"));
         let passes = level.as_deref().into_iter().chain(self.passes.as_deref().into_iter().flat_map(pass_names));
         let source = Source::read(&self.common.input)?;
         let module = source.located(self.common.watch.over(|observer| {
-            let (pipeline, mut module) = Pipeline::read(&compiler, &source.text, observer)?;
+            let (pipeline, mut module) = Pipeline::read(&settings, &source.text, observer)?;
             for pass in passes {
                 if pass == "print<cost-model>" {
                     report::tell(&costs::llvm_estimates(&pipeline, &mut module, self.cost_kind)?);

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use riffle::pipeline::Event;
+use riffle::internal::Event;
 use riffle::{Error, Remark};
 
 use crate::files::Source;
@@ -118,7 +118,7 @@ pub struct Watch {
 
 impl Watch {
     /// Calls `work` with the observer that the flags ask for, if any, and reports the times after it.
-    pub fn over<T>(&self, work: impl FnOnce(Option<riffle::pipeline::Observer<'_>>) -> T) -> T {
+    pub fn over<T>(&self, work: impl FnOnce(Option<riffle::internal::Observer<'_>>) -> T) -> T {
         let times = Mutex::new(Vec::<(&str, Duration)>::new());
         let observe = |event: Event<'_>| {
             let mut times = times.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,4 +1,4 @@
-//! Makes a call through the JIT, on an AArch64 host.
+//! Makes a call in this process: through the JIT on an AArch64 host, or in the interpreter.
 
 use riffle_interp::Datum;
 use riffle_ir::{Module, Type};
@@ -6,7 +6,8 @@ use riffle_ir::{Module, Type};
 use super::notation::BUFFER_ALIGN;
 use super::thunks::{add_thunk, carrier};
 use super::{Call, Effects, lane_types};
-use crate::{Error, Jit};
+use crate::pipeline::Settings;
+use crate::{Compiler, Error, Jit};
 
 /// Moves each pointer among the lanes that is in one of these spans, given as start, length and new start.
 fn relocate(value: &mut Datum, types: impl Iterator<Item = Type>, spans: &[(u64, u64, u64)]) {
@@ -20,18 +21,24 @@ fn relocate(value: &mut Datum, types: impl Iterator<Item = Type>, spans: &[(u64,
 }
 
 impl Call {
+    /// Makes the call on any host, with the interpreter's usual limits.
+    pub fn make_in_interpreter(&self, module: &Module) -> Result<Effects, Error> {
+        Ok(self.interpret(&module.cx, &module.functions, Default::default()).map_err(Error::stopped)?.0)
+    }
+
     /// Compiles `text`, of which `module` is the parse, and makes the call in this process.
     ///
     /// # Safety
     ///
     /// The IR must have defined behaviour for this call.
     #[expect(unsafe_code, reason = "code is called from here")]
-    pub unsafe fn make_in_process(&self, jit: &Jit, text: &str, module: &Module) -> Result<Effects, Error> {
+    pub unsafe fn make_in_process(&self, settings: &Settings, text: &str, module: &Module) -> Result<Effects, Error> {
         let (cx, mut own) = (&module.cx, riffle_text::parse(text)?);
         let signature = own.cx[self.function].signature().cloned().unwrap_or_default();
         let thunk = add_thunk(&mut own, self.function, (*signature).clone());
         let name = own.cx[thunk].name.clone();
-        let program = jit.compile_module(own)?;
+        let program =
+            Jit::with_compiler(Compiler { settings: settings.clone() }).compile_module(crate::Module { ir: own })?;
 
         let mut copies: Vec<Vec<u8>> =
             self.buffers.iter().map(|buffer| vec![0; buffer.bytes.len() + BUFFER_ALIGN as usize]).collect();

@@ -1,10 +1,9 @@
 //! A report for other tools.
 
-use riffle_ir::WeighedPlan;
 use serde_json::{Value, json};
 
 use super::{Explained, Line, Report, Shuffle};
-use crate::Remark;
+use crate::{Plan, Remark};
 
 /// An estimate, without the digits that mean nothing.
 pub(super) fn rounded(cycles: f32) -> f64 {
@@ -40,7 +39,7 @@ fn function(function: &Explained) -> Value {
 }
 
 fn remark((line, remark): &(u32, Remark)) -> Value {
-    let plan = |&WeighedPlan { width, cycles, instructions, limit, chosen }: &WeighedPlan| json!({ "width": width, "cycles": rounded(cycles), "instructions": instructions, "limit": limit, "chosen": chosen });
+    let plan = |&Plan { width, cycles, instructions, limit, chosen }: &Plan| json!({ "width": width, "cycles": rounded(cycles), "instructions": instructions, "limit": limit, "chosen": chosen });
     json!({
         "line": line_number(*line),
         "pass": remark.pass,

@@ -17,8 +17,8 @@ use riffle_aarch64::{cost, mir};
 use riffle_ir::{Context, Function, Linkage, Module, Symbol, Type};
 use rustc_hash::FxHashMap;
 
-use crate::pipeline::{Event, Pipeline, Subject};
-use crate::{Compiler, Error, Remark, SourceLine};
+use crate::pipeline::{Event, Pipeline, Settings, Subject};
+use crate::{Error, Remark, SourceLine};
 
 /// The lines shown before and after those that a function's code came from.
 const CONTEXT_LINES: u32 = 3;
@@ -76,12 +76,12 @@ impl Report {
     /// Compiles the IR `text`, which is called `name`. Where debug information names the program's
     /// own source, `read` is asked for that file; if it has none, the IR stands in.
     pub fn new(
-        compiler: &Compiler,
+        settings: &Settings,
         name: &str,
         text: &str,
         read: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Report, Error> {
-        let compiler = Compiler { remarks: true, ..compiler.clone() };
+        let settings = Settings { remarks: true, ..settings.clone() };
         let stages = Mutex::new(FxHashMap::<Symbol, Vec<Stage>>::default());
         let record = |pass, func: &Function, cx: &Context| {
             let mut stages = stages.lock().unwrap_or_else(PoisonError::into_inner);
@@ -95,7 +95,7 @@ impl Report {
                 record(event.pass, func, cx);
             }
         };
-        let (pipeline, mut module) = Pipeline::read(&compiler, text, Some(&observe))?;
+        let (pipeline, mut module) = Pipeline::read(&settings, text, Some(&observe))?;
         let mut sources = Sources::new(&module, name, text, read);
         let mut remarks = FxHashMap::<Symbol, Vec<_>>::default();
         for remark in pipeline.optimise(&mut module)? {

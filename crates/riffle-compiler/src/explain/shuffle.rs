@@ -7,15 +7,15 @@ use riffle_ir::{Type, mask};
 
 use super::costs::four_kinds;
 use super::{Line, assemble, assembly_lines};
-use crate::pipeline::Pipeline;
-use crate::{Compiler, Error};
+use crate::Error;
+use crate::pipeline::{Pipeline, Settings};
 
 /// The lines of the shuffle in the two functions.
 const ALONE: u32 = 2;
 const IN_LOOP: u32 = 10;
 
 /// Describes the shuffle of two vectors of type `ty`, such as `<4 x i32>`, by a mask such as `0,5,_,7`.
-pub fn describe(compiler: &Compiler, ty: &str, mask: &str) -> Result<String, Error> {
+pub fn describe(settings: &Settings, ty: &str, mask: &str) -> Result<String, Error> {
     let (lanes, lane) =
         parse_type(ty).ok_or_else(|| Error::new(format!("`{ty}` is not a vector type such as `<16 x i8>`")))?;
     let mask = parse_mask(mask, lanes)?;
@@ -40,7 +40,7 @@ pub fn describe(compiler: &Compiler, ty: &str, mask: &str) -> Result<String, Err
            ret void
          }}"
     );
-    let (pipeline, mut module) = Pipeline::read(compiler, &text, None).map_err(|error| Error::new(error.message))?;
+    let (pipeline, mut module) = Pipeline::read(settings, &text, None).map_err(|error| Error::new(error.message))?;
     let mut out = diagram(&mask, lanes);
     for (func, (title, line)) in module.functions.iter_mut().zip([("Alone", ALONE), ("In a loop", IN_LOOP)]) {
         let target = pipeline.target(func);

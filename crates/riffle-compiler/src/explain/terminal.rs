@@ -1,15 +1,14 @@
 //! A report for the terminal: each remark on its source line, with the plans that were weighed.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use riffle_ir::WeighedPlan;
 
 use super::{Explained, Report};
-use crate::Remark;
+use crate::{Plan, Remark};
 
 /// The headings of a table of plans, and its rows.
 pub(super) const PLAN_COLUMNS: [&str; 5] = ["plan", "instructions", "cycles", "per lane", "limited by"];
 
-pub(super) fn plan_cells(plan: &WeighedPlan) -> [String; 5] {
+pub(super) fn plan_cells(plan: &Plan) -> [String; 5] {
     [
         if plan.width == 1 { "scalar".into() } else { format!("{} lanes", plan.width) },
         plan.instructions.to_string(),
@@ -19,7 +18,7 @@ pub(super) fn plan_cells(plan: &WeighedPlan) -> [String; 5] {
     ]
 }
 
-pub(super) fn cycles_per_lane(plan: &WeighedPlan) -> f32 {
+pub(super) fn cycles_per_lane(plan: &Plan) -> f32 {
     plan.cycles / plan.width.max(1) as f32
 }
 

@@ -1,10 +1,11 @@
-//! The way from text to bytes, for tools that watch it or run part of it. Most programs need only a [`Compiler`].
+//! The way from text to bytes, which the command can also watch or run in part.
 //!
 //! Functions are compiled independently and their results kept in the order of the text, so the number of threads
 //! changes nothing in the output.
 
 mod named;
 mod running;
+mod settings;
 
 use std::sync::Arc;
 
@@ -14,8 +15,9 @@ use riffle_ir::{Attr, Context, Function, GlobalKind, Linkage, Location, Module, 
 
 use self::running::Runner;
 pub use self::running::{Event, Observer, Subject};
+pub use self::settings::Settings;
 use crate::targets::Targets;
-use crate::{Compiler, Emit, Error, Output, Remark, output};
+use crate::{Emit, Error, Output, Remark, output};
 
 type Remarks = Vec<riffle_ir::Remark>;
 
@@ -24,34 +26,34 @@ const OPTNONE_REMARK: &str =
 
 /// One module's compilation.
 pub struct Pipeline<'a> {
-    compiler: &'a Compiler,
+    settings: &'a Settings,
     targets: Targets,
     runner: Runner<'a>,
 }
 
 impl<'a> Pipeline<'a> {
     /// Parses and verifies a module. With an observer, all work stays on this thread.
-    pub fn read(compiler: &'a Compiler, text: &str, observer: Option<Observer<'a>>) -> Result<(Self, Module), Error> {
-        let runner = Runner::new(compiler.threads, text.len(), observer);
+    pub fn read(settings: &'a Settings, text: &str, observer: Option<Observer<'a>>) -> Result<(Self, Module), Error> {
+        let runner = Runner::new(settings.threads, text.len(), observer);
         let parse = if runner.is_parallel() { riffle_text::parse_in_parallel } else { riffle_text::parse };
         let mut module = runner.on_module("parse", || Ok(parse(text)?))?;
-        Ok((Pipeline::start(compiler, runner, &mut module)?, module))
+        Ok((Pipeline::start(settings, runner, &mut module)?, module))
     }
 
     /// Verifies a module that was built in memory.
-    pub fn adopt(compiler: &'a Compiler, module: &mut Module, observer: Option<Observer<'a>>) -> Result<Self, Error> {
+    pub fn adopt(settings: &'a Settings, module: &mut Module, observer: Option<Observer<'a>>) -> Result<Self, Error> {
         const BYTES_PER_VALUE: usize = 50;
         let values: usize = module.functions.iter().map(|func| func.values.len()).sum();
-        Pipeline::start(compiler, Runner::new(compiler.threads, values * BYTES_PER_VALUE, observer), module)
+        Pipeline::start(settings, Runner::new(settings.threads, values * BYTES_PER_VALUE, observer), module)
     }
 
-    fn start(compiler: &'a Compiler, runner: Runner<'a>, module: &mut Module) -> Result<Self, Error> {
-        let targets = Targets::settle(compiler, module)?;
+    fn start(settings: &'a Settings, runner: Runner<'a>, module: &mut Module) -> Result<Self, Error> {
+        let targets = Targets::settle(settings, module)?;
         verify::verify_globals(&module.cx)?;
         runner.on_each(module, |func, cx| {
             runner.step("verify", func, cx, |func| Ok(verify::verify_function(func, cx)?))
         })?;
-        Ok(Pipeline { compiler, targets, runner })
+        Ok(Pipeline { settings, targets, runner })
     }
 
     /// The whole pipeline.
@@ -63,7 +65,7 @@ impl<'a> Pipeline<'a> {
 
     /// What `llc` does: for code that is already vectors, only improves them on the way to the machine.
     pub fn back_end(&self, module: &mut Module, emit: Emit) -> Result<Vec<u8>, Error> {
-        if self.compiler.level > 0 {
+        if self.settings.level > 0 {
             self.runner.on_each(module, |func, cx| self.combine(func, cx))?;
         }
         self.write(module, emit)
@@ -71,7 +73,7 @@ impl<'a> Pipeline<'a> {
 
     /// The passes from IR to IR.
     pub fn optimise(&self, module: &mut Module) -> Result<Remarks, Error> {
-        self.optimise_at(self.compiler.level, module)
+        self.optimise_at(self.settings.level, module)
     }
 
     fn optimise_at(&self, level: u8, module: &mut Module) -> Result<Remarks, Error> {
@@ -83,9 +85,9 @@ impl<'a> Pipeline<'a> {
         self.simplify(module)?;
         let vectorized = self.runner.on_each(module, |func, cx| {
             let mut remarks = Vec::new();
-            let loops = level > 1 && self.compiler.vectorize_loops && self.vectorize_loops(func, cx, &mut remarks)?;
+            let loops = level > 1 && self.settings.vectorize_loops && self.vectorize_loops(func, cx, &mut remarks)?;
             let trees =
-                level > 1 && self.compiler.vectorize_slp && self.vectorize_straight_line(func, cx, &mut remarks)?;
+                level > 1 && self.settings.vectorize_slp && self.vectorize_straight_line(func, cx, &mut remarks)?;
             if self.combine(func, cx)? | loops | trees {
                 self.pass("clean-up", func, cx, |func, _| riffle_simplify::clean_up(func, cx))?;
             }
@@ -127,7 +129,7 @@ impl<'a> Pipeline<'a> {
             Emit::Object => output::object,
         };
         let code = self.generate(module)?;
-        let Compiler { function_sections, data_sections, .. } = *self.compiler;
+        let Settings { function_sections, data_sections, .. } = *self.settings;
         let options = output::Options { platform: self.targets.platform, function_sections, data_sections };
         self.runner.on_module("write", || write(module, &code, &options))
     }
@@ -173,7 +175,7 @@ impl<'a> Pipeline<'a> {
     }
 
     fn tuning(&self) -> riffle_vectorize::Options {
-        riffle_vectorize::Options { remarks: self.compiler.remarks, ..self.compiler.tuning }
+        riffle_vectorize::Options { remarks: self.settings.remarks, ..self.settings.tuning }
     }
 
     /// Runs an optional pass, unless the function is `optnone`.
@@ -197,12 +199,12 @@ impl<'a> Pipeline<'a> {
         for func in module
             .functions
             .iter_mut()
-            .filter(|func| !self.compiler.obey_optnone && func.signature.attrs.has(Attr::OPTNONE))
+            .filter(|func| !self.settings.obey_optnone && func.signature.attrs.has(Attr::OPTNONE))
         {
             Arc::make_mut(&mut func.signature).attrs.make_mut().flags -= Attr::OPTNONE | Attr::NOINLINE;
             let global = &mut module.cx[func.symbol];
             global.kind = GlobalKind::Function { signature: func.signature.clone(), defined: true };
-            remarks.extend(self.compiler.remarks.then(|| riffle_ir::Remark {
+            remarks.extend(self.settings.remarks.then(|| riffle_ir::Remark {
                 pass: "optnone",
                 function: func.symbol,
                 location: Location { line: global.line, ..Location::default() },

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use riffle::tools;
+use riffle::internal::tools;
 
 use crate::{Desk, printed};
 

@@ -1,7 +1,7 @@
 //! `riffle cost` against the code that is emitted, and `print<cost-model>` against LLVM's `opt`.
 
-use riffle::ir::mask;
-use riffle::tools::Tool;
+use riffle::internal::tools::Tool;
+use riffle_ir::mask;
 
 use super::shuffles::shuffle;
 use super::{Desk, printed};

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 
-use riffle::tools::Tool;
+use riffle::internal::tools::Tool;
 
 use super::Desk;
 

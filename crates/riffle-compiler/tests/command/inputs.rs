@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use riffle::internal::{Pipeline, Settings};
 use riffle::{Compiler, Emit};
 
 use crate::{Desk, KERNEL};
@@ -75,7 +76,7 @@ fn an_output_that_cannot_be_written_is_an_error() {
 
 /// Compiles on a thread with the stack that Rust gives one by default.
 fn compile_on_a_small_stack(text: String) -> Result<Vec<u8>, riffle::Error> {
-    let compile = move || Compiler { threads: 1, ..Compiler::new() }.object(&text);
+    let compile = move || Compiler::new().threads(1).object(&text);
     std::thread::Builder::new().stack_size(2 << 20).spawn(compile).unwrap().join().unwrap()
 }
 
@@ -129,16 +130,15 @@ fn any_number_of_threads_gives_the_same_bytes() {
         writeln!(text, "{renamed}define [{copy} x i8] @own{copy}() {{\nret [{copy} x i8] zeroinitializer, !inline !{{i32 {copy}}}\n}}").unwrap();
     }
     for emit in [Emit::Object, Emit::Ir] {
-        let [one, many] =
-            [1, 4].map(|threads| Compiler { threads, ..Compiler::new() }.compile(&text, emit).unwrap().bytes);
+        let [one, many] = [1, 4].map(|threads| Compiler::new().threads(threads).compile(&text, emit).unwrap().bytes);
         assert!(one == many, "{emit:?} differs");
     }
 }
 
 #[test]
 fn a_panic_names_its_pass_and_function() {
-    let compiler = Compiler::new();
-    let (pipeline, mut module) = riffle::pipeline::Pipeline::read(&compiler, KERNEL, None).unwrap();
+    let settings = Settings::default();
+    let (pipeline, mut module) = Pipeline::read(&settings, KERNEL, None).unwrap();
     let error = pipeline.run_pass("faulty", &mut module, |_, _| panic!("a planted panic")).unwrap_err();
     assert!(error.internal);
     assert!(

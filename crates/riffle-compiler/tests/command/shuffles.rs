@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
-use riffle::ir::mask;
+use riffle_ir::mask;
 
 use super::Desk;
 

@@ -1,7 +1,5 @@
 use riffle::builder::{Builder, Callee, Compare, FunctionBuilder, Type, Value};
-use riffle::ir::{Align, Module};
-use riffle::{Compiler, Emit};
-use riffle_interp::{Datum, Machine};
+use riffle::{Compiler, Emit, Module, Scalar};
 
 /// `float dot(const float *a, const float *b, size_t n)`
 pub fn dot() -> Module {
@@ -22,30 +20,22 @@ pub fn dot() -> Module {
     builder.finish().unwrap()
 }
 
-fn call(module: &Module, args: impl FnOnce(&mut Machine) -> Vec<u64>) -> Option<u128> {
-    riffle::ir::verify::verify_module(module).unwrap();
-    let mut machine = Machine::new(module, Default::default()).unwrap();
-    let args: Vec<_> = args(&mut machine).into_iter().map(Datum::scalar).collect();
-    machine.call(module.functions.last().unwrap().symbol, &args).unwrap().bits(0)
-}
-
-/// The bits of what `body` returns.
-fn evaluate(result: Type, body: impl FnOnce(&mut FunctionBuilder) -> Value) -> u128 {
+/// What `body` returns.
+fn evaluate<R: Scalar>(result: Type, body: impl FnOnce(&mut FunctionBuilder) -> Value) -> R {
     let mut builder = Builder::new();
     builder.function("f", &[], Some(result), |f| {
         let value = body(f);
         f.ret(Some(value));
     });
-    call(&builder.finish().unwrap(), |_| Vec::new()).unwrap()
+    builder.finish().unwrap().interpret("f", []).unwrap()
 }
 
 #[test]
 fn a_loop_over_variables_computes_its_sum() {
-    let buffer = |machine: &mut Machine| {
-        let data = machine.buffer([1.0f32, 2.0, 3.0].map(f32::to_le_bytes).as_flattened(), Align::of(4)).unwrap();
-        vec![data, data, 3]
-    };
-    assert_eq!(call(&dot(), buffer), Some(14f32.to_bits().into()));
+    let data = [1.0f32, 2.0, 3.0].as_slice();
+    for module in [dot(), Module::parse(&dot().to_string()).unwrap()] {
+        assert_eq!(module.interpret("dot", [data.into(), data.into(), 3u64.into()]), Ok(14f32));
+    }
 }
 
 #[test]
@@ -79,23 +69,23 @@ fn the_type_decides_the_sign() {
                 let (a, b) = (f.int(ty, a.into()), f.int(ty, b.into()));
                 operation(f, a, b)
             };
-            assert_eq!(evaluate(ty, body), expected.into());
+            assert_eq!(evaluate::<u8>(ty, body), expected);
         }
     }
 }
 
 #[test]
 fn casts_agree_with_rust() {
-    let through = |value: f64, types: &[Type]| {
+    fn through<R: Scalar>(value: f64, types: &[Type]) -> R {
         evaluate(types[types.len() - 1], |f| {
             let start = f.float(Type::F64, value);
             types.iter().fold(start, |value, &ty| f.cast(value, ty))
         })
-    };
-    assert_eq!(through(-300.5, &[Type::I8, Type::U32]), (-300.5 as i8 as u32).into());
-    assert_eq!(through(-1.0, &[Type::I16, Type::U16, Type::F32]), 65535f32.to_bits().into());
-    assert_eq!(through(f64::NAN, &[Type::U64]), 0);
-    assert_eq!(through(256.0, &[Type::I32, Type::Bool, Type::I8]), 1);
+    }
+    assert_eq!(through::<u32>(-300.5, &[Type::I8, Type::U32]), -300.5 as i8 as u32);
+    assert_eq!(through::<f32>(-1.0, &[Type::I16, Type::U16, Type::F32]), 65535.0);
+    assert_eq!(through::<u64>(f64::NAN, &[Type::U64]), 0);
+    assert_eq!(through::<i8>(256.0, &[Type::I32, Type::Bool, Type::I8]), 1);
 }
 
 #[test]
@@ -115,7 +105,7 @@ fn calls_tables_and_early_returns_work_together() {
         let position = f.call(&find, &[letter]);
         f.ret(position);
     });
-    assert_eq!(call(&builder.finish().unwrap(), |_| Vec::new()), Some(4));
+    assert_eq!(builder.finish().unwrap().interpret("main", []), Ok(4));
 }
 
 #[test]

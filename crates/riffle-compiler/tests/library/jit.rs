@@ -52,9 +52,8 @@ fn symbols_come_from_the_caller_and_the_process() {
           %sum = add i64 %s, %t
           ret i64 %sum
         }";
-    let mut jit = Jit::new();
-    assert!(jit.compile(ir).unwrap_err().message.contains("\"offset\" was not supplied"));
-    jit.define("triple", triple as *const ()).define("offset", OFFSET.as_ptr().cast());
+    assert!(Jit::new().compile(ir).unwrap_err().message.contains("\"offset\" was not supplied"));
+    let jit = Jit::new().define("triple", triple as *const ()).define("offset", OFFSET.as_ptr().cast());
     let program = jit.compile(ir).unwrap();
     assert_eq!(function::<extern "C" fn(i128, i128, f64) -> i64>(&program, "f")(7 << 80, 1 << 80, 64.0), 1025);
 }
@@ -135,8 +134,7 @@ mod linux {
 
     #[test]
     fn the_perf_map_names_each_function() {
-        let mut jit = Jit::new();
-        jit.perf_map = true;
+        let jit = Jit::new().perf_map(true);
         let program = jit.compile("define void @\"two\\0Alines\"() {\n  ret void\n}").unwrap();
         let path = format!("/tmp/perf-{}.map", std::process::id());
         let map = std::fs::read_to_string(&path).unwrap();

@@ -1,6 +1,7 @@
-//! The library as its users see it: the builder, checked on the interpreter, and the JIT.
+//! The library as its users see it: the builder, the interpreter and the JIT.
 
 mod builder;
+mod interpreter;
 #[cfg(target_arch = "aarch64")]
 mod jit;
 

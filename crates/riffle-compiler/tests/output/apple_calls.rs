@@ -1,7 +1,7 @@
 //! Apple's calling convention, run against clang's. Functions that need no relocation are lifted out of Mach-O objects
 //! and called from a Linux program, so that each compiler's caller meets the other's callee.
 
-use riffle::tools::{self, Tool};
+use riffle::internal::tools::{self, Tool};
 use riffle::{Compiler, Emit};
 
 use crate::{APPLE, clang, run};

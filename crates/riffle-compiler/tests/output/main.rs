@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use riffle::tools::{self, Tool};
+use riffle::internal::tools::{self, Tool};
 use riffle::{Compiler, Emit};
 
 const LINUX: &str = "aarch64-unknown-linux-gnu";
@@ -54,7 +54,7 @@ struct Built {
 
 impl Built {
     fn new(ir: &str, triple: &str, shared: bool) -> Built {
-        let compiler = Compiler { triple: Some(triple.into()), shared, ..Compiler::new() };
+        let compiler = Compiler::new().target(triple).pic(shared);
         let compile = |emit| compiler.compile(ir, emit).unwrap().bytes;
         let (folder, assembly) = (tempfile::tempdir().unwrap(), compile(Emit::Assembly));
         let objects = ["direct.o", "assembled.o"].map(|name| folder.path().join(name));
@@ -177,7 +177,7 @@ fn what_a_format_cannot_hold_is_refused() {
         ("@a = global {[3000000000 x i8], i8} {[3000000000 x i8] zeroinitializer, i8 1}", LINUX, Emit::Object, "limit"),
     ];
     for (ir, triple, emit, expected) in cases {
-        let error = Compiler { triple: Some(triple.into()), ..Compiler::new() }.compile(ir, emit).unwrap_err();
+        let error = Compiler::new().target(triple).compile(ir, emit).unwrap_err();
         assert!(error.message.contains(expected), "{ir}: {error}");
     }
 }

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use riffle::Compiler;
-use riffle::execute::{Call, Rig};
+use riffle::internal::{Call, Rig};
 
 /// The text of a module. A function's values are numbered as they are added.
 #[derive(Default)]
@@ -104,7 +104,7 @@ impl Module {
         let module = riffle_text::parse(&self.text).unwrap();
         let call = Call::parse("run()", &module).unwrap();
         let (wanted, _) = call.interpret(&module.cx, &module.functions, Default::default()).unwrap();
-        let object = Compiler { level: 0, cpu: Some(cpu.into()), ..Compiler::new() }.object(&self.text).unwrap();
+        let object = Compiler::new().level(0).cpu(cpu).object(&self.text).unwrap();
         let found = Rig::new().unwrap().run(&self.text, &object, Some(cpu), &[&call]).unwrap().remove(0).unwrap();
 
         let variables =

@@ -6,9 +6,7 @@ mod generate;
 
 use std::ops::Range;
 
-use riffle::Compiler;
-use riffle::check::{Checker, Verdict};
-use riffle::execute::Rig;
+use riffle::internal::{Checker, Rig, Settings, Verdict};
 
 const FUNCTIONS_PER_MODULE: usize = 250;
 
@@ -19,8 +17,8 @@ fn seeds(usual: Range<u64>) -> Range<u64> {
 }
 
 fn agrees_with_the_interpreter(cpu: &str, usual: Range<u64>) {
-    let (compiler, rig) = (Compiler { cpu: Some(cpu.into()), threads: 1, ..Compiler::new() }, Rig::new().unwrap());
-    let checker = Checker { compiler: &compiler, inputs: 4, seed: 1, rig: Some(&rig) };
+    let (settings, rig) = (Settings { cpu: Some(cpu.into()), threads: 1, ..Settings::default() }, Rig::new().unwrap());
+    let checker = Checker { settings: &settings, inputs: 4, seed: 1, rig: Some(&rig) };
     let functions: Vec<String> = seeds(usual).map(generate::function).collect();
     let (mut faults, mut exercised) = (Vec::new(), 0);
     for functions in functions.chunks(FUNCTIONS_PER_MODULE) {

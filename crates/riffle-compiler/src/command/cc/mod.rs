@@ -9,8 +9,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use riffle::tools::{HOST_TRIPLE, Tool};
-use riffle::{Compiler, Emit, Error};
+use riffle::internal::Settings;
+use riffle::internal::tools::{HOST_TRIPLE, Tool};
+use riffle::{Emit, Error};
 
 pub use self::flags::is_c_family;
 use self::flags::{Goal, Input, Invocation, Word};
@@ -52,11 +53,11 @@ pub fn run(language: Language, arguments: Vec<OsString>) -> Outcome {
 }
 
 /// The unoptimised IR of a C or C++ file, for the subcommands that accept one in place of IR.
-pub fn front_end(path: &Path, compiler: &Compiler, extra: impl Iterator<Item = OsString>) -> Outcome<Source> {
-    let mut arguments: Vec<OsString> = vec![format!("-O{}", compiler.level).into(), "-fno-discard-value-names".into()];
-    arguments.extend(compiler.triple.iter().map(|triple| format!("--target={triple}").into()));
+pub fn front_end(path: &Path, settings: &Settings, extra: impl Iterator<Item = OsString>) -> Outcome<Source> {
+    let mut arguments: Vec<OsString> = vec![format!("-O{}", settings.level).into(), "-fno-discard-value-names".into()];
+    arguments.extend(settings.triple.iter().map(|triple| format!("--target={triple}").into()));
     // Left to itself, clang would offer the program SVE on the cores that have it.
-    let known = compiler.cpu.iter().filter(|cpu| riffle_aarch64::cpu::Cpu::from_name(cpu).is_some());
+    let known = settings.cpu.iter().filter(|cpu| riffle_aarch64::cpu::Cpu::from_name(cpu).is_some());
     arguments.extend(known.map(|cpu| format!("-mcpu={cpu}+nosve").into()));
     arguments.extend(extra);
     let driver = Driver { language: Language::C, invocation: Invocation::parse(arguments)? };
@@ -173,7 +174,7 @@ impl Driver {
 
     fn compile(&self, input: &Input, target: &Path, emit: Emit) -> Outcome<Vec<u8>> {
         let invocation = &self.invocation;
-        let compiler = Compiler {
+        let settings = Settings {
             level: invocation.level,
             triple: invocation.triple.clone(),
             vectorize_loops: !invocation.no_loop_vectorizer,
@@ -184,10 +185,10 @@ impl Driver {
             obey_optnone: true,
             // The build system is already running a compiler on each core.
             threads: 1,
-            ..Compiler::new()
+            ..Settings::default()
         };
         let source = self.ir_of(input, target)?;
-        let output = source.located(compiler.compile(&source.text, emit))?;
+        let output = source.located(settings.compile(&source.text, emit))?;
         report::remarks(&source, &output.remarks);
         Ok(output.bytes)
     }

@@ -4,18 +4,19 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use riffle_aarch64::emit::Platform;
-use riffle_ir::{Linkage, Module, Visibility};
+use riffle_ir::{Linkage, Visibility};
 use riffle_object::Image;
 use rustc_hash::FxHashMap;
 
-use crate::pipeline::Pipeline;
-use crate::{Compiler, Error, Remark, output};
+use crate::pipeline::{Pipeline, Settings};
+use crate::{Compiler, Error, Module, Remark, output};
 
 const HOST: Platform = if cfg!(target_vendor = "apple") { Platform::Apple } else { Platform::Linux };
 
 /// Turns IR into code that this process can call. It keeps no state between modules, so threads may share one.
 ///
-/// On a host that is not AArch64 Linux or macOS, every compilation fails with an error that says so.
+/// On a host that is not AArch64 Linux or macOS, every compilation fails with an error that says so. There
+/// [`Module::interpret`] serves.
 ///
 /// ```
 /// let ir = "define i32 @twice(i32 %x) {\n  %y = add i32 %x, %x\n  ret i32 %y\n}";
@@ -29,11 +30,10 @@ const HOST: Platform = if cfg!(target_vendor = "apple") { Platform::Apple } else
 /// }
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Jit {
-    /// The options. At first the CPU is `native`.
-    pub compiler: Compiler,
-    /// Names each function in `/tmp/perf-PID.map`, for Linux's `perf`.
-    pub perf_map: bool,
+    settings: Settings,
+    perf_map: bool,
     symbols: FxHashMap<String, usize>,
 }
 
@@ -46,32 +46,44 @@ impl Default for Jit {
 impl Jit {
     /// A JIT that optimises fully for this machine.
     pub fn new() -> Jit {
-        let compiler = Compiler { cpu: Some("native".into()), ..Compiler::new() };
-        Jit { compiler, perf_map: false, symbols: FxHashMap::default() }
+        Jit::with_compiler(Compiler::new())
+    }
+
+    /// A JIT with the options of `compiler`. Unless those name a CPU, it is `native`.
+    pub fn with_compiler(Compiler { mut settings }: Compiler) -> Jit {
+        settings.cpu.get_or_insert_with(|| "native".into());
+        Jit { settings, perf_map: false, symbols: FxHashMap::default() }
     }
 
     /// Gives the address of a function or variable that modules declare. Any other is looked for in the process, then
     /// in the maths library and the compiler's helpers.
-    pub fn define(&mut self, name: &str, address: *const ()) -> &mut Jit {
+    pub fn define(mut self, name: &str, address: *const ()) -> Jit {
         self.symbols.insert(name.into(), address.expose_provenance());
+        self
+    }
+
+    /// Whether to name each function in `/tmp/perf-PID.map`, for Linux's `perf`.
+    pub fn perf_map(mut self, enable: bool) -> Jit {
+        self.perf_map = enable;
         self
     }
 
     /// Compiles and loads LLVM IR text.
     pub fn compile(&self, text: &str) -> Result<Program, Error> {
         Image::check_host().map_err(Error::new)?;
-        let (pipeline, module) = Pipeline::read(&self.compiler, text, None)?;
+        let (pipeline, module) = Pipeline::read(&self.settings, text, None)?;
         self.load(&pipeline, module)
     }
 
     /// Compiles and loads a module, such as one from the [`builder`](crate::builder).
-    pub fn compile_module(&self, mut module: Module) -> Result<Program, Error> {
+    pub fn compile_module(&self, module: Module) -> Result<Program, Error> {
         Image::check_host().map_err(Error::new)?;
-        let pipeline = Pipeline::adopt(&self.compiler, &mut module, None)?;
+        let mut module = module.ir;
+        let pipeline = Pipeline::adopt(&self.settings, &mut module, None)?;
         self.load(&pipeline, module)
     }
 
-    fn load(&self, pipeline: &Pipeline, mut module: Module) -> Result<Program, Error> {
+    fn load(&self, pipeline: &Pipeline, mut module: riffle_ir::Module) -> Result<Program, Error> {
         if module.functions.first().is_some_and(|function| pipeline.target(function).platform != HOST) {
             return Err(Error::new("this IR follows the calling convention of another operating system"));
         }
@@ -97,11 +109,15 @@ impl Jit {
 #[derive(Debug)]
 pub struct Program {
     image: Image,
-    /// Empty unless [`Compiler::remarks`] is set.
-    pub remarks: Vec<Remark>,
+    remarks: Vec<Remark>,
 }
 
 impl Program {
+    /// In the order of the functions. Empty unless [`Compiler::remarks`] asks for them.
+    pub fn remarks(&self) -> &[Remark] {
+        &self.remarks
+    }
+
     /// The address of an exported function, variable or alias. It is valid until the program is dropped.
     pub fn address(&self, name: &str) -> Option<*const ()> {
         self.image.address(name).map(std::ptr::with_exposed_provenance)

@@ -1,0 +1,63 @@
+//! Every option of a compilation. A [`Compiler`](crate::Compiler) offers those that are here to stay.
+
+use super::Pipeline;
+use crate::{Emit, Error, Output};
+
+/// What to compile for, and how hard to try.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// 0 only generates code, 1 also simplifies, and 2 and 3 also vectorize.
+    pub level: u8,
+    /// Without one, each function's `target-cpu` counts, or else `generic`.
+    pub cpu: Option<String>,
+    /// Applied after the core's and the function's own.
+    pub features: String,
+    /// Overrides the module's.
+    pub triple: Option<String>,
+    /// Makes code for a shared library even if the module's flags do not ask for it.
+    pub shared: bool,
+    /// 0 is one for each core.
+    pub threads: usize,
+    /// Collects remarks.
+    pub remarks: bool,
+    /// Leaves `optnone` functions as they are. Clang marks every function so unless it is given `-O`.
+    pub obey_optnone: bool,
+    /// Vectorizes loops, from level 2.
+    pub vectorize_loops: bool,
+    /// Vectorizes straight-line code, from level 2.
+    pub vectorize_slp: bool,
+    /// Overrides for the vectorizer's own choices.
+    pub tuning: riffle_vectorize::Options,
+    /// Gives each function an ELF section of its own, so that the linker can drop it.
+    pub function_sections: bool,
+    /// The same for each variable.
+    pub data_sections: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings {
+            level: 3,
+            cpu: None,
+            features: String::new(),
+            triple: None,
+            shared: false,
+            threads: 0,
+            remarks: false,
+            obey_optnone: false,
+            vectorize_loops: true,
+            vectorize_slp: true,
+            tuning: riffle_vectorize::Options::default(),
+            function_sections: false,
+            data_sections: false,
+        }
+    }
+}
+
+impl Settings {
+    /// Takes IR text through the whole pipeline.
+    pub fn compile(&self, text: &str, emit: Emit) -> Result<Output, Error> {
+        let (pipeline, mut module) = Pipeline::read(self, text, None)?;
+        pipeline.compile(&mut module, emit)
+    }
+}
