@@ -1,7 +1,8 @@
 //! Checks that Riffle works away from its checkout.
 //!
 //! Both ways of getting it, the packages and the Git repository, must give a command that compiles
-//! an example and a library that a new crate can depend on.
+//! an example, and a library with which a new crate runs the first program of the library's guide. Both take what is
+//! committed, so the checkout must be clean.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,17 +11,12 @@ use std::process::Command;
 use crate::Result;
 use crate::process::{cargo, output, root, run};
 
-const KERNEL: &str = "define <4 x i32> @twice(<4 x i32> %v) {\n  %r = add <4 x i32> %v, %v\n  ret <4 x i32> %r\n}\n";
-
-const USER_MAIN: &str = r#"fn main() {
-    print!("{}", riffle::Compiler::new().assembly(include_str!("kernel.ll")).unwrap());
-}
-"#;
-
 pub fn check() -> Result {
     run(cargo(["doc", "--workspace", "--lib", "--no-deps"]).env("RUSTDOCFLAGS", "-D warnings"))?;
     let scratch = tempfile::tempdir()?;
-    let packages = unpack(scratch.path())?;
+    // Cargo takes a package of one name and version never to change, so nothing built from these may be kept.
+    let target = scratch.path().join("target");
+    let packages = unpack(scratch.path(), &target)?;
     // The packages name each other by version, and no registry has those yet.
     let patches: String = packages.iter().map(|(name, path)| format!("{name} = {{ path = {path:?} }}\n")).collect();
     let compiler = &packages.iter().find(|(name, _)| name == "riffle-compiler").ok_or("no riffle-compiler package")?.1;
@@ -36,18 +32,15 @@ pub fn check() -> Result {
         config: String::new(),
     };
     for (name, source) in [("packages", from_packages), ("repository", from_git)] {
-        source.try_out(&scratch.path().join(name), &scratch.path().join("target"))?;
+        source.try_out(&scratch.path().join(name), &target)?;
         println!("from the {name}: the command and the library work");
     }
     Ok(())
 }
 
 /// Packages the workspace and unpacks each package in `folder`. Returns their names and places.
-fn unpack(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
-    let target = folder.join("packaging");
-    // Installing from the packages builds them, so Cargo need not.
-    run(cargo(["package", "--workspace", "--exclude", "xtask", "--allow-dirty", "--no-verify", "--target-dir"])
-        .arg(&target))?;
+fn unpack(folder: &Path, target: &Path) -> Result<Vec<(String, PathBuf)>> {
+    run(cargo(["package", "--workspace"]).env("CARGO_TARGET_DIR", target).env("CARGO_PROFILE_DEV_DEBUG", "false"))?;
     let mut packages = Vec::new();
     for entry in fs::read_dir(target.join("package"))? {
         let file = entry?.path();
@@ -77,12 +70,10 @@ impl Source {
             "[package]\nname = \"user\"\nedition = \"2024\"\n\n[dependencies]\nriffle-compiler = {{ {}, default-features = false }}\n",
             self.dependency
         );
-        let files = [
-            ("Cargo.toml", &*manifest),
-            ("config.toml", &self.config),
-            ("src/main.rs", USER_MAIN),
-            ("src/kernel.ll", KERNEL),
-        ];
+        let guide = fs::read_to_string(root().join("docs/library.md"))?;
+        let program =
+            guide.split("```").find_map(|block| block.strip_prefix("rust\n")).ok_or("the guide has no program")?;
+        let files = [("Cargo.toml", &*manifest), ("config.toml", &self.config), ("src/main.rs", program)];
         for (name, text) in files {
             fs::write(folder.join(name), text)?;
         }
@@ -93,12 +84,13 @@ impl Source {
         };
         run(cargo_here("install").args(["--debug", "--root", "."]).args(&self.install))?;
         let mut riffle = Command::new(folder.join("bin/riffle"));
-        let from_command = output(riffle.args(["compile", "src/kernel.ll", "-o", "-"]).current_dir(folder))?;
-        let from_library = output(&mut cargo_here("run"))?;
-        for assembly in [from_command, from_library] {
-            if !assembly.contains("twice:") || !assembly.contains(".4s") {
-                return Err(format!("the example compiled to something unexpected:\n{assembly}").into());
-            }
+        let assembly = output(riffle.arg("compile").arg(root().join("examples/blend.ll")).current_dir(folder))?;
+        if !assembly.contains("blend:") || !assembly.contains(".16b") {
+            return Err(format!("the example compiled to something unexpected:\n{assembly}").into());
+        }
+        let printed = output(&mut cargo_here("run"))?;
+        if printed != "700\n" {
+            return Err(format!("the guide's program printed something unexpected:\n{printed}").into());
         }
         Ok(())
     }

@@ -78,13 +78,10 @@ fn build(expression: &str) -> Outcome<Module> {
     Ok(builder.finish()?)
 }
 
-fn main() -> Outcome<()> {
-    let expression = std::env::args().nth(1).unwrap_or("price * quantity * (1 - discount)".into());
-    let assembly = Compiler::new().compile_module(build(&expression)?, Emit::Assembly)?.bytes;
-    println!("{}", String::from_utf8(assembly)?);
-
+/// The value of the expression in each of five rows.
+fn evaluate(expression: &str) -> Outcome<[f32; 5]> {
     let columns = [[10.0f32, 20.0, 5.0, 8.0, 100.0], [1.0, 2.0, 10.0, 3.0, 1.0], [0.0, 0.5, 0.25, 0.0, 0.75]];
-    let (module, mut out) = (build(&expression)?, [0.0f32; 5]);
+    let (module, mut out) = (build(expression)?, [0.0f32; 5]);
     let rows = out.len() as u64;
     if cfg!(target_arch = "aarch64") {
         type Evaluate = extern "C" fn(*mut f32, u64, *const f32, *const f32, *const f32);
@@ -98,6 +95,18 @@ fn main() -> Outcome<()> {
         let [price, quantity, discount] = columns.each_ref().map(|column| column.as_slice().into());
         module.interpret::<()>("evaluate", [out.as_mut_slice().into(), rows.into(), price, quantity, discount])?;
     }
-    println!("{expression} = {out:?}");
+    Ok(out)
+}
+
+fn main() -> Outcome<()> {
+    let expression = std::env::args().nth(1).unwrap_or("price * quantity * (1 - discount)".into());
+    let assembly = Compiler::new().compile_module(build(&expression)?, Emit::Assembly)?.bytes;
+    println!("{}\n{expression} = {:?}", String::from_utf8(assembly)?, evaluate(&expression)?);
     Ok(())
+}
+
+#[test]
+fn each_row_gets_its_value() {
+    assert_eq!(evaluate("price * quantity * (1 - discount)").unwrap(), [10.0, 20.0, 37.5, 24.0, 25.0]);
+    assert!(evaluate("price * tax").unwrap_err().to_string().contains("`tax`"));
 }

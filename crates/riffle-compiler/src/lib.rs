@@ -70,3 +70,7 @@ pub mod internal {
         pub use crate::tools::*;
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Guide;

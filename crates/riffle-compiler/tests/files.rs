@@ -134,7 +134,11 @@ fn make_calls(text: &str, lines: &[(&str, &str)], rig: &Rig) -> Result<(), Faile
         {
             return Ok(());
         }
-        Err(format!("{written} {place} gives\n  {}\nnot\n  {wanted}", call.show_effects(&found, cx).join(", ")).into())
+        Err(format!(
+            "{written} {place} gives\n  {}\nnot\n  {wanted}",
+            call.show_effects(&found, call.sign_of(written), cx).join(", ")
+        )
+        .into())
     };
     for (index, call) in calls.iter().enumerate() {
         match call.interpret(cx, &module.functions, Options::default()) {

@@ -67,7 +67,7 @@ pub fn trace(func: &mut Function, cx: &Context, target: &Target) -> Result<mir::
     for inst in code.blocks.values_mut().flat_map(|block| &mut block.insts) {
         inst.location = func.values.get(Value::new(inst.location as usize)).map_or(0, |origin| origin.location.line);
     }
-    machine::finish(&mut code, target);
+    machine::finish(&mut code, target, |_, _| {});
     Ok(code)
 }
 

@@ -19,18 +19,22 @@ use crate::frame::Frame;
 use crate::mir::{Function, Inst, InstFlags, Opcode, Reg};
 use crate::{Target, regalloc};
 
-/// Turns freshly lowered code into code that can be emitted.
-pub fn finish(func: &mut Function, target: &Target) {
+/// Turns freshly lowered code into code that can be emitted. `after` is shown the result of each group of passes.
+pub fn finish(func: &mut Function, target: &Target, after: impl Fn(&'static str, &Function)) {
     let cfg = improve(func, target);
+    after("hoist", func);
     writeback::run(func, &cfg, target);
     schedule::run(func, &cfg, target);
     carry::run(func, &cfg);
+    after("schedule", func);
     regalloc::allocate(func, &cfg, target);
+    after("allocate", func);
     repeats::remove(func);
     branches::tidy(func);
     let frame = Frame::plan(func);
     layout::place_blocks(func);
     frame.build(func);
+    after("frame", func);
 }
 
 /// The passes that decide which instructions there are, and in which blocks. The function stays in SSA form.

@@ -1,7 +1,5 @@
 //! A machine function: its blocks, and the tables that its instructions refer to.
 
-use std::fmt;
-
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -201,24 +199,5 @@ impl Function {
             Extra::Transfer(id) => Some(&self.transfers[id]),
             _ => None,
         }
-    }
-}
-
-impl fmt::Debug for Function {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for &block in &self.layout {
-            let data = &self.blocks[block];
-            writeln!(f, "{block}: from {:?}, to {:?}, frequency {}", data.preds, data.succs, data.frequency)?;
-            for phi in &data.phis {
-                writeln!(f, "    {:?} = phi {:?}", phi.def, phi.args)?;
-            }
-            for inst in &data.insts {
-                match self.transfer(inst) {
-                    Some(transfer) => writeln!(f, "    {inst:?} {:?} in {:?}", transfer.callee, transfer.fixed)?,
-                    None => writeln!(f, "    {inst:?}")?,
-                }
-            }
-        }
-        Ok(())
     }
 }

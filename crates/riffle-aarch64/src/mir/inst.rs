@@ -1,7 +1,5 @@
 //! One machine instruction. What it does to its operands is read from the table in [`crate::isa`].
 
-use std::fmt;
-
 use smallvec::SmallVec;
 
 use super::{Address, Extra, Opcode, Reg, Shape};
@@ -97,18 +95,5 @@ impl Inst {
             Extra::Mem(address) | Extra::MemLane(address, _) => Some(address),
             _ => None,
         }
-    }
-}
-
-impl fmt::Debug for Inst {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.def_count > 0 {
-            write!(f, "{:?} = ", self.defs())?;
-        }
-        write!(f, "{:?}.{:?} {:?}", self.op, self.shape, self.uses())?;
-        if self.extra != Extra::None {
-            write!(f, " {:?}", self.extra)?;
-        }
-        Ok(())
     }
 }

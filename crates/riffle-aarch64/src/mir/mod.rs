@@ -7,6 +7,7 @@
 mod function;
 mod inst;
 mod operand;
+mod print;
 mod reg;
 
 pub use function::*;

@@ -17,7 +17,7 @@ pub fn with_two_dashes(arguments: &mut [OsString]) {
     for argument in arguments {
         let text = argument.to_str().unwrap_or_default();
         let is_long = matches!(text.as_bytes(), [b'-', b'a'..=b'z', b'a'..=b'z', ..]) && !is_value;
-        is_value = matches!(text.trim_start_matches('-'), "o" | "mattr");
+        is_value = matches!(text.trim_start_matches('-'), "o" | "mattr" | "X" | "clang-flag" | "features");
         if is_long {
             *argument = format!("-{text}").into();
         }
@@ -132,7 +132,7 @@ impl Tuning {
 
 #[derive(Args)]
 pub struct Opt {
-    /// The passes to run, in order: a name that is not known lists them all
+    /// The passes to run, in order: `help` lists them all
     #[arg(short, long, value_name = "LIST")]
     passes: Option<String>,
     /// Write text, which is all that Riffle writes
@@ -158,6 +158,9 @@ pub struct Opt {
 
 impl Opt {
     pub fn run(self) -> Outcome {
+        if self.passes.as_deref() == Some("help") {
+            return files::print(&Pipeline::pass_names().flat_map(|name| [name, "\n"]).collect::<String>());
+        }
         let mut settings = self.common.settings();
         settings.remarks = self.pass_remarks.is_some() || self.pass_remarks_missed.is_some();
         self.tuning.apply(&mut settings);

@@ -13,10 +13,17 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
 use crate::cc::Language;
 use crate::report::{Failure, Outcome};
+
+const CC_HELP: &str = "The flags are clang's, which `clang --help` lists, and `--remarks`.
+
+Examples:
+  riffle cc -O2 -g main.c kernel.c -lm -o program
+  make CC='riffle cc' CXX='riffle c++'";
 
 /// A vectorizing compiler from LLVM IR to AArch64 NEON
 #[derive(Parser)]
@@ -55,11 +62,13 @@ enum Command {
     #[command(after_help = "Example:\n  riffle check kernel.c --cpu neoverse-n1 --inputs 200")]
     Check(check::Check),
     /// Stand in for the C compiler
+    #[command(override_usage = "riffle cc [FLAGS] FILES...", after_help = CC_HELP)]
     Cc,
     /// Stand in for the C++ compiler
-    #[command(name = "c++")]
+    #[command(name = "c++", override_usage = "riffle c++ [FLAGS] FILES...", after_help = CC_HELP)]
     Cxx,
     /// Make the links riffle-cc and riffle-c++, for builds that want a compiler without arguments
+    #[command(after_help = "Example:\n  riffle links && cmake -B build -DCMAKE_C_COMPILER=riffle-cc")]
     Links {
         /// Where to put them [default: beside this program]
         folder: Option<PathBuf>,
@@ -71,6 +80,18 @@ enum Command {
     },
 }
 
+/// A long flag with one dash, such as `-mcpu`, gets the suggestion that it would with two.
+fn parse(mut arguments: Vec<OsString>) -> Command {
+    Command::try_parse_from(&arguments).unwrap_or_else(|mistake| {
+        llvm_tools::with_two_dashes(&mut arguments);
+        match (mistake.kind(), Command::try_parse_from(arguments)) {
+            (ErrorKind::UnknownArgument, Ok(command)) => command,
+            (ErrorKind::UnknownArgument, Err(clearer)) => clearer.exit(),
+            _ => mistake.exit(),
+        }
+    })
+}
+
 fn run(mut arguments: Vec<OsString>) -> Outcome {
     let program = arguments.first().and_then(|program| Path::new(program).file_stem()).unwrap_or_default();
     if let Some(&(_, language)) = cc::LINK_NAMES.iter().find(|(name, _)| program == *name) {
@@ -78,14 +99,14 @@ fn run(mut arguments: Vec<OsString>) -> Outcome {
     }
     // A compiler's own arguments are not for clap to interpret.
     let passed_on = match arguments.get(1).and_then(|subcommand| subcommand.to_str()) {
-        Some("cc" | "c++") => arguments.split_off(2),
+        Some("cc" | "c++") if arguments[2..] != ["--help"] => arguments.split_off(2),
         Some("opt" | "llc") => {
             llvm_tools::with_two_dashes(&mut arguments[2..]);
             Vec::new()
         }
         _ => Vec::new(),
     };
-    match Command::parse_from(arguments) {
+    match parse(arguments) {
         Command::Compile(compile) => compile.run(),
         Command::Opt(opt) => opt.run(),
         Command::Llc(llc) => llc.run(),

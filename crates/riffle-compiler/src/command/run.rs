@@ -32,6 +32,6 @@ impl Run {
         } else {
             call.make_in_interpreter(&module)
         })?;
-        files::print(&(call.show_effects(&effects, &module.cx).join("\n") + "\n"))
+        files::print(&(call.show_effects(&effects, call.sign_of(&self.call), &module.cx).join("\n") + "\n"))
     }
 }

@@ -103,11 +103,11 @@ fn parse_lane(text: &str, ty: Type) -> Result<Lane, Error> {
     bits.map(Some).ok_or_else(|| Error::new(format!("`{text}` is no value of type `{ty}`")))
 }
 
-fn show_lane(lane: &Lane, ty: Type) -> String {
+fn show_lane(lane: &Lane, ty: Type, sign: Sign) -> String {
     let Some(bits) = lane else { return "poison".into() };
     match ty.kind() {
         Kind::Int if ty == Type::I1 => (bits.low() != 0).to_string(),
-        Kind::Int => bits.read(ty.bits(), Sign::Signed).to_string(),
+        Kind::Int => bits.read(ty.bits(), sign).to_string(),
         Kind::Ptr if bits.low() == 0 => "null".into(),
         _ if ty.is_ptr() || float_value(ty, bits.low()).is_nan() => format!("{:#x}", bits.low()),
         Kind::Fp128 => Quad::from_bits(bits.low()).to_string(),
@@ -254,7 +254,7 @@ impl Call {
             .0
             .iter()
             .zip(lane_types(cx, ty))
-            .map(|(lane, ty)| place(lane, ty).unwrap_or_else(|| show_lane(lane, ty)));
+            .map(|(lane, ty)| place(lane, ty).unwrap_or_else(|| show_lane(lane, ty, Sign::Signed)));
         let list = lanes.collect::<Vec<_>>().join(", ");
         match ty.kind() {
             Kind::Void => "void".into(),
@@ -296,12 +296,27 @@ impl Call {
         format!("{}({})", public_name(cx, self.function), arguments.join(", "))
     }
 
-    /// The result, and then each buffer that changed.
-    pub fn show_effects(&self, effects: &Effects, cx: &Context) -> Vec<String> {
+    /// How the author of `text`, from which this call was read, thinks of the integers in its buffers: as unsigned if
+    /// there is a type such as `u8`, or no negative number but one that is too large to be signed.
+    pub fn sign_of(&self, text: &str) -> Sign {
+        let arguments = text.split_once('(').map_or(Vec::new(), |(_, list)| items(list));
+        let has_top_bit = |Buffer { bytes, lane, .. }: &Buffer| {
+            lane.is_int() && bytes.chunks(lane.bytes() as usize).any(|bytes| bytes.last() >= Some(&0x80))
+        };
+        let is_named = arguments.iter().any(|argument| argument.starts_with('u'));
+        if is_named || !text.contains('-') && self.buffers.iter().any(has_top_bit) {
+            Sign::Unsigned
+        } else {
+            Sign::Signed
+        }
+    }
+
+    /// The result, and then each buffer that changed, whose integers are read with `sign`.
+    pub fn show_effects(&self, effects: &Effects, sign: Sign, cx: &Context) -> Vec<String> {
         let mut lines = vec![self.show_value(&effects.result, self.result_type(cx), cx)];
         for (index, (buffer, after)) in self.buffers.iter().zip(&effects.memory).enumerate() {
             if !after.iter().copied().eq(buffer.bytes.iter().copied().map(Some)) {
-                lines.push(format!("{} = {}", self.describe_memory(index, cx).0, show_memory(after, buffer.lane)));
+                lines.push(format!("{} = {}", self.describe_memory(index, cx).0, show_lanes(after, buffer.lane, sign)));
             }
         }
         lines
@@ -314,7 +329,11 @@ pub(crate) fn lane_at(bytes: &[Option<u8>]) -> Lane {
 }
 
 pub(crate) fn show_memory(bytes: &[Option<u8>], lane: Type) -> String {
+    show_lanes(bytes, lane, Sign::Signed)
+}
+
+fn show_lanes(bytes: &[Option<u8>], lane: Type, sign: Sign) -> String {
     let lanes: Vec<String> =
-        bytes.chunks(lane.bytes() as usize).map(|bytes| show_lane(&lane_at(bytes), lane)).collect();
+        bytes.chunks(lane.bytes() as usize).map(|bytes| show_lane(&lane_at(bytes), lane, sign)).collect();
     format!("[{}]", lanes.join(", "))
 }

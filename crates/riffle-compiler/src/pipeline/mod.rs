@@ -10,11 +10,11 @@ mod settings;
 use std::sync::Arc;
 
 use riffle_aarch64::emit::Code;
-use riffle_aarch64::{Target, lower, machine, prepare};
-use riffle_ir::{Attr, Context, Function, GlobalKind, Linkage, Location, Module, Visibility, verify};
+use riffle_aarch64::{Target, emit, lower, machine, mir, prepare};
+use riffle_ir::{Attr, Context, Function, Global, GlobalKind, Linkage, Location, Module, Visibility, verify};
 
-use self::running::Runner;
 pub use self::running::{Event, Observer, Subject};
+use self::running::{Runner, guarded};
 pub use self::settings::Settings;
 use crate::targets::Targets;
 use crate::{Emit, Error, Output, Remark, output};
@@ -101,24 +101,26 @@ impl<'a> Pipeline<'a> {
     /// that another object provides.
     pub fn generate(&self, module: &mut Module) -> Result<Vec<Option<Code>>, Error> {
         self.runner.on_each(module, |func, cx| {
-            if cx[func.symbol].linkage == Linkage::AvailableExternally {
-                return Ok(None);
-            }
-            let (runner, target, global) = (&self.runner, self.target(func), &cx[func.symbol]);
-            runner.step("prepare", func, cx, |func| {
-                prepare::run(func, cx, &target);
-                Ok(())
-            })?;
-            let mut code = runner.on_code("lower", &global.name, || Ok(lower::run(func, cx, &target)?))?;
-            runner.on_code("allocate", &global.name, || {
-                machine::finish(&mut code, &target);
-                Ok(())
-            })?;
-            let assemble = || {
-                riffle_aarch64::emit::assemble(code).map_err(|cause| Error { line: global.line, ..Error::new(cause) })
-            };
-            runner.emit(&global.name, assemble).map(Some)
+            let is_own = cx[func.symbol].linkage != Linkage::AvailableExternally;
+            is_own.then(|| self.generate_function(func, cx)).transpose()
         })
+    }
+
+    fn generate_function(&self, func: &mut Function, cx: &Context) -> Result<Code, Error> {
+        let (runner, target, Global { name, line, .. }) = (&self.runner, self.target(func), &cx[func.symbol]);
+        let after = |pass, code: &mir::Function| runner.announce(pass, Subject::Machine(name, code));
+        runner.step("prepare", func, cx, |func| {
+            prepare::run(func, cx, &target);
+            Ok(())
+        })?;
+        let mut code = guarded("lower", Some(name), || Ok(lower::run(func, cx, &target)?))?;
+        after("lower", &code);
+        guarded("machine passes", Some(name), || {
+            machine::finish(&mut code, &target, after);
+            Ok(())
+        })?;
+        let assemble = || emit::assemble(code).map_err(|cause| Error { line: *line, ..Error::new(cause) });
+        guarded("emit", Some(name), assemble).inspect(|code| runner.announce("emit", Subject::Code(name, code)))
     }
 
     /// Generates code for an optimised module and writes it, or writes the module itself.

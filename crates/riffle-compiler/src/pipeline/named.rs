@@ -26,6 +26,12 @@ const FUNCTION_PASSES: [(&str, FunctionPass); 6] = [
 const LEVELS: [&str; 4] = ["default<O0>", "default<O1>", "default<O2>", "default<O3>"];
 
 impl Pipeline<'_> {
+    /// Every name that `riffle opt` takes.
+    pub fn pass_names() -> impl Iterator<Item = &'static str> {
+        let scalar = riffle_simplify::PASSES.iter().map(|(name, _)| *name);
+        LEVELS.into_iter().chain(FUNCTION_PASSES.map(|(name, _)| name)).chain(scalar).chain(["print<cost-model>"])
+    }
+
     /// Runs the pass or the pipeline that has this name, and returns its remarks.
     pub fn run_named(&self, name: &str, module: &mut Module) -> Result<Vec<Remark>, Error> {
         let remarks = if let Some(level) = LEVELS.iter().position(|&level| level == name) {
@@ -40,9 +46,7 @@ impl Pipeline<'_> {
             self.run_pass(name, module, |func, cx| _ = run(func, cx))?;
             Vec::new()
         } else {
-            let scalar = riffle_simplify::PASSES.iter().map(|(name, _)| *name);
-            let known = LEVELS.into_iter().chain(FUNCTION_PASSES.map(|(name, _)| name)).chain(scalar);
-            return Err(Error::unknown("pass", name, known.chain(["print<cost-model>"])));
+            return Err(Error::unknown("pass", name, Pipeline::pass_names()));
         };
         Ok(remarks.into_iter().map(|remark| Remark::resolve(remark, &module.cx)).collect())
     }

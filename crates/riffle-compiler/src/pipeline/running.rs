@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use riffle_aarch64::emit::Code;
+use riffle_aarch64::mir;
 use riffle_ir::{Context, Function, Module, verify};
 
 use crate::Error;
@@ -31,9 +32,11 @@ pub struct Event<'a> {
 pub enum Subject<'a> {
     /// A function's IR.
     Ir(&'a Function, &'a Context),
+    /// The name and the machine IR of a function.
+    Machine(&'a str, &'a mir::Function),
     /// The name and the finished code of a function.
     Code(&'a str, &'a Code),
-    /// The pass works on the module as a whole, or on machine code that is not finished.
+    /// The pass works on the module as a whole.
     Opaque,
 }
 
@@ -42,15 +45,16 @@ impl Event<'_> {
     pub fn function_name(&self) -> Option<&str> {
         match self.subject {
             Subject::Ir(func, cx) => Some(&cx[func.symbol].name),
-            Subject::Code(name, _) => Some(name),
+            Subject::Machine(name, _) | Subject::Code(name, _) => Some(name),
             Subject::Opaque => None,
         }
     }
 
-    /// That function, as IR or as assembly.
+    /// That function, as IR, machine IR or assembly.
     pub fn text(&self) -> String {
         match self.subject {
             Subject::Ir(func, cx) => riffle_text::print_function(func, cx),
+            Subject::Machine(_, func) => format!("{func:?}"),
             Subject::Code(_, code) => code.listing(".L").iter().flat_map(|line| ["  ", line, "\n"]).collect(),
             Subject::Opaque => String::new(),
         }
@@ -75,7 +79,7 @@ impl<'a> Runner<'a> {
         self.pool.is_some()
     }
 
-    fn announce(&self, pass: &'static str, subject: Subject<'_>) {
+    pub fn announce(&self, pass: &'static str, subject: Subject<'_>) {
         if let Some((observer, clock)) = &self.observer {
             let mut since = clock.lock().unwrap_or_else(PoisonError::into_inner);
             observer(Event { pass, elapsed: since.elapsed(), subject });
@@ -144,25 +148,14 @@ impl<'a> Runner<'a> {
             resume_unwind(Box::new(Error { line: fault.line, ..error }));
         }
     }
-
-    /// Runs a pass that makes or changes machine code.
-    pub fn on_code<T>(
-        &self,
-        pass: &'static str,
-        function: &str,
-        run: impl FnOnce() -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        guarded(pass, Some(function), run).inspect(|_| self.announce(pass, Subject::Opaque))
-    }
-
-    /// Runs the pass that finishes a function.
-    pub fn emit(&self, function: &str, run: impl FnOnce() -> Result<Code, Error>) -> Result<Code, Error> {
-        guarded("emit", Some(function), run).inspect(|code| self.announce("emit", Subject::Code(function, code)))
-    }
 }
 
 /// Nothing that `run` touched is used after a panic, since the error ends the compilation.
-fn guarded<T>(pass: &str, function: Option<&str>, run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+pub(super) fn guarded<T>(
+    pass: &str,
+    function: Option<&str>,
+    run: impl FnOnce() -> Result<T, Error>,
+) -> Result<T, Error> {
     catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(panic

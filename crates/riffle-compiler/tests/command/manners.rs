@@ -47,10 +47,14 @@ fn a_mistyped_name_gets_a_suggestion() {
     desk.refuse("compile in.ll --cpu neoverse-m1", "did you mean `neoverse-n1`?");
     desk.refuse("llc in.ll -mcpu=pentium", "the choices are generic, ");
     desk.refuse("opt in.ll -passes=slp-vectoriser", "did you mean `slp-vectorizer`?");
+    assert!(desk.run("opt -passes=help").contains("\nslp-vectorizer\n"));
     desk.refuse("run in.ll 'gröse(1)'", "did you mean `größe`?");
-    for (line, meant) in
-        [("compile in.ll --remark", "--remarks"), ("opt -pases=verify", "--passes"), ("compiel", "'compile'")]
-    {
+    for (line, meant) in [
+        ("compile in.ll --remark", "--remarks"),
+        ("opt -pases=verify", "--passes"),
+        ("compiel", "'compile'"),
+        ("compile in.ll -mcpu=neoverse-n1", "'--cpu'"),
+    ] {
         assert!(printed(desk.command(line).output().unwrap(), 2).contains(meant), "{line}");
     }
 }
@@ -58,7 +62,7 @@ fn a_mistyped_name_gets_a_suggestion() {
 #[test]
 fn help_has_examples_and_shells_have_completions() {
     let desk = desk();
-    for subcommand in ["", "compile", "opt", "llc", "run", "check", "completions"] {
+    for subcommand in " compile opt llc explain cost shuffle run check cc c++ links completions".split(' ') {
         assert!(desk.run(&format!("{subcommand} --help")).contains("Example"), "{subcommand}");
     }
     for shell in ["bash", "zsh", "fish"] {
@@ -79,6 +83,11 @@ fn the_passes_can_be_watched() {
     let desk = desk();
     let dump = desk.run("opt in.ll -passes='function(slp-vectorizer),verify' -print-after-all -disable-output");
     assert!(dump.contains("; *** After slp-vectorizer on @größe ***\ndefine i32"), "{dump}");
+    let dump = desk.run("llc in.ll -print-after-all -filetype=null");
+    for (pass, add) in [("lower", " = add.w %x"), ("allocate", "x0 = add.w x0, x0"), ("emit", "add\tw0, w0, w0")] {
+        let section = dump.split("; *** After ").find(|section| section.starts_with(pass));
+        assert!(section.is_some_and(|section| section.contains(add)), "{pass} in {dump}");
+    }
     let times = desk.run("compile in.ll --time-passes -o out.o");
     assert!(["parse", "lower", "total"].iter().all(|pass| times.contains(&format!("%  {pass}\n"))), "{times}");
 }
@@ -99,6 +108,10 @@ fn run_prints_the_result_and_what_changed() {
     let desk = Desk::new().with("in.ll", include_str!("../files/text/calls.ll"));
     assert_eq!(desk.run("run in.ll 'dot([1,2,3], [4,5,6], 3)'"), "32\n");
     assert_eq!(desk.run("run in.ll 'scale([1.5, 2], -2)'"), "%0+4\n%0 = [-3.0, 2.0]\n");
+    let blend = Desk::new().with("in.ll", include_str!("../../../../examples/blend.ll"));
+    for (buffers, shown) in [("[255, 0], [0, 100]", "[200, 22]"), ("[-1, 0], [0, 100]", "[-56, 22]")] {
+        assert_eq!(blend.run(&format!("run in.ll 'blend({buffers}, 2, 200)'")), format!("void\n%1 = {shown}\n"));
+    }
     desk.refuse("run in.ll 'dot([1], [4])'", "takes 3 arguments, not 2");
     desk.refuse("run in.ll 'dot([1], [0.5], 1)'", "`0.5` is no value of type `i32`");
     desk.refuse("run in.ll --interpret 'dot([1], [4], 2)'", "undefined behaviour");
