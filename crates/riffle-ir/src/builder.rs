@@ -26,7 +26,11 @@ impl<'f> Builder<'f> {
         self.func[value].block = self.block.into();
         let terminated = self.func.terminator(self.block).is_some();
         let insts = &mut self.func[self.block].insts;
-        insts.insert(insts.len() - usize::from(terminated), value);
+        insts.push(value);
+        if terminated {
+            let last = insts.len() - 1;
+            insts.swap(last - 1, last);
+        }
     }
 
     /// Appends a new instruction just as it is given, location included.

@@ -1,6 +1,6 @@
 //! Edits of the control-flow graph that keep predecessors, successors and phis in step.
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::{EntityRef, EntitySet};
 use smallvec::SmallVec;
 
 use crate::{Args, Block, Builder, Function, Inst, Op, Type, Value};
@@ -129,30 +129,44 @@ impl Function {
 
     /// The blocks that the entry reaches, each before its successors but for back edges.
     pub fn reverse_postorder(&self) -> Vec<Block> {
-        let mut order = Vec::with_capacity(self.layout.len());
-        let mut seen = EntitySet::with_capacity(self.blocks.len());
-        let mut stack = SmallVec::<[(Block, usize); 16]>::new();
-        seen.insert(self.entry());
-        stack.push((self.entry(), self[self.entry()].succs.len()));
-        while let Some((block, left)) = stack.last_mut() {
-            if *left == 0 {
-                order.push(*block);
-                stack.pop();
-                continue;
-            }
-            *left -= 1;
-            let succ = self[*block].succs[*left];
-            if seen.insert(succ) {
-                stack.push((succ, self[succ].succs.len()));
+        let entry = self.entry();
+        if self[entry].succs.is_empty() {
+            return vec![entry];
+        }
+        let (mut order, mut seen) = (Vec::with_capacity(self.layout.len()), vec![false; self.blocks.len()]);
+        let mut stack = Vec::with_capacity(self.layout.len());
+        let (mut block, mut succs) = (entry, self[entry].succs.iter());
+        seen[entry.index()] = true;
+        loop {
+            if let Some(&succ) = succs.rfind(|succ| !seen[succ.index()]) {
+                seen[succ.index()] = true;
+                stack.push((block, succs));
+                (block, succs) = (succ, self[succ].succs.iter());
+            } else {
+                order.push(block);
+                let Some(above) = stack.pop() else { break };
+                (block, succs) = above;
             }
         }
         order.reverse();
         order
     }
 
+    /// Whether each block but the entry comes after one of its predecessors, so that all are reached.
+    fn is_plainly_connected(&self) -> bool {
+        let mut seen = SmallVec::<[bool; 64]>::from_elem(false, self.blocks.len());
+        self.layout.iter().all(|&block| {
+            seen[block.index()] = block == self.entry() || self[block].preds.iter().any(|pred| seen[pred.index()]);
+            seen[block.index()]
+        })
+    }
+
     /// Removes the blocks that the entry does not reach; returns whether there were any.
     /// A block whose address is taken stays, as a lone `unreachable`.
     pub fn remove_unreachable_blocks(&mut self) -> bool {
+        if self.is_plainly_connected() {
+            return false;
+        }
         let order = self.reverse_postorder();
         if order.len() == self.layout.len() {
             return false;

@@ -1,8 +1,8 @@
 //! What an instruction does beyond making its result, and the removal of those that do nothing.
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::EntityRef;
 
-use crate::{Attr, Callee, Context, Flags, Function, MemoryEffects, Op, Sign, Value};
+use crate::{Attr, CallId, Callee, Context, Flags, Function, MemoryEffects, Op, Sign, Value};
 
 impl Function {
     /// Whether a call site or its direct callee has one of these attributes.
@@ -22,6 +22,7 @@ impl Function {
     }
 
     /// Volatile and atomic accesses count as reading and writing everything, which keeps them in order.
+    #[inline]
     pub fn memory_effects(&self, cx: &Context, value: Value) -> MemoryEffects {
         let inst = &self[value];
         let (read, write) = (MemoryEffects::READ_ARGS, MemoryEffects::WRITE_ARGS);
@@ -36,18 +37,18 @@ impl Function {
             Op::Scatter(_) => MemoryEffects::WRITE,
             Op::Load(_) | Op::Store(_) | Op::AtomicRmw(..) | Op::CmpXchg(..) | Op::Fence(_) => MemoryEffects::all(),
             Op::StackSave | Op::StackRestore | Op::VaStart | Op::VaCopy | Op::VaEnd | Op::VaArg => MemoryEffects::all(),
-            Op::Call(id) | Op::Invoke(id) | Op::Foreign(id) | Op::Asm(id) => {
-                let callee = self.callee(value).and_then(|symbol| cx[symbol].signature());
-                let site = &self[id].signature;
-                let copies = if site.params.iter().any(|param| param.attrs.byval.is_some()) {
-                    read
-                } else {
-                    MemoryEffects::empty()
-                };
-                site.attrs.memory & callee.map_or(MemoryEffects::all(), |callee| callee.attrs.memory) | copies
-            }
+            Op::Call(id) | Op::Invoke(id) | Op::Foreign(id) | Op::Asm(id) => self.call_effects(cx, value, id),
             _ => MemoryEffects::empty(),
         }
+    }
+
+    fn call_effects(&self, cx: &Context, call: Value, site: CallId) -> MemoryEffects {
+        let (site, callee) = (&self[site].signature, self.callee(call).and_then(|symbol| cx[symbol].signature()));
+        let mut effects = site.attrs.memory & callee.map_or(MemoryEffects::all(), |callee| callee.attrs.memory);
+        if !effects.contains(MemoryEffects::READ_ARGS) && site.params.iter().any(|param| param.attrs.byval.is_some()) {
+            effects |= MemoryEffects::READ_ARGS;
+        }
+        effects
     }
 
     pub fn reads_memory(&self, cx: &Context, value: Value) -> bool {
@@ -59,6 +60,7 @@ impl Function {
     }
 
     /// Whether control may fail to reach the next instruction: by unwinding, trapping or never returning.
+    #[inline]
     pub fn may_stop(&self, cx: &Context, value: Value) -> bool {
         match self[value].op {
             Op::Trap => true,
@@ -71,15 +73,20 @@ impl Function {
     }
 
     /// Whether the instruction must stay even when nothing uses its result.
-    #[inline]
+    #[inline(always)]
     pub fn has_side_effects(&self, cx: &Context, value: Value) -> bool {
         let inst = &self[value];
         match inst.op {
             op if op.is_pure() => inst.flags.contains(Flags::STRICT),
-            Op::Phi | Op::Alloca(_) | Op::StackSave => false,
-            Op::Assume | Op::Keep | Op::Prefetch | Op::LandingPad => true,
-            op => op.is_terminator() || self.writes_memory(cx, value) || self.may_stop(cx, value),
+            Op::Phi | Op::Alloca(_) | Op::StackSave | Op::Nop | Op::Forward => false,
+            Op::Load(_) => !inst.is_plain_access(),
+            Op::Store(_) | Op::Assume | Op::Keep | Op::Prefetch | Op::LandingPad => true,
+            op => op.is_terminator() || self.writes_or_stops(cx, value),
         }
+    }
+
+    fn writes_or_stops(&self, cx: &Context, value: Value) -> bool {
+        self.writes_memory(cx, value) || self.may_stop(cx, value)
     }
 
     /// Whether the instruction may run where the source would not run it: at worst its result is poison.
@@ -95,21 +102,35 @@ impl Function {
 
     /// Compacts, and removes every instruction that no side effect depends on.
     pub fn remove_dead_code(&mut self, cx: &Context) {
-        self.compact();
-        let mut live = EntitySet::with_capacity(self.values.len());
-        let mut pending: Vec<Value> = self.insts().filter(|&value| self.has_side_effects(cx, value)).collect();
-        pending.iter().for_each(|&value| _ = live.insert(value));
-        while let Some(value) = pending.pop() {
-            pending.extend(self[value].args.iter().filter(|&&arg| live.insert(arg)));
-        }
-        for &block in &self.layout {
-            self.blocks[block].insts.retain(|&value| {
-                if !live.contains(value) {
-                    self.values[value].op = Op::Nop;
-                    self.values[value].args.clear();
+        let (mut live, mut pending) = (vec![false; self.values.len()], Vec::new());
+        // Going backwards meets nearly every user before its operands. Those that were passed too soon are pending.
+        let mut passed = vec![false; self.values.len()];
+        for position in (0..self.layout.len()).rev() {
+            let block = self.layout[position];
+            for index in (0..self[block].insts.len()).rev() {
+                let mut value = self[block].insts[index];
+                passed[value.index()] = true;
+                if !live[value.index()] && !self.has_side_effects(cx, value) {
+                    continue;
                 }
-                live.contains(value)
-            });
+                live[value.index()] = true;
+                loop {
+                    self.resolve_args(value);
+                    for arg in &self[value].args {
+                        if !std::mem::replace(&mut live[arg.index()], true) && passed[arg.index()] {
+                            pending.push(*arg);
+                        }
+                    }
+                    let Some(next) = pending.pop() else { break };
+                    value = next;
+                }
+            }
         }
+        self.retain_insts(|func, value| {
+            if !live[value.index()] && !func[value].is_gone() {
+                func.remove(value);
+            }
+            !func[value].is_gone()
+        });
     }
 }

@@ -7,11 +7,11 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use cranelift_entity::{Keys, PrimaryMap, entity_impl};
+use cranelift_entity::{EntityRef, Keys, PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{CallSite, Callee, Constant, Inst, Op, Signature, Symbol, Type, Value};
+use crate::{Args, CallSite, Callee, Constant, Inst, Op, Signature, Symbol, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Block(u32);
@@ -29,7 +29,17 @@ entity_impl!(MaskId, "mask");
 pub struct CallId(u32);
 entity_impl!(CallId, "call");
 
+/// How many values a new function has room for.
+const SMALL_BODY: usize = 16;
+
 pub type Blocks = SmallVec<[Block; 4]>;
+
+/// A side table that has its first `len` entries already, since growing by one entry at a time is slow.
+pub fn table<K: EntityRef, V: Clone + Default>(len: usize) -> SecondaryMap<K, V> {
+    let mut table = SecondaryMap::new();
+    table.resize(len);
+    table
+}
 
 #[derive(Clone, Default, Debug)]
 pub struct BlockData {
@@ -70,7 +80,7 @@ pub struct Function {
 impl Function {
     /// A function with its parameters and an empty entry block.
     pub fn new(symbol: Symbol, signature: Arc<Signature>) -> Function {
-        let mut values = PrimaryMap::new();
+        let mut values = PrimaryMap::with_capacity(signature.params.len() + SMALL_BODY);
         let params = (0..).zip(&signature.params);
         let params = params.map(|(index, param)| values.push(Inst::new(Op::Param(index), param.ty, &[]))).collect();
         let mut function = Function {
@@ -146,7 +156,7 @@ impl Function {
     }
 
     /// The operands of `value` if it is an `op` with `N` of them.
-    #[inline]
+    #[inline(always)]
     pub fn matches<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
         let inst = &self[value];
         if inst.op == op { inst.args.as_slice().try_into().ok() } else { None }
@@ -264,9 +274,7 @@ impl Function {
         let new = self.resolve(new);
         if old != new {
             let inst = &mut self[old];
-            inst.op = Op::Forward;
-            inst.args.clear();
-            inst.args.push(new);
+            (inst.op, inst.args) = (Op::Forward, Args::from_slice(&[new]));
         }
     }
 
@@ -281,8 +289,8 @@ impl Function {
     /// What `value` stands for after the replacements so far.
     #[inline]
     pub fn resolve(&self, mut value: Value) -> Value {
-        while self[value].op == Op::Forward {
-            value = self[value].args[0];
+        while let Inst { op: Op::Forward, args, .. } = &self[value] {
+            value = args[0];
         }
         value
     }
@@ -290,13 +298,16 @@ impl Function {
     /// Brings one instruction's operands up to date with the replacements so far.
     #[inline]
     pub fn resolve_args(&mut self, value: Value) {
+        if self[value].args.iter().any(|&arg| matches!(self[arg].op, Op::Forward)) {
+            self.follow_forwards(value);
+        }
+    }
+
+    /// Also points each link of a chain of replacements at its end.
+    fn follow_forwards(&mut self, value: Value) {
         for index in 0..self[value].args.len() {
-            let mut link = self[value].args[index];
-            if self[link].op != Op::Forward {
-                continue;
-            }
-            let target = self.resolve(link);
-            self[value].args[index] = target;
+            let target = self.resolve(self[value].args[index]);
+            let mut link = std::mem::replace(&mut self[value].args[index], target);
             while link != target {
                 link = std::mem::replace(&mut self[link].args[0], target);
             }
@@ -305,20 +316,29 @@ impl Function {
 
     /// Applies all replacements, and drops removed instructions from their blocks and empty blocks from the layout.
     pub fn compact(&mut self) {
-        let mut layout = std::mem::take(&mut self.layout);
-        layout.retain(|&block| {
-            let mut insts = std::mem::take(&mut self[block].insts);
-            insts.retain(|&value| {
-                let stays = !matches!(self[value].op, Op::Nop | Op::Forward);
-                if stays {
-                    self.resolve_args(value);
-                }
-                stays
-            });
-            self[block].insts = insts;
-            !self[block].insts.is_empty()
+        self.retain_insts(|func, value| {
+            let stays = !func[value].is_gone();
+            if stays {
+                func.resolve_args(value);
+            }
+            stays
         });
-        self.layout = layout;
+    }
+
+    /// Keeps in their blocks the instructions that `keep` accepts, and in the layout the blocks that still have any.
+    #[inline]
+    pub(crate) fn retain_insts(&mut self, mut keep: impl FnMut(&mut Function, Value) -> bool) {
+        for position in 0..self.layout.len() {
+            let block = self.layout[position];
+            let (mut insts, mut kept) = (std::mem::take(&mut self[block].insts), 0);
+            for index in 0..insts.len() {
+                insts[kept] = insts[index];
+                kept += usize::from(keep(self, insts[index]));
+            }
+            insts.truncate(kept);
+            self[block].insts = insts;
+        }
+        self.layout.retain(|&block| !self.blocks[block].insts.is_empty());
     }
 }
 

@@ -61,7 +61,7 @@ pub struct Location {
     pub debug: PackedOption<NodeId>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,
@@ -71,6 +71,14 @@ pub struct Inst {
     pub block: PackedOption<Block>,
     pub metadata: Attachments,
     pub location: Location,
+}
+
+impl Clone for Inst {
+    /// The derived form would copy the operands one by one.
+    #[inline]
+    fn clone(&self) -> Inst {
+        Inst { args: Args::from_slice(&self.args), ..*self }
+    }
 }
 
 impl Inst {
@@ -85,6 +93,12 @@ impl Inst {
             metadata: Attachments::NONE,
             location: Location::default(),
         }
+    }
+
+    /// Whether it has been removed or replaced, and only waits for `Function::compact`.
+    #[inline]
+    pub fn is_gone(&self) -> bool {
+        matches!(self.op, Op::Nop | Op::Forward)
     }
 
     /// Whether this is a load or a store that is neither volatile nor atomic.

@@ -1,9 +1,11 @@
 //! The operations. Each means what LLVM's instruction or intrinsic of that name means, lane by lane on vectors,
 //! and takes the same operands in the same order unless its comment says otherwise.
 
+mod equality;
+
 use crate::{CallId, ConstId, MaskId};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub enum Op {
     // Values that sit in no block.
     Param(u32),
@@ -478,12 +480,14 @@ pub enum RmwOp {
 }
 
 impl Op {
+    #[inline]
     pub fn is_terminator(self) -> bool {
         use Op::*;
         matches!(self, Jump | Branch | Switch | IndirectBranch | Invoke(_) | Return | Resume | Unreachable)
     }
 
     /// Whether the first two operands may be exchanged.
+    #[inline]
     pub fn is_commutative(self) -> bool {
         use Op::*;
         match self {
@@ -497,6 +501,7 @@ impl Op {
         }
     }
 
+    #[inline]
     pub fn is_cast(self) -> bool {
         use Op::*;
         matches!(self, Trunc | Ext(_) | FpTrunc | FpExt | FpToInt(_) | FpToIntSat(_) | IntToFp(_))
@@ -504,6 +509,7 @@ impl Op {
     }
 
     /// Whether LLVM has no such operation, so that `lifted::expand` defines it.
+    #[inline]
     pub fn is_lifted(self) -> bool {
         use Op::*;
         matches!(self, AbsDiff(_) | HalvingAdd(_) | RoundingHalvingAdd(_) | HalvingSub(_) | RoundingShr(_))
@@ -513,6 +519,7 @@ impl Op {
     /// Whether each lane of the result depends on that lane of the operands alone.
     ///
     /// `Bitcast` is left out, as it may change the lane count. `Select` and `PtrAdd` may mix scalars with vectors.
+    #[inline]
     pub fn is_lanewise(self) -> bool {
         use Op::*;
         match self {
@@ -528,14 +535,20 @@ impl Op {
     }
 
     /// Whether the result depends on the operands alone, and nothing else happens. A division may still be undefined.
+    #[inline]
     pub fn is_pure(self) -> bool {
         use Op::*;
-        self.is_lanewise()
-            || matches!(self, Bitcast | PairwiseAdd(_) | Math(_) | AddOverflow(_) | SubOverflow(_) | MulOverflow(_))
-            || matches!(self, ExtractElement | InsertElement | Shuffle(_) | Reduce(_) | PartialAdd)
-            || matches!(self, ExtractValue(_) | InsertValue(_) | ThreadLocal | Expect | IsConstant | ObjectSize)
+        match self {
+            Param(_) | Const(_) | Nop | Forward | Phi | Alloca(_) | Load(_) | Store(_) | GranuleLoad => false,
+            MaskedLoad(_) | MaskedStore(_) | Gather(_) | Scatter(_) | MemCopy(_) | MemMove(_) | MemSet(_) => false,
+            AtomicRmw(..) | CmpXchg(..) | Fence(_) | LifetimeStart | LifetimeEnd | StackSave | StackRestore => false,
+            VaStart | VaCopy | VaEnd | VaArg | Prefetch | Assume | Trap | Keep => false,
+            Call(_) | Foreign(_) | Asm(_) | LandingPad => false,
+            _ => !self.is_terminator(),
+        }
     }
 
+    #[inline]
     pub fn call(self) -> Option<CallId> {
         match self {
             Op::Call(id) | Op::Invoke(id) | Op::Foreign(id) | Op::Asm(id) => Some(id),

@@ -52,6 +52,11 @@ impl Copier {
     /// Copies `blocks`, which are entered only through the first, and moves the edges from `entering` to the copy.
     pub fn copy(&mut self, func: &mut Function, blocks: &[Block], entering: &[Block], back_edges: BackEdges) {
         self.region += 2;
+        let values = func.values.len() + blocks.iter().map(|&block| func[block].insts.len()).sum::<usize>();
+        self.values.resize(values);
+        self.variables.resize(values);
+        self.blocks.resize(func.blocks.len() + blocks.len());
+        self.regions.resize(func.blocks.len() + blocks.len());
         for &block in blocks {
             let copy = func.add_block();
             self.blocks[block] = copy.into();
@@ -72,15 +77,15 @@ impl Copier {
             let preds = func[block].preds.clone();
             for index in 0..func[copy].insts.len() {
                 let value = func[copy].insts[index];
-                let old = std::mem::take(&mut func[value].args);
-                func[value].args = if func[value].op == Op::Phi {
-                    edges
-                        .iter()
-                        .map(|&edge| if is_inside(preds[edge]) { self.value(func, old[edge]) } else { old[edge] })
-                        .collect()
+                let mut args = std::mem::take(&mut func[value].args);
+                if func[value].op == Op::Phi {
+                    let input =
+                        |edge: usize| if is_inside(preds[edge]) { self.value(func, args[edge]) } else { args[edge] };
+                    args = edges.iter().map(|&edge| input(edge)).collect();
                 } else {
-                    old.iter().map(|&arg| self.value(func, arg)).collect()
-                };
+                    args.iter_mut().for_each(|arg| *arg = self.value(func, *arg));
+                }
+                func[value].args = args;
             }
             func[copy].preds = edges
                 .iter()

@@ -2,7 +2,7 @@
 //! with its arguments, and the unroller a loop one iteration at a time. Only decisions rest on it, never results.
 
 use cranelift_entity::SecondaryMap;
-use riffle_ir::{Block, Constant, Context, Function, Op, Type, Value, fold};
+use riffle_ir::{Block, Constant, Context, Function, Op, Type, Value, fold, table};
 
 /// What a call costs before its arguments.
 pub const CALL_COST: u32 = 5;
@@ -52,7 +52,7 @@ pub struct Preview<'a> {
 
 impl<'a> Preview<'a> {
     pub fn new(func: &'a Function, cx: &'a Context) -> Self {
-        Preview { func, cx, known: SecondaryMap::new(), flows: SecondaryMap::new(), variables: Vec::new() }
+        Preview { func, cx, known: table(func.values.len()), flows: table(func.blocks.len()), variables: Vec::new() }
     }
 
     pub fn set(&mut self, value: Value, known: Known) {

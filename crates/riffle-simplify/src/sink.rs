@@ -16,7 +16,7 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
     let dominators = Dominators::new(func);
     let loops = Loops::new(func, &dominators);
     let above = |block: Block| std::iter::successors(Some(block), |&block| dominators.idom(block)).take(MAX_CLIMB);
-    let mut needed_in = SecondaryMap::<Value, PackedOption<Block>>::with_capacity(func.values.len());
+    let mut needed_in = riffle_ir::table::<Value, PackedOption<Block>>(func.values.len());
     let entry = func.entry();
     let need = |needed_in: &mut SecondaryMap<Value, PackedOption<Block>>, value: Value, block: Block| {
         let shared = |other| above(other).find(|&common| dominators.dominates(common, block)).unwrap_or(entry);

@@ -39,7 +39,7 @@ struct Site {
 
 impl<'a> Ssa<'a> {
     pub fn new(func: &Function, dominators: &'a Dominators) -> Self {
-        let mut blocks = SecondaryMap::<Block, BlockInfo>::with_capacity(func.blocks.len());
+        let mut blocks = riffle_ir::table::<Block, BlockInfo>(func.blocks.len());
         for (place, &block) in (0..).zip(dominators.preorder()) {
             blocks[block].place = place;
             for &pred in func[block].preds.iter().filter(|_| func[block].preds.len() > 1) {

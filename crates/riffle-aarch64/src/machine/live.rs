@@ -14,18 +14,21 @@ pub struct Live {
 
 impl Live {
     pub fn new(reg_count: usize) -> Live {
-        Live { is_live: vec![false; reg_count], count: [0; 2], changes: Vec::new() }
+        Live { is_live: vec![false; reg_count], count: [0; 2], changes: Vec::with_capacity(2 * reg_count) }
     }
 
+    #[inline]
     pub fn contains(&self, reg: Reg) -> bool {
         reg.is_virtual() && self.is_live[reg.index()]
     }
 
+    #[inline]
     fn toggle(&mut self, reg: Reg) {
         self.is_live[reg.index()] ^= true;
         self.count[reg.class() as usize] += if self.is_live[reg.index()] { 1 } else { -1 };
     }
 
+    #[inline]
     fn set(&mut self, reg: Reg, is_live: bool) {
         if reg.is_virtual() && self.is_live[reg.index()] != is_live {
             self.toggle(reg);
@@ -33,6 +36,7 @@ impl Live {
         }
     }
 
+    #[inline]
     pub fn insert(&mut self, reg: Reg) {
         self.set(reg, true);
     }
@@ -53,6 +57,7 @@ impl Live {
     }
 
     /// Moves the point from after an instruction to before it.
+    #[inline]
     pub fn step_over(&mut self, inst: &Inst) {
         inst.defs().iter().for_each(|&def| self.set(def, false));
         inst.uses().iter().for_each(|&reg| self.set(reg, true));

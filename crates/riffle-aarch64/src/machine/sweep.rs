@@ -4,7 +4,6 @@
 //! phis of one value are replaced by their source. Then everything with an effect is marked, then all that the marked
 //! instructions read, and the rest goes.
 
-use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::Renaming;
@@ -96,7 +95,7 @@ struct Site {
 
 fn remove_dead_code(func: &mut Function) {
     let mut definitions: Vec<Option<Site>> = vec![None; func.reg_count];
-    let mut first_mark = SecondaryMap::<Block, u32>::with_capacity(func.blocks.len());
+    let mut first_mark = riffle_ir::table::<Block, u32>(func.blocks.len());
     let (mut work, mut count) = (Vec::new(), 0);
     for &block in &func.layout {
         let data = &func.blocks[block];

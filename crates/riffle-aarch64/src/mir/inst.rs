@@ -29,7 +29,7 @@ impl AliasClass {
 /// The bits of the IR's source location; zero is none.
 pub type Location = u32;
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 pub struct Inst {
     pub op: Opcode,
     pub shape: Shape,
@@ -43,11 +43,26 @@ pub struct Inst {
     pub location: Location,
 }
 
+impl Clone for Inst {
+    /// The derived form would copy the registers one by one.
+    #[inline]
+    fn clone(&self) -> Inst {
+        Inst { regs: SmallVec::from_slice(&self.regs), ..*self }
+    }
+}
+
 impl Inst {
     #[inline]
     pub fn new(op: Opcode, shape: Shape, defs: &[Reg], uses: &[Reg], extra: Extra) -> Inst {
-        let mut regs = SmallVec::new();
-        defs.iter().chain(uses).for_each(|&reg| regs.push(reg));
+        let regs = match (defs, uses) {
+            (&[def], &[a]) => SmallVec::from_buf_and_len([def, a, a, a], 2),
+            (&[def], &[a, b]) => SmallVec::from_buf_and_len([def, a, b, b], 3),
+            _ => {
+                let mut regs = SmallVec::from_slice(defs);
+                uses.iter().for_each(|&reg| regs.push(reg));
+                regs
+            }
+        };
         let def_count = defs.len() as u8;
         Inst { op, shape, flags: InstFlags::empty(), def_count, regs, extra, alias: AliasClass::ANY, location: 0 }
     }

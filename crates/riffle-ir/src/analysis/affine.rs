@@ -22,10 +22,18 @@ pub struct Term {
 /// Sorted, and with no factor of zero.
 pub type Terms = SmallVec<[(Term, i64); 3]>;
 
-#[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
+#[derive(PartialEq, Eq, Hash, Debug, Default)]
 pub struct Linear {
     pub terms: Terms,
     pub constant: i64,
+}
+
+impl Clone for Linear {
+    /// The derived form would copy the terms one by one.
+    #[inline]
+    fn clone(&self) -> Linear {
+        Linear { terms: Terms::from_slice(&self.terms), constant: self.constant }
+    }
 }
 
 impl Linear {

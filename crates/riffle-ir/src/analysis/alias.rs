@@ -4,11 +4,13 @@
 //! overlaps nothing from elsewhere, addresses a constant apart are compared by size, and metadata decides the rest.
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
 use super::affine::Affine;
 use super::tbaa;
-use crate::{Attachments, Attr, Block, Constant, Context, Function, GlobalKind, MemoryEffects, Op, Symbol, Value};
+use crate::{
+    Attachments, Attr, Block, Constant, Context, Function, GlobalKind, MemoryEffects, Op, Symbol, Value, table,
+};
 
 /// How often origins are traced again after a loop's phi turns out to have two. The last round trusts no loop.
 const ROUNDS: usize = 3;
@@ -57,29 +59,39 @@ pub struct Aliases {
 impl Aliases {
     /// `order` is the function's reverse postorder.
     pub fn new(func: &Function, cx: &Context, order: &[Block]) -> Aliases {
-        let roots = SecondaryMap::with_capacity(func.values.len());
-        let mut aliases = Aliases { affine: Affine::default(), roots, escaped: EntitySet::new() };
+        let mut aliases =
+            Aliases { affine: Affine::default(), roots: table(func.values.len()), escaped: EntitySet::new() };
+        let insts = || order.iter().flat_map(|&block| &func[block].insts).copied();
+        let mut pointers = Vec::new();
+        insts().filter(|&value| func.ty(value).is_ptr()).for_each(|pointer| pointers.push(pointer));
         let mut mixed = EntitySet::new();
         for round in 1..=ROUNDS {
-            if aliases.trace(func, order, &mut mixed, round < ROUNDS) {
+            if aliases.trace(func, &pointers, &mut mixed, round < ROUNDS) {
                 break;
             }
         }
-        for &value in order.iter().flat_map(|&block| &func[block].insts) {
-            for (index, &arg) in func[value].args.iter().enumerate() {
-                if func.ty(arg).is_ptr() && aliases.captures(func, cx, value, index) {
-                    aliases.escaped.insert(aliases.root(func, arg));
+        // Only a local object gains by not escaping.
+        let mut is_local = vec![false; func.values.len()];
+        for &pointer in func.params.iter().chain(&pointers) {
+            is_local[pointer.index()] = is_local_object(func, aliases.root(func, pointer));
+        }
+        if is_local.contains(&true) {
+            insts().for_each(|value| {
+                for (index, &arg) in func[value].args.iter().enumerate() {
+                    if is_local[arg.index()] && aliases.captures(func, cx, value, index) {
+                        aliases.escaped.insert(aliases.root(func, arg));
+                    }
                 }
-            }
+            });
         }
         aliases
     }
 
     /// Finds each pointer's root, hoping that back edges agree with the ways in. Returns whether they all did.
-    fn trace(&mut self, func: &Function, order: &[Block], mixed: &mut EntitySet<Value>, hopeful: bool) -> bool {
+    fn trace(&mut self, func: &Function, pointers: &[Value], mixed: &mut EntitySet<Value>, hopeful: bool) -> bool {
         let mut hoped_for = Vec::new();
-        self.roots.clear();
-        for &value in order.iter().flat_map(|&block| &func[block].insts).filter(|&&value| func.ty(value).is_ptr()) {
+        pointers.iter().for_each(|&pointer| self.roots[pointer] = None.into());
+        for &value in pointers {
             let inst = &func[value];
             let sources = match inst.op {
                 Op::PtrAdd(_) | Op::PtrMask | Op::ThreadLocal => &inst.args[..1],
@@ -146,14 +158,13 @@ impl Aliases {
                 _ => Origin::Unknown(root),
             },
             Op::Param(index) => match func.signature.params.get(index as usize) {
-                Some(param) if param.attrs.has(Attr::NOALIAS) || param.attrs.byval.is_some() => Origin::Local(root),
+                Some(_) if is_local_object(func, root) => Origin::Local(root),
                 Some(_) => Origin::Param(root),
                 None => return None,
             },
             _ if self.roots[root].is_none() => return None,
             Op::Forward => return None,
-            Op::Alloca(_) => Origin::Local(root),
-            Op::Call(id) | Op::Invoke(id) if func[id].signature.result.attrs.has(Attr::NOALIAS) => Origin::Local(root),
+            _ if is_local_object(func, root) => Origin::Local(root),
             _ => Origin::Unknown(root),
         })
     }
@@ -240,6 +251,16 @@ impl Aliases {
         let address = self.affine.of(func, pointer);
         let ([(base, 1)], Ok(offset)) = (&address.terms[..], u64::try_from(address.constant)) else { return false };
         dereferenceable_bytes(func, cx, base.value) >= offset.saturating_add(size)
+    }
+}
+
+fn is_local_object(func: &Function, root: Value) -> bool {
+    match func[root].op {
+        Op::Alloca(_) => true,
+        Op::Param(index) => (func.signature.params.get(index as usize))
+            .is_some_and(|param| param.attrs.has(Attr::NOALIAS) || param.attrs.byval.is_some()),
+        Op::Call(id) | Op::Invoke(id) => func[id].signature.result.attrs.has(Attr::NOALIAS),
+        _ => false,
     }
 }
 

@@ -2,6 +2,7 @@
 //! so that a subtree is a range and a dominance query is two comparisons.
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 use super::Graph;
 use crate::Block;
@@ -24,27 +25,32 @@ struct TreeNode {
 
 impl<N: EntityRef + 'static> Dominators<N> {
     pub fn new(graph: &impl Graph<Node = N>) -> Self {
-        let search = Search::new(graph);
-        let idom = search.immediate_dominators(graph);
-        let mut subtree = vec![1; idom.len()];
-        for number in (1..idom.len()).rev() {
-            subtree[idom[number] as usize] += subtree[number];
-        }
+        let start = graph.start();
         let mut nodes = vec![TreeNode { place: UNREACHED, parent: UNREACHED, subtree: 0 }; graph.node_count()];
-        let mut preorder = search.found.clone();
-        let mut next_free = vec![1; idom.len()];
-        nodes[graph.start().index()] = TreeNode { place: 0, parent: UNREACHED, subtree: subtree[0] };
-        for &node in &search.reverse_postorder[1..] {
-            let number = search.number[node.index()] as usize;
-            let above = idom[number] as usize;
-            let place = next_free[above];
-            next_free[above] += subtree[number];
-            next_free[number] = place + 1;
-            preorder[place as usize] = node;
-            let parent = nodes[search.found[above].index()].place;
-            nodes[node.index()] = TreeNode { place, parent, subtree: subtree[number] };
+        if graph.succs(start).is_empty() {
+            nodes[start.index()] = TreeNode { place: 0, parent: UNREACHED, subtree: 1 };
+            return Dominators { reverse_postorder: vec![start], preorder: vec![start], nodes };
         }
-        Dominators { reverse_postorder: search.reverse_postorder, preorder, nodes }
+        let mut search = Search::new(graph);
+        search.find_dominators(graph);
+        let Search { mut found, number, reverse_postorder } = search;
+        for index in (1..found.len()).rev() {
+            let Found { idom, subtree, .. } = found[index];
+            found[idom as usize].subtree += subtree;
+        }
+        let mut preorder = vec![start; found.len()];
+        nodes[start.index()] = TreeNode { place: 0, parent: UNREACHED, subtree: found[0].subtree };
+        for &node in &reverse_postorder[1..] {
+            let own = number[node.index()] as usize;
+            let Found { idom, subtree, .. } = found[own];
+            let above = &mut found[idom as usize];
+            let (place, parent) = (above.next_free, nodes[above.node.index()].place);
+            above.next_free += subtree;
+            found[own].next_free = place + 1;
+            preorder[place as usize] = node;
+            nodes[node.index()] = TreeNode { place, parent, subtree };
+        }
+        Dominators { reverse_postorder, preorder, nodes }
     }
 
     /// The reachable nodes, each before its successors but for back edges.
@@ -57,6 +63,7 @@ impl<N: EntityRef + 'static> Dominators<N> {
         &self.preorder
     }
 
+    #[inline]
     fn node(&self, node: N) -> Option<&TreeNode> {
         self.nodes.get(node.index()).filter(|node| node.place != UNREACHED)
     }
@@ -103,67 +110,86 @@ impl<N: EntityRef + 'static> Dominators<N> {
 
 /// A depth-first search. Nodes are numbered in the order found.
 struct Search<N> {
-    found: Vec<N>,
+    found: Vec<Found<N>>,
     number: Vec<u32>,
-    parent: Vec<u32>,
     reverse_postorder: Vec<N>,
+}
+
+#[derive(Clone, Copy)]
+struct Found<N> {
+    node: N,
+    /// Its parent in the search, until the immediate dominator is known.
+    idom: u32,
+    semi: u32,
+    /// The least semi-dominator on the compressed path from here up to, but not with, `ancestor`.
+    least: u32,
+    ancestor: u32,
+    subtree: u32,
+    /// The place in preorder of its next child.
+    next_free: u32,
 }
 
 impl<N: EntityRef + 'static> Search<N> {
     fn new(graph: &impl Graph<Node = N>) -> Self {
-        let (start, count) = (graph.start(), graph.node_count());
-        let (mut found, mut parent) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let (mut node, count) = (graph.start(), graph.node_count());
+        let (mut found, mut stack) = (Vec::with_capacity(count), Vec::with_capacity(count));
         let (mut number, mut postorder) = (vec![UNREACHED; count], Vec::with_capacity(count));
-        number[start.index()] = 0;
-        found.push(start);
-        parent.push(0);
-        let mut stack = vec![(start, graph.succs(start).iter().rev())];
-        while let Some((node, succs)) = stack.last_mut() {
-            let node = *node;
-            if let Some(&succ) = succs.find(|succ| number[succ.index()] == UNREACHED) {
+        let entry = |node, own, parent| Found {
+            node,
+            idom: parent,
+            semi: own,
+            least: own,
+            ancestor: parent,
+            subtree: 1,
+            next_free: 1,
+        };
+        number[node.index()] = 0;
+        found.push(entry(node, 0, 0));
+        let mut succs = graph.succs(node).iter();
+        loop {
+            if let Some(&succ) = succs.rfind(|succ| number[succ.index()] == UNREACHED) {
                 number[succ.index()] = found.len() as u32;
-                found.push(succ);
-                parent.push(number[node.index()]);
-                stack.push((succ, graph.succs(succ).iter().rev()));
+                found.push(entry(succ, found.len() as u32, number[node.index()]));
+                stack.push((node, succs));
+                (node, succs) = (succ, graph.succs(succ).iter());
             } else {
                 postorder.push(node);
-                stack.pop();
+                let Some(above) = stack.pop() else { break };
+                (node, succs) = above;
             }
         }
         postorder.reverse();
-        Search { found, number, parent, reverse_postorder: postorder }
+        Search { found, number, reverse_postorder: postorder }
     }
 
-    fn immediate_dominators(&self, graph: &impl Graph<Node = N>) -> Vec<u32> {
-        let count = self.found.len() as u32;
-        let mut semi: Vec<u32> = (0..count).collect();
-        // `least[n]` is the least semi-dominator on the compressed path from n up to, but not with, `ancestor[n]`.
-        let (mut least, mut ancestor, mut path) = (semi.clone(), self.parent.clone(), Vec::new());
-        for node in (1..count as usize).rev() {
-            for pred in graph.preds(self.found[node]) {
+    fn find_dominators(&mut self, graph: &impl Graph<Node = N>) {
+        let (found, mut path) = (&mut self.found[..], SmallVec::<[usize; 16]>::new());
+        for own in (1..found.len()).rev() {
+            // A lone predecessor is the parent.
+            let (preds, mut semi) = (graph.preds(found[own].node), found[own].idom);
+            for pred in if preds.len() > 1 { preds } else { &[] } {
                 let pred = self.number[pred.index()];
                 if pred == UNREACHED {
                     continue;
                 }
                 let mut at = pred as usize;
-                while at > node && ancestor[at] as usize > node {
+                while at > own && found[at].ancestor as usize > own {
                     path.push(at);
-                    at = ancestor[at] as usize;
+                    at = found[at].ancestor as usize;
                 }
                 while let Some(below) = path.pop() {
-                    (least[below], ancestor[below]) = (least[below].min(least[at]), ancestor[at]);
+                    found[below].least = found[below].least.min(found[at].least);
+                    found[below].ancestor = found[at].ancestor;
                     at = below;
                 }
-                semi[node] = semi[node].min(least[pred as usize]);
+                semi = semi.min(found[pred as usize].least);
             }
-            least[node] = semi[node];
+            (found[own].semi, found[own].least) = (semi, semi);
         }
-        let mut idom = self.parent.clone();
-        for node in 1..count as usize {
-            while idom[node] > semi[node] {
-                idom[node] = idom[idom[node] as usize];
+        for own in 1..found.len() {
+            while found[own].idom > found[own].semi {
+                found[own].idom = found[found[own].idom as usize].idom;
             }
         }
-        idom
     }
 }

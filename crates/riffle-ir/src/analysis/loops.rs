@@ -32,14 +32,21 @@ pub struct Loops<N = Block> {
 
 impl<N: EntityRef + 'static> Loops<N> {
     pub fn new(graph: &impl Graph<Node = N>, dominators: &Dominators<N>) -> Self {
-        let mut forest = Loops { loops: PrimaryMap::new(), innermost: vec![None.into(); graph.node_count()] };
+        let mut forest = Loops { loops: PrimaryMap::new(), innermost: Vec::new() };
+        let mut pending = Vec::new();
         for &header in dominators.preorder().iter().rev() {
-            let preds = graph.preds(header).iter().copied();
-            let latches: SmallVec<_> = preds.filter(|&pred| dominators.dominates(header, pred)).collect();
-            if !latches.is_empty() {
-                let found = Loop { header, parent: None, depth: 1, is_innermost: true, blocks: Vec::new(), latches };
-                forest.claim_blocks(graph, dominators, found);
+            let preds = graph.preds(header);
+            // A header also has a way in.
+            if preds.len() > 1 || header == graph.start() {
+                pending.extend(preds.iter().filter(|&&pred| dominators.dominates(header, pred)));
             }
+            if !pending.is_empty() {
+                forest.innermost.resize(graph.node_count(), None.into());
+                forest.claim_blocks(graph, dominators, header, &mut pending);
+            }
+        }
+        if forest.is_empty() {
+            return forest;
         }
         for id in forest.loops.keys().rev() {
             forest.loops[id].depth += forest[id].parent.map_or(0, |parent| forest[parent].depth);
@@ -54,10 +61,17 @@ impl<N: EntityRef + 'static> Loops<N> {
         forest
     }
 
-    /// Walks back from the latches to the header, stepping over the loops already found.
-    fn claim_blocks(&mut self, graph: &impl Graph<Node = N>, dominators: &Dominators<N>, found: Loop<N>) {
-        let (header, mut pending) = (found.header, found.latches.to_vec());
-        let id = self.loops.push(found);
+    /// Walks back from the `pending` latches to the header, stepping over the loops already found.
+    fn claim_blocks(
+        &mut self,
+        graph: &impl Graph<Node = N>,
+        dominators: &Dominators<N>,
+        header: N,
+        pending: &mut Vec<N>,
+    ) {
+        let latches = SmallVec::from_slice(pending);
+        let id =
+            self.loops.push(Loop { header, parent: None, depth: 1, is_innermost: true, blocks: Vec::new(), latches });
         self.innermost[header.index()] = id.into();
         while let Some(mut node) = pending.pop() {
             match self.nest(node).last() {

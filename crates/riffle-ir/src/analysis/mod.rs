@@ -40,10 +40,12 @@ impl Graph for Function {
         self.entry()
     }
 
+    #[inline]
     fn preds(&self, block: Block) -> &[Block] {
         &self[block].preds
     }
 
+    #[inline]
     fn succs(&self, block: Block) -> &[Block] {
         &self[block].succs
     }

@@ -13,20 +13,20 @@ impl Uses {
     pub fn new(func: &Function) -> Uses {
         // Counts go two places up, and filling moves each start back to its own place.
         let mut starts = vec![0; func.values.len() + 2];
-        for user in func.insts() {
-            func[user].args.iter().for_each(|arg| starts[arg.index() + 2] += 1);
+        func.insts().for_each(|user| func[user].args.iter().for_each(|arg| starts[arg.index() + 2] += 1));
+        let mut total = 0;
+        for start in &mut starts {
+            total += *start;
+            *start = total;
         }
-        for index in 2..starts.len() {
-            starts[index] += starts[index - 1];
-        }
-        let mut users = vec![Value::new(0); starts[starts.len() - 1] as usize];
-        for user in func.insts() {
+        let mut users = vec![Value::new(0); total as usize];
+        func.insts().for_each(|user| {
             for arg in &func[user].args {
                 let next = &mut starts[arg.index() + 1];
                 users[*next as usize] = user;
                 *next += 1;
             }
-        }
+        });
         Uses { starts, users }
     }
 

@@ -82,8 +82,7 @@ fn global_fault(global: &Global, cx: &Context) -> Option<String> {
 
 /// Checks a body's control flow, types and dominance. It must be compact: no `Op::Nop` or `Op::Forward` in a block.
 pub fn verify_function(func: &Function, cx: &Context) -> Result<(), Error> {
-    let mut verifier = Verifier { func, cx, position: SecondaryMap::new() };
-    verifier.position.resize(func.values.len());
+    let mut verifier = Verifier { func, cx, position: crate::table(func.values.len()) };
     verifier.layout()?;
     verifier.edges()?;
     verifier.instructions()
@@ -151,6 +150,12 @@ impl Verifier<'_> {
     /// Checks that predecessors mirror successors, and that only unwinding reaches a landing pad.
     fn edges(&self) -> Result<(), Error> {
         let func = self.func;
+        if let [only] = func.layout[..]
+            && func[only].succs.is_empty()
+            && func[only].preds.is_empty()
+        {
+            return Ok(());
+        }
         let is_pad = |block: Block| {
             func[block].insts.iter().map(|&value| func[value].op).find(|&op| op != Op::Phi) == Some(Op::LandingPad)
         };
@@ -199,7 +204,7 @@ impl Verifier<'_> {
     fn instructions(&self) -> Result<(), Error> {
         let func = self.func;
         let dominators = (func.layout.len() > 1).then(|| Dominators::new(func));
-        let mut types = Vec::new();
+        let mut types = smallvec::SmallVec::<[Type; 8]>::new();
         for value in func.insts() {
             let inst = &func[value];
             types.clear();

@@ -5,7 +5,7 @@ mod selects;
 pub mod tables;
 pub mod threading;
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::EntitySet;
 use riffle_ir::{Attachments, Attr, Block, Builder, Context, Flags, Function, MetadataKind, Op, Type, Value};
 use smallvec::SmallVec;
 
@@ -34,7 +34,7 @@ struct Flow<'a> {
 
 /// The blocks that an edge leads back to, given the reverse postorder. In an irreducible cycle that is one entry.
 pub fn loop_headers(func: &Function, order: &[Block]) -> EntitySet<Block> {
-    let (mut seen, mut headers) = (SecondaryMap::<Block, bool>::with_capacity(func.blocks.len()), EntitySet::new());
+    let (mut seen, mut headers) = (riffle_ir::table::<Block, bool>(func.blocks.len()), EntitySet::new());
     for &block in order {
         seen[block] = true;
         func[block].succs.iter().filter(|&&succ| seen[succ]).for_each(|&succ| _ = headers.insert(succ));

@@ -12,15 +12,16 @@ pub struct References {
 
 impl References {
     pub fn new<'a>(cx: &Context, functions: impl IntoIterator<Item = &'a Function>) -> References {
-        let mut mentions = SecondaryMap::<Symbol, Vec<Symbol>>::with_capacity(cx.globals.len());
+        let mut mentions = riffle_ir::table::<Symbol, Vec<Symbol>>(cx.globals.len());
         for func in functions {
             let own = &mut mentions[func.symbol];
             own.extend(func.personality);
-            for constant in func.insts().flat_map(|value| &func[value].args).filter_map(|&arg| func.constant(arg)) {
-                if !matches!(constant, Constant::Bits(_)) {
-                    constant.for_each_symbol(|symbol| own.push(symbol));
-                }
-            }
+            let constants = func.insts().flat_map(|value| &func[value].args).filter_map(|&arg| func.constant(arg));
+            constants.for_each(|constant| match *constant {
+                Constant::Bits(_) => {}
+                Constant::Address(symbol, _) => own.push(symbol),
+                _ => constant.for_each_symbol(|symbol| own.push(symbol)),
+            });
         }
         let mut comdats = FxHashMap::default();
         for (symbol, global) in &cx.globals {
@@ -72,7 +73,7 @@ impl References {
 
     /// For each needed global, one more than the levels of all that it mentions, cycles apart; 0 for the others.
     pub fn levels(&self, cx: &Context) -> SecondaryMap<Symbol, u32> {
-        let (mut levels, mut seen) = (SecondaryMap::with_capacity(cx.globals.len()), EntitySet::new());
+        let (mut levels, mut seen) = (riffle_ir::table(cx.globals.len()), EntitySet::new());
         let mut stack = Vec::new();
         for root in Self::roots(cx) {
             stack.extend(seen.insert(root).then(|| (root, self.mentions[root].iter())));

@@ -1,9 +1,12 @@
 //! Puts a copy of a callee's body in the place of a call.
 
-use cranelift_entity::SecondaryMap;
+use std::ops::Range;
+
 use cranelift_entity::packed_option::PackedOption;
-use riffle_ir::{Align, Attr, Block, Builder, Context, Flags, Function, Inst, Location, Op, Type, Value};
+use cranelift_entity::{EntityRef, SecondaryMap};
+use riffle_ir::{Align, Attr, Block, Builder, Constant, Context, Flags, Function, Inst, Location, Op, Type, Value};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::attributes;
 use crate::edit::ends_in;
@@ -13,6 +16,8 @@ pub fn inline_all(func: &mut Function, cx: &Context, calls: &[(Block, Value, &Fu
     if calls.is_empty() {
         return;
     }
+    func.values
+        .reserve(calls.iter().flat_map(|(.., callee)| callee.blocks.values()).map(|data| data.insts.len()).sum());
     let mut splice = Splice {
         func,
         cx,
@@ -135,17 +140,19 @@ impl Splice<'_> {
     fn inline(&mut self, block: Block, call: Value, callee: &Function, handler: Option<Handler>) -> Block {
         let site = self.func[call].clone();
         self.values.clear();
+        self.values.resize(callee.values.len());
         self.pass_arguments(block, &site, callee);
         for &original in &callee.layout {
             self.blocks[original] = if original == callee.entry() { block } else { self.func.add_block() }.into();
         }
-        let copies = self.copy_body(callee, site.location);
+        let mut copies = self.copy_body(callee, site.location).map(Value::new);
         let is_nounwind = self.func.call_has(self.cx, call, Attr::NOUNWIND);
-        let (mut returns, mut resumes) = (Vec::new(), Vec::new());
-        for (original, insts) in callee.layout.iter().zip(copies) {
-            let first = self.blocks[*original].unwrap();
+        let (mut returns, mut resumes) = (SmallVec::<[_; 2]>::new(), Vec::new());
+        for &original in &callee.layout {
+            let (first, count) = (self.blocks[original].unwrap(), callee[original].insts.len());
+            self.func[first].insts.reserve(count);
             let mut b = Builder::new(self.func, first).located(site.location);
-            for value in insts {
+            for value in copies.by_ref().take(count) {
                 match (b.func[value].op, handler) {
                     (Op::Alloca(_), _) => self.allocas.push(value),
                     (Op::Return, _) => returns.push((b.block, b.func[value].args.first().copied())),
@@ -191,33 +198,30 @@ impl Splice<'_> {
         }
     }
 
-    /// Copies the instructions, block by block and not yet placed, and the edges.
-    fn copy_body(&mut self, callee: &Function, site: Location) -> Vec<Vec<Value>> {
-        let mut copies = Vec::with_capacity(callee.layout.len());
+    /// Copies the edges, and the instructions in layout order without placing them. Returns the copies' numbers.
+    fn copy_body(&mut self, callee: &Function, site: Location) -> Range<usize> {
+        let first = self.func.values.len();
         for &original in &callee.layout {
             let (data, copy) = (&callee[original], self.blocks[original].unwrap());
-            self.func[copy].preds.extend(data.preds.iter().map(|&pred| self.blocks[pred].unwrap()));
-            self.func[copy].succs.extend(data.succs.iter().map(|&succ| self.blocks[succ].unwrap()));
-            let copy_inst = |&value: &Value| {
-                let inst = &callee[value];
-                let (op, location) =
-                    (self.func.import_op(callee, inst.op), Location { debug: site.debug, ..inst.location });
-                let copy =
-                    self.func.values.push(Inst { op, location, flags: inst.flags - Flags::TAIL, ..inst.clone() });
-                self.values[value] = copy.into();
-                copy
-            };
-            copies.push(data.insts.iter().map(copy_inst).collect::<Vec<_>>());
-        }
-        for &copy in copies.iter().flatten() {
-            for index in 0..self.func[copy].args.len() {
-                let arg = self.func[copy].args[index];
-                let mapped = self.values[arg].expand().unwrap_or_else(|| {
-                    self.func
-                        .intern(callee.ty(arg), callee.constant(arg).cloned().unwrap_or(riffle_ir::Constant::Poison))
-                });
-                (self.values[arg], self.func[copy].args[index]) = (mapped.into(), mapped);
+            data.preds.iter().for_each(|&pred| self.func[copy].preds.push(self.blocks[pred].unwrap()));
+            data.succs.iter().for_each(|&succ| self.func[copy].succs.push(self.blocks[succ].unwrap()));
+            for &value in &data.insts {
+                let mut inst = callee[value].clone();
+                (inst.op, inst.location.debug) = (self.func.import_op(callee, inst.op), site.debug);
+                inst.flags -= Flags::TAIL;
+                self.values[value] = self.func.values.push(inst).into();
             }
+        }
+        let copies = first..self.func.values.len();
+        for copy in copies.clone().map(Value::new) {
+            let mut args = std::mem::take(&mut self.func[copy].args);
+            for arg in &mut args {
+                let mapped = self.values[*arg].expand().unwrap_or_else(|| {
+                    self.func.intern(callee.ty(*arg), callee.constant(*arg).cloned().unwrap_or(Constant::Poison))
+                });
+                (self.values[*arg], *arg) = (mapped.into(), mapped);
+            }
+            self.func[copy].args = args;
         }
         copies
     }

@@ -3,7 +3,7 @@
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::{Flags, Op, Sign, Type, Value};
 
-use super::{ASHR, Expr, LSHR, NO_WRAP, Peephole, SEXT, ZEXT, extremes, no_wrap, sign_bit};
+use super::{ASHR, Expr, LSHR, NO_WRAP, Peephole, SEXT, extremes, no_wrap, sign_bit};
 
 /// The flags under which `Add` or `Mul` of two constants is exact.
 fn exact_flags(op: Op, ty: Type, a: u128, b: u128) -> Flags {
@@ -130,8 +130,10 @@ impl Peephole<'_> {
             (_, Op::Sub) if is_negation && self.has_one_use(e.b) => {
                 Some(self.make_flagged(Op::Sub, right.b, right.a, both_signed))
             }
-            (_, ZEXT) if is_negation && self.ty(right.a).lane_bits() == 1 => Some(self.make_unary(SEXT, e.ty, right.a)),
-            (_, LSHR) if is_negation && self.bits(right.b) == Some((e.ty.lane_bits() - 1).into()) => {
+            (_, Op::Ext(Unsigned)) if is_negation && self.ty(right.a).lane_bits() == 1 => {
+                Some(self.make_unary(SEXT, e.ty, right.a))
+            }
+            (_, Op::Shr(Unsigned)) if is_negation && self.bits(right.b) == Some((e.ty.lane_bits() - 1).into()) => {
                 Some(self.make_binary(ASHR, right.a, right.b))
             }
             (_, Op::And) if right.a == e.a && self.is_constant(right.b) => {

@@ -3,7 +3,7 @@
 use riffle_ir::Sign::Unsigned;
 use riffle_ir::{Access, Op, Value};
 
-use super::{Expr, LSHR, Peephole, ZEXT};
+use super::{Expr, LSHR, Peephole};
 
 /// How many instructions one search may look at.
 const MAX_STEPS: u32 = 48;
@@ -14,6 +14,10 @@ type Bytes = [Option<(Value, u8)>; 8];
 impl Peephole<'_> {
     pub(super) fn gather_bytes(&mut self, e: Expr) -> Option<Value> {
         if !matches!(e.ty.bits(), 16 | 32 | 64) || e.ty.is_vector() || self.is_constant(e.b) {
+            return None;
+        }
+        let [a, b] = [e.a, e.b].map(|operand| self.possible_bits(operand).to_le_bytes());
+        if a.iter().zip(b).any(|(&a, b)| a != 0 && b != 0) {
             return None;
         }
         let bytes = self.trace_bytes(e, &mut { MAX_STEPS })?;
@@ -89,7 +93,7 @@ impl Peephole<'_> {
                 mask.iter().all(|byte| matches!(byte, 0 | 0xff)).then_some(())?;
                 moved(self.bytes_of(e.a, steps)?, &|byte| if mask[byte] == 0 { usize::MAX } else { byte })
             }
-            Op::Shl | LSHR => {
+            Op::Shl | Op::Shr(Unsigned) => {
                 let count = whole_bytes(e.b)?;
                 moved(self.bytes_of(e.a, steps)?, &|byte| {
                     if e.op == LSHR { byte + count } else { byte.wrapping_sub(count) }
@@ -100,7 +104,7 @@ impl Peephole<'_> {
                 moved(self.bytes_of(e.a, steps)?, &|byte| (byte + size - count) % size)
             }
             Op::Bswap => moved(self.bytes_of(e.a, steps)?, &|byte| size - 1 - byte),
-            ZEXT | Op::Trunc => moved(self.bytes_of(e.a, steps)?, &|byte| byte),
+            Op::Ext(Unsigned) | Op::Trunc => moved(self.bytes_of(e.a, steps)?, &|byte| byte),
             _ => return None,
         })
     }

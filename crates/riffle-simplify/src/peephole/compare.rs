@@ -120,7 +120,7 @@ impl Peephole<'_> {
             (Op::Shr(_) | Op::Div(_), _) if is_zero_test && is_single && inner.flags.contains(Flags::EXACT) => {
                 self.make_compare(predicate, inner.a, 0)
             }
-            (LSHR, Some(count)) if is_zero_test && is_single && count == (ty.lane_bits() - 1).into() => {
+            (Op::Shr(Unsigned), Some(count)) if is_zero_test && is_single && count == (ty.lane_bits() - 1).into() => {
                 self.make_compare(if predicate == Eq { Ge(Signed) } else { Lt(Signed) }, inner.a, 0)
             }
             (Op::Abs | Op::Bswap | Op::Ctpop, _) if is_zero_test => self.make_compare(predicate, inner.a, 0),

@@ -27,8 +27,12 @@ pub(super) enum Undo {
 }
 
 impl Peephole<'_> {
+    #[inline]
     pub(super) fn range(&self, value: Value) -> Option<Range> {
         let range = self.ranges.get(self.func, self.cx, value)?;
+        if self.undo.is_empty() || !matches!(self.op(value), Op::Ext(_) | Op::Add) {
+            return Some(range);
+        }
         Some(self.rederived(value, 2).map_or(range, |narrower| range.intersect(&narrower)))
     }
 
@@ -91,11 +95,14 @@ impl Peephole<'_> {
     /// The flags that the operands' ranges justify.
     pub(super) fn provable_flags(&self, e: Expr) -> Flags {
         let flag_if = |holds: bool, flag| if holds { flag } else { Flags::empty() };
-        let by_sign =
-            |holds: &dyn Fn(Sign) -> bool| flag_if(holds(Signed), Flags::NSW) | flag_if(holds(Unsigned), Flags::NUW);
+        let by_sign = |holds: &dyn Fn(Sign) -> bool| {
+            let if_new = |sign| flag_if(!e.flags.contains(no_wrap(sign)) && holds(sign), no_wrap(sign));
+            if_new(Signed) | if_new(Unsigned)
+        };
         let proved = || match e.op {
             Op::Add | Op::Sub | Op::Mul | Op::Shl if !e.flags.contains(NO_WRAP) => {
-                let (a, b) = (self.range(e.a)?, self.range(e.b)?);
+                let a = self.range(e.a).filter(|a| matches!(e.op, Op::Sub | Op::Mul) || !a.is_full())?;
+                let b = self.range(e.b)?;
                 let is_ordered =
                     e.op == Op::Sub && self.notes[e.b].relation != 0 && self.is_below(Unsigned, e.b, e.a, false, 1);
                 let stays_positive =
@@ -106,8 +113,12 @@ impl Peephole<'_> {
                 )
             }
             Op::Trunc => self.range(e.a).map(|range| by_sign(&|sign| range.fits(e.ty.lane_bits(), sign))),
-            Op::Or => Some(flag_if(self.possible_bits(e.a) & self.possible_bits(e.b) == 0, Flags::DISJOINT)),
-            Op::Ext(Unsigned) => Some(flag_if(self.is_non_negative(e.a), Flags::NNEG)),
+            Op::Or if !e.flags.contains(Flags::DISJOINT) => {
+                Some(flag_if(self.possible_bits(e.a) & self.possible_bits(e.b) == 0, Flags::DISJOINT))
+            }
+            Op::Ext(Unsigned) if !e.flags.contains(Flags::NNEG) => {
+                Some(flag_if(self.is_non_negative(e.a), Flags::NNEG))
+            }
             Op::Shr(_) => Some(flag_if(u128::from(self.range(e.a)?.trailing_zeros()) >= self.bits(e.b)?, Flags::EXACT)),
             _ => None,
         };

@@ -1,7 +1,7 @@
 //! Rules for `and`, `or` and `xor`, on bits and on conditions.
 
 use riffle_ir::IntPredicate::{Eq, Ge, Gt, Le, Lt, Ne};
-use riffle_ir::Sign::Unsigned;
+use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::{Flags, IntPredicate, Op, Type, Value};
 
 use super::{Expr, Peephole, SEXT, ZEXT, extremes};
@@ -92,7 +92,7 @@ impl Peephole<'_> {
             {
                 Some(self.make_flagged(Op::FCmp(predicate.inverse()), inner.a, inner.b, inner.flags))
             }
-            SEXT if self.is_all_ones(e.b) && self.ty(inner.a).lane_bits() == 1 => {
+            Op::Ext(Signed) if self.is_all_ones(e.b) && self.ty(inner.a).lane_bits() == 1 => {
                 let opposite = self.make_not(inner.a);
                 Some(self.make_unary(SEXT, e.ty, opposite))
             }

@@ -24,7 +24,9 @@ use cranelift_entity::SecondaryMap;
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::analysis::Dominators;
 use riffle_ir::analysis::ranges::Ranges;
-use riffle_ir::{Block, Constant, Context, Flags, Function, Inst, IntPredicate, Location, Op, Sign, Type, Value, fold};
+use riffle_ir::{
+    Block, Constant, Context, Flags, Function, Inst, IntPredicate, Location, Op, Sign, Type, Value, fold, table,
+};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::facts::{Relation, Undo};
@@ -51,14 +53,16 @@ pub enum Stage {
 /// Returns whether any instruction was rewritten.
 pub fn run(func: &mut Function, cx: &Context, stage: Stage) -> bool {
     let dominators = Dominators::new(func);
-    let mut notes = SecondaryMap::<Value, Note>::with_capacity(func.values.len() + 16);
+    let mut notes = table::<Value, Note>(func.values.len() + func.values.len() / 8 + 4);
     let mut count = 0;
-    for value in func.insts() {
+    func.insts().for_each(|value| {
         func[value].args.iter().for_each(|&arg| notes[arg].uses += 1);
-        count += 1;
-    }
+        count += usize::from(func[value].op.is_pure());
+    });
     let mut walk = Peephole {
         block: func.entry(),
+        ranges: Ranges::with_room_for(func),
+        spare: Vec::new(),
         func,
         cx,
         stage,
@@ -71,7 +75,7 @@ pub fn run(func: &mut Function, cx: &Context, stage: Stage) -> bool {
         cut_edges: false,
         notes,
         numbered: FxHashMap::with_capacity_and_hasher(count, FxBuildHasher),
-        ranges: Ranges::default(),
+
         relations: Vec::new(),
         undo: Vec::new(),
     };
@@ -127,6 +131,8 @@ struct Peephole<'a> {
     ranges: Ranges,
     relations: Vec<Relation>,
     undo: Vec<Undo>,
+    /// An empty list, to hold a block's instructions while it is refilled.
+    spare: Vec<Value>,
 }
 
 /// A pure instruction, copied out so that a rule can make others. Missing operands repeat the last.
@@ -153,9 +159,12 @@ impl Peephole<'_> {
             return;
         }
         self.learn_from_edge();
-        let insts = self.func.take_insts(block);
+        let mut insts = std::mem::take(&mut self.spare);
+        insts.append(&mut self.func[block].insts);
         let (phis, rest) = insts.split_at(insts.iter().take_while(|&&value| self.op(value) == Op::Phi).count());
-        self.visit_phis(phis, insts[insts.len() - 1]);
+        if !phis.is_empty() {
+            self.visit_phis(phis, insts[insts.len() - 1]);
+        }
         for &value in rest {
             self.location = self.func[value].location;
             self.update_operands(value);
@@ -165,9 +174,15 @@ impl Peephole<'_> {
                 _ => self.visit_effect(value),
             }
         }
+        insts.clear();
+        self.spare = insts;
     }
 
     fn update_operands(&mut self, value: Value) {
+        let may_differ = |&arg: &Value| matches!(self.op(arg), Op::Forward | Op::Select) || self.notes[arg].refined;
+        if !self.func[value].args.iter().any(may_differ) {
+            return;
+        }
         for index in 0..self.func[value].args.len() {
             let old = self.func.resolve(self.func[value].args[index]);
             let new = self.in_context(old);
@@ -282,14 +297,15 @@ impl Peephole<'_> {
     fn number(&mut self, value: Value) -> Option<Value> {
         let key = |func: &Function, value: Value| {
             let inst = &func[value];
-            let mut args = [0, 1, 2, 3].map(|index| inst.args.get(index).map_or(u32::MAX, |arg| arg.as_u32()));
-            if args[0] > args[1] && inst.op.is_commutative() {
-                args.swap(0, 1);
-            }
-            (inst.op, inst.ty, args)
+            let args = match inst.args[..] {
+                [a, b, ..] if a > b && inst.op.is_commutative() => [b, a],
+                [a, b, ..] => [a, b],
+                _ => [inst.args[0]; 2],
+            };
+            (inst.op, inst.ty, args, inst.args.get(2).copied(), inst.args.get(3).copied())
         };
         let (own, dominators, block) = (key(self.func, value), self.dominators, self.block);
-        let slot = self.numbered.entry(FxBuildHasher.hash_one(own)).or_insert(value);
+        let slot = self.numbered.entry(FxBuildHasher.hash_one((own.0, own.1, own.2, own.3))).or_insert(value);
         let earlier = *slot;
         let is_available = earlier != value
             && self.func.block_of(earlier).is_some_and(|home| dominators.dominates(home, block))
@@ -421,6 +437,7 @@ impl Peephole<'_> {
     }
 
     /// The parts of any value. One without operands is its own.
+    #[inline]
     fn expr(&self, value: Value) -> Expr {
         let Inst { op, ty, flags, ref args, .. } = self.func[value];
         let a = args.first().copied().unwrap_or(value);
@@ -428,21 +445,25 @@ impl Peephole<'_> {
         Expr { op, ty, flags, a, b, c: args.get(2).copied().unwrap_or(b) }
     }
 
+    #[inline(always)]
     fn unary(&self, value: Value, op: Op) -> Option<Value> {
         self.func.matches(value, op).map(|[x]| x)
     }
 
+    #[inline(always)]
     fn binary(&self, value: Value, op: Op) -> Option<(Value, Value)> {
         self.func.matches(value, op).map(|[a, b]| (a, b))
     }
 
     /// The left operand of an `op`, and the constant on its right.
+    #[inline(always)]
     fn with_constant(&self, value: Value, op: Op) -> Option<(Value, u128)> {
         let (x, constant) = self.binary(value, op)?;
         Some((x, self.bits(constant)?))
     }
 
     /// The other operand, if `value` is an `op` that has `known` on either side.
+    #[inline(always)]
     fn beside(&self, value: Value, op: Op, known: Value) -> Option<Value> {
         let (a, b) = self.binary(value, op)?;
         if a == known { Some(b) } else { (b == known).then_some(a) }

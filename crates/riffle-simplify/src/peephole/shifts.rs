@@ -31,21 +31,23 @@ impl Peephole<'_> {
         }
         match (inner.op, e.op) {
             _ if first >= width => None,
-            (Op::Shl, Op::Shl) | (LSHR, LSHR) if first + count >= width => Some(self.int(e.ty, 0)),
-            (Op::Shl, Op::Shl) | (LSHR, LSHR) | (ASHR, ASHR) => {
+            (Op::Shl, Op::Shl) | (Op::Shr(Unsigned), Op::Shr(Unsigned)) if first + count >= width => {
+                Some(self.int(e.ty, 0))
+            }
+            (Op::Shl, Op::Shl) | (Op::Shr(Unsigned), Op::Shr(Unsigned)) | (Op::Shr(Signed), Op::Shr(Signed)) => {
                 let flags = if first + count < width { e.flags & inner.flags } else { Flags::empty() };
                 Some(self.make_with(e.op, inner.a, (first + count).min(width - 1), flags))
             }
-            (ASHR, LSHR) if count == width - 1 => Some(self.make_binary(LSHR, inner.a, e.b)),
+            (Op::Shr(Signed), Op::Shr(Unsigned)) if count == width - 1 => Some(self.make_binary(LSHR, inner.a, e.b)),
             (Op::Shl, Op::Shr(sign)) if inner.flags.contains(no_wrap(sign)) => {
                 Some(self.net_shift(inner, first, e, count))
             }
             (Op::Shr(_), Op::Shl) if inner.flags.contains(Flags::EXACT) => Some(self.net_shift(inner, first, e, count)),
-            (Op::Shl, LSHR) | (Op::Shr(_), Op::Shl) if first == count => {
+            (Op::Shl, Op::Shr(Unsigned)) | (Op::Shr(_), Op::Shl) if first == count => {
                 let kept = if e.op == Op::Shl { ones << count } else { ones >> count };
                 Some(self.make_with(Op::And, inner.a, kept, Flags::empty()))
             }
-            (Op::Shl, ASHR) if first == count => {
+            (Op::Shl, Op::Shr(Signed)) if first == count => {
                 let narrow =
                     self.unary(inner.a, ZEXT).filter(|&x| u128::from(self.ty(x).lane_bits()) + count == width)?;
                 Some(self.make_unary(SEXT, e.ty, narrow))

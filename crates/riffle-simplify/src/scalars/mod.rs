@@ -9,13 +9,15 @@ mod slots;
 
 use cranelift_entity::SecondaryMap;
 use riffle_ir::analysis::Dominators;
-use riffle_ir::{Context, Flags, Function, Op, Type, Value};
+use riffle_ir::{Context, Flags, Function, Op, Type, Value, table};
 use smallvec::SmallVec;
 
 use self::slots::{Touch, Use};
 
 /// A pointer that was kept in a variable comes to light when that variable is replaced. This many levels are followed.
 const ROUNDS: usize = 4;
+/// A function with more objects is not screened first: it is fresh from a front end.
+const MAX_SCREENED: usize = 16;
 /// An aggregate that is loaded or stored whole may have this many scalars.
 const MAX_LEAVES: usize = 64;
 
@@ -44,7 +46,7 @@ struct Objects {
 
 /// Returns whether any object was replaced. Every block must be reachable.
 pub fn run(func: &mut Function, cx: &Context) -> bool {
-    if !func[func.entry()].insts.iter().any(|&value| matches!(func[value].op, Op::Alloca(_))) {
+    if !has_candidates(func) {
         return false;
     }
     let dominators = Dominators::new(func);
@@ -66,10 +68,35 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
     true
 }
 
+/// Whether some object is not plainly handed to a call or indexed by a variable.
+fn has_candidates(func: &Function) -> bool {
+    let is_object = |value: Value| matches!(func[value].op, Op::Alloca(_));
+    let mut left = func[func.entry()].insts.iter().filter(|&&value| is_object(value)).count();
+    if left == 0 || left > MAX_SCREENED {
+        return left > 0;
+    }
+    let mut lost = SmallVec::<[Value; MAX_SCREENED]>::new();
+    func.insts().all(|value| {
+        let args = match func[value].op {
+            Op::Call(_) | Op::Invoke(_) | Op::Phi | Op::VaStart => &func[value].args[..],
+            Op::PtrAdd(_) if func.constant(func[value].args[1]).is_none() => &func[value].args[..1],
+            _ => return true,
+        };
+        for &arg in args {
+            if is_object(arg) && func.block_of(arg) == Some(func.entry()) && !lost.contains(&arg) {
+                lost.push(arg);
+                left -= 1;
+            }
+        }
+        left > 0
+    })
+}
+
 impl Objects {
     fn find(func: &Function, cx: &Context, dominators: &Dominators) -> Objects {
+        let count = func[func.entry()].insts.iter().filter(|&&value| matches!(func[value].op, Op::Alloca(_))).count();
         let mut objects =
-            Objects { list: Vec::new(), pointers: SecondaryMap::with_capacity(func.values.len()), copies: Vec::new() };
+            Objects { list: Vec::with_capacity(count), pointers: table(func.values.len()), copies: Vec::new() };
         let mut phis = Vec::new();
         for &block in dominators.preorder() {
             for &value in &func[block].insts {

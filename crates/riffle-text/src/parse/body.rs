@@ -110,7 +110,7 @@ impl<'a> Body<'_, 'a, '_> {
             }
             self.start_block(std::mem::take(&mut is_entry))?;
             while self.worker.insts.last().is_none_or(|&last| !self.func[last].op.is_terminator()) {
-                self.location.line = lines.at(self.offset());
+                self.location.line = lines.at_nearby(self.offset());
                 self.statement()?;
             }
             self.func[self.block].insts = self.worker.insts.clone();

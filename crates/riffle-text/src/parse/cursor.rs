@@ -285,12 +285,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes a sigil and the name after it.
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self) -> Parsed<Name<'a>> {
         self.name_at(self.at + 1)
     }
 
-    #[inline]
+    #[inline(always)]
     fn name_at(&mut self, start: usize) -> Parsed<Name<'a>> {
         if let Some((number, end)) = self.digits_at(start)
             && let Ok(number) = u32::try_from(number)
@@ -299,11 +299,19 @@ impl<'a> Cursor<'a> {
             self.resume_at(end);
             return Ok(Name::Number(number));
         }
+        self.text_name_at(start)
+    }
+
+    #[inline(never)]
+    fn text_name_at(&mut self, start: usize) -> Parsed<Name<'a>> {
         if self.byte_at(start) == b'"' {
             self.at = start;
             return self.string().map(Name::Text);
         }
-        let end = self.name_end(start);
+        // Mangled names run to hundreds of bytes, so they are taken eight at a time.
+        let is_name = |bytes: &&[u8; 8]| bytes.iter().fold(true, |all, &byte| all & is_name_byte(byte));
+        let whole = 8 * self.text.as_bytes()[start..].as_chunks().0.iter().take_while(is_name).count();
+        let end = self.name_end(start + whole);
         if end == start {
             return self.expected(format_args!("a name"));
         }
@@ -427,10 +435,22 @@ impl<'a> Lines<'a> {
         Lines { text: text.as_bytes(), offset: 0, line: 1 }
     }
 
-    #[inline]
     pub fn at(&mut self, offset: usize) -> u32 {
         self.line += memchr::memchr_iter(b'\n', &self.text[self.offset..offset]).count() as u32;
         self.offset = offset;
+        self.line
+    }
+
+    /// As `at`, but quicker for an offset that is a line or two further on. `at` may not follow it.
+    #[inline]
+    pub fn at_nearby(&mut self, offset: usize) -> u32 {
+        while self.offset < offset {
+            // Resting on the next line break means that each is searched for once.
+            let is_break = self.text[self.offset] == b'\n';
+            let rest = &self.text[self.offset + 1..];
+            self.offset += 1 + memchr::memchr(b'\n', rest).unwrap_or(rest.len());
+            self.line += u32::from(is_break);
+        }
         self.line
     }
 }

@@ -13,7 +13,7 @@ pub(super) fn run(func: &mut Function) {
         return;
     }
     let uses = Uses::new(func);
-    let mut roots = SecondaryMap::with_capacity(func.values.len());
+    let mut roots = riffle_ir::table(func.values.len());
     blocks.into_iter().for_each(|block| merge_in(func, &uses, &mut roots, block));
     func.compact();
 }

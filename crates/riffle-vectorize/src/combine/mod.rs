@@ -52,7 +52,7 @@ pub fn combine(func: &mut Function, cx: &Context, model: &dyn CostModel) -> bool
     let has_dead_code = func.insts().any(|value| demands[value].uses == 0 && func[value].op.is_pure());
     let known_values = func.values.len();
     let mut combiner = Combiner {
-        narrowed: SecondaryMap::with_capacity(func.values.len()),
+        narrowed: riffle_ir::table(func.values.len()),
         out: Emitter::new(func),
         cx,
         model,

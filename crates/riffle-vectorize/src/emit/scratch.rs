@@ -62,7 +62,7 @@ impl Scratch {
     /// Copies the code to the builder's block, leaves the builder where it ends, and returns the results.
     pub fn splice(&self, b: &mut Builder, mut argument: impl FnMut(&mut Builder, Argument) -> Value) -> Lanes {
         let from = &self.func;
-        let mut copies: SecondaryMap<Value, Option<Value>> = SecondaryMap::with_capacity(from.values.len());
+        let mut copies: SecondaryMap<Value, Option<Value>> = riffle_ir::table(from.values.len());
         let mut blocks: SecondaryMap<Block, Option<Block>> = SecondaryMap::new();
         for &block in &from.layout {
             blocks[block] = Some(if block == from.entry() { b.block } else { b.func.add_block() });

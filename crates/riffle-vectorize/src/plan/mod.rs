@@ -137,8 +137,8 @@ impl<'a> Planner<'a> {
         Planner {
             differences: differences.map(|inst| (inst.args[0], inst.args[1])).collect(),
             fuel: FUEL_PER_VALUE * body.func.values.len(),
-            made: SecondaryMap::with_capacity(body.func.values.len()),
-            wanted_in_vector: SecondaryMap::with_capacity(body.func.values.len()),
+            made: riffle_ir::table(body.func.values.len()),
+            wanted_in_vector: riffle_ir::table(body.func.values.len()),
             body,
             strategy,
             horizontal: horizontal && packs,

@@ -27,7 +27,7 @@ pub(super) fn choose(body: &Body, plan: &mut Plan) {
     let mut families: Vec<SmallVec<[usize; 4]>> = vec![SmallVec::new(); plan.nodes.len()];
     let mut heads = Vec::with_capacity(plan.nodes.len());
     let mut is_inner = vec![false; plan.demands.len()];
-    let mut sources: SecondaryMap<Value, Option<Source>> = SecondaryMap::with_capacity(body.func.values.len());
+    let mut sources: SecondaryMap<Value, Option<Source>> = riffle_ir::table(body.func.values.len());
     for (index, node) in plan.nodes.iter().enumerate() {
         let user = node.serves.and_then(|demand| plan.demands[demand].user);
         let user = user.filter(|&user| plan.nodes[user].kind == Kind::Lanewise);
@@ -38,7 +38,7 @@ pub(super) fn choose(body: &Body, plan: &mut Plan) {
         }
         record(&mut sources, index, &node.lanes);
     }
-    let mut destinations: SecondaryMap<Value, Option<Source>> = SecondaryMap::with_capacity(body.func.values.len());
+    let mut destinations: SecondaryMap<Value, Option<Source>> = riffle_ir::table(body.func.values.len());
     for (id, demand) in plan.demands.iter().enumerate().rev().filter(|(_, demand)| demand.need == Need::InOrder) {
         record(&mut destinations, id, &demand.lanes);
     }

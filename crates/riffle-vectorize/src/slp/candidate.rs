@@ -1,7 +1,8 @@
 //! A plan for a region, its code, and its price.
 
 use cranelift_entity::EntitySet;
-use riffle_ir::{Context, CostModel, Function, Op, Price, Value, WeighedPlan};
+use riffle_ir::analysis::ranges::{Range, range_of};
+use riffle_ir::{Context, CostModel, Function, Op, Price, Sign, Value, WeighedPlan};
 use smallvec::smallvec;
 
 use super::region::Region;
@@ -12,6 +13,9 @@ use crate::plan::{DemandId, Kind, Need, Plan, Planner, StoreRun, Strategy, dedup
 
 /// Neighbouring code overlaps most of a critical path, but not all.
 const LATENCY_WEIGHT: f32 = 0.1;
+
+/// The instructions for each lane of an operation that vectors lack.
+const LANE_BY_LANE_SIZE: usize = 4;
 
 /// A plan, and which of its demands serves what.
 pub(super) struct RegionPlan {
@@ -74,7 +78,7 @@ impl RegionPlan {
     }
 
     /// A cheap guess, on the low side, at the instructions that the plan takes.
-    pub fn least_size(&self, body: &Body) -> usize {
+    pub fn least_size(&self, body: &Body, cx: &Context) -> usize {
         let plan = &self.plan;
         let mut packed = EntitySet::new();
         plan.nodes
@@ -88,6 +92,10 @@ impl RegionPlan {
                 .iter()
                 .filter(|node| !matches!(body.func[node.lanes[0]].op, Op::Ext(_) | Op::ExtractElement))
                 .count();
+        // Each lane of such a product goes to a general register and back.
+        let products =
+            plan.nodes.iter().filter(|node| node.lanes.len() > 1 && is_wide_product(body, cx, node.lanes[0]));
+        size += products.map(|node| LANE_BY_LANE_SIZE * node.lanes.len()).sum::<usize>();
         let mut bases = Lanes::new();
         for demand in &plan.demands {
             let mut lanes = demand.lanes.clone();
@@ -149,4 +157,15 @@ impl RegionPlan {
             weighed: WeighedPlan { width, cycles, instructions, limit: cost.busiest, chosen: false },
         })
     }
+}
+
+/// Whether `value` multiplies numbers of more than 32 bits.
+fn is_wide_product(body: &Body, cx: &Context, value: Value) -> bool {
+    let is_wide = |factor: Value| {
+        let fits = |range: Range| range.fits(32, Sign::Signed) || range.fits(32, Sign::Unsigned);
+        !body.is_invariant(factor) && !range_of(&body.func, cx, factor).is_some_and(fits)
+    };
+    body.func
+        .matches::<2>(value, Op::Mul)
+        .is_some_and(|factors| body.func.ty(value).lane_bits() >= 64 && factors.into_iter().any(is_wide))
 }

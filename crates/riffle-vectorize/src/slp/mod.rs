@@ -14,7 +14,7 @@ use riffle_ir::analysis::alias::Aliases;
 use riffle_ir::analysis::{Dominators, Loops, Uses};
 use riffle_ir::{Context, CostModel, Flags, Function, Remark, WeighedPlan};
 use seeds::Seed;
-use window::{Positions, Window};
+use window::Window;
 
 use crate::Options;
 use crate::plan::Strategy;
@@ -41,7 +41,7 @@ pub fn vectorize_straight_line(
     let dominators = Dominators::new(func);
     let (loops, uses) = (Loops::new(func, &dominators), Uses::new(func));
     let mut aliases = Aliases::new(func, cx, dominators.reverse_postorder());
-    let (mut positions, mut changed) = (Positions::with_capacity(func.values.len()), false);
+    let (mut positions, mut changed) = (riffle_ir::table(func.values.len()), false);
     // In this order no block has yet given new users to the values of the next.
     for &block in dominators.reverse_postorder() {
         let innermost = loops.innermost(block);
@@ -120,7 +120,8 @@ impl BlockVectorizer<'_> {
         let packed = plan(Strategy::Packed);
         let alternating =
             packed.as_ref().filter(|packed| packed.plan.could_alternate).and_then(|_| plan(Strategy::Alternating));
-        let may_gain = |plan: &RegionPlan| self.options.slp_threshold < 0 || plan.least_size(&region.body) < size;
+        let may_gain =
+            |plan: &RegionPlan| self.options.slp_threshold < 0 || plan.least_size(&region.body, self.cx) < size;
         let plans: Vec<RegionPlan> = packed.into_iter().chain(alternating).filter(may_gain).collect();
         let scalar = plans.first().and_then(|_| RegionPlan::new(func, &mut region, group, Strategy::Scalar, false));
         let weigh = |plan: &RegionPlan| plan.weigh(func, self.cx, self.model, &region, self.in_loop);

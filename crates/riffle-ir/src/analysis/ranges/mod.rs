@@ -11,7 +11,9 @@ use cranelift_entity::SecondaryMap;
 
 pub use self::range::{Range, limits, low_bits};
 use crate::Sign::{Signed, Unsigned};
-use crate::{Attributes, Constant, Context, Flags, Function, IntPredicate, MetadataKind, Op, Reduction, Value, mask};
+use crate::{
+    Attributes, Constant, Context, Flags, Function, IntPredicate, MetadataKind, Op, Reduction, Value, mask, table,
+};
 
 /// How many levels of operands `range_of` visits.
 const QUERY_DEPTH: u32 = 4;
@@ -27,14 +29,16 @@ pub fn range_of(func: &Function, cx: &Context, value: Value) -> Option<Range> {
 
 /// A table of ranges. It may start empty and be filled by `update`, operands first, while a pass makes instructions.
 #[derive(Default, Clone)]
-pub struct Ranges(SecondaryMap<Value, Option<Range>>);
+pub struct Ranges {
+    /// One more than each value's place in `known`, or zero. Ranges are large, and most values have none.
+    places: SecondaryMap<Value, u32>,
+    known: Vec<Range>,
+}
 
 impl Ranges {
     /// An empty table.
     pub fn with_room_for(func: &Function) -> Ranges {
-        let mut table = SecondaryMap::new();
-        table.resize(func.values.len());
-        Ranges(table)
+        Ranges { places: table(func.values.len()), known: Vec::new() }
     }
 
     /// The ranges of all reachable instructions.
@@ -49,12 +53,14 @@ impl Ranges {
     /// The range of any value, recorded or not; `None` unless its lanes are integers of up to 64 bits.
     #[inline]
     pub fn get(&self, func: &Function, cx: &Context, value: Value) -> Option<Range> {
-        self.0[value].or_else(|| self.search(func, cx, value, UNVISITED_DEPTH))
+        self.search(func, cx, value, UNVISITED_DEPTH)
     }
 
     /// Works out and records the range of a new or changed value.
+    #[inline]
     pub fn update(&mut self, func: &Function, cx: &Context, value: Value) -> Option<Range> {
-        let range = transfer(func, cx, value, &|operand| self.get(func, cx, operand))?;
+        Range::of_type(func.ty(value))?;
+        let range = self.transfer(func, cx, value, UNVISITED_DEPTH)?;
         self.set(value, range);
         Some(range)
     }
@@ -62,23 +68,49 @@ impl Ranges {
     /// Records a range that the caller has proved.
     #[inline]
     pub fn set(&mut self, value: Value, range: Range) {
-        self.0[value] = Some(range);
+        if let Some(place) = self.places[value].checked_sub(1) {
+            self.known[place as usize] = range;
+        } else {
+            self.known.push(range);
+            self.places[value] = self.known.len() as u32;
+        }
     }
 
+    #[inline]
     fn search(&self, func: &Function, cx: &Context, value: Value, depth: u32) -> Option<Range> {
-        let value = func.resolve(value);
-        let inst = &func[value];
-        if !inst.args.is_empty() && (depth == 0 || inst.op == Op::Phi && inst.args.len() > QUERY_PHI_OPERANDS) {
-            return self.0[value].or_else(|| Range::of_type(inst.ty));
+        match self.places[value].checked_sub(1) {
+            Some(place) => Some(self.known[place as usize]),
+            None => self.derive(func, cx, value, depth),
         }
-        self.0[value].or_else(|| transfer(func, cx, value, &|operand| self.search(func, cx, operand, depth - 1)))
+    }
+
+    fn derive(&self, func: &Function, cx: &Context, value: Value, depth: u32) -> Option<Range> {
+        let inst = &func[value];
+        let full = Range::of_type(inst.ty)?;
+        match inst.op {
+            Op::Const(id) => Some(match func[id] {
+                Constant::Bits(bits) => Range::constant(full.bits(), bits as u64),
+                ref other => of_constant(other, full.bits()).unwrap_or(full),
+            }),
+            Op::Forward => self.search(func, cx, func.resolve(value), depth),
+            Op::Phi if inst.args.len() > QUERY_PHI_OPERANDS => Some(full),
+            _ if depth == 0 && !inst.args.is_empty() => Some(full),
+            _ => self.transfer(func, cx, value, depth.saturating_sub(1)),
+        }
+    }
+
+    fn transfer(&self, func: &Function, cx: &Context, value: Value, depth: u32) -> Option<Range> {
+        transfer(func, cx, value, |operand| self.search(func, cx, operand, depth))
     }
 }
 
-pub type Operands<'a> = &'a dyn Fn(Value) -> Option<Range>;
+/// Gives the range of any value.
+trait Operands: Fn(Value) -> Option<Range> + Copy {}
 
-/// One step, for a caller with a table of its own: the range of `value`, given those of other values.
-fn transfer(func: &Function, cx: &Context, value: Value, of: Operands) -> Option<Range> {
+impl<F: Fn(Value) -> Option<Range> + Copy> Operands for F {}
+
+/// One step: the range of `value`, given those of other values.
+fn transfer(func: &Function, cx: &Context, value: Value, of: impl Operands) -> Option<Range> {
     let inst = &func[value];
     let full = Range::of_type(inst.ty)?;
     let bits = full.bits();
@@ -132,7 +164,7 @@ fn transfer(func: &Function, cx: &Context, value: Value, of: Operands) -> Option
 }
 
 /// The range of a value that is one of these.
-fn any_of(func: &Function, values: &[Value], of: Operands) -> Option<Range> {
+fn any_of(func: &Function, values: &[Value], of: impl Operands) -> Option<Range> {
     let mut ranges =
         values.iter().filter(|&&value| func.constant(value) != Some(&Constant::Poison)).map(|&value| of(value));
     let first = ranges.next()??;
@@ -176,7 +208,7 @@ fn of_metadata(func: &Function, cx: &Context, value: Value) -> Option<Range> {
 }
 
 /// The range of a phi that starts somewhere and then adds a constant to itself.
-fn of_counter(func: &Function, phi: Value, of: Operands) -> Option<Range> {
+fn of_counter(func: &Function, phi: Value, of: impl Operands) -> Option<Range> {
     let (back, next, step) = func.matches::<2>(phi, Op::Phi)?.into_iter().enumerate().find_map(|(index, next)| {
         let [counter, step] = func.matches(next, Op::Add)?;
         Some((index, next, i128::from(func.signed(step).filter(|_| counter == phi)?)))

@@ -125,6 +125,12 @@ impl Range {
         self.signed.0 >= 0
     }
 
+    /// Whether nothing is known.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        *self == Range::full(self.bits())
+    }
+
     /// Whether the value may have these low bits.
     pub fn contains(&self, value: u64) -> bool {
         let value = value & self.mask();
@@ -198,7 +204,7 @@ impl Range {
 
     /// The range after a truncation, or an extension with `sign`, to `bits`.
     pub fn resize(&self, bits: u32, sign: Sign) -> Range {
-        if *self == Range::full(self.bits()) {
+        if self.is_full() {
             let (full, above) = (Range::full(bits), !self.mask());
             return match sign {
                 _ if bits <= self.bits() => full,

@@ -9,18 +9,20 @@ type Bounds = (i128, i128);
 
 impl Range {
     /// The bounds of a sum, a difference, a product or a left shift if it did not wrap. They saturate at 128 bits.
+    #[inline]
     pub fn exact(&self, op: Op, sign: Sign, other: &Range) -> Option<Bounds> {
         let (a, b) = (self.bounds(sign), other.bounds(sign));
         Some(match op {
             Op::Add => (a.0 + b.0, a.1 + b.1),
             Op::Sub => (a.0 - b.1, a.1 - b.0),
-            Op::Mul => corners(a, b, i128::saturating_mul),
-            Op::Shl => corners(a, other.shift_counts(), |x, count| x.saturating_mul(1 << count)),
+            Op::Mul => corners(a, b, product),
+            Op::Shl => corners(a, other.shift_counts(), |x, count| product(x, 1 << count)),
             _ => return None,
         })
     }
 
     /// Whether `Add`, `Sub`, `Mul` or `Shl` of these operands cannot overflow with `sign`.
+    #[inline]
     pub fn never_overflows(&self, op: Op, sign: Sign, other: &Range) -> bool {
         let (floor, ceiling) = limits(self.bits(), sign);
         self.exact(op, sign, other).is_some_and(|(least, most)| floor <= least && most <= ceiling)
@@ -69,7 +71,14 @@ impl Range {
     pub fn binary(&self, op: Op, flags: Flags, other: &Range) -> Range {
         let (a, b, bits) = (self, other, self.bits());
         let full = Range::full(bits);
-        if matches!(op, Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor) && *a == full && *b == full {
+        let (a_is_full, b_is_full) = (a.is_full(), b.is_full());
+        let knows_nothing = match op {
+            Op::Add | Op::Sub if !flags.intersects(Flags::NSW | Flags::NUW) => a_is_full || b_is_full,
+            Op::Xor => a_is_full || b_is_full,
+            Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or => a_is_full && b_is_full,
+            _ => false,
+        };
+        if knows_nothing {
             return full;
         }
         let exact = |op, sign| a.exact(op, sign, b).unwrap_or((i128::MIN, i128::MAX));
@@ -174,8 +183,19 @@ impl Range {
 
 /// The bounds of a function that is monotonic in each operand.
 fn corners(a: Bounds, b: Bounds, f: impl Fn(i128, i128) -> i128) -> Bounds {
+    if b.0 == b.1 {
+        let [p, q] = [f(a.0, b.0), f(a.1, b.0)];
+        return (p.min(q), p.max(q));
+    }
     let [p, q, r, s] = [f(a.0, b.0), f(a.0, b.1), f(a.1, b.0), f(a.1, b.1)];
     (p.min(q).min(r.min(s)), p.max(q).max(r.max(s)))
+}
+
+/// Of numbers of up to 64 bits. Only two large unsigned ones can pass 127 bits, and saturate.
+#[inline]
+fn product(a: i128, b: i128) -> i128 {
+    let wrapped = a.wrapping_mul(b);
+    if wrapped < 0 && a > 0 && b > 0 { i128::MAX } else { wrapped }
 }
 
 fn magnitude((least, most): Bounds) -> Bounds {

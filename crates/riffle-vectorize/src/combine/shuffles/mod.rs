@@ -33,7 +33,7 @@ pub fn run(func: &mut Function, register_bits: u32) -> bool {
     {
         return false;
     }
-    let mut uses = SecondaryMap::with_capacity(func.values.len());
+    let mut uses = riffle_ir::table(func.values.len());
     let (mut extended, mut stored) = (EntitySet::new(), EntitySet::new());
     for value in func.insts() {
         func[value].args.iter().for_each(|&arg| uses[arg] += 1);
