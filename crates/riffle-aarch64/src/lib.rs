@@ -4,6 +4,7 @@ mod abi;
 pub mod cost;
 pub mod cpu;
 pub mod emit;
+mod floats;
 mod frame;
 pub mod isa;
 pub mod lower;
@@ -15,4 +16,4 @@ mod regalloc;
 pub mod shuffle;
 mod target;
 
-pub use target::{Relocation, Target};
+pub use target::{Platform, Relocation, Target};

@@ -1,7 +1,6 @@
 //! What the code is compiled for.
 
 use crate::cpu::{Cpu, Features};
-use crate::emit::Platform;
 
 /// A core, the extensions that one function may use, and the conventions of its system.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,6 +9,14 @@ pub struct Target {
     pub features: Features,
     pub platform: Platform,
     pub relocation: Relocation,
+}
+
+/// The operating system, which decides the calling convention and the object format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Platform {
+    #[default]
+    Linux,
+    Apple,
 }
 
 /// Where the code may be loaded, which decides how it finds other objects' symbols and its thread-locals.

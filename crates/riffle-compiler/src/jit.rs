@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use riffle_aarch64::emit::Platform;
+use riffle_aarch64::Platform;
 use riffle_ir::{Linkage, Visibility};
 use riffle_object::Image;
 use rustc_hash::FxHashMap;

@@ -1,8 +1,7 @@
 //! Works out what each function is compiled for, from the options, the module and the function's attributes.
 
 use riffle_aarch64::cpu::{Cpu, Features};
-use riffle_aarch64::emit::Platform;
-use riffle_aarch64::{Relocation, Target};
+use riffle_aarch64::{Platform, Relocation, Target};
 use riffle_ir::{Function, Module, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -96,7 +95,7 @@ pub(crate) fn core_named(name: &str) -> Result<(Cpu, Features), Error> {
     match Cpu::from_name(name) {
         Some(cpu) => Ok((cpu, cpu.features())),
         None if name == "native" => Ok(Cpu::host()),
-        None => Err(Error::unknown("CPU", name, Cpu::ALL.map(Cpu::name).into_iter().chain(["native"]))),
+        None => Err(Error::unknown("CPU", name, Cpu::all().map(Cpu::name).chain(["native"]))),
     }
 }
 

@@ -295,8 +295,6 @@ impl<'a> Printer<'a> {
             FrameRule::Saved(reg, below) => writeln!(self.out, "\t.cfi_offset {reg}, -{below}"),
             FrameRule::Restored(reg) => writeln!(self.out, "\t.cfi_restore {reg}"),
             FrameRule::ToggleSigned => writeln!(self.out, "\t.cfi_negate_ra_state"),
-            FrameRule::RememberState => writeln!(self.out, "\t.cfi_remember_state"),
-            FrameRule::RestoreState => writeln!(self.out, "\t.cfi_restore_state"),
         }
     }
 

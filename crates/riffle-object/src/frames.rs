@@ -25,8 +25,6 @@ pub enum FrameRule {
     Saved(u8, u32),
     Restored(u8),
     ToggleSigned,
-    RememberState,
-    RestoreState,
 }
 
 /// A signed 4-byte distance, and the same to a pointer that holds the address.
@@ -131,8 +129,6 @@ impl Table {
             FrameRule::Restored(reg @ ..64) => (&[dw::DW_CFA_restore.0 | reg], None),
             FrameRule::Restored(reg) => (&[dw::DW_CFA_restore_extended.0, reg], None),
             FrameRule::ToggleSigned => (&[dw::DW_CFA_AARCH64_negate_ra_state.0], None),
-            FrameRule::RememberState => (&[dw::DW_CFA_remember_state.0], None),
-            FrameRule::RestoreState => (&[dw::DW_CFA_restore_state.0], None),
         };
         self.data.push(code);
         operand.into_iter().for_each(|operand| self.unsigned(operand));

@@ -2,34 +2,33 @@
 
 use super::{Cpu, Features};
 
+const APPLE: u8 = 0x61;
+/// Stands for all of Apple's.
+const APPLE_CORE: &str = "apple-m1";
+
 impl Cpu {
     /// The nearest known core, and the extensions that the host really has. Other architectures get the baseline.
     pub fn host() -> (Cpu, Features) {
         if !cfg!(target_arch = "aarch64") {
-            return (Cpu::Generic, Features::empty());
+            return (Cpu::default(), Features::empty());
         }
         let identity = || std::fs::read_to_string("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1").ok();
-        let cpu =
-            if cfg!(target_vendor = "apple") { Some(Cpu::AppleM1) } else { identity().and_then(|id| identify(&id)) };
+        let cpu = if cfg!(target_vendor = "apple") {
+            Cpu::from_name(APPLE_CORE)
+        } else {
+            identity().and_then(|id| identify(&id))
+        };
         (cpu.unwrap_or_default(), detect())
     }
 }
 
 /// The core whose main ID register has this hexadecimal value.
 fn identify(register: &str) -> Option<Cpu> {
-    const ARM: u64 = 0x41;
-    const APPLE: u64 = 0x61;
     let id = u64::from_str_radix(register.trim().trim_start_matches("0x"), 16).ok()?;
-    Some(match (id >> 24 & 0xff, id >> 4 & 0xfff) {
-        (ARM, 0xd03) => Cpu::CortexA53,
-        (ARM, 0xd07 | 0xd08) => Cpu::CortexA72,
-        (ARM, 0xd0b) => Cpu::CortexA76,
-        (ARM, 0xd0c) => Cpu::NeoverseN1,
-        (ARM, 0xd40) => Cpu::NeoverseV1,
-        (ARM, 0xd4f | 0xd84) => Cpu::NeoverseV2,
-        (APPLE, _) => Cpu::AppleM1,
-        _ => return None,
-    })
+    match ((id >> 24) as u8, (id >> 4) as u16 & 0xfff) {
+        (APPLE, _) => Cpu::from_name(APPLE_CORE),
+        chip => Cpu::all().find(|cpu| cpu.core().chips.contains(&chip)),
+    }
 }
 
 #[cfg(target_arch = "aarch64")]
@@ -53,6 +52,6 @@ fn detect() -> Features {
 
 #[test]
 fn identifies_cores_by_their_part_number() {
-    assert_eq!(identify("0x00000000413fd0c1\n"), Some(Cpu::NeoverseN1));
+    assert_eq!(identify("0x00000000413fd0c1\n"), Cpu::from_name("neoverse-n1"));
     assert_eq!(identify("0x00000000510f8000\n"), None);
 }

@@ -8,65 +8,88 @@ mod timing;
 pub use features::Features;
 pub use timing::{Model, PipeUse, Timing};
 
-/// A core to tune for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Cpu {
-    /// Armv8.0, tuned for the common out-of-order cores.
-    #[default]
-    Generic,
-    CortexA53,
-    CortexA72,
-    CortexA76,
-    NeoverseN1,
-    NeoverseV1,
-    NeoverseV2,
-    AppleM1,
+use self::Features as F;
+use self::cores::{cortex_a53, cortex_a72, neoverse_n1, neoverse_v1, neoverse_v2};
+
+struct Core {
+    name: &'static str,
+    model: &'static Model,
+    features: &'static [Features],
+    /// The implementer and the part number of each chip that is taken for this core, as in its main ID register.
+    chips: &'static [(u8, u16)],
 }
 
+const ARM: u8 = 0x41;
+const N1_FEATURES: &[Features] = &[F::V8_1, F::CRYPTO, F::FP16, F::DOTPROD, F::RCPC];
+
+/// The first is the default: Armv8.0, tuned for the common out-of-order cores.
+static CORES: [Core; 8] = [
+    Core { name: "generic", model: &neoverse_n1::MODEL, features: &[], chips: &[] },
+    Core { name: "cortex-a53", model: &cortex_a53::MODEL, features: &[F::CRC, F::CRYPTO], chips: &[(ARM, 0xd03)] },
+    Core {
+        name: "cortex-a72",
+        model: &cortex_a72::MODEL,
+        features: &[F::CRC, F::CRYPTO],
+        chips: &[(ARM, 0xd07), (ARM, 0xd08)],
+    },
+    Core { name: "cortex-a76", model: &neoverse_n1::MODEL, features: N1_FEATURES, chips: &[(ARM, 0xd0b)] },
+    Core { name: "neoverse-n1", model: &neoverse_n1::MODEL, features: N1_FEATURES, chips: &[(ARM, 0xd0c)] },
+    Core {
+        name: "neoverse-v1",
+        model: &neoverse_v1::MODEL,
+        features: &[F::all().difference(F::FRINT)],
+        chips: &[(ARM, 0xd40)],
+    },
+    Core {
+        name: "neoverse-v2",
+        model: &neoverse_v2::MODEL,
+        features: &[F::V8_6, F::FP16, F::FHM],
+        chips: &[(ARM, 0xd4f), (ARM, 0xd84)],
+    },
+    // `llvm-mca` models no core of the M1. V1 is as wide, and has as many load and vector pipes.
+    Core {
+        name: "apple-m1",
+        model: &neoverse_v1::MODEL,
+        features: &[F::V8_5, F::CRYPTO, F::SHA3, F::FP16, F::FHM],
+        chips: &[],
+    },
+];
+
+/// A core to tune for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Cpu(u8);
+
 impl Cpu {
-    pub const ALL: [Cpu; 8] = {
-        use Cpu::*;
-        [Generic, CortexA53, CortexA72, CortexA76, NeoverseN1, NeoverseV1, NeoverseV2, AppleM1]
-    };
+    pub(crate) const COUNT: usize = CORES.len();
+
+    pub fn all() -> impl Iterator<Item = Cpu> {
+        (0..Cpu::COUNT as u8).map(Cpu)
+    }
 
     /// The core of this name. For `native`, see [`Cpu::host`].
     pub fn from_name(name: &str) -> Option<Cpu> {
-        Cpu::ALL.into_iter().find(|cpu| cpu.name() == name)
+        Cpu::all().find(|cpu| cpu.name() == name)
+    }
+
+    /// Below [`Cpu::COUNT`].
+    pub(crate) fn index(self) -> usize {
+        self.0.into()
+    }
+
+    fn core(self) -> &'static Core {
+        &CORES[self.index()]
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Cpu::Generic => "generic",
-            Cpu::CortexA53 => "cortex-a53",
-            Cpu::CortexA72 => "cortex-a72",
-            Cpu::CortexA76 => "cortex-a76",
-            Cpu::NeoverseN1 => "neoverse-n1",
-            Cpu::NeoverseV1 => "neoverse-v1",
-            Cpu::NeoverseV2 => "neoverse-v2",
-            Cpu::AppleM1 => "apple-m1",
-        }
+        self.core().name
     }
 
+    #[inline]
     pub fn model(self) -> &'static Model {
-        match self {
-            Cpu::CortexA53 => &cores::cortex_a53::MODEL,
-            Cpu::CortexA72 => &cores::cortex_a72::MODEL,
-            Cpu::Generic | Cpu::CortexA76 | Cpu::NeoverseN1 => &cores::neoverse_n1::MODEL,
-            // `llvm-mca` models no core of the M1. V1 is as wide, and has as many load and vector pipes.
-            Cpu::NeoverseV1 | Cpu::AppleM1 => &cores::neoverse_v1::MODEL,
-            Cpu::NeoverseV2 => &cores::neoverse_v2::MODEL,
-        }
+        self.core().model
     }
 
     pub fn features(self) -> Features {
-        use Features as F;
-        match self {
-            Cpu::Generic => F::empty(),
-            Cpu::CortexA53 | Cpu::CortexA72 => F::CRC | F::CRYPTO,
-            Cpu::CortexA76 | Cpu::NeoverseN1 => F::V8_1 | F::CRYPTO | F::FP16 | F::DOTPROD | F::RCPC,
-            Cpu::NeoverseV1 => F::all() - F::FRINT,
-            Cpu::NeoverseV2 => F::V8_6 | F::FP16 | F::FHM,
-            Cpu::AppleM1 => F::V8_5 | F::CRYPTO | F::SHA3 | F::FP16 | F::FHM,
-        }
+        self.core().features.iter().copied().collect()
     }
 }

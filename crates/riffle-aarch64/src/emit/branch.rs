@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Emitter, FixupKind, Label, Of};
+use super::{Emitter, Failure, FixupKind, Label, Of};
 use crate::mir::{Address, Block, Extend, Extra, Function, Inst, Opcode, Reg, Shape, Symbol, TableId};
 
 /// The most instructions that one pseudo-instruction or terminator becomes.
@@ -26,7 +26,7 @@ pub(super) fn field(op: Opcode, distance: i32) -> u32 {
 pub(super) struct Reach(Vec<(u64, u64)>);
 
 impl Reach {
-    pub fn measure(function: &Function) -> Result<Reach, String> {
+    pub fn measure(function: &Function) -> Result<Reach, Failure> {
         let mut spans = vec![(0, 0); function.blocks.len()];
         let mut end = 0;
         for &block in &function.layout {
@@ -38,7 +38,7 @@ impl Reach {
             spans[block.index()] = (start, end);
         }
         if end >= 1 << (distance_bits(Opcode::B) - 1) {
-            return Err("the function is too large: a branch reaches only 128 MiB".into());
+            return Err(Failure::TooLarge);
         }
         Ok(Reach(spans))
     }

@@ -17,14 +17,6 @@ pub use listing::SYMBOL_PLACEHOLDER;
 use crate::isa::Effects;
 use crate::mir::{Block, Catches, Constant, Extra, Function, Inst, Location, Opcode, Reg, Shape, Symbol, Unwind};
 
-/// The operating system, which decides the calling convention and the object format.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Platform {
-    #[default]
-    Linux,
-    Apple,
-}
-
 /// A finished function. Every offset is in bytes from its start.
 #[derive(Clone, Debug, Default)]
 pub struct Code {
@@ -92,8 +84,17 @@ pub struct GuardedCall {
     pub catches: Catches,
 }
 
+/// Why a function has no code.
+#[derive(Debug)]
+pub enum Failure {
+    /// Its branches would not reach across it.
+    TooLarge,
+    /// An earlier pass has left something that cannot be.
+    Internal(String),
+}
+
 /// Finishes a function that has physical registers and a frame.
-pub fn assemble(mut function: Function) -> Result<Code, String> {
+pub fn assemble(mut function: Function) -> Result<Code, Failure> {
     let reach = branch::Reach::measure(&function)?;
     let layout = std::mem::take(&mut function.layout);
     let mut emitter = Emitter::new(function, &layout, reach);
@@ -175,7 +176,7 @@ impl Emitter {
         self.references.push((self.position(), label));
     }
 
-    fn block(&mut self, block: Block) -> Result<(), String> {
+    fn block(&mut self, block: Block) -> Result<(), Failure> {
         let align = self.function.blocks[block].align;
         self.code.align = self.code.align.max(align);
         while !(4 * self.position()).is_multiple_of(1 << align) {
@@ -188,12 +189,12 @@ impl Emitter {
         }
         for inst in std::mem::take(&mut self.function.blocks[block].insts) {
             self.location = inst.location;
-            self.expand(inst).map_err(|inst| format!("internal error: cannot emit `{inst:?}`"))?;
+            self.expand(inst).map_err(|inst| Failure::Internal(format!("cannot emit `{inst:?}`")))?;
         }
         Ok(())
     }
 
-    fn finish(mut self) -> Result<Code, String> {
+    fn finish(mut self) -> Result<Code, Failure> {
         // A label or a return address must never be the start of the next function.
         let end = Some(self.position());
         if self.labels.contains(&end)
@@ -202,10 +203,10 @@ impl Emitter {
             self.push(Opcode::Brk, Shape::X, &[], &[], Extra::Imm(1));
         }
         let Emitter { mut code, function, labels, .. } = self;
-        let find = |label: usize| labels[label].ok_or("internal error: a branch leaves the layout");
+        let find = |label: usize| labels[label].ok_or_else(|| Failure::Internal("a branch leaves the layout".into()));
         code.words.reserve(code.insts.len());
         for inst in &code.insts {
-            code.words.push(inst.encode().ok_or_else(|| format!("internal error: `{inst:?}` has no encoding"))?);
+            code.words.push(inst.encode().ok_or_else(|| Failure::Internal(format!("`{inst:?}` has no encoding")))?);
         }
         for fixup in code.fixups.iter().filter(|fixup| fixup.kind == FixupKind::ThreadHigh) {
             code.words[fixup.offset as usize / 4] |= 1 << 22;
@@ -225,7 +226,8 @@ impl Emitter {
             code.tables.push(entries);
         }
         for (call, pad) in self.guarded_calls {
-            let catches = function.blocks[pad].catches.as_deref().cloned().ok_or("internal error: no landing pad")?;
+            let catches = function.blocks[pad].catches.as_deref().cloned();
+            let catches = catches.ok_or_else(|| Failure::Internal("a call has no landing pad".into()))?;
             code.guarded_calls.push(GuardedCall { offset: 4 * call, pad: 4 * find(pad.index())?, catches });
         }
         // A block that nothing can reach has been dropped, and any address serves for it.

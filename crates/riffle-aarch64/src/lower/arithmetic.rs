@@ -3,9 +3,9 @@
 use riffle_ir::{Op, Sign, Type, Value};
 use smallvec::SmallVec;
 
-use super::Lower;
 use super::place::Index;
 use super::values::shape_of;
+use super::{Lower, signed};
 use crate::isa::imm;
 use crate::mir::{Cond, Extend, Extra, Opcode, Reg, Shape, Shift};
 
@@ -51,7 +51,7 @@ impl Lower<'_> {
             }
             Op::Shr(sign) if is_free => {
                 let &source = self.defined_parts(inst.args[0]).first()?;
-                let shift = if sign == Sign::Signed { Shift::Asr } else { Shift::Lsr };
+                let shift = signed(sign, Shift::Asr, Shift::Lsr);
                 self.is_extended(source, bits, sign, shape).then_some((inst.args[0], Extra::Shift(shift, count(1)?)))
             }
             Op::Fshl | Op::Fshr if allowed == Operands::Logical && is_free && inst.args[0] == inst.args[1] => {
@@ -190,7 +190,7 @@ impl Lower<'_> {
         let Product { factors, long } = self.product(a, b);
         match long {
             Some(sign) => {
-                let op = if sign == Sign::Signed { Opcode::Smull } else { Opcode::Umull };
+                let op = signed(sign, Opcode::Smull, Opcode::Umull);
                 self.op_to(Shape::X.kind(), op, Shape::W, &factors, Extra::None)
             }
             None => self.op(Opcode::Mul, shape, &factors),
@@ -254,14 +254,14 @@ impl Lower<'_> {
     /// Only of 64 bits: narrower ones have become long multiplies.
     pub(super) fn select_mul_high(&mut self, value: Value, sign: Sign) -> Reg {
         let factors = [0, 1].map(|index| self.reg(self.func[value].args[index]));
-        self.op(if sign == Sign::Signed { Opcode::Smulh } else { Opcode::Umulh }, Shape::X, &factors)
+        self.op(signed(sign, Opcode::Smulh, Opcode::Umulh), Shape::X, &factors)
     }
 
     pub(super) fn select_division(&mut self, value: Value, sign: Sign) -> Reg {
         let inst = &self.func[value];
         let shape = shape_of(inst.ty);
         let [a, b] = [0, 1].map(|index| self.extend(inst.args[index], sign, shape));
-        let quotient = self.op(if sign == Sign::Signed { Opcode::Sdiv } else { Opcode::Udiv }, shape, &[a, b]);
+        let quotient = self.op(signed(sign, Opcode::Sdiv, Opcode::Udiv), shape, &[a, b]);
         if inst.op == Op::Div(sign) { quotient } else { self.op(Opcode::Msub, shape, &[quotient, b, a]) }
     }
 

@@ -2,10 +2,10 @@
 
 use riffle_ir::{Flags, Op, Sign, Type, Value};
 
-use super::Lower;
 use super::arithmetic::{Operands, low_mask_width};
 use super::extent::Extent;
 use super::values::shape_of;
+use super::{Lower, signed};
 use crate::isa::imm;
 use crate::mir::{Extra, Opcode, Reg, Shape};
 
@@ -85,8 +85,7 @@ impl Lower<'_> {
 
     /// `width` bits from bit `low`, extended to `shape`.
     pub(super) fn extract_field(&mut self, sign: Sign, shape: Shape, x: Reg, low: u32, width: u32) -> Reg {
-        let (shift, extract) =
-            if sign == Sign::Signed { (Opcode::Asr, Opcode::Sbfx) } else { (Opcode::Lsr, Opcode::Ubfx) };
+        let (shift, extract) = signed(sign, (Opcode::Asr, Opcode::Sbfx), (Opcode::Lsr, Opcode::Ubfx));
         if low == 0 {
             self.extend_reg(x, width, sign, shape)
         } else if self.is_extended(x, low + width, sign, shape) {
@@ -246,7 +245,7 @@ impl Lower<'_> {
         let (bits, shape) = (inst.ty.bits(), shape_of(inst.ty));
         let Some((source, count)) = self.constant_shift(value, inst.op) else {
             let uses = [self.extend(inst.args[0], sign, shape), self.shift_count(inst.args[1], shape)];
-            return self.op(if sign == Sign::Signed { Opcode::Asr } else { Opcode::Lsr }, shape, &uses);
+            return self.op(signed(sign, Opcode::Asr, Opcode::Lsr), shape, &uses);
         };
         if sign == Sign::Unsigned
             && let Some(field) = self.select_field(value)

@@ -294,7 +294,7 @@ impl Lower<'_> {
             if let (Some(copied), Some(Location::Stack(offset))) =
                 (param.attrs.byval, pieces.first().map(|piece| piece.location))
             {
-                let to = Place::of_reg(Reg::SP).at(offset as i64);
+                let to = self.outgoing_place().at(offset as i64);
                 self.copy_bytes(to, Place::of_reg(parts[0]), self.cx.types.size(copied));
                 continue;
             }
@@ -306,11 +306,12 @@ impl Lower<'_> {
             }
         }
         // These come last, as copying a large `byval` argument is itself a call.
+        let mut outgoing = None;
         for (ty, reg, offset) in stores {
             let size = ty.bytes().next_power_of_two();
             let place = match manner {
                 Manner::Tail => self.incoming_place(offset, size.into()),
-                _ => Place::of_reg(Reg::SP).at(offset as i64),
+                _ => outgoing.get_or_insert_with(|| self.outgoing_place()).at(offset as i64),
             };
             match piece_shape(ty) {
                 Shape::W if self.target.is_apple() => self.store_int(size, reg, place),

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::arithmetic::Operands;
 use super::usage::Wishes;
 use super::values::shape_of;
-use super::{Lower, is_wide};
+use super::{Lower, is_wide, signed};
 use crate::isa::imm;
 use crate::mir::{Cond, Extend, Extra, Opcode, Reg, Shape};
 
@@ -290,8 +290,8 @@ impl Lower<'_> {
     fn comparison_sign(&mut self, predicate: IntPredicate, a: Value) -> Sign {
         let (reg, bits) = (self.reg(a), self.func.ty(a).bits());
         let has = |sign| self.is_extended(reg, bits, sign, Shape::int(bits));
-        let signed = predicate.sign() == Some(Sign::Signed) || has(Sign::Signed) && !has(Sign::Unsigned);
-        if signed { Sign::Signed } else { Sign::Unsigned }
+        let is_signed = predicate.sign() == Some(Sign::Signed) || has(Sign::Signed) && !has(Sign::Unsigned);
+        if is_signed { Sign::Signed } else { Sign::Unsigned }
     }
 
     /// The second operand of a comparison of integers that do not fill their registers.
@@ -432,12 +432,11 @@ impl Lower<'_> {
 impl Extend {
     /// The operand extension of a register's low `bits`, if there is one.
     pub(super) fn of(bits: u32, sign: Sign) -> Option<Extend> {
-        let [unsigned, signed] = match bits {
-            8 => [Extend::Uxtb, Extend::Sxtb],
-            16 => [Extend::Uxth, Extend::Sxth],
-            32 => [Extend::Uxtw, Extend::Sxtw],
+        Some(match bits {
+            8 => signed(sign, Extend::Sxtb, Extend::Uxtb),
+            16 => signed(sign, Extend::Sxth, Extend::Uxth),
+            32 => signed(sign, Extend::Sxtw, Extend::Uxtw),
             _ => return None,
-        };
-        Some(if sign == Sign::Signed { signed } else { unsigned })
+        })
     }
 }

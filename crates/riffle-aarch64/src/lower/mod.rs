@@ -79,8 +79,6 @@ impl<'a> Lower<'a> {
     fn new(func: &'a Function, cx: &'a Context, target: &'a Target, traced: bool) -> Self {
         let mut mir = mir::Function::default();
         let block = mir.new_block();
-        let mut vectors = vector::State::default();
-        vectors.reset(func);
         Lower {
             func,
             cx,
@@ -96,7 +94,7 @@ impl<'a> Lower<'a> {
             sink: sink::Sink::new(func),
             edges: control::Edges::default(),
             frame: stack::Frame::default(),
-            vectors,
+            vectors: vector::State::default(),
         }
     }
 
@@ -105,6 +103,7 @@ impl<'a> Lower<'a> {
         let dominators = Dominators::new(func);
         let order = dominators.reverse_postorder();
         self.usage = usage::Usage::of(func, self.cx, order);
+        self.vectors = vector::State::new(func, |value| self.wishes(value).contains(usage::Wishes::LIVE));
         self.create_blocks(order, &Loops::new(func, &dominators));
         self.enter_function()?;
         for &block in order {
@@ -154,7 +153,7 @@ impl<'a> Lower<'a> {
     }
 
     fn lower_foreign(&mut self, value: Value) -> Lowered {
-        if self.try_lower_interleaved(value)? || self.try_lower_system(value)? {
+        if self.try_lower_tuple_intrinsic(value)? || self.try_lower_system(value)? {
             return Ok(());
         }
         self.lower_vector(value)
@@ -257,4 +256,9 @@ impl<'a> Lower<'a> {
 /// Whether a scalar is an integer of several registers.
 fn is_wide(ty: Type) -> bool {
     ty.is_int() && ty.lane_bits() > 64
+}
+
+/// The signed or the unsigned form of something.
+fn signed<T>(sign: Sign, signed: T, unsigned: T) -> T {
+    if sign == Sign::Signed { signed } else { unsigned }
 }

@@ -3,8 +3,8 @@
 use riffle_ir::{Constant, Op, Sign, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::Lower;
 use super::usage::Wishes;
+use super::{Lower, signed};
 use crate::isa::imm;
 use crate::mir::{Address, Extend, Extra, Opcode, Reg, Shape, Slot, SlotId, SlotKind, Symbol};
 
@@ -194,7 +194,7 @@ impl Lower<'_> {
         }
         let mut extend = Extend::Uxtx;
         if let Some((word, sign)) = self.extended_word(value) {
-            (value, extend) = (word, if sign == Sign::Signed { Extend::Sxtw } else { Extend::Uxtw });
+            (value, extend) = (word, signed(sign, Extend::Sxtw, Extend::Uxtw));
         }
         fits(shift).then_some(Index { value, extend, shift })
     }

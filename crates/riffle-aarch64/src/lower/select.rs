@@ -6,7 +6,6 @@ use super::extent::Extent;
 use super::usage::Wishes;
 use super::values::shape_of;
 use super::{Lower, Parts, is_wide};
-use crate::cpu::Features;
 use crate::mir::{Cond, Extra, Opcode, Reg, RegKind, Shape, Shift};
 
 impl Lower<'_> {
@@ -115,7 +114,7 @@ impl Lower<'_> {
     fn select_float_choice(&mut self, value: Value) -> Reg {
         let inst = &self.func[value];
         let uses = [self.reg(inst.args[1]), self.reg(inst.args[2])];
-        let has_arithmetic = inst.ty.bits() > 16 || inst.ty == Type::F16 && self.features.contains(Features::FP16);
+        let has_arithmetic = self.has_instructions(inst.ty);
         let shape = if has_arithmetic { shape_of(inst.ty) } else { Shape::S };
         if let Some(op) = self.float_extremum(value).filter(|_| has_arithmetic) {
             return self.op(op, shape, &uses);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::variadic::SaveAreas;
 use super::{Lower, Lowered, Place};
-use crate::mir::{AliasClass, Cond, Extra, InstFlags, Opcode, Reg, Shape, Slot, SlotId, SlotKind, When};
+use crate::mir::{AliasClass, Block, Cond, Extra, InstFlags, Opcode, Reg, Shape, Slot, SlotId, SlotKind, When};
 
 /// Under `ssp`, the least size of an object that gets a protector.
 const PROTECTED_BYTES: u128 = 8;
@@ -14,6 +14,8 @@ const PROTECTED_BYTES: u128 = 8;
 pub(super) struct Frame {
     slots: FxHashMap<Value, SlotId>,
     canary: Option<Place>,
+    /// The last block in which the stack pointer has moved.
+    moved_in: Option<Block>,
     /// Where the result goes, if the convention returns it in memory.
     pub result_address: Option<Reg>,
     /// The size of the named arguments on the stack.
@@ -70,14 +72,22 @@ impl Lower<'_> {
         if self.static_size(value).is_none() {
             let bytes = self.zext(self.func[value].args[0], Shape::X);
             let address = self.op_imm(Opcode::DynamicAlloca, Shape::X, bytes, align.bytes() as i64);
+            self.frame.moved_in = Some(self.block);
             self.define(value, &[address]);
         }
+    }
+
+    /// Where a call's stack arguments go. Arithmetic on `sp` would be shared or scheduled across a change to it.
+    pub(super) fn outgoing_place(&mut self) -> Place {
+        let has_moved = self.frame.moved_in == Some(self.block);
+        Place::of_reg(if has_moved { self.op(Opcode::StackSave, Shape::X, &[]) } else { Reg::SP })
     }
 
     pub(super) fn lower_stack_pointer(&mut self, value: Value) {
         if let Some(&saved) = self.func[value].args.first() {
             let saved = self.reg(saved);
             self.effect(Opcode::StackRestore, Shape::X, &[saved], Extra::None);
+            self.frame.moved_in = Some(self.block);
         } else {
             let pointer = self.op(Opcode::StackSave, Shape::X, &[]);
             self.define(value, &[pointer]);

@@ -182,14 +182,17 @@ impl Lower<'_> {
         self.define(value, &parts);
     }
 
-    /// Every instruction gives one definite value, so only `undef` itself needs pinning down.
+    /// Every instruction gives one definite value, so only a register that none has written needs pinning down.
     pub(super) fn lower_freeze(&mut self, value: Value) {
-        let source = self.func[value].args[0];
-        if !self.func.is_undefined(source) {
-            return self.alias(value, source);
+        let mut parts = self.parts(self.func[value].args[0]);
+        for part in &mut parts {
+            if self.def(*part).is_some_and(|def| def.op == Opcode::Undef) {
+                *part = match part.kind() {
+                    RegKind::Int => self.int_constant(0),
+                    kind => self.bits_constant(0, kind == RegKind::Vector128),
+                };
+            }
         }
-        let mut parts = Parts::new();
-        self.append_constant(self.func.ty(value), &Constant::ZERO, &mut parts);
         self.define(value, &parts);
     }
 

@@ -3,7 +3,7 @@
 use riffle_ir::{IntPredicate, Op, Sign, Type, Value};
 
 use super::condition::int_cond;
-use super::{Lower, Lowered, Parts, is_wide};
+use super::{Lower, Lowered, Parts, is_wide, signed};
 use crate::mir::{Cond, Extra, Opcode, Reg, Shape};
 
 impl Lower<'_> {
@@ -24,10 +24,13 @@ impl Lower<'_> {
             Op::Mul => self.multiply_words(a, inst.args[1]),
             Op::Shl | Op::Shr(_) => self.shift_words(value),
             Op::Div(sign) | Op::Rem(sign) if count == 2 => {
-                let names =
-                    if inst.op == Op::Div(sign) { ["__udivti3", "__divti3"] } else { ["__umodti3", "__modti3"] };
+                let name = if inst.op == Op::Div(sign) {
+                    signed(sign, "__divti3", "__udivti3")
+                } else {
+                    signed(sign, "__modti3", "__umodti3")
+                };
                 let args = [a, inst.args[1]].map(|arg| (Type::I128, self.extended_words(arg, sign, 2)));
-                self.call_runtime(names[sign as usize], &args, Type::I128)
+                self.call_runtime(name, &args, Type::I128)
             }
             _ => return Err(self.unsupported()),
         };
@@ -132,7 +135,7 @@ impl Lower<'_> {
         let sign = if inst.op == Op::Shr(Sign::Signed) { Sign::Signed } else { Sign::Unsigned };
         let mut words = if is_left { self.parts(inst.args[0]) } else { self.extended_words(inst.args[0], sign, count) };
         let fill = self.fill_word(words[count - 1], sign);
-        let last_op = if is_left { Opcode::Lsl } else { [Opcode::Lsr, Opcode::Asr][sign as usize] };
+        let last_op = if is_left { Opcode::Lsl } else { signed(sign, Opcode::Asr, Opcode::Lsr) };
         if is_left {
             words.reverse();
         }

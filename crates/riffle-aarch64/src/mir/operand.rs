@@ -194,6 +194,4 @@ pub enum Unwind {
     Restored(Reg),
     /// The return address has just been signed or authenticated.
     ToggleSigned,
-    RememberState,
-    RestoreState,
 }

@@ -32,8 +32,8 @@ pub struct Prices {
 
 impl Prices {
     pub fn of(cpu: Cpu, in_loop: bool) -> &'static Prices {
-        static KNOWN: [[OnceLock<Prices>; 2]; Cpu::ALL.len()] = [const { [const { OnceLock::new() }; 2] }; _];
-        KNOWN[cpu as usize][usize::from(in_loop)].get_or_init(|| Prices::measure(cpu, in_loop))
+        static KNOWN: [[OnceLock<Prices>; 2]; Cpu::COUNT] = [const { [const { OnceLock::new() }; 2] }; _];
+        KNOWN[cpu.index()][usize::from(in_loop)].get_or_init(|| Prices::measure(cpu, in_loop))
     }
 
     fn measure(cpu: Cpu, in_loop: bool) -> Prices {

@@ -40,7 +40,7 @@ fn checked(mask: &[i32], lane: usize, in_loop: bool) -> Vec<Action> {
     };
     let goal = |part: usize| ByteMap(std::array::from_fn(|at| byte(16 * part + at)));
     let goals: Vec<_> = (0..(mask.len() * lane).div_ceil(16)).map(goal).collect();
-    let plan = plan(&goals, &[true; 16], Prices::of(Cpu::NeoverseN1, in_loop));
+    let plan = plan(&goals, &[true; 16], Prices::of(Cpu::from_name("neoverse-n1").unwrap(), in_loop));
     for (goal, made) in goals.iter().zip(run(&plan)) {
         let met = goal.0.iter().zip(made).all(|(&wanted, made)| wanted == Byte::ANY || wanted == made);
         assert!(met, "{mask:?} in lanes of {lane} bytes: {plan:?}");

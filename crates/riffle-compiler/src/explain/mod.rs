@@ -17,7 +17,7 @@ use riffle_aarch64::{cost, mir};
 use riffle_ir::{Context, Function, Linkage, Module, Symbol, Type};
 use rustc_hash::FxHashMap;
 
-use crate::pipeline::{Event, Pipeline, Settings, Subject};
+use crate::pipeline::{Event, Pipeline, Settings, Subject, assemble};
 use crate::{Error, Remark, SourceLine};
 
 /// The lines shown before and after those that a function's code came from.
@@ -107,7 +107,7 @@ impl Report {
         let (Module { cx, functions: bodies }, mut functions) = (&mut module, Vec::new());
         for func in bodies.iter_mut().filter(|func| cx[func.symbol].linkage != Linkage::AvailableExternally) {
             let (target, shuffles) = (pipeline.target(func), shuffles(func));
-            let code = assemble(cost::trace(func, cx, &target)?)?;
+            let code = assemble(cost::trace(func, cx, &target)?, &cx[func.symbol])?;
             record("prepare", func, cx);
             let stages = stages.lock().unwrap_or_else(PoisonError::into_inner).remove(&func.symbol);
             let mut function = Explained {
@@ -201,10 +201,6 @@ fn shuffles(func: &Function) -> Vec<Shuffle> {
     let mut shuffles: Vec<_> = func.insts().filter_map(shuffle).collect();
     shuffles.sort_by_key(|shuffle| shuffle.source.lanes());
     shuffles
-}
-
-fn assemble(traced: mir::Function) -> Result<Code, Error> {
-    riffle_aarch64::emit::assemble(traced).map_err(Error::new)
 }
 
 /// The listing of traced code, with each symbol named and the bytes of each constant beside its load.

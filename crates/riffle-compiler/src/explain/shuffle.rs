@@ -6,9 +6,9 @@ use riffle_aarch64::cost;
 use riffle_ir::{Type, mask};
 
 use super::costs::four_kinds;
-use super::{Line, assemble, assembly_lines};
+use super::{Line, assembly_lines};
 use crate::Error;
-use crate::pipeline::{Pipeline, Settings};
+use crate::pipeline::{Pipeline, Settings, assemble};
 
 /// The lines of the shuffle in the two functions.
 const ALONE: u32 = 2;
@@ -52,7 +52,7 @@ pub fn describe(settings: &Settings, ty: &str, mask: &str) -> Result<String, Err
             "\n{title}, on {cpu}: size {size}, throughput {:.2} cycles, latency {latency}, set-up {}",
             costs.cycles, costs.setup
         );
-        let listing = assembly_lines(&assemble(traced)?, &module.cx);
+        let listing = assembly_lines(&assemble(traced, &module.cx[func.symbol])?, &module.cx);
         let loop_start =
             listing.iter().position(|line| line.text.ends_with(':')).filter(|_| line == IN_LOOP).unwrap_or(0);
         let is_shown =

@@ -1,6 +1,7 @@
 //! A function's code, with its relocations, its read-only data and its unwind tables.
 
-use riffle_aarch64::emit::{Code, Fixup, FixupKind, Of, Platform};
+use riffle_aarch64::Platform;
+use riffle_aarch64::emit::{Code, Fixup, FixupKind, Of};
 use riffle_aarch64::mir::{self, Clause, Reg, RegClass, Unwind};
 use riffle_ir::{Attr, Function};
 use riffle_object::{
@@ -36,8 +37,6 @@ fn frame_rule(fact: Unwind) -> FrameRule {
         Unwind::Saved(reg, offset) => FrameRule::Saved(dwarf(reg), offset.unsigned_abs()),
         Unwind::Restored(reg) => FrameRule::Restored(dwarf(reg)),
         Unwind::ToggleSigned => FrameRule::ToggleSigned,
-        Unwind::RememberState => FrameRule::RememberState,
-        Unwind::RestoreState => FrameRule::RestoreState,
     }
 }
 

@@ -5,8 +5,9 @@ mod data;
 mod debug;
 mod function;
 
+use riffle_aarch64::Platform;
 use riffle_aarch64::cpu::Features;
-use riffle_aarch64::emit::{Code, Platform};
+use riffle_aarch64::emit::Code;
 use riffle_aarch64::mir::Constant;
 use riffle_ir::{Context, Global, GlobalKind, Linkage, Module, Symbol, Visibility};
 use riffle_object::{self as object, Binding, Format, Group, Section, SectionKind, SymbolId, SymbolKind, Unit};

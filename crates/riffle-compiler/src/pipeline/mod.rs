@@ -107,7 +107,7 @@ impl<'a> Pipeline<'a> {
     }
 
     fn generate_function(&self, func: &mut Function, cx: &Context) -> Result<Code, Error> {
-        let (runner, target, Global { name, line, .. }) = (&self.runner, self.target(func), &cx[func.symbol]);
+        let (runner, target, name) = (&self.runner, self.target(func), &*cx[func.symbol].name);
         let after = |pass, code: &mir::Function| runner.announce(pass, Subject::Machine(name, code));
         runner.step("prepare", func, cx, |func| {
             prepare::run(func, cx, &target);
@@ -119,8 +119,7 @@ impl<'a> Pipeline<'a> {
             machine::finish(&mut code, &target, after);
             Ok(())
         })?;
-        let assemble = || emit::assemble(code).map_err(|cause| Error { line: *line, ..Error::new(cause) });
-        guarded("emit", Some(name), assemble).inspect(|code| runner.announce("emit", Subject::Code(name, code)))
+        assemble(code, &cx[func.symbol]).inspect(|code| runner.announce("emit", Subject::Code(name, code)))
     }
 
     /// Generates code for an optimised module and writes it, or writes the module itself.
@@ -217,6 +216,15 @@ impl<'a> Pipeline<'a> {
         }
         remarks
     }
+}
+
+/// Encodes the finished machine IR of a function.
+pub fn assemble(code: mir::Function, Global { name, line, .. }: &Global) -> Result<Code, Error> {
+    let explain = |failure| match failure {
+        emit::Failure::TooLarge => Error::new("the function is too large: a branch reaches only 128 MiB"),
+        emit::Failure::Internal(cause) => Error::internal("emit", Some(name), &cause),
+    };
+    guarded("emit", Some(name), || emit::assemble(code).map_err(|failure| Error { line: *line, ..explain(failure) }))
 }
 
 /// No library need have a function that is always inlined, so without inlining the module keeps its own copy.

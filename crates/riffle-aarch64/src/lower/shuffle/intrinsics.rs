@@ -40,7 +40,7 @@ fn arrangement(ty: Type) -> Option<Shape> {
 
 impl Lower<'_> {
     /// Lowers a foreign call if it is one of these intrinsics.
-    pub(in crate::lower) fn try_lower_interleaved(&mut self, value: Value) -> Lowered<bool> {
+    pub(in crate::lower) fn try_lower_tuple_intrinsic(&mut self, value: Value) -> Lowered<bool> {
         let name = self.func.foreign_name(value).unwrap_or_default();
         let stem = name.strip_prefix("llvm.aarch64.neon.").and_then(|rest| rest.split('.').next());
         let lowered = match stem.and_then(|stem| stem.split_at_checked(2)) {

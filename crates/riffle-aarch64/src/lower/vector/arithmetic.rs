@@ -3,8 +3,9 @@
 use riffle_ir::Sign;
 
 use super::Neon;
-use super::defs::{Half, signed};
+use super::defs::Half;
 use crate::isa;
+use crate::lower::signed;
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Extra, Reg, Shape};
 

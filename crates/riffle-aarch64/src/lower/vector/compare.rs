@@ -2,11 +2,11 @@
 
 use riffle_ir::{Flags, FloatPredicate, IntPredicate, Sign, Value};
 
-use super::defs::signed;
 use super::layout::has_wide_lanes;
 use super::spacing::{Fill, Spaced};
-use super::{Layout, Neon, float, ones, with_lanes};
-use crate::lower::Parts;
+use super::{Layout, Neon, ones, with_lanes};
+use crate::floats::Format;
+use crate::lower::{Parts, signed};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Extra, Reg, RegKind, Shape};
 
@@ -79,7 +79,10 @@ impl Neon<'_, '_> {
     pub(super) fn is_mask(&self, reg: Reg, shape: Shape) -> bool {
         self.made_in(reg, shape).is_some_and(|def| match def.op {
             Sshr => def.immediate() == Some(shape.lane_bits() - 1),
-            op => matches!(op, Cmeq | Cmge | Cmgt | Cmle | Cmhi | Cmhs | Cmtst) || (Facge..=Fcmlt).contains(&op),
+            op => {
+                matches!(op, Cmeq | Cmge | Cmgt | Cmle | Cmhi | Cmhs | Cmtst)
+                    || matches!(op, Facge | Facgt | Fcmeq | Fcmge | Fcmgt | Fcmle | Fcmlt)
+            }
         })
     }
 
@@ -118,7 +121,7 @@ impl Neon<'_, '_> {
     /// Whether `reg` is a constant without a NaN.
     fn is_number(&self, reg: Reg, shape: Shape) -> bool {
         let bits = shape.lane_bits();
-        let infinity = float::power_of_two(bits, 0) | 1 << (bits - 2);
+        let infinity = Format::ieee(bits).infinity() as u64;
         self.constant_lanes(reg, shape).is_some_and(|mut lanes| lanes.all(|lane| lane & ones(bits - 1) <= infinity))
     }
 

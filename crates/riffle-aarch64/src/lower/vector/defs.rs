@@ -4,6 +4,7 @@ use riffle_ir::Sign;
 
 use super::{Neon, ones};
 use crate::isa::imm;
+use crate::lower::signed;
 use crate::mir::{Extra, Opcode, Reg, RegKind, Shape};
 
 /// How many instructions deep the size of a lane's value is traced.
@@ -34,11 +35,6 @@ impl Def {
 pub(super) struct Half {
     pub reg: Reg,
     pub high: bool,
-}
-
-/// The signed or the unsigned form of an instruction.
-pub(super) fn signed(sign: Sign, signed: Opcode, unsigned: Opcode) -> Opcode {
-    if sign == Sign::Signed { signed } else { unsigned }
 }
 
 impl Neon<'_, '_> {

@@ -1,26 +1,17 @@
 //! Lane-wise float operations and conversions.
 
-use riffle_ir::{Flags, Kind, NanRule, Op, Rounding, Sign, Type, Value};
+use riffle_ir::{Flags, Kind, NanRule, Op, Sign, Type, Value};
 
-use super::defs::{Def, signed};
+use super::defs::Def;
 use super::layout::is_packed;
 use super::spacing::{Fill, Spaced};
-use super::{Layout, Neon, ones, with_lanes};
+use super::{Layout, Neon, with_lanes};
 use crate::cpu::Features;
-use crate::lower::{Lowered, Parts};
+use crate::floats::{Format, has_arithmetic};
+use crate::lower::float::{rounding_conversion, rounding_instruction};
+use crate::lower::{Lowered, Parts, signed};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Extra, Reg, Shape};
-
-/// Each rounding: its instruction, and the signed and unsigned conversions that round in the same way.
-const ROUNDINGS: [(Rounding, Opcode, Option<[Opcode; 2]>); 7] = [
-    (Rounding::Floor, Frintm, Some([Fcvtms, Fcvtmu])),
-    (Rounding::Ceil, Frintp, Some([Fcvtps, Fcvtpu])),
-    (Rounding::Trunc, Frintz, Some([Fcvtzs, Fcvtzu])),
-    (Rounding::TiesAway, Frinta, Some([Fcvtas, Fcvtau])),
-    (Rounding::TiesEven, Frintn, Some([Fcvtns, Fcvtnu])),
-    (Rounding::Rint, Frintx, None),
-    (Rounding::NearbyInt, Frinti, None),
-];
 
 /// The instruction for an operation of two operands.
 fn instruction(op: Op) -> Option<Opcode> {
@@ -37,26 +28,10 @@ fn instruction(op: Op) -> Option<Opcode> {
     })
 }
 
-/// The bits below the exponent of an IEEE float of this width, and the exponent's bias.
-fn format(bits: u32) -> (u32, i64) {
-    match bits {
-        16 => (10, 15),
-        32 => (23, 127),
-        _ => (52, 1023),
-    }
-}
-
-/// The bits of the float of this width that is 2 to the power `exponent`.
-pub(super) fn power_of_two(bits: u32, exponent: i64) -> u64 {
-    let (fraction, bias) = format(bits);
-    ((exponent + bias) as u64) << fraction
-}
-
 impl Neon<'_, '_> {
     pub(super) fn float_operation(&mut self, value: Value) -> Lowered {
         let inst = &self.func[value];
-        let is_bits_only =
-            inst.ty.kind() == Kind::BFloat || inst.ty.kind() == Kind::Half && !self.features.contains(Features::FP16);
+        let is_bits_only = !has_arithmetic(inst.ty, self.features);
         let sign_bit = 1 << (inst.ty.lane_bits() - 1);
         match inst.op {
             Op::FpExt => self.extend_floats(value),
@@ -76,8 +51,7 @@ impl Neon<'_, '_> {
             Op::Sqrt => self.lanewise(value, None, |neon, shape, x| neon.op(Fsqrt, shape, x)),
             Op::Canonicalize => self.lanewise(value, None, |neon, shape, x| neon.op(Fminnm, shape, &[x[0], x[0]])),
             Op::Round(rounding) => {
-                let row = ROUNDINGS.iter().find(|row| row.0 == rounding).ok_or_else(|| self.unsupported())?;
-                self.lanewise(value, None, |neon, shape, x| neon.op(row.1, shape, x));
+                self.lanewise(value, None, |neon, shape, x| neon.op(rounding_instruction(rounding), shape, x));
             }
             Op::Fma | Op::FMulAdd => {
                 self.lanewise(value, None, |neon, shape, x| neon.fused_multiply_add(shape, [x[0], x[1], x[2]], false));
@@ -139,9 +113,8 @@ impl Neon<'_, '_> {
 
     /// The `n` for which every lane of `reg` is 2ⁿ, a normal number with a normal reciprocal.
     fn exponent_of(&self, reg: Reg, shape: Shape) -> Option<i64> {
-        let (lane, (fraction, bias)) = (self.splat_value(reg, shape)?, format(shape.lane_bits()));
-        let exponent = (lane >> fraction) as i64 - bias;
-        (lane & ones(fraction) == 0 && exponent.abs() < bias).then_some(exponent)
+        let format = Format::ieee(shape.lane_bits());
+        format.exponent_of(self.splat_value(reg, shape)?.into()).filter(|&exponent| exponent < format.max_exponent())
     }
 
     fn float_binary(&mut self, op: Opcode, shape: Shape, a: Reg, b: Reg) -> Reg {
@@ -157,7 +130,7 @@ impl Neon<'_, '_> {
                 return self.op_imm(conversion.op, shape, conversion.uses[0], -scale);
             }
             if op == Fdiv {
-                let reciprocal = self.splat_constant(shape, power_of_two(shape.lane_bits(), scale));
+                let reciprocal = self.splat_constant(shape, Format::ieee(shape.lane_bits()).power_of_two(scale) as u64);
                 return self.op(Fmul, shape, &[a, reciprocal]);
             }
             if scale == 1 {
@@ -210,8 +183,8 @@ impl Neon<'_, '_> {
     fn convert_to_integers(&mut self, sign: Sign, shape: Shape, x: Reg) -> Reg {
         let truncating = signed(sign, Fcvtzs, Fcvtzu);
         let Some(def) = self.made_in(x, shape) else { return self.op(truncating, shape, &[x]) };
-        if let Some([if_signed, if_unsigned]) = ROUNDINGS.iter().find(|row| row.1 == def.op).and_then(|row| row.2) {
-            return self.op(signed(sign, if_signed, if_unsigned), shape, &def.uses[..1]);
+        if let Some(conversion) = rounding_conversion(def.op, sign) {
+            return self.op(conversion, shape, &def.uses[..1]);
         }
         let scale = match (def.op, def.extra) {
             (Fmul, Extra::None) => self.exponent_of(def.uses[1], shape),

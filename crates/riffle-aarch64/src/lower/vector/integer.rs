@@ -2,11 +2,10 @@
 
 use riffle_ir::{Flags, Op, Sign, Value};
 
-use super::defs::signed;
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, ones, with_lanes};
 use crate::cpu::Features;
-use crate::lower::{Lowered, Parts};
+use crate::lower::{Lowered, Parts, signed};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Reg, Shape};
 

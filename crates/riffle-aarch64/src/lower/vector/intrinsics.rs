@@ -42,7 +42,7 @@ enum Form {
 }
 
 /// The intrinsics that are named after their instructions.
-const NAMED: [(Form, &[Opcode]); 9] = [
+const NAMED: [(Form, &[Opcode]); 10] = [
     (
         Form::Plain,
         &[
@@ -56,6 +56,7 @@ const NAMED: [(Form, &[Opcode]); 9] = [
         ],
     ),
     (Form::OfSource, &[Saddlp, Uaddlp]),
+    (Form::Lane, &[Sm3tt1a, Sm3tt1b, Sm3tt2a, Sm3tt2b]),
     (Form::Product, &[Sqrdmlah, Sqrdmlsh]),
     (Form::Grouped(32), &[Sdot, Udot, Usdot, Bfdot]),
     (Form::Grouped(16), &[Fmlal, Fmlal2, Fmlsl, Fmlsl2, Bfmlalb, Bfmlalt]),
@@ -152,12 +153,13 @@ impl Neon<'_, '_> {
         };
         let first = self.mir.blocks[self.block].insts.len();
         let result = self.select_intrinsic(value, op, form);
-        let is_valid =
-            |inst: &Inst| inst.is_encodable() && isa::supports(inst.op, inst.shape, &inst.extra, self.features);
+        let is_valid = |inst: &Inst| {
+            let is_for_an_operand =
+                inst.op.is_pseudo() || inst.address().is_some() || matches!(inst.extra, Extra::Symbol(..));
+            is_for_an_operand || inst.is_encodable() && isa::supports(inst.op, inst.shape, &inst.extra, self.features)
+        };
         let made = &self.mir.blocks[self.block].insts[first..];
-        let Some(result) =
-            result.filter(|_| made.iter().filter(|inst| inst.op >= Crc32b && inst.address().is_none()).all(is_valid))
-        else {
+        let Some(result) = result.filter(|_| made.iter().all(is_valid)) else {
             return Err(self.refuse(format!("this CPU has no instruction for `{name}` with these operands")));
         };
         let ty = self.func.ty(value);
@@ -177,7 +179,8 @@ impl Neon<'_, '_> {
         let func = self.func;
         let (args, ty) = (&func[value].args, func.ty(value));
         let (shape, source) = (shape_of(ty)?, shape_of(func.ty(*args.first()?))?);
-        if args.len() > 3 || args.iter().any(|&arg| shape_of(func.ty(arg)).is_none()) {
+        if args.len() > 3 + usize::from(form == Form::Lane) || args.iter().any(|&arg| shape_of(func.ty(arg)).is_none())
+        {
             return None;
         }
         let last = func.signed(args[args.len() - 1]);

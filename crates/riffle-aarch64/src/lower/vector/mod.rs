@@ -13,6 +13,7 @@ mod constants;
 mod defs;
 mod elements;
 mod float;
+mod indexed;
 mod integer;
 mod intrinsics;
 mod layout;
@@ -52,22 +53,24 @@ pub(super) struct State {
 }
 
 impl State {
-    pub fn reset(&mut self, func: &Function) {
-        *self = State::default();
-        for inst in func.insts().map(|value| &func[value]).filter(|inst| inst.ty.is_vector()) {
+    /// Only the instructions that are `live` will be lowered, so only they can take over the work of their operands.
+    pub fn new(func: &Function, live: impl Fn(Value) -> bool) -> State {
+        let mut state = State::default();
+        for inst in func.insts().filter(|&value| func.ty(value).is_vector() && live(value)).map(|value| &func[value]) {
             match inst.op {
                 Op::InsertElement if func[inst.args[0]].block == inst.block && func.bits(inst.args[2]).is_some() => {
-                    *entry(&mut self.continued, inst.args[0].index()) = true;
+                    *entry(&mut state.continued, inst.args[0].index()) = true;
                 }
                 Op::Mul | Op::FMul | Op::Fma | Op::FMulAdd => {
                     let splat = |&factor: &Value| func.matches::<3>(func.shuffle(factor)?.0, Op::InsertElement);
                     for [_, scalar, _] in inst.args[..2].iter().filter_map(splat) {
-                        *entry(&mut self.factors, scalar.index()) = true;
+                        *entry(&mut state.factors, scalar.index()) = true;
                     }
                 }
                 _ => {}
             }
         }
+        state
     }
 }
 

@@ -2,9 +2,10 @@
 
 use riffle_ir::Sign;
 
-use super::defs::{Def, Half, signed};
+use super::defs::{Def, Half};
 use super::{Neon, ones, with_lanes};
 use crate::isa::imm;
+use crate::lower::signed;
 use crate::mir::Opcode::*;
 use crate::mir::{Extra, Reg, RegKind, Shape};
 

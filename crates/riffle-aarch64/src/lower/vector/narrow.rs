@@ -27,6 +27,11 @@ const SHIFTING: [(Opcode, Opcode, Opcode); 10] = [
 const HIGH_HALF: [(Opcode, Opcode, Opcode); 4] =
     [(Shrn, Add, Addhn), (Shrn, Sub, Subhn), (Rshrn, Add, Raddhn), (Rshrn, Sub, Rsubhn)];
 
+/// Whether the instruction has a `2` form, which narrows into the upper half of a register and keeps the lower.
+fn narrows(op: Opcode) -> bool {
+    matches!(op, Fcvtn | Fcvtxn | Bfcvtn) || SHIFTING.iter().chain(&HIGH_HALF).any(|row| op == row.0 || op == row.2)
+}
+
 fn fused(table: &[(Opcode, Opcode, Opcode)], outer: Opcode, inner: Opcode) -> Option<Opcode> {
     table.iter().find(|row| (row.0, row.1) == (outer, inner)).map(|row| row.2)
 }
@@ -115,7 +120,7 @@ impl Neon<'_, '_> {
             let clears =
                 |def: &Def| isa::result_kind(def.op, def.shape, &def.extra) == RegKind::Vector64 && def.op != Ins;
             let is_repeatable =
-                self.is_absorbable(low) && self.def(low).is_some_and(|inst| inst.is_pure() && inst.op > Ldr);
+                self.is_absorbable(low) && self.def(low).is_some_and(|inst| inst.is_pure() && !inst.op.is_pseudo());
             return match self.made_by(low).filter(|def| is_repeatable && clears(def)) {
                 Some(def) => self.op_full(def.op, def.shape, def.operands(), def.extra),
                 None => self.op_full(Fmov, Shape::D, &[low], Extra::None),
@@ -144,6 +149,6 @@ impl Neon<'_, '_> {
         {
             return Some(self.op(Uzp1, Shape::vector(def.shape.lane_bits(), true), &[first.uses[0], def.uses[0]]));
         }
-        ((Xtn..=Sqrshrun).contains(&def.op) && self.is_absorbable(high)).then(|| self.narrow_into_high_half(low, def))
+        (narrows(def.op) && self.is_absorbable(high)).then(|| self.narrow_into_high_half(low, def))
     }
 }

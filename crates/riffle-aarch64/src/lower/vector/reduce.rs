@@ -3,10 +3,11 @@
 
 use riffle_ir::{Flags, NanRule, Reduction, Sign, Type, Value};
 
-use super::defs::{Def, signed};
+use super::defs::Def;
 use super::spacing::Fill;
-use super::{Layout, Neon, float, ones, with_lanes};
-use crate::lower::Parts;
+use super::{Layout, Neon, ones, with_lanes};
+use crate::floats::Format;
+use crate::lower::{Parts, signed};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Extra, Reg, RegKind, Shape, Shift};
 
@@ -46,7 +47,7 @@ fn identity(reduction: Reduction, bits: u32) -> Option<u64> {
         Reduction::Add | Reduction::Xor => Some(0),
         Reduction::Mul => Some(1),
         Reduction::FAdd => Some(1 << (bits - 1)),
-        Reduction::FMul => Some(float::power_of_two(bits, 0)),
+        Reduction::FMul => Some(Format::ieee(bits).power_of_two(0) as u64),
         _ => None,
     }
 }

@@ -2,10 +2,10 @@
 
 use riffle_ir::Sign;
 
-use super::defs::signed;
 use super::{Neon, ones, with_lanes};
 use crate::cpu::Features;
 use crate::isa::imm;
+use crate::lower::signed;
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Extra, Reg, Shape};
 

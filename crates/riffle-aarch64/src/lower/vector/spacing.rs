@@ -9,9 +9,9 @@ use cranelift_entity::EntityRef;
 use riffle_ir::{Sign, Type, Value};
 use smallvec::SmallVec;
 
-use super::defs::{Half, signed};
+use super::defs::Half;
 use super::{Layout, Neon, entry, ones};
-use crate::lower::Parts;
+use crate::lower::{Parts, signed};
 use crate::mir::{Extra, Opcode, Reg, Shape};
 
 /// What is above a lane's own bits: its extension with `sign`, up to bit `bits`, and then garbage.

@@ -6,13 +6,12 @@
 use riffle_ir::{Op, Reduction, Sign, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::defs::signed;
 use super::layout::is_packed;
 use super::spacing::Fill;
 use super::{Layout, Neon, with_lanes};
 use crate::cpu::Features;
-use crate::lower::Parts;
 use crate::lower::extent::Extent;
+use crate::lower::{Parts, signed};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Extra, Reg, RegKind, Shape};
 

@@ -1,0 +1,248 @@
+//! Scalar floats: constants, signs and arithmetic. That on formats without instructions has been promoted to `float` by
+//! now, but for `fp128`, which goes to the runtime library.
+
+mod convert;
+mod runtime;
+
+use riffle_ir::{Flags, MathFn, NanRule, Op, Type, Value};
+use smallvec::smallvec;
+
+pub(super) use self::convert::{rounding_conversion, rounding_instruction};
+use super::values::shape_of;
+use super::{Lower, Lowered, Parts, is_wide};
+use crate::cpu::Features;
+use crate::floats::{Format, has_arithmetic};
+use crate::isa::imm;
+use crate::mir::{Extra, InstFlags, Opcode, Reg, RegKind, Shape};
+
+impl Lower<'_> {
+    pub(super) fn lower_float(&mut self, value: Value) -> Lowered {
+        let inst = &self.func[value];
+        let first_new = self.mir.blocks[self.block].insts.len();
+        let parts = match inst.op {
+            Op::Bitcast => self.reinterpret(value),
+            Op::FNeg | Op::FAbs | Op::CopySign => smallvec![self.select_sign(value)],
+            Op::FpExt | Op::FpTrunc => self.convert_format(value),
+            Op::IntToFp(sign) => self.convert_from_int(value, sign)?,
+            Op::FpToInt(sign) | Op::FpToIntSat(sign) => self.convert_to_int(value, sign)?,
+            _ => match self.select_float_arithmetic(value) {
+                Some(result) => smallvec![result],
+                None => self.call_math(value)?,
+            },
+        };
+        if inst.flags.contains(Flags::STRICT) {
+            self.mir.blocks[self.block].insts[first_new..]
+                .iter_mut()
+                .for_each(|inst| inst.flags |= InstFlags::VOLATILE);
+        }
+        self.define(value, &parts);
+        Ok(())
+    }
+
+    pub(super) fn float_constant(&mut self, ty: Type, bits: u128) -> Reg {
+        let shape = shape_of(ty);
+        if bits == 0 {
+            return self.op_to(shape.kind(), Opcode::Movi, Shape::V2D, &[], Extra::Imm(0));
+        }
+        if shape == Shape::Q {
+            return self.pool_constant(bits, 16);
+        }
+        let (bits, has_moves) = (bits as u64, shape != Shape::H || self.features.contains(Features::FP16));
+        if let Some(byte) = imm::float(bits, shape.bits()).filter(|_| has_moves) {
+            return self.op_with(Opcode::Fmov, shape, &[], Extra::Imm(byte.into()));
+        }
+        if let Some((op, lanes, extra)) = imm::vector(imm::replicate(bits, shape.bits()), false) {
+            return self.op_to(RegKind::Vector64, op, lanes, &[], extra);
+        }
+        if imm::move_sequence(bits, Shape::X).len() > 2 {
+            return self.pool_constant(bits.into(), 8);
+        }
+        self.op_with(Opcode::MovImm, Shape::scalar(shape.bits().max(32)), &[], Extra::Imm(bits as i64))
+    }
+
+    /// Moves a float of up to 64 bits to a general register.
+    pub(super) fn float_to_bits(&mut self, ty: Type, x: Reg) -> Reg {
+        self.op_to(RegKind::Int, Opcode::FmovToGpr, Shape::scalar(ty.bits().max(32)), &[x], Extra::None)
+    }
+
+    pub(super) fn float_from_bits(&mut self, ty: Type, bits: Reg) -> Reg {
+        self.op(Opcode::FmovFromGpr, Shape::scalar(ty.bits().max(32)), &[bits])
+    }
+
+    fn reinterpret(&mut self, value: Value) -> Parts {
+        let source = self.func[value].args[0];
+        let (from, to) = (self.func.ty(source), self.func.ty(value));
+        if from.is_float() != to.is_float() && self.use_count(source) == 1 && self.can_fold_load(source) {
+            let place = self.place(self.func[source].args[0]);
+            return self.with_access(source, |this| this.load_value(to, place));
+        }
+        let parts = self.parts(source);
+        match (from.is_float(), to.is_float(), to.bits()) {
+            (true, false, 128) => {
+                let low = self.float_to_bits(Type::F64, parts[0]);
+                smallvec![low, self.op_to(RegKind::Int, Opcode::Umov, Shape::V2D, &parts, Extra::Lane(1))]
+            }
+            (false, true, 128) => {
+                let low = self.op_to(RegKind::Vector128, Opcode::FmovFromGpr, Shape::D, &parts[..1], Extra::None);
+                smallvec![self.op_with(Opcode::Ins, Shape::V2D, &[low, parts[1]], Extra::Lane(1))]
+            }
+            (true, false, _) => smallvec![self.float_to_bits(from, parts[0])],
+            (false, true, _) => {
+                smallvec![self.scalar_in_lane(source).unwrap_or_else(|| self.float_from_bits(to, parts[0]))]
+            }
+            _ => parts,
+        }
+    }
+
+    /// An integer that came from a lane, at the bottom of a vector register.
+    fn scalar_in_lane(&mut self, value: Value) -> Option<Reg> {
+        let ((vector, lane), shape) = (self.lane_of(value)?, Shape::scalar(self.func.ty(value).bits()));
+        Some(if lane == 0 { vector } else { self.op_with(Opcode::Dup, shape, &[vector], Extra::Lane(lane)) })
+    }
+
+    pub(super) fn has_instructions(&self, ty: Type) -> bool {
+        ty != Type::F128 && has_arithmetic(ty, self.features)
+    }
+
+    fn select_sign(&mut self, value: Value) -> Reg {
+        let inst = &self.func[value];
+        let (source, shape) = (inst.args[0], shape_of(inst.ty));
+        if inst.op != Op::CopySign && self.has_instructions(inst.ty) {
+            let (inner, fused) = if inst.op == Op::FNeg { (Op::FMul, Opcode::Fnmul) } else { (Op::FSub, Opcode::Fabd) };
+            if let Some(operands) = self.folded_float::<2>(source, inner) {
+                let uses = operands.map(|operand| self.reg(operand));
+                return self.op(fused, shape, &uses);
+            }
+            let x = self.reg(source);
+            return self.op(if inst.op == Op::FNeg { Opcode::Fneg } else { Opcode::Fabs }, shape, &[x]);
+        }
+        let (x, sign) = (self.reg(source), self.float_constant(inst.ty, 1 << (inst.ty.bits() - 1)));
+        let bytes = Shape::vector(8, shape == Shape::Q);
+        match inst.op {
+            Op::FNeg => self.op(Opcode::Eor, bytes, &[x, sign]),
+            Op::FAbs => self.op(Opcode::Bic, bytes, &[x, sign]),
+            _ => {
+                let signed = self.reg(inst.args[1]);
+                self.op(Opcode::Bit, bytes, &[x, signed, sign])
+            }
+        }
+    }
+
+    /// `x`, if `value` is `-x` or `-0.0 - x`.
+    fn negated_float(&self, value: Value) -> Option<Value> {
+        let inst = &self.func[value];
+        match (inst.op, &inst.args[..]) {
+            _ if inst.flags.contains(Flags::STRICT) => None,
+            (Op::FNeg, &[x]) => Some(x),
+            (Op::FSub, &[zero, x]) if self.func.bits(zero) == Some(1 << (inst.ty.bits() - 1)) => Some(x),
+            _ => None,
+        }
+    }
+
+    fn folded_float<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
+        self.folded(value, op).filter(|_| !self.func[value].flags.contains(Flags::STRICT))
+    }
+
+    fn select_float_arithmetic(&mut self, value: Value) -> Option<Reg> {
+        let inst = &self.func[value];
+        let ty = self.func.ty(inst.args[0]);
+        if !self.has_instructions(ty) {
+            return None;
+        }
+        let shape = shape_of(ty);
+        if let Some(fused) = self.contract(value) {
+            return Some(fused);
+        }
+        if let Some(x) = self.negated_float(value) {
+            let x = self.reg(x);
+            return Some(self.op(Opcode::Fneg, shape, &[x]));
+        }
+        let op = match inst.op {
+            Op::FAdd => match [0, 1].map(|index| self.lane_of(inst.args[index])) {
+                [Some((pair, a @ ..2)), Some((same, b @ ..2))] if pair == same && a != b => {
+                    return Some(self.op(Opcode::Faddp, shape, &[pair]));
+                }
+                _ => Opcode::Fadd,
+            },
+            Op::FSub => Opcode::Fsub,
+            Op::FMul => return Some(self.select_float_product(value)),
+            Op::FDiv => Opcode::Fdiv,
+            Op::Sqrt => Opcode::Fsqrt,
+            Op::Round(rounding) => rounding_instruction(rounding),
+            Op::FMin(NanRule::Propagate) => Opcode::Fmin,
+            Op::FMax(NanRule::Propagate) => Opcode::Fmax,
+            Op::FMin(_) | Op::Canonicalize => Opcode::Fminnm,
+            Op::FMax(_) => Opcode::Fmaxnm,
+            Op::Fma | Op::FMulAdd => return Some(self.fuse([0, 1, 2].map(|index| inst.args[index]), [false; 2])),
+            Op::Math(function @ (MathFn::Lrint | MathFn::Lround)) if !is_wide(inst.ty) => {
+                let mut x = self.reg(inst.args[0]);
+                if function == MathFn::Lrint {
+                    x = self.op(Opcode::Frintx, shape, &[x]);
+                }
+                return Some(self.op_to(RegKind::Int, Opcode::Fcvtas, shape, &[x], Extra::Gpr(shape_of(inst.ty), 0)));
+            }
+            _ => return None,
+        };
+        let mut uses: Parts = inst.args.iter().map(|&arg| self.reg(arg)).collect();
+        match inst.op {
+            Op::Canonicalize => uses.push(uses[0]),
+            // A signalling NaN would win, so it is made quiet first.
+            Op::FMin(NanRule::Ignore) | Op::FMax(NanRule::Ignore) if !inst.flags.contains(Flags::NNAN) => {
+                uses = uses.iter().map(|&x| self.op(Opcode::Fminnm, shape, &[x, x])).collect();
+            }
+            _ => {}
+        }
+        Some(self.op(op, shape, &uses))
+    }
+
+    fn select_float_product(&mut self, value: Value) -> Reg {
+        let inst = &self.func[value];
+        let (a, b, shape) = (inst.args[0], inst.args[1], shape_of(inst.ty));
+        for (a, b) in [(a, b), (b, a)] {
+            if let Some(negated) = self.negated_float(b).filter(|_| !inst.flags.contains(Flags::STRICT)) {
+                let uses = [self.reg(a), self.reg(negated)];
+                return self.op(Opcode::Fnmul, shape, &uses);
+            }
+            if let Some((vector, lane @ 1..)) = self.lane_of(b) {
+                let x = self.reg(a);
+                return self.op_with(Opcode::Fmul, shape, &[x, vector], Extra::Lane(lane));
+            }
+        }
+        let x = self.reg(a);
+        if self.func.bits(b).and_then(|bits| Format::of(inst.ty).exponent_of(bits)) == Some(1) {
+            return self.op(Opcode::Fadd, shape, &[x, x]);
+        }
+        let y = self.reg(b);
+        self.op(Opcode::Fmul, shape, &[x, y])
+    }
+
+    /// A sum or difference with a product, in one instruction if both allow it.
+    fn contract(&mut self, value: Value) -> Option<Reg> {
+        let (func, inst) = (self.func, &self.func[value]);
+        let allows = |value: Value| func[value].flags & (Flags::CONTRACT | Flags::STRICT) == Flags::CONTRACT;
+        let subtracts = inst.op == Op::FSub;
+        if !(subtracts || inst.op == Op::FAdd) || !allows(value) {
+            return None;
+        }
+        [1, 0].into_iter().find_map(|side| {
+            let [a, b] = self.folded(inst.args[side], Op::FMul).filter(|_| allows(inst.args[side]))?;
+            Some(self.fuse([a, b, inst.args[1 - side]], [subtracts && side == 1, subtracts && side == 0]))
+        })
+    }
+
+    /// `a * b + c`, with the product and the addend negated as `negate` says.
+    fn fuse(&mut self, operands: [Value; 3], mut negate: [bool; 2]) -> Reg {
+        let mut position = 0;
+        let uses = operands.map(|operand| {
+            let negated = self.negated_float(operand);
+            negate[position / 2] ^= negated.is_some();
+            position += 1;
+            self.reg(negated.unwrap_or(operand))
+        });
+        let shape = shape_of(self.func.ty(operands[0]));
+        match negate {
+            [subtracts, false] => self.multiply_add_by_lane(shape, uses, subtracts),
+            [subtracts, true] => self.op(if subtracts { Opcode::Fnmadd } else { Opcode::Fnmsub }, shape, &uses),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Inserts and extracts at an index that is not constant. An index out of range gives poison, so it may pick any lane,
+//! but it never reaches outside the vector's memory.
+
+use riffle_ir::{Sign, Type, Value};
+
+use super::layout::is_packed;
+use super::spacing::{Fill, Spaced};
+use super::{Layout, Neon, with_lanes};
+use crate::lower::Place;
+use crate::mir::Opcode::{self, *};
+use crate::mir::{Address, Extend, Extra, Reg, Shape};
+
+/// The load and the store of a scalar of type `ty` in a `bits`-wide lane in memory, and their shape.
+fn lane_access(ty: Type, bits: u32) -> ([Opcode; 2], Shape) {
+    match bits {
+        _ if ty.is_float() => ([Ldr, Str], Shape::scalar(bits)),
+        8 => ([Ldrb, Strb], Shape::W),
+        16 => ([Ldrh, Strh], Shape::W),
+        _ => ([Ldr, Str], Shape::int(bits)),
+    }
+}
+
+impl Neon<'_, '_> {
+    /// Stores the parts of `layout` in a new slot. Returns it, and the registers and mode that address one lane there.
+    fn spill_for_lane(&mut self, layout: Layout, parts: &[Reg], index: Reg) -> (Place, [Reg; 2], Extra) {
+        // The slot is rounded up so that no index, once masked, reaches outside it.
+        let (room, bytes) = (layout.lanes.next_power_of_two(), layout.bits / 8);
+        let slot = self.stack_place((room * bytes).max(16).into(), 16);
+        for (offset, &part) in (0..).step_by(16).zip(parts) {
+            self.store(Shape::Q, part, slot.at(offset));
+        }
+        let (regs, mode) = self.lane_address(layout, slot, index);
+        (slot, regs, mode)
+    }
+
+    fn lane_address(&mut self, layout: Layout, vector: Place, index: Reg) -> ([Reg; 2], Extra) {
+        let in_range = self.logic_constant(And, Shape::W, index, (layout.lanes.next_power_of_two() - 1).into());
+        ([self.place_reg(vector), in_range], Extra::Mem(Address::Indexed(Extend::Uxtw, layout.bits > 8)))
+    }
+
+    fn lane_index(&mut self, index: Value) -> Reg {
+        if self.func.ty(index).lane_bits() < 32 {
+            self.extend(index, Sign::Unsigned, Shape::W)
+        } else {
+            self.reg(index)
+        }
+    }
+
+    /// An insert at a variable index: a selection within one register, else a store between a spill and a reload.
+    pub(super) fn insert_anywhere(&mut self, value: Value) {
+        let inst = &self.func[value];
+        let (scalar, stride) = (inst.args[1], self.working_stride(inst.ty, &inst.args[..1]));
+        let layout = Layout::of(inst.ty).with_bits(stride);
+        let (mut parts, index) = (self.spaced_at(inst.args[0], stride, Fill::ANY).parts, self.lane_index(inst.args[2]));
+        if let [part] = &mut parts[..] {
+            let bytes = with_lanes(layout.shape(0), 8);
+            let numbers = self.constant_of_lanes(bytes, (0..16).map(|byte| Some(byte / u64::from(stride / 8))));
+            let (indices, scalars) = (self.op(Dup, bytes, &[index]), self.splat(layout.shape(0), scalar, 1));
+            let chosen = self.op(Cmeq, bytes, &[indices, numbers]);
+            *part = self.bit_select(bytes, chosen, scalars, *part);
+        } else {
+            let (slot, [base, index], mode) = self.spill_for_lane(layout, &parts, index);
+            let ([_, store], shape) = lane_access(inst.ty, stride);
+            let scalar = self.reg(scalar);
+            self.effect(store, shape, &[scalar, base, index], mode);
+            parts = (0..parts.len()).map(|part| self.load(Shape::Q, slot.at(16 * part as i64))).collect();
+        }
+        self.finish_spaced(value, Spaced::raw(parts, stride));
+    }
+
+    pub(super) fn extract_anywhere(&mut self, value: Value, vector: Value, index: Value) {
+        let ty = self.func.ty(value);
+        let spaced = self.spaced(vector);
+        let layout = Layout::of(self.func.ty(vector)).with_bits(spaced.stride);
+        let index = self.lane_index(index);
+        let is_loaded = is_packed(ty)
+            && layout.lanes.is_power_of_two()
+            && self.use_count(vector) == 1
+            && self.can_fold_load(vector);
+        let scalar = match *spaced.parts {
+            _ if is_loaded => self.in_place_of(vector, |neon, place| {
+                let (([load, _], shape), (regs, mode)) =
+                    (lane_access(ty, layout.bits), neon.lane_address(layout, place, index));
+                neon.op_with(load, shape, &regs, mode)
+            }),
+            [part] if layout.bits == 8 => {
+                let selector = self.op(FmovFromGpr, Shape::S, &[index]);
+                let byte = self.op(Tbl, Shape::V8B, &[part, selector]);
+                self.lane_in_general(byte, 8, 0)
+            }
+            [part] if !layout.shape(0).is_full() && !ty.is_float() => {
+                let (word, count) =
+                    (self.lane_in_general(part, 64, 0), self.op_imm(Lsl, Shape::W, index, layout.bits.ilog2().into()));
+                self.op(Lsr, Shape::X, &[word, count])
+            }
+            _ => {
+                let (_, regs, mode) = self.spill_for_lane(layout, &spaced.parts, index);
+                let ([load, _], shape) = lane_access(ty, layout.bits);
+                self.op_with(load, shape, &regs, mode)
+            }
+        };
+        self.define(value, &[scalar]);
+    }
+}
