@@ -15,7 +15,11 @@ pub struct Datum(pub SmallVec<[Lane; 1]>);
 impl Datum {
     /// A scalar with these bits, zero-extended.
     pub fn scalar(bits: impl Into<Int>) -> Datum {
-        Datum::from_iter([Some(bits.into())])
+        Datum::one(Some(bits.into()))
+    }
+
+    pub(crate) fn one(lane: Lane) -> Datum {
+        Datum(SmallVec::from_buf([lane]))
     }
 
     /// A value of `ty` with the low bits of these numbers in its lanes.
@@ -54,6 +58,9 @@ impl Datum {
     }
 
     pub(crate) fn encode(&self, ty: Type, types: &Types, bytes: &mut [Byte]) {
+        if !ty.is_aggregate() {
+            return encode(ty, &self.0, &mut bytes[..ty.bytes() as usize]);
+        }
         let mut lanes = self.0.as_slice();
         for (leaf, offset) in types.leaves(ty) {
             let (own, rest) = lanes.split_at(lanes.len().min(leaf.lanes() as usize));
@@ -63,6 +70,9 @@ impl Datum {
     }
 
     pub(crate) fn decode(ty: Type, types: &Types, bytes: &[Byte]) -> Datum {
+        if !ty.is_aggregate() && ty != Type::VOID {
+            return decode(ty, bytes).collect();
+        }
         types.leaves(ty).flat_map(|(leaf, offset)| decode(leaf, &bytes[offset as usize..])).collect()
     }
 
@@ -109,9 +119,24 @@ impl Byte {
     }
 }
 
+/// Whether each lane is up to eight whole bytes, which are quicker to move than bits.
+fn is_word(ty: Type) -> bool {
+    matches!(ty.lane_bits(), 8 | 16 | 32 | 64)
+}
+
 /// Packs the lanes of a scalar or a vector into `bytes`, the first lane lowest.
 fn encode(ty: Type, lanes: &[Lane], bytes: &mut [Byte]) {
     let width = ty.lane_bits();
+    if is_word(ty) {
+        for (bytes, lane) in bytes.chunks_mut(width as usize / 8).zip(lanes) {
+            let bits = lane.as_ref().map(|bits| bits.low().to_le_bytes());
+            bytes
+                .iter_mut()
+                .enumerate()
+                .for_each(|(at, byte)| *byte = bits.map_or(Byte::POISON, |bits| Byte::new(bits[at])));
+        }
+        return;
+    }
     bytes.fill(Byte::default());
     for (start, lane) in (0..).step_by(width as usize).zip(lanes) {
         let mut done = 0;
@@ -133,6 +158,10 @@ pub(crate) fn decode(ty: Type, bytes: &[Byte]) -> impl Iterator<Item = Lane> {
     (0..ty.lanes()).map(move |lane| {
         let start = lane * width;
         let covered = &bytes[start as usize / 8..(start + width).div_ceil(8) as usize];
+        if is_word(ty) {
+            let push = |word: u64, byte: &Byte| (byte.poison == 0).then_some(word << 8 | u64::from(byte.bits));
+            return covered.iter().rev().try_fold(0, push).map(Int::from);
+        }
         let field = |part: fn(&Byte) -> u8| {
             (Int::from_bytes(&covered.iter().map(part).collect::<SmallVec<[u8; 16]>>()) >> (start % 8)).wrap(width)
         };

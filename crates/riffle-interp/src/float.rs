@@ -1,4 +1,4 @@
-//! One lane of a floating-point operation, in software, so that every host gives the same bits.
+//! One lane of a floating-point operation, in software wherever hosts could differ.
 //!
 //! Arithmetic rounds in the lane's own format. Comparisons and conversions go through binary128, which holds every
 //! value of the other formats, and the functions of the C library through `f64`.
@@ -54,6 +54,9 @@ pub(crate) fn is_excluded(ty: Type, flags: Flags, lane: &Int) -> bool {
 pub(crate) fn evaluate(op: Op, flags: Flags, ty: Type, from: Type, args: &[&Int]) -> Outcome<Lane> {
     let quad = |index: usize| widen(from, args[index]);
     let bits = ty.lane_bits();
+    if let Some(result) = on_the_host(op, from, args) {
+        return Ok(Some(result));
+    }
     Ok(match op {
         Op::FCmp(predicate) => Some(predicate.accepts(quad(0).partial_cmp(&quad(1))).into()),
         Op::IsFpClass(classes) => Some((classes >> in_format!(from, F => class::<F>(args[0])) & 1 == 1).into()),
@@ -70,6 +73,27 @@ pub(crate) fn evaluate(op: Op, flags: Flags, ty: Type, from: Type, args: &[&Int]
         Op::Math(function) => Some(through_f64(ty, library_function(function, from, args)?)),
         _ => Some(in_format!(ty, F => arithmetic::<F>(op, args).to_bits().into())),
     })
+}
+
+/// The operations whose result IEEE 754 fixes bit for bit, unless it is a NaN. Rounding to `f64` first changes no result
+/// in `f32`.
+fn on_the_host(op: Op, ty: Type, args: &[&Int]) -> Option<Int> {
+    let read = |index: usize| match ty.kind() {
+        Kind::Float => Some(f32::from_bits(args.get(index)?.low() as u32).into()),
+        Kind::Double => Some(f64::from_bits(args.get(index)?.low() as u64)),
+        _ => None,
+    };
+    let (a, b) = (read(0)?, read(1)?);
+    let result = match op {
+        Op::FAdd => a + b,
+        Op::FSub => a - b,
+        Op::FMul => a * b,
+        Op::FDiv => a / b,
+        Op::FCmp(predicate) => return Some(predicate.accepts(a.partial_cmp(&b)).into()),
+        _ => return None,
+    };
+    let bits = if ty.kind() == Kind::Float { (result as f32).to_bits().into() } else { result.to_bits() };
+    (!result.is_nan()).then(|| bits.into())
 }
 
 fn arithmetic<F: Float>(op: Op, args: &[&Int]) -> F {

@@ -51,7 +51,11 @@ impl Int {
 
     /// Reads the bits of a lane with `sign`.
     pub fn read(&self, bits: u32, sign: Sign) -> Int {
-        if sign == Sign::Signed && self.bit(bits - 1) { self - (Int::ONE << bits) } else { self.clone() }
+        match self.0 {
+            _ if sign == Sign::Unsigned || !self.bit(bits - 1) => self.clone(),
+            Repr::Small(small) if bits < 127 => (small - (1 << bits)).into(),
+            _ => self - (Int::ONE << bits),
+        }
     }
 
     pub(crate) fn bit(&self, index: u32) -> bool {
@@ -75,7 +79,11 @@ impl Int {
     }
 
     pub(crate) fn fits(&self, bits: u32, sign: Sign) -> bool {
-        self.wrap(bits).read(bits, sign) == *self
+        match (&self.0, sign) {
+            (Repr::Small(small), Sign::Signed) if bits < 128 => matches!(small >> (bits - 1), 0 | -1),
+            (Repr::Small(small), Sign::Unsigned) if bits < 128 => small >> bits == 0,
+            _ => self.wrap(bits).read(bits, sign) == *self,
+        }
     }
 
     pub(crate) fn abs(&self) -> Int {

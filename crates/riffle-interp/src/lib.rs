@@ -37,7 +37,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { steps: 50_000_000, memory: 128 << 20, arbitrary: 0 }
+        Options { steps: 10_000_000, memory: 128 << 20, arbitrary: 0 }
     }
 }
 

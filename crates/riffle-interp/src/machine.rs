@@ -64,7 +64,7 @@ impl<'m> Machine<'m> {
             memory: Memory::new(options.memory),
             expansions: FxHashMap::default(),
             addresses: lay_out_globals(cx),
-            functions: FxHashMap::default(),
+            functions: FxHashMap::with_capacity_and_hasher(cx.globals.len(), Default::default()),
             steps_left: options.steps,
         };
         for (symbol, global) in &cx.globals {
@@ -103,8 +103,9 @@ impl<'m> Machine<'m> {
     }
 
     fn fill_buffer(&mut self, address: u64, contents: &[u8]) {
-        let bytes = self.memory.allocation(address).into_iter().flat_map(|buffer| &mut buffer.bytes);
-        bytes.zip(contents).for_each(|(byte, &bits)| *byte = Byte::new(bits));
+        if let Some(buffer) = self.memory.allocation(address) {
+            buffer.bytes.iter_mut().zip(contents).for_each(|(byte, &bits)| *byte = Byte::new(bits));
+        }
     }
 
     /// The span of a buffer's addresses that have been read, written or promised to be dereferenceable.
@@ -172,17 +173,23 @@ impl<'m> Machine<'m> {
 
     /// An upper bound on the memory that a value of `ty` takes.
     fn footprint(&self, ty: Type) -> u64 {
-        let size = self.cx.types.size(ty);
-        let lanes = if ty.is_aggregate() { size } else { ty.lanes().into() };
+        let (size, lanes) = self.measure(ty);
         lanes.saturating_mul(size_of::<Lane>() as u64).saturating_add(size)
+    }
+
+    /// The bytes of a value, and an upper bound on its lanes.
+    fn measure(&self, ty: Type) -> (u64, u64) {
+        if ty.is_aggregate() { [self.cx.types.size(ty); 2].into() } else { (ty.bytes().into(), ty.lanes().into()) }
     }
 
     /// Checks that there is room and time to make a value of `ty`.
     pub(crate) fn charge_value(&mut self, ty: Type) -> Outcome<()> {
-        let bytes = self.footprint(ty);
-        self.memory.take(bytes)?;
-        self.memory.give_back(bytes);
-        self.spend((self.cx.types.size(ty) / 8).max(ty.lanes().into()))
+        if ty.is_aggregate() {
+            let bytes = self.footprint(ty);
+            self.memory.take(bytes)?;
+            self.memory.give_back(bytes);
+        }
+        self.spend((self.measure(ty).0 / 8).max(ty.lanes().into()))
     }
 
     fn enter(&mut self, func: &'m Function, site: &Signature, mut args: Vec<Datum>) -> Outcome<Frame<'m>> {
@@ -314,8 +321,10 @@ impl<'m> Machine<'m> {
         let inst = &func[value];
         self.charge_value(inst.ty)?;
         inst.args.iter().try_for_each(|&arg| self.prepare(frame, arg))?;
-        let args: SmallVec<[&Datum; 4]> =
-            inst.args.iter().flat_map(|arg| &frame.values[arg.as_u32() as usize]).collect();
+        let mut args = SmallVec::<[&Datum; 4]>::new();
+        for arg in &inst.args {
+            args.push(frame.values[arg.as_u32() as usize].as_ref().expect("it has just been prepared"));
+        }
         let successor = match inst.op {
             Op::Jump => 0,
             Op::Branch => 1 - args[0].word(0)? as usize,
@@ -366,7 +375,7 @@ impl<'m> Machine<'m> {
         let target = func[frame.block].succs[successor];
         let edge =
             func.pred_index(target, frame.block).ok_or(Cause::Undefined("an edge that its target does not list"))?;
-        let mut incoming = Vec::new();
+        let mut incoming = SmallVec::<[_; 4]>::new();
         for phi in func.phis(target) {
             let source = func[phi].args[edge];
             self.charge_value(func.ty(phi))?;

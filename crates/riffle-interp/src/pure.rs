@@ -4,11 +4,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use riffle_ir::{Builder, Constant, Flags, Function, Inst, MathFn, Op, Sign, Signature, Type, Value, lifted};
-use smallvec::SmallVec;
 
 use crate::datum::{self, lane_count};
 
 use crate::{Cause, Datum, Int, Lane, Machine, Outcome, float, integer};
+
+/// Of a lane-wise operation.
+const MAX_OPERANDS: usize = 3;
 
 /// A lifted operation as a function of plain ones, and the value that is its result.
 pub(crate) type Expansion = Rc<(Function, Value)>;
@@ -18,24 +20,30 @@ pub(crate) fn lanewise(op: Op, flags: Flags, ty: Type, from: Type, args: &[&Lane
     if let Op::Div(sign) | Op::Rem(sign) = op {
         integer::check_division(sign, ty.lane_bits(), args[0], args[1])?;
     }
-    let Some(args) = args.iter().map(|lane| lane.as_ref()).collect::<Option<SmallVec<[&Int; 3]>>>() else {
-        return Ok(None);
-    };
-    if !ty.is_float() && !from.is_float() {
-        return Ok(integer::evaluate(op, flags, ty.lane_bits(), from.lane_bits(), &args));
+    let mut defined = [const { &Int::ZERO }; MAX_OPERANDS];
+    for (slot, lane) in defined.iter_mut().zip(args) {
+        let Some(lane) = lane else { return Ok(None) };
+        *slot = lane;
     }
-    let floats = if matches!(op, Op::Math(MathFn::Powi | MathFn::Ldexp)) { &args[..1] } else { &args };
+    let args = &defined[..args.len()];
+    if !ty.is_float() && !from.is_float() {
+        return Ok(integer::evaluate(op, flags, ty.lane_bits(), from.lane_bits(), args));
+    }
+    let floats = if matches!(op, Op::Math(MathFn::Powi | MathFn::Ldexp)) { &args[..1] } else { args };
     if floats.iter().any(|lane| float::is_excluded(from, flags, lane)) {
         return Ok(None);
     }
-    Ok(float::evaluate(op, flags, ty, from, &args)?.filter(|lane| !float::is_excluded(ty, flags, lane)))
+    Ok(float::evaluate(op, flags, ty, from, args)?.filter(|lane| !float::is_excluded(ty, flags, lane)))
 }
 
 /// A lane-wise operation on whole values.
 pub(crate) fn map_lanes(op: Op, flags: Flags, ty: Type, from: Type, args: &[&Datum]) -> Outcome<Datum> {
-    let lane =
-        |index| lanewise(op, flags, ty, from, &args.iter().map(|arg| arg.lane(index)).collect::<SmallVec<[_; 3]>>());
-    (0..ty.lanes() as usize).map(lane).collect()
+    let lane = |index| {
+        let lanes: [&Lane; MAX_OPERANDS] =
+            std::array::from_fn(|nth| args.get(nth).map_or(&None, |arg| arg.lane(index)));
+        lanewise(op, flags, ty, from, &lanes[..args.len()])
+    };
+    if ty.lanes() == 1 { lane(0).map(Datum::one) } else { (0..ty.lanes() as usize).map(lane).collect() }
 }
 
 /// Two vectors of `lanes`, one after the other, from a function that gives a lane of each.
@@ -73,6 +81,7 @@ impl Machine<'_> {
                 let open = self.constant(ty, &Constant::Undef)?;
                 args[0].0.iter().zip(open.0).map(|(lane, open)| lane.clone().or(open)).collect()
             }
+            Op::Bitcast if from == ty => args[0].clone(),
             Op::Bitcast => datum::bitcast(args[0], from, ty),
             Op::PtrAdd(scale) => {
                 let bits = func.ty(inst.args[1]).lane_bits();
@@ -80,7 +89,7 @@ impl Machine<'_> {
                     let index = args[1].lane(lane).as_ref()?.read(bits, Sign::Signed);
                     self.memory.offset(args[0].lane(lane).as_ref()?, &index, scale, flags)
                 };
-                lanes.map(add).collect()
+                if ty.is_vector() { lanes.map(add).collect() } else { Datum::one(add(0)) }
             }
             Op::AddOverflow(sign) => overflowing(Op::Add, sign)?,
             Op::SubOverflow(sign) => overflowing(Op::Sub, sign)?,

@@ -138,6 +138,10 @@ impl<'a> Printer<'a> {
             (RETAIN, 'R'),
         ];
         let flags: String = letters.iter().filter(|flag| section.flags & flag.0 != 0).map(|flag| flag.1).collect();
+        // Assemblers differ on whether a section's name has escapes.
+        if section.name.contains(['"', '\\']) {
+            return Err(unspeakable(&section.name));
+        }
         let (name, kind) = (spelled(&section.name)?, section.elf_type.1);
         Ok(match &section.comdat {
             Some(group) => format!(".section\t{name},\"{flags}G\",@{kind},{},comdat", spelled(group)?),

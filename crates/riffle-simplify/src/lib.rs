@@ -3,6 +3,7 @@
 //! [`simplify_module`] inlines from the leaves of the call graph up, shrinking each function before its callers,
 //! and then finishes the functions that remain. `pipeline.rs` lists the passes in their order.
 
+mod blame;
 mod copy;
 mod edit;
 mod flow;
@@ -19,6 +20,7 @@ mod tail_calls;
 
 use riffle_ir::{Context, Function};
 
+pub use crate::blame::Blame;
 use crate::loops::Forest;
 pub use crate::module::simplify_module;
 use crate::peephole::Stage;

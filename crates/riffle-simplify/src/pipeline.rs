@@ -3,6 +3,7 @@
 
 use riffle_ir::{Context, Function};
 
+use crate::blame::blaming;
 use crate::flow::threading::{self, Evidence};
 use crate::flow::{Selects, sort_blocks};
 use crate::loops::{Forest, idioms, invariants, rotate, unroll, versions, widen};
@@ -26,11 +27,13 @@ pub struct Pipeline<'a> {
 
 impl Pipeline<'_> {
     pub fn run(&mut self, name: &'static str, pass: impl FnOnce(&mut Function, &Context) -> bool) -> bool {
-        let changed = pass(self.func, self.cx);
-        if let Some(observe) = self.options.after_pass {
-            observe(name, self.func, self.cx);
-        }
-        changed
+        blaming(name, self.func.symbol, self.cx, || {
+            let changed = pass(self.func, self.cx);
+            if let Some(observe) = self.options.after_pass {
+                observe(name, self.func, self.cx);
+            }
+            changed
+        })
     }
 
     fn fold(&mut self, stage: Stage) {

@@ -1,5 +1,6 @@
 //! Checks every form against `llvm-mc`: what Riffle prints must assemble to what Riffle encodes.
 
+use std::collections::BTreeMap;
 use std::process::Command;
 
 use super::format::{Operand, View};
@@ -123,9 +124,8 @@ fn assemble(lines: &[String], features: Features) -> Result<Vec<u32>, String> {
     Ok(String::from_utf8_lossy(&output.stdout).lines().filter_map(word).collect())
 }
 
-#[test]
-fn every_form_assembles_to_its_encoding_with_only_its_features() {
-    let mut forms = every_form();
+#[track_caller]
+fn assert_assembled_alike(forms: &mut [Inst]) {
     forms.sort_by_key(|inst| inst.features().bits());
     let mut wrong = Vec::new();
     for group in forms.chunk_by(|a, b| a.features() == b.features()) {
@@ -138,8 +138,50 @@ fn every_form_assembles_to_its_encoding_with_only_its_features() {
         }
     }
     assert!(wrong.is_empty(), "{} wrong:\n{}", wrong.len(), wrong[..wrong.len().min(60)].join("\n"));
+}
+
+#[test]
+fn every_form_assembles_to_its_encoding_with_only_its_features() {
+    let mut forms = every_form();
+    assert_assembled_alike(&mut forms);
     let is_tested = |op: Opcode| op.is_pseudo() || op == Opcode::Adrp || forms.iter().any(|inst| inst.op == op);
     assert_eq!(Opcode::ALL.iter().find(|&&op| !is_tested(op)), None);
+}
+
+#[test]
+fn every_immediate_assembles_to_its_encoding() {
+    let mut forms = Vec::new();
+    let mut accepted = |op, shape, extras: &mut dyn Iterator<Item = Extra>| {
+        let before = forms.len();
+        forms.extend(extras.filter_map(|extra| with_registers(op, shape, extra, 1)).filter(Inst::is_encodable));
+        forms.len() - before
+    };
+    let mut sums = (-1..=4097).chain((2..=4096).map(|high| high << 12)).map(Extra::Imm);
+    assert_eq!(accepted(Opcode::Add, Shape::X, &mut sums), 2 * 4096 - 1);
+    for (shape, count) in [(Shape::W, 1302), (Shape::X, 5334)] {
+        let masks = logical_masks().into_keys().filter(|&mask| imm::replicate(mask, shape.bits()) == mask);
+        let mut masks = masks.map(|mask| Extra::Imm((mask >> (64 - shape.bits())) as i64));
+        assert_eq!(accepted(Opcode::And, shape, &mut masks), count);
+    }
+    for (shape, bytes) in [(Shape::B, 1), (Shape::X, 8), (Shape::Q, 16)] {
+        let offsets = || (-1100..=4096 * bytes).map(|offset| Extra::Mem(Address::Offset(offset)));
+        assert_eq!(accepted(Opcode::Ldr, shape, &mut offsets()), 4096 + 512 - 256 / bytes as usize);
+        assert_eq!(accepted(Opcode::Ldp, shape, &mut offsets()), if bytes > 1 { 128 } else { 0 });
+    }
+    for shape in [Shape::H, Shape::S, Shape::D, Shape::V4S, Shape::V2D] {
+        assert_eq!(accepted(Opcode::Fmov, shape, &mut (-1..=256).map(Extra::Imm)), 256);
+    }
+    for (op, shape) in [(Opcode::Movi, Shape::V4S), (Opcode::Mvni, Shape::V8H)] {
+        let mut bytes = (0..=256).flat_map(|byte| (0..=32).map(move |shift| Extra::ShiftedImm(byte, shift)));
+        assert_eq!(accepted(op, shape, &mut bytes), 256 * shape.lane_bits() as usize / 8);
+    }
+    for (op, shape) in [Opcode::Shl, Opcode::Sshr]
+        .into_iter()
+        .flat_map(|op| [8, 16, 32, 64].map(|bits| (op, Shape::vector(bits, true))))
+    {
+        assert_eq!(accepted(op, shape, &mut (-1..=65).map(Extra::Imm)), shape.lane_bits() as usize);
+    }
+    assert_assembled_alike(&mut forms);
 }
 
 #[test]
@@ -164,15 +206,21 @@ fn constraints_name_the_registers_that_must_agree() {
     }
 }
 
-#[test]
-fn logical_immediates_are_exactly_the_rotated_runs() {
-    let mut masks = std::collections::HashMap::new();
+/// Each repeated, rotated run of ones, and its field.
+fn logical_masks() -> BTreeMap<u64, u32> {
+    let mut masks = BTreeMap::new();
     for period in [2u32, 4, 8, 16, 32, 64] {
         for (ones, rotation) in (1..period).flat_map(|ones| (0..period).map(move |rotation| (ones, rotation))) {
             let mask = imm::replicate((1 << ones) - 1, period).rotate_right(rotation);
             masks.insert(mask, (period / 64) << 12 | rotation << 6 | (!(2 * period - 1) & 63) | (ones - 1));
         }
     }
+    masks
+}
+
+#[test]
+fn logical_immediates_are_exactly_the_rotated_runs() {
+    let masks = logical_masks();
     assert_eq!(masks.len(), 5334);
     for &mask in masks.keys() {
         for value in (0..64).map(|bit| mask ^ 1 << bit).chain([mask]) {

@@ -10,9 +10,14 @@ use crate::mir::{AliasClass, Block, Cond, Extra, InstFlags, Opcode, Reg, Shape, 
 /// Under `ssp`, the least size of an object that gets a protector.
 const PROTECTED_BYTES: u128 = 8;
 
+/// The most that a function's stack objects of fixed size may take together.
+const MAX_FRAME_BYTES: u128 = 1 << 32;
+
 #[derive(Default)]
 pub(super) struct Frame {
     slots: FxHashMap<Value, SlotId>,
+    /// The size of all of `slots`.
+    bytes: u128,
     canary: Option<Place>,
     /// The last block in which the stack pointer has moved.
     moved_in: Option<Block>,
@@ -61,11 +66,20 @@ impl Lower<'_> {
     }
 
     pub(super) fn slot_of(&mut self, alloca: Value) -> SlotId {
+        if let Some(&slot) = self.frame.slots.get(&alloca) {
+            return slot;
+        }
         let size = self.static_size(alloca).unwrap_or(0).max(1) as u64;
+        self.frame.bytes += u128::from(size);
+        if self.frame.bytes > MAX_FRAME_BYTES {
+            self.refuse_later(format!("the stack frame is larger than the limit of {MAX_FRAME_BYTES} bytes"));
+        }
         let align = if let Op::Alloca(align) = self.func[alloca].op { align.bytes() } else { 1 };
         // Wide accesses to a large object can then use scaled offsets.
         let slot = Slot { size, align: align.max(1 << size.ilog2().min(4)), kind: SlotKind::Local };
-        *self.frame.slots.entry(alloca).or_insert_with(|| self.mir.slots.push(slot))
+        let slot = self.mir.slots.push(slot);
+        self.frame.slots.insert(alloca, slot);
+        slot
     }
 
     pub(super) fn lower_alloca(&mut self, value: Value, align: Align) {

@@ -171,13 +171,15 @@ impl<'a> Generator<'a> {
         let target = (lane.is_ptr() && call.buffers.len() + self.func.params.len() < MAX_BUFFERS)
             .then(|| self.add_buffer(call, Type::I8, size));
         // The contents repeat at a distance that no loop steps by, which makes large buffers cheap.
-        const PERIOD: usize = 509;
-        let mut lane_bytes = |_| match target {
-            Some(target) => u128::from(target + 64 * self.rng.u64(..8)).to_le_bytes(),
-            None => self.lane(lane, false).to_le_bytes(),
-        };
-        let pattern: Vec<u8> =
-            (0..PERIOD).flat_map(|index| lane_bytes(index).into_iter().take(lane.bytes() as usize)).collect();
+        const PERIOD: usize = 251;
+        let mut pattern = Vec::with_capacity(PERIOD * lane.bytes() as usize);
+        for _ in 0..PERIOD {
+            let bits = match target {
+                Some(target) => u128::from(target + 64 * self.rng.u64(..8)),
+                None => self.lane(lane, false),
+            };
+            pattern.extend_from_slice(&bits.to_le_bytes()[..lane.bytes() as usize]);
+        }
         let mut bytes = pattern.repeat(size.div_ceil(pattern.len()));
         bytes.truncate(size);
         let buffer = Buffer::placed(call.buffers.len(), bytes, lane, 1, false);

@@ -6,6 +6,7 @@
 use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use riffle_interp::Datum;
 use riffle_ir::{Constant, Context, Global, GlobalKind, Module, Symbol, Type};
@@ -115,7 +116,9 @@ impl fmt::Display for Crash {
 
 /// The compiled driver. Making one takes a run of clang, so keep it for many modules; threads may share it.
 pub struct Rig {
-    folder: tempfile::TempDir,
+    folder: Arc<tempfile::TempDir>,
+    /// IR that clang compiles into each program.
+    library: String,
 }
 
 fn scratch_error(error: std::io::Error) -> Error {
@@ -125,7 +128,7 @@ fn scratch_error(error: std::io::Error) -> Error {
 impl Rig {
     /// Fails if clang is missing, or the libraries for AArch64 are.
     pub fn new() -> Result<Rig, Error> {
-        let rig = Rig { folder: tempfile::tempdir().map_err(scratch_error)? };
+        let rig = Rig { folder: tempfile::tempdir().map_err(scratch_error)?.into(), library: String::new() };
         let constants = [
             ("ARENA", ARENA),
             ("ROOM", ROOM),
@@ -136,6 +139,11 @@ impl Rig {
         clang.args(constants.map(|(name, value)| format!("-D{name}={value}L")));
         tools::output(clang.args(["-O1", "-w", "-c", "-x", "c", "-", "-o"]).arg(rig.driver()), DRIVER.as_bytes())?;
         Ok(rig)
+    }
+
+    /// A rig whose programs also have clang's code for the IR `library`, which may call the object and be called by it.
+    pub fn with_library(&self, library: String) -> Rig {
+        Rig { folder: self.folder.clone(), library }
     }
 
     fn driver(&self) -> PathBuf {
@@ -190,6 +198,11 @@ impl Rig {
         } else {
             "-Wl,--unresolved-symbols=ignore-all"
         });
+        if !self.library.is_empty() {
+            let library = folder.join("library.ll");
+            fs::write(&library, &self.library).map_err(scratch_error)?;
+            linker.arg(library);
+        }
         // LLVM's quick selectors disagree with its main one on how some odd vectors are passed.
         linker
             .args(["-fno-global-isel", "-mllvm", "-fast-isel=0"])

@@ -38,6 +38,11 @@ macro_rules! with_format {
 
 /// The float of type `ty` that is nearest to `value`.
 pub(crate) fn float_bits(ty: Type, value: f64) -> u128 {
+    match ty.kind() {
+        Kind::Float if !value.is_nan() => return (value as f32).to_bits().into(),
+        Kind::Double => return value.to_bits().into(),
+        _ => {}
+    }
     let value = Double::from_bits(value.to_bits().into());
     with_format!(ty, Format => FloatConvert::<Format>::convert(value, &mut false).value.to_bits())
 }
@@ -163,10 +168,13 @@ impl Call {
     pub fn parse(text: &str, module: &Module) -> Result<Call, Error> {
         let (cx, malformed) =
             (&module.cx, || Error::new(format!("`{text}` is no call: write one as in `dot([1,2,3], [4,5,6], 3)`")));
-        let (name, list) = text.trim().strip_suffix(')').and_then(|rest| rest.split_once('(')).ok_or_else(malformed)?;
-        let name = name.trim().trim_start_matches('@');
-        let func = module.functions.iter().find(|func| public_name(cx, func.symbol) == name);
-        let func = func.ok_or_else(|| {
+        let text = text.trim().trim_start_matches('@').strip_suffix(')').ok_or_else(malformed)?;
+        let named = |name: &str| module.functions.iter().find(|func| public_name(cx, func.symbol) == name);
+        // A name may have parentheses of its own.
+        let mut splits = text.match_indices('(').map(|(at, _)| (text[..at].trim(), &text[at + 1..]));
+        let known = splits.clone().find(|(name, _)| named(name).is_some());
+        let (name, list) = known.or(splits.next()).ok_or_else(malformed)?;
+        let func = named(name).ok_or_else(|| {
             Error::unknown("function", name, module.functions.iter().map(|func| public_name(cx, func.symbol)))
         })?;
         let items = items(list);

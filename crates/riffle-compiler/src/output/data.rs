@@ -1,13 +1,43 @@
 //! Variables: their initializers as bytes and relocations, and the section that each belongs in.
 
 use riffle_aarch64::Platform;
-use riffle_ir::{Constant, Global, GlobalKind, Linkage, Symbol, Type};
+use riffle_ir::{Constant, Context, Global, GlobalKind, Linkage, Symbol, Type};
 use riffle_object::{Binding, Definition, Place, Relocation, RelocationKind, Section, SectionKind, SymbolId};
 
 use super::{Writer, id};
+use crate::Error;
 
-/// The largest variable with contents other than zeros.
+/// The most that the variables with contents other than zeros may take together.
 const MAX_INITIALIZED_BYTES: u64 = 1 << 30;
+
+/// Refuses a module with too much data, before any memory is taken for it.
+pub(super) fn check_size(cx: &Context) -> Result<(), Error> {
+    let mut total = 0;
+    for global in cx.globals.values().filter(|global| super::is_emitted(global)) {
+        if let GlobalKind::Variable { ty, initializer: Some(contents), .. } = &global.kind
+            && !is_blank(contents)
+        {
+            total += cx.types.size(*ty);
+        }
+        if total > MAX_INITIALIZED_BYTES {
+            let why = format!("takes the variables with contents past the limit of {MAX_INITIALIZED_BYTES} bytes");
+            return Err(super::refusal(global, &why));
+        }
+    }
+    Ok(())
+}
+
+fn is_blank(constant: &Constant) -> bool {
+    let mut pending = vec![constant];
+    while let Some(constant) = pending.pop() {
+        match constant {
+            Constant::Elements(elements) => pending.extend(&**elements),
+            Constant::Undef | Constant::Poison | Constant::Bits(0) => {}
+            _ => return false,
+        }
+    }
+    true
+}
 
 /// Sets `width` bits from bit `start` on. Zeros at the end are left out.
 fn write_bits(bytes: &mut Vec<u8>, start: u64, width: u32, value: &[u8]) {
@@ -74,9 +104,6 @@ impl Writer<'_> {
             let bytes = ty.bytes() as u8;
             match constant {
                 Constant::Undef | Constant::Poison | Constant::Bits(0) => {}
-                _ if data.size > MAX_INITIALIZED_BYTES => {
-                    return Err(format!("has {} bytes of contents; the limit is {MAX_INITIALIZED_BYTES}", data.size));
-                }
                 Constant::Bits(bits) => {
                     for lane in 0..u64::from(ty.lanes()) {
                         let start = position + lane * u64::from(ty.lane_bits());

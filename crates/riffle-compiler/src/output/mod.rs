@@ -41,6 +41,7 @@ pub fn describe(module: &Module, code: &[Option<Code>], options: &Options, listi
     if cx.assembly.iter().any(|line| !line.trim().is_empty()) {
         return Err(Error::new("module-level assembly is not supported: move it to a `.s` file"));
     }
+    data::check_size(cx)?;
     let mut unit = Unit {
         format: if options.platform == Platform::Apple { Format::MachO } else { Format::Elf },
         source_name: cx.source_filename.as_deref().map(String::from),

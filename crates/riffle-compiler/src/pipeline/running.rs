@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use riffle_aarch64::emit::Code;
 use riffle_aarch64::mir;
 use riffle_ir::{Context, Function, Module, verify};
+use riffle_simplify::Blame;
 
 use crate::Error;
 
@@ -157,10 +158,12 @@ pub(super) fn guarded<T>(
     run: impl FnOnce() -> Result<T, Error>,
 ) -> Result<T, Error> {
     catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+        let (pass, function, panic) = match panic.downcast_ref::<Blame>() {
+            Some(Blame { pass, function, payload }) => (*pass, Some(&**function), payload),
+            None => (pass, function, &panic),
+        };
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(panic
-            .downcast_ref::<Error>()
-            .cloned()
-            .unwrap_or_else(|| Error::internal(pass, function, message.unwrap_or("a panic"))))
+        let internal = || Error::internal(pass, function, message.unwrap_or("a panic"));
+        Err(panic.downcast_ref::<Error>().cloned().unwrap_or_else(internal))
     })
 }

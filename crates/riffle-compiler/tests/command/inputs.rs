@@ -1,11 +1,12 @@
-//! Files as people have them, and inputs at and past the limits.
+//! Files as people have them, and what is the same in every compilation.
 
 use std::fmt::Write;
+use std::process::Command;
 
-use riffle::internal::{Pipeline, Settings};
+use riffle::internal::{Event, Pipeline, Settings};
 use riffle::{Compiler, Emit};
 
-use crate::{Desk, KERNEL};
+use crate::{Desk, KERNEL, printed};
 
 fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect()
@@ -74,53 +75,6 @@ fn an_output_that_cannot_be_written_is_an_error() {
     }
 }
 
-/// Compiles on a thread with the stack that Rust gives one by default.
-fn compile_on_a_small_stack(text: String) -> Result<Vec<u8>, riffle::Error> {
-    let compile = move || Compiler::new().threads(1).object(&text);
-    std::thread::Builder::new().stack_size(2 << 20).spawn(compile).unwrap().join().unwrap()
-}
-
-/// Modules that nest in each way that the text allows.
-fn nests(depth: usize) -> [String; 5] {
-    let wrap = |open: &str, core: &str, close: &str| open.repeat(depth) + core + &close.repeat(depth);
-    let chain: String =
-        (0..depth / 2).fold(String::new(), |chain, level| chain + &format!("%t{level} = type {{ %t{} }}\n", level + 1));
-    [
-        format!("@g = global {} zeroinitializer", wrap("[1 x ", "i8", "]")),
-        format!("@g = global ptr {}", wrap("getelementptr (i8, ptr ", "@g", ", i64 1)")),
-        format!(
-            "@g = global i8 0\ndefine i64 @f() {{\nret i64 {}\n}}",
-            wrap("xor (i64 ", "ptrtoint (ptr @g to i64)", ", i64 1)")
-        ),
-        format!("!0 = {}", wrap("!{", "", "}")),
-        format!("{chain}%t{} = type i8\ndefine %t0 @f(ptr %p) {{\n%v = load %t0, ptr %p\nret %t0 %v\n}}", depth / 2),
-    ]
-}
-
-#[test]
-fn nesting_within_the_limit_fits_a_small_stack() {
-    for text in nests(riffle_text::MAX_NESTING as usize - 2) {
-        assert!(!compile_on_a_small_stack(text).unwrap().is_empty());
-    }
-}
-
-#[test]
-fn what_is_past_a_limit_is_refused_by_name() {
-    let deep = nests(20_000).map(|text| (text, "nests deeper than the limit"));
-    let large = [
-        ("@g = global i4097 0", "from 1 to 4096 bits"),
-        ("@g = global <4097 x i8> poison", "from 1 to 4096 lanes"),
-        ("@g = global [4294967297 x i8] zeroinitializer", "larger than the limit"),
-        ("@g = global [4294967296 x [4294967296 x i64]] zeroinitializer", "larger than the limit"),
-        ("define void @f(ptr %p) {\nstore [16385 x i8] zeroinitializer, ptr %p\nret void\n}", "larger than the limit"),
-        ("%t = type { %t }\n@g = global %t undef", "contains itself"),
-    ];
-    for (text, cause) in deep.into_iter().chain(large.map(|(text, cause)| (text.to_owned(), cause))) {
-        let error = compile_on_a_small_stack(text).unwrap_err();
-        assert!(error.message.contains(cause) && error.line > 0 && !error.internal, "{error}");
-    }
-}
-
 #[test]
 fn any_number_of_threads_gives_the_same_bytes() {
     let kernel = include_str!("../files/text/calls.ll");
@@ -146,4 +100,44 @@ fn a_panic_names_its_pass_and_function() {
             && error.message.contains("report"),
         "{error}"
     );
+}
+
+#[test]
+fn a_panic_inside_the_scalar_optimizer_names_its_pass_too() {
+    let observer = |event: Event<'_>| assert!(event.pass != "instcombine", "a planted panic");
+    let settings = Settings::default();
+    let (pipeline, mut module) = Pipeline::read(&settings, KERNEL, Some(&observer)).unwrap();
+    let error = pipeline.optimise(&mut module).unwrap_err();
+    assert!(error.message.starts_with("internal error in `instcombine` on `@größe`: a planted panic"), "{error}");
+}
+
+/// The limit on a file's size stands in for a disk that fills up part of the way through.
+#[cfg(unix)]
+#[test]
+fn a_full_disk_leaves_the_old_output_and_nothing_else() {
+    let desk = Desk::new()
+        .with("in.ll", "@g = global {[99999 x i8], i8} {[99999 x i8] undef, i8 1}")
+        .with("out.o", "precious");
+    let script = "trap '' XFSZ; ulimit -f 8; exec \"$0\" compile in.ll -o out.o";
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script, env!("CARGO_BIN_EXE_riffle")]).current_dir(desk.path("."));
+    assert!(printed(shell.output().unwrap(), 1).contains("cannot write `out.o`"));
+    assert_eq!(desk.read("out.o"), "precious");
+    assert_eq!(std::fs::read_dir(desk.path(".")).unwrap().count(), 2);
+}
+
+#[test]
+fn an_odd_name_stays_a_name_in_json_and_on_the_command_line() {
+    for name in ["a b", "-a", "a\"b", "a\\b", "$(a);", "</script>", "f(1)"] {
+        let escaped: String = name.bytes().map(|byte| format!("\\{byte:02X}")).collect();
+
+        let text =
+            include_str!("../../../../examples/slp_reduction.ll").replace("@weighted_sum", &format!("@\"{escaped}\""));
+        let desk = Desk::new().with("-in $a.ll", text);
+        let report: serde_json::Value = serde_json::from_str(&desk.run("explain --json './-in $a.ll'")).unwrap();
+        assert!(report.to_string().contains(&serde_json::Value::from(name).to_string()), "{name}: {report}");
+        let call = format!("{name}([1; 8], [2; 8])");
+        let result = desk.command("run -- '-in $a.ll'").arg(call).output().unwrap();
+        assert_eq!(printed(result, 0).trim(), "16.0");
+    }
 }

@@ -4,8 +4,10 @@ mod cc;
 mod costs;
 mod explain;
 mod inputs;
+mod limits;
 mod manners;
 mod shuffles;
+mod unsupported;
 
 use std::fs;
 use std::path::PathBuf;

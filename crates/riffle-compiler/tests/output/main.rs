@@ -1,6 +1,7 @@
 //! Assembly text and object files, judged by other people's assemblers, linkers and unwinders.
 
 mod apple_calls;
+mod programs;
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -167,6 +168,7 @@ fn line_tables_map_addresses_to_source() {
 fn what_a_format_cannot_hold_is_refused() {
     let cases = [
         ("@\"a\\0Ab\" = global i8 0", LINUX, Emit::Assembly, "ask for an object file"),
+        ("@a = global i8 0, section \"a\\22b\"", LINUX, Emit::Assembly, "ask for an object file"),
         ("@.data = global i8 0", LINUX, Emit::Assembly, "ask for an object file"),
         ("@a = global i8 1, align 1073741824", LINUX, Emit::Object, "alignment"),
         ("@.L0 = global i8 0", LINUX, Emit::Assembly, "ask for an object file"),

@@ -9,6 +9,10 @@ use smallvec::SmallVec;
 use super::{Dominators, Graph};
 use crate::{Block, Function, Op, Value};
 
+/// The search ends at a nest this high, since work on a loop is done again for each one around it. The cycles that are
+/// left are no loops.
+const MAX_HEIGHT: u32 = 32;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct LoopId(u32);
 entity_impl!(LoopId, "loop");
@@ -34,6 +38,7 @@ impl<N: EntityRef + 'static> Loops<N> {
     pub fn new(graph: &impl Graph<Node = N>, dominators: &Dominators<N>) -> Self {
         let mut forest = Loops { loops: PrimaryMap::new(), innermost: Vec::new() };
         let mut pending = Vec::new();
+        let mut heights = SmallVec::<[u32; 16]>::new();
         for &header in dominators.preorder().iter().rev() {
             let preds = graph.preds(header);
             // A header also has a way in.
@@ -42,7 +47,11 @@ impl<N: EntityRef + 'static> Loops<N> {
             }
             if !pending.is_empty() {
                 forest.innermost.resize(graph.node_count(), None.into());
-                forest.claim_blocks(graph, dominators, header, &mut pending);
+                let height = forest.claim_blocks(graph, dominators, header, &mut pending, &heights);
+                if height == MAX_HEIGHT {
+                    break;
+                }
+                heights.push(height);
             }
         }
         if forest.is_empty() {
@@ -61,15 +70,17 @@ impl<N: EntityRef + 'static> Loops<N> {
         forest
     }
 
-    /// Walks back from the `pending` latches to the header, stepping over the loops already found.
+    /// Walks back from the `pending` latches to the header, stepping over the loops already found, which have these
+    /// `heights`. Returns the new loop's.
     fn claim_blocks(
         &mut self,
         graph: &impl Graph<Node = N>,
         dominators: &Dominators<N>,
         header: N,
         pending: &mut Vec<N>,
-    ) {
-        let latches = SmallVec::from_slice(pending);
+        heights: &[u32],
+    ) -> u32 {
+        let (latches, mut height) = (SmallVec::from_slice(pending), 1);
         let id =
             self.loops.push(Loop { header, parent: None, depth: 1, is_innermost: true, blocks: Vec::new(), latches });
         self.innermost[header.index()] = id.into();
@@ -80,11 +91,13 @@ impl<N: EntityRef + 'static> Loops<N> {
                 Some(inner) => {
                     self.loops[inner].parent = Some(id);
                     self.loops[id].is_innermost = false;
+                    height = height.max(heights[inner.index()] + 1);
                     node = self[inner].header;
                 }
             }
             pending.extend(graph.preds(node).iter().filter(|&&pred| dominators.is_reachable(pred)));
         }
+        height
     }
 
     /// Every loop, each before the one around it.

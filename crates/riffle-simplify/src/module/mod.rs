@@ -16,6 +16,7 @@ use riffle_ir::{Attr, Context, Function, GlobalKind, Module, Op, Symbol, Unnamed
 
 use self::globals::References;
 use self::inline::{Calls, Summary};
+use crate::blame::blaming;
 use crate::flow::sort_blocks;
 use crate::peephole::Stage;
 use crate::pipeline::Pipeline;
@@ -55,7 +56,9 @@ pub fn simplify_module(module: &mut Module, options: &Options) {
     let mut bodies = Bodies::new();
     while let Some(level) = waiting.last().map(|func| levels[func.symbol]) {
         let batch = waiting.split_off(waiting.partition_point(|func| levels[func.symbol] > level));
-        for body in map(options, batch, |func| shrink(func, cx, &bodies, &references, options)) {
+        for body in map(options, batch, |func| {
+            blaming("simplify", func.symbol, cx, || shrink(func, cx, &bodies, &references, options))
+        }) {
             let symbol = body.func.symbol;
             if let GlobalKind::Function { signature, .. } = &mut cx[symbol].kind {
                 *signature = body.func.signature.clone();
@@ -85,7 +88,7 @@ pub fn simplify_module(module: &mut Module, options: &Options) {
             if is_specialized {
                 pipeline.shrink();
             }
-            pipeline.finish(has_inlined);
+            blaming("simplify", pipeline.func.symbol, cx, || pipeline.finish(has_inlined));
         }
         func
     });

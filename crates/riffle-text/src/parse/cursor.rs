@@ -383,7 +383,7 @@ impl<'a> Cursor<'a> {
             _ => return self.expected(format_args!("an opening bracket")),
         };
         let bytes = self.text.as_bytes();
-        let (mut at, mut depth) = (start, 0usize);
+        let (mut at, mut depth) = (start, 0);
         while let Some(distance) = memchr::memchr3(open, close, b'"', &bytes[at..]) {
             let found = at + distance;
             // Comments are many and brackets few, so look back for a comment only on finding something.
@@ -396,6 +396,10 @@ impl<'a> Cursor<'a> {
                 at += length + 1;
             } else if bytes[found] == open {
                 depth += 1;
+                // One more is for the braces of a function.
+                if depth > super::MAX_NESTING + 1 {
+                    return fault(found, format!("this nests deeper than the limit of {}", super::MAX_NESTING));
+                }
             } else {
                 depth -= 1;
                 if depth == 0 {

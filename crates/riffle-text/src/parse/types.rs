@@ -8,6 +8,9 @@ use smallvec::SmallVec;
 use super::Parser;
 use super::cursor::{Cursor, Name, Parsed, fault};
 
+/// One operation on a vector becomes code for each of its words.
+const MAX_VECTOR_BYTES: u64 = 1 << 16;
+
 pub(super) struct NamedType {
     offset: usize,
     /// The type, and how many levels it nests.
@@ -203,6 +206,9 @@ impl Parser<'_, '_> {
         }
         if !(1..=Type::MAX_LANES.into()).contains(&lanes) {
             return fault(start, format!("a vector must have from 1 to {} lanes", Type::MAX_LANES));
+        }
+        if lanes * u64::from(lane.bits()) > 8 * MAX_VECTOR_BYTES {
+            return fault(start, format!("a vector is larger than the limit of {MAX_VECTOR_BYTES} bytes"));
         }
         Ok(lane.vector(lanes as u32))
     }
