@@ -73,6 +73,14 @@ impl Constant {
         matches!(self, Constant::Undef | Constant::Poison)
     }
 
+    /// Whether any function may use the constant. A block's address is only for its own function and for initializers.
+    pub fn is_portable(&self) -> bool {
+        match self {
+            Constant::Elements(elements) => elements.iter().all(Constant::is_portable),
+            _ => !matches!(self, Constant::BlockAddress(..) | Constant::Difference(..)),
+        }
+    }
+
     /// Calls `visit` on every symbol that the constant mentions.
     pub fn for_each_symbol(&self, mut visit: impl FnMut(Symbol)) {
         let mut pending = smallvec::SmallVec::<[&Constant; 8]>::from_slice(&[self]);

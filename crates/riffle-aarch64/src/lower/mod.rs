@@ -32,7 +32,7 @@ mod wide;
 
 use cranelift_entity::EntityRef;
 use riffle_ir::analysis::{Dominators, Loops};
-use riffle_ir::{Context, Error, Function, Op, Sign, Type, Value};
+use riffle_ir::{Context, Error, Flags, Function, Op, Sign, Type, Value};
 use smallvec::SmallVec;
 
 pub(crate) use place::Place;
@@ -113,7 +113,11 @@ impl<'a> Lower<'a> {
                     continue;
                 }
                 self.start(value);
+                let first = self.mir.blocks[self.block].insts.len();
                 self.lower_inst(value)?;
+                if func[value].flags.contains(Flags::STRICT) {
+                    self.pin_since(first);
+                }
                 if let Some(refusal) = self.refusal.take() {
                     return Err(refusal);
                 }

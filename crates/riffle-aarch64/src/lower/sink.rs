@@ -1,7 +1,7 @@
 //! Where machine instructions go. Pure ones are numbered by value within their block, so that a rule may ask for the
 //! same thing twice and pay once.
 
-use riffle_ir::Function;
+use riffle_ir::{Attr, Function};
 use rustc_hash::FxHashMap;
 
 use super::Lower;
@@ -67,6 +67,10 @@ impl Lower<'_> {
             inst.flags |= self.sink.access.0;
             inst.alias = self.sink.access.1;
         }
+        // The rounding mode may change, and with it the results.
+        if effects.contains(Effects::CALL) && self.func.signature.attrs.has(Attr::STRICTFP) {
+            self.sink.numbers.clear();
+        }
         let position = self.mir.blocks[self.block].insts.len();
         if effects.intersects(Effects::WRITES_FLAGS | Effects::CALL) {
             self.sink.flags_written = position + 1;
@@ -80,6 +84,12 @@ impl Lower<'_> {
         }
         self.note_extent(&inst);
         self.mir.blocks[self.block].insts.push(inst);
+    }
+
+    /// Keeps what the current block computes from `first` on in its place, whether it is used or not.
+    pub(super) fn pin_since(&mut self, first: usize) {
+        let insts = self.mir.blocks[self.block].insts.iter_mut().skip(first);
+        insts.filter(|inst| !inst.uses().is_empty()).for_each(|inst| inst.flags |= InstFlags::VOLATILE);
     }
 
     /// Goes on in another block, which is empty and takes the next place in the layout.

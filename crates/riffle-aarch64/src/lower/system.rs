@@ -15,22 +15,6 @@ const CNTVCT_EL0: i64 = 0xdf02;
 /// The deepest caller whose frame may be asked for.
 const MAX_FRAME_DEPTH: i64 = 255;
 
-/// Intrinsics that only state facts or mark places, and give their first operand if they give anything.
-const TRANSPARENT: [&str; 12] = [
-    "donothing",
-    "sideeffect",
-    "invariant",
-    "launder.invariant.group",
-    "strip.invariant.group",
-    "ssa.copy",
-    "annotation",
-    "ptr.annotation",
-    "var.annotation",
-    "arithmetic.fence",
-    "experimental.noalias.scope.decl",
-    "pseudoprobe",
-];
-
 impl Lower<'_> {
     pub(super) fn try_lower_system(&mut self, value: Value) -> Lowered<bool> {
         let (func, args) = (self.func, &self.func[value].args);
@@ -54,11 +38,6 @@ impl Lower<'_> {
         }
         let result = match args[..] {
             _ if name.starts_with("aarch64.neon") => return Ok(false),
-            [first, ..] if TRANSPARENT.into_iter().any(is) && func.ty(first) == func.ty(value) => {
-                self.alias(value, first);
-                return Ok(true);
-            }
-            _ if TRANSPARENT.into_iter().any(is) => return Ok(true),
             [descriptor] if is("eh.typeid.for") => self.type_selector(descriptor),
             [_] if is("frameaddress") && (0..=MAX_FRAME_DEPTH).contains(&number) => self.frame_record(number as u32),
             [_] if is("returnaddress") && (0..=MAX_FRAME_DEPTH).contains(&number) => {
@@ -66,12 +45,6 @@ impl Lower<'_> {
                 let signed = self.load(Shape::X, Place::of_reg(record).at(8));
                 // User addresses have at most 48 bits, and any signature is above them.
                 self.logic_constant(Opcode::And, Shape::X, signed, (1 << 48) - 1)
-            }
-            [table, offset] if is("load.relative") => {
-                let uses = [self.reg(table), self.sext(offset, Shape::X)];
-                let entry = self.op(Opcode::Add, Shape::X, &uses);
-                let distance = self.load_signed_word(Place::of_reg(entry));
-                self.op(Opcode::Add, Shape::X, &[uses[0], distance])
             }
             [] if is("thread.pointer") => self.system_register(TPIDR_EL0),
             [] if is("readcyclecounter") || is("readsteadycounter") => self.system_register(CNTVCT_EL0),

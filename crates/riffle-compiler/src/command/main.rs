@@ -13,7 +13,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser};
 
 use crate::cc::Language;
@@ -80,13 +80,18 @@ enum Command {
     },
 }
 
-/// A long flag with one dash, such as `-mcpu`, gets the suggestion that it would with two.
+/// A long flag with one dash, such as `-mcpu`, gets the suggestion that it would with two, and a file that of `compile`.
 fn parse(mut arguments: Vec<OsString>) -> Command {
-    Command::try_parse_from(&arguments).unwrap_or_else(|mistake| {
+    Command::try_parse_from(&arguments).unwrap_or_else(|mut mistake| {
+        let is_file = arguments.get(1).is_some_and(|first| Path::new(first).is_file());
         llvm_tools::with_two_dashes(&mut arguments);
         match (mistake.kind(), Command::try_parse_from(arguments)) {
             (ErrorKind::UnknownArgument, Ok(command)) => command,
             (ErrorKind::UnknownArgument, Err(clearer)) => clearer.exit(),
+            (ErrorKind::InvalidSubcommand, _) if is_file => {
+                mistake.insert(ContextKind::SuggestedSubcommand, ContextValue::String("compile".into()));
+                mistake.exit()
+            }
             _ => mistake.exit(),
         }
     })

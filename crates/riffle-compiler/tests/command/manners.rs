@@ -54,6 +54,7 @@ fn a_mistyped_name_gets_a_suggestion() {
         ("opt -pases=verify", "--passes"),
         ("compiel", "'compile'"),
         ("compile in.ll -mcpu=neoverse-n1", "'--cpu'"),
+        ("in.ll", "'compile'"),
     ] {
         assert!(printed(desk.command(line).output().unwrap(), 2).contains(meant), "{line}");
     }

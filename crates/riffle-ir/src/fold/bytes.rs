@@ -32,7 +32,7 @@ pub fn read(types: &Types, whole: Type, contents: &Constant, offset: u64, ty: Ty
     }
     let scalar = |offset: u64| {
         let (leaf_ty, leaf, within) = leaf_at(types, whole, contents, offset)?;
-        if within == 0 && leaf_ty.bits() == ty.lane_bits() && !matches!(leaf, Constant::Difference(..)) {
+        if within == 0 && leaf_ty.bits() == ty.lane_bits() && leaf.is_portable() {
             return Some(leaf);
         }
         if !ty.lane_bits().is_multiple_of(8) || ty.lane_bits() > 128 {

@@ -21,7 +21,7 @@ pub(super) fn propagate(cx: &Context, bodies: &mut [Body], references: &Referenc
             let (Calls { count, constants }, args) =
                 (&mut calls[callee], func[call].args[1..].iter().map(|&arg| func.constant(arg)));
             if *count == 0 {
-                constants.extend(args.map(|constant| constant.cloned()));
+                constants.extend(args.map(|constant| constant.filter(|constant| constant.is_portable()).cloned()));
             } else {
                 constants
                     .iter_mut()

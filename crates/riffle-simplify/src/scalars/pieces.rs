@@ -55,6 +55,14 @@ pub(super) fn extract(b: &mut Builder, whole: Value, offset: u32, ty: Type) -> V
     convert(b, part, ty)
 }
 
+/// As [`insert`], for a store. Poison in one byte of memory does not spread to the next, as it would in one lane.
+pub(super) fn overwrite(b: &mut Builder, whole: Value, offset: u32, part: Value) -> Value {
+    let ty = b.ty(whole);
+    let keeps_lanes = lanes_for(ty, offset, b.ty(part)).is_some_and(|vector| vector.lanes() == ty.lanes());
+    let [whole, part] = [whole, part].map(|value| if keeps_lanes { value } else { b.unary(Op::Freeze, value) });
+    insert(b, whole, offset, part)
+}
+
 pub(super) fn insert(b: &mut Builder, whole: Value, offset: u32, part: Value) -> Value {
     let (ty, size) = (b.ty(whole), b.ty(part).bytes());
     let joined = if let Some(vector) = lanes_for(ty, offset, b.ty(part)) {

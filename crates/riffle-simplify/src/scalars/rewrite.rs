@@ -200,7 +200,7 @@ impl Rewriter<'_> {
                     pieces::extract(&mut self.b, value, start - pointer.offset as u32, part)
                 };
                 let old = self.get(slot);
-                pieces::insert(&mut self.b, old, start - self.slots[slot].start, part)
+                pieces::overwrite(&mut self.b, old, start - self.slots[slot].start, part)
             };
             self.set(slot, contents);
         }

@@ -13,12 +13,11 @@ use super::{Lower, Lowered, Parts, is_wide};
 use crate::cpu::Features;
 use crate::floats::{Format, has_arithmetic};
 use crate::isa::imm;
-use crate::mir::{Extra, InstFlags, Opcode, Reg, RegKind, Shape};
+use crate::mir::{Extra, Opcode, Reg, RegKind, Shape};
 
 impl Lower<'_> {
     pub(super) fn lower_float(&mut self, value: Value) -> Lowered {
         let inst = &self.func[value];
-        let first_new = self.mir.blocks[self.block].insts.len();
         let parts = match inst.op {
             Op::Bitcast => self.reinterpret(value),
             Op::FNeg | Op::FAbs | Op::CopySign => smallvec![self.select_sign(value)],
@@ -30,11 +29,6 @@ impl Lower<'_> {
                 None => self.call_math(value)?,
             },
         };
-        if inst.flags.contains(Flags::STRICT) {
-            self.mir.blocks[self.block].insts[first_new..]
-                .iter_mut()
-                .for_each(|inst| inst.flags |= InstFlags::VOLATILE);
-        }
         self.define(value, &parts);
         Ok(())
     }

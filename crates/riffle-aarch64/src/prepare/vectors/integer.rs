@@ -155,7 +155,10 @@ pub(super) fn freeze_mask(x: &mut Expander, inst: &Inst) -> Value {
             Op::ICmp(_) | Op::FCmp(_) => {}
             Op::Const(_) if x.func.bits(visited[next]).is_some() => {}
             Op::And | Op::Or | Op::Xor | Op::Select | Op::Phi if source.ty == inst.ty => {
-                for &arg in source.args.iter().take(MAX_VISITED) {
+                if source.args.len() > MAX_VISITED {
+                    break;
+                }
+                for &arg in &source.args {
                     if !visited.contains(&arg) {
                         visited.push(arg);
                     }
