@@ -23,7 +23,7 @@ const ARM: u8 = 0x41;
 const N1_FEATURES: &[Features] = &[F::V8_1, F::CRYPTO, F::FP16, F::DOTPROD, F::RCPC];
 
 /// The first is the default: Armv8.0, tuned for the common out-of-order cores.
-static CORES: [Core; 8] = [
+static CORES: &[Core] = &[
     Core { name: "generic", model: &neoverse_n1::MODEL, features: &[], chips: &[] },
     Core { name: "cortex-a53", model: &cortex_a53::MODEL, features: &[F::CRC, F::CRYPTO], chips: &[(ARM, 0xd03)] },
     Core {
