@@ -4,6 +4,9 @@
 //! meanwhile, and ends with one `compact`. To insert among a block's instructions it takes the list with
 //! `take_insts`, and puts each back through a `Builder`.
 
+mod names;
+mod renumber;
+
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
@@ -11,6 +14,7 @@ use cranelift_entity::{EntityRef, Keys, PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub use self::names::Names;
 use crate::{Args, CallSite, Callee, Constant, Inst, Op, Signature, Symbol, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -25,7 +29,7 @@ entity_impl!(ConstId, "const");
 pub struct MaskId(u32);
 entity_impl!(MaskId, "mask");
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct CallId(u32);
 entity_impl!(CallId, "call");
 
@@ -64,12 +68,14 @@ pub struct Function {
     pub blocks: PrimaryMap<Block, BlockData>,
     /// The blocks that exist, in printing order, the entry first.
     pub layout: Vec<Block>,
-    /// Names from the text, other than numbers. They need not be distinct.
-    pub value_names: FxHashMap<Value, Box<str>>,
-    pub block_names: FxHashMap<Block, Box<str>>,
+    /// Names from the text, other than numbers.
+    pub value_names: Names<Value>,
+    pub block_names: Names<Block>,
     /// Whether every `noalias` scope is entered outside all loops, and so holds between iterations too.
     pub scopes_span_loops: bool,
     constants: PrimaryMap<ConstId, Constant>,
+    /// Most constants are numbers of one word, whose entries take a quarter of the room.
+    number_values: FxHashMap<(Type, u64), Value>,
     constant_values: FxHashMap<(Type, Constant), Value>,
     masks: PrimaryMap<MaskId, Arc<[i32]>>,
     mask_ids: FxHashMap<Arc<[i32]>, MaskId>,
@@ -91,10 +97,11 @@ impl Function {
             values,
             blocks: PrimaryMap::new(),
             layout: Vec::new(),
-            value_names: FxHashMap::default(),
-            block_names: FxHashMap::default(),
+            value_names: Names::default(),
+            block_names: Names::default(),
             scopes_span_loops: false,
             constants: PrimaryMap::new(),
+            number_values: FxHashMap::default(),
             constant_values: FxHashMap::default(),
             masks: PrimaryMap::new(),
             mask_ids: FxHashMap::default(),
@@ -163,20 +170,37 @@ impl Function {
     }
 
     /// The one value for this constant.
+    #[inline]
     pub fn intern(&mut self, ty: Type, constant: Constant) -> Value {
+        match constant.bits().map(u64::try_from) {
+            Some(Ok(number)) => self.intern_number(ty, number),
+            _ => self.intern_other(ty, constant),
+        }
+    }
+
+    fn intern_number(&mut self, ty: Type, number: u64) -> Value {
+        if self.number_values.capacity() == 0 {
+            self.number_values.reserve(SMALL_BODY / 2);
+        }
+        *self.number_values.entry((ty, number)).or_insert_with(|| {
+            self.values.push(Inst::new(Op::Const(self.constants.push(Constant::Bits(number.into()))), ty, &[]))
+        })
+    }
+
+    fn intern_other(&mut self, ty: Type, constant: Constant) -> Value {
         if let Constant::Address(symbol, offset) = constant
             && offset != 0
         {
             // Address analysis needs a value to stand for the symbol itself.
-            self.intern(ty, Constant::Address(symbol, 0));
+            self.intern_other(ty, Constant::Address(symbol, 0));
         }
         *self.constant_values.entry((ty, constant)).or_insert_with_key(|(_, constant)| {
             self.values.push(Inst::new(Op::Const(self.constants.push(constant.clone())), ty, &[]))
         })
     }
 
-    pub(crate) fn find_constant(&self, ty: Type, constant: Constant) -> Option<Value> {
-        self.constant_values.get(&(ty, constant)).copied()
+    pub(crate) fn find_address(&self, ty: Type, symbol: Symbol) -> Option<Value> {
+        self.constant_values.get(&(ty, Constant::Address(symbol, 0))).copied()
     }
 
     /// An integer, the bits of a float, or a splat of either.

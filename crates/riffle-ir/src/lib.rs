@@ -24,7 +24,7 @@ pub use builder::Builder;
 pub use constant::Constant;
 pub use cost::{Cost, CostModel, Price};
 pub use diagnostic::{Error, Remark, WeighedPlan};
-pub use function::{Block, BlockData, Blocks, CallId, ConstId, Function, MaskId, table};
+pub use function::{Block, BlockData, Blocks, CallId, ConstId, Function, MaskId, Names, table};
 pub use inst::{Args, Flags, Inst, Location, Value};
 pub use metadata::{Attachments, Metadata, MetadataKind, Node, NodeId, Operand};
 pub use module::{Comdat, Context, Global, GlobalKind, Linkage, Module, Symbol, TlsModel, UnnamedAddr, Visibility};

@@ -46,6 +46,7 @@ pub fn ends_in(func: &Function, block: Block, test: impl Fn(Op) -> bool) -> bool
 }
 
 /// The condition of the branch that ends a block, and its two different targets.
+#[inline]
 pub fn branch_of(func: &Function, block: Block) -> Option<(Value, [Block; 2])> {
     let [condition] = func.matches(func.terminator(block)?, Op::Branch)?;
     let targets = [func[block].succs[0], func[block].succs[1]];

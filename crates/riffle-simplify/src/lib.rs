@@ -23,6 +23,7 @@ use riffle_ir::{Context, Function};
 pub use crate::blame::Blame;
 use crate::loops::Forest;
 pub use crate::module::simplify_module;
+pub use crate::peephole::Snapshot;
 use crate::peephole::Stage;
 
 /// Called with a pass's name and the function that it has just run on.
@@ -35,11 +36,13 @@ pub struct Options<'a> {
     pub after_pass: Option<Observer<'a>>,
 }
 
-/// Folds, numbers values, removes dead code and joins blocks. It leaves the choice of vector instructions alone.
-pub fn clean_up(func: &mut Function, cx: &Context) {
+/// Folds what has changed `since`, numbers values, removes dead code and joins blocks.
+/// It leaves the choice of vector instructions alone.
+pub fn clean_up(func: &mut Function, cx: &Context, since: &Snapshot) {
     func.compact();
-    peephole::run(func, cx, Stage::Vectorized);
+    peephole::run(func, cx, Stage::Vectorized, since);
     flow::join_blocks(func, cx);
+    func.reclaim_ids();
 }
 
 /// A pass on one function. It returns whether it found something to do.
@@ -58,7 +61,7 @@ macro_rules! passes {
 /// The passes one by one, under the names of their nearest relatives in LLVM.
 pub const PASSES: &[(&str, Pass)] = passes![
     "sroa" => scalars::run,
-    "instcombine" => |func, cx| peephole::run(func, cx, Stage::Late),
+    "instcombine" => |func, cx| peephole::run(func, cx, Stage::Late, &Snapshot::default()),
     "simplifycfg" => |func, cx| flow::run(func, cx, flow::Selects::All),
     "jump-threading" => |func, cx| flow::threading::run(func, cx, flow::threading::Evidence::Conditions),
     "gvn" => memory::loads::run,

@@ -9,7 +9,7 @@ use crate::flow::{Selects, sort_blocks};
 use crate::loops::{Forest, idioms, invariants, rotate, unroll, versions, widen};
 use crate::memory::{loads, stores};
 use crate::module::scopes;
-use crate::peephole::{self, Stage};
+use crate::peephole::{self, Snapshot, Stage};
 use crate::{Options, flow, scalars, sink, tail_calls};
 
 /// How often jump threading may follow on what it has brought to light.
@@ -23,9 +23,14 @@ pub struct Pipeline<'a> {
     pub func: &'a mut Function,
     pub cx: &'a Context,
     pub options: &'a Options<'a>,
+    /// What needs no more folding.
+    pub folded: Snapshot,
 }
 
-impl Pipeline<'_> {
+impl<'a> Pipeline<'a> {
+    pub fn new(func: &'a mut Function, cx: &'a Context, options: &'a Options<'a>) -> Self {
+        Pipeline { func, cx, options, folded: Snapshot::default() }
+    }
     pub fn run(&mut self, name: &'static str, pass: impl FnOnce(&mut Function, &Context) -> bool) -> bool {
         blaming(name, self.func.symbol, self.cx, || {
             let changed = pass(self.func, self.cx);
@@ -37,7 +42,10 @@ impl Pipeline<'_> {
     }
 
     fn fold(&mut self, stage: Stage) {
-        self.run("instcombine", |func, cx| peephole::run(func, cx, stage));
+        let since = std::mem::take(&mut self.folded);
+        self.run("instcombine", |func, cx| peephole::run(func, cx, stage, &since));
+        self.func.reclaim_ids();
+        self.folded = Snapshot::of(self.func);
     }
 
     fn tidy(&mut self, selects: Selects) -> bool {
@@ -101,6 +109,8 @@ impl Pipeline<'_> {
             self.run("indvars", |func, _| widen::run(func, forest));
             self.run("gvn", loads::run);
         }
+        // This stage has rules of its own, and loops in their final form give new facts.
+        self.folded = Snapshot::default();
         self.settle(Stage::Late);
         for _ in 0..VERSIONING_ROUNDS {
             let Some(mut forest) = forest.as_ref().and_then(|_| Forest::new(self.func, self.cx)) else { break };

@@ -4,7 +4,8 @@
 //! unwind are cold. Flow then passes forward once. A loop multiplies what enters it, and its exits are scaled so that
 //! as much leaves as entered.
 
-use cranelift_entity::SecondaryMap;
+use riffle_ir::table;
+use smallvec::SmallVec;
 
 use super::cfg::{Cfg, LoopId};
 use crate::mir::{Block, Cond, Extra, Function, Opcode};
@@ -24,8 +25,8 @@ pub fn estimate(func: &mut Function, cfg: &Cfg) {
     // For each loop, the flow that enters it and the unscaled flow that leaves.
     let mut flows = vec![(0.0, 0.0); cfg.loops.len()];
     // What a block receives from edges that leave no loop, and the edges that do.
-    let mut direct = SecondaryMap::<Block, f32>::new();
-    let mut exits = SecondaryMap::<Block, Vec<(LoopId, f32)>>::new();
+    let mut direct = table::<Block, f32>(func.blocks.len());
+    let mut exits = table::<Block, SmallVec<[(LoopId, f32); 1]>>(func.blocks.len());
     direct[func.entry()] = 1.0;
     for rank in 0..func.layout.len() {
         let block = func.layout[rank];
@@ -53,7 +54,7 @@ pub fn estimate(func: &mut Function, cfg: &Cfg) {
 }
 
 fn guess_branches(func: &mut Function, cfg: &Cfg) {
-    let mut cold = SecondaryMap::<Block, bool>::new();
+    let mut cold = table::<Block, bool>(func.blocks.len());
     for &block in func.layout.iter().rev() {
         let data = &mut func.blocks[block];
         let Some(last) = data.insts.last() else { continue };

@@ -4,6 +4,8 @@
 //! unless an equal one is already available there. Constants always move, since the allocator remakes those that do not
 //! fit. Other values stop moving once a loop has as many as its registers could hold.
 
+use std::hash::{Hash, Hasher};
+
 use rustc_hash::FxHashMap;
 
 use super::cfg::Cfg;
@@ -14,24 +16,28 @@ use crate::{Target, regalloc};
 
 /// The most inputs of an instruction without effects: `tbx` with four tables.
 const MOST_INPUTS: usize = 6;
+/// A value from further back is not worth its register, and a larger table would not fit the cache.
+const MOST_REMEMBERED: usize = 3000;
 /// The registers of each class that hoisted values leave to the loop itself.
 const RESERVED: u32 = 8;
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq)]
 struct Computation(Opcode, Shape, RegKind, Extra, [Reg; MOST_INPUTS]);
+
+impl Hash for Computation {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.0, self.3, self.4[0], self.4[1], self.4[2]).hash(state);
+    }
+}
 
 impl Computation {
     fn of(inst: &Inst) -> Option<Computation> {
         let &[def] = inst.defs() else { return None };
         let mut inputs = [Reg::SP; MOST_INPUTS];
-        inputs.get_mut(..inst.uses().len())?.copy_from_slice(inst.uses());
-        (def.is_virtual() && is_movable(inst)).then_some(Computation(
-            inst.op,
-            inst.shape,
-            def.kind(),
-            inst.extra,
-            inputs,
-        ))
+        (def.is_virtual() && inst.uses().len() <= MOST_INPUTS && is_movable(inst)).then(|| {
+            inputs.iter_mut().zip(inst.uses()).for_each(|(input, &reg)| *input = reg);
+            Computation(inst.op, inst.shape, def.kind(), inst.extra, inputs)
+        })
     }
 }
 
@@ -52,10 +58,13 @@ pub fn run(func: &mut Function, cfg: &Cfg, target: &Target) {
         Hoister { cfg, target, homes: vec![func.entry(); func.reg_count], lifted: vec![[0; 2]; cfg.loops.len()] };
     let mut renaming = Renaming::new(func);
     let mut available = FxHashMap::<Computation, Reg>::default();
-    available.reserve(func.reg_count / 2);
+    available.reserve((func.reg_count / 2).min(MOST_REMEMBERED));
     for rank in 0..func.layout.len() {
         let block = func.layout[rank];
         func.blocks[block].phis.iter().for_each(|phi| hoister.homes[phi.def.index()] = block);
+        if available.len() > MOST_REMEMBERED {
+            available.clear();
+        }
         let mut insts = std::mem::take(&mut func.blocks[block].insts);
         insts.retain_mut(|inst| {
             renaming.apply(inst.uses_mut());

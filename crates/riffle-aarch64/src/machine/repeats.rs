@@ -3,11 +3,11 @@
 //! The allocator settles each edge alone, so a run of branches to one join sets the same phi again before each branch.
 //! What is known passes down through blocks that have one predecessor.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::is_movable;
-use crate::mir::{Block, Extra, Function, Inst, Opcode, Reg, Shape};
+use crate::mir::{Extra, Function, Inst, Opcode, Reg, Shape};
 
 /// How many of the latest copies and constants are remembered.
 const REMEMBERED: usize = 6;
@@ -40,11 +40,12 @@ pub fn remove(func: &mut Function) {
     if func.layout.len() == 1 {
         return;
     }
-    let mut at_end = SecondaryMap::<Block, SmallVec<[Fact; REMEMBERED]>>::new();
+    let mut at_end = Vec::new();
+    let mut spans = vec![0..0; func.blocks.len()];
     for &block in &func.layout {
         let data = &mut func.blocks[block];
-        let mut known = match data.preds[..] {
-            [pred] if data.catches.is_none() => at_end[pred].clone(),
+        let mut known: SmallVec<[Fact; REMEMBERED]> = match data.preds[..] {
+            [pred] if data.catches.is_none() => SmallVec::from_slice(&at_end[spans[pred.index()].clone()]),
             _ => SmallVec::new(),
         };
         data.insts.retain(|inst| {
@@ -53,7 +54,10 @@ pub fn remove(func: &mut Function) {
                 return false;
             }
             let changes = |reg: Reg| inst.op == Opcode::Call || inst.defs().contains(&reg);
-            known.retain(|fact| !changes(fact.to) && !fact.from.is_some_and(changes));
+            let is_lost = |fact: &Fact| changes(fact.to) || fact.from.is_some_and(changes);
+            if known.iter().any(is_lost) {
+                known.retain(|fact| !is_lost(fact));
+            }
             // Almost anything may change the scratch registers.
             if let Some(fact) = fact.filter(|_| !inst.regs.contains(&Reg::SCRATCH2)) {
                 known.truncate(REMEMBERED - 1);
@@ -61,6 +65,7 @@ pub fn remove(func: &mut Function) {
             }
             true
         });
-        at_end[block] = known;
+        spans[block.index()] = at_end.len()..at_end.len() + known.len();
+        at_end.extend_from_slice(&known);
     }
 }

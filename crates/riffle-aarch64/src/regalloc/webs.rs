@@ -59,7 +59,11 @@ pub struct Webs {
 
 impl Webs {
     pub fn new(live: &Liveness, allocatable: Mask) -> Webs {
-        let mut webs = Webs { webs: Vec::new(), web_of: vec![None; live.values.len()], allocatable };
+        let mut webs = Webs {
+            webs: Vec::with_capacity(live.values.len() / 2),
+            web_of: vec![None; live.values.len()],
+            allocatable,
+        };
         let mut wishes = webs.collect_wishes(live);
         for wish in &mut wishes {
             wish.weight *= if webs.share_a_hint(wish.first, wish.second) { 1.1 } else { 1.0 };

@@ -84,12 +84,12 @@ impl<'a> Pipeline<'a> {
         let mut remarks = self.overrule_optnone(module);
         self.simplify(module)?;
         let vectorized = self.runner.on_each(module, |func, cx| {
-            let mut remarks = Vec::new();
+            let (mut remarks, scalar) = (Vec::new(), riffle_simplify::Snapshot::of(func));
             let loops = level > 1 && self.settings.vectorize_loops && self.vectorize_loops(func, cx, &mut remarks)?;
             let trees =
                 level > 1 && self.settings.vectorize_slp && self.vectorize_straight_line(func, cx, &mut remarks)?;
             if self.combine(func, cx)? | loops | trees {
-                self.pass("clean-up", func, cx, |func, _| riffle_simplify::clean_up(func, cx))?;
+                self.pass("clean-up", func, cx, |func, _| riffle_simplify::clean_up(func, cx, &scalar))?;
             }
             Ok(remarks)
         })?;

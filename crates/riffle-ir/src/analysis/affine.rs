@@ -205,7 +205,7 @@ impl Affine {
             Op::PtrAdd(scale) => operand(0, None).plus(&operand(1, Some(Sign::Signed)), scale.into()),
             Op::Const(id) => match func[id] {
                 Constant::Address(symbol, offset) if offset != 0 => {
-                    let base = func.find_constant(inst.ty, Constant::Address(symbol, 0))?;
+                    let base = func.find_address(inst.ty, symbol)?;
                     Linear { constant: offset, ..Linear::term(Term { value: base, extension: None }) }
                 }
                 _ => return None,

@@ -5,7 +5,7 @@ mod selects;
 pub mod tables;
 pub mod threading;
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::{EntityRef, EntitySet};
 use riffle_ir::{Attachments, Attr, Block, Builder, Context, Flags, Function, MetadataKind, Op, Type, Value};
 use smallvec::SmallVec;
 
@@ -30,14 +30,15 @@ struct Flow<'a> {
     headers: EntitySet<Block>,
     changed: bool,
     cut_edges: bool,
+    replaced_phis: bool,
 }
 
 /// The blocks that an edge leads back to, given the reverse postorder. In an irreducible cycle that is one entry.
 pub fn loop_headers(func: &Function, order: &[Block]) -> EntitySet<Block> {
-    let (mut seen, mut headers) = (riffle_ir::table::<Block, bool>(func.blocks.len()), EntitySet::new());
+    let (mut seen, mut headers) = (SmallVec::<[bool; 64]>::from_elem(false, func.blocks.len()), EntitySet::new());
     for &block in order {
-        seen[block] = true;
-        func[block].succs.iter().filter(|&&succ| seen[succ]).for_each(|&succ| _ = headers.insert(succ));
+        seen[block.index()] = true;
+        func[block].succs.iter().filter(|succ| seen[succ.index()]).for_each(|&succ| _ = headers.insert(succ));
     }
     headers
 }
@@ -49,16 +50,20 @@ pub fn run(func: &mut Function, cx: &Context, selects: Selects) -> bool {
     }
     sort_blocks(func);
     let order = func.layout.clone();
-    let mut flow = Flow { headers: loop_headers(func, &order), func, cx, selects, changed: false, cut_edges: false };
+    let mut flow = Flow::new(func, cx, selects);
+    flow.headers = loop_headers(flow.func, &order);
     let mut made_insts = false;
     flow.join_rows(&order);
     for &block in order.iter().rev() {
-        while !flow.func[block].insts.is_empty() {
-            if flow.end_dead_block(block)
-                || flow.cut_impossible_edge(block)
-                || flow.select_instead(block)
-                || flow.join_conditions(block)
-            {
+        while let Some(terminator) = flow.func.terminator(block) {
+            let is_rewritten = match flow.func[terminator].op {
+                Op::Jump | Op::Unreachable => flow.end_dead_block(block),
+                Op::Branch if selects != Selects::None => {
+                    flow.cut_impossible_edge(block) || flow.select_instead(block) || flow.join_conditions(block)
+                }
+                _ => flow.cut_impossible_edge(block),
+            };
+            if is_rewritten {
                 made_insts = true;
             } else if !flow.absorb_successor(block, MAX_MOVED) && !flow.bypass_successors(block) {
                 break;
@@ -70,14 +75,22 @@ pub fn run(func: &mut Function, cx: &Context, selects: Selects) -> bool {
         return false;
     }
     flow.join_rows(&order);
-    if flow.cut_edges {
+    let Flow { cut_edges, replaced_phis, .. } = flow;
+    if cut_edges {
         func.remove_unreachable_blocks();
     }
-    func.compact();
+    if made_insts || replaced_phis {
+        func.compact();
+    } else {
+        func.layout.retain(|&block| !func.blocks[block].insts.is_empty());
+    }
     made_insts
 }
 
-impl Flow<'_> {
+impl<'a> Flow<'a> {
+    fn new(func: &'a mut Function, cx: &'a Context, selects: Selects) -> Self {
+        Flow { func, cx, selects, headers: EntitySet::new(), changed: false, cut_edges: false, replaced_phis: false }
+    }
     fn join_rows(&mut self, order: &[Block]) {
         for &block in order {
             while self.absorb_successor(block, usize::MAX) {
@@ -87,6 +100,7 @@ impl Flow<'_> {
     }
 
     /// Appends the block that this one alone jumps to.
+    #[inline]
     fn absorb_successor(&mut self, block: Block, longest: usize) -> bool {
         let func = &mut *self.func;
         let [next] = func[block].succs[..] else { return false };
@@ -98,7 +112,10 @@ impl Flow<'_> {
         let riffle_ir::BlockData { insts, succs, .. } = std::mem::take(&mut func[next]);
         for value in insts {
             match func[value].op {
-                Op::Phi => func.replace(value, func[value].args[0]),
+                Op::Phi => {
+                    func.replace(value, func[value].args[0]);
+                    self.replaced_phis = true;
+                }
                 Op::Nop | Op::Forward => {}
                 _ => {
                     func[value].block = block.into();
@@ -244,8 +261,7 @@ fn only_resumes(func: &Function, pad: Block) -> bool {
 /// Only joins the blocks that follow each other in a row.
 pub fn join_blocks(func: &mut Function, cx: &Context) {
     let order = func.layout.clone();
-    let mut flow =
-        Flow { func, cx, selects: Selects::None, headers: EntitySet::new(), changed: false, cut_edges: false };
+    let mut flow = Flow::new(func, cx, Selects::None);
     flow.join_rows(&order);
     if flow.changed {
         func.compact();
@@ -254,6 +270,9 @@ pub fn join_blocks(func: &mut Function, cx: &Context) {
 
 /// Lays the blocks out in reverse postorder.
 pub fn sort_blocks(func: &mut Function) {
+    if func.layout.len() < 3 {
+        return;
+    }
     let mut order = func.reverse_postorder();
     if order.len() != func.layout.len() {
         let mut reached = EntitySet::new();

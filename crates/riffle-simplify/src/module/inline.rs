@@ -2,11 +2,12 @@
 //! call of a local function.
 
 use riffle_ir::analysis::alias::dereferenceable_bytes;
-use riffle_ir::{Attr, Block, Context, Flags, Function, Op, Signature, Value};
+use riffle_ir::{Attr, Block, CallId, Context, Flags, Function, Op, Signature, Value};
 
 use super::{Bodies, Body, splice};
 use crate::edit::{base_and_offset, is_cold};
 use crate::loops::Forest;
+use crate::peephole::Snapshot;
 use crate::preview::{CALL_COST, Known, Preview, cost};
 
 /// How many levels of the calls that come with inlined code are considered again.
@@ -87,27 +88,29 @@ pub enum Calls<'a> {
     Own,
     /// Those that came with inlined code, which start at this value number.
     Inherited(usize),
-    Among(&'a [Value]),
+    Among(&'a [CallId]),
 }
 
 /// The calls whose callee folding may yet find, in order of their numbers.
-pub fn indirect_calls(func: &Function) -> Vec<Value> {
-    let is_indirect =
-        |&call: &Value| matches!(func[call].op, Op::Call(_) | Op::Invoke(_)) && func.callee(call).is_none();
-    let mut calls: Vec<Value> = func.insts().filter(is_indirect).collect();
+pub fn indirect_calls(func: &Function) -> Vec<CallId> {
+    let indirect = |call: Value| match func[call].op {
+        Op::Call(id) | Op::Invoke(id) if func.callee(call).is_none() => Some(id),
+        _ => None,
+    };
+    let mut calls: Vec<CallId> = func.insts().filter_map(indirect).collect();
     calls.sort_unstable();
     calls
 }
 
 /// Returns whether any call was inlined.
-pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, calls: Calls) -> bool {
+pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, calls: Calls, folded: &mut Snapshot) -> bool {
     let candidate = |call: Value| {
         let body = bodies[func.callee(call)?].as_deref()?;
         let summary = body.summary.as_ref()?;
         let is_considered = match calls {
             Calls::Own => true,
             Calls::Inherited(first) => call.as_u32() as usize >= first,
-            Calls::Among(listed) => listed.binary_search(&call).is_ok(),
+            Calls::Among(listed) => listed.binary_search(&func[call].op.call()?).is_ok(),
         };
         is_considered.then_some((func.block_of(call)?, call, body, summary))
     };
@@ -139,7 +142,7 @@ pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, calls: Cal
         }
     }
     func.personality = personality;
-    splice::inline_all(func, cx, &chosen);
+    splice::inline_all(func, cx, &chosen, folded);
     !chosen.is_empty()
 }
 

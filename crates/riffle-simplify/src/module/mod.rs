@@ -18,7 +18,7 @@ use self::globals::References;
 use self::inline::{Calls, Summary};
 use crate::blame::blaming;
 use crate::flow::sort_blocks;
-use crate::peephole::Stage;
+use crate::peephole::{Snapshot, Stage};
 use crate::pipeline::Pipeline;
 use crate::{Options, flow, scalars};
 
@@ -30,6 +30,15 @@ struct Body {
     has_inlined: bool,
     /// Whether it stays as it came.
     is_final: bool,
+    folded: Snapshot,
+}
+
+impl Body {
+    fn resume(&mut self, cx: &Context, options: &Options, passes: impl FnOnce(&mut Pipeline)) {
+        let mut pipeline = Pipeline { folded: std::mem::take(&mut self.folded), func: &mut self.func, cx, options };
+        blaming("simplify", pipeline.func.symbol, cx, || passes(&mut pipeline));
+        self.folded = pipeline.folded;
+    }
 }
 
 type Bodies = SecondaryMap<Symbol, Option<std::sync::Arc<Body>>>;
@@ -40,7 +49,7 @@ pub fn simplify_module(module: &mut Module, options: &Options) {
     if is_simplified_already(cx, functions) {
         map(options, functions.iter_mut().filter(|func| !is_untouchable(func)).collect(), |func| {
             func.remove_unreachable_blocks();
-            Pipeline { func, cx, options }.top_up();
+            Pipeline::new(func, cx, options).top_up();
         });
         return;
     }
@@ -77,20 +86,21 @@ pub fn simplify_module(module: &mut Module, options: &Options) {
     let specialized = arguments::propagate(cx, &mut bodies, &references);
     for body in bodies.iter_mut().filter(|body| !body.is_final) {
         if flow::tables::run(&mut body.func, cx) {
-            Pipeline { func: &mut body.func, cx, options }.settle(Stage::Early);
+            body.resume(cx, options, |pipeline| pipeline.settle(Stage::Early));
             sort_blocks(&mut body.func);
         }
     }
-    *functions = map(options, bodies, |Body { mut func, has_inlined, is_final, .. }| {
-        if !is_final {
-            let is_specialized = specialized.contains(func.symbol);
-            let mut pipeline = Pipeline { func: &mut func, cx, options };
-            if is_specialized {
-                pipeline.shrink();
-            }
-            blaming("simplify", pipeline.func.symbol, cx, || pipeline.finish(has_inlined));
+    *functions = map(options, bodies, |mut body| {
+        let (is_specialized, has_inlined) = (specialized.contains(body.func.symbol), body.has_inlined);
+        if !body.is_final {
+            body.resume(cx, options, |pipeline| {
+                if is_specialized {
+                    pipeline.shrink();
+                }
+                pipeline.finish(has_inlined);
+            });
         }
-        func
+        body.func
     });
     globals::remove_unused(cx, functions);
 }
@@ -123,13 +133,15 @@ fn is_simplified_already(cx: &Context, functions: &[Function]) -> bool {
 
 fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &References, options: &Options) -> Body {
     if is_untouchable(&func) {
-        return Body { func, summary: None, has_inlined: false, is_final: true };
+        return Body { func, summary: None, has_inlined: false, is_final: true, folded: Snapshot::default() };
     }
     func.remove_unreachable_blocks();
-    let mut pipeline = Pipeline { func: &mut func, cx, options };
+    let mut pipeline = Pipeline::new(&mut func, cx, options);
     pipeline.run("sroa", scalars::run);
     let inline = |pipeline: &mut Pipeline, calls: Calls| {
-        let inlined = pipeline.run("inline", |func, cx| inline::run(func, cx, bodies, calls));
+        let mut folded = std::mem::take(&mut pipeline.folded);
+        let inlined = pipeline.run("inline", |func, cx| inline::run(func, cx, bodies, calls, &mut folded));
+        pipeline.folded = folded;
         inlined.then(|| pipeline.run("sroa", scalars::run)).is_some()
     };
     let mut first_seen = pipeline.func.values.len();
@@ -146,6 +158,7 @@ fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &Refere
         has_inlined = true;
         pipeline.shrink();
     }
+    let folded = pipeline.folded;
     sort_blocks(&mut func);
     let mentions = references.count(func.symbol);
     let summary = if mentions == 0 { None } else { Summary::of(&func, cx, mentions) };
@@ -158,5 +171,5 @@ fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &Refere
     if mentions > 0 && !summary.as_ref().is_some_and(Summary::is_always_inlined) {
         attributes::infer(&mut func, cx);
     }
-    Body { func, summary, has_inlined, is_final: false }
+    Body { func, summary, has_inlined, is_final: false, folded }
 }

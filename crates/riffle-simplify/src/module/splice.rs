@@ -10,9 +10,11 @@ use smallvec::SmallVec;
 
 use super::attributes;
 use crate::edit::ends_in;
+use crate::peephole::Snapshot;
 
 /// Inlines these calls, which are in layout order, and leaves the function compact with every block reachable.
-pub fn inline_all(func: &mut Function, cx: &Context, calls: &[(Block, Value, &Function)]) {
+/// The copies that read no argument are added to `folded`.
+pub fn inline_all(func: &mut Function, cx: &Context, calls: &[(Block, Value, &Function)], folded: &mut Snapshot) {
     if calls.is_empty() {
         return;
     }
@@ -21,6 +23,7 @@ pub fn inline_all(func: &mut Function, cx: &Context, calls: &[(Block, Value, &Fu
     let mut splice = Splice {
         func,
         cx,
+        folded,
         values: SecondaryMap::new(),
         blocks: SecondaryMap::new(),
         allocas: Vec::new(),
@@ -70,6 +73,7 @@ fn is_fixed_alloca(func: &Function, value: Value) -> bool {
 struct Splice<'a> {
     func: &'a mut Function,
     cx: &'a Context,
+    folded: &'a mut Snapshot,
     values: SecondaryMap<Value, PackedOption<Value>>,
     blocks: SecondaryMap<Block, PackedOption<Block>>,
     allocas: Vec<Value>,
@@ -215,6 +219,7 @@ impl Splice<'_> {
         let copies = first..self.func.values.len();
         for copy in copies.clone().map(Value::new) {
             let mut args = std::mem::take(&mut self.func[copy].args);
+            let reads_argument = args.iter().any(|&arg| matches!(callee[arg].op, Op::Param(_)));
             for arg in &mut args {
                 let mapped = self.values[*arg].expand().unwrap_or_else(|| {
                     self.func.intern(callee.ty(*arg), callee.constant(*arg).cloned().unwrap_or(Constant::Poison))
@@ -222,6 +227,9 @@ impl Splice<'_> {
                 (self.values[*arg], *arg) = (mapped.into(), mapped);
             }
             self.func[copy].args = args;
+            if !reads_argument {
+                self.folded.add(self.func, copy);
+            }
         }
         copies
     }

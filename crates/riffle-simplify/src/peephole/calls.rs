@@ -26,8 +26,13 @@ impl Peephole<'_> {
     }
 
     fn place_effect(&mut self, value: Value) {
-        self.place(value);
+        self.note_effect(value);
         self.ranges.update(self.func, self.cx, value);
+    }
+
+    /// Places an instruction that is not pure, and notes what it does to memory.
+    pub(super) fn note_effect(&mut self, value: Value) {
+        self.place(value);
         let e = self.expr(value);
         match self.func[value].address().filter(|_| self.func[value].is_plain_access()) {
             Some(pointer) => {

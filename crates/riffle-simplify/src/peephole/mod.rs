@@ -17,6 +17,7 @@ mod logic;
 mod pointers;
 mod select;
 mod shifts;
+mod snapshot;
 
 use std::hash::BuildHasher;
 
@@ -30,6 +31,7 @@ use riffle_ir::{
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::facts::{Relation, Undo};
+pub use self::snapshot::Snapshot;
 
 const ZEXT: Op = Op::Ext(Unsigned);
 const SEXT: Op = Op::Ext(Signed);
@@ -50,14 +52,17 @@ pub enum Stage {
     Vectorized,
 }
 
-/// Returns whether any instruction was rewritten.
-pub fn run(func: &mut Function, cx: &Context, stage: Stage) -> bool {
+/// Returns whether any instruction was rewritten. Rules are tried only near what has changed `since`.
+pub fn run(func: &mut Function, cx: &Context, stage: Stage, since: &Snapshot) -> bool {
     let dominators = Dominators::new(func);
     let mut notes = table::<Value, Note>(func.values.len() + func.values.len() / 8 + 4);
     let mut count = 0;
     func.insts().for_each(|value| {
         func[value].args.iter().for_each(|&arg| notes[arg].uses += 1);
         count += usize::from(func[value].op.is_pure());
+        if since.has(value, &func[value]) {
+            notes[value].settled = true;
+        }
     });
     let mut walk = Peephole {
         block: func.entry(),
@@ -105,6 +110,8 @@ struct Note {
     writes: u32,
     /// For a pointer, `Peephole::calls` where it was last accessed, and how many bytes were.
     accessed: (u32, u16),
+    /// Whether it is as an earlier walk left it.
+    settled: bool,
     /// Whether a branch has ever narrowed its range.
     refined: bool,
     /// Whether it, or an operand, has lost a flag on which its range may have rested.
@@ -127,7 +134,7 @@ struct Peephole<'a> {
     cut_edges: bool,
     notes: SecondaryMap<Value, Note>,
     /// The newest instruction with each hash.
-    numbered: FxHashMap<u64, Value>,
+    numbered: FxHashMap<u32, Value>,
     ranges: Ranges,
     relations: Vec<Relation>,
     undo: Vec<Undo>,
@@ -169,13 +176,32 @@ impl Peephole<'_> {
             self.location = self.func[value].location;
             self.update_operands(value);
             match self.op(value) {
-                op if op.is_pure() => _ = self.visit(value),
                 op if op.is_terminator() => self.visit_terminator(value),
+                _ if self.is_undisturbed(value) => self.pass_over(value),
+                op if op.is_pure() => _ = self.visit(value),
                 _ => self.visit_effect(value),
             }
         }
         insts.clear();
         self.spare = insts;
+    }
+
+    fn is_undisturbed(&self, value: Value) -> bool {
+        let is_calm =
+            |&arg: &Value| (self.notes[arg].settled || self.func.block_of(arg).is_none()) && !self.notes[arg].refined;
+        self.notes[value].settled && self.op(value) != Op::Assume && self.func[value].args.iter().all(is_calm)
+    }
+
+    /// Places an instruction that no rule needs to see again. Its range is worked out if a user asks.
+    fn pass_over(&mut self, value: Value) {
+        if !self.op(value).is_pure() {
+            return self.note_effect(value);
+        }
+        let earlier = if self.flags(value).contains(Flags::STRICT) { None } else { self.number(value) };
+        match earlier {
+            Some(earlier) => self.replace(value, earlier),
+            None => self.place(value),
+        }
     }
 
     fn update_operands(&mut self, value: Value) {
@@ -186,7 +212,7 @@ impl Peephole<'_> {
         for index in 0..self.func[value].args.len() {
             let old = self.func.resolve(self.func[value].args[index]);
             let new = self.in_context(old);
-            self.func[value].args[index] = new;
+            self.notes[value].settled &= std::mem::replace(&mut self.func[value].args[index], new) == new;
             if new != old {
                 self.move_use(old, new);
             }
@@ -305,7 +331,7 @@ impl Peephole<'_> {
             (inst.op, inst.ty, args, inst.args.get(2).copied(), inst.args.get(3).copied())
         };
         let (own, dominators, block) = (key(self.func, value), self.dominators, self.block);
-        let slot = self.numbered.entry(FxBuildHasher.hash_one((own.0, own.1, own.2, own.3))).or_insert(value);
+        let slot = self.numbered.entry(FxBuildHasher.hash_one((own.0, own.1, own.2, own.3)) as u32).or_insert(value);
         let earlier = *slot;
         let is_available = earlier != value
             && self.func.block_of(earlier).is_some_and(|home| dominators.dominates(home, block))

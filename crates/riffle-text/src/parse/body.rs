@@ -138,7 +138,7 @@ impl<'a> Body<'_, 'a, '_> {
             self.func.layout.push(self.block);
         }
         if let Name::Text(text) = name {
-            self.func.block_names.insert(self.block, text.into());
+            self.func.block_names.insert(self.block, &text);
         }
         Ok(())
     }
@@ -210,7 +210,7 @@ impl<'a> Body<'_, 'a, '_> {
             _ => return fault(offset, format!("`%{name}` is already a name in this function")),
         }
         if is_new && let Name::Text(text) = name {
-            self.func.value_names.insert(value, text.into());
+            self.func.value_names.insert(value, &text);
         }
         Ok(())
     }

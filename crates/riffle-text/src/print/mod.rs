@@ -262,7 +262,7 @@ impl<'m> Printer<'m> {
         self.attachments(global.metadata, " ");
         self.out += " {\n";
         for &block in &func.layout {
-            if block != func.entry() || func.block_names.contains_key(&block) {
+            if block != func.entry() || func.block_names.get(&block).is_some() {
                 put!(self, "{}{}:\n", if block == func.entry() { "" } else { "\n" }, &names.block(block)[1..]);
             }
             for &value in &func[block].insts {

@@ -86,13 +86,13 @@ impl Names {
         }
         let name_value = |names: &mut Names, value: Value| {
             if func.ty(value) != Type::VOID {
-                names.values[value] = names.fresh(func.value_names.get(&value).map(|name| &**name));
+                names.values[value] = names.fresh(func.value_names.get(&value));
             }
         };
         func.params.iter().for_each(|&param| name_value(&mut names, param));
         for &block in &func.layout {
             if func[block].label.is_none() {
-                names.blocks[block] = names.fresh(func.block_names.get(&block).map(|name| &**name));
+                names.blocks[block] = names.fresh(func.block_names.get(&block));
             }
             func[block].insts.iter().for_each(|&value| name_value(&mut names, value));
         }

@@ -12,7 +12,7 @@ use candidate::{Candidate, RegionPlan};
 use region::Region;
 use riffle_ir::analysis::alias::Aliases;
 use riffle_ir::analysis::{Dominators, Loops, Uses};
-use riffle_ir::{Context, CostModel, Flags, Function, Remark, WeighedPlan};
+use riffle_ir::{Context, CostModel, Flags, Function, Op, Remark, Value, WeighedPlan};
 use seeds::Seed;
 use window::Window;
 
@@ -24,6 +24,8 @@ const PASS: &str = "slp-vectorizer";
 const FUEL_PER_INST: usize = 6;
 /// The fewest cycles that vector code must save if it needs an overlap test.
 const LEAST_CHECKED_GAIN: f32 = 6.0;
+/// How many times the scalar code's instructions or cycles make a plan hopeless.
+const HOPELESS: f32 = 1.6;
 /// One unit of `Options::slp_threshold`: about the cycles of one simple instruction.
 const THRESHOLD_UNIT: f32 = 0.25;
 
@@ -71,10 +73,10 @@ pub fn vectorize_straight_line(
             fuel,
         };
         while let Some(group) = pending.pop() {
-            if vectorizer.try_group(&group) {
-                changed = true;
-            } else {
-                pending.extend(smaller_groups(group).into_iter().rev());
+            match vectorizer.try_group(&group) {
+                Outcome::Vectorized => changed = true,
+                Outcome::Hopeless if group.len() == 1 => {}
+                Outcome::Hopeless | Outcome::Left => pending.extend(smaller_groups(group).into_iter().rev()),
             }
         }
         vectorizer.window.finish();
@@ -96,6 +98,13 @@ fn smaller_groups(group: Vec<Seed>) -> Vec<Vec<Seed>> {
     }
 }
 
+enum Outcome {
+    Vectorized,
+    Left,
+    /// The vector code lost by so much that no part of a seed is worth a try.
+    Hopeless,
+}
+
 struct BlockVectorizer<'a> {
     window: Window<'a>,
     cx: &'a Context,
@@ -108,30 +117,46 @@ struct BlockVectorizer<'a> {
 }
 
 impl BlockVectorizer<'_> {
-    fn try_group(&mut self, group: &[Seed]) -> bool {
+    fn try_group(&mut self, group: &[Seed]) -> Outcome {
+        let is_forced = self.options.slp_threshold < 0;
+        if !is_forced && matches!(group, [seed] if seeds::is_idle_pair(&self.window, seed)) {
+            return Outcome::Left;
+        }
         let Some(mut region) = region::gather(&self.window, self.cx, self.aliases, group, &mut self.fuel) else {
             self.remark(group, false, Vec::new(), || {
                 "it cannot move past the accesses among it: add `restrict`".into()
             });
-            return false;
+            return Outcome::Left;
         };
         let (func, size) = (&*self.window.func, region.removed.len());
         let mut plan = |strategy| RegionPlan::new(func, &mut region, group, strategy, self.options.horizontal);
         let packed = plan(Strategy::Packed);
         let alternating =
             packed.as_ref().filter(|packed| packed.plan.could_alternate).and_then(|_| plan(Strategy::Alternating));
-        let may_gain =
-            |plan: &RegionPlan| self.options.slp_threshold < 0 || plan.least_size(&region.body, self.cx) < size;
+        let may_gain = |plan: &RegionPlan| is_forced || plan.least_size(&region.body, self.cx) < size;
         let plans: Vec<RegionPlan> = packed.into_iter().chain(alternating).filter(may_gain).collect();
-        let scalar = plans.first().and_then(|_| RegionPlan::new(func, &mut region, group, Strategy::Scalar, false));
-        let weigh = |plan: &RegionPlan| plan.weigh(func, self.cx, self.model, &region, self.in_loop);
-        let mut candidates: Vec<Candidate> = scalar.as_ref().and_then(weigh).into_iter().collect();
-        candidates.extend(plans.iter().filter(|_| !candidates.is_empty()).filter_map(weigh).collect::<Vec<_>>());
-        let cycles = |index: usize| candidates[index].weighed.cycles;
-        let Some(best) = (1..candidates.len()).min_by(|&a, &b| cycles(a).total_cmp(&cycles(b))) else {
+        let weigh = |plan: &RegionPlan, region: &Region| plan.weigh(func, self.cx, self.model, region, self.in_loop);
+        let mut candidates: Vec<Candidate> = plans.iter().filter_map(|plan| weigh(plan, &region)).collect();
+        // A scalar operation is about one instruction, so these plans lose without its price being asked.
+        let is_slow = |&value: &Value| matches!(func[value].op, Op::Div(_) | Op::Rem(_) | Op::FDiv | Op::Sqrt);
+        let is_bloated = |candidate: &Candidate| candidate.weighed.instructions as f32 > HOPELESS * size as f32;
+        if !is_forced
+            && !candidates.is_empty()
+            && candidates.iter().all(is_bloated)
+            && !region.removed.iter().any(is_slow)
+        {
+            self.remark(group, false, Vec::new(), || "vectors would take more instructions than scalars".into());
+            return Outcome::Hopeless;
+        }
+        let scalar =
+            candidates.first().and_then(|_| RegionPlan::new(func, &mut region, group, Strategy::Scalar, false));
+        let Some(scalar) = scalar.and_then(|plan| weigh(&plan, &region)) else {
             self.remark(group, false, Vec::new(), || "too little of the code under it packs".into());
-            return false;
+            return Outcome::Left;
         };
+        candidates.insert(0, scalar);
+        let cycles = |index: usize| candidates[index].weighed.cycles;
+        let best = (1..candidates.len()).min_by(|&a, &b| cycles(a).total_cmp(&cycles(b))).unwrap_or(0);
         let (scalar, vector) = (cycles(0), cycles(best) + self.cycles_around(&region, group));
         // Keeping the scalar code as well has to pay for its size.
         let margin = if region.checks.is_empty() { 0.0 } else { (scalar / 3.0).max(LEAST_CHECKED_GAIN) };
@@ -143,10 +168,11 @@ impl BlockVectorizer<'_> {
         self.remark(group, gains, weighed, || {
             format!("{vector:.2} cycles as vectors{proviso}, {scalar:.2} as scalars")
         });
-        if gains {
-            replace::replace(&mut self.window, &region, group, &candidates[best].scratch);
+        if !gains {
+            return if vector > HOPELESS * scalar { Outcome::Hopeless } else { Outcome::Left };
         }
-        gains
+        replace::replace(&mut self.window, &region, group, &candidates[best].scratch);
+        Outcome::Vectorized
     }
 
     /// What the vector code needs outside the region: overlap tests, and lanes of its phi that others read.

@@ -58,6 +58,17 @@ pub(super) fn may_exist(func: &Function, block: Block) -> bool {
     insts.len() > 2 && (count(|inst| matches!(inst.op, Op::Store(_))) == 2 || count(computes) == 2)
 }
 
+/// Whether a seed is two stores without like computations under them. The back end pairs those as well as a vector would.
+pub(super) fn is_idle_pair(window: &Window, seed: &Seed) -> bool {
+    let (func, Seed::Stores(stores)) = (&*window.func, seed) else { return false };
+    let computes = |&store: &Value| {
+        let stored = func.resolve(func[store].args[0]);
+        let is_narrow_load = matches!(func[stored].op, Op::Load(_)) && !matches!(func.ty(stored).bits(), 32 | 64);
+        window.contains(stored) && (func[stored].op.is_pure() && !func.ty(stored).is_ptr() || is_narrow_load)
+    };
+    stores.len() == 2 && !stores.iter().all(computes)
+}
+
 pub(super) fn find(window: &Window, affine: &mut Affine, horizontal: bool) -> Vec<Seed> {
     let func = &*window.func;
     let mut buckets: FxHashMap<(Terms, Type), usize> = FxHashMap::default();

@@ -1,0 +1,73 @@
+//! Gives back the ids of removed values and blocks. Every side table has an entry for each id, so after a pass that
+//! removes much, the next ones are quicker and touch less memory.
+
+use cranelift_entity::packed_option::{PackedOption, ReservedValue};
+use cranelift_entity::{EntityRef, PrimaryMap};
+
+use super::{Block, Function};
+use crate::{Constant, Op, Value};
+
+/// Renumbering waits until at most this share of the values, in hundredths, are instructions that remain.
+const WORTHWHILE_SHARE: usize = 60;
+/// Below this many values, tables cost next to nothing.
+const FEWEST_VALUES: usize = 128;
+
+impl Function {
+    /// Renumbers values and blocks, in their order, if that frees many ids. The function must be compact.
+    pub fn reclaim_ids(&mut self) {
+        let remaining: usize = self.layout.iter().map(|&block| self[block].insts.len()).sum();
+        if self.values.len() >= FEWEST_VALUES && 100 * remaining <= WORTHWHILE_SHARE * self.values.len() {
+            self.renumber();
+        }
+    }
+
+    fn renumber(&mut self) {
+        let (mut has_value, mut has_block) = (vec![false; self.values.len()], vec![false; self.blocks.len()]);
+        self.params.iter().for_each(|param| has_value[param.index()] = true);
+        for &block in &self.layout {
+            has_block[block.index()] = true;
+            for &value in &self[block].insts {
+                has_value[value.index()] = true;
+                self[value].args.iter().for_each(|arg| has_value[arg.index()] = true);
+            }
+        }
+        // Address analysis needs the value of a symbol itself, even if only its offsets are used.
+        for ((_, constant), value) in &self.constant_values {
+            has_value[value.index()] |= matches!(constant, Constant::Address(_, 0));
+        }
+        let (values, blocks) = (keep(&mut self.values, &has_value), keep(&mut self.blocks, &has_block));
+        let value = |old: &mut Value| *old = values[old.index()].unwrap();
+        let block = |old: &mut Block| *old = blocks[old.index()].unwrap();
+        for inst in self.values.values_mut() {
+            debug_assert!(!matches!(inst.op, Op::Nop | Op::Forward));
+            inst.args.iter_mut().for_each(value);
+            inst.block = inst.block.expand().map_or(inst.block, |old| blocks[old.index()]);
+        }
+        for data in self.blocks.values_mut() {
+            data.insts.iter_mut().for_each(value);
+            data.preds.iter_mut().for_each(block);
+            data.succs.iter_mut().for_each(block);
+        }
+        self.params.iter_mut().for_each(value);
+        self.layout.iter_mut().for_each(block);
+        let stays = |old: &mut Value| values[old.index()].expand().map(|new| *old = new).is_some();
+        self.number_values.retain(|_, value| stays(value));
+        self.constant_values.retain(|_, value| stays(value));
+        self.value_names.renumber(&values);
+        self.block_names.renumber(&blocks);
+    }
+}
+
+/// Drops the entries that are not `wanted`, and returns the new id of each old one.
+fn keep<K: EntityRef + ReservedValue, V>(entries: &mut PrimaryMap<K, V>, wanted: &[bool]) -> Vec<PackedOption<K>> {
+    let mut kept = Vec::from(std::mem::take(entries));
+    let (mut ids, mut count) = (Vec::with_capacity(wanted.len()), 0);
+    kept.retain(|_| {
+        let stays = wanted[ids.len()];
+        ids.push(stays.then(|| K::new(count)).into());
+        count += usize::from(stays);
+        stays
+    });
+    *entries = kept.into();
+    ids
+}
