@@ -144,12 +144,14 @@ impl Machine<'_> {
     }
 
     fn load_granule(&self, ty: Type, address: u64) -> Outcome<Datum> {
-        let start = aligned(address, Align::of(GRANULE))?;
-        let bytes: Vec<_> =
-            (0..GRANULE).map(|index| self.memory.peek(start + index, 1).ok().map(|byte| byte[0])).collect();
-        let first =
-            bytes.iter().position(Option::is_some).ok_or(Cause::Undefined("a granule load with no readable byte"))?;
-        self.memory.read(start + first as u64, 1)?;
+        let bytes: Vec<_> = (0..GRANULE)
+            .map(|index| self.memory.peek(address.wrapping_add(index), 1).ok().map(|byte| byte[0]))
+            .collect();
+        let boundary = GRANULE - address % GRANULE;
+        for mut part in [0..boundary, boundary..GRANULE].into_iter().filter(|part| !part.is_empty()) {
+            let readable = part.find(|&index| bytes[index as usize].is_some());
+            self.memory.read(address + readable.ok_or(Cause::Undefined("a granule load with no readable byte"))?, 1)?;
+        }
         let bytes: Vec<_> = bytes.iter().map(|byte| byte.unwrap_or(Byte::new(self.options.arbitrary))).collect();
         Ok(datum::decode(ty, &bytes).collect())
     }

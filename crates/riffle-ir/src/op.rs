@@ -129,7 +129,7 @@ pub enum Op {
     Load(Access),
     /// `[value, pointer]`.
     Store(Access),
-    /// `[pointer]`: a load of an aligned 16 bytes, of which at least one is readable. The other bytes are frozen.
+    /// `[pointer]`: a load of 16 bytes, with a readable one in each aligned 16 that it touches. The others are frozen.
     GranuleLoad,
     /// `[pointer, mask, passthrough]`.
     MaskedLoad(Align),

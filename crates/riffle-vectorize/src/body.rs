@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use riffle_ir::{
-    Align, Block, Builder, Flags, FloatPredicate, Function, Inst, IntPredicate, NanRule, Op, Signature, Type, Value,
+    Align, Block, Builder, Flags, FloatPredicate, Function, Inst, IntPredicate, NanRule, Op, Sign, Signature, Type,
+    Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -89,6 +90,11 @@ impl Body {
         (args[args.len() - 1], self.facts[access].offset)
     }
 
+    /// The test under which a store is made, unless it always is. It is the operand between the value and the base.
+    pub fn condition(&self, store: Value) -> Option<Value> {
+        if let [_, condition, _] = self.func[store].args[..] { Some(condition) } else { None }
+    }
+
     /// The type that a load or a store moves.
     pub fn moved(&self, access: Value) -> Type {
         self.func.ty(if self.is_load(access) { access } else { self.func[access].args[0] })
@@ -107,6 +113,18 @@ impl Body {
             Role::Induction => self.func.signed(self.func[value].args[1]),
             _ => self.is_invariant(value).then_some(0),
         }
+    }
+
+    /// For a load of `array[i >> shift]`, where `i` counts up by one from zero: those three.
+    pub fn shared_element(&self, load: Value) -> Option<(Value, Value, u32)> {
+        let (func, ty) = (&self.func, self.func.ty(load));
+        let is_element = self.is_load(load) && is_packable_in_memory(ty) && !ty.is_vector();
+        let [array, index] = func.matches(is_element.then(|| self.place(load).0)?, Op::PtrAdd(ty.bytes()))?;
+        let [counter, shift] = func.matches(self.unextended(index), Op::Shr(Sign::Unsigned))?;
+        let bits = func.ty(counter).lane_bits();
+        let shift = func.bits(shift).filter(|shift| bits >= 32 && (1..=8).contains(shift))? as u32;
+        let start = (self.step(counter) == Some(1)).then(|| func.bits(func[counter].args[0]))??;
+        (self.is_invariant(array) && start == 0).then_some((array, counter, shift))
     }
 
     /// Whether a value is known for any iteration without computing others.

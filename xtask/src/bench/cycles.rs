@@ -51,14 +51,24 @@ pub fn hottest_vector_loop(trace: &[Step]) -> Option<&[Step]> {
     loops.max_by_key(|&(key, (total, _))| (total, key)).map(|(_, (_, body))| body)
 }
 
+/// The cycles for which some code occupies the busiest pipe, or the issue slots.
+pub fn of_busiest_pipe(code: &str, cpu: &str) -> Result<f64> {
+    model(code, cpu, 1, "Block RThroughput:")
+}
+
 fn replay(set_up: &str, trace: &[Step], cpu: &str, repeats: usize) -> Result<f64> {
-    let program = trace.iter().fold(set_up.to_owned(), |program, step| program + &for_model(&step.text) + "\n");
+    let code = trace.iter().fold(set_up.to_owned(), |code, step| code + &for_model(&step.text) + "\n");
+    Ok(model(&code, cpu, repeats, "Total Cycles:")? / repeats as f64)
+}
+
+/// One figure of `llvm-mca`'s summary.
+fn model(code: &str, cpu: &str, repeats: usize, label: &str) -> Result<f64> {
     let mut mca = Tool::Llvm("llvm-mca").command()?;
     mca.args(["-mtriple=aarch64", "-instruction-info=false", "-resource-pressure=false"]);
     mca.args([format!("-mcpu={cpu}"), format!("-iterations={repeats}")]);
-    let report = String::from_utf8(tools::output(&mut mca, program.as_bytes())?)?;
-    let total = report.lines().find_map(|line| line.strip_prefix("Total Cycles:")).ok_or("llvm-mca gave no total")?;
-    Ok(total.trim().parse::<f64>()? / repeats as f64)
+    let report = String::from_utf8(tools::output(&mut mca, code.as_bytes())?)?;
+    let figure = report.lines().find_map(|line| line.strip_prefix(label)).ok_or("llvm-mca gave no summary")?;
+    Ok(figure.trim().parse()?)
 }
 
 /// Respells what `llvm-mca` would misjudge. A call is a jump, as the callee's instructions follow it. The update of

@@ -2,7 +2,8 @@
 //!
 //! Without arguments, the program compares the kernel under test with an unoptimised copy of its source: for each call
 //! and many sizes, with every buffer touching an unmapped page at its end, and then at its start. With arguments, it
-//! makes the first call once for each of those sizes, for a trace.
+//! makes the first call once for each of those sizes, for a trace, and prints how many bytes of the buffers its probes
+//! saw read and written.
 
 use std::fmt::Write;
 
@@ -64,6 +65,23 @@ void *bench_buffer(int is_float, int bytes, long count, int bounded, long low, l
     return data;
 }
 
+enum { READ = 1, WRITTEN = 2 };
+static char seen[MAX_BUFFERS][ARENA];
+static long touched[WRITTEN + 1];
+
+/* A byte counts once, and not as read after it has been written. */
+static void probe(char *address, int size, int how) {
+    for (int i = 0; i < side->count; i++) {
+        uintptr_t offset = (uintptr_t)address - (uintptr_t)side->arenas[i];
+        for (uintptr_t at = offset; at < ARENA && at < offset + size; at++)
+            if (!(seen[i][at] & (how | WRITTEN))) seen[i][at] |= how, touched[how]++;
+    }
+}
+#define PROBES(size) \
+    void __sanitizer_cov_load##size(char *address) { probe(address, size, READ); } \
+    void __sanitizer_cov_store##size(char *address) { probe(address, size, WRITTEN); }
+PROBES(1) PROBES(2) PROBES(4) PROBES(8) PROBES(16)
+
 static void run(int call, int under_test, long n) {
     side = &sides[under_test], side->count = 0, seed = 2 * n + at_end;
     bench_call(call, under_test, n, side->result);
@@ -71,7 +89,7 @@ static void run(int call, int under_test, long n) {
 
 int main(int count, char **sizes) {
     for (int i = 1; i < count; i++) run(0, 1, atol(sizes[i]));
-    if (count > 1) return 0;
+    if (count > 1) return printf("%ld %ld\n", touched[READ], touched[WRITTEN]) < 0;
     signal(SIGSEGV, on_signal), signal(SIGBUS, on_signal), signal(SIGILL, on_signal);
     for (int call = 0; call < bench_calls; call++)
         for (long n = 0; n < 1200; n = n < 72 ? n + 1 : n * 7 / 4 + 1)

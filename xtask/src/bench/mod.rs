@@ -5,6 +5,7 @@ mod chart;
 mod cycles;
 mod driver;
 mod kernel;
+mod limit;
 mod speed;
 mod toolchain;
 mod trace;
@@ -21,8 +22,9 @@ use self::trace::Step;
 use crate::Result;
 use crate::process::{cargo, root, run};
 
-/// The size of the long run, then those of the short ones.
-const SIZES: [u32; 4] = [1000, 7, 19, 37];
+/// The size of the long run; then that and the sizes of the short ones.
+const LONG: u32 = 1000;
+const SIZES: [u32; 4] = [LONG, 7, 19, 37];
 /// A predicted loop cost within this share of llvm-mca's is good.
 const PREDICTION_TOLERANCE: f64 = 0.25;
 const DEFAULT_CPU: &str = "neoverse-n1";
@@ -40,7 +42,7 @@ pub struct Options {
     /// Only check the results, with a debug build
     #[arg(long, conflicts_with_all = ["speed", "chart"])]
     check: bool,
-    /// Measure compile time instead [default paths: benches/kernels and benches/programs]
+    /// Measure compile time and memory instead [default paths: benches/kernels and benches/programs]
     #[arg(long, conflicts_with = "chart")]
     speed: bool,
     /// Draw the cycles as an SVG file
@@ -68,11 +70,17 @@ struct Row<'k> {
     gcc: Option<Figures>,
     /// The cycles that a remark predicts for the hottest vector loop, over llvm-mca's.
     prediction: Option<f64>,
+    /// The fewest cycles in which the core could do the long run.
+    limit: f64,
 }
 
 impl Row<'_> {
     fn ratio(&self) -> f64 {
         self.riffle.long / self.clang.long
+    }
+
+    fn distance(&self) -> f64 {
+        self.riffle.long / self.limit
     }
 
     fn ratios(&self) -> [f64; 4] {
@@ -166,7 +174,8 @@ fn compare<'k>(toolchain: &Toolchain, kernel: &'k Kernel, folder: &Path, with_gc
     let prediction =
         if toolchain.stage == Stage::Vector { None } else { prediction(toolchain, kernel, folder, &trace)? };
     let gcc = with_gcc.then(|| measure(Compiler::Gcc)).transpose()?.map(|(figures, _)| figures);
-    Ok(Row { kernel, riffle, clang: measure(Compiler::Clang)?.0, gcc, prediction })
+    let limit = limit::of(toolchain, kernel, folder)?;
+    Ok(Row { kernel, riffle, clang: measure(Compiler::Clang)?.0, gcc, prediction, limit })
 }
 
 /// Of several vectorized loops, the one whose size is nearest to that of the hottest is taken to be it.
@@ -189,13 +198,15 @@ fn geometric_mean(values: impl Iterator<Item = f64>) -> f64 {
 }
 
 fn print_table(rows: &[Row], cpu: &str) {
-    let headings = ["cycles", "clang", "long", "short", "executed", "bytes", "GCC long", "predicted"];
+    let headings = ["cycles", "clang", "long", "short", "executed", "bytes", "distance", "GCC long", "predicted"];
     println!("{:36}{}", "kernel", headings.map(|heading| format!("{heading:>10}")).concat());
     let cell = |ratio: Option<f64>| ratio.map_or(format!("{:>10}", "-"), |ratio| format!("{ratio:10.2}"));
     let gcc_ratio = |row: &Row| row.gcc.as_ref().map(|gcc| gcc.long / row.clang.long);
-    for row in rows {
-        let cells: String =
-            row.ratios().map(Some).into_iter().chain([gcc_ratio(row), row.prediction]).map(cell).collect();
+    let mut furthest_first: Vec<&Row> = rows.iter().collect();
+    furthest_first.sort_by(|a, b| b.distance().total_cmp(&a.distance()));
+    for row in furthest_first {
+        let others = [Some(row.distance()), gcc_ratio(row), row.prediction];
+        let cells: String = row.ratios().map(Some).into_iter().chain(others).map(cell).collect();
         println!("{:36}{:10.0}{:10.0}{cells}", row.kernel.label(), row.riffle.long, row.clang.long);
     }
     let Some(worst) = rows.iter().max_by(|a, b| a.ratio().total_cmp(&b.ratio())) else { return };
@@ -203,6 +214,11 @@ fn print_table(rows: &[Row], cpu: &str) {
     let groups =
         groups.map(|group| format!("{} {:.2}", group[0].kernel.group, geometric_mean(group.iter().map(Row::ratio))));
     println!("\n{}", groups.collect::<Vec<_>>().join("  "));
+    println!(
+        "distance from the core's limit: Riffle {:.2}, clang {:.2}",
+        geometric_mean(rows.iter().map(Row::distance)),
+        geometric_mean(rows.iter().map(|row| row.clang.long / row.limit))
+    );
     let predictions: Vec<f64> = rows.iter().filter_map(|row| row.prediction).collect();
     let good = predictions.iter().filter(|&ratio| (ratio - 1.0).abs() <= PREDICTION_TOLERANCE).count();
     println!(

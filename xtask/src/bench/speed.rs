@@ -1,13 +1,15 @@
-//! Compile time, from IR text to an object at `-O3` on one thread, beside clang on the same text.
+//! Compile time and memory, from IR text to an object at `-O3`, beside clang on the same text.
 //!
-//! A time is the least of several runs, less the least for an empty module, so that no start-up counts.
+//! The kernels are linked into one module, and each program is a module. A time is the median of several runs, less
+//! that for an empty module, so that no start-up counts.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use riffle::internal::tools;
+use riffle::internal::tools::{self, Tool};
+use wait4::Wait4;
 
 use super::kernel::Kernel;
 use super::toolchain::Toolchain;
@@ -17,51 +19,108 @@ use crate::process::output;
 
 const RUNS: usize = 5;
 /// Less than this is lost in the noise of starting a process.
-const LEAST_SECONDS: f64 = 1e-4;
+const LEAST_SECONDS: f64 = 1e-3;
+const MEBIBYTE: f64 = (1 << 20) as f64;
+const KERNELS: &str = "kernels";
 
-fn least_seconds(command: &mut Command) -> Result<f64> {
-    (0..RUNS).try_fold(f64::INFINITY, |least, _| {
-        let start = Instant::now();
-        output(command)?;
-        Ok(least.min(start.elapsed().as_secs_f64()))
-    })
+#[derive(Clone, Copy)]
+struct Usage {
+    cpu_seconds: f64,
+    wall_seconds: f64,
+    peak_mebibytes: f64,
 }
 
-/// Riffle's seconds and clang's.
-fn seconds(toolchain: &Toolchain, ir: &Path) -> Result<[f64; 2]> {
+impl Usage {
+    fn of_one_run(command: &mut Command) -> Result<Usage> {
+        let start = Instant::now();
+        let ended = command.spawn()?.wait4()?;
+        if !ended.status.success() {
+            return Err(format!("{command:?} failed: {}", ended.status).into());
+        }
+        Ok(Usage {
+            cpu_seconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),
+            wall_seconds: start.elapsed().as_secs_f64(),
+            peak_mebibytes: ended.rusage.maxrss as f64 / MEBIBYTE,
+        })
+    }
+
+    fn median(runs: &[Usage]) -> Usage {
+        let median = |figure: fn(&Usage) -> f64| {
+            let mut figures: Vec<f64> = runs.iter().map(figure).collect();
+            figures.sort_by(f64::total_cmp);
+            figures[figures.len() / 2]
+        };
+        Usage {
+            cpu_seconds: median(|run| run.cpu_seconds),
+            wall_seconds: median(|run| run.wall_seconds),
+            peak_mebibytes: median(|run| run.peak_mebibytes),
+        }
+    }
+
+    fn without(self, start_up: Usage) -> Usage {
+        Usage {
+            cpu_seconds: (self.cpu_seconds - start_up.cpu_seconds).max(LEAST_SECONDS),
+            wall_seconds: (self.wall_seconds - start_up.wall_seconds).max(LEAST_SECONDS),
+            ..self
+        }
+    }
+}
+
+/// What Riffle uses on one thread and on two, and what clang uses. They take turns, so that a busy host slows all.
+fn usages(toolchain: &Toolchain, ir: &Path) -> Result<[Usage; 3]> {
     let object = ir.with_extension("o");
     let mut clang = tools::clang()?;
     clang.args([&toolchain.cpu_flag(), "-O3", "-w", "-c"]).arg(ir).arg("-o").arg(&object);
-    Ok([least_seconds(&mut toolchain.riffle_command(ir, &object))?, least_seconds(&mut clang)?])
+    let [alone, paired] = [1, 2].map(|threads| toolchain.riffle_command(ir, &object, threads));
+    let mut runs = [alone, paired, clang].map(|command| (command, Vec::new()));
+    for _ in 0..RUNS {
+        for (command, usages) in &mut runs {
+            usages.push(Usage::of_one_run(command)?);
+        }
+    }
+    Ok(runs.map(|(_, usages)| Usage::median(&usages)))
+}
+
+/// Writes each module, and returns its name and path.
+fn modules<'k>(toolchain: &Toolchain, files: &'k [Kernel]) -> Result<Vec<(&'k str, PathBuf)>> {
+    let (folder, mut modules, mut kernels) = (toolchain.folder.path(), Vec::new(), Vec::new());
+    for (index, file) in files.iter().enumerate() {
+        let ir = folder.join(format!("{index}.ll"));
+        fs::rename(toolchain.emit_ir(file, folder).map_err(|error| format!("{}: {error}", file.label()))?, &ir)?;
+        if file.calls.is_empty() { modules.push((&file.name[..], ir)) } else { kernels.push(ir) }
+    }
+    if !kernels.is_empty() {
+        let linked = folder.join("kernels.ll");
+        output(Tool::Llvm("llvm-link").command()?.arg("-S").args(&kernels).arg("-o").arg(&linked))?;
+        modules.insert(0, (KERNELS, linked));
+    }
+    Ok(modules)
 }
 
 pub fn report(toolchain: &Toolchain, files: &[Kernel]) -> Result {
-    let folder = toolchain.folder.path();
-    let empty = folder.join("empty.ll");
+    let empty = toolchain.folder.path().join("empty.ll");
     fs::write(&empty, format!("target triple = \"{}\"\n", tools::HOST_TRIPLE))?;
-    let start_up = seconds(toolchain, &empty)?;
-    let bar = progress(files.len());
-    let mut rows = Vec::new();
-    for file in files {
-        bar.set_message(file.label());
-        let ir = toolchain.emit_ir(file, folder).map_err(|error| format!("{}: {error}", file.label()))?;
-        let total = seconds(toolchain, &ir)?;
-        rows.push((file, [0, 1].map(|index| (total[index] - start_up[index]).max(LEAST_SECONDS))));
+    let (start_up, modules) = (usages(toolchain, &empty)?, modules(toolchain, files)?);
+    let headings = ["seconds", "clang", "faster", "MiB", "clang", "2 threads"];
+    println!("{:16}{}", "module", headings.map(|heading| format!("{heading:>11}")).concat());
+    let (bar, mut programs) = (progress(modules.len()), Vec::new());
+    for (name, ir) in modules {
+        bar.set_message(name.to_owned());
+        let total = usages(toolchain, &ir)?;
+        let [alone, paired, clang] = [0, 1, 2].map(|index| total[index].without(start_up[index]));
+        let (faster, by_threads) = (clang.cpu_seconds / alone.cpu_seconds, alone.wall_seconds / paired.wall_seconds);
+        bar.suspend(|| {
+            println!(
+                "{name:16}{:11.3}{:11.3}{faster:11.1}{:11.0}{:11.0}{by_threads:11.2}",
+                alone.cpu_seconds, clang.cpu_seconds, alone.peak_mebibytes, clang.peak_mebibytes
+            );
+        });
+        programs.extend((name != KERNELS).then_some(faster));
         bar.inc(1);
     }
     bar.finish_and_clear();
-    println!("{:40}{:>11}{:>11}{:>9}", "file", "Riffle ms", "clang ms", "times");
-    for (file, [riffle, clang]) in &rows {
-        println!("{:40}{:11.2}{:11.2}{:9.1}", file.label(), riffle * 1e3, clang * 1e3, clang / riffle);
-    }
-    for (kind, are_programs) in [("kernels", false), ("programs", true)] {
-        let times: Vec<[f64; 2]> =
-            rows.iter().filter(|row| row.0.calls.is_empty() == are_programs).map(|row| row.1).collect();
-        if !times.is_empty() {
-            let [riffle, clang] = [0, 1].map(|index| times.iter().map(|time| time[index]).sum::<f64>());
-            let mean = geometric_mean(times.iter().map(|[riffle, clang]| clang / riffle));
-            println!("{kind}: {:.1} times faster than clang in all, {mean:.1} by geometric mean", clang / riffle);
-        }
+    if !programs.is_empty() {
+        println!("programs: {:.1} times faster than clang by geometric mean", geometric_mean(programs.into_iter()));
     }
     Ok(())
 }

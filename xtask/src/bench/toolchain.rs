@@ -14,6 +14,13 @@ use crate::Result;
 use crate::process::output;
 
 const GCC: &str = "aarch64-linux-gnu-gcc";
+const PROBING: [&str; 5] = [
+    "-fno-vectorize",
+    "-fno-slp-vectorize",
+    "-fno-unroll-loops",
+    "-fno-builtin",
+    "-fsanitize-coverage=func,trace-loads,trace-stores",
+];
 
 /// How far clang takes the IR that Riffle gets.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -31,6 +38,8 @@ pub enum Compiler {
     Riffle,
     Clang,
     Gcc,
+    /// Clang, making scalar code that reports each access to the caller's probes.
+    Probed,
 }
 
 pub struct Toolchain {
@@ -82,12 +91,12 @@ impl Toolchain {
         Ok(path)
     }
 
-    /// The command with which Riffle turns IR into an object, on one thread.
-    pub fn riffle_command(&self, ir: &Path, object: &Path) -> Command {
+    /// The command with which Riffle turns IR into an object.
+    pub fn riffle_command(&self, ir: &Path, object: &Path, threads: u32) -> Command {
         let mut riffle = Command::new(&self.riffle);
         match self.stage {
             Stage::Vector => riffle.args(["llc", "-filetype=obj", &format!("-mcpu={}", self.cpu)]),
-            _ => riffle.args(["compile", "--emit", "obj", "-j", "1", "--cpu", &self.cpu]),
+            _ => riffle.args(["compile", "--emit", "obj", "-j", &threads.to_string(), "--cpu", &self.cpu]),
         };
         riffle.arg("-O3").arg(ir).arg("-o").arg(object);
         riffle
@@ -98,11 +107,14 @@ impl Toolchain {
         let object = folder.join("kernel.o");
         let mut peer = match compiler {
             Compiler::Riffle => {
-                return output(&mut self.riffle_command(&self.emit_ir(kernel, folder)?, &object)).map(|_| object);
+                return output(&mut self.riffle_command(&self.emit_ir(kernel, folder)?, &object, 1)).map(|_| object);
             }
-            Compiler::Clang => tools::clang()?,
+            Compiler::Clang | Compiler::Probed => tools::clang()?,
             Compiler::Gcc => Command::new(GCC),
         };
+        if compiler == Compiler::Probed {
+            peer.args(PROBING);
+        }
         output(
             peer.args([&self.cpu_flag(), "-O3", "-w", "-c"])
                 .args(&kernel.flags)

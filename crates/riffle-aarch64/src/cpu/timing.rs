@@ -64,7 +64,8 @@ impl Cpu {
     pub fn timing(self, inst: &Inst) -> Timing {
         let (class, alu) = (inst.class(), self.model().address_update);
         let mut timing = self.class_timing(class, inst.shape.is_full() || inst.shape == Shape::X);
-        let includes_update = matches!(class, Class::LoadVectorUpdate | Class::LoadVectorPairUpdate);
+        let includes_update =
+            matches!(class, Class::LoadPairUpdate | Class::LoadVectorUpdate | Class::LoadVectorPairUpdate);
         if inst.op.is_pseudo()
             && let size @ 2.. = inst.size() as u8
         {

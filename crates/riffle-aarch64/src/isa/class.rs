@@ -17,7 +17,7 @@ classes! {
     Free Branch Call System
     Move Alu AluFlags LogicFlags AluSmallShift AluShift AluExtend LogicShift Select CompareIf Shift FieldInsert Extract
     Multiply MultiplyAdd MultiplyLong MultiplyAddLong MultiplyHigh Divide Checksum
-    Load LoadPair Store StorePair Atomic
+    Load LoadPair LoadPairUpdate Store StorePair Atomic
     LoadVector LoadVectorIndexed LoadVectorUpdate LoadVectorPair LoadVectorPairUpdate
     StoreVector StoreVectorIndexed StoreVectorPair
     LoadMany1 LoadMany2 LoadMany3 LoadMany4 LoadSplit2 LoadSplit3 LoadSplit4

@@ -260,6 +260,7 @@ impl Inst {
             (Alu | AluFlags, Extra::Shift(..)) => AluShift,
             (LoadVector | StoreVector, Extra::Mem(Address::Indexed(..))) => row.class.after(1),
             (LoadVector, Extra::Mem(address)) if address.writes_back() => LoadVectorUpdate,
+            (LoadPair, Extra::Mem(address)) if address.writes_back() => LoadPairUpdate,
             (LoadVectorPair, Extra::Mem(address)) if address.writes_back() => LoadVectorPairUpdate,
             (LoadMany1 | StoreMany1, _) => row.class.after(self.structure_len() - 1),
             (Lookup1, _) => Lookup1.after(self.uses().len() - 2),

@@ -96,10 +96,12 @@ impl Lower<'_> {
     /// The operands of a commutative instruction, the better last operand last.
     pub(super) fn commuted(&self, value: Value, allowed: Operands) -> [Value; 2] {
         let (a, b) = (self.func[value].args[0], self.func[value].args[1]);
+        let is_free = |extra| matches!(extra, Extra::Shift(Shift::Lsl, count) if u32::from(count) <= FREE_SHIFT);
         let rank = |operand| match self.func.bits(operand) {
-            Some(_) => 3,
-            None if self.has_operand(operand, allowed) => 1 + u8::from(self.use_count(operand) == 1),
-            None => 0,
+            Some(_) => (3, false),
+            None => self
+                .operand_form(operand, allowed)
+                .map_or((0, false), |(_, extra)| (1 + u8::from(self.use_count(operand) == 1), is_free(extra))),
         };
         if rank(a) > rank(b) { [b, a] } else { [a, b] }
     }

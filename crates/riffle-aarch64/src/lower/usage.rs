@@ -2,7 +2,7 @@
 //! or be left out if it has none.
 
 use cranelift_entity::EntityRef;
-use riffle_ir::{Block, Context, Function, Op, Sign, Value};
+use riffle_ir::{Block, Context, Function, Op, Sign, Type, Value};
 
 use super::Lower;
 
@@ -83,6 +83,10 @@ fn wishes_of(func: &Function, user: Value, position: usize, inherited: Wishes) -
     let wishes = match (inst.op, position) {
         (Op::Branch, _) => return Wishes::empty(),
         (Op::Select, 0) if !inst.ty.is_vector() => return Wishes::empty(),
+        // A comparison that a chain may take in must not disturb the flags before that.
+        (Op::And | Op::Or, _) if inst.ty == Type::I1 && func[inst.args[position]].block == inst.block => {
+            return Wishes::empty();
+        }
         (Op::Ext(sign), _) => extended(sign, inst.ty.lane_bits()),
         (Op::ICmp(predicate), _) if narrow() => predicate.sign().map_or(Wishes::ZERO, |sign| extended(sign, 32)),
         (Op::Div(sign) | Op::Rem(sign) | Op::Min(sign) | Op::Max(sign) | Op::IntToFp(sign), _) if narrow() => {
@@ -100,7 +104,7 @@ fn wishes_of(func: &Function, user: Value, position: usize, inherited: Wishes) -
     wishes | Wishes::REGISTER
 }
 
-fn is_one_access(ty: riffle_ir::Type) -> bool {
+fn is_one_access(ty: Type) -> bool {
     ty.bytes().is_power_of_two() && ty.bytes() <= if super::is_wide(ty) && !ty.is_vector() { 8 } else { 16 }
 }
 

@@ -2,10 +2,12 @@
 //!
 //! A block's accesses are sorted by base and offset, and neighbours are paired from the lowest address up. Two loads
 //! merge at the earlier and two stores at the later, if nothing between them conflicts with the one that moves.
+//! The same order shows a vector that is loaded twice, as the overlapping windows of a stencil are.
 
+use super::Renaming;
 use super::access::{Access, Base};
 use crate::isa::imm;
-use crate::mir::{Address, AliasClass, Function, Inst, InstFlags, Opcode, Shape};
+use crate::mir::{Address, AliasClass, Function, Inst, InstFlags, Opcode, Reg, Shape};
 
 /// How many instructions apart the halves of a pair may be.
 const FARTHEST: usize = 96;
@@ -45,16 +47,50 @@ impl Half {
 }
 
 pub fn run(func: &mut Function) {
-    let mut halves = Vec::new();
+    let (mut halves, mut repeats) = (Vec::new(), Vec::new());
     for &block in &func.layout {
         let insts = &mut func.blocks[block].insts;
         halves.clear();
         halves.extend(insts.iter().enumerate().filter_map(|(index, inst)| Half::of(inst, index)));
         if halves.len() > 1 {
             halves.sort_unstable();
+            find_repeats(insts, &mut halves, &mut repeats);
             pair_block(insts, &halves);
         }
     }
+    if !repeats.is_empty() {
+        remove_repeats(func, &repeats);
+    }
+}
+
+/// Takes out of `halves` each load of a vector that an earlier one has brought, and notes the results of both.
+fn find_repeats(insts: &[Inst], halves: &mut Vec<Half>, repeats: &mut Vec<(Reg, Reg)>) {
+    halves.dedup_by(|later, earlier| {
+        let is_same = (later.op, later.shape) == (Opcode::Ldp, Shape::Q)
+            && *later == Half { index: later.index, ..*earlier }
+            && later.index - earlier.index <= FARTHEST;
+        let is_repeat = is_same
+            && Access::of(&insts[later.index]).is_none_or(|load| {
+                !insts[earlier.index..later.index]
+                    .iter()
+                    .filter_map(Access::of)
+                    .any(|other| load.conflicts_with(&other))
+            });
+        repeats.extend(is_repeat.then(|| (insts[later.index].regs[0], insts[earlier.index].regs[0])));
+        is_repeat
+    });
+}
+
+fn remove_repeats(func: &mut Function, repeats: &[(Reg, Reg)]) {
+    let mut renaming = Renaming::new(func);
+    repeats.iter().for_each(|&(later, earlier)| renaming.replace(later, earlier));
+    for data in func.blocks.values_mut() {
+        data.insts.retain_mut(|inst| {
+            renaming.apply(inst.uses_mut());
+            inst.defs().iter().all(|&def| renaming.resolve(def) == def)
+        });
+    }
+    renaming.apply_to_phis(func);
 }
 
 fn pair_block(insts: &mut Vec<Inst>, halves: &[Half]) {

@@ -1,4 +1,5 @@
 //! Replaces a counted loop that only fills or copies memory, or does nothing, and whose results are inductions.
+//! Another loop with one store may still hold one of the `recurrences`.
 
 use riffle_ir::Sign::Unsigned;
 use riffle_ir::analysis::affine::{Affine, Linear};
@@ -7,6 +8,7 @@ use riffle_ir::analysis::{LoopId, Uses};
 use riffle_ir::{Block, Builder, Context, Function, Op, Type, Value};
 
 use super::Forest;
+use super::recurrences::carry_stored_value;
 use crate::edit::allows_builtin;
 use crate::memory::LazyAliases;
 
@@ -21,8 +23,9 @@ struct Bulk {
 
 pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
     let (mut uses, mut aliases, mut affine) = (None, LazyAliases::default(), Affine::default());
-    let mut emptied = Vec::new();
-    for id in forest.innermost() {
+    let (mut emptied, mut remaining) = (Vec::new(), Vec::new());
+    // Earlier loops go first, so that no new code reads a value of a loop that is emptied later.
+    for id in forest.loops.ids().rev().filter(|&id| forest.loops[id].is_innermost) {
         let effects: Vec<Value> = forest
             .insts(func, id)
             .filter(|&value| func.has_side_effects(cx, value) && !matches!(func[value].op, Op::Jump | Op::Branch))
@@ -30,16 +33,25 @@ pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
             .collect();
         if effects.len() < 2 {
             let mut replacing = Replacing { func, cx, forest, id, affine: &mut affine };
-            emptied.extend(replacing.replace(effects.first().copied(), &mut uses, &mut aliases));
+            match replacing.replace(effects.first().copied(), &mut uses, &mut aliases) {
+                Some(edge) => emptied.push(edge),
+                None => remaining.extend(effects.first().map(|&effect| (id, effect))),
+            }
         }
+    }
+    let mut has_carried = false;
+    for (id, effect) in remaining {
+        let cycle = forest.preheader(func, id).and_then(|_| Cycle::new(func, &forest.loops, id));
+        has_carried |= cycle.and_then(|cycle| carry_stored_value(func, cycle, effect, &mut affine)).is_some();
     }
     for &(latch, exit) in &emptied {
         func.keep_only_edge(latch, exit);
     }
-    if !emptied.is_empty() {
+    let changed = has_carried || !emptied.is_empty();
+    if changed {
         func.compact();
     }
-    !emptied.is_empty()
+    changed
 }
 
 struct Replacing<'a> {

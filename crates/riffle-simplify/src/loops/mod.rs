@@ -2,6 +2,7 @@
 
 pub mod idioms;
 pub mod invariants;
+mod recurrences;
 pub mod rotate;
 pub mod unroll;
 pub mod versions;

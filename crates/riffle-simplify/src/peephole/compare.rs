@@ -19,6 +19,9 @@ impl Peephole<'_> {
         if self.ty(e.a).is_ptr() {
             return self.compare_pointers(e, predicate);
         }
+        if predicate == Ne && self.ty(e.a) == Type::I1 {
+            return Some(self.make_binary(Op::Xor, e.a, e.b));
+        }
         if let Some(exit) = self.counter_meets_bound(e, predicate) {
             return Some(exit);
         }

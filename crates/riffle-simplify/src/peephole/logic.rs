@@ -150,6 +150,11 @@ impl Peephole<'_> {
                 let dual = self.make_binary(if e.op == Op::And { Op::Or } else { Op::And }, left.a, right.a);
                 Some(self.make_not(dual))
             }
+            // Two signs differ if their exclusive or has one.
+            Op::ICmp(Lt(Signed)) if e.op == Op::Xor && left.b == right.b && self.bits(left.b) == Some(0) => {
+                let joined = self.make_binary(Op::Xor, left.a, right.a);
+                Some(self.make_binary(left.op, joined, left.b))
+            }
             Op::And if e.op != Op::And => left.either_way().into_iter().find_map(|(shared, x)| {
                 let y = self.beside(e.b, Op::And, shared)?;
                 let joined = self.make_binary(e.op, x, y);

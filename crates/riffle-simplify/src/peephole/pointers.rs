@@ -68,7 +68,9 @@ impl Peephole<'_> {
         let part = |operand, extension| self.constant_part(operand, extension, depth - 1);
         let is_exact = extension.is_none_or(|sign| e.flags.contains(no_wrap(sign)));
         // A counter's next value is needed anyway.
-        let is_counter = self.op(e.a) == Op::Phi && self.func[e.a].args.contains(&index);
+        let takes = |phi: Value| self.op(phi) == Op::Phi && self.func[phi].args.contains(&index);
+        let is_counter =
+            takes(e.a) || self.op(e.a) == Op::Phi && matches!(self.func[e.a].args[..], [a, b] if takes(a) || takes(b));
         match e.op {
             _ if depth == 0 || is_counter => 0,
             Op::Ext(sign) if extension.is_none() => part(e.a, Some(self.best_extension(e, sign))),

@@ -144,7 +144,7 @@ impl Line<'_, '_> {
             Op::Load(access) | Op::Store(access) => self.load_or_store(access),
             Op::GranuleLoad => {
                 self.plain("load", &format!("{ty},"), ALL);
-                put!(self, ", align 16, !{GRANULE} !{{}}");
+                put!(self, ", align 1, !{GRANULE} !{{}}");
             }
             Op::AtomicRmw(operation, access) => {
                 self.plain("atomicrmw", rmw::spell(operation), ALL);

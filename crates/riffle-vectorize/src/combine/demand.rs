@@ -114,6 +114,8 @@ fn operand_goal(
         Op::Mul if !model.is_native(Op::Mul, inst.ty.with_int(lane), inst.ty.with_int(lane)) => {
             (Goal { lane: lane.min(lane_for(operand_bits(2)?).max(lane / 2)), ..goal }, 0..2)
         }
+        // Factors that fit bytes are best made in bytes, for a long multiply or a dot product.
+        Op::Mul if operand_bits(2).is_some_and(|bits| bits <= 8) => (Goal { lane: 8, ..goal }, 0..2),
         Op::Add | Op::Sub | Op::Mul | Op::Or | Op::Xor | Op::Shuffle(_) => (low, 0..2),
         Op::And => (Goal { bits: goal.bits.min(mask_bits().unwrap_or(u32::MAX)), lane }, 0..2),
         Op::Ext(_) | Op::Trunc | Op::InsertElement | Op::PairwiseAdd(_) => (low, 0..1),

@@ -64,7 +64,7 @@ impl Combiner<'_> {
         let is_narrow = |term: &Term| self.lane(term.number) < range.bits();
         let is_product = |term: &Term| self.out.func[term.number.value].op == Op::Mul;
         // A chain of multiply-accumulates needs something to start from.
-        let starts_late = sum.terms.iter().take(2).filter(|term| is_product(term)).count() == 2
+        let starts_late = sum.terms.iter().filter(|term| is_product(term)).count() >= 2
             && !sum.terms.iter().all(|term| self.accumulates(*term));
         let gains = has_runs || starts_late || goal.lane < range.bits() || sum.terms.iter().any(is_narrow);
         (gains && !sum.terms.is_empty()).then(|| self.build_sum(sum, range, goal))

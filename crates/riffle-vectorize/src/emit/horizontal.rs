@@ -15,7 +15,13 @@ impl Emitter<'_> {
         };
         let parts: Lanes = node.operands.iter().map(|&demand| operand(self, demand)).collect();
         let location = self.body.func[node.lanes[0]].location;
-        let reduced = Reducer { b: self.builder().located(location), reduction, flags }.rows(&parts, rows);
+        let mut reducer = Reducer { b: self.builder().located(location), reduction, flags };
+        let reduced = if reduction.has_start() && !flags.contains(Flags::REASSOC) {
+            let in_order = reducer.each_row(parts[0], 1);
+            reducer.b.extract(in_order, 0)
+        } else {
+            reducer.rows(&parts, rows)
+        };
         self.define(&node.lanes, reduced);
     }
 

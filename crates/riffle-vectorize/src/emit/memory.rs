@@ -5,11 +5,11 @@
 
 use std::ops::Range;
 
-use riffle_ir::{Access, Align, Inst, Op, Type, Value, mask};
+use riffle_ir::{Access, Align, Inst, Op, Sign, Type, Value, mask};
 use smallvec::SmallVec;
 
 use super::{Emitter, Spot};
-use crate::body::{Body, Lanes, is_packable_in_memory};
+use crate::body::{Body, Lanes, Role, is_packable_in_memory};
 use crate::plan::{Plan, StoreRun};
 
 /// The most fields in a record that is loaded whole however few of them are used.
@@ -17,6 +17,9 @@ const MAX_SPARSE_FIELDS: i64 = 8;
 /// The most bytes that one run may span, and that a hole in it may have.
 const MAX_RUN_BYTES: i64 = 1024;
 const MAX_HOLE_BYTES: i64 = 12;
+
+/// The most loads from one base among which fields of other types are looked for.
+const MAX_NEIGHBOURS: usize = 16;
 
 /// The loads of a plan, sorted by place and cut into runs.
 pub(super) struct Runs {
@@ -40,10 +43,26 @@ fn distance(body: &Body, a: Value, b: Value) -> Option<i64> {
     (distance % i64::from(ty.lane().bytes()) == 0).then_some(distance)
 }
 
+/// The loads from the base of `load` that one record's length could hold together with it. `loads` is sorted by place.
+fn neighbours(body: &Body, loads: &[Value], load: Value) -> impl Iterator<Item = Value> {
+    let (base, offset) = body.place(load);
+    let record = body.step(base).map_or(0, i64::unsigned_abs);
+    let from_base = loads[loads.partition_point(|&other| body.place(other).0 < base)..].iter().copied();
+    let from_base = from_base.take_while(move |&other| body.place(other).0 == base).take(MAX_NEIGHBOURS);
+    from_base.filter(move |&other| body.place(other).1.abs_diff(offset) < record)
+}
+
 impl Runs {
     pub(super) fn new(body: &Body, plan: &Plan, width: u32) -> Runs {
-        let mut loads = plan.loads.clone();
+        // Neighbours that are looked up together, such as the ends of an interpolation, make runs too.
+        let looked_up = plan
+            .nodes
+            .iter()
+            .map(|node| node.lanes[0])
+            .filter(|&value| body.is_load(value) && body.role(value) == Role::Computed);
+        let mut loads: Vec<Value> = plan.loads.iter().copied().chain(looked_up.filter(|_| width > 1)).collect();
         sort_by_place(body, &mut loads);
+        loads.dedup();
         let mut runs = Vec::new();
         let mut start = 0;
         while let Some(&first) = loads.get(start) {
@@ -53,7 +72,9 @@ impl Runs {
             let within =
                 |limit: i64| move |&&load: &&Value| distance(body, first, load).is_some_and(|at| at + size <= limit);
             let fields = loads[start..].iter().take_while(within(record.min(MAX_RUN_BYTES))).count();
-            let is_dense = record <= MAX_SPARSE_FIELDS * size && size < 16 || record <= 2 * fields as i64 * size;
+            let others = neighbours(body, &loads, first).filter(|&load| body.moved(load) != ty);
+            let used = fields as i64 * size + others.map(|load| i64::from(body.moved(load).bytes())).sum::<i64>();
+            let is_dense = record <= MAX_SPARSE_FIELDS * size && size < 16 || record <= 2 * used;
             let tiles = width > 1
                 && fields > 0
                 && is_dense
@@ -77,34 +98,37 @@ impl Runs {
     }
 }
 
-/// The body's stores, in runs without holes.
+/// The body's stores, in runs that have no holes and one condition.
 pub(crate) fn store_runs(body: &Body) -> Vec<Lanes> {
     let mut stores = body.stores.clone();
     sort_by_place(body, &mut stores);
-    let follows = |&a: &Value, &b: &Value| distance(body, a, b) == Some(body.moved(a).bytes().into());
+    let follows = |&a: &Value, &b: &Value| {
+        distance(body, a, b) == Some(body.moved(a).bytes().into()) && body.condition(a) == body.condition(b)
+    };
     stores.chunk_by(follows).map(Lanes::from_slice).collect()
 }
 
 impl Emitter<'_> {
-    /// Accesses `ty` at `bytes` from the place of `like`, in one iteration.
-    fn access(&mut self, like: Value, iteration: u32, bytes: i64, ty: Type, stored: Option<Value>) -> Value {
+    /// Accesses `ty` at `bytes` from the place of `like`, in one iteration. `stored` is a store's value, and its mask.
+    fn access(&mut self, like: Value, iteration: u32, bytes: i64, ty: Type, stored: &[Value]) -> Value {
         let (base, offset) = self.body.place(like);
         let base = self.scalar(base, iteration);
         let pointer = self.builder().offset(base, offset.wrapping_add(bytes));
         let access = Access::plain(
             self.body.align(like).at_offset(bytes).min(Align::of(ty.lane().bytes().next_power_of_two().into())),
         );
-        let inst = match stored {
-            Some(value) => Inst::new(Op::Store(access), Type::VOID, &[value, pointer]),
-            None if self.reads_granules && ty.is_vector() => Inst::new(Op::GranuleLoad, ty, &[pointer]),
-            None => Inst::new(Op::Load(access), ty, &[pointer]),
+        let inst = match *stored {
+            [value] => Inst::new(Op::Store(access), Type::VOID, &[value, pointer]),
+            [value, mask] => Inst::new(Op::MaskedStore(access.align), Type::VOID, &[value, pointer, mask]),
+            _ if self.reads_granules && ty.is_vector() => Inst::new(Op::GranuleLoad, ty, &[pointer]),
+            _ => Inst::new(Op::Load(access), ty, &[pointer]),
         };
         let location = self.body.func[like].location;
         self.builder().insert(Inst { location, ..inst })
     }
 
     pub(super) fn load_scalar(&mut self, load: Value, iteration: u32) -> Value {
-        self.access(load, iteration, 0, self.body.func.ty(load), None)
+        self.access(load, iteration, 0, self.body.func.ty(load), &[])
     }
 
     /// Loads the run that holds `load`, unless that would be a vector of one element.
@@ -124,9 +148,12 @@ impl Emitter<'_> {
             Some(step) if tiles => {
                 // The gap lies on the side of the iterations to come.
                 let (record, width) = (step.abs(), i64::from(self.width));
-                let start = if step < 0 { span - record * width } else { 0 };
+                // Fields of different types then come from the same registers.
+                let others = neighbours(body, &self.runs.loads, first).filter(|&other| body.moved(other) != ty).map(at);
+                let lowest = others.filter(|start| start % element == 0 && span - start <= record).fold(0, i64::min);
+                let start = if step < 0 { span - record * width } else { lowest };
                 self.reads_ahead |= span < record;
-                let vector = self.access(first, 0, start, ty.vector((record * width / element) as u32), None);
+                let vector = self.access(first, 0, start, ty.vector((record * width / element) as u32), &[]);
                 Spot { vector, first: (-start / element) as i32, stride: (step / element) as i32 }
             }
             _ if members.len() == 1 && !ty.is_vector() && (step != Some(0) || self.width == 1) => return,
@@ -137,13 +164,35 @@ impl Emitter<'_> {
         }
     }
 
+    /// Loads once each element that several iterations of the step read, if `load` is such. Steps start at multiples
+    /// of their width, so an element never starts in the middle of one and ends in the next.
+    pub(super) fn load_shared_elements(&mut self, load: Value) -> Option<()> {
+        let (array, counter, shift) = self.body.shared_element(load).filter(|_| self.steps_evenly && self.width > 1)?;
+        let (ty, width) = (self.body.func.ty(load), self.width);
+        let (array, counter, offset) = (self.invariant(array), self.scalar(counter, 0), self.body.place(load).1);
+        let mut b = self.builder();
+        let index = b.binary_int(Op::Shr(Sign::Unsigned), counter, shift.into());
+        let index = b.resize(index, 64, Sign::Unsigned);
+        let first = b.binary(Op::PtrAdd(ty.bytes()), array, index);
+        let first = b.offset(first, offset);
+        let vector = if width >> shift > 1 {
+            let elements = b.load(ty.vector(width >> shift), first, Align::BYTE);
+            b.permute(elements, &mask::from_fn(width as usize, |lane| lane >> shift))
+        } else {
+            let element = b.load(ty, first, Align::BYTE);
+            b.splat(element, width)
+        };
+        self.define(&[load], vector);
+        Some(())
+    }
+
     /// Loads `span` bytes from the place of `first` in each iteration.
     fn load_span(&mut self, first: Value, span: i64) -> Spot {
         let lane = self.body.moved(first).lane();
         let ty = lane.vector((span / i64::from(lane.bytes())) as u32);
         let is_fixed = self.body.step(self.body.place(first).0) == Some(0);
         let iterations = if is_fixed { 1 } else { self.width };
-        let parts: Lanes = (0..iterations).map(|iteration| self.access(first, iteration, 0, ty, None)).collect();
+        let parts: Lanes = (0..iterations).map(|iteration| self.access(first, iteration, 0, ty, &[])).collect();
         Spot { vector: self.builder().concat(&parts), first: 0, stride: if is_fixed { 0 } else { ty.lanes() as i32 } }
     }
 
@@ -186,9 +235,10 @@ impl Emitter<'_> {
             let (ty, values) = (body.moved(run[0]), &plan.demands[*demand].lanes[*start..][..run.len()]);
             let (span, elements) = (run.len() as i64 * i64::from(ty.bytes()), run.len() * ty.lanes() as usize);
             let step = body.step(body.place(run[0]).0).filter(|step| step.saturating_abs() == span && width > 1);
-            let are_scalars =
-                values.iter().all(|&value| self.scalars.contains_key(&(value, 0)) && self.spots[value].is_none());
-            if are_scalars || !is_packable_in_memory(ty) || run.len() == 1 && step.is_none() {
+            let is_scalar = |value: Value| self.spots[value].is_none() && body.shared_element(value).is_none();
+            let are_scalars = values.iter().all(|&value| self.scalars.contains_key(&(value, 0)) && is_scalar(value));
+            let is_masked = body.condition(run[0]).is_some() && width > 1;
+            if are_scalars && !is_masked || !is_packable_in_memory(ty) || run.len() == 1 && step.is_none() {
                 for (iteration, (&store, &value)) in
                     (0..width).flat_map(|iteration| run.iter().zip(values).map(move |pair| (iteration, pair)))
                 {
@@ -219,7 +269,12 @@ impl Emitter<'_> {
         stores.iter().for_each(|&(iteration, store, ..)| _ = self.scalar(body.place(store).0, iteration));
         stores.sort_by_key(|store| store.0);
         for (iteration, store, bytes, value) in stores {
-            self.access(store, iteration, bytes, self.scratch.func.ty(value), Some(value));
+            // The scalar code, which is only priced, leaves the condition out.
+            let condition = body.condition(store).filter(|_| width > 1);
+            let lanes = self.scratch.func.ty(value).lanes() / width;
+            let mask = condition.map(|condition| self.vector(&Lanes::from_elem(condition, lanes as usize)));
+            let stored: Lanes = [value].into_iter().chain(mask).collect();
+            self.access(store, iteration, bytes, self.scratch.func.ty(value), &stored);
         }
     }
 }

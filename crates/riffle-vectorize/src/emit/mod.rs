@@ -299,7 +299,7 @@ impl<'a> Emitter<'a> {
             } else if self.body.role(value) == Role::Induction && self.width > 1 && ty.is_int() {
                 let vector = self.induction_vector(value);
                 self.define(&[value], vector);
-            } else if self.body.is_load(value) {
+            } else if self.body.is_load(value) && self.load_shared_elements(value).is_none() {
                 self.load_run_of(value);
             }
         }
@@ -354,18 +354,28 @@ impl<'a> Emitter<'a> {
             .filter(|slot| slot.1.2.is_none())
             .map(|(at, (iteration, lane, _))| (at, lane, iteration))
             .collect();
-        let picks: Vec<_> = slots()
+        let mut picks: Vec<_> = slots()
             .flat_map(|(iteration, _, place)| {
                 (0..elements).map(move |element| {
                     place.map(|(source, spot)| (source, spot.first + iteration as i32 * spot.stride + element))
                 })
             })
             .collect();
-        let loose: Vec<(u32, Value)> =
+        let mut loose: Vec<(u32, Value)> =
             loose.into_iter().map(|(at, lane, iteration)| (at, self.scalar(lane, iteration))).collect();
         if sources.is_empty() {
             let scalars: Lanes = loose.iter().map(|entry| entry.1).collect();
             return build_vector(&mut self.builder(), &scalars, count);
+        }
+        let mut distinct = Lanes::new();
+        let places: SmallVec<[usize; 8]> = loose.iter().map(|entry| index_in(&mut distinct, entry.1)).collect();
+        // Scalars that fill many lanes each are inserted once, and spread by the shuffle.
+        if loose.len() > 2 * distinct.len() {
+            loose
+                .drain(..)
+                .zip(places)
+                .for_each(|((at, _), place)| picks[at as usize] = Some((sources.len(), place as i32)));
+            sources.push(build_vector(&mut self.builder(), &distinct, count));
         }
         let gathered = self.gather(&sources, picks.into_iter());
         loose.into_iter().fold(gathered, |vector, (at, scalar)| self.builder().insert_lane(vector, scalar, at))

@@ -8,7 +8,7 @@ use super::flatten::Flat;
 use super::step::LoopPlan;
 use crate::body::Body;
 use crate::emit::store_runs;
-use crate::plan::Kind;
+use crate::plan::{Kind, Node};
 
 /// The most bytes that one step takes from one base.
 const MAX_STEP_BYTES: u32 = 256;
@@ -19,7 +19,8 @@ const MAX_DENSE_STRIDE: u64 = 8;
 pub(super) fn has_vector_work(body: &Body, plan: &LoopPlan) -> bool {
     let (nodes, loads) = (&plan.plan.nodes, &plan.plan.loads);
     let (mut in_vectors, mut work, mut moves) = (EntitySet::new(), 0, 0);
-    for node in nodes.iter().filter(|node| node.kind != Kind::Scalar) {
+    let is_vector = |node: &Node| node.kind != Kind::Scalar || body.shared_element(node.lanes[0]).is_some();
+    for node in nodes.iter().filter(|node| is_vector(node)) {
         node.lanes.iter().for_each(|&lane| _ = in_vectors.insert(lane));
         work += if matches!(body.func[node.lanes[0]].op, Op::Ext(_) | Op::Trunc) { 0 } else { node.lanes.len() };
     }
@@ -34,14 +35,15 @@ pub(super) fn has_vector_work(body: &Body, plan: &LoopPlan) -> bool {
         body.step(body.place(access).0).map(|step| step.unsigned_abs() / u64::from(body.moved(access).bytes()))
     };
     let is_packed = plan.plan.is_packed();
-    work += loads
-        .iter()
-        .filter(|&&load| is_packed || stride(load).is_some_and(|stride| stride <= MAX_DENSE_STRIDE))
-        .count();
+    for &load in loads {
+        work += usize::from(is_packed || stride(load).is_some_and(|stride| stride <= MAX_DENSE_STRIDE));
+        moves += usize::from(!is_packed && stride(load).is_none());
+    }
     for run in &plan.stores {
-        let values = &plan.plan.demands[run.demand].lanes;
+        let values = plan.plan.demands[run.demand].lanes.iter().filter(|&&value| !is_scalar(value)).count();
         let is_wide = run.stores.len() > 1 || stride(run.stores[0]) == Some(1);
-        work += if is_wide { values.iter().filter(|&&value| !is_scalar(value)).count() } else { 0 };
+        work += if is_wide { values } else { 0 };
+        moves += if is_wide || stride(run.stores[0]).is_some() { 0 } else { values };
     }
     work += plan.terms.iter().flatten().filter(|&&terms| !is_scalar(plan.plan.demands[terms].lanes[0])).count();
     work + plan.selections > moves

@@ -9,6 +9,7 @@ use super::flatten::Flat;
 use super::step::{self, LoopPlan, Shape, Stage};
 use super::{Hints, Missed};
 
+use crate::body::Body;
 use crate::plan::Strategy;
 
 /// A vector loop must take at most this share of the scalar loop's cycles, to pay for its size and its set-up.
@@ -16,13 +17,22 @@ const WORTHWHILE: f32 = 0.9;
 /// The same for a second, narrower loop, which runs only a few times.
 const WORTH_A_REMAINDER: f32 = 0.7;
 
+/// What the scalar loop is taken to spend on the branch around a store, which is often mispredicted.
+const BRANCH_CYCLES: f32 = 3.0;
+
+/// The fewest iterations that pay for the tests of a mask.
+const MASKED_WIDTH: u32 = 8;
+
+/// An iteration that packs this many lanes is worth vectors by itself.
+const SELF_SUFFICIENT_LANES: usize = 8;
+
 /// A step grows by interleaving until it has about this many instructions.
 const INTERLEAVED_SIZE: f32 = 56.0;
 const MAX_INTERLEAVE: u32 = 4;
 /// Every plan whose promise is within this factor of the best is interleaved and priced again.
 const CLOSE_CALL: f32 = 1.25;
 /// Beyond this many instructions, an interleaved step must take at most this share of the cycles.
-const SMALL_STEP: u32 = 28;
+const SMALL_STEP: u32 = 32;
 const WORTH_INTERLEAVING: f32 = 0.96;
 /// A loop of a constant count becomes one step if all its steps together have at most this many instructions.
 const UNROLLED_SIZE: u64 = 160;
@@ -45,6 +55,8 @@ pub(super) struct Chooser<'a> {
     pub count: Option<u64>,
     /// Whether an iteration may be done twice.
     pub can_repeat: bool,
+    /// Whether the scalar loop is priced even if nothing competes with it.
+    pub explains: bool,
     pub weighed: Vec<WeighedPlan>,
 }
 
@@ -79,15 +91,27 @@ impl Chooser<'_> {
         let is_serial = self.carried.kinds.contains(&Kind::Serial);
         let mut plans = self.plans(flat);
         plans.retain(|plan| self.hints.forced || has_vector_work(&flat.body, plan));
-        if plans.is_empty() {
-            return Err(Missed::Scattered { is_serial });
+        let scattered = plans.is_empty().then_some(Missed::Scattered { is_serial });
+        if let Some(missed) = scattered.filter(|_| !self.explains) {
+            return Err(missed);
         }
         let scalar = LoopPlan::new(flat, self.carried, Strategy::Scalar, false).ok_or(Missed::TooLarge)?;
-        let scalar = self.weigh(flat, &scalar, 1, 1).ok_or(Missed::Unpriced)?;
+        let mut scalar = self.weigh(flat, &scalar, 1, 1).ok_or(Missed::Unpriced)?;
+        if let Some(missed) = scattered {
+            self.weighed[scalar.entry].chosen = true;
+            return Err(missed);
+        }
+        if has_conditional_store(&flat.body) {
+            scalar.price.body.throughput += BRANCH_CYCLES;
+        }
+        // Vectors cannot shorten a serial recurrence; they can only take work from beside it.
+        if is_serial && !self.hints.forced && scalar.price.body.latency >= scalar.price.body.throughput * WORTHWHILE {
+            self.weighed[scalar.entry].chosen = true;
+            return Err(Missed::Scattered { is_serial });
+        }
         let singles: Vec<Candidate> = plans.iter().filter_map(|plan| self.single(flat, plan)).collect();
         let promises: Vec<f32> = singles.iter().map(|single| self.promise(single)).collect();
         let best_promise = promises.iter().copied().reduce(f32::min).ok_or(Missed::Unpriced)?;
-        // Vectors cannot shorten a serial recurrence; they can only take work from beside it.
         let to_beat = if is_serial { scalar.price.body.throughput } else { scalar.cycles_per_iteration() };
         let may_gain = self.hints.forced || best_promise < to_beat;
         let close = singles.into_iter().zip(promises).filter(|(_, promise)| *promise <= best_promise * CLOSE_CALL);
@@ -115,7 +139,9 @@ impl Chooser<'_> {
     /// One register-filling step of a plan, or half of one if that spills.
     fn single<'p>(&mut self, flat: &Flat, plan: &'p LoopPlan) -> Option<Candidate<'p>> {
         let least = if plan.plan.is_packed() && !self.carried.kinds.contains(&Kind::Previous) { 1 } else { 2 };
-        let width = self.hints.width.unwrap_or_else(|| natural_width(flat, plan)).max(least).min(self.widest());
+        let natural =
+            || natural_width(flat, plan).max(if has_conditional_store(&flat.body) { MASKED_WIDTH } else { 1 });
+        let width = self.hints.width.unwrap_or_else(natural).max(least).min(self.widest());
         let full = if width < least { return None } else { self.weigh(flat, plan, width, 1)? };
         if full.price.body.spills == 0 || width / 2 < least || self.hints.width.is_some() {
             return Some(full);
@@ -124,8 +150,9 @@ impl Chooser<'_> {
     }
 
     fn plans(&self, flat: &mut Flat) -> Vec<LoopPlan> {
+        let may_pack = !has_conditional_store(&flat.body);
         let mut plan = |strategy| LoopPlan::new(flat, self.carried, strategy, self.hints.horizontal);
-        let packed = plan(Strategy::Packed);
+        let packed = may_pack.then(|| plan(Strategy::Packed)).flatten();
         let alternating =
             packed.as_ref().filter(|packed| packed.plan.could_alternate).and_then(|_| plan(Strategy::Alternating));
         let mut plans: Vec<LoopPlan> =
@@ -209,7 +236,9 @@ impl Chooser<'_> {
     fn remainder(&self, flat: &Flat, main: &Candidate, single_width: u32, scalar_cycles: f32) -> Option<Stage> {
         let (plan, main_width) = (main.plan, main.width());
         // Packed code gains even on one iteration, and then nothing is left for the scalar loop.
-        let least = if plan.plan.is_packed() && single_width == 1 { 1 } else { 2 };
+        let is_wide = plan.plan.nodes.iter().any(|node| node.lanes.len() >= SELF_SUFFICIENT_LANES)
+            && !self.carried.kinds.contains(&Kind::Previous);
+        let least = if plan.plan.is_packed() && single_width == 1 || is_wide { 1 } else { 2 };
         let most = if self.can_repeat { main_width } else { main_width / 2 };
         let width = if least == 1 {
             1
@@ -223,14 +252,19 @@ impl Chooser<'_> {
         // A narrower step takes about half the time of one that fills its registers.
         let full_step = main.price.body.cycles() * single_width as f32 / main_width as f32;
         let gains = width as f32 * scalar_cycles * WORTH_A_REMAINDER
-            > if width < single_width { full_step / 2.0 } else { full_step };
+            > full_step / if is_wide { single_width } else { (single_width / width).clamp(1, 2) } as f32;
         let shape = Shape { width, accumulators: 1, overlaps: self.can_repeat && width > 1 };
         let is_wanted = (least..main_width + u32::from(shape.overlaps)).contains(&width)
             && leaves_some
             && gains
+            && !has_conditional_store(&flat.body)
             && self.hints.width.is_none();
         is_wanted.then(|| step::emit(self.func, flat, self.carried, plan, shape))
     }
+}
+
+fn has_conditional_store(body: &Body) -> bool {
+    body.stores.iter().any(|&store| body.condition(store).is_some())
 }
 
 fn is_better(candidate: &Candidate, other: &Candidate, margin: f32) -> bool {

@@ -7,12 +7,13 @@
 use riffle_ir::analysis::affine::{Affine, Linear, Term};
 use riffle_ir::analysis::alias::{Aliases, Region};
 use riffle_ir::analysis::induction::Cycle;
-use riffle_ir::{Block, Context, Flags, Function, IntPredicate, Op, Type, Value};
+use riffle_ir::{Block, Context, Flags, Function, IntPredicate, Op, Sign, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::Missed;
 use super::stream::{Start, Stream};
-use crate::body::{Body, Lanes, Role};
+use crate::body::{Body, Lanes, Role, is_packable_in_memory};
+use crate::emit::store_runs;
 
 /// A header phi that is no induction.
 pub(super) struct Carry {
@@ -113,9 +114,24 @@ pub(super) fn flatten(
     }
 }
 
+/// Whether the stores that only some iterations make are one run, which the next iteration's follows.
+fn can_mask_stores(body: &Body) -> bool {
+    let mut runs = store_runs(body);
+    runs.retain(|run| body.condition(run[0]).is_some());
+    let [run] = &runs[..] else { return false };
+    let ty = body.moved(run[0]);
+    is_packable_in_memory(ty)
+        && !ty.is_vector()
+        && body.step(body.place(run[0]).0) == Some(run.len() as i64 * i64::from(ty.bytes()))
+}
+
 impl Flattener<'_> {
     fn copy(&mut self, block: Block, value: Value) -> Result<(), Missed> {
         let inst = &self.func[value];
+        if let Some(narrowed) = self.low_bits_of_counter(value) {
+            self.flat.body.bind(value, narrowed);
+            return Ok(());
+        }
         let copy = match inst.op {
             Op::Jump | Op::Branch | Op::Switch | Op::Assume | Op::Prefetch | Op::LifetimeStart | Op::LifetimeEnd => {
                 return Ok(());
@@ -157,6 +173,19 @@ impl Flattener<'_> {
         };
         self.flat.body.bind(value, copy);
         Ok(())
+    }
+
+    /// A counter under a short mask, such as a bit's number in its byte, is a counter of its own in narrow lanes.
+    fn low_bits_of_counter(&mut self, value: Value) -> Option<Value> {
+        let [counter, mask] = self.func.matches(value, Op::And)?;
+        let (ty, mask) = (self.func.ty(value), u16::try_from(self.func.bits(mask)?).ok()?);
+        let narrow = if mask <= u8::MAX.into() { Type::I8 } else { Type::I16 };
+        let stream = (ty.lane_bits() > narrow.lane_bits()).then(|| self.stream_of(counter))??;
+        let counter = (!stream.start.wraps()).then(|| self.induction(stream, narrow))?;
+        let body = &mut self.flat.body;
+        let mask = body.func.int(narrow, mask.into());
+        let masked = body.binary(Op::And, counter, mask, Flags::empty());
+        Some(body.make(Op::Ext(Sign::Unsigned), ty, &[masked], Flags::empty()))
     }
 
     fn is_pure_call(&self, call: Value) -> bool {
@@ -277,19 +306,22 @@ impl Flattener<'_> {
     fn settle_cells(&mut self) -> Result<Vec<Value>, Missed> {
         let mut places: Vec<_> = self.cell_ids.iter().map(|(&(base, offset, _), &id)| (id, base, offset)).collect();
         places.sort_unstable();
-        let mut unproven = Vec::new();
+        let (mut unproven, mut conditional) = (Vec::new(), None);
         for (id, base, offset) in places {
             let cell = &self.cells[id];
-            if let Some((store, value, _)) = cell.stored {
-                if !self.covers_every_path(&cell.stored_in) {
-                    return Err(Missed::ConditionalStore(self.func[store].args[1]));
-                }
-                let store = self.flat.body.access(&self.func[store], &[value, base], offset);
+            if let Some((store, value, when)) = cell.stored {
+                let when = when.filter(|_| !self.covers_every_path(&cell.stored_in));
+                let operands: Lanes = [value].into_iter().chain(when).chain([base]).collect();
+                conditional = conditional.or(when.map(|_| self.func[store].args[1]));
+                let store = self.flat.body.access(&self.func[store], &operands, offset);
                 self.flat.body.stores.push(store);
             }
             unproven.extend(cell.load.filter(|_| !self.covers_every_path(&cell.accessed_in)));
         }
-        Ok(unproven)
+        match conditional.filter(|_| !can_mask_stores(&self.flat.body)) {
+            Some(pointer) => Err(Missed::ConditionalStore(pointer)),
+            None => Ok(unproven),
+        }
     }
 
     /// Whether each iteration that reaches the latch passes one of these blocks.

@@ -6,6 +6,7 @@ use riffle_ir::{Context, Function, Op, Symbol, Value};
 const SERIAL: &str = "each iteration waits for the last (a float sum needs `reassoc`)";
 
 /// Each `Value` is a pointer of the function.
+#[derive(Clone, Copy)]
 pub(super) enum Missed {
     Disabled,
     Shape,

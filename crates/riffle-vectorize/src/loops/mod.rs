@@ -1,5 +1,5 @@
 //! The loop vectorizer. Each innermost loop is counted, flattened into a body, and checked for dependences;
-//! then its candidates are priced, and the best is put in front of it.
+//! then its candidates are priced, and the best is put in front of it. A small one that stays scalar may be unrolled.
 
 mod bounds;
 mod carried;
@@ -13,6 +13,7 @@ mod selection;
 mod skeleton;
 mod step;
 mod stream;
+mod unroll;
 
 use carried::{Carried, Kind};
 use choose::Chooser;
@@ -23,10 +24,8 @@ use riffle_ir::analysis::induction::{Cycle, ExitTest};
 use riffle_ir::analysis::{Dominators, LoopId, Loops, Uses};
 use riffle_ir::{Attr, Block, Context, CostModel, Flags, Function, Op, Reduction, Remark, Type, Value, WeighedPlan};
 use skeleton::{Ending, Outcome, Skeleton};
-use step::LoopPlan;
 
 use crate::Options;
-use crate::plan::Strategy;
 
 const PASS: &str = "loop-vectorize";
 const MAX_BLOCKS: usize = 48;
@@ -84,11 +83,15 @@ pub fn vectorize_loops(
         };
         let outcome = vectorizer.run(func, &mut loops, id);
         let plans = vectorizer.weighed;
-        changed |= outcome.is_ok();
+        let may_unroll = outcome.as_ref().is_err_and(|missed| !matches!(missed, Missed::Disabled));
+        let copies = may_unroll.then(|| unroll::run(func, cx, model, &mut aliases.affine, &mut loops, id)).flatten();
+        changed |= outcome.is_ok() || copies.is_some();
         if options.remarks {
             let applied = outcome.is_ok();
-            let message = outcome
-                .unwrap_or_else(|missed| format!("loop not vectorized: {}", missed.describe(func, cx, &aliases)));
+            let unrolled = copies.map(|copies| format!("; unrolled {copies} times")).unwrap_or_default();
+            let message = outcome.unwrap_or_else(|missed| {
+                format!("loop not vectorized: {}{unrolled}", missed.describe(func, cx, &aliases))
+            });
             remarks.push(Remark { pass: PASS, function: func.symbol, location, applied, message, plans });
         }
     }
@@ -153,7 +156,10 @@ impl LoopVectorizer<'_> {
                 }
             )
         };
-        let can_repeat = dependences.can_repeat && carried.kinds.iter().all(is_idempotent);
+        // Shared elements need steps that start at multiples of their width.
+        let shares_elements =
+            flat.body.func[flat.body.main].insts.iter().any(|&value| flat.body.shared_element(value).is_some());
+        let can_repeat = dependences.can_repeat && !shares_elements && carried.kinds.iter().all(is_idempotent);
         let max_width = dependences.max_width;
         let mut chooser = Chooser {
             func,
@@ -164,6 +170,7 @@ impl LoopVectorizer<'_> {
             max_width,
             count,
             can_repeat,
+            explains: self.options.remarks,
             weighed: Vec::new(),
         };
         let choice = chooser.choose(&mut flat);
@@ -301,16 +308,16 @@ impl LoopVectorizer<'_> {
         carried: &Carried,
         exits: &Exits,
     ) -> Result<String, Missed> {
-        if exits.counted.is_empty() && loops[id].parent.is_some() {
-            return Err(Missed::EarlyExit("an unbounded scan inside another loop is likely to be short"));
+        if loops[id].parent.is_some() && !exits.counted.iter().any(|test| is_steady(func, loops, id, test)) {
+            return Err(Missed::EarlyExit("a scan of no fixed length inside another loop is likely to be short"));
         }
-        let plan = LoopPlan::new(&mut flat, carried, Strategy::Across, false).ok_or(Missed::TooLarge)?;
+
         // Only a load that comes before every uncounted exit is sure to be reached, and so to vouch for its granule.
         let is_reached = |block: Block| exits.uncounted.iter().all(|&exit| self.dominators.dominates(block, exit));
         if !flat.touches.iter().all(|touch| func.block_of(touch.original).is_some_and(is_reached)) {
             return Err(Missed::EarlyExit("it reads after a test that may leave"));
         }
-        let mut search = search::emit(func, &flat, &plan, !exits.counted.is_empty())?;
+        let mut search = search::emit(func, &mut flat, carried, !exits.counted.is_empty())?;
         [&mut search.opening, &mut search.scratch].into_iter().for_each(|scratch| scratch.improve(self.cx, self.model));
         let cost = search.scratch.price(self.cx, self.model).ok_or(Missed::Unpriced)?.body;
         let (header, latch, width) = (loops[id].header, loops[id].latches[0], search.width);
@@ -321,10 +328,7 @@ impl LoopVectorizer<'_> {
             limit: cost.busiest,
             chosen: true,
         });
-        if width < 4 {
-            self.weighed.clear();
-            return Err(Missed::EarlyExit("too few of its elements fit in a vector to gain"));
-        }
+
         let preheader = loops.ensure_preheader(func, id).ok_or(Missed::Shape)?;
         let mut skeleton = Skeleton::open(func, &flat, preheader, header, latch);
         let start = skeleton.start.clone();
@@ -335,8 +339,8 @@ impl LoopVectorizer<'_> {
         skeleton.build_inputs();
         let limit = passes.map_or(start[0], |passes| skeleton.one_fewer(passes));
         let opening = skeleton.splice(&search.opening, &start, limit);
-        skeleton.go_scalar_on_any(&opening[..1]);
-        let stop = skeleton.splice(&search.scratch, &opening[1..].into(), limit);
+        skeleton.go_scalar_if(opening[0], &opening[1..2].into());
+        let stop = skeleton.splice(&search.scratch, &opening[2..].into(), limit);
         skeleton.go_scalar(stop);
         skeleton.close();
         Ok(format!(
@@ -344,4 +348,11 @@ impl LoopVectorizer<'_> {
             cost.cycles() / width as f32
         ))
     }
+}
+
+/// Whether a test allows the same count each time that the loops around this one enter it.
+fn is_steady(func: &Function, loops: &Loops, id: LoopId, test: &ExitTest) -> bool {
+    let outermost = loops.nest(loops[id].header).last().unwrap_or(id);
+    let mut ends = test.first.terms.iter().map(|(term, _)| term.value).chain([test.bound]);
+    ends.all(|value| loops.is_invariant(func, outermost, value))
 }

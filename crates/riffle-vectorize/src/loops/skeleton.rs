@@ -139,7 +139,7 @@ impl<'a> Skeleton<'a> {
         Some(from)
     }
 
-    fn go_scalar_if(&mut self, condition: Value, state: &State) {
+    pub fn go_scalar_if(&mut self, condition: Value, state: &State) {
         let from = self.leave_if(condition, self.resume);
         self.to_scalar.extend(from.map(|from| (from, state.clone())));
     }

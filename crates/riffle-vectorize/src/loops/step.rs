@@ -1,6 +1,6 @@
 //! A vector loop in a scratch function: from the state that some iteration starts with, to the state at a limit.
 
-use riffle_ir::{Block, Flags, Function, IntPredicate, Op, Reduction, Sign, Type, Value};
+use riffle_ir::{Block, Builder, Flags, Function, IntPredicate, Op, Reduction, Sign, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::carried::{Carried, Kind};
@@ -28,6 +28,10 @@ impl LoopPlan {
         let runs = store_runs(&flat.body);
         let mut planner = Planner::new(&mut flat.body, strategy, horizontal);
         let stores = planner.demand_stores(&runs);
+        let conditions: Lanes = runs.iter().filter_map(|run| planner.body.condition(run[0])).collect();
+        for condition in conditions.into_iter().filter(|_| strategy != Strategy::Scalar) {
+            planner.demand(smallvec![condition], Need::InOrder);
+        }
         let demand_terms = |(carry, kind): (&super::flatten::Carry, &Kind)| match *kind {
             _ if strategy == Strategy::Scalar => smallvec![planner.demand(smallvec![carry.next], Need::Scalar)],
             Kind::Reduction { reduction, terms, .. } => planner.demand_terms(terms, reduction),
@@ -124,7 +128,8 @@ pub(super) fn emit(source: &Function, flat: &Flat, carried: &Carried, plan: &Loo
     let selecting: Vec<Selecting> =
         selections.iter().map(|selection| Selecting::step(&mut emitter, selection, &starts)).collect();
     emitter.emit_stores(&plan.stores);
-    close_loop(&mut emitter, index, limit, last, exit);
+    close_counted_loop(emitter.builder(), index, shape.width, limit, last, exit);
+    emitter.block = exit;
     for (carry, partial) in partial.iter().enumerate() {
         match kind(carry) {
             Kind::Reduction { reduction, flags, .. } => {
@@ -141,19 +146,29 @@ pub(super) fn emit(source: &Function, flat: &Flat, carried: &Carried, plan: &Loo
     Stage { reads_ahead: emitter.reads_ahead, scratch: emitter.scratch, shape }
 }
 
-fn close_loop(emitter: &mut Emitter, index: Value, limit: Value, last: Option<Value>, exit: Block) {
-    let width = emitter.width;
-    let mut b = emitter.builder();
+/// Steps `index` by `width`, but not past `last`, and leaves for `exit` at the limit.
+pub(super) fn close_counted_loop(
+    mut b: Builder,
+    index: Value,
+    width: u32,
+    limit: Value,
+    last: Option<Value>,
+    exit: Block,
+) {
     let width = b.int(Type::I64, width.into());
     let mut next = b.push_flagged(Op::Add, Type::I64, &[index, width], Flags::NUW);
     let done = b.icmp(IntPredicate::Eq, next, limit);
     if let Some(last) = last {
         next = b.binary(Op::Min(Sign::Unsigned), next, last);
     }
+    close_loop(b, index, next, done, exit);
+}
+
+/// Ends a loop of one block, whose counter goes on with `next` unless it is `done`.
+pub(super) fn close_loop(mut b: Builder, index: Value, next: Value, done: Value, exit: Block) {
     b.func[index].args.push(next);
     let branch = b.branch(done, exit, b.block);
     b.func[branch].flags |= Flags::VECTORIZED;
-    emitter.block = exit;
 }
 
 /// Joins one step's terms to an accumulator of their own, and returns its new value.

@@ -3,7 +3,7 @@
 use riffle_ir::analysis::affine::{Affine, Linear, Term};
 use riffle_ir::analysis::induction::Cycle;
 use riffle_ir::analysis::ranges::limits;
-use riffle_ir::{Builder, Function, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{Builder, Flags, Function, IntPredicate, Op, Sign, Type, Value};
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Stream {
@@ -40,7 +40,9 @@ impl Stream {
         for &(term, factor) in &sum.terms {
             let (start, step) = if let Some(exact) = cycle.progression(func, affine, &Linear::term(term)) {
                 (exact.start, exact.step)
-            } else if let Some(scaled) = scaled_induction(func, cycle, affine, term) {
+            } else if let Some(scaled) =
+                scaled_induction(func, cycle, affine, term).or_else(|| divided_induction(func, cycle, affine, term))
+            {
                 scaled
             } else {
                 let mut index = NarrowIndex::of(func, cycle, affine, term)?;
@@ -65,6 +67,25 @@ fn scaled_induction(func: &Function, cycle: Cycle, affine: &mut Affine, term: Te
     let (counter, pitch) = (cycle.progression(func, affine, &counter)?, affine.of(func, pitch));
     let times = |sum: &Linear| sum.as_constant().map(|factor| Linear::default().plus(&pitch, factor));
     times(&counter.start).zip(times(&counter.step))
+}
+
+/// The start and step of a counter that does not wrap, shifted right by no more than the zeros of its step.
+fn divided_induction(func: &Function, cycle: Cycle, affine: &mut Affine, term: Term) -> Option<(Linear, Linear)> {
+    let inst = &func[term.value];
+    let (Op::Shr(sign), &[counter, count]) = (inst.op, &inst.args[..]) else { return None };
+    let count = func.bits(count).filter(|count| (1..inst.ty.lane_bits().into()).contains(count))? as u32;
+    let promise = if sign == Sign::Signed { Flags::NSW } else { Flags::NUW };
+    // A narrower counter only has a progression, once extended, if it does not wrap.
+    let is_exact = inst.ty.lane_bits() < 64
+        || cycle.phi_inputs(func, counter).is_some_and(|(_, next)| {
+            func.matches(next, Op::Add).is_some_and(|[own, _]| own == counter) && func[next].flags.contains(promise)
+        });
+    let sum = (is_exact && (sign, term.extension) != (Sign::Signed, Some(Sign::Unsigned)))
+        .then(|| affine.extended(func, counter, sign))?;
+    let progression = cycle.progression(func, affine, &sum)?;
+    let [start, step] = [progression.start.as_constant()?, progression.step.as_constant()?];
+    (start >= 0 && step > 0 && step.trailing_zeros() >= count)
+        .then(|| (Linear::constant(start >> count), Linear::constant(step >> count)))
 }
 
 impl NarrowIndex {

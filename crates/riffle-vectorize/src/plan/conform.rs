@@ -54,7 +54,11 @@ impl Planner<'_> {
             }
         }
         let negates = |value: Value| body.func[value].op == Op::FNeg;
-        kinds.sort_by_key(|&(model, count)| std::cmp::Reverse((negates(model), count, body.facts[model].height)));
+        // A mask that comes last bounds all the lanes.
+        let masks = |value: Value| body.func[value].op == Op::And;
+        kinds.sort_by_key(|&(model, count)| {
+            std::cmp::Reverse((negates(model), count, body.facts[model].height, masks(model)))
+        });
         let alternates = |a, b| {
             kinds.iter().any(|kind| body.func[kind.0].op == a) && kinds.iter().any(|kind| body.func[kind.0].op == b)
         };
@@ -126,6 +130,11 @@ impl Planner<'_> {
             }
             (_, Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::Shr(_)) => Recipe::WithConstant(lane, 0),
             (_, Op::Mul) => Recipe::WithConstant(lane, 1),
+            // The tightest mask keeps the range of all the lanes small.
+            (Op::Shr(Sign::Unsigned), Op::And) if is_shift => {
+                let source = func.matches(arg(0), Op::Ext(Sign::Unsigned)).map_or(arg(0), |[narrow]| narrow);
+                Recipe::WithConstant(lane, (func.ty(source).lane_mask() >> constant?) as i128)
+            }
             (_, Op::And) => Recipe::WithConstant(lane, -1),
             _ => return None,
         }))

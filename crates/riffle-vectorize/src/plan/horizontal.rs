@@ -4,7 +4,7 @@ use riffle_ir::analysis::ranges::limits;
 use riffle_ir::{Flags, Function, Inst, NanRule, Op, Reduction, Sign, Type, Value, fold};
 use smallvec::{SmallVec, smallvec};
 
-use super::likeness::score;
+use super::likeness::{NEIGHBOURLY, score};
 use super::{DemandId, Kind, Need, Planner, are_alike};
 use crate::body::{Body, Lanes, Role};
 
@@ -59,9 +59,8 @@ impl Tree {
         let mut groups: SmallVec<[Lanes; 2]> = SmallVec::new();
         for &leaf in &self.leaves {
             let is_packable = |value| !body.is_invariant(value) && body.role(value) == Role::Computed;
-            let fits =
-                |group: &&mut Lanes| is_packable(leaf) && is_packable(group[0]) && are_akin(body, group[0], leaf);
-            match groups.iter_mut().find(fits) {
+            let fits = |group: &&mut Lanes| is_packable(group[0]) && are_akin(body, group[0], leaf);
+            match is_packable(leaf).then(|| groups.iter_mut().find(fits)).flatten() {
                 Some(group) => group.push(leaf),
                 None => groups.push(smallvec![leaf]),
             }
@@ -130,6 +129,17 @@ impl Planner<'_> {
     /// Makes a node that reduces each lane's own tree, if the leaves pack better along the trees than across them.
     pub(super) fn add_horizontal(&mut self, lanes: &[Value]) -> bool {
         let body = &*self.body;
+        if let ([root], false) = (lanes, body.is_loop)
+            && let Some((reduction, level)) = balanced_level(body, *root)
+        {
+            self.add_node(
+                Kind::Horizontal(reduction, Flags::empty()),
+                lanes.into(),
+                None,
+                [(level, Need::InOrder)].into_iter(),
+            );
+            return true;
+        }
         let Some(reduction) = Tree::reduction_of(&body.func, lanes[0]).filter(|_| !body.func.ty(lanes[0]).is_vector())
         else {
             return false;
@@ -170,6 +180,19 @@ impl Planner<'_> {
         self.add_node(Kind::Horizontal(reduction, flags), lanes.into(), None, operands.into_iter());
         true
     }
+}
+
+/// For a balanced tree of floats that may not be regrouped, a level that fills a register with like values.
+/// Joining neighbouring lanes then keeps the tree's order.
+fn balanced_level(body: &Body, root: Value) -> Option<(Reduction, Lanes)> {
+    let (func, inst) = (&body.func, &body.func[root]);
+    let reduction = Reduction::of(inst.op).filter(|_| inst.ty == Type::F32 && !inst.flags.contains(Flags::REASSOC))?;
+    let operands = |value: Value| func.matches::<2>(value, inst.op).filter(|_| !body.is_invariant(value));
+    let [left, right] = operands(root).filter(|_| reduction.has_start())?;
+    let level: Lanes = [operands(left)?, operands(right)?].into_iter().flatten().collect();
+    let is_private = |value: Value| body.facts[value].uses == 1 && !body.is_invariant(value);
+    let packs = level.windows(2).all(|pair| score(body, pair[0], pair[1]) >= NEIGHBOURLY);
+    (packs && level.iter().chain(&[left, right]).all(|&value| is_private(value))).then_some((reduction, level))
 }
 
 /// Takes leaves a vector at a time, and the leftovers singly.

@@ -7,6 +7,8 @@ use super::Planner;
 use crate::body::{Body, Lanes};
 
 const LOOK_AHEAD: u32 = 2;
+/// The score of two loads from neighbouring places, and about that of like operations on such loads.
+pub(super) const NEIGHBOURLY: u32 = 13;
 
 /// Whether two values are the same operation on the same types.
 pub(crate) fn are_alike(body: &Body, a: Value, b: Value) -> bool {

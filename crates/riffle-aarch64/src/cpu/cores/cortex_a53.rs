@@ -20,7 +20,7 @@ core! {
         LoadLane1 LoadLane2 LoadSplat1 LoadSplat2 StoreMany1 StoreMany2 StoreLane1 StoreLane2 => 4 1 [LDST];
     LoadPair LoadVectorPair => 4 2 [LDST*2];
     LoadVectorUpdate => 4 2 [LDST];
-    LoadVectorPairUpdate => 4 3 [LDST*2];
+    LoadPairUpdate LoadVectorPairUpdate => 4 3 [LDST*2];
     Atomic => 8 2 [LDST*2];
     LoadMany2 LoadLane3 LoadLane4 LoadSplat3 LoadSplat4 StoreMany3 StoreMany4 StoreLane3 StoreLane4 => 5 1 [LDST*2];
     LoadMany3 StoreMerge3 StoreMerge4 => 6 1 [LDST*3];

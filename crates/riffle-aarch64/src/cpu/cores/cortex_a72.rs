@@ -24,6 +24,7 @@ core! {
     Checksum Cipher => 3 1 [W];
     Load => 4 1 [L];
     LoadPair => 4 2 [L];
+    LoadPairUpdate => 4 3 [I L];
     Store StoreLane1 => 1 1 [S];
     StorePair StoreMany1 => 1 1 [S], 2 2 [S*2];
     Atomic => 5 2 [L S];

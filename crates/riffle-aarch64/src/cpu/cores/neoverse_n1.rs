@@ -22,6 +22,7 @@ core! {
     Divide => 12 1 [M*5], 20 1 [M*5];
     Load => 4 1 [L];
     LoadPair => 4 1 [L], 4 2 [L*2];
+    LoadPairUpdate => 4 3 [I L*2];
     Store => 1 2 [D L];
     StorePair => 1 2 [D L], 1 3 [D L*2];
     Atomic => 5 3 [D L*2];

@@ -30,6 +30,7 @@ core! {
     Checksum => 2 1 [M0];
     Load => 4 1 [L];
     LoadPair => 4 1 [L], 4 2 [L*2];
+    LoadPairUpdate => 4 2 [I L], 4 3 [I L*2];
     Store StorePair => 1 2 [D L01];
     Atomic => 5 3 [D L L01];
     LoadVector LoadMany1 => 6 1 [L];

@@ -32,6 +32,7 @@ core! {
     Checksum => 2 1 [M0];
     Load => 4 1 [L];
     LoadPair => 4 2 [L];
+    LoadPairUpdate => 4 3 [I L];
     Store StorePair => 1 2 [L01];
     Atomic => 5 3 [L L01];
     LoadVector LoadVectorIndexed LoadMany1 => 6 1 [L];

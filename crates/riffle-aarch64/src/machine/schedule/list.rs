@@ -37,7 +37,7 @@ struct Progress {
 
 /// Whether a core hides latency by itself, but is so narrow that an empty issue slot is a loss.
 pub fn fills_slots(model: &Model) -> bool {
-    !model.in_order && model.issue_width <= 4
+    !model.in_order
 }
 
 /// Counts issue slots from the bottom up. The micro-operations of an instruction go together, and one that has more

@@ -103,6 +103,16 @@ fn successions(func: &Function, cfg: &Cfg, block: Block) -> Vec<Succession> {
         let index = pred_index(func, block, header);
         found.extend(func.blocks[header].phis.iter().map(|phi| Succession { old: phi.def, new: phi.args[index] }));
     }
+    // Where a branch in a loop may skip an update, the join takes the old value or the new.
+    if let [join] = data.succs[..]
+        && let [first, _] = func.blocks[join].preds[..]
+        && data.loop_depth > 0
+        && cfg.rank(join) > cfg.rank(block)
+    {
+        let own = usize::from(first != block);
+        found
+            .extend(func.blocks[join].phis.iter().map(|phi| Succession { old: phi.args[1 - own], new: phi.args[own] }));
+    }
     if let (Some(entry), Some(exit)) = (data.insts.first(), data.insts.last())
         && let (Some(arriving), Some(leaving)) = (func.transfer(entry), func.transfer(exit))
         && entry.op == Opcode::Entry

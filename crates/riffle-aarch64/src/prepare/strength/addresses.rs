@@ -4,7 +4,7 @@ use riffle_ir::analysis::affine::{Linear, Term};
 use riffle_ir::{Builder, Op, Type, Value};
 
 use super::needs::Induction;
-use super::streams::{Access, Stream};
+use super::streams::{ADDITION, Access, Stream};
 use super::{Index, Reducer};
 
 impl Reducer<'_> {
@@ -55,6 +55,22 @@ impl Reducer<'_> {
         let base = self.build(if whole.terms.len() < expanded.terms.len() { &whole } else { &expanded }, Type::PTR);
         self.redirect(stream, |b, _| b.binary(Op::PtrAdd(scale), base, index.value));
         true
+    }
+
+    /// Lets the streams that advance by the first step which is no constant share one index, if that saves additions.
+    pub(super) fn share_variable_step(&mut self, streams: &mut Vec<Stream>) {
+        let varies = |stream: &&Stream| stream.progression.step.as_constant().is_none() && stream.is_indexable();
+        let Some(step) = streams.iter().find(varies).map(|stream| stream.progression.step.clone()) else { return };
+        let shares = |stream: &Stream| stream.progression.step == step && stream.is_indexable();
+        if streams.iter().filter(|stream| shares(stream)).map(Stream::update_cost).sum::<usize>() < 2 * ADDITION {
+            return;
+        }
+        let zero = self.func.int(Type::I64, 0);
+        let (index, _) = self.new_induction(zero, &step);
+        for stream in streams.extract_if(.., |stream| shares(stream)) {
+            let base = self.build(&stream.progression.start, Type::PTR);
+            self.redirect(&stream, |b, _| b.binary(Op::PtrAdd(1), base, index));
+        }
     }
 
     /// Gives each access of a stream the address that `address` builds from its offset.

@@ -12,7 +12,7 @@ mod streams;
 use riffle_ir::analysis::affine::{Affine, Linear, Term};
 use riffle_ir::analysis::induction::{Cycle, ExitTest, Progression};
 use riffle_ir::analysis::{Dominators, Loops, Uses};
-use riffle_ir::{Block, Builder, Context, Flags, Function, IntPredicate, Op, Type, Value};
+use riffle_ir::{Block, Builder, Context, Flags, Function, IntPredicate, Op, Sign, Type, Value};
 
 use self::needs::Induction;
 use self::streams::Stream;
@@ -89,10 +89,13 @@ impl Reducer<'_> {
         self.insertions.apply(self.func);
         let mut streams = self.streams();
         let test = self.rewritable_test();
-        // The few iterations after a vector loop do not pay for an index of their own.
-        let is_short = test.as_ref().is_some_and(|test| self.is_remainder(test));
+        // The few iterations after a vector loop do not pay for an index of their own, unless it replaces pointers.
+        let pointers = self.func.phis(self.cycle.header).filter(|&phi| self.func.ty(phi) == Type::PTR).count();
+        let replaces_pointers = pointers > 1 && self.best_index_step(&streams, None).is_some();
+        let is_short = !replaces_pointers && test.as_ref().is_some_and(|test| self.is_remainder(test));
         let test = test.filter(|test| !is_short || streams.iter().any(|stream| stream.scale(test.step).is_none()));
-        let inductions = self.inductions(&streams, test.as_ref());
+        let test = test.map(|test| if replaces_pointers { self.widened(test) } else { test });
+        let inductions = self.inductions(&streams, test.as_ref(), replaces_pointers);
         let kept: Vec<&Induction> = inductions.iter().filter(|induction| induction.is_needed).collect();
         let test = test.filter(|test| {
             let counter = self.affine.of(self.func, test.counter);
@@ -113,7 +116,10 @@ impl Reducer<'_> {
         let index = match (&test, step) {
             (Some(test), Some(step)) if self.can_count_with(test, step) => Some(self.count_to_zero(test, step)),
             (test, step) => {
-                if let Some(test) = test.as_ref().filter(|test| self.func.bits(test.bound) != Some(0)) {
+                // A test of the value before its step would keep that alive.
+                let counts_to_zero =
+                    |test: &ExitTest| self.func.bits(test.bound) == Some(0) && self.func[test.counter].op != Op::Phi;
+                if let Some(test) = test.as_ref().filter(|test| !counts_to_zero(test)) {
                     self.count_to_zero(test, -test.step.wrapping_abs());
                 }
                 step.filter(|&step| streams.iter().filter(|stream| stream.scale(step).is_some()).count() > 2).map(
@@ -130,6 +136,7 @@ impl Reducer<'_> {
             }
         };
         streams.retain(|stream| !index.as_ref().is_some_and(|index| self.try_index(stream, index)));
+        self.share_variable_step(&mut streams);
         for stream in streams.iter().take(MAX_NEW_POINTERS) {
             self.give_pointer(stream);
         }
@@ -234,6 +241,24 @@ impl Reducer<'_> {
             .then_some(test)
     }
 
+    /// The same test of a 64-bit count, which can be an index. Its `counter` is still the one that it would free.
+    fn widened(&mut self, test: ExitTest) -> ExitTest {
+        if self.func.ty(test.bound) == Type::I64 {
+            return test;
+        }
+        // A counter that may not wrap cannot take every value, so its type holds the last iteration's number too.
+        let counter = &self.func[test.counter];
+        let never_wraps = counter.op == Op::Add
+            && counter.flags.intersects(Flags::NSW | Flags::NUW)
+            && self.func.signed(counter.args[1]) == Some(test.step)
+            && test.step.unsigned_abs() == 1;
+        let extra = i64::from(never_wraps);
+        let counted = ExitTest { first: test.first.clone().plus(&Linear::constant(test.step), -extra), ..test };
+        let mut b = Builder::new(self.func, self.cycle.entering);
+        let count = counted.build_passes(&mut b, self.affine);
+        ExitTest { first: Linear::constant(extra), step: 1, bound: b.resize(count, 64, Sign::Unsigned), ..test }
+    }
+
     /// Whether the loop takes over from a vector loop.
     fn is_remainder(&self, test: &ExitTest) -> bool {
         let is_marked = |branch: Value| {
@@ -252,7 +277,7 @@ impl Reducer<'_> {
     /// A multiple of the counter could wrap to zero early, but only in a loop that is meant to end some other way.
     fn can_count_with(&self, test: &ExitTest, step: i64) -> bool {
         let is_multiple = step.checked_rem(test.step) == Some(0);
-        self.func.ty(test.counter) == Type::I64
+        self.func.ty(test.bound) == Type::I64
             && is_multiple
             && (step.unsigned_abs() == test.step.unsigned_abs() || self.runs_to_the_end())
     }
@@ -288,7 +313,7 @@ impl Reducer<'_> {
 
     /// Replaces the exit test by one of a new induction, which reaches zero in steps that are a multiple of the counter's.
     fn count_to_zero(&mut self, test: &ExitTest, step: i64) -> Index {
-        let (ty, latch) = (self.func.ty(test.counter), self.cycle.latch);
+        let (ty, latch) = (self.func.ty(test.bound), self.cycle.latch);
         let start = Linear::default().plus(&self.span(test), step.wrapping_div(test.step).wrapping_neg());
         let first = self.build(&start, ty);
         let (value, next) = self.new_induction(first, &Linear::constant(step));

@@ -18,7 +18,13 @@ pub(super) struct Induction {
 }
 
 impl Reducer<'_> {
-    pub(super) fn inductions(&mut self, streams: &[Stream], test: Option<&ExitTest>) -> Vec<Induction> {
+    /// A pointer that is used after the loop is needed, unless the loop `replaces_pointers` with an index.
+    pub(super) fn inductions(
+        &mut self,
+        streams: &[Stream],
+        test: Option<&ExitTest>,
+        replaces_pointers: bool,
+    ) -> Vec<Induction> {
         let accesses = streams.iter().flat_map(|stream| &stream.accesses);
         let addresses: FxHashSet<(Value, usize)> = accesses.map(|access| (access.inst, access.operand)).collect();
         let comparison = test.and(self.func.terminator(self.cycle.latch)).map(|branch| self.func[branch].args[0]);
@@ -34,6 +40,7 @@ impl Reducer<'_> {
                 continue;
             };
             let escapes = self.escapes(phi, &addresses, comparison);
+            let test = test.filter(|_| replaces_pointers || !self.func.ty(phi).is_ptr());
             let is_needed = escapes.as_ref().is_none_or(|escapes| {
                 escapes.iter().any(|&(value, _)| test.and_then(|test| self.exit_value(value, test)).is_none())
             });
@@ -81,10 +88,10 @@ impl Reducer<'_> {
         Some(escapes)
     }
 
-    /// What an integer is in the last iteration, if that follows from the counter's span.
+    /// What a value is in the last iteration, if that follows from the counter's span.
     fn exit_value(&mut self, value: Value, test: &ExitTest) -> Option<Linear> {
         let ty = self.func.ty(value);
-        if !ty.is_int() || ty.bits() > self.func.ty(test.counter).bits() {
+        if ty.is_vector() || ty.bits() > self.func.ty(test.bound).bits() {
             return None;
         }
         let Progression { start, step } = self.progression(value)?;

@@ -49,16 +49,21 @@ impl Stream {
         self.accesses.iter().all(|access| access.fits_at(access.offset.wrapping_add(distance)))
     }
 
+    /// Whether a base and an index are all that its accesses need.
+    pub fn is_indexable(&self) -> bool {
+        self.accesses.iter().all(|access| access.offset == 0 && access.is_single())
+    }
+
     /// The scale with which an index of this step addresses the stream, if it can.
     pub fn scale(&self, step: i64) -> Option<u32> {
         let (own, size) = (self.progression.step.as_constant()?, self.accesses[0].ty.bytes());
-        let all = |test: &dyn Fn(&Access) -> bool| self.accesses.iter().all(test);
-        if !all(&|access| access.offset == 0 && access.is_single()) {
+        if !self.is_indexable() {
             return None;
         }
         // Scaling by 16 is slow on most cores.
-        let is_scaled =
-            size < 16 && step.checked_mul(size.into()) == Some(own) && all(&|access| access.ty.bytes() == size);
+        let is_scaled = size < 16
+            && step.checked_mul(size.into()) == Some(own)
+            && self.accesses.iter().all(|access| access.ty.bytes() == size);
         if own == step { Some(1) } else { is_scaled.then_some(size) }
     }
 

@@ -1,9 +1,43 @@
 //! Masked loads and stores, gathers and scatters, without branches: every lane is accessed, but a lane that the mask
-//! leaves out is pointed at a spare stack slot.
+//! leaves out is pointed at a spare stack slot. A long store first tests for a mask that is empty or full.
 
-use riffle_ir::{Align, Builder, Inst, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{Align, Builder, Function, Inst, IntPredicate, Op, Sign, Type, Value};
 
 use super::Expander;
+
+/// A store of fewer lanes costs less than a mispredicted branch around it.
+const MIN_SKIPPED_LANES: u32 = 4;
+
+/// Puts each long masked store in a block of its own, which runs only if the mask has some lanes and not all.
+pub(super) fn branch_around_stores(func: &mut Function) {
+    for block in func.layout.clone() {
+        for position in (0..func[block].insts.len()).rev() {
+            let inst = &func[func[block].insts[position]];
+            let (Op::MaskedStore(align), &[vector, pointer, mask]) = (inst.op, &inst.args[..]) else { continue };
+            if func.constant(mask).is_some() || !(MIN_SKIPPED_LANES..=64).contains(&func.ty(mask).lanes()) {
+                continue;
+            }
+            let location = inst.location;
+            let [rest, by_lane] = [position + 1, position].map(|cut| func.split_block(block, cut));
+            let [not_empty, whole] = [(); 2].map(|()| func.add_block());
+            let mut b = Builder::new(func, block).located(location);
+            let bits = as_bits(&mut b, mask);
+            let has_lane = b.icmp_int(IntPredicate::Ne, bits, 0);
+            b.branch(has_lane, not_empty, rest);
+            b.block = not_empty;
+            let lacks_lane = b.icmp_int(IntPredicate::Ne, bits, (1 << b.ty(mask).lanes()) - 1);
+            b.branch(lacks_lane, by_lane, whole);
+            b.block = whole;
+            b.store(vector, pointer, align);
+            [whole, by_lane].into_iter().for_each(|from| _ = Builder::new(func, from).located(location).jump(rest));
+        }
+    }
+}
+
+fn as_bits(b: &mut Builder, mask: Value) -> Value {
+    let bits = b.bitcast(mask, Type::int(b.ty(mask).lanes()));
+    b.resize(bits, 64, Sign::Unsigned)
+}
 
 /// Where the lanes of one masked access are.
 struct Addresses {
@@ -22,10 +56,7 @@ impl Addresses {
             let (size, entry) = (x.int(Type::I64, bytes.into()), x.func.entry());
             let alloca = Op::Alloca(Align::of(bytes.min(16).into()));
             let slot = Builder::new(x.func, entry).push(alloca, Type::PTR, &[size]);
-            let bits = (2..=64).contains(&ty.lanes()).then(|| {
-                let bits = x.bitcast(mask, Type::int(ty.lanes()));
-                x.resize(bits, 64, Sign::Unsigned)
-            });
+            let bits = (2..=64).contains(&ty.lanes()).then(|| as_bits(x, mask));
             (slot, bits)
         });
         Addresses { pointers, mask, lane: ty.lane(), spare }

@@ -21,8 +21,11 @@ pub fn legalize(func: &mut Function, cx: &Context, features: Features) {
     if returned::is_passed_by_lane(func.signature.result.ty) {
         expand(func, cx, features, returned::rule);
     }
-    // A remainder that is only compared with zero must be seen before it is expanded.
-    if func.insts().any(|value| matches!(func[value].op, Op::Rem(_)) && func.ty(value).is_vector()) {
+    let is_rare =
+        |inst: &Inst| matches!(inst.op, Op::MaskedStore(_)) || matches!(inst.op, Op::Rem(_)) && inst.ty.is_vector();
+    if func.insts().any(|value| is_rare(&func[value])) {
+        masked::branch_around_stores(func);
+        // A remainder that is only compared with zero must be seen before it is expanded.
         expand(func, cx, features, |func, inst, _| {
             division::divisibility_test(func, inst).map(|_| division::test_divisibility as Rule)
         });

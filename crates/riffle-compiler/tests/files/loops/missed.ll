@@ -54,7 +54,7 @@ for.body:
   br i1 %cmp1, label %if.then, label %for.inc
 
 if.then:
-  %arrayidx3 = getelementptr inbounds nuw i32, ptr %out, i64 %indvars.iv
+  %arrayidx3 = getelementptr inbounds nuw [2 x i32], ptr %out, i64 %indvars.iv
   store i32 1, ptr %arrayidx3, align 4
   br label %for.inc
 

@@ -1,0 +1,121 @@
+//! Unrolls a small loop that stays scalar, where counting and branching take a good share of its cycles.
+//!
+//! A loop of several copies of the one block, each in the source's order, goes in front of it and does all the whole
+//! steps but the last. The loop itself does the rest, so what follows it is unchanged.
+
+use riffle_ir::analysis::affine::Affine;
+use riffle_ir::analysis::induction::Cycle;
+use riffle_ir::analysis::{LoopId, Loops};
+use riffle_ir::{Attr, Block, Builder, Context, CostModel, Flags, Function, Inst, IntPredicate, Op, Sign, Type, Value};
+use smallvec::SmallVec;
+
+use super::is_steady;
+use super::step::close_counted_loop;
+use crate::body::Lanes;
+use crate::emit::{Argument, Scratch};
+
+/// The most operations in a loop that is unrolled, its counting included, and in the unrolled loop.
+const MAX_OPERATIONS: usize = 8;
+const MAX_UNROLLED: usize = 24;
+/// The unrolled loop must take at most this share of the cycles.
+const WORTHWHILE: f32 = 0.9;
+
+/// Returns the number of copies, if it unrolled the loop.
+pub(super) fn run(
+    func: &mut Function,
+    cx: &Context,
+    model: &dyn CostModel,
+    affine: &mut Affine,
+    loops: &mut Loops,
+    id: LoopId,
+) -> Option<u32> {
+    let cycle = Cycle::new(func, loops, id).filter(|cycle| cycle.header == cycle.latch)?;
+    let (block, branch) = (cycle.header, func.terminator(cycle.header)?);
+    let copies = if 4 * operations(func, block)? <= MAX_UNROLLED { 4 } else { 2 };
+    let is_forbidden = func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE)
+        || cx.metadata.loop_hint(func[branch].metadata, "llvm.loop.unroll.disable").is_some();
+    // With a count that varies, a second loop would be a second mispredicted exit.
+    let test =
+        cycle.exit_test(func, cx, affine, block).filter(|test| !is_forbidden && is_steady(func, loops, id, test))?;
+    let rolled = model.price(&mut repeat(func, block, 1).func, cx)?.body;
+    let scratch = (rolled.latency < rolled.throughput * WORTHWHILE).then(|| repeat(func, block, copies))?;
+    (scratch.price(cx, model)?.body.cycles() < rolled.cycles() * copies as f32 * WORTHWHILE).then_some(())?;
+    let preheader = loops.ensure_preheader(func, id)?;
+    let entry = func.split_edge(preheader, block);
+    func.remove_terminator(preheader);
+    func[branch].flags |= Flags::VECTORIZED;
+
+    let (unrolled, location) = (func.add_block(), func[branch].location);
+    let mut b = Builder::new(func, preheader).located(location);
+    let passes = test.build_passes(&mut b, affine);
+    let passes = b.resize(passes, 64, Sign::Unsigned);
+    let limit = b.binary_int(Op::And, passes, -i128::from(copies));
+    let too_few = b.icmp_int(IntPredicate::Eq, limit, 0);
+    b.branch(too_few, entry, unrolled);
+    b.block = unrolled;
+    let side = b.func.pred_index(block, entry)?;
+    let reached = scratch.splice(&mut b, |b, argument| match argument {
+        Argument::Input(value) => value,
+        Argument::State(phi) => b.func[phi].args[side],
+        _ => limit,
+    });
+    b.jump(entry);
+    b.block = entry;
+    for (phi, reached) in b.func.phis(block).collect::<Lanes>().into_iter().zip(reached) {
+        b.func[phi].args[side] = b.phi(b.ty(phi), &[b.func[phi].args[side], reached]);
+    }
+    Some(copies)
+}
+
+/// The instructions of a block that are likely to become machine instructions, if they are few and simple.
+/// Several stores are left for the straight-line vectorizer.
+fn operations(func: &Function, block: Block) -> Option<usize> {
+    let (mut operations, mut stores) = (0, 0);
+    for inst in func[block].insts.iter().map(|&value| &func[value]) {
+        let is_simple = inst.op.is_lanewise() || inst.is_plain_access() || matches!(inst.op, Op::Phi | Op::Branch);
+        operations += usize::from(!matches!(inst.op, Op::Phi | Op::Branch | Op::PtrAdd(_) | Op::Ext(_) | Op::Trunc));
+        stores += usize::from(matches!(inst.op, Op::Store(_)));
+        let is_scalar = !inst.ty.is_vector() && !inst.ty.is_aggregate();
+        (is_simple && is_scalar && operations <= MAX_OPERATIONS && stores <= 1).then_some(())?;
+    }
+    Some(operations)
+}
+
+/// A loop that does `copies` iterations a step, up to `Argument::Limit`. Its results are the phis' next values.
+fn repeat(source: &Function, block: Block, copies: u32) -> Scratch {
+    let mut scratch = Scratch::new(source);
+    let (entry, main, exit) = (scratch.func.entry(), scratch.func.add_block(), scratch.func.add_block());
+    Builder::new(&mut scratch.func, entry).jump(main);
+    let phis: Lanes = source.phis(block).collect();
+    let starts: Lanes = phis.iter().map(|&phi| scratch.argument(Argument::State(phi), source.ty(phi))).collect();
+    let limit = scratch.argument(Argument::Limit, Type::I64);
+    let mut b = Builder::new(&mut scratch.func, main);
+    let own_phis: Lanes = starts.iter().map(|&start| b.phi(b.ty(start), &[start])).collect();
+    let (insts, back) = (&source[block].insts, usize::from(source[block].preds[1] == block));
+    let mut carried = own_phis.clone();
+    for _ in 0..copies {
+        // Parallel to the block's instructions.
+        let mut made: SmallVec<[Value; 16]> = carried.iter().copied().collect();
+        let copy_of = |scratch: &mut Scratch, made: &[Value], value: Value| match (
+            insts.iter().position(|&own| own == value),
+            source.constant(value),
+        ) {
+            (Some(position), _) => made[position],
+            (_, Some(constant)) => scratch.func.intern(source.ty(value), constant.clone()),
+            _ => scratch.argument(Argument::Input(value), source.ty(value)),
+        };
+        for inst in insts[phis.len()..insts.len() - 1].iter().map(|&value| &source[value]) {
+            let args: Lanes = inst.args.iter().map(|&arg| copy_of(&mut scratch, &made, arg)).collect();
+            let copy = Inst { flags: inst.flags, location: inst.location, ..Inst::new(inst.op, inst.ty, &args) };
+            made.push(Builder::new(&mut scratch.func, main).insert(copy));
+        }
+        carried = phis.iter().map(|&phi| copy_of(&mut scratch, &made, source[phi].args[back])).collect();
+    }
+    own_phis.iter().zip(&carried).for_each(|(&phi, &next)| scratch.func[phi].args.push(next));
+    let mut b = Builder::new(&mut scratch.func, main);
+    let zero = b.int(Type::I64, 0);
+    let index = b.phi(Type::I64, &[zero]);
+    close_counted_loop(b, index, copies, limit, None, exit);
+    scratch.finish(exit, &carried);
+    scratch
+}
