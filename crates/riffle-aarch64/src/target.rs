@@ -3,7 +3,7 @@
 use crate::cpu::{Cpu, Features};
 
 /// A core, the extensions that one function may use, and the conventions of its system.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     pub cpu: Cpu,
     pub features: Features,
@@ -12,7 +12,7 @@ pub struct Target {
 }
 
 /// The operating system, which decides the calling convention and the object format.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Platform {
     #[default]
     Linux,
@@ -20,7 +20,7 @@ pub enum Platform {
 }
 
 /// Where the code may be loaded, which decides how it finds other objects' symbols and its thread-locals.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Relocation {
     /// Part of an executable, position-independent or not.
     #[default]

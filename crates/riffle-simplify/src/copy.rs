@@ -176,8 +176,9 @@ impl Copier {
         self.writes.retain(|&(variable, ..)| needed.contains(variable));
         self.writes.sort_by_key(|&(variable, ..)| variable);
         uses.sort_by_key(|&(variable, ..)| variable);
-        let mut ssa = Ssa::new(func, &dominators);
+        let mut ssa = None;
         for (writes, uses) in self.writes.chunk_by(|a, b| a.0 == b.0).zip(uses.chunk_by(|a, b| a.0 == b.0)) {
+            let ssa = ssa.get_or_insert_with(|| Ssa::new(func, &dominators));
             ssa.begin(func.ty(writes[0].0), writes.iter().map(|&(_, block, value)| (block, value)));
             for &(_, at, is_phi, user, index) in uses {
                 func[user].args[index] = ssa.read(func, at, is_phi);

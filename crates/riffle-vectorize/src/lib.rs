@@ -9,10 +9,12 @@ mod combine;
 mod emit;
 mod loops;
 mod plan;
+mod remembered;
 mod slp;
 
 pub use combine::combine;
 pub use loops::vectorize_loops;
+pub use remembered::Prices;
 pub use slp::vectorize_straight_line;
 
 #[derive(Clone, Copy, Debug)]

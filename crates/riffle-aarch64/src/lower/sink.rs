@@ -11,7 +11,9 @@ use crate::mir::{self, AliasClass, Extra, Inst, InstFlags, Opcode, Reg, RegKind,
 
 /// The most operands of an instruction that is numbered.
 const NUMBERED_USES: usize = 3;
-const EXPECTED_PER_BLOCK: usize = 100;
+const EXPECTED_PER_BLOCK: usize = 50;
+/// A value from further back is not worth its register, and a larger table would not fit the cache.
+const MOST_NUMBERED: usize = 3500;
 
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
@@ -185,6 +187,9 @@ impl Lower<'_> {
         let inst = Inst::new(op, shape, &[result], uses, extra);
         let effects = inst.effects();
         if uses.len() <= NUMBERED_USES && effects.is_empty() {
+            if self.sink.numbers.len() == MOST_NUMBERED {
+                self.sink.numbers.clear();
+            }
             let key = Self::key(kind, op, shape, uses, extra);
             let known = *self.sink.numbers.entry(key).or_insert(result);
             if known != result {

@@ -29,6 +29,7 @@ pub struct Pipeline<'a> {
     settings: &'a Settings,
     targets: Targets,
     runner: Runner<'a>,
+    prices: riffle_vectorize::Prices,
 }
 
 impl<'a> Pipeline<'a> {
@@ -53,7 +54,7 @@ impl<'a> Pipeline<'a> {
         runner.on_each(module, |func, cx| {
             runner.step("verify", func, cx, |func| Ok(verify::verify_function(func, cx)?))
         })?;
-        Ok(Pipeline { settings, targets, runner })
+        Ok(Pipeline { settings, targets, runner, prices: Default::default() })
     }
 
     /// The whole pipeline.
@@ -161,13 +162,13 @@ impl<'a> Pipeline<'a> {
 
     fn vectorize_loops(&self, func: &mut Function, cx: &Context, remarks: &mut Remarks) -> Result<bool, Error> {
         self.pass("loop-vectorize", func, cx, |func, target| {
-            riffle_vectorize::vectorize_loops(func, cx, target, &self.tuning(), remarks)
+            riffle_vectorize::vectorize_loops(func, cx, &self.prices.over(target), &self.tuning(), remarks)
         })
     }
 
     fn vectorize_straight_line(&self, func: &mut Function, cx: &Context, remarks: &mut Remarks) -> Result<bool, Error> {
         self.pass("slp-vectorizer", func, cx, |func, target| {
-            riffle_vectorize::vectorize_straight_line(func, cx, target, &self.tuning(), remarks)
+            riffle_vectorize::vectorize_straight_line(func, cx, &self.prices.over(target), &self.tuning(), remarks)
         })
     }
 

@@ -88,15 +88,6 @@ impl<N: EntityRef + 'static> Dominators<N> {
         self.node(node).map_or(&[], |node| &self.preorder[node.place as usize..][..node.subtree as usize])
     }
 
-    pub fn children(&self, node: N) -> impl Iterator<Item = N> {
-        let mut rest = self.subtree(node).get(1..).unwrap_or_default();
-        std::iter::from_fn(move || {
-            let child = *rest.first()?;
-            rest = &rest[self.subtree(child).len()..];
-            Some(child)
-        })
-    }
-
     /// The nearest node that dominates both.
     pub fn common(&self, mut a: N, b: N) -> N {
         while !self.dominates(a, b)

@@ -82,6 +82,14 @@ impl Summary {
     }
 }
 
+/// Whether a function is one block that will be inlined whatever becomes of it, and is small or called once.
+/// Simplifying it with its caller is then less work than doing so twice.
+pub fn can_wait_for_caller(func: &Function, cx: &Context, mentions: u32) -> bool {
+    let is_simple = func.layout.len() == 1 && mentions > 0 && cx[func.symbol].linkage.is_discardable();
+    let summary = is_simple.then(|| Summary::of(func, cx, mentions)).flatten();
+    summary.is_some_and(|summary| summary.cost <= COLD_LIMIT + CALL_COST || summary.is_forced && mentions == 1)
+}
+
 /// Which calls to consider.
 #[derive(Clone, Copy)]
 pub enum Calls<'a> {
@@ -117,7 +125,7 @@ pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, calls: Cal
     let candidates: Vec<_> = func.insts().filter_map(candidate).collect();
     let needs_loops = candidates.iter().any(|(.., summary)| !summary.is_always_inlined());
     let forest = needs_loops.then(|| Forest::as_it_is(func)).flatten();
-    let (mut chosen, mut growth) = (Vec::<(Block, Value, &Function)>::new(), 0);
+    let (mut chosen, mut growth) = (Vec::<(Block, Value, &Body)>::new(), 0);
     let mut personality = func.personality;
     for (block, call, body, summary) in candidates {
         let is_in_loop = forest.as_ref().is_some_and(|forest| forest.loops.innermost(block).is_some());
@@ -138,7 +146,7 @@ pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, calls: Cal
         {
             growth += summary.cost;
             personality = personality.or(body.func.personality);
-            chosen.push((block, call, &body.func));
+            chosen.push((block, call, body));
         }
     }
     func.personality = personality;

@@ -28,6 +28,7 @@ struct Body {
     /// `None` if it cannot be inlined.
     summary: Option<Summary>,
     has_inlined: bool,
+    is_shrunk: bool,
     /// Whether it stays as it came.
     is_final: bool,
     folded: Snapshot,
@@ -91,10 +92,10 @@ pub fn simplify_module(module: &mut Module, options: &Options) {
         }
     }
     *functions = map(options, bodies, |mut body| {
-        let (is_specialized, has_inlined) = (specialized.contains(body.func.symbol), body.has_inlined);
+        let (can_shrink, has_inlined) = (!body.is_shrunk || specialized.contains(body.func.symbol), body.has_inlined);
         if !body.is_final {
             body.resume(cx, options, |pipeline| {
-                if is_specialized {
+                if can_shrink {
                     pipeline.shrink();
                 }
                 pipeline.finish(has_inlined);
@@ -133,7 +134,14 @@ fn is_simplified_already(cx: &Context, functions: &[Function]) -> bool {
 
 fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &References, options: &Options) -> Body {
     if is_untouchable(&func) {
-        return Body { func, summary: None, has_inlined: false, is_final: true, folded: Snapshot::default() };
+        return Body {
+            func,
+            summary: None,
+            has_inlined: false,
+            is_shrunk: false,
+            is_final: true,
+            folded: Snapshot::default(),
+        };
     }
     func.remove_unreachable_blocks();
     let mut pipeline = Pipeline::new(&mut func, cx, options);
@@ -153,14 +161,17 @@ fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &Refere
         }
     }
     let indirect = inline::indirect_calls(pipeline.func);
-    pipeline.shrink();
+    let mentions = references.count(pipeline.func.symbol);
+    let is_shrunk = !indirect.is_empty() || !inline::can_wait_for_caller(pipeline.func, cx, mentions);
+    if is_shrunk {
+        pipeline.shrink();
+    }
     if !indirect.is_empty() && inline(&mut pipeline, Calls::Among(&indirect)) {
         has_inlined = true;
         pipeline.shrink();
     }
     let folded = pipeline.folded;
     sort_blocks(&mut func);
-    let mentions = references.count(func.symbol);
     let summary = if mentions == 0 { None } else { Summary::of(&func, cx, mentions) };
     if summary.is_some() {
         if has_inlined {
@@ -171,5 +182,5 @@ fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &Refere
     if mentions > 0 && !summary.as_ref().is_some_and(Summary::is_always_inlined) {
         attributes::infer(&mut func, cx);
     }
-    Body { func, summary, has_inlined, is_final: false, folded }
+    Body { func, summary, has_inlined, is_shrunk, is_final: false, folded }
 }

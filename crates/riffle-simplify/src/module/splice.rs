@@ -8,18 +8,18 @@ use riffle_ir::{Align, Attr, Block, Builder, Constant, Context, Flags, Function,
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::attributes;
+use super::{Body, attributes};
 use crate::edit::ends_in;
 use crate::peephole::Snapshot;
 
 /// Inlines these calls, which are in layout order, and leaves the function compact with every block reachable.
-/// The copies that read no argument are added to `folded`.
-pub fn inline_all(func: &mut Function, cx: &Context, calls: &[(Block, Value, &Function)], folded: &mut Snapshot) {
+/// The copies of folded code that read no argument are added to `folded`.
+pub(super) fn inline_all(func: &mut Function, cx: &Context, calls: &[(Block, Value, &Body)], folded: &mut Snapshot) {
     if calls.is_empty() {
         return;
     }
     func.values
-        .reserve(calls.iter().flat_map(|(.., callee)| callee.blocks.values()).map(|data| data.insts.len()).sum());
+        .reserve(calls.iter().flat_map(|(.., callee)| callee.func.blocks.values()).map(|data| data.insts.len()).sum());
     let mut splice = Splice {
         func,
         cx,
@@ -59,7 +59,7 @@ pub fn inline_all(func: &mut Function, cx: &Context, calls: &[(Block, Value, &Fu
     func.compact();
     let protection = Attr::SSP | Attr::SSPSTRONG | Attr::SSPREQ;
     let inherited =
-        calls.iter().fold(Attr::empty(), |all, (.., callee)| all | callee.signature.attrs.flags & protection);
+        calls.iter().fold(Attr::empty(), |all, (.., callee)| all | callee.func.signature.attrs.flags & protection);
     if inherited.bits() > (func.signature.attrs.flags & protection).bits() {
         let flags = &mut attributes::edit(func).attrs.make_mut().flags;
         *flags = (*flags - protection) | inherited.iter().last().unwrap_or_default();
@@ -91,15 +91,15 @@ struct Handler {
 }
 
 impl Splice<'_> {
-    fn inline_invoke(&mut self, block: Block, invoke: Value, callee: &Function, [normal, pad]: [Block; 2]) {
+    fn inline_invoke(&mut self, block: Block, invoke: Value, body: &Body, [normal, pad]: [Block; 2]) {
         // A block that nothing reaches holds the phi operands, as `block` may come to unwind by another call.
         let like = self.func.add_block();
         Builder::new(self.func, like).push(Op::Unreachable, Type::VOID, &[]);
         self.func.rename_pred(pad, block, like);
-        let resumes = callee.layout.iter().any(|&block| ends_in(callee, block, |op| op == Op::Resume));
+        let resumes = body.func.layout.iter().any(|&block| ends_in(&body.func, block, |op| op == Op::Resume));
         let pad = if resumes && !self.exceptions.contains_key(&pad) { self.open_pad(pad) } else { pad };
         let handler = self.landing(pad).map(|landing| Handler { pad, like, landing });
-        let after = self.inline(block, invoke, callee, handler);
+        let after = self.inline(block, invoke, body, handler);
         self.func.rename_pred(normal, block, after);
         self.func[after].succs.push(normal);
         let location = self.func[invoke].location;
@@ -141,15 +141,15 @@ impl Splice<'_> {
     }
 
     /// Appends the callee to the unterminated `block`, and returns the unterminated block in which control goes on.
-    fn inline(&mut self, block: Block, call: Value, callee: &Function, handler: Option<Handler>) -> Block {
-        let site = self.func[call].clone();
+    fn inline(&mut self, block: Block, call: Value, body: &Body, handler: Option<Handler>) -> Block {
+        let (site, callee) = (self.func[call].clone(), &body.func);
         self.values.clear();
         self.values.resize(callee.values.len());
         self.pass_arguments(block, &site, callee);
         for &original in &callee.layout {
             self.blocks[original] = if original == callee.entry() { block } else { self.func.add_block() }.into();
         }
-        let mut copies = self.copy_body(callee, site.location).map(Value::new);
+        let mut copies = self.copy_body(body, site.location).map(Value::new);
         let is_nounwind = self.func.call_has(self.cx, call, Attr::NOUNWIND);
         let (mut returns, mut resumes) = (SmallVec::<[_; 2]>::new(), Vec::new());
         for &original in &callee.layout {
@@ -203,7 +203,7 @@ impl Splice<'_> {
     }
 
     /// Copies the edges, and the instructions in layout order without placing them. Returns the copies' numbers.
-    fn copy_body(&mut self, callee: &Function, site: Location) -> Range<usize> {
+    fn copy_body(&mut self, Body { func: callee, folded, .. }: &Body, site: Location) -> Range<usize> {
         let first = self.func.values.len();
         for &original in &callee.layout {
             let (data, copy) = (&callee[original], self.blocks[original].unwrap());
@@ -217,7 +217,7 @@ impl Splice<'_> {
             }
         }
         let copies = first..self.func.values.len();
-        for copy in copies.clone().map(Value::new) {
+        for (copy, original) in copies.clone().map(Value::new).zip(callee.insts()) {
             let mut args = std::mem::take(&mut self.func[copy].args);
             let reads_argument = args.iter().any(|&arg| matches!(callee[arg].op, Op::Param(_)));
             for arg in &mut args {
@@ -227,7 +227,7 @@ impl Splice<'_> {
                 (self.values[*arg], *arg) = (mapped.into(), mapped);
             }
             self.func[copy].args = args;
-            if !reads_argument {
+            if !reads_argument && folded.has(original, &callee[original]) {
                 self.folded.add(self.func, copy);
             }
         }

@@ -20,7 +20,7 @@ impl Snapshot {
         self.0[value.index()] = fingerprint(&func[value]);
     }
 
-    pub(super) fn has(&self, value: Value, inst: &Inst) -> bool {
+    pub(crate) fn has(&self, value: Value, inst: &Inst) -> bool {
         self.0.get(value.index()).is_some_and(|&print| print != 0 && print == fingerprint(inst))
     }
 }

@@ -8,6 +8,9 @@ use super::cursor::{Cursor, Parsed, fault};
 use super::types::is_type_word;
 use crate::spelling::{ARGUMENT_MEMORY, access, attribute};
 
+/// The most bytes of a list of attributes that is looked up before it is read.
+const LONGEST_RECALLED: usize = 64;
+
 /// Whether a word that may follow a list of attributes is something else.
 fn ends_attributes(word: &str) -> bool {
     matches!(word, "to" | "asm" | "addrspace" | "section" | "partition" | "comdat" | "gc" | "prefix" | "prologue")
@@ -84,7 +87,17 @@ impl Parser<'_, '_> {
         if !matches!(self.peek(), b'a'..=b'z' | b'"') {
             return Ok(Attrs::default());
         }
-        let (start, mut attributes) = (self.offset(), Attributes::default());
+        let start = self.offset();
+        // Most lists have been read before, and end at the name of their value.
+        let ahead = &self.rest()[..self.rest().len().min(LONGEST_RECALLED)];
+        if let Some(length) = memchr::memchr2(b'%', b',', ahead)
+            && let Some(known) = self.known_attrs.get(self.scope.text[start..start + length].trim_ascii_end())
+        {
+            let known = known.clone();
+            self.advance(length);
+            return Ok(known);
+        }
+        let mut attributes = Attributes::default();
         while self.attribute(&mut attributes, Owner::Value)? {}
         Ok(match self.since(start) {
             "" => Attrs::default(),

@@ -10,6 +10,7 @@ mod window;
 
 use candidate::{Candidate, RegionPlan};
 use region::Region;
+use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::alias::Aliases;
 use riffle_ir::analysis::{Dominators, Loops, Uses};
 use riffle_ir::{Context, CostModel, Flags, Function, Op, Remark, Value, WeighedPlan};
@@ -42,7 +43,7 @@ pub fn vectorize_straight_line(
     }
     let dominators = Dominators::new(func);
     let (loops, uses) = (Loops::new(func, &dominators), Uses::new(func));
-    let mut aliases = Aliases::new(func, cx, dominators.reverse_postorder());
+    let (mut affine, mut aliases) = (Affine::default(), None);
     let (mut positions, mut changed) = (riffle_ir::table(func.values.len()), false);
     // In this order no block has yet given new users to the values of the next.
     for &block in dominators.reverse_postorder() {
@@ -54,24 +55,17 @@ pub fn vectorize_straight_line(
             continue;
         }
         let mut window = Window::new(func, block, &uses, &mut positions);
-        let seeds = seeds::find(&window, &mut aliases.affine, options.horizontal);
-        if seeds.is_empty() {
+        let seeds = seeds::find(&window, &mut affine, options.horizontal);
+        if seeds.iter().all(|seed| options.slp_threshold >= 0 && seeds::is_idle_pair(&window, seed)) {
             continue;
         }
+        let aliases = aliases.get_or_insert_with(|| Aliases::new(window.func, cx, dominators.reverse_postorder()));
         window.find_effects(cx);
         let mut pending = seeds::cluster(&window, seeds);
         pending.reverse();
         let fuel = FUEL_PER_INST * window.insts.len();
-        let mut vectorizer = BlockVectorizer {
-            window,
-            cx,
-            model,
-            options,
-            aliases: &mut aliases,
-            remarks,
-            in_loop: innermost.is_some(),
-            fuel,
-        };
+        let mut vectorizer =
+            BlockVectorizer { window, cx, model, options, aliases, remarks, in_loop: innermost.is_some(), fuel };
         while let Some(group) = pending.pop() {
             match vectorizer.try_group(&group) {
                 Outcome::Vectorized => changed = true,
