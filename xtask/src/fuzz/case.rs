@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use fastrand::Rng;
+
 use super::types::Ty;
 
 /// Stands for the function's name in its own text.
@@ -28,6 +30,9 @@ pub struct Case {
     pub attributes: &'static str,
     /// A function that this one may call as `@NAME.callee`.
     pub callee: Option<Box<Case>>,
+    /// Whether clang compiles it, and Riffle only sees its body.
+    pub is_foreign: bool,
+    pub is_variadic: bool,
     /// Makes smaller functions of the same kind, where taking lines away would not.
     pub simpler: Option<Rc<dyn Fn() -> Vec<Case>>>,
     names: usize,
@@ -87,6 +92,11 @@ impl Case {
         self.tidied()
     }
 
+    /// Some result so far, with its type.
+    pub fn any_value(&self, rng: &mut Rng) -> Option<(Ty, String)> {
+        rng.choice(self.lines.iter().filter_map(|line| line.stand_in.zip(line.name.clone())).collect::<Vec<_>>())
+    }
+
     pub fn lines(&self) -> &[Line] {
         &self.lines
     }
@@ -103,30 +113,59 @@ impl Case {
 
     /// Removes the results that nothing uses, but for the parameters of a callee.
     fn tidied(mut self) -> Case {
-        let mut used = HashSet::<String>::new();
+        let mut used = HashSet::<&str>::new();
         let mut is_kept = vec![false; self.lines.len()];
         // A phi may name a value that is defined below it, so one pass is not enough.
         let mut count = usize::MAX;
         while std::mem::replace(&mut count, used.len()) != used.len() {
             for (line, is_kept) in self.lines.iter().zip(&mut is_kept).rev() {
-                if !*is_kept && line.name.as_ref().is_none_or(|name| used.contains(name)) {
+                if !*is_kept && line.name.as_ref().is_none_or(|name| used.contains(name.as_str())) {
                     *is_kept = true;
                     let words = line.text.split(|c: char| !(c.is_alphanumeric() || c == '%' || c == '.'));
-                    used.extend(words.filter(|word| word.starts_with('%')).map(String::from));
+                    used.extend(words.filter(|word| word.starts_with('%')));
                 }
             }
         }
+        self.params.retain(|(_, name)| used.contains(name.as_str()) || self.attributes == "noinline");
         let mut is_kept = is_kept.into_iter();
         self.lines.retain(|_| is_kept.next() == Some(true));
         self.callee.take_if(|_| !self.lines.iter().any(|line| line.text.contains(NAME)));
-        self.params.retain(|(_, name)| used.contains(name) || self.attributes == "noinline");
         self
     }
 
+    /// The function and its callees, for Riffle.
     pub fn text(&self, name: &str) -> String {
-        let params: Vec<String> = self.params.iter().map(|(ty, name)| format!("{ty} {name}")).collect();
-        let mut text =
-            format!("define {} @{name}({}) {} {{\nentry:\n", self.result, params.join(", "), self.attributes);
+        let callees = self.callee.as_ref().map(|callee| callee.text(&format!("{name}.callee")));
+        self.definition(name, if self.is_foreign { "available_externally " } else { "" }) + &callees.unwrap_or_default()
+    }
+
+    /// Those of them that are foreign, for clang.
+    pub fn foreign_text(&self, name: &str) -> String {
+        let own = if self.is_foreign { self.definition(name, "") } else { String::new() };
+        let Some(callee) = &self.callee else { return own };
+        let name = format!("{name}.callee");
+        let is_imported = self.is_foreign && !callee.is_foreign;
+        let declaration = if is_imported { format!("declare {}\n", callee.head(&name)) } else { String::new() };
+        own + &declaration + &callee.foreign_text(&name)
+    }
+
+    /// The type that a call of the function states.
+    pub fn function_type(&self) -> String {
+        let types = self.params.iter().map(|(ty, _)| ty.trim_end_matches(" noalias"));
+        let types = types.map(|ty| ty.trim_end_matches(" zeroext").trim_end_matches(" signext"));
+        format!("{} ({})", self.result, self.listed(types.map(String::from)))
+    }
+
+    fn head(&self, name: &str) -> String {
+        format!("{} @{name}({})", self.result, self.listed(self.params.iter().map(|(ty, name)| format!("{ty} {name}"))))
+    }
+
+    fn listed(&self, params: impl Iterator<Item = String>) -> String {
+        params.chain(self.is_variadic.then(|| "...".into())).collect::<Vec<_>>().join(", ")
+    }
+
+    fn definition(&self, name: &str, linkage: &str) -> String {
+        let mut text = format!("define {linkage}{} {} {{\nentry:\n", self.head(name), self.attributes);
         for line in &self.lines {
             let body = line.text.replace(NAME, &format!("@{name}"));
             text += &match &line.name {
@@ -135,6 +174,6 @@ impl Case {
                 None => format!("  {body}\n"),
             };
         }
-        text + "}\n" + &self.callee.as_ref().map_or(String::new(), |callee| callee.text(&format!("{name}.callee")))
+        text + "}\n"
     }
 }

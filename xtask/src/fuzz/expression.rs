@@ -123,6 +123,9 @@ impl Expression {
             ('I', find(&|lane| !lane.is_float && lane.bits > 1)),
             ('F', find(&|lane| lane.is_float)),
             ('R', resized.map(|lane| lane.with_lanes(size / lane.bits))),
+            ('E', ty.bits.is_multiple_of(16).then_some(ty)),
+            ('L', (matches!(size, 64 | 128) && matches!(ty.bits, 8 | 16 | 32)).then_some(ty)),
+            ('Q', (ty == Ty::int(8).with_lanes(16)).then_some(ty)),
         ];
         let always = [
             ('T', ty),

@@ -3,17 +3,19 @@
 //! A batch is one module, of one family, compiled in one way. Its number and the seed decide all of it.
 
 mod case;
+mod exhaustive;
 mod expression;
 mod families;
 mod patterns;
 mod reduce;
+mod stress;
 mod trial;
 mod types;
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{env, fs};
 
 use clap::ValueEnum;
 use fastrand::Rng;
@@ -21,10 +23,11 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 use riffle::internal::Rig;
 
+use self::case::Case;
 use self::families::Family;
 use self::trial::{Fault, Outcome, Trial};
 use crate::Result;
-use crate::process::root;
+use crate::process::{cargo, root, run};
 
 /// How many faults with one cause are reduced and saved.
 const SAVED_PER_CAUSE: usize = 3;
@@ -44,9 +47,15 @@ pub struct Fuzz {
     #[arg(long, default_value_t = 6)]
     inputs: u32,
     /// How many functions share a module
-    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, default_value_t = 250, value_parser = clap::value_parser!(u16).range(1..))]
     batch: u16,
-    /// Where reduced failures are written [default: target/fuzz]
+    /// Compile the functions of `llvm-stress` instead, looking only for internal errors
+    #[arg(long)]
+    llvm_stress: bool,
+    /// Check every small expression's rewrites and every four-lane shuffle instead
+    #[arg(long, conflicts_with_all = ["llvm_stress", "functions", "seed", "family"])]
+    exhaustive: bool,
+    /// Where reduced failures are written [default: target/fuzz/failures]
     #[arg(long)]
     output: Option<PathBuf>,
 }
@@ -59,15 +68,38 @@ struct Tally {
     faults: BTreeMap<String, usize>,
 }
 
+impl Tally {
+    /// Counts a fault, and says whether it is to be saved.
+    fn is_among_first(&mut self, cause: &str) -> bool {
+        let seen = self.faults.entry(cause.into()).or_default();
+        *seen += 1;
+        *seen <= SAVED_PER_CAUSE
+    }
+}
+
+fn lock(tally: &Mutex<Tally>) -> MutexGuard<'_, Tally> {
+    tally.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Fuzz {
     pub fn run(self) -> Result {
+        // An unoptimised build is many times slower.
+        if env::current_exe()?.parent().is_some_and(|folder| folder.ends_with("debug")) {
+            let mut optimised = cargo(["run", "--profile", "fuzz", "--package", "xtask", "--"]);
+            return run(optimised.current_dir(env::current_dir()?).args(env::args_os().skip(1)));
+        }
         crate::tools::install_missing()?;
-        let progress = ProgressBar::new(self.functions as u64);
-        let Tally { agreed, not_exercised, faults } = self.check_all(&progress)?;
+        let progress = if self.exhaustive { ProgressBar::no_length() } else { ProgressBar::new(self.functions as u64) };
+        let Tally { agreed, not_exercised, faults } = match (self.llvm_stress, self.exhaustive) {
+            (true, _) => self.stress(&progress)?,
+            (_, true) => self.exhaust(1, &progress)?,
+            _ => self.check_all(&progress)?,
+        };
         progress.finish_and_clear();
         faults.iter().for_each(|(cause, count)| println!("{count:6}  {cause}"));
         let failed: usize = faults.values().sum();
-        println!("{agreed} functions agree, {not_exercised} were not exercised, {failed} fail");
+        let (good, left_out) = if self.llvm_stress { ("compile", "refused") } else { ("agree", "not exercised") };
+        println!("{agreed} functions {good}, {not_exercised} were {left_out}, {failed} fail");
         if failed > 0 { Err("the fuzzer found faults".into()) } else { Ok(()) }
     }
 
@@ -75,7 +107,7 @@ impl Fuzz {
         let (rig, tally) = (Rig::new()?, Mutex::new(Tally::default()));
         let batches = 0..self.functions.div_ceil(self.batch.into());
         batches.par_bridge().try_for_each(|batch| self.check_batch(batch, &rig, &tally, progress))?;
-        Ok(tally.into_inner().map_err(|error| error.to_string())?)
+        Ok(std::mem::take(&mut lock(&tally)))
     }
 
     fn check_batch(&self, batch: usize, rig: &Rig, tally: &Mutex<Tally>, progress: &ProgressBar) -> Result {
@@ -85,37 +117,52 @@ impl Fuzz {
         let trial = Trial::choose(&mut rng, family, rig, self.inputs);
         let count = (self.functions - batch * usize::from(self.batch)).min(self.batch.into());
         let cases: Vec<_> = (0..count).map(|_| family.generate(&mut rng)).collect();
-        for (index, (case, outcome)) in cases.iter().zip(trial.check(&cases)).enumerate() {
-            let mut tally = tally.lock().map_err(|error| error.to_string())?;
+        let kind = format!("{family:?}").to_lowercase();
+        self.check_cases(&trial, &cases, &kind, &format!("{}-{batch}", self.seed), tally, progress)
+    }
+
+    /// Checks functions of one kind as a module, and saves each failure under the kind, the label and its number.
+    fn check_cases(
+        &self,
+        trial: &Trial,
+        cases: &[Case],
+        kind: &str,
+        label: &str,
+        tally: &Mutex<Tally>,
+        progress: &ProgressBar,
+    ) -> Result {
+        for (index, (case, outcome)) in cases.iter().zip(trial.check(cases)).enumerate() {
             match outcome {
-                Outcome::Agrees => tally.agreed += 1,
-                Outcome::NotExercised => tally.not_exercised += 1,
+                Outcome::Agrees => lock(tally).agreed += 1,
+                Outcome::NotExercised => lock(tally).not_exercised += 1,
                 Outcome::Fails(fault) => {
-                    let seen = tally.faults.entry(format!("{family:?}: {}", fault.cause)).or_default();
-                    *seen += 1;
-                    if *seen <= SAVED_PER_CAUSE {
-                        drop(tally);
-                        let (case, fault) = reduce::reduce(&trial, case.clone(), fault);
-                        let name = format!("{family:?}-{}-{batch}-{index}.ll", self.seed).to_lowercase();
-                        let path = self.save(&name, &trial, &case.text("f"), &fault)?;
-                        progress.suspend(|| println!("{}: {}", path.display(), fault.cause));
+                    if lock(tally).is_among_first(&format!("{kind}: {}", fault.cause)) {
+                        let (case, fault) = reduce::reduce(trial, case.clone(), fault);
+                        self.save(
+                            &format!("{kind}-{label}-{index}.ll"),
+                            &trial.command(),
+                            &case.text("f"),
+                            &fault,
+                            progress,
+                        )?;
                     }
                 }
             }
         }
-        progress.inc(count as u64);
+        progress.inc(cases.len() as u64);
         Ok(())
     }
 
     /// Writes a failure as a test file.
-    fn save(&self, name: &str, trial: &Trial, text: &str, fault: &Fault) -> Result<PathBuf> {
-        let folder = self.output.clone().unwrap_or_else(|| root().join("target/fuzz"));
+    fn save(&self, name: &str, command: &str, text: &str, fault: &Fault, progress: &ProgressBar) -> Result {
+        let folder = self.output.clone().unwrap_or_else(|| root().join("target/fuzz/failures"));
         fs::create_dir_all(&folder)?;
         let report: String =
             fault.report.lines().map(|line| format!("; {}\n", line.chars().take(400).collect::<String>())).collect();
         let path = folder.join(name);
-        fs::write(&path, format!("; {}\n{report}\n{text}", trial.command()))?;
-        Ok(path)
+        fs::write(&path, format!("; {command}\n{report}\n{text}"))?;
+        progress.suspend(|| println!("{}: {}", path.display(), fault.cause));
+        Ok(())
     }
 }
 
@@ -123,23 +170,32 @@ impl Fuzz {
 mod tests {
     use super::*;
 
-    #[test]
-    fn a_short_run_is_clean() {
-        let output = tempfile::tempdir().unwrap();
+    /// Returns how many functions passed.
+    fn clean_run(run: impl Fn(&Fuzz, &ProgressBar) -> Result<Tally>) -> usize {
+        let folder = tempfile::tempdir().unwrap();
+        let output = Some(folder.path().into());
         let fuzz = Fuzz {
             functions: 84,
             seed: 1,
             family: Vec::new(),
             inputs: 3,
             batch: 12,
-            output: Some(output.path().into()),
+            llvm_stress: false,
+            exhaustive: false,
+            output,
         };
-        let tally = fuzz.check_all(&ProgressBar::hidden()).unwrap();
-        assert!(
-            tally.faults.is_empty(),
-            "{:?}: see `cargo xtask fuzz --functions 84 --batch 12 --inputs 3`",
-            tally.faults
-        );
-        assert!(tally.agreed > 75, "only {} functions were exercised", tally.agreed);
+        let tally = run(&fuzz, &ProgressBar::hidden()).unwrap();
+        assert!(tally.faults.is_empty(), "{:?}: see {}", tally.faults, folder.keep().display());
+        tally.agreed
+    }
+
+    #[test]
+    fn a_short_run_is_clean() {
+        assert!(clean_run(Fuzz::check_all) > 75);
+    }
+
+    #[test]
+    fn a_sample_of_the_exhaustive_checks_is_clean() {
+        assert!(clean_run(|fuzz, progress| fuzz.exhaust(4001, progress)) > 400);
     }
 }

@@ -9,6 +9,7 @@
 //! | `I`, `F`, `B` | some integer, some float, and `i1`, each with the lanes of `T` |
 //! | `S`, `V`, `R` | a lane of `T`; some vector of that lane; another type with the size of `T` |
 //! | `X`, `C` | the scalars `i32` and `i1` |
+//! | `E`, `L`, `Q` | `T` itself: if its lanes have an even number of bytes; if NEON has it; if it is 16 bytes |
 //! | `$T`, `&T`, `%0` | a new expression; one that is loaded from memory; the result of a statement |
 //! | `#T:kind` | a constant: a number, or one of the kinds in `Constant::lane`, as it is for `T` or, in `#T:kind:N`, for `N` |
 //! | `#V:lane`, `#T:mask:V` | a lane's index; a mask that makes a `T` of two `V` |
@@ -22,7 +23,12 @@ pub const INTEGER: &[&str] = &[
     "T (and|or|xor) T $T, $T",
     "T (shl|lshr|ashr) T $T, #T:shift",
     "T urem T $T, #T:width; T (shl|lshr|ashr) T $T, %0",
+    "T and T $T, #T:top; T (shl|shl nuw|lshr|ashr|lshr exact) T $T, %0",
     "T lshr T $T, #T:shift; T and T %0, #T:any",
+    "T $T; T and T %0, #T:-8; T (lshr|ashr|udiv|sdiv) exact T %1, #T:1",
+    "T shl (|nuw|nsw) T $T, #T:1; T and T $T, #T:1; T or disjoint T %0, %1",
+    "T call T @llvm.(sshl|ushl).sat.T[T $T, T #T:shift]",
+    "E call E @llvm.bswap.E[E $E]",
     "T (udiv|sdiv|urem|srem) T $T, #T:divisor",
     "T and T $T, #T:smax; T or T %0, #T:1; T (udiv|sdiv|urem|srem) T $T, %1",
     "T call T @llvm.(smin|smax|umin|umax|sadd.sat|uadd.sat|ssub.sat|usub.sat).T[T $T, T $T]",
@@ -37,9 +43,9 @@ pub const INTEGER: &[&str] = &[
     "T $T; T sub T #T:0, %0; T select B $B, T %1, T %0",
     "T $T; T xor T %0, #T:-1; T and T $T, %0; T and T $T, %1; T or T %2, %3",
     "T mul T $T, $T; T (add|sub) T $T, %0",
-    "T (zext|sext) N $N to T",
+    "T (zext|zext|sext|sext|zext nneg) N $N to T",
     "T (zext|sext) B $B to T",
-    "T trunc W $W to T",
+    "T trunc (||||nuw|nsw) W $W to T",
     "T {zext|sext} N $N to T; T {zext|sext} N $N to T; T (add|sub|mul|mul) T %0, %1",
     "T (zext|sext) N $N to T; T (zext|sext) N $N to T; T mul T %0, %1; T (add|sub) T $T, %2",
     "T (zext|sext) N $N to T; T mul T %0, #T:any:N",
@@ -56,11 +62,16 @@ pub const INTEGER: &[&str] = &[
     "T (fptosi|fptoui) F $F to T",
     "T call T @llvm.(fptosi|fptoui).sat.T.F[F $F]",
     "T call T @llvm.(scmp|ucmp).T.N[N $N, N $N]",
+    "L call L @llvm.aarch64.neon.(sabd|uabd|shadd|urhadd|shsub|sqadd|uqsub|addp|smaxp|uminp).L[L $L, L $L]",
+    "L call L @llvm.aarch64.neon.(sshl|ushl|srshl|urshl|sqshl|uqrshl).L[L $L, L ($L|#L:any)]",
+    "Q call Q @llvm.aarch64.neon.(tbl2|tbx1).Q[Q $Q, Q $Q, Q ($Q|#Q:shift)]",
+    "Q and Q $Q, #Q:63; Q call Q @llvm.aarch64.neon.(tbl3|tbx2).Q[Q $Q, Q $Q, Q $Q, Q %0]",
+    "Q $Q; Q and Q $Q, #Q:63; Q call Q @llvm.aarch64.neon.(tbl4|tbx3).Q[Q %0, Q $Q, Q (%0|$Q), Q $Q, Q %1]",
 ];
 
 pub const BOOLEAN: &[&str] = &[
     "T icmp (eq|ne|slt|sle|sgt|sge|ult|ule|ugt|uge) I $I, $I",
-    "T icmp (eq|ne|slt|sgt|ult|ugt) I $I, (#I:any|#I:0)",
+    "T icmp (eq|ne|slt|sgt|ult|ugt|samesign ult) I $I, (#I:any|#I:0)",
     "I and I $I, #I:any; T icmp (eq|ne) I %0, #I:0",
     "T fcmp (oeq|one|olt|ole|ogt|oge|ueq|une|ult|ule|ugt|uge|ord|uno) F $F, $F",
     "T fcmp (oeq|olt|oge|une|ule|ugt) F $F, #F:any",
@@ -70,17 +81,18 @@ pub const BOOLEAN: &[&str] = &[
 ];
 
 pub const FLOAT: &[&str] = &[
-    "T (fadd|fsub|fmul) T $T, $T",
+    "T (fadd|fsub|fmul) (||||nnan|ninf) T $T, $T",
     "T (fadd|fsub|fmul|fdiv) T $T, #T:any",
-    "T fdiv T $T, $T",
+    "T (fdiv|fdiv|fdiv|frem) T $T, $T",
     "T fneg T $T",
     "T fmul T $T, $T; T (fadd|fsub) T $T, %0",
     "T fneg T $T; T call T @llvm.(fma|fmuladd).T[T $T, T (%0|$T), T (%0|$T)]",
     "T call T @llvm.(fabs|sqrt|floor|ceil|trunc|rint|round|roundeven).T[T $T]",
     "T call T @llvm.(minimum|maximum).T[T $T, T $T]",
+    "T call nnan T @llvm.(minnum|maxnum).T[T $T, T $T]",
     "T call T @llvm.copysign.T[T $T, T &T]",
     "T select B $B, T $T, T $T",
-    "T $T; T ($T|#T:0); B fcmp (olt|ogt|ole|uge|ult) T %0, %1; T select B %2, T {%0|%1}, T {%1|%0}",
+    "T $T; T ($T|#T:0); B fcmp (||nnan) (olt|ogt|ole|uge|ult) T %0, %1; T select (||nnan) B %2, T {%0|%1}, T {%1|%0}",
     "T (sitofp|uitofp) I $I to T",
     "T fpext N $N to T",
     "T fptrunc W $W to T",

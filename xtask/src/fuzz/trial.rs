@@ -1,12 +1,14 @@
 //! One way to compile and check generated functions.
 
 use fastrand::Rng;
-use riffle::Emit;
+
 use riffle::internal::{Checker, Rig, Settings, Verdict};
 
 use super::case::Case;
 use super::families::Family;
 use super::types::{one_in, pick};
+
+pub const CPUS: &[&str] = &["generic", "neoverse-n1", "neoverse-n1", "neoverse-v2", "neoverse-v2", "cortex-a53"];
 
 #[derive(Clone)]
 pub struct Fault {
@@ -24,13 +26,15 @@ pub enum Outcome {
 
 pub struct Trial<'a> {
     settings: Settings,
+    /// The one pass of `riffle opt` that meets the functions as they are, in place of the whole optimizer.
+    pass: Option<&'static str>,
     rig: &'a Rig,
     inputs: u32,
 }
 
 impl<'a> Trial<'a> {
     pub fn choose(rng: &mut Rng, family: Family, rig: &'a Rig, inputs: u32) -> Trial<'a> {
-        let cpu = pick(rng, &["generic", "neoverse-n1", "neoverse-n1", "neoverse-v2", "neoverse-v2", "cortex-a53"]);
+        let cpu = pick(rng, CPUS);
         // Without the optimizer, the back end meets forms that it otherwise would not.
         let needs_optimizer = matches!(family, Family::Packs | Family::Loops | Family::Pressure);
         let level = if !needs_optimizer && one_in(rng, 2) { 0 } else { 3 };
@@ -40,7 +44,12 @@ impl<'a> Trial<'a> {
             settings.tuning.slp_threshold = -1000;
             settings.tuning.force_width = Some(pick(rng, &[2, 4, 4, 8, 16]));
         }
-        Trial { settings, rig, inputs }
+        let pass = match family {
+            Family::Loops => "loop-vectorize",
+            Family::Packs => "slp-vectorizer",
+            _ => "vector-combine",
+        };
+        Trial { settings, pass: (level > 0 && one_in(rng, 4)).then_some(pass), rig, inputs }
     }
 
     /// The command that repeats the check.
@@ -50,55 +59,61 @@ impl<'a> Trial<'a> {
             .force_width
             .map(|width| format!(" --force-vector-width={width} --slp-threshold={}", tuning.slp_threshold));
         format!(
-            "riffle check -O{level} --cpu {}{} --inputs 100",
+            "riffle check -O{level} --cpu {}{}{} --inputs 100",
             cpu.as_deref().unwrap_or("generic"),
-            forced.unwrap_or_default()
+            forced.unwrap_or_default(),
+            self.pass.map(|pass| format!(" --passes {pass}")).unwrap_or_default()
         )
     }
 
     pub fn check(&self, cases: &[Case]) -> Vec<Outcome> {
-        let texts: Vec<String> =
-            cases.iter().enumerate().map(|(index, case)| case.text(&format!("f{index}"))).collect();
         let mut outcomes = vec![Outcome::Agrees; cases.len()];
-        if self.check_together(&texts, &mut outcomes).is_ok() {
-            return outcomes;
-        }
-        // One function that does not compile stops its whole module.
-        let mut rest = Vec::new();
-        for (text, outcome) in texts.into_iter().zip(&mut outcomes) {
-            match self.settings.compile(&text, Emit::Object) {
-                Ok(_) => rest.push(text),
-                Err(error) => *outcome = failure(&error),
-            }
-        }
-        if let Err(error) = self.check_together(&rest, &mut outcomes) {
-            outcomes
-                .iter_mut()
-                .filter(|outcome| matches!(outcome, Outcome::Agrees))
-                .for_each(|outcome| *outcome = failure(&error));
-        }
+        self.check_group(cases, 0, &mut outcomes);
         outcomes
     }
 
-    fn check_together(&self, texts: &[String], outcomes: &mut [Outcome]) -> Result<(), riffle::Error> {
-        let checker = Checker { settings: &self.settings, inputs: self.inputs, seed: 1, rig: Some(self.rig) };
-        for (name, verdict) in checker.check(&texts.concat())? {
-            let Ok(index) = name[1..].trim_end_matches(".callee").parse::<usize>() else { continue };
-            outcomes[index] = match (&verdict, &outcomes[index]) {
-                (Verdict::Agrees(_), _) | (_, Outcome::Fails(_)) => continue,
-                (Verdict::NotExercised(_), _) => Outcome::NotExercised,
-                (Verdict::Differs { pass, .. }, _) => {
-                    Outcome::Fails(Fault { cause: format!("wrong after {pass}"), report: verdict.to_string() })
+    /// One function that does not compile stops its whole module, which is then tried in halves.
+    fn check_group(&self, cases: &[Case], first: usize, outcomes: &mut [Outcome]) {
+        match self.verdicts(cases, first) {
+            Ok(verdicts) => verdicts.iter().for_each(|(name, verdict)| {
+                let index: usize = name[1..].trim_end_matches(".callee").parse().expect("a generated name");
+                let outcome = &mut outcomes[index - first];
+                match verdict {
+                    Verdict::NotExercised(_) if !name.contains('.') => *outcome = Outcome::NotExercised,
+                    Verdict::Differs { pass, .. } => {
+                        *outcome =
+                            Outcome::Fails(Fault { cause: format!("wrong after {pass}"), report: verdict.to_string() })
+                    }
+                    _ => {}
                 }
-            };
+            }),
+            Err(error) if cases.len() == 1 => outcomes[0] = Outcome::Fails(Fault::from(&error)),
+            Err(_) => {
+                let half = cases.len() / 2;
+                self.check_group(&cases[..half], first, &mut outcomes[..half]);
+                self.check_group(&cases[half..], first + half, &mut outcomes[half..]);
+            }
         }
-        Ok(())
+    }
+
+    fn verdicts(&self, cases: &[Case], first: usize) -> Result<Vec<(String, Verdict)>, riffle::Error> {
+        let [text, foreign] = [Case::text, Case::foreign_text].map(|write| {
+            (first..).zip(cases).map(|(index, case)| write(case, &format!("f{index}"))).collect::<String>()
+        });
+        let rig = self.rig.with_library(foreign);
+        let checker = Checker { settings: &self.settings, inputs: self.inputs, seed: 1, rig: Some(&rig) };
+        match self.pass {
+            Some(pass) => checker.check_passes(&text, |pipeline, module| pipeline.run_named(pass, module).map(drop)),
+            None => checker.check(&text),
+        }
     }
 }
 
-fn failure(error: &riffle::Error) -> Outcome {
-    // Names and numbers differ between faults of one kind.
-    let words =
-        error.message.split_whitespace().filter(|word| !word.contains(|c: char| c.is_ascii_digit() || c == '@'));
-    Outcome::Fails(Fault { cause: words.take(14).collect::<Vec<_>>().join(" "), report: error.message.clone() })
+impl From<&riffle::Error> for Fault {
+    fn from(error: &riffle::Error) -> Fault {
+        // Names and numbers differ between faults of one kind.
+        let words =
+            error.message.split_whitespace().filter(|word| !word.contains(|c: char| c.is_ascii_digit() || c == '@'));
+        Fault { cause: words.take(14).collect::<Vec<_>>().join(" "), report: error.message.clone() }
+    }
 }

@@ -45,7 +45,9 @@ impl Ty {
     /// Vectors of this lane that fill half a register to four, and now and then an odd number of lanes.
     pub fn any_vector(self, rng: &mut Rng) -> Ty {
         let filling = pick(rng, &[64, 128, 128, 128, 256, 512]) / self.bits.next_power_of_two().max(8);
-        let lanes = if one_in(rng, 4) { pick(rng, &[1, 2, 2, 3, 4, 4, 5, 6, 7, 12, 24]) } else { filling };
+        // LLVM, whose code makes the calls, scrambles long odd vectors of packed lanes when it returns them.
+        let odd = &[1, 2, 2, 3, 4, 4, 5, 6, 7, 12, 24][..if self.fills_bytes() { 11 } else { 9 }];
+        let lanes = if one_in(rng, 4) { pick(rng, odd) } else { filling };
         self.with_lanes(lanes.clamp(1, 32))
     }
 
@@ -87,6 +89,11 @@ impl Ty {
 
     /// One lane, most often at an edge of what instructions can encode.
     pub fn any_number(self, rng: &mut Rng) -> String {
+        if self.is_float && one_in(rng, 8) {
+            // Infinities and a NaN; and, past what `half` holds, where conversions to integers overflow.
+            let extremes = [f64::INFINITY, f64::NEG_INFINITY, f64::NAN, 32768.0, 2f64.powi(31), -(2f64.powi(63))];
+            return format!("{:#018X}", pick(rng, &extremes[..if self.bits == 16 { 4 } else { 6 }]).to_bits());
+        }
         if self.is_float {
             return pick(rng, &["0.0", "-0.0", "1.0", "-1.0", "2.0", "0.5", "3.0", "-4.0", "256.0"]).into();
         }
@@ -109,7 +116,8 @@ impl fmt::Display for Ty {
             (_, false, bits) => write!(out, "i{bits}"),
             (_, _, 16) => out.write_str("half"),
             (_, _, 32) => out.write_str("float"),
-            _ => out.write_str("double"),
+            (_, _, 64) => out.write_str("double"),
+            _ => out.write_str("fp128"),
         }
     }
 }

@@ -25,8 +25,9 @@ pub fn generate(rng: &mut Rng) -> Case {
         let lane = Ty::int(pick(rng, &[8, 16, 32]));
         lane.with_lanes(pick(rng, &[64, 128, 128]) / lane.bits)
     };
-    let types = [any_vector(), any_vector(), Ty::int(32), Ty::int(64)];
-    let types = &types[pick(rng, &[0, 0, 2])..][..2];
+    let float = |bits| Ty { is_float: true, ..Ty::int(bits) };
+    let types = [any_vector(), any_vector(), float(32).with_lanes(4), float(64), Ty::int(32), Ty::int(64)];
+    let types = &types[pick(rng, &[0, 0, 0, 1, 2, 3, 4, 4])..][..2];
     for index in 0..pick(rng, &[3, 8, 20, 40]) {
         let ty = pick(rng, types);
         program.variables.push((ty, program.case.fixed(format!("alloca {ty}"))));
@@ -151,18 +152,25 @@ impl Program {
         self.case.line(format!("{label}.{arms}:"));
     }
 
-    /// A loop of one to four iterations, whose count comes from memory.
+    /// A loop of one to four iterations, whose count comes from memory. It may have a second way in, at its latch.
     fn repetition(&mut self, depth: u32) {
         let label = self.case.fresh("loop");
         let byte = self.arrays.load(&mut self.case, Ty::int(8), 1, &self.rng.u32(..8).to_string());
         let last = self.case.fixed(format!("and i8 {byte}, 3"));
-        for line in ["br label %L.before", "L.before:", "br label %L", "L:"] {
+        let is_skipped = self.case.fixed(format!("icmp ugt i8 {byte}, 127"));
+        let (enter, skipped) = match one_in(&mut self.rng, 6) {
+            true => (format!("br i1 {is_skipped}, label %L.latch, label %L"), ", [ 0, %L.before ]"),
+            false => ("br label %L".into(), ""),
+        };
+        for line in ["br label %L.before", "L.before:", &enter, "L:"] {
             self.case.line(line.replace('L', &label));
         }
         let count = self.case.fixed(format!("phi i8 [ 0, %{label}.before ], [ %{label}.next, %{label}.latch ]"));
         self.statements(depth);
-        self.case.line(format!("br label %{label}.latch"));
-        self.case.line(format!("{label}.latch:"));
+        for line in ["br label %L.end", "L.end:", "br label %L.latch", "L.latch:"] {
+            self.case.line(line.replace('L', &label));
+        }
+        let count = self.case.fixed(format!("phi i8 [ {count}, %L.end ]{skipped}").replace('L', &label));
         self.case.named(&format!("%{label}.next"), format!("add i8 {count}, 1"));
         let again = self.case.fixed(format!("icmp ult i8 {count}, {last}"));
         self.case.line(format!("br i1 {again}, label %{label}, label %{label}.after"));

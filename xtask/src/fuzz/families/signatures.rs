@@ -1,7 +1,7 @@
-//! A function with a random signature that passes its arguments on, in another order, to a second.
+//! A function with a random signature that passes its arguments on, in another order, to one that stores them.
 //!
-//! Clang's code calls both, which shows that each takes its arguments and gives its result as clang does. So if the first
-//! calls the second rightly, it would call clang's code rightly too.
+//! Clang's code calls the first. Clang may also compile the last, or a link between the two, so that each compiler's
+//! caller meets the other's callee. The last may take some of its arguments as variadic ones.
 
 use std::rc::Rc;
 
@@ -23,8 +23,16 @@ struct Parameter {
     key: u32,
 }
 
+/// What clang compiles.
+#[derive(Clone, Copy, PartialEq)]
+enum Foreign {
+    Nothing,
+    Receiver,
+    Link,
+}
+
 fn any_parameter(rng: &mut Rng) -> Parameter {
-    let lane = Ty::any_scalar(rng);
+    let lane = if one_in(rng, 24) { Ty { is_float: true, bits: 128, lanes: None } } else { Ty::any_scalar(rng) };
     let ty = if one_in(rng, 3) && lane.bits <= 64 { lane.any_vector(rng) } else { lane };
     let fits_a_register = matches!(ty.bits * ty.lanes.unwrap_or(1), 32 | 64 | 128) && ty.fills_bytes() && ty.bits <= 64;
     let members = (fits_a_register && one_in(rng, 4)).then(|| rng.u32(1..=4));
@@ -43,42 +51,127 @@ fn any_parameter(rng: &mut Rng) -> Parameter {
     }
 }
 
-pub fn generate(rng: &mut Rng) -> Case {
-    let count = pick(rng, &[2, 6, 12, 20]);
-    build((0..count).map(|_| any_parameter(rng)).collect(), rng.u64(..))
+impl Parameter {
+    fn declared(&self) -> String {
+        format!("{}{}", self.spelling, self.extension)
+    }
+
+    /// Whether C can pass it to `...` as it is.
+    fn may_be_variadic(&self) -> bool {
+        let (ty, size) = (self.ty, self.ty.bits * self.ty.lanes.unwrap_or(1));
+        let fills_registers = matches!(size, 64 | 128) && ty.fills_bytes() && ty.lanes != Some(1);
+        self.members.is_none() && (fills_registers || ty == Ty::int(32))
+    }
 }
 
-fn build(parameters: Vec<Parameter>, seed: u64) -> Case {
-    let (mut caller, mut callee, count) = (Case::default(), Case::default(), parameters.len());
-    let rng = &mut Rng::with_seed(seed);
-    callee.attributes = "noinline";
-    let declared = |parameter: &Parameter| format!("{}{}", parameter.spelling, parameter.extension);
-    let mut passed: Vec<(Parameter, String)> =
-        parameters.iter().map(|parameter| (parameter.clone(), caller.param(declared(parameter)))).collect();
-    passed.sort_by_key(|(parameter, _)| parameter.key);
-    caller.simpler = Some(Rc::new(move || {
-        let without = |index| [&parameters[..index], &parameters[index + 1..]].concat();
-        (0..count).filter(|_| count > 1).map(|index| build(without(index), seed)).collect()
-    }));
-    let received: Vec<String> = passed.iter().map(|(parameter, _)| callee.param(declared(parameter))).collect();
-
-    let mut arrays = Arrays { known: Vec::new(), attributes: "ptr noalias" };
-    for (index, ((parameter, _), name)) in passed.iter().zip(&received).enumerate() {
-        record(&mut callee, &mut arrays, parameter, name, index);
+pub fn generate(rng: &mut Rng) -> Case {
+    let (count, is_variadic) = (pick(rng, &[2, 6, 12, 20]), one_in(rng, 4));
+    let foreign = pick(rng, &[Foreign::Nothing, Foreign::Receiver, Foreign::Link]);
+    let mut parameters = Vec::new();
+    while parameters.len() < count {
+        let parameter = any_parameter(rng);
+        // LLVM crashes on, or stores past, an argument of three lanes that arrives on the stack.
+        let suits_clang = foreign == Foreign::Nothing || parameter.ty.lanes != Some(3);
+        let suits_list = !is_variadic || parameter.may_be_variadic() || one_in(rng, 8);
+        parameters.extend((suits_clang && suits_list).then_some(parameter));
     }
-    let arguments = passed.iter().map(|(parameter, name)| format!("{} {name}", declared(parameter)));
-    let buffers: Vec<String> = arrays.known.iter().map(|_| format!("ptr {}", caller.param("ptr noalias"))).collect();
-    let arguments = arguments.chain(buffers).collect::<Vec<_>>().join(", ");
-    let returned = rng.usize(..count);
-    let result = &passed[returned].0.spelling;
-    let value = caller.fixed(format!("{}call {result} {NAME}.callee({arguments})", pick(rng, &["", "tail "])));
+    build(parameters, is_variadic, foreign, rng.u64(..))
+}
+
+fn build(parameters: Vec<Parameter>, is_variadic: bool, foreign: Foreign, seed: u64) -> Case {
+    let rng = &mut Rng::with_seed(seed);
+    let returned = rng.usize(..parameters.len());
+    let mut order: Vec<usize> = (0..parameters.len()).collect();
+    order.sort_by_key(|&index| (is_variadic && parameters[index].may_be_variadic(), parameters[index].key));
+    let mut callee = receiver(rng, &parameters, &order, returned, is_variadic, foreign == Foreign::Receiver);
+    if foreign == Foreign::Link {
+        callee = forwarder(rng, &parameters, &order, returned, callee);
+        (callee.is_foreign, order) = (true, (0..parameters.len()).collect());
+    }
+    let mut case = forwarder(rng, &parameters, &order, returned, callee);
+    case.simpler = Some(Rc::new(move || {
+        let without = |index| [&parameters[..index], &parameters[index + 1..]].concat();
+        let indices = (0..parameters.len()).filter(|_| parameters.len() > 1);
+        indices.map(|index| build(without(index), is_variadic, foreign, seed)).collect()
+    }));
+    case
+}
+
+/// A function whose first parameter is the buffer that `record` fills.
+fn with_buffer() -> (Case, Arrays) {
+    let mut case = Case::default();
+    case.attributes = "noinline";
+    let known = vec![(Ty::int(8), OUTPUT, case.param("ptr"))];
+    (case, Arrays { known, attributes: "ptr" })
+}
+
+fn forwarder(rng: &mut Rng, parameters: &[Parameter], order: &[usize], returned: usize, callee: Case) -> Case {
+    let (mut case, mut arrays) = with_buffer();
+    let names: Vec<String> = parameters.iter().map(|parameter| case.param(parameter.declared())).collect();
+    let arguments: String = order.iter().map(|&at| format!(", {} {}", parameters[at].declared(), names[at])).collect();
+    let (mark, ty, buffer) = (pick(rng, &["", "tail "]), callee.function_type(), &arrays.known[0].2);
+    let value = case.fixed(format!("{mark}call {ty} {NAME}.callee(ptr {buffer}{arguments})"));
     // An argument that is still wanted after the call has to be kept somewhere.
     if rng.bool() {
-        let (parameter, name) = &passed[rng.usize(..count)];
-        record(&mut caller, &mut Arrays { known: Vec::new(), attributes: "ptr noalias" }, parameter, name, 0);
+        let kept = rng.usize(..parameters.len());
+        record(&mut case, &mut arrays, &parameters[kept], &names[kept], parameters.len());
     }
-    caller.callee = Some(Box::new(callee.finish(Some((result.clone(), received[returned].clone())))));
-    caller.finish(Some((result.clone(), value)))
+    case.callee = Some(Box::new(callee));
+    case.finish(Some((parameters[returned].spelling.clone(), value)))
+}
+
+fn receiver(
+    rng: &mut Rng,
+    parameters: &[Parameter],
+    order: &[usize],
+    returned: usize,
+    is_variadic: bool,
+    is_foreign: bool,
+) -> Case {
+    let (mut case, mut arrays) = with_buffer();
+    (case.is_variadic, case.is_foreign) = (is_variadic, is_foreign);
+    if is_variadic {
+        case.named("%list", "alloca [32 x i8], align 8".into());
+        case.essential("call void @llvm.va_start.p0(ptr %list)".into());
+    }
+    // LLVM has no `va_arg` for Linux.
+    let (has_instruction, mut result) = (rng.bool() && !is_foreign, String::new());
+    for &index in order {
+        let parameter @ Parameter { ty, .. } = &parameters[index];
+        let name = match is_variadic && parameter.may_be_variadic() {
+            false => case.param(parameter.declared()),
+            true if has_instruction => case.fixed(format!("va_arg ptr %list, {ty}")),
+            true => next_variadic(&mut case, *ty),
+        };
+        record(&mut case, &mut arrays, parameter, &name, index);
+        if index == returned {
+            result = name;
+        }
+    }
+    case.finish(Some((parameters[returned].spelling.clone(), result)))
+}
+
+/// Takes an argument from `%list` as the procedure call standard says: from the saved registers, or else the stack.
+fn next_variadic(case: &mut Case, ty: Ty) -> String {
+    let size = (ty.bits * ty.lanes.unwrap_or(1) / 8).max(8);
+    let (top, offset, step) = if ty == Ty::int(ty.bits) { (8, 24, size) } else { (16, 28, 16) };
+    let [top, cursor] = [top, offset].map(|field| case.fixed(format!("getelementptr i8, ptr %list, i64 {field}")));
+    let mut value = |text: String| case.fixed(text);
+    let (offset, top) = (value(format!("load i32, ptr {cursor}")), value(format!("load ptr, ptr {top}")));
+    let padded = value(format!("add i32 {offset}, {}", step - 1));
+    let offset = value(format!("and i32 {padded}, -{step}"));
+    let next_offset = value(format!("add i32 {offset}, {step}"));
+    let is_saved = value(format!("icmp sle i32 {next_offset}, 0"));
+    let saved = value(format!("getelementptr i8, ptr {top}, i32 {offset}"));
+    let stack = value("load ptr, ptr %list".into());
+    let padded = value(format!("getelementptr i8, ptr {stack}, i64 {}", size - 1));
+    let stacked = value(format!("call ptr @llvm.ptrmask.p0.i64(ptr {padded}, i64 -{size})"));
+    let beyond = value(format!("getelementptr i8, ptr {stacked}, i64 {size}"));
+    let next_stack = value(format!("select i1 {is_saved}, ptr {stack}, ptr {beyond}"));
+    let address = value(format!("select i1 {is_saved}, ptr {saved}, ptr {stacked}"));
+    case.essential(format!("store i32 {next_offset}, ptr {cursor}"));
+    case.essential(format!("store ptr {next_stack}, ptr %list"));
+    case.fixed(format!("load {ty}, ptr {address}, align 4"))
 }
 
 /// Stores each member of a value, widened to whole bytes, at a place of its own.

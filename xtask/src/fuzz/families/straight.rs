@@ -29,6 +29,14 @@ pub fn expression(rng: &mut Rng, has_vectors: bool, rearranging: u32) -> Case {
         known.push((input, value.clone()));
         value
     });
+    // A second use, even by dead code, keeps a value from being folded into its first.
+    match case.any_value(rng).filter(|_| one_in(rng, 3)) {
+        Some((ty, value)) if ty.fills_bytes() && rng.bool() => arrays.store(&mut case, ty, OUTPUT + 1, "0", &value),
+        Some((ty, value)) if ty.lanes.is_some() => {
+            case.line(format!("%dead = insertelement {ty} {value}, {} {}, i32 0", ty.lane(), ty.any_number(rng)))
+        }
+        _ => {}
+    }
     if ty.fills_bytes() && one_in(rng, 3) {
         arrays.store(&mut case, ty, OUTPUT, "0", &value);
         return case.finish(None);
