@@ -126,7 +126,7 @@ fn encode_operand(operand: Operand, operands: &mut Operands) -> Option<u32> {
         }
         Operand::Base => operands.base_field(),
         Operand::Address => single_address(operands),
-        Operand::PairAddress | Operand::PairOffset => pair_address(operands, operand == Operand::PairAddress),
+        Operand::PairAddress => pair_address(operands),
         Operand::Structure(members) => structure(operands, members.into()),
         _ => match extra {
             Extra::Imm(value) => immediate(operand, value, shape),
@@ -264,13 +264,13 @@ pub(super) fn is_scaled(offset: i32, bytes: u32) -> bool {
     u32::try_from(offset).is_ok_and(|offset| offset % bytes == 0 && offset / bytes < 4096)
 }
 
-fn pair_address(operands: &mut Operands, has_modes: bool) -> Option<u32> {
+fn pair_address(operands: &mut Operands) -> Option<u32> {
     let bytes = operands.inst.access_bytes() / 2;
     let (mode, offset) = match operands.inst.address()? {
         Address::Slot(..) => return Some(0),
-        Address::Offset(offset) => (u32::from(has_modes) << 24, offset),
-        Address::PreIndex(offset) if has_modes => (3 << 23, offset),
-        Address::PostIndex(offset) if has_modes => (1 << 23, offset),
+        Address::Offset(offset) => (2 << 23, offset),
+        Address::PreIndex(offset) => (3 << 23, offset),
+        Address::PostIndex(offset) => (1 << 23, offset),
         _ => return None,
     };
     let offset = imm::is_pair_offset(offset.into(), bytes).then(|| signed_field(offset / bytes as i32, 7))?;

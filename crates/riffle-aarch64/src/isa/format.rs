@@ -130,8 +130,6 @@ pub(super) enum Operand {
     Structure(u8),
     Address,
     PairAddress,
-    /// A pair's address that is never written back.
-    PairOffset,
     Base,
     PrefetchKind,
 }
@@ -231,11 +229,9 @@ pub(super) mod formats {
         JUMP_BIT(IMM): T, TestedBit, Target;
         JUMP_REG(NONE): N;
         EXCEPTION(IMM): Unsigned(5, 16);
-        UNDEFINED(IMM): Unsigned(0, 16);
         HINT(IMM): Unsigned(5, 7);
         BARRIER(IMM): Unsigned(8, 4);
         READ_SYSTEM(IMM): D, SystemRegister;
-        WRITE_SYSTEM(IMM): SystemRegister, T;
 
         ARITHMETIC(NONE | SHIFT): D, N, M, Shifted;
         ARITHMETIC_EXTEND(EXTEND): Def(0, OrSp), Use(5, OrSp), ExtendedUse;
@@ -268,7 +264,6 @@ pub(super) mod formats {
         MOVE_KEEP(SHIFTED_IMM): D, Kept, WideImm;
         ADDRESS_OF(SYMBOL): D, Target;
         SELECT(COND): D, N, M, Condition;
-        SELECT_ONE(COND): D, UseTwice(Same), InverseCondition;
         SET(COND): D, InverseCondition;
         COMPARE_IF(COND_COMPARE): N, Comparand;
         CHECKSUM(NONE): Def(0, Is(W)), Use(5, Is(W)), M;
@@ -277,8 +272,6 @@ pub(super) mod formats {
         STORE(MEM): T, Address;
         LOAD_PAIR(MEM): D, Def(10, Same), PairAddress;
         STORE_PAIR(MEM): T, A, PairAddress;
-        LOAD_PAIR_ONCE(MEM): D, Def(10, Same), PairOffset;
-        STORE_PAIR_ONCE(MEM): T, A, PairOffset;
         PREFETCH(MEM_LANE): PrefetchKind, Address;
         STRUCTURE1(MEM): Structure(1);
         STRUCTURE2(MEM): Structure(2);

@@ -54,11 +54,11 @@ opcodes! {
     // What `Call` and `Return` become.
     Bl Blr Ret
     // `Imm`.
-    Brk Udf Hint Dmb Dsb
+    Brk Hint Dmb Dsb
     // Nothing.
-    Nop Isb Clrex Paciasp Pacibsp Autiasp Autibsp Xpaclri BtiC = "bti c" BtiJ = "bti j" BtiJc = "bti jc"
-    // d, or n, and `Imm`: the 16 bits op0:op1:CRn:CRm:op2, such as `isa::TPIDR_EL0`.
-    Mrs Msr
+    Nop Isb Clrex Paciasp Pacibsp Autiasp Autibsp BtiC = "bti c" BtiJ = "bti j"
+    // d, `Imm`: the 16 bits op0:op1:CRn:CRm:op2, such as `isa::TPIDR_EL0`.
+    Mrs
 
     // d, n, m with `None`, `Shift` or `Extend`; or d, n with `Imm`. `Add` with a `Symbol` adds its low 12 bits.
     // `Add` and `Sub` are vector instructions too. The comparisons have no def.
@@ -67,9 +67,9 @@ opcodes! {
     // arrangement: d, n, m; `Orr` and `Bic` also d, a with `ShiftedImm`.
     And Ands Orr Eor Bic Bics Orn Eon Tst
     // d, n, with an optional `Shift` on general registers. `Mov` of `W` clears the upper half, unlike `Copy`.
-    Mov Mvn Neg Negs
+    Mov Mvn Neg
     // d, n, m.
-    Adc Adcs Sbc Sbcs Mul Mneg Smulh Umulh Sdiv Udiv
+    Adc Adcs Sbc Sbcs Mul Smulh Umulh Sdiv Udiv
     // d, n, m, addend. The long ones have shape `W`, as do the scalar `Smull` and `Umull`.
     Madd Msub Smaddl Umaddl Smsubl Umsubl
     // d, n, m; or d, n with `Imm`.
@@ -84,8 +84,8 @@ opcodes! {
     Movz Movn Movk
     // d, `Symbol`.
     Adr Adrp
-    // `Cond`: d, n, m; d, n; d.
-    Csel Csinc Csinv Csneg Cinc Cinv Cneg Cset Csetm
+    // `Cond`: d, n, m; d.
+    Csel Csinc Csinv Csneg Cset Csetm
     // n, m or n alone, `CondCompare`.
     Ccmp Ccmn
     // d, n, m; the shape is that of m.
@@ -93,7 +93,7 @@ opcodes! {
 
     // `Mem`. Loaded registers are the first defs and stored ones the first uses. `Ldr`, `Str`, `Ldp` and `Stp` take
     // any shape of the right size; the others have the shape of their register.
-    Ldr Ldrb Ldrh Ldrsb Ldrsh Ldrsw Str Strb Strh Ldp Ldpsw Stp Ldnp Stnp
+    Ldr Ldrb Ldrh Ldrsb Ldrsh Ldrsw Str Strb Strh Ldp Ldpsw Stp
     // Prefetches: `MemLane(address, operation)`.
     Prfm
     // One to four consecutive registers, with `Mem` of `Offset(0)`, `PostIndex(bytes moved)` or `PostRegister`. With

@@ -138,7 +138,7 @@ impl Printer<'_> {
             (KeptHalf, _) if !shape.is_full() => Ok(()),
             (Kept | KeptHalf, _) => self.next_use().map(drop),
             (Target, _) | (ArithmeticImm, Extra::Symbol(..)) => self.item(self.target),
-            (Address | PairAddress | PairOffset | Base, _) => self.address(),
+            (Address | PairAddress | Base, _) => self.address(),
             (Tables, _) => {
                 let tables = self.operands.tables().ok_or(fmt::Error)?;
                 self.list(tables, "16b")
@@ -201,7 +201,6 @@ impl Printer<'_> {
             Operand::SystemRegister => match value {
                 super::TPIDR_EL0 => self.item("tpidr_el0"),
                 super::FPCR => self.item("fpcr"),
-                super::FPSR => self.item("fpsr"),
                 _ => {
                     let [op0, op1, n, m, op2] =
                         [value >> 14, value >> 11 & 7, value >> 7 & 15, value >> 3 & 15, value & 7];

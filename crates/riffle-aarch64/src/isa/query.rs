@@ -63,20 +63,20 @@ impl Opcode {
         use Opcode::*;
         const ORDERED: Effects = E::BARRIER.union(E::LOAD).union(E::STORE);
         match self {
-            Adds | Subs | Cmp | Cmn | Ands | Bics | Tst | Negs | Fcmp | Fcmpe => E::WRITES_FLAGS,
+            Adds | Subs | Cmp | Cmn | Ands | Bics | Tst | Fcmp | Fcmpe => E::WRITES_FLAGS,
             Adcs | Sbcs | Ccmp | Ccmn | Fccmp => E::READS_FLAGS.union(E::WRITES_FLAGS),
-            Adc | Sbc | Csel | Csinc | Csinv | Csneg | Cinc | Cinv | Cneg | Cset | Csetm | Fcsel => E::READS_FLAGS,
-            Ldr | Ldrb | Ldrh | Ldrsb | Ldrsh | Ldrsw | Ldp | Ldpsw | Ldnp => E::LOAD,
+            Adc | Sbc | Csel | Csinc | Csinv | Csneg | Cset | Csetm | Fcsel => E::READS_FLAGS,
+            Ldr | Ldrb | Ldrh | Ldrsb | Ldrsh | Ldrsw | Ldp | Ldpsw => E::LOAD,
             Ld1 | Ld2 | Ld3 | Ld4 | Ld1r | Ld2r | Ld3r | Ld4r => E::LOAD,
-            Str | Strb | Strh | Stp | Stnp | St1 | St2 | St3 | St4 => E::STORE,
+            Str | Strb | Strh | Stp | St1 | St2 | St3 | St4 => E::STORE,
             Ldar | Ldapr | Ldxr | Ldaxr | Stlr | Stxr | Stlxr | Ldxp | Ldaxp | Stxp | Stlxp => ORDERED,
             Ldadd | Ldclr | Ldeor | Ldset | Ldsmax | Ldsmin | Ldumax | Ldumin | Swp | Cas => ORDERED,
             AtomicRmw | CompareExchange => ORDERED.union(E::WRITES_FLAGS),
             Call | Bl | Blr => ORDERED.union(E::CALL).union(E::WRITES_FLAGS),
             DynamicAlloca => E::BARRIER.union(E::WRITES_FLAGS),
-            Entry | LandingPad | StackSave | StackRestore | KeepAlive | Opaque | Cfi | Prfm | Mrs | Msr => E::BARRIER,
-            Brk | Udf | Hint | Dmb | Dsb | Nop | Isb | Clrex | BtiC | BtiJ | BtiJc => E::BARRIER,
-            Paciasp | Pacibsp | Autiasp | Autibsp | Xpaclri => E::BARRIER,
+            Entry | LandingPad | StackSave | StackRestore | KeepAlive | Opaque | Cfi | Prfm | Mrs => E::BARRIER,
+            Brk | Hint | Dmb | Dsb | Nop | Isb | Clrex | BtiC | BtiJ => E::BARRIER,
+            Paciasp | Pacibsp | Autiasp | Autibsp => E::BARRIER,
             BCond => E::TERMINATOR.union(E::READS_FLAGS),
             B | Cbz | Cbnz | Tbz | Tbnz | Br | Ret | Return | TailCall | JumpTable | Unreachable => E::TERMINATOR,
             _ => E::empty(),
@@ -177,7 +177,7 @@ impl Inst {
             Ldrh | Ldrsh | Strh => 2,
             Ldrsw => 4,
             Ldpsw | Prfm => 8,
-            Ldp | Stp | Ldnp | Stnp | Ldxp | Ldaxp | Stxp | Stlxp => 2 * self.shape.bytes(),
+            Ldp | Stp | Ldxp | Ldaxp | Stxp | Stlxp => 2 * self.shape.bytes(),
             Ld1r | Ld2r | Ld3r | Ld4r => lane * self.structure_len() as u32,
             Ld1 | Ld2 | Ld3 | Ld4 | St1 | St2 | St3 | St4 => {
                 let each = if matches!(self.extra, Extra::MemLane(..)) { lane } else { self.shape.bytes() };

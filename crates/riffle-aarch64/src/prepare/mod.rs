@@ -1,6 +1,8 @@
 //! The back end's passes over the IR, which leave only what lowering selects, in the form that it selects best.
 
+mod divisors;
 mod expander;
+mod floats;
 mod indirect;
 mod insertions;
 pub mod interleave;

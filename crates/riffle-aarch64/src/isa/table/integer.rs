@@ -11,14 +11,12 @@ rows! {
     BARE(ANY, Fixed) Branch { Ret 0xd65f03c0 }
 
     EXCEPTION(ANY, Fixed) System { Brk 0xd4200000 }
-    UNDEFINED(ANY, Fixed) System { Udf 0x00000000 }
     HINT(ANY, Fixed) System { Hint 0xd503201f }
     BARRIER(ANY, Fixed) System { Dmb 0xd50330bf, Dsb 0xd503309f }
-    BARE(ANY, Fixed) System { Nop 0xd503201f, Isb 0xd5033fdf, Clrex 0xd5033f5f, Xpaclri 0xd50320ff }
+    BARE(ANY, Fixed) System { Nop 0xd503201f, Isb 0xd5033fdf, Clrex 0xd5033f5f }
     BARE(ANY, Fixed) System { Paciasp 0xd503233f, Pacibsp 0xd503237f, Autiasp 0xd50323bf, Autibsp 0xd50323ff }
-    BARE(ANY, Fixed) System { BtiC 0xd503245f, BtiJ 0xd503249f, BtiJc 0xd50324df }
+    BARE(ANY, Fixed) System { BtiC 0xd503245f, BtiJ 0xd503249f }
     READ_SYSTEM(X, Fixed) System { Mrs 0xd5200000 }
-    WRITE_SYSTEM(X, Fixed) System { Msr 0xd5000000 }
 
     ARITHMETIC(GPR, Sf) Alu { Add 0x0b000000, Sub 0x4b000000 }
     ARITHMETIC(GPR, Sf) AluFlags { Adds 0x2b000000, Subs 0x6b000000 }
@@ -30,7 +28,6 @@ rows! {
     COMPARE_IMM(GPR, Sf) AluFlags { Cmn 0x3100001f, Cmp 0x7100001f }
     COMPARE_EXTEND(GPR, Sf) AluExtend { Cmn 0x2b20001f, Cmp 0x6b20001f }
     NEGATE(GPR, Sf) Alu { Neg 0x4b0003e0 }
-    NEGATE(GPR, Sf) AluFlags { Negs 0x6b0003e0 }
     BINARY(GPR, Sf) Alu { Adc 0x1a000000, Sbc 0x5a000000 }
     BINARY(GPR, Sf) AluFlags { Adcs 0x3a000000, Sbcs 0x7a000000 }
 
@@ -47,7 +44,7 @@ rows! {
     MOVE_KEEP(GPR, Sf) Alu { Movk 0x72800000 }
     ADDRESS_OF(X, Fixed) Alu { Adr 0x10000000, Adrp 0x90000000 }
 
-    BINARY(GPR, Sf) Multiply { Mul 0x1b007c00, Mneg 0x1b00fc00 }
+    BINARY(GPR, Sf) Multiply { Mul 0x1b007c00 }
     TERNARY(GPR, Sf) MultiplyAdd { Madd 0x1b000000, Msub 0x1b008000 }
     MULTIPLY_LONG(W, Fixed) MultiplyLong { Smull 0x9b207c00, Umull 0x9ba07c00 }
     MULTIPLY_ADD_LONG(W, Fixed) MultiplyAddLong { Smaddl 0x9b200000, Smsubl 0x9b208000 }
@@ -71,7 +68,6 @@ rows! {
     UNARY(X, Fixed) Shift { Rev 0xdac00c00, Rev32 0xdac00800 }
 
     SELECT(GPR, Sf) Select { Csel 0x1a800000, Csinc 0x1a800400, Csinv 0x5a800000, Csneg 0x5a800400 }
-    SELECT_ONE(GPR, Sf) Select { Cinc 0x1a800400, Cinv 0x5a800000, Cneg 0x5a800400 }
     SET(GPR, Sf) Select { Cset 0x1a9f07e0, Csetm 0x5a9f03e0 }
     COMPARE_IF(GPR, Sf) CompareIf { Ccmn 0x3a400000, Ccmp 0x7a400000 }
 

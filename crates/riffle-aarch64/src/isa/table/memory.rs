@@ -20,10 +20,6 @@ rows! {
     LOAD_PAIR(X, Fixed) LoadPair { Ldpsw 0x68400000 }
     STORE_PAIR(GPR, Pair) StorePair { Stp 0x28000000 }
     STORE_PAIR(PAIRABLE, Pair) StoreVectorPair { Stp 0x28000000 }
-    LOAD_PAIR_ONCE(GPR, Pair) LoadPair { Ldnp 0x28400000 }
-    LOAD_PAIR_ONCE(PAIRABLE, Pair) LoadVectorPair { Ldnp 0x28400000 }
-    STORE_PAIR_ONCE(GPR, Pair) StorePair { Stnp 0x28000000 }
-    STORE_PAIR_ONCE(PAIRABLE, Pair) StoreVectorPair { Stnp 0x28000000 }
 
     STRUCTURE1(ARRANGED, Interleaved) LoadMany1 { Ld1 0x0c402000 }
     STRUCTURE2(BHSD, Interleaved) LoadSplit2 { Ld2 0x0c408000 }

@@ -3,7 +3,8 @@
 use riffle_ir::analysis::ranges::range_of;
 use riffle_ir::{Attr, Flags, Function, Inst, IntPredicate, Op, Sign, Value};
 
-use crate::prepare::expander::{Expander, Rule, odd_inverse, reciprocal};
+use crate::prepare::divisors::{odd_inverse, reciprocal};
+use crate::prepare::expander::{Expander, Rule};
 
 const UNSIGNED_SHIFT: Op = Op::Shr(Sign::Unsigned);
 const SIGNED_SHIFT: Op = Op::Shr(Sign::Signed);

@@ -1,29 +1,10 @@
-//! Float operations on formats without arithmetic, and conversions without an instruction.
+//! Scalar float operations and conversions without an instruction.
 
-use riffle_ir::{Args, FloatPredicate, Inst, Kind, MathFn, Op, Sign, Type, Value};
+use riffle_ir::{FloatPredicate, Inst, Kind, MathFn, Op, Sign, Type, Value};
 
 use crate::cpu::Features;
-use crate::prepare::expander::{Expander, Rule, fraction_bits, has_arithmetic};
-
-/// Works in a wider format, which has enough digits that rounding twice changes nothing.
-pub(super) fn promote(x: &mut Expander, inst: &Inst) -> Value {
-    let format = if matches!(inst.op, Op::Fma | Op::FMulAdd) { Type::F64 } else { Type::F32 };
-    let widened = |ty: Type| if ty.is_float() && ty.bits() == 16 { format } else { ty };
-    let convert =
-        |x: &mut Expander, value, ty: Type| if ty.is_float() { x.reformat(value, ty, inst.flags) } else { value };
-    let args: Args = inst.args.iter().map(|&arg| convert(x, arg, widened(x.ty(arg)))).collect();
-    let types = &x.cx.types;
-    let [Some((first, _)), Some((second, _))] = [0, 1].map(|index| types.member(inst.ty, index)) else {
-        let result = x.push_flagged(inst.op, widened(inst.ty), &args, inst.flags);
-        return convert(x, result, inst.ty);
-    };
-    let both = x.push_flagged(inst.op, types.tuple(&[widened(first), widened(second)]), &args, inst.flags);
-    let members = [(0, first), (1, second)].map(|(index, ty)| {
-        let member = x.push(Op::ExtractValue(index), widened(ty), &[both]);
-        convert(x, member, ty)
-    });
-    x.pair(inst.ty, members)
-}
+use crate::floats::{Format, has_arithmetic};
+use crate::prepare::expander::{Expander, Rule};
 
 pub(super) fn sine_and_cosine(x: &mut Expander, inst: &Inst) -> Value {
     let members = [MathFn::Sin, MathFn::Cos].map(|function| x.unary(Op::Math(function), inst.args[0]));
@@ -41,14 +22,8 @@ pub(super) fn word_exponent(x: &mut Expander, inst: &Inst) -> Value {
     x.push_flagged(inst.op, inst.ty, &[inst.args[0], exponent], inst.flags)
 }
 
-/// The bits of 2ⁿ.
-fn power_of_two(ty: Type, n: u32) -> i128 {
-    let bias = (1 << (ty.bits() - fraction_bits(ty) - 2)) - 1;
-    i128::from(bias + n) << fraction_bits(ty)
-}
-
 pub(super) fn times_one(x: &mut Expander, inst: &Inst) -> Value {
-    x.binary_int(Op::FMul, inst.args[0], power_of_two(inst.ty, 0))
+    x.binary_int(Op::FMul, inst.args[0], Format::of(inst.ty).power_of_two(0) as i128)
 }
 
 pub(super) fn saturating_to_integer(x: &mut Expander, inst: &Inst) -> Value {
@@ -60,8 +35,8 @@ pub(super) fn saturating_to_integer(x: &mut Expander, inst: &Inst) -> Value {
     }
     let format = if source == Type::F128 { source } else { Type::F64 };
     let float = x.reformat(inst.args[0], format, inst.flags);
-    let (beyond, greatest) = (power_of_two(format, bits - sign as u32), (inst.ty.lane_mask() >> sign as u32) as i128);
-    let negative = 1 << (format.bits() - 1);
+    let beyond = Format::of(format).power_of_two((bits - sign as u32).into()) as i128;
+    let (negative, greatest) = (Format::of(format).sign_bit() as i128, (inst.ty.lane_mask() >> sign as u32) as i128);
     let (below, least) = if sign == Sign::Signed { (beyond | negative, !greatest) } else { (0, 0) };
     let limits =
         [(FloatPredicate::Oge, beyond, greatest), (FloatPredicate::Ole, below, least), (FloatPredicate::Uno, 0, 0)];

@@ -7,8 +7,10 @@ mod loops;
 
 use riffle_ir::{Context, Function, Inst, Kind, MathFn, Op, Ordering, Type, lifted};
 
-use super::expander::{Rule, classify, expand, has_arithmetic};
+use super::expander::{Rule, expand};
+use super::floats::{classify, promote};
 use crate::cpu::Features;
+use crate::floats::has_arithmetic;
 
 /// The widest integer whose full product is still an integer type.
 const MAX_DOUBLED_BITS: u32 = Type::MAX_INT_BITS / 2;
@@ -58,17 +60,17 @@ fn float_rule(func: &Function, inst: &Inst, source: Type, features: Features) ->
     let is_short = source.bits() == 16;
     Some(match inst.op {
         Op::IsFpClass(_) => classify,
-        Op::FpExt if source.kind() == Kind::BFloat && inst.ty != Type::F32 => float::promote,
+        Op::FpExt if source.kind() == Kind::BFloat && inst.ty != Type::F32 => promote,
         Op::Math(MathFn::SinCos) => float::sine_and_cosine,
         Op::Math(MathFn::Powi | MathFn::Ldexp) if func.ty(inst.args[1]) != Type::I32 => float::word_exponent,
         Op::Canonicalize if source == Type::F128 => float::times_one,
         Op::FpToIntSat(_) if inst.ty.bits() <= 128 && (source == Type::F128 || !matches!(inst.ty.bits(), 32 | 64)) => {
             float::saturating_to_integer
         }
-        Op::Math(_) | Op::FRem if is_short => float::promote,
-        Op::FpToInt(_) if is_short && inst.ty.bits() > 64 => float::promote,
+        Op::Math(_) | Op::FRem if is_short => promote,
+        Op::FpToInt(_) if is_short && inst.ty.bits() > 64 => promote,
         Op::FpExt | Op::FpTrunc | Op::FNeg | Op::FAbs | Op::CopySign | Op::Freeze => return None,
-        op if op.is_lanewise() && !has_arithmetic(source, features) => float::promote,
+        op if op.is_lanewise() && !has_arithmetic(source, features) => promote,
         _ => return None,
     })
 }

@@ -7,7 +7,7 @@
 use riffle_ir::{Attr, Flags, Function, Inst, IntPredicate, Op, Sign, Type, Value};
 
 use super::{Expander, by_lane, is_native};
-use crate::prepare::expander::{odd_inverse, reciprocal};
+use crate::prepare::divisors::{odd_inverse, reciprocal};
 
 pub(super) fn divide(x: &mut Expander, inst: &Inst) -> Value {
     let (Op::Div(sign) | Op::Rem(sign)) = inst.op else { return by_lane::scalarize(x, inst) };

@@ -1,8 +1,9 @@
-//! Float operations on formats without arithmetic, and conversions between lanes of different widths.
+//! Float operations that NEON does otherwise, and conversions between lanes of different widths.
 
-use riffle_ir::{Args, Flags, Inst, Kind, MathFn, NanRule, Op, Reduction, Rounding, Sign, Type, Value};
+use riffle_ir::{Flags, Inst, Kind, MathFn, NanRule, Op, Reduction, Rounding, Sign, Type, Value};
 
-use super::{Expander, by_lane, has_arithmetic};
+use super::{Expander, by_lane};
+use crate::floats::has_arithmetic;
 
 impl Expander<'_> {
     /// The narrowest format with arithmetic that is as wide as both `float` and `bits`.
@@ -13,17 +14,6 @@ impl Expander<'_> {
             _ => Type::F32,
         }
     }
-}
-
-/// Works in a wider format, which has enough digits that rounding twice changes nothing.
-pub(super) fn promote(x: &mut Expander, inst: &Inst) -> Value {
-    let lane = if matches!(inst.op, Op::Fma | Op::FMulAdd) { Type::F64 } else { Type::F32 };
-    let args: Args = inst.args.iter().map(|&arg| x.reformat(arg, lane, inst.flags)).collect();
-    if !inst.ty.is_float() {
-        return x.push_flagged(inst.op, inst.ty, &args, inst.flags);
-    }
-    let wide = x.push_flagged(inst.op, inst.ty.with_lane(lane), &args, inst.flags);
-    x.reformat(wide, inst.ty.lane(), inst.flags)
 }
 
 /// `fminnm` and `fmaxnm` pass over a NaN only if it is quiet.

@@ -13,8 +13,10 @@ mod returned;
 
 use riffle_ir::{Constant, Context, Flags, Function, Inst, MathFn, NanRule, Op, Reduction, Type, Value, lifted};
 
-use super::expander::{Expander, Rule, classify, expand, has_arithmetic};
+use super::expander::{Expander, Rule, expand};
+use super::floats::{classify, promote};
 use crate::cpu::Features;
+use crate::floats::has_arithmetic;
 
 /// Leaves only vector operations that lowering selects.
 pub fn legalize(func: &mut Function, cx: &Context, features: Features) {
@@ -126,7 +128,7 @@ fn float_rule(func: &Function, inst: &Inst, features: Features) -> Option<Rule> 
         Op::FpToInt(_) | Op::FpToIntSat(_) if !has_arithmetic(from, features) || from.lane_bits() != to.lane_bits() => {
             float::to_integer
         }
-        _ if !has_arithmetic(from, features) => float::promote,
+        _ if !has_arithmetic(from, features) => promote,
         Op::FMin(NanRule::Ignore) | Op::FMax(NanRule::Ignore) => float::quieten_operands,
         _ => return None,
     })
@@ -140,7 +142,7 @@ fn reduction_rule(reduction: Reduction, ty: Type, flags: Flags, features: Featur
     }
     if !has_arithmetic(ty, features) {
         let is_ordered = reduction.has_start() && !flags.contains(Flags::REASSOC);
-        return Some(if is_ordered { by_lane::reduce } else { float::promote });
+        return Some(if is_ordered { by_lane::reduce } else { promote });
     }
     matches!(reduction, Reduction::FMin(NanRule::Ignore) | Reduction::FMax(NanRule::Ignore))
         .then_some(float::quieten_operands)
