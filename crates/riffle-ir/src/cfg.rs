@@ -33,7 +33,12 @@ impl Function {
 
     /// Forgets a predecessor and its phi operands. The successors of `pred` are the caller's to change.
     pub fn remove_pred(&mut self, block: Block, pred: Block) {
-        let Some(index) = self.pred_index(block, pred) else { return };
+        if let Some(index) = self.pred_index(block, pred) {
+            self.remove_pred_at(block, index);
+        }
+    }
+
+    fn remove_pred_at(&mut self, block: Block, index: usize) {
         self[block].preds.swap_remove(index);
         self.edit_phis(block, |args| _ = args.swap_remove(index));
     }
@@ -173,14 +178,12 @@ impl Function {
         }
         let mut reached = EntitySet::with_capacity(self.blocks.len());
         order.into_iter().for_each(|block| _ = reached.insert(block));
-        let mut layout = std::mem::take(&mut self.layout);
+        let (mut layout, mut bereaved) = (std::mem::take(&mut self.layout), Vec::new());
         layout.retain(|&block| {
             if reached.contains(block) {
                 return true;
             }
-            for succ in std::mem::take(&mut self[block].succs).into_iter().filter(|&succ| reached.contains(succ)) {
-                self.remove_pred(succ, block);
-            }
+            bereaved.extend(std::mem::take(&mut self[block].succs).into_iter().filter(|&succ| reached.contains(succ)));
             self[block].preds.clear();
             for value in std::mem::take(&mut self[block].insts) {
                 if self[value].op != Op::Forward {
@@ -193,6 +196,15 @@ impl Function {
             self[block].label.is_some()
         });
         self.layout = layout;
+        bereaved.sort_unstable();
+        bereaved.dedup();
+        for block in bereaved {
+            for index in (0..self[block].preds.len()).rev() {
+                if !reached.contains(self[block].preds[index]) {
+                    self.remove_pred_at(block, index);
+                }
+            }
+        }
         true
     }
 }

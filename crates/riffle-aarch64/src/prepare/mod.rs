@@ -21,13 +21,18 @@ pub fn run(func: &mut Function, cx: &Context, target: &Target) {
     if func.remove_unreachable_blocks() {
         func.compact();
     }
-    if interleave::run(func, cx, target) {
+    let has_vectors = func.values.values().any(|inst| inst.ty.is_vector());
+    if has_vectors && interleave::run(func, cx, target) {
         func.remove_dead_code(cx);
     }
     merge::run(func, cx);
-    vectors::legalize(func, cx, target.features);
+    if has_vectors {
+        vectors::legalize(func, cx, target.features);
+    }
     scalars::legalize(func, cx, target.features);
     indirect::run(func);
-    sink::run(func, cx);
+    if has_vectors {
+        sink::run(func, cx);
+    }
     strength::run(func, cx);
 }

@@ -12,15 +12,11 @@ use crate::mir::{Block, Opcode};
 impl Walk<'_> {
     pub fn connect_edges(&mut self) {
         let func = self.live.func;
-        for (rank, &to) in func.layout.iter().enumerate() {
-            let data = &func.blocks[to];
-            if data.preds.len() <= 1 && data.phis.is_empty() {
-                continue;
-            }
-            let after = self.entries[rank].clone();
-            for (index, &from) in data.preds.iter().enumerate() {
+        for (rank, after) in &std::mem::take(&mut self.entries) {
+            let to = func.layout[*rank];
+            for (index, &from) in func.blocks[to].preds.iter().enumerate() {
                 let before = self.state_on_edge(from, to).clone();
-                let group = self.edge_moves(from, to, index, &before, &after);
+                let group = self.edge_moves(from, to, index, &before, after);
                 let mut steps = Vec::new();
                 moves::sequence(group, self.plan.allocatable & !(before.occupied | after.occupied), |step| {
                     steps.push(step)

@@ -9,7 +9,7 @@ use super::moves::{self, Move, Moves, Place};
 use super::plan::Plan;
 use super::units::{self, Mask, UNITS, Unit, bit};
 use super::{Allocation, Edit};
-use crate::machine::cfg::LoopId;
+use crate::machine::cfg::{LoopId, Rank};
 use crate::mir::{Block, Opcode, Reg};
 
 /// What the registers hold.
@@ -70,8 +70,9 @@ pub struct Walk<'a> {
     pub state: State,
     /// By register index.
     pub tracks: Vec<Track>,
+    /// The state in which each join begins, in order of rank. Any other block goes on from its predecessor.
+    pub entries: Vec<(Rank, State)>,
     /// By rank.
-    pub entries: Vec<State>,
     pub exits: Vec<State>,
     /// The state in which each block that has a landing pad reaches it, in order of rank.
     pub unwinding: Vec<(Block, State)>,
@@ -95,7 +96,7 @@ impl<'a> Walk<'a> {
             plan,
             state: State::EMPTY,
             tracks: vec![Track::default(); live.values.len()],
-            entries: Vec::with_capacity(layout.len()),
+            entries: Vec::with_capacity(layout.len() / 2),
             exits: Vec::with_capacity(layout.len()),
             unwinding: Vec::new(),
             branch_inputs: Vec::with_capacity(layout.len()),
@@ -120,7 +121,10 @@ impl<'a> Walk<'a> {
             self.tracks[value.index()].unit = Some(unit);
         }
         self.plan.paid |= self.state.occupied;
-        self.entries.push(self.state.clone());
+        let data = &self.live.func.blocks[block];
+        if data.preds.len() > 1 || !data.phis.is_empty() {
+            self.entries.push((self.exits.len(), self.state.clone()));
+        }
         for (point, inst) in self.live.insts(block) {
             (self.point, self.pinned) = (point, 0);
             self.assign(inst);
@@ -321,7 +325,10 @@ impl<'a> Walk<'a> {
     /// How long the value in a unit could wait elsewhere, counted double if it needs no store.
     pub fn slack(&self, unit: Unit) -> u32 {
         let Some(value) = self.state.get(unit) else { return u32::MAX };
-        let carried = |id: LoopId| self.entries[self.live.cfg.loops[id].ranks.start].find(value).is_some();
+        let carried = |id: LoopId| {
+            let header = self.entries.binary_search_by_key(&self.live.cfg.loops[id].ranks.start, |entry| entry.0);
+            header.is_ok_and(|index| self.entries[index].1.find(value).is_some())
+        };
         let distance = self.live.distance(value, self.point + 1, carried);
         let needs_store = !self.state.is_clean(unit) && self.live.origin(value) == Origin::Computed;
         if needs_store { distance } else { distance.saturating_mul(2) }

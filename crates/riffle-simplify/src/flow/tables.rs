@@ -6,6 +6,8 @@ use riffle_ir::{
     Align, Block, Builder, Constant, Context, Function, Global, GlobalKind, Linkage, Op, Type, UnnamedAddr, Value,
 };
 
+use rustc_hash::FxHashMap;
+
 use crate::edit::is_dead_end;
 
 const MIN_CASES: usize = 3;
@@ -56,10 +58,13 @@ fn choices(func: &Function, block: Block, switch: Value) -> Option<Choices> {
     if length as u128 > func.ty(args[0]).lane_mask() {
         return None;
     }
+    let edges: FxHashMap<Block, usize> = func[join].preds.iter().copied().zip(0..).collect();
     let column = |phi: Value| {
         let chosen = |target: Block| {
             let (_, pred) = Some(arrival(target)).filter(|&(reached, _)| reached == join)?;
-            func.constant(func.incoming(phi, pred)?).filter(|constant| matches!(constant, Constant::Bits(_))).cloned()
+            func.constant(func[phi].args[*edges.get(&pred)?])
+                .filter(|constant| matches!(constant, Constant::Bits(_)))
+                .cloned()
         };
         let has_no_holes = length == cases.len() || is_dead_end(func, succs[0]);
         let mut entries = vec![if has_no_holes { Constant::ZERO } else { chosen(succs[0])? }; length];

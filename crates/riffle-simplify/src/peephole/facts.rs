@@ -210,7 +210,10 @@ impl Peephole<'_> {
 
     pub(super) fn learn_relation(&mut self, predicate: IntPredicate, a: Value, b: Value) {
         for (predicate, left, right) in [(predicate, a, b), (predicate.swapped(), b, a)] {
-            if self.is_constant(left) {
+            // Nothing will ask about a value that only this test reads.
+            if self.is_constant(left)
+                || self.notes[left].uses <= 1 && matches!(self.op(left), Op::Load(_) | Op::Call(_))
+            {
                 continue;
             }
             let ranges = self.range(left).zip(self.range(right));

@@ -127,6 +127,9 @@ impl LoopVectorizer<'_> {
         let cycle = Cycle::new(func, loops, id).ok_or(Missed::Shape)?;
         let (header, latch) = (cycle.header, cycle.latch);
         let (hints, licence) = self.hints(func, latch)?;
+        if !hints.forced && func.phis(header).any(|phi| func.ty(phi).is_vector()) {
+            return Err(Missed::Instruction("vectors of its own to carry round"));
+        }
         let exits = self.exits(func, cycle)?;
         let mut flat = flatten::flatten(func, cx, cycle, self.aliases, &exits.uncounted)?;
         if flat.carries.len() > carried::MAX_CARRIES {
