@@ -1,7 +1,7 @@
 //! Times a dot-product loop from the first builder call to AArch64 machine code, in Riffle and in Cranelift.
 //!
-//! Cranelift keeps its target and buffers between runs, has its verifier off, and stops at a buffer of code. Riffle
-//! starts afresh each time, verifies, vectorizes, and goes on to write an ELF object.
+//! Riffle starts afresh each time, verifies, vectorizes, and goes on to write an ELF object. Cranelift keeps its target
+//! and buffers between runs, and stops at a buffer of code. It is timed with its verifier, as by default, and without.
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -86,14 +86,18 @@ fn median_microseconds<T>(mut work: impl FnMut() -> T) -> f64 {
     times[ROUNDS / 2].as_secs_f64() * 1e6
 }
 
-fn main() {
+fn time_cranelift(verifies: bool) -> f64 {
     let mut flags = settings::builder();
     flags.set("opt_level", "speed").unwrap();
-    flags.set("enable_verifier", "false").unwrap();
+    flags.set("enable_verifier", &verifies.to_string()).unwrap();
     let target = isa::lookup_by_name("aarch64-unknown-linux-gnu").unwrap().finish(settings::Flags::new(flags)).unwrap();
     let (mut context, mut scratch) = (Context::new(), FunctionBuilderContext::new());
-    let cranelift = median_microseconds(|| with_cranelift(&*target, &mut context, &mut scratch));
-    println!("Cranelift, scalar code: {cranelift:6.1} µs");
+    median_microseconds(|| with_cranelift(&*target, &mut context, &mut scratch))
+}
+
+fn main() {
+    let [cranelift, verifying] = [false, true].map(time_cranelift);
+    println!("Cranelift, scalar code: {cranelift:6.1} µs, or {verifying:.1} µs with its verifier");
 
     for (level, kind) in [(1, "scalar"), (3, "vector")] {
         let compiler = Compiler::new().level(level).cpu("neoverse-n1");

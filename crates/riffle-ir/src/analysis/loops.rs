@@ -37,13 +37,13 @@ pub struct Loops<N = Block> {
 impl<N: EntityRef + 'static> Loops<N> {
     pub fn new(graph: &impl Graph<Node = N>, dominators: &Dominators<N>) -> Self {
         let mut forest = Loops { loops: PrimaryMap::new(), innermost: Vec::new() };
-        let mut pending = Vec::new();
+        let mut pending = SmallVec::new();
         let mut heights = SmallVec::<[u32; 16]>::new();
         for &header in dominators.preorder().iter().rev() {
             let preds = graph.preds(header);
             // A header also has a way in.
             if preds.len() > 1 || header == graph.start() {
-                pending.extend(preds.iter().filter(|&&pred| dominators.dominates(header, pred)));
+                preds.iter().filter(|&&pred| dominators.dominates(header, pred)).for_each(|&pred| pending.push(pred));
             }
             if !pending.is_empty() {
                 forest.innermost.resize(graph.node_count(), None.into());
@@ -77,7 +77,7 @@ impl<N: EntityRef + 'static> Loops<N> {
         graph: &impl Graph<Node = N>,
         dominators: &Dominators<N>,
         header: N,
-        pending: &mut Vec<N>,
+        pending: &mut SmallVec<[N; 16]>,
         heights: &[u32],
     ) -> u32 {
         let (latches, mut height) = (SmallVec::from_slice(pending), 1);
@@ -95,7 +95,11 @@ impl<N: EntityRef + 'static> Loops<N> {
                     node = self[inner].header;
                 }
             }
-            pending.extend(graph.preds(node).iter().filter(|&&pred| dominators.is_reachable(pred)));
+            graph
+                .preds(node)
+                .iter()
+                .filter(|&&pred| dominators.is_reachable(pred))
+                .for_each(|&pred| pending.push(pred));
         }
         height
     }

@@ -71,3 +71,39 @@ fn keep<K: EntityRef + ReservedValue, V>(entries: &mut PrimaryMap<K, V>, wanted:
     *entries = kept.into();
     ids
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use cranelift_entity::EntityRef;
+
+    use crate::{Builder, Context, Function, Op, Signature, Symbol, Type, verify};
+
+    #[test]
+    fn what_remains_keeps_its_meaning_and_its_names() {
+        let mut func = Function::new(Symbol::new(0), Arc::new(Signature::new(Type::I32, [Type::I32])));
+        let (entry, param) = (func.entry(), func.params[0]);
+        let [unused, exit] = [(); 2].map(|()| func.add_block());
+        Builder::new(&mut func, unused).push(Op::Unreachable, Type::VOID, &[]);
+        let mut b = Builder::new(&mut func, entry);
+        let sums: Vec<_> = (0..200).map(|term| b.binary_int(Op::Add, param, term)).collect();
+        b.jump(exit);
+        Builder::new(&mut func, exit).ret(Some(sums[150]));
+        func.value_names.insert(sums[150], "kept");
+        func.block_names.insert(exit, "exit");
+
+        let cx = Context::default();
+        func.remove_unreachable_blocks();
+        func.remove_dead_code(&cx);
+        func.reclaim_ids();
+
+        verify::verify_function(&func, &cx).unwrap();
+        assert_eq!((func.values.len(), func.blocks.len()), (5, 2));
+        let (sum, term) = (func[func.entry()].insts[0], func.int(Type::I32, 150));
+        assert_eq!(func.matches(sum, Op::Add), Some([func.params[0], term]));
+        assert_eq!((func.value_names.get(&sum), func.block_names.get(&func.layout[1])), (Some("kept"), Some("exit")));
+        let dropped = func.int(Type::I32, 7);
+        assert_eq!(func.bits(dropped), Some(7));
+    }
+}

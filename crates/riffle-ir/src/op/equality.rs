@@ -117,3 +117,44 @@ impl RmwOp {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::Sign::{Signed, Unsigned};
+    use crate::{Access, Align, IntPredicate, NanRule, Op, Ordering, Reduction, RmwOp};
+
+    #[test]
+    fn operations_are_equal_only_if_they_read_the_same() {
+        let mut ops = vec![Op::Add, Op::Sub, Op::ICmp(IntPredicate::Eq), Op::ICmp(IntPredicate::Ne)];
+        let (mut reductions, mut updates) = {
+            use {Reduction as R, RmwOp as U};
+            (
+                vec![R::Add, R::Mul, R::And, R::Or, R::Xor, R::FAdd, R::FMul],
+                vec![U::Xchg, U::Add, U::Sub, U::And, U::Nand, U::Or, U::Xor, U::FAdd, U::FSub, U::FMin, U::FMax],
+            )
+        };
+        for sign in [Unsigned, Signed] {
+            let orders = [IntPredicate::Lt, IntPredicate::Le, IntPredicate::Gt, IntPredicate::Ge];
+            ops.extend(orders.map(|order| Op::ICmp(order(sign))));
+            ops.extend([Op::Ext(sign), Op::TruncSat(sign, Signed), Op::TruncSat(sign, Unsigned)]);
+            reductions.extend([Reduction::Min(sign), Reduction::Max(sign)]);
+            updates.extend([RmwOp::Min(sign), RmwOp::Max(sign)]);
+        }
+        for rule in [NanRule::Number, NanRule::Propagate, NanRule::Ignore] {
+            reductions.extend([Reduction::FMin(rule), Reduction::FMax(rule)]);
+        }
+        ops.extend(reductions.into_iter().map(Op::Reduce));
+        for (bytes, ordering) in [(1, Ordering::Acquire), (1, Ordering::SeqCst), (1 << 32, Ordering::SeqCst)] {
+            let access = Access { align: Align::of(bytes), ordering };
+            ops.extend([
+                Op::Load(access),
+                Op::CmpXchg(access, Ordering::Acquire),
+                Op::CmpXchg(access, Ordering::SeqCst),
+            ]);
+            ops.extend(updates.iter().map(|&update| Op::AtomicRmw(update, access)));
+        }
+        for (a, b) in ops.iter().flat_map(|a| ops.iter().map(move |b| (a, b))) {
+            assert_eq!(a == b, format!("{a:?}") == format!("{b:?}"), "{a:?} and {b:?}");
+        }
+    }
+}

@@ -49,7 +49,7 @@ struct Search<'a> {
 }
 
 pub fn run(func: &mut Function, cx: &Context) -> bool {
-    let (mut events, mut events_of) = (Vec::new(), riffle_ir::table(func.blocks.len()));
+    let (mut events, mut events_of) = (Vec::with_capacity(func.values.len() / 4), riffle_ir::table(func.blocks.len()));
     for &block in &func.layout {
         let first = events.len();
         for &value in func[block].insts.iter().filter(|&&value| !func[value].op.is_pure()) {

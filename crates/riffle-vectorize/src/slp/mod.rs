@@ -127,7 +127,9 @@ impl BlockVectorizer<'_> {
         let packed = plan(Strategy::Packed);
         let alternating =
             packed.as_ref().filter(|packed| packed.plan.could_alternate).and_then(|_| plan(Strategy::Alternating));
-        let may_gain = |plan: &RegionPlan| is_forced || plan.least_size(&region.body, self.cx) < size;
+        // Crossing lanes is slow, so a reduction must pack a fair part of what it sums.
+        let limit = if matches!(group, [Seed::Reduction(_)]) { size - size / 5 } else { size };
+        let may_gain = |plan: &RegionPlan| is_forced || plan.least_size(&region.body, self.cx) < limit;
         let plans: Vec<RegionPlan> = packed.into_iter().chain(alternating).filter(may_gain).collect();
         let weigh = |plan: &RegionPlan, region: &Region| plan.weigh(func, self.cx, self.model, region, self.in_loop);
         let mut candidates: Vec<Candidate> = plans.iter().filter_map(|plan| weigh(plan, &region)).collect();

@@ -38,7 +38,7 @@ pub struct Ranges {
 impl Ranges {
     /// An empty table.
     pub fn with_room_for(func: &Function) -> Ranges {
-        Ranges { places: table(func.values.len()), known: Vec::new() }
+        Ranges { places: table(func.values.len()), known: Vec::with_capacity(func.values.len() / 4) }
     }
 
     /// The ranges of all reachable instructions.
