@@ -113,7 +113,9 @@ pub fn bench(options: Options) -> Result {
 
 /// Checks the results of every kernel of the repository, from unoptimised IR.
 pub fn check_all() -> Result {
-    let kernels = Kernel::find(&["kernels", "kernels-unseen"].map(|folder| root().join("benches").join(folder)))?;
+    let kernels = Kernel::find(
+        &["kernels", "kernels-unseen", "kernels-fresh"].map(|folder| root().join("benches").join(folder)),
+    )?;
     check(&Toolchain::new(build_riffle(false)?, DEFAULT_CPU.into(), Stage::Raw)?, &kernels)
 }
 

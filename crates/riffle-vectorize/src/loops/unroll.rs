@@ -6,7 +6,7 @@
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::induction::Cycle;
 use riffle_ir::analysis::{LoopId, Loops};
-use riffle_ir::{Attr, Block, Builder, Context, CostModel, Flags, Function, Inst, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{Attr, Block, Builder, Context, CostModel, Flags, Function, IntPredicate, Op, Sign, Type, Value};
 use smallvec::SmallVec;
 
 use super::is_steady;
@@ -16,7 +16,9 @@ use crate::emit::{Argument, Scratch};
 
 /// The most operations in a loop that is unrolled, its counting included, and in the unrolled loop.
 const MAX_OPERATIONS: usize = 8;
-const MAX_UNROLLED: usize = 24;
+const MAX_UNROLLED: usize = 28;
+/// The recurrence of a counter or of an integer sum, which the copies share.
+const SHARED_LATENCY: f32 = 1.0;
 /// The unrolled loop must take at most this share of the cycles.
 const WORTHWHILE: f32 = 0.9;
 
@@ -37,8 +39,9 @@ pub(super) fn run(
     // With a count that varies, a second loop would be a second mispredicted exit.
     let test =
         cycle.exit_test(func, cx, affine, block).filter(|test| !is_forbidden && is_steady(func, loops, id, test))?;
-    let rolled = model.price(&mut repeat(func, block, 1).func, cx)?.body;
-    let scratch = (rolled.latency < rolled.throughput * WORTHWHILE).then(|| repeat(func, block, copies))?;
+    let rolled = model.price(&mut repeat(func, cx, block, 1).func, cx)?.body;
+    let may_gain = rolled.latency <= SHARED_LATENCY.max(rolled.throughput * WORTHWHILE);
+    let scratch = may_gain.then(|| repeat(func, cx, block, copies))?;
     (scratch.price(cx, model)?.body.cycles() < rolled.cycles() * copies as f32 * WORTHWHILE).then_some(())?;
     let preheader = loops.ensure_preheader(func, id)?;
     let entry = func.split_edge(preheader, block);
@@ -71,9 +74,11 @@ pub(super) fn run(
 /// Several stores are left for the straight-line vectorizer.
 fn operations(func: &Function, block: Block) -> Option<usize> {
     let (mut operations, mut stores) = (0, 0);
+    (func[block].insts.len() <= 3 * MAX_OPERATIONS).then_some(())?;
     for inst in func[block].insts.iter().map(|&value| &func[value]) {
         let is_simple = inst.op.is_lanewise() || inst.is_plain_access() || matches!(inst.op, Op::Phi | Op::Branch);
-        operations += usize::from(!matches!(inst.op, Op::Phi | Op::Branch | Op::PtrAdd(_) | Op::Ext(_) | Op::Trunc));
+        let folds = matches!(inst.op, Op::PtrAdd(_) | Op::Ext(_) | Op::Trunc | Op::Shl | Op::Shr(_));
+        operations += usize::from(!folds && !matches!(inst.op, Op::Phi | Op::Branch));
         stores += usize::from(matches!(inst.op, Op::Store(_)));
         let is_scalar = !inst.ty.is_vector() && !inst.ty.is_aggregate();
         (is_simple && is_scalar && operations <= MAX_OPERATIONS && stores <= 1).then_some(())?;
@@ -81,8 +86,20 @@ fn operations(func: &Function, block: Block) -> Option<usize> {
     Some(operations)
 }
 
+/// Whether a phi only gathers an integer sum that nothing in the loop reads.
+fn is_sum(func: &Function, block: Block, phi: Value) -> bool {
+    let uses =
+        |value: Value| func[block].insts.iter().flat_map(|&user| &func[user].args).filter(|&&arg| arg == value).count();
+    func.incoming(phi, block).is_some_and(|next| {
+        let adds = func.block_of(next) == Some(block)
+            && func.matches::<2>(next, Op::Add).is_some_and(|terms| terms.contains(&phi));
+        adds && uses(phi) == 1 && uses(next) == 1
+    })
+}
+
 /// A loop that does `copies` iterations a step, up to `Argument::Limit`. Its results are the phis' next values.
-fn repeat(source: &Function, block: Block, copies: u32) -> Scratch {
+/// The terms that a step adds to a sum are added up first, which shortens the recurrence.
+fn repeat(source: &Function, cx: &Context, block: Block, copies: u32) -> Scratch {
     let mut scratch = Scratch::new(source);
     let (entry, main, exit) = (scratch.func.entry(), scratch.func.add_block(), scratch.func.add_block());
     Builder::new(&mut scratch.func, entry).jump(main);
@@ -92,7 +109,9 @@ fn repeat(source: &Function, block: Block, copies: u32) -> Scratch {
     let mut b = Builder::new(&mut scratch.func, main);
     let own_phis: Lanes = starts.iter().map(|&start| b.phi(b.ty(start), &[start])).collect();
     let (insts, back) = (&source[block].insts, usize::from(source[block].preds[1] == block));
+    let sums: SmallVec<[usize; 2]> = (0..phis.len()).filter(|&phi| is_sum(source, block, phis[phi])).collect();
     let mut carried = own_phis.clone();
+    sums.iter().for_each(|&sum| carried[sum] = b.int(b.ty(carried[sum]), 0));
     for _ in 0..copies {
         // Parallel to the block's instructions.
         let mut made: SmallVec<[Value; 16]> = carried.iter().copied().collect();
@@ -106,16 +125,23 @@ fn repeat(source: &Function, block: Block, copies: u32) -> Scratch {
         };
         for inst in insts[phis.len()..insts.len() - 1].iter().map(|&value| &source[value]) {
             let args: Lanes = inst.args.iter().map(|&arg| copy_of(&mut scratch, &made, arg)).collect();
-            let copy = Inst { flags: inst.flags, location: inst.location, ..Inst::new(inst.op, inst.ty, &args) };
-            made.push(Builder::new(&mut scratch.func, main).insert(copy));
+            let regrouped = inst.args.iter().position(|arg| sums.iter().any(|&sum| phis[sum] == *arg));
+            let mut b = Builder::new(&mut scratch.func, main).located(inst.location);
+            made.push(match regrouped {
+                Some(side) if b.func.bits(args[side]) == Some(0) => args[1 - side],
+                Some(_) => b.push(inst.op, inst.ty, &args),
+                None => b.push_flagged(inst.op, inst.ty, &args, inst.flags),
+            });
         }
         carried = phis.iter().map(|&phi| copy_of(&mut scratch, &made, source[phi].args[back])).collect();
     }
-    own_phis.iter().zip(&carried).for_each(|(&phi, &next)| scratch.func[phi].args.push(next));
     let mut b = Builder::new(&mut scratch.func, main);
+    sums.iter().for_each(|&sum| carried[sum] = b.binary(Op::Add, own_phis[sum], carried[sum]));
+    own_phis.iter().zip(&carried).for_each(|(&phi, &next)| b.func[phi].args.push(next));
     let zero = b.int(Type::I64, 0);
     let index = b.phi(Type::I64, &[zero]);
     close_counted_loop(b, index, copies, limit, None, exit);
     scratch.finish(exit, &carried);
+    scratch.func.remove_dead_code(cx);
     scratch
 }

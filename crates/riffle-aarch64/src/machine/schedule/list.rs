@@ -16,6 +16,8 @@ const MARGIN: i32 = 4;
 pub enum Goal {
     Original,
     Latency,
+    /// As `Latency`, but first of all to leave no issue slot empty.
+    Slots,
     /// Registers never count as plentiful, and one expression is finished before the next is begun.
     Registers,
 }
@@ -37,7 +39,17 @@ struct Progress {
 
 /// Whether a core hides latency by itself, but is so narrow that an empty issue slot is a loss.
 pub fn fills_slots(model: &Model) -> bool {
-    !model.in_order
+    !model.in_order && model.issue_width <= 4
+}
+
+impl Schedule {
+    /// The issue slots that a loop in this order leaves empty, in as many iterations as a cycle has slots.
+    pub fn empty_slots(&self, graph: &Graph, model: &Model) -> u32 {
+        let mut slots = Slots { width: model.issue_width.into(), used: 0 };
+        // The branch takes a slot too.
+        let iteration = [1].into_iter().chain(self.order.iter().map(|&node| graph.nodes[node].timing.micro_ops.into()));
+        std::iter::repeat_n(iteration, model.issue_width.into()).flatten().map(|micro_ops| slots.take(micro_ops)).sum()
+    }
 }
 
 /// Counts issue slots from the bottom up. The micro-operations of an instruction go together, and one that has more
@@ -62,8 +74,11 @@ impl Slots {
         }
     }
 
-    fn take(&mut self, micro_ops: u32) {
-        self.used += self.waste(micro_ops) + micro_ops;
+    /// Returns the slots that it left empty.
+    fn take(&mut self, micro_ops: u32) -> u32 {
+        let waste = self.waste(micro_ops);
+        self.used += waste + micro_ops;
+        waste
     }
 }
 
@@ -87,7 +102,7 @@ pub fn schedule(graph: &Graph, insts: &[Inst], live: &mut Live, goal: Goal, mode
             let relief: i32 =
                 (0..2).map(|class| (data.results[class] - newcomers[class]) * i32::from(is_tight[class])).sum();
             let urgency = match goal {
-                Goal::Latency if !is_tight[1] => {
+                Goal::Latency | Goal::Slots if !is_tight[1] => {
                     (!state.due.saturating_sub(cycle), data.depth + u32::from(data.timing.latency))
                 }
                 Goal::Registers => (0, position as u32),
@@ -95,11 +110,7 @@ pub fn schedule(graph: &Graph, insts: &[Inst], live: &mut Live, goal: Goal, mode
             };
             let micro_ops = u32::from(data.timing.micro_ops);
             // Single micro-operations are kept for the gaps that larger instructions leave.
-            let fit = if goal == Goal::Latency && fills_slots(model) {
-                (!slots.waste(micro_ops), micro_ops > 1)
-            } else {
-                (0, false)
-            };
+            let fit = if goal == Goal::Slots { (!slots.waste(micro_ops), micro_ops > 1) } else { (0, false) };
             (graph.last == Some(node) || insts[node].op == Opcode::Undef, state.heirs == 0, relief, fit, urgency, node)
         };
         let candidates = ready.len().saturating_sub(MOST_CANDIDATES)..ready.len();

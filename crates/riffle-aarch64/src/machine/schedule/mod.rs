@@ -9,7 +9,7 @@ mod graph;
 mod list;
 
 use self::graph::Graph;
-use self::list::Goal;
+use self::list::{Goal, Schedule};
 use super::cfg::{Cfg, pred_index};
 use super::live::{Live, Pressure};
 use crate::isa::Effects;
@@ -166,16 +166,29 @@ impl Scheduler<'_> {
         let vector_work =
             insts.iter().filter(|inst| inst.regs.first().is_some_and(|reg| reg.class() == RegClass::Vector)).count();
         let model = self.target.cpu.model();
-        let for_latency =
-            model.in_order || vector_work >= FEWEST_FOR_LATENCY || self.in_loop && list::fills_slots(model);
+        let for_latency = model.in_order
+            || vector_work >= FEWEST_FOR_LATENCY
+            || self.in_loop && (vector_work > 0 || list::fills_slots(model));
         let saves_copies = self.graph.survey(insts, successions, &self.live);
         if !for_latency && !saves_copies && excess(original) == 0 {
             return;
         }
         self.graph.connect(insts, self.target.cpu, feeds_branch, &self.live);
         let mut attempt = |goal| list::schedule(&self.graph, insts, &mut self.live, goal, model);
-        let goal = if for_latency { Goal::Latency } else { Goal::Original };
+        let goal = match for_latency {
+            true if list::fills_slots(model) => Goal::Slots,
+            true => Goal::Latency,
+            false => Goal::Original,
+        };
         let mut best = attempt(if self.only_pressure { Goal::Registers } else { goal });
+        // Filling slots greedily may or may not suit a wide core, as iterations need not start with a cycle.
+        let empty_slots = |schedule: &Schedule| schedule.empty_slots(&self.graph, model);
+        if goal == Goal::Latency && self.in_loop && !model.in_order && !self.only_pressure && empty_slots(&best) > 0 {
+            let filled = attempt(Goal::Slots);
+            if empty_slots(&filled) <= empty_slots(&best) && excess(filled.peak) <= excess(best.peak) {
+                best = filled;
+            }
+        }
         if excess(best.peak) > 0 && !self.only_pressure {
             best = std::cmp::min_by_key(best, attempt(Goal::Registers), |schedule| excess(schedule.peak));
         }

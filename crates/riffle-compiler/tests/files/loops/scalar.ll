@@ -5,6 +5,7 @@
 ; expect: in `sum_column`: loop not vectorized
 ; expect: unrolled 4 times
 ; riffle check
+; riffle check --cpu neoverse-v2
 ; call: count_bytes([0, 0, 0], [1, 1, 2, 1, 0, 0, 1, 2, 2, 1], 10) -> void, %0 = [2, 5, 3]
 ; call: sum_column([1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6], 2, 6) -> 21
 ; call: copy_back([1, 2, 0, 0, 0, 0, 0], 2, 5) -> 7, %0 = [1, 2, 1, 2, 1, 2, 1]
