@@ -70,17 +70,23 @@ static char seen[MAX_BUFFERS][ARENA];
 static long touched[WRITTEN + 1];
 
 /* A byte counts once, and not as read after it has been written. */
-static void probe(char *address, int size, int how) {
+static void probe(char *address, long size, int how) {
     for (int i = 0; i < side->count; i++) {
         uintptr_t offset = (uintptr_t)address - (uintptr_t)side->arenas[i];
         for (uintptr_t at = offset; at < ARENA && at < offset + size; at++)
             if (!(seen[i][at] & (how | WRITTEN))) seen[i][at] |= how, touched[how]++;
     }
 }
-#define PROBES(size) \
-    void __sanitizer_cov_load##size(char *address) { probe(address, size, READ); } \
-    void __sanitizer_cov_store##size(char *address) { probe(address, size, WRITTEN); }
-PROBES(1) PROBES(2) PROBES(4) PROBES(8) PROBES(16)
+#define PROBES(name, size, ...) \
+    void __asan_load##name##_noabort(__VA_ARGS__) { probe(address, size, READ); } \
+    void __asan_store##name##_noabort(__VA_ARGS__) { probe(address, size, WRITTEN); }
+#define SIZED(size) PROBES(size, size, char *address)
+SIZED(1) SIZED(2) SIZED(4) SIZED(8) SIZED(16) PROBES(N, size, char *address, long size)
+void *__asan_memset(void *to, int byte, long size) { return probe(to, size, WRITTEN), memset(to, byte, size); }
+void *__asan_memmove(void *to, void *from, long size) {
+    return probe(from, size, READ), probe(to, size, WRITTEN), memmove(to, from, size);
+}
+void *__asan_memcpy(void *to, void *from, long size) { return __asan_memmove(to, from, size); }
 
 static void run(int call, int under_test, long n) {
     side = &sides[under_test], side->count = 0, seed = 2 * n + at_end;

@@ -25,7 +25,8 @@ pub fn of(toolchain: &Toolchain, kernel: &Kernel, folder: &Path) -> Result<f64> 
     let report = String::from_utf8(tools::output(tools::runner(&program, None)?.arg(LONG.to_string()), &[])?)?;
     let (read, written) = report.trim().split_once(' ').ok_or("the probes reported nothing")?;
     let trace = trace::record(&program, &kernel.name, &[LONG])?.swap_remove(0);
-    cycles::of_busiest_pipe(&least_code(&trace, read.parse()?, written.parse()?), &toolchain.cpu)
+    // Even a kernel with no such work has to return.
+    cycles::of_busiest_pipe(&(least_code(&trace, read.parse()?, written.parse()?) + "ret\n"), &toolchain.cpu)
 }
 
 /// The vector instruction that does the work of a scalar one, and the bytes of a register that the work takes.

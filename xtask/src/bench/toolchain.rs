@@ -14,13 +14,10 @@ use crate::Result;
 use crate::process::output;
 
 const GCC: &str = "aarch64-linux-gnu-gcc";
-const PROBING: [&str; 5] = [
-    "-fno-vectorize",
-    "-fno-slp-vectorize",
-    "-fno-unroll-loops",
-    "-fno-builtin",
-    "-fsanitize-coverage=func,trace-loads,trace-stores",
-];
+/// Scalar code, in which the address sanitizer's calls are the probes.
+const PROBING: &str = "-fno-vectorize -fno-slp-vectorize -fno-unroll-loops -fsanitize=kernel-address \
+    -mllvm -asan-instrumentation-with-call-threshold=0 -mllvm -asan-opt=0 -mllvm -asan-stack=0 \
+    -mllvm -asan-globals=0 -mllvm -asan-kernel-mem-intrinsic-prefix";
 
 /// How far clang takes the IR that Riffle gets.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -113,7 +110,7 @@ impl Toolchain {
             Compiler::Gcc => Command::new(GCC),
         };
         if compiler == Compiler::Probed {
-            peer.args(PROBING);
+            peer.args(PROBING.split_whitespace());
         }
         output(
             peer.args([&self.cpu_flag(), "-O3", "-w", "-c"])

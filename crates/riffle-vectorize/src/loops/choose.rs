@@ -36,8 +36,6 @@ const SMALL_STEP: u32 = 32;
 const WORTH_INTERLEAVING: f32 = 0.96;
 /// A loop of a constant count becomes one step if all its steps together have at most this many instructions.
 const UNROLLED_SIZE: u64 = 160;
-/// A scalar loop of so few instructions can shed half of those that count and branch.
-const UNROLLED_SCALAR_SIZE: f32 = 9.0;
 /// About how many instructions a step spends on counting and branching.
 const LOOP_INSTRUCTIONS: f32 = 3.0;
 /// Between equal estimates, fewer instructions leave more room for what surrounds the loop.
@@ -57,6 +55,8 @@ pub(super) struct Chooser<'a> {
     pub count: Option<u64>,
     /// Whether an iteration may be done twice.
     pub can_repeat: bool,
+    /// Whether the scalar loop could be unrolled instead.
+    pub may_unroll: bool,
     /// Whether the scalar loop is priced even if nothing competes with it.
     pub explains: bool,
     pub weighed: Vec<WeighedPlan>,
@@ -115,10 +115,9 @@ impl Chooser<'_> {
         let promises: Vec<f32> = singles.iter().map(|single| self.promise(single)).collect();
         let best_promise = promises.iter().copied().reduce(f32::min).ok_or(Missed::Unpriced)?;
         let to_beat = if is_serial { scalar.price.body.throughput } else { scalar.cycles_per_iteration() };
-        // A small scalar loop would be unrolled.
-        let size = scalar.price.body.instructions as f32;
-        let is_small = size <= UNROLLED_SCALAR_SIZE && flat.body.stores.len() < 2 && !has_conditional_store(&flat.body);
-        let to_beat = if is_small { to_beat * (1.0 - LOOP_INSTRUCTIONS / 2.0 / size) } else { to_beat };
+        // Unrolling would shed about half of the instructions that count and branch.
+        let shed = if self.may_unroll { LOOP_INSTRUCTIONS / 2.0 / scalar.price.body.instructions as f32 } else { 0.0 };
+        let to_beat = to_beat * (1.0 - shed);
         let may_gain = self.hints.forced || best_promise < to_beat;
         let close = singles.into_iter().zip(promises).filter(|(_, promise)| *promise <= best_promise * CLOSE_CALL);
         let finalists =

@@ -173,6 +173,7 @@ impl LoopVectorizer<'_> {
             max_width,
             count,
             can_repeat,
+            may_unroll: unroll::candidate(func, cx, &mut self.aliases.affine, cycle).is_some(),
             explains: self.options.remarks,
             weighed: Vec::new(),
         };

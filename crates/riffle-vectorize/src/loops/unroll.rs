@@ -4,7 +4,7 @@
 //! steps but the last. The loop itself does the rest, so what follows it is unchanged.
 
 use riffle_ir::analysis::affine::Affine;
-use riffle_ir::analysis::induction::Cycle;
+use riffle_ir::analysis::induction::{Cycle, ExitTest};
 use riffle_ir::analysis::{LoopId, Loops};
 use riffle_ir::{Attr, Block, Builder, Context, CostModel, Flags, Function, IntPredicate, Op, Sign, Type, Value};
 use smallvec::SmallVec;
@@ -31,14 +31,9 @@ pub(super) fn run(
     loops: &mut Loops,
     id: LoopId,
 ) -> Option<u32> {
-    let cycle = Cycle::new(func, loops, id).filter(|cycle| cycle.header == cycle.latch)?;
+    let cycle = Cycle::new(func, loops, id)?;
     let (block, branch) = (cycle.header, func.terminator(cycle.header)?);
-    let copies = if 4 * operations(func, block)? <= MAX_UNROLLED { 4 } else { 2 };
-    let is_forbidden = func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE)
-        || cx.metadata.loop_hint(func[branch].metadata, "llvm.loop.unroll.disable").is_some();
-    // With a count that varies, a second loop would be a second mispredicted exit.
-    let test =
-        cycle.exit_test(func, cx, affine, block).filter(|test| !is_forbidden && is_steady(func, loops, id, test))?;
+    let (copies, test) = candidate(func, cx, affine, cycle)?;
     let rolled = model.price(&mut repeat(func, cx, block, 1).func, cx)?.body;
     let may_gain = rolled.latency <= SHARED_LATENCY.max(rolled.throughput * WORTHWHILE);
     let scratch = may_gain.then(|| repeat(func, cx, block, copies))?;
@@ -68,6 +63,17 @@ pub(super) fn run(
         b.func[phi].args[side] = b.phi(b.ty(phi), &[b.func[phi].args[side], reached]);
     }
     Some(copies)
+}
+
+/// The copies to try and the test that counts the iterations, if the loop is of the kind that is unrolled.
+pub(super) fn candidate(func: &Function, cx: &Context, affine: &mut Affine, cycle: Cycle) -> Option<(u32, ExitTest)> {
+    let block = Some(cycle.header).filter(|&header| header == cycle.latch)?;
+    let copies = if 4 * operations(func, block)? <= MAX_UNROLLED { 4 } else { 2 };
+    let is_forbidden = func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE)
+        || cx.metadata.loop_hint(func[func.terminator(block)?].metadata, "llvm.loop.unroll.disable").is_some();
+    let test = cycle.exit_test(func, cx, affine, block).filter(|_| !is_forbidden)?;
+    // With a count that varies, a second loop would be a second mispredicted exit.
+    is_steady(func, cycle.loops, cycle.id, &test).then_some((copies, test))
 }
 
 /// The instructions of a block that are likely to become machine instructions, if they are few and simple.
