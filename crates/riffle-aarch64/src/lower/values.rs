@@ -186,7 +186,8 @@ impl Lower<'_> {
     pub(super) fn lower_freeze(&mut self, value: Value) {
         let mut parts = self.parts(self.func[value].args[0]);
         for part in &mut parts {
-            if self.def(*part).is_some_and(|def| def.op == Opcode::Undef) {
+            let copied = |def: &&Inst| (def.op == Opcode::Copy).then(|| self.def(def.regs[1])).flatten();
+            if std::iter::successors(self.def(*part), copied).any(|def| def.op == Opcode::Undef) {
                 *part = match part.kind() {
                     RegKind::Int => self.int_constant(0),
                     kind => self.bits_constant(0, kind == RegKind::Vector128),

@@ -18,6 +18,8 @@ pub fn run(func: &mut Function) {
 fn propagate_copies(func: &mut Function) {
     let mut renaming = Renaming::new(func);
     let mut has_physical_operands = false;
+    // An undefined register may differ at each use. A phi of one may not, as it may have been frozen.
+    let mut is_undefined = vec![false; func.reg_count];
     for &block in &func.layout {
         let data = &mut func.blocks[block];
         for phi in &data.phis {
@@ -25,6 +27,7 @@ fn propagate_copies(func: &mut Function) {
             has_physical_operands |= !phi.args.iter().all(|arg| arg.is_virtual());
             if let Some(source) =
                 sources.next().filter(|&first| first.is_virtual() && sources.all(|other| other == first))
+                && !is_undefined[source.index()]
             {
                 renaming.replace(phi.def, source);
             }
@@ -32,6 +35,7 @@ fn propagate_copies(func: &mut Function) {
         for inst in &mut data.insts {
             renaming.apply(inst.uses_mut());
             match inst.regs[..] {
+                [def] if inst.op == Opcode::Undef => is_undefined[def.index()] = true,
                 [to, from] if inst.op == Opcode::Copy && to.is_virtual() && from.is_virtual() => {
                     if to.class() == from.class() {
                         renaming.replace(to, from);

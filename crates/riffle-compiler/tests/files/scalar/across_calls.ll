@@ -1,5 +1,6 @@
 ; Values that must stay the same across a call, and values that must not.
 ; call: frozen_member(5) -> 5
+; call: frozen_phi(5) -> 5
 ; call: copies_around_an_alloca(4096) -> 16
 
 declare i32 @snprintf(ptr, i64, ptr, ...)
@@ -30,4 +31,16 @@ define i64 @copies_around_an_alloca(i64 %bytes) {
   %after = call i64 @second(ptr byval([64 x i64]) %record, ptr byval([64 x i64]) %record)
   %sum = add i64 %before, %after
   ret i64 %sum
+}
+
+define i32 @frozen_phi(i32 %x) {
+entry:
+  br label %next
+next:
+  %joined = phi i32 [ undef, %entry ]
+  %frozen = freeze i32 %joined
+  %sum = add i32 %frozen, %x
+  call i32 (ptr, i64, ptr, ...) @snprintf(ptr null, i64 0, ptr @format, i32 %frozen)
+  %difference = sub i32 %sum, %frozen
+  ret i32 %difference
 }
