@@ -44,10 +44,10 @@ macro_rules! scalars {
 scalars! {
     () as "void": |()| 0, |_| ();
     bool as "i1": u128::from, |bits| bits != 0;
-    i8, u8 as "i8": |value| value as u8 as u128, |bits| bits as _;
-    i16, u16 as "i16": |value| value as u16 as u128, |bits| bits as _;
-    i32, u32 as "i32": |value| value as u32 as u128, |bits| bits as _;
-    i64, u64 as "i64": |value| value as u64 as u128, |bits| bits as _;
+    i8, u8 as "i8": |value| value as u128 & u128::from(u8::MAX), |bits| bits as _;
+    i16, u16 as "i16": |value| value as u128 & u128::from(u16::MAX), |bits| bits as _;
+    i32, u32 as "i32": |value| value as u128 & u128::from(u32::MAX), |bits| bits as _;
+    i64, u64 as "i64": |value| value as u128 & u128::from(u64::MAX), |bits| bits as _;
     f32 as "float": |value: f32| value.to_bits().into(), |bits| f32::from_bits(bits as u32);
     f64 as "double": |value: f64| value.to_bits().into(), |bits| f64::from_bits(bits as u64);
 }
@@ -107,7 +107,7 @@ impl fmt::Debug for Argument<'_> {
 
 impl Module {
     /// Calls a function without compiling it, on any host. Undefined behaviour, such as an access outside a slice, is
-    /// an error, and so is a call of more than 50 million steps. After an error no slice has changed.
+    /// an error, and so is a call of more than 10 million steps. After an error no slice has changed.
     ///
     /// ```
     /// let module = riffle::Module::parse(

@@ -33,11 +33,13 @@ pub struct Options {
     pub memory: u64,
     /// The byte that fills every value that the program leaves open.
     pub arbitrary: u8,
+    /// Whether a comparison of vectors gives some truth value where it would give poison, as a machine's does.
+    pub frozen_masks: bool,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { steps: 10_000_000, memory: 128 << 20, arbitrary: 0 }
+        Options { steps: 10_000_000, memory: 128 << 20, arbitrary: 0, frozen_masks: false }
     }
 }
 

@@ -77,9 +77,9 @@ impl Machine<'_> {
                     .map(|lane| pick(lane).filter(|lane| !float::is_excluded(ty, flags, lane)))
                     .collect()
             }
-            Op::Freeze => {
-                let open = self.constant(ty, &Constant::Undef)?;
-                args[0].0.iter().zip(open.0).map(|(lane, open)| lane.clone().or(open)).collect()
+            Op::Freeze => self.frozen(ty, args[0])?,
+            Op::ICmp(_) | Op::FCmp(_) if self.options.frozen_masks && ty.is_vector() => {
+                self.frozen(ty, &map_lanes(op, flags, ty, from, args)?)?
             }
             Op::Bitcast if from == ty => args[0].clone(),
             Op::Bitcast => datum::bitcast(args[0], from, ty),
@@ -138,6 +138,11 @@ impl Machine<'_> {
             Op::ObjectSize => Datum::of(ty, [i32::from(args.get(1).and_then(|least| least.bits(0)) == Some(1)) - 1]),
             _ => map_lanes(op, flags, ty, from, args)?,
         })
+    }
+
+    fn frozen(&mut self, ty: Type, value: &Datum) -> Outcome<Datum> {
+        let open = self.constant(ty, &Constant::Undef)?;
+        Ok(value.0.iter().zip(open.0).map(|(lane, open)| lane.clone().or(open)).collect())
     }
 
     /// Runs the IR's one expansion of a lifted operation.

@@ -76,6 +76,7 @@ fn faults_are_found_where_they_are() {
             "br i1 true, label %a, label %b|a:|%y = add i32 %x, 1|br label %b|b:|ret i32 %y",
             "7:0: an operand's definition",
         ),
+        ("call void @f(i32 new({)}) 0)|ret i32 0", "2:18: the parenthesis after `new` is not closed"),
         ("ret i64 0", "2:0: `ret` must take the function's result type"),
         ("%y = fadd i32 %x, %x|ret i32 %y", "2:0: the operands and the result must be floats"),
         ("%y = zext i32 %x to i8|ret i32 0", "2:0: an extension must widen"),

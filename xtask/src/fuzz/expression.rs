@@ -11,8 +11,6 @@ use super::types::{Ty, any_mask, mask, one_in, pick};
 pub struct Input {
     pub ty: Ty,
     pub number: u32,
-    /// It must come straight from memory, as the bits of a computed NaN are not defined.
-    pub is_loaded: bool,
 }
 
 enum Piece {
@@ -83,7 +81,7 @@ impl Expression {
             return earlier;
         }
         if depth == 0 && ty.bits > 1 || depth < self.style.depth && ty.bits > 1 && one_in(rng, 4) {
-            return self.add(Node::Input(Input { ty, number: rng.u32(..4), is_loaded: false }));
+            return self.add(Node::Input(Input { ty, number: rng.u32(..4) }));
         }
         loop {
             let table = match (rng.u32(..8) < self.style.rearranging && depth > 0, ty.lanes, ty.is_float) {
@@ -169,7 +167,6 @@ impl Expression {
                     }
                 }
                 ('$', _, Some(ty)) => Piece::Node(self.grow(rng, ty, instance.depth)),
-                ('&', _, Some(ty)) => Piece::Node(self.add(Node::Input(Input { ty, number: 0, is_loaded: true }))),
                 ('%', ..) => {
                     Piece::Node(instance.statements[word[1..].parse::<usize>().expect("a statement's number")])
                 }

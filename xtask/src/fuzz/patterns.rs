@@ -10,7 +10,7 @@
 //! | `S`, `V`, `R` | a lane of `T`; some vector of that lane; another type with the size of `T` |
 //! | `X`, `C` | the scalars `i32` and `i1` |
 //! | `E`, `L`, `Q` | `T` itself: if its lanes have an even number of bytes; if NEON has it; if it is 16 bytes |
-//! | `$T`, `&T`, `%0` | a new expression; one that is loaded from memory; the result of a statement |
+//! | `$T`, `%0` | a new expression; the result of a statement |
 //! | `#T:kind` | a constant: a number, or one of the kinds in `Constant::lane`, as it is for `T` or, in `#T:kind:N`, for `N` |
 //! | `#V:lane`, `#T:mask:V` | a lane's index; a mask that makes a `T` of two `V` |
 //! | `(a\|b)`, `{a\|b}` | a choice, which may differ from lane to lane; one that goes the same way throughout the pattern |
@@ -90,7 +90,8 @@ pub const FLOAT: &[&str] = &[
     "T call T @llvm.(fabs|sqrt|floor|ceil|trunc|rint|round|roundeven).T[T $T]",
     "T call T @llvm.(minimum|maximum).T[T $T, T $T]",
     "T call nnan T @llvm.(minnum|maxnum).T[T $T, T $T]",
-    "T call T @llvm.copysign.T[T $T, T &T]",
+    // The sign of a NaN that was computed is not defined.
+    "T $T; B fcmp uno T %0, %0; T select B %1, T #T:-1, T %0; T call T @llvm.copysign.T[T $T, T %2]",
     "T select B $B, T $T, T $T",
     "T $T; T ($T|#T:0); B fcmp (||nnan) (olt|ogt|ole|uge|ult) T %0, %1; T select (||nnan) B %2, T {%0|%1}, T {%1|%0}",
     "T (sitofp|uitofp) I $I to T",

@@ -48,7 +48,8 @@ impl Ty {
         // LLVM, whose code makes the calls, scrambles long odd vectors of packed lanes when it returns them.
         let odd = &[1, 2, 2, 3, 4, 4, 5, 6, 7, 12, 24][..if self.fills_bytes() { 11 } else { 9 }];
         let lanes = if one_in(rng, 4) { pick(rng, odd) } else { filling };
-        self.with_lanes(lanes.clamp(1, 32))
+        // Riffle refuses to keep such wide lanes in memory, where a result of more than eight registers goes.
+        self.with_lanes(lanes.clamp(1, if self.bits == 65 { 4 } else { 32 }))
     }
 
     pub fn with_lanes(self, lanes: u32) -> Ty {

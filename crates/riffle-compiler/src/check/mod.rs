@@ -188,9 +188,12 @@ impl Trial<'_> {
     fn first_difference(&self, forms: &[(&'static str, Function)]) -> Option<Verdict> {
         let mut bodies: FxHashMap<Symbol, &Function> =
             self.reach.bodies.iter().map(|&func| (func.symbol, func)).collect();
-        let options = Options { steps: SOURCE_STEPS * STEP_ALLOWANCE, ..Options::default() };
+
         forms.iter().find_map(|(pass, form)| {
             *bodies.get_mut(&form.symbol)? = form;
+            // The back end drops the `freeze` of a mask that only comparisons make.
+            let frozen_masks = *pass == "prepare";
+            let options = Options { steps: SOURCE_STEPS * STEP_ALLOWANCE, frozen_masks, ..Options::default() };
             self.cases.iter().find_map(|case| match case.0.interpret(self.cx, bodies.values().copied(), options) {
                 // The machine code will speak for a form that the interpreter cannot run.
                 Err(Stop { cause: Cause::Unsupported(_) | Cause::MemoryLimit, .. }) => None,

@@ -177,6 +177,10 @@ impl Parser<'_, '_> {
             _ => {
                 if self.peek() == b'(' {
                     self.skip_group()?;
+                    // The text is printed again inside a group of attributes, which it must not end.
+                    if self.since(start).contains(['{', '}']) {
+                        return fault(start, format!("the parenthesis after `{word}` is not closed"));
+                    }
                 }
                 match (flag, self.since(start)) {
                     (Some(flag), _) => into.flags |= flag,

@@ -53,7 +53,9 @@ impl<'a> Selecting<'a> {
                 emitter.builder().push(compare, tests, &[candidate, best])
             }
             (Test::Given(test, outcome), _) => {
+                // A later choice overrides a poison test in the source, but would not in another lane.
                 let test = emitter.vector(&[test]);
+                let test = emitter.builder().unary(Op::Freeze, test);
                 if outcome { test } else { emitter.builder().not(test) }
             }
             (Test::Beats { .. }, None) => unreachable!("a key is always held in a vector"),

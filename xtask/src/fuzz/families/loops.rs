@@ -168,7 +168,7 @@ impl Body {
         let value = expression.write(&mut case, variety.as_mut(), &mut |case, input| {
             let (ty, stream) = (input.ty, self.streams[input.number as usize]);
             match &self.previous {
-                Some(previous) if previous.ty == ty && input.number == 1 && !input.is_loaded => previous.name.clone(),
+                Some(previous) if previous.ty == ty && input.number == 1 => previous.name.clone(),
                 _ if input.number == 3 && stream.offset == 0 => self.invariants.get(case, ty),
                 _ if input.number == 3 && !ty.is_float && ty.bits < 64 => {
                     case.value(ty, format!("trunc i64 %i to {ty}"))
