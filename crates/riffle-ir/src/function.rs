@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use self::names::Names;
-use crate::{Args, CallSite, Callee, Constant, Inst, Op, Signature, Symbol, Type, Value};
+use crate::{Args, CallSite, Callee, Constant, Inst, NearbyMap, Op, Signature, Symbol, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Block(u32);
@@ -75,7 +75,7 @@ pub struct Function {
     pub scopes_span_loops: bool,
     constants: PrimaryMap<ConstId, Constant>,
     /// Most constants are numbers of one word, whose entries take a quarter of the room.
-    number_values: FxHashMap<(Type, u64), Value>,
+    number_values: NearbyMap<(Type, u64), Value>,
     constant_values: FxHashMap<(Type, Constant), Value>,
     masks: PrimaryMap<MaskId, Arc<[i32]>>,
     mask_ids: FxHashMap<Arc<[i32]>, MaskId>,
@@ -101,7 +101,7 @@ impl Function {
             block_names: Names::default(),
             scopes_span_loops: false,
             constants: PrimaryMap::new(),
-            number_values: FxHashMap::default(),
+            number_values: NearbyMap::default(),
             constant_values: FxHashMap::default(),
             masks: PrimaryMap::new(),
             mask_ids: FxHashMap::default(),

@@ -4,6 +4,7 @@
 //! and gets slices of the input back. Only a string with escapes allocates.
 
 use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
 
 /// A syntax or type error at a byte offset. Boxed, so that results stay small.
 #[derive(Debug)]
@@ -17,10 +18,26 @@ pub(crate) fn fault<T>(offset: usize, message: impl Into<String>) -> Parsed<T> {
 }
 
 /// What follows a sigil such as `%` or `@`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Name<'a> {
     Number(u32),
     Text(Cow<'a, str>),
+}
+
+impl Hash for Name<'_> {
+    /// The digits that end a name are its counter, for a `NearbyMap`.
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Name::Number(number) => state.write_u64((*number).into()),
+            Name::Text(text) => {
+                let count = text.bytes().rev().take(9).take_while(u8::is_ascii_digit).count();
+                let (stem, digits) = text.as_bytes().split_at(text.len() - count);
+                state.write(stem);
+                state.write_u64(digits.iter().fold(0, |number, digit| 10 * number + u64::from(digit - b'0')));
+            }
+        }
+    }
 }
 
 impl std::fmt::Display for Name<'_> {

@@ -1,7 +1,6 @@
 //! The names of one function's values and blocks.
 
-use riffle_ir::{Block, Value};
-use rustc_hash::FxHashMap;
+use riffle_ir::{Block, NearbyMap, Value};
 
 use super::cursor::Name;
 
@@ -25,7 +24,7 @@ pub(super) enum Local {
 #[derive(Default)]
 pub(super) struct Locals<'a> {
     numbered: Vec<Local>,
-    others: FxHashMap<Name<'a>, Local>,
+    others: NearbyMap<Name<'a>, Local>,
     /// Whether any number is in `others`.
     sparse: bool,
     next_number: u32,

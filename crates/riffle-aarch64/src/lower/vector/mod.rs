@@ -40,6 +40,7 @@ use crate::mir::{Extra, Opcode, Reg, RegKind, Shape};
 /// What vector selection remembers about a function. The tables grow on demand.
 #[derive(Default)]
 pub(super) struct State {
+    has_vectors: bool,
     /// By value: its lanes as they were made, if that is not as its layout has them.
     spaced: Vec<Option<Box<spacing::Spaced>>>,
     /// By virtual register: whether several instructions use it.
@@ -55,8 +56,14 @@ pub(super) struct State {
 impl State {
     /// Only the instructions that are `live` will be lowered, so only they can take over the work of their operands.
     pub fn new(func: &Function, live: impl Fn(Value) -> bool) -> State {
-        let mut state = State::default();
-        for inst in func.insts().filter(|&value| func.ty(value).is_vector() && live(value)).map(|value| &func[value]) {
+        let has_vectors = func.values.values().any(|inst| inst.ty.is_vector());
+        let mut state = State { has_vectors, ..State::default() };
+        for inst in func
+            .insts()
+            .take_while(|_| has_vectors)
+            .filter(|&value| func.ty(value).is_vector() && live(value))
+            .map(|value| &func[value])
+        {
             match inst.op {
                 Op::InsertElement if func[inst.args[0]].block == inst.block && func.bits(inst.args[2]).is_some() => {
                     *entry(&mut state.continued, inst.args[0].index()) = true;
@@ -168,6 +175,9 @@ impl Lower<'_> {
 
     /// Stores a scalar straight from the vector lane that holds it, if one does.
     pub(super) fn try_store_lane(&mut self, store: Value) -> bool {
+        if !self.vectors.has_vectors {
+            return false;
+        }
         Neon(self).store_from_lane(store)
     }
 }
