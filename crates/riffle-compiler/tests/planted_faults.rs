@@ -171,6 +171,14 @@ fn a_refinement_is_no_fault() {
 }
 
 #[test]
+fn the_bits_of_a_computed_nan_are_open_but_not_whether_it_is_one() {
+    let read_as_integer = |value| format!("%y = fsub float %x, 0.0; %r = bitcast float {value} to i32; ret i32 %r");
+    let found = verdict("i32 @f(float %x)", &read_as_integer("%y"), &read_as_integer("%x"));
+    assert!(matches!(found, Verdict::Agrees(_)), "{found}");
+    assert_caught("float @f(float %x)", "%r = fsub float %x, %x; ret float %r", "ret float 0.0");
+}
+
+#[test]
 fn a_function_that_cannot_run_is_reported_as_such() {
     let found = verdict("void @f(i8 %a)", "unreachable", "unreachable");
     assert!(matches!(&found, Verdict::NotExercised(reason) if reason.contains("undefined behaviour")), "{found}");

@@ -43,6 +43,11 @@ pub(crate) fn is_nan(ty: Type, lane: &Int) -> bool {
     widen(ty, lane).is_nan()
 }
 
+/// The NaN that has the sign and the payload of these bits.
+pub(crate) fn nan_like(ty: Type, bits: u128) -> Int {
+    (narrow(ty, Quad::INFINITY) | Int::from(bits | 1)).wrap(ty.lane_bits())
+}
+
 /// Whether the lane breaks a promise of `nnan` or `ninf`.
 pub(crate) fn is_excluded(ty: Type, flags: Flags, lane: &Int) -> bool {
     ty.is_float()

@@ -35,11 +35,13 @@ pub struct Options {
     pub arbitrary: u8,
     /// Whether a comparison of vectors gives some truth value where it would give poison, as a machine's does.
     pub frozen_masks: bool,
+    /// The sign and payload of every NaN that arithmetic makes, which the IR leaves open, in place of the usual ones.
+    pub nan_bits: Option<u128>,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { steps: 10_000_000, memory: 128 << 20, arbitrary: 0, frozen_masks: false }
+        Options { steps: 10_000_000, memory: 128 << 20, arbitrary: 0, frozen_masks: false, nan_bits: None }
     }
 }
 

@@ -116,7 +116,7 @@ impl Machine<'_> {
                 let mut terms = args.iter().flat_map(|arg| &arg.0);
                 let first = terms.next().cloned().flatten();
                 let join = |sum: Lane, term| lanewise(reduction.op(), flags, ty, ty, &[&sum, term]);
-                Datum::from_iter([terms.try_fold(first, join)?])
+                self.with_chosen_nans(ty, Datum::one(terms.try_fold(first, join)?))
             }
             Op::PartialAdd => {
                 let mut sums = args[0].clone();
@@ -136,8 +136,17 @@ impl Machine<'_> {
             Op::IsConstant => Datum::scalar(false),
             // The size is unknown: 0 if the second operand asks for the least, and all ones otherwise.
             Op::ObjectSize => Datum::of(ty, [i32::from(args.get(1).and_then(|least| least.bits(0)) == Some(1)) - 1]),
-            _ => map_lanes(op, flags, ty, from, args)?,
+            Op::FNeg | Op::FAbs | Op::CopySign => map_lanes(op, flags, ty, from, args)?,
+            _ => self.with_chosen_nans(ty, map_lanes(op, flags, ty, from, args)?),
         })
+    }
+
+    fn with_chosen_nans(&self, ty: Type, mut value: Datum) -> Datum {
+        if let Some(bits) = self.options.nan_bits.filter(|_| ty.is_float()) {
+            let nans = value.0.iter_mut().flatten().filter(|lane| float::is_nan(ty, lane));
+            nans.for_each(|lane| *lane = float::nan_like(ty, bits));
+        }
+        value
     }
 
     fn frozen(&mut self, ty: Type, value: &Datum) -> Outcome<Datum> {

@@ -3,7 +3,7 @@
 //! Whatever changes with the interpreter's arbitrary choices is the compiler's to choose, and so are the bits of a NaN
 //! and the addresses of anything but the caller's buffers.
 
-use riffle_interp::{Lane, Machine};
+use riffle_interp::{Lane, Machine, Options};
 use riffle_ir::{Context, Type};
 
 use super::reach::Reach;
@@ -11,6 +11,9 @@ use crate::execute::{Call, Effects, float_value, lane_at, lane_types, show_memor
 
 /// The further bytes that stand in for `undef`, after 0.
 const ARBITRARY_BYTES: [u8; 5] = [0xff, 0x55, 0xaa, 0x80, 0x01];
+
+/// Signs and payloads for the NaNs that the source computes.
+const NAN_BITS: [u128; 3] = [0, u128::MAX, u128::MAX / 3];
 
 pub(super) struct Expectation<'a> {
     call: &'a Call,
@@ -23,14 +26,22 @@ pub(super) struct Expectation<'a> {
 impl<'a> Expectation<'a> {
     /// `None` if some arbitrary choice makes the source undefined, so that anything goes.
     pub fn new(call: &'a Call, cx: &'a Context, reach: &'a Reach<'a>) -> Option<Self> {
-        let (mut effects, machine) = reach.run(call, cx, 0).ok()?;
-        for byte in ARBITRARY_BYTES {
-            let (other, _) = reach.run(call, cx, byte).ok()?;
+        let (mut effects, machine) = reach.run(call, cx, Options::default()).ok()?;
+        for arbitrary in ARBITRARY_BYTES {
+            let (other, _) = reach.run(call, cx, Options { arbitrary, ..Options::default() }).ok()?;
             forget_differences(&mut effects.result.0, &other.result.0);
             effects.memory.iter_mut().zip(&other.memory).for_each(|(own, other)| forget_differences(own, other));
         }
         forget_addresses(&mut effects, call, &machine);
         Some(Expectation { call, cx, reach, effects })
+    }
+
+    /// Whether the source goes on to use the bits of a NaN that it computed, so that its other results are open too.
+    pub fn depends_on_nan_bits(&self) -> bool {
+        NAN_BITS.iter().any(|&bits| {
+            let other = self.reach.run(self.call, self.cx, Options { nan_bits: Some(bits), ..Options::default() });
+            !other.is_ok_and(|(effects, _)| self.difference(&effects).is_none())
+        })
     }
 
     /// The first thing that is wrong, in words.

@@ -7,7 +7,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault};
 
 use fastrand::Rng;
-use riffle_interp::{Cause, Datum, Int, Machine};
+use riffle_interp::{Cause, Datum, Int, Machine, Options};
 use riffle_ir::{Attr, Attributes, Context, Function, Type};
 
 use super::reach::Reach;
@@ -92,11 +92,13 @@ impl<'a> Generator<'a> {
         {
             (self.temper, self.favourites) = (temper, (self.rng.u8(..3) == 0).then(|| self.rng.u64(..)));
             let call = self.roomy_call(may_loop, number % 3 == 2);
-            match self.reach.run(&call, self.cx, 0) {
+            match self.reach.run(&call, self.cx, Options::default()) {
                 Ok((effects, machine)) => {
                     let tight = self.tightened(&call, &machine, number % 4 != 3);
-                    let case =
-                        self.reach.run(&tight, self.cx, 0).map_or((call, effects), |(effects, _)| (tight, effects));
+                    let case = self
+                        .reach
+                        .run(&tight, self.cx, Options::default())
+                        .map_or((call, effects), |(effects, _)| (tight, effects));
                     // Poison agrees with anything, so a tamer input says more.
                     if !case.1.result.0.contains(&None) && !case.1.memory.iter().any(|bytes| bytes.contains(&None)) {
                         return Ok(case);

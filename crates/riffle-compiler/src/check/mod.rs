@@ -214,6 +214,6 @@ impl Trial<'_> {
         }
         let expectation = Expectation::new(call, self.cx, &self.reach)?;
         let difference = outcome.map_or_else(Some, |found| expectation.difference(&found))?;
-        Some(Verdict::Differs { pass, input: call.show(self.cx), difference })
+        (!expectation.depends_on_nan_bits()).then(|| Verdict::Differs { pass, input: call.show(self.cx), difference })
     }
 }

@@ -46,12 +46,8 @@ impl<'h> Reach<'h> {
         }
     }
 
-    /// Runs the source, with this byte wherever it leaves a choice.
-    pub fn run(&self, call: &Call, cx: &'h Context, arbitrary: u8) -> Result<(Effects, Machine<'h>), Stop> {
-        call.interpret(
-            cx,
-            self.bodies.iter().copied(),
-            Options { steps: SOURCE_STEPS, arbitrary, ..Options::default() },
-        )
+    /// Runs the source, with the choices that these options make.
+    pub fn run(&self, call: &Call, cx: &'h Context, choices: Options) -> Result<(Effects, Machine<'h>), Stop> {
+        call.interpret(cx, self.bodies.iter().copied(), Options { steps: SOURCE_STEPS, ..choices })
     }
 }
