@@ -23,6 +23,8 @@ pub(super) struct Relation {
 
 pub(super) enum Undo {
     Range(Value, Range),
+    /// The value had no range of its own, and the one that its operands gave may hold only here.
+    FirstRange(Value, u32),
     Relation(Value),
 }
 
@@ -143,7 +145,8 @@ impl Peephole<'_> {
         if let Some(old) = self.ranges.get(self.func, self.cx, value)
             && !self.is_constant(value)
         {
-            self.undo.push(Undo::Range(value, old));
+            let is_first = !self.ranges.is_recorded(value);
+            self.undo.push(if is_first { Undo::FirstRange(value, old.bits()) } else { Undo::Range(value, old) });
             self.ranges.set(value, old.intersect(&range));
             self.notes[value].refined = true;
         }
@@ -156,6 +159,10 @@ impl Peephole<'_> {
                     self.ranges.set(value, Range::full(old.bits()))
                 }
                 Undo::Range(value, old) => self.ranges.set(value, old),
+                Undo::FirstRange(value, bits) if self.notes[value].weakened => {
+                    self.ranges.set(value, Range::full(bits))
+                }
+                Undo::FirstRange(value, _) => self.ranges.forget(value),
                 Undo::Relation(left) => {
                     self.notes[left].relation = self.relations.pop().map_or(0, |newest| newest.older)
                 }

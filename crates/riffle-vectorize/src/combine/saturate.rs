@@ -60,8 +60,12 @@ impl Combiner<'_> {
             _ => return None,
         };
         let [a, b] = self.operands(clamp.source);
-        let is_at_hand =
-            |operand: Number| operand.range.fits(bits, sign) && self.held(operand).is_none_or(|held| held <= bits);
+        let is_at_hand = |operand: Number| {
+            // The clamp and the saturation must read it as the same number.
+            (sign == clamp.sign || operand.range.is_non_negative())
+                && operand.range.fits(bits, sign)
+                && self.held(operand).is_none_or(|held| held <= bits)
+        };
         let applies = is_at_hand(a) && is_at_hand(b) && a.range.never_overflows(inner, clamp.sign, &b.range);
         (applies && self.is_native(op, a.value, bits)).then(|| self.apply(op, bits, &[a, b], range))
     }

@@ -76,6 +76,15 @@ impl Ranges {
         }
     }
 
+    pub fn is_recorded(&self, value: Value) -> bool {
+        self.places[value] != 0
+    }
+
+    /// Leaves a value's range to be worked out from its operands' again.
+    pub fn forget(&mut self, value: Value) {
+        self.places[value] = 0;
+    }
+
     #[inline]
     fn search(&self, func: &Function, cx: &Context, value: Value, depth: u32) -> Option<Range> {
         match self.places[value].checked_sub(1) {
