@@ -51,7 +51,7 @@ define <2 x ptr> @memory(ptr %p, i64 %n, <2 x i64> %v) {
   store atomic volatile i64 %value, ptr %slot release, align 8, !tbaa !2
   %next = va_arg ptr %p, double
   %fast = fmul nnan arcp double %next, -2.500000e-01
-  %granule = load <16 x i8>, ptr %p, align 16, !riffle.granule !{}
+  %granule = load <16 x i8>, ptr %p, align 1, !riffle.granule !{}
   %many = getelementptr inbounds nuw [12 x i8], ptr %p, <2 x i64> %v
   ret <2 x ptr> %many
 }
