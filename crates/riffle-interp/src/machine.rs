@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use riffle_ir::{
-    Align, Attr, Attributes, Block, Callee, Constant, Context, Function, GlobalKind, MetadataKind, Module, Op,
+    Align, Attr, Attributes, Block, Callee, Constant, Context, Function, GlobalKind, Inst, MetadataKind, Module, Op,
     Signature, Symbol, Type, Value,
 };
 use rustc_hash::FxHashMap;
@@ -259,14 +259,31 @@ impl<'m> Machine<'m> {
         Ok(value)
     }
 
+    /// Holds a result to its `!range`, `!nonnull` and `!noundef`.
+    fn hold_to_metadata(&self, inst: &Inst, result: &mut Datum) -> Outcome<()> {
+        let mut must_be_defined = false;
+        let mut poison_if =
+            |breaks: &dyn Fn(&Int) -> bool| result.0.iter_mut().for_each(|lane| _ = lane.take_if(|lane| breaks(lane)));
+        for (kind, node) in self.cx.metadata.attached(inst.metadata) {
+            match kind {
+                MetadataKind::Range => {
+                    let bounds: Vec<u128> =
+                        self.cx.metadata.operands(*node).iter().filter_map(|bound| bound.int()).collect();
+                    let is_listed =
+                        |lane: &Int| bounds.chunks_exact(2).any(|pair| is_in_range(inst.ty, lane, pair[0], pair[1]));
+                    poison_if(&|lane| !bounds.is_empty() && !is_listed(lane));
+                }
+                MetadataKind::Other(name) if &**name == "nonnull" => poison_if(&|lane| *lane == Int::ZERO),
+                MetadataKind::Other(name) => must_be_defined |= &**name == "noundef",
+                _ => {}
+            }
+        }
+        require(!must_be_defined || result.0.iter().all(Option::is_some), "poison where `noundef` is promised")
+    }
+
     fn define(&mut self, frame: &mut Frame, value: Value, mut datum: Datum) -> Outcome<()> {
         let inst = &frame.func[value];
-        if let Some(node) = self.cx.metadata.find(inst.metadata, &MetadataKind::Range) {
-            let bounds: Vec<u128> = self.cx.metadata.operands(node).iter().filter_map(|bound| bound.int()).collect();
-            let is_listed =
-                |lane: &Int| bounds.chunks_exact(2).any(|pair| is_in_range(inst.ty, lane, pair[0], pair[1]));
-            datum.0.iter_mut().for_each(|lane| _ = lane.take_if(|lane| !bounds.is_empty() && !is_listed(lane)));
-        }
+        self.hold_to_metadata(inst, &mut datum)?;
         if frame.values[value.as_u32() as usize].replace(datum).is_none() {
             let bytes = self.footprint(inst.ty);
             self.memory.take(bytes)?;

@@ -48,6 +48,8 @@ fn flags_and_bad_counts_give_poison_lane_by_lane() {
         ("i8", "extractelement <2 x i8> zeroinitializer, i64 2", "poison"),
         ("i8", "sdiv i8 -128, -1", "undefined"),
         ("i8", "urem i8 1, poison", "undefined"),
+        ("ptr", "%p = alloca ptr; store ptr null, ptr %p; load ptr, ptr %p, !nonnull !{}", "poison"),
+        ("ptr", "%p = alloca ptr; store ptr null, ptr %p; load ptr, ptr %p, !nonnull !{}, !noundef !{}", "undefined"),
     ]);
 }
 

@@ -2,7 +2,8 @@
 
 use riffle_ir::analysis::alias::{Region, dereferenceable_bytes};
 use riffle_ir::{
-    Attachments, Block, Constant, Context, Function, MetadataKind, Node, NodeId, Op, Operand, Type, Value,
+    Access, Align, Attachments, Attributes, Block, Constant, Context, Function, MetadataKind, Node, NodeId, Op,
+    Operand, Type, Value, fold,
 };
 
 /// The weights of a branch whose outcome the source predicts.
@@ -31,6 +32,13 @@ pub fn is_readable(func: &Function, cx: &Context, pointer: Value, ty: Type) -> b
     u64::try_from(start.wrapping_add(offset)).is_ok_and(|first| first.saturating_add(cx.types.store_size(ty)) <= size)
 }
 
+/// What a load finds `offset` bytes after a pointer into a constant.
+pub fn constant_at(func: &Function, cx: &Context, pointer: Value, offset: u64, ty: Type) -> Option<Constant> {
+    let &Constant::Address(symbol, start) = func.constant(pointer)? else { return None };
+    let (whole, contents) = cx[symbol].constant_contents()?;
+    fold::read(&cx.types, whole, contents, offset.wrapping_add_signed(start), ty)
+}
+
 /// Whether control never gets anywhere from this block.
 pub fn is_dead_end(func: &Function, block: Block) -> bool {
     func[block].insts.first().is_some_and(|&first| func[first].op == Op::Unreachable)
@@ -53,10 +61,20 @@ pub fn branch_of(func: &Function, block: Block) -> Option<(Value, [Block; 2])> {
     (targets[0] != targets[1]).then(|| (func.resolve(condition), targets))
 }
 
-/// Whether the function may be given calls of, or lose calls to, a function of the C library.
-pub fn allows_builtin(func: &Function, name: &str) -> bool {
+/// Where a block's branch or switch goes if what it tests has these bits.
+pub fn target_for(func: &Function, block: Block, terminator: Value, tested: u128) -> Block {
+    let inst = &func[terminator];
+    let edge = match inst.op {
+        Op::Branch => usize::from(tested == 0),
+        _ => (1..inst.args.len()).find(|&case| func.bits(inst.args[case]) == Some(tested)).unwrap_or(0),
+    };
+    func[block].succs[edge]
+}
+
+/// Whether `name` means the C library's function to a function with these attributes.
+pub fn allows_builtin(attrs: &Attributes, name: &str) -> bool {
     let forbids = |key: &str| key == "no-builtins" || key.strip_prefix("no-builtin-") == Some(name);
-    !func.signature.attrs.strings.iter().any(|(key, _)| forbids(key))
+    !attrs.strings.iter().any(|(key, _)| forbids(key))
 }
 
 pub fn add_tuple(cx: &Context, operands: impl IntoIterator<Item = Operand>) -> NodeId {
@@ -80,7 +98,19 @@ pub fn unscoped_region(func: &Function, cx: &Context, access: Value) -> Option<R
     Region::of(func, cx, access).map(|region| Region { metadata: without_scopes(cx, region.metadata), ..region })
 }
 
-/// Drops the promises about a load's result, which need not hold where the source would not run it.
+/// Whether an instruction has metadata that only names a promise, such as `!noundef`.
+pub fn is_marked(func: &Function, cx: &Context, value: Value, name: &str) -> bool {
+    let attached = cx.metadata.attached(func[value].metadata);
+    attached.iter().any(|(kind, _)| matches!(kind, MetadataKind::Other(own) if &**own == name))
+}
+
+/// Lets a plain load run where the source would not run it, and where its promises therefore need not hold.
+pub fn speculate_load(func: &mut Function, cx: &Context, load: Value) {
+    keep_only_types(func, cx, load);
+    func[load].op = Op::Load(Access::plain(Align::BYTE));
+}
+
+/// Drops all of a load's metadata but its type for alias analysis.
 pub fn keep_only_types(func: &mut Function, cx: &Context, load: Value) {
     func[load].metadata = cx.metadata.filter(func[load].metadata, |(kind, _)| *kind == MetadataKind::Tbaa);
 }

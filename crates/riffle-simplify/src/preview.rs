@@ -2,7 +2,9 @@
 //! with its arguments, and the unroller a loop one iteration at a time. Only decisions rest on it, never results.
 
 use cranelift_entity::SecondaryMap;
-use riffle_ir::{Block, Constant, Context, Function, Op, Type, Value, fold, table};
+use riffle_ir::{Block, Constant, Context, Function, Op, Value, fold, table};
+
+use crate::edit::{constant_at, target_for};
 
 /// What a call costs before its arguments.
 pub const CALL_COST: u32 = 5;
@@ -129,16 +131,11 @@ impl<'a> Preview<'a> {
 
     fn target(&self, block: Block, terminator: Value) -> Option<Block> {
         let inst = &self.func[terminator];
-        let edge = match inst.op {
-            Op::Jump => 0,
-            Op::Branch => usize::from(self.constant(inst.args[0])? == 0),
-            Op::Switch => {
-                let tested = self.constant(inst.args[0])?;
-                (1..inst.args.len()).find(|&case| self.func.bits(inst.args[case]) == Some(tested)).unwrap_or(0)
-            }
-            _ => return None,
-        };
-        Some(self.func[block].succs[edge])
+        match inst.op {
+            Op::Jump => Some(self.func[block].succs[0]),
+            Op::Branch | Op::Switch => Some(target_for(self.func, block, terminator, self.constant(inst.args[0])?)),
+            _ => None,
+        }
     }
 
     fn evaluate(&self, block: Block, value: Value) -> Option<Known> {
@@ -163,7 +160,10 @@ impl<'a> Preview<'a> {
                 let (a, b) = (self.get(first), self.get(inst.args[1]));
                 (a.base == b.base).then(|| fold::compare(predicate, func.ty(first), a.bits, b.bits).into())?
             }
-            Op::Load(_) => self.load(self.get(first), ty)?,
+            Op::Load(_) => {
+                let address = self.get(first);
+                constant_at(func, self.cx, address.base?, address.bits as u64, ty)?.bits()?
+            }
             op if op.is_lanewise() => {
                 let operands = inst.args.iter().map(|&arg| self.constant(arg).map(Constant::Bits));
                 fold::lane(op, ty, func.ty(first), &operands.collect::<Option<smallvec::SmallVec<[_; 3]>>>()?)?
@@ -172,11 +172,5 @@ impl<'a> Preview<'a> {
             _ => return None,
         };
         Some(Known { base: None, bits })
-    }
-
-    fn load(&self, address: Known, ty: Type) -> Option<u128> {
-        let &Constant::Address(symbol, start) = self.func.constant(address.base?)? else { return None };
-        let (whole, contents) = self.cx[symbol].constant_contents()?;
-        fold::read(&self.cx.types, whole, contents, (address.bits as u64).wrapping_add(start as u64), ty)?.bits()
     }
 }

@@ -42,10 +42,7 @@ impl Flow<'_> {
         for value in body {
             match self.func[value].op {
                 Op::Nop | Op::Forward | Op::Assume => continue,
-                Op::Load(_) => {
-                    edit::keep_only_types(self.func, self.cx, value);
-                    self.func[value].op = Op::Load(riffle_ir::Access::plain(riffle_ir::Align::BYTE));
-                }
+                Op::Load(_) => edit::speculate_load(self.func, self.cx, value),
                 _ => {}
             }
             Builder::new(self.func, into).place(value);

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::loop_headers;
 use crate::copy::{BackEdges, Copier, can_copy};
-use crate::edit::{branch_of, ends_in};
+use crate::edit::{branch_of, ends_in, target_for};
 use crate::preview::cost;
 
 /// The most that a copied block may cost.
@@ -74,15 +74,9 @@ struct Edge<'a> {
 impl Edge<'_> {
     /// Where the block goes when it is entered by this edge.
     fn target(&self) -> Option<Block> {
-        let terminator = &self.func[self.func.terminator(self.block)?];
-        let tested = self.evaluate(terminator.args[0], MAX_DEPTH)?;
-        let edge = match terminator.op {
-            Op::Branch => usize::from(tested == 0),
-            _ => (1..terminator.args.len())
-                .find(|&case| self.func.bits(terminator.args[case]) == Some(tested))
-                .unwrap_or(0),
-        };
-        Some(self.func[self.block].succs[edge])
+        let terminator = self.func.terminator(self.block)?;
+        let tested = self.evaluate(self.func[terminator].args[0], MAX_DEPTH)?;
+        Some(target_for(self.func, self.block, terminator, tested))
     }
 
     fn evaluate(&self, value: Value, depth: u32) -> Option<u128> {

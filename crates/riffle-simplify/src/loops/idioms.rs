@@ -150,7 +150,7 @@ impl Replacing<'_> {
             }
             _ => return None,
         };
-        (allows_builtin(self.func, name) && &*cx[self.func.symbol].name != name).then_some(Bulk {
+        (allows_builtin(&self.func.signature.attrs, name) && &*cx[self.func.symbol].name != name).then_some(Bulk {
             op,
             destination,
             source,

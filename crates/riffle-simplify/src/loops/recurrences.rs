@@ -1,7 +1,6 @@
 //! Carries in a register what one iteration stores and the next loads again, as in `a[i] += a[i - 1]`.
 
 use riffle_ir::analysis::affine::Affine;
-
 use riffle_ir::analysis::induction::Cycle;
 use riffle_ir::{Builder, Function, Op, Type, Value};
 
@@ -11,7 +10,6 @@ const MAX_INSTS: usize = 64;
 /// For a loop of one block with a preheader, whose only effect is `store`. The caller compacts if it returns a value.
 pub(super) fn carry_stored_value(
     func: &mut Function,
-
     cycle: Cycle,
     store: Value,
     affine: &mut Affine,

@@ -10,7 +10,11 @@ use riffle_ir::analysis::induction::Cycle;
 use riffle_ir::{Block, Builder, Flags, Function, Inst, Op, Sign, Type, Value};
 
 use super::Forest;
+use crate::edit::branch_of;
 use crate::peephole::no_wrap;
+
+/// How far up the dominator tree the test of a counter is looked for.
+const MAX_GUARD_DISTANCE: usize = 4;
 
 /// For each sign, by its number.
 #[derive(Clone, Copy, Default)]
@@ -67,7 +71,12 @@ fn rebase_lagging(func: &mut Function, forest: &Forest, id: LoopId) -> Option<()
         let back =
             func.signed(step)?.checked_neg().filter(|&back| func.ty(step).signed(back as u128) == back.into())?;
         let flags = func[next].flags & func[leader_start].flags & Flags::NSW;
-        (counter == leader && func.matches(leader_start, op) == Some([start, step]))
+        // The leader is a step ahead, and so may have overflowed to poison where the phi has not.
+        let is_defined = || {
+            is_defined_after(func, forest, leader_start, cycle.entering)
+                && is_defined_after(func, forest, next, cycle.latch)
+        };
+        (counter == leader && func.matches(leader_start, op) == Some([start, step]) && is_defined())
             .then(|| (phi, op, leader, (func.ty(step), back), flags))
     };
     let (phi, op, leader, (ty, back), flags) = func.phis(cycle.header).find_map(lagging)?;
@@ -82,6 +91,21 @@ fn rebase_lagging(func: &mut Function, forest: &Forest, id: LoopId) -> Option<()
     func[cycle.header].insts.insert(position, behind);
     func.replace(phi, behind);
     Some(())
+}
+
+/// Whether a step cannot be poison once control has left `block`: it has no flag to make it so, or it has been
+/// tested by a branch, or used as an address.
+fn is_defined_after(func: &Function, forest: &Forest, step: Value, block: Block) -> bool {
+    let is_step =
+        |&operand: &Value| operand == step || matches!(func[operand].op, Op::Ext(_)) && func[operand].args[0] == step;
+    let tests = |(condition, _): (Value, _)| {
+        matches!(func[condition].op, Op::ICmp(_)) && func[condition].args.iter().any(is_step)
+    };
+    let accesses = |&user: &Value| func[user].is_plain_access() && func[user].address() == Some(step);
+    let above = std::iter::successors(Some(block), |&block| forest.dominators.idom(block));
+    !func[step].flags.intersects(Flags::POISONING)
+        || above.take(MAX_GUARD_DISTANCE).filter_map(|block| branch_of(func, block)).any(tests)
+        || func.block_of(step).is_some_and(|home| func[home].insts.iter().any(accesses))
 }
 
 /// The signs with which an instruction commutes with extension.

@@ -12,7 +12,7 @@ use riffle_ir::{Block, Builder, Constant, Context, Function, Inst, MemoryEffects
 use rustc_hash::FxHashMap;
 
 use super::{LazyAliases, Span};
-use crate::edit::{ends_in, unscoped_region};
+use crate::edit::{ends_in, is_marked, unscoped_region};
 use crate::ssa::Ssa;
 
 /// How many accesses and blocks one load may look at. A question to the alias analysis counts as several.
@@ -99,6 +99,13 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
     changed
 }
 
+fn can_poison(kind: &MetadataKind) -> bool {
+    match kind {
+        MetadataKind::Other(name) => matches!(&**name, "nonnull" | "align" | "nofpclass"),
+        _ => *kind == MetadataKind::Range,
+    }
+}
+
 impl Search<'_> {
     fn replace<'d>(
         &mut self,
@@ -143,10 +150,12 @@ impl Search<'_> {
             Op::MemSet(_) => self.func.intern(ty, Constant::ZERO),
             _ => {
                 let (source, metadata) = (self.func.resolve(source), &self.cx.metadata);
-                let holds = |entry: &(MetadataKind, _)| {
-                    entry.0 != MetadataKind::Range || metadata.attached(own).contains(entry)
-                };
-                self.func[source].metadata = metadata.filter(self.func[source].metadata, holds);
+                // A broken promise makes the source poison where `load` is not, unless that is undefined anyway.
+                if !is_marked(self.func, self.cx, source, "noundef") {
+                    let holds =
+                        |entry: &(MetadataKind, _)| !can_poison(&entry.0) || metadata.attached(own).contains(entry);
+                    self.func[source].metadata = metadata.filter(self.func[source].metadata, holds);
+                }
                 source
             }
         }

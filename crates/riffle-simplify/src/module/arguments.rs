@@ -3,8 +3,8 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use riffle_ir::{Attr, Constant, Context, Function, Symbol, Value};
 
-use super::Body;
 use super::globals::References;
+use super::{Body, attributes};
 
 /// What the direct calls of one function have in common.
 #[derive(Clone, Default)]
@@ -41,6 +41,9 @@ pub(super) fn propagate(cx: &Context, bodies: &mut [Body], references: &Referenc
         let known: Vec<(Value, Constant)> =
             known.filter_map(|index| Some((func.params[index], constants[index].clone()?))).collect();
         for (param, constant) in known {
+            if func.ty(param).is_ptr() {
+                attributes::reach_beyond_arguments(func);
+            }
             let constant = func.intern(func.ty(param), constant);
             for &value in func.layout.iter().flat_map(|&block| &func.blocks[block].insts) {
                 func.values[value].args.iter_mut().filter(|arg| **arg == param).for_each(|arg| *arg = constant);

@@ -123,6 +123,16 @@ pub fn infer(func: &mut Function, cx: &Context) -> Option<()> {
     Some(())
 }
 
+/// Lets a function do to any memory what it may do to that of its arguments.
+pub fn reach_beyond_arguments(func: &mut Function) {
+    for access in [MemoryEffects::READ, MemoryEffects::WRITE] {
+        let memory = func.signature.attrs.memory;
+        if memory.intersects(access) && !memory.contains(access) {
+            edit(func).attrs.make_mut().memory |= access;
+        }
+    }
+}
+
 /// Gives the declarations of some functions of the C library the effects that the standard promises.
 pub fn describe_library(cx: &mut Context) {
     let reads_only: [(&str, &[usize]); 5] =
@@ -131,6 +141,7 @@ pub fn describe_library(cx: &mut Context) {
         let Some(symbol) = cx.symbol(name) else { continue };
         let GlobalKind::Function { signature, defined: false } = &mut cx[symbol].kind else { continue };
         if !signature.attrs.has(Attr::NOBUILTIN)
+            && crate::edit::allows_builtin(&signature.attrs, name)
             && pointers.iter().all(|&index| signature.params.get(index).is_some_and(|param| param.ty.is_ptr()))
         {
             let signature = Arc::make_mut(signature);

@@ -105,6 +105,8 @@ impl Peephole<'_> {
             let parts: Args = parts.collect();
             let part = self.create(Op::Phi, member, &parts, Flags::empty());
             self.place(part);
+            // Worked out later, its range would take what a branch says of an input for the last iteration's too.
+            self.ranges.update(self.func, self.cx, part);
             Some(part)
         };
         (0..count as u32).map(split).collect()

@@ -1,14 +1,11 @@
-//! Rules for instructions that touch memory, for calls of the C library, and for questions to the compiler.
+//! Rules for instructions that touch memory or call, and for questions to the compiler.
 
-use riffle_ir::IntPredicate::Ne;
-use riffle_ir::Sign::Unsigned;
-use riffle_ir::{Access, Align, Attr, Constant, Flags, Op, Type, Value, fold};
+mod library;
+
+use riffle_ir::{Access, Align, Constant, Flags, Op, Type, Value};
 
 use super::{Expr, MAX_NESTING, Peephole, Stage};
 use crate::edit::{self, base_and_offset};
-
-/// The longest constant string that is measured.
-const MAX_STRING: u64 = 1024;
 
 /// What becomes of an instruction.
 enum Outcome {
@@ -59,7 +56,8 @@ impl Peephole<'_> {
                 self.store_members(e, access.align).map(|()| Outcome::Gone)
             }
             Op::Load(_) if self.func[value].is_plain_access() => {
-                let known = self.constant_at(e.a, 0, e.ty).map(|constant| self.func.intern(e.ty, constant));
+                let known = edit::constant_at(self.func, self.cx, e.a, 0, e.ty)
+                    .map(|constant| self.func.intern(e.ty, constant));
                 known.or_else(|| self.load_both_arms(e)).map(Outcome::Becomes)
             }
             // Leaving the old contents would not do for `undef`, as they may be poison.
@@ -81,13 +79,6 @@ impl Peephole<'_> {
     /// Whether `value` is a plain load that would give the same here.
     pub(super) fn is_current_load(&self, value: Value) -> bool {
         self.notes[value].writes == self.writes
-    }
-
-    /// What a load finds `offset` bytes after a pointer into a constant.
-    fn constant_at(&self, pointer: Value, offset: u64, ty: Type) -> Option<Constant> {
-        let &Constant::Address(symbol, start) = self.func.constant(pointer)? else { return None };
-        let (whole, contents) = self.cx[symbol].constant_contents()?;
-        fold::read(&self.cx.types, whole, contents, u64::try_from(start).ok()? + offset, ty)
     }
 
     /// Loading from either of two variables would keep both in memory, as `std::min` does.
@@ -138,70 +129,6 @@ impl Peephole<'_> {
         Some(Outcome::Gone)
     }
 
-    fn library_call(&mut self, call: Value) -> Option<Outcome> {
-        let callee = &self.cx[self.func.callee(call)?];
-        let (ty, args) = (self.ty(call), self.func[call].args.clone());
-        let is_allowed = |this: &Self| {
-            !callee.is_defined()
-                && !this.func.call_has(this.cx, call, Attr::NOBUILTIN)
-                && edit::allows_builtin(this.func, &callee.name)
-        };
-        let types: smallvec::SmallVec<[Type; 4]> = args[1..].iter().take(5).map(|&arg| self.ty(arg)).collect();
-        let bulk = |name: &str| match name.trim_start_matches('_').trim_end_matches("_chk") {
-            "memcpy" => Op::MemCopy(Align::BYTE),
-            "memmove" => Op::MemMove(Align::BYTE),
-            _ => Op::MemSet(Align::BYTE),
-        };
-        let result = match (&*callee.name, ty, &types[..]) {
-            ("strlen", Type::I64, [Type::PTR]) if is_allowed(self) => {
-                let mut bytes = (0..MAX_STRING).map_while(|offset| self.constant_at(args[1], offset, Type::I8)?.bits());
-                let length = bytes.position(|byte| byte == 0)?;
-                self.int(ty, length as u128)
-            }
-            ("abs", Type::I32, [Type::I32]) | ("labs" | "llabs", Type::I64, [Type::I64]) if is_allowed(self) => {
-                self.make(Op::Abs, ty, &args[1..], Flags::POISON_EDGE)
-            }
-            (name @ ("memcmp" | "bcmp"), Type::I32, [Type::PTR, Type::PTR, Type::I64]) if is_allowed(self) => {
-                self.compare_bytes(args[1], args[2], self.bits(args[3])?, name == "memcmp")?
-            }
-            (
-                name @ ("memcpy" | "memmove" | "__memcpy_chk" | "__memmove_chk"),
-                Type::PTR,
-                [Type::PTR, Type::PTR, Type::I64, ..],
-            )
-            | (name @ ("memset" | "__memset_chk"), Type::PTR, [Type::PTR, Type::I32, Type::I64, ..])
-                if is_allowed(self) =>
-            {
-                let has_room =
-                    |&room: &Value| self.ty(room) == Type::I64 && self.is_below(Unsigned, args[3], room, false, 1);
-                args.get(4).is_none_or(has_room).then_some(())?;
-                let source =
-                    if types[1] == Type::I32 { self.make_unary(Op::Trunc, Type::I8, args[2]) } else { args[2] };
-                let operation = self.create(bulk(name), Type::VOID, &[args[1], source, args[3]], Flags::empty());
-                self.visit_effect(operation);
-                args[1]
-            }
-            _ => return None,
-        };
-        Some(Outcome::Becomes(result))
-    }
-
-    fn compare_bytes(&mut self, a: Value, b: Value, length: u128, is_ordered: bool) -> Option<Value> {
-        if length == 0 {
-            return Some(self.int(Type::I32, 0));
-        }
-        let ty = matches!(length, 1 | 2 | 4 | 8).then(|| Type::int(8 * length as u32))?;
-        let mut words = [a, b].map(|pointer| self.make_load(ty, pointer, Align::BYTE));
-        if !is_ordered {
-            let differ = self.make_binary(Op::ICmp(Ne), words[0], words[1]);
-            return Some(self.resize(differ, Type::I32, Unsigned));
-        }
-        if length > 1 {
-            words = words.map(|word| self.make_unary(Op::Bswap, ty, word));
-        }
-        Some(self.make(Op::ThreeWayCmp(Unsigned), Type::I32, &words, Flags::empty()))
-    }
-
     /// `Expect`, `IsConstant` and `ObjectSize`. Inlining may still change the answer to the last two.
     pub(super) fn query(&mut self, e: Expr) -> Option<Value> {
         let is_final = self.stage > Stage::Early;
@@ -213,24 +140,9 @@ impl Peephole<'_> {
             }
             _ => {
                 let unknown = if self.bits(e.b) == Some(1) { 0 } else { u128::MAX };
-                self.bytes_left(e.a).map(u128::from).or(is_final.then_some(unknown)).map(|size| self.int(e.ty, size))
+                let left = self.place_in_variable(e.a).map(|place| place.size.saturating_sub(place.offset));
+                left.map(u128::from).or(is_final.then_some(unknown)).map(|size| self.int(e.ty, size))
             }
         }
-    }
-
-    /// The bytes from a pointer to the end of its variable.
-    fn bytes_left(&self, pointer: Value) -> Option<u64> {
-        let (base, offset) = base_and_offset(self.func, pointer);
-        let (size, offset) = match (self.op(base), self.func.constant(base)) {
-            (Op::Alloca(_), _) => (self.bits(self.func[base].args[0])? as u64, offset),
-            (_, Some(&Constant::Address(symbol, start))) if !self.cx[symbol].linkage.is_interposable() => {
-                let riffle_ir::GlobalKind::Variable { ty, initializer: Some(_), .. } = self.cx[symbol].kind else {
-                    return None;
-                };
-                (self.cx.types.size(ty), start.wrapping_add(offset))
-            }
-            _ => return None,
-        };
-        Some(size.saturating_sub(offset as u64))
     }
 }

@@ -1,10 +1,20 @@
 //! Rules for comparisons of integers and pointers.
 
+use std::cmp::Ordering;
+
 use riffle_ir::IntPredicate::{Eq, Ge, Gt, Le, Lt, Ne};
 use riffle_ir::Sign::{Signed, Unsigned};
-use riffle_ir::{Flags, IntPredicate, Op, Type, Value, fold};
+use riffle_ir::{Flags, IntPredicate, Op, Sign, Type, Value, fold};
 
 use super::{Expr, LSHR, Peephole, Stage, extremes, no_wrap, sign_bit};
+
+pub(super) const ORDERS: [Ordering; 3] = [Ordering::Less, Ordering::Equal, Ordering::Greater];
+
+/// The predicate that has these outcomes for the `ORDERS`, unless they are all the same.
+pub(super) fn predicate_with(outcomes: [bool; 3], sign: Sign) -> Option<IntPredicate> {
+    let predicates = [Eq, Ne, Lt(sign), Le(sign), Gt(sign), Ge(sign)];
+    predicates.into_iter().find(|predicate| ORDERS.map(|order| predicate.accepts(order)) == outcomes)
+}
 
 /// Whether a sum with these flags keeps the order that the predicate tests.
 fn keeps_order(predicate: IntPredicate, flags: Flags) -> bool {
@@ -143,10 +153,7 @@ impl Peephole<'_> {
             }
             (Op::ThreeWayCmp(sign), _) => {
                 let holds = [ty.lane_mask(), 0, 1].map(|order| fold::compare(predicate, ty, order, constant));
-                let direct = [Eq, Ne, Lt(sign), Le(sign), Gt(sign), Ge(sign)]
-                    .into_iter()
-                    .find(|direct| [-1, 0, 1].map(|order: i8| direct.accepts(order.cmp(&0))) == holds)?;
-                self.make_binary(Op::ICmp(direct), inner.a, inner.b)
+                self.make_binary(Op::ICmp(predicate_with(holds, sign)?), inner.a, inner.b)
             }
             _ => return self.compare_arms(e, predicate),
         })

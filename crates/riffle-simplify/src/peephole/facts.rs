@@ -1,10 +1,12 @@
 //! What is known where the walk stands: ranges, narrowed by the branches above, and the relations that those
 //! branches tested. Leaving a block undoes what was learnt in it.
 
+mod guarantees;
+
 use riffle_ir::IntPredicate::{Eq, Ge, Gt, Le, Lt, Ne};
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::analysis::ranges::Range;
-use riffle_ir::{Attr, Constant, Flags, IntPredicate, MetadataKind, Op, Sign, Type, Value};
+use riffle_ir::{Block, Flags, IntPredicate, Op, Sign, Type, Value};
 
 use super::{Expr, NO_WRAP, Peephole, no_wrap};
 
@@ -58,6 +60,11 @@ impl Peephole<'_> {
 
     pub(super) fn fits(&self, value: Value, bits: u32, sign: Sign) -> bool {
         self.range(value).is_some_and(|range| range.fits(bits, sign))
+    }
+
+    /// Whether a value is made before `block` is entered, and so is the same throughout a loop that starts there.
+    pub(super) fn is_made_above(&self, value: Value, block: Block) -> bool {
+        self.func.block_of(value).is_none_or(|home| home != block && self.dominators.dominates(home, block))
     }
 
     /// The bits that may be set.
@@ -192,15 +199,16 @@ impl Peephole<'_> {
         self.refine(condition, Range::constant(1, holds.into()));
         let e = self.expr(condition);
         if let Op::ICmp(predicate) = e.op {
-            self.learn_relation(if holds { predicate } else { predicate.inverse() }, e.a, e.b);
-        } else if depth == 0 {
-        } else if let Some(opposite) = self.inverted(condition) {
-            self.learn_within(opposite, !holds, depth - 1);
+            return self.learn_relation(if holds { predicate } else { predicate.inverse() }, e.a, e.b);
+        }
+        let Some(depth) = depth.checked_sub(1) else { return };
+        if let Some(opposite) = self.inverted(condition) {
+            self.learn_within(opposite, !holds, depth);
         } else if let Some((op, a, b)) = self.junction(e)
             && (op == Op::And) == holds
         {
-            self.learn_within(a, holds, depth - 1);
-            self.learn_within(b, holds, depth - 1);
+            self.learn_within(a, holds, depth);
+            self.learn_within(b, holds, depth);
         }
     }
 
@@ -307,88 +315,5 @@ impl Peephole<'_> {
             _ => false,
         };
         by_relation || by_left() || by_right()
-    }
-
-    fn is_non_null(&self, pointer: Value) -> bool {
-        !self.ty(pointer).is_vector() && self.is_non_null_within(pointer, None, 2 * PROOF_DEPTH)
-    }
-
-    /// `assumed` is a phi under proof, which may count on itself.
-    fn is_non_null_within(&self, pointer: Value, assumed: Option<Value>, depth: u32) -> bool {
-        let pointer = self.func.resolve(pointer);
-        let is_tested = |known: Relation| known.predicate == Ne && self.bits(known.right) == Some(0);
-        if assumed == Some(pointer) || self.relations_of(pointer).any(is_tested) {
-            return true;
-        }
-        let inst = &self.func[pointer];
-        let promises = |attrs: &riffle_ir::Attributes| attrs.has(Attr::NONNULL) || attrs.dereferenceable > 0;
-        let all = |sources: &[Value], assumed| {
-            depth > 0 && sources.iter().all(|&source| self.is_non_null_within(source, assumed, depth - 1))
-        };
-        match inst.op {
-            Op::Alloca(_) => true,
-            Op::Const(id) => match self.func[id] {
-                Constant::Address(symbol, 0..) => self.cx[symbol].linkage != riffle_ir::Linkage::ExternWeak,
-                _ => self.bits(pointer).is_some_and(|address| address != 0),
-            },
-            Op::Param(index) => {
-                self.func.signature.params.get(index as usize).is_some_and(|param| promises(&param.attrs))
-            }
-            Op::Call(id) | Op::Invoke(id) => promises(&self.func[id].signature.result.attrs),
-            Op::Load(_) => self.has_metadata(pointer, "nonnull"),
-            Op::PtrAdd(_) => inst.flags.intersects(Flags::INBOUNDS | Flags::NUW) && all(&inst.args[..1], assumed),
-            Op::Select => all(&inst.args[1..], assumed),
-            Op::Phi => inst.args.len() <= 2 && all(&inst.args, assumed.or(Some(pointer))),
-            _ => false,
-        }
-    }
-
-    fn has_metadata(&self, value: Value, name: &str) -> bool {
-        let attached = self.cx.metadata.attached(self.func[value].metadata);
-        attached.iter().any(|(kind, _)| matches!(kind, MetadataKind::Other(own) if &**own == name))
-    }
-
-    /// Whether the value is neither poison nor `undef`.
-    pub(super) fn is_never_poison(&self, value: Value) -> bool {
-        self.is_never_poison_within(value, &[], PROOF_DEPTH)
-    }
-
-    /// Whether `value` can be poison only if `other` is.
-    pub(super) fn is_poison_only_with(&self, value: Value, other: Value) -> bool {
-        let inst = &self.func[other];
-        let shared = if matches!(inst.op, Op::ICmp(_) | Op::FCmp(_)) { &inst.args[..] } else { &[] };
-        value == other || self.is_never_poison_within(value, shared, PROOF_DEPTH)
-    }
-
-    fn is_never_poison_within(&self, value: Value, excused: &[Value], depth: u32) -> bool {
-        let inst = &self.func[value];
-        match inst.op {
-            _ if excused.contains(&value) => true,
-            Op::Freeze | Op::Alloca(_) => true,
-            Op::Const(id) => matches!(self.func[id], Constant::Bits(_) | Constant::Address(..)),
-            Op::Param(index) => {
-                self.func.signature.params.get(index as usize).is_some_and(|param| param.attrs.has(Attr::NOUNDEF))
-            }
-            Op::Call(id) | Op::Invoke(id) => self.func[id].signature.result.attrs.has(Attr::NOUNDEF),
-            Op::Load(_) => self.has_metadata(value, "noundef"),
-            Op::Add
-            | Op::Sub
-            | Op::Mul
-            | Op::And
-            | Op::Or
-            | Op::Xor
-            | Op::Ext(_)
-            | Op::Trunc
-            | Op::Select
-            | Op::ICmp(_)
-            | Op::FCmp(_)
-            | Op::Min(_)
-            | Op::Max(_) => {
-                depth > 0
-                    && !inst.flags.intersects(Flags::POISONING)
-                    && inst.args.iter().all(|&arg| self.is_never_poison_within(arg, excused, depth - 1))
-            }
-            _ => false,
-        }
     }
 }

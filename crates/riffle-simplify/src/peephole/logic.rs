@@ -4,6 +4,7 @@ use riffle_ir::IntPredicate::{Eq, Ge, Gt, Le, Lt, Ne};
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::{Flags, IntPredicate, Op, Type, Value};
 
+use super::compare::{ORDERS, predicate_with};
 use super::{Expr, Peephole, SEXT, ZEXT, extremes};
 
 /// The values from `first` up to `first + span`, wrapping. It is never empty.
@@ -180,17 +181,14 @@ impl Peephole<'_> {
             if !right.either_way().contains(&(left.a, left.b)) || q.with_sign(sign) != q {
                 return None;
             }
-            let orders = [-1, 0, 1].map(|difference: i8| difference.cmp(&0));
-            let both = |order| {
+            let joined = |order| {
                 if op == Op::And { p.accepts(order) && q.accepts(order) } else { p.accepts(order) || q.accepts(order) }
             };
-            let predicates = [Eq, Ne, Lt(sign), Le(sign), Gt(sign), Ge(sign)];
-            return Some(
-                match predicates.into_iter().find(|r| orders.iter().all(|&order| r.accepts(order) == both(order))) {
-                    Some(predicate) => self.make_binary(Op::ICmp(predicate), left.a, left.b),
-                    None => self.int(left.ty, both(orders[0]).into()),
-                },
-            );
+            let outcomes = ORDERS.map(joined);
+            return Some(match predicate_with(outcomes, sign) {
+                Some(predicate) => self.make_binary(Op::ICmp(predicate), left.a, left.b),
+                None => self.int(left.ty, outcomes[0].into()),
+            });
         }
         // An intersection is the complement of the union of the complements.
         let ty = self.ty(left.a);
@@ -208,10 +206,8 @@ impl Peephole<'_> {
     /// A counter that is tested against two bounds from outside its loop is tested against the one that decides.
     fn join_bounds(&mut self, op: Op, predicate: IntPredicate, test: Expr, other: Value) -> Option<Value> {
         let header = self.func.block_of(test.a).filter(|_| self.op(test.a) == Op::Phi && self.ty(test.a).is_int())?;
-        let is_outside = |bound: Value| {
-            self.func.block_of(bound).is_none_or(|home| home != header && self.dominators.dominates(home, header))
-        };
-        let sign = predicate.sign().filter(|_| is_outside(test.b) && is_outside(other))?;
+        let sign =
+            predicate.sign().filter(|_| self.is_made_above(test.b, header) && self.is_made_above(other, header))?;
         let takes_least = matches!(predicate, Lt(_) | Le(_)) == (op == Op::And);
         let other = self.make_unary(Op::Freeze, self.ty(other), other);
         let bound = self.make_binary(if takes_least { Op::Min(sign) } else { Op::Max(sign) }, test.b, other);
@@ -242,7 +238,7 @@ impl Peephole<'_> {
     fn make_interval_test(&mut self, x: Value, interval: Interval) -> Value {
         let (ty, Interval { first, span }) = (self.ty(x), interval);
         let last = first.wrapping_add(span) & ty.lane_mask();
-        for sign in [Unsigned, riffle_ir::Sign::Signed] {
+        for sign in [Unsigned, Signed] {
             match extremes(ty, sign) {
                 (least, _) if first == least => return self.make_compare(Le(sign), x, last),
                 (_, most) if last == most => return self.make_compare(Ge(sign), x, first),

@@ -1,14 +1,21 @@
 //! Rules for addresses. The canonical address is a base, then 64-bit indices, with a constant in bytes.
 
 use riffle_ir::Sign::{Signed, Unsigned};
-use riffle_ir::analysis::alias::dereferenceable_bytes;
-use riffle_ir::{Constant, Flags, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{Constant, Flags, GlobalKind, IntPredicate, Op, Sign, Symbol, Type, UnnamedAddr, Value};
 
 use super::{Expr, Peephole, Stage, no_wrap};
 use crate::edit::base_and_offset;
 
 /// How deep in an index a constant is looked for.
 const INDEX_DEPTH: u32 = 4;
+
+/// Where a pointer points in a variable whose size is certain.
+pub(super) struct Place {
+    /// `None` on the stack.
+    global: Option<Symbol>,
+    pub offset: u64,
+    pub size: u64,
+}
 
 impl Peephole<'_> {
     pub(super) fn pointer_add(&mut self, e: Expr, scale: u32) -> Option<Value> {
@@ -109,7 +116,7 @@ impl Peephole<'_> {
         self.make_binary(op, left, right)
     }
 
-    /// The bytes from `base` to `pointer`, if it is that or one step from it.
+    /// The step, if any, that leads from `base` to `pointer`; `None` if it takes more than one.
     fn step_from(&self, pointer: Value, base: Value) -> Option<Option<Expr>> {
         let e = self.expr(pointer);
         if pointer == base {
@@ -163,22 +170,23 @@ impl Peephole<'_> {
     /// Stack slots whose lifetimes differ may share an address, so one of the objects must be a global.
     fn are_inside_different_objects(&self, a: Value, b: Value) -> bool {
         let object = |pointer| {
-            let (base, offset) = base_and_offset(self.func, pointer);
-            let (symbol, offset, size) = match (self.func.constant(base), self.op(base)) {
-                (Some(&Constant::Address(symbol, start)), _) => {
-                    let global = &self.cx[symbol];
-                    let riffle_ir::GlobalKind::Variable { ty, initializer: Some(_), .. } = global.kind else {
-                        return None;
-                    };
-                    let has_own_address =
-                        global.unnamed_addr == riffle_ir::UnnamedAddr::No && !global.linkage.is_interposable();
-                    (Some(has_own_address.then_some(symbol)?), start.wrapping_add(offset), self.cx.types.size(ty))
-                }
-                (_, Op::Alloca(_)) => (None, offset, dereferenceable_bytes(self.func, self.cx, base)),
-                _ => return None,
-            };
-            ((offset as u64) < size).then_some(symbol)
+            let Place { global, offset, size } = self.place_in_variable(pointer)?;
+            let has_own_address = global.is_none_or(|symbol| self.cx[symbol].unnamed_addr == UnnamedAddr::No);
+            (has_own_address && offset < size).then_some(global)
         };
         object(a).zip(object(b)).is_some_and(|(a, b)| a != b)
+    }
+
+    pub(super) fn place_in_variable(&self, pointer: Value) -> Option<Place> {
+        let (base, offset) = base_and_offset(self.func, pointer);
+        let (global, start, size) = match (self.op(base), self.func.constant(base)) {
+            (Op::Alloca(_), _) => (None, 0, self.bits(self.func[base].args[0])? as u64),
+            (_, Some(&Constant::Address(symbol, start))) if !self.cx[symbol].linkage.is_interposable() => {
+                let GlobalKind::Variable { ty, initializer: Some(_), .. } = self.cx[symbol].kind else { return None };
+                (Some(symbol), start, self.cx.types.size(ty))
+            }
+            _ => return None,
+        };
+        Some(Place { global, offset: start.wrapping_add(offset) as u64, size })
     }
 }

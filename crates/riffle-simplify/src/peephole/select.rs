@@ -92,6 +92,8 @@ impl Peephole<'_> {
         Some(if ones == 1 { condition } else { self.make_unary(if set == 1 { ZEXT } else { SEXT }, e.ty, condition) })
     }
 
+    /// The select hides the poison of the arm that it does not take, so what replaces it may read only what the
+    /// comparison reads, and what is never poison.
     fn idiom(&mut self, choice: Choice) -> Option<Value> {
         let Choice { predicate, a, b, then, otherwise } = choice;
         let (ty, arm) = (self.ty(then), self.expr(then));
@@ -115,7 +117,8 @@ impl Peephole<'_> {
             // A clamp whose other bound is a minimum or maximum already.
             _ if arm.op == opposite && arm.a == a && self.is_threshold(choice, otherwise) => {
                 let (low, high) = if is_less { (arm.b, otherwise) } else { (otherwise, arm.b) };
-                self.is_below(sign, low, high, false, 1).then(|| self.make_binary(extreme, then, otherwise))
+                (self.is_never_poison(arm.b) && self.is_below(sign, low, high, false, 1))
+                    .then(|| self.make_binary(extreme, then, otherwise))
             }
             Op::Sub if sign == Signed && is_less && self.bits(arm.a) == Some(0) && arm.b == otherwise => {
                 let is_same = otherwise == a || self.unary(otherwise, SEXT) == Some(a);
@@ -128,8 +131,10 @@ impl Peephole<'_> {
             }
             Op::Sub if !is_less && (arm.a, arm.b) == (a, b) && sign == Signed => {
                 let is_exact = (arm.flags & self.flags(otherwise)).contains(Flags::NSW);
-                (is_exact && self.binary(otherwise, Op::Sub) == Some((b, a)))
-                    .then(|| self.make(Op::Abs, ty, &[then], Flags::POISON_EDGE))
+                (is_exact && self.binary(otherwise, Op::Sub) == Some((b, a))).then(|| {
+                    let difference = self.make_flagged(Op::Sub, a, b, Flags::NSW);
+                    self.make(Op::Abs, ty, &[difference], Flags::POISON_EDGE)
+                })
             }
             // One unsigned test for both ends of a clamp from zero.
             Op::Select if sign == Unsigned && !is_less && otherwise == a => {

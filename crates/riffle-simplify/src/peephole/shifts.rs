@@ -93,22 +93,21 @@ impl Peephole<'_> {
         } else {
             self.completes(right, left, width).then_some((Op::Fshr, right))?
         };
-        let count = self
-            .with_constant(count, Op::And)
-            .filter(|&(_, mask)| mask == width - 1 && width.is_power_of_two())
-            .map_or(count, |(x, _)| x);
+        let count = self.before_modulo(count, width).unwrap_or(count);
         Some(self.make(op, e.ty, &[high, low, count], Flags::empty()))
+    }
+
+    /// The value that a mask takes modulo the width.
+    fn before_modulo(&self, count: Value, width: u128) -> Option<Value> {
+        let (x, mask) = self.with_constant(count, Op::And)?;
+        (mask == width - 1 && width.is_power_of_two()).then_some(x)
     }
 
     /// Whether `other` is `width - count`, as it is or with both taken modulo the width.
     fn completes(&self, count: Value, other: Value, width: u128) -> bool {
         let plain =
             |x: Value| [Unsigned, Signed].into_iter().find_map(|sign| self.unary(x, Op::Ext(sign))).unwrap_or(x);
-        let unmasked = |x: Value| {
-            let masked =
-                self.with_constant(plain(x), Op::And).filter(|&(_, mask)| mask == width - 1 && width.is_power_of_two());
-            masked.map(|(x, _)| x)
-        };
+        let unmasked = |x: Value| self.before_modulo(plain(x), width);
         let Some((from, taken)) = self.binary(unmasked(other).unwrap_or(plain(other)), Op::Sub) else { return false };
         let is_wide_enough = self.ty(from).lane_mask() >> 1 >= width;
         let is_from_width = self.bits(from) == Some(width) || self.bits(from) == Some(0) && unmasked(other).is_some();

@@ -1,0 +1,94 @@
+//! Keeps a location that only an inner loop updates in a register.
+//!
+//! Its accesses in the loop go to a new stack slot, which is filled in the preheader and written back on every exit.
+//! Scalar replacement then turns the slot into values.
+
+use riffle_ir::{Align, Block, Builder, Function, Inst, MemoryEffects, Op, Type, Value};
+
+use super::{MAX_QUESTIONS, Motion};
+use crate::edit::{self, ends_in, is_pad};
+
+/// An edge out of a loop, the slot of a promoted location, and a store to that location.
+pub(super) type ExitStore = ((Block, Block), Value, Inst);
+
+pub(super) fn store_on_exits(func: &mut Function, mut stores: Vec<ExitStore>) {
+    stores.sort_by_key(|&(edge, ..)| edge);
+    for group in stores.chunk_by(|a, b| a.0 == b.0) {
+        let landing = func.split_edge(group[0].0.0, group[0].0.1);
+        for (_, slot, store) in group {
+            let mut b = Builder::new(func, landing).located(store.location);
+            let last = b.load(b.ty(store.args[0]), *slot, Align::BYTE);
+            b.insert(Inst { args: [last, store.args[1]][..].into(), ..store.clone() });
+        }
+    }
+}
+
+impl Motion<'_> {
+    /// Moves each location that is stored in every iteration, and touched by no other address, to a stack slot.
+    pub(super) fn promote_all(&mut self, exit_stores: &mut Vec<ExitStore>) {
+        let mut exits: Vec<(Block, Block)> = self.forest.loops.exits(self.func, self.id).collect();
+        let can_split = |&(from, to): &(Block, Block)| {
+            !is_pad(self.func, to) && ends_in(self.func, from, |op| matches!(op, Op::Branch | Op::Switch))
+        };
+        if self.may_stop || !exits.iter().all(can_split) {
+            return;
+        }
+        exits.sort_unstable();
+        exits.dedup();
+        for store in self.writes.clone() {
+            let inst = self.func[store].clone();
+            let (Op::Store(access), &[stored, address]) = (inst.op, &inst.args[..]) else { continue };
+            let is_certain =
+                self.func.block_of(store).is_some_and(|home| self.forest.dominators.dominates(home, self.last_certain));
+            if !is_certain
+                || !self.is_invariant(address)
+                || self.slots.contains(&address)
+                || self.questions > MAX_QUESTIONS
+            {
+                continue;
+            }
+            let (func, ty) = (&*self.func, self.func.ty(stored));
+            let is_same = |&other: &Value| {
+                let own = &func[other];
+                own.is_plain_access()
+                    && own.address() == Some(address)
+                    && (own.ty == ty || own.ty == Type::VOID && func.ty(own.args[0]) == ty)
+            };
+            let group: Vec<Value> = self.accesses.iter().copied().filter(is_same).collect();
+            self.questions += self.accesses.len() / 16;
+            // Each access stays apart from others by its own metadata, which may promise less than this store's.
+            let is_shared = |this: &mut Self, member: Value| {
+                (member == store || this.func[member].metadata != inst.metadata)
+                    && this.is_touched(member, MemoryEffects::all(), |other| group.contains(&other))
+            };
+            if !group.contains(&store) || ty.is_aggregate() || group.iter().any(|&member| is_shared(self, member)) {
+                continue;
+            }
+            let stores = group.iter().map(|&member| &self.func[member]).filter(|member| member.ty == Type::VOID);
+            let metadata = stores.fold(inst.metadata, |all, other| self.cx.metadata.common(all, other.metadata));
+            let metadata = edit::without_scopes(self.cx, metadata);
+            let (entry, size) = (self.func.entry(), self.func.int(Type::I64, ty.bytes().into()));
+            let slot = self
+                .func
+                .values
+                .push(Inst { block: entry.into(), ..Inst::new(Op::Alloca(access.align), Type::PTR, &[size]) });
+            self.func[entry].insts.insert(0, slot);
+            self.slots.push(slot);
+            let mut b = Builder::new(self.func, self.preheader).located(inst.location);
+            let first = b.load(ty, address, access.align);
+            b.store(first, slot, Align::BYTE);
+            for &member in &group {
+                let last = self.func[member].args.len() - 1;
+                self.func[member].args[last] = slot;
+            }
+            self.accesses.retain(|other| !group.contains(other));
+            // An outer loop must still see that the location is written.
+            let reminder = Builder::new(self.func, self.preheader).insert(Inst {
+                metadata,
+                args: [first, address][..].into(),
+                ..inst.clone()
+            });
+            exit_stores.extend(exits.iter().map(|&edge| (edge, slot, self.func[reminder].clone())));
+        }
+    }
+}

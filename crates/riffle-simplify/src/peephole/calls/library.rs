@@ -1,0 +1,78 @@
+//! Rules for calls of the C library: those that an operation of the IR, or a few, can stand for.
+
+use riffle_ir::IntPredicate::Ne;
+use riffle_ir::Sign::Unsigned;
+use riffle_ir::{Align, Attr, Flags, Op, Type, Value};
+
+use super::{Outcome, Peephole};
+use crate::edit;
+
+/// The longest constant string that is measured.
+const MAX_STRING: u64 = 1024;
+
+impl Peephole<'_> {
+    pub(super) fn library_call(&mut self, call: Value) -> Option<Outcome> {
+        let callee = &self.cx[self.func.callee(call)?];
+        let (ty, args) = (self.ty(call), self.func[call].args.clone());
+        let is_allowed = |this: &Self| {
+            !callee.is_defined()
+                && !this.func.call_has(this.cx, call, Attr::NOBUILTIN)
+                && edit::allows_builtin(&this.func.signature.attrs, &callee.name)
+        };
+        let types: smallvec::SmallVec<[Type; 4]> = args[1..].iter().take(5).map(|&arg| self.ty(arg)).collect();
+        let bulk = |name: &str| match name.trim_start_matches('_').trim_end_matches("_chk") {
+            "memcpy" => Op::MemCopy(Align::BYTE),
+            "memmove" => Op::MemMove(Align::BYTE),
+            _ => Op::MemSet(Align::BYTE),
+        };
+        let result = match (&*callee.name, ty, &types[..]) {
+            ("strlen", Type::I64, [Type::PTR]) if is_allowed(self) => {
+                let mut bytes = (0..MAX_STRING)
+                    .map_while(|offset| edit::constant_at(self.func, self.cx, args[1], offset, Type::I8)?.bits());
+                let length = bytes.position(|byte| byte == 0)?;
+                self.int(ty, length as u128)
+            }
+            ("abs", Type::I32, [Type::I32]) | ("labs" | "llabs", Type::I64, [Type::I64]) if is_allowed(self) => {
+                self.make(Op::Abs, ty, &args[1..], Flags::POISON_EDGE)
+            }
+            (name @ ("memcmp" | "bcmp"), Type::I32, [Type::PTR, Type::PTR, Type::I64]) if is_allowed(self) => {
+                self.compare_bytes(args[1], args[2], self.bits(args[3])?, name == "memcmp")?
+            }
+            (
+                name @ ("memcpy" | "memmove" | "__memcpy_chk" | "__memmove_chk"),
+                Type::PTR,
+                [Type::PTR, Type::PTR, Type::I64, ..],
+            )
+            | (name @ ("memset" | "__memset_chk"), Type::PTR, [Type::PTR, Type::I32, Type::I64, ..])
+                if is_allowed(self) =>
+            {
+                let has_room =
+                    |&room: &Value| self.ty(room) == Type::I64 && self.is_below(Unsigned, args[3], room, false, 1);
+                args.get(4).is_none_or(has_room).then_some(())?;
+                let source =
+                    if types[1] == Type::I32 { self.make_unary(Op::Trunc, Type::I8, args[2]) } else { args[2] };
+                let operation = self.create(bulk(name), Type::VOID, &[args[1], source, args[3]], Flags::empty());
+                self.visit_effect(operation);
+                args[1]
+            }
+            _ => return None,
+        };
+        Some(Outcome::Becomes(result))
+    }
+
+    fn compare_bytes(&mut self, a: Value, b: Value, length: u128, is_ordered: bool) -> Option<Value> {
+        if length == 0 {
+            return Some(self.int(Type::I32, 0));
+        }
+        let ty = matches!(length, 1 | 2 | 4 | 8).then(|| Type::int(8 * length as u32))?;
+        let mut words = [a, b].map(|pointer| self.make_load(ty, pointer, Align::BYTE));
+        if !is_ordered {
+            let differ = self.make_binary(Op::ICmp(Ne), words[0], words[1]);
+            return Some(self.resize(differ, Type::I32, Unsigned));
+        }
+        if length > 1 {
+            words = words.map(|word| self.make_unary(Op::Bswap, ty, word));
+        }
+        Some(self.make(Op::ThreeWayCmp(Unsigned), Type::I32, &words, Flags::empty()))
+    }
+}
