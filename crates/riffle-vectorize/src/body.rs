@@ -41,8 +41,8 @@ pub(crate) struct Facts {
     pub uses: u32,
     /// Of an access, in bytes from its base.
     pub offset: i64,
-    /// A join of tests, which is never poison.
-    frozen: bool,
+    /// Whether it is never poison: a join of tests, or a phi that starts frozen and gathers frozen terms.
+    pub frozen: bool,
 }
 
 pub(crate) struct Body {
@@ -93,6 +93,10 @@ impl Body {
     /// The test under which a store is made, unless it always is. It is the operand between the value and the base.
     pub fn condition(&self, store: Value) -> Option<Value> {
         if let [_, condition, _] = self.func[store].args[..] { Some(condition) } else { None }
+    }
+
+    pub fn has_conditional_store(&self) -> bool {
+        self.stores.iter().any(|&store| self.condition(store).is_some())
     }
 
     /// The type that a load or a store moves.
@@ -182,12 +186,19 @@ impl Body {
     }
 
     pub fn join_tests(&mut self, op: Op, a: Value, b: Value) -> Value {
-        let none = Flags::empty();
-        let [a, b] = [a, b]
-            .map(|test| if self.facts[test].frozen { test } else { self.make(Op::Freeze, Type::I1, &[test], none) });
-        let joined = self.binary(op, a, b, none);
+        let [a, b] = [a, b].map(|test| self.freeze(test));
+        let joined = self.binary(op, a, b, Flags::empty());
         self.facts[joined].frozen = true;
         joined
+    }
+
+    pub fn freeze(&mut self, value: Value) -> Value {
+        if self.facts[value].frozen {
+            return value;
+        }
+        let frozen = self.make(Op::Freeze, self.func.ty(value), &[value], Flags::empty());
+        self.facts[frozen].frozen = true;
+        frozen
     }
 
     pub fn phi(&mut self, role: Role, ty: Type, args: &[Value]) -> Value {

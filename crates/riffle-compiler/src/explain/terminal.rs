@@ -8,14 +8,28 @@ use crate::{Plan, Remark};
 /// The headings of a table of plans, and its rows.
 pub(super) const PLAN_COLUMNS: [&str; 5] = ["plan", "instructions", "cycles", "per lane", "limited by"];
 
-pub(super) fn plan_cells(plan: &Plan) -> [String; 5] {
+pub(super) fn plan_cells(plans: &[Plan], index: usize) -> [String; 5] {
+    let plan = &plans[index];
     [
-        if plan.width == 1 { "scalar".into() } else { format!("{} lanes", plan.width) },
+        label(plans, index),
         plan.instructions.to_string(),
         format!("{:.2}", plan.cycles),
         format!("{:.2}", cycles_per_lane(plan)),
         plan.limit.into(),
     ]
+}
+
+/// Vector plans of one width differ in how they pack their lanes, and are told apart by a letter.
+fn label(plans: &[Plan], index: usize) -> String {
+    let (width, first_vector) = (plans[index].width, usize::from(plans[0].width == 1));
+    let name = match width {
+        _ if index < first_vector => return "scalar".into(),
+        1 => "packed".into(),
+        _ => format!("{width} lanes"),
+    };
+    let as_wide = || (first_vector..plans.len()).filter(|&other| plans[other].width == width);
+    let letter = as_wide().zip('a'..).find(|&(other, _)| other == index).filter(|_| as_wide().count() > 1);
+    letter.map_or(name.clone(), |(_, letter)| format!("{name} {letter}"))
 }
 
 pub(super) fn cycles_per_lane(plan: &Plan) -> f32 {
@@ -56,9 +70,14 @@ fn group<'a>(function: &'a Explained, line: u32, remark: &'a Remark) -> Group<'a
         return group;
     }
     let row = |chosen: bool, [plan, size, cycles, each, limit]: [String; 5]| {
-        format!("\n{} {plan:9}{size:>13}{cycles:>8}{each:>10}  {limit}", if chosen { '>' } else { ' ' })
+        format!("\n{} {plan:10}{size:>12}{cycles:>8}{each:>10}  {limit}", if chosen { '>' } else { ' ' })
     };
-    let rows: String = remark.plans.iter().map(|plan| row(plan.chosen, plan_cells(plan))).collect();
+    let rows: String = remark
+        .plans
+        .iter()
+        .enumerate()
+        .map(|(index, plan)| row(plan.chosen, plan_cells(&remark.plans, index)))
+        .collect();
     group.element(Level::NOTE.message(format!(
         "estimates for {}{}{rows}",
         function.cpu,

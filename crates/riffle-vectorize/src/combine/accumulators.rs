@@ -3,11 +3,12 @@
 
 use cranelift_entity::EntitySet;
 use riffle_ir::Sign::Signed;
-use riffle_ir::analysis::ranges::{Range, limits};
-use riffle_ir::{Block, Builder, Function, Op, Value};
+use riffle_ir::analysis::ranges::Range;
+use riffle_ir::{Block, Builder, Function, Op, Reduction, Value};
 
 use super::narrow::common_sign;
 use super::{Combiner, Number};
+use crate::plan::identity;
 
 /// A phi that nothing reads but the instruction that updates it.
 #[derive(Clone, Copy)]
@@ -27,15 +28,6 @@ fn own_exit(func: &Function, block: Block) -> Option<Block> {
     };
     let is_pad = func[exit].insts.iter().map(|&value| func[value].op).find(|&op| op != Op::Phi) == Some(Op::LandingPad);
     (func[exit].preds.len() == 1 && !is_pad).then_some(exit)
-}
-
-fn identity(op: Op, bits: u32) -> i128 {
-    match op {
-        Op::And => -1,
-        Op::Min(sign) => limits(bits, sign).1,
-        Op::Max(sign) => limits(bits, sign).0,
-        _ => 0,
-    }
 }
 
 impl Combiner<'_> {
@@ -72,13 +64,13 @@ impl Combiner<'_> {
             Op::Max(Signed) => Op::Max(sign),
             op => op,
         };
-        let start = self.out.func.int(self.out.func.ty(x.value), identity(narrow_op, lane));
+        let start = identity(self.out.func, Reduction::of(narrow_op)?, self.out.func.ty(x.value));
         let narrow = self.add_accumulator(wide, start);
         let value = self.out.binary(narrow_op, narrow.phi, x.value);
         self.carry(narrow, value);
         let total = Number { value, range: Range::full(lane).resize(full, sign) };
         let start = self.out.func[wide.phi].args[1 - wide.back];
-        if self.out.func.bits(start) == Some(identity(op, full) as u128 & u128::from(x.range.mask())) {
+        if start == identity(self.out.func, Reduction::of(op)?, self.out.func.ty(update)) {
             self.ranges.set(update, total.range);
             return Some(total);
         }

@@ -79,10 +79,10 @@ impl Combiner<'_> {
     fn look_through(&mut self, term: &mut Term) {
         let Some(mut original) = term.original else { return };
         let func = &*self.out.func;
+        // Lanes of eight bits are left out, as their range fits a byte with either sign.
         if let (Op::Ext(_) | Op::Trunc, &[source]) = (func[original].op, func[original].args.as_slice())
             && has_plain_lanes(func.ty(source))
-// In lanes of eight bits, a range fits a byte with either sign.
-&& func.ty(source).lane_bits() > 8
+            && func.ty(source).lane_bits() > 8
             && self.range(source).bounds(Signed) == term.number.range.bounds(Signed)
             && self.is_exact(source)
         {
@@ -122,7 +122,7 @@ impl Combiner<'_> {
                 .collect();
             let range = numbers.iter().fold(numbers[0].range, |range, number| range.union(&number.range));
             let ty = func.ty(source);
-            let is_whole = mask::is_permutation(&all, ty.lanes() as usize) && !all.contains(&mask::POISON);
+            let is_whole = mask::is_permutation(&all, ty.lanes() as usize);
             if is_whole && members.len().is_power_of_two() && common_sign(&numbers, ty.lane_bits()).is_some() {
                 members.iter().for_each(|&index| sum.terms[index].run = 0);
                 let whole = &mut sum.terms[members[0]];

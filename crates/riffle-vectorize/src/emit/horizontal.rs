@@ -6,6 +6,9 @@ use super::Emitter;
 use crate::body::Lanes;
 use crate::plan::{Node, identity};
 
+/// So many lanes fill a register however narrow they become.
+const LONG_HALF_ROW: usize = 16;
+
 impl Emitter<'_> {
     pub(super) fn emit_horizontal(&mut self, node: &Node, reduction: Reduction, flags: Flags) {
         let (plan, rows) = (self.plan, node.lanes.len() as u32 * self.width);
@@ -105,6 +108,3 @@ impl Reducer<'_> {
         part
     }
 }
-
-/// So many lanes fill a register however narrow they become.
-const LONG_HALF_ROW: usize = 16;

@@ -131,7 +131,7 @@ impl Emitter<'_> {
         self.access(load, iteration, 0, self.body.func.ty(load), &[])
     }
 
-    /// Loads the run that holds `load`, unless that would be a vector of one element.
+    /// Loads the run that holds `load`, unless that would be a vector of one element, or of odd ones.
     pub(super) fn load_run_of(&mut self, load: Value) {
         let body = self.body;
         let Some((run, tiles)) = self.runs.runs.iter().find(|(run, _)| self.runs.loads[run.clone()].contains(&load))
@@ -156,6 +156,7 @@ impl Emitter<'_> {
                 let vector = self.access(first, 0, start, ty.vector((record * width / element) as u32), &[]);
                 Spot { vector, first: (-start / element) as i32, stride: (step / element) as i32 }
             }
+            _ if ty.is_vector() && !is_packable_in_memory(ty) => return,
             _ if members.len() == 1 && !ty.is_vector() && (step != Some(0) || self.width == 1) => return,
             _ => self.load_span(first, span),
         };
@@ -265,15 +266,18 @@ impl Emitter<'_> {
                 })),
             }
         }
-        // An address may itself be loaded.
+        // An address or a condition may itself be loaded.
         stores.iter().for_each(|&(iteration, store, ..)| _ = self.scalar(body.place(store).0, iteration));
         stores.sort_by_key(|store| store.0);
-        for (iteration, store, bytes, value) in stores {
+        let operands = |&(_, store, _, value): &(u32, Value, i64, Value)| {
             // The scalar code, which is only priced, leaves the condition out.
             let condition = body.condition(store).filter(|_| width > 1);
             let lanes = self.scratch.func.ty(value).lanes() / width;
             let mask = condition.map(|condition| self.vector(&Lanes::from_elem(condition, lanes as usize)));
-            let stored: Lanes = [value].into_iter().chain(mask).collect();
+            [value].into_iter().chain(mask).collect()
+        };
+        let operands: SmallVec<[SmallVec<[Value; 2]>; 4]> = stores.iter().map(operands).collect();
+        for ((iteration, store, bytes, value), stored) in stores.into_iter().zip(operands) {
             self.access(store, iteration, bytes, self.scratch.func.ty(value), &stored);
         }
     }

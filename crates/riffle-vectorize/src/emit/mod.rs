@@ -5,13 +5,15 @@
 //! naive and wide: `combine` narrows it and merges the shuffles, and the target splits it into registers.
 
 mod horizontal;
+mod induction;
 mod memory;
 mod scratch;
 
 use cranelift_entity::SecondaryMap;
 pub(crate) use horizontal::Reducer;
+pub(crate) use induction::{advance, lane_numbers};
 pub(crate) use memory::store_runs;
-use riffle_ir::{Block, Builder, Constant, Flags, Function, Inst, Op, Sign, Type, Value, mask};
+use riffle_ir::{Block, Builder, Constant, Flags, Function, Inst, Op, Value, mask};
 use rustc_hash::FxHashMap;
 pub(crate) use scratch::{Argument, Scratch};
 use smallvec::SmallVec;
@@ -239,57 +241,6 @@ impl<'a> Emitter<'a> {
         scalar
     }
 
-    fn induction_scalar(&mut self, induction: Value, iteration: u32) -> Value {
-        let [start, step] = [0, 1].map(|index| self.invariant(self.body.func[induction].args[index]));
-        if let Some((_, first)) = self.index.filter(|_| self.steps_evenly && self.body.step(induction).is_none()) {
-            self.walk(induction, start, step, first);
-            return self.scalars[&(induction, iteration)];
-        }
-        let (base, steps) = match self.index {
-            Some((index, _)) if iteration == 0 => (start, index),
-            _ => (self.scalar(induction, 0), self.scratch.func.int(Type::I64, iteration.into())),
-        };
-        advance(&mut self.builder(), base, step, steps)
-    }
-
-    /// Makes all of a step's values of an induction whose step is no constant. Every other one is a step from the
-    /// last, which an address can add for itself.
-    fn walk(&mut self, induction: Value, start: Value, step: Value, first: Value) {
-        let (ty, mut setup) = (self.body.func.ty(induction), self.setup());
-        let (start, double) = (advance(&mut setup, start, step, first), setup.binary_int(Op::Shl, step, 1));
-        let add = if ty.is_ptr() { Op::PtrAdd(1) } else { Op::Add };
-        let mut values: Lanes = [self.builder().phi(ty, &[start])].into_iter().collect();
-        for iteration in 1..=self.width as usize {
-            let (from, by) = if iteration % 2 == 0 { (iteration - 2, double) } else { (iteration - 1, step) };
-            values.push(self.builder().binary(add, values[from], by));
-        }
-        self.scratch.func[values[0]].args.push(values[self.width as usize]);
-        (0..).zip(values).for_each(|(iteration, value)| self.define_scalar(induction, iteration, value));
-    }
-
-    fn induction_vector(&mut self, induction: Value) -> Value {
-        let [start, step] = [0, 1].map(|index| self.invariant(self.body.func[induction].args[index]));
-        let (ty, width) = (self.body.func.ty(induction), self.width);
-        let counting = Constant::vector((0..width).map(|lane| Constant::int(ty, lane.into())).collect());
-        let counting = self.scratch.func.intern(ty.vector(width), counting);
-        let steps = self.setup().splat(step, width);
-        let offsets = self.setup().binary(Op::Mul, steps, counting);
-        let Some((_, first)) = self.index.filter(|_| self.steps_evenly) else {
-            let current = self.scalar(induction, 0);
-            let current = self.builder().splat(current, width);
-            return self.builder().binary(Op::Add, current, offsets);
-        };
-        let mut setup = self.setup();
-        let start = advance(&mut setup, start, step, first);
-        let start = setup.splat(start, width);
-        let start = setup.binary(Op::Add, start, offsets);
-        let stride = setup.binary_int(Op::Mul, steps, width.into());
-        let phi = self.builder().phi(ty.vector(width), &[start]);
-        let next = self.builder().binary(Op::Add, phi, stride);
-        self.scratch.func[phi].args.push(next);
-        phi
-    }
-
     /// Where a value lies, making its vector if it is a leaf. `None` for a value that exists as scalars only.
     fn spot(&mut self, value: Value) -> Option<Spot> {
         let ty = self.body.func.ty(value);
@@ -442,19 +393,4 @@ fn build_vector(b: &mut Builder, scalars: &[Value], count: u32) -> Value {
         }
     }
     b.permute(vector, &lanes)
-}
-
-/// `start + step * steps`, for an integer or a pointer and an `i64` number of steps.
-pub(crate) fn advance(b: &mut Builder, start: Value, step: Value, steps: Value) -> Value {
-    let ty = b.ty(start);
-    match (b.func.signed(step), b.func.signed(steps)) {
-        (Some(0), _) | (_, Some(0)) => start,
-        (Some(step), Some(steps)) if ty.is_ptr() => b.offset(start, step.wrapping_mul(steps)),
-        (Some(step @ 1..=0xffff_ffff), _) if ty.is_ptr() => b.binary(Op::PtrAdd(step as u32), start, steps),
-        _ => {
-            let steps = b.resize(steps, ty.lane_bits(), Sign::Unsigned);
-            let distance = if b.func.bits(step) == Some(1) { steps } else { b.binary(Op::Mul, steps, step) };
-            b.binary(if ty.is_ptr() { Op::PtrAdd(1) } else { Op::Add }, start, distance)
-        }
-    }
 }

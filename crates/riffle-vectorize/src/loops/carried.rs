@@ -101,7 +101,17 @@ pub(super) fn classify(body: &mut Body, carries: &[Carry], licence: Flags) -> Ca
 }
 
 /// Rewrites each value made from the phi as "the phi, joined with some terms", and returns the terms of the last.
-fn reduction(body: &mut Body, carry: &Carry, licence: Flags, dependents: impl Iterator<Item = Value>) -> Option<Kind> {
+///
+/// A freeze among them stops the poison of all earlier iterations. Regrouped, there is no such point, so all that joins
+/// the reduction is frozen instead: the terms and the tests here, and the start by the skeleton.
+fn reduction(
+    body: &mut Body,
+    carry: &Carry,
+    licence: Flags,
+    dependents: impl Iterator<Item = Value> + Clone,
+) -> Option<Kind> {
+    let freezes = dependents.clone().any(|value| body.func[value].op == Op::Freeze);
+    let admit = |body: &mut Body, value: Value| if freezes { body.freeze(value) } else { value };
     let mut terms: FxHashMap<Value, Option<Value>> = FxHashMap::from_iter([(carry.phi, None)]);
     let (mut found, mut flags, ty) = (None, Flags::FAST, body.func.ty(carry.phi));
     for value in dependents.filter(|&value| value != carry.phi) {
@@ -114,10 +124,13 @@ fn reduction(body: &mut Body, carry: &Carry, licence: Flags, dependents: impl It
             (Op::Select, [1, 2]) => {
                 let neutral = identity(&mut body.func, found?, ty);
                 let [then, otherwise] = [1, 2].map(|index| terms[&inst.args[index]].unwrap_or(neutral));
-                terms.insert(value, Some(body.select(inst.args[0], then, otherwise)));
+                let test = admit(body, inst.args[0]);
+                terms.insert(value, Some(body.select(test, then, otherwise)));
+                // What the source passes by, it promises nothing about.
+                flags -= Flags::NNAN | Flags::NINF;
                 continue;
             }
-            (Op::Freeze, [0]) => {
+            (Op::Freeze, [0]) if !ty.is_float() => {
                 terms.insert(value, terms[&inst.args[0]]);
                 continue;
             }
@@ -139,11 +152,14 @@ fn reduction(body: &mut Body, carry: &Carry, licence: Flags, dependents: impl It
         }
         let own = if inst.op == Op::FMulAdd { own | Flags::CONTRACT } else { own };
         flags &= own;
+        let term = admit(body, term);
         let joined =
             terms[&inst.args[carrying[0]]].map_or(term, |earlier| body.binary(reduction.op(), earlier, term, own));
         terms.insert(value, Some(joined));
     }
-    Some(Kind::Reduction { reduction: found?, flags, terms: (*terms.get(&carry.next)?)? })
+    let kind = Kind::Reduction { reduction: found?, flags, terms: (*terms.get(&carry.next)?)? };
+    body.facts[carry.phi].frozen = freezes;
+    Some(kind)
 }
 
 /// The test and the candidate of a carry that a select either keeps or replaces, and the outcome that replaces it.

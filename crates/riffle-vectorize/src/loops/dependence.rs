@@ -31,7 +31,7 @@ pub(super) struct Check {
 
 pub(super) struct Dependences {
     pub max_width: u32,
-    /// The pointer of the store that sets `max_width`.
+    /// The pointer of the store that sets `max_width`, if one does.
     pub limited_by: Option<Value>,
     pub checks: Vec<Check>,
     /// The two pointers of the first check.
@@ -41,8 +41,10 @@ pub(super) struct Dependences {
 }
 
 pub(super) fn analyze(func: &Function, cx: &Context, aliases: &Aliases, flat: &Flat) -> Result<Dependences, Missed> {
+    // Whatever is asked for, all that a step moves must fit one vector.
+    let elements: u32 = flat.touches.iter().map(|touch| touch.ty.lanes()).sum();
     let mut found = Dependences {
-        max_width: u32::MAX,
+        max_width: (Type::MAX_LANES / elements.max(1)).max(1),
         limited_by: None,
         checks: Vec::new(),
         first_checked: None,

@@ -67,6 +67,8 @@ struct Flattener<'a> {
     cells: Vec<Cell>,
     cell_ids: FxHashMap<(Value, i64, Type), usize>,
     predicates: FxHashMap<Block, Option<Value>>,
+    /// The variables whose lifetimes start or end in the loop. The body has no such marks.
+    short_lived: Lanes,
 }
 
 /// `uncounted` are the exiting blocks whose tests the body has to make.
@@ -85,10 +87,10 @@ pub(super) fn flatten(
         touches: Vec::new(),
         leaves_early: None,
     };
-    let (streams, cells, cell_ids, predicates) = Default::default();
-    let blocks = &cycle.loops[cycle.id].blocks;
+    let (streams, cells, cell_ids, predicates, short_lived) = Default::default();
+    let (blocks, affine) = (&cycle.loops[cycle.id].blocks, &mut aliases.affine);
     let mut flattener =
-        Flattener { func, cx, cycle, blocks, affine: &mut aliases.affine, flat, streams, cells, cell_ids, predicates };
+        Flattener { func, cx, cycle, blocks, affine, flat, streams, cells, cell_ids, predicates, short_lived };
     for &block in blocks {
         for &value in &func[block].insts {
             flattener.copy(block, value)?;
@@ -104,7 +106,13 @@ pub(super) fn flatten(
         flattener.flat.carries[index].next = next;
     }
     let unproven = flattener.settle_cells()?;
-    let flat = flattener.flat;
+    let Flattener { flat, short_lived, .. } = flattener;
+    let is_touched = |&variable: &Value| {
+        flat.touches.iter().any(|touch| !aliases.are_distinct(func, cx, variable, touch.region.pointer))
+    };
+    if short_lived.iter().any(is_touched) {
+        return Err(Missed::Instruction("a variable in memory that lives for one iteration"));
+    }
     match unproven
         .into_iter()
         .find(|&load| !aliases.is_dereferenceable(func, cx, func[load].args[0], func.ty(load).bytes().into()))
@@ -133,7 +141,9 @@ impl Flattener<'_> {
             return Ok(());
         }
         let copy = match inst.op {
-            Op::Jump | Op::Branch | Op::Switch | Op::Assume | Op::Prefetch | Op::LifetimeStart | Op::LifetimeEnd => {
+            Op::Jump | Op::Branch | Op::Switch | Op::Assume | Op::Prefetch => return Ok(()),
+            Op::LifetimeStart | Op::LifetimeEnd => {
+                self.short_lived.push(inst.args[0]);
                 return Ok(());
             }
             _ if inst.flags.contains(Flags::STRICT) => {

@@ -28,7 +28,7 @@ impl Missed {
     pub fn describe(&self, func: &Function, cx: &Context, aliases: &Aliases) -> String {
         let name = |&pointer: &Value| name_of(func, cx, aliases, pointer);
         match self {
-            Missed::Disabled => "its `llvm.loop` hints forbid it".into(),
+            Missed::Disabled => "its `llvm.loop` hints or its function's `minsize` forbid it".into(),
             Missed::Shape => "it has several ways in or back, or an exit that some iterations skip".into(),
             Missed::TooLarge => "its body is too large: split the loop".into(),
             Missed::Uncounted => "its trip count is not known when it starts".into(),

@@ -6,14 +6,14 @@
 //! and those lanes are masked. With two, a step ends at the next boundary of a granule in either, and so overlaps the
 //! step before; the first elements are tested one by one.
 
-use riffle_ir::{Builder, Constant, Flags, Function, IntPredicate, Op, Reduction, Sign, Type, Value};
+use riffle_ir::{Builder, Flags, Function, IntPredicate, Op, Reduction, Sign, Type, Value};
 
 use super::Missed;
 use super::carried::Carried;
 use super::flatten::Flat;
 use super::step::{LoopPlan, close_loop, open_loop};
 use crate::body::{Body, is_packable_in_memory};
-use crate::emit::{Argument, Emitter, Reducer, Scratch};
+use crate::emit::{Argument, Emitter, Reducer, Scratch, lane_numbers};
 use crate::plan::{Kind, Node, Plan, Strategy};
 
 const GRANULE: u32 = 16;
@@ -30,6 +30,9 @@ pub(super) struct Search {
 }
 
 pub(super) fn emit(source: &Function, flat: &mut Flat, carried: &Carried, is_counted: bool) -> Result<Search, Missed> {
+    if !flat.body.stores.is_empty() || !flat.carries.is_empty() {
+        return Err(Missed::EarlyExit("it also stores or accumulates"));
+    }
     let mut plan = |strategy| LoopPlan::new(flat, carried, strategy, false).map(|planned| planned.plan);
     let across = plan(Strategy::Across).ok_or(Missed::TooLarge)?;
     let scalar = (across.loads.len() == 2).then(|| plan(Strategy::Scalar).ok_or(Missed::TooLarge)).transpose()?;
@@ -54,9 +57,7 @@ fn width(flat: &Flat, plan: &Plan) -> Result<u32, Missed> {
             && body.align(load).bytes() >= size.into()
     };
     let is_scalar_or_unsafe = |node: &Node| node.kind == Kind::Scalar || !body.func.is_speculatable(node.lanes[0]);
-    let why = if !body.stores.is_empty() || !flat.carries.is_empty() {
-        "it also stores or accumulates"
-    } else if !plan.loads.iter().all(is_in_sequence) {
+    let why = if !plan.loads.iter().all(is_in_sequence) {
         "its tests do not read aligned elements one after another"
     } else if plan.nodes.iter().any(is_scalar_or_unsafe) || flat.starts.iter().any(|(_, start)| start.wraps()) {
         "its tests cannot be made ahead of time"
@@ -113,8 +114,7 @@ impl<'a> Searcher<'a> {
         (emitter.index, emitter.steps_evenly) = (Some((index, index)), false);
         let tests = self.leaves(&mut emitter);
         let (mut b, bits) = (emitter.builder(), 8 * GRANULE / width);
-        let counting = Constant::vector((0..width).map(|lane| Constant::Bits(lane.into())).collect());
-        let counting = b.func.intern(Type::int(bits).vector(width), counting);
+        let counting = lane_numbers(b.func, Type::int(bits).vector(width));
         let skipped = b.resize(skipped, bits, Sign::Unsigned);
         let skipped = b.splat(skipped, width);
         let is_real = b.icmp(IntPredicate::Ge(Sign::Unsigned), counting, skipped);

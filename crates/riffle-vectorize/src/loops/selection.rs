@@ -1,12 +1,12 @@
 //! Arg-max and its kin. Each lane makes its own selection and notes the iteration of its last choice.
 //! After the loop, the lanes with the best key compete on that note, as the source's order would have it.
 
-use riffle_ir::{Constant, Flags, FloatPredicate, IntPredicate, Op, Reduction, Sign, Type, Value};
+use riffle_ir::{Flags, FloatPredicate, IntPredicate, Op, Reduction, Sign, Type, Value};
 use smallvec::smallvec;
 
 use super::carried::{Selection, Test};
 use crate::body::{Body, Lanes};
-use crate::emit::{Emitter, Reducer, advance};
+use crate::emit::{Argument, Emitter, Reducer, advance, lane_numbers};
 use crate::plan::{Need, Planner};
 
 /// The notes are 32 bits wide, so a loop with a selection runs as vectors only below this count.
@@ -139,10 +139,9 @@ impl<'a> Selecting<'a> {
 
 fn iteration_numbers(emitter: &mut Emitter) -> Value {
     let (ty, width) = (Type::I32.vector(emitter.width), emitter.width);
-    let first = emitter.scratch.argument(crate::emit::Argument::First, Type::I64);
+    let first = emitter.scratch.argument(Argument::First, Type::I64);
     let mut setup = emitter.setup();
-    let counting =
-        setup.func.intern(ty, Constant::vector((0..width).map(|lane| Constant::Bits(lane.into())).collect()));
+    let counting = lane_numbers(setup.func, ty);
     let first = setup.resize(first, 32, Sign::Unsigned);
     let first = setup.splat(first, width);
     let start = setup.binary(Op::Add, first, counting);

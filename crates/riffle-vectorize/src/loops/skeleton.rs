@@ -16,7 +16,7 @@ use riffle_ir::{Block, Builder, Flags, Function, IntPredicate, Op, Sign, Type, V
 use rustc_hash::FxHashMap;
 
 use super::dependence::Check;
-use super::flatten::Flat;
+use super::flatten::{Carry, Flat};
 use super::step::Stage;
 use crate::body::Lanes;
 use crate::emit::{Argument, Scratch, advance};
@@ -53,17 +53,23 @@ pub(super) struct Skeleton<'a> {
     scalar_entry: Block,
 }
 
+fn freeze_if(b: &mut Builder, needed: bool, value: Value) -> Value {
+    if needed && b.func.bits(value).is_none() { b.unary(Op::Freeze, value) } else { value }
+}
+
 impl<'a> Skeleton<'a> {
     /// Opens the edge from the preheader to the loop, and leaves the builder on it.
     pub fn open(func: &'a mut Function, flat: &'a Flat, preheader: Block, header: Block, latch: Block) -> Self {
         let location = func.terminator(latch).map(|branch| func[branch].location).unwrap_or_default();
         let scalar_entry = func.split_edge(preheader, header);
         func.remove_terminator(preheader);
-        let carries =
-            flat.carries.iter().filter_map(|carry| func.incoming(carry.original, scalar_entry)).collect::<Lanes>();
-        let start = [func.int(Type::I64, 0)].into_iter().chain(carries).collect();
-        let resume = func.add_block();
-        let b = Builder::new(func, preheader).located(location);
+        let (zero, resume) = (func.int(Type::I64, 0), func.add_block());
+        let mut b = Builder::new(func, preheader).located(location);
+        let first = |carry: &Carry| {
+            let first = b.func.incoming(carry.original, scalar_entry)?;
+            Some(freeze_if(&mut b, flat.body.facts[carry.phi].frozen, first))
+        };
+        let start = [zero].into_iter().chain(flat.carries.iter().filter_map(first)).collect();
         Skeleton {
             b,
             flat,
@@ -90,6 +96,8 @@ impl<'a> Skeleton<'a> {
     /// The iterations that run to their end without the loop ending; `None` if no test counts them.
     /// `and_last` counts the iteration that ends it too, which gives 0 if the counter's type cannot hold that.
     pub fn build_passes(&mut self, tests: &[ExitTest], affine: &mut Affine, and_last: bool) -> Option<Value> {
+        // The source may leave by one exit before it ever tests the bound of another, which may then be poison.
+        let has_several_exits = tests.len() > 1 || self.flat.leaves_early.is_some();
         let mut least = None;
         for test in tests {
             let mut passes = test.build_passes(&mut self.b, affine);
@@ -100,6 +108,7 @@ impl<'a> Skeleton<'a> {
             let widened = fold::fold(self.b.func, Op::Ext(Sign::Unsigned), Type::I64, &[passes])
                 .filter(|_| self.b.ty(passes) != Type::I64);
             let passes = widened.unwrap_or_else(|| self.b.resize(passes, 64, Sign::Unsigned));
+            let passes = freeze_if(&mut self.b, has_several_exits, passes);
             least = Some(least.map_or(passes, |least| self.folded(Op::Min(Sign::Unsigned), Type::I64, least, passes)));
         }
         least
@@ -164,25 +173,23 @@ impl<'a> Skeleton<'a> {
         reads_ahead: bool,
     ) -> Lanes {
         let (flat, mut indices) = (self.flat, Vec::new());
+        // The address of a store that no iteration makes may be poison.
+        let is_unsure = flat.body.has_conditional_store();
         let too_many = most.map(|most| self.folded_int(Op::ICmp(IntPredicate::Gt(Sign::Unsigned)), count, most));
         let mut hazards: Lanes = too_many.into_iter().collect();
         for index in flat.starts.iter().flat_map(|(_, start)| start.indices()) {
             if !indices.contains(&index) {
                 indices.push(index);
                 let steps = if reads_ahead { count } else { self.folded_int(Op::Add, count, -1) };
-                hazards.push(index.build_wraps(&mut self.b, steps));
+                let wraps = index.build_wraps(&mut self.b, steps);
+                hazards.push(freeze_if(&mut self.b, is_unsure, wraps));
             }
         }
-        for check in checks {
-            let inputs = &mut self.inputs;
-            hazards.push(check.build(
-                &mut self.b,
-                &flat.body,
-                &mut |b, input| Self::input(b, flat, inputs, input),
-                width,
-                count,
-            ));
-        }
+        let mut input = |b: &mut Builder, input: Value| {
+            let input = Self::input(b, flat, &mut self.inputs, input);
+            freeze_if(b, is_unsure, input)
+        };
+        hazards.extend(checks.iter().map(|check| check.build(&mut self.b, &flat.body, &mut input, width, count)));
         hazards
     }
 

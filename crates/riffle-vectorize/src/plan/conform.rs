@@ -158,8 +158,8 @@ impl Planner<'_> {
         match recipe {
             Recipe::WithConstant(x, constant) => {
                 let constant = body.func.int(ty, constant);
-                // An identity overflows nowhere, so it can promise whatever its neighbours do.
-                let flags = if x == lane { body.func[model].flags } else { none };
+                // An identity overflows nowhere, so it can promise whatever its neighbours do. A bit has no signed 1.
+                let flags = if x == lane && ty != Type::I1 { body.func[model].flags } else { none };
                 body.make_variant(op, ty, &[x, constant], flags)
             }
             Recipe::Swapped => {

@@ -118,8 +118,11 @@ pub(crate) fn identity(func: &mut Function, reduction: Reduction, ty: Type) -> V
 impl Planner<'_> {
     /// Demands the terms that a loop adds to a reduction in each iteration, packed by kind.
     pub fn demand_terms(&mut self, terms: Value, reduction: Reduction) -> SmallVec<[DemandId; 2]> {
-        let mut groups =
-            if self.packs() { Tree::at(self.body, terms, reduction).groups(self.body) } else { SmallVec::new() };
+        let mut groups = if self.strategy.packs() {
+            Tree::at(self.body, terms, reduction).groups(self.body)
+        } else {
+            SmallVec::new()
+        };
         if groups.iter().all(|group| group.len() == 1) {
             groups = smallvec![smallvec![terms]];
         }

@@ -25,6 +25,10 @@ use crate::body::{Body, Lanes, Role, is_packable};
 
 /// A plan is given up when it has this many lanes for each value of the body: it is recomputing too much.
 const FUEL_PER_VALUE: usize = 3;
+/// The most lanes that fragments join into.
+const MAX_NODE_LANES: usize = 128;
+/// The longest vector of the source that can be a lane.
+const MAX_LANE_ELEMENTS: u32 = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Strategy {
@@ -36,6 +40,12 @@ pub(crate) enum Strategy {
     Packed,
     /// As `Packed`, but a subtraction among additions adds the negated operand.
     Alternating,
+}
+
+impl Strategy {
+    fn packs(self) -> bool {
+        matches!(self, Strategy::Packed | Strategy::Alternating)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -131,7 +141,7 @@ pub(crate) struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(body: &'a mut Body, strategy: Strategy, horizontal: bool) -> Self {
-        let packs = matches!(strategy, Strategy::Packed | Strategy::Alternating);
+        let packs = strategy.packs();
         let insts = body.func[body.main].insts.iter().map(|&value| &body.func[value]);
         let differences = insts.filter(|inst| packs && matches!(inst.op, Op::Sub | Op::FSub));
         Planner {
@@ -148,10 +158,6 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn packs(&self) -> bool {
-        matches!(self.strategy, Strategy::Packed | Strategy::Alternating)
-    }
-
     /// Asks for these values in one vector. The plan may exchange any of them for an equal value.
     pub fn demand(&mut self, lanes: Lanes, need: Need) -> DemandId {
         let id = self.plan.demands.len();
@@ -163,7 +169,7 @@ impl<'a> Planner<'a> {
             }
         }
         self.plan.demands.push(Demand { lanes: lanes.clone(), after, need, user: after.checked_sub(1) });
-        if self.packs() {
+        if self.strategy.packs() {
             self.enqueue(id, lanes, false);
         } else {
             lanes.into_iter().for_each(|lane| self.enqueue(id, smallvec![lane], false));
@@ -239,7 +245,7 @@ impl<'a> Planner<'a> {
                 return None;
             }
         }
-        if self.packs() {
+        if self.strategy.packs() {
             order::choose(self.body, &mut self.plan);
         }
         self.plan.nodes.reverse();
@@ -281,31 +287,33 @@ impl<'a> Planner<'a> {
 
     fn can_share_node(&self, first: Value, lanes: &[Value]) -> bool {
         let feeds_another = |lane: Value| self.body.func[lane].args.iter().any(|arg| lanes.contains(arg));
-        self.can_widen(first)
-            && lanes.iter().all(|&lane| are_alike(self.body, first, lane) && self.body.role(lane) == Role::Computed)
-            && self.body.role(first) == Role::Computed
+        self.can_pack(first)
+            && lanes[1..].iter().all(|&lane| are_alike(self.body, first, lane) && self.can_pack(lane))
             && !lanes.iter().any(|&lane| feeds_another(lane))
+    }
+
+    fn can_pack(&self, value: Value) -> bool {
+        self.body.role(value) == Role::Computed && self.can_widen(value)
     }
 
     fn join_fragments(&mut self, mut fragments: Vec<(DemandId, Value)>) {
         loop {
             fragments.retain(|&(demand, value)| self.waits(demand, value));
             let Some(&(_, first)) = fragments.first() else { return };
-            let can_pack = |value| self.body.role(value) == Role::Computed && self.can_widen(value);
             let alike = fragments
                 .iter()
                 .map(|entry| entry.1)
-                .filter(|&value| can_pack(value) && are_alike(self.body, first, value));
+                .filter(|&value| are_alike(self.body, first, value) && self.can_pack(value));
             let mut lanes: Lanes = alike.take(MAX_NODE_LANES).collect();
             dedup(&mut lanes);
-            if lanes.len() > 1 && can_pack(first) { self.add_pack(lanes, None) } else { self.add_single(first) }
+            if lanes.len() > 1 && self.can_pack(first) { self.add_pack(lanes, None) } else { self.add_single(first) }
         }
     }
 
     /// Whether one vector instruction can do this operation for several lanes or iterations.
     fn can_widen(&self, value: Value) -> bool {
         let (func, inst) = (&self.body.func, &self.body.func[value]);
-        let has_lanes = |ty| is_packable(ty) && !ty.is_ptr();
+        let has_lanes = |ty| is_packable(ty) && !ty.is_ptr() && ty.lanes() <= MAX_LANE_ELEMENTS;
         let same_shape = inst.args.iter().all(|&arg| func.ty(arg).lanes() == inst.ty.lanes());
         let constant_index = inst
             .args
@@ -333,8 +341,7 @@ impl<'a> Planner<'a> {
         let inst = &self.body.func[value];
         let only_addresses = matches!(inst.op, Op::Ext(_) | Op::Trunc) && !self.wanted_in_vector[value];
         let role = self.body.role(value);
-        let is_vector =
-            self.strategy != Strategy::Scalar && role == Role::Computed && !only_addresses && self.can_widen(value);
+        let is_vector = self.strategy != Strategy::Scalar && !only_addresses && self.can_pack(value);
         let operands = inst.args.clone();
         if is_vector && self.horizontal && self.add_horizontal(&[value]) {
             return;
@@ -362,9 +369,6 @@ impl<'a> Planner<'a> {
         self.plan.nodes[index].operands = operands.map(|(lanes, need)| self.demand(lanes, need)).collect();
     }
 }
-
-/// The most lanes that fragments join into.
-const MAX_NODE_LANES: usize = 128;
 
 /// Keeps the first of each value.
 pub(crate) fn dedup(lanes: &mut Lanes) {

@@ -76,8 +76,7 @@ fn close_phi(window: &mut Window, phi: Value, next: Value, phis: &[Value], carri
     let (block, location) = (window.block, window.func[phi].location);
     let back = usize::from(window.func[block].preds[1] == block);
     window.func[phi].args[back] = next;
-    let last_phi =
-        window.insts.iter().take_while(|&&value| matches!(window.func[value].op, Op::Phi | Op::Forward)).count() - 1;
+    let last_phi = window.func.phis(block).count() - 1;
     let lanes: Lanes =
         window.insert(last_phi, location, |b| (0..phis.len() as u32).map(|lane| b.extract(phi, lane)).collect());
     phis.iter().zip(lanes).for_each(|(&old, lane)| window.func.replace(old, lane));

@@ -69,8 +69,9 @@ fn card(out: &mut Formatter<'_>, line: u32, remark: &Remark) -> fmt::Result {
     write!(out, "</small></h3><p>{}</p>", Text(&remark.message))?;
     if let Some(slowest) = remark.plans.iter().map(cycles_per_lane).reduce(f32::max) {
         write!(out, "<table><tr><th>{}<th>", PLAN_COLUMNS.join("<th>"))?;
-        for plan in &remark.plans {
-            write!(out, "<tr{}><td>{}", if plan.chosen { " class=chosen" } else { "" }, plan_cells(plan).join("<td>"))?;
+        for (index, plan) in remark.plans.iter().enumerate() {
+            let cells = plan_cells(&remark.plans, index).join("<td>");
+            write!(out, "<tr{}><td>{cells}", if plan.chosen { " class=chosen" } else { "" })?;
             let share = 100.0 * cycles_per_lane(plan) / slowest.max(f32::EPSILON);
             write!(out, "<td class=bar><i style='width:{share:.0}%'></i>")?;
         }
