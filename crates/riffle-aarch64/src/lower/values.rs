@@ -102,10 +102,10 @@ impl Lower<'_> {
                     self.append_constant(member, &constant.element(index), parts);
                 }
             }
-        } else if constant.is_undefined() {
-            parts.extend(self.part_kinds(ty).into_iter().map(|kind| self.undef(kind)));
         } else if ty.is_vector() {
             parts.extend(self.vector_constant(ty, constant));
+        } else if constant.is_undefined() {
+            parts.extend(self.part_kinds(ty).into_iter().map(|kind| self.undef(kind)));
         } else if ty.is_float() {
             parts.push(self.float_constant(ty, constant.bits().unwrap_or(0)));
         } else {
@@ -182,16 +182,19 @@ impl Lower<'_> {
         self.define(value, &parts);
     }
 
-    /// Every instruction gives one definite value, so only a register that none has written needs pinning down.
+    /// Every instruction gives one definite value, so only what none has written needs pinning down: a register, or the
+    /// upper half of one that is kept for its lower half alone.
     pub(super) fn lower_freeze(&mut self, value: Value) {
         let mut parts = self.parts(self.func[value].args[0]);
-        for part in &mut parts {
+        for (part, kind) in parts.iter_mut().zip(self.part_kinds(self.func.ty(value))) {
             let copied = |def: &&Inst| (def.op == Opcode::Copy).then(|| self.def(def.regs[1])).flatten();
             if std::iter::successors(self.def(*part), copied).any(|def| def.op == Opcode::Undef) {
-                *part = match part.kind() {
+                *part = match kind {
                     RegKind::Int => self.int_constant(0),
                     kind => self.bits_constant(0, kind == RegKind::Vector128),
                 };
+            } else if (part.kind(), kind) == (RegKind::Vector64, RegKind::Vector128) {
+                *part = self.op_to(kind, Opcode::Fmov, Shape::D, &[*part], Extra::None);
             }
         }
         self.define(value, &parts);

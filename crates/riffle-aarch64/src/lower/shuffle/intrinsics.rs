@@ -3,6 +3,7 @@
 use riffle_ir::{Constant, Type, Value};
 use smallvec::SmallVec;
 
+use crate::lower::vector::is_packed;
 use crate::lower::{Lower, Lowered, Parts};
 use crate::mir::{Address, Extra, Inst, Opcode, Reg, Shape};
 use crate::shuffle::{Byte, ByteMap};
@@ -34,7 +35,7 @@ fn parse_access(suffix: &str) -> Option<(Form, usize)> {
 
 /// The arrangement of a vector that fills a 64- or 128-bit register.
 fn arrangement(ty: Type) -> Option<Shape> {
-    let fits = ty.is_vector() && matches!(ty.bits(), 64 | 128) && matches!(ty.lane_bits(), 8 | 16 | 32 | 64);
+    let fits = ty.is_vector() && matches!(ty.bits(), 64 | 128) && is_packed(ty);
     fits.then(|| Shape::vector(ty.lane_bits(), ty.bits() == 128))
 }
 

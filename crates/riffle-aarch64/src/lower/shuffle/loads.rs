@@ -8,6 +8,7 @@ use riffle_ir::{Value, mask};
 use smallvec::smallvec;
 
 use super::{Goals, Request};
+use crate::lower::vector::is_packed;
 use crate::lower::{Lower, Parts};
 use crate::mir::{Address, Extra, Opcode, Shape};
 use crate::shuffle::{Byte, ByteMap};
@@ -36,14 +37,14 @@ impl Window {
 impl Lower<'_> {
     pub(super) fn shuffle_of_load(&mut self, value: Value, load: Value, goals: &[ByteMap]) -> Option<Parts> {
         let ty = self.func.ty(load);
-        let is_packed = ty.lane_bits() >= 8 && ty.lane_bits().is_power_of_two();
-        (is_packed && self.use_count(load) == 1 && self.can_fold_load(load)).then_some(())?;
+        (is_packed(ty) && self.use_count(load) == 1 && self.can_fold_load(load)).then_some(())?;
         let windows: Vec<_> =
             goals.iter().map(|goal| Window::around(goal, ty.bytes() as usize)).collect::<Option<_>>()?;
         let place = self.place(self.func[load].args[0]);
         if let Some(lane) = mask::splat_lane(self.func.shuffle(value)?.2).filter(|_| self.func.ty(value).lanes() > 1) {
             let address = self.place_reg(place.at((lane * ty.lane().bytes() as usize) as i64));
-            let (shape, mode) = (Shape::vector(ty.lane_bits(), goals[0].size() == 16), Extra::Mem(Address::Offset(0)));
+            let is_full = goals.iter().any(|goal| goal.size() == 16);
+            let (shape, mode) = (Shape::vector(ty.lane_bits(), is_full), Extra::Mem(Address::Offset(0)));
             let splat = self.with_access(load, |this| this.op_with(Opcode::Ld1r, shape, &[address], mode));
             return Some(Parts::from_elem(splat, goals.len()));
         }

@@ -53,8 +53,9 @@ impl Lower<'_> {
 
     fn splat_of_scalar(&mut self, layout: Layout, vector: Value, mask: &[i32]) -> Option<Parts> {
         let [_, scalar, lane] = self.func.matches(vector, Op::InsertElement)?;
-        let ty = self.func.ty(scalar);
-        (ty.lane_bits() > 1 && self.func.bits(lane)? == mask::splat_lane(mask)? as u128).then_some(())?;
+        let ty = self.func.ty(vector);
+        let repeated = mask::splat_lane(mask).filter(|&repeated| repeated < ty.lanes() as usize)?;
+        (ty.lane_bits() > 1 && self.func.bits(lane)? == repeated as u128).then_some(())?;
         Some(Parts::from_elem(self.splat_scalar(scalar, layout.shape(0)), layout.parts()))
     }
 
@@ -104,7 +105,8 @@ impl Lower<'_> {
                     for byte in 0..written_bytes {
                         goal.0[(first + lane) * stride + byte] = match &constant {
                             None => Byte::of(source, index * read_bytes + byte % read_bytes),
-                            Some(constant) if constant.is_undefined() => Byte::ANY,
+                            Some(Constant::Poison) => Byte::ANY,
+                            Some(Constant::Undef) if ty.lane_bits() > 1 => Byte::ANY,
                             Some(_) => Byte::ZERO,
                         };
                     }

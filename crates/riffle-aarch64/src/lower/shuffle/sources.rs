@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::Goals;
 use crate::lower::{Lower, Parts};
-use crate::mir::{Extra, Opcode, Reg};
+use crate::mir::{Extra, Opcode, Reg, RegKind};
 use crate::shuffle::{self, Byte, ByteMap, Motion, PERMUTE, Permute, Plan, Price, Prices};
 
 /// The layers of permutes that are looked through.
@@ -101,8 +101,8 @@ impl Lower<'_> {
                 size = 16;
                 Motion::Insert { to, from }
             }
-            // Only the low half of a narrowing is ever read, and that is the low half of an unzip.
-            (Xtn, _) if size == 8 => {
+            // The low half of a narrowing is that of an unzip.
+            (Xtn, _) if reg.kind() == RegKind::Vector64 => {
                 size = 16;
                 Motion::Unzip { second: false }
             }

@@ -17,19 +17,20 @@ fn is_in_vector_bytes(ty: Type) -> bool {
 
 /// Whether the parts of a type are its 64-bit words.
 fn is_in_words(ty: Type) -> bool {
-    !ty.is_float() && (!ty.is_vector() || has_wide_lanes(ty))
+    !ty.is_float() && (!ty.is_vector() || has_wide_lanes(ty) && (ty.lanes() == 1 || ty.lane_bits().is_multiple_of(64)))
+}
+
+/// The first bit and the width of each field of a vector: of each lane, or of each word of a wide lane.
+fn fields(ty: Type) -> impl Iterator<Item = (u32, u32)> {
+    let width = ty.lane_bits();
+    let words = move |lane: u32| (0..width).step_by(64).map(move |low| (lane * width + low, (width - low).min(64)));
+    (0..ty.lanes()).flat_map(words)
 }
 
 impl Neon<'_, '_> {
     pub(super) fn bitcast(&mut self, value: Value) {
         let (source, to) = (self.func[value].args[0], self.func.ty(value));
         let from = self.func.ty(source);
-        if let Some(ty) =
-            [from, to].into_iter().find(|&ty| has_wide_lanes(ty) && ty.lanes() > 1 && ty.lane_bits() % 64 != 0)
-        {
-            return self
-                .refuse_later(format!("`{ty}` cannot be bit cast: lanes of over 64 bits must be a multiple of 64"));
-        }
         if from == to || is_in_vector_bytes(from) && is_in_vector_bytes(to) {
             let parts = self.parts(source);
             return self.finish(value, &parts);
@@ -46,6 +47,9 @@ impl Neon<'_, '_> {
             (0..word_layout.lanes as usize)
                 .map(|word| self.lane_in_general(parts[word / 2], word_layout.bits, word as u8 % 2))
                 .collect()
+        } else if has_wide_lanes(from) {
+            let parts = self.parts(source);
+            self.join_fields(from, |_, index| parts[index])
         } else {
             let spaced = self.spaced(source);
             self.pack(from, spaced)
@@ -55,6 +59,9 @@ impl Neon<'_, '_> {
         } else if is_in_vector_bytes(to) {
             let parts = self.assemble(word_layout, &words);
             self.finish(value, &parts);
+        } else if has_wide_lanes(to) {
+            let parts = self.split_fields(to, &words);
+            self.define(value, &parts);
         } else {
             let spaced = self.unpack(to, &words);
             self.finish_spaced(value, spaced);
@@ -66,22 +73,43 @@ impl Neon<'_, '_> {
         if ty.lane_bits() == 1 {
             return self.pack_mask(ty, spaced);
         }
-        let (layout, width) = (Layout::of(ty).with_bits(spaced.stride), ty.lane_bits());
+        let layout = Layout::of(ty).with_bits(spaced.stride);
+        self.join_fields(ty, |neon, lane| {
+            let (part, index) = layout.locate(lane as u32);
+            neon.lane_in_general(spaced.parts[part], layout.bits, index)
+        })
+    }
+
+    /// The words that hold a vector's [`fields`], each of which `field` puts in a general register.
+    pub(super) fn join_fields(&mut self, ty: Type, mut field: impl FnMut(&mut Self, usize) -> Reg) -> Parts {
         let mut words = Parts::new();
-        for lane in 0..layout.lanes {
-            let (part, index) = layout.locate(lane);
-            let (scalar, start) = (self.lane_in_general(spaced.parts[part], layout.bits, index), lane * width % 64);
+        for (index, (first, width)) in fields(ty).enumerate() {
+            let (scalar, start) = (field(self, index), first % 64);
             let fitting = width.min(64 - start);
-            let field = |lowest: u32, bits: u32| Extra::Field(lowest as u8, bits as u8);
+            let bits = |lowest: u32, count: u32| Extra::Field(lowest as u8, count as u8);
             match words.last_mut().filter(|_| start > 0) {
-                Some(word) => *word = self.op_with(Bfi, Shape::X, &[*word, scalar], field(start, fitting)),
-                None => words.push(self.op_with(Ubfx, Shape::X, &[scalar], field(0, width))),
+                Some(word) => *word = self.op_with(Bfi, Shape::X, &[*word, scalar], bits(start, fitting)),
+                None if width == 64 => words.push(scalar),
+                None => words.push(self.op_with(Ubfx, Shape::X, &[scalar], bits(0, width))),
             }
             if fitting < width {
-                words.push(self.op_with(Ubfx, Shape::X, &[scalar], field(fitting, width - fitting)));
+                words.push(self.op_with(Ubfx, Shape::X, &[scalar], bits(fitting, width - fitting)));
             }
         }
         words
+    }
+
+    /// A general register for each of the [`fields`] of the vector that these words hold.
+    pub(super) fn split_fields(&mut self, ty: Type, words: &[Reg]) -> Parts {
+        let field = |(first, width): (u32, u32)| {
+            let (word, start) = ((first / 64) as usize, first % 64);
+            if start + width > 64 {
+                self.op_with(Extr, Shape::X, &[words[word + 1], words[word]], Extra::Imm(start.into()))
+            } else {
+                self.shift_constant(Lsr, Shape::X, words[word], start)
+            }
+        };
+        fields(ty).map(field).collect()
     }
 
     /// The constant whose lane `i` has only bit `i % 8`, for the lanes that one part uses; its other lanes are zero.
@@ -121,19 +149,11 @@ impl Neon<'_, '_> {
 
     /// The vector, with lanes of an odd width, that these words hold.
     pub(super) fn unpack(&mut self, ty: Type, words: &[Reg]) -> Spaced {
-        let (layout, width) = (Layout::of(ty), ty.lane_bits());
-        if width == 1 && layout.lanes > 1 {
+        let layout = Layout::of(ty);
+        if ty.lane_bits() == 1 && layout.lanes > 1 {
             return self.unpack_mask(layout.with_bits((64 / layout.lanes.next_power_of_two()).max(8)), words);
         }
-        let lane = |lane: u32| {
-            let (word, start) = ((lane * width / 64) as usize, lane * width % 64);
-            if start + width > 64 {
-                self.op_with(Extr, Shape::X, &[words[word + 1], words[word]], Extra::Imm(start.into()))
-            } else {
-                self.shift_constant(Lsr, Shape::X, words[word], start)
-            }
-        };
-        let scalars: Parts = (0..layout.lanes).map(lane).collect();
+        let scalars = self.split_fields(ty, words);
         Spaced::raw(self.assemble(layout, &scalars), layout.bits)
     }
 

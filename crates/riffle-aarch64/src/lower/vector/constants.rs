@@ -34,6 +34,14 @@ impl Neon<'_, '_> {
                 return self.splat_constant(layout.shape(part), extend(bits));
             }
             let element = |lane: u32| constant.element(part * layout.per_part() as usize + lane as usize);
+            // An `undef` lane may have any value, but must still be extended. Beside a known lane it copies that.
+            let elements = || (0..layout.lanes_in(part)).map(element);
+            if fill.bits > ty.lane_bits()
+                && elements().all(|lane| lane.is_undefined())
+                && elements().any(|lane| lane == Constant::Undef)
+            {
+                return self.splat_constant(layout.shape(part), 0);
+            }
             let lanes = (0..layout.lanes_in(part)).map(|lane| element(lane).bits().map(extend));
             let mut reg = self.constant_of_lanes(layout.shape(part), lanes);
             for lane in 0..layout.lanes_in(part) {

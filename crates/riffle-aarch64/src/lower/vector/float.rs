@@ -1,6 +1,6 @@
 //! Lane-wise float operations and conversions.
 
-use riffle_ir::{Flags, Kind, NanRule, Op, Sign, Type, Value};
+use riffle_ir::{Constant, Flags, Function, Inst, Kind, NanRule, Op, Sign, Type, Value};
 
 use super::defs::Def;
 use super::layout::is_packed;
@@ -26,6 +26,14 @@ fn instruction(op: Op) -> Option<Opcode> {
         Op::FMax(_) => Fmaxnm,
         _ => return None,
     })
+}
+
+/// Whether an instruction subtracts from -0.0 in some lane. It may then become `fneg`, which does not quieten a NaN.
+pub(crate) fn may_be_negation(func: &Function, inst: &Inst) -> bool {
+    let has_negative_zero = |constant: &Constant| {
+        (0..inst.ty.lanes() as usize).any(|lane| constant.element(lane).bits() == Some(1 << (inst.ty.lane_bits() - 1)))
+    };
+    inst.op == Op::FSub && func.constant(inst.args[0]).is_some_and(has_negative_zero)
 }
 
 impl Neon<'_, '_> {
@@ -65,7 +73,13 @@ impl Neon<'_, '_> {
                 if inst.flags.contains(Flags::STRICT) {
                     self.lanewise(value, None, |neon, shape, x| neon.binary(opcode, shape, x[0], x[1]));
                 } else if !self.contract(value) {
-                    self.lanewise(value, None, |neon, shape, x| neon.float_binary(opcode, shape, x[0], x[1]));
+                    let may_negate = may_be_negation(self.func, inst);
+                    self.lanewise(value, None, |neon, shape, x| {
+                        if may_negate && neon.splat_value(x[0], shape) == Some(sign_bit) {
+                            return neon.op(Fneg, shape, &x[1..]);
+                        }
+                        neon.float_binary(opcode, shape, x[0], x[1])
+                    });
                 }
             }
         }
@@ -136,9 +150,6 @@ impl Neon<'_, '_> {
             if scale == 1 {
                 return self.op(Fadd, shape, &[a, a]);
             }
-        }
-        if op == Fsub && self.splat_value(a, shape) == Some(1 << (shape.lane_bits() - 1)) {
-            return self.op(Fneg, shape, &[b]);
         }
         match self.made_as(b, Fneg, shape) {
             Some(negation) if op == Fadd => self.op(Fsub, shape, &[a, negation.uses[0]]),

@@ -2,6 +2,7 @@
 
 use riffle_ir::{Flags, Op, Sign, Value};
 
+use super::layout::is_packed;
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, ones, with_lanes};
 use crate::cpu::Features;
@@ -89,7 +90,7 @@ impl Neon<'_, '_> {
             return self.finish_spaced(value, spaced);
         }
         let mut spaced = self.spaced(source);
-        let whole = if source_bits.is_power_of_two() { source_bits } else { 0 };
+        let whole = if is_packed(self.func.ty(source)) { source_bits } else { 0 };
         spaced.fill = match (inst.flags.contains(Flags::NUW), inst.flags.contains(Flags::NSW)) {
             (true, _) => Fill { sign: Sign::Unsigned, bits: whole },
             (_, true) => Fill { sign: Sign::Signed, bits: whole },

@@ -62,7 +62,7 @@ pub(super) fn has_wide_lanes(ty: Type) -> bool {
 }
 
 /// Whether the lanes lie in registers just as they do in memory.
-pub(super) fn is_packed(ty: Type) -> bool {
+pub(crate) fn is_packed(ty: Type) -> bool {
     matches!(ty.lane_bits(), 8 | 16 | 32 | 64)
 }
 

@@ -62,8 +62,12 @@ impl Neon<'_, '_> {
 
     pub(super) fn read(&mut self, ty: Type, place: Place) -> Parts {
         let place = if ty.bytes() <= 16 && ty.bytes().is_power_of_two() { place } else { self.shared_place(place) };
+        if has_wide_lanes(ty) && !ty.lane_bits().is_multiple_of(8) {
+            let words = self.load_words(ty, place);
+            return self.split_fields(ty, &words);
+        }
         if has_wide_lanes(ty) {
-            let size = self.wide_lane_bytes(ty);
+            let size = i64::from(ty.lane().bytes());
             return (0..ty.lanes().into())
                 .flat_map(|lane: i64| self.load_value(ty.lane(), place.at(lane * size)))
                 .collect();
@@ -98,8 +102,12 @@ impl Neon<'_, '_> {
 
     pub(super) fn write(&mut self, ty: Type, parts: &[Reg], place: Place) {
         let place = if ty.bytes() <= 16 && ty.bytes().is_power_of_two() { place } else { self.shared_place(place) };
+        if has_wide_lanes(ty) && !ty.lane_bits().is_multiple_of(8) {
+            let words = self.join_fields(ty, |_, index| parts[index]);
+            return self.store_words(ty, &words, place);
+        }
         if has_wide_lanes(ty) {
-            let size = self.wide_lane_bytes(ty);
+            let size = i64::from(ty.lane().bytes());
             for (lane, parts) in (0..).zip(parts.chunks(parts.len() / ty.lanes() as usize)) {
                 self.store_value(ty.lane(), parts, place.at(lane * size));
             }
@@ -144,13 +152,6 @@ impl Neon<'_, '_> {
         let place = self.place(func[store].args[1]);
         self.store_lane(ty.lane_bits(), reg, lane, place);
         true
-    }
-
-    fn wide_lane_bytes(&mut self, ty: Type) -> i64 {
-        if !ty.lane_bits().is_multiple_of(8) && ty.lanes() > 1 {
-            self.refuse_later(format!("`{ty}` cannot be kept in memory: lanes of over 64 bits must be whole bytes"));
-        }
-        ty.lane().bytes().into()
     }
 
     fn load_words(&mut self, ty: Type, place: Place) -> Parts {

@@ -32,7 +32,8 @@ use cranelift_entity::EntityRef;
 use riffle_ir::{Constant, Function, Op, Type, Value};
 
 pub(crate) use abi::abi_pieces;
-pub(crate) use layout::{Layout, part_classes};
+pub(crate) use float::may_be_negation;
+pub(crate) use layout::{Layout, is_packed, part_classes};
 
 use super::{Lower, Lowered, Parts, Place};
 use crate::mir::{Extra, Opcode, Reg, RegKind, Shape};

@@ -94,7 +94,7 @@ impl Neon<'_, '_> {
     fn low_lane_halves(&mut self, shape: Shape, mut x: Reg) -> Half {
         let bits = shape.lane_bits() / 2;
         let narrow = Shape::vector(bits, true);
-        if let Some(masking) = self.made_by(x).filter(|def| def.op == And)
+        if let Some(masking) = self.made_as(x, And, with_lanes(shape, 8))
             && self.splat_value(masking.uses[1], shape) == Some(ones(bits))
         {
             x = masking.uses[0];

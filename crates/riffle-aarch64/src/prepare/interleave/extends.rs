@@ -8,6 +8,7 @@
 use riffle_ir::{Builder, Function, Op, Sign, Value, mask};
 
 use super::{Pass, register_lanes};
+use crate::lower::vector::is_packed;
 
 impl Pass<'_> {
     /// Returns whether the function changed.
@@ -42,7 +43,7 @@ impl Pass<'_> {
             return false;
         };
         let (from, to) = (func.ty(source), func.ty(extend));
-        let is_legal = [from, to].iter().all(|ty| matches!(ty.lane_bits(), 8 | 16 | 32 | 64));
+        let is_legal = is_packed(from) && is_packed(to);
         let ratio = (to.lane_bits() / from.lane_bits()) as usize;
         let is_plain = mask::splat_lane(mask).is_some() || mask::sequence_start(mask).is_some();
         let fits = mask.len() * ratio <= riffle_ir::Type::MAX_LANES as usize;

@@ -3,7 +3,7 @@
 //! The IR has no shuffle by a variable mask, so front ends spell one out. An index out of range is
 //! poison there, so the zero or the stray byte that `tbl` gives instead is as good.
 
-use riffle_ir::{Builder, Function, MemoryEffects, Op, Sign, Type, Value, mask};
+use riffle_ir::{Builder, Constant, Function, MemoryEffects, Op, Sign, Type, Value, mask};
 
 use super::call_intrinsic;
 
@@ -26,12 +26,10 @@ pub(super) fn lookup(func: &Function, mut vector: Value) -> Option<(Value, Value
 }
 
 pub(super) fn rewrite(builder: &mut Builder, vector: Value) -> Option<()> {
-    let (table, indices) = lookup(builder.func, vector)?;
-    let mut padding = mask::sequence(0, builder.ty(table).lanes() as usize);
-    padding.resize(16, mask::POISON);
-    let mut table = builder.permute(table, &padding);
-    if padding.contains(&mask::POISON) {
-        table = builder.unary(Op::Freeze, table);
+    let (mut table, indices) = lookup(builder.func, vector)?;
+    if builder.ty(table).lanes() < 16 {
+        let padding = builder.func.intern(builder.ty(table), Constant::Undef);
+        table = builder.shuffle(table, padding, &mask::sequence(0, 16));
     }
     let new = call_intrinsic(
         builder,

@@ -6,14 +6,15 @@ use riffle_ir::{
 
 use crate::prepare::expander::Expander;
 
-/// An atomic load or store of a float as one of its bits, and of 128 bits as an exchange.
+/// An atomic load or store of a float or a vector as one of its bits, and of 128 bits as an exchange.
 pub(super) fn atomic_access(x: &mut Expander, inst: &Inst) -> Value {
     let ty = if inst.ty == Type::VOID { x.ty(inst.args[0]) } else { inst.ty };
-    let int = Type::int(ty.bits());
+    let (int, lanes) = (Type::int(ty.bits()), if ty.is_ptr() { ty.with_int(64) } else { ty });
     let stronger = |access: Access| Access { ordering: access.ordering.max(Ordering::Monotonic), ..access };
     let loaded = match inst.op {
         Op::Store(access) => {
-            let (bits, pointer) = (x.bitcast(inst.args[0], int), inst.args[1]);
+            let stored = if ty.is_ptr() { x.push(Op::PtrToInt, lanes, &inst.args[..1]) } else { inst.args[0] };
+            let (bits, pointer) = (x.bitcast(stored, int), inst.args[1]);
             return match ty.bits() {
                 ..=64 => x.push_flagged(inst.op, inst.ty, &[bits, pointer], inst.flags),
                 _ => x.push_flagged(Op::AtomicRmw(RmwOp::Xchg, stronger(access)), int, &[pointer, bits], inst.flags),
@@ -27,7 +28,8 @@ pub(super) fn atomic_access(x: &mut Expander, inst: &Inst) -> Value {
         }
         op => x.push_flagged(op, int, &inst.args, inst.flags),
     };
-    x.bitcast(loaded, ty)
+    let loaded = x.bitcast(loaded, lanes);
+    if ty.is_ptr() { x.push(Op::IntToPtr, ty, &[loaded]) } else { loaded }
 }
 
 fn needs_loop(inst: &Inst) -> bool {

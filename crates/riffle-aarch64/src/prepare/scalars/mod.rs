@@ -19,6 +19,8 @@ const MAX_DOUBLED_BITS: u32 = Type::MAX_INT_BITS / 2;
 pub fn legalize(func: &mut Function, cx: &Context, features: Features) {
     expand(func, cx, features, rule);
     if loops::expand(func, cx) {
+        // An atomic update may be of a vector.
+        super::vectors::legalize(func, cx, features);
         expand(func, cx, features, rule);
     }
 }
@@ -29,11 +31,11 @@ fn rule(func: &Function, inst: &Inst, features: Features) -> Option<Rule> {
     let is_native = bits == 32 || bits == 64;
     Some(match inst.op {
         Op::IsConstant | Op::ObjectSize => integer::unknown,
-        _ if source.is_vector() || inst.ty.is_vector() => return None,
         Op::Load(access) | Op::Store(access) if access.ordering != Ordering::NotAtomic => {
             let ty = if inst.ty == Type::VOID { source } else { inst.ty };
-            return (ty.is_float() || ty.bits() > 64).then_some(loops::atomic_access);
+            return (ty.is_float() || ty.is_vector() || ty.bits() > 64).then_some(loops::atomic_access);
         }
+        _ if source.is_vector() || inst.ty.is_vector() => return None,
         Op::IntToFp(_) => return float::conversion_rule(source, inst.ty, features),
         Op::PtrAdd(_) if func.ty(inst.args[1]).bits() > 64 => integer::wide_index,
         _ if source.is_float() => return float_rule(func, inst, source, features),

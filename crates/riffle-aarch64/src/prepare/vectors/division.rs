@@ -6,7 +6,8 @@
 
 use riffle_ir::{Attr, Flags, Function, Inst, IntPredicate, Op, Sign, Type, Value};
 
-use super::{Expander, by_lane, is_native};
+use super::{Expander, by_lane};
+use crate::lower::vector::is_packed;
 use crate::prepare::divisors::{odd_inverse, reciprocal};
 
 pub(super) fn divide(x: &mut Expander, inst: &Inst) -> Value {
@@ -14,7 +15,7 @@ pub(super) fn divide(x: &mut Expander, inst: &Inst) -> Value {
     let (dividend, divisor, bits) = (inst.args[0], inst.args[1], inst.ty.lane_bits());
     let is_remainder = matches!(inst.op, Op::Rem(_));
     let quotient = match constant_divisors(x.func, divisor, sign) {
-        Some(divisors) if !is_native(inst.ty) => {
+        Some(divisors) if !is_packed(inst.ty) => {
             let wide = x.resize(dividend, bits.next_power_of_two().max(8), sign);
             let divisors = x.constant(x.func.ty(wide), divisors);
             let result = x.binary(inst.op, wide, divisors);
@@ -62,7 +63,7 @@ pub(super) fn divisibility_test(func: &Function, inst: &Inst) -> Option<(Value, 
         return None;
     };
     let (Op::Rem(sign), ty) = (func[remainder].op, func.ty(remainder)) else { return None };
-    (func.bits(zero) == Some(0) && ty.is_vector() && is_native(ty)).then_some(())?;
+    (func.bits(zero) == Some(0) && ty.is_vector() && is_packed(ty)).then_some(())?;
     Some((func[remainder].args[0], constant_divisors(func, func[remainder].args[1], sign)?, sign))
 }
 

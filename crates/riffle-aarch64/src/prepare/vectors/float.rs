@@ -4,6 +4,7 @@ use riffle_ir::{Flags, Inst, Kind, MathFn, NanRule, Op, Reduction, Rounding, Sig
 
 use super::{Expander, by_lane};
 use crate::floats::has_arithmetic;
+use crate::lower::vector::may_be_negation;
 
 impl Expander<'_> {
     /// The narrowest format with arithmetic that is as wide as both `float` and `bits`.
@@ -27,6 +28,7 @@ pub(super) fn quieten_operands(x: &mut Expander, inst: &Inst) -> Value {
     let mut args = inst.args.clone();
     for arg in &mut args {
         let is_quiet = matches!(x.func[*arg].op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FMin(_) | Op::FMax(_))
+            && !may_be_negation(x.func, &x.func[*arg])
             || x.func[*arg].op == Op::FpExt && x.ty(x.func[*arg].args[0]).kind() != Kind::BFloat;
         if !is_quiet && !inst.flags.contains(Flags::NNAN) {
             *arg = x.unary(Op::Canonicalize, *arg);

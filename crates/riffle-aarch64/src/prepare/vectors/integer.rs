@@ -8,13 +8,17 @@ use crate::lower::vector::Layout;
 
 /// Arithmetic on one bit is logic.
 pub(super) fn one_bit(x: &mut Expander, inst: &Inst) -> Value {
-    let (op, b) = match inst.op {
-        Op::Mul => (Op::And, inst.args[1]),
-        Op::AddSat(_) => (Op::Or, inst.args[1]),
-        Op::SubSat(_) => (Op::And, x.not(inst.args[1])),
-        _ => (Op::Xor, inst.args[1]),
+    use Op::*;
+    use Sign::*;
+    let (a, b) = (inst.args[0], inst.args[1]);
+    let (op, a, b) = match inst.op {
+        Mul | Min(Unsigned) | Max(Signed) | HalvingAdd(Unsigned) | RoundingHalvingAdd(Signed) => (And, a, b),
+        AddSat(_) | Min(_) | Max(_) | HalvingAdd(_) | RoundingHalvingAdd(_) => (Or, a, b),
+        SubSat(_) | HalvingSub(Signed) => (And, a, x.not(b)),
+        HalvingSub(Unsigned) => (And, x.not(a), b),
+        _ => (Xor, a, b),
     };
-    x.binary(op, inst.args[0], b)
+    x.binary(op, a, b)
 }
 
 pub(super) fn pointer(x: &mut Expander, inst: &Inst) -> Value {

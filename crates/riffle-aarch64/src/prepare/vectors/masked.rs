@@ -14,7 +14,8 @@ pub(super) fn branch_around_stores(func: &mut Function) {
         for position in (0..func[block].insts.len()).rev() {
             let inst = &func[func[block].insts[position]];
             let (Op::MaskedStore(align), &[vector, pointer, mask]) = (inst.op, &inst.args[..]) else { continue };
-            if func.constant(mask).is_some() || !(MIN_SKIPPED_LANES..=64).contains(&func.ty(mask).lanes()) {
+            let is_long = (MIN_SKIPPED_LANES..=64).contains(&func.ty(mask).lanes());
+            if func.constant(mask).is_some() || !is_long || !has_whole_bytes(func.ty(vector)) {
                 continue;
             }
             let location = inst.location;
@@ -32,6 +33,11 @@ pub(super) fn branch_around_stores(func: &mut Function) {
             [whole, by_lane].into_iter().for_each(|from| _ = Builder::new(func, from).located(location).jump(rest));
         }
     }
+}
+
+/// Whether an access of each lane in turn touches the same bits as one of the whole vector.
+fn has_whole_bytes(ty: Type) -> bool {
+    ty.lane_bits().is_multiple_of(8)
 }
 
 fn as_bits(b: &mut Builder, mask: Value) -> Value {

@@ -17,6 +17,7 @@ use super::expander::{Expander, Rule, expand};
 use super::floats::{classify, promote};
 use crate::cpu::Features;
 use crate::floats::has_arithmetic;
+use crate::lower::vector::is_packed;
 
 /// Leaves only vector operations that lowering selects.
 pub fn legalize(func: &mut Function, cx: &Context, features: Features) {
@@ -33,11 +34,6 @@ pub fn legalize(func: &mut Function, cx: &Context, features: Features) {
         });
     }
     expand(func, cx, features, rule);
-}
-
-/// Whether NEON has lanes of this type's width.
-fn is_native(ty: Type) -> bool {
-    matches!(ty.lane_bits(), 8 | 16 | 32 | 64)
 }
 
 fn fills_registers(ty: Type) -> bool {
@@ -64,8 +60,8 @@ fn rule(func: &Function, inst: &Inst, features: Features) -> Option<Rule> {
         Op::ExtractElement if variable(1) && (has_wide_lanes || source.lanes() <= 2) => by_lane::extract_anywhere,
         Op::Shuffle(_) if has_wide_lanes => by_lane::shuffle,
         Op::Reduce(reduction) => return reduction_rule(reduction, source, inst.flags, features),
-        Op::PartialAdd if !is_native(inst.ty) || !fills_registers(inst.ty) => integer::partial_add,
-        Op::PairwiseAdd(_) if is_native(inst.ty) && is_native(source) => {
+        Op::PartialAdd if !is_packed(inst.ty) || !fills_registers(inst.ty) => integer::partial_add,
+        Op::PairwiseAdd(_) if is_packed(inst.ty) && is_packed(source) => {
             if (source.lanes() / inst.ty.lanes()).is_power_of_two() && source.lanes() > inst.ty.lanes() {
                 return None;
             }
@@ -86,14 +82,15 @@ fn rule(func: &Function, inst: &Inst, features: Features) -> Option<Rule> {
 }
 
 fn integer_rule(func: &Function, inst: &Inst) -> Option<Rule> {
-    let (bits, odd) = (inst.ty.lane_bits(), !is_native(inst.ty));
+    let (bits, odd) = (inst.ty.lane_bits(), !is_packed(inst.ty));
     let may_be_narrow = |&arg: &Value| {
         let source = func.shuffle(arg).map_or(arg, |shuffle| shuffle.0);
         func.constant(inst.args[1]).is_some() || matches!(func[source].op, Op::Ext(_))
     };
     Some(match inst.op {
         Op::Add | Op::Sub | Op::Mul | Op::AddSat(_) | Op::SubSat(_) if bits == 1 => integer::one_bit,
-
+        Op::Min(_) | Op::Max(_) | Op::AbsDiff(_) if bits == 1 => integer::one_bit,
+        Op::HalvingAdd(_) | Op::RoundingHalvingAdd(_) | Op::HalvingSub(_) if bits == 1 => integer::one_bit,
         Op::PtrAdd(_) | Op::PtrMask => integer::pointer,
         Op::Div(_) | Op::Rem(_) => division::divide,
         Op::ThreeWayCmp(_) => integer::three_way_compare,
@@ -108,7 +105,7 @@ fn integer_rule(func: &Function, inst: &Inst) -> Option<Rule> {
         Op::MulHigh(_) if bits == 64 => by_lane::scalarize,
         Op::MulHigh(_) if odd => expand_lifted,
         Op::DoublingMulHigh | Op::RoundingDoublingMulHigh if bits != 16 && bits != 32 => expand_lifted,
-        Op::TruncSat(..) if odd || !is_native(func.ty(inst.args[0])) => expand_lifted,
+        Op::TruncSat(..) if odd || !is_packed(func.ty(inst.args[0])) => expand_lifted,
         _ => return None,
     })
 }
