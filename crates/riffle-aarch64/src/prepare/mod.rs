@@ -26,11 +26,11 @@ pub fn run(func: &mut Function, cx: &Context, target: &Target) {
         func.remove_dead_code(cx);
     }
     merge::run(func, cx);
+    indirect::run(func, cx);
     if has_vectors {
         vectors::legalize(func, cx, target.features);
     }
     scalars::legalize(func, cx, target.features);
-    indirect::run(func);
     if has_vectors {
         sink::run(func, cx);
     }

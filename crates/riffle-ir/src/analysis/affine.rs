@@ -151,7 +151,7 @@ impl Affine {
         let value = func.resolve(value);
         let ty = func.ty(value);
         let term = Term { value, extension: extension.filter(|_| ty.lane_bits() < 64) };
-        if ty.is_vector() || ty.lane_bits() > 64 || depth > MAX_DEPTH {
+        if ty.is_vector() || ty.lane_bits() > 64 {
             return Linear::term(term);
         }
         if let Some(bits) = func.bits(value).filter(|_| ty.is_int()) {
@@ -159,7 +159,9 @@ impl Affine {
             return Linear::constant(if unsigned { bits as i64 } else { ty.signed(bits) as i64 });
         }
         use Op::*;
-        if !matches!(func[value].op, Const(_) | Add | Sub | Mul | Shl | Or | Xor | Ext(_) | Trunc | PtrAdd(_)) {
+        let may_be_linear =
+            matches!(func[value].op, Const(_) | Add | Sub | Mul | Shl | Or | Xor | Ext(_) | Trunc | PtrAdd(_));
+        if !may_be_linear || depth > MAX_DEPTH {
             return Linear::term(term);
         }
         if let Some(known) = self.cache.get(&term) {
@@ -187,7 +189,7 @@ impl Affine {
                 Linear::constant(-1).plus(&operand(0, extension), -1)
             }
             Op::Mul if exact && func.bits(inst.args[1]).is_some() => {
-                Linear::default().plus(&operand(0, extension), operand(1, extension).constant)
+                Linear::default().plus(&operand(0, extension), operand(1, extension).as_constant()?)
             }
             Op::Shl if exact => {
                 let count = func.bits(inst.args[1]).filter(|&count| count < inst.ty.lane_bits().into())?;

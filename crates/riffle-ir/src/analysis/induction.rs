@@ -134,6 +134,9 @@ impl<'a> Cycle<'a> {
 }
 
 /// An exit that is taken in the first iteration `k` in which `first + k * step` fails the test against `bound`.
+///
+/// If the loop can end in another way, a counter may step over a bound that it must equal. The test then passes more
+/// often than is counted here.
 #[derive(Clone, Debug)]
 pub struct ExitTest {
     pub counter: Value,

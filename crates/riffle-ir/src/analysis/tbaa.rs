@@ -25,6 +25,8 @@ fn types_differ(metadata: &Metadata, a: Attachments, b: Attachments) -> Option<b
         _ => None,
     };
     let (a, b) = (start(a)?, start(b)?);
+    // A type that starts with its parent is of the sized format, in which one access may cover a whole struct.
+    let [Operand::String(_), ..] = metadata.operands(a.0) else { return None };
     let mut roots = [a.0, b.0];
     for (root, (mut at, other)) in roots.iter_mut().zip([(a, b), (b, a)]) {
         for _ in 0..MAX_PATH {

@@ -2,9 +2,14 @@
 
 use crate::{Aggregate, Constant, Type, Types};
 
+/// Whether a scalar constant may take another type of its width. An address is never a float.
+fn may_become(constant: &Constant, ty: Type) -> bool {
+    !ty.is_float() || constant.bits().is_some() || constant.is_undefined()
+}
+
 pub(super) fn bitcast(constant: &Constant, from: Type, to: Type) -> Option<Constant> {
     if constant.is_undefined() || *constant == Constant::ZERO || !from.is_vector() && !to.is_vector() {
-        return Some(constant.clone());
+        return may_become(constant, to).then(|| constant.clone());
     }
     let (source_bits, lane_bits) = (from.lane_bits(), to.lane_bits());
     if source_bits > 128 || lane_bits > 128 {
@@ -33,7 +38,7 @@ pub fn read(types: &Types, whole: Type, contents: &Constant, offset: u64, ty: Ty
     let scalar = |offset: u64| {
         let (leaf_ty, leaf, within) = leaf_at(types, whole, contents, offset)?;
         if within == 0 && leaf_ty.bits() == ty.lane_bits() && leaf.is_portable() {
-            return Some(leaf);
+            return may_become(&leaf, ty).then_some(leaf);
         }
         if !ty.lane_bits().is_multiple_of(8) || ty.lane_bits() > 128 {
             return None;

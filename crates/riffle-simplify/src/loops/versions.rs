@@ -100,6 +100,8 @@ fn without_checks(func: &mut Function, cx: &Context, forest: &Forest, id: LoopId
         b.resize(passes, 64, Unsigned)
     };
     let repeats = (!checks.is_empty()).then(|| passes(&mut b, &end))?;
+    // If a check fails at once, the other bounds are never read and may be poison. That check must still be refused.
+    let repeats = b.unary(Op::Freeze, repeats);
     let mut condition = b.int(riffle_ir::Type::I1, 1);
     for (.., check) in &checks {
         let allowed = passes(&mut b, check);

@@ -21,6 +21,8 @@ use super::insertions::Insertions;
 /// A loop with more instructions gains too little for the registers that new pointers take.
 const MAX_LOOP_INSTS: usize = 2000;
 const MAX_NEW_POINTERS: usize = 16;
+/// An index whose step has more trailing zeros comes back to zero within a count that a loop could reach.
+const MAX_STEP_ZEROS: u32 = 16;
 
 pub fn run(func: &mut Function, cx: &Context) {
     if !func.layout.iter().any(|&block| func.phis(block).next().is_some()) {
@@ -120,7 +122,7 @@ impl Reducer<'_> {
                 let counts_to_zero =
                     |test: &ExitTest| self.func.bits(test.bound) == Some(0) && self.func[test.counter].op != Op::Phi;
                 if let Some(test) = test.as_ref().filter(|test| !counts_to_zero(test)) {
-                    self.count_to_zero(test, -test.step.wrapping_abs());
+                    self.count_to_zero(test, test.step.wrapping_abs().wrapping_neg());
                 }
                 step.filter(|&step| streams.iter().filter(|stream| stream.scale(step).is_some()).count() > 2).map(
                     |step| {
@@ -243,7 +245,8 @@ impl Reducer<'_> {
 
     /// The same test of a 64-bit count, which can be an index. Its `counter` is still the one that it would free.
     fn widened(&mut self, test: ExitTest) -> ExitTest {
-        if self.func.ty(test.bound) == Type::I64 {
+        let may_miss_bound = || test.step.unsigned_abs() != 1 && !self.runs_to_the_end();
+        if self.func.ty(test.bound) == Type::I64 || may_miss_bound() {
             return test;
         }
         // A counter that may not wrap cannot take every value, so its type holds the last iteration's number too.
@@ -274,12 +277,13 @@ impl Reducer<'_> {
             && self.insts().all(|value| !self.func.may_stop(self.cx, value))
     }
 
-    /// A multiple of the counter could wrap to zero early, but only in a loop that is meant to end some other way.
+    /// A multiple of the counter could wrap to zero early, if it is huge or the loop is meant to end some other way.
     fn can_count_with(&self, test: &ExitTest, step: i64) -> bool {
         let is_multiple = step.checked_rem(test.step) == Some(0);
+        let cannot_wrap = || step.trailing_zeros() <= MAX_STEP_ZEROS && self.runs_to_the_end();
         self.func.ty(test.bound) == Type::I64
             && is_multiple
-            && (step.unsigned_abs() == test.step.unsigned_abs() || self.runs_to_the_end())
+            && (step.unsigned_abs() == test.step.unsigned_abs() || cannot_wrap())
     }
 
     /// The index step that serves most streams, if that beats their own pointers, whose updates ride on their accesses.
