@@ -4,7 +4,7 @@ use riffle_ir::{FloatPredicate, IntPredicate, Kind, MathFn, NanRule, Op, Roundin
 use smallvec::{SmallVec, smallvec};
 
 use crate::lower::values::shape_of;
-use crate::lower::{Lower, Lowered, Parts, signed};
+use crate::lower::{Lower, Lowered, Parts, is_wide, signed};
 use crate::mir::{Cond, Opcode, Reg, Shape};
 
 /// The C library's names for `float`, `double` and `long double`.
@@ -83,8 +83,8 @@ impl Lower<'_> {
     pub(super) fn call_math(&mut self, value: Value) -> Lowered<Parts> {
         let inst = &self.func[value];
         let ty = self.func.ty(inst.args[0]);
-        let mut name =
-            routines(inst.op).filter(|_| ty.bits() >= 32).ok_or_else(|| self.unsupported())?[format_index(ty)];
+        let fits = ty.bits() >= 32 && !self.cx.types.leaves(inst.ty).any(|(result, _)| is_wide(result));
+        let mut name = routines(inst.op).filter(|_| fits).ok_or_else(|| self.unsupported())?[format_index(ty)];
         if self.target.is_apple() && inst.op == Op::Math(MathFn::Exp10) {
             name = libm!("__exp10")[format_index(ty)];
         }
