@@ -1,8 +1,9 @@
 //! What an instruction does beyond making its result, and the removal of those that do nothing.
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
-use crate::{Attr, CallId, Callee, Context, Flags, Function, MemoryEffects, Op, Sign, Value};
+use crate::{Attr, Block, CallId, Callee, Context, Flags, Function, MemoryEffects, Op, Sign, Value};
 
 impl Function {
     /// Whether a call site or its direct callee has one of these attributes.
@@ -102,35 +103,63 @@ impl Function {
 
     /// Compacts, and removes every instruction that no side effect depends on.
     pub fn remove_dead_code(&mut self, cx: &Context) {
-        let (mut live, mut pending) = (vec![false; self.values.len()], Vec::new());
         // Going backwards meets nearly every user before its operands. Those that were passed too soon are pending.
-        let mut passed = vec![false; self.values.len()];
+        let (mut marks, mut pending) = (vec![Mark::Unseen; self.values.len()], SmallVec::new());
+        let mut doubtful = SmallVec::<[Block; 16]>::new();
         for position in (0..self.layout.len()).rev() {
             let block = self.layout[position];
-            for index in (0..self[block].insts.len()).rev() {
-                let mut value = self[block].insts[index];
-                passed[value.index()] = true;
-                if !live[value.index()] && !self.has_side_effects(cx, value) {
+            let (insts, mut has_passed) = (std::mem::take(&mut self[block].insts), false);
+            for &value in insts.iter().rev() {
+                if marks[value.index()] != Mark::Live && !self.has_side_effects(cx, value) {
+                    (marks[value.index()], has_passed) = (Mark::Passed, true);
                     continue;
                 }
-                live[value.index()] = true;
-                loop {
-                    self.resolve_args(value);
-                    for arg in &self[value].args {
-                        if !std::mem::replace(&mut live[arg.index()], true) && passed[arg.index()] {
-                            pending.push(*arg);
-                        }
-                    }
-                    let Some(next) = pending.pop() else { break };
-                    value = next;
+                marks[value.index()] = Mark::Live;
+                let mut next = Some(value);
+                while let Some(user) = next {
+                    self.mark_operands(user, &mut marks, &mut pending);
+                    next = pending.pop();
+                }
+            }
+            self[block].insts = insts;
+            if has_passed {
+                doubtful.push(block);
+            }
+        }
+        for block in doubtful {
+            self.retain_insts(block, |func, value| {
+                let is_live = marks[value.index()] == Mark::Live;
+                if !is_live && !func[value].is_gone() {
+                    func.remove(value);
+                }
+                is_live
+            });
+        }
+        self.drop_empty_blocks();
+    }
+
+    /// A replaced value is never marked, so an operand that is live already needs no second look.
+    #[inline(always)]
+    fn mark_operands(&mut self, user: Value, marks: &mut [Mark], pending: &mut SmallVec<[Value; 16]>) {
+        let mut is_stale = false;
+        for &arg in &self[user].args {
+            if marks[arg.index()] != Mark::Live {
+                let current = self.resolve(arg);
+                is_stale |= current != arg;
+                if std::mem::replace(&mut marks[current.index()], Mark::Live) == Mark::Passed {
+                    pending.push(current);
                 }
             }
         }
-        self.retain_insts(|func, value| {
-            if !live[value.index()] && !func[value].is_gone() {
-                func.remove(value);
-            }
-            !func[value].is_gone()
-        });
+        if is_stale {
+            self.follow_forwards(user);
+        }
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mark {
+    Unseen,
+    Passed,
+    Live,
 }

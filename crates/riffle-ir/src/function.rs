@@ -11,11 +11,11 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use cranelift_entity::{EntityRef, Keys, PrimaryMap, SecondaryMap, entity_impl};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 pub use self::names::Names;
-use crate::{Args, CallSite, Callee, Constant, Inst, NearbyMap, Op, Signature, Symbol, Type, Value};
+use crate::{Args, CallSite, Callee, Constant, Inst, Op, Signature, Symbol, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Block(u32);
@@ -33,8 +33,10 @@ entity_impl!(MaskId, "mask");
 pub struct CallId(u32);
 entity_impl!(CallId, "call");
 
-/// How many values a new function has room for.
-const SMALL_BODY: usize = 16;
+/// How many values a function of unknown size has room for.
+const SMALL_BODY: usize = 32;
+/// About one value in this many is a constant.
+const VALUES_PER_CONSTANT: usize = 8;
 
 pub type Blocks = SmallVec<[Block; 4]>;
 
@@ -75,7 +77,7 @@ pub struct Function {
     pub scopes_span_loops: bool,
     constants: PrimaryMap<ConstId, Constant>,
     /// Most constants are numbers of one word, whose entries take a quarter of the room.
-    number_values: NearbyMap<(Type, u64), Value>,
+    number_values: FxHashMap<(Type, u64), Value>,
     constant_values: FxHashMap<(Type, Constant), Value>,
     masks: PrimaryMap<MaskId, Arc<[i32]>>,
     mask_ids: FxHashMap<Arc<[i32]>, MaskId>,
@@ -86,7 +88,13 @@ pub struct Function {
 impl Function {
     /// A function with its parameters and an empty entry block.
     pub fn new(symbol: Symbol, signature: Arc<Signature>) -> Function {
-        let mut values = PrimaryMap::with_capacity(signature.params.len() + SMALL_BODY);
+        Function::with_room(symbol, signature, SMALL_BODY)
+    }
+
+    /// As `new`, for a body of about this many values.
+    pub fn with_room(symbol: Symbol, signature: Arc<Signature>, expected: usize) -> Function {
+        let mut values = PrimaryMap::with_capacity(signature.params.len() + expected);
+        let constants = expected / VALUES_PER_CONSTANT;
         let params = (0..).zip(&signature.params);
         let params = params.map(|(index, param)| values.push(Inst::new(Op::Param(index), param.ty, &[]))).collect();
         let mut function = Function {
@@ -100,8 +108,8 @@ impl Function {
             value_names: Names::default(),
             block_names: Names::default(),
             scopes_span_loops: false,
-            constants: PrimaryMap::new(),
-            number_values: NearbyMap::default(),
+            constants: PrimaryMap::with_capacity(constants),
+            number_values: FxHashMap::with_capacity_and_hasher(constants, FxBuildHasher),
             constant_values: FxHashMap::default(),
             masks: PrimaryMap::new(),
             mask_ids: FxHashMap::default(),
@@ -179,9 +187,6 @@ impl Function {
     }
 
     fn intern_number(&mut self, ty: Type, number: u64) -> Value {
-        if self.number_values.capacity() == 0 {
-            self.number_values.reserve(SMALL_BODY / 2);
-        }
         *self.number_values.entry((ty, number)).or_insert_with(|| {
             self.values.push(Inst::new(Op::Const(self.constants.push(Constant::Bits(number.into()))), ty, &[]))
         })
@@ -328,7 +333,7 @@ impl Function {
     }
 
     /// Also points each link of a chain of replacements at its end.
-    fn follow_forwards(&mut self, value: Value) {
+    pub(crate) fn follow_forwards(&mut self, value: Value) {
         for index in 0..self[value].args.len() {
             let target = self.resolve(self[value].args[index]);
             let mut link = std::mem::replace(&mut self[value].args[index], target);
@@ -340,28 +345,28 @@ impl Function {
 
     /// Applies all replacements, and drops removed instructions from their blocks and empty blocks from the layout.
     pub fn compact(&mut self) {
-        self.retain_insts(|func, value| {
-            let stays = !func[value].is_gone();
-            if stays {
-                func.resolve_args(value);
-            }
-            stays
-        });
+        for position in 0..self.layout.len() {
+            self.retain_insts(self.layout[position], |func, value| {
+                let stays = !func[value].is_gone();
+                if stays {
+                    func.resolve_args(value);
+                }
+                stays
+            });
+        }
+        self.drop_empty_blocks();
     }
 
-    /// Keeps in their blocks the instructions that `keep` accepts, and in the layout the blocks that still have any.
+    /// Keeps in a block the instructions that `keep` accepts.
     #[inline]
-    pub(crate) fn retain_insts(&mut self, mut keep: impl FnMut(&mut Function, Value) -> bool) {
-        for position in 0..self.layout.len() {
-            let block = self.layout[position];
-            let (mut insts, mut kept) = (std::mem::take(&mut self[block].insts), 0);
-            for index in 0..insts.len() {
-                insts[kept] = insts[index];
-                kept += usize::from(keep(self, insts[index]));
-            }
-            insts.truncate(kept);
-            self[block].insts = insts;
-        }
+    pub(crate) fn retain_insts(&mut self, block: Block, mut keep: impl FnMut(&mut Function, Value) -> bool) {
+        let mut insts = std::mem::take(&mut self[block].insts);
+        insts.retain(|&value| keep(self, value));
+        self[block].insts = insts;
+    }
+
+    /// Keeps in the layout the blocks that have any instruction.
+    pub fn drop_empty_blocks(&mut self) {
         self.layout.retain(|&block| !self.blocks[block].insts.is_empty());
     }
 }

@@ -15,7 +15,7 @@ pub mod lifted;
 pub mod mask;
 mod metadata;
 mod module;
-mod nearby;
+
 mod op;
 mod signature;
 mod types;
@@ -29,7 +29,7 @@ pub use function::{Block, BlockData, Blocks, CallId, ConstId, Function, MaskId, 
 pub use inst::{Args, Flags, Inst, Location, Value};
 pub use metadata::{Attachments, Metadata, MetadataKind, Node, NodeId, Operand};
 pub use module::{Comdat, Context, Global, GlobalKind, Linkage, Module, Symbol, TlsModel, UnnamedAddr, Visibility};
-pub use nearby::NearbyMap;
+
 pub use op::{
     Access, Align, FloatPredicate, IntPredicate, MathFn, NanRule, Op, Ordering, Reduction, RmwOp, Rounding, Sign,
 };

@@ -65,12 +65,41 @@ pub enum MetadataKind {
     Other(Arc<str>),
 }
 
-/// A list of nodes by kind, shared by every instruction that has the same ones.
+impl MetadataKind {
+    /// The kinds that passes look for on every instruction, and seldom find, each have a bit in `Attachments`.
+    #[inline]
+    fn bit(&self) -> u32 {
+        match self {
+            MetadataKind::AliasScope | MetadataKind::NoAlias => 1,
+            MetadataKind::Range => 2,
+            MetadataKind::Prof => 4,
+            MetadataKind::Loop => 8,
+            _ => 0,
+        }
+    }
+}
+
+const KIND_BITS: u32 = 4;
+
+/// A list of nodes by kind, shared by every instruction that has the same ones: one more than its index, and below
+/// that the bits of its kinds.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub struct Attachments(u32);
 
 impl Attachments {
     pub const NONE: Attachments = Attachments(0);
+
+    /// False only if the list has no node of this kind.
+    #[inline]
+    pub fn may_have(self, kind: &MetadataKind) -> bool {
+        self.0 & kind.bit() == kind.bit()
+    }
+
+    /// Whether the list has an `alias.scope` or a `noalias`.
+    #[inline]
+    pub fn has_scopes(self) -> bool {
+        self.may_have(&MetadataKind::AliasScope)
+    }
 }
 
 type AttachmentList = Box<[(MetadataKind, NodeId)]>;
@@ -110,18 +139,24 @@ impl Metadata {
         if list.is_empty() {
             Attachments::NONE
         } else {
-            Attachments(self.attachments.intern(list.into(), Clone::clone) + 1)
+            let kinds = list.iter().fold(0, |kinds, (kind, _)| kinds | kind.bit());
+            Attachments((self.attachments.intern(list.into(), Clone::clone) + 1) << KIND_BITS | kinds)
         }
     }
 
     #[inline]
     pub fn attached(&self, attachments: Attachments) -> &[(MetadataKind, NodeId)] {
-        attachments.0.checked_sub(1).map_or(&[], |index| self.attachments.get(index))
+        (attachments.0 >> KIND_BITS).checked_sub(1).map_or(&[], |index| self.attachments.get(index))
     }
 
     #[inline]
     pub fn find(&self, attachments: Attachments, kind: &MetadataKind) -> Option<NodeId> {
-        self.attached(attachments).iter().find(|(other, _)| other == kind).map(|(_, node)| *node)
+        attachments
+            .may_have(kind)
+            .then(|| self.attached(attachments))?
+            .iter()
+            .find(|(other, _)| other == kind)
+            .map(|(_, node)| *node)
     }
 
     /// The attachments that `keep` accepts.

@@ -1,7 +1,7 @@
 //! Signatures, call sites, and the attributes that they carry.
 
 use std::ops::Deref;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use bitflags::bitflags;
 
@@ -72,7 +72,7 @@ impl Default for MemoryEffects {
 }
 
 /// The attributes of a function, a call, a parameter or a result.
-#[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Attributes {
     pub flags: Attr,
     pub memory: MemoryEffects,
@@ -89,7 +89,27 @@ pub struct Attributes {
     pub others: Vec<Box<str>>,
 }
 
+static NO_ATTRIBUTES: Attributes = Attributes::NONE;
+
+impl Default for Attributes {
+    fn default() -> Attributes {
+        Attributes::NONE
+    }
+}
+
 impl Attributes {
+    const NONE: Attributes = Attributes {
+        flags: Attr::empty(),
+        memory: MemoryEffects::all(),
+        align: None,
+        align_stack: None,
+        dereferenceable: 0,
+        byval: None,
+        sret: None,
+        range: None,
+        strings: Vec::new(),
+        others: Vec::new(),
+    };
     #[inline]
     pub fn has(&self, any_of: Attr) -> bool {
         self.flags.intersects(any_of)
@@ -121,8 +141,7 @@ impl Deref for Attrs {
 
     #[inline]
     fn deref(&self) -> &Attributes {
-        static NONE: LazyLock<Attributes> = LazyLock::new(Attributes::default);
-        self.0.as_deref().unwrap_or_else(|| &NONE)
+        self.0.as_deref().unwrap_or(&NO_ATTRIBUTES)
     }
 }
 

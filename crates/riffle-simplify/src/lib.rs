@@ -38,9 +38,9 @@ pub struct Options<'a> {
 
 /// Folds what has changed `since`, numbers values, removes dead code and joins blocks.
 /// It leaves the choice of vector instructions alone.
-pub fn clean_up(func: &mut Function, cx: &Context, since: &Snapshot) {
+pub fn clean_up(func: &mut Function, cx: &Context, mut since: Snapshot) {
     func.compact();
-    peephole::run(func, cx, Stage::Vectorized, since);
+    peephole::run(func, cx, Stage::Vectorized, &mut since);
     flow::join_blocks(func, cx);
     func.reclaim_ids();
 }
@@ -61,7 +61,7 @@ macro_rules! passes {
 /// The passes one by one, under the names of their nearest relatives in LLVM.
 pub const PASSES: &[(&str, Pass)] = passes![
     "sroa" => scalars::run,
-    "instcombine" => |func, cx| peephole::run(func, cx, Stage::Late, &Snapshot::default()),
+    "instcombine" => |func, cx| peephole::run(func, cx, Stage::Late, &mut Snapshot::default()),
     "simplifycfg" => |func, cx| flow::run(func, cx, flow::Selects::All),
     "jump-threading" => |func, cx| flow::threading::run(func, cx, flow::threading::Evidence::Conditions),
     "gvn" => memory::loads::run,

@@ -31,6 +31,7 @@ impl<'a> Pipeline<'a> {
     pub fn new(func: &'a mut Function, cx: &'a Context, options: &'a Options<'a>) -> Self {
         Pipeline { func, cx, options, folded: Snapshot::default() }
     }
+
     pub fn run(&mut self, name: &'static str, pass: impl FnOnce(&mut Function, &Context) -> bool) -> bool {
         blaming(name, self.func.symbol, self.cx, || {
             let changed = pass(self.func, self.cx);
@@ -42,10 +43,9 @@ impl<'a> Pipeline<'a> {
     }
 
     fn fold(&mut self, stage: Stage) {
-        let since = std::mem::take(&mut self.folded);
-        self.run("instcombine", |func, cx| peephole::run(func, cx, stage, &since));
-        self.func.reclaim_ids();
-        self.folded = Snapshot::of(self.func);
+        let mut folded = std::mem::take(&mut self.folded);
+        self.run("instcombine", |func, cx| peephole::run(func, cx, stage, &mut folded));
+        self.folded = if self.func.reclaim_ids() { Snapshot::of(self.func) } else { folded };
     }
 
     fn tidy(&mut self, selects: Selects) -> bool {
@@ -80,6 +80,16 @@ impl<'a> Pipeline<'a> {
                 self.settle(Stage::Early);
             }
         }
+        self.unroll();
+    }
+
+    /// Follows up the constants that a function has been given since it was shrunk.
+    pub fn specialize(&mut self) {
+        self.settle(Stage::Early);
+        self.unroll();
+    }
+
+    fn unroll(&mut self) {
         for _ in 0..UNROLLING_ROUNDS {
             if !self.run("loop-unroll-full", unroll::run) {
                 break;
@@ -109,8 +119,7 @@ impl<'a> Pipeline<'a> {
             self.run("indvars", |func, _| widen::run(func, forest));
             self.run("gvn", loads::run);
         }
-        // This stage has rules of its own, and loops in their final form give new facts.
-        self.folded = Snapshot::default();
+        self.reopen_for_late_rules(forest.as_ref());
         self.settle(Stage::Late);
         for _ in 0..VERSIONING_ROUNDS {
             let Some(mut forest) = forest.as_ref().and_then(|_| Forest::new(self.func, self.cx)) else { break };
@@ -132,6 +141,18 @@ impl<'a> Pipeline<'a> {
         }
         self.run("tailcallelim", tail_calls::run);
         sort_blocks(self.func);
+    }
+
+    /// The late stage has rules of its own, and loops in their final form give new facts.
+    fn reopen_for_late_rules(&mut self, forest: Option<&Forest>) {
+        for &block in &self.func.layout {
+            let is_in_loop = forest.is_some_and(|forest| forest.loops.innermost(block).is_some());
+            for &value in &self.func[block].insts {
+                if is_in_loop || peephole::has_late_rules(self.func[value].op) {
+                    self.folded.forget(value);
+                }
+            }
+        }
     }
 
     /// All that is left to do after LLVM's optimizer, which unrolls less for the sake of outer loops.

@@ -59,6 +59,18 @@ pub fn result_kind(op: Opcode, shape: Shape, extra: &Extra) -> RegKind {
 impl Opcode {
     #[inline]
     pub const fn effects(self) -> Effects {
+        const TABLE: [Effects; Opcode::ALL.len()] = {
+            let (mut table, mut index) = ([Effects::empty(); Opcode::ALL.len()], 0);
+            while index < table.len() {
+                table[index] = Opcode::ALL[index].listed_effects();
+                index += 1;
+            }
+            table
+        };
+        TABLE[self as usize]
+    }
+
+    const fn listed_effects(self) -> Effects {
         use Effects as E;
         use Opcode::*;
         const ORDERED: Effects = E::BARRIER.union(E::LOAD).union(E::STORE);
@@ -202,14 +214,26 @@ impl Inst {
         }
     }
 
+    /// False only if `constraints` has none, which is quicker to tell.
+    #[inline]
+    pub fn may_have_constraints(&self) -> bool {
+        table::CONSTRAINS[self.op as usize]
+            || self.op == Opcode::Opaque
+            || self.clobbers_early()
+            || self.address().is_some_and(Address::writes_back)
+    }
+
+    fn clobbers_early(&self) -> bool {
+        use Opcode::*;
+        matches!(self.op, AtomicRmw | CompareExchange | Stxr | Stlxr | Stxp | Stlxp)
+    }
+
     #[inline]
     pub fn constraints(&self) -> Constraints {
-        use Opcode::*;
-        let early_clobber = matches!(self.op, AtomicRmw | CompareExchange | Stxr | Stlxr | Stxp | Stlxp);
-        let mut constraints = Constraints { early_clobber, ..Constraints::default() };
+        let mut constraints = Constraints { early_clobber: self.clobbers_early(), ..Constraints::default() };
         if table::CONSTRAINS[self.op as usize] {
             self.constrain_operands(&mut constraints);
-        } else if self.op == Opaque {
+        } else if self.op == Opcode::Opaque {
             constraints.tied.push((0, 1));
         }
         if let Some(address) = self.address().filter(|address| address.writes_back()) {

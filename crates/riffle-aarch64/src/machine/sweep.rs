@@ -41,6 +41,7 @@ fn propagate_copies(func: &mut Function) {
                         renaming.replace(to, from);
                     }
                 }
+                _ if inst.uses().iter().all(|reg| reg.is_virtual()) => {}
                 _ => has_physical_operands |= !confined_physical_uses(inst).is_empty(),
             }
         }
@@ -100,7 +101,7 @@ struct Site {
 fn remove_dead_code(func: &mut Function) {
     let mut definitions: Vec<Option<Site>> = vec![None; func.reg_count];
     let mut first_mark = riffle_ir::table::<Block, u32>(func.blocks.len());
-    let (mut work, mut count) = (Vec::new(), 0);
+    let (mut work, mut count) = (Vec::with_capacity(func.reg_count), 0);
     for &block in &func.layout {
         let data = &func.blocks[block];
         first_mark[block] = count;
@@ -113,7 +114,9 @@ fn remove_dead_code(func: &mut Function) {
                 .iter()
                 .filter(|def| def.is_virtual())
                 .for_each(|def| definitions[def.index()] = Some(Site { block, index }));
-            work.extend(has_effect(inst).then_some(Site { block, index }));
+            if has_effect(inst) {
+                work.push(Site { block, index });
+            }
         }
     }
 
@@ -140,7 +143,11 @@ fn remove_dead_code(func: &mut Function) {
                 data.insts[at].uses()
             }
         };
-        work.extend(inputs.iter().filter(|reg| reg.is_virtual()).filter_map(|reg| definitions[reg.index()].take()));
+        for reg in inputs.iter().filter(|reg| reg.is_virtual()) {
+            if let Some(site) = definitions[reg.index()].take() {
+                work.push(site);
+            }
+        }
     }
 
     let mut marks = marks.into_iter();

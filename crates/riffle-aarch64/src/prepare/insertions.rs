@@ -29,7 +29,10 @@ impl Insertions {
         self.blocks.dedup();
         for block in self.blocks.drain(..) {
             for value in func.take_insts(block) {
-                func[block].insts.extend(self.before.remove(&value).into_iter().flatten().chain([value]));
+                if let Some(new) = self.before.remove(&value) {
+                    func[block].insts.extend_from_slice(&new);
+                }
+                func[block].insts.push(value);
             }
         }
         any

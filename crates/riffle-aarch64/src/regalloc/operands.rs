@@ -13,7 +13,7 @@ use super::units::{self, Mask, Unit, bit};
 use super::walk::Walk;
 use crate::isa::Constraints;
 use crate::machine::is_bit_select;
-use crate::mir::{Inst, Opcode, Reg, RegClass, Transfer};
+use crate::mir::{Extra, Inst, Opcode, Reg, RegClass, Transfer};
 
 /// The unit of each operand, once it has one.
 type Assigned = SmallVec<[Option<Unit>; 8]>;
@@ -30,6 +30,9 @@ const EVICTION_COST: u32 = 256;
 
 impl Walk<'_> {
     pub fn assign(&mut self, inst: &Inst) {
+        if self.is_simple(inst) {
+            return self.assign_simple(inst);
+        }
         let mut assigned: Assigned = smallvec![None; inst.regs.len()];
         match self.live.func.transfer(inst) {
             Some(transfer) => self.assign_transfer(inst, transfer, &mut assigned),
@@ -43,6 +46,35 @@ impl Walk<'_> {
         }
         let physical = inst.regs.iter().zip(&assigned).map(|(&reg, unit)| unit.map_or(reg, units::reg_of));
         self.out.operands.extend(physical);
+    }
+
+    /// Whether an instruction has at most one result, takes any registers, and finds its inputs in some.
+    fn is_simple(&self, inst: &Inst) -> bool {
+        inst.def_count <= 1
+            && !matches!(inst.op, Opcode::Undef | Opcode::KeepAlive)
+            && !matches!(inst.extra, Extra::Transfer(_))
+            && !inst.may_have_constraints()
+            && inst.defs().iter().all(|def| def.is_virtual())
+            && inst.uses().iter().all(|&value| !value.is_virtual() || self.unit(value).is_some())
+    }
+
+    /// What `assign_ordinary` comes to for most instructions.
+    fn assign_simple(&mut self, inst: &Inst) {
+        let first = self.out.operands.len();
+        self.out.operands.extend_from_slice(&inst.regs);
+        for (index, &value) in inst.uses().iter().enumerate() {
+            if let Some(unit) = value.is_virtual().then(|| self.unit(value)).flatten() {
+                self.tracks[value.index()].is_read |= !self.state.is_clean(unit);
+                self.pinned |= bit(unit);
+                self.out.operands[first + inst.def_count as usize + index] = units::reg_of(unit);
+            }
+        }
+        self.release_dying(inst);
+        if let [def] = *inst.defs() {
+            let unit = self.acquire(def, self.plan.allocatable & units::of_class(def.class()), 0);
+            self.out.operands[first] = units::reg_of(unit);
+            self.define_results(inst, &[Some(unit)]);
+        }
     }
 
     fn is_undefined(&self, reg: Reg) -> bool {
@@ -168,7 +200,7 @@ impl Walk<'_> {
         }
     }
 
-    fn define_results(&mut self, inst: &Inst, assigned: &Assigned) {
+    fn define_results(&mut self, inst: &Inst, assigned: &[Option<Unit>]) {
         for (&def, &unit) in inst.defs().iter().zip(assigned) {
             let Some(unit) = unit else { continue };
             self.tracks[def.index()].born_in = Some(unit);

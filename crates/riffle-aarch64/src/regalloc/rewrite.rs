@@ -15,23 +15,33 @@ pub(super) fn apply(func: &mut Function, allocation: Allocation) {
     let inst_of = |step: &Move| instruction(step, &allocation, &slots);
 
     let (mut operands, mut edits) = (allocation.operands.iter(), allocation.edits.iter().peekable());
+    let mut rewrite = |inst: &mut Inst| {
+        let stays = !allocation.drops(inst);
+        inst.regs.iter_mut().zip(&mut operands).for_each(|(reg, &physical)| *reg = physical);
+        if is_bit_select(inst) {
+            choose_bit_select(inst);
+        }
+        stays
+    };
     let mut point = 0;
     let mut old = Vec::new();
     for &block in &func.layout {
         let data = &mut func.blocks[block];
         data.phis = Vec::new();
+        let end = point + 2 * data.insts.len() as u32;
+        // Most blocks get no moves, and are rewritten where they stand.
+        if edits.peek().is_none_or(|edit| edit.point > end) {
+            data.insts.retain_mut(&mut rewrite);
+            point = end + 2;
+            continue;
+        }
         old.append(&mut data.insts);
         for mut inst in old.drain(..) {
             point += 2;
             while let Some(edit) = edits.next_if(|edit| edit.point <= point) {
                 data.insts.extend(inst_of(&edit.step).map(|step| Inst { location: inst.location, ..step }));
             }
-            let is_dropped = allocation.drops(&inst);
-            inst.regs.iter_mut().zip(&mut operands).for_each(|(reg, &physical)| *reg = physical);
-            if is_bit_select(&inst) {
-                choose_bit_select(&mut inst);
-            }
-            if !is_dropped {
+            if rewrite(&mut inst) {
                 data.insts.push(inst);
             }
         }

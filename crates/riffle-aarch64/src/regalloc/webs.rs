@@ -145,6 +145,9 @@ impl Webs {
             }
             return;
         }
+        if !inst.may_have_constraints() {
+            return;
+        }
         let constraints = inst.constraints();
         let mut wish =
             |first: Reg, second: Reg, adjacent, weight| wishes.push(Wish { first, second, adjacent, weight });

@@ -90,7 +90,7 @@ impl<'a> Pipeline<'a> {
             let trees =
                 level > 1 && self.settings.vectorize_slp && self.vectorize_straight_line(func, cx, &mut remarks)?;
             if self.combine(func, cx)? | loops | trees {
-                self.pass("clean-up", func, cx, |func, _| riffle_simplify::clean_up(func, cx, &scalar))?;
+                self.pass("clean-up", func, cx, |func, _| riffle_simplify::clean_up(func, cx, scalar))?;
             }
             Ok(remarks)
         })?;

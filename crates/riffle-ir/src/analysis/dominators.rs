@@ -2,7 +2,6 @@
 //! so that a subtree is a range and a dominance query is two comparisons.
 
 use cranelift_entity::EntityRef;
-use smallvec::SmallVec;
 
 use super::Graph;
 use crate::Block;
@@ -31,22 +30,23 @@ impl<N: EntityRef + 'static> Dominators<N> {
             nodes[start.index()] = TreeNode { place: 0, parent: UNREACHED, subtree: 1 };
             return Dominators { reverse_postorder: vec![start], preorder: vec![start], nodes };
         }
-        let mut search = Search::new(graph);
-        search.find_dominators(graph);
-        let Search { mut found, number, reverse_postorder } = search;
+        let (mut found, reverse_postorder) = search(graph, &mut nodes);
+        let found = &mut found[..];
+        find_dominators(graph, &nodes, found);
         for index in (1..found.len()).rev() {
             let Found { idom, subtree, .. } = found[index];
             found[idom as usize].subtree += subtree;
         }
         let mut preorder = vec![start; found.len()];
         nodes[start.index()] = TreeNode { place: 0, parent: UNREACHED, subtree: found[0].subtree };
+        found[0].next = 1;
         for &node in &reverse_postorder[1..] {
-            let own = number[node.index()] as usize;
+            let own = nodes[node.index()].place as usize;
             let Found { idom, subtree, .. } = found[own];
             let above = &mut found[idom as usize];
-            let (place, parent) = (above.next_free, nodes[above.node.index()].place);
-            above.next_free += subtree;
-            found[own].next_free = place + 1;
+            let (place, parent) = (above.next, nodes[above.node.index()].place);
+            above.next += subtree;
+            found[own].next = place + 1;
             preorder[place as usize] = node;
             nodes[node.index()] = TreeNode { place, parent, subtree };
         }
@@ -99,13 +99,7 @@ impl<N: EntityRef + 'static> Dominators<N> {
     }
 }
 
-/// A depth-first search. Nodes are numbered in the order found.
-struct Search<N> {
-    found: Vec<Found<N>>,
-    number: Vec<u32>,
-    reverse_postorder: Vec<N>,
-}
-
+/// A node of the depth-first search, which numbers them in the order found.
 #[derive(Clone, Copy)]
 struct Found<N> {
     node: N,
@@ -116,71 +110,72 @@ struct Found<N> {
     least: u32,
     ancestor: u32,
     subtree: u32,
-    /// The place in preorder of its next child.
-    next_free: u32,
+    /// In the search, how many of its successors are left; afterwards, the place in preorder of its next child.
+    next: u32,
 }
 
-impl<N: EntityRef + 'static> Search<N> {
-    fn new(graph: &impl Graph<Node = N>) -> Self {
-        let (mut node, count) = (graph.start(), graph.node_count());
-        let (mut found, mut stack) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        let (mut number, mut postorder) = (vec![UNREACHED; count], Vec::with_capacity(count));
-        let entry = |node, own, parent| Found {
-            node,
-            idom: parent,
-            semi: own,
-            least: own,
-            ancestor: parent,
-            subtree: 1,
-            next_free: 1,
-        };
-        number[node.index()] = 0;
-        found.push(entry(node, 0, 0));
-        let mut succs = graph.succs(node).iter();
-        loop {
-            if let Some(&succ) = succs.rfind(|succ| number[succ.index()] == UNREACHED) {
-                number[succ.index()] = found.len() as u32;
-                found.push(entry(succ, found.len() as u32, number[node.index()]));
-                stack.push((node, succs));
-                (node, succs) = (succ, graph.succs(succ).iter());
-            } else {
-                postorder.push(node);
-                let Some(above) = stack.pop() else { break };
-                (node, succs) = above;
+/// Returns the nodes as found and in reverse postorder, and leaves each one's number as its `place`.
+fn search<N: EntityRef + 'static>(graph: &impl Graph<Node = N>, nodes: &mut [TreeNode]) -> (Vec<Found<N>>, Vec<N>) {
+    let (mut found, mut postorder) = (Vec::with_capacity(nodes.len()), Vec::with_capacity(nodes.len()));
+    let entry =
+        |node, own, parent| Found { node, idom: parent, semi: own, least: own, ancestor: parent, subtree: 1, next: 0 };
+    nodes[graph.start().index()].place = 0;
+    found.push(entry(graph.start(), 0, 0));
+    let (mut at, mut left) = (0, graph.succs(graph.start()));
+    loop {
+        if let Some((&succ, rest)) = left.split_last() {
+            left = rest;
+            if nodes[succ.index()].place == UNREACHED {
+                let own = found.len() as u32;
+                (found[at as usize].next, nodes[succ.index()].place) = (left.len() as u32, own);
+                found.push(entry(succ, own, at));
+                (at, left) = (own, graph.succs(succ));
             }
+            continue;
         }
-        postorder.reverse();
-        Search { found, number, reverse_postorder: postorder }
+        postorder.push(found[at as usize].node);
+        if at == 0 {
+            postorder.reverse();
+            return (found, postorder);
+        }
+        at = found[at as usize].idom;
+        let Found { node, next, .. } = found[at as usize];
+        if next > 0 {
+            left = &graph.succs(node)[..next as usize];
+        }
     }
+}
 
-    fn find_dominators(&mut self, graph: &impl Graph<Node = N>) {
-        let (found, mut path) = (&mut self.found[..], SmallVec::<[usize; 16]>::new());
-        for own in (1..found.len()).rev() {
-            // A lone predecessor is the parent.
-            let (preds, mut semi) = (graph.preds(found[own].node), found[own].idom);
-            for pred in if preds.len() > 1 { preds } else { &[] } {
-                let pred = self.number[pred.index()];
-                if pred == UNREACHED {
-                    continue;
-                }
-                let mut at = pred as usize;
-                while at > own && found[at].ancestor as usize > own {
-                    path.push(at);
-                    at = found[at].ancestor as usize;
-                }
-                while let Some(below) = path.pop() {
-                    found[below].least = found[below].least.min(found[at].least);
-                    found[below].ancestor = found[at].ancestor;
-                    at = below;
-                }
-                semi = semi.min(found[pred as usize].least);
+fn find_dominators<N: EntityRef + 'static>(graph: &impl Graph<Node = N>, nodes: &[TreeNode], found: &mut [Found<N>]) {
+    let mut path = Vec::new();
+    for own in (1..found.len()).rev() {
+        // A lone predecessor is the parent.
+        let (preds, mut semi) = (graph.preds(found[own].node), found[own].idom);
+        for pred in if preds.len() > 1 { preds } else { &[] } {
+            let pred = nodes[pred.index()].place;
+            if pred as usize <= own || pred == UNREACHED {
+                semi = semi.min(pred);
+                continue;
             }
-            (found[own].semi, found[own].least) = (semi, semi);
-        }
-        for own in 1..found.len() {
-            while found[own].idom > found[own].semi {
-                found[own].idom = found[found[own].idom as usize].idom;
+            let mut at = pred as usize;
+            while found[at].ancestor as usize > own {
+                path.push(at);
+                at = found[at].ancestor as usize;
             }
+            while let Some(below) = path.pop() {
+                found[below].least = found[below].least.min(found[at].least);
+                found[below].ancestor = found[at].ancestor;
+                at = below;
+            }
+            semi = semi.min(found[pred as usize].least);
         }
+        (found[own].semi, found[own].least) = (semi, semi);
+    }
+    for own in 1..found.len() {
+        let Found { mut idom, semi, .. } = found[own];
+        while idom > semi {
+            idom = found[idom as usize].idom;
+        }
+        found[own].idom = idom;
     }
 }

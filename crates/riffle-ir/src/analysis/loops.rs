@@ -24,7 +24,7 @@ pub struct Loop<N = Block> {
     pub depth: u32,
     pub is_innermost: bool,
     /// With those of inner loops, in reverse postorder: the header is first.
-    pub blocks: Vec<N>,
+    pub blocks: SmallVec<[N; 8]>,
     /// The blocks with an edge back to the header.
     pub latches: SmallVec<[N; 2]>,
 }
@@ -81,8 +81,14 @@ impl<N: EntityRef + 'static> Loops<N> {
         heights: &[u32],
     ) -> u32 {
         let (latches, mut height) = (SmallVec::from_slice(pending), 1);
-        let id =
-            self.loops.push(Loop { header, parent: None, depth: 1, is_innermost: true, blocks: Vec::new(), latches });
+        let id = self.loops.push(Loop {
+            header,
+            parent: None,
+            depth: 1,
+            is_innermost: true,
+            blocks: SmallVec::new(),
+            latches,
+        });
         self.innermost[header.index()] = id.into();
         while let Some(mut node) = pending.pop() {
             match self.nest(node).last() {

@@ -126,6 +126,8 @@ pub fn lane(op: Op, ty: Type, from: Type, operands: &[Constant]) -> Option<Const
         (Op::Freeze, [defined]) => return Some(defined.clone()),
         (Op::Select, [Bits(1), chosen, _] | [Bits(0) | Undef, _, chosen]) => return Some(chosen.clone()),
         (Op::Trunc, [Undef]) => return Some(Undef),
+        // A wide load is pieced together from extensions, and one poison field must not spoil the others.
+        (Op::Ext(Sign::Unsigned), [Poison]) => return Some(Constant::ZERO),
         _ if operands.contains(&Poison) => return Some(Poison),
         (Op::PtrToInt | Op::IntToPtr, [address @ Address(..)]) if ty.bits() == 64 => return Some(address.clone()),
         (Op::Sub, [Address(a, x), Address(b, y)]) if a == b && ty == Type::I64 => {

@@ -13,12 +13,15 @@ const WORTHWHILE_SHARE: usize = 60;
 const FEWEST_VALUES: usize = 128;
 
 impl Function {
-    /// Renumbers values and blocks, in their order, if that frees many ids. The function must be compact.
-    pub fn reclaim_ids(&mut self) {
+    /// Renumbers values and blocks, in their order, if that frees many ids, and says whether it did. The function must
+    /// be compact.
+    pub fn reclaim_ids(&mut self) -> bool {
         let remaining: usize = self.layout.iter().map(|&block| self[block].insts.len()).sum();
-        if self.values.len() >= FEWEST_VALUES && 100 * remaining <= WORTHWHILE_SHARE * self.values.len() {
+        let pays = self.values.len() >= FEWEST_VALUES && 100 * remaining <= WORTHWHILE_SHARE * self.values.len();
+        if pays {
             self.renumber();
         }
+        pays
     }
 
     fn renumber(&mut self) {
@@ -96,7 +99,7 @@ mod tests {
         let cx = Context::default();
         func.remove_unreachable_blocks();
         func.remove_dead_code(&cx);
-        func.reclaim_ids();
+        assert!(func.reclaim_ids());
 
         verify::verify_function(&func, &cx).unwrap();
         assert_eq!((func.values.len(), func.blocks.len()), (5, 2));

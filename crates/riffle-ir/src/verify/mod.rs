@@ -166,8 +166,9 @@ impl Verifier<'_> {
                 pads.insert(block);
             }
         }
-        let mut sources: Vec<(Block, Block)> = Vec::with_capacity(2 * func.layout.len());
-        let mut listed = Vec::with_capacity(2 * func.layout.len());
+        // The predecessors that each block should have: how many, the last one counted, and a sum that mixes them.
+        let mut expected = crate::table::<Block, (usize, Option<Block>, u64)>(func.blocks.len());
+        let mix = |pred: Block| u64::from(pred.as_u32() + 1).pow(2);
         for &block in &func.layout {
             let invokes = func.terminator(block).is_some_and(|last| matches!(func[last].op, Op::Invoke(_)));
             for (index, &succ) in func[block].succs.iter().enumerate() {
@@ -180,25 +181,19 @@ impl Verifier<'_> {
                         "an `invoke` must unwind to a `landingpad`, and nothing else may go to one",
                     );
                 }
-                sources.push((succ, block));
+                let (count, last, sum) = &mut expected[succ];
+                if last.replace(block) != Some(block) {
+                    (*count, *sum) = (*count + 1, sum.wrapping_add(mix(block)));
+                }
             }
-            listed.extend(func[block].preds.iter().map(|&pred| (block, pred)));
         }
-        sources.sort_unstable();
-        sources.dedup();
-        listed.sort_unstable();
-        let edge = |edges: &[(Block, Block)], index| edges.get(index).copied();
-        match (0..sources.len().max(listed.len())).find(|&index| edge(&sources, index) != edge(&listed, index)) {
-            Some(index) => {
-                let (block, _) = edge(&sources, index)
-                    .into_iter()
-                    .chain(edge(&listed, index))
-                    .min()
-                    .unwrap_or((func.entry(), func.entry()));
-                self.fail_block(block, "the predecessors of a block must be the blocks that branch to it, each once")
-            }
-            None => Ok(()),
-        }
+        let differs = |&&block: &&Block| {
+            let (preds, (count, _, sum)) = (&func[block].preds, expected[block]);
+            (count, sum) != (preds.len(), preds.iter().fold(0, |sum, &pred| mix(pred).wrapping_add(sum)))
+        };
+        func.layout.iter().find(differs).map_or(Ok(()), |&block| {
+            self.fail_block(block, "the predecessors of a block must be the blocks that branch to it, each once")
+        })
     }
 
     fn instructions(&self) -> Result<(), Error> {

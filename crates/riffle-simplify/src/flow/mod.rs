@@ -82,7 +82,7 @@ pub fn run(func: &mut Function, cx: &Context, selects: Selects) -> bool {
     if made_insts || replaced_phis {
         func.compact();
     } else {
-        func.layout.retain(|&block| !func.blocks[block].insts.is_empty());
+        func.drop_empty_blocks();
     }
     made_insts
 }
@@ -91,6 +91,7 @@ impl<'a> Flow<'a> {
     fn new(func: &'a mut Function, cx: &'a Context, selects: Selects) -> Self {
         Flow { func, cx, selects, headers: EntitySet::new(), changed: false, cut_edges: false, replaced_phis: false }
     }
+
     fn join_rows(&mut self, order: &[Block]) {
         for &block in order {
             while self.absorb_successor(block, usize::MAX) {

@@ -2,7 +2,8 @@
 //! call of a local function.
 
 use riffle_ir::analysis::alias::dereferenceable_bytes;
-use riffle_ir::{Attr, Block, CallId, Context, Flags, Function, Op, Signature, Value};
+use riffle_ir::{Attr, Attributes, Block, CallId, Context, Flags, Function, Inst, Op, Param, Value};
+use smallvec::SmallVec;
 
 use super::{Bodies, Body, splice};
 use crate::edit::{base_and_offset, is_cold};
@@ -122,10 +123,20 @@ pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, calls: Cal
         };
         is_considered.then_some((func.block_of(call)?, call, body, summary))
     };
-    let candidates: Vec<_> = func.insts().filter_map(candidate).collect();
+    let is_call = |inst: &Inst| matches!(inst.op, Op::Call(_) | Op::Invoke(_));
+    if let Calls::Inherited(first) = calls
+        && !func.values.values().as_slice()[first..].iter().any(is_call)
+    {
+        return false;
+    }
+    let mut candidates = SmallVec::<[_; 8]>::new();
+    func.insts().filter(|&value| is_call(&func[value])).filter_map(candidate).for_each(|call| candidates.push(call));
+    if candidates.is_empty() {
+        return false;
+    }
     let needs_loops = candidates.iter().any(|(.., summary)| !summary.is_always_inlined());
     let forest = needs_loops.then(|| Forest::as_it_is(func)).flatten();
-    let (mut chosen, mut growth) = (Vec::<(Block, Value, &Body)>::new(), 0);
+    let (mut chosen, mut growth) = (SmallVec::<[(Block, Value, &Body); 8]>::new(), 0);
     let mut personality = func.personality;
     for (block, call, body, summary) in candidates {
         let is_in_loop = forest.as_ref().is_some_and(|forest| forest.loops.innermost(block).is_some());
@@ -189,24 +200,28 @@ fn shrinks_to(func: &Function, cx: &Context, call: Value, body: &Body, limit: u3
 
 fn is_compatible(func: &Function, call: Value, callee: &Function) -> bool {
     let Some(site) = func[call].op.call().map(|id| &func[id].signature) else { return false };
-    let (own, other) = (&func.signature.attrs, &callee.signature.attrs);
-    let types = |signature: &Signature| -> smallvec::SmallVec<[_; 8]> {
-        signature.params.iter().chain([&signature.result]).map(|param| (param.ty, param.attrs.byval)).collect()
-    };
-    let (available, needed) =
-        (own.string("target-features").unwrap_or(""), other.string("target-features").unwrap_or(""));
-    let has_features = available == needed
-        || needed
-            .split(',')
-            .filter(|feature| feature.starts_with('+'))
-            .all(|feature| available.split(',').any(|own| own == feature));
-    let is_strict_alike = own.has(Attr::STRICTFP) == other.has(Attr::STRICTFP);
-    let keeps_builtins =
-        other.strings.iter().all(|(key, _)| !key.starts_with("no-builtin") || own.string(key).is_some());
+    let declared = &callee.signature;
+    let is_alike = |(a, b): (&Param, &Param)| a.ty == b.ty && a.attrs.byval == b.attrs.byval;
     !site.attrs.has(Attr::NOINLINE)
         && !func[call].flags.contains(Flags::MUST_TAIL)
-        && types(site) == types(&callee.signature)
-        && has_features
-        && is_strict_alike
-        && keeps_builtins
+        && site.params.len() == declared.params.len()
+        && site.params.iter().zip(&declared.params).chain([(&site.result, &declared.result)]).all(is_alike)
+        && keeps_its_meaning_under(&declared.attrs, &func.signature.attrs)
+}
+
+/// Whether code with the function attributes `own` may be compiled under those of its caller.
+fn keeps_its_meaning_under(own: &Attributes, caller: &Attributes) -> bool {
+    let reads_null = |attrs: &Attributes| attrs.others.iter().any(|other| &**other == "null_pointer_is_valid");
+    let has_feature = |feature: &str| {
+        !feature.starts_with('+') || caller.string("target-features").unwrap_or("").split(',').any(|has| has == feature)
+    };
+    let is_kept = |(key, value): &(Box<str>, Box<str>)| match &**key {
+        "target-features" => caller.string(key) == Some(value) || value.split(',').all(has_feature),
+        _ => !key.starts_with("no-builtin") || caller.string(key).is_some(),
+    };
+    let ignores_zero_signs = |attrs: &Attributes| attrs.string("no-signed-zeros-fp-math") == Some("true");
+    own.has(Attr::STRICTFP) == caller.has(Attr::STRICTFP)
+        && (!reads_null(own) || reads_null(caller))
+        && own.strings.iter().all(is_kept)
+        && (!ignores_zero_signs(caller) || ignores_zero_signs(own))
 }

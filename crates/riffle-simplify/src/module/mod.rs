@@ -92,11 +92,13 @@ pub fn simplify_module(module: &mut Module, options: &Options) {
         }
     }
     *functions = map(options, bodies, |mut body| {
-        let (can_shrink, has_inlined) = (!body.is_shrunk || specialized.contains(body.func.symbol), body.has_inlined);
+        let (is_shrunk, has_inlined) = (body.is_shrunk, body.has_inlined);
         if !body.is_final {
             body.resume(cx, options, |pipeline| {
-                if can_shrink {
+                if !is_shrunk {
                     pipeline.shrink();
+                } else if specialized.contains(pipeline.func.symbol) {
+                    pipeline.specialize();
                 }
                 pipeline.finish(has_inlined);
             });

@@ -54,7 +54,9 @@ pub(super) fn inline_all(func: &mut Function, cx: &Context, calls: &[(Block, Val
     }
     let (allocas, entry) = (splice.allocas, func.entry());
     allocas.iter().for_each(|&alloca| func[alloca].block = entry.into());
-    func[entry].insts.splice(0..0, allocas);
+    if !allocas.is_empty() {
+        func[entry].insts.splice(0..0, allocas);
+    }
     func.remove_unreachable_blocks();
     func.compact();
     let protection = Attr::SSP | Attr::SSPSTRONG | Attr::SSPREQ;

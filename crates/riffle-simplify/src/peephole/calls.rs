@@ -2,7 +2,7 @@
 
 mod library;
 
-use riffle_ir::{Access, Align, Constant, Flags, Op, Type, Value};
+use riffle_ir::{Access, Align, Constant, Flags, MetadataKind, Op, Type, Value};
 
 use super::{Expr, MAX_NESTING, Peephole, Stage};
 use crate::edit::{self, base_and_offset};
@@ -23,26 +23,30 @@ impl Peephole<'_> {
     }
 
     fn place_effect(&mut self, value: Value) {
+        self.place(value);
         self.note_effect(value);
-        self.ranges.update(self.func, self.cx, value);
+        let inst = &self.func[value];
+        if inst.op.call().is_some() || inst.metadata.may_have(&MetadataKind::Range) {
+            self.ranges.update(self.func, self.cx, value);
+        }
     }
 
-    /// Places an instruction that is not pure, and notes what it does to memory.
+    /// Notes what an instruction that is not pure does to memory.
     pub(super) fn note_effect(&mut self, value: Value) {
-        self.place(value);
-        let e = self.expr(value);
-        match self.func[value].address().filter(|_| self.func[value].is_plain_access()) {
-            Some(pointer) => {
-                self.notes[pointer].accessed =
-                    (self.calls, e.ty.bytes().max(if pointer == e.a { 0 } else { self.ty(e.a).bytes() }) as u16)
+        let inst = &self.func[value];
+        let is_plain = inst.is_plain_access();
+        match (inst.op, &inst.args[..]) {
+            (Op::Load(_), &[pointer]) if is_plain => {
+                self.notes[pointer].accessed = (self.calls, inst.ty.bytes() as u16);
+                self.notes[value].writes = self.writes;
+                return;
             }
-            None => self.calls += u32::from(e.op != Op::LifetimeStart),
+            (Op::Store(_), &[stored, pointer]) if is_plain => {
+                self.notes[pointer].accessed = (self.calls, self.func.ty(stored).bytes() as u16)
+            }
+            (op, _) => self.calls += u32::from(op != Op::LifetimeStart),
         }
-        if matches!(self.op(value), Op::Load(_)) && self.func[value].is_plain_access() {
-            self.notes[value].writes = self.writes;
-        } else {
-            self.writes += 1;
-        }
+        self.writes += 1;
     }
 
     fn rewrite_effect(&mut self, value: Value) -> Option<Outcome> {

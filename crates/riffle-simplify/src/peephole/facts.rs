@@ -155,7 +155,7 @@ impl Peephole<'_> {
             let is_first = !self.ranges.is_recorded(value);
             self.undo.push(if is_first { Undo::FirstRange(value, old.bits()) } else { Undo::Range(value, old) });
             self.ranges.set(value, old.intersect(&range));
-            self.notes[value].refined = true;
+            (self.notes[value].refined, self.notes[value].disturbs) = (true, true);
         }
     }
 

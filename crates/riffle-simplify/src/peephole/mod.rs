@@ -52,18 +52,22 @@ pub enum Stage {
     Vectorized,
 }
 
-/// Returns whether any instruction was rewritten. Rules are tried only near what has changed `since`.
-pub fn run(func: &mut Function, cx: &Context, stage: Stage, since: &Snapshot) -> bool {
+/// Returns whether any instruction was rewritten. Rules are tried only near what differs from `folded`, which is
+/// brought up to date.
+pub fn run(func: &mut Function, cx: &Context, stage: Stage, folded: &mut Snapshot) -> bool {
     let dominators = Dominators::new(func);
     let mut notes = table::<Value, Note>(func.values.len() + func.values.len() / 8 + 4);
     let mut count = 0;
-    func.insts().for_each(|value| {
-        func[value].args.iter().for_each(|&arg| notes[arg].uses += 1);
-        count += usize::from(func[value].op.is_pure());
-        if since.has(value, &func[value]) {
-            notes[value].settled = true;
+    for &block in &func.layout {
+        for &value in &func[block].insts {
+            let inst = &func[value];
+            inst.args.iter().for_each(|&arg| notes[arg].uses += 1);
+            count += usize::from(inst.op.is_pure());
+            let note = &mut notes[value];
+            note.is_fresh = !folded.has(value, inst) || inst.op == Op::Assume;
+            note.disturbs = note.is_fresh || inst.op == Op::Select;
         }
-    });
+    }
     let mut walk = Peephole {
         block: func.entry(),
         ranges: Ranges::with_room_for(func),
@@ -71,6 +75,7 @@ pub fn run(func: &mut Function, cx: &Context, stage: Stage, since: &Snapshot) ->
         func,
         cx,
         stage,
+        folded,
         dominators: &dominators,
         location: Location::default(),
         nesting: 0,
@@ -80,7 +85,6 @@ pub fn run(func: &mut Function, cx: &Context, stage: Stage, since: &Snapshot) ->
         cut_edges: false,
         notes,
         numbered: FxHashMap::with_capacity_and_hasher(count, FxBuildHasher),
-
         relations: Vec::new(),
         undo: Vec::new(),
     };
@@ -100,6 +104,11 @@ pub fn run(func: &mut Function, cx: &Context, stage: Stage, since: &Snapshot) ->
     changed
 }
 
+/// Whether some rule for this operation waits for `Stage::Late`.
+pub fn has_late_rules(op: Op) -> bool {
+    matches!(op, Op::Expect | Op::IsConstant | Op::ObjectSize | Op::Select | Op::PtrAdd(_) | Op::ICmp(_))
+}
+
 #[derive(Clone, Copy, Default)]
 struct Note {
     /// An estimate, which only decides whether a rewrite pays.
@@ -110,8 +119,10 @@ struct Note {
     writes: u32,
     /// For a pointer, `Peephole::calls` where it was last accessed, and how many bytes were.
     accessed: (u32, u16),
-    /// Whether it is as an earlier walk left it.
-    settled: bool,
+    /// Whether it differs from what an earlier walk left.
+    is_fresh: bool,
+    /// Whether its users need a closer look: it is fresh, replaced or refined, or a select that a branch may settle.
+    disturbs: bool,
     /// Whether a branch has ever narrowed its range.
     refined: bool,
     /// Whether it, or an operand, has lost a flag on which its range may have rested.
@@ -122,6 +133,7 @@ struct Peephole<'a> {
     func: &'a mut Function,
     cx: &'a Context,
     stage: Stage,
+    folded: &'a mut Snapshot,
     dominators: &'a Dominators,
     block: Block,
     location: Location,
@@ -173,13 +185,21 @@ impl Peephole<'_> {
             self.visit_phis(phis, insts[insts.len() - 1]);
         }
         for &value in rest {
-            self.location = self.func[value].location;
-            self.update_operands(value);
-            match self.op(value) {
-                op if op.is_terminator() => self.visit_terminator(value),
-                _ if self.is_undisturbed(value) => self.pass_over(value),
-                op if op.is_pure() => _ = self.visit(value),
-                _ => self.visit_effect(value),
+            let inst = &self.func[value];
+            let op = inst.op;
+            let is_calm = !self.notes[value].is_fresh && !inst.args.iter().any(|&arg| self.notes[arg].disturbs);
+            self.location = inst.location;
+            if !is_calm {
+                self.update_operands(value);
+            }
+            if op.is_terminator() {
+                self.visit_terminator(value);
+            } else if is_calm || self.is_undisturbed(value) {
+                self.pass_over(value);
+            } else if op.is_pure() {
+                self.visit(value);
+            } else {
+                self.visit_effect(value);
             }
         }
         insts.clear();
@@ -187,21 +207,19 @@ impl Peephole<'_> {
     }
 
     fn is_undisturbed(&self, value: Value) -> bool {
-        let is_calm =
-            |&arg: &Value| (self.notes[arg].settled || self.func.block_of(arg).is_none()) && !self.notes[arg].refined;
-        self.notes[value].settled && self.op(value) != Op::Assume && self.func[value].args.iter().all(is_calm)
+        let is_calm = |&arg: &Value| !self.notes[arg].is_fresh && !self.notes[arg].refined;
+        !self.notes[value].is_fresh && self.func[value].args.iter().all(is_calm)
     }
 
     /// Places an instruction that no rule needs to see again. Its range is worked out if a user asks.
     fn pass_over(&mut self, value: Value) {
         if !self.op(value).is_pure() {
-            return self.note_effect(value);
+            self.note_effect(value);
+        } else if let Some(earlier) = (!self.flags(value).contains(Flags::STRICT)).then(|| self.number(value)).flatten()
+        {
+            return self.replace(value, earlier);
         }
-        let earlier = if self.flags(value).contains(Flags::STRICT) { None } else { self.number(value) };
-        match earlier {
-            Some(earlier) => self.replace(value, earlier),
-            None => self.place(value),
-        }
+        self.func[self.block].insts.push(value);
     }
 
     fn update_operands(&mut self, value: Value) {
@@ -212,11 +230,18 @@ impl Peephole<'_> {
         for index in 0..self.func[value].args.len() {
             let old = self.func.resolve(self.func[value].args[index]);
             let new = self.in_context(old);
-            self.notes[value].settled &= std::mem::replace(&mut self.func[value].args[index], new) == new;
+            if std::mem::replace(&mut self.func[value].args[index], new) != new {
+                self.freshen(value);
+            }
             if new != old {
                 self.move_use(old, new);
             }
         }
+    }
+
+    fn freshen(&mut self, value: Value) {
+        let note = &mut self.notes[value];
+        (note.is_fresh, note.disturbs) = (true, true);
     }
 
     fn move_use(&mut self, old: Value, new: Value) {
@@ -321,21 +346,26 @@ impl Peephole<'_> {
 
     /// An earlier instruction that computes the same, with only the flags that both have.
     fn number(&mut self, value: Value) -> Option<Value> {
-        let key = |func: &Function, value: Value| {
-            let inst = &func[value];
-            let args = match inst.args[..] {
-                [a, b, ..] if a > b && inst.op.is_commutative() => [b, a],
-                [a, b, ..] => [a, b],
-                _ => [inst.args[0]; 2],
-            };
-            (inst.op, inst.ty, args, inst.args.get(2).copied(), inst.args.get(3).copied())
+        let func = &*self.func;
+        let operands = |inst: &Inst| match inst.args[..] {
+            [a, b] if a > b && inst.op.is_commutative() => [b, a, a],
+            [a, b] => [a, b, b],
+            [a, b, c] if a > b && inst.op.is_commutative() => [b, a, c],
+            [a, b, c, ..] => [a, b, c],
+            _ => [inst.args[0]; 3],
         };
-        let (own, dominators, block) = (key(self.func, value), self.dominators, self.block);
-        let slot = self.numbered.entry(FxBuildHasher.hash_one((own.0, own.1, own.2, own.3)) as u32).or_insert(value);
+        let inst = &func[value];
+        let own @ [a, b, c] = operands(inst);
+        let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+        let hash = FxBuildHasher.hash_one((pair(a.as_u32(), b.as_u32() ^ c.as_u32() << 16), inst.ty, inst.op));
+        let slot = self.numbered.entry(hash as u32).or_insert(value);
         let earlier = *slot;
-        let is_available = earlier != value
-            && self.func.block_of(earlier).is_some_and(|home| dominators.dominates(home, block))
-            && key(self.func, earlier) == own;
+        let is_available = earlier != value && {
+            let other = &func[earlier];
+            other.block.expand().is_some_and(|home| self.dominators.dominates(home, self.block))
+                && (other.op, other.ty, other.args.get(3..)) == (inst.op, inst.ty, inst.args.get(3..))
+                && operands(other) == own
+        };
         if !is_available {
             *slot = value;
             return None;
@@ -347,10 +377,12 @@ impl Peephole<'_> {
     fn place(&mut self, value: Value) {
         self.func[value].block = self.block.into();
         self.func[self.block].insts.push(value);
+        self.folded.add(self.func, value);
     }
 
     fn replace(&mut self, old: Value, new: Value) {
         self.notes[new].uses += self.notes[old].uses;
+        self.notes[old].disturbs = true;
         self.release_operands(old);
         self.func.replace(old, new);
         self.changed = true;
@@ -377,7 +409,9 @@ impl Peephole<'_> {
     /// A new instruction that is in no block yet.
     fn create(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags) -> Value {
         args.iter().for_each(|&arg| self.notes[arg].uses += 1);
-        self.func.values.push(Inst { flags, location: self.location, ..Inst::new(op, ty, args) })
+        let value = self.func.values.push(Inst { flags, location: self.location, ..Inst::new(op, ty, args) });
+        self.freshen(value);
+        value
     }
 
     fn make(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags) -> Value {

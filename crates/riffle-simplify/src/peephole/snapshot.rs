@@ -14,17 +14,33 @@ impl Snapshot {
         Snapshot(prints)
     }
 
-    /// Adds an instruction that comes from code that has been folded.
+    /// Adds an instruction that has been folded.
+    #[inline]
     pub(crate) fn add(&mut self, func: &Function, value: Value) {
-        self.0.resize(func.values.len(), 0);
+        if self.0.len() <= value.index() {
+            self.0.resize(func.values.len() + func.values.len() / 8, 0);
+        }
         self.0[value.index()] = fingerprint(&func[value]);
     }
 
+    /// Has an instruction folded again.
+    pub(crate) fn forget(&mut self, value: Value) {
+        self.0.get_mut(value.index()).into_iter().for_each(|print| *print = 0);
+    }
+
+    #[inline]
     pub(crate) fn has(&self, value: Value, inst: &Inst) -> bool {
         self.0.get(value.index()).is_some_and(|&print| print != 0 && print == fingerprint(inst))
     }
 }
 
+#[inline]
 fn fingerprint(inst: &Inst) -> u32 {
-    inst.args.iter().fold(inst.args.len() as u32, |print, arg| print.rotate_left(11) ^ arg.as_u32()) << 1 | 1
+    let print = match inst.args[..] {
+        [] => 0,
+        [only] => only.as_u32(),
+        [first, last] => first.as_u32().rotate_left(15) ^ last.as_u32(),
+        ref all => all.iter().fold(all.len() as u32, |print, arg| print.rotate_left(11) ^ arg.as_u32()),
+    };
+    print << 1 | 1
 }

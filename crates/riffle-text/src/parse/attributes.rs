@@ -84,9 +84,14 @@ impl Parser<'_, '_> {
     /// The attributes of a parameter, an argument or a result.
     #[inline]
     pub fn value_attrs(&mut self) -> Parsed<Attrs> {
-        if !matches!(self.peek(), b'a'..=b'z' | b'"') {
+        if !matches!(self.peek(), b'a'..=b'z' | b'"') || self.sees("void") || self.sees("ptr") {
             return Ok(Attrs::default());
         }
+        self.spelled_value_attrs()
+    }
+
+    #[inline(never)]
+    fn spelled_value_attrs(&mut self) -> Parsed<Attrs> {
         let start = self.offset();
         // Most lists have been read before, and end at the name of their value.
         let ahead = &self.rest()[..self.rest().len().min(LONGEST_RECALLED)];

@@ -7,7 +7,10 @@
 use std::ops::{Deref, DerefMut, Range};
 
 use cranelift_entity::SecondaryMap;
-use riffle_ir::{Block, BlockData, Constant, Flags, Function, Inst, Location, Op, Param, Type, Value};
+use riffle_ir::{
+    Attachments, Block, BlockData, Constant, Flags, Function, Inst, Location, NodeId, Op, Param, Type, Value,
+};
+use rustc_hash::FxHashMap;
 
 use super::Parser;
 use super::calls::Callees;
@@ -17,6 +20,12 @@ use super::globals::Definition;
 use super::locals::{Local, Locals};
 use super::metadata::AttachmentList;
 use crate::spelling::GRANULE;
+
+/// A body gets room for a value on each line and this many more, up to a limit, as lines may be blank.
+const SPARE_VALUES: u32 = 6;
+const MOST_RESERVED: u32 = 1 << 16;
+/// Longer attachments are not looked up before they are read.
+const LONGEST_RECALLED: usize = 96;
 
 /// What one thread keeps from body to body.
 pub(super) struct Worker<'a, 'm> {
@@ -30,12 +39,14 @@ pub(super) struct Worker<'a, 'm> {
     pub incoming: Vec<(Value, Block)>,
     /// The instructions of the block being read.
     insts: Vec<Value>,
+    /// What the ends of lines, from their first attachment on, have turned out to mean.
+    endings: FxHashMap<&'a [u8], Attachments>,
 }
 
 impl<'a, 'm> Worker<'a, 'm> {
     pub fn new(parser: Parser<'a, 'm>) -> Self {
-        let (callees, arguments, locals, phis, incoming, insts) = Default::default();
-        Worker { parser, callees, arguments, locals, phis, incoming, insts }
+        let (callees, arguments, locals, phis, incoming, insts, endings) = Default::default();
+        Worker { parser, callees, arguments, locals, phis, incoming, insts, endings }
     }
 
     pub fn read_body(&mut self, definition: &Definition<'a>) -> Parsed<Function> {
@@ -44,7 +55,8 @@ impl<'a, 'm> Worker<'a, 'm> {
         self.incoming.clear();
         self.insts.clear();
         self.parser.resume_at(definition.body);
-        let mut func = Function::new(definition.symbol, definition.signature.clone());
+        let expected = (definition.line_count + SPARE_VALUES).min(MOST_RESERVED);
+        let mut func = Function::with_room(definition.symbol, definition.signature.clone(), expected as usize);
         func.personality = definition.personality;
         let (block, location) = (func.entry(), Location::default());
         let (prelude, scope_declarations) = Default::default();
@@ -111,7 +123,7 @@ impl<'a> Body<'_, 'a, '_> {
             self.start_block(std::mem::take(&mut is_entry))?;
             while self.worker.insts.last().is_none_or(|&last| !self.func[last].op.is_terminator()) {
                 self.location.line = lines.at_nearby(self.offset());
-                self.statement()?;
+                self.statement(lines.line_end())?;
             }
             self.func[self.block].insts = self.worker.insts.clone();
             self.worker.insts.clear();
@@ -144,7 +156,7 @@ impl<'a> Body<'_, 'a, '_> {
     }
 
     /// An instruction with its name and attachments, or a debug record.
-    fn statement(&mut self) -> Parsed<()> {
+    fn statement(&mut self, line_end: usize) -> Parsed<()> {
         let start = self.offset();
         let name = match self.peek() {
             b'#' => return self.skip_token().and_then(|()| self.skip_group()),
@@ -158,7 +170,7 @@ impl<'a> Body<'_, 'a, '_> {
         let (first_inst, first_value) = (self.worker.insts.len(), self.func.values.len());
         let result = self.instruction()?;
         if self.peek() == b',' {
-            self.attachments(first_inst)?;
+            self.attachments(first_inst, line_end)?;
         }
         match result.filter(|&value| self.func.ty(value) != Type::VOID) {
             Some(value) => {
@@ -171,7 +183,19 @@ impl<'a> Body<'_, 'a, '_> {
     }
 
     /// Reads the attachments of the instructions from `first` on, which are one in the text.
-    fn attachments(&mut self, first: usize) -> Parsed<()> {
+    fn attachments(&mut self, first: usize, line_end: usize) -> Parsed<()> {
+        let ending =
+            self.rest().get(..line_end.wrapping_sub(self.offset())).filter(|rest| rest.len() <= LONGEST_RECALLED);
+        if let Some(&known) = ending.and_then(|ending| self.worker.endings.get(ending)) {
+            let mut after = self.cursor;
+            after.resume_at(line_end);
+            if after.peek() != b',' {
+                self.worker.insts[first..].last().into_iter().for_each(|&last| self.func[last].metadata = known);
+                self.cursor = after;
+                return Ok(());
+            }
+        }
+        let start = self.offset();
         let (mut list, mut debug, mut granule) = (AttachmentList::new(), None, false);
         while self.eat(b',') {
             match self.attachment()? {
@@ -180,7 +204,12 @@ impl<'a> Body<'_, 'a, '_> {
                 other => list.push(other),
             }
         }
+        // A node that is written in place is a new one each time.
+        let is_plain = debug.is_none() && !granule && list.iter().all(|(_, node)| node.as_u32() < NodeId::FIRST_ADDED);
         let metadata = self.attach(list);
+        if let Some(ending) = ending.filter(|&ending| is_plain && ending == self.since(start).as_bytes()) {
+            self.worker.endings.insert(ending, metadata);
+        }
         for &value in &self.worker.insts[first..] {
             self.func[value].location.debug = debug.into();
         }
@@ -250,6 +279,13 @@ impl<'a> Body<'_, 'a, '_> {
         if self.peek() != b'%' || self.in_constant {
             return self.constant_operand(ty);
         }
+        let (Worker { parser, locals, .. }, func) = (&mut *self.worker, &self.func);
+        let known = parser.eat_numbered(|number| locals.value(number).filter(|&value| func.ty(value) == ty));
+        known.map_or_else(|| self.named_operand(ty), Ok)
+    }
+
+    #[inline(never)]
+    fn named_operand(&mut self, ty: Type) -> Parsed<Value> {
         let start = self.offset();
         let name = self.name()?;
         let slot = self.worker.locals.slot(&name);
@@ -267,6 +303,7 @@ impl<'a> Body<'_, 'a, '_> {
         }
     }
 
+    #[inline(never)]
     fn constant_operand(&mut self, ty: Type) -> Parsed<Value> {
         let start = self.cursor;
         let problem = match self.constant(ty) {
@@ -347,8 +384,10 @@ impl<'a> Body<'_, 'a, '_> {
         }
         self.label_blocks()?;
         self.order_phis()?;
-        let entry = self.func.entry();
-        self.func[entry].insts.splice(0..0, std::mem::take(&mut self.prelude));
+        if !self.prelude.is_empty() {
+            let entry = self.func.entry();
+            self.func[entry].insts.splice(0..0, std::mem::take(&mut self.prelude));
+        }
         if self.forwarded {
             self.func.compact();
         }

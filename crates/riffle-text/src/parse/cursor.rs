@@ -4,7 +4,6 @@
 //! and gets slices of the input back. Only a string with escapes allocates.
 
 use std::borrow::Cow;
-use std::hash::{Hash, Hasher};
 
 /// A syntax or type error at a byte offset. Boxed, so that results stay small.
 #[derive(Debug)]
@@ -18,26 +17,10 @@ pub(crate) fn fault<T>(offset: usize, message: impl Into<String>) -> Parsed<T> {
 }
 
 /// What follows a sigil such as `%` or `@`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Name<'a> {
     Number(u32),
     Text(Cow<'a, str>),
-}
-
-impl Hash for Name<'_> {
-    /// The digits that end a name are its counter, for a `NearbyMap`.
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        match self {
-            Name::Number(number) => state.write_u64((*number).into()),
-            Name::Text(text) => {
-                let count = text.bytes().rev().take(9).take_while(u8::is_ascii_digit).count();
-                let (stem, digits) = text.as_bytes().split_at(text.len() - count);
-                state.write(stem);
-                state.write_u64(digits.iter().fold(0, |number, digit| 10 * number + u64::from(digit - b'0')));
-            }
-        }
-    }
 }
 
 impl std::fmt::Display for Name<'_> {
@@ -48,6 +31,9 @@ impl std::fmt::Display for Name<'_> {
         }
     }
 }
+
+/// No number of this many digits overflows a `u64`.
+const MOST_SAFE_DIGITS: usize = 19;
 
 const NAME_BYTES: [bool; 256] = {
     let mut table = [false; 256];
@@ -199,7 +185,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Whether `word` is under the cursor as a keyword, rather than as a label.
-    #[inline]
+    #[inline(always)]
     pub fn sees(&self, word: &str) -> bool {
         self.rest().starts_with(word.as_bytes()) && {
             let next = self.byte_at(self.at + word.len());
@@ -207,7 +193,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         let found = self.sees(word);
         if found {
@@ -231,7 +217,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes a comma and `word`, or neither.
-    #[inline]
+    #[inline(always)]
     pub fn eat_comma_word(&mut self, word: &str) -> bool {
         let mut ahead = *self;
         let found = ahead.eat(b',') && ahead.eat_word(word);
@@ -268,11 +254,15 @@ impl<'a> Cursor<'a> {
     #[inline]
     fn digits_at(&self, start: usize) -> Option<(u64, usize)> {
         let (mut value, mut end) = (0u64, start);
-        while let digit @ b'0'..=b'9' = self.byte_at(end) {
-            value = value.checked_mul(10)?.checked_add(u64::from(digit - b'0'))?;
+        while let Some(digit @ b'0'..=b'9') = self.text.as_bytes().get(end) {
+            value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
             end += 1;
         }
-        (end > start).then_some((value, end))
+        match end - start {
+            1..=MOST_SAFE_DIGITS => Some((value, end)),
+            0 => None,
+            _ => Some((self.text[start..end].parse().ok()?, end)),
+        }
     }
 
     /// Takes a decimal number that starts `skip` bytes into the token.
@@ -299,6 +289,15 @@ impl<'a> Cursor<'a> {
         let literal = &self.text[self.at..self.at + length];
         self.advance(length);
         literal
+    }
+
+    /// Takes `%` and a number that `meaning` knows, which is what most operands are.
+    #[inline(always)]
+    pub fn eat_numbered<T>(&mut self, meaning: impl FnOnce(u64) -> Option<T>) -> Option<T> {
+        let (number, end) = self.digits_at(self.at + 1).filter(|&(_, end)| !is_name_byte(self.byte_at(end)))?;
+        let found = meaning(number)?;
+        self.resume_at(end);
+        Some(found)
     }
 
     /// Takes a sigil and the name after it.
@@ -460,6 +459,11 @@ impl<'a> Lines<'a> {
         self.line += memchr::memchr_iter(b'\n', &self.text[self.offset..offset]).count() as u32;
         self.offset = offset;
         self.line
+    }
+
+    /// Where the line that `at_nearby` last found ends, if that is known.
+    pub fn line_end(&self) -> usize {
+        self.offset
     }
 
     /// As `at`, but quicker for an offset that is a line or two further on. `at` may not follow it.

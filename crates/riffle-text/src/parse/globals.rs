@@ -21,6 +21,7 @@ pub(super) struct Definition<'a> {
     /// The offset of the opening brace.
     pub body: usize,
     pub lines: Lines<'a>,
+    pub line_count: u32,
 }
 
 /// The name of a symbol; a numbered one is called what LLVM's back end calls it.
@@ -35,7 +36,7 @@ impl<'a> Parser<'a, '_> {
     pub fn global(
         &mut self,
         symbol: Symbol,
-        mut lines: Lines<'a>,
+        (mut lines, line_count): (Lines<'a>, u32),
         definitions: &mut Vec<Definition<'a>>,
     ) -> Parsed<Global> {
         let mut global = Global { line: lines.at(self.offset()), ..self.cx[symbol].clone() };
@@ -52,7 +53,15 @@ impl<'a> Parser<'a, '_> {
             }
             global.kind = GlobalKind::Function { signature: signature.clone(), defined };
             if defined {
-                definitions.push(Definition { symbol, signature, personality, params, body: self.offset(), lines });
+                definitions.push(Definition {
+                    symbol,
+                    signature,
+                    personality,
+                    params,
+                    body: self.offset(),
+                    lines,
+                    line_count,
+                });
             }
         }
         global.metadata = self.attach(attachments);
@@ -154,12 +163,14 @@ impl<'a> Parser<'a, '_> {
         } else if self.eat_word("comdat") {
             let name = match self.peek() {
                 b'(' => self.parenthesized(|inside| inside.name_after(b'$'))?,
-                _ => Name::Text(global.name.to_string().into()),
+                _ => Name::Text(Cow::Borrowed(&global.name)),
             };
             let Some(&deduplicate) = self.scope.comdats.get(&name) else {
                 return fault(start, format!("the comdat `${name}` is not defined"));
             };
-            global.comdat = Some(Comdat { name: name.to_string().into(), deduplicate });
+            let is_own = name == Name::Text(Cow::Borrowed(&global.name));
+            let name = if is_own { global.name.clone() } else { name.to_string().into() };
+            global.comdat = Some(Comdat { name, deduplicate });
         } else if let word @ ("gc" | "prefix" | "prologue" | "partition" | "code_model") = self.word() {
             return self.fail(format!("`{word}` is not supported"));
         } else {

@@ -1,6 +1,7 @@
 //! The names of one function's values and blocks.
 
-use riffle_ir::{Block, NearbyMap, Value};
+use riffle_ir::{Block, Value};
+use rustc_hash::FxHashMap;
 
 use super::cursor::Name;
 
@@ -24,7 +25,7 @@ pub(super) enum Local {
 #[derive(Default)]
 pub(super) struct Locals<'a> {
     numbered: Vec<Local>,
-    others: NearbyMap<Name<'a>, Local>,
+    others: FxHashMap<Name<'a>, Local>,
     /// Whether any number is in `others`.
     sparse: bool,
     next_number: u32,
@@ -39,8 +40,21 @@ impl<'a> Locals<'a> {
         (self.sparse, self.next_number) = (false, 0);
     }
 
+    /// The value that has this number, if it is defined and the table holds it.
     #[inline]
+    pub fn value(&self, number: u64) -> Option<Value> {
+        if let Local::Value(value) = self.numbered.get(number as usize)? { Some(*value) } else { None }
+    }
+
+    #[inline(always)]
     pub fn slot(&mut self, name: &Name<'a>) -> &mut Local {
+        match *name {
+            Name::Number(number) if (number as usize) < self.numbered.len() => &mut self.numbered[number as usize],
+            _ => self.other_slot(name),
+        }
+    }
+
+    fn other_slot(&mut self, name: &Name<'a>) -> &mut Local {
         if let Name::Number(number) = *name {
             let length = self.numbered.len() as u32;
             if number >= length && !self.sparse && number < DENSE_NUMBERS.min(length + MAX_GAP) {

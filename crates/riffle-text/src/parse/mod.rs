@@ -55,7 +55,11 @@ fn read_module(text: &str, parallel: bool) -> Parsed<Module> {
         results.into_iter().collect::<Parsed<_>>()?
     } else {
         let mut worker = worker();
-        definitions.iter().map(|definition| worker.read_body(definition)).collect::<Parsed<_>>()?
+        let mut functions = Vec::with_capacity(definitions.len());
+        for definition in &definitions {
+            functions.push(worker.read_body(definition)?);
+        }
+        functions
     };
     cx.metadata.text = scope.into_debug_text();
     Ok(Module { cx, functions })

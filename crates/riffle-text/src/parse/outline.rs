@@ -47,8 +47,9 @@ pub(super) struct Outline<'a> {
     attribute_groups: Vec<(u32, usize)>,
     tuples: Vec<(NodeId, usize)>,
     named_metadata: Vec<(Name<'a>, usize)>,
-    /// Variables, aliases and functions, a function up to its body. An intrinsic has no symbol.
-    globals: Vec<(Option<Symbol>, Range<usize>, Lines<'a>)>,
+    /// Variables, aliases and functions, a function up to its body, each with its first line and its count of lines.
+    /// An intrinsic has no symbol.
+    globals: Vec<(Option<Symbol>, Range<usize>, (Lines<'a>, u32))>,
 }
 
 pub(super) fn scan<'a>(text: &'a str, cx: &mut Context) -> Parsed<(Scope<'a>, Outline<'a>)> {
@@ -166,7 +167,7 @@ impl<'a> Scanner<'a, '_> {
 
     fn global(&mut self) -> Parsed<()> {
         let start = self.at.offset();
-        self.lines.at(start);
+        let first_line = self.lines.at(start);
         let keyword = self.at.take_word();
         if !keyword.is_empty() && !self.skip_to(b'@')? {
             return self.at.expected(format_args!("the name of a function"));
@@ -185,8 +186,12 @@ impl<'a> Scanner<'a, '_> {
         } else if !self.skip_to(b'{')? {
             return self.at.expected(format_args!("the body of a function"));
         }
-        self.outline.globals.push((symbol, start..self.at.offset(), self.lines));
-        if keyword == "define" { self.at.skip_group() } else { Ok(()) }
+        let (header, lines) = (start..self.at.offset(), self.lines);
+        if keyword == "define" {
+            self.at.skip_group()?;
+        }
+        self.outline.globals.push((symbol, header, (lines, self.lines.at(self.at.offset()) - first_line)));
+        Ok(())
     }
 
     fn metadata(&mut self) -> Parsed<()> {
@@ -276,7 +281,8 @@ impl<'a> Outline<'a> {
         cx.metadata.named.extend(named.into_iter().map(|(name, nodes)| (name.to_string().into(), nodes)));
 
         let mut parser = Parser::new(cx, scope);
-        let (mut globals, mut intrinsics, mut definitions) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut globals, mut intrinsics) = (Vec::with_capacity(self.globals.len()), Vec::new());
+        let mut definitions = Vec::with_capacity(self.globals.len());
         for (symbol, range, lines) in self.globals {
             parser.resume_at(range.start);
             match symbol {

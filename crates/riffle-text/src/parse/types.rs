@@ -37,6 +37,12 @@ fn keyword_type(word: &str) -> Option<Type> {
     })
 }
 
+/// Whether these bytes surely start no suffix of the type before them.
+#[inline(always)]
+fn ends_type(after: &[u8; 2]) -> bool {
+    matches!(after, [b',', _] | [b' ', b'%' | b'@' | b'n' | b'-' | b'0'..=b'9'])
+}
+
 fn is_foreign_type(word: &str) -> bool {
     matches!(word, "x86_fp80" | "ppc_fp128" | "x86_mmx" | "x86_amx" | "token" | "target" | "label" | "metadata")
 }
@@ -80,6 +86,18 @@ impl Parser<'_, '_> {
     /// Any type, `void` included. The parameter list of a function type is left to the caller.
     #[inline]
     pub fn result_type(&mut self) -> Parsed<Type> {
+        let ty = match self.rest().first_chunk::<5>() {
+            Some([b'p', b't', b'r', after @ ..]) if ends_type(after) => Type::PTR,
+            Some([b'i', b'3', b'2', after @ ..]) if ends_type(after) => Type::I32,
+            Some([b'i', b'6', b'4', after @ ..]) if ends_type(after) => Type::I64,
+            _ => return self.any_type(),
+        };
+        self.advance(3);
+        Ok(ty)
+    }
+
+    #[inline(never)]
+    fn any_type(&mut self) -> Parsed<Type> {
         let start = self.offset();
         let mut ty = match self.peek() {
             b'i' if self.peek_second().is_ascii_digit() => {

@@ -223,6 +223,7 @@ impl Graph {
 
 /// The inputs whose registers an instruction must take for its results.
 fn overwritten(inst: &Inst) -> impl Iterator<Item = Reg> {
-    let tied = if is_bit_select(inst) { SmallVec::new() } else { inst.constraints().tied };
+    let tied =
+        if !inst.may_have_constraints() || is_bit_select(inst) { SmallVec::new() } else { inst.constraints().tied };
     tied.into_iter().map(|(_, used)| inst.regs[used as usize])
 }

@@ -111,10 +111,23 @@ pub fn schedule(graph: &Graph, insts: &[Inst], live: &mut Live, goal: Goal, mode
             let micro_ops = u32::from(data.timing.micro_ops);
             // Single micro-operations are kept for the gaps that larger instructions leave.
             let fit = if goal == Goal::Slots { (!slots.waste(micro_ops), micro_ops > 1) } else { (0, false) };
-            (graph.last == Some(node) || insts[node].op == Opcode::Undef, state.heirs == 0, relief, fit, urgency, node)
+            let is_due = graph.last == Some(node) || insts[node].op == Opcode::Undef;
+            // The aims in order, packed so that one comparison weighs them all.
+            let aims = [
+                (is_due.into(), 1),
+                ((state.heirs == 0).into(), 1),
+                ((relief + 128) as u32 & 0xff, 8),
+                (fit.0 & 0xff, 8),
+                (fit.1.into(), 1),
+                (urgency.0, 32),
+                (urgency.1, 32),
+                (node as u32, 32),
+            ];
+            aims.into_iter().fold(0, |merit, (aim, bits): (u32, u32)| merit << bits | u128::from(aim))
         };
         let candidates = ready.len().saturating_sub(MOST_CANDIDATES)..ready.len();
-        let Some(position) = candidates.max_by_key(|&position| merit(position)) else { break };
+        let only = (ready.len() == 1).then_some(0);
+        let Some(position) = only.or_else(|| candidates.max_by_key(|&position| merit(position))) else { break };
         let node = ready.remove(position);
         if model.in_order {
             slots.used = slots.used.max(progress[node].due * slots.width);

@@ -43,9 +43,9 @@ impl Range {
     #[inline]
     pub fn full(bits: u32) -> Range {
         debug_assert!((1..=Self::MAX_BITS).contains(&bits));
-        let most = (low_bits(bits) >> 1) as i64;
-        let width = NonZeroU8::new(bits as u8).unwrap_or(NonZeroU8::MIN);
-        Range { unsigned: (0, low_bits(bits)), signed: (!most, most), zeros: 0, ones: 0, bits: width }
+        let mask = u64::MAX >> (64 - bits);
+        let (most, width) = ((mask >> 1) as i64, NonZeroU8::new(bits as u8).unwrap_or(NonZeroU8::MIN));
+        Range { unsigned: (0, mask), signed: (!most, most), zeros: 0, ones: 0, bits: width }
     }
 
     /// The low `bits` of `value`.
@@ -70,7 +70,7 @@ impl Range {
     /// All ones in the lane's width.
     #[inline]
     pub fn mask(&self) -> u64 {
-        low_bits(self.bits())
+        u64::MAX >> (64 - self.bits())
     }
 
     /// The least and the greatest value, read with `sign`.
@@ -128,7 +128,7 @@ impl Range {
     /// Whether nothing is known.
     #[inline]
     pub fn is_full(&self) -> bool {
-        *self == Range::full(self.bits())
+        self.zeros | self.ones == 0 && *self == Range::full(self.bits())
     }
 
     /// Whether the value may have these low bits.
