@@ -4,6 +4,9 @@ use std::cmp::Ordering;
 
 use crate::{Access, Align, Block, Constant, Flags, Function, Inst, IntPredicate, Location, Op, Sign, Type, Value};
 
+/// A new block gets room for this many instructions.
+const USUAL_BLOCK: usize = 14;
+
 pub struct Builder<'f> {
     pub func: &'f mut Function,
     pub block: Block,
@@ -23,14 +26,24 @@ impl<'f> Builder<'f> {
     /// Appends an instruction that exists but is in no block's list.
     #[inline]
     pub fn place(&mut self, value: Value) {
-        self.func[value].block = self.block.into();
         let terminated = self.func.terminator(self.block).is_some();
-        let insts = &mut self.func[self.block].insts;
-        insts.push(value);
+        self.append(value);
         if terminated {
+            let insts = &mut self.func[self.block].insts;
             let last = insts.len() - 1;
             insts.swap(last - 1, last);
         }
+    }
+
+    /// As `place`, in a block that has no terminator yet.
+    #[inline]
+    pub fn append(&mut self, value: Value) {
+        self.func[value].block = self.block.into();
+        let insts = &mut self.func[self.block].insts;
+        if insts.capacity() == 0 {
+            insts.reserve(USUAL_BLOCK);
+        }
+        insts.push(value);
     }
 
     /// Appends a new instruction just as it is given, location included.

@@ -5,6 +5,9 @@ use smallvec::SmallVec;
 
 use crate::{Args, Block, Builder, Function, Inst, Op, Type, Value};
 
+/// A search's stack starts with room for this many blocks.
+const USUAL_DEPTH: usize = 40;
+
 impl Function {
     #[inline]
     pub fn pred_index(&self, block: Block, pred: Block) -> Option<usize> {
@@ -56,8 +59,12 @@ impl Function {
     }
 
     fn edit_phis(&mut self, block: Block, mut edit: impl FnMut(&mut Args)) {
-        for phi in self.phis(block).collect::<SmallVec<[Value; 8]>>() {
-            edit(&mut self[phi].args);
+        for &value in &self.blocks[block].insts {
+            match &mut self.values[value] {
+                Inst { op: Op::Phi, args, .. } => edit(args),
+                other if other.is_gone() => {}
+                _ => break,
+            }
         }
     }
 
@@ -139,7 +146,7 @@ impl Function {
             return vec![entry];
         }
         let (mut order, mut seen) = (Vec::with_capacity(self.layout.len()), vec![false; self.blocks.len()]);
-        let mut stack = Vec::with_capacity(self.layout.len());
+        let mut stack = Vec::with_capacity(self.layout.len().min(USUAL_DEPTH));
         let (mut block, mut succs) = (entry, self[entry].succs.iter());
         seen[entry.index()] = true;
         loop {

@@ -12,11 +12,11 @@ pub trait CostModel: Sync {
     /// `PairwiseAdd` from `i8` to `i32` lanes asks for a dot product.
     fn is_native(&self, op: Op, result: Type, operand: Type) -> bool;
 
-    /// Lowers a scratch function, which it may change, and prices the code; `None` if it cannot be lowered.
+    /// Lowers a scratch function and prices the code; `None` if it cannot be lowered.
     ///
     /// Its parameters (`Function::add_input`) are in registers already, and `Op::Keep` marks its results. It is
     /// either one block, or an entry, a loop of one block, and an exit.
-    fn price(&self, scratch: &mut Function, cx: &Context) -> Option<Price>;
+    fn price(&self, scratch: &Function, cx: &Context) -> Option<Price>;
 }
 
 #[derive(Clone, Copy, PartialEq, Debug, Default)]

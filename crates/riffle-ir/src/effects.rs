@@ -104,7 +104,7 @@ impl Function {
     /// Compacts, and removes every instruction that no side effect depends on.
     pub fn remove_dead_code(&mut self, cx: &Context) {
         // Going backwards meets nearly every user before its operands. Those that were passed too soon are pending.
-        let (mut marks, mut pending) = (vec![Mark::Unseen; self.values.len()], SmallVec::new());
+        let (mut marks, mut pending) = (vec![Mark::Unseen; self.values.len()], Vec::new());
         let mut doubtful = SmallVec::<[Block; 16]>::new();
         for position in (0..self.layout.len()).rev() {
             let block = self.layout[position];
@@ -115,10 +115,9 @@ impl Function {
                     continue;
                 }
                 marks[value.index()] = Mark::Live;
-                let mut next = Some(value);
-                while let Some(user) = next {
+                self.mark_operands(value, &mut marks, &mut pending);
+                while let Some(user) = pending.pop() {
                     self.mark_operands(user, &mut marks, &mut pending);
-                    next = pending.pop();
                 }
             }
             self[block].insts = insts;
@@ -127,10 +126,11 @@ impl Function {
             }
         }
         for block in doubtful {
-            self.retain_insts(block, |func, value| {
-                let is_live = marks[value.index()] == Mark::Live;
-                if !is_live && !func[value].is_gone() {
-                    func.remove(value);
+            self.blocks[block].insts.retain(|&value| {
+                let (inst, is_live) = (&mut self.values[value], marks[value.index()] == Mark::Live);
+                if !is_live && !inst.is_gone() {
+                    inst.op = Op::Nop;
+                    inst.args.clear();
                 }
                 is_live
             });
@@ -138,22 +138,15 @@ impl Function {
         self.drop_empty_blocks();
     }
 
-    /// A replaced value is never marked, so an operand that is live already needs no second look.
     #[inline(always)]
-    fn mark_operands(&mut self, user: Value, marks: &mut [Mark], pending: &mut SmallVec<[Value; 16]>) {
-        let mut is_stale = false;
-        for &arg in &self[user].args {
-            if marks[arg.index()] != Mark::Live {
-                let current = self.resolve(arg);
-                is_stale |= current != arg;
-                if std::mem::replace(&mut marks[current.index()], Mark::Live) == Mark::Passed {
-                    pending.push(current);
-                }
+    fn mark_operands(&mut self, user: Value, marks: &mut [Mark], pending: &mut Vec<Value>) {
+        self.resolve_args(user);
+        self[user].any_arg(|arg| {
+            if std::mem::replace(&mut marks[arg.index()], Mark::Live) == Mark::Passed {
+                pending.push(arg);
             }
-        }
-        if is_stale {
-            self.follow_forwards(user);
-        }
+            false
+        });
     }
 }
 

@@ -170,6 +170,12 @@ impl Function {
         self[value].block.expand()
     }
 
+    /// Whether the result or an operand is a vector.
+    #[inline]
+    pub fn touches_vectors(&self, value: Value) -> bool {
+        self.ty(value).is_vector() || self[value].any_arg(|arg| self.ty(arg).is_vector())
+    }
+
     /// The operands of `value` if it is an `op` with `N` of them.
     #[inline(always)]
     pub fn matches<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
@@ -202,6 +208,11 @@ impl Function {
         *self.constant_values.entry((ty, constant)).or_insert_with_key(|(_, constant)| {
             self.values.push(Inst::new(Op::Const(self.constants.push(constant.clone())), ty, &[]))
         })
+    }
+
+    /// The constants that may mention a symbol, used or not, in no fixed order.
+    pub fn symbolic_constants(&self) -> impl Iterator<Item = Value> {
+        self.constant_values.iter().filter(|((_, constant), _)| !constant.is_undefined()).map(|(_, &value)| value)
     }
 
     pub(crate) fn find_address(&self, ty: Type, symbol: Symbol) -> Option<Value> {
@@ -325,15 +336,15 @@ impl Function {
     }
 
     /// Brings one instruction's operands up to date with the replacements so far.
-    #[inline]
+    #[inline(always)]
     pub fn resolve_args(&mut self, value: Value) {
-        if self[value].args.iter().any(|&arg| matches!(self[arg].op, Op::Forward)) {
+        if self[value].any_arg(|arg| matches!(self[arg].op, Op::Forward)) {
             self.follow_forwards(value);
         }
     }
 
     /// Also points each link of a chain of replacements at its end.
-    pub(crate) fn follow_forwards(&mut self, value: Value) {
+    fn follow_forwards(&mut self, value: Value) {
         for index in 0..self[value].args.len() {
             let target = self.resolve(self[value].args[index]);
             let mut link = std::mem::replace(&mut self[value].args[index], target);
@@ -346,23 +357,19 @@ impl Function {
     /// Applies all replacements, and drops removed instructions from their blocks and empty blocks from the layout.
     pub fn compact(&mut self) {
         for position in 0..self.layout.len() {
-            self.retain_insts(self.layout[position], |func, value| {
-                let stays = !func[value].is_gone();
-                if stays {
-                    func.resolve_args(value);
-                }
-                stays
-            });
+            let block = self.layout[position];
+            let (mut insts, mut kept) = (std::mem::take(&mut self[block].insts), 0);
+            for index in 0..insts.len() {
+                // Whether each is gone is hard to predict, so nothing branches on it.
+                let value = insts[index];
+                self.resolve_args(value);
+                insts[kept] = value;
+                kept += usize::from(!self[value].is_gone());
+            }
+            insts.truncate(kept);
+            self[block].insts = insts;
         }
         self.drop_empty_blocks();
-    }
-
-    /// Keeps in a block the instructions that `keep` accepts.
-    #[inline]
-    pub(crate) fn retain_insts(&mut self, block: Block, mut keep: impl FnMut(&mut Function, Value) -> bool) {
-        let mut insts = std::mem::take(&mut self[block].insts);
-        insts.retain(|&value| keep(self, value));
-        self[block].insts = insts;
     }
 
     /// Keeps in the layout the blocks that have any instruction.

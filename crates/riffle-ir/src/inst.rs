@@ -14,6 +14,24 @@ entity_impl!(Value, "v");
 
 pub type Args = SmallVec<[Value; 4]>;
 
+/// As `SmallVec::from_slice`, without its call of `memcpy` for the few items that most lists have.
+#[inline(always)]
+pub fn short_list<T: Copy>(items: &[T]) -> SmallVec<[T; 4]> {
+    match items.len() {
+        0 => SmallVec::new(),
+        length @ 1..=4 => {
+            let item = |index: usize| items[index.min(length - 1)];
+            SmallVec::from_buf_and_len([item(0), item(1), item(2), item(3)], length)
+        }
+        _ => long_list(items),
+    }
+}
+
+#[cold]
+fn long_list<T: Copy>(items: &[T]) -> SmallVec<[T; 4]> {
+    SmallVec::from_slice(items)
+}
+
 bitflags! {
     #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
     pub struct Flags: u32 {
@@ -77,7 +95,7 @@ impl Clone for Inst {
     /// The derived form would copy the operands one by one.
     #[inline]
     fn clone(&self) -> Inst {
-        Inst { args: Args::from_slice(&self.args), ..*self }
+        Inst { args: short_list(&self.args), ..*self }
     }
 }
 
@@ -88,11 +106,19 @@ impl Inst {
             op,
             ty,
             flags: Flags::empty(),
-            args: Args::from_slice(args),
+            args: short_list(args),
             block: None.into(),
             metadata: Attachments::NONE,
             location: Location::default(),
         }
+    }
+
+    /// Whether some operand passes a quick test. A loop over one or two would mostly end in a mispredicted branch.
+    #[inline(always)]
+    pub fn any_arg(&self, mut test: impl FnMut(Value) -> bool) -> bool {
+        let args = &self.args[..];
+        let Some((&first, &last)) = args.first().zip(args.last()) else { return false };
+        test(first) | test(last) || args.len() > 2 && args[1..args.len() - 1].iter().any(|&arg| test(arg))
     }
 
     /// Whether it has been removed or replaced, and only waits for `Function::compact`.

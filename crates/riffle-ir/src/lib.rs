@@ -15,7 +15,6 @@ pub mod lifted;
 pub mod mask;
 mod metadata;
 mod module;
-
 mod op;
 mod signature;
 mod types;
@@ -26,10 +25,9 @@ pub use constant::Constant;
 pub use cost::{Cost, CostModel, Price};
 pub use diagnostic::{Error, Remark, WeighedPlan};
 pub use function::{Block, BlockData, Blocks, CallId, ConstId, Function, MaskId, Names, table};
-pub use inst::{Args, Flags, Inst, Location, Value};
+pub use inst::{Args, Flags, Inst, Location, Value, short_list};
 pub use metadata::{Attachments, Metadata, MetadataKind, Node, NodeId, Operand};
 pub use module::{Comdat, Context, Global, GlobalKind, Linkage, Module, Symbol, TlsModel, UnnamedAddr, Visibility};
-
 pub use op::{
     Access, Align, FloatPredicate, IntPredicate, MathFn, NanRule, Op, Ordering, Reduction, RmwOp, Rounding, Sign,
 };

@@ -5,6 +5,7 @@ mod equality;
 
 use crate::{CallId, ConstId, MaskId};
 
+/// The pure operations stand in one run, and the lane-wise ones within it, so that each test is one comparison.
 #[derive(Clone, Copy, Debug)]
 pub enum Op {
     // Values that sit in no block.
@@ -38,10 +39,6 @@ pub enum Op {
     AddSat(Sign),
     SubSat(Sign),
     ShlSat(Sign),
-    /// The result is `{ value, overflowed }`, here and in the next two.
-    AddOverflow(Sign),
-    SubOverflow(Sign),
-    MulOverflow(Sign),
     /// `llvm.scmp` and `llvm.ucmp`.
     ThreeWayCmp(Sign),
     Fshl,
@@ -73,6 +70,11 @@ pub enum Op {
     IsFpClass(u16),
     Math(MathFn),
 
+    /// `[pointer, index]`: adds the sign-extended index times this many bytes. Either operand may be a vector.
+    PtrAdd(u32),
+    /// `[pointer, mask]`.
+    PtrMask,
+
     Trunc,
     Ext(Sign),
     FpTrunc,
@@ -82,7 +84,6 @@ pub enum Op {
     IntToFp(Sign),
     PtrToInt,
     IntToPtr,
-    Bitcast,
 
     // Lifted idioms: `lifted::expand` defines them. All operands have the result's type, but for `TruncSat`'s.
     /// `|a - b|` of the exact difference, as an unsigned number.
@@ -107,6 +108,11 @@ pub enum Op {
     /// which are first extended if the result's lanes are wider.
     PairwiseAdd(Sign),
 
+    Bitcast,
+    /// The result is `{ value, overflowed }`, here and in the next two.
+    AddOverflow(Sign),
+    SubOverflow(Sign),
+    MulOverflow(Sign),
     ExtractElement,
     InsertElement,
     /// `[a, b]`. Also stands for `llvm.vector.reverse`, `splice`, `insert`, `extract` and `(de)interleave`.
@@ -118,11 +124,13 @@ pub enum Op {
     /// One level: a longer index list is a chain.
     ExtractValue(u32),
     InsertValue(u32),
+    /// `llvm.threadlocal.address`. The parser wraps every use of a thread-local's address in one.
+    ThreadLocal,
+    /// `[value, expected]`.
+    Expect,
+    IsConstant,
+    ObjectSize,
 
-    /// `[pointer, index]`: adds the sign-extended index times this many bytes. Either operand may be a vector.
-    PtrAdd(u32),
-    /// `[pointer, mask]`.
-    PtrMask,
     /// `[bytes]`, an `i64`.
     Alloca(Align),
     /// `[pointer]`.
@@ -158,15 +166,8 @@ pub enum Op {
     VaCopy,
     VaEnd,
     VaArg,
-    /// `llvm.threadlocal.address`. The parser wraps every use of a thread-local's address in one.
-    ThreadLocal,
     Prefetch,
-
     Assume,
-    /// `[value, expected]`.
-    Expect,
-    IsConstant,
-    ObjectSize,
     Trap,
     /// Keeps its operands alive and emits nothing (`llvm.fake.use`); it marks the results of a scratch function.
     Keep,

@@ -65,7 +65,7 @@ impl Copier {
         }
         let (head, new_head) = (blocks[0], self.block(blocks[0]));
         let is_inside = |block: Block| self.regions[block] == self.region;
-        let kept: Vec<usize> = (0..func[head].preds.len())
+        let kept: smallvec::SmallVec<[usize; 4]> = (0..func[head].preds.len())
             .filter(|&edge| {
                 entering.contains(&func[head].preds[edge])
                     || back_edges == BackEdges::ToCopy && is_inside(func[head].preds[edge])
@@ -74,7 +74,7 @@ impl Copier {
         for &block in blocks {
             let copy = self.block(block);
             let edges = if block == head { kept.clone() } else { (0..func[block].preds.len()).collect() };
-            let preds = func[block].preds.clone();
+            let preds = riffle_ir::short_list(&func[block].preds);
             for index in 0..func[copy].insts.len() {
                 let value = func[copy].insts[index];
                 let mut args = std::mem::take(&mut func[value].args);
@@ -159,7 +159,9 @@ impl Copier {
         let dominators = Dominators::new(func);
         let (mut uses, mut needed) = (Vec::new(), EntitySet::new());
         for &block in dominators.preorder() {
-            for &user in &func[block].insts {
+            for &user in
+                func[block].insts.iter().filter(|&&user| func[user].any_arg(|arg| self.variables[arg].is_some()))
+            {
                 for (index, &arg) in func[user].args.iter().enumerate() {
                     let Some(variable) = self.variables[arg].expand() else { continue };
                     let is_phi = func[user].op == Op::Phi;

@@ -90,7 +90,19 @@ pub fn with_node(cx: &Context, attachments: Attachments, kind: MetadataKind, nod
 }
 
 pub fn without_scopes(cx: &Context, attachments: Attachments) -> Attachments {
+    if !attachments.has_scopes() {
+        return attachments;
+    }
     cx.metadata.filter(attachments, |(kind, _)| !matches!(kind, MetadataKind::AliasScope | MetadataKind::NoAlias))
+}
+
+/// The result of a lane-wise instruction on scalars, if `operand` knows the bits of each operand by its index.
+pub fn fold_bits(func: &Function, value: Value, operand: impl Fn(usize) -> Option<u128>) -> Option<u128> {
+    let (inst, mut bits) = (&func[value], [0; 3]);
+    for (index, bits) in bits.get_mut(..inst.args.len())?.iter_mut().enumerate() {
+        *bits = operand(index)?;
+    }
+    fold::lane(inst.op, inst.ty, func.ty(inst.args[0]), &bits.map(Constant::Bits)[..inst.args.len()])?.bits()
 }
 
 /// What an access touches. Scopes are left out, as those of an inlined call hold only inside one of its loops.

@@ -2,9 +2,9 @@
 //! with its arguments, and the unroller a loop one iteration at a time. Only decisions rest on it, never results.
 
 use cranelift_entity::SecondaryMap;
-use riffle_ir::{Block, Constant, Context, Function, Op, Value, fold, table};
+use riffle_ir::{Block, Context, Function, Op, Value, fold, table};
 
-use crate::edit::{constant_at, target_for};
+use crate::edit::{constant_at, fold_bits, target_for};
 
 /// What a call costs before its arguments.
 pub const CALL_COST: u32 = 5;
@@ -65,18 +65,27 @@ impl<'a> Preview<'a> {
         self.variables.push(param);
     }
 
+    #[inline]
     pub fn get(&self, value: Value) -> Known {
-        let func = self.func;
-        let constant = || func.bits(value).map(|bits| Known { base: None, bits });
-        let offset = || {
-            let [base, offset] = func.matches(value, Op::Add).or(func.matches(value, Op::PtrAdd(1)))?;
-            Some(Known { base: Some(base), bits: func.bits(offset)? })
-        };
-        self.known[value].or_else(constant).or_else(offset).unwrap_or(Known { base: Some(value), bits: 0 })
+        self.known[value].unwrap_or_else(|| self.as_written(value))
     }
 
-    fn constant(&self, value: Value) -> Option<u128> {
-        Some(self.get(value)).filter(|known| known.base.is_none()).map(|known| known.bits)
+    fn as_written(&self, value: Value) -> Known {
+        let (func, inst) = (self.func, &self.func[value]);
+        let known = match inst.op {
+            Op::Const(id) => func[id].bits().map(|bits| Known { base: None, bits }),
+            Op::Add | Op::PtrAdd(1) => func.bits(inst.args[1]).map(|bits| Known { base: Some(inst.args[0]), bits }),
+            _ => None,
+        };
+        known.unwrap_or(Known { base: Some(value), bits: 0 })
+    }
+
+    #[inline]
+    pub fn constant(&self, value: Value) -> Option<u128> {
+        match self.known[value] {
+            Some(known) => known.base.is_none().then_some(known.bits),
+            None => self.func.bits(value),
+        }
     }
 
     pub fn flow(&self, block: Block) -> Flow {
@@ -164,11 +173,7 @@ impl<'a> Preview<'a> {
                 let address = self.get(first);
                 constant_at(func, self.cx, address.base?, address.bits as u64, ty)?.bits()?
             }
-            op if op.is_lanewise() => {
-                let operands = inst.args.iter().map(|&arg| self.constant(arg).map(Constant::Bits));
-                fold::lane(op, ty, func.ty(first), &operands.collect::<Option<smallvec::SmallVec<[_; 3]>>>()?)?
-                    .bits()?
-            }
+            op if op.is_lanewise() => fold_bits(func, value, |index| self.constant(inst.args[index]))?,
             _ => return None,
         };
         Some(Known { base: None, bits })

@@ -6,11 +6,13 @@
 
 use cranelift_entity::SecondaryMap;
 use riffle_ir::analysis::Dominators;
-use riffle_ir::{Block, Blocks, Constant, Function, Inst, Op, Type, Value};
+use riffle_ir::{Block, Constant, Function, Inst, Op, Type, Value};
 
 pub struct Ssa<'a> {
     dominators: &'a Dominators,
     blocks: SecondaryMap<Block, BlockInfo>,
+    /// Lists of blocks, each with the place of the next.
+    frontiers: Vec<(Block, Option<u32>)>,
     variable: u32,
     ty: Type,
     sites: Vec<Site>,
@@ -20,7 +22,8 @@ pub struct Ssa<'a> {
 
 #[derive(Clone, Default)]
 struct BlockInfo {
-    frontier: Blocks,
+    /// Where its dominance frontier starts in `Ssa::frontiers`.
+    frontier: Option<u32>,
     /// Its place in the dominator tree's preorder.
     place: u32,
     /// The last variable that had a site here, and which site that was until they were sorted.
@@ -40,14 +43,17 @@ struct Site {
 impl<'a> Ssa<'a> {
     pub fn new(func: &Function, dominators: &'a Dominators) -> Self {
         let mut blocks = riffle_ir::table::<Block, BlockInfo>(func.blocks.len());
+        let mut frontiers = Vec::<(Block, Option<u32>)>::with_capacity(func.layout.len());
         for (place, &block) in (0..).zip(dominators.preorder()) {
             blocks[block].place = place;
             for &pred in func[block].preds.iter().filter(|_| func[block].preds.len() > 1) {
-                let mut runner = Some(pred);
-                while let Some(at) = runner
-                    .filter(|&at| Some(at) != dominators.idom(block) && blocks[at].frontier.last() != Some(&block))
-                {
-                    blocks[at].frontier.push(block);
+                let (mut runner, above) = (Some(pred), dominators.idom(block));
+                while let Some(at) = runner.filter(|_| runner != above) {
+                    let first = &mut blocks[at].frontier;
+                    if first.is_some_and(|first| frontiers[first as usize].0 == block) {
+                        break;
+                    }
+                    frontiers.push((block, first.replace(frontiers.len() as u32)));
                     runner = dominators.idom(at);
                 }
             }
@@ -55,6 +61,7 @@ impl<'a> Ssa<'a> {
         Ssa {
             dominators,
             blocks,
+            frontiers,
             variable: 0,
             ty: Type::VOID,
             sites: Vec::new(),
@@ -86,8 +93,10 @@ impl<'a> Ssa<'a> {
     fn add_joins(&mut self) {
         let mut next = 0;
         while let Some(&Site { block, .. }) = self.sites.get(next) {
-            for index in 0..self.blocks[block].frontier.len() {
-                self.site(self.blocks[block].frontier[index]).is_join = true;
+            let mut link = self.blocks[block].frontier;
+            while let Some((join, rest)) = link.map(|link| self.frontiers[link as usize]) {
+                self.site(join).is_join = true;
+                link = rest;
             }
             next += 1;
         }

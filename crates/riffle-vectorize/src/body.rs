@@ -15,6 +15,8 @@ use smallvec::SmallVec;
 
 /// How many operations behind an input are copied with it, so that narrowing sees where it came from.
 const INPUT_DEPTH: u32 = 3;
+/// A body's tables start with room for this many values.
+const USUAL_SIZE: usize = 28;
 
 /// Values of one type side by side. In a loop each stands for that value in every iteration of a vector step.
 pub(crate) type Lanes = SmallVec<[Value; 8]>;
@@ -63,8 +65,18 @@ impl Body {
     pub fn new(source: &Function, is_loop: bool) -> Body {
         let mut func = Function::new(source.symbol, Arc::new(Signature::default()));
         let main = func.add_block();
-        let (sources, copies) = Default::default();
-        Body { func, main, is_loop, facts: SecondaryMap::new(), stores: Vec::new(), pools: Vec::new(), sources, copies }
+        let (sources, copies) =
+            (FxHashMap::default(), FxHashMap::with_capacity_and_hasher(USUAL_SIZE, Default::default()));
+        Body {
+            func,
+            main,
+            is_loop,
+            facts: riffle_ir::table(USUAL_SIZE),
+            stores: Vec::new(),
+            pools: Vec::new(),
+            sources,
+            copies,
+        }
     }
 
     pub fn is_invariant(&self, value: Value) -> bool {

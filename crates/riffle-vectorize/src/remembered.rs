@@ -38,7 +38,7 @@ impl<M: CostModel + Hash> CostModel for Remembering<'_, M> {
         self.model.is_native(op, result, operand)
     }
 
-    fn price(&self, scratch: &mut Function, cx: &Context) -> Option<Price> {
+    fn price(&self, scratch: &Function, cx: &Context) -> Option<Price> {
         let key = fingerprint(self.model, scratch);
         if let Some(&known) = self.prices.known().get(&key) {
             return known;

@@ -75,13 +75,8 @@ impl Shape {
 
     /// The base-2 logarithm of a lane's bytes.
     pub const fn lane_size(self) -> u32 {
-        match self {
-            B | V8B | V16B => 0,
-            H | V4H | V8H => 1,
-            W | S | V2S | V4S => 2,
-            X | D | V1D | V2D => 3,
-            Q => 4,
-        }
+        // In the order of `ALL`. A `match` would merge with its caller's into an unpredictable jump.
+        [2, 3, 0, 1, 2, 3, 4, 0, 0, 1, 1, 2, 2, 3, 3][self as usize]
     }
 
     pub const fn lane_bits(self) -> u32 {

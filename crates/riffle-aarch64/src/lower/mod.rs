@@ -148,7 +148,7 @@ impl<'a> Lower<'a> {
             Op::Shuffle(_) => return self.lower_shuffle(value),
             Op::Foreign(_) => return self.lower_foreign(value),
             op if op.is_terminator() => return self.lower_terminator(value),
-            _ if inst.ty.is_vector() || inst.args.iter().any(|&arg| func.ty(arg).is_vector()) => {
+            _ if func.touches_vectors(value) => {
                 return self.lower_vector(value);
             }
             _ => return self.lower_scalar(value),

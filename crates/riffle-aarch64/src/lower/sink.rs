@@ -1,6 +1,8 @@
 //! Where machine instructions go. Pure ones are numbered by value within their block, so that a rule may ask for the
 //! same thing twice and pay once.
 
+use std::hash::{Hash, Hasher};
+
 use riffle_ir::{Attr, Function};
 use rustc_hash::FxHashMap;
 
@@ -15,13 +17,19 @@ const EXPECTED_PER_BLOCK: usize = 50;
 /// A value from further back is not worth its register, and a larger table would not fit the cache.
 const MOST_NUMBERED: usize = 3500;
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq)]
 struct Key {
     op: Opcode,
     shape: Shape,
     kind: RegKind,
     uses: [Reg; NUMBERED_USES],
     extra: Extra,
+}
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.op, self.uses[0], self.uses[1], self.uses[2], self.extra).hash(state);
+    }
 }
 
 pub(super) struct Sink {
@@ -80,7 +88,9 @@ impl Lower<'_> {
         if effects.intersects(Effects::WRITES_FLAGS | Effects::READS_FLAGS | Effects::CALL) {
             self.sink.flags_touched = position + 1;
         }
-        self.sink.defs.resize(self.mir.reg_count, (self.block, u32::MAX));
+        while self.sink.defs.len() < self.mir.reg_count {
+            self.sink.defs.push((self.block, u32::MAX));
+        }
         for def in inst.defs().iter().filter(|def| def.is_virtual()) {
             self.sink.defs[def.index()] = (self.block, position as u32);
         }

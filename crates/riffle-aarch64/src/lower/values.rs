@@ -39,7 +39,7 @@ pub(super) fn shape_of(ty: Type) -> Shape {
 impl Lower<'_> {
     pub(super) fn define(&mut self, value: Value, parts: &[Reg]) {
         let start = self.values.parts.len() as u32;
-        self.values.parts.extend_from_slice(parts);
+        parts.iter().for_each(|&part| self.values.parts.push(part));
         self.values.spans[value.index()] = (start, start + parts.len() as u32);
     }
 

@@ -84,7 +84,9 @@ impl Carrier<'_> {
             func.blocks[succ].phis = phis;
         }
         let start = usize::from(insts[0].op == Opcode::LandingPad);
-        insts.splice(start..start, undone);
+        if !undone.is_empty() {
+            insts.splice(start..start, undone);
+        }
         func.blocks[block].insts = insts;
     }
 

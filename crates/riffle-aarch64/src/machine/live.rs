@@ -25,7 +25,7 @@ impl Live {
     #[inline]
     fn toggle(&mut self, reg: Reg) {
         self.is_live[reg.index()] ^= true;
-        self.count[reg.class() as usize] += if self.is_live[reg.index()] { 1 } else { -1 };
+        self.count[reg.class() as usize] += 2 * i32::from(self.is_live[reg.index()]) - 1;
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! One machine instruction. What it does to its operands is read from the table in [`crate::isa`].
 
+use riffle_ir::short_list;
 use smallvec::SmallVec;
 
 use super::{Address, Extra, Opcode, Reg, Shape};
@@ -47,7 +48,7 @@ impl Clone for Inst {
     /// The derived form would copy the registers one by one.
     #[inline]
     fn clone(&self) -> Inst {
-        Inst { regs: SmallVec::from_slice(&self.regs), ..*self }
+        Inst { regs: short_list(&self.regs), ..*self }
     }
 }
 
@@ -57,8 +58,9 @@ impl Inst {
         let regs = match (defs, uses) {
             (&[def], &[a]) => SmallVec::from_buf_and_len([def, a, a, a], 2),
             (&[def], &[a, b]) => SmallVec::from_buf_and_len([def, a, b, b], 3),
+            ([], regs) | (regs, []) => short_list(regs),
             _ => {
-                let mut regs = SmallVec::from_slice(defs);
+                let mut regs = short_list(defs);
                 uses.iter().for_each(|&reg| regs.push(reg));
                 regs
             }

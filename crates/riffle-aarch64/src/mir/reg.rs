@@ -77,16 +77,17 @@ impl Reg {
     }
 
     pub const fn kind(self) -> RegKind {
-        match (self.0, self.0 & 3) {
-            (FIRST_VECTOR..64, _) => RegKind::Vector128,
-            (..FIRST_VIRTUAL, _) | (_, 0) => RegKind::Int,
-            (_, 1) => RegKind::Vector64,
+        let physical = if self.0 / 32 == FIRST_VECTOR / 32 { RegKind::Vector128 } else { RegKind::Int };
+        match if self.is_virtual() { self.0 & 3 } else { physical as u32 } {
+            0 => RegKind::Int,
+            1 => RegKind::Vector64,
             _ => RegKind::Vector128,
         }
     }
 
     pub const fn class(self) -> RegClass {
-        self.kind().class()
+        let is_vector = if self.is_virtual() { self.0 & 3 != 0 } else { self.0 / 32 == FIRST_VECTOR / 32 };
+        if is_vector { RegClass::Vector } else { RegClass::Int }
     }
 }
 

@@ -29,7 +29,8 @@ impl CostModel for Target {
         native::is_native(op, result, operand, self.features)
     }
 
-    fn price(&self, scratch: &mut riffle_ir::Function, cx: &Context) -> Option<Price> {
+    fn price(&self, scratch: &riffle_ir::Function, cx: &Context) -> Option<Price> {
+        let scratch = &mut scratch.clone();
         prepare::run(scratch, cx, self);
         let mut func = lower::run(scratch, cx, self).ok()?;
         let cfg = machine::improve(&mut func, self);
@@ -48,7 +49,7 @@ type Timed<'a> = (&'a Inst, Timing);
 
 fn price_code(func: &Function, target: &Target) -> Price {
     let has_loop = func.layout.iter().any(|&block| func.blocks[block].loop_depth > 0);
-    let (mut body, mut setup) = (Vec::new(), Vec::new());
+    let (mut body, mut setup) = (Vec::with_capacity(func.reg_count), Vec::with_capacity(func.reg_count));
     let mut header = None;
     for data in func.layout.iter().map(|&block| &func.blocks[block]) {
         header = header.or((data.loop_depth > 0).then_some(data));

@@ -5,8 +5,8 @@ use crate::cpu::Cpu;
 
 fn price(body: &str) -> Price {
     let text = format!("define void @f(ptr %p, ptr %q, i64 %n, <4 x float> %k) {{\nentry:\n{body}\nret void\n}}");
-    let mut module = riffle_text::parse(&text).unwrap();
-    Target::new(Cpu::from_name("neoverse-n1").unwrap()).price(&mut module.functions[0], &module.cx).unwrap()
+    let module = riffle_text::parse(&text).unwrap();
+    Target::new(Cpu::from_name("neoverse-n1").unwrap()).price(&module.functions[0], &module.cx).unwrap()
 }
 
 /// A loop with this many sums, each of which takes `step` of its old value.

@@ -17,6 +17,9 @@ impl Walk<'_> {
             for (index, &from) in func.blocks[to].preds.iter().enumerate() {
                 let before = self.state_on_edge(from, to).clone();
                 let group = self.edge_moves(from, to, index, &before, after);
+                if group.is_empty() {
+                    continue;
+                }
                 let mut steps = Vec::new();
                 moves::sequence(group, self.plan.allocatable & !(before.occupied | after.occupied), |step| {
                     steps.push(step)

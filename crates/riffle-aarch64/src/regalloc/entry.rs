@@ -30,6 +30,8 @@ struct Candidate {
     from: Option<Unit>,
     /// The total frequency of its uses in the loop.
     weight: f32,
+    /// What a register for it is worth.
+    worth: f32,
     choices: Mask,
 }
 
@@ -188,7 +190,8 @@ impl Walk<'_> {
             let crossed = if is_phi { live.calls_crossed(value).min(calls) } else { calls };
             let exposed = crossed > 0.0 && crossed >= weight.min(self.frequency());
             let choices = usable & self.plan.allowed(value) & if exposed { units::preserved(value.kind()) } else { !0 };
-            Candidate { value, is_phi, from, weight, choices }
+            let worth = if live.origin(value) == Origin::Constant(1) { 0.75 * weight } else { weight };
+            Candidate { value, is_phi, from, weight, worth, choices }
         };
         let (index, arriving) = (pred_index(func, lead, self.block), self.state_on_edge(lead, self.block));
         let phis =
@@ -199,11 +202,7 @@ impl Walk<'_> {
         let absent = self.absent_inputs(id, span, before).into_iter().map(|value| candidate(value, false, None));
         candidates.extend(absent.filter(|candidate| candidate.weight > 2.0 * entering));
         candidates.retain(|candidate| candidate.choices != 0);
-        let worth = |candidate: &Candidate| match live.origin(candidate.value) {
-            Origin::Constant(1) => 0.75 * candidate.weight,
-            _ => candidate.weight,
-        };
-        candidates.sort_by(|a, b| b.is_phi.cmp(&a.is_phi).then(worth(b).total_cmp(&worth(a))));
+        candidates.sort_by(|a, b| b.is_phi.cmp(&a.is_phi).then(b.worth.total_cmp(&a.worth)));
         candidates
     }
 
@@ -217,7 +216,8 @@ impl Walk<'_> {
         let outside = |&value: &Reg| {
             value.is_virtual() && live.origin(value) != Origin::Undefined && live.value(value).def < span.start
         };
-        let mut inputs: Vec<Reg> = insts.flat_map(|inst| inst.uses()).copied().filter(outside).collect();
+        let mut inputs = Vec::new();
+        insts.for_each(|inst| inst.uses().iter().copied().filter(outside).for_each(|value| inputs.push(value)));
         inputs.sort_unstable();
         inputs.dedup();
         inputs.retain(|&value| before.find(value).is_none());

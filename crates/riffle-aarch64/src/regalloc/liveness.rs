@@ -101,7 +101,7 @@ impl<'a> Liveness<'a> {
             }
             for inst in &data.insts {
                 point += 2;
-                uses.extend(inst.uses().iter().filter(|reg| reg.is_virtual()).map(|&reg| (reg, point)));
+                inst.uses().iter().filter(|reg| reg.is_virtual()).for_each(|&reg| uses.push((reg, point)));
                 for &def in inst.defs().iter().filter(|reg| reg.is_virtual()) {
                     self.define(def, point + 1, origin(inst));
                 }
@@ -296,9 +296,12 @@ impl<'a> Liveness<'a> {
 
     /// The total frequency of the calls that a value live in this span must outlive.
     pub fn calls_in(&self, span: Span) -> f32 {
-        let before =
-            |point| self.calls[..self.calls.partition_point(|call| call.0 < point)].last().map_or(0.0, |call| call.1);
-        (before(span.end - 1) - before(span.start)) as f32
+        let first = self.calls.partition_point(|call| call.0 < span.start);
+        if self.calls.get(first).is_none_or(|call| call.0 >= span.end - 1) {
+            return 0.0;
+        }
+        let total = |count: usize| self.calls[..count].last().map_or(0.0, |call| call.1);
+        (total(self.calls.partition_point(|call| call.0 < span.end - 1)) - total(first)) as f32
     }
 
     pub fn calls_crossed(&self, reg: Reg) -> f32 {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::units::{self, Mask, Unit};
 use crate::mir::{Reg, RegClass};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Place {
     Unit(Unit),
     Slot(u32),

@@ -1,6 +1,9 @@
 //! Which units are promised to some value at each point.
 //!
-//! A segment tree over the points holds a mask in each node, so that one logarithmic query answers for all units.
+//! A segment tree over groups of points holds a mask in each node, so that one logarithmic query answers for all units.
+//! What covers only part of a group is noted point by point.
+
+use std::ops::Range;
 
 use super::liveness::{Point, Span};
 use super::units::Mask;
@@ -11,24 +14,70 @@ struct Node {
     somewhere: Mask,
 }
 
+/// The points in a leaf of the tree.
+const GROUP: usize = 16;
+
 pub struct Occupancy {
+    points: Vec<Mask>,
     /// The root is at 1, and the second half are the leaves.
     nodes: Vec<Node>,
 }
 
+/// The whole groups in a span, and the points before and after them, which each lie in one group.
+fn divide(span: Span) -> (Range<usize>, impl Iterator<Item = Range<usize>>) {
+    let (start, end) = (span.start as usize, span.end as usize);
+    let low = start.next_multiple_of(GROUP).min(end);
+    let high = (end / GROUP * GROUP).max(low);
+    (low / GROUP..high / GROUP, [start..low, high..end].into_iter().filter(|part| !part.is_empty()))
+}
+
 impl Occupancy {
     pub fn new(points: Point) -> Occupancy {
-        Occupancy { nodes: vec![Node::default(); 2 * (points as usize + 2).next_power_of_two()] }
-    }
-
-    /// The leaves on either side of a span. They climb until they are siblings, passing all that lies between.
-    fn fences(&self, span: Span) -> (usize, usize) {
-        let leaves = self.nodes.len() / 2;
-        (leaves + span.start as usize, leaves + span.end as usize + 1)
+        let leaves = ((points as usize).div_ceil(GROUP) + 2).next_power_of_two();
+        Occupancy { points: vec![0; points as usize], nodes: vec![Node::default(); 2 * leaves] }
     }
 
     pub fn claim(&mut self, span: Span, units: Mask) {
-        let (mut left, mut right) = self.fences(span);
+        let (groups, parts) = divide(span);
+        for part in parts {
+            let mut node = self.leaf(part.start / GROUP);
+            self.points[part].iter_mut().for_each(|point| *point |= units);
+            while node > 0 && self.nodes[node].somewhere & units != units {
+                self.nodes[node].somewhere |= units;
+                node /= 2;
+            }
+        }
+        if !groups.is_empty() {
+            self.claim_groups(groups, units);
+        }
+    }
+
+    /// The units claimed anywhere in a span.
+    pub fn claimed(&self, span: Span) -> Mask {
+        let (groups, parts) = divide(span);
+        let mut found = if groups.is_empty() { 0 } else { self.claimed_in_groups(groups) };
+        for part in parts {
+            let mut node = self.leaf(part.start / GROUP);
+            found = self.points[part].iter().fold(found, |all, point| all | point);
+            while node > 0 {
+                found |= self.nodes[node].everywhere;
+                node /= 2;
+            }
+        }
+        found
+    }
+
+    fn leaf(&self, group: usize) -> usize {
+        self.nodes.len() / 2 + group + 1
+    }
+
+    /// The leaves on either side of some groups. They climb until they are siblings, passing all that lies between.
+    fn fences(&self, groups: Range<usize>) -> (usize, usize) {
+        (self.leaf(groups.start) - 1, self.leaf(groups.end))
+    }
+
+    fn claim_groups(&mut self, groups: Range<usize>, units: Mask) {
+        let (mut left, mut right) = self.fences(groups);
         let (mut under_left, mut under_right) = (0, 0);
         while left ^ right != 1 {
             for (inside, node, under) in
@@ -50,9 +99,8 @@ impl Occupancy {
         }
     }
 
-    /// The units claimed anywhere in a span, which must not be empty.
-    pub fn claimed(&self, span: Span) -> Mask {
-        let (mut left, mut right) = self.fences(span);
+    fn claimed_in_groups(&self, groups: Range<usize>) -> Mask {
+        let (mut left, mut right) = self.fences(groups);
         let (mut found, mut under_left, mut under_right) = (0, 0, 0);
         while left ^ right != 1 {
             if left & 1 == 0 {
@@ -81,7 +129,7 @@ mod tests {
     #[test]
     fn agrees_with_a_plain_array() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for points in 1..70 {
+        for points in 1..200 {
             let (mut tree, mut plain) = (Occupancy::new(points), vec![0; points as usize]);
             for unit in 0..64 {
                 let [claim, query] = [(); 2].map(|()| {

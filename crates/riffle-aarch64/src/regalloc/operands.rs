@@ -61,13 +61,17 @@ impl Walk<'_> {
     /// What `assign_ordinary` comes to for most instructions.
     fn assign_simple(&mut self, inst: &Inst) {
         let first = self.out.operands.len();
-        self.out.operands.extend_from_slice(&inst.regs);
-        for (index, &value) in inst.uses().iter().enumerate() {
+        if inst.def_count == 1 {
+            self.out.operands.push(Reg::ZR);
+        }
+        for &value in inst.uses() {
+            let mut physical = value;
             if let Some(unit) = value.is_virtual().then(|| self.unit(value)).flatten() {
                 self.tracks[value.index()].is_read |= !self.state.is_clean(unit);
                 self.pinned |= bit(unit);
-                self.out.operands[first + inst.def_count as usize + index] = units::reg_of(unit);
+                physical = units::reg_of(unit);
             }
+            self.out.operands.push(physical);
         }
         self.release_dying(inst);
         if let [def] = *inst.defs() {

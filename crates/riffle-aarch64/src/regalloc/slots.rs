@@ -4,7 +4,9 @@
 //! one store right after it replaces them. Slots whose lifetimes do not meet then share memory.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
 
 use super::Edit;
 use super::liveness::Point;
@@ -48,11 +50,11 @@ impl Walk<'_> {
 
     pub fn pack_slots(&mut self) {
         let mut lifetimes = self.slot_lifetimes();
-        let mut order: Vec<_> = lifetimes.values_mut().collect();
-        order.sort_by_key(|lifetime| lifetime.first);
+        let mut order: Vec<_> = lifetimes.iter_mut().collect();
+        order.sort_unstable_by_key(|(place, lifetime)| (lifetime.first, **place));
         // For slots of 8 and of 16 bytes: when each comes free.
         let mut in_use = [BinaryHeap::new(), BinaryHeap::new()];
-        for lifetime in order {
+        for (_, lifetime) in order {
             let heap = &mut in_use[usize::from(lifetime.bytes / 16)];
             lifetime.packed = match heap.peek() {
                 Some(&Reverse((last, slot))) if last < lifetime.first && !self.live.returns_twice => {
@@ -76,8 +78,8 @@ impl Walk<'_> {
         }
     }
 
-    fn slot_lifetimes(&self) -> BTreeMap<Place, Lifetime> {
-        let mut lifetimes = BTreeMap::new();
+    fn slot_lifetimes(&self) -> FxHashMap<Place, Lifetime> {
+        let mut lifetimes = FxHashMap::default();
         let on_edges = self.out.edges.iter().flat_map(|edge| {
             let point = self.live.block_span(edge.from).end - 1;
             edge.steps.iter().map(move |step| (point, step))

@@ -61,9 +61,14 @@ impl Aliases {
     pub fn new(func: &Function, cx: &Context, order: &[Block]) -> Aliases {
         let mut aliases =
             Aliases { affine: Affine::default(), roots: table(func.values.len()), escaped: EntitySet::new() };
-        let insts = || order.iter().flat_map(|&block| &func[block].insts).copied();
-        let mut pointers = Vec::new();
-        insts().filter(|&value| func.ty(value).is_ptr()).for_each(|pointer| pointers.push(pointer));
+        let (mut pointers, mut count) = (vec![Value::new(0); func.values.len() + 1], 0);
+        for &block in order {
+            for &value in &func[block].insts {
+                pointers[count] = value;
+                count += usize::from(func.ty(value).is_ptr());
+            }
+        }
+        pointers.truncate(count);
         let mut mixed = EntitySet::new();
         for round in 1..=ROUNDS {
             if aliases.trace(func, &pointers, &mut mixed, round < ROUNDS) {
@@ -75,14 +80,14 @@ impl Aliases {
         for &pointer in func.params.iter().chain(&pointers) {
             is_local[pointer.index()] = is_local_object(func, aliases.root(func, pointer));
         }
-        if is_local.contains(&true) {
-            insts().for_each(|value| {
+        for &block in if is_local.contains(&true) { order } else { &[] } {
+            for &value in func[block].insts.iter().filter(|&&value| func[value].any_arg(|arg| is_local[arg.index()])) {
                 for (index, &arg) in func[value].args.iter().enumerate() {
                     if is_local[arg.index()] && aliases.captures(func, cx, value, index) {
                         aliases.escaped.insert(aliases.root(func, arg));
                     }
                 }
-            });
+            }
         }
         aliases
     }
@@ -99,6 +104,14 @@ impl Aliases {
                 Op::Phi if !mixed.contains(value) => &inst.args[..],
                 _ => &[],
             };
+            if let [] | [_] = sources
+                && inst.op != Op::Phi
+            {
+                let is_ready = |&&source: &&Value| func.block_of(source).is_none() || self.roots[source].is_some();
+                let root = sources.first().filter(is_ready).map_or(value, |&source| self.root(func, source));
+                self.roots[value] = root.into();
+                continue;
+            }
             let is_traced = |&source: &Value| func.block_of(source).is_none() || self.roots[source].is_some();
             let waits = !sources.iter().all(is_traced);
             let mut roots = sources.iter().filter(|source| is_traced(source)).map(|&source| self.root(func, source));

@@ -147,7 +147,7 @@ fn search<N: EntityRef + 'static>(graph: &impl Graph<Node = N>, nodes: &mut [Tre
 }
 
 fn find_dominators<N: EntityRef + 'static>(graph: &impl Graph<Node = N>, nodes: &[TreeNode], found: &mut [Found<N>]) {
-    let mut path = Vec::new();
+    let mut path = smallvec::SmallVec::<[usize; 32]>::new();
     for own in (1..found.len()).rev() {
         // A lone predecessor is the parent.
         let (preds, mut semi) = (graph.preds(found[own].node), found[own].idom);

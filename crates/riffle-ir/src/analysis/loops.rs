@@ -17,6 +17,9 @@ const MAX_HEIGHT: u32 = 32;
 pub struct LoopId(u32);
 entity_impl!(LoopId, "loop");
 
+/// The search for a loop's blocks starts with room for this many.
+const USUAL_PENDING: usize = 30;
+
 pub struct Loop<N = Block> {
     pub header: N,
     pub parent: Option<LoopId>,
@@ -37,7 +40,7 @@ pub struct Loops<N = Block> {
 impl<N: EntityRef + 'static> Loops<N> {
     pub fn new(graph: &impl Graph<Node = N>, dominators: &Dominators<N>) -> Self {
         let mut forest = Loops { loops: PrimaryMap::new(), innermost: Vec::new() };
-        let mut pending = SmallVec::new();
+        let mut pending = Vec::new();
         let mut heights = SmallVec::<[u32; 16]>::new();
         for &header in dominators.preorder().iter().rev() {
             let preds = graph.preds(header);
@@ -46,7 +49,10 @@ impl<N: EntityRef + 'static> Loops<N> {
                 preds.iter().filter(|&&pred| dominators.dominates(header, pred)).for_each(|&pred| pending.push(pred));
             }
             if !pending.is_empty() {
-                forest.innermost.resize(graph.node_count(), None.into());
+                if forest.is_empty() {
+                    forest.innermost = vec![None.into(); graph.node_count()];
+                    pending.reserve(USUAL_PENDING);
+                }
                 let height = forest.claim_blocks(graph, dominators, header, &mut pending, &heights);
                 if height == MAX_HEIGHT {
                     break;
@@ -77,7 +83,7 @@ impl<N: EntityRef + 'static> Loops<N> {
         graph: &impl Graph<Node = N>,
         dominators: &Dominators<N>,
         header: N,
-        pending: &mut SmallVec<[N; 16]>,
+        pending: &mut Vec<N>,
         heights: &[u32],
     ) -> u32 {
         let (latches, mut height) = (SmallVec::from_slice(pending), 1);
@@ -183,7 +189,8 @@ impl Loops {
     /// The preheader, made if need be, unless an edge into the loop cannot be split. Dominators do not know a new one.
     pub fn ensure_preheader(&mut self, func: &mut Function, id: LoopId) -> Option<Block> {
         let header = self[id].header;
-        let outside: Vec<Block> = func[header].preds.iter().copied().filter(|&pred| !self.contains(id, pred)).collect();
+        let outside: crate::Blocks =
+            func[header].preds.iter().copied().filter(|&pred| !self.contains(id, pred)).collect();
         let ends_in = |block: Block| func.terminator(block).map(|terminator| func[terminator].op);
         if let [only] = outside[..]
             && ends_in(only) == Some(Op::Jump)

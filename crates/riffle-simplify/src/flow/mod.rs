@@ -36,9 +36,14 @@ struct Flow<'a> {
 /// The blocks that an edge leads back to, given the reverse postorder. In an irreducible cycle that is one entry.
 pub fn loop_headers(func: &Function, order: &[Block]) -> EntitySet<Block> {
     let (mut seen, mut headers) = (SmallVec::<[bool; 64]>::from_elem(false, func.blocks.len()), EntitySet::new());
+    let seen = &mut seen[..];
     for &block in order {
         seen[block.index()] = true;
-        func[block].succs.iter().filter(|succ| seen[succ.index()]).for_each(|&succ| _ = headers.insert(succ));
+        for &succ in &func[block].succs {
+            if seen[succ.index()] {
+                headers.insert(succ);
+            }
+        }
     }
     headers
 }
@@ -59,7 +64,10 @@ pub fn run(func: &mut Function, cx: &Context, selects: Selects) -> bool {
             let is_rewritten = match flow.func[terminator].op {
                 Op::Jump | Op::Unreachable => flow.end_dead_block(block),
                 Op::Branch if selects != Selects::None => {
-                    flow.cut_impossible_edge(block) || flow.select_instead(block) || flow.join_conditions(block)
+                    flow.cut_impossible_edge(block)
+                        || flow.unpredicted_branch(block).is_some_and(|branch| {
+                            flow.select_instead(block, branch) || flow.join_conditions(block, branch)
+                        })
                 }
                 _ => flow.cut_impossible_edge(block),
             };
@@ -101,16 +109,23 @@ impl<'a> Flow<'a> {
     }
 
     /// Appends the block that this one alone jumps to.
-    #[inline]
+    #[inline(always)]
     fn absorb_successor(&mut self, block: Block, longest: usize) -> bool {
-        let func = &mut *self.func;
+        let func = &*self.func;
         let [next] = func[block].succs[..] else { return false };
         let is_alone = func[next].preds.len() == 1 && next != block && func[next].label.is_none();
-        if !is_alone || !ends_in(func, block, |op| op == Op::Jump) || func[next].insts.len() > longest {
-            return false;
+        let absorbs = is_alone && ends_in(func, block, |op| op == Op::Jump) && func[next].insts.len() <= longest;
+        if absorbs {
+            self.append(block, next);
         }
+        absorbs
+    }
+
+    fn append(&mut self, block: Block, next: Block) {
+        let func = &mut *self.func;
         func[block].insts.pop();
         let riffle_ir::BlockData { insts, succs, .. } = std::mem::take(&mut func[next]);
+        func[block].insts.reserve(insts.len());
         for value in insts {
             match func[value].op {
                 Op::Phi => {
@@ -126,7 +141,6 @@ impl<'a> Flow<'a> {
         }
         succs.iter().for_each(|&succ| func.rename_pred(succ, next, block));
         func[block].succs = succs;
-        true
     }
 
     /// A loop that must make progress and only spins is never entered, and what surely leads to `unreachable` never runs.
@@ -146,8 +160,11 @@ impl<'a> Flow<'a> {
             Builder::new(func, block).located(location).push(Op::Unreachable, Type::VOID, &[]);
             return true;
         }
+        if func[last].op != Op::Unreachable {
+            return false;
+        }
         let passes = |&&value: &&Value| func[value].op != Op::LandingPad && !func.may_stop(cx, value);
-        let dead = if func[last].op == Op::Unreachable { before.iter().rev().take_while(passes).count() } else { 0 };
+        let dead = before.iter().rev().take_while(passes).count();
         let kept = before.len() - dead;
         for value in func[block].insts.drain(kept..kept + dead).collect::<Vec<_>>() {
             func.remove(value);
@@ -164,6 +181,7 @@ impl<'a> Flow<'a> {
     }
 
     /// Sends `pred` straight to where `middle`, which has at most phis, would jump.
+    #[inline]
     fn bypass(&mut self, pred: Block, middle: Block) -> bool {
         let func = &mut *self.func;
         let (&[target], [phis @ .., jump]) = (&func[middle].succs[..], &func[middle].insts[..]) else { return false };

@@ -58,8 +58,7 @@ impl Flow<'_> {
     }
 
     /// An `if`, with or without an `else`.
-    pub(super) fn select_instead(&mut self, block: Block) -> bool {
-        let Some((condition, targets)) = self.unpredicted_branch(block) else { return false };
+    pub(super) fn select_instead(&mut self, block: Block, (condition, targets): (Value, [Block; 2])) -> bool {
         let after = |arm: Block| match self.func[arm].succs[..] {
             [next] if self.func[arm].preds.len() == 1 && ends_in(self.func, arm, |op| op == Op::Jump) => Some(next),
             _ => None,
@@ -172,11 +171,11 @@ impl Flow<'_> {
     }
 
     /// Two branches in a row that share a target, as `a && b` and `a || b` make them.
-    pub(super) fn join_conditions(&mut self, block: Block) -> bool {
-        let Some((first, targets)) = self.unpredicted_branch(block) else { return false };
+    pub(super) fn join_conditions(&mut self, block: Block, (first, targets): (Value, [Block; 2])) -> bool {
         let shape = (0..2).find_map(|edge| {
             let (shared, second) = (targets[edge], targets[1 - edge]);
-            let (condition, next) = self.unpredicted_branch(second)?;
+            let (condition, next) =
+                self.func[second].succs.contains(&shared).then(|| self.unpredicted_branch(second))??;
             let shared_edge = next.iter().position(|&target| target == shared)?;
             // A loop's own test and a failing check are worth more apart.
             let is_exit = self.headers.contains(block) && !bound_alike(self.func, first, condition)

@@ -1,11 +1,11 @@
 //! Jump threading: a predecessor that settles a short block's branch gets its own copy of the block, without it.
 
-use riffle_ir::{Block, Constant, Context, Function, Op, Value, fold};
+use riffle_ir::{Block, Context, Function, Op, Value};
 use smallvec::SmallVec;
 
 use super::loop_headers;
 use crate::copy::{BackEdges, Copier, can_copy};
-use crate::edit::{branch_of, ends_in, target_for};
+use crate::edit::{branch_of, ends_in, fold_bits, target_for};
 use crate::preview::cost;
 
 /// The most that a copied block may cost.
@@ -89,11 +89,7 @@ impl Edge<'_> {
             _ if inst.ty.is_vector() => None,
             Op::Phi => self.before(func.incoming(value, self.pred)?),
             Op::Select => operand(2 - operand(0)? as usize),
-            op if op.is_lanewise() && func.is_speculatable(value) => {
-                let operands: SmallVec<[Constant; 3]> =
-                    (0..inst.args.len()).map(|index| operand(index).map(Constant::Bits)).collect::<Option<_>>()?;
-                fold::lane(op, inst.ty, func.ty(inst.args[0]), &operands)?.bits()
-            }
+            op if op.is_lanewise() && func.is_speculatable(value) => fold_bits(func, value, operand),
             _ => None,
         }
     }

@@ -13,6 +13,7 @@ use riffle_ir::{Block, Builder, Context, Flags, Function, MemoryEffects, Op, Typ
 use super::Forest;
 use crate::edit;
 use crate::memory::LazyAliases;
+use crate::preview::cost;
 
 /// From a larger loop only what runs in every iteration is hoisted, since each hoisted value takes a register.
 const MAX_SPECULATING_COST: u32 = 120;
@@ -46,17 +47,23 @@ pub fn run(func: &mut Function, cx: &Context, forest: &mut Forest) -> bool {
     let mut exit_stores = Vec::new();
     for id in forest.loops.ids() {
         let (Some(preheader), Some(latch)) = (forest.preheader(func, id), forest.loops.latch(id)) else { continue };
-        let effects = || {
-            forest
-                .insts(func, id)
-                .filter(|&value| !func[value].op.is_pure() || func[value].flags.contains(Flags::STRICT))
-        };
-        let is_slot = |value: Value| func[value].address().is_some_and(|address| slots.contains(&address));
-        let accesses: Vec<Value> =
-            effects().filter(|&value| !func.memory_effects(cx, value).is_empty() && !is_slot(value)).collect();
-        let may_stop = effects().any(|value| func.may_stop(cx, value));
+        let (mut accesses, mut writes, mut may_stop, mut size) = (Vec::new(), Vec::new(), false, 0);
+        forest.insts(func, id).for_each(|value| {
+            let inst = &func[value];
+            if size <= MAX_SPECULATING_COST {
+                size += cost(func, value);
+            }
+            if !inst.op.is_pure() || inst.flags.contains(Flags::STRICT) {
+                let effects = func.memory_effects(cx, value);
+                if !effects.is_empty() && !inst.address().is_some_and(|address| slots.contains(&address)) {
+                    accesses.push(value);
+                    writes.extend(effects.intersects(MemoryEffects::WRITE).then_some(value));
+                }
+                may_stop = may_stop || func.may_stop(cx, value);
+            }
+        });
         let mut motion = Motion {
-            writes: accesses.iter().copied().filter(|&value| func.writes_memory(cx, value)).collect(),
+            writes,
             may_stop,
             last_certain: forest
                 .loops
@@ -73,7 +80,7 @@ pub fn run(func: &mut Function, cx: &Context, forest: &mut Forest) -> bool {
             preheader,
             questions: 0,
         };
-        changed |= motion.hoist_all(latch);
+        changed |= motion.hoist_all(latch, size <= MAX_SPECULATING_COST);
         if forest.loops[id].is_innermost {
             motion.promote_all(&mut exit_stores);
         }
@@ -93,9 +100,8 @@ impl Motion<'_> {
         self.forest.loops.is_invariant(self.func, self.id, value)
     }
 
-    fn hoist_all(&mut self, latch: Block) -> bool {
+    fn hoist_all(&mut self, latch: Block, speculates: bool) -> bool {
         let (forest, id, mut changed) = (self.forest, self.id, false);
-        let speculates = forest.cost(self.func, self.id) <= MAX_SPECULATING_COST;
         for &block in forest.loops[id].blocks.iter().filter(|&&block| forest.loops.innermost(block) == Some(id)) {
             let is_preheader =
                 matches!(self.func[block].succs[..], [next] if forest.loops.depth(next) > forest.loops[id].depth);
@@ -111,8 +117,12 @@ impl Motion<'_> {
             let mut insts = self.func[block].insts.clone();
             insts.retain(|&value| {
                 is_certain &= !self.may_stop || !self.func.may_stop(self.cx, value);
-                let moves = self.func[value].args.iter().all(|&arg| self.is_invariant(arg))
-                    && self.can_hoist(value, is_certain);
+                let args = &self.func[value].args;
+                let invariants = args.iter().filter(|&&arg| self.is_invariant(arg)).count();
+                if invariants == 0 && !args.is_empty() {
+                    return true;
+                }
+                let moves = invariants == args.len() && self.can_hoist(value, is_certain);
                 if moves {
                     Builder::new(self.func, self.preheader).place(value);
                 }

@@ -8,6 +8,7 @@ use riffle_ir::{Attr, Block, Context, Flags, Function, Op, Value};
 
 use super::Forest;
 use crate::copy::{BackEdges, Copier, can_copy};
+use crate::edit::branch_of;
 use crate::preview::{Flow, Preview};
 
 /// What the unrolled loop may cost, by default and if the source asks for it.
@@ -22,6 +23,8 @@ const EXIT_COST: u32 = 16;
 const MAX_TRIPS: u32 = 64;
 /// How many instructions may be copied for each unit of that cost.
 const COPIES_PER_COST: u32 = 5;
+/// The preview stops if the iterations to come, at the cost of the second, would take this many budgets.
+const HOPELESS: u32 = 2;
 /// No function grows past this many values by unrolling.
 const MAX_VALUES: usize = 200_000;
 
@@ -90,11 +93,19 @@ fn trip_count(func: &Function, cx: &Context, forest: &Forest, preview: &mut Prev
     let tests: Vec<Block> = forest.loops.exits(func, id).map(|(from, _)| from).collect();
     let most = budget * COPIES_PER_COST / forest.insts(func, id).count() as u32;
     // A header that tests first runs once more than the body.
-    for trips in 1..=if budget == MAX_REQUESTED_COST { most } else { most.min(MAX_TRIPS + 1) } {
+    let most = if budget == MAX_REQUESTED_COST { most } else { most.min(MAX_TRIPS + 1) };
+    for trips in 1..=most {
         let inputs: Vec<_> =
             phis.iter().map(|&phi| func.incoming(phi, from).map(|input| preview.get(input))).collect::<Option<_>>()?;
         phis.iter().zip(inputs).for_each(|(&phi, input)| preview.set(phi, input));
-        budget -= preview.walk(&this.blocks, budget)?;
+        let spent = preview.walk(&this.blocks, budget)?;
+        budget -= spent;
+        if let ([test], 2) = (&tests[..], trips)
+            && let Some(left) = trips_left(func, preview, *test)
+            && (left > most.into() || left * u128::from(spent) > u128::from(HOPELESS * budget))
+        {
+            return None;
+        }
         let open = tests.iter().filter(|&&test| preview.flow(test) == Flow::Anywhere).count();
         budget = budget.checked_sub(EXIT_COST * open as u32)?;
         let mut continuing = this.latches.iter().filter(|&&latch| preview.may_take(latch, this.header));
@@ -105,4 +116,20 @@ fn trip_count(func: &Function, cx: &Context, forest: &Forest, preview: &mut Prev
         }
     }
     None
+}
+
+/// About how many more iterations the preview would take, if `test` compares a counter with a known bound.
+fn trips_left(func: &Function, preview: &Preview, test: Block) -> Option<u128> {
+    let condition = &func[branch_of(func, test)?.0];
+    let (Op::ICmp(_), &[counter, bound]) = (condition.op, &condition.args[..]) else { return None };
+    let step_of = |phi: Value, next: Value| match func.matches(next, Op::Add)? {
+        [previous, step] if previous == phi && func[phi].op == Op::Phi && func[phi].args.contains(&next) => {
+            func.signed(step)
+        }
+        _ => None,
+    };
+    let step = func[counter].args.iter().find_map(|&other| step_of(counter, other).or(step_of(other, counter)))?;
+    let ty = func.ty(counter);
+    let distance = ty.signed(func.bits(bound)?.wrapping_sub(preview.constant(counter)?));
+    Some(distance.checked_div(step.into())?.clamp(0, u32::MAX.into()) as u128)
 }

@@ -78,12 +78,15 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
         visited: SecondaryMap::new(),
         steps: 0,
     };
-    let (mut seen, mut ssa, mut changed) = (FxHashMap::default(), None, false);
+    let mut seen = FxHashMap::with_capacity_and_hasher(search.events.len() / 2, Default::default());
+    let (mut ssa, mut changed) = (None, false);
     for block in search.func.layout.clone() {
         for index in search.events_of[block].clone() {
             let value = search.events[index].value;
             // Its base may be a load that has just been replaced.
-            let Some(span) = Span::of(search.func, cx, value) else { continue };
+            let is_stale = |span: Span| changed && search.func[span.base].is_gone();
+            let renewed = |span| if is_stale(span) { Span::of(search.func, cx, value) } else { Some(span) };
+            let Some(span) = search.events[index].span.and_then(renewed) else { continue };
             search.events[index].span = Some(span);
             let is_fill = matches!(search.func[value].op, Op::MemSet(_));
             let earlier = seen.insert((span.base, Some(span.offset).filter(|_| !is_fill)), index);

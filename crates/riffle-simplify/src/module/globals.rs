@@ -1,6 +1,6 @@
 //! Which globals mention which: for the order of inlining, and to find those that are unused or never written.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use riffle_ir::{Constant, Context, Function, GlobalKind, Linkage, Op, Symbol, Value};
 use rustc_hash::FxHashMap;
 
@@ -16,11 +16,15 @@ impl References {
         for func in functions {
             let own = &mut mentions[func.symbol];
             own.extend(func.personality);
-            let constants = func.insts().flat_map(|value| &func[value].args).filter_map(|&arg| func.constant(arg));
-            constants.for_each(|constant| match *constant {
-                Constant::Bits(_) => {}
-                Constant::Address(symbol, _) => own.push(symbol),
-                _ => constant.for_each_symbol(|symbol| own.push(symbol)),
+            if func.symbolic_constants().next().is_none() {
+                continue;
+            }
+            let mut is_symbolic = vec![false; func.values.len()];
+            func.symbolic_constants().for_each(|value| is_symbolic[value.index()] = true);
+            func.insts().filter(|&value| func[value].any_arg(|arg| is_symbolic[arg.index()])).for_each(|value| {
+                for constant in func[value].args.iter().filter_map(|&arg| func.constant(arg)) {
+                    constant.for_each_symbol(|symbol| own.push(symbol));
+                }
             });
         }
         let mut comdats = FxHashMap::default();

@@ -67,13 +67,8 @@ pub fn add(func: &mut Function, cx: &Context) -> Option<()> {
 /// Afterwards every scope holds between the iterations of its inner loop.
 pub fn drop_stale(func: &mut Function, cx: &Context) {
     func.scopes_span_loops = true;
-    let has_scopes = |&value: &Value| {
-        cx.metadata
-            .attached(func[value].metadata)
-            .iter()
-            .any(|(kind, _)| matches!(kind, MetadataKind::AliasScope | MetadataKind::NoAlias))
-    };
-    let scoped: Vec<Value> = func.insts().filter(has_scopes).collect();
+    let mut scoped = Vec::new();
+    func.insts().filter(|&value| func[value].metadata.has_scopes()).for_each(|value| scoped.push(value));
     let (forest, marker) = ((!scoped.is_empty()).then(|| Forest::as_it_is(func)).flatten(), marker());
     for value in scoped {
         let is_marked = |forest: &Forest| {

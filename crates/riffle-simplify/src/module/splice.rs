@@ -181,7 +181,7 @@ impl Splice<'_> {
                         b.func[value].flags |= outer.flags;
                         b.place(value);
                     }
-                    _ => b.place(value),
+                    _ => b.append(value),
                 }
             }
         }
@@ -221,7 +221,7 @@ impl Splice<'_> {
         let copies = first..self.func.values.len();
         for (copy, original) in copies.clone().map(Value::new).zip(callee.insts()) {
             let mut args = std::mem::take(&mut self.func[copy].args);
-            let reads_argument = args.iter().any(|&arg| matches!(callee[arg].op, Op::Param(_)));
+            let reads_argument = callee[original].any_arg(|arg| arg.index() < callee.params.len());
             for arg in &mut args {
                 let mapped = self.values[*arg].expand().unwrap_or_else(|| {
                     self.func.intern(callee.ty(*arg), callee.constant(*arg).cloned().unwrap_or(Constant::Poison))

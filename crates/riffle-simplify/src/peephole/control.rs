@@ -14,7 +14,7 @@ const MAX_EARLIER_PHIS: usize = 16;
 const MAX_PREDS: usize = 8;
 
 impl Peephole<'_> {
-    pub(super) fn visit_phis(&mut self, phis: &[Value], terminator: Value) {
+    pub(super) fn visit_phis(&mut self, phis: &[Value]) {
         // What stands for these phis is no phi, and so is made after all the others.
         let mut rebuilt = SmallVec::<[(Value, Op, Args); 2]>::new();
         for &phi in phis {
@@ -47,7 +47,7 @@ impl Peephole<'_> {
             self.replace(phi, whole);
         }
         for &phi in phis {
-            self.bound_counter(phi, terminator);
+            self.bound_counter(self.block, phi);
         }
     }
 
@@ -110,24 +110,20 @@ impl Peephole<'_> {
     }
 
     /// A counter that starts short of a bound, steps by one and stops on reaching it, is always short of it.
-    fn bound_counter(&mut self, phi: Value, own_terminator: Value) -> Option<()> {
+    pub(super) fn bound_counter(&mut self, header: Block, phi: Value) -> Option<()> {
         let inputs = self.func.matches::<2>(phi, Op::Phi)?;
-        let back = (0..2).find(|&edge| self.dominators.dominates(self.block, self.func[self.block].preds[edge]))?;
-        let (start, next, latch) = (inputs[1 - back], inputs[back], self.func[self.block].preds[back]);
+        let back = (0..2).find(|&edge| self.dominators.dominates(header, self.func[header].preds[edge]))?;
+        let (start, next, latch) = (inputs[1 - back], inputs[back], self.func[header].preds[back]);
         let step = self
             .binary(next, Op::Add)
             .filter(|&(counter, _)| counter == phi)
             .and_then(|(_, step)| self.func.signed(step))?;
-        let branch = if latch == self.block { own_terminator } else { self.func.terminator(latch)? };
+        let branch = if latch == self.block { self.terminator } else { self.func.terminator(latch)? };
         let test = self.expr(self.unary(branch, Op::Branch)?);
         let (Op::ICmp(predicate), &[then, otherwise]) = (test.op, &self.func[latch].succs[..]) else { return None };
-        let stays_while = if then == self.block { predicate } else { predicate.inverse() };
+        let stays_while = if then == header { predicate } else { predicate.inverse() };
         let bound = self.func.resolve(test.b);
-        let is_invariant = self
-            .func
-            .block_of(bound)
-            .is_none_or(|home| home != self.block && self.dominators.dominates(home, self.block));
-        if test.a != next || then == otherwise || !is_invariant {
+        if test.a != next || then == otherwise || !self.is_made_above(bound, header) {
             return None;
         }
         for sign in [Unsigned, Signed] {

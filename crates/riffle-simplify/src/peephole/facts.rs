@@ -90,6 +90,7 @@ impl Peephole<'_> {
     pub(super) fn merge_facts(&mut self, kept: Value, duplicate: Value) {
         let shared = self.flags(kept) & self.flags(duplicate);
         if shared != self.flags(kept) || self.func[kept].args.iter().any(|&arg| self.notes[arg].weakened) {
+            self.recall_facts();
             self.func[kept].flags = shared;
             self.notes[kept].weakened = true;
             if let Some(full) = Range::of_type(self.ty(kept)) {
@@ -149,13 +150,19 @@ impl Peephole<'_> {
     }
 
     pub(super) fn refine(&mut self, value: Value, range: Range) {
-        if let Some(old) = self.ranges.get(self.func, self.cx, value)
-            && !self.is_constant(value)
-        {
-            let is_first = !self.ranges.is_recorded(value);
-            self.undo.push(if is_first { Undo::FirstRange(value, old.bits()) } else { Undo::Range(value, old) });
-            self.ranges.set(value, old.intersect(&range));
-            (self.notes[value].refined, self.notes[value].disturbs) = (true, true);
+        if let Some(old) = self.ranges.get(self.func, self.cx, value) {
+            self.assume_range(value, old.intersect(&range));
+        }
+    }
+
+    /// Gives a value this range until the walk leaves the block.
+    fn assume_range(&mut self, value: Value, range: Range) {
+        if !self.is_constant(value) {
+            let old = self.ranges.recorded(value);
+            self.undo.push(old.map_or(Undo::FirstRange(value, range.bits()), |old| Undo::Range(value, old)));
+            self.ranges.set(value, range);
+            let note = &mut self.notes[value];
+            (note.refined, note.disturbs) = (true, note.disturbs || !self.scopes.is_recalling);
         }
     }
 
@@ -178,10 +185,10 @@ impl Peephole<'_> {
     }
 
     /// Learns the outcome of the branch that is the only way into the block.
-    pub(super) fn learn_from_edge(&mut self) {
-        let [pred] = self.func[self.block].preds[..] else { return };
+    pub(super) fn learn_from_edge(&mut self, block: Block) {
+        let [pred] = self.func[block].preds[..] else { return };
         let Some(terminator) = self.func.terminator(pred) else { return };
-        let mut edges = self.func[pred].succs.iter().enumerate().filter(|&(_, &succ)| succ == self.block);
+        let mut edges = self.func[pred].succs.iter().enumerate().filter(|&(_, &succ)| succ == block);
         let (Some((edge, _)), None) = (edges.next(), edges.next()) else { return };
         let inst = &self.func[terminator];
         match inst.op {
@@ -196,8 +203,11 @@ impl Peephole<'_> {
     }
 
     fn learn_within(&mut self, condition: Value, holds: bool, depth: u32) {
-        self.refine(condition, Range::constant(1, holds.into()));
         let e = self.expr(condition);
+        // A second comparison like this one is decided by its operands.
+        if !self.has_one_use(condition) || !matches!(e.op, Op::ICmp(_)) {
+            self.assume_range(condition, Range::constant(1, holds.into()));
+        }
         if let Op::ICmp(predicate) = e.op {
             return self.learn_relation(if holds { predicate } else { predicate.inverse() }, e.a, e.b);
         }
@@ -233,7 +243,7 @@ impl Peephole<'_> {
             }
             let ranges = self.range(left).zip(self.range(right));
             if let Some((own, other)) = ranges {
-                self.refine(left, own.satisfying(predicate, &other));
+                self.assume_range(left, own.satisfying(predicate, &other));
             }
             if ranges.is_none() || predicate == Ne || !self.is_constant(right) {
                 self.relations.push(Relation { predicate, right, older: self.notes[left].relation });

@@ -18,6 +18,7 @@ mod pointers;
 mod select;
 mod shifts;
 mod snapshot;
+mod walk;
 
 use std::hash::BuildHasher;
 
@@ -25,13 +26,13 @@ use cranelift_entity::SecondaryMap;
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::analysis::Dominators;
 use riffle_ir::analysis::ranges::Ranges;
-use riffle_ir::{
-    Block, Constant, Context, Flags, Function, Inst, IntPredicate, Location, Op, Sign, Type, Value, fold, table,
-};
+use riffle_ir::{Block, Constant, Context, Flags, Function, Inst, IntPredicate, Location, Op, Sign, Type, Value, fold};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::facts::{Relation, Undo};
 pub use self::snapshot::Snapshot;
+use self::walk::Scopes;
+pub use self::walk::{has_late_rules, run};
 
 const ZEXT: Op = Op::Ext(Unsigned);
 const SEXT: Op = Op::Ext(Signed);
@@ -52,63 +53,6 @@ pub enum Stage {
     Vectorized,
 }
 
-/// Returns whether any instruction was rewritten. Rules are tried only near what differs from `folded`, which is
-/// brought up to date.
-pub fn run(func: &mut Function, cx: &Context, stage: Stage, folded: &mut Snapshot) -> bool {
-    let dominators = Dominators::new(func);
-    let mut notes = table::<Value, Note>(func.values.len() + func.values.len() / 8 + 4);
-    let mut count = 0;
-    for &block in &func.layout {
-        for &value in &func[block].insts {
-            let inst = &func[value];
-            inst.args.iter().for_each(|&arg| notes[arg].uses += 1);
-            count += usize::from(inst.op.is_pure());
-            let note = &mut notes[value];
-            note.is_fresh = !folded.has(value, inst) || inst.op == Op::Assume;
-            note.disturbs = note.is_fresh || inst.op == Op::Select;
-        }
-    }
-    let mut walk = Peephole {
-        block: func.entry(),
-        ranges: Ranges::with_room_for(func),
-        spare: Vec::new(),
-        func,
-        cx,
-        stage,
-        folded,
-        dominators: &dominators,
-        location: Location::default(),
-        nesting: 0,
-        writes: 0,
-        calls: 0,
-        changed: false,
-        cut_edges: false,
-        notes,
-        numbered: FxHashMap::with_capacity_and_hasher(count, FxBuildHasher),
-        relations: Vec::new(),
-        undo: Vec::new(),
-    };
-    let mut scopes: Vec<(Block, usize)> = Vec::new();
-    for &block in dominators.preorder() {
-        while let Some((_, mark)) = scopes.pop_if(|(above, _)| !dominators.dominates(*above, block)) {
-            walk.forget_since(mark);
-        }
-        scopes.push((block, walk.undo.len()));
-        walk.visit_block(block);
-    }
-    let changed = walk.changed;
-    if walk.cut_edges || dominators.preorder().len() != func.layout.len() {
-        func.remove_unreachable_blocks();
-    }
-    func.remove_dead_code(cx);
-    changed
-}
-
-/// Whether some rule for this operation waits for `Stage::Late`.
-pub fn has_late_rules(op: Op) -> bool {
-    matches!(op, Op::Expect | Op::IsConstant | Op::ObjectSize | Op::Select | Op::PtrAdd(_) | Op::ICmp(_))
-}
-
 #[derive(Clone, Copy, Default)]
 struct Note {
     /// An estimate, which only decides whether a rewrite pays.
@@ -121,7 +65,7 @@ struct Note {
     accessed: (u32, u16),
     /// Whether it differs from what an earlier walk left.
     is_fresh: bool,
-    /// Whether its users need a closer look: it is fresh, replaced or refined, or a select that a branch may settle.
+    /// Whether its users need a closer look: it is fresh or replaced, or a fresh branch has tested it.
     disturbs: bool,
     /// Whether a branch has ever narrowed its range.
     refined: bool,
@@ -150,6 +94,9 @@ struct Peephole<'a> {
     ranges: Ranges,
     relations: Vec<Relation>,
     undo: Vec<Undo>,
+    scopes: Scopes,
+    /// The block's terminator, as its list is out while it is refilled.
+    terminator: Value,
     /// An empty list, to hold a block's instructions while it is refilled.
     spare: Vec<Value>,
 }
@@ -166,79 +113,6 @@ struct Expr {
 }
 
 impl Peephole<'_> {
-    fn visit_block(&mut self, block: Block) {
-        self.block = block;
-        self.writes += 1;
-        self.calls += 1;
-        let is_entered = self.func[block].preds.iter().any(|&pred| !self.dominators.dominates(block, pred));
-        if !is_entered && block != self.func.entry() {
-            for succ in std::mem::take(&mut self.func[block].succs) {
-                self.func.remove_pred(succ, block);
-            }
-            return;
-        }
-        self.learn_from_edge();
-        let mut insts = std::mem::take(&mut self.spare);
-        insts.append(&mut self.func[block].insts);
-        let (phis, rest) = insts.split_at(insts.iter().take_while(|&&value| self.op(value) == Op::Phi).count());
-        if !phis.is_empty() {
-            self.visit_phis(phis, insts[insts.len() - 1]);
-        }
-        for &value in rest {
-            let inst = &self.func[value];
-            let op = inst.op;
-            let is_calm = !self.notes[value].is_fresh && !inst.args.iter().any(|&arg| self.notes[arg].disturbs);
-            self.location = inst.location;
-            if !is_calm {
-                self.update_operands(value);
-            }
-            if op.is_terminator() {
-                self.visit_terminator(value);
-            } else if is_calm || self.is_undisturbed(value) {
-                self.pass_over(value);
-            } else if op.is_pure() {
-                self.visit(value);
-            } else {
-                self.visit_effect(value);
-            }
-        }
-        insts.clear();
-        self.spare = insts;
-    }
-
-    fn is_undisturbed(&self, value: Value) -> bool {
-        let is_calm = |&arg: &Value| !self.notes[arg].is_fresh && !self.notes[arg].refined;
-        !self.notes[value].is_fresh && self.func[value].args.iter().all(is_calm)
-    }
-
-    /// Places an instruction that no rule needs to see again. Its range is worked out if a user asks.
-    fn pass_over(&mut self, value: Value) {
-        if !self.op(value).is_pure() {
-            self.note_effect(value);
-        } else if let Some(earlier) = (!self.flags(value).contains(Flags::STRICT)).then(|| self.number(value)).flatten()
-        {
-            return self.replace(value, earlier);
-        }
-        self.func[self.block].insts.push(value);
-    }
-
-    fn update_operands(&mut self, value: Value) {
-        let may_differ = |&arg: &Value| matches!(self.op(arg), Op::Forward | Op::Select) || self.notes[arg].refined;
-        if !self.func[value].args.iter().any(may_differ) {
-            return;
-        }
-        for index in 0..self.func[value].args.len() {
-            let old = self.func.resolve(self.func[value].args[index]);
-            let new = self.in_context(old);
-            if std::mem::replace(&mut self.func[value].args[index], new) != new {
-                self.freshen(value);
-            }
-            if new != old {
-                self.move_use(old, new);
-            }
-        }
-    }
-
     fn freshen(&mut self, value: Value) {
         let note = &mut self.notes[value];
         (note.is_fresh, note.disturbs) = (true, true);
@@ -262,7 +136,7 @@ impl Peephole<'_> {
     }
 
     fn simplify(&mut self, value: Value) -> Option<Value> {
-        if self.func[value].args.iter().all(|&arg| self.is_constant(arg))
+        if !self.func[value].any_arg(|arg| !self.is_constant(arg))
             && let Some(constant) = fold::fold_inst(self.func, value)
         {
             return Some(constant);
@@ -292,7 +166,7 @@ impl Peephole<'_> {
         if e.ty.lane_bits() > 128 || self.ty(e.a).lane_bits() > 128 {
             return None;
         }
-        let is_poison = |value| self.func.constant(value) == Some(&Constant::Poison);
+        let is_poison = |value| matches!(self.func.constant(value), Some(Constant::Poison));
         if (is_poison(e.a) || is_poison(e.b)) && e.op.is_lanewise() && !matches!(e.op, Select | Freeze) {
             return Some(self.func.poison(e.ty));
         }
@@ -347,24 +221,22 @@ impl Peephole<'_> {
     /// An earlier instruction that computes the same, with only the flags that both have.
     fn number(&mut self, value: Value) -> Option<Value> {
         let func = &*self.func;
-        let operands = |inst: &Inst| match inst.args[..] {
-            [a, b] if a > b && inst.op.is_commutative() => [b, a, a],
-            [a, b] => [a, b, b],
-            [a, b, c] if a > b && inst.op.is_commutative() => [b, a, c],
-            [a, b, c, ..] => [a, b, c],
-            _ => [inst.args[0]; 3],
-        };
         let inst = &func[value];
-        let own @ [a, b, c] = operands(inst);
-        let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
-        let hash = FxBuildHasher.hash_one((pair(a.as_u32(), b.as_u32() ^ c.as_u32() << 16), inst.ty, inst.op));
+        let (first, second) = (inst.args[0], inst.args[1.min(inst.args.len() - 1)]);
+        let last = if inst.args.len() > 2 { inst.args[inst.args.len() - 1] } else { first.min(second) };
+        // The order of the first two operands stays out of the hash, so that commuted forms meet.
+        let pair = u64::from(first.min(second).as_u32()) << 32 | u64::from(first.max(second).as_u32());
+        let hash = FxBuildHasher.hash_one((pair ^ u64::from(last.as_u32()) << 16, inst.ty, inst.op));
         let slot = self.numbered.entry(hash as u32).or_insert(value);
         let earlier = *slot;
         let is_available = earlier != value && {
             let other = &func[earlier];
             other.block.expand().is_some_and(|home| self.dominators.dominates(home, self.block))
-                && (other.op, other.ty, other.args.get(3..)) == (inst.op, inst.ty, inst.args.get(3..))
-                && operands(other) == own
+                && (other.op, other.ty) == (inst.op, inst.ty)
+                && (other.args == inst.args
+                    || inst.op.is_commutative()
+                        && other.args[..2] == [second, first]
+                        && other.args[2..] == inst.args[2..])
         };
         if !is_available {
             *slot = value;
@@ -374,6 +246,7 @@ impl Peephole<'_> {
         Some(earlier)
     }
 
+    #[inline(always)]
     fn place(&mut self, value: Value) {
         self.func[value].block = self.block.into();
         self.func[self.block].insts.push(value);

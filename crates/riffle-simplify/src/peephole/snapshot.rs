@@ -15,12 +15,17 @@ impl Snapshot {
     }
 
     /// Adds an instruction that has been folded.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, func: &Function, value: Value) {
         if self.0.len() <= value.index() {
-            self.0.resize(func.values.len() + func.values.len() / 8, 0);
+            self.grow(func);
         }
         self.0[value.index()] = fingerprint(&func[value]);
+    }
+
+    #[cold]
+    fn grow(&mut self, func: &Function) {
+        self.0.resize(func.values.len() + func.values.len() / 4 + 8, 0);
     }
 
     /// Has an instruction folded again.
@@ -30,17 +35,17 @@ impl Snapshot {
 
     #[inline]
     pub(crate) fn has(&self, value: Value, inst: &Inst) -> bool {
-        self.0.get(value.index()).is_some_and(|&print| print != 0 && print == fingerprint(inst))
+        self.0.get(value.index()).is_some_and(|&print| print == fingerprint(inst))
     }
 }
 
-#[inline]
+#[inline(always)]
 fn fingerprint(inst: &Inst) -> u32 {
-    let print = match inst.args[..] {
-        [] => 0,
-        [only] => only.as_u32(),
-        [first, last] => first.as_u32().rotate_left(15) ^ last.as_u32(),
-        ref all => all.iter().fold(all.len() as u32, |print, arg| print.rotate_left(11) ^ arg.as_u32()),
+    let mix = |print: u32, arg: &Value| print.rotate_left(13) ^ arg.as_u32();
+    let args = &inst.args[..];
+    let print = match args.first().zip(args.last()) {
+        Some((first, last)) if args.len() <= 2 => mix(first.as_u32(), last),
+        _ => args.iter().fold(args.len() as u32, mix),
     };
     print << 1 | 1
 }

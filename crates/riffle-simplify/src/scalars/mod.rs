@@ -103,6 +103,7 @@ impl Objects {
                 match func[value].op {
                     Op::Alloca(_) if block == func.entry() => objects.add(func, value),
                     Op::Phi => phis.push(value),
+                    _ if !func[value].any_arg(|arg| objects.pointers[arg].is_some()) => {}
                     _ => {
                         for (index, &arg) in func[value].args.iter().enumerate() {
                             if let Some(pointer) = objects.pointers[arg]

@@ -124,6 +124,13 @@ impl Rewriter<'_> {
         Some(())
     }
 
+    /// An object's first slot, if an access is of just that, as those of plain variables are.
+    fn whole_slot(&self, pointer: Pointer, ty: Type) -> Option<usize> {
+        let own = &self.objects.list[pointer.object as usize].slots;
+        let is_whole = |slot: &Slot| (slot.start, slot.ty) == (pointer.offset as u32, ty);
+        (!own.is_empty() && is_whole(&self.slots[own.start])).then_some(own.start)
+    }
+
     /// The slots that overlap some bytes.
     fn overlapping(&self, pointer: Pointer, length: u32) -> std::ops::Range<usize> {
         let (all, start) = (self.objects.list[pointer.object as usize].slots.clone(), pointer.offset as u32);
@@ -155,6 +162,9 @@ impl Rewriter<'_> {
     }
 
     fn load(&mut self, pointer: Pointer, ty: Type) -> Value {
+        if let Some(slot) = self.whole_slot(pointer, ty) {
+            return self.get(slot);
+        }
         if ty.is_aggregate() {
             let empty = self.b.func.intern(ty, Constant::Undef);
             return self.members(ty).into_iter().fold(empty, |whole, (index, member, offset)| {
@@ -182,6 +192,9 @@ impl Rewriter<'_> {
 
     fn store(&mut self, pointer: Pointer, value: Value) {
         let ty = self.b.ty(value);
+        if let Some(slot) = self.whole_slot(pointer, ty) {
+            return self.set(slot, value);
+        }
         if ty.is_aggregate() {
             for (index, member, offset) in self.members(ty) {
                 let member = self.b.push(Op::ExtractValue(index), member, &[value]);
@@ -211,6 +224,9 @@ impl Rewriter<'_> {
         if let Some((_, value)) = self.latest[slot].filter(|&(home, _)| home == block) {
             return value;
         }
+        if block == self.b.func.entry() {
+            return self.b.func.intern(self.slots[slot].ty, Constant::Undef);
+        }
         let stand_in = self.b.func.values.push(Inst::new(Op::Nop, self.slots[slot].ty, &[]));
         self.reads.push((slot, block, stand_in));
         self.latest[slot] = Some((block, stand_in));
@@ -219,7 +235,9 @@ impl Rewriter<'_> {
 
     fn set(&mut self, slot: usize, value: Value) {
         self.latest[slot] = Some((self.b.block, value));
-        self.writes.push((slot, self.b.block, value));
+        if self.b.func.layout.len() > 1 {
+            self.writes.push((slot, self.b.block, value));
+        }
     }
 }
 

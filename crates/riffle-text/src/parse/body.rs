@@ -23,7 +23,7 @@ use crate::spelling::GRANULE;
 
 /// A body gets room for a value on each line and this many more, up to a limit, as lines may be blank.
 const SPARE_VALUES: u32 = 6;
-const MOST_RESERVED: u32 = 1 << 16;
+const MOST_RESERVED: u32 = 1 << 18;
 /// Longer attachments are not looked up before they are read.
 const LONGEST_RECALLED: usize = 96;
 
@@ -50,12 +50,12 @@ impl<'a, 'm> Worker<'a, 'm> {
     }
 
     pub fn read_body(&mut self, definition: &Definition<'a>) -> Parsed<Function> {
-        self.locals.clear();
+        let expected = (definition.line_count + SPARE_VALUES).min(MOST_RESERVED);
+        self.locals.clear(expected as usize);
         self.phis.clear();
         self.incoming.clear();
         self.insts.clear();
         self.parser.resume_at(definition.body);
-        let expected = (definition.line_count + SPARE_VALUES).min(MOST_RESERVED);
         let mut func = Function::with_room(definition.symbol, definition.signature.clone(), expected as usize);
         func.personality = definition.personality;
         let (block, location) = (func.entry(), Location::default());

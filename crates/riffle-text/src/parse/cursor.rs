@@ -122,6 +122,12 @@ impl<'a> Cursor<'a> {
     #[inline(never)]
     fn skip_blanks(&mut self, mut at: usize) {
         let bytes = self.text.as_bytes();
+        if let Some(&[b'\n', b' ', b' ', next]) = bytes.get(at..at + 4)
+            && !may_be_blank(next)
+        {
+            self.at = at + 3;
+            return;
+        }
         loop {
             while let Some(b' ' | b'\n' | b'\r' | b'\t') = bytes.get(at) {
                 at += 1;
@@ -214,6 +220,16 @@ impl<'a> Cursor<'a> {
         let found = meaning(word)?;
         self.advance(word.len());
         Some(found)
+    }
+
+    /// Takes these very bytes, which end in a blank.
+    #[inline(always)]
+    pub fn eat_exactly(&mut self, text: &str) -> bool {
+        let found = self.rest().starts_with(text.as_bytes()) && !may_be_blank(self.byte_at(self.at + text.len()));
+        if found {
+            (self.previous_end, self.at) = (self.at + text.len() - 1, self.at + text.len());
+        }
+        found
     }
 
     /// Takes a comma and `word`, or neither.

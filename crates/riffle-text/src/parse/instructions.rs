@@ -158,6 +158,9 @@ impl Body<'_, '_, '_> {
     }
 
     fn next_operand(&mut self) -> Parsed<Value> {
+        if self.rest().starts_with(b", ptr %") && self.eat_exactly(", ptr ") {
+            return self.operand(Type::PTR);
+        }
         self.expect(b',')?;
         self.typed_operand()
     }
@@ -290,7 +293,11 @@ impl Body<'_, '_, '_> {
 
     #[inline]
     fn access_alignment(&mut self, ty: Type) -> Parsed<Align> {
-        if self.eat_comma_word("align") { self.alignment() } else { Ok(Align::of(self.cx.types.align(ty))) }
+        if self.eat_exactly(", align ") || self.eat_comma_word("align") {
+            self.alignment()
+        } else {
+            Ok(Align::of(self.cx.types.align(ty)))
+        }
     }
 
     #[inline]

@@ -1,7 +1,8 @@
 //! The names of one function's values and blocks.
 
+use indexmap::IndexMap;
 use riffle_ir::{Block, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 
 use super::cursor::Name;
 
@@ -25,14 +26,18 @@ pub(super) enum Local {
 #[derive(Default)]
 pub(super) struct Locals<'a> {
     numbered: Vec<Local>,
-    others: FxHashMap<Name<'a>, Local>,
+    /// Most names are used soon after they are made, and in this order they are then still in the cache.
+    others: IndexMap<Name<'a>, Local, FxBuildHasher>,
+    /// About how many names the function has.
+    expected: usize,
     /// Whether any number is in `others`.
     sparse: bool,
     next_number: u32,
 }
 
 impl<'a> Locals<'a> {
-    pub fn clear(&mut self) {
+    pub fn clear(&mut self, expected: usize) {
+        self.expected = expected;
         self.numbered.clear();
         // Clearing takes time by capacity, which one large function must not impose on the small ones after it.
         self.others.shrink_to(4 * self.others.len());
@@ -64,6 +69,9 @@ impl<'a> Locals<'a> {
                 return &mut self.numbered[number as usize];
             }
             self.sparse = true;
+        }
+        if self.others.is_empty() {
+            self.others.reserve(self.expected);
         }
         self.others.entry(name.clone()).or_default()
     }

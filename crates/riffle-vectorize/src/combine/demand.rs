@@ -39,7 +39,7 @@ pub(super) fn analyze(
     ranges: &Ranges,
     order: &[Block],
 ) -> SecondaryMap<Value, Demand> {
-    let mut demands = SecondaryMap::<Value, Demand>::with_capacity(func.values.len());
+    let mut demands = riffle_ir::table(func.values.len());
     let note = |demands: &mut SecondaryMap<Value, Demand>, user: Value, arg: Value, goal: Goal| {
         let (demand, bits) = (&mut demands[arg], func.ty(arg).lane_bits());
         let is_sum = |value: Value| matches!(func[value].op, Op::Add | Op::Sub);
@@ -55,7 +55,8 @@ pub(super) fn analyze(
     }
     for &value in order.iter().rev().flat_map(|&block| func[block].insts.iter().rev()) {
         let (inst, own) = (&func[value], demands[value]);
-        if inst.op == Op::Phi || own.uses == 0 && !func.has_side_effects(cx, value) {
+        // A scalar may have users in blocks that are not looked at.
+        if inst.op == Op::Phi || own.uses == 0 && is_vector_code(func, value) && !func.has_side_effects(cx, value) {
             continue;
         }
         let (goal, operands) = operand_goal(func, cx, model, ranges, value, own.goal).unwrap_or((everything, 0..0));

@@ -1,4 +1,5 @@
-//! Narrows vector lanes and lifts idioms, for any target, in three sweeps over the function.
+//! Narrows vector lanes and lifts idioms, for any target, in three sweeps over the blocks that have vector code.
+//! Before them `merge` joins reductions, and before and after them `shuffles` merges moves of lanes.
 //!
 //! `tidy` goes forwards: it folds, shares equal instructions and records ranges. `demand` goes backwards, and notes
 //! how many low bits of each value are read and in which lanes its users will work. The last sweep gives each integer
@@ -36,6 +37,8 @@ use narrow::Number;
 
 /// Hash tables start with room for up to this many instructions.
 const EXPECTED_VALUES: usize = 200;
+/// A function with no more blocks than a vectorizer's candidate has is not searched for scalar ones.
+const SCRATCH_BLOCKS: usize = 3;
 
 /// Improves the vector code of a function. It leaves the function compacted, and returns whether it changed.
 pub fn combine(func: &mut Function, cx: &Context, model: &dyn CostModel) -> bool {
@@ -43,13 +46,18 @@ pub fn combine(func: &mut Function, cx: &Context, model: &dyn CostModel) -> bool
     if register_bits == 0 || !func.insts().any(|value| is_vector_code(func, value)) {
         return false;
     }
-    let size = func.insts().count();
+    let count = |func: &Function| func.layout.iter().map(|&block| func[block].insts.len()).sum::<usize>();
+    let size = count(func);
     merge::run(func);
     let shuffled = shuffles::run(func, register_bits);
-    let order = func.reverse_postorder();
+    let mut order = func.reverse_postorder();
+    if order.len() > SCRATCH_BLOCKS {
+        order.retain(|&block| func[block].insts.iter().any(|&value| depends_on_vectors(func, value)));
+    }
     let ranges = tidy::run(func, cx, model, &order);
     let demands = demand::analyze(func, cx, model, &ranges, &order);
-    let has_dead_code = func.insts().any(|value| demands[value].uses == 0 && func[value].op.is_pure());
+    let is_dead = |&value: &Value| demands[value].uses == 0 && func[value].op.is_pure() && is_vector_code(func, value);
+    let has_dead_code = order.iter().any(|&block| func[block].insts.iter().any(is_dead));
     let known_values = func.values.len();
     let mut combiner = Combiner {
         narrowed: riffle_ir::table(func.values.len()),
@@ -76,12 +84,17 @@ pub fn combine(func: &mut Function, cx: &Context, model: &dyn CostModel) -> bool
     if !replacements.is_empty() {
         shuffles::run(func, register_bits);
     }
-    shuffled || !replacements.is_empty() || func.insts().count() != size
+    shuffled || !replacements.is_empty() || count(func) != size
 }
 
 fn is_vector_code(func: &Function, value: Value) -> bool {
     let inst = &func[value];
     inst.ty.is_vector() || inst.args.first().is_some_and(|&arg| func.ty(arg).is_vector())
+}
+
+/// Whether an instruction makes or reads a vector, or reads a scalar that vector code makes.
+fn depends_on_vectors(func: &Function, value: Value) -> bool {
+    func.ty(value).is_vector() || func[value].any_arg(|arg| is_vector_code(func, arg))
 }
 
 /// Whether the lanes are integers of a width that vector registers hold.

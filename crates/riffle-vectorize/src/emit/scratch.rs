@@ -8,6 +8,9 @@ use riffle_ir::{Block, Builder, Context, CostModel, Function, Inst, Op, Price, S
 use crate::body::Lanes;
 use crate::combine::combine;
 
+/// A scratch function starts with room for this many values.
+const USUAL_SIZE: usize = 96;
+
 /// What a parameter of a scratch function stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Argument {
@@ -32,7 +35,10 @@ pub(crate) struct Scratch {
 impl Scratch {
     pub fn new(source: &Function) -> Scratch {
         let signature = Signature { attrs: source.signature.attrs.clone(), ..Signature::default() };
-        Scratch { func: Function::new(source.symbol, Arc::new(signature)), arguments: Vec::new() }
+        Scratch {
+            func: Function::with_room(source.symbol, Arc::new(signature), USUAL_SIZE),
+            arguments: Vec::with_capacity(8),
+        }
     }
 
     pub fn argument(&mut self, argument: Argument, ty: Type) -> Value {
@@ -56,7 +62,7 @@ impl Scratch {
     }
 
     pub fn price(&self, cx: &Context, model: &dyn CostModel) -> Option<Price> {
-        model.price(&mut self.func.clone(), cx)
+        model.price(&self.func, cx)
     }
 
     /// Copies the code to the builder's block, leaves the builder where it ends, and returns the results.

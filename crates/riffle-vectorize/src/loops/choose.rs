@@ -8,8 +8,6 @@ use super::carried::{Carried, Kind};
 use super::flatten::Flat;
 use super::step::{self, LoopPlan, Shape, Stage};
 use super::{Hints, Missed};
-
-use crate::body::Body;
 use crate::plan::Strategy;
 
 /// A vector loop must take at most this share of the scalar loop's cycles, to pay for its size and its set-up.
@@ -103,7 +101,7 @@ impl Chooser<'_> {
             self.weighed[scalar.entry].chosen = true;
             return Err(missed);
         }
-        if has_conditional_store(&flat.body) {
+        if flat.body.has_conditional_store() {
             scalar.price.body.throughput += BRANCH_CYCLES;
         }
         // Vectors cannot shorten a serial recurrence; they can only take work from beside it.
@@ -145,7 +143,7 @@ impl Chooser<'_> {
     fn single<'p>(&mut self, flat: &Flat, plan: &'p LoopPlan) -> Option<Candidate<'p>> {
         let least = if plan.plan.is_packed() && !self.carried.kinds.contains(&Kind::Previous) { 1 } else { 2 };
         let natural =
-            || natural_width(flat, plan).max(if has_conditional_store(&flat.body) { MASKED_WIDTH } else { 1 });
+            || natural_width(flat, plan).max(if flat.body.has_conditional_store() { MASKED_WIDTH } else { 1 });
         let width = self.hints.width.unwrap_or_else(natural).max(least).min(self.widest());
         let full = if width < least { return None } else { self.weigh(flat, plan, width, 1)? };
         if full.price.body.spills == 0 || width / 2 < least || self.hints.width.is_some() {
@@ -155,7 +153,7 @@ impl Chooser<'_> {
     }
 
     fn plans(&self, flat: &mut Flat) -> Vec<LoopPlan> {
-        let may_pack = !has_conditional_store(&flat.body);
+        let may_pack = !flat.body.has_conditional_store();
         let mut plan = |strategy| LoopPlan::new(flat, self.carried, strategy, self.hints.horizontal);
         let packed = may_pack.then(|| plan(Strategy::Packed)).flatten();
         let alternating =
@@ -262,14 +260,10 @@ impl Chooser<'_> {
         let is_wanted = (least..main_width + u32::from(shape.overlaps)).contains(&width)
             && leaves_some
             && gains
-            && !has_conditional_store(&flat.body)
+            && !flat.body.has_conditional_store()
             && self.hints.width.is_none();
         is_wanted.then(|| step::emit(self.func, flat, self.carried, plan, shape))
     }
-}
-
-fn has_conditional_store(body: &Body) -> bool {
-    body.stores.iter().any(|&store| body.condition(store).is_some())
 }
 
 fn is_better(candidate: &Candidate, other: &Candidate, margin: f32) -> bool {

@@ -34,7 +34,7 @@ pub(super) fn run(
     let cycle = Cycle::new(func, loops, id)?;
     let (block, branch) = (cycle.header, func.terminator(cycle.header)?);
     let (copies, test) = candidate(func, cx, affine, cycle)?;
-    let rolled = model.price(&mut repeat(func, cx, block, 1).func, cx)?.body;
+    let rolled = repeat(func, cx, block, 1).price(cx, model)?.body;
     let may_gain = rolled.latency <= SHARED_LATENCY.max(rolled.throughput * WORTHWHILE);
     let scratch = may_gain.then(|| repeat(func, cx, block, copies))?;
     (scratch.price(cx, model)?.body.cycles() < rolled.cycles() * copies as f32 * WORTHWHILE).then_some(())?;

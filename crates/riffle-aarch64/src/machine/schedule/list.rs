@@ -141,7 +141,9 @@ pub fn schedule(graph: &Graph, insts: &[Inst], live: &mut Live, goal: Goal, mode
         for input in graph.inputs(node) {
             let state = &mut progress[input.on as usize];
             (state.dependants, state.due) = (state.dependants - 1, state.due.max(cycle + input.latency));
-            ready.extend((state.dependants == 0).then_some(input.on as usize));
+            if state.dependants == 0 {
+                ready.push(input.on as usize);
+            }
         }
     }
     live.undo(kept);

@@ -38,6 +38,9 @@ pub fn run(func: &mut Function, cx: &Context, target: &Target) -> bool {
     }
     let (mut loads, mut changed) = (pass.plan_loads(func), false);
     for block in func.reverse_postorder() {
+        if !func[block].insts.iter().any(|&value| func.touches_vectors(value)) {
+            continue;
+        }
         for value in func.take_insts(block) {
             let location = func[value].location;
             let builder = &mut Builder::new(func, block).located(location);

@@ -31,7 +31,9 @@ impl Merger<'_> {
                 self.merge_run(&run);
                 run.clear();
             }
-            run.extend(is_store.then_some(value));
+            if is_store {
+                run.push(value);
+            }
         }
     }
 

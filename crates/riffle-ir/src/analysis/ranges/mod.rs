@@ -59,8 +59,7 @@ impl Ranges {
     /// Works out and records the range of a new or changed value.
     #[inline]
     pub fn update(&mut self, func: &Function, cx: &Context, value: Value) -> Option<Range> {
-        Range::of_type(func.ty(value))?;
-        let range = self.transfer(func, cx, value, UNVISITED_DEPTH)?;
+        let range = self.transfer(func, cx, value, Range::width_of(func.ty(value))?, UNVISITED_DEPTH);
         self.set(value, range);
         Some(range)
     }
@@ -76,8 +75,9 @@ impl Ranges {
         }
     }
 
-    pub fn is_recorded(&self, value: Value) -> bool {
-        self.places[value] != 0
+    #[inline]
+    pub fn recorded(&self, value: Value) -> Option<Range> {
+        self.places[value].checked_sub(1).map(|place| self.known[place as usize])
     }
 
     /// Leaves a value's range to be worked out from its operands' again.
@@ -87,29 +87,27 @@ impl Ranges {
 
     #[inline]
     fn search(&self, func: &Function, cx: &Context, value: Value, depth: u32) -> Option<Range> {
-        match self.places[value].checked_sub(1) {
-            Some(place) => Some(self.known[place as usize]),
-            None => self.derive(func, cx, value, depth),
-        }
+        self.recorded(value).or_else(|| self.derive(func, cx, value, depth))
     }
 
     fn derive(&self, func: &Function, cx: &Context, value: Value, depth: u32) -> Option<Range> {
         let inst = &func[value];
-        let full = Range::of_type(inst.ty)?;
-        match inst.op {
-            Op::Const(id) => Some(match func[id] {
-                Constant::Bits(bits) => Range::constant(full.bits(), bits as u64),
-                ref other => of_constant(other, full.bits()).unwrap_or(full),
-            }),
-            Op::Forward => self.search(func, cx, func.resolve(value), depth),
-            Op::Phi if inst.args.len() > QUERY_PHI_OPERANDS => Some(full),
-            _ if depth == 0 && !inst.args.is_empty() => Some(full),
-            _ => self.transfer(func, cx, value, depth.saturating_sub(1)),
-        }
+        let bits = Range::width_of(inst.ty)?;
+        Some(match inst.op {
+            Op::Const(id) => match func[id] {
+                Constant::Bits(constant) => Range::constant(bits, constant as u64),
+                ref other => of_constant(other, bits).unwrap_or_else(|| Range::full(bits)),
+            },
+            Op::Forward => return self.search(func, cx, func.resolve(value), depth),
+            Op::Phi if inst.args.len() > QUERY_PHI_OPERANDS => Range::full(bits),
+            _ if depth == 0 && !inst.args.is_empty() => Range::full(bits),
+            Op::Load(_) if !inst.metadata.may_have(&MetadataKind::Range) => Range::full(bits),
+            _ => self.transfer(func, cx, value, bits, depth.saturating_sub(1)),
+        })
     }
 
-    fn transfer(&self, func: &Function, cx: &Context, value: Value, depth: u32) -> Option<Range> {
-        transfer(func, cx, value, |operand| self.search(func, cx, operand, depth))
+    fn transfer(&self, func: &Function, cx: &Context, value: Value, bits: u32, depth: u32) -> Range {
+        transfer(func, cx, value, bits, |operand| self.search(func, cx, operand, depth))
     }
 }
 
@@ -118,11 +116,9 @@ trait Operands: Fn(Value) -> Option<Range> + Copy {}
 
 impl<F: Fn(Value) -> Option<Range> + Copy> Operands for F {}
 
-/// One step: the range of `value`, given those of other values.
-fn transfer(func: &Function, cx: &Context, value: Value, of: impl Operands) -> Option<Range> {
+/// One step: the range of `value`, whose lanes have `bits`, given those of other values.
+fn transfer(func: &Function, cx: &Context, value: Value, bits: u32, of: impl Operands) -> Range {
     let inst = &func[value];
-    let full = Range::of_type(inst.ty)?;
-    let bits = full.bits();
     let arg = |index: usize| of(inst.args[index]);
     let known = || match inst.op {
         Op::Const(id) => of_constant(&func[id], bits),
@@ -169,7 +165,7 @@ fn transfer(func: &Function, cx: &Context, value: Value, of: impl Operands) -> O
         },
         _ => None,
     };
-    Some(known().unwrap_or(full))
+    known().unwrap_or_else(|| Range::full(bits))
 }
 
 /// The range of a value that is one of these.

@@ -37,7 +37,12 @@ impl Range {
     /// Any value of `ty`; `None` unless its lanes are integers of up to 64 bits.
     #[inline]
     pub fn of_type(ty: Type) -> Option<Range> {
-        (ty.is_int() && ty.lane_bits() <= Self::MAX_BITS).then(|| Range::full(ty.lane_bits()))
+        Range::width_of(ty).map(Range::full)
+    }
+
+    #[inline]
+    pub(super) fn width_of(ty: Type) -> Option<u32> {
+        (ty.is_int() && ty.lane_bits() <= Self::MAX_BITS).then(|| ty.lane_bits())
     }
 
     #[inline]
@@ -128,7 +133,10 @@ impl Range {
     /// Whether nothing is known.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.zeros | self.ones == 0 && *self == Range::full(self.bits())
+        let spans_all = |low: u64, high: u64| high.wrapping_sub(low) == self.mask();
+        self.zeros | self.ones == 0
+            && spans_all(self.unsigned.0, self.unsigned.1)
+            && spans_all(self.signed.0 as u64, self.signed.1 as u64)
     }
 
     /// Whether the value may have these low bits.
@@ -168,6 +176,9 @@ impl Range {
 
     /// What holds for a value that is in both ranges. If no value is, the result is some constant.
     pub fn intersect(&self, other: &Range) -> Range {
+        if self.is_full() {
+            return *other;
+        }
         let bounded = self.clamped(Unsigned, other.bounds(Unsigned)).clamped(Signed, other.bounds(Signed));
         bounded.known(other.zeros, other.ones).tightened()
     }

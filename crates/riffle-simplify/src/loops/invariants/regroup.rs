@@ -14,6 +14,8 @@ impl Motion<'_> {
     pub(super) fn regroup(&mut self, value: Value) -> Option<()> {
         let outer = &self.func[value];
         let (op, location) = (outer.op, outer.location);
+        matches!(op, Op::PtrAdd(_) | Op::Add | Op::And | Op::Or | Op::Xor | Op::Mul | Op::FAdd | Op::FMul)
+            .then_some(())?;
         let split = |this: &Self, value: Value| match this.func[value].args[..] {
             [a, b] if this.is_invariant(a) != this.is_invariant(b) => {
                 Some(if this.is_invariant(a) { (b, a) } else { (a, b) })
@@ -24,7 +26,7 @@ impl Motion<'_> {
         let (variant, first) = split(self, inner)?;
         let flags = outer.flags & self.func[inner].flags;
         let is_single =
-            self.func[inner].op == op && self.uses.get_or_init(|| Uses::new(self.func)).only(inner).is_some();
+            || self.func[inner].op == op && self.uses.get_or_init(|| Uses::new(self.func)).only(inner).is_some();
         let is_index = matches!(op, Op::PtrAdd(_))
             && second == outer.args[0]
             && self.func.ty(inner) == Type::I64
@@ -42,15 +44,15 @@ impl Motion<'_> {
             }
             // A narrow index needs its `nsw` to be widened.
             Op::Add
-                if is_single
-                    && (outer.ty == Type::I64 || !flags.contains(Flags::NSW) || flags.contains(Flags::NUW)) =>
+                if (outer.ty == Type::I64 || !flags.contains(Flags::NSW) || flags.contains(Flags::NUW))
+                    && is_single() =>
             {
                 ([first, second], flags & Flags::NUW)
             }
-            Op::And | Op::Or | Op::Xor | Op::Mul if is_single && !(op == Op::Mul && flags.contains(Flags::NSW)) => {
+            Op::And | Op::Or | Op::Xor | Op::Mul if !(op == Op::Mul && flags.contains(Flags::NSW)) && is_single() => {
                 ([first, second], Flags::empty())
             }
-            Op::FAdd | Op::FMul if is_single && flags.contains(Flags::REASSOC | Flags::NSZ) => {
+            Op::FAdd | Op::FMul if flags.contains(Flags::REASSOC | Flags::NSZ) && is_single() => {
                 ([first, second], flags - Flags::NINF - Flags::NNAN)
             }
             _ => return None,
@@ -67,7 +69,7 @@ impl Motion<'_> {
         let func = &mut *self.func;
         let [mut link, seed] = func.matches(sum, Op::Add)?;
         let is_seed = self.forest.loops.is_invariant(func, self.id, seed);
-        let uses = (is_seed && matches!(func[link].op, Op::Add | Op::Sub))
+        let uses = (is_seed && matches!(func[link].op, Op::Add | Op::Sub) && func[func[link].args[1]].op == Op::Mul)
             .then(|| self.uses.get_or_init(|| Uses::new(func)))?;
         // An index needs the flags that this would drop.
         uses.of(sum).iter().all(|&user| !matches!(func[user].op, Op::Ext(_) | Op::PtrAdd(_))).then_some(())?;

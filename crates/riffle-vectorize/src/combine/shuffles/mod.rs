@@ -17,6 +17,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use riffle_ir::{Block, Builder, Constant, Flags, Function, Inst, Op, Type, Value, mask};
 use smallvec::SmallVec;
 
+use super::is_vector_code;
 use gather::{Lane, Lanes};
 use trace::Tracer;
 
@@ -48,6 +49,9 @@ pub fn run(func: &mut Function, register_bits: u32) -> bool {
     let (block, loaded_in) = (func.entry(), SecondaryMap::new());
     let mut pass = Pass { func, uses, stored, loaded_in, epoch: 0, block, register_bits, changed: false };
     for block in pass.func.reverse_postorder() {
+        if !pass.func[block].insts.iter().any(|&value| is_vector_code(pass.func, value)) {
+            continue;
+        }
         (pass.block, pass.epoch) = (block, pass.epoch + 1);
         let mut permuted = false;
         for value in pass.func.take_insts(block) {
