@@ -35,14 +35,15 @@ entity_impl!(CallId, "call");
 
 /// How many values a function of unknown size has room for.
 const SMALL_BODY: usize = 32;
-/// About one value in this many is a constant.
+/// About one value in this many is a constant, or starts a block.
 const VALUES_PER_CONSTANT: usize = 8;
+const VALUES_PER_BLOCK: usize = 16;
 
 pub type Blocks = SmallVec<[Block; 4]>;
 
 /// A side table that has its first `len` entries already, since growing by one entry at a time is slow.
 pub fn table<K: EntityRef, V: Clone + Default>(len: usize) -> SecondaryMap<K, V> {
-    let mut table = SecondaryMap::new();
+    let mut table = SecondaryMap::with_capacity(len + len / 8);
     table.resize(len);
     table
 }
@@ -94,7 +95,7 @@ impl Function {
     /// As `new`, for a body of about this many values.
     pub fn with_room(symbol: Symbol, signature: Arc<Signature>, expected: usize) -> Function {
         let mut values = PrimaryMap::with_capacity(signature.params.len() + expected);
-        let constants = expected / VALUES_PER_CONSTANT;
+        let (constants, blocks) = (expected / VALUES_PER_CONSTANT, 1 + expected / VALUES_PER_BLOCK);
         let params = (0..).zip(&signature.params);
         let params = params.map(|(index, param)| values.push(Inst::new(Op::Param(index), param.ty, &[]))).collect();
         let mut function = Function {
@@ -103,8 +104,8 @@ impl Function {
             personality: None,
             params,
             values,
-            blocks: PrimaryMap::new(),
-            layout: Vec::new(),
+            blocks: PrimaryMap::with_capacity(blocks),
+            layout: Vec::with_capacity(blocks),
             value_names: Names::default(),
             block_names: Names::default(),
             scopes_span_loops: false,

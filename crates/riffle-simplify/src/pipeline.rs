@@ -121,10 +121,12 @@ impl<'a> Pipeline<'a> {
         }
         self.reopen_for_late_rules(forest.as_ref());
         self.settle(Stage::Late);
-        for _ in 0..VERSIONING_ROUNDS {
+        for round in 0..VERSIONING_ROUNDS {
             let Some(mut forest) = forest.as_ref().and_then(|_| Forest::new(self.func, self.cx)) else { break };
             check_scopes(self);
-            self.run("licm", |func, cx| invariants::run(func, cx, &mut forest));
+            if round > 0 {
+                self.run("licm", |func, cx| invariants::run(func, cx, &mut forest));
+            }
             if !self.run("loop-idiom", |func, cx| idioms::run(func, cx, &forest))
                 && !self.run("simple-loop-unswitch", |func, cx| versions::run(func, cx, &forest))
             {

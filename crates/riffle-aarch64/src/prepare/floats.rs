@@ -1,6 +1,6 @@
 //! The float expansions that work on any number of lanes.
 
-use riffle_ir::{Args, Flags, Inst, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{Args, Flags, FloatPredicate, Inst, IntPredicate, Op, Sign, Type, Value};
 
 use super::expander::Expander;
 use crate::floats::Format;
@@ -39,7 +39,10 @@ pub(super) fn promote(x: &mut Expander, inst: &Inst) -> Value {
     let convert = |x: &mut Expander, value, ty: Type| {
         if ty.is_float() { x.reformat(value, ty.lane(), inst.flags) } else { value }
     };
-    let args: Args = inst.args.iter().map(|&arg| convert(x, arg, widened(x.ty(arg)))).collect();
+    let mut args: Args = inst.args.iter().map(|&arg| convert(x, arg, widened(x.ty(arg)))).collect();
+    if format == Type::F64 && inst.ty.lane() == Type::BF16 {
+        args[2] = noticeable_addend(x, [args[0], args[1], args[2]]);
+    }
     let types = &x.cx.types;
     let [Some((first, _)), Some((second, _))] = [0, 1].map(|index| types.member(inst.ty, index)) else {
         let result = x.push_flagged(inst.op, widened(inst.ty), &args, inst.flags);
@@ -51,6 +54,22 @@ pub(super) fn promote(x: &mut Expander, inst: &Inst) -> Value {
         convert(x, member, ty)
     });
     x.pair(inst.ty, members)
+}
+
+/// A `bfloat` product may be a tie that an addend breaks, although it is too small to change a double. Such an addend
+/// is raised to 2^-40 of the product.
+fn noticeable_addend(x: &mut Expander, [a, b, addend]: [Value; 3]) -> Value {
+    let ty = x.ty(addend);
+    let [scale, zero, infinity] = [2f64.powi(-40), 0.0, f64::INFINITY].map(|float| x.int(ty, float.to_bits().into()));
+    let product = x.binary(Op::FMul, a, b);
+    let least = x.binary(Op::FMul, product, scale);
+    let [least, size] = [least, addend].map(|value| x.unary(Op::FAbs, value));
+    let [is_nonzero, is_small, is_finite] = [(zero, size), (size, least), (least, infinity)]
+        .map(|(low, high)| x.push(Op::FCmp(FloatPredicate::Olt), ty.with_int(1), &[low, high]));
+    let is_lost = x.binary(Op::And, is_nonzero, is_small);
+    let is_lost = x.binary(Op::And, is_lost, is_finite);
+    let raised = x.binary(Op::CopySign, least, addend);
+    x.select(is_lost, raised, addend)
 }
 
 /// `IsFpClass`. The classes of floats are ranges of their bits, so each run of wanted classes is one range test.

@@ -196,8 +196,9 @@ impl Walk<'_> {
         let (index, arriving) = (pred_index(func, lead, self.block), self.state_on_edge(lead, self.block));
         let phis =
             func.blocks[self.block].phis.iter().map(|phi| candidate(phi.def, true, arriving.find(phi.args[index])));
-        let mut candidates: Vec<_> =
-            phis.chain(before.iter().map(|(unit, value)| candidate(value, false, Some(unit)))).collect();
+        let mut candidates = Vec::with_capacity(phis.len() + before.occupied.count_ones() as usize + 4);
+        candidates.extend(phis);
+        candidates.extend(before.iter().map(|(unit, value)| candidate(value, false, Some(unit))));
         let entering = edge_frequency(func, lead, self.block);
         let absent = self.absent_inputs(id, span, before).into_iter().map(|value| candidate(value, false, None));
         candidates.extend(absent.filter(|candidate| candidate.weight > 2.0 * entering));

@@ -43,8 +43,6 @@ const MODULES: &[(&str, &str)] = &[
 const BODIES: &[(&str, &str)] = &[
     ("%s = catchswitch within none [label %b] unwind to caller; b:", "Windows"),
     ("%s = cleanuppad within none []", "Windows"),
-    ("%v = load volatile <2 x i65>, ptr %p", "i65"),
-    ("%v = load volatile <2 x i96>, ptr %p; %b = bitcast <2 x i96> %v to <3 x i64>; store <3 x i64> %b, ptr %p", "i96"),
     ("%v = load i256, ptr %p; %f = sitofp i256 %v to float; store float %f, ptr %p", "128 bits"),
     (r#"call void %p() ["deopt"()]"#, "bundle"),
     ("%v = va_arg ptr %p, <8 x i32>; store <8 x i32> %v, ptr %p", "va_arg"),

@@ -9,6 +9,8 @@ use crate::{Builder, Constant, Flags, Function, Op, Sign, Type, Value};
 
 /// How far one query follows operands that are not cached yet.
 const MAX_DEPTH: u32 = 24;
+/// The cache starts with room for this many.
+const USUAL_SUMS: usize = 28;
 /// A sum with more terms stays one opaque term.
 const MAX_TERMS: usize = 8;
 
@@ -169,6 +171,9 @@ impl Affine {
         }
         let sum = self.take_apart(func, term, depth + 1).filter(|sum| sum.terms.len() <= MAX_TERMS);
         let sum = sum.unwrap_or_else(|| Linear::term(term));
+        if self.cache.is_empty() {
+            self.cache.reserve(USUAL_SUMS);
+        }
         self.cache.insert(term, sum.clone());
         sum
     }

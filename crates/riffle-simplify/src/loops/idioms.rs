@@ -1,4 +1,5 @@
-//! Replaces a counted loop that only fills or copies memory, or does nothing, and whose results are inductions.
+//! Replaces a counted loop that only fills or copies memory, or does nothing, and whose results are inductions or
+//! settle in its first iteration.
 //! Another loop with one store may still hold one of the `recurrences`.
 
 use riffle_ir::Sign::Unsigned;
@@ -83,9 +84,13 @@ impl Replacing<'_> {
             None => None,
         };
         let uses = uses.get_or_insert_with(|| Uses::new(self.func));
-        let mut results = Vec::new();
+        let (mut results, mut settled) = (Vec::new(), Vec::new());
         for value in forest.insts(self.func, id) {
             if uses.of(value).iter().any(|&user| cycle.is_invariant(self.func, user)) {
+                if let Some(operands) = settling_operands(self.func, cycle, value) {
+                    settled.push((value, operands));
+                    continue;
+                }
                 let ty = self.func.ty(value);
                 (ty == Type::PTR || ty.is_int() && !ty.is_vector() && ty.bits() <= 64).then_some(())?;
                 let sum = self.affine.of(self.func, value);
@@ -104,10 +109,13 @@ impl Replacing<'_> {
             b.push(op, Type::VOID, &args);
             b.func.remove(store);
         }
-        let last_values: Vec<_> = results
+        let mut last_values: Vec<_> = results
             .into_iter()
             .map(|(value, progression)| (value, last_value(&mut b, value, &progression, repeats)))
             .collect();
+        for (value, [start, invariant]) in settled {
+            last_values.push((value, b.binary(b.func[value].op, start, invariant)));
+        }
         // What is left of the loop runs once, for nothing, so only the users outside may see the last values.
         for (value, last) in last_values {
             for &user in uses.of(value).iter().filter(|&&user| cycle.is_invariant(self.func, user)).collect::<Vec<_>>()
@@ -157,6 +165,17 @@ impl Replacing<'_> {
             size: ty.bytes(),
         })
     }
+}
+
+/// The start and the invariant of a recurrence such as `x |= mask`, which a second iteration does not change.
+fn settling_operands(func: &Function, cycle: Cycle, value: Value) -> Option<[Value; 2]> {
+    let (Op::And | Op::Or | Op::Min(_) | Op::Max(_), &[a, b]) = (func[value].op, &func[value].args[..]) else {
+        return None;
+    };
+    let (phi, invariant) = if cycle.is_invariant(func, b) { (a, b) } else { (b, a) };
+    let is_carried = func[phi].op == Op::Phi && func.block_of(phi) == Some(cycle.header);
+    let (start, next) = is_carried.then(|| cycle.phi_inputs(func, phi))??;
+    (next == value && cycle.is_invariant(func, invariant)).then_some([start, invariant])
 }
 
 fn last_value(b: &mut Builder, value: Value, Progression { start, step }: &Progression, repeats: Value) -> Value {

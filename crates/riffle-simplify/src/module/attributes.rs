@@ -26,6 +26,7 @@ pub struct Pointers {
 impl Pointers {
     pub fn new(func: &Function, cx: &Context) -> Option<Pointers> {
         let mut pointers = Pointers { sources: SecondaryMap::with_default(ELSEWHERE), captured: 0 };
+        pointers.sources.resize(func.values.len());
         for (index, &param) in func.params.iter().enumerate() {
             pointers.sources[param] = (index < 63).then(|| 1 << index)?;
         }

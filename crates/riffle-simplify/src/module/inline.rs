@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Bodies, Body, splice};
 use crate::edit::{base_and_offset, is_cold};
+use crate::flow::loop_headers;
 use crate::loops::Forest;
 use crate::peephole::Snapshot;
 use crate::preview::{CALL_COST, Known, Preview, cost};
@@ -23,6 +24,7 @@ const LOOP_LIMIT: u32 = 70;
 const SHARED_GROWTH: u32 = 120;
 /// Inlining the only call saves space, but the callee is optimised all over again.
 const ONLY_CALL_LIMIT: u32 = 150;
+/// A callee without loops of its own may let the caller's loop be vectorized.
 const ONLY_CALL_IN_LOOP_LIMIT: u32 = 500;
 /// A callee of up to this many times its limit is previewed with its constant arguments.
 const PREVIEW_FACTOR: u32 = 12;
@@ -38,6 +40,7 @@ pub struct Summary {
     mentions: u32,
     is_local: bool,
     is_forced: bool,
+    is_large_with_loops: bool,
 }
 
 impl Summary {
@@ -74,7 +77,9 @@ impl Summary {
             }
             total += cost(func, value);
         }
-        let summary = Summary { cost: total, mentions, is_local: global.linkage.is_local(), is_forced };
+        let is_large_with_loops = total > ONLY_CALL_LIMIT && !loop_headers(func, &func.layout).is_empty();
+        let summary =
+            Summary { cost: total, mentions, is_local: global.linkage.is_local(), is_forced, is_large_with_loops };
         (is_forced || frame <= MAX_FRAME).then_some(summary)
     }
 
@@ -170,7 +175,7 @@ fn limit(func: &Function, cx: &Context, call: Value, summary: &Summary, is_in_lo
         || func.block_of(call).is_some_and(|block| is_cold(func, block));
     let is_hinted = func.call_has(cx, call, Attr::INLINEHINT);
     if summary.mentions == 1 && summary.is_local && is_own && !func.call_has(cx, call, Attr::COLD) {
-        if is_in_loop { ONLY_CALL_IN_LOOP_LIMIT } else { ONLY_CALL_LIMIT }
+        if is_in_loop && !summary.is_large_with_loops { ONLY_CALL_IN_LOOP_LIMIT } else { ONLY_CALL_LIMIT }
     } else if is_cold || func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) {
         COLD_LIMIT
     } else if is_in_loop {

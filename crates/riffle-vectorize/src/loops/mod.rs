@@ -5,7 +5,9 @@ mod bounds;
 mod carried;
 mod choose;
 mod dependence;
+mod early_exit;
 mod flatten;
+mod hints;
 mod missed;
 mod pools;
 mod search;
@@ -15,14 +17,15 @@ mod step;
 mod stream;
 mod unroll;
 
-use carried::{Carried, Kind};
+use carried::Kind;
 use choose::Chooser;
 use flatten::Flat;
+use hints::Hints;
 use missed::Missed;
 use riffle_ir::analysis::alias::Aliases;
 use riffle_ir::analysis::induction::{Cycle, ExitTest};
 use riffle_ir::analysis::{Dominators, LoopId, Loops, Uses};
-use riffle_ir::{Attr, Block, Context, CostModel, Flags, Function, Op, Reduction, Remark, Type, Value, WeighedPlan};
+use riffle_ir::{Block, Context, CostModel, Flags, Function, Op, Reduction, Remark, Type, Value, WeighedPlan};
 use skeleton::{Ending, Outcome, Skeleton};
 
 use crate::Options;
@@ -30,16 +33,6 @@ use crate::Options;
 const PASS: &str = "loop-vectorize";
 const MAX_BLOCKS: usize = 48;
 const MAX_INSTS: usize = 1500;
-
-/// What the options and a loop's metadata ask for.
-#[derive(Clone, Copy)]
-struct Hints {
-    width: Option<u32>,
-    interleave: Option<u32>,
-    /// Whether to vectorize whatever it costs.
-    forced: bool,
-    horizontal: bool,
-}
 
 /// Vectorizes the innermost loops of a function; returns whether it changed any.
 pub fn vectorize_loops(
@@ -126,7 +119,7 @@ impl LoopVectorizer<'_> {
         // Code put in after an earlier loop may have changed the way in.
         let cycle = Cycle::new(func, loops, id).ok_or(Missed::Shape)?;
         let (header, latch) = (cycle.header, cycle.latch);
-        let (hints, licence) = self.hints(func, latch)?;
+        let (hints, licence) = Hints::read(func, cx, self.options, latch)?;
         if !hints.forced && func.phis(header).any(|phi| func.ty(phi).is_vector()) {
             return Err(Missed::Instruction("vectors of its own to carry round"));
         }
@@ -225,32 +218,6 @@ impl LoopVectorizer<'_> {
         Ok(done)
     }
 
-    /// Also returns the flags that the hints grant to float reductions.
-    fn hints(&self, func: &Function, latch: Block) -> Result<(Hints, Flags), Missed> {
-        let metadata = func.terminator(latch).map(|branch| func[branch].metadata).unwrap_or_default();
-        let hint = |name: &str| self.cx.metadata.loop_hint(metadata, name).and_then(|operands| operands.first()?.int());
-        let power_of_two = |count: u32| (count > 0).then(|| 1 << count.min(64).ilog2());
-        let (enable, asked_width) = (hint("llvm.loop.vectorize.enable"), hint("llvm.loop.vectorize.width"));
-        let width = self.options.force_width.or(asked_width.map(|width| width as u32)).and_then(power_of_two);
-        let no_unrolling = self.cx.metadata.loop_hint(metadata, "llvm.loop.unroll.disable").map(|_| 1);
-        let interleave = self
-            .options
-            .force_interleave
-            .or(hint("llvm.loop.interleave.count").map(|count| count as u32))
-            .or(no_unrolling);
-        let is_asked = enable == Some(1) || asked_width.is_some_and(|width| width > 1);
-        if enable == Some(0) || width == Some(1) || !is_asked && func.signature.attrs.has(Attr::MINSIZE) {
-            return Err(Missed::Disabled);
-        }
-        let hints = Hints {
-            width,
-            interleave: interleave.and_then(power_of_two),
-            forced: is_asked || width.is_some(),
-            horizontal: self.options.horizontal,
-        };
-        Ok((hints, if is_asked { Flags::REASSOC } else { Flags::empty() }))
-    }
-
     fn exits(&mut self, func: &Function, cycle: Cycle) -> Result<Exits, Missed> {
         let mut edges: Vec<(Block, Block)> = cycle.loops.exits(func, cycle.id).collect();
         let from_latch_alone = if let [(from, to)] = edges[..] { (from == cycle.latch).then_some(to) } else { None };
@@ -301,56 +268,6 @@ impl LoopVectorizer<'_> {
             values.push((value, outcome, users));
         }
         Some(Ending { exit, values })
-    }
-
-    fn search(
-        &mut self,
-        func: &mut Function,
-        loops: &mut Loops,
-        id: LoopId,
-        mut flat: Flat,
-        carried: &Carried,
-        exits: &Exits,
-    ) -> Result<String, Missed> {
-        if loops[id].parent.is_some() && !exits.counted.iter().any(|test| is_steady(func, loops, id, test)) {
-            return Err(Missed::EarlyExit("a scan of no fixed length inside another loop is likely to be short"));
-        }
-
-        // Only a load that comes before every uncounted exit is sure to be reached, and so to vouch for its granule.
-        let is_reached = |block: Block| exits.uncounted.iter().all(|&exit| self.dominators.dominates(block, exit));
-        if !flat.touches.iter().all(|touch| func.block_of(touch.original).is_some_and(is_reached)) {
-            return Err(Missed::EarlyExit("it reads after a test that may leave"));
-        }
-        let mut search = search::emit(func, &mut flat, carried, !exits.counted.is_empty())?;
-        [&mut search.opening, &mut search.scratch].into_iter().for_each(|scratch| scratch.improve(self.cx, self.model));
-        let cost = search.scratch.price(self.cx, self.model).ok_or(Missed::Unpriced)?.body;
-        let (header, latch, width) = (loops[id].header, loops[id].latches[0], search.width);
-        self.weighed.push(WeighedPlan {
-            width,
-            cycles: cost.cycles(),
-            instructions: cost.instructions,
-            limit: cost.busiest,
-            chosen: true,
-        });
-
-        let preheader = loops.ensure_preheader(func, id).ok_or(Missed::Shape)?;
-        let mut skeleton = Skeleton::open(func, &flat, preheader, header, latch);
-        let start = skeleton.start.clone();
-        let passes = skeleton.build_passes(&exits.counted, &mut self.aliases.affine, false);
-        // With more passes than a step has, both the first granule and the start of the second are really reached.
-        let too_few = passes.map(|passes| skeleton.is_below(passes, 2 * width));
-        skeleton.go_scalar_on_any(too_few.as_slice());
-        skeleton.build_inputs();
-        let limit = passes.map_or(start[0], |passes| skeleton.one_fewer(passes));
-        let opening = skeleton.splice(&search.opening, &start, limit);
-        skeleton.go_scalar_if(opening[0], &opening[1..2].into());
-        let stop = skeleton.splice(&search.scratch, &opening[2..].into(), limit);
-        skeleton.go_scalar(stop);
-        skeleton.close();
-        Ok(format!(
-            "vectorized search, {width} iterations a step: {:.2} cycles an iteration",
-            cost.cycles() / width as f32
-        ))
     }
 }
 

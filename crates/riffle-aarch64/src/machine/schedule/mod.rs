@@ -35,7 +35,7 @@ struct Scheduler<'a> {
     graph: Graph,
     live: Live,
     only_pressure: bool,
-    /// Whether the block at hand is in a loop.
+    /// Whether the block at hand is in an innermost loop.
     in_loop: bool,
     /// By register index: the rank of the last block that needs the value, counting a loop's end as a use.
     needed_until: Vec<u32>,
@@ -62,7 +62,7 @@ fn schedule_blocks(func: &mut Function, cfg: &Cfg, target: &Target, only_pressur
     for rank in 0..func.layout.len() {
         let block = func.layout[rank];
         if func.blocks[block].insts.len() > 2 {
-            scheduler.in_loop = func.blocks[block].loop_depth > 0;
+            scheduler.in_loop = cfg.innermost(block).is_some_and(|id| cfg.loops[id].height == 1);
             let successions = successions(func, cfg, block);
             scheduler.schedule_block(&mut func.blocks[block].insts, rank as u32, &successions);
         }

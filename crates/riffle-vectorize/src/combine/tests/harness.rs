@@ -45,7 +45,7 @@ impl CostModel for Model {
         }
     }
 
-    fn price(&self, _: &mut Function, _: &Context) -> Option<Price> {
+    fn price(&self, _: &Function, _: &Context) -> Option<Price> {
         None
     }
 }
