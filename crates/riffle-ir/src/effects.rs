@@ -140,13 +140,18 @@ impl Function {
 
     #[inline(always)]
     fn mark_operands(&mut self, user: Value, marks: &mut [Mark], pending: &mut Vec<Value>) {
-        self.resolve_args(user);
-        self[user].any_arg(|arg| {
-            if std::mem::replace(&mut marks[arg.index()], Mark::Live) == Mark::Passed {
+        // Returns whether the operand has been replaced, and so is not the one to mark.
+        let mut mark = |func: &Function, arg: Value| {
+            let is_stale = matches!(func[arg].op, Op::Forward);
+            if !is_stale && std::mem::replace(&mut marks[arg.index()], Mark::Live) == Mark::Passed {
                 pending.push(arg);
             }
-            false
-        });
+            is_stale
+        };
+        if self[user].any_arg(|arg| mark(self, arg)) {
+            self.follow_forwards(user);
+            self[user].any_arg(|arg| mark(self, arg));
+        }
     }
 }
 

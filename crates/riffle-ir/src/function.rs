@@ -345,7 +345,7 @@ impl Function {
     }
 
     /// Also points each link of a chain of replacements at its end.
-    fn follow_forwards(&mut self, value: Value) {
+    pub(crate) fn follow_forwards(&mut self, value: Value) {
         for index in 0..self[value].args.len() {
             let target = self.resolve(self[value].args[index]);
             let mut link = std::mem::replace(&mut self[value].args[index], target);

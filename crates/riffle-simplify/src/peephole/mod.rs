@@ -23,6 +23,7 @@ mod walk;
 use std::hash::BuildHasher;
 
 use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::analysis::Dominators;
 use riffle_ir::analysis::ranges::Ranges;
@@ -59,6 +60,8 @@ struct Note {
     uses: u32,
     /// One more than the index of the newest relation that has this value on its left.
     relation: u32,
+    /// Pure users that have it as the newer of their first two operands. Most values have few, which need no hashing.
+    numbered: [PackedOption<Value>; 2],
     /// For a load, `Peephole::writes` where it stands.
     writes: u32,
     /// For a pointer, `Peephole::calls` where it was last accessed, and how many bytes were.
@@ -89,8 +92,8 @@ struct Peephole<'a> {
     changed: bool,
     cut_edges: bool,
     notes: SecondaryMap<Value, Note>,
-    /// The newest instruction with each hash.
-    numbered: FxHashMap<u32, Value>,
+    /// The newest instruction with each hash, of those that found no room in a note.
+    numbered: FxHashMap<u32, PackedOption<Value>>,
     ranges: Ranges,
     relations: Vec<Relation>,
     undo: Vec<Undo>,
@@ -223,25 +226,27 @@ impl Peephole<'_> {
         let func = &*self.func;
         let inst = &func[value];
         let (first, second) = (inst.args[0], inst.args[1.min(inst.args.len() - 1)]);
-        let last = if inst.args.len() > 2 { inst.args[inst.args.len() - 1] } else { first.min(second) };
-        // The order of the first two operands stays out of the hash, so that commuted forms meet.
-        let pair = u64::from(first.min(second).as_u32()) << 32 | u64::from(first.max(second).as_u32());
-        let hash = FxBuildHasher.hash_one((pair ^ u64::from(last.as_u32()) << 16, inst.ty, inst.op));
-        let slot = self.numbered.entry(hash as u32).or_insert(value);
-        let earlier = *slot;
-        let is_available = earlier != value && {
+        let is_same = |earlier: Value| {
             let other = &func[earlier];
-            other.block.expand().is_some_and(|home| self.dominators.dominates(home, self.block))
-                && (other.op, other.ty) == (inst.op, inst.ty)
-                && (other.args == inst.args
-                    || inst.op.is_commutative()
-                        && other.args[..2] == [second, first]
-                        && other.args[2..] == inst.args[2..])
+            let is_commuted = || other.args[..2] == [second, first] && other.args[2..] == inst.args[2..];
+            (other.op, other.ty) == (inst.op, inst.ty)
+                && (other.args == inst.args || inst.op.is_commutative() && is_commuted())
         };
-        if !is_available {
-            *slot = value;
+        let [low, high] = [first.min(second), first.max(second)];
+        let slot = match self.notes[high].numbered.iter_mut().find(|slot| slot.expand().is_none_or(is_same)) {
+            Some(slot) => slot,
+            None => {
+                let hash = FxBuildHasher.hash_one((low, high, inst.args.get(2), inst.ty, inst.op));
+                self.numbered.entry(hash as u32).or_default()
+            }
+        };
+        let is_available = |&earlier: &Value| {
+            func.block_of(earlier).is_some_and(|home| self.dominators.dominates(home, self.block)) && is_same(earlier)
+        };
+        let Some(earlier) = slot.expand().filter(|&earlier| earlier != value).filter(is_available) else {
+            *slot = value.into();
             return None;
-        }
+        };
         self.merge_facts(earlier, value);
         Some(earlier)
     }

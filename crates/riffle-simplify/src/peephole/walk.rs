@@ -62,7 +62,7 @@ pub fn run(func: &mut Function, cx: &Context, stage: Stage, folded: &mut Snapsho
         changed: false,
         cut_edges: false,
         notes,
-        numbered: FxHashMap::with_capacity_and_hasher(count * 3 / 4, FxBuildHasher),
+        numbered: FxHashMap::with_capacity_and_hasher(count / 16, FxBuildHasher),
         relations: Vec::new(),
         undo: Vec::new(),
         scopes: Scopes::default(),
