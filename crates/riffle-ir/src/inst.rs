@@ -113,7 +113,8 @@ impl Inst {
         }
     }
 
-    /// Whether some operand passes a quick test. A loop over one or two would mostly end in a mispredicted branch.
+    /// Whether some operand passes a quick test. A loop over one or two would mostly end in a mispredicted branch,
+    /// so the first and the last are always tested, even if they are one, and then those between.
     #[inline(always)]
     pub fn any_arg(&self, mut test: impl FnMut(Value) -> bool) -> bool {
         let args = &self.args[..];

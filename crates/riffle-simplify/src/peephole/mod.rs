@@ -3,6 +3,7 @@
 //! Each instruction is visited once, after its operands. A rule answers with a value that exists or one that it
 //! makes, and what it makes is visited at once, so nothing is repeated to a fixed point. The walk carries ranges and
 //! the conditions of the branches above it, and never enters a block that a folded branch has cut off.
+//! `walk` says what a repeated run passes over.
 
 mod aggregates;
 mod arithmetic;

@@ -16,7 +16,7 @@ pub(super) struct Scopes {
     stack: Vec<Scope>,
     /// The facts of this many, from the entry on, have been learnt.
     learnt: usize,
-    /// Whether what is being learnt was known to the last walk too.
+    /// Whether what is being learnt was put off, and so is no reason to look at an instruction again.
     pub is_recalling: bool,
 }
 
@@ -25,8 +25,8 @@ struct Scope {
     block: Block,
     /// The length of the undo list before its facts.
     mark: usize,
-    /// Whether its phis were passed over, so that the bounds of its counters are among those facts.
-    has_counters: bool,
+    /// Whether its phis were passed over, so that their ranges and bounds are among those facts.
+    has_passed_phis: bool,
 }
 
 /// Returns whether any instruction was rewritten. Rules are tried only near what differs from `folded`, which is
@@ -139,7 +139,7 @@ impl Peephole<'_> {
         if is_news {
             self.recall_facts();
         }
-        self.scopes.stack.push(Scope { block, mark: self.undo.len(), has_counters: false });
+        self.scopes.stack.push(Scope { block, mark: self.undo.len(), has_passed_phis: false });
         if is_news {
             self.scopes.learnt += 1;
             self.learn_from_edge(block);
@@ -158,11 +158,13 @@ impl Peephole<'_> {
         self.scopes.is_recalling = true;
         while let Some(scope) = self.scopes.stack.get_mut(self.scopes.learnt) {
             scope.mark = self.undo.len();
-            let Scope { block, has_counters, .. } = *scope;
+            let Scope { block, has_passed_phis, .. } = *scope;
             self.scopes.learnt += 1;
             self.learn_from_edge(block);
-            if has_counters {
+            if has_passed_phis {
                 let phis: SmallVec<[Value; 8]> = self.func.phis(block).collect();
+                // Worked out later, these would take what holds in one iteration to hold in the one before.
+                phis.iter().for_each(|&phi| _ = self.ranges.update(self.func, self.cx, phi));
                 phis.into_iter().for_each(|phi| _ = self.bound_counter(block, phi));
             }
         }
@@ -182,8 +184,9 @@ impl Peephole<'_> {
 
     fn pass_over_phis(&mut self, phis: &[Value]) {
         phis.iter().for_each(|&phi| self.func[self.block].insts.push(phi));
-        let has_counters = !phis.is_empty() && self.func[self.block].preds.len() == 2;
-        self.scopes.stack.last_mut().into_iter().for_each(|scope| scope.has_counters = has_counters);
+        if let Some(scope) = self.scopes.stack.last_mut() {
+            scope.has_passed_phis = !phis.is_empty();
+        }
     }
 
     /// Places an instruction that no rule needs to see again. Its range is worked out if a user asks.

@@ -477,7 +477,7 @@ impl<'a> Lines<'a> {
         self.line
     }
 
-    /// Where the line that `at_nearby` last found ends, if that is known.
+    /// Where the line that `at_nearby` last found ends; at or before the offset asked for, if that was not searched.
     pub fn line_end(&self) -> usize {
         self.offset
     }

@@ -52,7 +52,7 @@ pub fn combine(func: &mut Function, cx: &Context, model: &dyn CostModel) -> bool
     let shuffled = shuffles::run(func, register_bits);
     let mut order = func.reverse_postorder();
     if order.len() > SCRATCH_BLOCKS {
-        order.retain(|&block| func[block].insts.iter().any(|&value| depends_on_vectors(func, value)));
+        order.retain(|&block| func[block].insts.iter().any(|&value| is_or_reads_vector_code(func, value)));
     }
     let ranges = tidy::run(func, cx, model, &order);
     let demands = demand::analyze(func, cx, model, &ranges, &order);
@@ -93,7 +93,7 @@ fn is_vector_code(func: &Function, value: Value) -> bool {
 }
 
 /// Whether an instruction makes or reads a vector, or reads a scalar that vector code makes.
-fn depends_on_vectors(func: &Function, value: Value) -> bool {
+fn is_or_reads_vector_code(func: &Function, value: Value) -> bool {
     func.ty(value).is_vector() || func[value].any_arg(|arg| is_vector_code(func, arg))
 }
 

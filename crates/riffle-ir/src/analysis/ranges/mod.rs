@@ -64,7 +64,8 @@ impl Ranges {
         Some(range)
     }
 
-    /// Records a range that the caller has proved.
+    /// Records a range that the caller has proved. Before one that holds only on some paths, every phi above must be
+    /// recorded, or it would be applied to that phi's earlier iteration too.
     #[inline]
     pub fn set(&mut self, value: Value, range: Range) {
         if let Some(place) = self.places[value].checked_sub(1) {
