@@ -1,6 +1,7 @@
 //! The kinds of function that are generated, each aimed at one thing that Riffle does.
 
 mod branches;
+mod conditions;
 mod loops;
 mod signatures;
 mod straight;
@@ -24,6 +25,8 @@ pub enum Family {
     Loops,
     /// Many variables and register tuples, live through branches, loops and calls
     Pressure,
+    /// Small integers that are compared and changed in branches and loops
+    Conditions,
     /// Random signatures, calling and called
     Signatures,
 }
@@ -37,6 +40,7 @@ impl Family {
             Family::Packs => straight::pack(rng),
             Family::Loops => loops::generate(rng),
             Family::Pressure => branches::generate(rng),
+            Family::Conditions => conditions::generate(rng),
             Family::Signatures => signatures::generate(rng),
         }
     }
