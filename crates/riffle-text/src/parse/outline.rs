@@ -47,9 +47,17 @@ pub(super) struct Outline<'a> {
     attribute_groups: Vec<(u32, usize)>,
     tuples: Vec<(NodeId, usize)>,
     named_metadata: Vec<(Name<'a>, usize)>,
-    /// Variables, aliases and functions, a function up to its body, each with its first line and its count of lines.
-    /// An intrinsic has no symbol.
-    globals: Vec<(Option<Symbol>, Range<usize>, (Lines<'a>, u32))>,
+    globals: Vec<GlobalText<'a>>,
+}
+
+/// Where a variable, an alias or a function is.
+struct GlobalText<'a> {
+    /// An intrinsic has none.
+    symbol: Option<Symbol>,
+    /// All but a function's body.
+    header: Range<usize>,
+    lines: Lines<'a>,
+    line_count: u32,
 }
 
 pub(super) fn scan<'a>(text: &'a str, cx: &mut Context) -> Parsed<(Scope<'a>, Outline<'a>)> {
@@ -190,7 +198,8 @@ impl<'a> Scanner<'a, '_> {
         if keyword == "define" {
             self.at.skip_group()?;
         }
-        self.outline.globals.push((symbol, header, (lines, self.lines.at(self.at.offset()) - first_line)));
+        let line_count = self.lines.at(self.at.offset()) - first_line;
+        self.outline.globals.push(GlobalText { symbol, header, lines, line_count });
         Ok(())
     }
 
@@ -283,13 +292,13 @@ impl<'a> Outline<'a> {
         let mut parser = Parser::new(cx, scope);
         let (mut globals, mut intrinsics) = (Vec::with_capacity(self.globals.len()), Vec::new());
         let mut definitions = Vec::with_capacity(self.globals.len());
-        for (symbol, range, lines) in self.globals {
-            parser.resume_at(range.start);
+        for GlobalText { symbol, header, lines, line_count } in self.globals {
+            parser.resume_at(header.start);
             match symbol {
-                Some(symbol) => globals.push((symbol, parser.global(symbol, lines, &mut definitions)?)),
+                Some(symbol) => globals.push((symbol, parser.global(symbol, (lines, line_count), &mut definitions)?)),
                 None => intrinsics.push(parser.intrinsic_declaration()?),
             }
-            if parser.offset() != range.end {
+            if parser.offset() != header.end {
                 return parser.expected(format_args!("the end of this declaration"));
             }
         }
