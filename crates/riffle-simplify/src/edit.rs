@@ -1,6 +1,6 @@
 //! Small questions and edits that several passes share.
 
-use riffle_ir::analysis::alias::{Region, dereferenceable_bytes};
+use riffle_ir::analysis::alias::{Region, is_dereferenceable};
 use riffle_ir::{
     Access, Align, Attachments, Attributes, Block, Constant, Context, Function, MetadataKind, Node, NodeId, Op,
     Operand, Type, Value, fold,
@@ -19,17 +19,7 @@ pub fn base_and_offset(func: &Function, pointer: Value) -> (Value, i64) {
 
 /// Whether a load of `ty` from `pointer` cannot fault, wherever it stands.
 pub fn is_readable(func: &Function, cx: &Context, pointer: Value, ty: Type) -> bool {
-    let (base, offset) = base_and_offset(func, pointer);
-    let (start, size) = match func.constant(base) {
-        Some(&Constant::Address(symbol, start)) => match cx[symbol].kind {
-            riffle_ir::GlobalKind::Variable { ty, .. } if cx[symbol].linkage != riffle_ir::Linkage::ExternWeak => {
-                (start, cx.types.size(ty))
-            }
-            _ => return false,
-        },
-        _ => (0, dereferenceable_bytes(func, cx, base)),
-    };
-    u64::try_from(start.wrapping_add(offset)).is_ok_and(|first| first.saturating_add(cx.types.store_size(ty)) <= size)
+    is_dereferenceable(func, cx, pointer, cx.types.store_size(ty))
 }
 
 /// What a load finds `offset` bytes after a pointer into a constant.

@@ -14,6 +14,8 @@ use crate::{
 
 /// How often origins are traced again after a loop's phi turns out to have two. The last round trusts no loop.
 const ROUNDS: usize = 3;
+/// How many constant offsets are followed from a pointer to its object.
+const MAX_CONSTANT_STEPS: usize = 8;
 
 /// Some bytes from a pointer on. Without a size, any bytes of its object, before the pointer too.
 #[derive(Clone, Copy, Debug)]
@@ -258,13 +260,6 @@ impl Aliases {
                 && self.may_overlap(func, cx, Region { pointer, size, metadata: inst.metadata }, region)
         })
     }
-
-    /// Whether `size` bytes at `pointer` can be read anywhere in the function without a fault.
-    pub fn is_dereferenceable(&mut self, func: &Function, cx: &Context, pointer: Value, size: u64) -> bool {
-        let address = self.affine.of(func, pointer);
-        let ([(base, 1)], Ok(offset)) = (&address.terms[..], u64::try_from(address.constant)) else { return false };
-        dereferenceable_bytes(func, cx, base.value) >= offset.saturating_add(size)
-    }
 }
 
 fn is_local_object(func: &Function, root: Value) -> bool {
@@ -277,6 +272,29 @@ fn is_local_object(func: &Function, root: Value) -> bool {
     }
 }
 
+/// Whether `size` bytes at `pointer` can be read anywhere in the function without a fault. Only constant steps are
+/// followed: terms that cancel in a linear sum may do so by flags, which hold only where the source uses the address.
+pub fn is_dereferenceable(func: &Function, cx: &Context, pointer: Value, size: u64) -> bool {
+    let (mut base, mut offset) = (func.resolve(pointer), 0i64);
+    for _ in 0..MAX_CONSTANT_STEPS {
+        let Op::PtrAdd(scale) = func[base].op else { break };
+        let Some(index) = func.signed(func.resolve(func[base].args[1])) else { return false };
+        (base, offset) = (func.resolve(func[base].args[0]), offset.wrapping_add(index.wrapping_mul(scale.into())));
+    }
+    let (start, bytes) = match func.constant(base) {
+        Some(&Constant::Address(symbol, start)) => (start, variable_bytes(cx, symbol)),
+        _ => (0, dereferenceable_bytes(func, cx, base)),
+    };
+    u64::try_from(start.wrapping_add(offset)).is_ok_and(|first| first.saturating_add(size) <= bytes)
+}
+
+fn variable_bytes(cx: &Context, symbol: Symbol) -> u64 {
+    match cx[symbol].kind {
+        GlobalKind::Variable { ty, .. } if cx[symbol].linkage != crate::Linkage::ExternWeak => cx.types.size(ty),
+        _ => 0,
+    }
+}
+
 /// How many bytes from the start of an object on are known to be readable.
 pub fn dereferenceable_bytes(func: &Function, cx: &Context, object: Value) -> u64 {
     match func[object].op {
@@ -285,10 +303,7 @@ pub fn dereferenceable_bytes(func: &Function, cx: &Context, object: Value) -> u6
             param.attrs.byval.or(param.attrs.sret).map_or(param.attrs.dereferenceable, |ty| cx.types.size(ty))
         }),
         Op::Const(id) => match func[id] {
-            Constant::Address(symbol, 0) if cx[symbol].linkage != crate::Linkage::ExternWeak => match cx[symbol].kind {
-                GlobalKind::Variable { ty, .. } => cx.types.size(ty),
-                _ => 0,
-            },
+            Constant::Address(symbol, 0) => variable_bytes(cx, symbol),
             _ => 0,
         },
         _ => 0,

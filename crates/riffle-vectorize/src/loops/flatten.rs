@@ -5,7 +5,7 @@
 //! load and one store of it at most; whether different places overlap is for `dependence` to say.
 
 use riffle_ir::analysis::affine::{Affine, Linear, Term};
-use riffle_ir::analysis::alias::{Aliases, Region};
+use riffle_ir::analysis::alias::{self, Aliases, Region};
 use riffle_ir::analysis::induction::Cycle;
 use riffle_ir::{Block, Context, Flags, Function, IntPredicate, Op, Sign, Type, Value};
 use rustc_hash::FxHashMap;
@@ -115,7 +115,7 @@ pub(super) fn flatten(
     }
     match unproven
         .into_iter()
-        .find(|&load| !aliases.is_dereferenceable(func, cx, func[load].args[0], func.ty(load).bytes().into()))
+        .find(|&load| !alias::is_dereferenceable(func, cx, func[load].args[0], func.ty(load).bytes().into()))
     {
         Some(load) => Err(Missed::ConditionalLoad(func[load].args[0])),
         None => Ok(flat),
