@@ -41,7 +41,7 @@ pub(super) fn replace(window: &mut Window, region: &Region, seeds: &[Seed], scra
             window.func.remove(value);
         }
     }
-    region.outputs.iter().zip(results).for_each(|(&output, result)| window.func.replace(output, result));
+    region.outputs.iter().zip(results).for_each(|(&output, result)| window.replace(output, result));
 }
 
 fn build_check(b: &mut Builder, check: &Check) -> Value {

@@ -105,6 +105,13 @@ impl<'a> Window<'a> {
         result
     }
 
+    /// `new` may be a value of the source, which a later region must not remove from under its new users.
+    pub fn replace(&mut self, old: Value, new: Value) {
+        let users: Lanes = self.users(old).collect();
+        self.new_users.entry(new).or_default().extend(users);
+        self.func.replace(old, new);
+    }
+
     pub fn finish(mut self) {
         if self.added.is_empty() {
             return;
