@@ -253,6 +253,11 @@ fn memory(cx: &Context, op: Op, args: &[Type], ty: Type) -> Ruling {
             (pointer == ty && ty.is_ptr() && mask == ty.with_int(64), "a pointer's mask must be an `i64`")
         }
         (GranuleLoad, &[PTR]) => (ty.bits() == 128, "a granule is 16 bytes"),
+        (MaskedLoad(_), &[_, _, data]) | (MaskedStore(_), &[data, _, _])
+            if data.is_vector() && !data.lane_bits().is_multiple_of(8) =>
+        {
+            (false, "a masked access of lanes that are not whole bytes is not supported")
+        }
         (MaskedLoad(_) | Gather(_), &[pointer, mask, other]) => {
             (other == ty && masks(pointer, mask, ty), "the mask must fit the vector")
         }

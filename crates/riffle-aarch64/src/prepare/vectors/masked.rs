@@ -15,7 +15,7 @@ pub(super) fn branch_around_stores(func: &mut Function) {
             let inst = &func[func[block].insts[position]];
             let (Op::MaskedStore(align), &[vector, pointer, mask]) = (inst.op, &inst.args[..]) else { continue };
             let is_long = (MIN_SKIPPED_LANES..=64).contains(&func.ty(mask).lanes());
-            if func.constant(mask).is_some() || !is_long || !has_whole_bytes(func.ty(vector)) {
+            if func.constant(mask).is_some() || !is_long {
                 continue;
             }
             let location = inst.location;
@@ -33,11 +33,6 @@ pub(super) fn branch_around_stores(func: &mut Function) {
             [whole, by_lane].into_iter().for_each(|from| _ = Builder::new(func, from).located(location).jump(rest));
         }
     }
-}
-
-/// Whether an access of each lane in turn touches the same bits as one of the whole vector.
-fn has_whole_bytes(ty: Type) -> bool {
-    ty.lane_bits().is_multiple_of(8)
 }
 
 fn as_bits(b: &mut Builder, mask: Value) -> Value {
