@@ -51,8 +51,3 @@ define <4 x i32> @undefined_extension(<4 x i32> %rubbish) {
   %r = lshr <4 x i32> %wide, splat (i32 8)
   ret <4 x i32> %r
 }
-
-define void @masked_store(ptr %p, <8 x i1> %v, <8 x i1> %mask) {
-  call void @llvm.masked.store(<8 x i1> %v, ptr align 1 %p, <8 x i1> %mask)
-  ret void
-}
