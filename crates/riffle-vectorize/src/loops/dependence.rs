@@ -2,8 +2,10 @@
 //!
 //! That order is wrong only where a store is followed, within the step, by another access to its bytes. Accesses
 //! from one base are a known distance apart, which bounds the width. For two bases that may be one object, a test
-//! before the loop compares their distance, or if they move at different rates, all that they span.
+//! before the loop compares their distance, or if they move at different rates, all that they span. The rows of an
+//! image lie at only a few distances from one another, and each distance is tested once.
 
+use riffle_ir::analysis::affine::Linear;
 use riffle_ir::analysis::alias::Aliases;
 use riffle_ir::{Builder, Context, Function, IntPredicate, Op, Sign, Type, Value};
 
@@ -12,6 +14,8 @@ use super::flatten::{Flat, Touch};
 use crate::body::{Body, Role};
 
 const MAX_CHECKS: usize = 16;
+/// Two tests of one distance are joined if what they rule out lies within this many bytes.
+const JOINED_BYTES: u64 = 64;
 
 /// The bytes from `low` up to `high` of a base, in one iteration.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,12 +25,18 @@ pub(super) struct Span {
     high: i64,
 }
 
-#[derive(PartialEq)]
-pub(super) struct Check {
+#[derive(Clone, Copy)]
+struct Pair {
     stored: Span,
     other: Span,
     /// The fewest iterations after a store at which the other access matters: 1 if it comes first in the source.
     soonest: i64,
+}
+
+pub(super) struct Check {
+    pair: Pair,
+    /// The pairs whose distance is the same, or with a sign of -1 the opposite.
+    alike: Vec<(Pair, i64)>,
 }
 
 pub(super) struct Dependences {
@@ -70,16 +80,12 @@ pub(super) fn analyze(func: &Function, cx: &Context, aliases: &Aliases, flat: &F
                 continue;
             }
             let pointers = (first.region.pointer, others[0].1.region.pointer);
+            let comes_first = others.iter().all(|&(order, touch)| order < first_order && !touch.is_store);
+            found.add_check(flat, Pair { stored: span(&stores), other: span(others), soonest: comes_first.into() });
             if ![first.base, others[0].1.base].iter().all(|&base| is_known_before(&flat.body, base))
-                || found.checks.len() == MAX_CHECKS
+                || found.checks.len() > MAX_CHECKS
             {
                 return Err(Missed::Overlap(pointers.0, pointers.1));
-            }
-            let comes_first = others.iter().all(|&(order, touch)| order < first_order && !touch.is_store);
-            let check = Check { stored: span(&stores), other: span(others), soonest: comes_first.into() };
-            let mirrors = |earlier: &Check| (earlier.stored, earlier.other) == (check.other, check.stored);
-            if check.common_step(&flat.body).is_some() || !found.checks.iter().any(mirrors) {
-                found.checks.push(check);
             }
             found.first_checked.get_or_insert(pointers);
             found.can_repeat = false;
@@ -117,6 +123,19 @@ fn span(touches: &[(usize, &Touch)]) -> Span {
 }
 
 impl Dependences {
+    fn add_check(&mut self, flat: &Flat, pair: Pair) {
+        let moves_alike = pair.common_step(&flat.body).is_some();
+        for check in &mut self.checks {
+            if !moves_alike && (check.pair.stored, check.pair.other) == (pair.other, pair.stored) {
+                return;
+            }
+            if let Some(sign) = pair.likeness(flat, &check.pair) {
+                return check.alike.push((pair, sign));
+            }
+        }
+        self.checks.push(Check { pair, alike: Vec::new() });
+    }
+
     fn limit_within(&mut self, body: &Body, stores: &[(usize, &Touch)], all: &[(usize, &Touch)]) -> Result<(), Missed> {
         let step = body.step(stores[0].1.base);
         self.can_repeat &= stores.len() == all.len() && step.is_some();
@@ -150,15 +169,46 @@ fn first_overlap(above: i128, below: i128, step: i128) -> Option<i128> {
     Some((above.div_euclid(step) + 1).max(1)).filter(|iterations| iterations * step < below)
 }
 
-impl Check {
+impl Pair {
     fn common_step(&self, body: &Body) -> Option<i64> {
         body.step(self.stored.base)
             .filter(|&step| body.step(self.other.base) == Some(step) && step.unsigned_abs() < 1 << 32)
     }
 
+    /// How far the stored base is from the other in every iteration.
+    fn distance(&self, flat: &Flat) -> Option<Linear> {
+        let start = |base: Value| {
+            let input = *flat.body.func[base].args.first().filter(|_| flat.body.role(base) == Role::Induction)?;
+            flat.starts.iter().find(|(own, start)| *own == input && !start.wraps()).map(|(_, start)| &start.sum)
+        };
+        self.common_step(&flat.body)?;
+        Some(start(self.stored.base)?.clone().plus(start(self.other.base)?, -1))
+    }
+
+    /// The sign with which this pair's distance is the `other` pair's, if one test can serve both.
+    fn likeness(&self, flat: &Flat, other: &Pair) -> Option<i64> {
+        let (own, theirs) = self.distance(flat).zip(other.distance(flat))?;
+        let shift = |pair: &Pair| pair.other.low.wrapping_sub(pair.stored.low);
+        [1, -1].into_iter().find(|&sign| {
+            own.clone().plus(&theirs, -sign).as_constant() == Some(0)
+                && shift(self).wrapping_mul(sign).abs_diff(shift(other)) <= JOINED_BYTES
+        })
+    }
+
+    /// The least and the greatest distance at which steps of `width` are wrong.
+    fn forbidden(&self, body: &Body, width: u32) -> Option<(i128, i128)> {
+        let step = i128::from(self.common_step(body)?);
+        let moves = [i128::from(self.soonest) * step, i128::from(width - 1) * step];
+        let least = i128::from(self.other.low) + moves[0].min(moves[1]) - i128::from(self.stored.high) + 1;
+        let most = i128::from(self.other.high) + moves[0].max(moves[1]) - i128::from(self.stored.low) - 1;
+        Some((least, most))
+    }
+}
+
+impl Check {
     /// About how many instructions the test takes.
     pub fn size(&self, body: &Body) -> u32 {
-        if self.common_step(body).is_some() { 3 } else { 6 }
+        if self.pair.common_step(body).is_some() { 3 } else { 6 }
     }
 
     /// Whether steps of `width` would be wrong in `count` iterations. `input` gives an invariant of the body.
@@ -177,18 +227,21 @@ impl Check {
             };
             (b.push(Op::PtrToInt, Type::I64, &[start]), step)
         };
-        let (stored, other) = (start_and_step(b, self.stored.base), start_and_step(b, self.other.base));
+        let (stored, other) = (start_and_step(b, self.pair.stored.base), start_and_step(b, self.pair.other.base));
         let below = IntPredicate::Lt(Sign::Unsigned);
-        if let Some(step) = self.common_step(body).map(i128::from) {
-            let moves = [i128::from(self.soonest) * step, i128::from(width - 1) * step];
-            let least = i128::from(self.other.low) + moves[0].min(moves[1]) - i128::from(self.stored.high) + 1;
-            let most = i128::from(self.other.high) + moves[0].max(moves[1]) - i128::from(self.stored.low) - 1;
+        if let Some((mut least, mut most)) = self.pair.forbidden(body, width) {
+            for (range, sign) in
+                self.alike.iter().filter_map(|(pair, sign)| Some((pair.forbidden(body, width)?, *sign)))
+            {
+                let (low, high) = if sign > 0 { range } else { (-range.1, -range.0) };
+                (least, most) = (least.min(low), most.max(high));
+            }
             let distance = b.binary(Op::Sub, stored.0, other.0);
             let distance = b.binary_int(Op::Add, distance, -least);
             return b.icmp_int(below, distance, most - least + 1);
         }
         let [(low, high), (other_low, other_high)] =
-            [(self.stored, stored), (self.other, other)].map(|(span, (first, step))| {
+            [(self.pair.stored, stored), (self.pair.other, other)].map(|(span, (first, step))| {
                 let travelled = b.binary(Op::Mul, count, step);
                 let end = b.binary(Op::Add, first, travelled);
                 let last = b.binary(Op::Sub, end, step);

@@ -48,7 +48,7 @@ impl Missed {
             Missed::Dependence(pointer) => {
                 format!("what is written to {} may be accessed again too soon", name(pointer))
             }
-            Missed::Overlap(stored, other) => format!("{} may overlap {}: add `restrict`", name(stored), name(other)),
+            Missed::Overlap(stored, other) => describe_overlap([stored, other].map(name), ""),
             Missed::Unpriced => "the target has no vector code for it".into(),
             Missed::Scattered { is_serial: true } => SERIAL.into(),
             Missed::Scattered { is_serial: false } => "its accesses are too scattered for the work between them".into(),
@@ -59,6 +59,15 @@ impl Missed {
                 if *is_serial { format!("{costs}; {SERIAL}") } else { costs }
             }
         }
+    }
+}
+
+/// `restrict` cannot tell two parts of one object apart, unless each has a pointer of its own.
+pub(super) fn describe_overlap([stored, other]: [String; 2], aside: &str) -> String {
+    if stored == other {
+        format!("parts of {stored} may overlap{aside}: give each a `restrict` pointer")
+    } else {
+        format!("{stored} may overlap {other}{aside}: add `restrict`")
     }
 }
 
