@@ -8,6 +8,10 @@ use crate::preview::cost;
 
 /// What the arms and the selects together may cost.
 const MAX_SELECT_COST: u32 = 6;
+/// The same if the condition tests data just loaded, where a branch is often mispredicted.
+const MAX_UNPREDICTABLE_COST: u32 = 11;
+/// How many operations may lie between such a condition and its load.
+const DATA_DEPTH: u32 = 3;
 /// What a second condition may cost, if it is to be tested together with the first.
 const MAX_CONDITION_COST: u32 = 2;
 /// A longer arm is not looked at.
@@ -29,7 +33,7 @@ impl Flow<'_> {
                 edit::is_readable(func, self.cx, func[value].args[0], func.ty(value)).then_some(2)
             }
             Op::Div(_) | Op::Rem(_) | Op::FDiv | Op::FRem | Op::Sqrt => {
-                func.is_speculatable(value).then_some(MAX_SELECT_COST)
+                func.is_speculatable(value).then_some(MAX_UNPREDICTABLE_COST)
             }
             _ => func.is_speculatable(value).then(|| cost(func, value)),
         };
@@ -82,7 +86,9 @@ impl Flow<'_> {
         let phis = self.differing_phis(join, sources[0], sources[1]);
         let selects =
             phis.iter().filter(|(_, inputs)| !inputs.iter().any(|&input| self.func.is_undefined(input))).count();
-        if speculated + selects as u32 > MAX_SELECT_COST
+        let total = speculated + selects as u32;
+        let may_cost_more = || self.selects == Selects::All && tests_data(self.func, condition, DATA_DEPTH);
+        if total > MAX_SELECT_COST && (total > MAX_UNPREDICTABLE_COST || !may_cost_more())
             || phis.iter().any(|&(phi, _)| self.func.ty(phi).is_aggregate())
         {
             return false;
@@ -208,6 +214,18 @@ impl Flow<'_> {
         self.func[block].succs[1 - edge] = other;
         self.delete(second);
         true
+    }
+}
+
+/// Whether a value comes from an element of an array.
+fn tests_data(func: &Function, value: Value, depth: u32) -> bool {
+    let inst = &func[func.resolve(value)];
+    match inst.op {
+        Op::Load(_) => {
+            let address = &func[func.resolve(inst.args[0])];
+            address.op == Op::Phi || matches!(address.op, Op::PtrAdd(_)) && func.constant(address.args[1]).is_none()
+        }
+        op => op.is_pure() && depth > 0 && inst.args.iter().any(|&arg| tests_data(func, arg, depth - 1)),
     }
 }
 
