@@ -43,6 +43,8 @@ pub(super) struct Flat {
     pub touches: Vec<Touch>,
     /// Whether an iteration leaves by an exit that does not count.
     pub leaves_early: Option<Value>,
+    /// Whether a running total's store is left out, for the last iteration to make in the scalar loop.
+    pub defers_store: bool,
 }
 
 /// What one iteration has done to one place so far.
@@ -86,6 +88,7 @@ pub(super) fn flatten(
         carries: Vec::new(),
         touches: Vec::new(),
         leaves_early: None,
+        defers_store: false,
     };
     let (streams, cells, cell_ids, predicates, short_lived) = Default::default();
     let (blocks, affine) = (&cycle.loops[cycle.id].blocks, &mut aliases.affine);
@@ -287,8 +290,9 @@ impl Flattener<'_> {
             });
             return Ok(());
         }
+        let follows_store = self.cells[id].stored_in.iter().any(|&stored| self.leads_to(stored, block));
         let (cell, body) = (&mut self.cells[id], &mut self.flat.body);
-        let value = match cell.stored {
+        let value = match cell.stored.filter(|_| follows_store) {
             Some((_, value, None)) => value,
             stored => {
                 cell.load = Some(access);
@@ -319,7 +323,9 @@ impl Flattener<'_> {
         let (mut unproven, mut conditional) = (Vec::new(), None);
         for (id, base, offset) in places {
             let cell = &self.cells[id];
-            if let Some((store, value, when)) = cell.stored {
+            if self.is_running_total(cell, base) {
+                self.flat.defers_store = true;
+            } else if let Some((store, value, when)) = cell.stored {
                 let when = when.filter(|_| !self.covers_every_path(&cell.stored_in));
                 let operands: Lanes = [value].into_iter().chain(when).chain([base]).collect();
                 conditional = conditional.or(when.map(|_| self.func[store].args[1]));
@@ -334,6 +340,14 @@ impl Flattener<'_> {
         }
     }
 
+    /// Whether every iteration overwrites this one place with what it carries on, and none reads it.
+    fn is_running_total(&self, cell: &Cell, base: Value) -> bool {
+        let (Some((_, value, None)), None) = (cell.stored, cell.load) else { return false };
+        self.flat.body.is_invariant(base)
+            && self.flat.carries.iter().any(|carry| carry.next == value)
+            && self.cycle.loops.exits(self.func, self.cycle.id).all(|(from, _)| from == self.cycle.latch)
+    }
+
     /// Whether each iteration that reaches the latch passes one of these blocks.
     fn covers_every_path(&self, covering: &[Block]) -> bool {
         let mut avoiding: Vec<Block> = Vec::new();
@@ -343,6 +357,17 @@ impl Flattener<'_> {
             }
         }
         !avoiding.contains(&self.cycle.latch)
+    }
+
+    /// Whether one iteration can pass `from`, and then `to` unless that is the same.
+    fn leads_to(&self, from: Block, to: Block) -> bool {
+        let mut reached = vec![from];
+        for &block in self.blocks.iter().skip_while(|&&block| block != from).skip(1) {
+            if self.func[block].preds.iter().any(|pred| reached.contains(pred)) {
+                reached.push(block);
+            }
+        }
+        reached.contains(&to)
     }
 
     /// When a block runs; `None` for always.
@@ -389,7 +414,11 @@ impl Flattener<'_> {
             if known.any(|other| other != chosen) {
                 let terminator = &func[func.terminator(block).ok_or(Missed::Shape)?];
                 let tested = self.operand(terminator.args[0])?;
-                for (case, way) in ways.iter().enumerate().skip(1).filter_map(|(case, way)| Some((case, (*way)?))) {
+                // Cases exclude one another, so those that go as the first way does need no test.
+                let first = chosen;
+                let others =
+                    ways.iter().enumerate().filter_map(|(case, way)| Some((case, way.filter(|&way| way != first)?)));
+                for (case, way) in others {
                     let body = &mut self.flat.body;
                     chosen = if terminator.op == Op::Branch {
                         body.select(tested, chosen, way)

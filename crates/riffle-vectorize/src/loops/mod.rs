@@ -134,7 +134,10 @@ impl LoopVectorizer<'_> {
         }
         let dependences = dependence::analyze(func, cx, self.aliases, &flat)?;
         flat.body.pools = pools::find(func, cx, &mut self.aliases.affine, &flat.body);
-        let ending = exits.from_latch_alone.and_then(|exit| self.ending(func, cycle, &flat, exit));
+        let ending = exits
+            .from_latch_alone
+            .filter(|_| !flat.defers_store)
+            .and_then(|exit| self.ending(func, cycle, &flat, exit));
         let passes = exits
             .counted
             .iter()
@@ -212,8 +215,8 @@ impl LoopVectorizer<'_> {
             choice.vector_cycles, choice.scalar_cycles
         );
         if let Some((stored, other)) = dependences.first_checked {
-            let [stored, other] = [stored, other].map(|pointer| missed::name_of(func, cx, self.aliases, pointer));
-            done += &format!("; {stored} may overlap {other}, which is tested first: add `restrict`");
+            let names = [stored, other].map(|pointer| missed::name_of(func, cx, self.aliases, pointer));
+            done += &format!("; {}", missed::describe_overlap(names, ", which is tested first"));
         }
         Ok(done)
     }

@@ -180,11 +180,13 @@ impl<'a> Skeleton<'a> {
         for index in flat.starts.iter().flat_map(|(_, start)| start.indices()) {
             if !indices.contains(&index) {
                 indices.push(index);
-                let steps = if reads_ahead { count } else { self.folded_int(Op::Add, count, -1) };
+                let steps = if reads_ahead || flat.defers_store { count } else { self.folded_int(Op::Add, count, -1) };
                 let wraps = index.build_wraps(&mut self.b, steps);
                 hazards.push(freeze_if(&mut self.b, is_unsure, wraps));
             }
         }
+        // Until the last iteration has stored its total, that is stale for the last one's loads too.
+        let count = if flat.defers_store { self.folded_int(Op::Add, count, 1) } else { count };
         let mut input = |b: &mut Builder, input: Value| {
             let input = Self::input(b, flat, &mut self.inputs, input);
             freeze_if(b, is_unsure, input)

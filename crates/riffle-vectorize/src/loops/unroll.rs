@@ -15,7 +15,7 @@ use crate::body::Lanes;
 use crate::emit::{Argument, Scratch};
 
 /// The most operations in a loop that is unrolled, its counting included, and in the unrolled loop.
-const MAX_OPERATIONS: usize = 8;
+const MAX_OPERATIONS: usize = 10;
 const MAX_UNROLLED: usize = 28;
 /// The recurrence of a counter or of an integer sum, which the copies share.
 const SHARED_LATENCY: f32 = 1.0;

@@ -1,7 +1,7 @@
 //! Keeps a location that only an inner loop updates in a register.
 //!
 //! Its accesses in the loop go to a new stack slot, which is filled in the preheader and written back on every exit.
-//! Scalar replacement then turns the slot into values.
+//! Scalar replacement then turns the slot into values. If another address may read the location, its stores stay as well.
 
 use riffle_ir::{Align, Block, Builder, Function, Inst, MemoryEffects, Op, Type, Value};
 
@@ -23,8 +23,19 @@ pub(super) fn store_on_exits(func: &mut Function, mut stores: Vec<ExitStore>) {
     }
 }
 
+/// Puts a copy of an instruction in front of it.
+fn duplicate(func: &mut Function, value: Value) -> Value {
+    let copy = func.values.push(func[value].clone());
+    if let Some(block) = func.block_of(value)
+        && let Some(position) = func[block].insts.iter().position(|&own| own == value)
+    {
+        func[block].insts.insert(position, copy);
+    }
+    copy
+}
+
 impl Motion<'_> {
-    /// Moves each location that is stored in every iteration, and touched by no other address, to a stack slot.
+    /// Moves each location that is stored in every iteration, and written through no other address, to a stack slot.
     pub(super) fn promote_all(&mut self, exit_stores: &mut Vec<ExitStore>) {
         let mut exits: Vec<(Block, Block)> = self.forest.loops.exits(self.func, self.id).collect();
         let can_split = |&(from, to): &(Block, Block)| {
@@ -57,11 +68,18 @@ impl Motion<'_> {
             let group: Vec<Value> = self.accesses.iter().copied().filter(is_same).collect();
             self.questions += self.accesses.len() / 16;
             // Each access stays apart from others by its own metadata, which may promise less than this store's.
-            let is_shared = |this: &mut Self, member: Value| {
-                (member == store || this.func[member].metadata != inst.metadata)
-                    && this.is_touched(member, MemoryEffects::all(), |other| group.contains(&other))
+            let others_may = |this: &mut Self, effects: MemoryEffects| {
+                group.iter().any(|&member| {
+                    (member == store || this.func[member].metadata != inst.metadata)
+                        && this.is_touched(member, effects, |other| group.contains(&other))
+                })
             };
-            if !group.contains(&store) || ty.is_aggregate() || group.iter().any(|&member| is_shared(self, member)) {
+            if !group.contains(&store) || ty.is_aggregate() {
+                continue;
+            }
+            let is_shared = others_may(self, MemoryEffects::all());
+            let is_loaded = group.iter().any(|&member| self.func.ty(member) != Type::VOID);
+            if is_shared && (!is_loaded || others_may(self, MemoryEffects::WRITE)) {
                 continue;
             }
             let stores = group.iter().map(|&member| &self.func[member]).filter(|member| member.ty == Type::VOID);
@@ -78,10 +96,15 @@ impl Motion<'_> {
             let first = b.load(ty, address, access.align);
             b.store(first, slot, Align::BYTE);
             for &member in &group {
-                let last = self.func[member].args.len() - 1;
-                self.func[member].args[last] = slot;
+                let is_kept = is_shared && self.func.ty(member) == Type::VOID;
+                let moved = if is_kept { duplicate(self.func, member) } else { member };
+                let last = self.func[moved].args.len() - 1;
+                self.func[moved].args[last] = slot;
+                self.accesses.retain(|&other| other != moved);
             }
-            self.accesses.retain(|other| !group.contains(other));
+            if is_shared {
+                continue;
+            }
             // An outer loop must still see that the location is written.
             let reminder = Builder::new(self.func, self.preheader).insert(Inst {
                 metadata,
