@@ -13,6 +13,7 @@ mod module;
 mod peephole;
 mod pipeline;
 mod preview;
+mod roots;
 mod scalars;
 mod sink;
 mod ssa;
@@ -67,11 +68,13 @@ pub const PASSES: &[(&str, Pass)] = passes![
     "gvn" => memory::loads::run,
     "dse" => memory::stores::run,
     "sink" => sink::run,
+    "partially-inline-libcalls" => roots::run,
     "tailcallelim" => tail_calls::run,
     "loop-rotate" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::rotate::run(func, cx, &forest)),
     "licm" => |func, cx| Forest::new(func, cx).is_some_and(|mut forest| loops::invariants::run(func, cx, &mut forest)),
     "indvars" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::widen::run(func, &forest)),
     "loop-idiom" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::idioms::run(func, cx, &forest)),
+    "loop-peel" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::peel::run(func, cx, &forest)),
     "simple-loop-unswitch" => |func, cx| {
         Forest::new(func, cx).is_some_and(|forest| loops::versions::run(func, cx, &forest))
     },

@@ -6,11 +6,11 @@ use riffle_ir::{Context, Function};
 use crate::blame::blaming;
 use crate::flow::threading::{self, Evidence};
 use crate::flow::{Selects, sort_blocks};
-use crate::loops::{Forest, idioms, invariants, rotate, unroll, versions, widen};
+use crate::loops::{Forest, idioms, invariants, peel, rotate, unroll, versions, widen};
 use crate::memory::{loads, stores};
 use crate::module::scopes;
 use crate::peephole::{self, Snapshot, Stage};
-use crate::{Options, flow, scalars, sink, tail_calls};
+use crate::{Options, flow, roots, scalars, sink, tail_calls};
 
 /// How often jump threading may follow on what it has brought to light.
 const THREADING_ROUNDS: usize = 3;
@@ -127,13 +127,16 @@ impl<'a> Pipeline<'a> {
             if round > 0 {
                 self.run("licm", |func, cx| invariants::run(func, cx, &mut forest));
             }
-            if !self.run("loop-idiom", |func, cx| idioms::run(func, cx, &forest))
-                && !self.run("simple-loop-unswitch", |func, cx| versions::run(func, cx, &forest))
+            if self.run("loop-idiom", |func, cx| idioms::run(func, cx, &forest)) {
+                self.settle(Stage::Late);
+            } else if self.run("loop-peel", |func, cx| peel::run(func, cx, &forest))
+                || self.run("simple-loop-unswitch", |func, cx| versions::run(func, cx, &forest))
             {
+                self.fold(Stage::Late);
+                self.tidy(Selects::None);
+            } else {
                 break;
             }
-            self.fold(Stage::Late);
-            self.tidy(Selects::None);
         }
         check_scopes(self);
         self.run("dse", stores::run);
@@ -141,6 +144,7 @@ impl<'a> Pipeline<'a> {
         if forest.is_some() {
             self.tidy(Selects::None);
         }
+        self.run("partially-inline-libcalls", roots::run);
         self.run("tailcallelim", tail_calls::run);
         sort_blocks(self.func);
     }
@@ -157,10 +161,14 @@ impl<'a> Pipeline<'a> {
         }
     }
 
-    /// All that is left to do after LLVM's optimizer, which unrolls less for the sake of outer loops.
+    /// All that is left to do after LLVM's optimizer, which unrolls less for the sake of outer loops, and leaves
+    /// square roots to its back end.
     pub fn top_up(&mut self) {
         if self.func.layout.len() > 2 && self.run("loop-unroll-full", unroll::run_on_nests) {
             self.settle(Stage::Late);
+            sort_blocks(self.func);
+        }
+        if self.run("partially-inline-libcalls", roots::run) {
             sort_blocks(self.func);
         }
     }

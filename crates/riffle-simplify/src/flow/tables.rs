@@ -103,7 +103,8 @@ fn replace(func: &mut Function, cx: &mut Context, block: Block, switch: Value, c
     }
 }
 
-fn look_up(b: &mut Builder, cx: &mut Context, index: Value, ty: Type, entries: Vec<Constant>) -> Value {
+/// The entry at `index`, which must be in range.
+pub fn look_up(b: &mut Builder, cx: &mut Context, index: Value, ty: Type, entries: Vec<Constant>) -> Value {
     let bits: Vec<u128> = entries.iter().filter_map(Constant::bits).collect();
     let step = bits[1].wrapping_sub(bits[0]) & ty.lane_mask();
     if ty.is_int() && bits.windows(2).all(|pair| pair[1].wrapping_sub(pair[0]) & ty.lane_mask() == step) {

@@ -1,5 +1,5 @@
 //! Replaces a counted loop that only fills or copies memory, or does nothing, and whose results are inductions or
-//! settle in its first iteration.
+//! settle in its first iteration. The count may also be one of the `bit_counts`.
 //! Another loop with one store may still hold one of the `recurrences`.
 
 use riffle_ir::Sign::Unsigned;
@@ -9,6 +9,7 @@ use riffle_ir::analysis::{LoopId, Uses};
 use riffle_ir::{Block, Builder, Context, Function, Op, Type, Value};
 
 use super::Forest;
+use super::bit_counts::BitCount;
 use super::recurrences::carry_stored_value;
 use crate::edit::allows_builtin;
 use crate::memory::LazyAliases;
@@ -97,10 +98,14 @@ impl Replacing<'_> {
                 results.push((value, cycle.progression(self.func, self.affine, &sum)?));
             }
         }
-        let test = cycle.exit_test(self.func, self.cx, self.affine, cycle.latch)?;
-        let location = self.func[effect.unwrap_or(test.counter)].location;
+        let (test, bits) =
+            (cycle.exit_test(self.func, self.cx, self.affine, cycle.latch), BitCount::of(self.func, cycle));
+        let location = self.func[effect.or(self.func.terminator(cycle.latch))?].location;
         let mut b = Builder::new(self.func, preheader).located(location);
-        let repeats = test.build_passes(&mut b, self.affine);
+        let repeats = match test {
+            Some(test) => test.build_passes(&mut b, self.affine),
+            None => bits?.build_repeats(&mut b),
+        };
         let repeats = b.resize(repeats, 64, Unsigned);
         if let Some((store, Bulk { op, destination, source, size })) = effect.zip(bulk) {
             let trips = b.binary_int(Op::Add, repeats, 1);

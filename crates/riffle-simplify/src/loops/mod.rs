@@ -1,7 +1,10 @@
 //! Loop passes. Together they give the vectorizer rotated loops with 64-bit counters and nothing invariant inside.
 
+mod bit_counts;
+pub mod checksums;
 pub mod idioms;
 pub mod invariants;
+pub mod peel;
 mod recurrences;
 pub mod rotate;
 pub mod unroll;

@@ -18,7 +18,7 @@ const MAX_REQUESTED_COST: u32 = 4000;
 const MAX_NESTED_COST: u32 = 600;
 const MAX_NESTED_BODY: u32 = 16;
 /// What each exit costs that unrolling leaves open.
-const EXIT_COST: u32 = 16;
+const EXIT_COST: u32 = 8;
 /// How many iterations are unrolled at most, unless the source asks for more.
 const MAX_TRIPS: u32 = 64;
 /// How many instructions may be copied for each unit of that cost.

@@ -18,6 +18,7 @@ use self::globals::References;
 use self::inline::{Calls, Summary};
 use crate::blame::blaming;
 use crate::flow::sort_blocks;
+use crate::loops::checksums;
 use crate::peephole::{Snapshot, Stage};
 use crate::pipeline::Pipeline;
 use crate::{Options, flow, scalars};
@@ -86,7 +87,7 @@ pub fn simplify_module(module: &mut Module, options: &Options) {
     });
     let specialized = arguments::propagate(cx, &mut bodies, &references);
     for body in bodies.iter_mut().filter(|body| !body.is_final) {
-        if flow::tables::run(&mut body.func, cx) {
+        if flow::tables::run(&mut body.func, cx) | checksums::run(&mut body.func, cx) {
             body.resume(cx, options, |pipeline| pipeline.settle(Stage::Early));
             sort_blocks(&mut body.func);
         }

@@ -1,8 +1,11 @@
 //! Rules for floats. Those without a flag give the same bits for every operand, NaN payloads apart.
 
-use riffle_ir::{Flags, FloatPredicate, Kind, MathFn, NanRule, Op, Type, Value, fold};
+use riffle_ir::{Flags, FloatPredicate, Kind, MathFn, NanRule, Op, Sign, Type, Value, fold};
 
 use super::{Expr, Peephole};
+
+/// How many values the proof that a float is not negative may look at.
+const MAX_SIGN_STEPS: usize = 48;
 
 impl Peephole<'_> {
     fn float_constant(&self, value: Value) -> Option<f64> {
@@ -53,7 +56,7 @@ impl Peephole<'_> {
             Op::FDiv => {
                 let is_power_of_two = constant?.to_bits() << 12 == 0;
                 let one = self.func.int(e.ty.with_int(32), 1);
-                let one = self.make_unary(Op::IntToFp(riffle_ir::Sign::Signed), e.ty, one);
+                let one = self.make_unary(Op::IntToFp(Sign::Signed), e.ty, one);
                 let reciprocal = fold::fold(self.func, Op::FDiv, e.ty, &[one, e.b]).filter(|&x| self.is_normal(x))?;
                 (is_power_of_two || e.flags.contains(Flags::ARCP))
                     .then(|| self.make_flagged(Op::FMul, e.a, reciprocal, e.flags))?
@@ -85,6 +88,36 @@ impl Peephole<'_> {
             Op::FpTrunc => self.narrow_float(e)?,
             _ => return None,
         })
+    }
+
+    /// Whether `value` is a zero, positive or a NaN, as a sum of squares is. A phi is so if all that enters it is.
+    pub(super) fn is_never_below_zero(&self, value: Value) -> bool {
+        let (mut needed, mut proven) = (vec![value], 0);
+        while let Some(&value) = needed.get(proven).filter(|_| proven < MAX_SIGN_STEPS) {
+            let (op, args) = (self.op(value), &self.func[value].args[..]);
+            let is_square = || self.func.resolve(args[0]) == self.func.resolve(args[1]);
+            let is_positive = |value: Value| self.float_constant(value).is_some_and(|x| x > 0.0);
+            let operands = match op {
+                Op::Const(_) if self.float_constant(value).is_some_and(|x| x >= 0.0) => &[],
+                Op::FAbs | Op::Sqrt | Op::IntToFp(Sign::Unsigned) => &[],
+                Op::FMax(_) if self.float_constant(args[1]).is_some_and(|x| x >= 0.0) => &[],
+                Op::FMul | Op::Fma | Op::FMulAdd if is_square() => &args[2..],
+                Op::FDiv if is_positive(args[1]) => &args[..1],
+                Op::FAdd | Op::FMul | Op::Fma | Op::FMulAdd | Op::FpExt | Op::FpTrunc | Op::Phi => args,
+                Op::Select => &args[1..],
+                _ => return false,
+            };
+            if operands.len() > MAX_SIGN_STEPS {
+                return false;
+            }
+            for operand in operands.iter().map(|&operand| self.func.resolve(operand)) {
+                if !needed.contains(&operand) {
+                    needed.push(operand);
+                }
+            }
+            proven += 1;
+        }
+        proven == needed.len()
     }
 
     fn is_normal(&self, constant: Value) -> bool {

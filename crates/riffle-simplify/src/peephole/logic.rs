@@ -70,7 +70,10 @@ impl Peephole<'_> {
         {
             return Some(self.make_binary(Op::Or, simpler, e.b));
         }
-        self.bitwise(e).or_else(|| self.gather_bytes(e)).or_else(|| self.join_shifts(e))
+        self.bitwise(e)
+            .or_else(|| self.gather_bytes(e))
+            .or_else(|| self.reverse_bits(e))
+            .or_else(|| self.join_shifts(e))
     }
 
     pub(super) fn xor(&mut self, e: Expr) -> Option<Value> {

@@ -12,10 +12,12 @@ mod calls;
 mod casts;
 mod compare;
 mod control;
+mod counts;
 mod facts;
 mod floats;
 mod logic;
 mod pointers;
+mod reversal;
 mod select;
 mod shifts;
 mod snapshot;
@@ -185,9 +187,9 @@ impl Peephole<'_> {
             And => self.and(e),
             Or => self.or(e),
             Xor => self.xor(e),
-            Shl | Shr(_) => self.shift(e),
-            Fshl | Fshr => self.funnel_shift(e),
-            Bswap | BitReverse => self.unary(e.a, e.op),
+            Shl | Shr(_) => self.parallel_count(e).or_else(|| self.shift(e)),
+            Fshl | Fshr => self.funnel_shift(e).or_else(|| self.reverse_bits(e)),
+            Bswap | BitReverse => self.unary(e.a, e.op).or_else(|| self.reverse_bits(e)),
             ICmp(predicate) => self.compare(e, predicate),
             Select => self.select(e),
             Freeze => self.is_never_poison(e.a).then_some(e.a),

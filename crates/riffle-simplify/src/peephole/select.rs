@@ -98,8 +98,9 @@ impl Peephole<'_> {
         let Choice { predicate, a, b, then, otherwise } = choice;
         let (ty, arm) = (self.ty(then), self.expr(then));
         let (sign, is_less) = match predicate {
-            Eq => return (then == a && otherwise == b || then == b && otherwise == a).then_some(otherwise),
-            Ne => return None,
+            Eq if then == a && otherwise == b || then == b && otherwise == a => return Some(otherwise),
+            Eq if self.bits(b) == Some(0) && self.is_constant(then) => return self.unguarded_count(a, then, otherwise),
+            Eq | Ne => return None,
             Lt(sign) | Le(sign) => (sign, true),
             Gt(sign) | Ge(sign) => (sign, false),
         };

@@ -5,7 +5,7 @@ use riffle_ir::Sign::Unsigned;
 use riffle_ir::{Align, Attr, Flags, Op, Type, Value};
 
 use super::{Outcome, Peephole};
-use crate::edit;
+use crate::{edit, roots};
 
 /// The longest constant string that is measured.
 const MAX_STRING: u64 = 1024;
@@ -34,6 +34,11 @@ impl Peephole<'_> {
             }
             ("abs", Type::I32, [Type::I32]) | ("labs" | "llabs", Type::I64, [Type::I64]) if is_allowed(self) => {
                 self.make(Op::Abs, ty, &args[1..], Flags::POISON_EDGE)
+            }
+            ("sqrt" | "sqrtf", ..) => {
+                let x = roots::operand(self.func, self.cx, call)?;
+                let spares_errno = !self.func.writes_memory(self.cx, call) || self.is_never_below_zero(x);
+                spares_errno.then(|| self.make_unary(Op::Sqrt, ty, x))?
             }
             (name @ ("memcmp" | "bcmp"), Type::I32, [Type::PTR, Type::PTR, Type::I64]) if is_allowed(self) => {
                 self.compare_bytes(args[1], args[2], self.bits(args[3])?, name == "memcmp")?
