@@ -36,7 +36,8 @@ impl<'a> Trial<'a> {
     pub fn choose(rng: &mut Rng, family: Family, rig: &'a Rig, inputs: u32) -> Trial<'a> {
         let cpu = pick(rng, CPUS);
         // Without the optimizer, the back end meets forms that it otherwise would not.
-        let needs_optimizer = matches!(family, Family::Packs | Family::Loops | Family::Pressure | Family::Conditions);
+        let needs_optimizer =
+            matches!(family, Family::Packs | Family::Loops | Family::Pressure | Family::Conditions | Family::Idioms);
         let level = if !needs_optimizer && one_in(rng, 2) { 0 } else { 3 };
         let mut settings = Settings { level, cpu: Some(cpu.into()), threads: 1, ..Settings::default() };
         // Forced plans reach more of the vectorizer than profitable ones do.

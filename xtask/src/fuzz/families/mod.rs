@@ -2,6 +2,7 @@
 
 mod branches;
 mod conditions;
+mod idioms;
 mod loops;
 mod signatures;
 mod straight;
@@ -27,6 +28,8 @@ pub enum Family {
     Pressure,
     /// Small integers that are compared and changed in branches and loops
     Conditions,
+    /// Bit counts, checksums, totals in memory and other spellings that are replaced as a whole
+    Idioms,
     /// Random signatures, calling and called
     Signatures,
 }
@@ -41,6 +44,7 @@ impl Family {
             Family::Loops => loops::generate(rng),
             Family::Pressure => branches::generate(rng),
             Family::Conditions => conditions::generate(rng),
+            Family::Idioms => idioms::generate(rng),
             Family::Signatures => signatures::generate(rng),
         }
     }
