@@ -80,11 +80,12 @@ pub(super) fn analyze(func: &Function, cx: &Context, aliases: &Aliases, flat: &F
                 continue;
             }
             let pointers = (first.region.pointer, others[0].1.region.pointer);
+            if ![first.base, others[0].1.base].iter().all(|&base| is_known_before(&flat.body, base)) {
+                return Err(Missed::Overlap(pointers.0, pointers.1));
+            }
             let comes_first = others.iter().all(|&(order, touch)| order < first_order && !touch.is_store);
             found.add_check(flat, Pair { stored: span(&stores), other: span(others), soonest: comes_first.into() });
-            if ![first.base, others[0].1.base].iter().all(|&base| is_known_before(&flat.body, base))
-                || found.checks.len() > MAX_CHECKS
-            {
+            if found.checks.len() > MAX_CHECKS {
                 return Err(Missed::Overlap(pointers.0, pointers.1));
             }
             found.first_checked.get_or_insert(pointers);

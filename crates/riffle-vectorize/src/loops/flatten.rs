@@ -290,7 +290,7 @@ impl Flattener<'_> {
             });
             return Ok(());
         }
-        let follows_store = self.cells[id].stored_in.iter().any(|&stored| self.leads_to(stored, block));
+        let follows_store = self.leads_to(&self.cells[id].stored_in, block);
         let (cell, body) = (&mut self.cells[id], &mut self.flat.body);
         let value = match cell.stored.filter(|_| follows_store) {
             Some((_, value, None)) => value,
@@ -323,7 +323,7 @@ impl Flattener<'_> {
         let (mut unproven, mut conditional) = (Vec::new(), None);
         for (id, base, offset) in places {
             let cell = &self.cells[id];
-            if self.is_running_total(cell, base) {
+            if self.is_running_total(cell, base, offset) {
                 self.flat.defers_store = true;
             } else if let Some((store, value, when)) = cell.stored {
                 let when = when.filter(|_| !self.covers_every_path(&cell.stored_in));
@@ -341,10 +341,16 @@ impl Flattener<'_> {
     }
 
     /// Whether every iteration overwrites this one place with what it carries on, and none reads it.
-    fn is_running_total(&self, cell: &Cell, base: Value) -> bool {
-        let (Some((_, value, None)), None) = (cell.stored, cell.load) else { return false };
+    fn is_running_total(&self, cell: &Cell, base: Value, offset: i64) -> bool {
+        let Some((_, value, None)) = cell.stored else { return false };
+        let end = offset.saturating_add(self.flat.body.func.ty(value).bytes().into());
+        let reads_it = |touch: &Touch| {
+            let overlaps = touch.offset < end && offset < touch.offset.saturating_add(touch.ty.bytes().into());
+            !touch.is_store && touch.base == base && overlaps
+        };
         self.flat.body.is_invariant(base)
             && self.flat.carries.iter().any(|carry| carry.next == value)
+            && !self.flat.touches.iter().any(reads_it)
             && self.cycle.loops.exits(self.func, self.cycle.id).all(|(from, _)| from == self.cycle.latch)
     }
 
@@ -359,11 +365,11 @@ impl Flattener<'_> {
         !avoiding.contains(&self.cycle.latch)
     }
 
-    /// Whether one iteration can pass `from`, and then `to` unless that is the same.
-    fn leads_to(&self, from: Block, to: Block) -> bool {
-        let mut reached = vec![from];
-        for &block in self.blocks.iter().skip_while(|&&block| block != from).skip(1) {
-            if self.func[block].preds.iter().any(|pred| reached.contains(pred)) {
+    /// Whether one iteration can come to `to` from one of these blocks, or it is among them.
+    fn leads_to(&self, from: &[Block], to: Block) -> bool {
+        let mut reached: Vec<Block> = Vec::new();
+        for &block in if from.is_empty() { &[] } else { self.blocks } {
+            if from.contains(&block) || self.func[block].preds.iter().any(|pred| reached.contains(pred)) {
                 reached.push(block);
             }
         }
