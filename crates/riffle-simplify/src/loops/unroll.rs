@@ -15,8 +15,11 @@ use crate::preview::{Flow, Preview};
 const MAX_COST: u32 = 300;
 const MAX_REQUESTED_COST: u32 = 4000;
 /// What a short, straight loop inside another may come to, and may cost itself. The outer one can then be vectorized.
+/// A loop that updates a tile may come to as much.
 const MAX_NESTED_COST: u32 = 600;
 const MAX_NESTED_BODY: u32 = 16;
+/// How many indices a tile may have.
+const MAX_DIMENSIONS: usize = 3;
 /// What each exit costs that unrolling leaves open.
 const EXIT_COST: u32 = 8;
 /// How many iterations are unrolled at most, unless the source asks for more.
@@ -39,6 +42,18 @@ pub fn run_on_nests(func: &mut Function, cx: &Context) -> bool {
 
 fn is_small_and_nested(func: &Function, forest: &Forest, id: LoopId) -> bool {
     forest.loops[id].depth > 1 && forest.loops[id].blocks.len() <= 2 && forest.cost(func, id) <= MAX_NESTED_BODY
+}
+
+/// Whether a loop inside another stores to a local array, which constant indices would let live in registers.
+fn fills_tile(func: &Function, forest: &Forest, id: LoopId) -> bool {
+    let base = |&pointer: &Value| matches!(func[pointer].op, Op::PtrAdd(_)).then(|| func[pointer].args[0]);
+    let is_local = |pointer: Value| {
+        let mut bases = std::iter::successors(Some(pointer), base).take(MAX_DIMENSIONS + 2);
+        bases.any(|base| matches!(func[base].op, Op::Alloca(_)))
+    };
+    forest.loops[id].depth > 1
+        && forest.loops[id].blocks.len() <= 2
+        && forest.insts(func, id).any(|value| matches!(func[value].op, Op::Store(_)) && is_local(func[value].args[1]))
 }
 
 fn unroll(func: &mut Function, cx: &Context, is_candidate: fn(&Function, &Forest, LoopId) -> bool) -> bool {
@@ -78,7 +93,7 @@ fn budget(func: &Function, cx: &Context, forest: &Forest, id: LoopId) -> Option<
         Some(MAX_REQUESTED_COST)
     } else if func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) || forest.insts(func, id).any(is_call) {
         Some(forest.cost(func, id))
-    } else if is_small_and_nested(func, forest, id) {
+    } else if is_small_and_nested(func, forest, id) || fills_tile(func, forest, id) {
         Some(MAX_NESTED_COST)
     } else {
         Some(MAX_COST)

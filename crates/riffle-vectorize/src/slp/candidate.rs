@@ -143,8 +143,8 @@ impl RegionPlan {
         }
         let Price { body: cost, setup } = scratch.price(cx, model)?;
         let cycles = match (region.phis, repeats) {
-            // The critical path of what phis carry is a recurrence.
-            (Some(_), _) => cost.cycles(),
+            // The critical path of what phis carry is a recurrence, which less work beside it delays less.
+            (Some(_), _) => cost.cycles() + LATENCY_WEIGHT * cost.throughput,
             (None, true) => cost.throughput + LATENCY_WEIGHT * cost.latency,
             (None, false) => cost.throughput + LATENCY_WEIGHT * cost.latency + setup.throughput,
         };

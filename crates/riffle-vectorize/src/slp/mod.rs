@@ -1,19 +1,21 @@
 //! The straight-line vectorizer. In each block it finds seeds, copies the code under each group of them into a body,
 //! plans it, and replaces that code if the target prices the vector form lower. A group that fails is tried seed by
-//! seed, and a run of stores that fails in halves.
+//! seed, and a run of stores that fails in halves. What follows a loop that now carries a vector is looked at again.
 
 mod candidate;
+mod exits;
 mod region;
 mod replace;
 mod seeds;
 mod window;
 
 use candidate::{Candidate, RegionPlan};
+use exits::Exit;
 use region::Region;
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::alias::Aliases;
 use riffle_ir::analysis::{Dominators, Loops, Uses};
-use riffle_ir::{Context, CostModel, Flags, Function, Op, Remark, Value, WeighedPlan};
+use riffle_ir::{Block, Context, CostModel, Flags, Function, Op, Remark, Value, WeighedPlan};
 use seeds::Seed;
 use window::Window;
 
@@ -41,7 +43,29 @@ pub fn vectorize_straight_line(
     if model.vector_bits() == 0 || !func.layout.iter().any(|&block| seeds::may_exist(func, block)) {
         return false;
     }
-    let dominators = Dominators::new(func);
+    let Some(exits) = sweep(func, cx, model, options, remarks, |_| true) else { return false };
+    if !exits.is_empty() {
+        let mut joins: Vec<Block> = exits.iter().map(|exit| exit.join(func)).collect();
+        joins.sort_unstable();
+        func.remove_dead_code(cx);
+        let known = remarks.len();
+        sweep(func, cx, model, options, remarks, |block| joins.binary_search(&block).is_ok());
+        let again = remarks.split_off(known);
+        remarks.extend(again.into_iter().filter(|remark| remark.applied));
+    }
+    true
+}
+
+/// Tries the seeds of the `wanted` blocks. `None` if it changed nothing.
+fn sweep(
+    func: &mut Function,
+    cx: &Context,
+    model: &dyn CostModel,
+    options: &Options,
+    remarks: &mut Vec<Remark>,
+    wanted: impl Fn(Block) -> bool,
+) -> Option<Vec<Exit>> {
+    let (dominators, mut exits) = (Dominators::new(func), Vec::new());
     let (loops, uses) = (Loops::new(func, &dominators), Uses::new(func));
     let (mut affine, mut aliases) = (Affine::default(), None);
     let (mut positions, mut changed) = (riffle_ir::table(func.values.len()), false);
@@ -51,7 +75,7 @@ pub fn vectorize_straight_line(
         let is_done = |id| {
             func.terminator(loops[id].latches[0]).is_some_and(|branch| func[branch].flags.contains(Flags::VECTORIZED))
         };
-        if !seeds::may_exist(func, block) || innermost.is_some_and(is_done) {
+        if !wanted(block) || !seeds::may_exist(func, block) || innermost.is_some_and(is_done) {
             continue;
         }
         let mut window = Window::new(func, block, &uses, &mut positions);
@@ -73,12 +97,13 @@ pub fn vectorize_straight_line(
                 Outcome::Hopeless | Outcome::Left => pending.extend(smaller_groups(group).into_iter().rev()),
             }
         }
+        exits.extend(vectorizer.window.exit.take());
         vectorizer.window.finish();
     }
     if changed {
         func.remove_dead_code(cx);
     }
-    changed
+    changed.then_some(exits)
 }
 
 fn smaller_groups(group: Vec<Seed>) -> Vec<Vec<Seed>> {

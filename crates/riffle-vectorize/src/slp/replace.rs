@@ -4,6 +4,7 @@ use riffle_ir::analysis::affine::Linear;
 use riffle_ir::{Builder, Inst, IntPredicate, Op, Sign, Type, Value};
 use rustc_hash::FxHashMap;
 
+use super::exits::Exit;
 use super::region::{Check, Region};
 use super::seeds::Seed;
 use super::window::{Fork, Window};
@@ -82,6 +83,7 @@ fn close_phi(window: &mut Window, phi: Value, next: Value, phis: &[Value], carri
     phis.iter().zip(lanes).for_each(|(&old, lane)| window.func.replace(old, lane));
     let Some(exit) = window.func[block].succs.iter().copied().find(|&succ| succ != block) else { return };
     let after = window.func.split_edge(block, exit);
+    window.exit = Some(Exit { vector: next, block: after });
     for (lane, &value) in (0..).zip(carried).filter(|(_, value)| !region.outputs.contains(value)) {
         let extract = Builder::new(window.func, after).located(location).extract(next, lane);
         window.func.replace(value, extract);

@@ -126,7 +126,8 @@ pub(super) fn find(window: &Window, affine: &mut Affine, horizontal: bool) -> Ve
     seeds
 }
 
-/// The largest set of phis of one type that carry like values round a loop of this one block.
+/// The largest set of phis of one type that carry like values round a loop of this one block, followed by any other
+/// sets of that size: the channels of a filter have several states each.
 fn carried_together(window: &Window) -> Option<Seed> {
     let (func, block) = (&*window.func, window.block);
     let &[a, b] = &func[block].preds[..] else { return None };
@@ -157,9 +158,13 @@ fn carried_together(window: &Window) -> Option<Seed> {
     let alike = |&(_, model): &(Value, Value)| {
         carried.iter().filter(move |&&(_, next)| (func[next].op, func.ty(next)) == (func[model].op, func.ty(model)))
     };
+    let most = carried.iter().max_by_key(|entry| alike(entry).count())?;
+    let usual = (alike(most).count(), func.ty(most.0));
+    let shape = |entry: &(Value, Value)| (alike(entry).count(), func.ty(entry.0));
     let mut group: Vec<(Value, Value)> =
-        alike(carried.iter().max_by_key(|entry| alike(entry).count())?).copied().collect();
-    group.sort_by_key(|&(_, next)| window.position(next));
+        carried.iter().filter(|entry| usual.0 > 1 && shape(entry) == usual).copied().collect();
+    group
+        .sort_by_cached_key(|entry| (alike(entry).map(|like| window.position(like.1)).min(), window.position(entry.1)));
     group.dedup_by_key(|entry| entry.1);
     let (phis, carried): (Lanes, Lanes) = group.into_iter().unzip();
     (phis.len() > 1).then_some(Seed::Phis(phis, carried))

@@ -6,6 +6,7 @@ use riffle_ir::analysis::Uses;
 use riffle_ir::{Block, Builder, Context, Function, Location, Op, Value};
 use rustc_hash::FxHashMap;
 
+use super::exits::Exit;
 use crate::body::Lanes;
 
 pub(super) type Positions = SecondaryMap<Value, u32>;
@@ -19,6 +20,7 @@ pub(super) struct Fork {
 
 pub(super) struct Window<'a> {
     pub forks: Vec<Fork>,
+    pub exit: Option<Exit>,
     pub func: &'a mut Function,
     pub block: Block,
     pub insts: Vec<Value>,
@@ -37,6 +39,7 @@ impl<'a> Window<'a> {
         (0..).zip(&insts).for_each(|(position, &value)| positions[value] = position);
         Window {
             forks: Vec::new(),
+            exit: None,
             func,
             block,
             insts,

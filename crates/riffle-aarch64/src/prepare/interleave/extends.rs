@@ -2,8 +2,8 @@
 //!
 //! A field of records that are as wide as the result is already in its lane, and a mask or a shift
 //! extends it. In a loop, one `tbl` with zero lanes does the same for any other shuffle. Both
-//! replace the shuffle and every level of `ushll`. An extension that a long add or multiply will
-//! absorb is free already, and stays.
+//! replace the shuffle and every level of `ushll`. An extension that a long add or multiply, or a
+//! dot product, will absorb is free already, and stays.
 
 use riffle_ir::{Builder, Function, Op, Sign, Value, mask};
 
@@ -58,7 +58,10 @@ impl Pass<'_> {
             Op::Mul | Op::Shl | Op::AbsDiff(_) => func[user].args.iter().all(is_extend),
             _ => false,
         };
-        if ratio == 2 && self.uses.of(extend).iter().all(absorbs) {
+        let is_summed = |value: Value| self.uses.only(value).is_some_and(|user| func[user].op == Op::PartialAdd);
+        let is_dot = |&user: &Value| func[user].op == Op::Mul && absorbs(&user) && is_summed(user);
+        let users = self.uses.of(extend);
+        if ratio == 2 && users.iter().all(absorbs) || (from.lane_bits(), ratio) == (8, 4) && users.iter().all(is_dot) {
             return false;
         }
         let is_in_lane = mask::strided_start(mask, ratio).is_some();
