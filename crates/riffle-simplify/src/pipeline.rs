@@ -16,7 +16,8 @@ use crate::{Options, flow, roots, scalars, sink, tail_calls};
 const THREADING_ROUNDS: usize = 3;
 /// How many levels of a nest may be unrolled.
 const UNROLLING_ROUNDS: usize = 3;
-/// How often a loop may be doubled.
+/// How often loops may be replaced, peeled or doubled, and how often doubled.
+const RESHAPING_ROUNDS: usize = 4;
 const VERSIONING_ROUNDS: usize = 2;
 
 pub struct Pipeline<'a> {
@@ -121,7 +122,8 @@ impl<'a> Pipeline<'a> {
         }
         self.reopen_for_late_rules(forest.as_ref());
         self.settle(Stage::Late);
-        for round in 0..VERSIONING_ROUNDS {
+        let mut doublings = 0;
+        for round in 0..RESHAPING_ROUNDS {
             let Some(mut forest) = forest.as_ref().and_then(|_| Forest::new(self.func, self.cx)) else { break };
             check_scopes(self);
             if round > 0 {
@@ -129,12 +131,17 @@ impl<'a> Pipeline<'a> {
             }
             if self.run("loop-idiom", |func, cx| idioms::run(func, cx, &forest)) {
                 self.settle(Stage::Late);
-            } else if self.run("loop-peel", |func, cx| peel::run(func, cx, &forest))
-                || self.run("simple-loop-unswitch", |func, cx| versions::run(func, cx, &forest))
-            {
-                self.fold(Stage::Late);
-                self.tidy(Selects::None);
-            } else {
+                continue;
+            }
+            if !self.run("loop-peel", |func, cx| peel::run(func, cx, &forest)) {
+                if !self.run("simple-loop-unswitch", |func, cx| versions::run(func, cx, &forest)) {
+                    break;
+                }
+                doublings += 1;
+            }
+            self.fold(Stage::Late);
+            self.tidy(Selects::None);
+            if doublings == VERSIONING_ROUNDS {
                 break;
             }
         }

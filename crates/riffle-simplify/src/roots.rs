@@ -1,6 +1,6 @@
 //! Square roots from the C library, which is needed only to set `errno` for a negative operand.
 
-use riffle_ir::{Attr, Builder, Context, Flags, FloatPredicate, Function, Op, Type, Value};
+use riffle_ir::{Attr, Builder, Constant, Context, Flags, FloatPredicate, Function, Op, Type, Value};
 
 use crate::edit;
 
@@ -28,10 +28,14 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
         let block = func.layout[index];
         for position in (0..func[block].insts.len()).rev() {
             let result = func[block].insts[position];
+            // Outside the entry block, a variable would no longer be part of the frame.
+            if index == 0 && matches!(func[result].op, Op::Alloca(_)) {
+                break;
+            }
             let Some(x) = operand(func, cx, result) else { continue };
             let (call, rest, slow) = (func[result].clone(), func.split_block(block, position), func.add_block());
             let mut b = Builder::new(func, block).located(call.location);
-            let (root, zero) = (b.unary(Op::Sqrt, x), b.int(call.ty, 0));
+            let (root, zero) = (b.unary(Op::Sqrt, x), b.func.intern(call.ty, Constant::ZERO));
             let is_negative = b.push(Op::FCmp(FloatPredicate::Olt), Type::I1, &[x, zero]);
             let branch = b.branch(is_negative, slow, rest);
             b.block = slow;

@@ -278,14 +278,15 @@ pub fn is_dereferenceable(func: &Function, cx: &Context, pointer: Value, size: u
     let (mut base, mut offset) = (func.resolve(pointer), 0i64);
     for _ in 0..MAX_CONSTANT_STEPS {
         let Op::PtrAdd(scale) = func[base].op else { break };
-        let Some(index) = func.signed(func.resolve(func[base].args[1])) else { return false };
-        (base, offset) = (func.resolve(func[base].args[0]), offset.wrapping_add(index.wrapping_mul(scale.into())));
+        // After a step backwards, an earlier one may have left the object and made poison.
+        let Some(index @ 0..) = func.signed(func.resolve(func[base].args[1])) else { return false };
+        (base, offset) = (func.resolve(func[base].args[0]), offset.saturating_add(index.saturating_mul(scale.into())));
     }
     let (start, bytes) = match func.constant(base) {
         Some(&Constant::Address(symbol, start)) => (start, variable_bytes(cx, symbol)),
         _ => (0, dereferenceable_bytes(func, cx, base)),
     };
-    u64::try_from(start.wrapping_add(offset)).is_ok_and(|first| first.saturating_add(size) <= bytes)
+    u64::try_from(start).is_ok_and(|start| start.saturating_add(offset as u64).saturating_add(size) <= bytes)
 }
 
 fn variable_bytes(cx: &Context, symbol: Symbol) -> u64 {

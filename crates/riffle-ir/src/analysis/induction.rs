@@ -46,6 +46,12 @@ impl<'a> Cycle<'a> {
         func.incoming(phi, self.entering).zip(func.incoming(phi, self.latch)).filter(|_| is_header_phi)
     }
 
+    /// As `phi_inputs`, for a value that may be no header phi.
+    pub fn carried_inputs(&self, func: &Function, value: Value) -> Option<(Value, Value)> {
+        (func[value].op == Op::Phi && func.block_of(value) == Some(self.header))
+            .then(|| self.phi_inputs(func, value))?
+    }
+
     /// The progression of a header phi under the term's extension, if it is an induction.
     pub fn induction(&self, func: &Function, affine: &mut Affine, phi: Term) -> Option<Progression> {
         let (first, next) = self.phi_inputs(func, phi.value)?;

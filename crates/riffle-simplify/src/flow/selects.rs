@@ -32,6 +32,7 @@ impl Flow<'_> {
             Op::Load(_) if func[value].is_plain_access() => {
                 edit::is_readable(func, self.cx, func[value].args[0], func.ty(value)).then_some(2)
             }
+            // These take about as long as a mispredicted branch.
             Op::Div(_) | Op::Rem(_) | Op::FDiv | Op::FRem | Op::Sqrt => {
                 func.is_speculatable(value).then_some(MAX_UNPREDICTABLE_COST)
             }

@@ -120,7 +120,7 @@ pub fn look_up(b: &mut Builder, cx: &mut Context, index: Value, ty: Type, entrie
         return b.resize(lowered, ty.bits(), Unsigned);
     }
     let name = (cx.globals.len()..)
-        .map(|number| format!("switch.table.{number}"))
+        .map(|number| format!("lookup.table.{number}"))
         .find(|name| cx.symbol(name).is_none())
         .unwrap_or_default();
     let (size, array) = (cx.types.size(ty), cx.types.array(ty, entries.len() as u64));

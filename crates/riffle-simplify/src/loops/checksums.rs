@@ -14,8 +14,11 @@ use crate::flow::tables::look_up;
 const INDEX_BITS: u32 = 8;
 /// The fewest operations in a row that a lookup is quicker than.
 const MIN_CHAIN: u32 = 14;
-/// How many operations in a row are followed.
+/// How many operations in a row are followed, and how many in all.
 const MAX_DEPTH: u32 = 64;
+const MAX_TRACED: usize = 96;
+/// The most tables for one function.
+const MAX_TABLES: usize = 16;
 
 /// The exclusive or of a constant and of one column for each set bit of the source.
 #[derive(Clone, Copy)]
@@ -35,11 +38,12 @@ pub fn run(func: &mut Function, cx: &mut Context) -> bool {
         matches!(func[value].op, Op::Xor | Op::Select | Op::Trunc) && matches!(func.ty(value).bits(), 8 | 16 | 32 | 64)
     };
     let carried = func.layout.iter().flat_map(|&block| func.phis(block)).flat_map(|phi| &func[phi].args);
-    let mut changed = false;
-    for value in carried.copied().filter(may_end_step).collect::<Vec<_>>() {
-        let map = Tracer { func, known: FxHashMap::default() }.trace(value, MAX_DEPTH);
-        changed |= map.filter(|map| map.chain >= MIN_CHAIN).and_then(|map| tabulate(func, cx, value, &map)).is_some();
-    }
+    let carried: Vec<Value> = carried.copied().filter(may_end_step).collect();
+    let replaced = carried.into_iter().filter_map(|value| {
+        let map = Tracer { func, known: FxHashMap::default() }.trace(value, MAX_DEPTH)?;
+        (map.chain >= MIN_CHAIN).then(|| tabulate(func, cx, value, &map))?
+    });
+    let changed = replaced.take(MAX_TABLES).count() > 0;
     if changed {
         func.remove_dead_code(cx);
     }
@@ -127,7 +131,8 @@ impl Tracer<'_> {
         }
         let identity =
             || BitMap { source: Some(value), columns: std::array::from_fn(|bit| 1 << bit), ..BitMap::constant(0) };
-        let derived = depth.checked_sub(1).and_then(|depth| self.derive(value, depth));
+        let derived =
+            depth.checked_sub(1).filter(|_| self.known.len() < MAX_TRACED).and_then(|depth| self.derive(value, depth));
         let map = derived.map_or_else(identity, |map| BitMap { chain: map.chain + 1, ..map });
         Some(*self.known.entry(value).or_insert(map.through(|bits| bits & ty.lane_mask() as u64)))
     }

@@ -98,13 +98,11 @@ impl Replacing<'_> {
                 results.push((value, cycle.progression(self.func, self.affine, &sum)?));
             }
         }
-        let (test, bits) =
-            (cycle.exit_test(self.func, self.cx, self.affine, cycle.latch), BitCount::of(self.func, cycle));
         let location = self.func[effect.or(self.func.terminator(cycle.latch))?].location;
         let mut b = Builder::new(self.func, preheader).located(location);
-        let repeats = match test {
+        let repeats = match cycle.exit_test(b.func, self.cx, self.affine, cycle.latch) {
             Some(test) => test.build_passes(&mut b, self.affine),
-            None => bits?.build_repeats(&mut b),
+            None => BitCount::of(b.func, cycle)?.build_repeats(&mut b),
         };
         let repeats = b.resize(repeats, 64, Unsigned);
         if let Some((store, Bulk { op, destination, source, size })) = effect.zip(bulk) {
@@ -178,8 +176,7 @@ fn settling_operands(func: &Function, cycle: Cycle, value: Value) -> Option<[Val
         return None;
     };
     let (phi, invariant) = if cycle.is_invariant(func, b) { (a, b) } else { (b, a) };
-    let is_carried = func[phi].op == Op::Phi && func.block_of(phi) == Some(cycle.header);
-    let (start, next) = is_carried.then(|| cycle.phi_inputs(func, phi))??;
+    let (start, next) = cycle.carried_inputs(func, phi)?;
     (next == value && cycle.is_invariant(func, invariant)).then_some([start, invariant])
 }
 

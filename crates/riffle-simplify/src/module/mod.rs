@@ -88,7 +88,11 @@ pub fn simplify_module(module: &mut Module, options: &Options) {
     let specialized = arguments::propagate(cx, &mut bodies, &references);
     for body in bodies.iter_mut().filter(|body| !body.is_final) {
         if flow::tables::run(&mut body.func, cx) | checksums::run(&mut body.func, cx) {
-            body.resume(cx, options, |pipeline| pipeline.settle(Stage::Early));
+            body.resume(cx, options, |pipeline| {
+                // The tables needed the context to themselves, so only now can an observer be shown the result.
+                pipeline.run("lookup-tables", |_, _| true);
+                pipeline.settle(Stage::Early);
+            });
             sort_blocks(&mut body.func);
         }
     }

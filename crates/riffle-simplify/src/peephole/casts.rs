@@ -16,6 +16,9 @@ impl Peephole<'_> {
             Op::Trunc => return Some(self.make(Op::Trunc, e.ty, &[inner.a], e.flags & inner.flags)),
             _ => {}
         }
+        if let Some(clamped) = self.clamp_by_sign(inner, e.ty) {
+            return Some(clamped);
+        }
         if let Some(simpler) = self.for_bits(e.a, e.ty.lane_mask()) {
             return Some(self.make_unary(Op::Trunc, e.ty, simpler));
         }

@@ -4,8 +4,8 @@ use riffle_ir::{Flags, Op, Value, fold};
 
 use super::{Expr, LSHR, Peephole};
 
-/// How many operations may lie between a count and the select that guards it.
-const GUARDED_DEPTH: u32 = 4;
+/// The most operations, a count among them, that are taken out from under a select.
+const MAX_CHAIN: usize = 5;
 
 impl Peephole<'_> {
     /// The usual count of set bits without an instruction: sums of pairs, of nibbles and of bytes, then one multiply.
@@ -29,7 +29,7 @@ impl Peephole<'_> {
 
     /// `x == 0 ? then : otherwise` needs no select if `otherwise` counts the bits of `x` and comes to `then` for zero.
     pub(super) fn unguarded_count(&mut self, x: Value, then: Value, otherwise: Value) -> Option<Value> {
-        let (mut chain, mut value) = (smallvec::SmallVec::<[Value; 4]>::new(), otherwise);
+        let (mut chain, mut value) = (smallvec::SmallVec::<[Value; MAX_CHAIN]>::new(), otherwise);
         while value != x {
             let mut varying = self.func[value].args.iter().filter(|&&arg| !self.is_constant(arg));
             let (Some(&inner), None) = (varying.next(), varying.next()) else { return None };
@@ -37,7 +37,7 @@ impl Peephole<'_> {
                 Op::Ctpop | Op::Ctlz | Op::Cttz => inner == x,
                 op => inner != x && matches!(op, Op::Add | Op::Sub | Op::Xor | Op::Ext(_) | Op::Trunc),
             };
-            (is_allowed && chain.len() as u32 <= GUARDED_DEPTH).then_some(())?;
+            (is_allowed && chain.len() < MAX_CHAIN).then_some(())?;
             chain.push(std::mem::replace(&mut value, inner));
         }
         let operands = |this: &Self, link: Value, inner: Value| -> riffle_ir::Args {

@@ -10,6 +10,7 @@ mod arithmetic;
 mod bytes;
 mod calls;
 mod casts;
+mod clamps;
 mod compare;
 mod control;
 mod counts;
@@ -189,7 +190,8 @@ impl Peephole<'_> {
             Xor => self.xor(e),
             Shl | Shr(_) => self.parallel_count(e).or_else(|| self.shift(e)),
             Fshl | Fshr => self.funnel_shift(e).or_else(|| self.reverse_bits(e)),
-            Bswap | BitReverse => self.unary(e.a, e.op).or_else(|| self.reverse_bits(e)),
+            Bswap => self.unary(e.a, e.op).or_else(|| self.reverse_bits(e)),
+            BitReverse => self.unary(e.a, e.op),
             ICmp(predicate) => self.compare(e, predicate),
             Select => self.select(e),
             Freeze => self.is_never_poison(e.a).then_some(e.a),

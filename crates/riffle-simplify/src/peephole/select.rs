@@ -53,7 +53,10 @@ impl Peephole<'_> {
                     b: choice.a,
                     ..choice
                 };
-                [choice, inverse, swapped(choice), swapped(inverse)].into_iter().find_map(|choice| self.idiom(choice))
+                [choice, inverse, swapped(choice), swapped(inverse)]
+                    .into_iter()
+                    .find_map(|choice| self.idiom(choice))
+                    .or_else(|| self.clamp_by_sign(e, e.ty))
             }
             Op::FCmp(predicate) => self.float_extreme(e, test, predicate),
             _ => None,

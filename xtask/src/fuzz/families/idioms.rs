@@ -1,5 +1,5 @@
 //! The spellings that the optimizer replaces as a whole, each often a little wrong, inside a counted loop: bit counts
-//! and reversals, checksums, totals in memory, rows a stride apart, and a first iteration that differs.
+//! and reversals, checksums, clamps, totals in memory, rows a stride apart, and a first iteration that differs.
 
 use fastrand::Rng;
 
@@ -38,6 +38,7 @@ pub fn generate(rng: &mut Rng) -> Case {
             Program::parallel_count,
             Program::reversal,
             Program::checksum,
+            Program::clamp,
             Program::total,
             Program::rows,
             Program::first_differs,
@@ -159,12 +160,38 @@ impl Program {
         "0".into()
     }
 
+    fn clamp(&mut self, x: &str) -> String {
+        let (ty, bits) = (self.ty, self.rng.u32(1..self.ty.bits));
+        let (span, bias) = ((1 << bits) - 1, self.rng.u64(..2) << (bits - 1));
+        let biased = self.with("add", x, bias);
+        let is_outside = if self.rng.bool() {
+            let high = self.with("and", &biased, !span);
+            self.case.fixed(format!("icmp ne {ty} {high}, 0"))
+        } else {
+            let most = self.nearly(span);
+            self.case.fixed(format!("icmp ugt {ty} {biased}, {most}"))
+        };
+        let (op, minuend) = pick(&mut self.rng, &[("xor", "-1"), ("sub", "0"), ("sub nsw", "0")]);
+        let signed = if bias == 0 { self.apply(op, minuend, x) } else { x.into() };
+        let sign = self.with("ashr", &signed, (ty.bits - 1).into());
+        let bound = self.with(if bias == 0 { "and" } else { "xor" }, &sign, span - bias);
+        self.case.value(ty, format!("select i1 {is_outside}, {ty} {bound}, {ty} {x}"))
+    }
+
     fn total(&mut self, x: &str) -> String {
         let (array, place) = (pick(&mut self.rng, &[0, OUTPUT, 1]), self.rng.u32(..66).to_string());
         let before = self.arrays.load(&mut self.case, self.ty, array, &place);
         let total = self.case.value(self.ty, combine(&any_reduction(&mut self.rng, self.ty), &before, x));
         self.arrays.store(&mut self.case, self.ty, array, &place, &total);
-        if one_in(&mut self.rng, 4) { total } else { x.into() }
+        match self.rng.u8(..6) {
+            0 => total,
+            1 if self.ty.bits > 8 => {
+                let address = self.arrays.address(&mut self.case, self.ty, array, &place);
+                let byte = self.case.fixed(format!("load i8, ptr {address}"));
+                self.case.value(self.ty, format!("zext i8 {byte} to {}", self.ty))
+            }
+            _ => x.into(),
+        }
     }
 
     fn rows(&mut self, x: &str) -> String {

@@ -17,7 +17,7 @@
 ; expect: @is_digit(
 ; expect: icmp ult i8
 ; expect: @days(
-; expect: @switch.table
+; expect: @lookup.table
 ; expect: @length(
 ; expect: ret i64 5
 ; reject: alloca

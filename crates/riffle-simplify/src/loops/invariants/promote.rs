@@ -8,6 +8,9 @@ use riffle_ir::{Align, Block, Builder, Function, Inst, MemoryEffects, Op, Type, 
 use super::{MAX_QUESTIONS, Motion};
 use crate::edit::{self, ends_in, is_pad};
 
+/// A location with more accesses in the loop stays in memory.
+const MAX_ACCESSES: usize = 256;
+
 /// An edge out of a loop, the slot of a promoted location, and a store to that location.
 pub(super) type ExitStore = ((Block, Block), Value, Inst);
 
@@ -74,7 +77,7 @@ impl Motion<'_> {
                         && this.is_touched(member, effects, |other| group.contains(&other))
                 })
             };
-            if !group.contains(&store) || ty.is_aggregate() {
+            if group.len() > MAX_ACCESSES || !group.contains(&store) || ty.is_aggregate() {
                 continue;
             }
             let is_shared = others_may(self, MemoryEffects::all());
