@@ -102,6 +102,10 @@ impl Machine<'_> {
 
     /// The difference of the first bytes that differ.
     fn compare(&mut self, a: u64, b: u64, limit: u64, ends_at_zero: bool) -> Outcome<u64> {
+        // Unlike a string, an array must be there as a whole, even past the first difference.
+        if !ends_at_zero && limit > 0 {
+            self.memory.read(a, limit).and(self.memory.read(b, limit))?;
+        }
         for index in 0..limit {
             let (x, y) = (self.byte(a, index)?, self.byte(b, index)?);
             if x != y || ends_at_zero && x == 0 {

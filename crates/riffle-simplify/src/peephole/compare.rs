@@ -39,8 +39,18 @@ impl Peephole<'_> {
             Some(constant) => {
                 self.strict_form(e, predicate, constant).or_else(|| self.compare_with(e, predicate, constant))
             }
-            None => self.compare_values(e, predicate),
+            None => self.compare_first_unequal(e, predicate).or_else(|| self.compare_values(e, predicate)),
         }
+    }
+
+    /// The first of two pairs that differs is equal only if both pairs are.
+    fn compare_first_unequal(&mut self, e: Expr, predicate: IntPredicate) -> Option<Value> {
+        let [differ, a, c] = self.func.matches(e.a, Op::Select).filter(|_| matches!(predicate, Eq | Ne))?;
+        let [_, b, d] = self.func.matches(e.b, Op::Select).filter(|&[same, _, _]| same == differ)?;
+        (self.binary(differ, Op::ICmp(Ne)) == Some((a, b))).then(|| {
+            let (decided, second) = (self.int(e.ty, (predicate == Ne).into()), self.make_binary(e.op, c, d));
+            self.make_select(differ, decided, second)
+        })
     }
 
     /// A counter that cannot be past its bound is tested for equality, from which a trip count follows directly.
@@ -182,6 +192,7 @@ impl Peephole<'_> {
         let (predicate, a, b) = match left.op {
             Op::Ext(Unsigned) => (predicate.with_sign(Unsigned), left.a, right.a),
             Op::Ext(Signed) => (predicate, left.a, right.a),
+            Op::Bswap if predicate.sign().is_none() => (predicate, left.a, right.a),
             Op::PtrToInt if left.ty == Type::I64 => (predicate, left.a, right.a),
             Op::Trunc if shared.contains(no_wrap(predicate.sign().unwrap_or(Signed))) => (predicate, left.a, right.a),
             Op::Add if keeps_order(predicate, shared) && self.has_one_use(e.a) && self.has_one_use(e.b) => left

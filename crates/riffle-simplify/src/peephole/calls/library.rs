@@ -9,6 +9,8 @@ use crate::{edit, roots};
 
 /// The longest constant string that is measured.
 const MAX_STRING: u64 = 1024;
+/// The most bytes that are compared in line.
+const MAX_COMPARED: u128 = 32;
 
 impl Peephole<'_> {
     pub(super) fn library_call(&mut self, call: Value) -> Option<Outcome> {
@@ -69,8 +71,22 @@ impl Peephole<'_> {
         if length == 0 {
             return Some(self.int(Type::I32, 0));
         }
-        let ty = matches!(length, 1 | 2 | 4 | 8).then(|| Type::int(8 * length as u32))?;
-        let mut words = [a, b].map(|pointer| self.make_load(ty, pointer, Align::BYTE));
+        let size = 1 << Some(length).filter(|&length| length <= MAX_COMPARED)?.min(8).ilog2();
+        let (ty, last) = (Type::int(8 * size as u32), length - size);
+        let words_at = |this: &mut Self, offset: u128| {
+            let offset = this.int(Type::I64, offset);
+            [a, b].map(|pointer| {
+                let address = this.make_binary(Op::PtrAdd(1), pointer, offset);
+                this.make_load(ty, address, Align::BYTE)
+            })
+        };
+        // The first words that differ decide. The last ones may overlap those before them.
+        let mut words = words_at(self, last);
+        for index in (0..last.div_ceil(size)).rev() {
+            let earlier = words_at(self, index * size);
+            let differ = self.make_binary(Op::ICmp(Ne), earlier[0], earlier[1]);
+            words = [0, 1].map(|side| self.make_select(differ, earlier[side], words[side]));
+        }
         if !is_ordered {
             let differ = self.make_binary(Op::ICmp(Ne), words[0], words[1]);
             return Some(self.resize(differ, Type::I32, Unsigned));
