@@ -77,8 +77,7 @@ impl Flow<'_> {
         if self.headers.contains(join) {
             return false;
         }
-        if sources == targets
-            && (self.hoist_common_start(block, targets) || self.sink_common_store(targets, join).is_some())
+        if sources == targets && (self.hoist_common(block, targets) || self.sink_common_store(targets, join).is_some())
         {
             return true;
         }
@@ -88,8 +87,7 @@ impl Flow<'_> {
         let selects =
             phis.iter().filter(|(_, inputs)| !inputs.iter().any(|&input| self.func.is_undefined(input))).count();
         let total = speculated + selects as u32;
-        let may_cost_more = || self.selects == Selects::All && tests_data(self.func, condition, DATA_DEPTH);
-        if total > MAX_SELECT_COST && (total > MAX_UNPREDICTABLE_COST || !may_cost_more())
+        if total > MAX_SELECT_COST && (total > MAX_UNPREDICTABLE_COST || !tests_data(self.func, condition, DATA_DEPTH))
             || phis.iter().any(|&(phi, _)| self.func.ty(phi).is_aggregate())
         {
             return false;
@@ -119,26 +117,51 @@ impl Flow<'_> {
         true
     }
 
-    /// Moves the instructions that both arms start with above the branch.
-    fn hoist_common_start(&mut self, block: Block, arms: [Block; 2]) -> bool {
-        let mut count = 0;
-        while let [Some(left), Some(right)] = arms.map(|arm| self.func[arm].insts.get(count).copied()) {
-            [left, right].into_iter().for_each(|value| self.func.resolve_args(value));
+    /// Moves above the branch what both arms start with, or do before any side effect.
+    fn hoist_common(&mut self, block: Block, arms: [Block; 2]) -> bool {
+        let mut taken = 0;
+        while let Some(positions) = self.next_common(arms, taken) {
+            // Bringing the pair to the front keeps a long common start linear.
+            let [left, right] = [0, 1].map(|side| {
+                let insts = &mut self.func[arms[side]].insts;
+                insts[taken..=taken + positions[side]].rotate_right(1);
+                insts[taken]
+            });
             let (a, b) = (&self.func[left], &self.func[right]);
-            if (a.op, a.ty, &a.args) != (b.op, b.ty, &b.args)
-                || !(a.op.is_pure() || a.is_plain_access() && b.is_plain_access())
-                || (a.flags | b.flags).contains(riffle_ir::Flags::STRICT)
-            {
-                break;
-            }
             (self.func[left].flags, self.func[left].metadata) =
                 (a.flags & b.flags, self.cx.metadata.common(a.metadata, b.metadata));
             self.func.replace(right, left);
             Builder::new(self.func, block).place(left);
-            count += 1;
+            taken += 1;
         }
-        arms.into_iter().for_each(|arm| _ = self.func[arm].insts.drain(..count));
-        count > 0
+        arms.into_iter().for_each(|arm| _ = self.func[arm].insts.drain(..taken));
+        taken > 0
+    }
+
+    /// Where two equal instructions are that can leave their arms, counted after the `taken` ones.
+    fn next_common(&mut self, arms: [Block; 2], taken: usize) -> Option<[usize; 2]> {
+        let lengths = arms.map(|arm| {
+            let rest = &self.func[arm].insts[taken..];
+            let is_idle =
+                |&&value: &&Value| self.func[value].op != Op::Phi && !self.func.has_side_effects(self.cx, value);
+            let is_short = rest.len() <= MAX_ARM;
+            let length =
+                rest.iter().take(if is_short { MAX_ARM } else { 1 }).take_while(is_idle).count().max(1).min(rest.len());
+            (taken..taken + length).for_each(|position| self.func.resolve_args(self.func[arm].insts[position]));
+            length
+        });
+        let func = &*self.func;
+        let [left, right] = [0, 1].map(|side| &func[arms[side]].insts[taken..][..lengths[side]]);
+        left.iter().enumerate().find_map(|(position, &value)| {
+            let a = &func[value];
+            let is_equal = |&other: &Value| {
+                let b = &func[other];
+                (a.op, a.ty, &a.args) == (b.op, b.ty, &b.args)
+                    && (a.op.is_pure() || a.is_plain_access() && b.is_plain_access())
+                    && !(a.flags | b.flags).contains(riffle_ir::Flags::STRICT)
+            };
+            Some([position, right.iter().position(is_equal)?])
+        })
     }
 
     /// Where both arms end by storing to one address, stores once after them.
