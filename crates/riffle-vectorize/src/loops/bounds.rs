@@ -14,6 +14,10 @@ use crate::plan::{Kind, Node};
 const MAX_STEP_BYTES: u32 = 256;
 /// An access that moves further than this many times its size in an iteration shares no register with the next.
 const MAX_DENSE_STRIDE: u64 = 8;
+/// Fewer totals are as well kept in a vector each.
+const MIN_PACKED_CARRIES: usize = 8;
+/// How much more packed code takes than the scalar code divided by its lanes.
+const PACKING_OVERHEAD: f32 = 1.5;
 
 /// Whether a plan does more in vectors than it moves, lane by lane, into and out of them.
 pub(super) fn has_vector_work(body: &Body, plan: &LoopPlan) -> bool {
@@ -47,6 +51,17 @@ pub(super) fn has_vector_work(body: &Body, plan: &LoopPlan) -> bool {
     }
     work += plan.terms.iter().flatten().filter(|&&terms| !is_scalar(plan.plan.demands[terms].lanes[0])).count();
     work + plan.selections > moves
+}
+
+/// About what share of its cycles a loop would keep if it were left to the straight-line vectorizer. That does well
+/// where each of many fields has a total of its own, and one vector can carry the totals.
+pub(super) fn packed_share(flat: &Flat) -> f32 {
+    let types = || flat.carries.iter().map(|carry| flat.body.func.ty(carry.phi));
+    let Some(ty) = types().next().filter(|&first| types().all(|ty| ty == first) && !first.is_vector()) else {
+        return 1.0;
+    };
+    let is_by_field = flat.carries.len() >= MIN_PACKED_CARRIES && widest_record(flat) >= flat.carries.len();
+    if is_by_field { (PACKING_OVERHEAD * ty.bits().max(32) as f32 / 128.0).min(1.0) } else { 1.0 }
 }
 
 /// The most fields that one iteration accesses in one record.

@@ -3,7 +3,7 @@
 
 use riffle_ir::{Context, CostModel, Function, Price, WeighedPlan};
 
-use super::bounds::{has_vector_work, natural_width, widest_record};
+use super::bounds::{has_vector_work, natural_width, packed_share, widest_record};
 use super::carried::{Carried, Kind};
 use super::flatten::Flat;
 use super::step::{self, LoopPlan, Shape, Stage};
@@ -115,7 +115,7 @@ impl Chooser<'_> {
         let to_beat = if is_serial { scalar.price.body.throughput } else { scalar.cycles_per_iteration() };
         // Unrolling would shed about half of the instructions that count and branch.
         let shed = if self.may_unroll { LOOP_INSTRUCTIONS / 2.0 / scalar.price.body.instructions as f32 } else { 0.0 };
-        let to_beat = to_beat * (1.0 - shed);
+        let to_beat = to_beat * (1.0 - shed).min(packed_share(flat));
         let may_gain = self.hints.forced || best_promise < to_beat;
         let close = singles.into_iter().zip(promises).filter(|(_, promise)| *promise <= best_promise * CLOSE_CALL);
         let finalists =

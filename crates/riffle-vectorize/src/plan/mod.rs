@@ -313,7 +313,10 @@ impl<'a> Planner<'a> {
     /// Whether one vector instruction can do this operation for several lanes or iterations.
     fn can_widen(&self, value: Value) -> bool {
         let (func, inst) = (&self.body.func, &self.body.func[value]);
-        let has_lanes = |ty| is_packable(ty) && !ty.is_ptr() && ty.lanes() <= MAX_LANE_ELEMENTS;
+        // Extracted elements stay where they are, so outside a loop their vector is never repeated.
+        let is_in_place = inst.op == Op::ExtractElement && !self.body.is_loop;
+        let longest = if is_in_place { MAX_NODE_LANES as u32 } else { MAX_LANE_ELEMENTS };
+        let has_lanes = |ty| is_packable(ty) && !ty.is_ptr() && ty.lanes() <= longest;
         let same_shape = inst.args.iter().all(|&arg| func.ty(arg).lanes() == inst.ty.lanes());
         let constant_index = inst
             .args

@@ -14,6 +14,9 @@ use crate::plan::{DemandId, Kind, Need, Plan, Planner, StoreRun, Strategy, dedup
 /// Neighbouring code overlaps most of a critical path, but not all.
 const LATENCY_WEIGHT: f32 = 0.1;
 
+/// About how long a load takes.
+const LOAD_CYCLES: f32 = 5.0;
+
 /// The instructions for each lane of an operation that vectors lack.
 const LANE_BY_LANE_SIZE: usize = 4;
 
@@ -143,8 +146,8 @@ impl RegionPlan {
         }
         let Price { body: cost, setup } = scratch.price(cx, model)?;
         let cycles = match (region.phis, repeats) {
-            // The critical path of what phis carry is a recurrence, which less work beside it delays less.
-            (Some(_), _) => cost.cycles() + LATENCY_WEIGHT * cost.throughput,
+            // But for a load at its start, the critical path is a recurrence, which less work beside it delays less.
+            (Some(_), _) => cost.throughput.max(cost.latency - LOAD_CYCLES) + LATENCY_WEIGHT * cost.throughput,
             (None, true) => cost.throughput + LATENCY_WEIGHT * cost.latency,
             (None, false) => cost.throughput + LATENCY_WEIGHT * cost.latency + setup.throughput,
         };

@@ -10,6 +10,8 @@ use crate::plan::Tree;
 
 /// Longer runs of stores, and larger groups of seeds, are cut.
 pub(super) const MAX_SEED_LANES: usize = 64;
+/// The phis of a loop cannot be cut, and this many floats fill the registers.
+const MAX_CARRIED_LANES: usize = 128;
 /// How many operations a reduction needs to be worth a look, and at how many a long one is cut.
 const MIN_TREE: u32 = 2;
 const MAX_TREE: u32 = 255;
@@ -153,7 +155,7 @@ fn carried_together(window: &Window) -> Option<Seed> {
         .phis(block)
         .filter_map(|phi| Some((phi, func.incoming(phi, block)?)))
         .filter(fits)
-        .take(MAX_SEED_LANES)
+        .take(MAX_CARRIED_LANES)
         .collect();
     let alike = |&(_, model): &(Value, Value)| {
         carried.iter().filter(move |&&(_, next)| (func[next].op, func.ty(next)) == (func[model].op, func.ty(model)))

@@ -59,7 +59,9 @@ impl Pass<'_> {
             _ => false,
         };
         let is_summed = |value: Value| self.uses.only(value).is_some_and(|user| func[user].op == Op::PartialAdd);
-        let is_dot = |&user: &Value| func[user].op == Op::Mul && absorbs(&user) && is_summed(user);
+        let is_dot = |&user: &Value| {
+            func[user].op == Op::PartialAdd || func[user].op == Op::Mul && absorbs(&user) && is_summed(user)
+        };
         let users = self.uses.of(extend);
         if ratio == 2 && users.iter().all(absorbs) || (from.lane_bits(), ratio) == (8, 4) && users.iter().all(is_dot) {
             return false;
