@@ -16,8 +16,9 @@ use crate::{Options, flow, roots, scalars, sink, tail_calls};
 const THREADING_ROUNDS: usize = 3;
 /// How many levels of a nest may be unrolled.
 const UNROLLING_ROUNDS: usize = 3;
-/// How often loops may be replaced, peeled or doubled, and how often doubled.
+/// How often loops may be replaced, peeled or doubled.
 const RESHAPING_ROUNDS: usize = 4;
+/// How many of those rounds may double them.
 const VERSIONING_ROUNDS: usize = 2;
 
 pub struct Pipeline<'a> {

@@ -139,6 +139,7 @@ impl Flow<'_> {
     }
 
     /// Where two equal instructions are that can leave their arms, counted after the `taken` ones.
+    /// Of a long arm, only the next one is looked at.
     fn next_common(&mut self, arms: [Block; 2], taken: usize) -> Option<[usize; 2]> {
         let lengths = arms.map(|arm| {
             let rest = &self.func[arm].insts[taken..];

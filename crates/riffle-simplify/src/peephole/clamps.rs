@@ -19,8 +19,8 @@ struct Side {
 impl Peephole<'_> {
     /// The low bits of a select, as a `ty`, if those are a clamp's.
     pub(super) fn clamp_by_sign(&mut self, select: Expr, ty: Type) -> Option<Value> {
-        let test = self.expr(select.a);
-        let (Op::Select, Op::ICmp(predicate)) = (select.op, test.op) else { return None };
+        let test = (select.op == Op::Select).then(|| self.expr(select.a))?;
+        let Op::ICmp(predicate) = test.op else { return None };
         let wide = Some(self.ty(test.a)).filter(|wide| wide.is_int() && (8..=64).contains(&wide.lane_bits()))?;
         let (tested, span) = match (predicate, self.bits(test.b)?) {
             (Eq | Ne, 0) => {

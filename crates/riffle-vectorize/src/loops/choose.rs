@@ -55,6 +55,8 @@ pub(super) struct Chooser<'a> {
     pub can_repeat: bool,
     /// Whether the scalar loop could be unrolled instead.
     pub may_unroll: bool,
+    /// Whether the straight-line vectorizer could take the loop instead.
+    pub is_one_block: bool,
     /// Whether the scalar loop is priced even if nothing competes with it.
     pub explains: bool,
     pub weighed: Vec<WeighedPlan>,
@@ -115,7 +117,7 @@ impl Chooser<'_> {
         let to_beat = if is_serial { scalar.price.body.throughput } else { scalar.cycles_per_iteration() };
         // Unrolling would shed about half of the instructions that count and branch.
         let shed = if self.may_unroll { LOOP_INSTRUCTIONS / 2.0 / scalar.price.body.instructions as f32 } else { 0.0 };
-        let to_beat = to_beat * (1.0 - shed).min(packed_share(flat));
+        let to_beat = to_beat * (1.0 - shed).min(if self.is_one_block { packed_share(flat) } else { 1.0 });
         let may_gain = self.hints.forced || best_promise < to_beat;
         let close = singles.into_iter().zip(promises).filter(|(_, promise)| *promise <= best_promise * CLOSE_CALL);
         let finalists =

@@ -368,7 +368,7 @@ impl Flattener<'_> {
     /// Whether one iteration can come to `to` from one of these blocks, or it is among them.
     fn leads_to(&self, from: &[Block], to: Block) -> bool {
         let mut reached: Vec<Block> = Vec::new();
-        for &block in if from.is_empty() { &[] } else { self.blocks } {
+        for &block in self.blocks.iter().skip_while(|block| !from.contains(block)) {
             if from.contains(&block) || self.func[block].preds.iter().any(|pred| reached.contains(pred)) {
                 reached.push(block);
             }

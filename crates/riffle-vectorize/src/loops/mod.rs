@@ -170,6 +170,7 @@ impl LoopVectorizer<'_> {
             count,
             can_repeat,
             may_unroll: unroll::candidate(func, cx, &mut self.aliases.affine, cycle).is_some(),
+            is_one_block: header == latch,
             explains: self.options.remarks,
             weighed: Vec::new(),
         };

@@ -26,7 +26,7 @@ use crate::body::{Body, Lanes, Role, is_packable};
 /// A plan is given up when it has this many lanes for each value of the body: it is recomputing too much.
 const FUEL_PER_VALUE: usize = 3;
 /// The most lanes that fragments join into.
-const MAX_NODE_LANES: usize = 128;
+pub(crate) const MAX_NODE_LANES: usize = 128;
 /// The longest vector of the source that can be a lane.
 const MAX_LANE_ELEMENTS: u32 = 64;
 

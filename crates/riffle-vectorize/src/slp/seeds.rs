@@ -6,12 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::window::Window;
 use crate::body::{Lanes, is_packable, is_packable_in_memory};
-use crate::plan::Tree;
+use crate::plan::{MAX_NODE_LANES, Tree};
 
 /// Longer runs of stores, and larger groups of seeds, are cut.
 pub(super) const MAX_SEED_LANES: usize = 64;
 /// The phis of a loop cannot be cut, and this many floats fill the registers.
-const MAX_CARRIED_LANES: usize = 128;
+const MAX_CARRIED_LANES: usize = MAX_NODE_LANES;
 /// How many operations a reduction needs to be worth a look, and at how many a long one is cut.
 const MIN_TREE: u32 = 2;
 const MAX_TREE: u32 = 255;
@@ -128,7 +128,7 @@ pub(super) fn find(window: &Window, affine: &mut Affine, horizontal: bool) -> Ve
     seeds
 }
 
-/// The largest set of phis of one type that carry like values round a loop of this one block, followed by any other
+/// The largest set of phis of one type that carry like values round a loop of this one block, with any other
 /// sets of that size: the channels of a filter have several states each.
 fn carried_together(window: &Window) -> Option<Seed> {
     let (func, block) = (&*window.func, window.block);

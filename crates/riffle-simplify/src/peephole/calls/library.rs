@@ -71,7 +71,10 @@ impl Peephole<'_> {
         if length == 0 {
             return Some(self.int(Type::I32, 0));
         }
-        let size = 1 << Some(length).filter(|&length| length <= MAX_COMPARED)?.min(8).ilog2();
+        if length > MAX_COMPARED {
+            return None;
+        }
+        let size = 1 << length.min(8).ilog2();
         let (ty, last) = (Type::int(8 * size as u32), length - size);
         let words_at = |this: &mut Self, offset: u128| {
             let offset = this.int(Type::I64, offset);
