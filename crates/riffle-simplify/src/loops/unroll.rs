@@ -44,12 +44,14 @@ fn is_small_and_nested(func: &Function, forest: &Forest, id: LoopId) -> bool {
     forest.loops[id].depth > 1 && forest.loops[id].blocks.len() <= 2 && forest.cost(func, id) <= MAX_NESTED_BODY
 }
 
-/// Whether a loop inside another stores to a local array, which constant indices would let live in registers.
+/// Whether a loop inside another walks a local array with its stores, which constant indices would let live in registers.
 fn fills_tile(func: &Function, forest: &Forest, id: LoopId) -> bool {
     let base = |&pointer: &Value| matches!(func[pointer].op, Op::PtrAdd(_)).then(|| func[pointer].args[0]);
     let is_local = |pointer: Value| {
-        let mut bases = std::iter::successors(Some(pointer), base).take(MAX_DIMENSIONS + 2);
-        bases.any(|base| matches!(func[base].op, Op::Alloca(_)))
+        let bases = || std::iter::successors(Some(pointer), base).take(MAX_DIMENSIONS + 2);
+        let moves =
+            |step: Value| func[step].args.get(1).is_some_and(|&index| !forest.loops.is_invariant(func, id, index));
+        bases().any(|base| matches!(func[base].op, Op::Alloca(_))) && bases().any(moves)
     };
     forest.loops[id].depth > 1
         && forest.loops[id].blocks.len() <= 2

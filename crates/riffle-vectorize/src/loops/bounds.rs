@@ -4,7 +4,7 @@ use cranelift_entity::EntitySet;
 use riffle_ir::{Op, Value};
 
 use super::choose::MAX_WIDTH;
-use super::flatten::Flat;
+use super::flatten::{Carry, Flat};
 use super::step::LoopPlan;
 use crate::body::Body;
 use crate::emit::store_runs;
@@ -16,8 +16,6 @@ const MAX_STEP_BYTES: u32 = 256;
 const MAX_DENSE_STRIDE: u64 = 8;
 /// Fewer totals are as well kept in a vector each.
 const MIN_PACKED_CARRIES: usize = 8;
-/// How much more packed code takes than the scalar code divided by its lanes.
-const PACKING_OVERHEAD: f32 = 1.5;
 
 /// Whether a plan does more in vectors than it moves, lane by lane, into and out of them.
 pub(super) fn has_vector_work(body: &Body, plan: &LoopPlan) -> bool {
@@ -53,15 +51,12 @@ pub(super) fn has_vector_work(body: &Body, plan: &LoopPlan) -> bool {
     work + plan.selections > moves
 }
 
-/// About what share of its cycles a loop would keep if it were left to the straight-line vectorizer. That does well
-/// where each of many fields has a total of its own, and one vector can carry the totals.
-pub(super) fn packed_share(flat: &Flat) -> f32 {
-    let types = || flat.carries.iter().map(|carry| flat.body.func.ty(carry.phi));
-    let Some(ty) = types().next().filter(|&first| types().all(|ty| ty == first) && !first.is_vector()) else {
-        return 1.0;
-    };
-    let is_by_field = flat.carries.len() >= MIN_PACKED_CARRIES && widest_record(flat) >= flat.carries.len();
-    if is_by_field { (PACKING_OVERHEAD * ty.bits().max(32) as f32 / 128.0).min(1.0) } else { 1.0 }
+/// Whether each of many fields has a total of its own, so that the straight-line vectorizer can carry them as one vector.
+pub(super) fn has_total_per_field(flat: &Flat) -> bool {
+    let ty = |carry: &Carry| flat.body.func.ty(carry.phi);
+    flat.carries.len() >= MIN_PACKED_CARRIES
+        && flat.carries.iter().all(|carry| ty(carry) == ty(&flat.carries[0]) && ty(carry).bits() <= 32)
+        && widest_record(flat) >= flat.carries.len()
 }
 
 /// The most fields that one iteration accesses in one record.

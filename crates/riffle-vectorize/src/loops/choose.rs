@@ -3,7 +3,7 @@
 
 use riffle_ir::{Context, CostModel, Function, Price, WeighedPlan};
 
-use super::bounds::{has_vector_work, natural_width, packed_share, widest_record};
+use super::bounds::{has_total_per_field, has_vector_work, natural_width, widest_record};
 use super::carried::{Carried, Kind};
 use super::flatten::Flat;
 use super::step::{self, LoopPlan, Shape, Stage};
@@ -14,6 +14,9 @@ use crate::plan::Strategy;
 const WORTHWHILE: f32 = 0.9;
 /// The same for a second, narrower loop, which runs only a few times.
 const WORTH_A_REMAINDER: f32 = 0.7;
+
+/// About the share that is left when four fields are packed into each operation.
+const PACKED_SHARE: f32 = 1.0 / 3.0;
 
 /// What the scalar loop is taken to spend on the branch around a store, which is often mispredicted.
 const BRANCH_CYCLES: f32 = 3.0;
@@ -117,7 +120,12 @@ impl Chooser<'_> {
         let to_beat = if is_serial { scalar.price.body.throughput } else { scalar.cycles_per_iteration() };
         // Unrolling would shed about half of the instructions that count and branch.
         let shed = if self.may_unroll { LOOP_INSTRUCTIONS / 2.0 / scalar.price.body.instructions as f32 } else { 0.0 };
-        let to_beat = to_beat * (1.0 - shed).min(if self.is_one_block { packed_share(flat) } else { 1.0 });
+        let to_beat = to_beat * (1.0 - shed);
+        if !self.hints.forced && self.is_one_block && best_promise > to_beat * PACKED_SHARE && has_total_per_field(flat)
+        {
+            self.weighed[scalar.entry].chosen = true;
+            return Err(Missed::Instruction("a total for each field, which the straight-line vectorizer does better"));
+        }
         let may_gain = self.hints.forced || best_promise < to_beat;
         let close = singles.into_iter().zip(promises).filter(|(_, promise)| *promise <= best_promise * CLOSE_CALL);
         let finalists =
