@@ -16,10 +16,8 @@ use crate::{Options, flow, roots, scalars, sink, tail_calls};
 const THREADING_ROUNDS: usize = 3;
 /// How many levels of a nest may be unrolled.
 const UNROLLING_ROUNDS: usize = 3;
-/// How often loops may be replaced, peeled or doubled.
-const RESHAPING_ROUNDS: usize = 4;
-/// How many of those rounds may double them.
-const VERSIONING_ROUNDS: usize = 2;
+/// How often loops may be replaced or doubled. One round that peels them is not counted.
+const RESHAPING_ROUNDS: usize = 2;
 
 pub struct Pipeline<'a> {
     pub func: &'a mut Function,
@@ -123,9 +121,10 @@ impl<'a> Pipeline<'a> {
         }
         self.reopen_for_late_rules(forest.as_ref());
         self.settle(Stage::Late);
-        let mut doublings = 0;
-        for round in 0..RESHAPING_ROUNDS {
-            let Some(mut forest) = forest.as_ref().and_then(|_| Forest::new(self.func, self.cx)) else { break };
+        let mut has_peeled = false;
+        for round in 0..=RESHAPING_ROUNDS {
+            let goes_on = forest.is_some() && (round < RESHAPING_ROUNDS || has_peeled);
+            let Some(mut forest) = goes_on.then(|| Forest::new(self.func, self.cx)).flatten() else { break };
             check_scopes(self);
             if round > 0 {
                 self.run("licm", |func, cx| invariants::run(func, cx, &mut forest));
@@ -134,17 +133,13 @@ impl<'a> Pipeline<'a> {
                 self.settle(Stage::Late);
                 continue;
             }
-            if !self.run("loop-peel", |func, cx| peel::run(func, cx, &forest)) {
-                if !self.run("simple-loop-unswitch", |func, cx| versions::run(func, cx, &forest)) {
-                    break;
-                }
-                doublings += 1;
+            if !has_peeled && self.run("loop-peel", |func, cx| peel::run(func, cx, &forest)) {
+                has_peeled = true;
+            } else if !self.run("simple-loop-unswitch", |func, cx| versions::run(func, cx, &forest)) {
+                break;
             }
             self.fold(Stage::Late);
             self.tidy(Selects::None);
-            if doublings == VERSIONING_ROUNDS {
-                break;
-            }
         }
         check_scopes(self);
         self.run("dse", stores::run);

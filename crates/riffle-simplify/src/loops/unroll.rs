@@ -44,8 +44,8 @@ fn is_small_and_nested(func: &Function, forest: &Forest, id: LoopId) -> bool {
     forest.loops[id].depth > 1 && forest.loops[id].blocks.len() <= 2 && forest.cost(func, id) <= MAX_NESTED_BODY
 }
 
-/// Whether a loop inside another walks a local array with its stores, which constant indices would let live in registers.
-fn fills_tile(func: &Function, forest: &Forest, id: LoopId) -> bool {
+/// Whether a loop inside another updates each element of a local array, which constant indices would let live in registers.
+fn updates_tile(func: &Function, forest: &Forest, id: LoopId) -> bool {
     let base = |&pointer: &Value| matches!(func[pointer].op, Op::PtrAdd(_)).then(|| func[pointer].args[0]);
     let is_local = |pointer: Value| {
         let bases = || std::iter::successors(Some(pointer), base).take(MAX_DIMENSIONS + 2);
@@ -53,9 +53,14 @@ fn fills_tile(func: &Function, forest: &Forest, id: LoopId) -> bool {
             |step: Value| func[step].args.get(1).is_some_and(|&index| !forest.loops.is_invariant(func, id, index));
         bases().any(|base| matches!(func[base].op, Op::Alloca(_))) && bases().any(moves)
     };
-    forest.loops[id].depth > 1
-        && forest.loops[id].blocks.len() <= 2
-        && forest.insts(func, id).any(|value| matches!(func[value].op, Op::Store(_)) && is_local(func[value].args[1]))
+    let updates = |value: Value| match (func[value].op, &func[value].args[..]) {
+        (Op::Store(_), &[stored, pointer]) => {
+            let is_old = |&arg: &Value| matches!(func[arg].op, Op::Load(_)) && func[arg].args[0] == pointer;
+            func[stored].args.iter().any(is_old) && is_local(pointer)
+        }
+        _ => false,
+    };
+    forest.loops[id].depth > 1 && forest.loops[id].blocks.len() <= 2 && forest.insts(func, id).any(updates)
 }
 
 fn unroll(func: &mut Function, cx: &Context, is_candidate: fn(&Function, &Forest, LoopId) -> bool) -> bool {
@@ -95,7 +100,7 @@ fn budget(func: &Function, cx: &Context, forest: &Forest, id: LoopId) -> Option<
         Some(MAX_REQUESTED_COST)
     } else if func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) || forest.insts(func, id).any(is_call) {
         Some(forest.cost(func, id))
-    } else if is_small_and_nested(func, forest, id) || fills_tile(func, forest, id) {
+    } else if is_small_and_nested(func, forest, id) || updates_tile(func, forest, id) {
         Some(MAX_NESTED_COST)
     } else {
         Some(MAX_COST)
