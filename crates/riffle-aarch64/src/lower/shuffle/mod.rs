@@ -137,7 +137,8 @@ impl Lower<'_> {
 
     fn permute(&mut self, request: Request) -> Parts {
         let sizes: SmallVec<[u8; 8]> = request.goals.iter().map(ByteMap::size).collect();
-        let (Plan { steps, results, .. }, sources) = self.best_plan(request);
+        let (Plan { steps, results, .. }, Request { sources, goals, .. }) = self.best_plan(request);
+        let has_zeros = goals.iter().any(ByteMap::has_zeros);
         let mut made = Parts::new();
         let register = |this: &mut Self, made: &[Reg], operand| match operand {
             Operand::Source(source) => sources[source],
@@ -146,13 +147,21 @@ impl Lower<'_> {
         };
         for step in steps {
             let uses: Parts = step.operands.iter().map(|&operand| register(self, &made, operand)).collect();
-            made.push(self.emit_step(step.action, &uses, step.operands.last() == Some(&Operand::Zeros)));
+            let reg = self.emit_step(step.action, &uses, step.operands.last() == Some(&Operand::Zeros));
+            made.push(if has_zeros { self.with_cleared_half(reg) } else { reg });
         }
         let result = |(result, size)| match result {
             Some(operand) => register(self, &made, operand),
             None => self.undef(if size == 8 { RegKind::Vector64 } else { RegKind::Vector128 }),
         };
         results.into_iter().zip(sizes).map(result).collect()
+    }
+
+    /// A plan may count on the zeros above a 64-bit result, which only a whole register keeps through a copy or a spill.
+    fn with_cleared_half(&mut self, reg: Reg) -> Reg {
+        let Some(inst) = self.def(reg).filter(|_| reg.kind() == RegKind::Vector64) else { return reg };
+        let (op, shape, extra, uses) = (inst.op, inst.shape, inst.extra, Parts::from_slice(inst.uses()));
+        self.op_to(RegKind::Vector128, op, shape, &uses, extra)
     }
 
     fn emit_step(&mut self, action: Action, uses: &[Reg], last_is_zero: bool) -> Reg {

@@ -39,8 +39,8 @@ impl Request {
 }
 
 impl Lower<'_> {
-    /// The cheapest plan for `request` or for one that reads further back, and the registers that it reads.
-    pub(super) fn best_plan(&self, request: Request) -> (Plan, Parts) {
+    /// The cheapest plan for `request` or for one that reads further back, and that request.
+    pub(super) fn best_plan(&self, request: Request) -> (Plan, Request) {
         let prices = Prices::of(self.target.cpu, self.in_loop());
         let plan = |request: &Request| shuffle::plan(&request.goals, &request.dies, prices);
         let (mut best, mut request) = (plan(&request), request);
@@ -54,7 +54,7 @@ impl Lower<'_> {
             }
             (best, request) = (other, deeper);
         }
-        (best, request.sources)
+        (best, request)
     }
 
     /// The same bytes before the permutes that made the sources, and the price of those that then die.
