@@ -70,7 +70,6 @@ impl Lower<'_> {
         }
         let own = self.edges.blocks[block.index()].0;
         self.switch_to(own);
-        self.mir.blocks[own].insts.reserve(self.func[block].insts.len() * 3 / 2);
         let (mut position, is_complete) = (0, !self.func[block].preds.iter().any(|&pred| self.is_pending(pred, own)));
         for phi in self.func.phis(block) {
             let parts = self.defined_parts(phi);

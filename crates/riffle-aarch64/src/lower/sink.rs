@@ -106,6 +106,11 @@ impl Lower<'_> {
 
     /// Goes on in another block, which is empty and takes the next place in the layout.
     pub(super) fn switch_to(&mut self, block: mir::Block) {
+        // One list does all the growing, and leaves each block a copy that fits it.
+        let mut growing = std::mem::take(&mut self.mir.blocks[self.block].insts);
+        self.mir.blocks[self.block].insts.reserve_exact(growing.len());
+        self.mir.blocks[self.block].insts.append(&mut growing);
+        self.mir.blocks[block].insts = growing;
         self.block = block;
         self.mir.layout.push(block);
         // Clearing takes time by the table's capacity.

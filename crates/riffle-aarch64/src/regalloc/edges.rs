@@ -2,8 +2,9 @@
 
 use super::liveness::Origin;
 use super::moves::{self, Move, Moves, Place};
+use super::state::State;
 use super::units::{self, Mask, bit};
-use super::walk::{State, Walk};
+use super::walk::Walk;
 use super::{Edge, Edit};
 use crate::machine::cfg::pred_index;
 use crate::machine::frequency::edge_frequency;
@@ -12,11 +13,11 @@ use crate::mir::{Block, Opcode};
 impl Walk<'_> {
     pub fn connect_edges(&mut self) {
         let func = self.live.func;
-        for (rank, after) in &std::mem::take(&mut self.entries) {
-            let to = func.layout[*rank];
+        for (join, rank) in std::mem::take(&mut self.joins).into_iter().enumerate() {
+            let (to, after) = (func.layout[rank], self.entries.get(join));
             for (index, &from) in func.blocks[to].preds.iter().enumerate() {
-                let before = self.state_on_edge(from, to).clone();
-                let group = self.edge_moves(from, to, index, &before, after);
+                let before = self.state_on_edge(from, to);
+                let group = self.edge_moves(from, to, index, &before, &after);
                 if group.is_empty() {
                     continue;
                 }

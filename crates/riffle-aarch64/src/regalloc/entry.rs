@@ -7,8 +7,9 @@
 use smallvec::SmallVec;
 
 use super::liveness::{Origin, Span};
+use super::state::State;
 use super::units::{self, Mask, Unit, bit};
-use super::walk::{State, Walk};
+use super::walk::Walk;
 use crate::machine::cfg::{LoopId, pred_index};
 use crate::machine::frequency::edge_frequency;
 use crate::mir::{Block, Reg, RegClass};
@@ -39,16 +40,13 @@ impl Walk<'_> {
     pub fn entry_state(&mut self) -> State {
         let (func, block) = (self.live.func, self.block);
         let data = &func.blocks[block];
-        let visited = data.preds.iter().filter(|&&pred| self.live.cfg.rank(pred) < self.exits.len());
+        let visited = data.preds.iter().filter(|&&pred| self.live.cfg.rank(pred) < self.exits.count());
         let edges: SmallVec<[(Block, f32); 4]> =
             visited.map(|&pred| (pred, edge_frequency(func, pred, block))).collect();
         let Some(&(lead, _)) = edges.iter().max_by(|a, b| a.1.total_cmp(&b.1)) else { return State::EMPTY };
         let usable = self.plan.allocatable & if data.catches.is_some() { !EXCEPTION_UNITS } else { !0 };
-        let before = self.state_on_edge(lead, block);
-        let mut state = before.clone();
-        for (unit, _) in before.iter().filter(|&(_, value)| !self.live.is_live_in(value, block)) {
-            state.clear(unit);
-        }
+        let mut state = self.state_on_edge(lead, block);
+        state.retain(|value| self.live.is_live_in(value, block));
         if let Some(id) = self.live.cfg.loop_headed_by(block) {
             state = self.loop_state(id, lead, &state, usable);
         } else {
@@ -83,13 +81,13 @@ impl Walk<'_> {
 
     /// Keeps the values that most arrivals have in a register, at home if any has them there.
     fn reconcile(&self, state: &mut State, edges: &[(Block, f32)], usable: Mask) {
-        let arrivals: SmallVec<[(&State, f32); 4]> =
+        let arrivals: SmallVec<[(State, f32); 2]> =
             edges.iter().map(|&(pred, frequency)| (self.state_on_edge(pred, self.block), frequency)).collect();
         let total: f32 = edges.iter().map(|edge| edge.1).sum();
         for (unit, value) in state.clone().iter() {
             let home = self.destination(value);
             let (mut present, mut at_home, mut clean) = (0.0, 0.0, true);
-            for &(other, frequency) in &arrivals {
+            for &(ref other, frequency) in &arrivals {
                 let Some(there) =
                     Some(unit).filter(|&unit| other.get(unit) == Some(value)).or_else(|| other.find(value))
                 else {
@@ -113,7 +111,7 @@ impl Walk<'_> {
             return;
         }
         let index = pred_index(self.live.func, lead, self.block);
-        let before = self.state_on_edge(lead, self.block).clone();
+        let before = self.state_on_edge(lead, self.block);
         // Those that can go home choose first.
         for at_home in [true, false] {
             for phi in phis {

@@ -14,6 +14,7 @@ mod operands;
 mod plan;
 mod rewrite;
 mod slots;
+mod state;
 #[cfg(test)]
 mod tests;
 mod units;

@@ -7,50 +7,11 @@
 use super::liveness::{Liveness, Origin, Point, Span};
 use super::moves::{self, Move, Moves, Place};
 use super::plan::Plan;
-use super::units::{self, Mask, UNITS, Unit, bit};
+use super::state::{SavedStates, State};
+use super::units::{self, Mask, Unit, bit};
 use super::{Allocation, Edit};
 use crate::machine::cfg::{LoopId, Rank};
 use crate::mir::{Block, Opcode, Reg};
-
-/// What the registers hold.
-#[derive(Clone)]
-pub struct State {
-    values: [Reg; UNITS],
-    pub occupied: Mask,
-    /// The units whose value is in its slot too or, if it is a constant, does not come from its first definition.
-    pub clean: Mask,
-}
-
-impl State {
-    pub const EMPTY: State = State { values: [Reg::ZR; UNITS], occupied: 0, clean: 0 };
-
-    pub fn get(&self, unit: Unit) -> Option<Reg> {
-        (self.occupied & bit(unit) != 0).then(|| self.values[unit as usize])
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (Unit, Reg)> {
-        units::iter(self.occupied).map(|unit| (unit, self.values[unit as usize]))
-    }
-
-    pub fn find(&self, value: Reg) -> Option<Unit> {
-        units::iter(self.occupied & units::of_class(value.class())).find(|&unit| self.values[unit as usize] == value)
-    }
-
-    pub fn is_clean(&self, unit: Unit) -> bool {
-        self.clean & bit(unit) != 0
-    }
-
-    pub fn set(&mut self, unit: Unit, value: Reg, clean: bool) {
-        self.values[unit as usize] = value;
-        self.occupied |= bit(unit);
-        self.clean = self.clean & !bit(unit) | Mask::from(clean) << unit;
-    }
-
-    pub fn clear(&mut self, unit: Unit) {
-        self.occupied &= !bit(unit);
-        self.clean &= !bit(unit);
-    }
-}
 
 /// What the walk has learnt of a value.
 #[derive(Clone, Copy, Default)]
@@ -70,10 +31,12 @@ pub struct Walk<'a> {
     pub state: State,
     /// By register index.
     pub tracks: Vec<Track>,
-    /// The state in which each join begins, in order of rank. Any other block goes on from its predecessor.
-    pub entries: Vec<(Rank, State)>,
+    /// The joins, in order. Any other block goes on from its predecessor.
+    pub joins: Vec<Rank>,
+    /// The state in which each join begins.
+    pub entries: SavedStates,
     /// By rank.
-    pub exits: Vec<State>,
+    pub exits: SavedStates,
     /// The state in which each block that has a landing pad reaches it, in order of rank.
     pub unwinding: Vec<(Block, State)>,
     /// By rank: the units that the block's branch reads, or all if no more moves may go before it.
@@ -96,8 +59,9 @@ impl<'a> Walk<'a> {
             plan,
             state: State::EMPTY,
             tracks: vec![Track::default(); live.values.len()],
-            entries: Vec::with_capacity(layout.len() / 2),
-            exits: Vec::with_capacity(layout.len()),
+            joins: Vec::with_capacity(layout.len() / 2),
+            entries: SavedStates::with_capacity(layout.len() / 2),
+            exits: SavedStates::with_capacity(layout.len()),
             unwinding: Vec::new(),
             branch_inputs: Vec::with_capacity(layout.len()),
             pressure: Vec::new(),
@@ -123,7 +87,8 @@ impl<'a> Walk<'a> {
         self.plan.paid |= self.state.occupied;
         let data = &self.live.func.blocks[block];
         if data.preds.len() > 1 || !data.phis.is_empty() {
-            self.entries.push((self.exits.len(), self.state.clone()));
+            self.joins.push(self.exits.count());
+            self.entries.save(&self.state);
         }
         for (point, inst) in self.live.insts(block) {
             (self.point, self.pinned) = (point, 0);
@@ -135,19 +100,19 @@ impl<'a> Walk<'a> {
         for (_, value) in self.state.iter() {
             self.tracks[value.index()].unit = None;
         }
-        self.exits.push(self.state.clone());
+        self.exits.save(&self.state);
         self.branch_inputs.push(self.pinned);
     }
 
     /// The state on the edge from a block that has been visited.
-    pub fn state_on_edge(&self, from: Block, to: Block) -> &State {
+    pub fn state_on_edge(&self, from: Block, to: Block) -> State {
         let rank = self.live.cfg.rank(from);
         if self.live.func.blocks[to].catches.is_some()
             && let Ok(index) = self.unwinding.binary_search_by_key(&rank, |(block, _)| self.live.cfg.rank(*block))
         {
-            return &self.unwinding[index].1;
+            return self.unwinding[index].1.clone();
         }
-        &self.exits[rank]
+        self.exits.get(rank)
     }
 
     pub fn unit(&self, value: Reg) -> Option<Unit> {
@@ -326,8 +291,8 @@ impl<'a> Walk<'a> {
     pub fn slack(&self, unit: Unit) -> u32 {
         let Some(value) = self.state.get(unit) else { return u32::MAX };
         let carried = |id: LoopId| {
-            let header = self.entries.binary_search_by_key(&self.live.cfg.loops[id].ranks.start, |entry| entry.0);
-            header.is_ok_and(|index| self.entries[index].1.find(value).is_some())
+            let header = self.joins.binary_search(&self.live.cfg.loops[id].ranks.start);
+            header.is_ok_and(|index| self.entries.holds(index, value))
         };
         let distance = self.live.distance(value, self.point + 1, carried);
         let needs_store = !self.state.is_clean(unit) && self.live.origin(value) == Origin::Computed;
