@@ -6,6 +6,14 @@ use smallvec::SmallVec;
 use crate::{Attr, Block, CallId, Callee, Context, Flags, Function, MemoryEffects, Op, Sign, Value};
 
 impl Function {
+    /// Whether the loop that `latch` closes must end, or else do something that can be observed.
+    pub fn must_progress(&self, cx: &Context, latch: crate::Block) -> bool {
+        self.signature.attrs.has(Attr::MUSTPROGRESS)
+            || self
+                .terminator(latch)
+                .is_some_and(|branch| cx.metadata.loop_hint(self[branch].metadata, "llvm.loop.mustprogress").is_some())
+    }
+
     /// Whether a call site or its direct callee has one of these attributes.
     pub fn call_has(&self, cx: &Context, call: Value, attr: Attr) -> bool {
         self[call].op.call().is_some_and(|id| self[id].signature.attrs.has(attr))

@@ -107,8 +107,8 @@ pub fn is_marked(func: &Function, cx: &Context, value: Value, name: &str) -> boo
 }
 
 /// Lets a plain load run where the source would not run it, and where its promises therefore need not hold.
-pub fn speculate_load(func: &mut Function, cx: &Context, load: Value) {
-    keep_only_types(func, cx, load);
+pub fn speculate_load(func: &mut Function, load: Value) {
+    func[load].metadata = Attachments::NONE;
     func[load].op = Op::Load(Access::plain(Align::BYTE));
 }
 

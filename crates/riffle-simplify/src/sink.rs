@@ -32,7 +32,8 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
         for index in (0..func[block].insts.len()).rev() {
             let value = func[block].insts[index];
             let inst = &func[value];
-            let is_movable = inst.op.is_pure() && !func.has_side_effects(cx, value);
+            // An irreducible cycle counts as no loop, and a `freeze` inside one could choose again.
+            let is_movable = inst.op.is_pure() && inst.op != Op::Freeze && !func.has_side_effects(cx, value);
             let is_rarer = |&target: &Block| {
                 func[target].preds.len() == 1
                     && loops.innermost(target) == loops.innermost(block)

@@ -5,7 +5,7 @@
 
 use super::affine::{Affine, Linear, Term};
 use super::{LoopId, Loops};
-use crate::{Attr, Block, Builder, Context, Flags, Function, IntPredicate, Op, Sign, Type, Value};
+use crate::{Block, Builder, Context, Flags, Function, IntPredicate, Op, Sign, Type, Value};
 
 /// In iteration `k`, from 0, the value is `start + k * step`. Both sums have only terms made outside the loop.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -125,11 +125,9 @@ impl<'a> Cycle<'a> {
             return true;
         }
         // A counter that steps by a power of two and wraps meets the same values again, so the loop would never end.
-        let latch = func.terminator(self.latch).map(|branch| func[branch].metadata).unwrap_or_default();
         let mut insts = self.loops[self.id].blocks.iter().flat_map(|&block| &func[block].insts);
         test.step.unsigned_abs().is_power_of_two()
-            && (func.signature.attrs.has(Attr::MUSTPROGRESS)
-                || cx.metadata.loop_hint(latch, "llvm.loop.mustprogress").is_some())
+            && func.must_progress(cx, self.latch)
             && self.loops.exits(func, self.id).count() == 1
             && insts.all(|&value| {
                 !func.has_side_effects(cx, value)

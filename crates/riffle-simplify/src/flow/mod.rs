@@ -148,11 +148,9 @@ impl<'a> Flow<'a> {
         let (func, cx) = (&mut *self.func, self.cx);
         let Some((&last, before)) = func[block].insts.split_last() else { return false };
         if func[last].op == Op::Jump && func[block].succs[..] == [block] {
-            let must_progress = func.signature.attrs.has(Attr::MUSTPROGRESS)
-                || cx.metadata.loop_hint(func[last].metadata, "llvm.loop.mustprogress").is_some();
             let is_idle =
                 |&value: &Value| matches!(func[value].op, Op::Nop | Op::Forward) || !func.has_side_effects(cx, value);
-            if !must_progress || !before.iter().all(is_idle) {
+            if !func.must_progress(cx, block) || !before.iter().all(is_idle) {
                 return false;
             }
             let location = func[last].location;

@@ -47,7 +47,7 @@ impl Flow<'_> {
         for value in body {
             match self.func[value].op {
                 Op::Nop | Op::Forward | Op::Assume => continue,
-                Op::Load(_) => edit::speculate_load(self.func, self.cx, value),
+                Op::Load(_) => edit::speculate_load(self.func, value),
                 _ => {}
             }
             Builder::new(self.func, into).place(value);

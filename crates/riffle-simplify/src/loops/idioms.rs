@@ -75,11 +75,7 @@ impl Replacing<'_> {
         let (forest, id) = (self.forest, self.id);
         let (cycle, preheader) = (Cycle::new(self.func, &forest.loops, id)?, forest.preheader(self.func, id)?);
         let [exit] = forest.loops.exits(self.func, id).collect::<Vec<_>>()[..] else { return None };
-        // An irreducible cycle inside might never end.
-        let is_acyclic = forest.loops[id].blocks.len() == 1
-            || self.func.signature.attrs.has(riffle_ir::Attr::MUSTPROGRESS)
-            || crate::flow::loop_headers(self.func, &forest.loops[id].blocks).iter().count() == 1;
-        (exit.0 == cycle.latch && is_acyclic).then_some(())?;
+        (exit.0 == cycle.latch && !forest.may_spin_inside(self.func, id)).then_some(())?;
         let bulk = match effect {
             Some(store) => Some(self.bulk(&cycle, store, aliases)?),
             None => None,

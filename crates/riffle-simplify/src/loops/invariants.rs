@@ -47,7 +47,8 @@ pub fn run(func: &mut Function, cx: &Context, forest: &mut Forest) -> bool {
     let mut exit_stores = Vec::new();
     for id in forest.loops.ids() {
         let (Some(preheader), Some(latch)) = (forest.preheader(func, id), forest.loops.latch(id)) else { continue };
-        let (mut accesses, mut writes, mut may_stop, mut size) = (Vec::new(), Vec::new(), false, 0);
+        let (mut accesses, mut writes, mut size) = (Vec::new(), Vec::new(), 0);
+        let mut may_stop = forest.loops[id].is_innermost && forest.may_spin_inside(func, id);
         forest.insts(func, id).for_each(|value| {
             let inst = &func[value];
             if size <= MAX_SPECULATING_COST {
@@ -142,7 +143,7 @@ impl Motion<'_> {
                 let is_safe = is_certain || edit::is_readable(self.func, self.cx, inst.args[0], inst.ty);
                 let moves = is_safe && !self.is_touched(value, MemoryEffects::WRITE, |_| false);
                 if moves && !is_certain {
-                    edit::speculate_load(self.func, self.cx, value);
+                    edit::speculate_load(self.func, value);
                 }
                 moves
             }

@@ -12,7 +12,8 @@ pub mod versions;
 pub mod widen;
 
 use riffle_ir::analysis::{Dominators, LoopId, Loops};
-use riffle_ir::{Block, Context, Function, Op};
+use riffle_ir::{Block, Context, Function, MetadataKind, Op};
+use rustc_hash::FxHashSet;
 
 use crate::edit::{self, ends_in};
 use crate::preview::cost;
@@ -54,8 +55,14 @@ impl Forest {
         }
         let joined = func.split_preds(header, &latches);
         self.loops.add_node(joined, Some(id));
+        let hints = |&latch: &Block| cx.metadata.find(func[func.terminator(latch)?].metadata, &MetadataKind::Loop);
+        let is_one_loop = latches.iter().all(|latch| hints(latch) == hints(&latches[0]));
         for &latch in latches.iter().filter(|&&latch| self.loops.innermost(latch) == Some(id)) {
             edit::move_loop_hints(func, cx, latch, joined);
+        }
+        // Two loops of the source may share a header, and what one promises says nothing of the other.
+        if let Some(jump) = func.terminator(joined).filter(|_| !is_one_loop) {
+            func[jump].metadata = cx.metadata.filter(func[jump].metadata, |(kind, _)| *kind != MetadataKind::Loop);
         }
     }
 
@@ -65,6 +72,14 @@ impl Forest {
 
     pub fn innermost(&self) -> impl Iterator<Item = LoopId> {
         self.loops.ids().filter(|&id| self.loops[id].is_innermost)
+    }
+
+    /// Whether an innermost loop holds an irreducible cycle, in which an iteration might stay for ever.
+    fn may_spin_inside(&self, func: &Function, id: LoopId) -> bool {
+        let (mut seen, body) = (FxHashSet::default(), &self.loops[id].blocks[1..]);
+        let leads_back =
+            |&block: &Block| seen.insert(block) && func[block].succs.iter().any(|succ| seen.contains(succ));
+        body.len() > 1 && body.iter().any(leads_back)
     }
 
     pub fn insts<'a>(&'a self, func: &'a Function, id: LoopId) -> impl Iterator<Item = riffle_ir::Value> {

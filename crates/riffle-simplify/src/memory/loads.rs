@@ -8,7 +8,9 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use riffle_ir::analysis::{Dominators, Loops};
-use riffle_ir::{Block, Builder, Constant, Context, Function, Inst, MemoryEffects, MetadataKind, Op, Value};
+use riffle_ir::{
+    Attachments, Block, Builder, Constant, Context, Function, Inst, MemoryEffects, MetadataKind, Op, Value,
+};
 use rustc_hash::FxHashMap;
 
 use super::{LazyAliases, Span};
@@ -132,7 +134,10 @@ impl Search<'_> {
         };
         let known = self.in_predecessors(load, span, block, before, dominators)?;
         let ssa = ssa.get_or_insert_with(|| Ssa::new(self.func, dominators));
-        let writes: Vec<_> = known.into_iter().map(|(block, source)| (block, self.value_of(load, source))).collect();
+        // A later load may take its value from the phi, and could not then reach the promises behind it.
+        let promises = if known.len() > 1 { Attachments::NONE } else { self.func[load].metadata };
+        let writes: Vec<_> =
+            known.into_iter().map(|(block, source)| (block, self.value_of(load, promises, source))).collect();
         ssa.begin(self.func.ty(load), writes);
         let value = ssa.read(self.func, block, false);
         self.func.replace(load, value);
@@ -145,18 +150,18 @@ impl Search<'_> {
         if matches!(inst.op, Op::Store(_)) { self.func.ty(inst.args[0]) } else { inst.ty }
     }
 
-    /// The value that `source` leaves in memory for `load`.
-    fn value_of(&mut self, load: Value, source: Value) -> Value {
-        let (ty, own) = (self.func.ty(load), self.func[load].metadata);
+    /// The value that `source` leaves in memory for `load`, with no cause for poison but these `promises`.
+    fn value_of(&mut self, load: Value, promises: Attachments, source: Value) -> Value {
         match self.func[source].op {
             Op::Store(_) => self.func[source].args[0],
-            Op::MemSet(_) => self.func.intern(ty, Constant::ZERO),
+            Op::MemSet(_) => self.func.intern(self.func.ty(load), Constant::ZERO),
             _ => {
                 let (source, metadata) = (self.func.resolve(source), &self.cx.metadata);
                 // A broken promise makes the source poison where `load` is not, unless that is undefined anyway.
                 if !is_marked(self.func, self.cx, source, "noundef") {
-                    let holds =
-                        |entry: &(MetadataKind, _)| !can_poison(&entry.0) || metadata.attached(own).contains(entry);
+                    let holds = |entry: &(MetadataKind, _)| {
+                        !can_poison(&entry.0) || metadata.attached(promises).contains(entry)
+                    };
                     self.func[source].metadata = metadata.filter(self.func[source].metadata, holds);
                 }
                 source
@@ -166,7 +171,7 @@ impl Search<'_> {
 
     /// Replaces the load, by a cast if need be.
     fn take_from(&mut self, load: Value, source: Value) -> Option<()> {
-        let value = self.value_of(load, source);
+        let value = self.value_of(load, self.func[load].metadata, source);
         let (from, to) = (self.func.ty(value), self.func.ty(load));
         if from == to {
             self.func.replace(load, value);

@@ -2,9 +2,10 @@
 //! call of a local function.
 
 use riffle_ir::analysis::alias::dereferenceable_bytes;
-use riffle_ir::{Attr, Attributes, Block, CallId, Context, Flags, Function, Inst, Op, Param, Value};
+use riffle_ir::{Attr, Block, CallId, Context, Flags, Function, Inst, Op, Param, Value};
 use smallvec::SmallVec;
 
+use super::inheritance::keeps_its_meaning_under;
 use super::{Bodies, Body, splice};
 use crate::edit::{base_and_offset, is_cold};
 use crate::flow::loop_headers;
@@ -212,21 +213,4 @@ fn is_compatible(func: &Function, call: Value, callee: &Function) -> bool {
         && site.params.len() == declared.params.len()
         && site.params.iter().zip(&declared.params).chain([(&site.result, &declared.result)]).all(is_alike)
         && keeps_its_meaning_under(&declared.attrs, &func.signature.attrs)
-}
-
-/// Whether code with the function attributes `own` may be compiled under those of its caller.
-fn keeps_its_meaning_under(own: &Attributes, caller: &Attributes) -> bool {
-    let reads_null = |attrs: &Attributes| attrs.others.iter().any(|other| &**other == "null_pointer_is_valid");
-    let has_feature = |feature: &str| {
-        !feature.starts_with('+') || caller.string("target-features").unwrap_or("").split(',').any(|has| has == feature)
-    };
-    let is_kept = |(key, value): &(Box<str>, Box<str>)| match &**key {
-        "target-features" => caller.string(key) == Some(value) || value.split(',').all(has_feature),
-        _ => !key.starts_with("no-builtin") || caller.string(key).is_some(),
-    };
-    let ignores_zero_signs = |attrs: &Attributes| attrs.string("no-signed-zeros-fp-math") == Some("true");
-    own.has(Attr::STRICTFP) == caller.has(Attr::STRICTFP)
-        && (!reads_null(own) || reads_null(caller))
-        && own.strings.iter().all(is_kept)
-        && (!ignores_zero_signs(caller) || ignores_zero_signs(own))
 }

@@ -6,7 +6,9 @@
 mod arguments;
 mod attributes;
 mod globals;
+mod inheritance;
 mod inline;
+mod pointers;
 pub mod scopes;
 mod splice;
 

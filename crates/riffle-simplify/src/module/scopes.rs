@@ -5,7 +5,7 @@
 
 use riffle_ir::{Attr, Context, Function, MetadataKind, Node, NodeId, Op, Operand, Value};
 
-use super::attributes::Pointers;
+use super::pointers::Pointers;
 use crate::edit::{add_tuple, with_node, without_scopes};
 use crate::loops::Forest;
 

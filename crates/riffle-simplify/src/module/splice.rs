@@ -8,7 +8,7 @@ use riffle_ir::{Align, Attr, Block, Builder, Constant, Context, Flags, Function,
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Body, attributes};
+use super::{Body, inheritance};
 use crate::edit::ends_in;
 use crate::peephole::Snapshot;
 
@@ -59,13 +59,7 @@ pub(super) fn inline_all(func: &mut Function, cx: &Context, calls: &[(Block, Val
     }
     func.remove_unreachable_blocks();
     func.compact();
-    let protection = Attr::SSP | Attr::SSPSTRONG | Attr::SSPREQ;
-    let inherited =
-        calls.iter().fold(Attr::empty(), |all, (.., callee)| all | callee.func.signature.attrs.flags & protection);
-    if inherited.bits() > (func.signature.attrs.flags & protection).bits() {
-        let flags = &mut attributes::edit(func).attrs.make_mut().flags;
-        *flags = (*flags - protection) | inherited.iter().last().unwrap_or_default();
-    }
+    calls.iter().for_each(|(.., callee)| inheritance::inherit(func, &callee.func));
 }
 
 fn is_fixed_alloca(func: &Function, value: Value) -> bool {

@@ -66,8 +66,10 @@ impl Peephole<'_> {
             }
             // Leaving the old contents would not do for `undef`, as they may be poison.
             Op::Store(_) if self.func[value].is_plain_access() => {
+                let tag = |access: Value| self.cx.metadata.find(self.func[access].metadata, &MetadataKind::Tbaa);
+                // Under another tag, the store changes the type of the memory.
                 let is_idle = self.func.constant(e.a) == Some(&Constant::Poison)
-                    || self.is_current_load(e.a) && self.func[e.a].address() == Some(e.b);
+                    || self.is_current_load(e.a) && self.func[e.a].address() == Some(e.b) && tag(e.a) == tag(value);
                 is_idle.then_some(Outcome::Gone)
             }
             Op::MemCopy(align) | Op::MemMove(align) | Op::MemSet(align) => self.shorten_bulk(e, align),

@@ -14,6 +14,8 @@ use super::{Expr, NO_WRAP, Peephole, no_wrap};
 const MAX_RELATIONS: usize = 6;
 /// How many steps a proof may take through operands and relations.
 const PROOF_DEPTH: u32 = 3;
+/// The cases of a larger switch learn nothing from it, as each would search them all.
+const MAX_SEARCHED_EDGES: usize = 1024;
 
 /// `left predicate right` holds, where `left` is the value whose list this is in.
 #[derive(Clone, Copy)]
@@ -187,7 +189,10 @@ impl Peephole<'_> {
     /// Learns the outcome of the branch that is the only way into the block.
     pub(super) fn learn_from_edge(&mut self, block: Block) {
         let [pred] = self.func[block].preds[..] else { return };
-        let Some(terminator) = self.func.terminator(pred) else { return };
+        let Some(terminator) = self.func.terminator(pred).filter(|_| self.func[pred].succs.len() <= MAX_SEARCHED_EDGES)
+        else {
+            return;
+        };
         let mut edges = self.func[pred].succs.iter().enumerate().filter(|&(_, &succ)| succ == block);
         let (Some((edge, _)), None) = (edges.next(), edges.next()) else { return };
         let inst = &self.func[terminator];
