@@ -29,7 +29,7 @@ fn assert_caught(signature: &str, right: &str, wrong: &str) {
     let found = verdict(signature, right, wrong);
     assert!(matches!(found, Verdict::Differs { pass: "planted", .. }), "{found}");
     let found = verdict(signature, right, right);
-    assert!(matches!(found, Verdict::Agrees(_)), "{found}");
+    assert!(matches!(found, Verdict::Agrees { .. }), "{found}");
 }
 
 #[test]
@@ -166,7 +166,7 @@ fn a_refinement_is_no_fault() {
         ("%r = udiv i8 %a, %a; ret i8 %r", "ret i8 1"),
     ] {
         let found = verdict("i8 @f(i8 %a)", source, refined);
-        assert!(matches!(found, Verdict::Agrees(_)), "{source}: {found}");
+        assert!(matches!(found, Verdict::Agrees { .. }), "{source}: {found}");
     }
 }
 
@@ -174,8 +174,64 @@ fn a_refinement_is_no_fault() {
 fn the_bits_of_a_computed_nan_are_open_but_not_whether_it_is_one() {
     let read_as_integer = |value| format!("%y = fsub float %x, 0.0; %r = bitcast float {value} to i32; ret i32 %r");
     let found = verdict("i32 @f(float %x)", &read_as_integer("%y"), &read_as_integer("%x"));
-    assert!(matches!(found, Verdict::Agrees(_)), "{found}");
+    assert!(matches!(found, Verdict::Agrees { .. }), "{found}");
     assert_caught("float @f(float %x)", "%r = fsub float %x, %x; ret float %r", "ret float 0.0");
+}
+
+#[test]
+fn the_padding_of_a_stored_bit_is_open_but_not_the_bit() {
+    let found = verdict("void @f(ptr %p)", "%v = load i7, ptr %p; store i7 %v, ptr %p; ret void", "ret void");
+    assert!(matches!(found, Verdict::Agrees { .. }), "{found}");
+    assert_caught("void @f(ptr %p, i1 %b)", "store i1 %b, ptr %p; ret void", "store i1 true, ptr %p; ret void");
+}
+
+#[test]
+fn an_integer_beside_inexact_floats_must_be_exact() {
+    let storing = |number| format!("store i32 {number}, ptr %p; %r = fdiv fast float %x, 3.0; ret float %r");
+    assert_caught("float @f(ptr %p, float %x)", &storing(1), &storing(2));
+    assert_caught("float @f(ptr %p, float %x)", &storing(-1), &storing(-2));
+}
+
+#[test]
+fn an_integer_made_of_an_inexact_float_is_open() {
+    let bits = |value| format!("%y = {value}; %r = bitcast float %y to i32; ret i32 %r");
+    let found =
+        verdict("i32 @f(float %x)", &bits("fdiv arcp float %x, 13.0"), &bits("fmul float %x, 0x3FB3B13B20000000"));
+    assert!(matches!(found, Verdict::Agrees { .. }), "{found}");
+}
+
+#[test]
+fn a_fault_behind_a_pointer_in_a_record() {
+    let storing = |number| {
+        format!(
+            "%n = load i32, ptr %v; %some = icmp sgt i32 %n, 0; br i1 %some, label %go, label %end; go:; \
+             %field = getelementptr i8, ptr %v, i64 8; %data = load ptr, ptr %field; store i16 {number}, ptr %data; \
+             ret void; end:; ret void"
+        )
+    };
+    assert_caught("void @f(ptr %v)", &storing(1), &storing(2));
+}
+
+#[test]
+fn a_fault_between_two_pointers() {
+    let storing = |number| {
+        format!(
+            "e:; br label %l; l:; %p = phi ptr [%begin, %e], [%next, %l]; store i32 {number}, ptr %p; \
+             %next = getelementptr i32, ptr %p, i64 1; %more = icmp ne ptr %next, %end; br i1 %more, label %l, label %x; \
+             x:; ret void"
+        )
+    };
+    assert_caught("void @f(ptr %begin, ptr %end)", &storing(1), &storing(2));
+}
+
+#[test]
+fn code_that_no_input_runs_is_reported() {
+    let body =
+        "%is = icmp eq i32 %a, 123456789; br i1 %is, label %rare, label %usual; rare:; ret i8 1; usual:; ret i8 0";
+    assert_eq!(
+        verdict("i8 @f(i32 %a)", body, body).to_string(),
+        "agrees on 60 inputs, running 75% of its instructions"
+    );
 }
 
 #[test]
@@ -189,7 +245,10 @@ fn wrong_machine_code_shows_in_its_result_or_at_a_guard_page() {
     let text = "define i8 @f(i8 %a) {\n%r = add i8 %a, 1\nret i8 %r\n}\ndefine i8 @g(ptr %p) {\n%r = load i8, ptr %p\nret i8 %r\n}";
     let (settings, rig) = (Settings::default(), Rig::new().unwrap());
     let verdicts = Checker { settings: &settings, inputs: 4, seed: 0, rig: Some(&rig) }.check(text).unwrap();
-    assert!(verdicts.iter().all(|(_, verdict)| *verdict == Verdict::Agrees(4)), "{verdicts:?}");
+    assert!(
+        verdicts.iter().all(|(_, verdict)| *verdict == Verdict::Agrees { inputs: 4, coverage: 100 }),
+        "{verdicts:?}"
+    );
 
     let module = riffle_text::parse(text).unwrap();
     let calls = ["f(1)", "g([0; 64]+63)"].map(|call| Call::parse(call, &module).unwrap());

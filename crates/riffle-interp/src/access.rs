@@ -22,7 +22,14 @@ impl Machine<'_> {
     }
 
     pub(crate) fn store_value(&mut self, ty: Type, address: u64, value: &Datum) -> Outcome<()> {
-        value.encode(ty, &self.cx.types, self.memory.write(address, self.cx.types.store_size(ty))?);
+        let bytes = self.memory.write(address, self.cx.types.store_size(ty))?;
+        value.encode(ty, &self.cx.types, bytes);
+        if self.options.arbitrary != 0 {
+            for (leaf, offset) in self.cx.types.leaves(ty).filter(|(leaf, _)| !leaf.bits().is_multiple_of(8)) {
+                bytes[offset as usize + leaf.bits() as usize / 8].bits |=
+                    self.options.arbitrary & u8::MAX << (leaf.bits() % 8);
+            }
+        }
         Ok(())
     }
 
@@ -83,7 +90,7 @@ impl Machine<'_> {
             Op::MemSet(align) => self.fill(aligned(word(0)?, align)?, args[1], word(2)?)?,
             Op::AtomicRmw(op, access) => {
                 let old = self.load_value(inst.ty, aligned(word(0)?, access.align)?)?;
-                self.store_value(inst.ty, word(0)?, &updated(op, inst.ty, &old, args[1])?)?;
+                self.store_value(inst.ty, word(0)?, &self.updated(op, inst.ty, &old, args[1])?)?;
                 return Ok(old);
             }
             Op::CmpXchg(access, _) => {
@@ -155,25 +162,25 @@ impl Machine<'_> {
         let bytes: Vec<_> = bytes.iter().map(|byte| byte.unwrap_or(Byte::new(self.options.arbitrary))).collect();
         Ok(datum::decode(ty, &bytes).collect())
     }
-}
 
-/// What an atomic update stores.
-fn updated(op: RmwOp, ty: Type, old: &Datum, operand: &Datum) -> Outcome<Datum> {
-    let apply = |op, a, b| map_lanes(op, Flags::empty(), ty, ty, &[a, b]);
-    let op = match op {
-        RmwOp::Xchg => return Ok(operand.clone()),
-        RmwOp::Nand => return apply(Op::Xor, &apply(Op::And, old, operand)?, &Datum::of(ty, [-1])),
-        RmwOp::Add => Op::Add,
-        RmwOp::Sub => Op::Sub,
-        RmwOp::And => Op::And,
-        RmwOp::Or => Op::Or,
-        RmwOp::Xor => Op::Xor,
-        RmwOp::Min(sign) => Op::Min(sign),
-        RmwOp::Max(sign) => Op::Max(sign),
-        RmwOp::FAdd => Op::FAdd,
-        RmwOp::FSub => Op::FSub,
-        RmwOp::FMin => Op::FMin(NanRule::Number),
-        RmwOp::FMax => Op::FMax(NanRule::Number),
-    };
-    apply(op, old, operand)
+    /// What an atomic update stores.
+    fn updated(&self, op: RmwOp, ty: Type, old: &Datum, operand: &Datum) -> Outcome<Datum> {
+        let apply = |op, a, b| map_lanes(op, Flags::empty(), ty, ty, &[a, b]);
+        let op = match op {
+            RmwOp::Xchg => return Ok(operand.clone()),
+            RmwOp::Nand => return apply(Op::Xor, &apply(Op::And, old, operand)?, &Datum::of(ty, [-1])),
+            RmwOp::Add => Op::Add,
+            RmwOp::Sub => Op::Sub,
+            RmwOp::And => Op::And,
+            RmwOp::Or => Op::Or,
+            RmwOp::Xor => Op::Xor,
+            RmwOp::Min(sign) => Op::Min(sign),
+            RmwOp::Max(sign) => Op::Max(sign),
+            RmwOp::FAdd => Op::FAdd,
+            RmwOp::FSub => Op::FSub,
+            RmwOp::FMin => Op::FMin(NanRule::Number),
+            RmwOp::FMax => Op::FMax(NanRule::Number),
+        };
+        Ok(self.with_chosen_floats(ty, Flags::empty(), apply(self.with_chosen_rule(op), old, operand)?))
+    }
 }

@@ -3,10 +3,11 @@
 //!
 //! Each lane is an exact integer or poison. Memory is a set of separate allocations whose bounds, lifetimes and
 //! alignment are checked, with poison kept bit by bit. Where the IR leaves a choice (`undef`, frozen poison, fresh
-//! memory, the grouping of a partial sum), [`Options::arbitrary`] makes it; a result that changes with that option is
-//! not determined by the program. A `noalias` promise is not checked.
+//! memory, the spare bits of a stored `i7`, the grouping of a partial sum), [`Options::arbitrary`] makes it; a result
+//! that changes with that option is not determined by the program. A `noalias` promise is not checked.
 
 mod access;
+mod choices;
 mod datum;
 mod float;
 mod int;
@@ -21,6 +22,7 @@ use std::fmt;
 
 use riffle_ir::Symbol;
 
+pub use crate::choices::Skew;
 pub use crate::datum::{Datum, Lane};
 pub use crate::int::Int;
 pub use crate::machine::Machine;
@@ -36,12 +38,15 @@ pub struct Options {
     /// Whether a comparison of vectors gives some truth value where it would give poison, as a machine's does.
     pub frozen_masks: bool,
     /// The sign and payload of every NaN that arithmetic makes, which the IR leaves open, in place of the usual ones.
+    /// With them, `maxnum` and `minnum` also make their other choice for a signalling NaN.
     pub nan_bits: Option<u128>,
+    /// Moves computed floats a little, to show what depends on them.
+    pub skew: Option<Skew>,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { steps: 10_000_000, memory: 128 << 20, arbitrary: 0, frozen_masks: false, nan_bits: None }
+        Options { steps: 10_000_000, memory: 128 << 20, arbitrary: 0, frozen_masks: false, nan_bits: None, skew: None }
     }
 }
 

@@ -6,7 +6,7 @@ use riffle_ir::{
     Align, Attr, Attributes, Block, Callee, Constant, Context, Function, GlobalKind, Inst, MetadataKind, Module, Op,
     Signature, Symbol, Type, Value,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::datum::{Byte, lane_count};
@@ -24,9 +24,12 @@ pub struct Machine<'m> {
     pub(crate) memory: Memory,
     pub(crate) expansions: FxHashMap<(Op, Type, Type), Expansion>,
     addresses: Vec<u64>,
+    globals: Range<u64>,
     /// Each function's symbol and body, by its address.
     functions: FxHashMap<u64, (Symbol, Option<&'m Function>)>,
     steps_left: u64,
+    /// The blocks that have been branched to.
+    reached: FxHashSet<(Symbol, Block)>,
 }
 
 struct Frame<'m> {
@@ -58,23 +61,27 @@ impl<'m> Machine<'m> {
         bodies: impl IntoIterator<Item = &'m Function>,
         options: Options,
     ) -> Result<Machine<'m>, Stop> {
+        let (addresses, globals) = lay_out_globals(cx, options.arbitrary);
         let mut machine = Machine {
             cx,
             options,
-            memory: Memory::new(options.memory),
+            memory: Memory::new(options.memory, options.arbitrary),
             expansions: FxHashMap::default(),
-            addresses: lay_out_globals(cx),
+            addresses,
+            globals,
             functions: FxHashMap::with_capacity_and_hasher(cx.globals.len(), Default::default()),
             steps_left: options.steps,
+            reached: FxHashSet::default(),
         };
         for (symbol, global) in &cx.globals {
             let address = machine.address_of(symbol);
             match &global.kind {
                 _ if address == 0 => {}
                 GlobalKind::Function { .. } => _ = machine.functions.insert(address, (symbol, None)),
-                GlobalKind::Variable { ty, initializer, constant, .. } => {
-                    machine.initialize(address, *ty, initializer.as_ref(), *constant)?;
+                GlobalKind::Variable { ty, initializer: Some(contents), constant, .. } => {
+                    machine.initialize(address, *ty, contents, *constant)?;
                 }
+                GlobalKind::Variable { .. } => machine.memory.declare(address, global.name.clone()),
                 GlobalKind::Alias { .. } | GlobalKind::Removed => {}
             }
         }
@@ -113,6 +120,16 @@ impl<'m> Machine<'m> {
         self.memory.touched(buffer).map(|(start, end)| start..end)
     }
 
+    /// Whether a branch has led to this block.
+    pub fn has_reached(&self, function: Symbol, block: Block) -> bool {
+        self.reached.contains(&(function, block))
+    }
+
+    /// Whether an address is one that the machine chose, for a symbol, the heap or the stack.
+    pub fn has_placed(&self, address: u64) -> bool {
+        self.globals.contains(&address) || self.memory.has_placed(address)
+    }
+
     /// The bytes at an address; `None` for one with any poison.
     pub fn bytes(&self, address: u64, size: u64) -> Result<Vec<Option<u8>>, Stop> {
         Ok(self.memory.peek(address, size)?.iter().map(|byte| (byte.poison == 0).then_some(byte.bits)).collect())
@@ -149,9 +166,9 @@ impl<'m> Machine<'m> {
         result
     }
 
-    fn initialize(&mut self, address: u64, ty: Type, contents: Option<&Constant>, constant: bool) -> Outcome<()> {
+    fn initialize(&mut self, address: u64, ty: Type, contents: &Constant, constant: bool) -> Outcome<()> {
         self.memory.allocate_at(address, self.cx.types.size(ty), 0)?;
-        if let Some(contents) = contents.filter(|&contents| *contents != Constant::ZERO) {
+        if *contents != Constant::ZERO {
             self.for_each_leaf(ty, contents, |machine, ty, at, leaf| machine.store_value(ty, address + at, &leaf))?;
         }
         self.memory.allocation(address).into_iter().for_each(|variable| variable.writable = !constant);
@@ -337,6 +354,7 @@ impl<'m> Machine<'m> {
         let value = *block.insts.get(frame.position).ok_or(Cause::Undefined("a block without a terminator"))?;
         let inst = &func[value];
         self.charge_value(inst.ty)?;
+        self.spend((inst.args.len() + block.succs.len() * usize::from(inst.op.is_terminator())) as u64 / 8)?;
         inst.args.iter().try_for_each(|&arg| self.prepare(frame, arg))?;
         let mut args = SmallVec::<[&Datum; 4]>::new();
         for arg in &inst.args {
@@ -369,10 +387,16 @@ impl<'m> Machine<'m> {
                                 .ok_or(Cause::Undefined("a call of no function"))?
                             {
                                 (_, Some(body)) => return self.enter(body, &site.signature, passed).map(Flow::Enter),
-                                (symbol, None) => self.library_call(symbol, &site.signature, &passed)?,
+                                (symbol, None) => {
+                                    let result = self.library_call(symbol, &site.signature, &passed)?;
+                                    self.with_chosen_floats(inst.ty, inst.flags, result)
+                                }
                             }
                         }
-                        Callee::Intrinsic(name) => self.intrinsic(name, &site.signature, &args)?,
+                        Callee::Intrinsic(name) => {
+                            let result = self.intrinsic(name, &site.signature, &args)?;
+                            self.with_chosen_floats(inst.ty, inst.flags, result)
+                        }
                         Callee::Asm { template, constraints, .. } => empty_assembly(template, constraints, &args)?,
                     },
                     None if op.is_pure() => self.pure(func, inst, &args)?,
@@ -392,6 +416,8 @@ impl<'m> Machine<'m> {
         let target = func[frame.block].succs[successor];
         let edge =
             func.pred_index(target, frame.block).ok_or(Cause::Undefined("an edge that its target does not list"))?;
+        self.spend(edge as u64 / 32)?;
+        self.reached.insert((func.symbol, target));
         let mut incoming = SmallVec::<[_; 4]>::new();
         for phi in func.phis(target) {
             let source = func[phi].args[edge];

@@ -5,6 +5,8 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
 
 use riffle_ir::{Align, Context, Flags, GlobalKind, Linkage, Sign, Symbol};
 
@@ -13,13 +15,16 @@ use crate::{Cause, Int, Outcome, require};
 
 /// No access claims more alignment than this of a global that states none.
 const GLOBAL_ALIGNMENT: u64 = 1 << 12;
-const GLOBALS_START: u64 = 1 << 32;
-const HEAP_START: u64 = 1 << 44;
-const STACK_START: u64 = 1 << 46;
+/// Small numbers side by side make none of these addresses.
+const GLOBALS_START: u64 = 0x1c3a_5b00_0000;
+const HEAP_START: u64 = 0x2d4b_6c00_0000;
+const STACK_START: u64 = 0x4e5c_7d00_0000;
+/// The most room that one global takes.
+const LARGEST_GLOBAL: u64 = 1 << 32;
 /// The least unmapped distance between two allocations.
 const GAP: u64 = 1 << 16;
 /// What an allocation costs beyond its bytes.
-const ALLOCATION_OVERHEAD: u64 = 64;
+const ALLOCATION_OVERHEAD: u64 = 192;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Region {
@@ -43,18 +48,24 @@ impl Allocation {
 
 pub(crate) struct Memory {
     allocations: BTreeMap<u64, Allocation>,
+    /// The names of the variables that another module defines, by their addresses.
+    declared: BTreeMap<u64, Arc<str>>,
     next: [u64; 2],
+    /// Varies the low bits of addresses.
+    arbitrary: u8,
     /// The bytes that may still be taken.
     room: u64,
 }
 
 /// The address of every symbol, in order. Aliases share their target's, and a missing weak symbol is null.
-pub(crate) fn lay_out_globals(cx: &Context) -> Vec<u64> {
+/// They all lie in the range.
+pub(crate) fn lay_out_globals(cx: &Context, arbitrary: u8) -> (Vec<u64>, Range<u64>) {
     let mut next = GLOBALS_START;
     let mut place = |global: &riffle_ir::Global| {
         let size = if let GlobalKind::Variable { ty, .. } = global.kind { cx.types.size(ty) } else { 0 };
-        let start = next.next_multiple_of(global.align.map_or(1, Align::bytes).max(GLOBAL_ALIGNMENT));
-        next = start + size.min(HEAP_START >> 12) + GAP;
+        let start = next.next_multiple_of(global.align.map_or(1, Align::bytes).max(GLOBAL_ALIGNMENT))
+            + global.align.map_or(0, Align::bytes) * u64::from(arbitrary);
+        next = start + size.min(LARGEST_GLOBAL) + GAP;
         if global.linkage == Linkage::ExternWeak { 0 } else { start }
     };
     let mut addresses: Vec<u64> = cx.globals.values().map(&mut place).collect();
@@ -67,12 +78,40 @@ pub(crate) fn lay_out_globals(cx: &Context) -> Vec<u64> {
         }
         addresses[index(symbol)] = addresses[index(target)].wrapping_add_signed(total);
     }
-    addresses
+    (addresses, GLOBALS_START..next)
 }
 
 impl Memory {
-    pub(crate) fn new(limit: u64) -> Memory {
-        Memory { allocations: BTreeMap::new(), next: [HEAP_START, STACK_START], room: limit }
+    pub(crate) fn new(limit: u64, arbitrary: u8) -> Memory {
+        Memory {
+            allocations: BTreeMap::new(),
+            declared: BTreeMap::new(),
+            next: [HEAP_START, STACK_START],
+            arbitrary,
+            room: limit,
+        }
+    }
+
+    pub(crate) fn declare(&mut self, address: u64, name: Arc<str>) {
+        self.declared.insert(address, name);
+    }
+
+    pub(crate) fn has_placed(&self, address: u64) -> bool {
+        [HEAP_START..self.next[0], STACK_START..self.next[1]].iter().any(|region| region.contains(&address))
+    }
+
+    /// Why an access is in no allocation.
+    fn missing(&self, address: u64, otherwise: &'static str) -> Cause {
+        let allocated = self.allocations.range(..=address).next_back().map_or(0, |(&start, _)| start);
+        match self
+            .declared
+            .range(allocated..=address)
+            .next_back()
+            .filter(|(start, _)| address - **start < LARGEST_GLOBAL)
+        {
+            Some((_, name)) => Cause::Unsupported(format!("an access to @{name}, which is only declared")),
+            None => Cause::Undefined(otherwise),
+        }
     }
 
     pub(crate) fn take(&mut self, bytes: u64) -> Outcome<()> {
@@ -97,9 +136,10 @@ impl Memory {
         Ok(())
     }
 
-    /// Allocates with exactly this alignment, so that an access that claims more is caught.
+    /// Allocates with exactly this alignment unless `arbitrary` is odd, so that an access that claims more is caught.
     pub(crate) fn allocate(&mut self, region: Region, size: u64, align: Align, fill: u8) -> Outcome<u64> {
-        let start = self.next[region as usize].next_multiple_of(2 * align.bytes()) + align.bytes();
+        let start = self.next[region as usize].next_multiple_of(2 * align.bytes())
+            + align.bytes() * (1 + u64::from(self.arbitrary));
         self.allocate_at(start, size, fill)?;
         self.next[region as usize] = start + size + GAP;
         Ok(start)
@@ -152,19 +192,19 @@ impl Memory {
         let found = self.allocations.range(..=address).next_back();
         let bytes =
             found.and_then(|(start, found)| found.bytes.get((address - start) as usize..)?.get(..size as usize));
-        bytes.or((size == 0).then_some(&[])).ok_or(Cause::Undefined("a read outside any live allocation"))
+        bytes.or((size == 0).then_some(&[])).ok_or_else(|| self.missing(address, "a read outside any live allocation"))
     }
 
     pub(crate) fn write(&mut self, address: u64, size: u64) -> Outcome<&mut [Byte]> {
         if size == 0 {
             return Ok(&mut []);
         }
-        let outside = Cause::Undefined("a write outside any live allocation");
-        let (start, found) = self.allocations.range_mut(..=address).next_back().ok_or(outside.clone())?;
-        let offset = address - start;
-        if offset.checked_add(size).is_none_or(|end| end > found.bytes.len() as u64) {
-            return Err(outside);
+        let outside = "a write outside any live allocation";
+        if self.extent(address).is_none_or(|(_, end)| size > end - address) {
+            return Err(self.missing(address, outside));
         }
+        let (start, found) = self.allocations.range_mut(..=address).next_back().ok_or(Cause::Undefined(outside))?;
+        let offset = address - start;
         require(found.writable, "a write to a constant or to a dead variable")?;
         found.touch(address, size);
         Ok(&mut found.bytes[offset as usize..][..size as usize])

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use riffle_ir::{Builder, Constant, Flags, Function, Inst, MathFn, Op, Sign, Signature, Type, Value, lifted};
 
 use crate::datum::{self, lane_count};
-
 use crate::{Cause, Datum, Int, Lane, Machine, Outcome, float, integer};
 
 /// Of a lane-wise operation.
@@ -96,10 +95,11 @@ impl Machine<'_> {
             Op::MulOverflow(sign) => overflowing(Op::Mul, sign)?,
             Op::Math(function @ (MathFn::Frexp | MathFn::Modf | MathFn::SinCos)) => {
                 let second = types.member(ty, 1).map_or(from, |(member, _)| member).lane_bits();
-                two_results(from.lanes(), |lane| {
+                let both = two_results(from.lanes(), |lane| {
                     let pair = args[0].lane(lane).as_ref().map(|x| float::pair(function, from, x)).transpose()?;
                     Ok(pair.map(|[a, b]| [a, b.wrap(second)]))
-                })?
+                })?;
+                self.with_chosen_floats(ty, flags, both)
             }
             Op::ExtractElement => Datum::from_iter([index(1).and_then(|index| args[0].0[index].clone())]),
             Op::InsertElement => {
@@ -115,8 +115,9 @@ impl Machine<'_> {
             Op::Reduce(reduction) => {
                 let mut terms = args.iter().flat_map(|arg| &arg.0);
                 let first = terms.next().cloned().flatten();
-                let join = |sum: Lane, term| lanewise(reduction.op(), flags, ty, ty, &[&sum, term]);
-                self.with_chosen_nans(ty, Datum::one(terms.try_fold(first, join)?))
+                let join =
+                    |sum: Lane, term| lanewise(self.with_chosen_rule(reduction.op()), flags, ty, ty, &[&sum, term]);
+                self.with_chosen_floats(ty, flags, Datum::one(terms.try_fold(first, join)?))
             }
             Op::PartialAdd => {
                 let mut sums = args[0].clone();
@@ -133,20 +134,12 @@ impl Machine<'_> {
                 whole
             }
             Op::ThreadLocal | Op::Expect => args[0].clone(),
-            Op::IsConstant => Datum::scalar(false),
+            Op::IsConstant => Datum::scalar(self.options.arbitrary != 0),
             // The size is unknown: 0 if the second operand asks for the least, and all ones otherwise.
             Op::ObjectSize => Datum::of(ty, [i32::from(args.get(1).and_then(|least| least.bits(0)) == Some(1)) - 1]),
             Op::FNeg | Op::FAbs | Op::CopySign => map_lanes(op, flags, ty, from, args)?,
-            _ => self.with_chosen_nans(ty, map_lanes(op, flags, ty, from, args)?),
+            _ => self.with_chosen_floats(ty, flags, map_lanes(self.with_chosen_rule(op), flags, ty, from, args)?),
         })
-    }
-
-    fn with_chosen_nans(&self, ty: Type, mut value: Datum) -> Datum {
-        if let Some(bits) = self.options.nan_bits.filter(|_| ty.is_float()) {
-            let nans = value.0.iter_mut().flatten().filter(|lane| float::is_nan(ty, lane));
-            nans.for_each(|lane| *lane = float::nan_like(ty, bits));
-        }
-        value
     }
 
     fn frozen(&mut self, ty: Type, value: &Datum) -> Outcome<Datum> {

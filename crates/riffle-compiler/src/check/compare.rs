@@ -1,9 +1,12 @@
 //! Decides whether what a call did is something that its source may do.
 //!
 //! Whatever changes with the interpreter's arbitrary choices is the compiler's to choose, and so are the bits of a NaN
-//! and the addresses of anything but the caller's buffers.
+//! and the addresses of anything but the caller's buffers. Memory has no types, so a float that the source computed is
+//! known there by changing when the source's arithmetic is disturbed.
 
-use riffle_interp::{Lane, Machine, Options};
+use std::cell::OnceCell;
+
+use riffle_interp::{Lane, Machine, Options, Skew};
 use riffle_ir::{Context, Type};
 
 use super::reach::Reach;
@@ -15,33 +18,53 @@ const ARBITRARY_BYTES: [u8; 5] = [0xff, 0x55, 0xaa, 0x80, 0x01];
 /// Signs and payloads for the NaNs that the source computes.
 const NAN_BITS: [u128; 3] = [0, u128::MAX, u128::MAX / 3];
 
+/// By how many units in the last place an inexact result is taken to be off.
+const SKEWS: [i8; 2] = [2, -2];
+
 pub(super) struct Expectation<'a> {
     call: &'a Call,
     cx: &'a Context,
     reach: &'a Reach<'a>,
     /// With poison for all that may be anything.
     effects: Effects,
+    /// Parallel to the memory of `effects`: the bits that some choice changes.
+    open_bits: Vec<Vec<u8>>,
+    /// What the source does when every computed float is disturbed; `None` if it then fails.
+    disturbed: OnceCell<Option<Vec<Effects>>>,
 }
 
 impl<'a> Expectation<'a> {
     /// `None` if some arbitrary choice makes the source undefined, so that anything goes.
     pub fn new(call: &'a Call, cx: &'a Context, reach: &'a Reach<'a>) -> Option<Self> {
         let (mut effects, machine) = reach.run(call, cx, Options::default()).ok()?;
+        forget_addresses(&mut effects, &machine);
+        let mut open_bits: Vec<_> = effects.memory.iter().map(|bytes| vec![0; bytes.len()]).collect();
         for arbitrary in ARBITRARY_BYTES {
             let (other, _) = reach.run(call, cx, Options { arbitrary, ..Options::default() }).ok()?;
             forget_differences(&mut effects.result.0, &other.result.0);
-            effects.memory.iter_mut().zip(&other.memory).for_each(|(own, other)| forget_differences(own, other));
+            let bytes = effects.memory.iter().flatten().zip(other.memory.iter().flatten());
+            for (open, (own, other)) in open_bits.iter_mut().flatten().zip(bytes) {
+                *open |= own.zip(*other).map_or(u8::MAX, |(own, other)| own ^ other);
+            }
         }
-        forget_addresses(&mut effects, call, &machine);
-        Some(Expectation { call, cx, reach, effects })
+        // The bits above a stored `i1` or `i7` leave the rest of their byte certain. Any other choice may not.
+        let is_padding = |open: u8| open != u8::MAX && open.leading_ones() == open.count_ones();
+        let bytes = effects.memory.iter_mut().flatten().zip(open_bits.iter().flatten());
+        bytes.filter(|&(_, &open)| !is_padding(open)).for_each(|(byte, _)| *byte = None);
+        Some(Expectation { call, cx, reach, effects, open_bits, disturbed: OnceCell::new() })
     }
 
-    /// Whether the source goes on to use the bits of a NaN that it computed, so that its other results are open too.
-    pub fn depends_on_nan_bits(&self) -> bool {
-        NAN_BITS.iter().any(|&bits| {
-            let other = self.reach.run(self.call, self.cx, Options { nan_bits: Some(bits), ..Options::default() });
-            !other.is_ok_and(|(effects, _)| self.difference(&effects).is_none())
+    /// Whether the source goes on to use what is left open about a float, so that its other results are open too.
+    pub fn depends_on_float_choices(&self) -> bool {
+        self.float_choices(false).any(|choices| {
+            !self.reach.run(self.call, self.cx, choices).is_ok_and(|(effects, _)| self.difference(&effects).is_none())
         })
+    }
+
+    fn float_choices(&self, moves_all: bool) -> impl Iterator<Item = Options> {
+        let nans = NAN_BITS.map(|bits| Options { nan_bits: Some(bits), ..Options::default() });
+        let skews = SKEWS.map(|ulps| Options { skew: Some(Skew { ulps, moves_all }), ..Options::default() });
+        nans.into_iter().chain(skews.into_iter().filter(|_| self.reach.inexact))
     }
 
     /// The first thing that is wrong, in words.
@@ -55,7 +78,9 @@ impl<'a> Expectation<'a> {
         }
         expected.memory.iter().zip(&found.memory).enumerate().find_map(|(index, (expected, found))| {
             let at = (0..expected.len()).find(|&at| {
-                expected[at].is_some() && expected[at] != found[at] && !self.is_float_slack(expected, found, at)
+                let [wanted, got] =
+                    [expected, found].map(|bytes| bytes[at].map(|byte| byte & !self.open_bits[index][at]));
+                wanted.is_some() && wanted != got && !self.is_float_slack(index, found, at)
             })?;
             let (name, lane) = call.describe_memory(index, cx);
             let size = lane.bytes() as usize;
@@ -83,28 +108,40 @@ impl<'a> Expectation<'a> {
     }
 
     /// Whether a byte that differs is part of a float that may.
-    fn is_float_slack(&self, expected: &[Option<u8>], found: &[Option<u8>], at: usize) -> bool {
+    fn is_float_slack(&self, index: usize, found: &[Option<u8>], at: usize) -> bool {
         self.reach.floats.iter().any(|&ty| {
             let start = at / ty.bytes() as usize * ty.bytes() as usize;
-            let [expected, found] =
-                [expected, found].map(|bytes| lane_at(bytes.get(start..start + ty.bytes() as usize)?));
-            expected.is_some() && self.accepts(ty, &expected, &found)
+            let lane_of = |bytes: &[Option<u8>]| lane_at(bytes.get(start..start + ty.bytes() as usize)?);
+            let (expected, found) = (lane_of(&self.effects.memory[index]), lane_of(found));
+            let is_zero = |lane: &Lane| lane.as_ref().is_some_and(|bits| float_value(ty, bits.low()) == 0.0);
+            let is_computed =
+                || self.disturbed().is_none_or(|runs| runs.iter().any(|run| lane_of(&run.memory[index]) != expected));
+            expected.is_some()
+                && self.accepts(ty, &expected, &found)
+                && (is_zero(&expected) && is_zero(&found) || is_computed())
         })
+    }
+
+    fn disturbed(&self) -> Option<&[Effects]> {
+        let run = |choices| Some(self.reach.run(self.call, self.cx, choices).ok()?.0);
+        self.disturbed.get_or_init(|| self.float_choices(true).map(run).collect()).as_deref()
     }
 }
 
-fn forget_differences<T: PartialEq>(own: &mut [Option<T>], other: &[Option<T>]) {
+fn forget_differences(own: &mut [Lane], other: &[Lane]) {
     own.iter_mut().zip(other).filter(|(own, other)| **own != **other).for_each(|(own, _)| *own = None);
 }
 
-fn forget_addresses(effects: &mut Effects, call: &Call, machine: &Machine<'_>) {
+fn forget_addresses(effects: &mut Effects, machine: &Machine<'_>) {
     let is_private = |lane: &Lane| {
-        let address = lane.as_ref().and_then(|bits| u64::try_from(bits.low()).ok());
-        address.is_some_and(|address| {
-            machine.bytes(address, 1).is_ok() && call.buffers.iter().all(|buffer| buffer.offset_of(address).is_none())
-        })
+        lane.as_ref().and_then(|bits| u64::try_from(bits.low()).ok()).is_some_and(|address| machine.has_placed(address))
     };
     effects.result.0.iter_mut().filter(|lane| is_private(lane)).for_each(|lane| *lane = None);
-    let words = effects.memory.iter_mut().flat_map(|bytes| bytes.chunks_exact_mut(8));
-    words.filter(|word| is_private(&lane_at(word))).for_each(|word| word.fill(None));
+    for bytes in &mut effects.memory {
+        for start in 0..bytes.len().saturating_sub(7) {
+            if is_private(&lane_at(&bytes[start..start + 8])) {
+                bytes[start..start + 8].fill(None);
+            }
+        }
+    }
 }

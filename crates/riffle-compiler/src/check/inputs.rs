@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, BuildHasherDefault};
 
 use fastrand::Rng;
 use riffle_interp::{Cause, Datum, Int, Machine, Options};
-use riffle_ir::{Attr, Attributes, Context, Function, Type};
+use riffle_ir::{Attr, Attributes, Block, Context, Function, Op, Type};
 
 use super::reach::Reach;
 use crate::execute::{Buffer, Call, Effects, MAX_BUFFERS, Pointee, float_bits, lane_types};
@@ -21,6 +21,9 @@ const MAX_COUNT: u64 = 70;
 
 /// Part of a buffer is before the pointer, for negative indices: this share of it.
 const LEAD_SHARE: usize = 8;
+
+/// The pointers in records get no more buffers once a call has this many.
+const MAX_RECORD_BUFFERS: usize = 32;
 
 /// How adventurous the values of an attempt are.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -44,6 +47,8 @@ pub(super) struct Generator<'a> {
     temper: Temper,
     /// When few distinct values are drawn, equal lanes and ties are likely.
     favourites: Option<u64>,
+    /// The blocks that no input has run.
+    unreached: Vec<Block>,
 }
 
 impl<'a> Generator<'a> {
@@ -60,11 +65,12 @@ impl<'a> Generator<'a> {
             rng,
             temper: Temper::Wild,
             favourites: None,
+            unreached: func.layout[1..].to_vec(),
         }
     }
 
     /// Up to `wanted` calls with their effects, or why there are none.
-    pub fn cases(mut self, wanted: usize) -> Result<Vec<(Call, Effects)>, String> {
+    pub fn cases(&mut self, wanted: usize) -> Result<Vec<(Call, Effects)>, String> {
         let wanted = if self.func.params.is_empty() { 1 } else { wanted };
         let (mut cases, mut failures, mut reason) = (Vec::new(), 0, "no inputs were asked for".to_owned());
         if self.func.params.len() >= MAX_BUFFERS {
@@ -82,6 +88,17 @@ impl<'a> Generator<'a> {
         if cases.is_empty() { Err(reason) } else { Ok(cases) }
     }
 
+    /// The percentage of the instructions that the inputs so far have run, but for blocks that never go on.
+    pub fn coverage(&self) -> usize {
+        let func = self.func;
+        let goes_on = |&&block: &&Block| {
+            func.terminator(block).is_some_and(|last| !matches!(func[last].op, Op::Unreachable | Op::Resume))
+        };
+        let size =
+            |blocks: &[Block]| blocks.iter().filter(goes_on).map(|&block| func[block].insts.len()).sum::<usize>();
+        100 - (100 * size(&self.unreached)).div_ceil(size(&func.layout).max(1))
+    }
+
     fn case(&mut self, number: usize) -> Result<(Call, Effects), String> {
         // Wild counts mostly overrun a buffer or run for ever, and finding that out is slow.
         let may_loop = self.reach.bodies.iter().any(|body| body.layout.len() > 1);
@@ -94,6 +111,7 @@ impl<'a> Generator<'a> {
             let call = self.roomy_call(may_loop, number % 3 == 2);
             match self.reach.run(&call, self.cx, Options::default()) {
                 Ok((effects, machine)) => {
+                    self.unreached.retain(|&block| !machine.has_reached(self.func.symbol, block));
                     let tight = self.tightened(&call, &machine, number % 4 != 3);
                     let case = self
                         .reach
@@ -105,9 +123,7 @@ impl<'a> Generator<'a> {
                     }
                     fallback = Some(case);
                 }
-                Err(stop) if matches!(stop.cause, Cause::Unsupported(_)) && temper > Temper::Wild => {
-                    return Err(stop.cause.to_string());
-                }
+                Err(stop) if matches!(stop.cause, Cause::Unsupported(_)) => reason = stop.cause.to_string(),
                 Err(stop) => reason = format!("every input failed, the last with {}", stop.cause),
             }
         }
@@ -130,17 +146,26 @@ impl<'a> Generator<'a> {
                 let reach = *self.rng.choice(&[1, 4, 20]).unwrap_or(&1);
                 let distance = self.rng.i64(-reach..=reach) * step as i64;
                 Datum::scalar((call.args[other].bits(0).unwrap_or(0) as u64).wrapping_add_signed(distance))
+            } else if let Some(end) = self.end_pointer(&call, index) {
+                Datum::scalar(end)
             } else if param.ty == Type::PTR {
-                let lane = self.pointees[index].lane().or(self.reach.floats.first().copied()).unwrap_or(Type::I8);
                 let size =
                     size + self.promised_bytes(&param.attrs).min(1 << 20).next_multiple_of(size as u64) as usize * 2;
-                Datum::scalar(self.add_buffer(&mut call, lane, size))
+                Datum::scalar(self.add_pointee(&mut call, index, size))
             } else {
                 self.value(param.ty, &param.attrs, &mut call)
             };
             call.args.push(arg);
         }
         call
+    }
+
+    /// A pointer that is only compared may mark the end of the array before it.
+    fn end_pointer(&mut self, call: &Call, index: usize) -> Option<u64> {
+        let start = index.checked_sub(1).filter(|_| self.pointees[index].is_bound() && self.temper > Temper::Wild)?;
+        let lane = self.pointees[start].lane()?;
+        let step = self.align(start).max(self.align(index)).max(lane.bytes().into());
+        Some(call.args[start].bits(0)? as u64 + step * self.rng.u64(..=MAX_COUNT))
     }
 
     fn may_overlap(&self, a: usize, b: usize) -> bool {
@@ -150,13 +175,17 @@ impl<'a> Generator<'a> {
                 && !param.attrs.has(Attr::NOALIAS)
                 && param.attrs.sret.is_none()
                 && !self.pointees[index].lanes.is_empty()
+                && self.pointees[index].record_fields().iter().all(|field| field.target.is_none())
         };
         let [tags, other_tags] = [a, b].map(|index| &self.pointees[index].tags);
         // Unoptimised code says `restrict` only in attributes, so a callee's may be broken too.
         let has_restrict_callee = self.reach.bodies[1..]
             .iter()
             .any(|body| body.signature.params.iter().any(|param| param.attrs.has(Attr::NOALIAS)));
-        is_free(a) && is_free(b) && !self.reach.scoped && !has_restrict_callee && tags == other_tags && tags.len() <= 1
+        // Another type's bits make floats of any size, whose sums depend on their order.
+        let spoils_floats = self.reach.inexact && self.pointees[a].lanes != self.pointees[b].lanes;
+        let types_agree = tags == other_tags && tags.len() <= 1 && !spoils_floats;
+        is_free(a) && is_free(b) && !self.reach.scoped && !has_restrict_callee && types_agree
     }
 
     fn align(&self, param: usize) -> u64 {
@@ -166,6 +195,28 @@ impl<'a> Generator<'a> {
 
     fn promised_bytes(&self, attrs: &Attributes) -> u64 {
         attrs.dereferenceable.max(attrs.byval.or(attrs.sret).map_or(0, |ty| self.cx.types.size(ty)))
+    }
+
+    /// Returns a pointer into a new buffer, in which each field of a record has a value of its own type.
+    fn add_pointee(&mut self, call: &mut Call, index: usize, size: usize) -> u64 {
+        let lane = self.pointees[index].lane().or(self.reach.floats.first().copied()).unwrap_or(Type::I8);
+        let pointer = self.add_buffer(call, lane, size);
+        let own = call.buffers.len() - 1;
+        for field in self.pointees[index].record_fields().to_vec() {
+            let bits = match field.target {
+                Some(target) if call.buffers.len() + self.func.params.len() < MAX_RECORD_BUFFERS => {
+                    self.add_pointee(call, target, size).into()
+                }
+                Some(_) => continue,
+                None => self.lane(field.ty, true),
+            };
+            let (buffer, length) = (&mut call.buffers[own], field.ty.bytes() as usize);
+            let start = buffer.offset_of(pointer.wrapping_add_signed(field.offset));
+            if let Some(bytes) = start.and_then(|start| buffer.bytes.get_mut(start as usize..start as usize + length)) {
+                bytes.copy_from_slice(&bits.to_le_bytes()[..length]);
+            }
+        }
+        pointer
     }
 
     /// Returns a pointer into the new buffer. Pointers in a buffer point into a further one.
@@ -227,6 +278,8 @@ impl<'a> Generator<'a> {
             Temper::Wild | Temper::Counted => integer(rng, ty.bits().min(128)),
             Temper::Small => i128::from(rng.i16(-100..=127)) as u128,
             Temper::Tiny if may_count => rng.u128(1..20),
+            // These suit an array of `bool`.
+            Temper::Tiny if self.favourites.is_some() => rng.u128(..2),
             Temper::Tiny => rng.u128(1..4),
         };
         bits & ty.lane_mask()

@@ -47,8 +47,13 @@ pub struct Checker<'a> {
 /// What was found for one function.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// Every form agreed with the source on this many inputs.
-    Agrees(usize),
+    /// Every form agreed with the source.
+    Agrees {
+        /// On how many inputs.
+        inputs: usize,
+        /// The percentage of the source's instructions that they ran, leaving out those that end in `unreachable`.
+        coverage: usize,
+    },
     /// No input was found on which the source runs, for this reason.
     NotExercised(String),
     /// A fault in Riffle.
@@ -65,7 +70,10 @@ pub enum Verdict {
 impl fmt::Display for Verdict {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Verdict::Agrees(inputs) => write!(out, "agrees on {inputs} inputs"),
+            Verdict::Agrees { inputs, coverage } => {
+                write!(out, "agrees on {inputs} input{}", if *inputs == 1 { "" } else { "s" })?;
+                if *coverage < 100 { write!(out, ", running {coverage}% of its instructions") } else { Ok(()) }
+            }
             Verdict::NotExercised(reason) => write!(out, "not exercised: {reason}"),
             Verdict::Differs { pass: MACHINE_CODE, input, difference } => {
                 write!(out, "WRONG as machine code: {difference}\n  {input}")
@@ -92,6 +100,7 @@ struct Trial<'h> {
     cx: &'h Context,
     reach: Reach<'h>,
     cases: Vec<(Call, Effects)>,
+    coverage: usize,
 }
 
 impl Checker<'_> {
@@ -115,7 +124,7 @@ impl Checker<'_> {
             let verdict = match self.trial(&history, symbol) {
                 Err(reason) => Verdict::NotExercised(reason),
                 Ok(trial) => trial.first_difference(&history.forms).unwrap_or_else(|| {
-                    let verdict = Verdict::Agrees(trial.cases.len());
+                    let verdict = Verdict::Agrees { inputs: trial.cases.len(), coverage: trial.coverage };
                     survivors.push((verdicts.len(), trial));
                     verdict
                 }),
@@ -179,8 +188,9 @@ impl Checker<'_> {
             return Err("it is not exported, so it runs only when its callers do".into());
         }
         let reach = Reach::from(symbol, cx, &history.source);
-        let cases = Generator::new(&history.source[&symbol], cx, &reach, self.seed).cases(self.inputs as usize)?;
-        Ok(Trial { cx, reach, cases })
+        let mut generator = Generator::new(&history.source[&symbol], cx, &reach, self.seed);
+        let (cases, coverage) = (generator.cases(self.inputs as usize)?, generator.coverage());
+        Ok(Trial { cx, reach, cases, coverage })
     }
 }
 
@@ -214,6 +224,10 @@ impl Trial<'_> {
         }
         let expectation = Expectation::new(call, self.cx, &self.reach)?;
         let difference = outcome.map_or_else(Some, |found| expectation.difference(&found))?;
-        (!expectation.depends_on_nan_bits()).then(|| Verdict::Differs { pass, input: call.show(self.cx), difference })
+        (!expectation.depends_on_float_choices()).then(|| Verdict::Differs {
+            pass,
+            input: call.show(self.cx),
+            difference,
+        })
     }
 }

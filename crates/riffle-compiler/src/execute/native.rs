@@ -192,7 +192,7 @@ impl Rig {
         let [program, under_test] = ["program", "code.o"].map(|name| folder.join(name));
         fs::write(&under_test, object).map_err(scratch_error)?;
         let mut linker = tools::linker(&program)?;
-        // What the module only declares is never reached: the interpreter would have refused the call.
+        // What the module only declares is never reached: the interpreter would have refused the input.
         linker.arg(if cfg!(target_os = "macos") {
             "-Wl,-undefined,dynamic_lookup"
         } else {

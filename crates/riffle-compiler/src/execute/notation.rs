@@ -168,10 +168,12 @@ impl Call {
     pub fn parse(text: &str, module: &Module) -> Result<Call, Error> {
         let (cx, malformed) =
             (&module.cx, || Error::new(format!("`{text}` is no call: write one as in `dot([1,2,3], [4,5,6], 3)`")));
-        let text = text.trim().trim_start_matches('@').strip_suffix(')').ok_or_else(malformed)?;
+        let text = text.trim_end().strip_suffix(')').ok_or_else(malformed)?;
         let named = |name: &str| module.functions.iter().find(|func| public_name(cx, func.symbol) == name);
-        // A name may have parentheses of its own.
-        let mut splits = text.match_indices('(').map(|(at, _)| (text[..at].trim(), &text[at + 1..]));
+        // A name may have parentheses, blanks and `@` of its own.
+        let readings =
+            |at: usize| [text[..at].trim().trim_start_matches('@'), &text[..at]].map(|name| (name, &text[at + 1..]));
+        let mut splits = text.match_indices('(').flat_map(|(at, _)| readings(at));
         let known = splits.clone().find(|(name, _)| named(name).is_some());
         let (name, list) = known.or(splits.next()).ok_or_else(malformed)?;
         let func = named(name).ok_or_else(|| {

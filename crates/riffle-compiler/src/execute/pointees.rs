@@ -1,8 +1,8 @@
 //! Guesses what each pointer parameter points to, from the loads and stores that go through it.
 //!
-//! One pass over the body follows pointers through offsets, phis and, for unoptimised code, stack slots.
+//! One pass over the body follows pointers through offsets, phis, records and, for unoptimised code, stack slots.
 
-use riffle_ir::{Context, Function, MetadataKind, NodeId, Op, Type, Value};
+use riffle_ir::{Context, Function, Inst, MetadataKind, NodeId, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -13,43 +13,102 @@ pub(crate) struct Pointee {
     pub align: u64,
     /// The type-based alias tags of the accesses.
     pub tags: Vec<NodeId>,
+    /// The scalars that are loaded at fixed offsets.
+    fields: Vec<Field>,
+    is_compared: bool,
+    /// Whether a call gets the pointer.
+    is_passed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Field {
+    pub offset: i64,
+    pub ty: Type,
+    /// For a pointer, the number of its own pointee.
+    pub target: Option<usize>,
+}
+
+/// The number of a pointee, and the offset into it if that is fixed.
+type Origin = (usize, Option<i64>);
+
+/// The most fields that are noted for one pointee.
+const MAX_FIELDS: usize = 32;
+
+/// Notes a scalar load, and returns the pointee of what it loads.
+fn add_field(pointees: &mut Vec<Pointee>, (index, offset): Origin, ty: Type) -> Option<usize> {
+    let (offset, target) = (offset?, ty.is_ptr().then_some(pointees.len()));
+    let fields = &mut pointees[index].fields;
+    if let Some(known) = fields.iter().find(|field| field.offset == offset) {
+        return known.target;
+    }
+    let is_scalar = !ty.is_vector() && !ty.is_aggregate() && ty.bits() <= 128;
+    (is_scalar && fields.len() < MAX_FIELDS).then(|| fields.push(Field { offset, ty, target }))?;
+    pointees.extend(target.map(|_| Pointee::default()));
+    target
 }
 
 impl Pointee {
-    /// One for each parameter; that of a parameter that is not accessed through is empty.
+    /// One for each parameter, which is empty if nothing is accessed through it, and then those of the fields.
     pub fn of_parameters(func: &Function, cx: &Context) -> Vec<Pointee> {
         let mut pointees = vec![Pointee::default(); func.params.len()];
-        let mut origins: FxHashMap<Value, usize> =
-            func.params.iter().copied().zip(0..).filter(|&(param, _)| func.ty(param).is_ptr()).collect();
+        let params = func.params.iter().copied().zip(0..).filter(|&(param, _)| func.ty(param).is_ptr());
+        let mut origins: FxHashMap<Value, Origin> = params.map(|(param, index)| (param, (index, Some(0)))).collect();
         let mut slots = FxHashMap::default();
         for value in func.reverse_postorder().into_iter().flat_map(|block| func[block].insts.iter().copied()) {
             let inst = &func[value];
+            let mut pointers = inst.args.iter().filter_map(|arg| origins.get(arg).copied());
+            let accessed = inst.address().and_then(|address| origins.get(&address).copied());
             let origin = match inst.op {
-                Op::PtrAdd(_) | Op::Phi | Op::Select | Op::InsertValue(_) | Op::ExtractValue(_) => {
-                    inst.args.iter().find_map(|arg| origins.get(arg)).copied()
+                Op::PtrAdd(scale) => {
+                    let step = func.signed(inst.args[1]).and_then(|count| count.checked_mul(scale.into()));
+                    pointers.next().map(|(index, offset)| (index, offset.and_then(|offset| offset.checked_add(step?))))
                 }
-                Op::Load(_) => slots.get(&inst.args[0]).copied(),
+                Op::Phi | Op::Select | Op::InsertValue(_) | Op::ExtractValue(_) => {
+                    pointers.next().map(|(index, _)| (index, None))
+                }
+                Op::Load(_) => slots
+                    .get(&inst.args[0])
+                    .copied()
+                    .or_else(|| Some((add_field(&mut pointees, accessed?, inst.ty)?, Some(0)))),
                 Op::Store(_) => {
                     slots.extend(origins.get(&inst.args[0]).map(|&stored| (inst.args[1], stored)));
                     None
                 }
-                _ => None,
+                Op::ICmp(_) | Op::PtrToInt => {
+                    let is_null_test = inst.args.iter().any(|&arg| func.constant(arg).is_some());
+                    pointers.for_each(|(index, _)| pointees[index].is_compared |= !is_null_test);
+                    None
+                }
+                _ => {
+                    pointers.for_each(|(index, _)| pointees[index].is_passed = true);
+                    None
+                }
             };
             origins.extend(origin.map(|origin| (value, origin)));
-            if let Some(&origin) = inst.address().and_then(|address| origins.get(&address)) {
-                let accessed = if inst.ty == Type::VOID { func.ty(inst.args[0]) } else { inst.ty };
-                let pointee = &mut pointees[origin];
-                cx.types.leaves(accessed).for_each(|(leaf, _)| add_once(&mut pointee.lanes, leaf.lane()));
-                cx.metadata
-                    .find(inst.metadata, &MetadataKind::Tbaa)
-                    .into_iter()
-                    .for_each(|tag| add_once(&mut pointee.tags, tag));
-                if let Op::Load(access) | Op::Store(access) = inst.op {
-                    pointee.align = pointee.align.max(access.align.bytes());
-                }
+            if let Some((index, _)) = accessed {
+                pointees[index].add_access(func, cx, inst);
             }
         }
         pointees
+    }
+
+    fn add_access(&mut self, func: &Function, cx: &Context, inst: &Inst) {
+        let accessed = if inst.ty == Type::VOID { func.ty(inst.args[0]) } else { inst.ty };
+        cx.types.leaves(accessed).for_each(|(leaf, _)| add_once(&mut self.lanes, leaf.lane()));
+        cx.metadata.find(inst.metadata, &MetadataKind::Tbaa).into_iter().for_each(|tag| add_once(&mut self.tags, tag));
+        if let Op::Load(access) | Op::Store(access) = inst.op {
+            self.align = self.align.max(access.align.bytes());
+        }
+    }
+
+    /// None for an array of numbers.
+    pub fn record_fields(&self) -> &[Field] {
+        if self.lanes.len() > 1 || self.lanes == [Type::PTR] { &self.fields } else { &[] }
+    }
+
+    /// Whether the pointer only says where something else ends.
+    pub fn is_bound(&self) -> bool {
+        self.is_compared && !self.is_passed && self.lanes.is_empty()
     }
 
     /// The type in which to fill and show the memory: the first that is accessed, in whole bytes.

@@ -1,0 +1,33 @@
+; What the IR leaves to the compiler or to the system is no fault.
+; riffle check --inputs 100
+
+@table = global [64 x i32] zeroinitializer, align 4
+@hook = global ptr @past_the_end
+
+define ptr @past_the_end(i8 %unused) {
+  ret ptr getelementptr (i32, ptr @table, i64 64)
+}
+
+define void @unaligned_address(ptr %record) {
+  store i8 1, ptr %record
+  %field = getelementptr i8, ptr %record, i64 1
+  store ptr @table, ptr %field, align 1
+  ret void
+}
+
+define i64 @low_bits_of_an_address() {
+  %bytes = alloca [3 x i8], align 1
+  %address = ptrtoint ptr %bytes to i64
+  %low = and i64 %address, 63
+  ret i64 %low
+}
+
+define half @signalling_nan(half %a, half %b) {
+  %most = call half @llvm.maxnum(half %a, half %b)
+  ret half %most
+}
+
+define bfloat @atomic_signalling_nan(ptr %p, bfloat %x) {
+  %old = atomicrmw fmax ptr %p, bfloat %x seq_cst
+  ret bfloat %old
+}

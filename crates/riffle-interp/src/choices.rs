@@ -1,0 +1,57 @@
+//! What the IR leaves open about a computed float, as the [`Options`](crate::Options) choose it.
+
+use riffle_ir::{Flags, NanRule, Op, Type};
+
+use crate::{Datum, Int, Machine, float};
+
+/// An error like those that regrouping, or another C library, may bring.
+#[derive(Clone, Copy, Debug)]
+pub struct Skew {
+    /// Units in the last place, upwards.
+    pub ulps: i8,
+    /// Whether results that seem exact move too.
+    pub moves_all: bool,
+}
+
+impl Skew {
+    fn apply(self, ty: Type, flags: Flags, bits: u128) -> u128 {
+        let sign = 1 << (ty.lane_bits() - 1);
+        let (magnitude, infinity) = (bits & !sign, float::nan_like(ty, 0).low() - 1);
+        let seems_exact = magnitude.trailing_zeros() >= ty.lane_bits() / 4;
+        if seems_exact && !self.moves_all {
+            return if magnitude == 0 && flags.contains(Flags::NSZ) && self.ulps < 0 { bits ^ sign } else { bits };
+        }
+        let rank = if bits & sign == 0 { magnitude as i128 } else { -(magnitude as i128) } + i128::from(self.ulps);
+        rank.unsigned_abs().min(infinity) | if rank < 0 { sign } else { 0 }
+    }
+}
+
+impl Machine<'_> {
+    /// `maxnum` and `minnum` may take a signalling NaN for a quiet one.
+    pub(crate) fn with_chosen_rule(&self, op: Op) -> Op {
+        match (op, self.options.nan_bits) {
+            (Op::FMin(NanRule::Number), Some(_)) => Op::FMin(NanRule::Ignore),
+            (Op::FMax(NanRule::Number), Some(_)) => Op::FMax(NanRule::Ignore),
+            _ => op,
+        }
+    }
+
+    /// A result of arithmetic, with the chosen NaNs and skew.
+    pub(crate) fn with_chosen_floats(&self, ty: Type, flags: Flags, mut value: Datum) -> Datum {
+        let (nan_bits, skew) = (self.options.nan_bits, self.options.skew);
+        if nan_bits.is_none() && skew.is_none() {
+            return value;
+        }
+        let types =
+            self.cx.types.leaves(ty).flat_map(|(leaf, _)| std::iter::repeat_n(leaf.lane(), leaf.lanes() as usize));
+        for (ty, lane) in types.zip(&mut value.0).filter(|(ty, _)| ty.is_float()) {
+            let Some(lane) = lane else { continue };
+            match (float::is_nan(ty, lane), nan_bits, skew) {
+                (true, Some(bits), _) => *lane = float::nan_like(ty, bits),
+                (false, _, Some(skew)) => *lane = Int::from(skew.apply(ty, flags, lane.low())),
+                _ => {}
+            }
+        }
+        value
+    }
+}
