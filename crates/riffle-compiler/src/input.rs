@@ -25,6 +25,9 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, Error> {
         [0, ..] | [_, 0, ..] => {
             return Err(Error::new("this is binary, or UTF-16 without a byte-order mark: save it as UTF-8"));
         }
+        _ if !bytes.contains(&b'\n') && bytes.contains(&b'\r') => {
+            return decode(bytes.into_iter().map(|byte| if byte == b'\r' { b'\n' } else { byte }).collect());
+        }
         _ => {
             return String::from_utf8(bytes).map_err(|error| {
                 let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];

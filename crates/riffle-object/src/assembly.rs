@@ -13,14 +13,24 @@ use crate::{SymbolId, SymbolKind, Unit, Visibility};
 const BYTES_PER_LINE: usize = 16;
 /// The ELF sections that an assembler always has, each with a directive of its name.
 const USUAL_SECTIONS: [&str; 3] = [".text", ".data", ".bss"];
+/// Those that it makes by itself, or for the directives that are printed here.
+const IMPLIED_SECTIONS: [&str; 6] = [".eh_frame", ".debug_line", ".note.GNU-stack", ".symtab", ".strtab", ".shstrtab"];
+/// The sections whose flags it will not change.
+const FIXED_FLAGS: [(&str, &str); 5] =
+    [(".text", "ax"), (".rodata", "a"), (".data", "aw"), (".tdata", "awT"), (".bss", "aw")];
 
 impl Unit {
     pub fn to_assembly(&self) -> Result<String, String> {
         let (layout, needed) = (self.lay_out()?, self.needed_symbols()?);
         let mut printer = Printer::new(self, &needed)?;
         // To an ELF assembler, a section's name is a symbol.
-        let sections: FxHashSet<_> =
-            layout.sections.iter().map(|section| &*section.name).chain(USUAL_SECTIONS).collect();
+        let sections: FxHashSet<_> = layout
+            .sections
+            .iter()
+            .map(|section| &*section.name)
+            .chain(USUAL_SECTIONS)
+            .chain(IMPLIED_SECTIONS)
+            .collect();
         let is_named = |entry: &(&Symbol, &bool)| *entry.1 && entry.0.binding != Binding::Private;
         let mut names = self.symbols.iter().zip(&needed).filter(is_named).map(|entry| entry.0.linker_name(self.format));
         if let Some(name) = names.find(|name| sections.contains(&**name)) {
@@ -141,6 +151,15 @@ impl<'a> Printer<'a> {
         // Assemblers differ on whether a section's name has escapes.
         if section.name.contains(['"', '\\']) {
             return Err(unspeakable(&section.name));
+        }
+        let changes_flags = |&(name, usual): &(&str, &str)| {
+            section.name == name && flags.contains(|flag| flag != 'R' && !usual.contains(flag))
+        };
+        if section.comdat.is_none() && FIXED_FLAGS.iter().any(changes_flags) {
+            return Err(format!(
+                "assembly text cannot give the section {:?} the flags {flags:?}: ask for an object file instead",
+                section.name
+            ));
         }
         let (name, kind) = (spelled(&section.name)?, section.elf_type.1);
         Ok(match &section.comdat {

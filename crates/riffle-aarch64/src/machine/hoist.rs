@@ -1,8 +1,8 @@
 //! Shares equal instructions and lifts invariant ones out of loops.
 //!
 //! Blocks are visited in dominance order. An instruction without effects moves out of as many loops as its inputs allow,
-//! unless an equal one is already available there. Constants always move, since the allocator remakes those that do not
-//! fit. Other values stop moving once a loop has as many as its registers could hold.
+//! unless an equal one is already available there. Values stop moving once a loop has as many as its registers could
+//! hold. Constants go on for longer, since the allocator remakes those that do not fit.
 
 use std::hash::{Hash, Hasher};
 
@@ -20,6 +20,8 @@ const MOST_INPUTS: usize = 6;
 const MOST_REMEMBERED: usize = 3000;
 /// The registers of each class that hoisted values leave to the loop itself.
 const RESERVED: u32 = 8;
+/// Each lifted value is live throughout its loop, which costs the allocator time in every block.
+const MOST_LIFTED: u32 = 256;
 
 #[derive(PartialEq, Eq)]
 struct Computation(Opcode, Shape, RegKind, Extra, [Reg; MOST_INPUTS]);
@@ -102,6 +104,7 @@ impl Hoister<'_> {
             let is_full = self.lifted[id][class as usize] + RESERVED >= regalloc::register_count(class, self.target);
             if inputs().any(|reg| is_late(self.homes[reg.index()]))
                 || func.blocks[before].frequency > func.blocks[best.unwrap_or(block)].frequency
+                || self.lifted[id][class as usize] >= MOST_LIFTED
                 || is_full && !inst.is_rematerializable()
             {
                 break;

@@ -58,7 +58,7 @@ pub fn remove(func: &mut Function) {
             if known.iter().any(is_lost) {
                 known.retain(|fact| !is_lost(fact));
             }
-            // Almost anything may change the scratch registers.
+            // Almost anything may change the second scratch register.
             if let Some(fact) = fact.filter(|_| !inst.regs.contains(&Reg::SCRATCH2)) {
                 known.truncate(REMEMBERED - 1);
                 known.insert(0, fact);

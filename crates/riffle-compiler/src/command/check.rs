@@ -45,7 +45,7 @@ impl Check {
             }),
         })?;
         let count = |wanted: fn(&Verdict) -> bool| verdicts.iter().filter(|(_, verdict)| wanted(verdict)).count();
-        let agree = count(|verdict| matches!(verdict, Verdict::Agrees(_)));
+        let agree = count(|verdict| matches!(verdict, Verdict::Agrees { .. }));
         let wrong = count(|verdict| matches!(verdict, Verdict::Differs { .. }));
         let lines: String =
             verdicts.iter().map(|(name, verdict)| format!("@{}: {verdict}\n", name.escape_debug())).collect();

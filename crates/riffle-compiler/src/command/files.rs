@@ -84,6 +84,14 @@ pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
 
 /// Writes a new file beside `path`, and renames it once it is whole.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // Past this limit the system would end the process, and the draft would stay.
+    #[cfg(unix)]
+    if rustix::process::getrlimit(rustix::process::Resource::Fsize)
+        .current
+        .is_some_and(|most| bytes.len() as u64 > most)
+    {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
     let create = |draft: &Path| fs::File::create_new(draft);
     let mut draft = tempfile::Builder::new().prefix(".riffle").make_in(path.parent().unwrap_or(path), create)?;
     draft.as_file_mut().write_all(bytes)?;

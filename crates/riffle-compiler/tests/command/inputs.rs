@@ -118,7 +118,7 @@ fn a_full_disk_leaves_the_old_output_and_nothing_else() {
     let desk = Desk::new()
         .with("in.ll", "@g = global {[99999 x i8], i8} {[99999 x i8] undef, i8 1}")
         .with("out.o", "precious");
-    let script = "trap '' XFSZ; ulimit -f 8; exec \"$0\" compile in.ll -o out.o";
+    let script = "ulimit -f 8; exec \"$0\" compile in.ll -o out.o";
     let mut shell = Command::new("sh");
     shell.args(["-c", script, env!("CARGO_BIN_EXE_riffle")]).current_dir(desk.path("."));
     assert!(printed(shell.output().unwrap(), 1).contains("cannot write `out.o`"));
@@ -128,7 +128,7 @@ fn a_full_disk_leaves_the_old_output_and_nothing_else() {
 
 #[test]
 fn an_odd_name_stays_a_name_in_json_and_on_the_command_line() {
-    for name in ["a b", "-a", "a\"b", "a\\b", "$(a);", "</script>", "f(1)"] {
+    for name in ["a b", "-a", "a\"b", "a\\b", "$(a);", "</script>", "f(1)", "@a", " a"] {
         let escaped: String = name.bytes().map(|byte| format!("\\{byte:02X}")).collect();
 
         let text =
@@ -139,5 +139,14 @@ fn an_odd_name_stays_a_name_in_json_and_on_the_command_line() {
         let call = format!("{name}([1; 8], [2; 8])");
         let result = desk.command("run -- '-in $a.ll'").arg(call).output().unwrap();
         assert_eq!(printed(result, 0).trim(), "16.0");
+    }
+}
+
+#[test]
+fn what_an_assembler_would_change_is_refused_as_text_and_kept_in_an_object() {
+    for text in ["@g = global i32 5, section \".rodata\"", "define void @.eh_frame() {\nret void\n}"] {
+        let desk = Desk::new().with("in.ll", text);
+        desk.refuse("compile in.ll", "ask for an object file");
+        desk.run("compile in.ll -o out.o");
     }
 }

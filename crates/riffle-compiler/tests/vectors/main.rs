@@ -28,7 +28,7 @@ fn agrees_with_the_interpreter(cpu: &str, usual: Range<u64>) {
         let verdicts = checker.check_passes(&text, |_, _| Ok(())).unwrap_or_else(|error| panic!("{error}"));
         for (function, (_, verdict)) in functions.iter().zip(verdicts) {
             match verdict {
-                Verdict::Agrees(_) => exercised += 1,
+                Verdict::Agrees { .. } => exercised += 1,
                 Verdict::NotExercised(_) => {}
                 Verdict::Differs { .. } => faults.push(format!("{function}{verdict}\n")),
             }
