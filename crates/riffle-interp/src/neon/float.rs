@@ -74,6 +74,19 @@ pub(super) fn evaluate(call: &Call) -> Option<Datum> {
             narrow(ty, exact.scalbn(scale))
         }),
         "frecpe" | "frsqrte" => call.map(|[a]| narrow(ty, estimate(quad(a), call.name == "frsqrte"))),
+        "frecpx" => call.map(|[a]| {
+            let field = narrow(ty, Quad::INFINITY).low();
+            // The exponent is inverted, but never to that of infinity.
+            let inverted = if a.low() & field == 0 { field & (field - 1) } else { !a.low() & field };
+            if quad(a).is_nan() { apply(Op::Canonicalize, &[a]) } else { apply(Op::CopySign, &[&inverted.into(), a]) }
+        }),
+        "frintn" => call.map(|[a]| apply(Op::Round(Rounding::TiesEven), &[a])),
+        "frint32x" | "frint32z" | "frint64x" | "frint64z" => call.map(|[a]| {
+            let rounding = if call.name.ends_with('z') { Round::TowardZero } else { Round::NearestTiesToEven };
+            let limit = Quad::from_u128(1 << if call.name.contains("32") { 31 } else { 63 }).value;
+            let whole = quad(a).round_to_integral(rounding).value;
+            narrow(ty, if whole.abs() < limit { whole } else { -limit })
+        }),
         name => {
             let stem = name.trim_end_matches(['p', 'v']);
             let op = match stem {

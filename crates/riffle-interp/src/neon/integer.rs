@@ -33,6 +33,7 @@ fn by_name(call: &Call) -> Option<Datum> {
         "cls" => {
             call.map(|[a]| ((0..bits - 1).rev().take_while(|&at| a.bit(at) == a.bit(bits - 1)).count() as u32).into())
         }
+        "rbit" => call.map(|[a]| Int::from_fn(bits, |at| a.bit(bits - 1 - at))),
         "addp" => call.pairwise(Int::clone, |a, b| a + b),
         "addhn" | "raddhn" => call.map(|[a, b]| shift_right(a + b, bits, rounds)),
         "subhn" | "rsubhn" => call.map(|[a, b]| shift_right(a - b, bits, rounds)),

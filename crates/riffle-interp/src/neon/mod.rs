@@ -1,7 +1,9 @@
-//! The `llvm.aarch64.neon.*` intrinsics, after the pseudocode of the Arm Architecture Reference Manual.
+//! The NEON, cryptography and checksum intrinsics, after the pseudocode of the Arm Architecture Reference Manual.
 
+mod crypto;
 mod float;
 mod integer;
+mod products;
 mod transfer;
 
 use riffle_ir::{Signature, Type};
@@ -55,12 +57,13 @@ impl Machine<'_> {
     pub(crate) fn intrinsic(&mut self, full_name: &str, signature: &Signature, args: &[&Datum]) -> Outcome<Datum> {
         let unsupported = || Cause::Unsupported(format!("@{full_name}"));
         let name = full_name.strip_prefix("llvm.aarch64.").ok_or_else(unsupported)?;
-        let name = name.strip_prefix("neon.").or(name.strip_prefix("sisd.")).unwrap_or(name);
+        let name = ["neon.", "sisd.", "crypto."].iter().find_map(|group| name.strip_prefix(group)).unwrap_or(name);
         let call = Call { name: without_types(name), signature, args };
         if args.is_empty() {
             return Err(unsupported());
         }
-        let result = self.transfer(&call)?.or_else(|| integer::evaluate(&call)).or_else(|| float::evaluate(&call));
+        let families = [integer::evaluate, float::evaluate, products::evaluate, crypto::evaluate];
+        let result = self.transfer(&call)?.or_else(|| families.iter().find_map(|evaluate| evaluate(&call)));
         result.ok_or_else(unsupported)
     }
 }
