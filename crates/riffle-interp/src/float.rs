@@ -179,7 +179,7 @@ pub(crate) fn from_int(ty: Type, number: &Int) -> Int {
     in_format!(ty, F => F::from_i128(signed).value.scalbn(excess).to_bits().into())
 }
 
-fn to_f64(ty: Type, lane: &Int) -> Outcome<f64> {
+pub(crate) fn to_f64(ty: Type, lane: &Int) -> Outcome<f64> {
     if ty.kind() == Kind::Fp128 {
         return Err(Cause::Unsupported("a function of the C library on fp128".into()));
     }
@@ -187,7 +187,7 @@ fn to_f64(ty: Type, lane: &Int) -> Outcome<f64> {
 }
 
 /// The sign of a NaN that the host makes depends on the host, so every NaN becomes the default one.
-fn through_f64(ty: Type, x: f64) -> Int {
+pub(crate) fn through_f64(ty: Type, x: f64) -> Int {
     narrow(ty, if x.is_nan() { Quad::NAN } else { widen(Type::F64, &x.to_bits().into()) })
 }
 
