@@ -1,7 +1,7 @@
 //! The code that a call may run, and the freedoms that it gives the compiler.
 
 use riffle_interp::{Machine, Options, Stop};
-use riffle_ir::{Context, Flags, Function, MetadataKind, Op, Symbol, Type};
+use riffle_ir::{Context, Flags, Function, MetadataKind, Op, Signature, Symbol, Type};
 use rustc_hash::FxHashMap;
 
 use super::SOURCE_STEPS;
@@ -23,11 +23,24 @@ impl<'h> Reach<'h> {
         for symbol in reachable(root, cx, |symbol| source.get(&symbol)) {
             match source.get(&symbol) {
                 Some(func) => reach.add(func, cx),
-                // Two C libraries may round a function differently.
-                None => reach.inexact |= cx[symbol].signature().is_some_and(|signature| signature.result.ty.is_float()),
+                None => cx[symbol].signature().into_iter().for_each(|signature| reach.add_declaration(signature)),
             }
         }
         reach
+    }
+
+    /// Two C libraries may round a function differently.
+    fn add_declaration(&mut self, signature: &Signature) {
+        for param in signature.params.iter().chain([&signature.result]).filter(|param| param.ty.is_float()) {
+            self.inexact = true;
+            self.add_format(param.ty);
+        }
+    }
+
+    fn add_format(&mut self, ty: Type) {
+        if ty.is_float() && !self.floats.contains(&ty.lane()) {
+            self.floats.push(ty.lane());
+        }
     }
 
     fn add(&mut self, func: &'h Function, cx: &Context) {
@@ -40,9 +53,7 @@ impl<'h> Reach<'h> {
             self.scoped |= [MetadataKind::AliasScope, MetadataKind::AccessGroup]
                 .iter()
                 .any(|kind| cx.metadata.find(inst.metadata, kind).is_some());
-            if inst.ty.is_float() && !self.floats.contains(&inst.ty.lane()) {
-                self.floats.push(inst.ty.lane());
-            }
+            self.add_format(inst.ty);
         }
     }
 

@@ -105,3 +105,10 @@ fn the_other_subcommands_take_c() {
     assert_eq!(desk.run("run sum.c -X -DSTART=1 'sum([1, 2, 3], 3)'"), "7\n");
     assert!(desk.run("check sum.c -X -DSTART=0 --inputs 5").ends_with("1 right, 0 wrong, 0 not exercised\n"));
 }
+
+#[test]
+fn features_reach_the_preprocessor() {
+    let desk = Desk::new().with("in.c", "int has_sha3 = __ARM_FEATURE_SHA3;\n");
+    desk.run("compile in.c --features +sha3");
+    desk.refuse("compile in.c", "__ARM_FEATURE_SHA3");
+}

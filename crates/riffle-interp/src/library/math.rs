@@ -143,7 +143,7 @@ impl Machine<'_> {
 
     pub(super) fn store_result(&mut self, ty: Type, address: u64, lane: Lane) -> Outcome<()> {
         self.spend(1)?;
-        self.store_value(ty, address, &Datum::one(lane))
+        self.store_value(ty, address, &self.with_chosen_floats(ty, Flags::empty(), Datum::one(lane)))
     }
 
     /// C allows two results for zero and two for a NaN. glibc's come first.

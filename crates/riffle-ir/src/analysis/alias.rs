@@ -78,9 +78,10 @@ impl Aliases {
             }
         }
         // Only a local object gains by not escaping.
-        let mut is_local = vec![false; func.values.len()];
+        let (mut is_local, mut has_others) = (vec![false; func.values.len()], false);
         for &pointer in func.params.iter().chain(&pointers) {
             is_local[pointer.index()] = is_local_object(func, aliases.root(func, pointer));
+            has_others |= !matches!(func[pointer].op, Op::Alloca(_)) && is_local_object(func, pointer);
         }
         for &block in if is_local.contains(&true) { order } else { &[] } {
             for &value in func[block].insts.iter().filter(|&&value| func[value].any_arg(|arg| is_local[arg.index()])) {
@@ -90,6 +91,15 @@ impl Aliases {
                     }
                 }
             }
+        }
+        let returns_twice = |call: Value| {
+            matches!(func[call].op, Op::Call(_) | Op::Invoke(_)) && func.call_has(cx, call, Attr::RETURNS_TWICE)
+        };
+        // After a `longjmp`, only the frame may have lost what was stored since the `setjmp`.
+        if has_others && func.insts().any(returns_twice) {
+            let outside =
+                func.params.iter().chain(&pointers).filter(|&&pointer| !matches!(func[pointer].op, Op::Alloca(_)));
+            outside.for_each(|&pointer| _ = aliases.escaped.insert(pointer));
         }
         aliases
     }

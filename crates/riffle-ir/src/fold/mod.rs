@@ -36,6 +36,11 @@ pub fn evaluate(func: &Function, op: Op, ty: Type, args: &[Value]) -> Option<Con
     let operands: SmallVec<[&Constant; 3]> = args.iter().map(|&arg| func.constant(arg)).collect::<Option<_>>()?;
     let (&first, from) = (operands.first()?, func.ty(args[0]));
     let lanes_of = |vector: &Constant| (0..from.lanes() as usize).map(|lane| vector.element(lane)).collect::<Vec<_>>();
+    // An index that is undefined or too large names no lane, and one that the linker fills in is unknown.
+    let lane_named = |index: &Constant| match index.bits() {
+        Some(lane) => Some((lane < from.lanes().into()).then_some(lane)),
+        None => index.is_undefined().then_some(None),
+    };
     match op {
         Op::Expect => Some(first.clone()),
         Op::PtrAdd(scale) if !ty.is_vector() => {
@@ -49,11 +54,11 @@ pub fn evaluate(func: &Function, op: Op, ty: Type, args: &[Value]) -> Option<Con
         Op::Bitcast => bytes::bitcast(first, from, ty),
         Op::ExtractValue(index) => Some(first.element(index as usize)),
         Op::ExtractElement => {
-            let lane = operands[1].bits().filter(|&lane| lane < from.lanes().into());
+            let lane = lane_named(operands[1])?;
             Some(lane.map_or(Constant::Poison, |lane| first.element(lane as usize)))
         }
         Op::InsertElement => {
-            let lane = operands[2].bits().filter(|&lane| lane < from.lanes().into());
+            let lane = lane_named(operands[2])?;
             Some(lane.map_or(Constant::Poison, |lane| {
                 let mut lanes = lanes_of(first);
                 lanes[lane as usize] = operands[1].clone();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use riffle_ir::{Attr, Context, Function, GlobalKind, Linkage, MemoryEffects, Op, Signature};
 
-use super::pointers::{ELSEWHERE, Pointers};
+use super::pointers::{ELSEWHERE, FRAME, Pointers};
 
 pub fn edit(func: &mut Function) -> &mut Signature {
     Arc::make_mut(&mut func.signature)
@@ -40,9 +40,9 @@ pub fn infer(func: &mut Function, cx: &Context) -> Option<()> {
         written |= reached(MemoryEffects::WRITE_ARGS, MemoryEffects::WRITE_OTHER, Attr::READONLY, 1);
     }
     let mut memory = MemoryEffects::empty();
-    memory.set(MemoryEffects::READ_ARGS, read & !ELSEWHERE != 0);
+    memory.set(MemoryEffects::READ_ARGS, read & !(ELSEWHERE | FRAME) != 0);
     memory.set(MemoryEffects::READ_OTHER, read & ELSEWHERE != 0);
-    memory.set(MemoryEffects::WRITE_ARGS, written & !ELSEWHERE != 0);
+    memory.set(MemoryEffects::WRITE_ARGS, written & !(ELSEWHERE | FRAME) != 0);
     memory.set(MemoryEffects::WRITE_OTHER, written & ELSEWHERE != 0);
     let signature = edit(func);
     if signature.variadic.is_none() {

@@ -3,10 +3,12 @@
 use cranelift_entity::SecondaryMap;
 use riffle_ir::{Attr, Context, Function, Op, Value};
 
-/// What a pointer may be based on: a bit for each parameter. The frame has none.
+/// What a pointer may be based on: a bit for each parameter.
 pub type Sources = u64;
 /// Anything but the parameters and the frame.
 pub const ELSEWHERE: Sources = 1 << 63;
+/// The function's own stack objects.
+pub const FRAME: Sources = 1 << 62;
 
 /// How often sources are carried round loops before giving up.
 const ROUNDS: usize = 4;
@@ -22,7 +24,7 @@ impl Pointers {
         let mut pointers = Pointers { sources: SecondaryMap::with_default(ELSEWHERE), captured: 0 };
         pointers.sources.resize(func.values.len());
         for (index, &param) in func.params.iter().enumerate() {
-            pointers.sources[param] = (index < 63).then(|| 1 << index)?;
+            pointers.sources[param] = (index < 62).then(|| 1 << index)?;
         }
         let derived: Vec<Value> = func
             .insts()
@@ -31,7 +33,9 @@ impl Pointers {
                     && matches!(func[value].op, Op::PtrAdd(_) | Op::Select | Op::Phi | Op::Alloca(_))
             })
             .collect();
-        derived.iter().for_each(|&value| pointers.sources[value] = 0);
+        derived.iter().for_each(|&value| {
+            pointers.sources[value] = if matches!(func[value].op, Op::Alloca(_)) { FRAME } else { 0 }
+        });
         (0..ROUNDS).find(|_| derived.iter().filter(|&&value| pointers.widen(func, value)).count() == 0)?;
         for value in func.insts() {
             let inst = &func[value];
@@ -45,7 +49,7 @@ impl Pointers {
                     }
                     _ => false,
                 };
-                pointers.captured |= if is_kept { 0 } else { pointers.sources[arg] & !ELSEWHERE };
+                pointers.captured |= if is_kept { 0 } else { pointers.sources[arg] & !(ELSEWHERE | FRAME) };
             }
         }
         Some(pointers)
@@ -53,7 +57,7 @@ impl Pointers {
 
     fn widen(&mut self, func: &Function, value: Value) -> bool {
         let pointers = func[value].args.iter().filter(|&&arg| func.ty(arg).is_ptr());
-        let sources = pointers.fold(0, |all, &arg| all | self.sources[arg]);
+        let sources = pointers.fold(self.sources[value], |all, &arg| all | self.sources[arg]);
         std::mem::replace(&mut self.sources[value], sources) != sources
     }
 

@@ -155,7 +155,9 @@ impl Peephole<'_> {
                 Some(self.make_not(dual))
             }
             // Two signs differ if their exclusive or has one.
-            Op::ICmp(Lt(Signed)) if e.op == Op::Xor && left.b == right.b && self.bits(left.b) == Some(0) => {
+            Op::ICmp(Lt(Signed))
+                if e.op == Op::Xor && left.b == right.b && self.bits(left.b) == Some(0) && self.ty(left.b).is_int() =>
+            {
                 let joined = self.make_binary(Op::Xor, left.a, right.a);
                 Some(self.make_binary(left.op, joined, left.b))
             }

@@ -59,6 +59,9 @@ pub fn front_end(path: &Path, settings: &Settings, extra: impl Iterator<Item = O
     // Left to itself, clang would offer the program SVE on the cores that have it.
     let known = settings.cpu.iter().filter(|cpu| riffle_aarch64::cpu::Cpu::from_name(cpu).is_some());
     arguments.extend(known.map(|cpu| format!("-mcpu={cpu}+nosve").into()));
+    for feature in settings.features.split(',').filter(|feature| feature.starts_with(['+', '-'])) {
+        arguments.extend(["-Xclang", "-target-feature", "-Xclang", feature].map(OsString::from));
+    }
     arguments.extend(extra);
     let driver = Driver { language: Language::C, invocation: Invocation::parse(arguments)? };
     driver.ir_of(&Input { path: path.to_owned(), language: None }, &files::named_after(path, "o"))

@@ -136,15 +136,13 @@ define {double, double} @call_muldc3(double %a, double %b, double %c, double %d)
 
 declare {double, double} @__divdc3(double, double, double, double)
 define {double, double} @call_divdc3(double %a, double %b, double %c, double %d) {
-  %x = call double @cbrt(double %a)
-  %r = call {double, double} @__divdc3(double %x, double %b, double %c, double %d)
+  %r = call {double, double} @__divdc3(double %a, double %b, double %c, double %d)
   ret {double, double} %r
 }
 
 declare void @sincos(double, ptr, ptr)
 define void @call_sincos(double %a, ptr noalias %b, ptr noalias %c) {
-  %x = call double @cbrt(double %a)
-  call void @sincos(double %x, ptr %b, ptr %c)
+  call void @sincos(double %a, ptr %b, ptr %c)
   ret void
 }
 
@@ -168,14 +166,12 @@ define {float, float} @call_mulsc3(float %a, float %b, float %c, float %d) {
 
 declare {float, float} @__divsc3(float, float, float, float)
 define {float, float} @call_divsc3(float %a, float %b, float %c, float %d) {
-  %x = call float @cbrtf(float %a)
-  %r = call {float, float} @__divsc3(float %x, float %b, float %c, float %d)
+  %r = call {float, float} @__divsc3(float %a, float %b, float %c, float %d)
   ret {float, float} %r
 }
 
 declare void @sincosf(float, ptr, ptr)
 define void @call_sincosf(float %a, ptr noalias %b, ptr noalias %c) {
-  %x = call float @cbrtf(float %a)
-  call void @sincosf(float %x, ptr %b, ptr %c)
+  call void @sincosf(float %a, ptr %b, ptr %c)
   ret void
 }
