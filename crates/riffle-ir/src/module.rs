@@ -70,6 +70,8 @@ pub struct Global {
     pub linkage: Linkage,
     pub visibility: Visibility,
     pub dso_local: bool,
+    /// Whether the loader may put another object's definition in its place, which may behave differently.
+    pub preemptible: bool,
     pub unnamed_addr: UnnamedAddr,
     pub thread_local: Option<TlsModel>,
     pub align: Option<Align>,
@@ -111,6 +113,7 @@ impl Global {
             linkage: Linkage::External,
             visibility: Visibility::Default,
             dso_local: false,
+            preemptible: false,
             unnamed_addr: UnnamedAddr::No,
             thread_local: None,
             align: None,
@@ -134,11 +137,17 @@ impl Global {
         }
     }
 
+    /// Whether the linker or the loader may choose a definition that behaves differently.
+    pub fn is_interposable(&self) -> bool {
+        self.preemptible
+            || matches!(self.linkage, Linkage::LinkOnce | Linkage::Weak | Linkage::Common | Linkage::ExternWeak)
+    }
+
     /// The contents of a variable that never changes and that the linker cannot exchange for another.
     pub fn constant_contents(&self) -> Option<(Type, &Constant)> {
         match &self.kind {
             GlobalKind::Variable { ty, initializer: Some(contents), constant: true, externally_initialized: false }
-                if !self.linkage.is_interposable() =>
+                if !self.is_interposable() =>
             {
                 Some((*ty, contents))
             }
@@ -166,11 +175,6 @@ impl Linkage {
     /// Whether other objects cannot name it.
     pub fn is_local(self) -> bool {
         matches!(self, Linkage::Private | Linkage::Internal)
-    }
-
-    /// Whether the linker may choose a definition that behaves differently.
-    pub fn is_interposable(self) -> bool {
-        matches!(self, Linkage::LinkOnce | Linkage::Weak | Linkage::Common | Linkage::ExternWeak)
     }
 
     /// Whether it may be dropped when this module does not use it.

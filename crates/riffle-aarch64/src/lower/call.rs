@@ -80,6 +80,11 @@ impl Lower<'_> {
         }
         let params = signature.params.iter().chain([&signature.result]);
         params.clone().filter(|param| param.ty.is_aggregate()).try_for_each(|param| self.check_aggregate(param.ty))?;
+        if params.clone().any(|param| param.attrs.sret.is_some())
+            && abi::result(&self.cx.types, signature.result.ty).is_none()
+        {
+            return Err(self.refuse("a function with an `sret` parameter cannot also return a result in memory"));
+        }
         let copied = params.filter_map(|param| param.attrs.byval).map(|ty| self.cx.types.size(ty));
         if copied.fold(0, u64::saturating_add) > MAX_ARGUMENT_BYTES {
             return Err(self.refuse(format!("the arguments of a call are limited to {MAX_ARGUMENT_BYTES} bytes")));

@@ -185,7 +185,7 @@ impl Lower<'_> {
             Op::IndirectBranch => self.lower_indirect_branch(value),
             Op::Invoke(id) => return self.lower_call(value, id),
             Op::Return => self.lower_return(value),
-            Op::Resume => self.lower_resume(value),
+            Op::Resume => self.lower_resume(value)?,
             _ => self.terminate(Opcode::Unreachable, Shape::X, &[], Extra::None, &[]),
         }
         Ok(())

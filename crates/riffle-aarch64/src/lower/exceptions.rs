@@ -37,11 +37,13 @@ impl Lower<'_> {
         Ok(())
     }
 
-    pub(super) fn lower_resume(&mut self, value: Value) {
+    pub(super) fn lower_resume(&mut self, value: Value) -> Lowered {
         let exception =
-            self.parts(self.func[value].args[0]).first().copied().unwrap_or_else(|| self.undef(RegKind::Int));
+            self.parts(self.func[value].args[0]).first().copied().filter(|part| part.kind() == RegKind::Int);
+        let exception = exception.ok_or_else(|| self.refuse("`resume` must take what a landing pad gives"))?;
         self.call_runtime("_Unwind_Resume", &Self::word_arguments([exception]), Type::VOID);
         self.terminate(Opcode::Unreachable, Shape::X, &[], Extra::None, &[]);
+        Ok(())
     }
 
     /// `llvm.eh.typeid.for`.

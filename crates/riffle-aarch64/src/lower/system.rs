@@ -1,6 +1,6 @@
 //! Intrinsics about the machine and the program's state, and inline assembly with an empty template.
 
-use riffle_ir::{CallId, Callee, Value};
+use riffle_ir::{CallId, Callee, Type, Value};
 
 use super::control::TRAP_CODE;
 use super::{Lower, Lowered, Parts, Place};
@@ -32,12 +32,14 @@ impl Lower<'_> {
             "aarch64.clrex" => Some((Opcode::Clrex, Extra::None)),
             _ => None,
         };
-        if let Some((op, extra)) = effect {
+        if let Some((op, extra)) = effect.filter(|_| func.ty(value) == Type::VOID) {
             self.effect(op, Shape::X, &[], extra);
             return Ok(true);
         }
+        let ty = func.ty(value);
+        let gives_word = (ty.is_int() || ty.is_ptr()) && !ty.is_vector() && ty.bits() <= 64;
         let result = match args[..] {
-            _ if name.starts_with("aarch64.neon") => return Ok(false),
+            _ if name.starts_with("aarch64.neon") || !gives_word => return Ok(false),
             [descriptor] if is("eh.typeid.for") => self.type_selector(descriptor),
             [_] if is("frameaddress") && (0..=MAX_FRAME_DEPTH).contains(&number) => self.frame_record(number as u32),
             [_] if is("returnaddress") && (0..=MAX_FRAME_DEPTH).contains(&number) => {
@@ -90,8 +92,10 @@ impl Lower<'_> {
             let (kinds, tied) = (self.part_kinds(ty), inputs.iter().find(|(code, _)| code.parse() == Ok(position)));
             let sources = tied.map_or_else(Parts::new, |&(_, input)| self.parts(input));
             for (index, kind) in kinds.into_iter().enumerate() {
-                let source = sources.get(index).copied().filter(|source| source.class() == kind.class());
-                let source = source.unwrap_or_else(|| self.undef(kind));
+                let source = sources.get(index).copied().unwrap_or_else(|| self.undef(kind));
+                if source.class() != kind.class() {
+                    return Err(self.refuse("an input of this inline assembly is tied to an output of another type"));
+                }
                 parts.push(self.opaque(kind, source));
             }
         }

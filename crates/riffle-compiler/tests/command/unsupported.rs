@@ -29,6 +29,10 @@ const MODULES: &[(&str, &str)] = &[
     ("define void @f() prologue i32 1 {; ret void; }", "prologue"),
     (r#"define void @f() partition "a" {; ret void; }"#, "partition"),
     (r#"@g = global i8 0, code_model "large""#, "code_model"),
+    ("define void @f(double sret(i8) %a) {; ret void; }", "only a pointer"),
+    ("define void @f(ptr nest %a, ptr nest %b) {; ret void; }", "only one parameter"),
+    ("define [20 x i64] @f(ptr sret(i8) %a) {; ret [20 x i64] poison; }", "in memory"),
+    ("define void @f() {; resume {double, i32} zeroinitializer; }", "landing pad"),
     ("@g = ifunc void (), ptr @f; define ptr @f() {; ret ptr null; }", "ifunc"),
     (
         "define void @f(ptr %p, ...) {; musttail call void (ptr, ...) %p(ptr %p, ...); ret void; }",
@@ -42,6 +46,11 @@ const MODULES: &[(&str, &str)] = &[
 /// As `MODULES`, for the body of a function of a pointer `%p`.
 const BODIES: &[(&str, &str)] = &[
     ("%s = catchswitch within none [label %b] unwind to caller; b:", "Windows"),
+    ("call void %p(i64 byval(i8) 0)", "only a pointer"),
+    ("%v = atomicrmw xchg ptr %p, <2 x ptr> zeroinitializer seq_cst, align 16", "atomic"),
+    ("%v = call double @llvm.readcyclecounter(); store double %v, ptr %p", "readcyclecounter"),
+    (r#"%v = call i32 asm "", "=r,0"(float 1.0); store i32 %v, ptr %p"#, "another type"),
+    (r#"call void asm "", "=*m,0"(ptr elementtype(i8) %p, i32 1)"#, "another type"),
     ("%s = cleanuppad within none []", "Windows"),
     ("%v = load i256, ptr %p; %f = sitofp i256 %v to float; store float %f, ptr %p", "128 bits"),
     (r#"call void %p() ["deopt"()]"#, "bundle"),

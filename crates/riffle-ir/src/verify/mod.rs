@@ -76,6 +76,7 @@ fn global_fault(global: &Global, cx: &Context) -> Option<String> {
         {
             format!("passes an aggregate larger than the limit of {MAX_AGGREGATE_BYTES} bytes")
         }
+        GlobalKind::Function { signature, .. } => format!("breaks a rule: {}", operands::passing(signature).err()?),
         _ => return None,
     })
 }

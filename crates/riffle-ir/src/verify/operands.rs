@@ -1,6 +1,8 @@
 //! The operand and result types that each operation allows.
 
-use crate::{Callee, Constant, Context, Function, Inst, MathFn, Op, Ordering, Reduction, RmwOp, Sign, Type};
+use crate::{
+    Attr, Callee, Constant, Context, Function, Inst, MathFn, Op, Ordering, Reduction, RmwOp, Sign, Signature, Type,
+};
 
 const VOID: Type = Type::VOID;
 const PTR: Type = Type::PTR;
@@ -193,7 +195,23 @@ fn call(func: &Function, op: Op, args: &[Type], ty: Type) -> Ruling {
             && signature.variadic.unwrap_or(0) as usize <= signature.params.len()
             && has_pointer == (func[id].callee == Callee::Pointer)
     });
-    require(fits, "a call must match its signature")
+    require(fits, "a call must match its signature")?;
+    op.call().map_or(Ok(()), |id| passing(&func[id].signature))
+}
+
+/// The attributes that give a parameter a place of its own.
+pub(super) fn passing(signature: &Signature) -> Ruling {
+    let (mut results, mut chains) = (0, 0);
+    for param in &signature.params {
+        let [is_result, is_chain] = [param.attrs.sret.is_some(), param.attrs.has(Attr::NEST)].map(u32::from);
+        let roles = is_result + is_chain + u32::from(param.attrs.byval.is_some());
+        require(
+            roles <= u32::from(param.ty == PTR),
+            "only a pointer may be `sret`, `nest` or `byval`, and only one of these",
+        )?;
+        (results, chains) = (results + is_result, chains + is_chain);
+    }
+    require(results <= 1 && chains <= 1, "only one parameter may be `sret`, and one `nest`")
 }
 
 fn conversion(op: Op, args: &[Type], to: Type) -> Ruling {
@@ -269,7 +287,8 @@ fn memory(cx: &Context, op: Op, args: &[Type], ty: Type) -> Ruling {
         }
         (AtomicRmw(operation, access), &[PTR, value]) => {
             let floats = matches!(operation, RmwOp::FAdd | RmwOp::FSub | RmwOp::FMin | RmwOp::FMax);
-            let fits = operation == RmwOp::Xchg || if floats { ty.is_float() } else { is_scalar_int(ty) };
+            let fits = operation == RmwOp::Xchg && !(ty.is_vector() && ty.is_ptr())
+                || if floats { ty.is_float() } else { is_scalar_int(ty) };
             (
                 value == ty && is_atomic_type(ty) && fits && access.ordering >= Ordering::Monotonic,
                 "the value and the ordering must suit the atomic operation",

@@ -12,7 +12,8 @@ pub fn edit(func: &mut Function) -> &mut Signature {
 
 pub fn infer(func: &mut Function, cx: &Context) -> Option<()> {
     // Another copy of the function may have been optimised less, and do more.
-    matches!(cx[func.symbol].linkage, Linkage::External | Linkage::Internal | Linkage::Private).then_some(())?;
+    let is_only_copy = matches!(cx[func.symbol].linkage, Linkage::External | Linkage::Internal | Linkage::Private);
+    (is_only_copy && !cx[func.symbol].is_interposable()).then_some(())?;
     let pointers = Pointers::new(func, cx)?;
     let (mut read, mut written, mut unwinds) = (0, 0, false);
     let mut returns = crate::flow::loop_headers(func, &func.layout).is_empty();

@@ -50,7 +50,7 @@ impl Summary {
         let (global, attrs) = (&cx[func.symbol], &func.signature.attrs);
         let is_forced = attrs.has(Attr::ALWAYSINLINE);
         if attrs.has(Attr::NOINLINE | Attr::RETURNS_TWICE)
-            || global.linkage.is_interposable()
+            || global.is_interposable()
             || func.layout.iter().any(|&block| func[block].label.is_some())
         {
             return None;

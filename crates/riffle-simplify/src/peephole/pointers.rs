@@ -181,7 +181,7 @@ impl Peephole<'_> {
         let (base, offset) = base_and_offset(self.func, pointer);
         let (global, start, size) = match (self.op(base), self.func.constant(base)) {
             (Op::Alloca(_), _) => (None, 0, self.bits(self.func[base].args[0])? as u64),
-            (_, Some(&Constant::Address(symbol, start))) if !self.cx[symbol].linkage.is_interposable() => {
+            (_, Some(&Constant::Address(symbol, start))) if !self.cx[symbol].is_interposable() => {
                 let GlobalKind::Variable { ty, initializer: Some(_), .. } = self.cx[symbol].kind else { return None };
                 (Some(symbol), start, self.cx.types.size(ty))
             }

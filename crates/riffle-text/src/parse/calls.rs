@@ -18,7 +18,7 @@ pub(super) type Callees<'a> = FxHashMap<Cow<'a, str>, Intrinsic>;
 enum Target<'a> {
     Pointer(Value),
     Intrinsic(Cow<'a, str>, Intrinsic),
-    Asm(Callee),
+    Asm { template: Box<str>, constraints: Box<str>, side_effects: bool },
 }
 
 impl<'a> Body<'_, 'a, '_> {
@@ -44,8 +44,13 @@ impl<'a> Body<'_, 'a, '_> {
         }
         let (ty, flags) = (result.ty, self.allowed(flags, Op::Nop, result.ty, start)?);
         let callee = match target {
-            Target::Pointer(_) => Callee::Pointer,
-            Target::Asm(asm) => asm,
+            Target::Pointer(pointer) => {
+                self.follow_callee(pointer);
+                Callee::Pointer
+            }
+            Target::Asm { template, constraints, side_effects } => {
+                Callee::Asm { template, constraints: self.settle_ties(&constraints, &args, start)?, side_effects }
+            }
             Target::Intrinsic(name, Intrinsic::Foreign) if metadata.is_none() => {
                 attrs = self.foreign_attrs(&name, attrs);
                 Callee::Intrinsic(without_typed_pointers(&name).into())
@@ -75,6 +80,26 @@ impl<'a> Body<'_, 'a, '_> {
             self.successor()?;
         }
         Ok(Some(self.emit(op, ty, &args, if is_pointer { flags | tail } else { flags })))
+    }
+
+    /// As in LLVM, a direct call need not repeat the attributes that say how its arguments are passed.
+    fn follow_callee(&mut self, callee: Value) {
+        const PASSING: Attr = Attr::SIGNEXT.union(Attr::ZEROEXT).union(Attr::NEST);
+        let (cx, Some(&Constant::Address(symbol, 0))) = (self.cx, self.func.constant(callee)) else { return };
+        let declared = cx[symbol].signature().into_iter().flat_map(|signature| &signature.params);
+        for (own, declared) in
+            self.worker.arguments.iter_mut().zip(declared).filter(|(own, declared)| own.ty == declared.ty)
+        {
+            let says_how = |attrs: &Attrs| attrs.has(PASSING) || attrs.byval.or(attrs.sret).is_some();
+            if says_how(&declared.attrs) && !says_how(&own.attrs) {
+                let attrs = own.attrs.make_mut();
+                attrs.flags |= declared.attrs.flags & PASSING;
+                (attrs.byval, attrs.sret) = (declared.attrs.byval, declared.attrs.sret);
+                if attrs.byval.is_some() {
+                    (attrs.align, attrs.align_stack) = (declared.attrs.align, declared.attrs.align_stack);
+                }
+            }
+        }
     }
 
     fn refuse_invoke(&self, invoke: bool, offset: usize) -> Parsed<()> {
@@ -115,7 +140,7 @@ impl<'a> Body<'_, 'a, '_> {
         while self.eat_word("alignstack") || self.eat_word("inteldialect") || self.eat_word("unwind") {}
         let template = self.string()?.into();
         self.expect(b',')?;
-        Ok(Target::Asm(Callee::Asm { template, constraints: self.string()?.into(), side_effects }))
+        Ok(Target::Asm { template, constraints: self.string()?.into(), side_effects })
     }
 
     /// Reads the values into `args`, and their attributes into the worker. Returns the first metadata argument.

@@ -4,6 +4,7 @@
 //! metadata and globals are read next. By then the context is complete, so each body can be read on its own thread.
 //! Nothing is folded, and only what the syntax needs is checked: the verifier does the rest.
 
+mod assembly;
 mod attributes;
 mod body;
 mod calls;
@@ -20,7 +21,7 @@ mod types;
 use std::ops::{Deref, DerefMut};
 
 use rayon::prelude::*;
-use riffle_ir::{Attachments, Attrs, Context, Error, Module, Symbol};
+use riffle_ir::{Attachments, Attrs, Context, Error, Linkage, Module, Symbol, Visibility};
 use rustc_hash::FxHashMap;
 
 use self::body::Worker;
@@ -61,6 +62,12 @@ fn read_module(text: &str, parallel: bool) -> Parsed<Module> {
         }
         functions
     };
+    if cx.metadata.module_flag("SemanticInterposition").and_then(|flag| flag.int()).is_some_and(|is_on| is_on != 0) {
+        for global in cx.globals.values_mut() {
+            global.preemptible =
+                !global.dso_local && global.linkage == Linkage::External && global.visibility == Visibility::Default;
+        }
+    }
     cx.metadata.text = scope.into_debug_text();
     Ok(Module { cx, functions })
 }
