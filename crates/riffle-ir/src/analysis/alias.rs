@@ -227,8 +227,13 @@ impl Aliases {
 
     /// Whether the regions may overlap at any offsets and in any iterations of a loop.
     pub fn may_ever_overlap(&self, func: &Function, cx: &Context, a: Region, b: Region) -> bool {
-        let by_metadata = if func.scopes_span_loops { tbaa::keeps_apart } else { tbaa::types_keep_apart };
-        !self.are_distinct(func, cx, a.pointer, b.pointer) && !by_metadata(&cx.metadata, a.metadata, b.metadata)
+        self.may_share_bytes(func, cx, a, b) && !tbaa::types_keep_apart(&cx.metadata, a.metadata, b.metadata)
+    }
+
+    /// The same, whatever their types: C lets a store give another type to what has been read for the last time.
+    pub fn may_share_bytes(&self, func: &Function, cx: &Context, a: Region, b: Region) -> bool {
+        let by_scopes = || func.scopes_span_loops && tbaa::scopes_keep_apart(&cx.metadata, a.metadata, b.metadata);
+        !self.are_distinct(func, cx, a.pointer, b.pointer) && !by_scopes()
     }
 
     /// Whether an instruction may do one of `effects` (`READ`, `WRITE` or both) to the region.

@@ -8,7 +8,11 @@ const MAX_PATH: usize = 64;
 pub(super) fn keeps_apart(metadata: &Metadata, a: Attachments, b: Attachments) -> bool {
     a != Attachments::NONE
         && b != Attachments::NONE
-        && (types_keep_apart(metadata, a, b) || excludes(metadata, a, b) || excludes(metadata, b, a))
+        && (types_keep_apart(metadata, a, b) || scopes_keep_apart(metadata, a, b))
+}
+
+pub(super) fn scopes_keep_apart(metadata: &Metadata, a: Attachments, b: Attachments) -> bool {
+    excludes(metadata, a, b) || excludes(metadata, b, a)
 }
 
 pub(super) fn types_keep_apart(metadata: &Metadata, a: Attachments, b: Attachments) -> bool {

@@ -76,7 +76,10 @@ pub(super) fn analyze(func: &Function, cx: &Context, aliases: &Aliases, flat: &F
                 continue;
             }
             let (stored, accessed) = (kinds(&stores), kinds(others));
-            if !stored.iter().any(|a| accessed.iter().any(|b| aliases.may_ever_overlap(func, cx, a.region, b.region))) {
+            let mut regions = stored.iter().flat_map(|a| accessed.iter().map(|b| (a.region, b.region)));
+            // A conversion in place needs no test, but its input is gone afterwards.
+            found.can_repeat &= !regions.clone().any(|(a, b)| aliases.may_share_bytes(func, cx, a, b));
+            if !regions.any(|(a, b)| aliases.may_ever_overlap(func, cx, a, b)) {
                 continue;
             }
             let pointers = (first.region.pointer, others[0].1.region.pointer);
@@ -89,7 +92,6 @@ pub(super) fn analyze(func: &Function, cx: &Context, aliases: &Aliases, flat: &F
                 return Err(Missed::Overlap(pointers.0, pointers.1));
             }
             found.first_checked.get_or_insert(pointers);
-            found.can_repeat = false;
         }
     }
     Ok(found)
