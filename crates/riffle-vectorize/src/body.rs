@@ -279,7 +279,8 @@ impl Body {
         let flags = inst.flags;
         let extreme = if inst.op == Op::Select { self.float_extreme(&args, flags) } else { None };
         let copy = match (inst.op, extreme) {
-            (_, Some(op)) => self.binary(op, args[1], args[2], flags),
+            // The select's `ninf` says nothing of the operand that it leaves.
+            (_, Some(op)) => self.binary(op, args[1], args[2], flags - (Flags::NINF - self.func[args[0]].flags)),
             (Op::Select, _) if inst.ty == Type::I1 => self.select(args[0], args[1], args[2]),
             (Op::Expect, _) => args[0],
             (Op::ExtractValue(member), _) if self.is_loop => {

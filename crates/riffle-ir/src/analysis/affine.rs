@@ -166,7 +166,9 @@ impl Affine {
         if !may_be_linear || depth > MAX_DEPTH {
             return Linear::term(term);
         }
-        if let Some(known) = self.cache.get(&term) {
+        // A pass may have removed a term since, with all that was made of it.
+        let is_current = |known: &&Linear| known.terms.iter().all(|(term, _)| !func[term.value].is_gone());
+        if let Some(known) = self.cache.get(&term).filter(is_current) {
             return known.clone();
         }
         let sum = self.take_apart(func, term, depth + 1).filter(|sum| sum.terms.len() <= MAX_TERMS);

@@ -3,7 +3,7 @@
 
 use riffle_ir::Sign::{self, Signed};
 use riffle_ir::analysis::ranges::limits;
-use riffle_ir::{FloatPredicate, Function, NanRule, Op, Type, Value};
+use riffle_ir::{Flags, FloatPredicate, Function, NanRule, Op, Type, Value};
 
 use super::idioms::{Spelling, spelled};
 use super::tidy::Tidy;
@@ -51,7 +51,12 @@ impl Tidy<'_> {
         let is_inside = |[inner, other]: [Value; 2]| {
             inner == x && bound(func, other).is_some_and(|other| (other < level) == (op == Op::FMin(rule)))
         };
-        let applies = is_quiet(func, x) && (kept == x || func.matches(kept, opposite).is_some_and(is_inside));
+        // The select may hide the poison that these flags make.
+        let is_bounded = || {
+            func.matches(kept, opposite).is_some_and(is_inside)
+                && !func[kept].flags.intersects(Flags::NNAN | Flags::NINF)
+        };
+        let applies = is_quiet(func, x) && (kept == x || is_bounded());
         (applies && self.model.is_native(op, func.ty(x), func.ty(x))).then(|| spelled(op, &[kept, limit]))?
     }
 

@@ -1,7 +1,7 @@
 //! Makes the odd lanes of a demand like the rest, by exchanging each for an equal value of the common operation:
 //! `x` for `x + 0`, `x << 1` for `x * 2`, `a - b` for `a + b * -1`.
 
-use riffle_ir::{Constant, Flags, IntPredicate, Op, Sign, Type, Value, fold};
+use riffle_ir::{Constant, Flags, Function, IntPredicate, Op, Sign, Type, Value, fold};
 use smallvec::SmallVec;
 
 use super::{DemandId, Planner, Strategy, are_alike};
@@ -37,10 +37,17 @@ fn sign_test(predicate: IntPredicate, constant: Option<i128>) -> Option<IntPredi
     }
 }
 
+/// The value of a constant that is no pointer, in lanes of up to 64 bits.
+fn integer(func: &Function, value: Value) -> Option<i128> {
+    let ty = func.ty(value);
+    func.signed(value).filter(|_| ty.is_int() && ty.lane_bits() <= 64).map(i128::from)
+}
+
 impl Planner<'_> {
     pub(super) fn conform(&mut self, demand: DemandId, lanes: &mut Lanes) {
         let body = &*self.body;
-        if lanes.iter().all(|&lane| are_alike(body, lanes[0], lane)) || body.func.ty(lanes[0]).is_vector() {
+        let ty = body.func.ty(lanes[0]);
+        if lanes.iter().all(|&lane| are_alike(body, lanes[0], lane)) || ty.is_vector() || ty.lane_bits() > 64 {
             return;
         }
         let mut kinds: SmallVec<[(Value, usize); 4]> = SmallVec::new();
@@ -89,7 +96,7 @@ impl Planner<'_> {
         let (inst, wanted) = (&func[lane], func[model].op);
         let arg = |index: usize| inst.args[index];
         let own = if body.is_invariant(lane) { Op::Nop } else { inst.op };
-        let constant = inst.args.get(1).and_then(|&operand| func.signed(operand)).map(i128::from);
+        let constant = inst.args.get(1).and_then(|&operand| integer(func, operand));
         let is_shift = constant.is_some_and(|count| (0..inst.ty.lane_bits().into()).contains(&count));
         Some(Some(match (own, wanted) {
             _ if body.role(lane) == Role::Serial => return None,
@@ -145,7 +152,7 @@ impl Planner<'_> {
         let inst = &self.body.func[test];
         let (Op::ICmp(own), Op::ICmp(wanted)) = (inst.op, self.body.func[model].op) else { return None };
         let (inverse, args) = (own.inverse(), inst.args.clone());
-        let constant = self.body.func.signed(args[1]).map(i128::from);
+        let constant = integer(&self.body.func, args[1]);
         let fits = [inverse, inverse.swapped()].contains(&wanted) || sign_test(inverse, constant) == Some(wanted);
         fits.then(|| self.body.make_variant(Op::ICmp(inverse), Type::I1, &args, Flags::empty()))
     }

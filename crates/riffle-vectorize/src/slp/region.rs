@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 
 use riffle_ir::analysis::affine::{Linear, Terms};
 use riffle_ir::analysis::alias::{self, Aliases};
-use riffle_ir::{Context, Flags, MemoryEffects, Op, Type, Value};
+use riffle_ir::{Context, Flags, MemoryEffects, MetadataKind, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::seeds::Seed;
@@ -196,8 +196,12 @@ impl Mover<'_> {
     /// Whether an access can move down to the anchor, where the region's loads come before its stores.
     fn can_move(&mut self, access: Value) -> bool {
         let (func, cx) = (&*self.window.func, self.cx);
-        let Some(region) = alias::Region::of(func, cx, access) else { return false };
+        let Some(mut region) = alias::Region::of(func, cx, access) else { return false };
         let turn = self.turns.get(&access).copied();
+        // A store may give another type to what a load has read, so types do not let the load wait.
+        if turn.is_none() {
+            region.metadata = cx.metadata.filter(region.metadata, |(kind, _)| *kind != MetadataKind::Tbaa);
+        }
         let effects = if turn.is_some() { MemoryEffects::all() } else { MemoryEffects::WRITE };
         let mut passed = self.window.effects_between(self.window.position(access), self.anchor).enumerate();
         passed.all(|(count, other)| {
