@@ -13,7 +13,9 @@ pub mod mir;
 pub mod prepare;
 pub mod price;
 mod regalloc;
+mod requests;
 pub mod shuffle;
 mod target;
 
+pub use requests::unmet_request;
 pub use target::{Platform, Relocation, Target};

@@ -1,8 +1,8 @@
 //! Works out what each function is compiled for, from the options, the module and the function's attributes.
 
 use riffle_aarch64::cpu::{Cpu, Features};
-use riffle_aarch64::{Platform, Relocation, Target};
-use riffle_ir::{Function, Module, Symbol};
+use riffle_aarch64::{Platform, Relocation, Target, unmet_request};
+use riffle_ir::{Function, Metadata, Module, Symbol};
 use rustc_hash::FxHashMap;
 
 use crate::Error;
@@ -24,6 +24,7 @@ impl Targets {
                 "this IR lays out data for a big-endian or 32-bit machine: generate it for aarch64",
             ));
         }
+        refuse_module_flags(&cx.metadata)?;
         if let Some(triple) = &settings.triple {
             if cx.triple.as_deref().is_some_and(|own| platform_of(own).ok() != platform_of(triple).ok()) {
                 cx.data_layout = None;
@@ -55,6 +56,9 @@ impl Targets {
         // Neighbours nearly always have the same attributes.
         let mut last = ([""; 2], targets.plain);
         for func in functions.iter() {
+            if let Some(cause) = unmet_request(&func.signature.attrs) {
+                return Err(Error { line: cx[func.symbol].line, ..Error::new(cause) });
+            }
             let attributes =
                 ["target-cpu", "target-features"].map(|key| func.signature.attrs.string(key).unwrap_or_default());
             if attributes != last.0 {
@@ -70,6 +74,19 @@ impl Targets {
     }
 }
 
+fn refuse_module_flags(metadata: &Metadata) -> Result<(), Error> {
+    const LARGE_MODEL: u128 = 4;
+    let is_unmet = |name: &&str| {
+        metadata.module_flag(name).is_some_and(|value| match *name {
+            "Code Model" => value.int() == Some(LARGE_MODEL),
+            _ => value.int() != Some(0) && value.string() != Some("global"),
+        })
+    };
+    let unmet =
+        ["Code Model", "kcfi", "stack-protector-guard", "stack-protector-guard-symbol"].into_iter().find(is_unmet);
+    unmet.map_or(Ok(()), |name| Err(Error::new(format!("this value of the module flag `{name}` is not supported"))))
+}
+
 /// Some features forbid what any of Riffle's code may do. A later entry of the list overrides an earlier one.
 fn refuse_restrictions<'a>(list: impl DoubleEndedIterator<Item = &'a str>, platform: Platform) -> Result<(), Error> {
     let mut settled = Vec::new();
@@ -78,6 +95,7 @@ fn refuse_restrictions<'a>(list: impl DoubleEndedIterator<Item = &'a str>, platf
         let (restricts, cause) = match name {
             "neon" | "fp-armv8" => (entry.starts_with('-'), "uses the vector registers"),
             "strict-align" => (!entry.starts_with('-'), "makes unaligned accesses"),
+            "harden-sls-retbr" | "harden-sls-blr" => (!entry.starts_with('-'), "has no speculation barriers"),
             "reserve-x18" if platform == Platform::Apple => continue,
             _ if name.starts_with("reserve-x") => (!entry.starts_with('-'), "uses that register"),
             _ => continue,

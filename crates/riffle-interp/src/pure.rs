@@ -135,7 +135,11 @@ impl Machine<'_> {
             }
             Op::ThreadLocal | Op::Expect => args[0].clone(),
             Op::IsConstant => Datum::scalar(self.options.arbitrary != 0),
-            // The size is unknown: 0 if the second operand asks for the least, and all ones otherwise.
+            Op::ObjectSize if self.options.arbitrary != 0 => {
+                let left = args[0].word(0).ok().and_then(|address| Some(self.memory.extent(address)?.1 - address));
+                Datum::of(ty, [left.unwrap_or(self.options.arbitrary.into())])
+            }
+            // The size may also be unknown: 0 if the second operand asks for the least, and all ones otherwise.
             Op::ObjectSize => Datum::of(ty, [i32::from(args.get(1).and_then(|least| least.bits(0)) == Some(1)) - 1]),
             Op::FNeg | Op::FAbs | Op::CopySign => map_lanes(op, flags, ty, from, args)?,
             _ => self.with_chosen_floats(ty, flags, map_lanes(self.with_chosen_rule(op), flags, ty, from, args)?),

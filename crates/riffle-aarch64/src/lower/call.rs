@@ -208,6 +208,14 @@ impl Lower<'_> {
         let (func, inst) = (self.func, &self.func[call]);
         let signature = &func[id].signature;
         self.check_signature(signature)?;
+        let forbidden =
+            func.callee(call).and_then(|callee| self.cx[callee].signature()?.attrs.string("dontcall-error"));
+        if let Some(cause) = forbidden
+            .map(|why| format!("this function must not be called: {why}"))
+            .or_else(|| crate::unmet_request(&signature.attrs))
+        {
+            return Err(self.refuse(cause));
+        }
         let destination = match func.callee(call) {
             Some(symbol) => Destination::Direct(Symbol::Global(symbol.as_u32())),
             None => Destination::Indirect(self.reg(inst.args[0])),

@@ -7,7 +7,7 @@ use super::variadic::SaveAreas;
 use super::{Lower, Lowered, Place};
 use crate::mir::{AliasClass, Block, Cond, Extra, InstFlags, Opcode, Reg, Shape, Slot, SlotId, SlotKind, When};
 
-/// Under `ssp`, the least size of an object that gets a protector.
+/// Under `ssp`, the least size of an object that gets a protector, unless the function states another.
 const PROTECTED_BYTES: u128 = 8;
 
 /// The most that a function's stack objects of fixed size may take together.
@@ -110,7 +110,8 @@ impl Lower<'_> {
 
     fn needs_canary(&self) -> bool {
         let (func, attrs) = (self.func, &self.func.signature.attrs);
-        let least = if attrs.has(Attr::SSPSTRONG) { 0 } else { PROTECTED_BYTES };
+        let stated = || attrs.string("stack-protector-buffer-size")?.parse().ok();
+        let least = if attrs.has(Attr::SSPSTRONG) { 0 } else { stated().unwrap_or(PROTECTED_BYTES) };
         let is_protected = |value: Value| {
             matches!(func[value].op, Op::Alloca(_)) && self.static_size(value).is_none_or(|size| size >= least)
         };

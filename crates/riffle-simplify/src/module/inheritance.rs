@@ -30,7 +30,9 @@ pub fn keeps_its_meaning_under(own: &Attributes, caller: &Attributes) -> bool {
 /// Gives `caller` what its inlined `callee` asks for, and takes away what the callee does not promise.
 pub fn inherit(caller: &mut Function, callee: &Function) {
     let own = &callee.signature.attrs;
-    let mut flags = caller.signature.attrs.flags | own.flags & (PROTECTORS | Attr::NOIMPLICITFLOAT);
+    // A caller without a protector may be the one that changes the guard.
+    let protectors = if caller.signature.attrs.has(PROTECTORS) { PROTECTORS } else { Attr::empty() };
+    let mut flags = caller.signature.attrs.flags | own.flags & (protectors | Attr::NOIMPLICITFLOAT);
     flags = (flags - PROTECTORS) | (flags & PROTECTORS).iter().last().unwrap_or_default();
     if (flags - own.flags).contains(Attr::MUSTPROGRESS) && !loop_headers(callee, &callee.layout).is_empty() {
         flags -= Attr::MUSTPROGRESS;

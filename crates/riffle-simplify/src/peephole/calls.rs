@@ -1,6 +1,7 @@
 //! Rules for instructions that touch memory or call, and for questions to the compiler.
 
 mod library;
+mod object_sizes;
 
 use riffle_ir::{Access, Align, Constant, Flags, MetadataKind, Op, Type, Value};
 
@@ -135,20 +136,13 @@ impl Peephole<'_> {
         Some(Outcome::Gone)
     }
 
-    /// `Expect`, `IsConstant` and `ObjectSize`. Inlining may still change the answer to the last two.
+    /// `Expect` and `IsConstant`. Inlining may still change the answer to the second.
     pub(super) fn query(&mut self, e: Expr) -> Option<Value> {
         let is_final = self.stage > Stage::Early;
-        match e.op {
-            Op::Expect => (is_final || self.is_constant(e.a)).then_some(e.a),
-            Op::IsConstant => {
-                let is_constant = self.bits(e.a).is_some();
-                (is_constant || is_final).then(|| self.int(e.ty, is_constant.into()))
-            }
-            _ => {
-                let unknown = if self.bits(e.b) == Some(1) { 0 } else { u128::MAX };
-                let left = self.place_in_variable(e.a).map(|place| place.size.saturating_sub(place.offset));
-                left.map(u128::from).or(is_final.then_some(unknown)).map(|size| self.int(e.ty, size))
-            }
+        if e.op == Op::Expect {
+            return (is_final || self.is_constant(e.a)).then_some(e.a);
         }
+        let is_constant = self.bits(e.a).is_some();
+        (is_constant || is_final).then(|| self.int(e.ty, is_constant.into()))
     }
 }

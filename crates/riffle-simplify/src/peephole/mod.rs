@@ -154,7 +154,8 @@ impl Peephole<'_> {
         if !is_priced {
             if self.nesting < MAX_NESTING {
                 self.nesting += 1;
-                let rewritten = self.rewrite(expr);
+                let rewritten =
+                    if expr.op == Op::ObjectSize { self.object_size(value, expr) } else { self.rewrite(expr) };
                 self.nesting -= 1;
                 if rewritten.is_some() {
                     return rewritten;
@@ -204,7 +205,7 @@ impl Peephole<'_> {
             InsertValue(index) => self.reassembled(e, index),
             ExtractElement => self.extract_lane(e),
             AddOverflow(_) | SubOverflow(_) | MulOverflow(_) => self.checked(e),
-            Expect | IsConstant | ObjectSize => self.query(e),
+            Expect | IsConstant => self.query(e),
             _ => None,
         };
         rewritten.or_else(|| self.apply_to_arms(e))

@@ -201,7 +201,14 @@ impl IndexWalk {
         if std::mem::replace(&mut self.started, true) {
             self.ty = match types.aggregate(self.ty) {
                 Some(Aggregate::Array { element, .. }) => *element,
-                None if self.ty.is_vector() => self.ty.lane(),
+                None if self.ty.is_vector() && !self.ty.lane_bits().is_multiple_of(8) => {
+                    return fault(offset, "a lane that is not whole bytes has no address");
+                }
+                // Lanes have no padding.
+                None if self.ty.is_vector() => {
+                    self.ty = self.ty.lane();
+                    return Ok(Step::Scaled(self.ty.bytes().into()));
+                }
                 _ => {
                     let Some((field, bytes)) = index.and_then(|index| types.member(self.ty, index as u64)) else {
                         return fault(offset, format!("this is no index of a member of {}", parser.show(self.ty)));
@@ -241,6 +248,9 @@ fn fold_sum(ty: Type, left: Constant, subtract: bool, right: Constant) -> Option
     Some(match (left, right) {
         _ if !ty.is_int() || ty.lane_bits() > 64 => return None,
         (left, Constant::ZERO) => left,
+        (number @ Constant::Bits(_), symbolic @ (Constant::Address(..) | Constant::Difference(..))) if !subtract => {
+            return fold_sum(ty, symbolic, false, number);
+        }
         (Constant::Bits(left), Constant::Bits(right)) => Constant::int(ty, left as i128 + addend(right)),
         (Constant::Address(symbol, offset), Constant::Bits(bits)) => {
             Constant::Address(symbol, offset.wrapping_add(addend(bits) as i64))

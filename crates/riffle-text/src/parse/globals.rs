@@ -138,7 +138,9 @@ impl<'a> Parser<'a, '_> {
             }
         }
         if self.peek() == b'#' {
-            self.function_attrs(Owner::Function)?;
+            let attrs = self.function_attrs(Owner::Function)?;
+            let implied = section_attribute(global).and_then(|key| attrs.string(key));
+            global.section = global.section.take().or(implied.map(Box::from));
         }
         Ok(())
     }
@@ -213,4 +215,17 @@ impl<'a> Parser<'a, '_> {
         while self.placement(global)? {}
         Ok(signature)
     }
+}
+
+/// The attribute in which `#pragma clang section` names the section for a variable of this kind.
+fn section_attribute(global: &Global) -> Option<&'static str> {
+    let GlobalKind::Variable { initializer: Some(contents), constant, .. } = &global.kind else { return None };
+    let mut has_addresses = false;
+    contents.for_each_symbol(|_| has_addresses = true);
+    global.thread_local.is_none().then_some(match (constant, has_addresses) {
+        (true, true) => "relro-section",
+        (true, false) => "rodata-section",
+        _ if *contents == Constant::ZERO || contents.is_undefined() => "bss-section",
+        _ => "data-section",
+    })
 }

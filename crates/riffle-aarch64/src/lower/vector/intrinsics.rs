@@ -159,10 +159,14 @@ impl Neon<'_, '_> {
             is_for_an_operand || inst.is_encodable() && isa::supports(inst.op, inst.shape, &inst.extra, self.features)
         };
         let made = &self.mir.blocks[self.block].insts[first..];
-        let Some(result) = result.filter(|_| made.iter().all(is_valid)) else {
+        let ty = self.func.ty(value);
+        let is_scalar = matches!(form, Form::Across(..) | Form::AcrossLong(_) | Form::Checksum);
+        let suits = |result: &Reg| {
+            !(is_scalar && ty.is_vector() || (ty.is_vector() || ty.is_float()) && result.kind() == RegKind::Int)
+        };
+        let Some(result) = result.filter(|result| suits(result) && made.iter().all(is_valid)) else {
             return Err(self.refuse(format!("this CPU has no instruction for `{name}` with these operands")));
         };
-        let ty = self.func.ty(value);
         let is_misplaced = !ty.is_vector() && !ty.is_float() && result.kind() != RegKind::Int;
         self.note_users(value, &[result]);
         let result = if is_misplaced { self.lane_in_general(result, ty.lane_bits().max(32), 0) } else { result };
