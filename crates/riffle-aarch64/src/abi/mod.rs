@@ -109,7 +109,7 @@ impl<'a> Assigner<'a> {
         }
         let mut pieces = Pieces::new();
         for (leaf, _) in self.types.leaves(param.ty) {
-            self.assign_leaf(leaf, on_stack, &mut pieces);
+            self.assign_leaf(leaf, on_stack, param.ty.is_aggregate(), &mut pieces);
         }
         pieces
     }
@@ -136,8 +136,11 @@ impl<'a> Assigner<'a> {
         Some((0..count).map(|_| Piece { ty, location: self.stack(ty.bytes().into(), 1) }).collect())
     }
 
-    fn assign_leaf(&mut self, leaf: Type, on_stack: bool, pieces: &mut Pieces) {
+    fn assign_leaf(&mut self, leaf: Type, on_stack: bool, is_member: bool, pieces: &mut Pieces) {
         let (ty, count) = split(leaf);
+        // Apple packs only the small integers that are named and stand alone.
+        let is_promoted = self.apple && (on_stack || is_member) && !leaf.is_vector() && ty.is_int() && ty.bits() < 32;
+        let ty = if is_promoted { Type::I32 } else { ty };
         let class = class_of(ty);
         let starts_pair = class == RegClass::Int && ty.bits() > 32 && count > 1;
         if starts_pair && !on_stack {

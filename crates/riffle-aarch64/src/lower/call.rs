@@ -78,6 +78,8 @@ impl Lower<'_> {
         if let CallingConvention::Other(name) = &signature.convention {
             return Err(self.refuse(format!("the calling convention `{name}` is not supported")));
         }
+        let unnamed = signature.variadic.and_then(|named| signature.params.get(named as usize..)).unwrap_or_default();
+        unnamed.iter().try_for_each(|param| self.check_unnamed(param.ty))?;
         let params = signature.params.iter().chain([&signature.result]);
         params.clone().filter(|param| param.ty.is_aggregate()).try_for_each(|param| self.check_aggregate(param.ty))?;
         if params.clone().any(|param| param.attrs.sret.is_some())

@@ -29,7 +29,8 @@ impl Lower<'_> {
 
     /// Picks one of two whole registers of any kind.
     pub(super) fn choose(&mut self, cond: Cond, then: Reg, otherwise: Reg) -> Reg {
-        match then.kind() {
+        // A register whose upper half does not matter may be of the shorter kind.
+        match if otherwise.kind() == RegKind::Vector128 { otherwise.kind() } else { then.kind() } {
             RegKind::Int => self.op_with(Opcode::Csel, Shape::X, &[then, otherwise], Extra::Cond(cond)),
             RegKind::Vector64 => self.op_with(Opcode::Fcsel, Shape::D, &[then, otherwise], Extra::Cond(cond)),
             RegKind::Vector128 => {

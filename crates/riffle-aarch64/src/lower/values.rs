@@ -36,6 +36,9 @@ pub(super) fn shape_of(ty: Type) -> Shape {
     if ty.is_float() { Shape::scalar(ty.lane_bits()) } else { Shape::int(ty.lane_bits()) }
 }
 
+/// How many registers are searched for a lane that nothing has written.
+const MAX_TRACED_MOVES: usize = 64;
+
 impl Lower<'_> {
     pub(super) fn define(&mut self, value: Value, parts: &[Reg]) {
         let start = self.values.parts.len() as u32;
@@ -196,8 +199,32 @@ impl Lower<'_> {
             } else if (part.kind(), kind) == (RegKind::Vector64, RegKind::Vector128) {
                 *part = self.op_to(kind, Opcode::Fmov, Shape::D, &[*part], Extra::None);
             }
+            // Rules that follow a lane back to its source must not find that it has none.
+            if kind != RegKind::Int && self.may_hold_unwritten_lanes(*part) {
+                *part = self.opaque(kind, *part);
+            }
         }
         self.define(value, &parts);
+    }
+
+    fn may_hold_unwritten_lanes(&self, reg: Reg) -> bool {
+        use Opcode::*;
+        let mut pending = vec![reg];
+        for _ in 0..MAX_TRACED_MOVES {
+            let Some(next) = pending.pop() else { return false };
+            match self.def(next).map(|def| (def.op, def.uses())) {
+                Some((Undef, _)) => return true,
+                Some((
+                    Copy | Fmov | Ins | Dup | Ext | Zip1 | Zip2 | Uzp1 | Uzp2 | Trn1 | Trn2 | Rev16 | Rev32 | Rev64
+                    | Xtn,
+                    uses,
+                )) => {
+                    pending.extend(uses.iter().filter(|source| source.kind() != RegKind::Int));
+                }
+                _ => {}
+            }
+        }
+        true
     }
 
     pub(super) fn lower_keep(&mut self, value: Value) {

@@ -4,7 +4,7 @@
 //! next stack argument, the ends of the two save areas, and a negative offset into each. Apple passes every unnamed
 //! argument on the stack, and its `va_list` is one pointer.
 
-use riffle_ir::{IntPredicate, Op, Sign, Value};
+use riffle_ir::{IntPredicate, Op, Sign, Type, Value};
 
 use super::call::Fixed;
 use super::{Lower, Lowered, Place};
@@ -69,7 +69,15 @@ impl Lower<'_> {
         self.copy_bytes(to, from, if self.target.is_apple() { 8 } else { VA_LIST_BYTES });
     }
 
+    pub(super) fn check_unnamed(&self, ty: Type) -> Lowered {
+        if self.target.is_apple() && ty.is_float() && !ty.is_vector() && ty.bits() < 64 {
+            return Err(self.refuse("on Apple's systems, a variadic float must be passed as a `double`"));
+        }
+        Ok(())
+    }
+
     pub(super) fn lower_va_arg(&mut self, value: Value) -> Lowered {
+        self.check_unnamed(self.func.ty(value))?;
         let (ty, types) = (self.func.ty(value), &self.cx.types);
         let is_plain = !ty.is_aggregate() && ty.bytes() <= 16 && (!ty.is_vector() || abi::split(ty) == (ty, 1));
         if !is_plain && !self.target.is_apple() {

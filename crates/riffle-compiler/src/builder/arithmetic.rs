@@ -85,7 +85,8 @@ impl FunctionBuilder<'_> {
         self.push(op.unwrap_or(Op::Nop), ty, args, flags)
     }
 
-    /// Whether the float operations that follow may be regrouped and fused, which a vector sum needs. Off at first.
+    /// Whether the float operations that follow may be regrouped and fused, which a vector sum needs. The sign of a zero may
+    /// then change. Off at first.
     pub fn allow_regrouping(&mut self, allow: bool) {
         self.float_flags = if allow { Flags::REASSOC | Flags::CONTRACT | Flags::NSZ } else { Flags::empty() };
     }

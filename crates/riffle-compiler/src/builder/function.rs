@@ -51,7 +51,7 @@ pub struct FunctionBuilder<'a> {
 impl<'a> FunctionBuilder<'a> {
     /// The entry block holds only the variables' slots.
     pub(super) fn new(builder: &'a mut Builder, symbol: ir::Symbol, callee: &'a Callee) -> Self {
-        let mut func = ir::Function::new(symbol, callee.signature().into());
+        let mut func = ir::Function::new(symbol, callee.as_defined().into());
         let (entry, current) = (func.entry(), func.add_block());
         ir::Builder::new(&mut func, entry).jump(current);
         FunctionBuilder { builder, func, callee, current, float_flags: Flags::empty() }
@@ -196,7 +196,7 @@ impl<'a> FunctionBuilder<'a> {
         );
         let symbol = self.builder.declare(callee);
         let target = self.constant(Type::Ptr, Constant::Address(symbol, 0));
-        let site = ir::CallSite { callee: ir::Callee::Pointer, signature: callee.signature() };
+        let site = ir::CallSite { callee: ir::Callee::Pointer, signature: callee.as_called() };
         let (ty, op) = (site.signature.result.ty, Op::Call(self.func.add_call(site.into())));
         let id = self.append(op, ty, &[&[target], args].concat(), Flags::empty());
         callee.result.map(|ty| self.own(id, ty))

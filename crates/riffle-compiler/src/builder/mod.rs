@@ -94,12 +94,17 @@ impl Type {
     }
 
     /// Apple's convention, and Rust's `bool`, want a small integer extended.
-    fn param(self) -> ir::Param {
+    fn sent(self) -> ir::Param {
         let mut param = ir::Param::from(self.ir());
         if self.ir().bits() < 32 {
             param.attrs.make_mut().flags = if self.sign() == Sign::Signed { Attr::SIGNEXT } else { Attr::ZEROEXT };
         }
         param
+    }
+
+    /// Linux's convention does not promise that.
+    fn received(self) -> ir::Param {
+        self.ir().into()
     }
 }
 
@@ -117,11 +122,23 @@ impl Callee {
         Callee { name: name.into(), params: params.into(), result }
     }
 
-    fn signature(&self) -> ir::Signature {
-        let result = self.result.map_or(ir::Type::VOID.into(), Type::param);
-        ir::Signature { result, params: self.params.iter().map(|ty| ty.param()).collect(), ..Default::default() }
+    /// The signature that a call uses.
+    fn as_called(&self) -> ir::Signature {
+        self.signature(Type::sent, Type::received)
+    }
+
+    /// The signature of its body.
+    fn as_defined(&self) -> ir::Signature {
+        self.signature(Type::received, Type::sent)
+    }
+
+    fn signature(&self, param: fn(Type) -> ir::Param, result: fn(Type) -> ir::Param) -> ir::Signature {
+        let result = self.result.map_or(ir::Type::VOID.into(), result);
+        ir::Signature { result, params: self.params.iter().copied().map(param).collect(), ..Default::default() }
     }
 }
+
+const CONSTANT_PREFIX: &str = ".bytes.";
 
 /// A module under construction.
 #[derive(Debug, Default)]
@@ -172,9 +189,12 @@ impl Builder {
     }
 
     fn declare(&mut self, callee: &Callee) -> ir::Symbol {
+        if callee.name.starts_with(CONSTANT_PREFIX) {
+            self.fail(format!("`{}` is a name that the builder keeps for constants", callee.name));
+        }
         let cx = &mut self.module.cx;
         let symbol = cx.symbol(&callee.name).unwrap_or_else(|| {
-            let kind = GlobalKind::Function { signature: callee.signature().into(), defined: false };
+            let kind = GlobalKind::Function { signature: callee.as_called().into(), defined: false };
             cx.declare(Global::new(callee.name.clone(), kind))
         });
         if self.callees.entry(symbol).or_insert_with(|| callee.clone()) != callee {
@@ -189,7 +209,7 @@ impl Builder {
         let ty = cx.types.array(ir::Type::I8, bytes.len() as u64);
         let initializer = Some(ir::Constant::Bytes(bytes.into()));
         let kind = GlobalKind::Variable { ty, initializer, constant: true, externally_initialized: false };
-        let global = Global::new(format!(".bytes.{}", cx.globals.len()), kind);
+        let global = Global::new(format!("{CONSTANT_PREFIX}{}", cx.globals.len()), kind);
         cx.declare(Global { linkage: ir::Linkage::Private, dso_local: true, align: Some(ir::Align::of(16)), ..global })
     }
 }

@@ -109,6 +109,19 @@ fn calls_tables_and_early_returns_work_together() {
 }
 
 #[test]
+fn the_upper_bits_of_a_small_argument_are_not_trusted() {
+    let mut builder = Builder::new();
+    builder.function("widen", &[Type::U8], Some(Type::U32), |f| {
+        let byte = f.param(0);
+        let word = f.cast(byte, Type::U32);
+        f.ret(Some(word));
+    });
+    let assembly = Compiler::new().compile_module(builder.finish().unwrap(), Emit::Assembly).unwrap().bytes;
+    let assembly = String::from_utf8(assembly).unwrap();
+    assert!(assembly.contains("and\tw0, w0, #0xff") || assembly.contains("uxtb\tw0, w0"), "{assembly}");
+}
+
+#[test]
 fn each_misuse_is_an_error_that_names_it() {
     type Misuse = fn(&mut FunctionBuilder, Value);
     let cases: [(Misuse, &str); 9] = [

@@ -104,6 +104,12 @@ impl<'a> Plan<'a> {
         Some(self.definitions[index] as usize)
     }
 
+    /// A Mach-O name that is spelled exactly has the underscore that `dlsym` adds.
+    fn name_in_process<'s>(&self, symbol: &'s crate::Symbol) -> &'s str {
+        let Some(exact) = symbol.name.strip_prefix('\x01') else { return &symbol.name };
+        exact.strip_prefix('_').filter(|_| self.unit.format == crate::Format::MachO).unwrap_or(exact)
+    }
+
     /// The address of each symbol if the image is at `base`.
     pub fn addresses(&self, base: usize, find: impl Fn(&str) -> Option<usize>) -> Result<Vec<usize>, String> {
         let address = |((symbol, needed), common): ((&crate::Symbol, bool), &u64)| match symbol.place {
@@ -112,7 +118,7 @@ impl<'a> Plan<'a> {
             }
             Place::Common { .. } => Ok(base + *common as usize),
             Place::Undefined if !needed => Ok(0),
-            Place::Undefined => find(symbol.name.trim_start_matches('\x01'))
+            Place::Undefined => find(self.name_in_process(symbol))
                 .or((symbol.binding == Binding::Weak).then_some(0))
                 .ok_or_else(|| format!("the symbol {:?} was not supplied, and is not in this process", symbol.name)),
         };

@@ -15,7 +15,11 @@ pub(super) fn sine_and_cosine(x: &mut Expander, inst: &Inst) -> Value {
 pub(super) fn word_exponent(x: &mut Expander, inst: &Inst) -> Value {
     let clamps = x.ty(inst.args[1]).bits() > 32;
     let exponent = if clamps {
-        x.push(Op::TruncSat(Sign::Signed, Sign::Signed), Type::I32, &inst.args[1..])
+        // The sign of a power depends on the lowest bit.
+        let clamped = x.push(Op::TruncSat(Sign::Signed, Sign::Signed), Type::I32, &inst.args[1..]);
+        let low = x.resize(inst.args[1], 32, Sign::Signed);
+        let (even, parity) = (x.binary_int(Op::And, clamped, -2), x.binary_int(Op::And, low, 1));
+        x.binary(Op::Or, even, parity)
     } else {
         x.resize(inst.args[1], 32, Sign::Signed)
     };
