@@ -210,12 +210,7 @@ impl Lower<'_> {
         let (func, inst) = (self.func, &self.func[call]);
         let signature = &func[id].signature;
         self.check_signature(signature)?;
-        let forbidden =
-            func.callee(call).and_then(|callee| self.cx[callee].signature()?.attrs.string("dontcall-error"));
-        if let Some(cause) = forbidden
-            .map(|why| format!("this function must not be called: {why}"))
-            .or_else(|| crate::unmet_request(&signature.attrs))
-        {
+        if let Some(cause) = crate::unmet_request(&signature.attrs) {
             return Err(self.refuse(cause));
         }
         let destination = match func.callee(call) {

@@ -37,7 +37,6 @@ const MODULES: &[(&str, &str)] = &[
     ("define void @f() shadowcallstack {; ret void; }", "shadowcallstack"),
     (r#"define void @f() "zero-call-used-regs"="all" {; ret void; }"#, "zero-call-used-regs"),
     (r#"define void @f() "target-features"="+harden-sls-blr" {; ret void; }"#, "speculation"),
-    (r#"define void @f() {; call void @g(); ret void; }; declare void @g() "dontcall-error"="too long""#, "too long"),
     ("@g = ifunc void (), ptr @f; define ptr @f() {; ret ptr null; }", "ifunc"),
     (
         "define void @f(ptr %p, ...) {; musttail call void (ptr, ...) %p(ptr %p, ...); ret void; }",

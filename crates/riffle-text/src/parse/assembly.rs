@@ -1,6 +1,6 @@
 //! Gives the tied operands of inline assembly one spelling: the bare number of an output that is a result.
 
-use riffle_ir::{Access, Align, Flags, Op, Type, Value};
+use riffle_ir::{Access, Align, Flags, Op, Sign, Type, Value};
 
 use super::body::Body;
 use super::cursor::{Parsed, fault};
@@ -25,12 +25,7 @@ impl Body<'_, '_, '_> {
             codes[position] = match arguments[output] {
                 None => output.to_string(),
                 Some(place) if self.has_room(place, self.func.ty(args[input])) => {
-                    self.emit(
-                        Op::Store(Access::plain(Align::BYTE)),
-                        Type::VOID,
-                        &[args[input], args[place]],
-                        Flags::empty(),
-                    );
+                    self.store_whole_bytes(args[input], args[place]);
                     "X".into()
                 }
                 Some(_) => {
@@ -41,10 +36,20 @@ impl Body<'_, '_, '_> {
         Ok(codes.join(",").into())
     }
 
+    fn store_whole_bytes(&mut self, mut value: Value, place: Value) {
+        let (ty, none) = (self.func.ty(value), Flags::empty());
+        if ty.is_int() && !ty.is_vector() && !ty.bits().is_multiple_of(8) {
+            value = self.emit(Op::Ext(Sign::Unsigned), Type::int(8 * ty.bytes()), &[value], none);
+        }
+        self.emit(Op::Store(Access::plain(Align::BYTE)), Type::VOID, &[value, place], none);
+    }
+
     /// Whether an argument of the call points to a value of this size.
     fn has_room(&self, argument: usize, ty: Type) -> bool {
         let param = &self.worker.arguments[argument];
-        let fitting = [format!("elementtype({ty})"), format!("elementtype([{} x i8])", self.cx.types.size(ty))];
+        let size = self.cx.types.size(ty);
+        let fitting = [ty.to_string(), format!("i{}", size.saturating_mul(8)), format!("[{size} x i8]")]
+            .map(|element| format!("elementtype({element})"));
         let mut stated = param.attrs.others.iter().filter(|other| other.starts_with("elementtype"));
         param.ty == Type::PTR && stated.all(|stated| fitting.iter().any(|fitting| **fitting == **stated))
     }

@@ -2,7 +2,7 @@
 //!
 //! An outline finds every top-level entity and declares every symbol without reading further. The attribute groups,
 //! metadata and globals are read next. By then the context is complete, so each body can be read on its own thread.
-//! Nothing is folded, and only what the syntax needs is checked: the verifier does the rest.
+//! Nothing is folded, and only what reading needs is checked: the verifier does the rest.
 
 mod assembly;
 mod attributes;
