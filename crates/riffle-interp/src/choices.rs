@@ -4,6 +4,22 @@ use riffle_ir::{Flags, NanRule, Op, Type};
 
 use crate::{Datum, Int, Machine, float};
 
+/// What to make of every NaN that arithmetic gives.
+#[derive(Clone, Copy, Debug)]
+pub struct Nan {
+    pub is_negative: bool,
+    /// `None` keeps the usual one.
+    pub payload: Option<u128>,
+}
+
+impl Nan {
+    fn apply(self, ty: Type, usual: u128) -> u128 {
+        let sign = 1 << (ty.lane_bits() - 1);
+        let bits = self.payload.map_or(usual, |payload| float::nan_like(ty, payload).low());
+        if self.is_negative { bits | sign } else { bits & !sign }
+    }
+}
+
 /// An error like those that regrouping, or another C library, may bring.
 #[derive(Clone, Copy, Debug)]
 pub struct Skew {
@@ -29,7 +45,7 @@ impl Skew {
 impl Machine<'_> {
     /// `maxnum` and `minnum` may take a signalling NaN for a quiet one.
     pub(crate) fn with_chosen_rule(&self, op: Op) -> Op {
-        match (op, self.options.nan_bits) {
+        match (op, self.options.nan) {
             (Op::FMin(NanRule::Number), Some(_)) => Op::FMin(NanRule::Ignore),
             (Op::FMax(NanRule::Number), Some(_)) => Op::FMax(NanRule::Ignore),
             _ => op,
@@ -38,16 +54,16 @@ impl Machine<'_> {
 
     /// A result of arithmetic, with the chosen NaNs and skew.
     pub(crate) fn with_chosen_floats(&self, ty: Type, flags: Flags, mut value: Datum) -> Datum {
-        let (nan_bits, skew) = (self.options.nan_bits, self.options.skew);
-        if nan_bits.is_none() && skew.is_none() {
+        let (nan, skew) = (self.options.nan, self.options.skew);
+        if nan.is_none() && skew.is_none() {
             return value;
         }
         let types =
             self.cx.types.leaves(ty).flat_map(|(leaf, _)| std::iter::repeat_n(leaf.lane(), leaf.lanes() as usize));
         for (ty, lane) in types.zip(&mut value.0).filter(|(ty, _)| ty.is_float()) {
             let Some(lane) = lane else { continue };
-            match (float::is_nan(ty, lane), nan_bits, skew) {
-                (true, Some(bits), _) => *lane = float::nan_like(ty, bits),
+            match (float::is_nan(ty, lane), nan, skew) {
+                (true, Some(nan), _) => *lane = Int::from(nan.apply(ty, lane.low())),
                 (false, _, Some(skew)) => *lane = Int::from(skew.apply(ty, flags, lane.low())),
                 _ => {}
             }

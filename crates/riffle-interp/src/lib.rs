@@ -22,7 +22,7 @@ use std::fmt;
 
 use riffle_ir::Symbol;
 
-pub use crate::choices::Skew;
+pub use crate::choices::{Nan, Skew};
 pub use crate::datum::{Datum, Lane};
 pub use crate::int::Int;
 pub use crate::machine::Machine;
@@ -39,14 +39,14 @@ pub struct Options {
     pub frozen_masks: bool,
     /// The sign and payload of every NaN that arithmetic makes, which the IR leaves open, in place of the usual ones.
     /// With them, `maxnum` and `minnum` also make their other choice for a signalling NaN.
-    pub nan_bits: Option<u128>,
+    pub nan: Option<Nan>,
     /// Moves computed floats a little, to show what depends on them.
     pub skew: Option<Skew>,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { steps: 10_000_000, memory: 128 << 20, arbitrary: 0, frozen_masks: false, nan_bits: None, skew: None }
+        Options { steps: 10_000_000, memory: 128 << 20, arbitrary: 0, frozen_masks: false, nan: None, skew: None }
     }
 }
 

@@ -6,7 +6,7 @@
 
 use std::cell::OnceCell;
 
-use riffle_interp::{Lane, Machine, Options, Skew};
+use riffle_interp::{Lane, Machine, Nan, Options, Skew};
 use riffle_ir::{Context, Type};
 
 use super::reach::Reach;
@@ -15,8 +15,8 @@ use crate::execute::{Call, Effects, float_value, lane_at, lane_types, show_memor
 /// The further bytes that stand in for `undef`, after 0.
 const ARBITRARY_BYTES: [u8; 5] = [0xff, 0x55, 0xaa, 0x80, 0x01];
 
-/// Signs and payloads for the NaNs that the source computes.
-const NAN_BITS: [u128; 3] = [0, u128::MAX, u128::MAX / 3];
+/// Payloads for the NaNs that the source computes. Each is tried with both signs.
+const NAN_PAYLOADS: [Option<u128>; 4] = [None, Some(0), Some(u128::MAX), Some(u128::MAX / 3)];
 
 /// By how many units in the last place an inexact result is taken to be off.
 const SKEWS: [i8; 2] = [2, -2];
@@ -62,9 +62,12 @@ impl<'a> Expectation<'a> {
     }
 
     fn float_choices(&self, moves_all: bool) -> impl Iterator<Item = Options> {
-        let nans = NAN_BITS.map(|bits| Options { nan_bits: Some(bits), ..Options::default() });
+        let nans = NAN_PAYLOADS
+            .into_iter()
+            .flat_map(|payload| [false, true].map(|is_negative| Nan { is_negative, payload }))
+            .map(|nan| Options { nan: Some(nan), ..Options::default() });
         let skews = SKEWS.map(|ulps| Options { skew: Some(Skew { ulps, moves_all }), ..Options::default() });
-        nans.into_iter().chain(skews.into_iter().filter(|_| self.reach.inexact))
+        nans.chain(skews.into_iter().filter(|_| self.reach.inexact))
     }
 
     /// The first thing that is wrong, in words.

@@ -31,3 +31,13 @@ define bfloat @atomic_signalling_nan(ptr %p, bfloat %x) {
   %old = atomicrmw fmax ptr %p, bfloat %x seq_cst
   ret bfloat %old
 }
+
+; Dropping the negations changes the sign of a NaN, which shows only if its payload is small.
+define i1 @bits_of_a_nan(float %x) {
+  %negated = fneg float %x
+  %sum = call float @llvm.fmuladd(float %negated, float %negated, float %x)
+  %bits = bitcast float %sum to i32
+  %top = lshr i32 %bits, 20
+  %is_negative_and_small = icmp eq i32 %top, 4092
+  ret i1 %is_negative_and_small
+}
