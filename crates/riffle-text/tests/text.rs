@@ -94,6 +94,26 @@ fn faults_are_found_where_they_are() {
 }
 
 #[test]
+fn a_node_ends_at_its_bracket_and_not_with_its_line() {
+    let module = read("!0 = !{} @g = global { i8 } { i8 1 }\n!1 = !{}").unwrap();
+    assert!(module.cx.symbol("g").is_some());
+    for open in ["!{} junk }", "!DIFile(filename: \"a)", "!DIFile(()", "!DIFile( ; )"] {
+        assert!(read(&format!("!0 = {open}\n!1 = !{{}}")).is_err(), "{open}");
+    }
+}
+
+#[test]
+fn a_comment_hides_brackets_quotes_and_other_comments() {
+    let with = |comment: &str| {
+        let text = format!("define ptr @f() {{ {comment} br label %b\nb: ret ptr blockaddress(@f, %b) {comment} }}");
+        print(&read(&text).unwrap_or_else(|error| panic!("{comment}: {error}")))
+    };
+    for comment in ["/* } */", "/* { */", "/* \" */", "/* ; */", "/*\n}\n*/", "; /* }\n", "; \" /\n"] {
+        assert_eq!(with(comment), with(""), "{comment}");
+    }
+}
+
+#[test]
 fn a_location_is_found_through_its_scopes() {
     let text = r#"define void @f() {
         #dbg_value(i32 0, !1, !DIExpression(), !3)

@@ -418,13 +418,17 @@ impl<'a> Cursor<'a> {
         let (mut at, mut depth) = (start, 0);
         while let Some(distance) = memchr::memchr3(open, close, b'"', &bytes[at..]) {
             let found = at + distance;
-            // Comments are many and brackets few, so look back for a comment only on finding something.
-            let line = memchr::memrchr2(b'\n', b'\r', &bytes[at..found]).map_or(at, |newline| at + newline);
-            let commented = memchr::memchr(b';', &bytes[line..found]).is_some();
-            at = found + 1;
-            if commented || bytes[found] == b'"' {
-                let [end, other] = if commented { *b"\n\r" } else { [b'"'; 2] };
-                let Some(length) = memchr::memchr2(end, other, &bytes[at..]) else { break };
+            // Line comments are many and brackets few. Without a block comment, only the last line can hide this one.
+            if memchr::memchr(b'/', &bytes[at..found]).is_none() {
+                at += memchr::memrchr2(b'\n', b'\r', &bytes[at..found]).unwrap_or(0);
+            }
+            at = next_in_code(bytes, at, found);
+            if at > found {
+                continue;
+            }
+            at += 1;
+            if bytes[found] == b'"' {
+                let Some(length) = memchr::memchr(b'"', &bytes[at..]) else { break };
                 at += length + 1;
             } else if bytes[found] == open {
                 depth += 1;
@@ -513,4 +517,19 @@ pub(crate) fn unescape(raw: &str) -> Vec<u8> {
         bytes.push(byte);
         rest = &rest[length..];
     }
+}
+
+/// The first offset from `target` on that lies in no string or comment, given an earlier one that lies in none.
+pub(super) fn next_in_code(bytes: &[u8], mut at: usize, target: usize) -> usize {
+    while let Some(distance) = bytes.get(at..target).and_then(|before| memchr::memchr3(b'"', b';', b'/', before)) {
+        at += distance;
+        let length = match &bytes[at..] {
+            [b'"', rest @ ..] => memchr::memchr(b'"', rest).map(|inside| inside + 2),
+            [b';', rest @ ..] => memchr::memchr2(b'\n', b'\r', rest).map(|inside| inside + 2),
+            [b'/', b'*', rest @ ..] => memchr::memmem::find(rest, b"*/").map(|inside| inside + 4),
+            _ => Some(1),
+        };
+        at = length.map_or(bytes.len(), |length| at + length);
+    }
+    at.max(target)
 }

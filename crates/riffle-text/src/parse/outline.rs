@@ -8,7 +8,7 @@ use riffle_ir::{Attrs, Context, Global, GlobalKind, Node, NodeId, Symbol};
 use rustc_hash::FxHashMap;
 
 use super::Parser;
-use super::cursor::{Cursor, Lines, Name, Parsed, fault};
+use super::cursor::{Cursor, Lines, Name, Parsed, fault, next_in_code};
 use super::globals::{Definition, symbol_name};
 use super::types::NamedType;
 
@@ -217,12 +217,12 @@ impl<'a> Scanner<'a, '_> {
         let (id, node_start) = (NodeId::from_u32(number), self.at.offset());
         self.at.eat_word("distinct");
         self.at.expect(b'!')?;
-        let node = if self.at.take_word().is_empty() {
+        let is_tuple = self.at.take_word().is_empty();
+        self.at.skip_group()?;
+        let node = if is_tuple {
             self.outline.tuples.push((id, node_start));
-            self.skip_node(b'}')?;
             Node::Tuple { distinct: false, operands: Box::default() }
         } else {
-            self.skip_node(b')')?;
             self.scope.specialized_node(self.at.since(node_start))
         };
         if self.cx.metadata.nodes.insert(id, node).is_some() {
@@ -231,30 +231,14 @@ impl<'a> Scanner<'a, '_> {
         Ok(())
     }
 
-    /// Skips a node's operands. As LLVM writes them, they end the line and the next node starts the next.
-    fn skip_node(&mut self, close: u8) -> Parsed<()> {
-        let end = self.at.line_end();
-        match self.scope.text.as_bytes().get(end - 1..end + 3) {
-            Some(&[last, _, b'!', b'0'..=b'9']) if last == close && self.at.offset() < end => {
-                self.at.resume_at(end);
-                Ok(())
-            }
-            _ => self.at.skip_group(),
-        }
-    }
-
     /// A function must know which of its blocks are named elsewhere before its body is read.
     fn find_block_addresses(&mut self) {
         let text = self.scope.text;
-        let (mut scanned, mut quoted, mut commented) = (0, false, false);
+        let mut scanned = 0;
         for found in memchr::memmem::find_iter(text.as_bytes(), "blockaddress") {
-            for byte in text[std::mem::replace(&mut scanned, found)..found].bytes() {
-                quoted ^= byte == b'"' && !commented;
-                commented = !matches!(byte, b'\n' | b'\r') && (commented || byte == b';' && !quoted);
-            }
+            scanned = next_in_code(text.as_bytes(), scanned, found);
             let mut at = Cursor::new(text, found);
-            if !quoted
-                && !commented
+            if scanned == found
                 && at.eat_word("blockaddress")
                 && let Ok((function, block)) = at.block_address()
                 && let Some(function) = self.cx.symbol(&symbol_name(&function))
