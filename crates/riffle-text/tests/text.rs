@@ -77,6 +77,8 @@ fn faults_are_found_where_they_are() {
             "7:0: an operand's definition",
         ),
         ("call void @f(i32 new({)}) 0)|ret i32 0", "2:18: the parenthesis after `new` is not closed"),
+        ("%y = call noundef ghccc i32 @f(i32 0)|ret i32 %y", "2:19: expected a type"),
+        ("%y = call noundef hidden i32 @f(i32 0)|ret i32 %y", "2:19: expected a type"),
         ("ret i64 0", "2:0: `ret` must take the function's result type"),
         ("%y = fadd i32 %x, %x|ret i32 %y", "2:0: the operands and the result must be floats"),
         ("%y = zext i32 %x to i8|ret i32 0", "2:0: an extension must widen"),

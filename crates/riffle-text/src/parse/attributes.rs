@@ -6,16 +6,30 @@ use super::Parser;
 use super::constants::is_constant_word;
 use super::cursor::{Cursor, Parsed, fault};
 use super::types::is_type_word;
-use crate::spelling::{ARGUMENT_MEMORY, access, attribute};
+use crate::spelling::{ARGUMENT_MEMORY, access, attribute, flag, linkage, visibility};
 
 /// The most bytes of a list of attributes that is looked up before it is read.
 const LONGEST_RECALLED: usize = 64;
+
+fn is_convention(word: &str) -> bool {
+    word.ends_with("cc") || word.ends_with("_pcs") || word.ends_with("_kernel")
+}
+
+/// Whether a word belongs before a result's attributes. Taken for an unknown one, it would lose its effect.
+fn precedes_attributes(word: &str) -> bool {
+    is_convention(word)
+        || linkage::parse(word).is_some()
+        || visibility::parse(word).is_some()
+        || flag::parse(word).is_some()
+        || matches!(word, "dso_local" | "dso_preemptable" | "dllimport" | "dllexport" | "thread_local")
+}
 
 /// Whether a word that may follow a list of attributes is something else.
 fn ends_attributes(word: &str) -> bool {
     matches!(word, "to" | "asm" | "addrspace" | "section" | "partition" | "comdat" | "gc" | "prefix" | "prologue")
         || matches!(word, "personality" | "define" | "declare" | "attributes" | "module" | "source_filename")
         || matches!(word, "ret" | "br" | "store" | "call" | "tail" | "unreachable" | "switch" | "uselistorder")
+        || precedes_attributes(word)
         || is_type_word(word)
         || is_constant_word(word)
 }
@@ -46,7 +60,6 @@ impl Cursor<'_> {
 
     pub(super) fn calling_convention(&mut self) -> Parsed<CallingConvention> {
         let start = self.offset();
-        let is_convention = |word: &str| word.ends_with("cc") || word.ends_with("_pcs") || word.ends_with("_kernel");
         Ok(match self.eat_with(|word| is_convention(word).then_some(word)) {
             None | Some("ccc") => CallingConvention::C,
             Some("fastcc") => CallingConvention::Fast,

@@ -14,7 +14,8 @@ pub(super) const NEIGHBOURLY: u32 = 13;
 pub(crate) fn are_alike(body: &Body, a: Value, b: Value) -> bool {
     let (x, y) = (&body.func[a], &body.func[b]);
     let same_index = !matches!(x.op, Op::InsertElement) || x.args.last() == y.args.last();
-    let same_operands = || x.args.iter().zip(&y.args).all(|(&a, &b)| body.func.ty(a) == body.func.ty(b));
+    let type_of = |&arg: &Value| body.func.ty(arg);
+    let same_operands = || x.args.iter().map(type_of).eq(y.args.iter().map(type_of));
     x.ty == y.ty && (x.op == y.op && same_index || body.is_load(a) && body.is_load(b)) && same_operands()
 }
 

@@ -64,8 +64,7 @@ impl Ranges {
         Some(range)
     }
 
-    /// Records a range that the caller has proved. Before one that holds only on some paths, every phi above must be
-    /// recorded, or it would be applied to that phi's earlier iteration too.
+    /// Records a range that the caller has proved, if only for the paths that it is about to follow.
     #[inline]
     pub fn set(&mut self, value: Value, range: Range) {
         if let Some(place) = self.places[value].checked_sub(1) {
@@ -101,6 +100,8 @@ impl Ranges {
             },
             Op::Forward => return self.search(func, cx, func.resolve(value), depth),
             Op::Phi if inst.args.len() > QUERY_PHI_OPERANDS => Range::full(bits),
+            // What is recorded of an operand may hold in this iteration only, and the phi has it from the one before.
+            Op::Phi if !self.known.is_empty() => return Ranges::default().derive(func, cx, value, depth),
             _ if depth == 0 && !inst.args.is_empty() => Range::full(bits),
             Op::Load(_) if !inst.metadata.may_have(&MetadataKind::Range) => Range::full(bits),
             _ => self.transfer(func, cx, value, bits, depth.saturating_sub(1)),
