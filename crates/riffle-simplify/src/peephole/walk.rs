@@ -163,7 +163,7 @@ impl Peephole<'_> {
             self.learn_from_edge(block);
             if has_passed_phis {
                 let phis: SmallVec<[Value; 8]> = self.func.phis(block).collect();
-                // Worked out later, these would take what holds in one iteration to hold in the one before.
+                // Worked out later, these could use none of the ranges recorded so far.
                 phis.iter().for_each(|&phi| _ = self.ranges.update(self.func, self.cx, phi));
                 phis.into_iter().for_each(|phi| _ = self.bound_counter(block, phi));
             }
