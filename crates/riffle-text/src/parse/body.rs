@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::Parser;
 use super::calls::Callees;
-use super::constants::is_expression_word;
+use super::constants::{Members, composite, is_expression_word};
 use super::cursor::{Cursor, Name, Parsed, fault};
 use super::globals::Definition;
 use super::locals::{Local, Locals};
@@ -73,6 +73,14 @@ impl<'a, 'm> Worker<'a, 'm> {
         };
         body.read(definition)?;
         Ok(body.func)
+    }
+}
+
+/// The limit on the nesting of constants bounds the recursion.
+fn has_difference(constant: &Constant) -> bool {
+    match constant {
+        Constant::Elements(elements) => elements.iter().any(has_difference),
+        _ => matches!(constant, Constant::Difference(..)),
     }
 }
 
@@ -318,15 +326,49 @@ impl<'a> Body<'_, 'a, '_> {
             Ok(_) => fault(start.offset(), "this constant is not supported as an operand"),
             Err(error) => Err(error),
         };
-        if !is_expression_word(start.word()) {
-            return problem;
-        }
         self.cursor = start;
-        let value = self.in_prelude(Self::constant_expression)?;
+        let value = match (start.peek(), start.word()) {
+            (b'[' | b'{' | b'<', _) => self.in_prelude(|this| this.computed_members(ty))?,
+            (_, "splat") if ty.is_vector() => self.in_prelude(|this| this.computed_splat(ty))?,
+            (_, word) if is_expression_word(word) => self.in_prelude(Self::constant_expression)?,
+            _ => return problem,
+        };
         if self.func.ty(value) != ty {
             return fault(start.offset(), format!("this constant does not have the type {}", self.show(ty)));
         }
         Ok(value)
+    }
+
+    /// A vector or aggregate in which some members need code. Those are inserted into a constant of the others.
+    fn computed_members(&mut self, ty: Type) -> Parsed<Value> {
+        let (mut members, mut elements, mut computed) = (Members::open(self, ty)?, Vec::new(), Vec::new());
+        while let Some(member) = members.next(self)? {
+            let value = self.constant_operand(member)?;
+            let known = self.func.constant(value).cloned();
+            if known.is_none() {
+                computed.push((elements.len() as u32, value));
+            }
+            elements.push(known.unwrap_or(Constant::Poison));
+        }
+        let mut whole = self.func.intern(ty, composite(ty, elements));
+        for (index, value) in computed {
+            whole = if ty.is_vector() {
+                let lane = self.func.int(Type::I64, index.into());
+                self.emit(Op::InsertElement, ty, &[whole, value, lane], Flags::empty())
+            } else {
+                self.emit(Op::InsertValue(index), ty, &[whole, value], Flags::empty())
+            };
+        }
+        Ok(whole)
+    }
+
+    fn computed_splat(&mut self, ty: Type) -> Parsed<Value> {
+        self.take_word();
+        self.expect(b'(')?;
+        self.member_type(ty.lane())?;
+        let lane = self.constant_operand(ty.lane())?;
+        self.expect(b')')?;
+        Ok(self.splat(lane, ty.lanes()))
     }
 
     fn needs_code(&self, constant: &Constant) -> bool {
@@ -334,7 +376,7 @@ impl<'a> Body<'_, 'a, '_> {
         if self.scope.has_thread_locals {
             constant.for_each_symbol(|symbol| thread_local |= self.cx[symbol].thread_local.is_some());
         }
-        thread_local || matches!(constant, Constant::Difference(..))
+        thread_local || has_difference(constant)
     }
 
     fn in_prelude(&mut self, read: impl FnOnce(&mut Self) -> Parsed<Value>) -> Parsed<Value> {

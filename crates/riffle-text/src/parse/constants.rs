@@ -73,7 +73,13 @@ impl Parser<'_, '_> {
                 let array = Aggregate::Array { element: Type::I8, length: bytes.len() as u64 };
                 (self.cx.types.aggregate(ty) == Some(&array)).then(|| Constant::Bytes(bytes.into()))
             }
-            "dso_local_equivalent" | "no_cfi" => Some(Constant::Address(self.symbol()?, 0)).filter(|_| ty == Type::PTR),
+            word @ ("dso_local_equivalent" | "no_cfi") => {
+                let symbol = self.symbol()?;
+                if word == "dso_local_equivalent" {
+                    self.local_equivalents.push((symbol, start));
+                }
+                (ty == Type::PTR).then_some(Constant::Address(symbol, 0))
+            }
             "blockaddress" => {
                 let (function, block) = self.block_address()?;
                 let function = self.symbol_named(&function, start)?;
@@ -87,39 +93,25 @@ impl Parser<'_, '_> {
         })
     }
 
+    /// The type in front of a member, which must be `ty`.
+    pub fn member_type(&mut self, ty: Type) -> Parsed<()> {
+        let start = self.offset();
+        if self.ty()? == ty { Ok(()) } else { fault(start, format!("expected a member of type {}", self.show(ty))) }
+    }
+
     /// A typed constant that must be a `ty`.
     fn member(&mut self, ty: Type) -> Parsed<Constant> {
-        let start = self.offset();
-        if self.ty()? != ty {
-            return fault(start, format!("expected a member of type {}", self.show(ty)));
-        }
+        self.member_type(ty)?;
         self.constant(ty)
     }
 
     fn elements(&mut self, ty: Type) -> Parsed<Constant> {
-        let (start, types) = (self.offset(), &self.cx.types);
-        let (open, close): (&[u8], &[u8]) = match types.aggregate(ty) {
-            Some(Aggregate::Array { .. }) => (b"[", b"]"),
-            Some(Aggregate::Struct { packed: true, .. }) => (b"<{", b"}>"),
-            Some(Aggregate::Struct { .. }) => (b"{", b"}"),
-            None if ty.is_vector() => (b"<", b">"),
-            None => return self.expected(format_args!("a value of type {}", self.show(ty))),
-        };
-        open.iter().try_for_each(|&bracket| self.expect(bracket))?;
-        let count = if ty.is_vector() { ty.lanes().into() } else { types.member_count(ty) };
-        let (mut elements, mut first) = (Vec::with_capacity(count.min(1024) as usize), true);
-        while self.next_item(&mut first, close[0])? {
-            if elements.len() as u64 == count {
-                return self.fail(format!("{} has only {count} members", self.show(ty)));
-            }
-            let member = types.member(ty, elements.len() as u64).map_or(ty.lane(), |(member, _)| member);
-            elements.push(self.member(member)?);
+        let mut members = Members::open(self, ty)?;
+        let mut elements = Vec::with_capacity(members.count.min(1024) as usize);
+        while let Some(member) = members.next(self)? {
+            elements.push(self.constant(member)?);
         }
-        close[1..].iter().try_for_each(|&bracket| self.expect(bracket))?;
-        if elements.len() as u64 != count {
-            return fault(start, format!("{} has {count} members, but {} are given", self.show(ty), elements.len()));
-        }
-        Ok(if ty.is_vector() { Constant::vector(elements) } else { Constant::Elements(elements.into()) })
+        Ok(composite(ty, elements))
     }
 
     /// The expression that `word` starts; `None` if no `Constant` can stand for it.
@@ -175,6 +167,55 @@ impl Parser<'_, '_> {
             });
         }
         Ok(fold_sum(Type::I64, base, false, Constant::int(Type::I64, offset.into())).filter(|_| base_type == Type::PTR))
+    }
+}
+
+/// The vector or aggregate of type `ty` that has these members.
+pub(super) fn composite(ty: Type, elements: Vec<Constant>) -> Constant {
+    if ty.is_vector() { Constant::vector(elements) } else { Constant::Elements(elements.into()) }
+}
+
+/// Steps through the brackets, commas and types of a constant vector or aggregate. The caller reads each value.
+pub(super) struct Members {
+    ty: Type,
+    start: usize,
+    close: &'static [u8],
+    count: u64,
+    seen: u64,
+}
+
+impl Members {
+    pub fn open(parser: &mut Parser<'_, '_>, ty: Type) -> Parsed<Members> {
+        let (start, types) = (parser.offset(), &parser.cx.types);
+        let (open, close): (&[u8], &[u8]) = match types.aggregate(ty) {
+            Some(Aggregate::Array { .. }) => (b"[", b"]"),
+            Some(Aggregate::Struct { packed: true, .. }) => (b"<{", b"}>"),
+            Some(Aggregate::Struct { .. }) => (b"{", b"}"),
+            None if ty.is_vector() => (b"<", b">"),
+            None => return parser.expected(format_args!("a value of type {}", parser.show(ty))),
+        };
+        open.iter().try_for_each(|&bracket| parser.expect(bracket))?;
+        let count = if ty.is_vector() { ty.lanes().into() } else { types.member_count(ty) };
+        Ok(Members { ty, start, close, count, seen: 0 })
+    }
+
+    /// Reads up to the next member's value and gives its type, or else reads the closing brackets.
+    pub fn next(&mut self, parser: &mut Parser<'_, '_>) -> Parsed<Option<Type>> {
+        let Members { ty, start, close, count, seen } = *self;
+        if !parser.next_item(&mut (seen == 0), close[0])? {
+            close[1..].iter().try_for_each(|&bracket| parser.expect(bracket))?;
+            if seen != count {
+                return fault(start, format!("{} has {count} members, but {seen} are given", parser.show(ty)));
+            }
+            return Ok(None);
+        }
+        if seen == count {
+            return parser.fail(format!("{} has only {count} members", parser.show(ty)));
+        }
+        let member = parser.cx.types.member(ty, seen).map_or(ty.lane(), |(member, _)| member);
+        parser.member_type(member)?;
+        self.seen += 1;
+        Ok(Some(member))
     }
 }
 

@@ -98,7 +98,9 @@ impl Body<'_, '_, '_> {
             }
             (Intrinsic::Identity, &[first, ..]) => first,
             (Intrinsic::StepVector, []) if ty.is_int() && ty.is_vector() => self.step_vector(ty),
-            (Intrinsic::ActiveLanes, &[base, limit]) if ty.is_vector() && self.func.ty(base).is_int() => {
+            (Intrinsic::ActiveLanes, &[base, limit])
+                if ty.is_vector() && self.func.ty(base).is_int() && self.func.ty(limit).is_int() =>
+            {
                 let [base, limit] = [base, limit].map(|scalar| self.splat(scalar, ty.lanes()));
                 let steps = self.step_vector(self.func.ty(base));
                 let indices = self.emit(Op::AddSat(Sign::Unsigned), self.func.ty(base), &[base, steps], NO_FLAGS);
@@ -231,8 +233,8 @@ impl Body<'_, '_, '_> {
         self.func.intern(ty, Constant::vector(steps))
     }
 
-    fn splat(&mut self, scalar: Value, lanes: u32) -> Value {
-        let ty = self.func.ty(scalar).with_int(self.func.ty(scalar).lane_bits().max(1)).vector(lanes);
+    pub fn splat(&mut self, scalar: Value, lanes: u32) -> Value {
+        let ty = self.func.ty(scalar).vector(lanes);
         let args = [self.func.poison(ty), scalar, self.func.int(Type::I64, 0)];
         let first = self.emit(Op::InsertElement, ty, &args, NO_FLAGS);
         self.permute(first, &vec![0; lanes as usize])

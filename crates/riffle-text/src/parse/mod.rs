@@ -90,12 +90,15 @@ struct Parser<'a, 'm> {
     /// The attributes of parameters by their text, so that equal ones share an allocation.
     known_attrs: FxHashMap<&'a str, Attrs>,
     known_attachments: FxHashMap<metadata::AttachmentList<'a>, Attachments>,
+    /// Each `dso_local_equivalent` so far, with its offset.
+    local_equivalents: Vec<(Symbol, usize)>,
 }
 
 impl<'a, 'm> Parser<'a, 'm> {
     fn new(cx: &'m Context, scope: &'m Scope<'a>) -> Self {
-        let (known_attrs, known_attachments) = Default::default();
-        Parser { cursor: Cursor::new(scope.text, 0), cx, scope, depth: 0, deepest: 0, known_attrs, known_attachments }
+        let cursor = Cursor::new(scope.text, 0);
+        let (known_attrs, known_attachments, local_equivalents) = Default::default();
+        Parser { cursor, cx, scope, depth: 0, deepest: 0, known_attrs, known_attachments, local_equivalents }
     }
 
     /// Fails if `levels` more of nesting would pass the limit.

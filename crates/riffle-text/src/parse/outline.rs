@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use riffle_ir::{Attrs, Context, Global, GlobalKind, Node, NodeId, Symbol};
+use riffle_ir::{Attrs, Context, Global, GlobalKind, Node, NodeId, Symbol, UnnamedAddr};
 use rustc_hash::FxHashMap;
 
 use super::Parser;
@@ -286,10 +286,19 @@ impl<'a> Outline<'a> {
                 return parser.expected(format_args!("the end of this declaration"));
             }
         }
+        let local_equivalents = parser.local_equivalents;
         scope.intrinsics.extend(intrinsics);
         for (symbol, global) in globals {
             scope.has_thread_locals |= global.thread_local.is_some();
             cx[symbol] = global;
+        }
+        // The operator is read as the plain address. In an initializer that is the same only if the function is local,
+        // or if a stub may stand for it anyway. Code computes the function's own address, which serves anywhere.
+        for (symbol, offset) in local_equivalents {
+            let global = &cx[symbol];
+            if !global.is_near(false) && (global.signature().is_none() || global.unnamed_addr != UnnamedAddr::Global) {
+                return fault(offset, "`dso_local_equivalent` needs a function that is `dso_local` or `unnamed_addr`");
+            }
         }
         Ok(definitions)
     }
