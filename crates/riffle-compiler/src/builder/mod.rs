@@ -118,6 +118,7 @@ pub struct Callee {
 
 impl Callee {
     /// Names a function with the C calling convention. If the module never defines it, it is an import.
+    /// A name that starts with `llvm.` is that intrinsic, as in IR text.
     pub fn new(name: &str, params: &[Type], result: Option<Type>) -> Callee {
         Callee { name: name.into(), params: params.into(), result }
     }
@@ -139,6 +140,7 @@ impl Callee {
 }
 
 const CONSTANT_PREFIX: &str = ".bytes.";
+const INTRINSIC_PREFIX: &str = "llvm.";
 
 /// A module under construction.
 #[derive(Debug, Default)]
@@ -168,6 +170,9 @@ impl Builder {
         if self.module.cx[symbol].is_defined() {
             self.fail(format!("`{name}` is defined twice"));
         }
+        if name.starts_with(INTRINSIC_PREFIX) {
+            self.fail(format!("`{name}` cannot be defined: such a name is an intrinsic's"));
+        }
         let mut function = FunctionBuilder::new(self, symbol, &callee);
         body(&mut function);
         let function = function.finish();
@@ -178,10 +183,19 @@ impl Builder {
         callee
     }
 
-    /// The finished module, or the first misuse. Only compiling or interpreting it finds
-    /// a value that is used where it may not exist.
+    /// The finished module, or the first misuse. A value that is used where it may not exist
+    /// may be found only when the module is compiled or interpreted.
     pub fn finish(self) -> Result<Module, Error> {
-        self.error.map_or(Ok(Module { ir: self.module }), |message| Err(Error::new(message)))
+        if let Some(message) = self.error {
+            return Err(Error::new(message));
+        }
+        let module = Module { ir: self.module };
+        if !self.callees.values().any(|callee| callee.name.starts_with(INTRINSIC_PREFIX)) {
+            return Ok(module);
+        }
+        // Only the parser knows what an intrinsic's name means. The caller has no text for a position to refer to.
+        ir::verify::verify_module(&module.ir)?;
+        Module::parse(&module.to_string()).map_err(|error| Error::new(error.message))
     }
 
     fn fail(&mut self, message: String) {

@@ -164,3 +164,39 @@ fn a_value_cannot_leave_its_function_or_its_branch() {
     });
     assert!(!Compiler::new().compile_module(builder.finish().unwrap(), Emit::Object).unwrap_err().internal);
 }
+
+/// A module whose `f` passes these constants to `callee`, and returns the result.
+fn calling(callee: &str, args: &[(Type, i64)], result: Type) -> Result<riffle::Module, riffle::Error> {
+    let mut builder = Builder::new();
+    builder.function("f", &[], Some(result), |f| {
+        let constant =
+            |&(ty, value): &(Type, i64)| if ty == Type::F32 { f.float(ty, value as f64) } else { f.int(ty, value) };
+        let values: Vec<Value> = args.iter().map(constant).collect();
+        let types: Vec<Type> = args.iter().map(|arg| arg.0).collect();
+        let returned = f.call(&Callee::new(callee, &types, Some(result)), &values);
+        f.ret(returned);
+    });
+    builder.finish()
+}
+
+#[test]
+fn a_callee_that_names_an_intrinsic_is_that_intrinsic() {
+    let zeros = calling("llvm.cttz.i64", &[(Type::U64, 96), (Type::Bool, 0)], Type::U64).unwrap();
+    assert_eq!(zeros.interpret::<u64>("f", []).unwrap(), 5);
+    let fused = calling("llvm.fma.f32", &[(Type::F32, 2), (Type::F32, 3), (Type::F32, 4)], Type::F32).unwrap();
+    assert_eq!(fused.interpret::<f32>("f", []).unwrap(), 10.0);
+    let checksum = calling("llvm.aarch64.crc32b", &[(Type::U32, 1), (Type::U32, 2)], Type::U32).unwrap();
+    let compiler = Compiler::new().cpu("neoverse-n1").level(0);
+    for module in [zeros, fused, checksum] {
+        let from_text = compiler.assembly(&module.to_string()).unwrap();
+        assert_eq!(compiler.compile_module(module, Emit::Assembly).unwrap().bytes, from_text.as_bytes());
+        assert!(!from_text.contains("llvm."), "{from_text}");
+    }
+
+    let unknown = calling("llvm.no.such.thing", &[], Type::U64).unwrap();
+    assert!(compiler.compile_module(unknown, Emit::Object).unwrap_err().message.contains("llvm.no.such.thing"));
+    assert!(calling("llvm.fma.f32", &[(Type::U64, 1)], Type::F32).is_err());
+    let mut builder = Builder::new();
+    builder.function("llvm.trap", &[], None, |f| f.ret(None));
+    assert!(builder.finish().unwrap_err().message.contains("cannot be defined"));
+}
