@@ -28,6 +28,24 @@ fn threads_share_a_jit_and_its_programs() {
     });
 }
 
+/// Each program is likely to get the address of the one before it, which the other thread has just run.
+#[test]
+fn a_running_thread_sees_code_that_replaces_other_code() {
+    let (send, programs) = std::sync::mpsc::channel::<Program>();
+    let (answer, answers) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        for program in programs {
+            let result = function::<extern "C" fn() -> i32>(&program, "f")();
+            drop(program);
+            answer.send(result).unwrap();
+        }
+    });
+    for round in 0..20 {
+        send.send(Jit::new().compile(&format!("define i32 @f() {{\n  ret i32 {round}\n}}")).unwrap()).unwrap();
+        assert_eq!(answers.recv(), Ok(round));
+    }
+}
+
 #[test]
 fn symbols_come_from_the_caller_and_the_process() {
     extern "C" fn triple(x: i64) -> i64 {
@@ -102,6 +120,15 @@ mod linux {
         let program = Jit::new().compile(ir).unwrap();
         let f = *function::<extern "C-unwind" fn(extern "C-unwind" fn()) -> i32>(&program, "f");
         assert_eq!(std::panic::catch_unwind(|| f(fail)).unwrap_err().downcast_ref(), Some(&7));
+    }
+
+    /// QEMU never runs stale instructions, so the test above cannot fail there. But the kernel grants this barrier
+    /// only to a process that has registered for it, which here only the JIT does.
+    #[test]
+    fn loading_code_uses_the_barrier_for_all_threads() {
+        use rustix::thread::{MembarrierCommand, membarrier};
+        Jit::new().compile("define void @f() {\n  ret void\n}").unwrap();
+        assert_eq!(membarrier(MembarrierCommand::PrivateExpeditedSyncCore), Ok(()));
     }
 
     /// The permissions and length of the mapping that holds an address.

@@ -2,9 +2,9 @@
 //! unsafe: mapping memory, making it executable, and finding the process's symbols.
 
 mod link;
-#[cfg(all(target_arch = "aarch64", unix))]
+#[cfg(all(target_arch = "aarch64", any(target_os = "linux", target_os = "android", target_vendor = "apple")))]
 mod system;
-#[cfg(not(all(target_arch = "aarch64", unix)))]
+#[cfg(not(all(target_arch = "aarch64", any(target_os = "linux", target_os = "android", target_vendor = "apple"))))]
 #[path = "foreign.rs"]
 mod system;
 

@@ -84,7 +84,8 @@ impl Memory {
         self.address
     }
 
-    /// Lets `write` fill the new mapping, then gives each segment its final protection.
+    /// Lets `write` fill the new mapping, then gives each segment its final protection. After that, any
+    /// thread may run the code.
     pub fn fill(
         &mut self,
         segments: &Segments,
@@ -100,7 +101,8 @@ impl Memory {
         if !APPLE {
             self.protect(0, segments.read_only, libc::PROT_READ | libc::PROT_EXEC)?;
         }
-        self.protect(segments.read_only, segments.writable, libc::PROT_READ)
+        self.protect(segments.read_only, segments.writable, libc::PROT_READ)?;
+        synchronize_threads()
     }
 
     fn protect(&self, start: usize, end: usize, protection: i32) -> Result<(), String> {
@@ -153,6 +155,48 @@ fn synchronize_caches(start: usize, length: usize) {
     }
     // SAFETY: the range is mapped.
     unsafe { sys_icache_invalidate(pointer(start), length) }
+}
+
+/// Makes every thread discard the instructions that it has already fetched. The caches are maintained for all cores,
+/// but an `isb` acts on one, and the new code may be at the address of code that another core has just run.
+///
+/// Registering again costs little, and spares global state. A kernel without the command gets an error, as nothing
+/// else is sure to interrupt the other cores: on Arm, `mprotect` does not.
+#[cfg(any(target_os = "linux", target_os = "android"))]
+fn synchronize_threads() -> Result<(), String> {
+    use rustix::thread::{MembarrierCommand, membarrier};
+    membarrier(MembarrierCommand::RegisterPrivateExpeditedSyncCore)
+        .and_then(|()| membarrier(MembarrierCommand::PrivateExpeditedSyncCore))
+        .map_err(|error| format!("cannot show new code to all threads with `membarrier`, from Linux 4.16: {error}"))
+}
+
+/// macOS has no `membarrier`. To read a thread's registers the kernel must interrupt it, which has the same effect.
+#[cfg(target_vendor = "apple")]
+fn synchronize_threads() -> Result<(), String> {
+    const ARM_THREAD_STATE64: i32 = 6;
+    const STATE_WORDS: usize = 68;
+    unsafe extern "C" {
+        static mach_task_self_: u32;
+        fn task_threads(task: u32, threads: *mut *mut u32, count: *mut u32) -> i32;
+        fn thread_get_state(thread: u32, flavor: i32, state: *mut u32, words: *mut u32) -> i32;
+        fn mach_port_deallocate(task: u32, port: u32) -> i32;
+        fn vm_deallocate(task: u32, address: usize, bytes: usize) -> i32;
+    }
+    let (mut threads, mut count) = (std::ptr::null_mut(), 0);
+    // SAFETY: the kernel gives a list of `count` ports, each of which is released once, as is the list.
+    unsafe {
+        if task_threads(mach_task_self_, &mut threads, &mut count) != 0 {
+            return Err("cannot list the threads that must see new code".into());
+        }
+        for &thread in std::slice::from_raw_parts(threads, count as usize) {
+            let (mut state, mut words) = ([0; STATE_WORDS], STATE_WORDS as u32);
+            // This fails for a thread that has ended, which runs nothing more.
+            thread_get_state(thread, ARM_THREAD_STATE64, state.as_mut_ptr(), &mut words);
+            mach_port_deallocate(mach_task_self_, thread);
+        }
+        vm_deallocate(mach_task_self_, threads.addr(), count as usize * size_of::<u32>());
+    }
+    Ok(())
 }
 
 /// Cleans the data cache and invalidates the instruction cache over new code, a line at a time.
