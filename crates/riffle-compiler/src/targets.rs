@@ -69,6 +69,10 @@ impl Targets {
         Ok(targets)
     }
 
+    pub fn is_shared(&self) -> bool {
+        self.plain.relocation == Relocation::Shared
+    }
+
     pub fn of(&self, func: &Function) -> Target {
         self.by_function.get(&func.symbol).copied().unwrap_or(self.plain)
     }

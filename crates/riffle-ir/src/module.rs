@@ -143,6 +143,22 @@ impl Global {
             || matches!(self.linkage, Linkage::LinkOnce | Linkage::Weak | Linkage::Common | Linkage::ExternWeak)
     }
 
+    /// Whether code may reach it by its distance, in an executable or else in a `shared` library. The linker of a
+    /// library does not know what is `dso_local`, so there that counts only with a local alias.
+    pub fn is_near(&self, shared: bool) -> bool {
+        let is_promised = if shared { self.needs_local_alias() } else { self.dso_local };
+        self.linkage != Linkage::ExternWeak
+            && (is_promised || self.linkage.is_local() || self.visibility != Visibility::Default)
+    }
+
+    /// Whether it is an exported function, yet its own module means this very definition, which no linker will discard.
+    /// A variable gets no alias: a copy relocation may move it into the executable, and the alias would stay behind.
+    pub fn needs_local_alias(&self) -> bool {
+        let is_exported = self.linkage == Linkage::External && self.visibility == Visibility::Default;
+        let is_own = self.is_defined() && matches!(self.kind, GlobalKind::Function { .. });
+        self.dso_local && is_exported && is_own && self.comdat.as_ref().is_none_or(|comdat| !comdat.deduplicate)
+    }
+
     /// The contents of a variable that never changes and that the linker cannot exchange for another.
     pub fn constant_contents(&self) -> Option<(Type, &Constant)> {
         match &self.kind {

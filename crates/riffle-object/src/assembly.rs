@@ -145,6 +145,7 @@ impl<'a> Printer<'a> {
             (elf::SHF_WRITE, 'w'),
             (elf::SHF_EXECINSTR, 'x'),
             (elf::SHF_TLS, 'T'),
+            (elf::SHF_EXCLUDE, 'e'),
             (RETAIN, 'R'),
         ];
         let flags: String = letters.iter().filter(|flag| section.flags & flag.0 != 0).map(|flag| flag.1).collect();
@@ -171,7 +172,12 @@ impl<'a> Printer<'a> {
 
     fn header(&mut self) -> fmt::Result {
         if !self.is_elf() {
-            self.out.push_str("\t.build_version macos, 11, 0\n");
+            let sdk = self.unit.sdk.map(|sdk| format!(" sdk_version {sdk}")).unwrap_or_default();
+            writeln!(self.out, "\t.build_version macos, {}{sdk}", self.unit.oldest_macos)?;
+        }
+        for words in &self.unit.linker_options {
+            let words: Vec<_> = words.iter().map(|word| Literal(word.as_bytes()).to_string()).collect();
+            writeln!(self.out, "\t.linker_option {}", words.join(", "))?;
         }
         writeln!(self.out, "\t.arch\t{}", self.unit.architecture)?;
         if let Some(name) = self.unit.source_name.as_ref().filter(|_| self.is_elf()) {

@@ -1,4 +1,4 @@
-//! Call frame information: the `.eh_frame` table that unwinders and debuggers read.
+//! Call frame information: the `.eh_frame` table that unwinders and debuggers read, and Mach-O's index to it.
 //!
 //! `gimli` cannot mark a frame as signed with the B key, nor refer to a personality as Mach-O must, so the few record
 //! kinds that are needed are written here.
@@ -144,14 +144,7 @@ impl Unit {
     /// For each function, a symbol that names this copy of it even if the linker prefers another.
     pub(crate) fn function_starts(&mut self) -> Vec<SymbolId> {
         let symbols: Vec<_> = self.functions().map(|(_, function)| function.symbol).collect();
-        let start = |symbol| {
-            if self.format == Format::MachO {
-                return symbol;
-            }
-            let label = self.add_label();
-            self.alias(label, symbol, 0, None);
-            label
-        };
+        let start = |symbol| if self.format == Format::MachO { symbol } else { self.private_alias(symbol) };
         symbols.into_iter().map(start).collect()
     }
 
@@ -172,6 +165,23 @@ impl Unit {
         }
         if table.data.size > 0 {
             self.define(table.label, table.data);
+        }
+    }
+
+    /// Gives each function a compact unwind entry that defers to its rules in `__eh_frame`. Apple's linker would
+    /// otherwise derive an entry from the rules at the function's end, where the epilogue has undone the frame.
+    pub(crate) fn add_compact_unwind_table(&mut self) {
+        /// `UNWIND_ARM64_MODE_DWARF`. The linker adds the offset of the rules.
+        const USE_DWARF: u32 = 0x0300_0000;
+        let mut table = Definition::new(SectionKind::Unloaded("__LD,__compact_unwind,regular,debug"), 8, Vec::new());
+        for (definition, function) in self.functions().filter(|(_, function)| function.frame.is_some()) {
+            table.push_reference(RelocationKind::Absolute(8), function.symbol, 0);
+            table.push([definition.size as u32, USE_DWARF].map(u32::to_le_bytes).as_flattened());
+            // The personality routine and the exception table are found through the rules too.
+            table.push(&[0; 16]);
+        }
+        if table.size > 0 {
+            self.add_private(table);
         }
     }
 }

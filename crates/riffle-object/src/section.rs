@@ -6,6 +6,7 @@ use std::sync::Arc;
 use object::{elf, macho};
 use rustc_hash::FxHashMap;
 
+use crate::notes::{LIBRARIES, LINKER_OPTIONS};
 use crate::{Format, Place, Unit};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -43,6 +44,8 @@ pub enum SectionKind {
     Properties,
     /// A DWARF section, by its ELF name.
     Debug(&'static str),
+    /// A section for the linker or another tool to read, by its name in the unit's format.
+    Unloaded(&'static str),
 }
 
 impl From<SectionKind> for Section {
@@ -74,7 +77,7 @@ impl SectionKind {
             SectionKind::Exceptions => (".gcc_except_table", READ),
             SectionKind::Frames => (".eh_frame", READ),
             SectionKind::Properties => (".note.gnu.property", READ),
-            SectionKind::Debug(name) => (name, 0),
+            SectionKind::Debug(name) | SectionKind::Unloaded(name) => (name, 0),
         }
     }
 
@@ -93,19 +96,23 @@ impl SectionKind {
             SectionKind::Destructors(_) => "__DATA,__mod_term_func,mod_term_funcs",
             SectionKind::Exceptions => "__TEXT,__gcc_except_tab",
             SectionKind::Frames => "__TEXT,__eh_frame,coalesced,no_toc+strip_static_syms+live_support",
+            SectionKind::Unloaded(name) => name,
             SectionKind::Debug(name) => return format!("__DWARF,__{},regular,debug", &name[1..]).into(),
         })
     }
 }
 
 /// The ELF sections whose name decides their type, with the flags that they must have and the assembler's word.
-const ELF_TYPES: [(&str, u32, u32, &str); 6] = [
+/// GNU's assembler knows LLVM's own types only by number.
+const ELF_TYPES: [(&str, u32, u32, &str); 8] = [
     (".bss", elf::SHT_NOBITS, WRITE, "nobits"),
     (".tbss", elf::SHT_NOBITS, WRITE | elf::SHF_TLS, "nobits"),
     (".init_array", elf::SHT_INIT_ARRAY, WRITE, "init_array"),
     (".fini_array", elf::SHT_FINI_ARRAY, WRITE, "fini_array"),
     (".preinit_array", elf::SHT_PREINIT_ARRAY, WRITE, "preinit_array"),
     (".note", elf::SHT_NOTE, 0, "note"),
+    (LINKER_OPTIONS, 0x6fff_4c01, elf::SHF_EXCLUDE, "0x6fff4c01"),
+    (LIBRARIES, 0x6fff_4c04, 0, "0x6fff4c04"),
 ];
 
 const MACHO_WORDS: [(&str, u32); 17] = [
@@ -153,6 +160,21 @@ pub(crate) struct Output {
 pub(crate) struct Layout {
     pub sections: Vec<Output>,
     pub places: Vec<(usize, u64)>,
+}
+
+impl Layout {
+    /// The address of each section in a Mach-O object: they follow one another from 0, those of only zeros last.
+    pub fn macho_addresses(&self) -> Vec<u64> {
+        let (mut addresses, mut end) = (vec![0; self.sections.len()], 0u64);
+        for zeros in [false, true] {
+            for (section, address) in self.sections.iter().zip(&mut addresses).filter(|entry| entry.0.is_zero == zeros)
+            {
+                *address = end.next_multiple_of(section.align);
+                end = *address + section.size;
+            }
+        }
+        addresses
+    }
 }
 
 impl Output {

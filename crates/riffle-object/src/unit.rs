@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::{Frame, Line, Relocation, RelocationKind, Section, SectionKind, SourceFile};
+use crate::{Frame, Line, Relocation, RelocationKind, Section, SectionKind, SourceFile, Version};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
@@ -22,6 +22,10 @@ pub struct Unit {
     pub definitions: Vec<Definition>,
     /// The files that line tables name. The first is the one that was compiled.
     pub files: Vec<SourceFile>,
+    /// These three are for Mach-O's load commands. Each linker option is a list of words.
+    pub oldest_macos: Version,
+    pub sdk: Option<Version>,
+    pub linker_options: Vec<Vec<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -193,17 +197,6 @@ impl Unit {
         descriptor.push_reference(RelocationKind::Absolute(8), initial, 0);
         self.define(symbol, descriptor);
         initial
-    }
-
-    /// Tells an ELF linker that all code here has branch targets, signs return addresses, or both.
-    pub fn note_branch_protection(&mut self, targets: bool, signing: bool) {
-        if self.format == Format::Elf && (targets || signing) {
-            let features = u32::from(targets) | u32::from(signing) << 1;
-            let header = [4, 16, object::elf::NT_GNU_PROPERTY_TYPE_0, u32::from_le_bytes(*b"GNU\0")];
-            let property = [object::elf::GNU_PROPERTY_AARCH64_FEATURE_1_AND, 4, features, 0];
-            let bytes = header.into_iter().chain(property).flat_map(u32::to_le_bytes).collect();
-            self.add_private(Definition::new(SectionKind::Properties, 8, bytes));
-        }
     }
 
     /// Each function, with its definition.

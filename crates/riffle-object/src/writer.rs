@@ -4,15 +4,21 @@ use object::write::{self, Object, SymbolSection};
 use object::{BinaryFormat, RelocationFlags, SectionFlags, SymbolFlags, SymbolScope, elf, macho};
 use rustc_hash::FxHashMap;
 
+use crate::load_commands::add_linker_options;
 use crate::section::{Layout, Output, RETAIN};
-use crate::{Binding, Format, Place, Relocation, RelocationKind, Symbol, SymbolId, SymbolKind, Unit, Visibility};
+use crate::{
+    Binding, Format, Place, Relocation, RelocationKind, Symbol, SymbolId, SymbolKind, Unit, Version, Visibility,
+};
 
-/// The first macOS for Arm, as Mach-O encodes a version.
-const MACOS_11: u32 = 11 << 16;
+/// The addends that Mach-O can give an instruction: 24 bits, with a sign.
+const MACHO_ADDENDS: std::ops::Range<i64> = -(1 << 23)..1 << 23;
 
 impl Unit {
     /// The unit as a relocatable object.
     pub fn into_object(mut self) -> Result<Vec<u8>, String> {
+        if self.format == Format::MachO {
+            self.add_compact_unwind_table();
+        }
         self.add_frame_table();
         self.add_line_tables().map_err(|error| format!("cannot write debug information: {error}"))?;
         let layout = self.lay_out()?;
@@ -175,12 +181,16 @@ impl Writer<'_> {
 
     fn add_relocations(&mut self) -> Result<(), String> {
         let mut pending: Vec<_> = self.sections.iter().map(|_| Vec::new()).collect();
+        let addresses = self.layout.macho_addresses();
         for (index, definition) in self.unit.definitions.iter().enumerate() {
             let (section, start) = self.layout.places[index];
             for relocation in &definition.relocations {
                 let relocation = Relocation { offset: start + relocation.offset, ..*relocation };
                 match self.unit.format {
                     Format::Elf => pending[section].extend(self.elf_relocation(section, relocation)?),
+                    Format::MachO if self.layout.sections[section].flags & macho::S_ATTR_DEBUG != 0 => {
+                        self.macho_debug_relocation(relocation, &addresses, &mut pending[section])?;
+                    }
                     Format::MachO => self.macho_relocation(relocation, &mut pending[section])?,
                 }
             }
@@ -227,9 +237,38 @@ impl Writer<'_> {
         Ok(Some(write::Relocation { offset, symbol, addend, flags: RelocationFlags::Elf { r_type } }))
     }
 
+    /// Debuggers and `dsymutil` read a debug section without applying its relocations. So a field there holds the
+    /// address within the object, and its relocation names a section.
+    fn macho_debug_relocation(
+        &mut self,
+        relocation: Relocation,
+        addresses: &[u64],
+        out: &mut Vec<write::Relocation>,
+    ) -> Result<(), String> {
+        let Relocation { offset, kind, symbol, addend } = relocation;
+        let (RelocationKind::Absolute(bytes), Some((home, position))) = (kind, self.position(symbol)) else {
+            return self.macho_relocation(relocation, out);
+        };
+        out.push(write::Relocation {
+            offset,
+            symbol: self.object.section_symbol(self.sections[home]),
+            addend: addend.wrapping_add(position).wrapping_add_unsigned(addresses[home]),
+            flags: RelocationFlags::MachO {
+                r_type: macho::ARM64_RELOC_UNSIGNED,
+                r_pcrel: false,
+                r_length: bytes.ilog2() as u8,
+            },
+        });
+        Ok(())
+    }
+
     fn macho_relocation(&mut self, relocation: Relocation, out: &mut Vec<write::Relocation>) -> Result<(), String> {
         let Relocation { offset, kind, symbol, addend } = relocation;
         let (r_type, r_pcrel, _) = kind.macho().ok_or_else(|| kind.refusal(Format::MachO))?;
+        if r_type != macho::ARM64_RELOC_UNSIGNED && !MACHO_ADDENDS.contains(&addend) {
+            let name = &self.unit.symbols[symbol.0].name;
+            return Err(format!("Mach-O cannot refer to a place {addend} bytes from {name:?}"));
+        }
         let mut add = |symbol, addend, r_type| {
             let flags = RelocationFlags::MachO { r_type, r_pcrel, r_length: kind.bytes().ilog2() as u8 };
             out.push(write::Relocation { offset, symbol: self.symbol(symbol), addend, flags });
@@ -274,10 +313,15 @@ impl Writer<'_> {
             self.object.add_section(Vec::new(), b".note.GNU-stack".into(), object::SectionKind::Other);
         } else {
             let mut version = write::MachOBuildVersion::default();
-            (version.platform, version.minos) = (macho::PLATFORM_MACOS, MACOS_11);
+            (version.platform, version.minos) = (macho::PLATFORM_MACOS, self.unit.oldest_macos.packed());
+            version.sdk = self.unit.sdk.map_or(0, Version::packed);
             self.object.set_macho_build_version(version);
             self.object.set_subsections_via_symbols();
         }
-        self.object.write().map_err(|error| format!("cannot write the object: {error}"))
+        let mut file = self.object.write().map_err(|error| format!("cannot write the object: {error}"))?;
+        if !self.unit.linker_options.is_empty() {
+            add_linker_options(&mut file, &self.unit.linker_options)?;
+        }
+        Ok(file)
     }
 }

@@ -1,17 +1,11 @@
 //! The addresses of globals and thread-locals.
 
-use riffle_ir::{Constant, Global, GlobalKind, Linkage, Symbol, TlsModel, Value, Visibility};
+use riffle_ir::{Constant, GlobalKind, Linkage, Symbol, TlsModel, Value};
 
 use super::call::Fixed;
 use super::{Lower, Place};
 use crate::Relocation;
 use crate::mir::{self, Callee, Extra, Opcode, Reg, RegKind, RegSet, Shape, Transfer};
-
-/// Whether the symbol is sure to be in the same executable or library as the code.
-fn is_local(global: &Global) -> bool {
-    global.linkage != Linkage::ExternWeak
-        && (global.dso_local || global.linkage.is_local() || global.visibility != Visibility::Default)
-}
 
 impl Lower<'_> {
     pub(super) fn symbol_place(&mut self, symbol: Symbol) -> Place {
@@ -20,7 +14,7 @@ impl Lower<'_> {
             return Place::of_reg(self.thread_local_address(symbol));
         }
         let is_strong = global.is_defined() && global.linkage == Linkage::External;
-        if !(is_local(global) || self.target.is_apple() && is_strong) {
+        if !(global.is_near(self.target.relocation == Relocation::Shared) || self.target.is_apple() && is_strong) {
             return Place::of_reg(self.op_with(Opcode::GotAddress, Shape::X, &[], Extra::Symbol(name, 0)));
         }
         let GlobalKind::Variable { ty, .. } = global.kind else { return Place::of_symbol(name, 1, 0) };
@@ -44,7 +38,7 @@ impl Lower<'_> {
         let (global, name) = (&self.cx[symbol], mir::Symbol::Global(symbol.as_u32()));
         let possible = match self.target.relocation {
             Relocation::Shared => TlsModel::GeneralDynamic,
-            Relocation::Executable if is_local(global) => TlsModel::LocalExec,
+            Relocation::Executable if global.is_near(false) => TlsModel::LocalExec,
             Relocation::Executable => TlsModel::InitialExec,
         };
         let callee = match global.thread_local.map_or(possible, |asked| asked.max(possible)) {

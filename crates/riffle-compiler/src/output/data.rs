@@ -1,7 +1,7 @@
 //! Variables: their initializers as bytes and relocations, and the section that each belongs in.
 
 use riffle_aarch64::Platform;
-use riffle_ir::{Constant, Context, Global, GlobalKind, Linkage, Symbol, Type};
+use riffle_ir::{Constant, Context, Global, GlobalKind, Linkage, Symbol, Type, UnnamedAddr};
 use riffle_object::{Binding, Definition, Place, Relocation, RelocationKind, Section, SectionKind, SymbolId};
 
 use super::{Writer, id};
@@ -90,7 +90,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn fill(&self, data: &mut Definition, ty: Type, contents: &Constant) -> Result<(), String> {
+    fn fill(&mut self, data: &mut Definition, ty: Type, contents: &Constant) -> Result<(), String> {
         // Each constant waits with its type and its position in bits.
         let mut pending = vec![(ty, 0, contents)];
         while let Some((ty, position, constant)) = pending.pop() {
@@ -129,7 +129,7 @@ impl Writer<'_> {
                 }
                 Constant::Address(symbol, offset) => refer(RelocationKind::Absolute(bytes), id(*symbol), *offset)?,
                 Constant::Difference(plus, minus, offset) => {
-                    refer(RelocationKind::Difference(id(*minus), bytes), id(*plus), *offset)?;
+                    refer(RelocationKind::Difference(id(*minus), bytes), self.nearby(*plus), *offset)?;
                 }
                 Constant::BlockAddress(function, label) => {
                     // A block that was removed is never jumped to, and only must not look null.
@@ -139,6 +139,19 @@ impl Writer<'_> {
             }
         }
         Ok(())
+    }
+
+    /// What a distance is measured to. A function that may be in another library has no distance, but unless its
+    /// address is significant, a stub serves as well. This is what `dso_local_equivalent` asks for.
+    fn nearby(&mut self, symbol: Symbol) -> SymbolId {
+        let global = &self.cx[symbol];
+        if global.signature().is_none()
+            || global.unnamed_addr != UnnamedAddr::Global
+            || global.is_near(self.options.shared)
+        {
+            return id(symbol);
+        }
+        *self.shared.stubs.entry(symbol).or_insert_with(|| self.unit.add_stub(id(symbol)))
     }
 
     /// The lists that LLVM gives a meaning by name.

@@ -4,6 +4,7 @@
 mod data;
 mod debug;
 mod function;
+mod requests;
 
 use riffle_aarch64::Platform;
 use riffle_aarch64::cpu::Features;
@@ -18,6 +19,8 @@ use crate::Error;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     pub platform: Platform,
+    /// Whether the code was generated for a shared library.
+    pub shared: bool,
     /// Gives each function, or each variable, a section of its own, so that an ELF linker can drop it.
     pub function_sections: bool,
     pub data_sections: bool,
@@ -53,6 +56,11 @@ pub fn describe(module: &Module, code: &[Option<Code>], options: &Options, listi
     {
         list.for_each_symbol(|symbol| unit.symbols[id(symbol).0].retained = is_emitted(&cx[symbol]));
     }
+    if unit.format == Format::Elf {
+        for (symbol, global) in cx.globals.iter().filter(|(_, global)| is_emitted(global)) {
+            unit.symbols[id(symbol).0].retained |= requests::is_associated(&cx.metadata, global);
+        }
+    }
     let mut writer =
         Writer { cx, options, unit, shared: Shared::default(), sources: debug::Sources::new(&cx.metadata) };
     for (function, code) in module.functions.iter().zip(code) {
@@ -68,8 +76,12 @@ pub fn describe(module: &Module, code: &[Option<Code>], options: &Options, listi
     shared.pending.sort_by_key(|(_, data)| std::cmp::Reverse(data.align));
     shared.pending.into_iter().for_each(|(label, data)| unit.define(label, data));
     unit.files = sources.into_files();
-    let is_set = |flag| cx.metadata.module_flag(flag).and_then(|value| value.int()).is_some_and(|value| value != 0);
-    unit.note_branch_protection(is_set("branch-target-enforcement"), is_set("sign-return-address"));
+    if options.shared && unit.format == Format::Elf {
+        let aliased = cx.globals.iter().filter(|(_, global)| is_emitted(global) && global.needs_local_alias());
+        unit.bind_locally(&aliased.map(|(symbol, _)| id(symbol)).collect());
+    }
+    unit.fold_code_labels();
+    requests::pass_on(cx, &mut unit)?;
     Ok(unit)
 }
 
@@ -117,6 +129,7 @@ struct Shared {
     /// Constants and jump tables. They are defined last, the most aligned first.
     pending: Vec<(SymbolId, object::Definition)>,
     indirect: FxHashMap<SymbolId, SymbolId>,
+    stubs: FxHashMap<Symbol, SymbolId>,
     blocks: FxHashMap<(Symbol, u32), SymbolId>,
 }
 

@@ -132,7 +132,8 @@ impl<'a> Pipeline<'a> {
         };
         let code = self.generate(module)?;
         let Settings { function_sections, data_sections, .. } = *self.settings;
-        let options = output::Options { platform: self.targets.platform, function_sections, data_sections };
+        let (platform, shared) = (self.targets.platform, self.targets.is_shared());
+        let options = output::Options { platform, shared, function_sections, data_sections };
         self.runner.on_module("write", || write(module, &code, &options))
     }
 

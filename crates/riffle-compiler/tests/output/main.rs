@@ -1,9 +1,10 @@
 //! Assembly text and object files, judged by other people's assemblers, linkers and unwinders.
 
+mod apple;
 mod apple_calls;
 mod programs;
+mod requests;
 
-use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
@@ -64,11 +65,17 @@ impl Built {
         Built { folder, assembly, objects }
     }
 
-    /// Both objects, and the one from GNU's assembler, link into programs that succeed.
-    fn runs(&self) {
-        let (program, gnu) = (self.folder.path().join("program"), self.folder.path().join("gnu.o"));
+    /// Both objects, and the one from GNU's assembler.
+    fn all_objects(&self) -> Vec<PathBuf> {
+        let gnu = self.folder.path().join("gnu.o");
         run(Tool::CrossGcc, &[&"-Wa,--fatal-warnings", &"-c", &"-xassembler", &"-", &"-o", &gnu], &self.assembly);
-        for object in self.objects.iter().chain([&gnu]) {
+        self.objects.iter().cloned().chain([gnu]).collect()
+    }
+
+    /// All objects link into programs that succeed.
+    fn runs(&self) {
+        let program = self.folder.path().join("program");
+        for object in &self.all_objects() {
             tools::output(tools::linker(&program).unwrap().arg(object).args(["-lstdc++", "-lm"]), &[]).unwrap();
             tools::output(&mut tools::runner(&program, None).unwrap(), &[])
                 .unwrap_or_else(|error| panic!("{object:?}: {error}"));
@@ -112,11 +119,6 @@ fn every_kind_of_global_works_as_shared_code() {
 }
 
 #[test]
-fn every_kind_of_global_links_for_apple() {
-    Built::new(LINKAGE, APPLE, false).links_alike_for_apple(&["__text", "__const", "__data", "__thread_vars"]);
-}
-
-#[test]
 fn linkers_keep_what_is_marked_as_used() {
     let ir = "
         @kept = internal constant [4 x i8] c\"KEPT\"
@@ -134,22 +136,6 @@ fn exceptions_unwind() {
     for flag in ["-fPIC", "-mbranch-protection=bti+pac-ret+b-key"] {
         Built::new(&cxx(LINUX, flag, EXCEPTIONS), LINUX, false).runs();
     }
-}
-
-#[test]
-fn apple_unwind_tables_describe_the_same_frames() {
-    let built = Built::new(&cxx(APPLE, "-g", EXCEPTIONS), APPLE, false);
-    let library = built.links_alike_for_apple(&["__text"]);
-    let index = run(Tool::Llvm("llvm-objdump"), &[&"--macho", &"--unwind-info", &library], &[]);
-    assert!(index.contains("LSDA descriptors:\n    [0]"), "{index}");
-    let rows = built.objects.each_ref().map(|object| {
-        let table = run(Tool::Llvm("llvm-dwarfdump"), &[&"--eh-frame", object], &[]);
-        let rows =
-            |entry: &str| entry.lines().filter_map(|line| Some(line.split_once(": CFA=")?.1.to_owned())).collect();
-        table.split(" FDE ").map(rows).collect::<BTreeSet<Vec<_>>>()
-    });
-    assert!(rows[0].len() > 2);
-    assert_eq!(rows[0], rows[1]);
 }
 
 #[test]
