@@ -20,39 +20,65 @@ struct Core {
 }
 
 const ARM: u8 = 0x41;
-const N1_FEATURES: &[Features] = &[F::V8_1, F::CRYPTO, F::FP16, F::DOTPROD, F::RCPC];
+const MICROSOFT: u8 = 0x6d;
+const AMPERE: u8 = 0xc0;
 
-/// The first is the default: Armv8.0, tuned for the common out-of-order cores.
+const A53_FEATURES: &[Features] = &[F::CRC, F::CRYPTO];
+const N1_FEATURES: &[Features] = &[F::V8_1, F::CRYPTO, F::FP16, F::DOTPROD, F::RCPC];
+const V1_FEATURES: &[Features] = &[F::all().difference(F::FRINT)];
+const V2_FEATURES: &[Features] = &[F::V8_6, F::FP16, F::FHM];
+const M1_FEATURES: &[Features] = &[F::V8_5, F::CRYPTO, F::SHA3, F::FP16, F::FHM];
+const M2_FEATURES: &[Features] = &[F::all().difference(F::SM4)];
+
+/// The first is the default: Armv8.0, tuned for the common out-of-order cores. A core without timings of its own has
+/// those of the nearest: A53's if it runs in order, N1's if it has two vector pipes, and V1's or V2's if it has more.
 static CORES: &[Core] = &[
     Core { name: "generic", model: &neoverse_n1::MODEL, features: &[], chips: &[] },
-    Core { name: "cortex-a53", model: &cortex_a53::MODEL, features: &[F::CRC, F::CRYPTO], chips: &[(ARM, 0xd03)] },
-    Core {
-        name: "cortex-a72",
-        model: &cortex_a72::MODEL,
-        features: &[F::CRC, F::CRYPTO],
-        chips: &[(ARM, 0xd07), (ARM, 0xd08)],
-    },
+    Core { name: "cortex-a53", model: &cortex_a53::MODEL, features: A53_FEATURES, chips: &[(ARM, 0xd03)] },
+    Core { name: "cortex-a55", model: &cortex_a53::MODEL, features: N1_FEATURES, chips: &[(ARM, 0xd05)] },
+    Core { name: "cortex-a57", model: &cortex_a72::MODEL, features: A53_FEATURES, chips: &[(ARM, 0xd07)] },
+    Core { name: "cortex-a72", model: &cortex_a72::MODEL, features: A53_FEATURES, chips: &[(ARM, 0xd08)] },
+    Core { name: "cortex-a73", model: &cortex_a72::MODEL, features: A53_FEATURES, chips: &[(ARM, 0xd09)] },
+    Core { name: "cortex-a75", model: &neoverse_n1::MODEL, features: N1_FEATURES, chips: &[(ARM, 0xd0a)] },
     Core { name: "cortex-a76", model: &neoverse_n1::MODEL, features: N1_FEATURES, chips: &[(ARM, 0xd0b)] },
+    Core { name: "cortex-a77", model: &neoverse_n1::MODEL, features: N1_FEATURES, chips: &[(ARM, 0xd0d)] },
+    Core { name: "cortex-a78", model: &neoverse_n1::MODEL, features: N1_FEATURES, chips: &[(ARM, 0xd41)] },
+    Core { name: "cortex-a78c", model: &neoverse_n1::MODEL, features: N1_FEATURES, chips: &[(ARM, 0xd4b)] },
+    Core { name: "cortex-a510", model: &cortex_a53::MODEL, features: V2_FEATURES, chips: &[(ARM, 0xd46)] },
+    Core { name: "cortex-a520", model: &cortex_a53::MODEL, features: V2_FEATURES, chips: &[(ARM, 0xd80)] },
+    Core { name: "cortex-a710", model: &neoverse_n1::MODEL, features: V2_FEATURES, chips: &[(ARM, 0xd47)] },
+    Core { name: "cortex-a715", model: &neoverse_n1::MODEL, features: V2_FEATURES, chips: &[(ARM, 0xd4d)] },
+    Core { name: "cortex-a720", model: &neoverse_n1::MODEL, features: V2_FEATURES, chips: &[(ARM, 0xd81)] },
+    Core { name: "cortex-a725", model: &neoverse_n1::MODEL, features: V2_FEATURES, chips: &[(ARM, 0xd87)] },
+    Core { name: "cortex-x1", model: &neoverse_v1::MODEL, features: N1_FEATURES, chips: &[(ARM, 0xd44)] },
+    Core { name: "cortex-x2", model: &neoverse_v2::MODEL, features: V2_FEATURES, chips: &[(ARM, 0xd48)] },
+    Core { name: "cortex-x3", model: &neoverse_v2::MODEL, features: V2_FEATURES, chips: &[(ARM, 0xd4e)] },
+    Core { name: "cortex-x4", model: &neoverse_v2::MODEL, features: V2_FEATURES, chips: &[(ARM, 0xd82)] },
+    Core { name: "cortex-x925", model: &neoverse_v2::MODEL, features: V2_FEATURES, chips: &[(ARM, 0xd85)] },
     Core { name: "neoverse-n1", model: &neoverse_n1::MODEL, features: N1_FEATURES, chips: &[(ARM, 0xd0c)] },
-    Core {
-        name: "neoverse-v1",
-        model: &neoverse_v1::MODEL,
-        features: &[F::all().difference(F::FRINT)],
-        chips: &[(ARM, 0xd40)],
-    },
-    Core {
-        name: "neoverse-v2",
-        model: &neoverse_v2::MODEL,
-        features: &[F::V8_6, F::FP16, F::FHM],
-        chips: &[(ARM, 0xd4f), (ARM, 0xd84)],
-    },
-    // `llvm-mca` models no core of the M1. V1 is as wide, and has as many load and vector pipes.
-    Core {
-        name: "apple-m1",
-        model: &neoverse_v1::MODEL,
-        features: &[F::V8_5, F::CRYPTO, F::SHA3, F::FP16, F::FHM],
-        chips: &[],
-    },
+    Core { name: "neoverse-n2", model: &neoverse_n1::MODEL, features: V2_FEATURES, chips: &[(ARM, 0xd49)] },
+    Core { name: "neoverse-n3", model: &neoverse_n1::MODEL, features: V2_FEATURES, chips: &[(ARM, 0xd8e)] },
+    Core { name: "neoverse-v1", model: &neoverse_v1::MODEL, features: V1_FEATURES, chips: &[(ARM, 0xd40)] },
+    Core { name: "neoverse-v2", model: &neoverse_v2::MODEL, features: V2_FEATURES, chips: &[(ARM, 0xd4f)] },
+    Core { name: "neoverse-v3", model: &neoverse_v2::MODEL, features: V2_FEATURES, chips: &[(ARM, 0xd84)] },
+    Core { name: "grace", model: &neoverse_v2::MODEL, features: &[F::all()], chips: &[] },
+    Core { name: "cobalt-100", model: &neoverse_n1::MODEL, features: V2_FEATURES, chips: &[(MICROSOFT, 0xd49)] },
+    Core { name: "ampere1", model: &neoverse_n1::MODEL, features: M2_FEATURES, chips: &[(AMPERE, 0xac3)] },
+    Core { name: "ampere1a", model: &neoverse_n1::MODEL, features: &[F::all()], chips: &[(AMPERE, 0xac4)] },
+    Core { name: "ampere1b", model: &neoverse_n1::MODEL, features: &[F::all()], chips: &[(AMPERE, 0xac5)] },
+    // `llvm-mca` models no core of Apple's. V1 has as many load and vector pipes.
+    Core { name: "apple-m1", model: &neoverse_v1::MODEL, features: M1_FEATURES, chips: &[] },
+    Core { name: "apple-m2", model: &neoverse_v1::MODEL, features: M2_FEATURES, chips: &[] },
+    Core { name: "apple-m3", model: &neoverse_v1::MODEL, features: M2_FEATURES, chips: &[] },
+    Core { name: "apple-m4", model: &neoverse_v1::MODEL, features: M2_FEATURES, chips: &[] },
+];
+
+/// Chips that are better known than their cores.
+const ALIASES: [(&str, &str); 4] = [
+    ("altra", "neoverse-n1"),
+    ("graviton2", "neoverse-n1"),
+    ("graviton3", "neoverse-v1"),
+    ("graviton4", "neoverse-v2"),
 ];
 
 /// A core to tune for.
@@ -66,8 +92,9 @@ impl Cpu {
         (0..Cpu::COUNT as u8).map(Cpu)
     }
 
-    /// The core of this name. For `native`, see [`Cpu::host`].
+    /// The core of this name, or of the chip of this name. For `native`, see [`Cpu::host`].
     pub fn from_name(name: &str) -> Option<Cpu> {
+        let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, core)| core);
         Cpu::all().find(|cpu| cpu.name() == name)
     }
 
