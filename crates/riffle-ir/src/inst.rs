@@ -65,6 +65,10 @@ bitflags! {
         const SIGNALING = 1 << 24;
         /// On a latch's branch: the loop is a vector loop or its remainder, and is left as it is.
         const VECTORIZED = 1 << 25;
+        /// What the type of an `Alloca` rules out, for the stack protector: see [`crate::protector`].
+        const NO_ARRAY = 1 << 29;
+        const NO_LARGE_ARRAY = 1 << 30;
+        const NO_LARGE_STRING = 1 << 31;
 
         const FAST = 0x7f << 9;
         /// The flags that can make a result poison.

@@ -16,6 +16,7 @@ pub mod mask;
 mod metadata;
 mod module;
 mod op;
+pub mod protector;
 mod signature;
 mod types;
 pub mod verify;

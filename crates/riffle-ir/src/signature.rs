@@ -202,3 +202,8 @@ pub struct CallSite {
     pub callee: Callee,
     pub signature: Signature,
 }
+
+impl CallSite {
+    /// The string attribute that holds the name which `llvm.read_register` and its relatives take as metadata.
+    pub const REGISTER: &str = "riffle-register";
+}

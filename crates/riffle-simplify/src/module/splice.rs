@@ -189,7 +189,8 @@ impl Splice<'_> {
             let passed = declared.attrs.byval.map_or(arg, |ty| {
                 let size = b.int(Type::I64, self.cx.types.size(ty).into());
                 let align = declared.attrs.align.unwrap_or_default().max(Align::of(self.cx.types.align(ty)));
-                let copy = b.func.values.push(Inst::new(Op::Alloca(align), Type::PTR, &[size]));
+                let flags = riffle_ir::protector::alloca_flags(self.cx, &b.func.signature.attrs, ty);
+                let copy = b.func.values.push(Inst { flags, ..Inst::new(Op::Alloca(align), Type::PTR, &[size]) });
                 self.allocas.push(copy);
                 b.push(Op::MemCopy(Align::BYTE), Type::VOID, &[copy, arg, size]);
                 copy

@@ -55,6 +55,17 @@ impl<'a> Body<'_, 'a, '_> {
                 attrs = self.foreign_attrs(&name, attrs);
                 Callee::Intrinsic(without_typed_pointers(&name).into())
             }
+            Target::Intrinsic(name, Intrinsic::Foreign) if name.contains("_register.") => {
+                let names = metadata.and_then(|list| list.node()).map(|list| self.cx.metadata.operands(list));
+                let Some([Operand::String(register)]) = names else {
+                    return fault(start, format!("`@{name}` takes the name of one register"));
+                };
+                attrs = self.foreign_attrs(&name, attrs);
+                let strings = &mut attrs.make_mut().strings;
+                strings.retain(|(key, _)| &**key != CallSite::REGISTER);
+                strings.push((CallSite::REGISTER.into(), (**register).into()));
+                Callee::Intrinsic(name.into())
+            }
             Target::Intrinsic(name, intrinsic) => {
                 let Some(value) = self.expand(intrinsic, IntrinsicCall { ty, args, flags, metadata }) else {
                     return fault(start, format!("`@{name}` is not supported with these operands"));

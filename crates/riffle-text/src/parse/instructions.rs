@@ -1,6 +1,6 @@
 //! Every instruction but calls. One in the text may become several, or none.
 
-use riffle_ir::{Access, Align, Args, Constant, Flags, Op, Ordering, Sign, Type, Value, mask};
+use riffle_ir::{Access, Align, Args, Constant, Flags, Op, Ordering, Sign, Type, Value, mask, protector};
 use smallvec::SmallVec;
 
 use super::body::Body;
@@ -275,7 +275,9 @@ impl Body<'_, '_, '_> {
             Ok(count) => self.func.int(Type::I64, count.saturating_mul(size.into()).min(u64::MAX.into()) as i128),
             Err(count) => self.emit_scaled(count, Sign::Unsigned, size),
         };
-        Ok(self.emit(Op::Alloca(align), Type::PTR, &[bytes], NO_FLAGS))
+        let is_single = count.is_none_or(|count| self.func.bits(count) == Some(1));
+        let flags = if is_single { protector::alloca_flags(self.cx, &self.func.signature.attrs, ty) } else { NO_FLAGS };
+        Ok(self.emit(Op::Alloca(align), Type::PTR, &[bytes], flags))
     }
 
     /// An ordering, and the flag of any `syncscope` before it.

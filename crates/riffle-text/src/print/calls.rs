@@ -1,6 +1,6 @@
 //! Calls, and the operations that LLVM has as intrinsics.
 
-use riffle_ir::{Callee, Flags, MathFn, Op, Rounding, Type, Value};
+use riffle_ir::{CallSite, Callee, Flags, MathFn, Op, Rounding, Type, Value};
 
 use super::instructions::Line;
 use super::names::{Quoted, Sigil};
@@ -31,8 +31,13 @@ impl Line<'_, '_> {
         self.result(signature);
         self.out += " ";
         let fixed = signature.params.iter().take(signature.variadic.map_or(usize::MAX, |fixed| fixed as usize));
+        let register = if let Op::Foreign(_) = inst.op { signature.attrs.string(CallSite::REGISTER) } else { None };
+        let after_register = if signature.params.is_empty() { "" } else { ", " };
         let parameter_list = |this: &mut Printer<'_>| {
             this.out += "(";
+            if register.is_some() {
+                put!(this, "metadata{after_register}");
+            }
             this.list(fixed, |this, param| this.ty(param.ty));
             this.close_parameters(signature.variadic);
         };
@@ -48,6 +53,9 @@ impl Line<'_, '_> {
             }
         }
         self.out += "(";
+        if let Some(name) = register {
+            put!(self, "metadata !{{!{}}}{after_register}", Quoted(name.as_bytes()));
+        }
         for (index, (&arg, param)) in args.zip(&signature.params).enumerate() {
             self.out += if index > 0 { ", " } else { "" };
             self.param(param);

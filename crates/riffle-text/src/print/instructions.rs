@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use riffle_ir::{
-    Access, Block, Constant, Flags, Function, Inst, MetadataKind, Node, Op, Operand, Ordering, Type, Value,
+    Access, Attr, Block, Constant, Flags, Function, Inst, MetadataKind, Node, Op, Operand, Ordering, Type, Value,
 };
 
 use super::names::Names;
@@ -136,7 +136,10 @@ impl Line<'_, '_> {
             Op::PtrAdd(scale) => self.plain("getelementptr", &format!("[{scale} x i8],"), ALL),
             Op::Alloca(align) => {
                 match args.first().and_then(|&bytes| self.func.bits(bytes)) {
-                    Some(bytes) => put!(self, "alloca [{bytes} x i8]"),
+                    Some(bytes) => {
+                        let ty = self.object_type(bytes);
+                        put!(self, "alloca {ty}");
+                    }
                     None => self.plain("alloca", "i8,", ALL),
                 }
                 put!(self, ", align {}", align.bytes());
@@ -216,6 +219,22 @@ impl Line<'_, '_> {
             self.operand(arg);
             put!(self.printer, ", {} ]", self.names.block(pred));
         }
+    }
+
+    /// A type of this size for an `alloca`. A stack protector would take every array of bytes for a buffer, so under one
+    /// an object without a large array is a packed struct of vectors, one for each bit of its size.
+    fn object_type(&self, bytes: u128) -> String {
+        const SIZE_BITS: u32 = 11;
+        let is_protected = self.func.signature.attrs.has(Attr::SSP | Attr::SSPSTRONG | Attr::SSPREQ);
+        if !is_protected || !self.inst.flags.contains(Flags::NO_LARGE_ARRAY) || bytes >> SIZE_BITS != 0 {
+            return format!("[{bytes} x i8]");
+        }
+        let sizes = (0..SIZE_BITS).map(|bit| 1 << bit).filter(|size| bytes & size != 0);
+        let mut members: Vec<_> = sizes.map(|size| format!("<{size} x i8>")).collect();
+        if !self.inst.flags.contains(Flags::NO_ARRAY) {
+            members.push("[0 x i8]".into());
+        }
+        format!("<{{ {} }}>", members.join(", "))
     }
 
     fn load_or_store(&mut self, access: Access) {
