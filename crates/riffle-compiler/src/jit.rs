@@ -52,6 +52,8 @@ impl Jit {
     /// A JIT with the options of `compiler`. Unless those name a CPU, it is `native`.
     pub fn with_compiler(Compiler { mut settings }: Compiler) -> Jit {
         settings.cpu.get_or_insert_with(|| "native".into());
+        // The helpers for atomics are hidden symbols, which only a static linker finds.
+        settings.features += ",-outline-atomics";
         Jit { settings, perf_map: false, symbols: FxHashMap::default() }
     }
 

@@ -26,41 +26,57 @@ impl Targets {
         }
         refuse_module_flags(&cx.metadata)?;
         if let Some(triple) = &settings.triple {
-            if cx.triple.as_deref().is_some_and(|own| platform_of(own).ok() != platform_of(triple).ok()) {
+            let platform_of = |triple| System::of(triple).ok().map(System::platform);
+            if cx.triple.as_deref().is_some_and(|own| platform_of(own) != platform_of(triple)) {
                 cx.data_layout = None;
             }
             cx.triple = Some(triple.as_str().into());
         }
-        let host = if cfg!(target_os = "macos") { Platform::Apple } else { Platform::Linux };
-        let platform = cx
-            .triple
-            .as_deref()
-            .filter(|triple| !["", "unknown-unknown-unknown"].contains(triple))
-            .map_or(Ok(host), platform_of)?;
+        let host = if cfg!(target_os = "macos") { System::MacOs } else { System::Elf };
+        let triple = cx.triple.as_deref().filter(|triple| !["", "unknown-unknown-unknown"].contains(triple));
+        let system = triple.map_or(Ok(host), System::of)?;
+        if system == (System::Android { emulates_tls: true })
+            && let Some(global) = cx.globals.values().find(|global| global.thread_local.is_some())
+        {
+            let cause = format!(
+                "the thread-local `{}` needs Android's API level {NATIVE_TLS_LEVEL} or later, as in \
+                 `aarch64-linux-android{NATIVE_TLS_LEVEL}`",
+                global.name
+            );
+            return Err(Error { line: global.line, ..Error::new(cause) });
+        }
+        let platform = system.platform();
         let has_flag = |name| cx.metadata.module_flag(name).and_then(|flag| flag.int()).is_some_and(|level| level > 0);
         let shared = settings.shared || has_flag("PIC Level") && !has_flag("PIE Level");
         let relocation = if shared { Relocation::Shared } else { Relocation::Executable };
         let core = settings.cpu.as_deref().map(core_named).transpose()?;
-        let target = |[cpu, features]: [&str; 2]| {
+        let target = |[cpu, tuning, features]: [&str; 3]| {
             let own = Cpu::from_name(cpu).unwrap_or_default();
-            let (cpu, base) = core.unwrap_or((own, own.features()));
-            refuse_restrictions(features.split(',').chain(settings.features.split(',')), platform)?;
+            // Some front ends write `generic` when nobody has asked for a tuning.
+            let tuned = Cpu::from_name(tuning).filter(|&tuned| tuned != Cpu::default()).unwrap_or(own);
+            let (cpu, base) = core.unwrap_or((tuned, own.features()));
+            let list = features.split(',').chain(settings.features.split(','));
+            refuse_restrictions(list.clone())?;
             Ok::<_, Error>(Target {
                 cpu,
                 features: base.apply(features).apply(&settings.features),
                 platform,
                 relocation,
+                reserves_x18: system != System::Elf || is_enabled(list.clone(), "reserve-x18"),
+                // Apple's runtime has no such helpers.
+                outlines_atomics: system != System::MacOs && is_enabled(list.clone(), "outline-atomics"),
+                avoids_erratum_835769: is_enabled(list, "fix-cortex-a53-835769"),
             })
         };
-        let mut targets = Targets { platform, plain: target([""; 2])?, by_function: FxHashMap::default() };
+        let mut targets = Targets { platform, plain: target([""; 3])?, by_function: FxHashMap::default() };
         // Neighbours nearly always have the same attributes.
-        let mut last = ([""; 2], targets.plain);
+        let mut last = ([""; 3], targets.plain);
         for func in functions.iter() {
             if let Some(cause) = unmet_request(&func.signature.attrs) {
                 return Err(Error { line: cx[func.symbol].line, ..Error::new(cause) });
             }
-            let attributes =
-                ["target-cpu", "target-features"].map(|key| func.signature.attrs.string(key).unwrap_or_default());
+            let attributes = ["target-cpu", "tune-cpu", "target-features"]
+                .map(|key| func.signature.attrs.string(key).unwrap_or_default());
             if attributes != last.0 {
                 last = (attributes, target(attributes).map_err(|error| Error { line: cx[func.symbol].line, ..error })?);
             }
@@ -91,8 +107,14 @@ fn refuse_module_flags(metadata: &Metadata) -> Result<(), Error> {
     unmet.map_or(Ok(()), |name| Err(Error::new(format!("this value of the module flag `{name}` is not supported"))))
 }
 
+/// Whether the last entry that names a feature turns it on.
+fn is_enabled<'a>(list: impl DoubleEndedIterator<Item = &'a str>, name: &str) -> bool {
+    let last = list.map(str::trim).rfind(|entry| entry.trim_start_matches(['+', '-']) == name);
+    last.is_some_and(|entry| !entry.starts_with('-'))
+}
+
 /// Some features forbid what any of Riffle's code may do. A later entry of the list overrides an earlier one.
-fn refuse_restrictions<'a>(list: impl DoubleEndedIterator<Item = &'a str>, platform: Platform) -> Result<(), Error> {
+fn refuse_restrictions<'a>(list: impl DoubleEndedIterator<Item = &'a str>) -> Result<(), Error> {
     let mut settled = Vec::new();
     for entry in list.rev().map(str::trim) {
         let name = entry.trim_start_matches(['+', '-']);
@@ -100,8 +122,11 @@ fn refuse_restrictions<'a>(list: impl DoubleEndedIterator<Item = &'a str>, platf
             "neon" | "fp-armv8" => (entry.starts_with('-'), "uses the vector registers"),
             "strict-align" => (!entry.starts_with('-'), "makes unaligned accesses"),
             "harden-sls-retbr" | "harden-sls-blr" => (!entry.starts_with('-'), "has no speculation barriers"),
-            "reserve-x18" if platform == Platform::Apple => continue,
-            _ if name.starts_with("reserve-x") => (!entry.starts_with('-'), "uses that register"),
+            "tagged-globals" => (!entry.starts_with('-'), "puts no tags in addresses"),
+            "reserve-x18" => continue,
+            _ if name.starts_with("reserve-") => (!entry.starts_with('-'), "uses that register"),
+            _ if name.starts_with("call-saved-") => (!entry.starts_with('-'), "does not save that register"),
+            _ if name.starts_with("tpidr") => (!entry.starts_with('-'), "takes the thread pointer from `tpidr_el0`"),
             _ => continue,
         };
         if restricts && !settled.contains(&name) {
@@ -121,16 +146,51 @@ pub(crate) fn core_named(name: &str) -> Result<(Cpu, Features), Error> {
     }
 }
 
-fn platform_of(triple: &str) -> Result<Platform, Error> {
-    let mut parts = triple.split('-');
-    if !matches!(parts.next(), Some("aarch64" | "arm64")) {
-        let advice =
-            "to compile such IR anyway, name a target such as `aarch64-linux-gnu` with `--target` or `-mtriple`";
-        return Err(Error::new(format!("Riffle compiles for little-endian AArch64, not `{triple}`; {advice}")));
+/// The systems whose rules Riffle follows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum System {
+    /// Linux, FreeBSD, NetBSD or none: Arm's ELF conventions as they stand.
+    Elf,
+    /// The same, with x18 reserved.
+    Android {
+        emulates_tls: bool,
+    },
+    MacOs,
+}
+
+/// Before this API level, Android emulates thread-local storage.
+const NATIVE_TLS_LEVEL: u32 = 29;
+
+impl System {
+    fn of(triple: &str) -> Result<System, Error> {
+        let mut parts = triple.split('-');
+        let architecture = parts.next().unwrap_or_default();
+        if !matches!(architecture, "aarch64" | "arm64" | "arm64e") {
+            let advice =
+                "to compile such IR anyway, name a target such as `aarch64-linux-gnu` with `--target` or `-mtriple`";
+            return Err(Error::new(format!("Riffle compiles for little-endian AArch64, not `{triple}`; {advice}")));
+        }
+        let names: Vec<&str> =
+            parts.map(|part| part.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.')).collect();
+        let is_plain = |name: &&str| {
+            matches!(*name, "" | "unknown" | "none" | "pc" | "arm" | "elf" | "eabi" | "eabihf")
+                || matches!(*name, "gnu" | "gnueabi" | "gnueabihf" | "musl" | "musleabi" | "musleabihf")
+        };
+        let is_system = |name: &&str| matches!(*name, "linux" | "freebsd" | "netbsd" | "darwin" | "macos" | "macosx");
+        // Before a system's name stands only its vendor, who may be anyone.
+        let start = names.iter().take(2).position(is_system).unwrap_or(0);
+        let level = triple.rsplit_once("android").and_then(|(_, level)| level.split('.').next()?.parse().ok());
+        let refuse = |cause: &str| Err(Error::new(format!("`{triple}` is not supported: {cause}")));
+        match &names[start..] {
+            _ if architecture == "arm64e" => refuse("Riffle does not authenticate pointers"),
+            ["darwin" | "macos" | "macosx"] => Ok(System::MacOs),
+            ["linux", "android"] => Ok(System::Android { emulates_tls: level < Some(NATIVE_TLS_LEVEL) }),
+            ["linux" | "freebsd" | "netbsd", rest @ ..] | rest if rest.iter().all(is_plain) => Ok(System::Elf),
+            _ => refuse("Riffle writes 64-bit ELF and Mach-O, for Linux, Android, FreeBSD, NetBSD, macOS or no system"),
+        }
     }
-    let mentions = |prefixes: &[&str]| parts.clone().any(|part| prefixes.iter().any(|prefix| part.starts_with(prefix)));
-    if mentions(&["windows", "win32", "mingw", "uefi", "gnu_ilp32"]) {
-        return Err(Error::new(format!("`{triple}` is not supported: Riffle writes 64-bit ELF and Mach-O")));
+
+    fn platform(self) -> Platform {
+        if self == System::MacOs { Platform::Apple } else { Platform::Linux }
     }
-    Ok(if mentions(&["apple", "darwin", "macos", "ios"]) { Platform::Apple } else { Platform::Linux })
 }

@@ -73,8 +73,11 @@ static CORES: &[Core] = &[
     Core { name: "apple-m4", model: &neoverse_v1::MODEL, features: M2_FEATURES, chips: &[] },
 ];
 
-/// Chips that are better known than their cores.
-const ALIASES: [(&str, &str); 4] = [
+/// Chips that are better known than their cores, and the names that clang writes for Apple's.
+const ALIASES: &[(&str, &str)] = &[
+    ("apple-a14", "apple-m1"),
+    ("apple-a15", "apple-m2"),
+    ("apple-a16", "apple-m3"),
     ("altra", "neoverse-n1"),
     ("graviton2", "neoverse-n1"),
     ("graviton3", "neoverse-v1"),

@@ -3,7 +3,7 @@
 use super::{Emitter, FixupKind, Of};
 use crate::isa::{TPIDR_EL0, imm};
 use crate::mir::Opcode::*;
-use crate::mir::{Address, Callee, Extra, Inst, Reg, RegClass, Shape, Symbol};
+use crate::mir::{Address, Callee, Extra, Inst, Order, Reg, RegClass, Shape, Symbol};
 
 impl Emitter {
     /// Emits an instruction, or gives it back if its operands make no sense.
@@ -27,6 +27,10 @@ impl Emitter {
             (CompareExchange, Extra::Order(order), &[ref pairs @ .., base]) if pairs.len() == 6 => {
                 self.compare_exchange(order, Shape::X, [&pairs[..2], &pairs[2..4], &pairs[4..]], base);
             }
+            (SwapPair, _, &[old, _, expected, _, new, _, base]) => {
+                self.push(Casp, Shape::X, &[old], &[expected, new, base], Extra::Order(Order::AcquireRelease));
+            }
+            (StripSignature, ..) => self.push_bare(Xpaclri),
             (_, Extra::Symbol(symbol, addend), _) => return self.symbolic(inst, symbol, addend),
             (_, Extra::Mem(Address::Slot(..)) | Extra::MemLane(Address::Slot(..), _), _) => return Err(inst),
             _ if inst.regs.iter().any(|reg| reg.is_virtual()) => return Err(inst),

@@ -19,15 +19,13 @@ mod writer;
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use crate::mir::{Address, Block, Function, Opcode, Reg, RegSet, SlotId, SlotKind, When};
+use crate::mir::{Address, Block, Function, Opcode, Reg, RegSet, Slot, SlotId, SlotKind, When};
 
 const STACK_ALIGN: u64 = 16;
 /// The farthest that a pair, and a single register, can push and pop.
 const PAIR_REACH: u64 = 496;
 const SINGLE_REACH: u64 = 240;
-/// The smallest guard below a stack.
-const PAGE: u64 = 4096;
-/// The most pages that are probed without a loop.
+/// The most probes that are made without a loop.
 const UNROLLED_PROBES: u64 = 4;
 
 /// One or two registers of a class, saved at this offset from the bottom of the save area.
@@ -76,7 +74,8 @@ impl Frame {
         let mut frame =
             Frame { outgoing: u64::from(info.outgoing_bytes).next_multiple_of(STACK_ALIGN), ..Frame::default() };
         let (slots, slot_bytes) = frame.arrange_slots(func, &demands);
-        let probes_in_loop = info.probe_stack && slot_bytes + frame.outgoing > UNROLLED_PROBES * PAGE;
+        let probes_in_loop =
+            info.probe_interval.is_some_and(|step| slot_bytes + frame.outgoing > UNROLLED_PROBES * step);
         frame.has_pointer = applies(info.frame_pointer) || info.has_dynamic_alloca || probes_in_loop;
         let saves_link = info.has_calls || frame.has_pointer || demands.written.contains(Reg::LR);
         frame.is_signed =
@@ -84,6 +83,7 @@ impl Frame {
         let save_bytes = frame.arrange_saves(demands.written, saves_link);
 
         let reach = frame.saves.first().map_or(0, |save| if save.regs.len() == 2 { PAIR_REACH } else { SINGLE_REACH });
+        let reach = reach.min(info.probe_interval.unwrap_or(reach));
         // A canary must lie between dynamic allocations and the return address.
         let guards_record =
             info.has_dynamic_alloca && slots.iter().any(|&slot| func.slots[slot].kind == SlotKind::Canary);
@@ -105,13 +105,17 @@ impl Frame {
         frame
     }
 
-    /// Gives the slots that are used offsets from zero: small ones first, where they are easiest to reach, and the
-    /// canary last. Returns them and their total size.
+    /// Gives the slots that are used offsets from zero: small ones first, where they are easiest to reach, but what
+    /// may overflow after all that it could harm, and the canary last. Returns them and their total size.
     fn arrange_slots(&mut self, func: &Function, demands: &Demands) -> (Vec<SlotId>, u64) {
         let is_ours =
             |&slot: &SlotId| demands.accessed[slot] && !matches!(func.slots[slot].kind, SlotKind::Incoming(_));
         let mut slots: Vec<SlotId> = func.slots.keys().filter(is_ours).collect();
-        slots.sort_by_key(|&slot| (func.slots[slot].kind == SlotKind::Canary, func.slots[slot].size));
+        slots.sort_by_key(|&slot| {
+            let Slot { kind, size, .. } = func.slots[slot];
+            let exposure = if let SlotKind::Exposed(exposure) = kind { Some(exposure) } else { None };
+            (kind == SlotKind::Canary, exposure, size)
+        });
         let mut bytes = 0_u64;
         for &slot in &slots {
             let data = &func.slots[slot];
@@ -149,11 +153,13 @@ fn survey(func: &mut Function) -> Demands {
     let mut demands = Demands::default();
     let info = &mut func.frame;
     (info.has_calls, info.has_dynamic_alloca) = (false, false);
+    let mut sets_stack_pointer = false;
     for inst in func.layout.iter().flat_map(|&block| &func.blocks[block].insts) {
         match inst.op {
             Opcode::Entry => continue,
             Opcode::Call => info.has_calls = true,
-            Opcode::DynamicAlloca | Opcode::StackRestore => info.has_dynamic_alloca = true,
+            Opcode::DynamicAlloca => info.has_dynamic_alloca = true,
+            Opcode::StackRestore => sets_stack_pointer = true,
             _ => {}
         }
         demands.written =
@@ -163,5 +169,12 @@ fn survey(func: &mut Function) -> Demands {
             demands.address_taken[slot] |= inst.op == Opcode::FrameAddress;
         }
     }
+    // A function that keeps nothing on the stack may leave the stack pointer changed, as `llvm.write_register` asks.
+    info.has_dynamic_alloca |= sets_stack_pointer
+        && (info.has_calls
+            || info.frame_pointer == When::Always
+            || info.sign_return_address == When::Always
+            || demands.accessed.values().any(|&is_accessed| is_accessed)
+            || demands.written.iter().any(|reg| reg == Reg::LR || !RegSet::CALL_CLOBBERED.contains(reg)));
     demands
 }

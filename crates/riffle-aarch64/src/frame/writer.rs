@@ -3,9 +3,12 @@
 //! Addresses that are out of reach are built in x16. The stack pointer is adjusted by way of x17, since x16 may hold
 //! the target of a tail call by then.
 
-use super::{Frame, PAGE, STACK_ALIGN, Save, UNROLLED_PROBES};
+use super::{Frame, STACK_ALIGN, Save, UNROLLED_PROBES};
 use crate::isa::imm;
 use crate::mir::{Address, Block, Callee, Cond, Extra, Function, Inst, Opcode, Reg, RegClass, Shape, SlotId, Unwind};
+
+/// A callee may assume that its caller has left at most this much of the stack untouched.
+const MAX_UNPROBED: u64 = 1024;
 
 struct Writer<'a> {
     frame: &'a Frame,
@@ -25,7 +28,7 @@ impl Frame {
             && func.slots.is_empty()
             && !func.frame.branch_targets
             && !has_indirect_tail()
-            && !saves_stack(func)
+            && !names_stack_pointer(func)
         {
             return;
         }
@@ -41,8 +44,16 @@ impl Frame {
     }
 }
 
-fn saves_stack(func: &Function) -> bool {
-    func.blocks.values().flat_map(|data| &data.insts).any(|inst| inst.op == Opcode::StackSave)
+fn names_stack_pointer(func: &Function) -> bool {
+    func.blocks
+        .values()
+        .flat_map(|data| &data.insts)
+        .any(|inst| matches!(inst.op, Opcode::StackSave | Opcode::StackRestore))
+}
+
+/// As much of a distance as one `add` or `sub` covers.
+fn first_step(distance: i64) -> i64 {
+    if imm::is_arithmetic(distance) { distance } else { distance.min(0xff_f000) & !0xfff }
 }
 
 impl Writer<'_> {
@@ -150,7 +161,7 @@ impl Writer<'_> {
             return self.op(op, &[to], &[from, Reg::SCRATCH2], Extra::None);
         }
         while rest != 0 || from != to {
-            let part = if imm::is_arithmetic(rest) { rest } else { rest.min(0xff_f000) & !0xfff };
+            let part = first_step(rest);
             self.op(op, &[to], &[from], Extra::Imm(part));
             (from, rest) = (to, rest - part);
         }
@@ -190,22 +201,32 @@ impl Writer<'_> {
         self.describe_saves(true);
         self.is_framed = true;
 
-        let probes = self.func.frame.probe_stack;
-        if probes && frame.lower > UNROLLED_PROBES * PAGE {
+        let Some(interval) = self.func.frame.probe_interval else { return self.move_stack_pointer(0, frame.lower) };
+        if frame.lower > UNROLLED_PROBES * interval {
             self.add(Reg::SCRATCH2, Reg::SP, -(frame.lower as i64));
-            return self.probe_down();
+            return self.probe_down(interval);
         }
-        let mut depth = 0;
-        while depth < frame.lower {
-            let step = if probes { PAGE.min(frame.lower - depth) } else { frame.lower };
-            depth += step;
-            self.add(Reg::SP, Reg::SP, -(step as i64));
-            if !frame.has_pointer {
-                self.unwind(Unwind::Cfa(Reg::SP, upper + depth as i64));
-            }
-            // A callee may assume that at most a quarter of a page is untouched.
-            if probes && step > PAGE / 4 {
+        for depth in (0..frame.lower).step_by(interval as usize) {
+            let step = interval.min(frame.lower - depth);
+            self.move_stack_pointer(depth, depth + step);
+            if step > MAX_UNPROBED.min(interval / 4) {
                 self.op(Opcode::Str, &[], &[Reg::ZR, Reg::SP], Extra::Mem(Address::Offset(0)));
+            }
+        }
+    }
+
+    /// Takes the stack pointer from one depth below the save area to another. A signal may come after any instruction,
+    /// so each one that moves it is described.
+    fn move_stack_pointer(&mut self, from: u64, to: u64) {
+        let (mut depth, to) = (from as i64, to as i64);
+        while depth != to {
+            let distance = (to - depth).abs();
+            // What two immediates cannot cover is one step, by way of a register.
+            let step = (to - depth).signum() * if distance >> 24 == 0 { first_step(distance) } else { distance };
+            self.add(Reg::SP, Reg::SP, -step);
+            depth += step;
+            if !self.frame.has_pointer {
+                self.unwind(Unwind::Cfa(Reg::SP, self.frame.upper as i64 + depth));
             }
         }
     }
@@ -215,14 +236,16 @@ impl Writer<'_> {
         if frame.has_pointer && (frame.lower > 0 || self.func.frame.has_dynamic_alloca) {
             self.add(Reg::SP, Reg::FP, 0);
         } else {
-            self.add(Reg::SP, Reg::SP, frame.lower as i64);
+            self.move_stack_pointer(frame.lower, 0);
+        }
+        if frame.has_pointer {
+            self.unwind(Unwind::Cfa(Reg::SP, upper));
         }
         if let Some((first, rest)) = frame.saves.split_first() {
-            self.unwind(Unwind::Cfa(Reg::SP, upper));
             rest.iter().rev().for_each(|save| self.transfer(save, true, Address::Offset(save.offset)));
             self.transfer(first, true, Address::PostIndex(upper as i32));
+            self.unwind(Unwind::Cfa(Reg::SP, 0));
         }
-        self.unwind(Unwind::Cfa(Reg::SP, 0));
         self.describe_saves(false);
         self.sign(Opcode::Autiasp, Opcode::Autibsp);
         self.is_framed = false;
@@ -261,21 +284,21 @@ impl Writer<'_> {
         self.op(Opcode::Sub, &[result], &[Reg::SP, bytes], Extra::None);
         self.add(result, result, outgoing);
         self.op(Opcode::And, &[result], &[result], Extra::Imm(-align.max(STACK_ALIGN as i64)));
-        if self.func.frame.probe_stack {
+        if let Some(interval) = self.func.frame.probe_interval {
             self.add(Reg::SCRATCH2, result, -outgoing);
-            self.probe_down();
+            self.probe_down(interval);
         } else {
             self.add(Reg::SP, result, -outgoing);
         }
     }
 
-    /// Lowers the stack pointer to x17, touching every page on the way.
-    fn probe_down(&mut self) {
+    /// Lowers the stack pointer to x17, touching the stack after every `interval` bytes.
+    fn probe_down(&mut self, interval: u64) {
         let [test, touch, done] = [(); 3].map(|()| self.func.new_block());
         self.func.blocks[done].succs = std::mem::take(&mut self.func.blocks[self.block].succs);
         let top = Extra::Mem(Address::Offset(0));
         self.branch(Inst::bare(Opcode::B), &[test], test);
-        self.add(Reg::SP, Reg::SP, -(PAGE as i64));
+        self.add(Reg::SP, Reg::SP, -(interval as i64));
         self.op(Opcode::Cmp, &[], &[Reg::SP, Reg::SCRATCH2], Extra::None);
         self.branch(Inst { extra: Extra::Cond(Cond::Ls), ..Inst::bare(Opcode::BCond) }, &[done, touch], touch);
         self.op(Opcode::Str, &[], &[Reg::ZR, Reg::SP], top);

@@ -52,6 +52,9 @@ impl<'a> Operands<'a> {
     fn field(&self, reg: Reg, at: u8, view: View) -> Option<u32> {
         let class = view.of(self.shape, &self.inst.extra).kind().class();
         let excluded = if view == View::OrSp { Reg::ZR } else { Reg::SP };
+        if view == View::EvenPair && !reg.number().is_multiple_of(2) {
+            return None;
+        }
         (reg.class() == class && reg != excluded).then_some(u32::from(reg.number()) << at)
     }
 
@@ -95,7 +98,7 @@ impl Inst {
             word |= encode_operand(operand, &mut operands)?;
         }
         if let Extra::Order(order) = self.extra {
-            let (acquire, release) = if self.op == Opcode::Cas { (22, 15) } else { (23, 22) };
+            let (acquire, release) = if matches!(self.op, Opcode::Cas | Opcode::Casp) { (22, 15) } else { (23, 22) };
             word |= u32::from(order.acquires()) << acquire | u32::from(order.releases()) << release;
         }
         (operands.defs.is_empty() && operands.uses.is_empty()).then_some(word)
@@ -143,7 +146,7 @@ fn immediate(operand: Operand, value: i64, shape: Shape) -> Option<u32> {
         Operand::ArithmeticImm if imm::is_arithmetic(value) => 1 << 22 | (value as u32) >> 2,
         Operand::LogicalImm => imm::logical(value as u64, shape)? << 10,
         Operand::Unsigned(at, bits) => below(value, 1 << bits)? << at,
-        Operand::SystemRegister => below(value, 1 << 16).filter(|name| name >> 15 == 1)? << 5,
+        Operand::SystemRegister => below(value, 1 << 16)? << 5,
         Operand::BitIndex => below(value, width)? << 10,
         Operand::TestedBit => below(value, width).map(|bit| (bit >> 5) << 31 | (bit & 31) << 19)?,
         Operand::LeftCount => below(value, width).map(|n| ((width - n) % width) << 16 | (width - 1 - n) << 10)?,

@@ -10,6 +10,8 @@ pub(super) enum View {
     Same,
     /// The same, and number 31 is the stack pointer.
     OrSp,
+    /// The same, an even one, together with the next.
+    EvenPair,
     Is(Shape),
     /// Lanes of twice the width, in a whole register.
     Wide,
@@ -34,7 +36,7 @@ impl View {
     pub fn of(self, shape: Shape, extra: &Extra) -> Shape {
         match (self, extra) {
             (View::Is(other), _) | (View::Other, &(Extra::Gpr(other, _) | Extra::From(other))) => other,
-            (View::Same | View::OrSp | View::Other, _) => shape,
+            (View::Same | View::OrSp | View::EvenPair | View::Other, _) => shape,
             (View::Wide, _) => shape.widened(),
             (View::Paired, _) => Shape::vector(2 * shape.lane_bits(), shape.is_full()),
             (View::Lane, _) => shape.lane(),
@@ -232,6 +234,7 @@ pub(super) mod formats {
         HINT(IMM): Unsigned(5, 7);
         BARRIER(IMM): Unsigned(8, 4);
         READ_SYSTEM(IMM): D, SystemRegister;
+        WRITE_SYSTEM(IMM): SystemRegister, T;
 
         ARITHMETIC(NONE | SHIFT): D, N, M, Shifted;
         ARITHMETIC_EXTEND(EXTEND): Def(0, OrSp), Use(5, OrSp), ExtendedUse;
@@ -288,6 +291,7 @@ pub(super) mod formats {
         STORE_EXCLUSIVE_PAIR(NONE): Def(16, Is(W)), T, A, Base;
         READ_MODIFY_WRITE(ORDER): Use(16, Gpr), D_GPR, Base;
         COMPARE_AND_SWAP(ORDER): Def(16, Gpr), Kept, Use(0, Gpr), Base;
+        COMPARE_AND_SWAP_PAIR(ORDER): Def(16, EvenPair), Kept, Use(0, EvenPair), Base;
 
         FLOAT_IMM(IMM): D, FloatImm;
         FLOAT_COMPARE(NONE): N, M;

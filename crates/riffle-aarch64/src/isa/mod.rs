@@ -11,6 +11,7 @@ mod opcode;
 mod print;
 mod query;
 mod shape;
+pub mod system;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -19,8 +20,4 @@ pub use class::Class;
 pub use opcode::Opcode;
 pub use query::{Constraints, Effects, result_kind, supports};
 pub use shape::Shape;
-
-/// The system register that holds the thread pointer, for `Mrs`.
-pub const TPIDR_EL0: i64 = 0xde82;
-/// The floating-point control register, for `Mrs`.
-pub const FPCR: i64 = 0xda20;
+pub use system::{FPCR, FPSR, TPIDR_EL0};

@@ -42,6 +42,8 @@ opcodes! {
     // Exclusive loops over `B`, `H`, `W` or `X`, giving the old value zero-extended. old, value, base, `Atomic`;
     // old, expected, new, base, `Order`, which leaves `Eq` on success and with shape `Q` takes pairs (low, high).
     AtomicRmw CompareExchange
+    // `Transfer`, as their instructions need certain registers. The operands of `Casp`; d, n, both in x30.
+    SwapPair StripSignature
     // Emit nothing, but are never moved or removed: any uses; d, a.
     KeepAlive Opaque
     // `Unwind`.
@@ -56,9 +58,9 @@ opcodes! {
     // `Imm`.
     Brk Hint Dmb Dsb
     // Nothing.
-    Nop Isb Clrex Paciasp Pacibsp Autiasp Autibsp BtiC = "bti c" BtiJ = "bti j"
-    // d, `Imm`: the 16 bits op0:op1:CRn:CRm:op2, such as `isa::TPIDR_EL0`.
-    Mrs
+    Nop Isb Clrex Paciasp Pacibsp Autiasp Autibsp Xpaclri BtiC = "bti c" BtiJ = "bti j"
+    // d or n, `Imm`: the 16 bits op0:op1:CRn:CRm:op2, such as `isa::TPIDR_EL0`.
+    Mrs Msr
 
     // d, n, m with `None`, `Shift` or `Extend`; or d, n with `Imm`. `Add` with a `Symbol` adds its low 12 bits.
     // `Add` and `Sub` are vector instructions too. The comparisons have no def.
@@ -104,6 +106,8 @@ opcodes! {
     Ldar Ldapr Ldxr Ldaxr Stlr Stxr Stlxr Ldxp Ldaxp Stxp Stlxp
     // `Order`: old, value, base; for `Cas`: old, expected, new, base.
     Ldadd Ldclr Ldeor Ldset Ldsmax Ldsmin Ldumax Ldumin Swp Cas
+    // `Order`: old, expected and new, each the first register of an even pair; base.
+    Casp
 
     // Floats, scalar (`H`, `S`, `D`) or vector. d, n, m; `Fmul` and `Fmulx` also by `Lane`.
     Fadd Fsub Fmul Fdiv Fmax Fmin Fmaxnm Fminnm Fnmul Fabd Fmulx Frecps Frsqrts Facge Facgt

@@ -110,6 +110,7 @@ impl Printer<'_> {
     fn register(&mut self, reg: Reg, view: View) -> fmt::Result {
         let (inst, shape) = (self.operands.inst, self.operands.shape);
         match (view, view.of(shape, &inst.extra)) {
+            (View::EvenPair, _) => self.item(format_args!("x{}, x{}", reg.number(), reg.number() + 1)),
             (View::HalfLanes, _) => self.item(format_args!("v{}.{}h", reg.number(), shape.lanes())),
             (View::TwoLanes, Shape::V4H) => self.item(format_args!("v{}.2h", reg.number())),
             (View::Wide, Shape::Q) => self.item(format_args!("v{}.1q", reg.number())),
@@ -201,6 +202,7 @@ impl Printer<'_> {
             Operand::SystemRegister => match value {
                 super::TPIDR_EL0 => self.item("tpidr_el0"),
                 super::FPCR => self.item("fpcr"),
+                super::FPSR => self.item("fpsr"),
                 _ => {
                     let [op0, op1, n, m, op2] =
                         [value >> 14, value >> 11 & 7, value >> 7 & 15, value >> 3 & 15, value & 7];

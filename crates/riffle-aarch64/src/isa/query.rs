@@ -82,13 +82,15 @@ impl Opcode {
             Ld1 | Ld2 | Ld3 | Ld4 | Ld1r | Ld2r | Ld3r | Ld4r => E::LOAD,
             Str | Strb | Strh | Stp | St1 | St2 | St3 | St4 => E::STORE,
             Ldar | Ldapr | Ldxr | Ldaxr | Stlr | Stxr | Stlxr | Ldxp | Ldaxp | Stxp | Stlxp => ORDERED,
-            Ldadd | Ldclr | Ldeor | Ldset | Ldsmax | Ldsmin | Ldumax | Ldumin | Swp | Cas => ORDERED,
+            Ldadd | Ldclr | Ldeor | Ldset | Ldsmax | Ldsmin | Ldumax | Ldumin | Swp | Cas | Casp | SwapPair => ORDERED,
             AtomicRmw | CompareExchange => ORDERED.union(E::WRITES_FLAGS),
             Call | Bl | Blr => ORDERED.union(E::CALL).union(E::WRITES_FLAGS),
             DynamicAlloca => E::BARRIER.union(E::WRITES_FLAGS),
             Entry | LandingPad | StackSave | StackRestore | KeepAlive | Opaque | Cfi | Prfm | Mrs => E::BARRIER,
             Brk | Hint | Dmb | Dsb | Nop | Isb | Clrex | BtiC | BtiJ => E::BARRIER,
-            Paciasp | Pacibsp | Autiasp | Autibsp => E::BARRIER,
+            Paciasp | Pacibsp | Autiasp | Autibsp | Xpaclri | StripSignature => E::BARRIER,
+            // The flags are a system register too.
+            Msr => E::BARRIER.union(E::WRITES_FLAGS),
             BCond => E::TERMINATOR.union(E::READS_FLAGS),
             B | Cbz | Cbnz | Tbz | Tbnz | Br | Ret | Return | TailCall | JumpTable | Unreachable => E::TERMINATOR,
             _ => E::empty(),
@@ -313,7 +315,7 @@ impl Inst {
             MovImm if !self.shape.is_int() => Class::MoveFromGpr,
             LoadConstant => Class::LoadVector,
             GotAddress | TlsInitialExec => Class::Load,
-            AtomicRmw | CompareExchange => Class::Atomic,
+            AtomicRmw | CompareExchange | SwapPair => Class::Atomic,
             _ => Class::Alu,
         }
     }

@@ -44,7 +44,10 @@ fn with_registers(op: Opcode, shape: Shape, extra: Extra, count: u8) -> Option<I
     let row = table::find(op, shape, &extra)?;
     let (mut defs, mut uses) = (Vec::new(), Vec::new());
     let mut numbers = [19, 5, 14, 27, 9].into_iter();
-    let mut fresh = |view: View| Reg::physical(view.of(shape, &extra).kind().class(), numbers.next().unwrap());
+    let mut fresh = |view: View| {
+        let number = numbers.next().unwrap() & !u8::from(view == View::EvenPair);
+        Reg::physical(view.of(shape, &extra).kind().class(), number)
+    };
     let (gpr, vector) = (View::Is(Shape::X), View::Is(Shape::Q));
     let list: Vec<_> = (0..count).map(|i| Reg::v((30 + i) % 32)).collect();
     let mut has_list = false;
@@ -105,9 +108,13 @@ fn text(inst: &Inst) -> String {
 
 /// The encoding of each line, on a core with exactly these features.
 fn assemble(lines: &[String], features: Features) -> Result<Vec<u32>, String> {
+    assemble_with(lines, features.names())
+}
+
+fn assemble_with(lines: &[String], features: impl Iterator<Item = &'static str>) -> Result<Vec<u32>, String> {
     let source = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&source, lines.join("\n") + "\n").unwrap();
-    let features: Vec<_> = features.names().map(|name| format!("+{name}")).collect();
+    let features: Vec<_> = features.map(|name| format!("+{name}")).collect();
     let run = |tool: &str| {
         let mut command = Command::new(tool);
         command.args(["-triple=aarch64", "-show-encoding", &format!("-mattr={}", features.join(","))]);
@@ -146,6 +153,27 @@ fn every_form_assembles_to_its_encoding_with_only_its_features() {
     assert_assembled_alike(&mut forms);
     let is_tested = |op: Opcode| op.is_pseudo() || op == Opcode::Adrp || forms.iter().any(|inst| inst.op == op);
     assert_eq!(Opcode::ALL.iter().find(|&&op| !is_tested(op)), None);
+}
+
+#[test]
+fn system_registers_have_the_assemblers_numbers() {
+    let x0 = Reg::x(0);
+    let inst = |op, defs: &[Reg], uses: &[Reg], name: Option<i64>| {
+        Inst::new(op, Shape::X, defs, uses, Extra::Imm(name.unwrap())).encode().unwrap()
+    };
+    let mut cases = Vec::new();
+    for (name, _) in system::READ_ONLY.iter().chain(system::WRITABLE) {
+        cases.push((format!("mrs x0, {name}"), inst(Opcode::Mrs, &[x0], &[], system::register(name))));
+    }
+    for (name, _) in system::WRITABLE {
+        cases.push((format!("msr {name}, x0"), inst(Opcode::Msr, &[], &[x0], system::register(name))));
+    }
+    for &(name, [.., value]) in system::STATE_FIELDS {
+        let field = system::state_field(name, value as u128);
+        cases.push((format!("msr {name}, #{value}"), inst(Opcode::Msr, &[], &[Reg::ZR], field)));
+    }
+    let (lines, words): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
+    assert_eq!(assemble_with(&lines, ["all"].into_iter()), Ok(words));
 }
 
 #[test]

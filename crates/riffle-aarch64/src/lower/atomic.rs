@@ -1,11 +1,16 @@
 //! Atomic accesses. Updates without an instruction, and all but compare-and-exchange of 128 bits, are loops by now.
+//!
+//! The sequences are those of Arm's C/C++ Atomics ABI. An update is one instruction with LSE; otherwise it is a call of
+//! a helper such as `__aarch64_ldadd4_acq_rel` if the target asks for that, or else a loop of exclusive accesses.
+//! Nothing of 128 bits calls a helper: without LSE, older runtimes may return a torn value when a comparison fails.
 
 use riffle_ir::{Access, Flags, Ordering, RmwOp, Sign, Type, Value};
 
+use super::call::Fixed;
 use super::extent::Extent;
 use super::{Lower, Lowered, Parts};
 use crate::cpu::Features;
-use crate::mir::{AtomicOp, Cond, Extra, Inst, InstFlags, Opcode, Order, Reg, RegKind, Shape};
+use crate::mir::{Address, AtomicOp, Cond, Extra, Inst, InstFlags, Opcode, Order, Reg, RegKind, Shape, Transfer};
 
 /// The operands of `dmb`: the inner shareable domain, for loads alone or for all accesses.
 const ISHLD: i64 = 9;
@@ -20,7 +25,80 @@ fn order_of(ordering: Ordering) -> Order {
     }
 }
 
+/// The runtime's helper that does what this LSE instruction does.
+fn helper_name(op: Opcode, shape: Shape, order: Order) -> Option<&'static str> {
+    macro_rules! names {
+        ($stem:literal) => { [names!($stem, 1), names!($stem, 2), names!($stem, 4), names!($stem, 8)] };
+        ($stem:literal, $bytes:literal) => { names!($stem, $bytes, "relax" "acq" "rel" "acq_rel") };
+        ($stem:literal, $bytes:literal, $($order:literal)*) => { [$(concat!("__aarch64_", $stem, $bytes, "_", $order)),*] };
+    }
+    let names = match op {
+        Opcode::Cas => &names!("cas"),
+        Opcode::Swp => &names!("swp"),
+        Opcode::Ldadd => &names!("ldadd"),
+        Opcode::Ldclr => &names!("ldclr"),
+        Opcode::Ldeor => &names!("ldeor"),
+        Opcode::Ldset => &names!("ldset"),
+        _ => return None,
+    };
+    Some(names.get(shape.bytes().ilog2() as usize)?[order as usize])
+}
+
 impl Lower<'_> {
+    /// Whether the core has this LSE instruction, or a helper stands in for it.
+    fn has_single(&self, op: Opcode, shape: Shape, order: Order) -> bool {
+        self.features.contains(Features::LSE) || self.target.outlines_atomics && helper_name(op, shape, order).is_some()
+    }
+
+    /// An LSE instruction, or its helper, which takes the same operands in the same order. Gives the old value.
+    fn single(&mut self, op: Opcode, shape: Shape, order: Order, uses: &[Reg]) -> Parts {
+        match helper_name(op, shape, order) {
+            Some(name) if !self.features.contains(Features::LSE) => {
+                let args: Vec<_> = uses.iter().map(|&reg| (Type::I64, Parts::from_slice(&[reg]))).collect();
+                let old = self.call_runtime(name, &args, Type::I64);
+                self.set_extent(old[0], Extent::unsigned(shape.bits()));
+                old
+            }
+            _ => self.atomic(op, shape, 1, uses, Extra::Order(order)),
+        }
+    }
+
+    fn barrier(&mut self, domain: i64) {
+        self.effect(Opcode::Dmb, Shape::X, &[], Extra::Imm(domain));
+    }
+
+    /// With LSE2 an aligned pair is read as one, so memory that cannot be written can be read.
+    fn load_pair(&mut self, base: Reg, ordering: Ordering) -> Parts {
+        if ordering == Ordering::SeqCst {
+            // Only an acquiring load waits for an earlier releasing store.
+            self.atomic(Opcode::Ldar, Shape::X, 1, &[base], Extra::None);
+        }
+        let loaded = self.atomic(Opcode::Ldp, Shape::X, 2, &[base], Extra::Mem(Address::Offset(0)));
+        if order_of(ordering).acquires() {
+            self.barrier(ISHLD);
+        }
+        loaded
+    }
+
+    fn store_pair(&mut self, uses: &[Reg], ordering: Ordering) {
+        if order_of(ordering).releases() {
+            self.barrier(ISH);
+        }
+        self.atomic(Opcode::Stp, Shape::X, 0, uses, Extra::Mem(Address::Offset(0)));
+        if ordering == Ordering::SeqCst {
+            self.barrier(ISH);
+        }
+    }
+
+    /// `caspal`, whose ordering serves for all. It needs even pairs, so its operands go in x0 to x4.
+    fn swap_pair(&mut self, uses: &[Reg]) -> Parts {
+        let uses: Fixed = uses.iter().copied().zip((0..).map(Reg::x)).collect();
+        let mut defs = Fixed::new();
+        let old = (0..2).map(|number| self.receive(RegKind::Int, Reg::x(number), &mut defs)).collect();
+        self.transfer(Opcode::SwapPair, &defs, &uses, None, Transfer::default());
+        old
+    }
+
     fn atomic_shape(&self, ty: Type, access: Access) -> Lowered<Shape> {
         match ty.bits() {
             _ if access.align.bytes() < ty.bytes().into() => {
@@ -41,9 +119,15 @@ impl Lower<'_> {
         defs
     }
 
-    /// Declines a relaxed load, which is an ordinary one.
+    /// Declines a relaxed load of one register, which is an ordinary one.
     pub(super) fn try_lower_atomic_load(&mut self, value: Value, access: Access) -> Lowered<bool> {
         let shape = self.atomic_shape(self.func.ty(value), access)?;
+        if shape == Shape::Q {
+            let base = self.reg(self.func[value].args[0]);
+            let loaded = self.load_pair(base, access.ordering);
+            self.define(value, &loaded);
+            return Ok(true);
+        }
         let op = match access.ordering {
             Ordering::Acquire if self.features.contains(Features::RCPC) => Opcode::Ldapr,
             ordering if order_of(ordering).acquires() => Opcode::Ldar,
@@ -55,10 +139,16 @@ impl Lower<'_> {
         Ok(true)
     }
 
-    /// Declines a relaxed store, which is an ordinary one.
+    /// Declines a relaxed store of one register, which is an ordinary one.
     pub(super) fn try_lower_atomic_store(&mut self, store: Value, access: Access) -> Lowered<bool> {
         let args = &self.func[store].args;
         let shape = self.atomic_shape(self.func.ty(args[0]), access)?;
+        if shape == Shape::Q {
+            let mut uses = self.parts(args[0]);
+            uses.push(self.reg(args[1]));
+            self.store_pair(&uses, access.ordering);
+            return Ok(true);
+        }
         if order_of(access.ordering).releases() {
             let uses = [self.reg_or_zero(args[0]), self.reg(args[1])];
             self.atomic(Opcode::Stlr, shape, 0, &uses, Extra::None);
@@ -90,10 +180,10 @@ impl Lower<'_> {
             RmwOp::Min(sign) | RmwOp::Max(sign) => self.extend(inst.args[1], sign, register),
             _ => self.reg(inst.args[1]),
         };
-        let old = match single.filter(|_| self.features.contains(Features::LSE)) {
+        let old = match single.filter(|&op| self.has_single(op, shape, order)) {
             Some(op) => {
                 let operand = adjustment.map_or(operand, |op| self.op(op, register, &[operand]));
-                self.atomic(op, shape, 1, &[operand, base], Extra::Order(order))
+                self.single(op, shape, order, &[operand, base])
             }
             None => self.atomic(AtomicRmw, shape, 1, &[operand, base], Extra::Atomic(in_loop, order)),
         };
@@ -116,12 +206,18 @@ impl Lower<'_> {
         let words = uses.len();
         uses.extend(self.parts(args[2]));
         uses.push(self.reg(args[0]));
-        let is_single = words == 1 && self.features.contains(Features::LSE);
-        let op = if is_single { Opcode::Cas } else { Opcode::CompareExchange };
-        let mut parts = self.atomic(op, shape, words, &uses, Extra::Order(order));
-        if is_single {
-            self.set_flags(Opcode::Cmp, register, &[parts[0], uses[0]], Extra::None);
-        }
+        let mut parts = if !self.has_single(Opcode::Cas, shape, order) {
+            self.atomic(Opcode::CompareExchange, shape, words, &uses, Extra::Order(order))
+        } else if shape == Shape::Q {
+            let old = self.swap_pair(&uses);
+            self.set_flags(Opcode::Cmp, Shape::X, &[old[0], uses[0]], Extra::None);
+            self.effect(Opcode::Ccmp, Shape::X, &[old[1], uses[1]], Extra::CondCompare(Cond::Eq, 0, None));
+            old
+        } else {
+            let old = self.single(Opcode::Cas, shape, order, &uses);
+            self.set_flags(Opcode::Cmp, register, &[old[0], uses[0]], Extra::None);
+            old
+        };
         parts.push(self.set_if(Cond::Eq));
         self.define(value, &parts);
         Ok(())
@@ -131,6 +227,6 @@ impl Lower<'_> {
         if self.func[value].flags.contains(Flags::SINGLE_THREAD) {
             return self.effect(Opcode::KeepAlive, Shape::X, &[], Extra::None);
         }
-        self.effect(Opcode::Dmb, Shape::X, &[], Extra::Imm(if ordering == Ordering::Acquire { ISHLD } else { ISH }));
+        self.barrier(if ordering == Ordering::Acquire { ISHLD } else { ISH });
     }
 }

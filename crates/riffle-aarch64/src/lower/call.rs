@@ -214,8 +214,8 @@ impl Lower<'_> {
             return Err(self.refuse(cause));
         }
         let destination = match func.callee(call) {
-            Some(symbol) => Destination::Direct(Symbol::Global(symbol.as_u32())),
-            None => Destination::Indirect(self.reg(inst.args[0])),
+            Some(symbol) if !self.bypasses_plt(symbol) => Destination::Direct(Symbol::Global(symbol.as_u32())),
+            _ => Destination::Indirect(self.reg(inst.args[0])),
         };
         let manner = match inst.op {
             Op::Invoke(_) => Manner::Invoke,
@@ -239,7 +239,12 @@ impl Lower<'_> {
     pub(super) fn call_runtime(&mut self, name: &'static str, args: &[(Type, Parts)], result: Type) -> Parts {
         let signature = Signature::new(result, args.iter().map(|(ty, _)| *ty));
         let args: SmallVec<[Parts; 4]> = args.iter().map(|(_, parts)| parts.clone()).collect();
-        let destination = Destination::Direct(self.mir.runtime_symbol(name));
+        let symbol = self.mir.runtime_symbol(name);
+        let destination = if self.runtime_bypasses_plt() {
+            Destination::Indirect(self.op_with(Opcode::GotAddress, Shape::X, &[], Extra::Symbol(symbol, 0)))
+        } else {
+            Destination::Direct(symbol)
+        };
         self.call(destination, &signature, &args, Manner::Plain, false)
     }
 

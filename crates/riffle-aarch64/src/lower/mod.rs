@@ -17,6 +17,8 @@ mod extent;
 mod float;
 mod memory;
 mod place;
+mod protector;
+mod registers;
 mod select;
 mod shuffle;
 mod sink;

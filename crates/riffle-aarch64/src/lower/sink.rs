@@ -77,8 +77,8 @@ impl Lower<'_> {
             inst.flags |= self.sink.access.0;
             inst.alias = self.sink.access.1;
         }
-        // The rounding mode may change, and with it the results.
-        if effects.contains(Effects::CALL) && self.func.signature.attrs.has(Attr::STRICTFP) {
+        // A call or a write of a system register may change the rounding mode, or clear the exception flags.
+        if effects.contains(Effects::BARRIER) && self.func.signature.attrs.has(Attr::STRICTFP) {
             self.sink.numbers.clear();
         }
         let position = self.mir.blocks[self.block].insts.len();

@@ -1,14 +1,17 @@
-//! Stack objects, the stack protector, and what the function's attributes ask of its frame.
+//! Stack objects, and what the function's attributes ask of its frame.
 
 use riffle_ir::{Align, Attr, Op, Value};
 use rustc_hash::FxHashMap;
 
+use super::protector::Exposures;
 use super::variadic::SaveAreas;
 use super::{Lower, Lowered, Place};
-use crate::mir::{AliasClass, Block, Cond, Extra, InstFlags, Opcode, Reg, Shape, Slot, SlotId, SlotKind, When};
+use crate::mir::{Block, Extra, Opcode, Reg, Shape, Slot, SlotId, SlotKind, When};
 
-/// Under `ssp`, the least size of an object that gets a protector, unless the function states another.
-const PROTECTED_BYTES: u128 = 8;
+/// The distance between probes unless another is asked for: the smallest page, and so the smallest guard.
+const DEFAULT_PROBE_INTERVAL: u64 = 4096;
+/// The largest page. To probe more often than is asked is always right.
+const MAX_PROBE_INTERVAL: u64 = 1 << 16;
 
 /// The most that a function's stack objects of fixed size may take together.
 const MAX_FRAME_BYTES: u128 = 1 << 32;
@@ -18,7 +21,9 @@ pub(super) struct Frame {
     slots: FxHashMap<Value, SlotId>,
     /// The size of all of `slots`.
     bytes: u128,
-    canary: Option<Place>,
+    pub canary: Option<Place>,
+    /// Empty without a canary.
+    pub exposures: Exposures,
     /// The last block in which the stack pointer has moved.
     moved_in: Option<Block>,
     /// Where the result goes, if the convention returns it in memory.
@@ -56,12 +61,18 @@ impl Lower<'_> {
         frame.sign_with_b_key = key.map_or_else(|| module_asks("sign-return-address-with-bkey"), |key| key == "b_key");
         let targets = attrs.string("branch-target-enforcement");
         frame.branch_targets = targets.map_or_else(|| module_asks("branch-target-enforcement"), |on| on != "false");
-        frame.probe_stack = attrs.string("probe-stack").is_some();
+        let module_flag = |name| self.cx.metadata.module_flag(name);
+        if attrs.string("probe-stack").is_some() || module_flag("probe-stack").is_some() {
+            let asked = attrs.string("stack-probe-size").and_then(|size| size.parse().ok());
+            let asked = asked.or_else(|| module_flag("stack-probe-size")?.int()?.try_into().ok());
+            // The stack pointer moves by multiples of 16.
+            frame.probe_interval = Some(asked.unwrap_or(DEFAULT_PROBE_INTERVAL).clamp(16, MAX_PROBE_INTERVAL) & !15);
+        }
         Ok(())
     }
 
     /// The size of an `alloca` that runs once and so has a slot.
-    fn static_size(&self, alloca: Value) -> Option<u128> {
+    pub(super) fn static_size(&self, alloca: Value) -> Option<u128> {
         self.func.bits(self.func[alloca].args[0]).filter(|_| self.func.block_of(alloca) == Some(self.func.entry()))
     }
 
@@ -75,8 +86,9 @@ impl Lower<'_> {
             self.refuse_later(format!("the stack frame is larger than the limit of {MAX_FRAME_BYTES} bytes"));
         }
         let align = if let Op::Alloca(align) = self.func[alloca].op { align.bytes() } else { 1 };
+        let kind = self.frame.exposures.get(&alloca).map_or(SlotKind::Local, |&exposure| SlotKind::Exposed(exposure));
         // Wide accesses to a large object can then use scaled offsets.
-        let slot = Slot { size, align: align.max(1 << size.ilog2().min(4)), kind: SlotKind::Local };
+        let slot = Slot { size, align: align.max(1 << size.ilog2().min(4)), kind };
         let slot = self.mir.slots.push(slot);
         self.frame.slots.insert(alloca, slot);
         slot
@@ -99,52 +111,17 @@ impl Lower<'_> {
 
     pub(super) fn lower_stack_pointer(&mut self, value: Value) {
         if let Some(&saved) = self.func[value].args.first() {
-            let saved = self.reg(saved);
-            self.effect(Opcode::StackRestore, Shape::X, &[saved], Extra::None);
-            self.frame.moved_in = Some(self.block);
+            self.set_stack_pointer(saved);
         } else {
             let pointer = self.op(Opcode::StackSave, Shape::X, &[]);
             self.define(value, &[pointer]);
         }
     }
 
-    fn needs_canary(&self) -> bool {
-        let (func, attrs) = (self.func, &self.func.signature.attrs);
-        let stated = || attrs.string("stack-protector-buffer-size")?.parse().ok();
-        let least = if attrs.has(Attr::SSPSTRONG) { 0 } else { stated().unwrap_or(PROTECTED_BYTES) };
-        let is_protected = |value: Value| {
-            matches!(func[value].op, Op::Alloca(_)) && self.static_size(value).is_none_or(|size| size >= least)
-        };
-        attrs.has(Attr::SSPREQ) || attrs.has(Attr::SSP | Attr::SSPSTRONG) && func.insts().any(is_protected)
-    }
-
-    /// Reads the guard anew each time, as a copy in a register could be spilled within an overflow's reach.
-    fn load_guard(&mut self) -> Reg {
-        self.sink.access = (InstFlags::VOLATILE, AliasClass::ANY);
-        let guard = self.mir.runtime_symbol("__stack_chk_guard");
-        let address = self.op_with(Opcode::GotAddress, Shape::X, &[], Extra::Symbol(guard, 0));
-        self.load(Shape::X, Place::of_reg(address))
-    }
-
-    pub(super) fn place_canary(&mut self) {
-        if self.needs_canary() {
-            let canary = Place::of_slot(self.mir.slots.push(Slot { size: 8, align: 8, kind: SlotKind::Canary }));
-            let guard = self.load_guard();
-            self.store(Shape::X, guard, canary);
-            self.frame.canary = Some(canary);
-        }
-    }
-
-    pub(super) fn check_canary(&mut self) {
-        let Some(canary) = self.frame.canary else { return };
-        let uses = [self.load_guard(), self.load(Shape::X, canary)];
-        let (smashed, intact) = (self.mir.new_block(), self.mir.new_block());
-        self.set_flags(Opcode::Cmp, Shape::X, &uses, Extra::None);
-        self.branch_on_flags(Cond::Ne, smashed, intact);
-        self.switch_to(smashed);
-        self.call_runtime("__stack_chk_fail", &[], riffle_ir::Type::VOID);
-        self.terminate(Opcode::Unreachable, Shape::X, &[], Extra::None, &[]);
-        self.switch_to(intact);
+    pub(super) fn set_stack_pointer(&mut self, pointer: Value) {
+        let pointer = self.reg(pointer);
+        self.effect(Opcode::StackRestore, Shape::X, &[pointer], Extra::None);
+        self.frame.moved_in = Some(self.block);
     }
 
     /// The frame record of this function, or of the caller `depth` levels up.

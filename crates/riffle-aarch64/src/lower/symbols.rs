@@ -1,6 +1,6 @@
 //! The addresses of globals and thread-locals.
 
-use riffle_ir::{Constant, GlobalKind, Linkage, Symbol, TlsModel, Value};
+use riffle_ir::{Constant, GlobalKind, Linkage, Signature, Symbol, TlsModel, Value};
 
 use super::call::Fixed;
 use super::{Lower, Place};
@@ -8,6 +8,20 @@ use crate::Relocation;
 use crate::mir::{self, Callee, Extra, Opcode, Reg, RegKind, RegSet, Shape, Transfer};
 
 impl Lower<'_> {
+    /// Whether a call takes this function's address from the global offset table, as `-fno-plt` asks. A library
+    /// function that the optimizer has declared has no `nonlazybind`, and goes by the module's flag.
+    pub(super) fn bypasses_plt(&self, callee: Symbol) -> bool {
+        let global = &self.cx[callee];
+        let is_eager = |signature: &Signature| signature.attrs.others.iter().any(|other| &**other == "nonlazybind");
+        !global.is_near(self.target.relocation == Relocation::Shared)
+            && (global.signature().is_some_and(|signature| is_eager(signature))
+                || !global.is_defined() && self.runtime_bypasses_plt())
+    }
+
+    pub(super) fn runtime_bypasses_plt(&self) -> bool {
+        self.cx.metadata.module_flag("RtLibUseGOT").is_some_and(|flag| flag.int() != Some(0))
+    }
+
     pub(super) fn symbol_place(&mut self, symbol: Symbol) -> Place {
         let (global, name) = (&self.cx[symbol], mir::Symbol::Global(symbol.as_u32()));
         if global.thread_local.is_some() {

@@ -4,14 +4,12 @@ use riffle_ir::{CallId, Callee, Type, Value};
 
 use super::control::TRAP_CODE;
 use super::{Lower, Lowered, Parts, Place};
-use crate::isa::{FPCR, TPIDR_EL0};
+use crate::isa::system::{CNTVCT_EL0, FPCR, FPSR, TPIDR_EL0};
 use crate::mir::{Extra, Inst, Opcode, Reg, RegKind, Shape};
 
 /// The operands of `brk` that debuggers and sanitizers know.
 const DEBUG_TRAP_CODE: i64 = 0xf000;
 const UBSAN_TRAP_CODE: i64 = 0x5500;
-/// The virtual counter, for `mrs`.
-const CNTVCT_EL0: i64 = 0xdf02;
 /// The deepest caller whose frame may be asked for.
 const MAX_FRAME_DEPTH: i64 = 255;
 
@@ -36,6 +34,9 @@ impl Lower<'_> {
             self.effect(op, Shape::X, &[], extra);
             return Ok(true);
         }
+        if self.try_lower_cache_control(value, name)? || self.try_lower_register_access(value, name)? {
+            return Ok(true);
+        }
         let ty = func.ty(value);
         let gives_word = (ty.is_int() || ty.is_ptr()) && !ty.is_vector() && ty.bits() <= 64;
         let result = match args[..] {
@@ -45,12 +46,12 @@ impl Lower<'_> {
             [_] if is("returnaddress") && (0..=MAX_FRAME_DEPTH).contains(&number) => {
                 let record = self.frame_record(number as u32);
                 let signed = self.load(Shape::X, Place::of_reg(record).at(8));
-                // User addresses have at most 48 bits, and any signature is above them.
-                self.logic_constant(Opcode::And, Shape::X, signed, (1 << 48) - 1)
+                self.strip_signature(signed)
             }
             [] if is("thread.pointer") => self.system_register(TPIDR_EL0),
             [] if is("readcyclecounter") || is("readsteadycounter") => self.system_register(CNTVCT_EL0),
             [] if is("aarch64.get.fpcr") => self.system_register(FPCR),
+            [] if is("aarch64.get.fpsr") => self.system_register(FPSR),
             [] if is("get.rounding") => {
                 // C numbers the modes one place further round than the control register does.
                 let control = self.system_register(FPCR);
@@ -63,8 +64,40 @@ impl Lower<'_> {
         Ok(true)
     }
 
-    fn system_register(&mut self, register: i64) -> Reg {
-        self.op_with(Opcode::Mrs, Shape::X, &[], Extra::Imm(register))
+    /// Only the core knows which bits of a return address hold its signature.
+    fn strip_signature(&mut self, signed: Reg) -> Reg {
+        let mut defs = super::call::Fixed::new();
+        let plain = self.receive(RegKind::Int, Reg::LR, &mut defs);
+        self.transfer(Opcode::StripSignature, &defs, &[(signed, Reg::LR)], None, Default::default());
+        plain
+    }
+
+    fn try_lower_cache_control(&mut self, value: Value, name: &str) -> Lowered<bool> {
+        let func = self.func;
+        match (name, &func[value].args[..]) {
+            _ if func.ty(value) != Type::VOID => return Ok(false),
+            ("clear_cache" | "clear_cache.p0", &[start, end])
+                if [start, end].map(|at| func.ty(at)) == [Type::PTR; 2] =>
+            {
+                let range = Self::word_arguments([self.reg(start), self.reg(end)]);
+                self.call_runtime("__clear_cache", &range, Type::VOID);
+            }
+            ("aarch64.prefetch", &[pointer, writes, level, streams, is_data]) if func.ty(pointer) == Type::PTR => {
+                let operation = match [writes, level, streams, is_data].map(|arg| func.bits(arg)) {
+                    [Some(writes @ 0..=1), Some(level @ 0..=3), Some(streams @ 0..=1), Some(is_data @ 0..=1)]
+                        if writes <= is_data =>
+                    {
+                        writes << 4 | (1 - is_data) << 3 | level << 1 | streams
+                    }
+                    _ => return Err(self.refuse("no prefetch has these operands")),
+                };
+                let place = self.place(pointer);
+                let (address, regs) = self.address(place, 8);
+                self.effect(Opcode::Prfm, Shape::X, &regs, Extra::MemLane(address, operation as u8));
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
     }
 
     /// With no instructions in it, an output holds what the input tied to it held, and the optimizer cannot tell.

@@ -4,6 +4,7 @@ mod access;
 pub(crate) mod branches;
 mod carry;
 pub(crate) mod cfg;
+mod erratum;
 pub(crate) mod frequency;
 mod hoist;
 mod layout;
@@ -34,6 +35,9 @@ pub fn finish(func: &mut Function, target: &Target, after: impl Fn(&'static str,
     let frame = Frame::plan(func);
     layout::place_blocks(func);
     frame.build(func);
+    if target.avoids_erratum_835769 {
+        erratum::separate_accesses_from_multiplies(func);
+    }
     after("frame", func);
 }
 

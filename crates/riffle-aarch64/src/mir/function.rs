@@ -93,11 +93,21 @@ pub struct Slot {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SlotKind {
     Local,
+    /// A local that may overflow, in a function with a canary.
+    Exposed(Exposure),
     Spill,
     /// The stack protector's canary, which goes above every local.
     Canary,
     /// The caller's memory, at this offset from the stack pointer at entry.
     Incoming(i64),
+}
+
+/// Why a local may overflow. The later the reason, the nearer the local is to the canary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exposure {
+    AddressTaken,
+    SmallArray,
+    LargeArray,
 }
 
 /// The fixed registers and the target of an `Entry`, `Call`, `TailCall`, `Return` or `LandingPad`.
@@ -137,7 +147,8 @@ pub struct FrameInfo {
     pub sign_return_address: When,
     pub sign_with_b_key: bool,
     pub branch_targets: bool,
-    pub probe_stack: bool,
+    /// The most that the stack grows by without being touched, if it is probed.
+    pub probe_interval: Option<u64>,
     /// The type descriptors of the function's catch clauses. A type's selector is its position plus one.
     pub caught_types: Vec<Option<Symbol>>,
 }

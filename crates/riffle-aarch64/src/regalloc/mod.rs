@@ -61,7 +61,7 @@ struct Allocation {
 
 /// Replaces virtual registers by physical ones, and phis by moves. New blocks go last in the layout.
 pub fn allocate(func: &mut Function, cfg: &Cfg, target: &Target) {
-    let allocation = decide(func, cfg, units::allocatable(target.is_apple()));
+    let allocation = decide(func, cfg, units::allocatable(target.reserves_x18));
     if cfg!(debug_assertions)
         && let Err(fault) = check::check(func, &allocation)
     {
@@ -72,7 +72,7 @@ pub fn allocate(func: &mut Function, cfg: &Cfg, target: &Target) {
 
 /// How many registers of a class there are to allocate.
 pub fn register_count(class: RegClass, target: &Target) -> u32 {
-    (units::allocatable(target.is_apple()) & units::of_class(class)).count_ones()
+    (units::allocatable(target.reserves_x18) & units::of_class(class)).count_ones()
 }
 
 fn decide(func: &Function, cfg: &Cfg, allocatable: units::Mask) -> Allocation {

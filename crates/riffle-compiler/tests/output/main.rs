@@ -2,8 +2,11 @@
 
 mod apple;
 mod apple_calls;
+mod atomics;
 mod programs;
+mod protections;
 mod requests;
+mod systems;
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -63,6 +66,10 @@ impl Built {
         std::fs::write(&objects[0], compile(Emit::Object)).unwrap();
         run(Tool::Llvm("llvm-mc"), &[&"-triple", &triple, &"-filetype=obj", &"-o", &objects[1]], &assembly);
         Built { folder, assembly, objects }
+    }
+
+    fn text(&self) -> &str {
+        str::from_utf8(&self.assembly).unwrap()
     }
 
     /// Both objects, and the one from GNU's assembler.

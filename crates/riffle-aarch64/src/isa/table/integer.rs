@@ -15,8 +15,9 @@ rows! {
     BARRIER(ANY, Fixed) System { Dmb 0xd50330bf, Dsb 0xd503309f }
     BARE(ANY, Fixed) System { Nop 0xd503201f, Isb 0xd5033fdf, Clrex 0xd5033f5f }
     BARE(ANY, Fixed) System { Paciasp 0xd503233f, Pacibsp 0xd503237f, Autiasp 0xd50323bf, Autibsp 0xd50323ff }
-    BARE(ANY, Fixed) System { BtiC 0xd503245f, BtiJ 0xd503249f }
+    BARE(ANY, Fixed) System { BtiC 0xd503245f, BtiJ 0xd503249f, Xpaclri 0xd50320ff }
     READ_SYSTEM(X, Fixed) System { Mrs 0xd5200000 }
+    WRITE_SYSTEM(X, Fixed) System { Msr 0xd5000000 }
 
     ARITHMETIC(GPR, Sf) Alu { Add 0x0b000000, Sub 0x4b000000 }
     ARITHMETIC(GPR, Sf) AluFlags { Adds 0x2b000000, Subs 0x6b000000 }

@@ -52,4 +52,5 @@ rows! {
     READ_MODIFY_WRITE(ORDERED, Ordered) Atomic + LSE { Ldset 0x38203000, Ldsmax 0x38204000, Ldsmin 0x38205000 }
     READ_MODIFY_WRITE(ORDERED, Ordered) Atomic + LSE { Ldumax 0x38206000, Ldumin 0x38207000, Swp 0x38208000 }
     COMPARE_AND_SWAP(ORDERED, Ordered) Atomic + LSE { Cas 0x08a07c00 }
+    COMPARE_AND_SWAP_PAIR(X, Fixed) Atomic + LSE { Casp 0x48207c00 }
 }

@@ -4,23 +4,26 @@ use riffle_ir::{
     Access, Block, Builder, Context, Function, Inst, IntPredicate, NanRule, Op, Ordering, RmwOp, Sign, Type, Value,
 };
 
+use crate::cpu::Features;
 use crate::prepare::expander::Expander;
 
-/// An atomic load or store of a float or a vector as one of its bits, and of 128 bits as an exchange.
+/// An atomic load or store of a float or a vector as one of its bits, and without LSE2 of 128 bits as an exchange.
 pub(super) fn atomic_access(x: &mut Expander, inst: &Inst) -> Value {
     let ty = if inst.ty == Type::VOID { x.ty(inst.args[0]) } else { inst.ty };
     let (int, lanes) = (Type::int(ty.bits()), if ty.is_ptr() { ty.with_int(64) } else { ty });
     let stronger = |access: Access| Access { ordering: access.ordering.max(Ordering::Monotonic), ..access };
+    let is_single = ty.bits() <= 64 || x.features.contains(Features::LSE2);
     let loaded = match inst.op {
         Op::Store(access) => {
             let stored = if ty.is_ptr() { x.push(Op::PtrToInt, lanes, &inst.args[..1]) } else { inst.args[0] };
             let (bits, pointer) = (x.bitcast(stored, int), inst.args[1]);
-            return match ty.bits() {
-                ..=64 => x.push_flagged(inst.op, inst.ty, &[bits, pointer], inst.flags),
-                _ => x.push_flagged(Op::AtomicRmw(RmwOp::Xchg, stronger(access)), int, &[pointer, bits], inst.flags),
+            return if is_single {
+                x.push_flagged(inst.op, inst.ty, &[bits, pointer], inst.flags)
+            } else {
+                x.push_flagged(Op::AtomicRmw(RmwOp::Xchg, stronger(access)), int, &[pointer, bits], inst.flags)
             };
         }
-        Op::Load(access) if ty.bits() > 64 => {
+        Op::Load(access) if !is_single => {
             let (zero, pair) = (x.int(int, 0), x.cx.types.tuple(&[int, Type::I1]));
             let exchange = Op::CmpXchg(stronger(access), stronger(access).ordering);
             let exchanged = x.push_flagged(exchange, pair, &[inst.args[0], zero, zero], inst.flags);

@@ -33,7 +33,8 @@ fn rule(func: &Function, inst: &Inst, features: Features) -> Option<Rule> {
         Op::IsConstant | Op::ObjectSize => integer::unknown,
         Op::Load(access) | Op::Store(access) if access.ordering != Ordering::NotAtomic => {
             let ty = if inst.ty == Type::VOID { source } else { inst.ty };
-            return (ty.is_float() || ty.is_vector() || ty.bits() > 64).then_some(loops::atomic_access);
+            let is_too_wide = ty.bits() > 64 && !features.contains(Features::LSE2);
+            return (ty.is_float() || ty.is_vector() || is_too_wide).then_some(loops::atomic_access);
         }
         _ if source.is_vector() || inst.ty.is_vector() => return None,
         Op::IntToFp(_) => return float::conversion_rule(source, inst.ty, features),
