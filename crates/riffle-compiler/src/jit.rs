@@ -94,7 +94,7 @@ impl Jit {
         // What the module defines is close by and final. Everything else may be anywhere in the address space.
         for global in module.cx.globals.values_mut() {
             global.dso_local = global.is_defined() && global.linkage != Linkage::AvailableExternally;
-            global.visibility = Visibility::Default;
+            global.visibility = if global.dso_local { Visibility::Protected } else { Visibility::Default };
         }
         let code = pipeline.generate(&mut module)?;
         let options = output::Options { platform: HOST, ..Default::default() };
