@@ -1,7 +1,8 @@
 //! Compile time and memory, from IR text to an object at `-O3`, beside clang on the same text.
 //!
 //! The kernels are linked into one module, and each program is a module. A time is the median of several runs, less
-//! that for an empty module, so that no start-up counts.
+//! that for an empty module, so that no start-up counts. A kernel on which clang is unusually slow is left out, as it
+//! would decide the total.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -20,6 +21,8 @@ use crate::process::output;
 const RUNS: usize = 5;
 /// Less than this is lost in the noise of starting a process.
 const LEAST_SECONDS: f64 = 1e-3;
+/// A kernel is left out if clang takes more than this many times its median over the kernels.
+const OUTLIER_FACTOR: f64 = 10.0;
 const MEBIBYTE: f64 = (1 << 20) as f64;
 const KERNELS: &str = "kernels";
 
@@ -45,11 +48,7 @@ impl Usage {
     }
 
     fn median(runs: &[Usage]) -> Usage {
-        let median = |figure: fn(&Usage) -> f64| {
-            let mut figures: Vec<f64> = runs.iter().map(figure).collect();
-            figures.sort_by(f64::total_cmp);
-            figures[figures.len() / 2]
-        };
+        let median = |figure: fn(&Usage) -> f64| median(runs.iter().map(figure).collect());
         Usage {
             cpu_seconds: median(|run| run.cpu_seconds),
             wall_seconds: median(|run| run.wall_seconds),
@@ -66,11 +65,36 @@ impl Usage {
     }
 }
 
+fn median(mut figures: Vec<f64>) -> f64 {
+    figures.sort_by(f64::total_cmp);
+    figures[figures.len() / 2]
+}
+
+fn clang_command(toolchain: &Toolchain, ir: &Path) -> Result<Command> {
+    let mut clang = tools::clang()?;
+    clang.args([&toolchain.cpu_flag(), "-O3", "-w", "-c"]).arg(ir).arg("-o").arg(ir.with_extension("o"));
+    Ok(clang)
+}
+
+/// The kernels' IR files, without the outliers, which it names. Clang's start-up counts here: without it the median
+/// would be mostly noise.
+fn without_outliers(toolchain: &Toolchain, kernels: Vec<(&str, PathBuf)>) -> Result<Vec<PathBuf>> {
+    let time = |(_, ir): &(&str, PathBuf)| Ok(Usage::of_one_run(&mut clang_command(toolchain, ir)?)?.cpu_seconds);
+    let times = kernels.iter().map(time).collect::<Result<Vec<f64>>>()?;
+    let (usual, mut kept) = (median(times.clone()), Vec::new());
+    for ((name, ir), seconds) in kernels.into_iter().zip(times) {
+        if seconds > OUTLIER_FACTOR * usual {
+            println!("{name} is left out: clang takes {seconds:.2} s, {:.0} times its median", seconds / usual);
+        } else {
+            kept.push(ir);
+        }
+    }
+    Ok(kept)
+}
+
 /// What Riffle uses on one thread and on two, and what clang uses. They take turns, so that a busy host slows all.
 fn usages(toolchain: &Toolchain, ir: &Path) -> Result<[Usage; 3]> {
-    let object = ir.with_extension("o");
-    let mut clang = tools::clang()?;
-    clang.args([&toolchain.cpu_flag(), "-O3", "-w", "-c"]).arg(ir).arg("-o").arg(&object);
+    let (object, clang) = (ir.with_extension("o"), clang_command(toolchain, ir)?);
     let [alone, paired] = [1, 2].map(|threads| toolchain.riffle_command(ir, &object, threads));
     let mut runs = [alone, paired, clang].map(|command| (command, Vec::new()));
     for _ in 0..RUNS {
@@ -87,10 +111,11 @@ fn modules<'k>(toolchain: &Toolchain, files: &'k [Kernel]) -> Result<Vec<(&'k st
     for (index, file) in files.iter().enumerate() {
         let ir = folder.join(format!("{index}.ll"));
         fs::rename(toolchain.emit_ir(file, folder).map_err(|error| format!("{}: {error}", file.label()))?, &ir)?;
-        if file.calls.is_empty() { modules.push((&file.name[..], ir)) } else { kernels.push(ir) }
+        let list = if file.calls.is_empty() { &mut modules } else { &mut kernels };
+        list.push((&file.name[..], ir));
     }
     if !kernels.is_empty() {
-        let linked = folder.join("kernels.ll");
+        let (kernels, linked) = (without_outliers(toolchain, kernels)?, folder.join("kernels.ll"));
         output(Tool::Llvm("llvm-link").command()?.arg("-S").args(&kernels).arg("-o").arg(&linked))?;
         modules.insert(0, (KERNELS, linked));
     }
