@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::Result;
-use crate::process::{cargo, output, root, run};
+use crate::process::{cargo, output, run};
+use crate::tools::{conda_folder, conda_install};
 
 const TARGET: &str = "aarch64-unknown-linux-gnu";
 
@@ -36,16 +37,14 @@ pub fn test(rustc: Option<PathBuf>) -> Result {
 /// the target folder, or, without micromamba, rustup adds the target.
 fn cross_rustc() -> Result<PathBuf> {
     const VERSION: &str = env!("CARGO_PKG_RUST_VERSION");
-    let folder = root().join("target").join(format!("rust-{VERSION}"));
+    let folder = conda_folder(&format!("rust-{VERSION}"));
     let (usual, own) = (PathBuf::from("rustc"), folder.join("bin/rustc"));
     if let Some(rustc) = [&usual, &own].into_iter().find(|rustc| has_target(rustc)) {
         return Ok(rustc.clone());
     }
     eprintln!("installing Rust's standard library for {TARGET}");
     let installed = if output(Command::new("micromamba").arg("--version")).is_ok() {
-        let mut create = Command::new("micromamba");
-        create.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
-        run(create.arg(&folder).args([format!("rust={VERSION}"), format!("rust-std-{TARGET}={VERSION}")])).map(|()| own)
+        conda_install(&folder, &[&format!("rust={VERSION}"), &format!("rust-std-{TARGET}={VERSION}")]).map(|()| own)
     } else {
         run(Command::new("rustup").args(["target", "add", TARGET])).map(|()| usual)
     };

@@ -28,6 +28,12 @@ enum Task {
         /// Run only the tests whose names contain this
         filter: Option<String>,
     },
+    /// Check the kernels' results, and compare their estimated cycles with the snapshot
+    Kernels {
+        /// Rewrite the snapshot to match today's cycles
+        #[arg(long)]
+        bless: bool,
+    },
     /// Run the library's tests, its example and `riffle run` as AArch64 programs under QEMU
     Jit {
         /// A rustc that has the standard library for aarch64-unknown-linux-gnu [default: find or install one]
@@ -46,10 +52,11 @@ enum Task {
 
 fn test(bless: bool, filter: Option<String>) -> Result {
     tools::install_missing()?;
+    tools::install_apples_linker()?;
     let everything = filter.is_none();
     run(cargo(["test", "--workspace"]).args(filter).envs(bless.then_some(("RIFFLE_BLESS", "1"))))?;
     if everything {
-        bench::check_all()?;
+        bench::test(bless)?;
         if !cfg!(target_arch = "aarch64") {
             emulated::test(None)?;
         }
@@ -66,6 +73,7 @@ fn lint() -> Result {
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Test { bless, filter } => test(bless, filter),
+        Task::Kernels { bless } => tools::install_missing().and_then(|()| bench::test(bless)),
         Task::Jit { rustc } => tools::install_missing().and_then(|()| emulated::test(rustc)),
         Task::Bench(options) => tools::install_missing().and_then(|()| bench::bench(options)),
         Task::Fuzz(fuzz) => fuzz.run(),

@@ -1,12 +1,12 @@
 //! Installs the programs that the tests use as oracles, or says which are missing.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use riffle::internal::tools::Tool;
 
 use crate::Result;
-use crate::process::{output, run};
+use crate::process::{output, root, run};
 
 /// The first LLVM that reads everything that Riffle prints.
 const OLDEST_LLVM: u32 = 21;
@@ -25,7 +25,7 @@ fn packages_of(tool: Tool) -> &'static [&'static str] {
 
 pub fn install_missing() -> Result {
     let mut missing = vec![Tool::Clang, Tool::Llvm("llvm-mc"), Tool::Llvm("ld.lld"), Tool::Chromium];
-    if !cfg!(target_arch = "aarch64") {
+    if cfg!(target_os = "linux") {
         missing.extend([Tool::Qemu, Tool::CrossGcc]);
     }
     missing.retain(|&tool| !tool.find().is_ok_and(|path| is_recent(tool, &path)));
@@ -48,11 +48,37 @@ pub fn install_missing() -> Result {
 }
 
 fn is_recent(tool: Tool, path: &Path) -> bool {
-    let major = || {
-        let banner = output(Command::new(path).arg("--version")).ok()?;
-        banner.split_whitespace().find_map(|word| word.split_once('.')?.0.parse::<u32>().ok())
-    };
-    !matches!(tool, Tool::Clang | Tool::Llvm(_)) || major().is_some_and(|major| major >= OLDEST_LLVM)
+    !matches!(tool, Tool::Clang | Tool::Llvm(_)) || major_version(path).is_ok_and(|major| major >= OLDEST_LLVM)
+}
+
+pub fn major_version(program: &Path) -> Result<u32> {
+    let banner = output(Command::new(program).arg("--version"))?;
+    let major = banner.split_whitespace().find_map(|word| word.split_once('.')?.0.parse().ok());
+    major.ok_or_else(|| format!("{} does not say its version", program.display()).into())
+}
+
+/// Debian has no build of Apple's linker. The tests look for conda-forge's on `PATH`, and then where this puts it.
+pub fn install_apples_linker() -> Result {
+    const PROGRAM: &str = "arm64-apple-darwin20.0.0-ld";
+    const PACKAGE: &str = "ld64_osx-arm64";
+    let own = conda_folder("ld64").join("bin").join(PROGRAM);
+    if own.is_file() || output(Command::new(PROGRAM).arg("-v")).is_ok() {
+        return Ok(());
+    }
+    eprintln!("installing Apple's linker");
+    conda_install(&conda_folder("ld64"), &[&format!("{PACKAGE}=956")]).map_err(|error| {
+        format!("{error}\nthe tests need `{PROGRAM}` on PATH, or micromamba to install conda-forge's {PACKAGE}").into()
+    })
+}
+
+pub fn conda_folder(name: &str) -> PathBuf {
+    root().join("target").join(name)
+}
+
+pub fn conda_install(folder: &Path, packages: &[&str]) -> Result {
+    let mut create = Command::new("micromamba");
+    create.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
+    run(create.arg(folder).args(packages))
 }
 
 fn apt_get(arguments: &[&str]) -> Result {

@@ -6,6 +6,7 @@ mod cycles;
 mod driver;
 mod kernel;
 mod limit;
+mod snapshot;
 mod speed;
 mod toolchain;
 mod trace;
@@ -111,12 +112,17 @@ pub fn bench(options: Options) -> Result {
     failures
 }
 
-/// Checks the results of every kernel of the repository, from unoptimised IR.
-pub fn check_all() -> Result {
+/// Checks the results and the cycles of every kernel of the repository, from unoptimised IR.
+pub fn test(bless: bool) -> Result {
     let kernels = Kernel::find(
         &["kernels", "kernels-unseen", "kernels-fresh"].map(|folder| root().join("benches").join(folder)),
     )?;
-    check(&Toolchain::new(build_riffle(false)?, DEFAULT_CPU.into(), Stage::Raw)?, &kernels)
+    let toolchain = Toolchain::new(build_riffle(false)?, DEFAULT_CPU.into(), Stage::Raw)?;
+    if !cfg!(target_os = "linux") {
+        println!("cycles are not compared with their snapshot: tracing a kernel needs QEMU on Linux");
+        return check(&toolchain, &kernels);
+    }
+    snapshot::test(&toolchain, &kernels, bless)
 }
 
 fn check(toolchain: &Toolchain, kernels: &[Kernel]) -> Result {

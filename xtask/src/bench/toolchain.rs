@@ -131,7 +131,9 @@ impl Toolchain {
         if !caller.exists() {
             self.compile_text(&driver::caller(kernel), &["-O0"], &caller)?;
         }
-        output(tools::linker(&program)?.args([&caller, &self.runtime(), object]).arg("-lm"))?;
+        // A trace needs fixed addresses, and the C library's code in the same file.
+        let linking = cfg!(target_os = "linux").then_some("-static");
+        output(tools::linker(&program)?.args(linking).args([&caller, &self.runtime(), object]).arg("-lm"))?;
         Ok(program)
     }
 
