@@ -1,7 +1,7 @@
 //! The entry points that give assembly, an object or IR.
 
 use crate::pipeline::{Pipeline, Settings};
-use crate::{Error, Module, Remark};
+use crate::{Error, Module, Remark, Warning};
 
 /// What to compile for, and how hard to try. It keeps no state between compilations.
 ///
@@ -39,6 +39,8 @@ pub struct Output {
     pub bytes: Vec<u8>,
     /// In the order of the functions. Empty unless [`Compiler::remarks`] asks for them.
     pub remarks: Vec<Remark>,
+    /// In the order of the text.
+    pub warnings: Vec<Warning>,
 }
 
 impl Compiler {

@@ -69,6 +69,17 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+/// Something that the program asks to have reported, and that does not stop it from being compiled: a call that
+/// remains to a function with `__attribute__((warning))`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Warning {
+    /// What there is to report.
+    pub message: String,
+    /// The line of the IR text, from 1; 0 if unknown.
+    pub line: u32,
+}
+
 /// What a pass did at one place, or what stopped it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

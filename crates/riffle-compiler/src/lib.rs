@@ -53,7 +53,7 @@ mod targets;
 mod tools;
 
 pub use compiler::{Compiler, Emit, Output};
-pub use diagnostics::{Error, Plan, Remark, SourceLine};
+pub use diagnostics::{Error, Plan, Remark, SourceLine, Warning};
 pub use interpret::{Argument, Scalar};
 pub use jit::{Function, Jit, Program};
 pub use module::Module;

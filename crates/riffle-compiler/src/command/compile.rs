@@ -5,6 +5,7 @@ use std::io::IsTerminal;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
+use annotate_snippets::Level;
 use clap::{Args, ValueEnum};
 use riffle::internal::{Pipeline, Settings};
 use riffle::{Emit, Error};
@@ -113,6 +114,7 @@ impl Compile {
             // The process is about to end, which frees the module faster.
             pipeline.compile(&mut ManuallyDrop::new(module), emit)
         }))?;
+        report::warnings(Level::WARNING, &source, &compiled.warnings);
         report::remarks(&source, &compiled.remarks);
         files::write_from(&self.input.path, &output, &compiled.bytes)
     }

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use riffle::Error;
 
+use crate::cc::FrontEnd;
+use crate::origin::{self, Origin};
 use crate::report::{self, Failure, Outcome};
 
 /// IR text, and where it came from.
@@ -13,26 +15,32 @@ pub struct Source {
     /// For messages.
     pub name: String,
     pub text: String,
-    /// Whether clang made the text from the named file, so that its lines are not that file's.
-    pub generated: bool,
+    /// What made the text from the named file, if its lines are not that file's.
+    pub front_end: Option<FrontEnd>,
 }
 
 impl Source {
     pub fn read(path: &Path) -> Outcome<Source> {
-        let (name, bytes) = if is_standard(path) {
-            let mut bytes = Vec::new();
-            ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
-        } else {
-            (path.display().to_string(), fs::read(path))
-        };
-        let bytes = bytes.map_err(|error| Error::new(format!("cannot read `{name}`: {error}")))?;
-        let text = riffle::internal::decode(bytes).map_err(|error| Error::new(format!("{name}: {error}")))?;
-        Ok(Source { name, text, generated: false })
+        let name = name_of(path);
+        let text = riffle::internal::decode(read(path)?).map_err(|error| Error::new(format!("{name}: {error}")))?;
+        Ok(Source { name, text, front_end: None })
     }
 
-    pub fn generated(origin: &Path, ir: Vec<u8>) -> Outcome<Source> {
+    pub fn generated(path: &Path, ir: Vec<u8>, front_end: FrontEnd) -> Source {
         let text = String::from_utf8(ir).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-        Ok(Source { name: origin.display().to_string(), text, generated: true })
+        Source { name: name_of(path), text, front_end: Some(front_end) }
+    }
+
+    /// Where a line of the text came from, if clang made it.
+    pub fn origin(&self, line: u32) -> Option<Origin> {
+        self.front_end.as_ref().map(|front_end| origin::of(&self.text, line, front_end))
+    }
+
+    /// The place of a line, and a message about it, for a report of one line.
+    pub fn describe(&self, message: &str, line: u32) -> (String, String) {
+        let Some(origin) = self.origin(line) else { return (format!("{}:{line}", self.name), message.to_owned()) };
+        let place = origin.place.as_ref().map(|place| format!("{}:{}", place.file, place.line));
+        (place.unwrap_or_else(|| self.name.clone()), origin.introduce(message))
     }
 
     /// Reports an error as one about this source.
@@ -43,6 +51,17 @@ impl Source {
 
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
+}
+
+/// What messages call an input.
+pub fn name_of(path: &Path) -> String {
+    if is_standard(path) { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+pub fn read(path: &Path) -> Outcome<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = if is_standard(path) { io::stdin().read_to_end(&mut bytes).map(|_| bytes) } else { fs::read(path) };
+    Ok(read.map_err(|error| Error::new(format!("cannot read `{}`: {error}", name_of(path))))?)
 }
 
 /// The file in the current folder that has the input's name and this extension.

@@ -3,7 +3,9 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use annotate_snippets::Level;
 use clap::{ArgAction, Args, ValueEnum};
+use regex_lite::Regex;
 use riffle::internal::{Pipeline, Settings, costs};
 use riffle::{Emit, Remark};
 
@@ -87,10 +89,11 @@ impl Llc {
             if self.filetype == FileType::Asm { (Emit::Assembly, "s") } else { (Emit::Object, "o") };
         let settings = Settings { shared: self.relocation_model.as_deref() == Some("pic"), ..self.common.settings() };
         let source = Source::read(input)?;
-        let bytes = source.located(watch.over(|observer| {
+        let compiled = source.located(watch.over(|observer| {
             let (pipeline, mut module) = Pipeline::read(&settings, &source.text, observer)?;
             pipeline.back_end(&mut module, emit)
         }))?;
+        report::warnings(Level::WARNING, &source, &compiled.warnings);
         if self.filetype == FileType::Null {
             return Ok(());
         }
@@ -98,7 +101,7 @@ impl Llc {
             .clone()
             .unwrap_or_else(|| if files::is_standard(input) { "-".into() } else { input.with_extension(extension) });
         refuse_terminal(emit, &output)?;
-        files::write_from(input, &output, &bytes)
+        files::write_from(input, &output, &compiled.bytes)
     }
 }
 
@@ -144,12 +147,12 @@ pub struct Opt {
     /// The costs that print<cost-model> shows
     #[arg(long, value_name = "KIND", default_value = "throughput")]
     cost_kind: costs::Kind,
-    /// Say what these passes did: parts of names with `|` between them, or `.*`
+    /// Say what these passes did: a regular expression for their names
     #[arg(long, value_name = "PATTERN")]
-    pass_remarks: Option<String>,
+    pass_remarks: Option<Regex>,
     /// Say what stopped these passes
     #[arg(long, value_name = "PATTERN")]
-    pass_remarks_missed: Option<String>,
+    pass_remarks_missed: Option<Regex>,
     #[command(flatten)]
     tuning: Tuning,
     #[command(flatten)]
@@ -187,8 +190,7 @@ impl Opt {
 
     fn shows(&self, remark: &Remark) -> bool {
         let pattern = if remark.applied { &self.pass_remarks } else { &self.pass_remarks_missed };
-        let matches = |choice: &str| choice.split(".*").all(|part| part == "." || remark.pass.contains(part));
-        pattern.iter().flat_map(|pattern| pattern.split('|')).any(matches)
+        pattern.as_ref().is_some_and(|pattern| pattern.is_match(remark.pass))
     }
 }
 

@@ -6,6 +6,7 @@ mod compile;
 mod explain;
 mod files;
 mod llvm_tools;
+mod origin;
 mod report;
 mod run;
 
@@ -19,7 +20,9 @@ use clap::{CommandFactory, Parser};
 use crate::cc::Language;
 use crate::report::{Failure, Outcome};
 
-const CC_HELP: &str = "The flags are clang's, which `clang --help` lists, and `--remarks`.
+const CC_HELP: &str = "The flags are clang's, which `clang --help` lists, and:
+  --remarks   Say what was vectorized and what was not
+  --fallback  Hand a file that Riffle refuses to clang, as RIFFLE_FALLBACK=1 does
 
 Examples:
   riffle cc -O2 -g main.c kernel.c -lm -o program

@@ -1,14 +1,18 @@
 //! Everything that the command writes to standard error: errors, remarks, dumps and times.
 
+use std::fs;
 use std::io::{IsTerminal, Write};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
+use regex_lite::Regex;
 use riffle::internal::Event;
-use riffle::{Error, Remark};
+use riffle::{Error, Remark, Warning};
 
 use crate::files::Source;
+use crate::origin::Origin;
 
 /// The exit status of a command that stops early, and has said why.
 pub struct Failure(pub u8);
@@ -40,34 +44,66 @@ pub fn wants_colour(stream: &impl IsTerminal) -> bool {
 
 /// Shows an error, with its line if it has one.
 pub fn error(error: &Error, source: Option<&Source>) -> Failure {
-    let line =
-        source.zip(error.line.checked_sub(1)).and_then(|(source, index)| source.text.split('\n').nth(index as usize));
-    let title = match (source, line) {
-        (Some(source), None) => format!("{}: {}", source.name, error.message),
-        _ => error.message.clone(),
-    };
-    let mut group = Group::with_title(Level::ERROR.primary_title(title));
-    if let (Some(source), Some(line)) = (source, line) {
-        let line = line.trim_start_matches('\u{feff}').trim_end();
-        let span = match error.column as usize {
-            0 => line.len() - line.trim_start().len()..line.len(),
-            column => line
-                .char_indices()
-                .nth(column - 1)
-                .map_or(line.len()..line.len(), |(at, letter)| at..at + letter.len_utf8()),
-        };
-        let path = if source.generated { format!("the IR of {}", source.name) } else { source.name.clone() };
-        let snippet = Snippet::source(line).path(path).line_start(error.line as usize);
-        group = group.element(snippet.annotation(AnnotationKind::Primary.span(span)));
-        if error.column == 1 && looks_like_c(line) {
-            group = group.element(
-                Level::HELP.message("this looks like C: name the file `.c` or `.cpp`, and Riffle will run clang on it"),
-            );
-        }
+    match source {
+        Some(source) => show_at(Level::ERROR, &error.message, source, error.line, error.column as usize),
+        None => show(Group::with_title(Level::ERROR.primary_title(&error.message))),
     }
+    if error.internal { Failure::INTERNAL } else { Failure::ERROR }
+}
+
+pub fn warnings(level: Level<'_>, source: &Source, warnings: &[Warning]) {
+    for warning in warnings {
+        show_at(level.clone(), &warning.message, source, warning.line, 0);
+    }
+}
+
+/// Shows a message about a line of the IR: at that line, or at the C that it came from.
+fn show_at(level: Level<'_>, message: &str, source: &Source, number: u32, column: usize) {
+    if let Some(origin) = source.origin(number) {
+        return show_in_c(level, message, source, &origin);
+    }
+    let Some(line) = number.checked_sub(1).and_then(|index| source.text.split('\n').nth(index as usize)) else {
+        return show(Group::with_title(level.primary_title(format!("{}: {message}", source.name))));
+    };
+    let line = line.trim_start_matches('\u{feff}');
+    let mut group =
+        Group::with_title(level.primary_title(message)).element(snippet(&source.name, line, number as usize, column));
+    if column == 1 && looks_like_c(line) {
+        group = group.element(
+            Level::HELP.message("this looks like C: name the file `.c` or `.cpp`, and Riffle will run clang on it"),
+        );
+    }
+    show(group);
+}
+
+fn show_in_c(level: Level<'_>, message: &str, source: &Source, origin: &Origin) {
+    let message = origin.introduce(message);
+    let Some(place) = &origin.place else {
+        return show(Group::with_title(level.primary_title(format!("{}: {message}", source.name))));
+    };
+    let bytes = if Path::new(&place.file).is_file() { fs::read(&place.file).unwrap_or_default() } else { Vec::new() };
+    let text = String::from_utf8_lossy(&bytes);
+    let Some(line) = text.lines().nth(place.line - 1) else {
+        return show(Group::with_title(level.primary_title(format!("{}:{}: {message}", place.file, place.line))));
+    };
+    let column = line.char_indices().take_while(|&(at, _)| at < place.column).count();
+    show(Group::with_title(level.primary_title(message)).element(snippet(&place.file, line, place.line, column)));
+}
+
+/// A line with a mark under one character, counted from 1, or for column 0 under all of it.
+fn snippet<'a>(path: &'a str, line: &'a str, number: usize, column: usize) -> Snippet<'a, Annotation<'a>> {
+    let line = line.trim_end();
+    let span = match column.checked_sub(1).map(|index| line.char_indices().nth(index)) {
+        None => line.len() - line.trim_start().len()..line.len(),
+        Some(Some((at, letter))) => at..at + letter.len_utf8(),
+        Some(None) => line.len()..line.len(),
+    };
+    Snippet::source(line).path(path).line_start(number).annotation(AnnotationKind::Primary.span(span))
+}
+
+fn show(group: Group<'_>) {
     let renderer = if wants_colour(&std::io::stderr()) { Renderer::styled() } else { Renderer::plain() };
     tell(&format!("{}\n", renderer.render(&[group])));
-    if error.internal { Failure::INTERNAL } else { Failure::ERROR }
 }
 
 fn looks_like_c(line: &str) -> bool {
@@ -93,11 +129,32 @@ pub fn remarks<'a>(source: &Source, remarks: impl IntoIterator<Item = &'a Remark
     for remark in remarks {
         let place = match &remark.source {
             Some(at) => format!("{}:{}:{}", at.file, at.line, at.column),
-            None if source.generated || remark.line == 0 => source.name.clone(),
+            None if source.front_end.is_some() || remark.line == 0 => source.name.clone(),
             None => format!("{}:{}", source.name, remark.line),
         };
         let kind = if remark.applied { "remark" } else { "missed" };
         tell(&format!("{place}: {kind}: in `{}`: {} [{}]\n", remark.function, remark.message, remark.pass));
+    }
+}
+
+/// A regular expression that picks remarks by the name of their pass.
+pub fn pass_pattern(pattern: &str) -> Result<Regex, String> {
+    Regex::new(pattern).map_err(|error| format!("`{pattern}` is not a regular expression: {error}"))
+}
+
+/// Prints the total time of each pass, in the order in which they first ran.
+pub fn pass_times(runs: impl IntoIterator<Item = (&'static str, Duration)>) {
+    let mut times = Vec::<(&str, Duration)>::new();
+    for (pass, time) in runs {
+        match times.iter_mut().find(|(other, _)| *other == pass) {
+            Some((_, total)) => *total += time,
+            None => times.push((pass, time)),
+        }
+    }
+    let total: Duration = times.iter().map(|(_, time)| *time).sum();
+    times.push(("total", total));
+    for (pass, time) in times {
+        tell(&format!("{:10.3} ms {:5.1}%  {pass}\n", time.as_secs_f64() * 1e3, 100.0 * time.div_duration_f64(total)));
     }
 }
 
@@ -121,11 +178,7 @@ impl Watch {
     pub fn over<T>(&self, work: impl FnOnce(Option<riffle::internal::Observer<'_>>) -> T) -> T {
         let times = Mutex::new(Vec::<(&str, Duration)>::new());
         let observe = |event: Event<'_>| {
-            let mut times = times.lock().unwrap_or_else(PoisonError::into_inner);
-            match times.iter_mut().find(|(pass, _)| *pass == event.pass) {
-                Some((_, total)) => *total += event.elapsed,
-                None => times.push((event.pass, event.elapsed)),
-            }
+            times.lock().unwrap_or_else(PoisonError::into_inner).push((event.pass, event.elapsed));
             let chosen = |name: &&str| {
                 self.filter_print_funcs.is_empty() || self.filter_print_funcs.iter().any(|other| other == name)
             };
@@ -137,16 +190,7 @@ impl Watch {
         };
         let result = work((self.print_after_all || self.time_passes).then_some(&observe));
         if self.time_passes {
-            let mut times = times.into_inner().unwrap_or_else(PoisonError::into_inner);
-            let total: Duration = times.iter().map(|(_, time)| *time).sum();
-            times.push(("total", total));
-            for (pass, time) in times {
-                tell(&format!(
-                    "{:10.3} ms {:5.1}%  {pass}\n",
-                    time.as_secs_f64() * 1e3,
-                    100.0 * time.div_duration_f64(total)
-                ));
-            }
+            pass_times(times.into_inner().unwrap_or_else(PoisonError::into_inner));
         }
         result
     }

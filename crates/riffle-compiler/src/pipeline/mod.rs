@@ -3,6 +3,7 @@
 //! Functions are compiled independently and their results kept in the order of the text, so the number of threads
 //! changes nothing in the output.
 
+mod forbidden_calls;
 mod named;
 mod running;
 mod settings;
@@ -61,15 +62,20 @@ impl<'a> Pipeline<'a> {
     pub fn compile(&self, module: &mut Module, emit: Emit) -> Result<Output, Error> {
         let remarks = self.optimise(module)?;
         let remarks = remarks.into_iter().map(|remark| Remark::resolve(remark, &module.cx)).collect();
-        Ok(Output { bytes: self.write(module, emit)?, remarks })
+        self.finish(module, emit, remarks)
     }
 
     /// What `llc` does: for code that is already vectors, only improves them on the way to the machine.
-    pub fn back_end(&self, module: &mut Module, emit: Emit) -> Result<Vec<u8>, Error> {
+    pub fn back_end(&self, module: &mut Module, emit: Emit) -> Result<Output, Error> {
         if self.settings.level > 0 {
             self.runner.on_each(module, |func, cx| self.combine(func, cx))?;
         }
-        self.write(module, emit)
+        self.finish(module, emit, Vec::new())
+    }
+
+    fn finish(&self, module: &mut Module, emit: Emit, remarks: Vec<Remark>) -> Result<Output, Error> {
+        let warnings = if emit == Emit::Ir { Vec::new() } else { forbidden_calls::warnings(module) };
+        Ok(Output { bytes: self.write(module, emit)?, remarks, warnings })
     }
 
     /// The passes from IR to IR.
@@ -101,6 +107,7 @@ impl<'a> Pipeline<'a> {
     /// The passes from IR to machine code. The result is parallel to the module's functions, with nothing for those
     /// that another object provides.
     pub fn generate(&self, module: &mut Module) -> Result<Vec<Option<Code>>, Error> {
+        forbidden_calls::refuse(module)?;
         self.runner.on_each(module, |func, cx| {
             let is_own = cx[func.symbol].linkage != Linkage::AvailableExternally;
             is_own.then(|| self.generate_function(func, cx)).transpose()

@@ -1,0 +1,51 @@
+//! `__attribute__((error))` and `((warning))`: assertions that the optimizer removes every call to a function.
+//!
+//! ```text
+//! declare void @too_big() "dontcall-error"="size too big"
+//! call void @too_big()        ; an error, if it is still there when code is generated
+//! ```
+
+use riffle_ir::{GlobalKind, Linkage, Module, Symbol};
+use rustc_hash::FxHashMap;
+
+use crate::{Error, Warning};
+
+/// Fails at the first call that remains to a function with the `error` attribute.
+pub fn refuse(module: &Module) -> Result<(), Error> {
+    match remaining_calls(module, "dontcall-error", "error").into_iter().next() {
+        Some(Warning { message, line }) => Err(Error { line, ..Error::new(message) }),
+        None => Ok(()),
+    }
+}
+
+/// A warning for each call that remains to a function with the `warning` attribute.
+pub fn warnings(module: &Module) -> Vec<Warning> {
+    remaining_calls(module, "dontcall-warn", "warning")
+}
+
+fn remaining_calls(Module { cx, functions }: &Module, attribute: &str, name_in_c: &str) -> Vec<Warning> {
+    let mut messages = FxHashMap::<Symbol, String>::default();
+    for (symbol, global) in cx.globals.iter() {
+        if let GlobalKind::Function { signature, .. } = &global.kind
+            && let Some(text) = signature.attrs.string(attribute)
+        {
+            let name = &global.name;
+            messages.insert(symbol, format!("call to `{name}`, declared with the `{name_in_c}` attribute: {text}"));
+        }
+    }
+    let mut found = Vec::new();
+    if messages.is_empty() {
+        return found;
+    }
+    for func in functions.iter().filter(|func| cx[func.symbol].linkage != Linkage::AvailableExternally) {
+        for &inst in func.reverse_postorder().into_iter().flat_map(|block| &func[block].insts) {
+            if let Some(message) = func.callee(inst).and_then(|callee| messages.get(&callee)) {
+                found.push(Warning { message: message.clone(), line: func[inst].location.line });
+            }
+        }
+    }
+    // Inlining and unrolling copy a call, and the user wrote it once.
+    found.sort_by(|a, b| (a.line, &a.message).cmp(&(b.line, &b.message)));
+    found.dedup();
+    found
+}
