@@ -70,10 +70,12 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// Something that the program asks to have reported, and that does not stop it from being compiled: a call that
-/// remains to a function with `__attribute__((warning))`.
+/// remains to a function with `__attribute__((warning))`, or a stack frame over its limit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Warning {
+    /// Clang's name for it, without the `-W`: `attribute-warning` or `frame-larger-than`.
+    pub kind: &'static str,
     /// What there is to report.
     pub message: String,
     /// The line of the IR text, from 1; 0 if unknown.

@@ -13,6 +13,7 @@ mod module;
 mod peephole;
 mod pipeline;
 mod preview;
+mod queries;
 mod roots;
 mod scalars;
 mod sink;
@@ -26,6 +27,7 @@ use crate::loops::Forest;
 pub use crate::module::simplify_module;
 pub use crate::peephole::Snapshot;
 use crate::peephole::Stage;
+pub use crate::queries::answer_queries;
 
 /// Called with a pass's name and the function that it has just run on.
 pub type Observer<'a> = &'a (dyn Fn(&'static str, &Function, &Context) + Sync);

@@ -33,6 +33,7 @@ pub struct Code {
     /// The blocks whose address is taken, each with the label of its IR block and its offset.
     pub addressed_blocks: Vec<(Block, u32, u32)>,
     pub unwind: Vec<(u32, Unwind)>,
+    pub frame_bytes: u64,
     pub signs_with_b_key: bool,
     pub guarded_calls: Vec<GuardedCall>,
     /// The type that each selector stands for, from 1.
@@ -237,6 +238,7 @@ impl Emitter {
         code.constants = function.constants.values().copied().collect();
         code.runtime_names = function.runtime_names;
         code.caught_types = function.frame.caught_types;
+        code.frame_bytes = function.frame.bytes;
         code.signs_with_b_key = function.frame.sign_with_b_key;
         Ok(code)
     }

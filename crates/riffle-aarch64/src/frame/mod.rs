@@ -102,6 +102,7 @@ impl Frame {
             let on_every_path = info.frame_pointer == When::Always || info.sign_return_address == When::Always;
             shrink_wrap::place_prologue(&mut frame, func, on_every_path);
         }
+        func.frame.bytes = frame.upper + frame.lower;
         frame
     }
 

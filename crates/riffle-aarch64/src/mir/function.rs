@@ -141,6 +141,8 @@ pub enum Callee {
 pub struct FrameInfo {
     /// Stack arguments of calls, which are stored at `[sp, #offset]`.
     pub outgoing_bytes: u32,
+    /// The whole frame, without dynamic allocations. Zero until it is laid out.
+    pub bytes: u64,
     pub has_calls: bool,
     pub has_dynamic_alloca: bool,
     pub frame_pointer: When,

@@ -171,7 +171,7 @@ impl Checker<'_> {
         let source = module.functions.iter().map(|func| (func.symbol, func.clone())).collect();
         let globals = module.cx.globals.clone();
         passes(&pipeline, &mut module)?;
-        let object = pipeline.write(&mut module, Emit::Object)?;
+        let object = pipeline.write(&mut module, Emit::Object)?.bytes;
         for (symbol, global) in globals {
             if !matches!(global.kind, GlobalKind::Removed) {
                 module.cx[symbol] = global;

@@ -3,7 +3,7 @@
 //! Functions are compiled independently and their results kept in the order of the text, so the number of threads
 //! changes nothing in the output.
 
-mod forbidden_calls;
+mod assertions;
 mod named;
 mod running;
 mod settings;
@@ -62,7 +62,7 @@ impl<'a> Pipeline<'a> {
     pub fn compile(&self, module: &mut Module, emit: Emit) -> Result<Output, Error> {
         let remarks = self.optimise(module)?;
         let remarks = remarks.into_iter().map(|remark| Remark::resolve(remark, &module.cx)).collect();
-        self.finish(module, emit, remarks)
+        Ok(Output { remarks, ..self.write(module, emit)? })
     }
 
     /// What `llc` does: for code that is already vectors, only improves them on the way to the machine.
@@ -70,12 +70,7 @@ impl<'a> Pipeline<'a> {
         if self.settings.level > 0 {
             self.runner.on_each(module, |func, cx| self.combine(func, cx))?;
         }
-        self.finish(module, emit, Vec::new())
-    }
-
-    fn finish(&self, module: &mut Module, emit: Emit, remarks: Vec<Remark>) -> Result<Output, Error> {
-        let warnings = if emit == Emit::Ir { Vec::new() } else { forbidden_calls::warnings(module) };
-        Ok(Output { bytes: self.write(module, emit)?, remarks, warnings })
+        self.write(module, emit)
     }
 
     /// The passes from IR to IR.
@@ -107,7 +102,8 @@ impl<'a> Pipeline<'a> {
     /// The passes from IR to machine code. The result is parallel to the module's functions, with nothing for those
     /// that another object provides.
     pub fn generate(&self, module: &mut Module) -> Result<Vec<Option<Code>>, Error> {
-        forbidden_calls::refuse(module)?;
+        module.functions.iter_mut().for_each(riffle_simplify::answer_queries);
+        assertions::refuse_forbidden_calls(module)?;
         self.runner.on_each(module, |func, cx| {
             let is_own = cx[func.symbol].linkage != Linkage::AvailableExternally;
             is_own.then(|| self.generate_function(func, cx)).transpose()
@@ -131,9 +127,10 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Generates code for an optimised module and writes it, or writes the module itself.
-    pub fn write(&self, module: &mut Module, emit: Emit) -> Result<Vec<u8>, Error> {
+    pub fn write(&self, module: &mut Module, emit: Emit) -> Result<Output, Error> {
+        let plain = |bytes| Output { bytes, remarks: Vec::new(), warnings: Vec::new() };
         let write = match emit {
-            Emit::Ir => return self.runner.on_module("print", || Ok(riffle_text::print(module).into_bytes())),
+            Emit::Ir => return self.runner.on_module("print", || Ok(plain(riffle_text::print(module).into_bytes()))),
             Emit::Assembly => output::assembly,
             Emit::Object => output::object,
         };
@@ -141,7 +138,8 @@ impl<'a> Pipeline<'a> {
         let Settings { function_sections, data_sections, .. } = *self.settings;
         let (platform, shared) = (self.targets.platform, self.targets.is_shared());
         let options = output::Options { platform, shared, function_sections, data_sections };
-        self.runner.on_module("write", || write(module, &code, &options))
+        let bytes = self.runner.on_module("write", || write(module, &code, &options))?;
+        Ok(Output { warnings: assertions::warnings(module, &code), ..plain(bytes) })
     }
 
     /// Runs a pass of the caller's own on each function, with the observer and the guards that Riffle's passes have.

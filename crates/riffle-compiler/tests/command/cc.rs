@@ -244,6 +244,29 @@ void entry(void) { check(SIZE); }
 }
 
 #[test]
+fn what_only_a_constant_may_reach_is_gone_without_optimization() {
+    let source = "__attribute__((error(\"no\"))) int forbidden(void); int nowhere(void);
+int plain(int n) { return __builtin_constant_p(n) ? nowhere() : 1; }
+int joined(int n) { if (__builtin_expect(!!(__builtin_constant_p(n) && n > 4), 0)) while (n--) forbidden(); return 2; }
+int negated(int n) { if (!__builtin_constant_p(n) + 1 == 2) return 3; return forbidden(); }
+int main(void) { return plain(9) + joined(9) + negated(9) - 6; }
+";
+    let desk = Desk::new().with("main.c", source);
+    desk.run(&format!("cc -O0 -w main.c {LINK}"));
+    assert_eq!(execute(&desk, "a.out"), "");
+}
+
+#[test]
+fn a_large_frame_is_reported() {
+    let desk = Desk::new().with("in.c", "void use(char *);\nvoid large(void) { char buffer[1000]; use(buffer); }\n");
+    let said = desk.run("cc -O2 -c in.c -Wframe-larger-than=999");
+    assert!(said.starts_with("warning: in `large`") && said.contains("in.c:2"), "{said}");
+    desk.refuse("cc -O2 -c in.c -Wframe-larger-than=999 -Werror", "the limit is 999");
+    assert_eq!(desk.run("cc -O2 -c in.c -Wframe-larger-than=1100"), "");
+    assert_eq!(desk.run("cc -O2 -c in.c -Wframe-larger-than=999 -Wno-frame-larger-than"), "");
+}
+
+#[test]
 fn standard_input_is_compiled_and_its_errors_are_placed() {
     let desk = Desk::new().with("in.c", REFUSED_TWICE).with("good.c", "int answer(void) { return 42; }\n");
     let from = |name: &str| {

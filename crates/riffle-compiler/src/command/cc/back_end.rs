@@ -137,20 +137,36 @@ impl Unit<'_> {
         failure
     }
 
-    /// Riffle's only warnings are those of `__attribute__((warning))`, which clang calls `attribute-warning`.
     fn report_warnings(&self, source: &Source, output: &Output) -> Outcome {
-        let last_of = |flags: &[&str]| self.job.words().rev().find(|word| flags.contains(word));
-        let switch = last_of(&["-Wattribute-warning", "-Wno-attribute-warning", "-Werror=attribute-warning"]);
-        let is_off = self.job.has("-w")
-            || switch.or(last_of(&["-Weverything", "-Wno-everything"])).is_some_and(|flag| flag.starts_with("-Wno-"));
-        if is_off || output.warnings.is_empty() {
-            return Ok(());
+        let mut outcome = Ok(());
+        for warning in &output.warnings {
+            let Some(level) = self.level_of(warning.kind) else { continue };
+            if level == Level::ERROR {
+                outcome = Err(Failure::ERROR);
+            }
+            report::warnings(level, source, std::slice::from_ref(warning));
         }
-        let is_fatal = last_of(&["-Werror=attribute-warning", "-Wno-error=attribute-warning"])
-            .or(last_of(&["-Werror", "-Wno-error"]))
-            .is_some_and(|flag| flag.starts_with("-Werror"));
-        report::warnings(if is_fatal { Level::ERROR } else { Level::WARNING }, source, &output.warnings);
-        if is_fatal { Err(Failure::ERROR) } else { Ok(()) }
+        outcome
+    }
+
+    /// What the job's `-W` flags make of a kind of warning. The last flag counts, and one that names it before others.
+    fn level_of(&self, kind: &str) -> Option<Level<'static>> {
+        let last_of = |starts: &[&str], name: &str| {
+            let flags: Vec<String> = starts.iter().map(|start| format!("{start}{name}")).collect();
+            // `-Wframe-larger-than=` ends in its limit.
+            let mut words = self
+                .job
+                .words()
+                .rev()
+                .map(|word| word.trim_end_matches(|end: char| end.is_ascii_digit() || end == '='));
+            words.find(|word| flags.iter().any(|flag| flag == word))
+        };
+        let switch = last_of(&["-W", "-Wno-", "-Werror="], kind).or(last_of(&["-W", "-Wno-"], "everything"));
+        if self.job.has("-w") || switch.is_some_and(|flag| flag.starts_with("-Wno-")) {
+            return None;
+        }
+        let severity = last_of(&["-Werror=", "-Wno-error="], kind).or(last_of(&["-Werror", "-Wno-error"], ""));
+        Some(if severity.is_some_and(|flag| flag.starts_with("-Werror")) { Level::ERROR } else { Level::WARNING })
     }
 }
 
