@@ -21,6 +21,19 @@ impl Machine<'_> {
         Ok(Datum::decode(ty, &self.cx.types, bytes))
     }
 
+    /// Freezes the poison bytes of each lane that has others too.
+    fn load_bytewise(&self, ty: Type, address: u64) -> Outcome<Datum> {
+        let mut bytes = self.memory.read(address, self.cx.types.store_size(ty))?.to_vec();
+        for lane in bytes.chunks_mut(ty.lane().bytes() as usize) {
+            if lane.iter().any(|byte| byte.poison != u8::MAX) {
+                lane.iter_mut().for_each(|byte| {
+                    *byte = Byte::new(byte.bits & !byte.poison | self.options.arbitrary & byte.poison)
+                });
+            }
+        }
+        Ok(Datum::decode(ty, &self.cx.types, &bytes))
+    }
+
     pub(crate) fn store_value(&mut self, ty: Type, address: u64, value: &Datum) -> Outcome<()> {
         let bytes = self.memory.write(address, self.cx.types.store_size(ty))?;
         value.encode(ty, &self.cx.types, bytes);
@@ -64,6 +77,9 @@ impl Machine<'_> {
             Op::Alloca(align) => {
                 self.spend(word(0)?.min(self.options.memory) / 8)?;
                 return self.memory.allocate(Region::Stack, word(0)?, align, self.options.arbitrary).map(Datum::scalar);
+            }
+            Op::Load(access) if inst.flags.contains(Flags::BYTEWISE) => {
+                return self.load_bytewise(inst.ty, aligned(word(0)?, access.align)?);
             }
             Op::Load(access) => return self.load_value(inst.ty, aligned(word(0)?, access.align)?),
             Op::Store(access) => self.store_value(ty_of(0), aligned(word(1)?, access.align)?, args[0])?,

@@ -140,6 +140,10 @@ impl<'f> Builder<'f> {
         self.push(Op::Load(Access::plain(align)), ty, &[pointer])
     }
 
+    pub fn load_flagged(&mut self, ty: Type, pointer: Value, align: Align, flags: Flags) -> Value {
+        self.push_flagged(Op::Load(Access::plain(align)), ty, &[pointer], flags)
+    }
+
     pub fn store(&mut self, value: Value, pointer: Value, align: Align) -> Value {
         self.push(Op::Store(Access::plain(align)), Type::VOID, &[value, pointer])
     }

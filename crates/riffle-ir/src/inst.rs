@@ -65,6 +65,9 @@ bitflags! {
         const SIGNALING = 1 << 24;
         /// On a latch's branch: the loop is a vector loop or its remainder, and is left as it is.
         const VECTORIZED = 1 << 25;
+        /// On a load that stands for a copy of memory: a lane is poison only if all its bytes are. The other poison bytes
+        /// are frozen. Unlike most flags it adds to what is defined, so a load that takes its place must have it too.
+        const BYTEWISE = 1 << 26;
         /// What the type of an `Alloca` rules out, for the stack protector: see [`crate::protector`].
         const NO_ARRAY = 1 << 29;
         const NO_LARGE_ARRAY = 1 << 30;

@@ -1,7 +1,7 @@
 //! The meaning of the lifted operations, in LLVM's own. The printer and the interpreter both use this expansion,
 //! and so does a target that lacks an instruction.
 
-use crate::{Builder, Function, Op, Sign, Type, Value};
+use crate::{Builder, Flags, Function, Inst, Op, Sign, Type, Value};
 
 /// Builds `op` of `args` from plain operations; `None` if it is no lifted operation.
 pub fn expand(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
@@ -64,13 +64,30 @@ fn clamp(b: &mut Builder, x: Value, from: Sign, bits: u32, to: Sign) -> Value {
     b.binary_int(Op::Min(from), raised, most)
 }
 
-pub fn has_lifted(func: &Function) -> bool {
-    func.insts().any(|value| func[value].op.is_lifted())
+/// A `Flags::BYTEWISE` load in LLVM's terms: its bytes are frozen one by one, and only then joined.
+fn expand_bytewise_load(b: &mut Builder, load: &Inst) -> Value {
+    let bytes = b.push(load.op, Type::I8.vector(load.ty.bytes()), &load.args);
+    let frozen = b.unary(Op::Freeze, bytes);
+    if !load.ty.is_ptr() {
+        return b.bitcast(frozen, load.ty);
+    }
+    let address = b.bitcast(frozen, load.ty.with_int(64));
+    b.push(Op::IntToPtr, load.ty, &[address])
 }
 
-/// Expands the lifted operations that `chosen` picks.
+/// Whether LLVM has no instruction that means the same.
+fn needs_expansion(inst: &Inst) -> bool {
+    let joins_bytes = || inst.ty.lane_bits() > 8 && inst.ty.lane_bits().is_multiple_of(8);
+    inst.op.is_lifted() || matches!(inst.op, Op::Load(_)) && inst.flags.contains(Flags::BYTEWISE) && joins_bytes()
+}
+
+pub fn has_lifted(func: &Function) -> bool {
+    func.insts().any(|value| needs_expansion(&func[value]))
+}
+
+/// Expands the lifted operations and the bytewise loads that `chosen` picks.
 pub fn expand_where(func: &mut Function, chosen: impl Fn(&Function, Value) -> bool) {
-    let is_chosen = |func: &Function, value: Value| func[value].op.is_lifted() && chosen(func, value);
+    let is_chosen = |func: &Function, value: Value| needs_expansion(&func[value]) && chosen(func, value);
     let mut blocks = func.layout.clone();
     blocks.retain(|&block| func[block].insts.iter().any(|&value| is_chosen(func, value)));
     for &block in &blocks {
@@ -80,7 +97,11 @@ pub fn expand_where(func: &mut Function, chosen: impl Fn(&Function, Value) -> bo
             if is_chosen(b.func, value) {
                 let inst = b.func[value].clone();
                 b.location = inst.location;
-                if let Some(expansion) = expand(&mut b, inst.op, inst.ty, &inst.args) {
+                let expansion = match inst.op {
+                    Op::Load(_) => Some(expand_bytewise_load(&mut b, &inst)),
+                    op => expand(&mut b, op, inst.ty, &inst.args),
+                };
+                if let Some(expansion) = expansion {
                     b.func.replace(value, expansion);
                     continue;
                 }

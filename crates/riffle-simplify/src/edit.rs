@@ -8,6 +8,8 @@ use riffle_ir::{
 
 /// The weights of a branch whose outcome the source predicts.
 const LIKELY: [u128; 2] = [2000, 1];
+/// The longest constant string that is read.
+const MAX_STRING: u64 = 1024;
 
 /// A pointer as another plus a constant number of bytes.
 pub fn base_and_offset(func: &Function, pointer: Value) -> (Value, i64) {
@@ -92,7 +94,42 @@ pub fn fold_bits(func: &Function, value: Value, operand: impl Fn(usize) -> Optio
     for (index, bits) in bits.get_mut(..inst.args.len())?.iter_mut().enumerate() {
         *bits = operand(index)?;
     }
-    fold::lane(inst.op, inst.ty, func.ty(inst.args[0]), &bits.map(Constant::Bits)[..inst.args.len()])?.bits()
+    let (from, operands, count) = (func.ty(inst.args[0]), bits.map(Constant::Bits), inst.args.len());
+    let result = fold::lane(inst.op, inst.ty, from, &operands[..count])?;
+    let may_differ =
+        fold::denormals::may_differ(func, inst.op, (from, &operands.each_ref()[..count]), (inst.ty, &result));
+    if may_differ { None } else { result.bits() }
+}
+
+/// Whether an instruction asks what the compiler knows, or is a call that it is asked to prove dead.
+pub fn is_question(func: &Function, cx: &Context, value: Value) -> bool {
+    let is_assertion = |attrs: &Attributes| attrs.strings.iter().any(|(key, _)| key.starts_with("dontcall-"));
+    matches!(func[value].op, Op::IsConstant | Op::ObjectSize)
+        || func
+            .callee(value)
+            .and_then(|callee| cx[callee].signature())
+            .is_some_and(|callee| is_assertion(&callee.attrs))
+}
+
+/// The constant string at `pointer`, with its final zero.
+pub fn constant_string(func: &Function, cx: &Context, pointer: Value) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    for offset in 0..MAX_STRING {
+        bytes.push(constant_at(func, cx, pointer, offset, Type::I8)?.bits()? as u8);
+        if bytes.ends_with(&[0]) {
+            return Some(bytes);
+        }
+    }
+    None
+}
+
+/// The name of the C library's function that `call` means, if it may be taken for one.
+pub fn library_name<'c>(func: &Function, cx: &'c Context, call: Value) -> Option<&'c str> {
+    let callee = &cx[func.callee(call)?];
+    let is_library = !callee.is_defined()
+        && !func.call_has(cx, call, riffle_ir::Attr::NOBUILTIN)
+        && allows_builtin(&func.signature.attrs, &callee.name);
+    is_library.then_some(&callee.name)
 }
 
 /// What an access touches. Scopes are left out, as those of an inlined call hold only inside one of its loops.

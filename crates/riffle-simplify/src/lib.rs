@@ -10,6 +10,7 @@ mod flow;
 mod loops;
 mod memory;
 mod module;
+mod object_sizes;
 mod peephole;
 mod pipeline;
 mod preview;
@@ -69,6 +70,7 @@ pub const PASSES: &[(&str, Pass)] = passes![
     "jump-threading" => |func, cx| flow::threading::run(func, cx, flow::threading::Evidence::Conditions),
     "gvn" => memory::loads::run,
     "dse" => memory::stores::run,
+    "lower-constant-intrinsics" => object_sizes::run,
     "sink" => sink::run,
     "partially-inline-libcalls" => roots::run,
     "tailcallelim" => tail_calls::run,

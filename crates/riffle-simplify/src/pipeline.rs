@@ -10,7 +10,7 @@ use crate::loops::{Forest, idioms, invariants, peel, rotate, unroll, versions, w
 use crate::memory::{loads, stores};
 use crate::module::scopes;
 use crate::peephole::{self, Snapshot, Stage};
-use crate::{Options, flow, roots, scalars, sink, tail_calls};
+use crate::{Options, flow, object_sizes, roots, scalars, sink, tail_calls};
 
 /// How often jump threading may follow on what it has brought to light.
 const THREADING_ROUNDS: usize = 3;
@@ -119,6 +119,7 @@ impl<'a> Pipeline<'a> {
             self.run("indvars", |func, _| widen::run(func, forest));
             self.run("gvn", loads::run);
         }
+        self.run("lower-constant-intrinsics", object_sizes::run);
         self.reopen_for_late_rules(forest.as_ref());
         self.settle(Stage::Late);
         let mut has_peeled = false;
@@ -161,18 +162,6 @@ impl<'a> Pipeline<'a> {
                     self.folded.forget(value);
                 }
             }
-        }
-    }
-
-    /// All that is left to do after LLVM's optimizer, which unrolls less for the sake of outer loops, and leaves
-    /// square roots to its back end.
-    pub fn top_up(&mut self) {
-        if self.func.layout.len() > 2 && self.run("loop-unroll-full", unroll::run_on_nests) {
-            self.settle(Stage::Late);
-            sort_blocks(self.func);
-        }
-        if self.run("partially-inline-libcalls", roots::run) {
-            sort_blocks(self.func);
         }
     }
 }

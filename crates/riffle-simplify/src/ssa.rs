@@ -90,12 +90,20 @@ impl<'a> Ssa<'a> {
         &mut self.sites[self.blocks[block].site.1]
     }
 
-    fn add_joins(&mut self) {
+    /// Looks for joins only in these blocks, which must include all that the variable is live into (pruned SSA).
+    /// The work is then in line with their number, however far the frontiers of the writes lead.
+    pub fn confine(&mut self, may_be_live: impl Fn(Block) -> bool) {
+        self.add_joins(may_be_live);
+    }
+
+    fn add_joins(&mut self, may_be_live: impl Fn(Block) -> bool) {
         let mut next = 0;
         while let Some(&Site { block, .. }) = self.sites.get(next) {
             let mut link = self.blocks[block].frontier;
             while let Some((join, rest)) = link.map(|link| self.frontiers[link as usize]) {
-                self.site(join).is_join = true;
+                if may_be_live(join) {
+                    self.site(join).is_join = true;
+                }
                 link = rest;
             }
             next += 1;
@@ -121,7 +129,7 @@ impl<'a> Ssa<'a> {
             return value;
         }
         if !self.has_joins {
-            self.add_joins();
+            self.add_joins(|_| true);
         }
         let value = self.reaching(func, block, at_end);
         while let Some(phi) = self.unfilled.pop() {
@@ -153,5 +161,28 @@ impl<'a> Ssa<'a> {
             nearest = site.above;
         }
         func.intern(self.ty, Constant::Undef)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each point of a resumable function is in the frontier of the one before, so one write would reach them all.
+    #[test]
+    fn a_confined_variable_has_no_joins_where_it_is_dead() {
+        let cases: String = (1..100).map(|point| format!("i32 {point}, label %p{point} ")).collect();
+        let points: String = (0..100).map(|point| format!("p{point}:\nbr label %p{}\n", point + 1)).collect();
+        let text =
+            format!("define void @f(i32 %at) {{\nswitch i32 %at, label %p0 [{cases}]\n{points}p100:\nret void\n}}");
+        let func = &mut riffle_text::parse(&text).unwrap().functions[0];
+        let (dominators, entry, written) = (Dominators::new(func), func.entry(), func.int(Type::I32, 7));
+        let [first, second] = [0, 1].map(|edge| func[entry].succs[edge]);
+        let mut ssa = Ssa::new(func, &dominators);
+        ssa.begin(Type::I32, [(entry, func.params[0]), (first, written)]);
+        ssa.confine(|block| block == second);
+        let joined = ssa.read(func, second, false);
+        assert!(func[joined].op == Op::Phi && func[joined].args.contains(&written));
+        assert_eq!(ssa.sites.len(), 3);
     }
 }

@@ -54,6 +54,8 @@ pub(crate) struct Body {
     pub is_loop: bool,
     pub facts: SecondaryMap<Value, Facts>,
     pub stores: Vec<Value>,
+    /// `Flags::BYTEWISE` if any load has it. Loads are regrouped freely, so all get it then.
+    pub load_flags: Flags,
     /// Inputs that can also be had side by side in a vector.
     pub pools: Vec<Lanes>,
     /// The function's value for each input that has one.
@@ -63,7 +65,10 @@ pub(crate) struct Body {
 
 impl Body {
     pub fn new(source: &Function, is_loop: bool) -> Body {
-        let mut func = Function::new(source.symbol, Arc::new(Signature::default()));
+        let mut func = Function::new(
+            source.symbol,
+            Arc::new(Signature { attrs: source.signature.attrs.clone(), ..Signature::default() }),
+        );
         let main = func.add_block();
         let (sources, copies) =
             (FxHashMap::default(), FxHashMap::with_capacity_and_hasher(USUAL_SIZE, Default::default()));
@@ -73,6 +78,7 @@ impl Body {
             is_loop,
             facts: riffle_ir::table(USUAL_SIZE),
             stores: Vec::new(),
+            load_flags: Flags::empty(),
             pools: Vec::new(),
             sources,
             copies,
@@ -234,6 +240,7 @@ impl Body {
     pub fn access(&mut self, access: &Inst, args: &[Value], offset: i64) -> Value {
         let value = self.add(Inst { location: access.location, ..Inst::new(access.op, access.ty, args) });
         self.facts[value].offset = offset;
+        self.load_flags |= access.flags & Flags::BYTEWISE;
         value
     }
 

@@ -2,6 +2,11 @@
 //!
 //! Each pointer is traced to its origin. Distinct objects do not overlap, an object whose address never escapes
 //! overlaps nothing from elsewhere, addresses a constant apart are compared by size, and metadata decides the rest.
+//!
+//! Types answer one question only: a read never sees what was written as another type. They do not say that the bytes
+//! differ, since any store may give memory a new type. So in `*ints = 1; *floats = 2.0;` the stores keep their order,
+//! and in `x = *ints; *floats = 2.0;` the load stays first. Each query therefore names the dependence that it is about,
+//! and all that use types go through `reads_another_type`.
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
@@ -23,6 +28,7 @@ pub struct Region {
     pub pointer: Value,
     pub size: Option<u64>,
     pub metadata: Attachments,
+    pub is_written: bool,
 }
 
 impl Region {
@@ -30,8 +36,9 @@ impl Region {
     pub fn of(func: &Function, cx: &Context, access: Value) -> Option<Region> {
         let inst = &func[access];
         let pointer = func.resolve(inst.address()?);
-        let ty = if inst.ty == crate::Type::VOID { func.ty(inst.args[0]) } else { inst.ty };
-        Some(Region { pointer, size: Some(cx.types.store_size(ty)), metadata: inst.metadata })
+        let is_written = inst.ty == crate::Type::VOID;
+        let ty = if is_written { func.ty(inst.args[0]) } else { inst.ty };
+        Some(Region { pointer, size: Some(cx.types.store_size(ty)), metadata: inst.metadata, is_written })
     }
 
     /// The same access at any offset, as in another iteration of a loop.
@@ -212,8 +219,42 @@ impl Aliases {
         }
     }
 
+    /// Whether the regions may overlap at any offsets and in any iterations of a loop, whatever their types.
+    pub fn may_share_bytes(&self, func: &Function, cx: &Context, a: Region, b: Region) -> bool {
+        let by_scopes = || func.scopes_span_loops && tbaa::scopes_keep_apart(&cx.metadata, a.metadata, b.metadata);
+        !self.are_distinct(func, cx, a.pointer, b.pointer) && !by_scopes()
+    }
+
+    /// Whether `later` may have to stay after `earlier`, at any offsets and in any iterations of a loop.
+    pub fn may_ever_depend(&self, func: &Function, cx: &Context, earlier: Region, later: Region) -> bool {
+        self.may_share_bytes(func, cx, earlier, later) && !reads_another_type(cx, earlier, later)
+    }
+
+    /// Whether the access `later` may read or overwrite what the instruction `earlier` writes.
+    pub fn may_feed(&mut self, func: &Function, cx: &Context, earlier: Value, later: Region) -> bool {
+        self.may_touch(func, cx, earlier, MemoryEffects::WRITE, later, |own| reads_another_type(cx, own, later))
+    }
+
+    /// Whether the instruction `later` may read what the access `earlier` leaves in memory.
+    pub fn may_be_read_by(&mut self, func: &Function, cx: &Context, earlier: Region, later: Value) -> bool {
+        self.may_touch(func, cx, later, MemoryEffects::READ, earlier, |own| reads_another_type(cx, earlier, own))
+    }
+
+    /// Whether the instruction `later` may write the bytes of the access `earlier`.
+    pub fn may_be_overwritten_by(&mut self, func: &Function, cx: &Context, earlier: Region, later: Value) -> bool {
+        self.may_touch(func, cx, later, MemoryEffects::WRITE, earlier, |_| false)
+    }
+
     /// Whether the regions may overlap, with each value as it is at one moment: within one iteration of any loop.
-    pub fn may_overlap(&mut self, func: &Function, cx: &Context, a: Region, b: Region) -> bool {
+    /// `is_excused` is asked about `a` only where the addresses leave that open.
+    fn may_overlap(
+        &mut self,
+        func: &Function,
+        cx: &Context,
+        a: Region,
+        b: Region,
+        is_excused: impl Fn(Region) -> bool,
+    ) -> bool {
         if self.are_distinct(func, cx, a.pointer, b.pointer) {
             return false;
         }
@@ -222,29 +263,20 @@ impl Aliases {
         {
             return distance.unsigned_abs() < if distance < 0 { b_size } else { a_size };
         }
-        !tbaa::keeps_apart(&cx.metadata, a.metadata, b.metadata)
+        !is_excused(a) && !tbaa::scopes_keep_apart(&cx.metadata, a.metadata, b.metadata)
     }
 
-    /// Whether the regions may overlap at any offsets and in any iterations of a loop.
-    pub fn may_ever_overlap(&self, func: &Function, cx: &Context, a: Region, b: Region) -> bool {
-        self.may_share_bytes(func, cx, a, b) && !tbaa::types_keep_apart(&cx.metadata, a.metadata, b.metadata)
-    }
-
-    /// The same, whatever their types: C lets a store give another type to what has been read for the last time.
-    pub fn may_share_bytes(&self, func: &Function, cx: &Context, a: Region, b: Region) -> bool {
-        let by_scopes = || func.scopes_span_loops && tbaa::scopes_keep_apart(&cx.metadata, a.metadata, b.metadata);
-        !self.are_distinct(func, cx, a.pointer, b.pointer) && !by_scopes()
-    }
-
-    /// Whether an instruction may do one of `effects` (`READ`, `WRITE` or both) to the region.
-    pub fn may_touch(
+    /// Whether an instruction may do `effects`, which is `READ` or `WRITE`, to the region.
+    fn may_touch(
         &mut self,
         func: &Function,
         cx: &Context,
         value: Value,
         effects: MemoryEffects,
         region: Region,
+        is_excused: impl Fn(Region) -> bool,
     ) -> bool {
+        let is_written = effects == MemoryEffects::WRITE;
         let mut effects = effects & func.memory_effects(cx, value);
         if matches!(self.origin(func, cx, region.pointer), Some(Origin::Global(symbol)) if cx[symbol].constant_contents().is_some())
         {
@@ -261,7 +293,7 @@ impl Aliases {
             return true;
         }
         if let Some(own) = Region::of(func, cx, value) {
-            return self.may_overlap(func, cx, own, region);
+            return self.may_overlap(func, cx, own, region, is_excused);
         }
         let is_bulk = matches!(inst.op, Op::MemCopy(_) | Op::MemMove(_) | Op::MemSet(_));
         let size = if is_bulk { func.bits(inst.args[2]).map(|length| length as u64) } else { None };
@@ -272,9 +304,20 @@ impl Aliases {
             let writes =
                 !(is_bulk && index == 1 || func.argument_has(cx, value, index, Attr::READNONE | Attr::READONLY));
             (reads && effects.intersects(MemoryEffects::READ) || writes && effects.intersects(MemoryEffects::WRITE))
-                && self.may_overlap(func, cx, Region { pointer, size, metadata: inst.metadata }, region)
+                && self.may_overlap(
+                    func,
+                    cx,
+                    Region { pointer, size, metadata: inst.metadata, is_written },
+                    region,
+                    &is_excused,
+                )
         })
     }
+}
+
+/// Whether `later` reads, as a type that `earlier` does not write.
+fn reads_another_type(cx: &Context, earlier: Region, later: Region) -> bool {
+    earlier.is_written && !later.is_written && tbaa::types_keep_apart(&cx.metadata, earlier.metadata, later.metadata)
 }
 
 fn is_local_object(func: &Function, root: Value) -> bool {

@@ -5,14 +5,8 @@ use crate::{Attachments, Metadata, MetadataKind, NodeId, Operand};
 /// Type trees are shallow; a longer path is a cycle.
 const MAX_PATH: usize = 64;
 
-pub(super) fn keeps_apart(metadata: &Metadata, a: Attachments, b: Attachments) -> bool {
-    a != Attachments::NONE
-        && b != Attachments::NONE
-        && (types_keep_apart(metadata, a, b) || scopes_keep_apart(metadata, a, b))
-}
-
 pub(super) fn scopes_keep_apart(metadata: &Metadata, a: Attachments, b: Attachments) -> bool {
-    excludes(metadata, a, b) || excludes(metadata, b, a)
+    a != Attachments::NONE && b != Attachments::NONE && (excludes(metadata, a, b) || excludes(metadata, b, a))
 }
 
 pub(super) fn types_keep_apart(metadata: &Metadata, a: Attachments, b: Attachments) -> bool {

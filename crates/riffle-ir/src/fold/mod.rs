@@ -5,6 +5,7 @@
 //! transcendental functions are left alone.
 
 mod bytes;
+pub mod denormals;
 mod floats;
 mod ints;
 
@@ -34,7 +35,13 @@ pub fn fold_inst(func: &mut Function, value: Value) -> Option<Value> {
 /// As [`fold`], without adding the constant to the function.
 pub fn evaluate(func: &Function, op: Op, ty: Type, args: &[Value]) -> Option<Constant> {
     let operands: SmallVec<[&Constant; 3]> = args.iter().map(|&arg| func.constant(arg)).collect::<Option<_>>()?;
-    let (&first, from) = (operands.first()?, func.ty(args[0]));
+    let from = func.ty(*args.first()?);
+    let result = by_ieee(func, op, ty, args, &operands)?;
+    if denormals::may_differ(func, op, (from, &operands), (ty, &result)) { None } else { Some(result) }
+}
+
+fn by_ieee(func: &Function, op: Op, ty: Type, args: &[Value], operands: &[&Constant]) -> Option<Constant> {
+    let (first, from) = (operands[0], func.ty(args[0]));
     let lanes_of = |vector: &Constant| (0..from.lanes() as usize).map(|lane| vector.element(lane)).collect::<Vec<_>>();
     // An index that is undefined or too large names no lane, and one that the linker fills in is unknown.
     let lane_named = |index: &Constant| match index.bits() {
@@ -84,11 +91,10 @@ pub fn evaluate(func: &Function, op: Op, ty: Type, args: &[Value]) -> Option<Con
         }
         Op::AddOverflow(_) | Op::SubOverflow(_) | Op::MulOverflow(_) => {
             let wrapping = wrapping_op(op)?.0;
-            let members =
-                [lanewise(wrapping, from, from, &operands)?, lanewise(op, from.with_int(1), from, &operands)?];
+            let members = [lanewise(wrapping, from, from, operands)?, lanewise(op, from.with_int(1), from, operands)?];
             Some(Constant::Elements(members.into()))
         }
-        _ if op.is_lanewise() && !ty.is_aggregate() => lanewise(op, ty, from, &operands),
+        _ if op.is_lanewise() && !ty.is_aggregate() => lanewise(op, ty, from, operands),
         _ => None,
     }
 }

@@ -128,8 +128,10 @@ impl Flow<'_> {
                 insts[taken]
             });
             let (a, b) = (&self.func[left], &self.func[right]);
-            (self.func[left].flags, self.func[left].metadata) =
-                (a.flags & b.flags, self.cx.metadata.common(a.metadata, b.metadata));
+            (self.func[left].flags, self.func[left].metadata) = (
+                a.flags & b.flags | (a.flags | b.flags) & riffle_ir::Flags::BYTEWISE,
+                self.cx.metadata.common(a.metadata, b.metadata),
+            );
             self.func.replace(right, left);
             Builder::new(self.func, block).place(left);
             taken += 1;

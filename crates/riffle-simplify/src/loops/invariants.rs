@@ -6,7 +6,7 @@ mod regroup;
 
 use std::cell::OnceCell;
 
-use riffle_ir::analysis::alias::Region;
+use riffle_ir::analysis::alias::{Aliases, Region};
 use riffle_ir::analysis::{LoopId, Uses};
 use riffle_ir::{Block, Builder, Context, Flags, Function, MemoryEffects, Op, Type, Value};
 
@@ -21,6 +21,12 @@ const MAX_SPECULATING_COST: u32 = 120;
 const MAX_REGROUPINGS: usize = 3;
 /// How many questions about aliasing one loop may ask.
 const MAX_QUESTIONS: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Among {
+    Writes,
+    Accesses,
+}
 
 struct Motion<'a> {
     func: &'a mut Function,
@@ -141,7 +147,7 @@ impl Motion<'_> {
         match inst.op {
             Op::Load(_) if inst.is_plain_access() && !self.slots.contains(&inst.args[0]) => {
                 let is_safe = is_certain || edit::is_readable(self.func, self.cx, inst.args[0], inst.ty);
-                let moves = is_safe && !self.is_touched(value, MemoryEffects::WRITE, |_| false);
+                let moves = is_safe && !self.is_fed(value, &[]);
                 if moves && !is_certain {
                     edit::speculate_load(self.func, value);
                 }
@@ -154,19 +160,33 @@ impl Motion<'_> {
         }
     }
 
-    /// Whether anything in the loop that is not `excused` may touch what `access` does.
-    fn is_touched(&mut self, access: Value, effects: MemoryEffects, excused: impl Fn(Value) -> bool) -> bool {
+    /// Whether a write in the loop, other than the `excused`, may change what `load` reads.
+    fn is_fed(&mut self, load: Value, excused: &[Value]) -> bool {
+        let cx = self.cx;
+        self.any_depends(load, Among::Writes, excused, |aliases, func, other, region| {
+            aliases.may_feed(func, cx, other, region)
+        })
+    }
+
+    /// Whether `depends` holds for one of the loop's instructions, other than the `excused`, and the bytes of `access`.
+    fn any_depends(
+        &mut self,
+        access: Value,
+        among: Among,
+        excused: &[Value],
+        depends: impl Fn(&mut Aliases, &Function, Value, Region) -> bool,
+    ) -> bool {
         let (func, cx) = (&*self.func, self.cx);
         let region = if self.forest.loops[self.id].is_innermost && func.scopes_span_loops {
             Region::of(func, cx, access)
         } else {
             edit::unscoped_region(func, cx, access)
         };
-        let others = if effects == MemoryEffects::WRITE { &self.writes } else { &self.accesses };
-        others.iter().filter(|&&other| !excused(other)).any(|&other| {
+        let others = if among == Among::Writes { &self.writes } else { &self.accesses };
+        others.iter().filter(|other| !excused.contains(other)).any(|&other| {
             self.questions += 1;
             self.questions > MAX_QUESTIONS
-                || region.is_none_or(|region| self.aliases.may_touch(func, cx, other, effects, region))
+                || region.is_none_or(|region| depends(self.aliases.get(func, cx), func, other, region))
         })
     }
 }

@@ -27,10 +27,10 @@ pub(super) fn carry_stored_value(
         let progression = cycle.progression(func, affine, &read)?;
         (progression.step.as_constant() == Some(lead)).then_some((load, access.align, progression.start))
     })?;
-    let location = func[load].location;
+    let (location, flags) = (func[load].location, func[load].flags);
     let mut b = Builder::new(func, cycle.entering).located(location);
     let first = first.build(&mut b, Type::PTR);
-    let mut inputs = [b.load(ty, first, align), stored];
+    let mut inputs = [b.load_flagged(ty, first, align, flags), stored];
     if b.func[cycle.header].preds[0] == cycle.latch {
         inputs.reverse();
     }

@@ -8,7 +8,7 @@ use riffle_ir::{Attr, Block, Context, Flags, Function, Op, Value};
 
 use super::Forest;
 use crate::copy::{BackEdges, Copier, can_copy};
-use crate::edit::branch_of;
+use crate::edit::{branch_of, is_question};
 use crate::preview::{Flow, Preview};
 
 /// What the unrolled loop may cost, by default and if the source asks for it.
@@ -30,15 +30,6 @@ const COPIES_PER_COST: u32 = 5;
 const HOPELESS: u32 = 2;
 /// No function grows past this many values by unrolling.
 const MAX_VALUES: usize = 200_000;
-
-pub fn run(func: &mut Function, cx: &Context) -> bool {
-    unroll(func, cx, |_, _, _| true)
-}
-
-/// Unrolls only the short, straight loops inside another loop.
-pub fn run_on_nests(func: &mut Function, cx: &Context) -> bool {
-    unroll(func, cx, is_small_and_nested)
-}
 
 fn is_small_and_nested(func: &Function, forest: &Forest, id: LoopId) -> bool {
     forest.loops[id].depth > 1 && forest.loops[id].blocks.len() <= 2 && forest.cost(func, id) <= MAX_NESTED_BODY
@@ -63,14 +54,11 @@ fn updates_tile(func: &Function, forest: &Forest, id: LoopId) -> bool {
     forest.loops[id].depth > 1 && forest.loops[id].blocks.len() <= 2 && forest.insts(func, id).any(updates)
 }
 
-fn unroll(func: &mut Function, cx: &Context, is_candidate: fn(&Function, &Forest, LoopId) -> bool) -> bool {
+pub fn run(func: &mut Function, cx: &Context) -> bool {
     let Some(forest) = Forest::as_it_is(func) else { return false };
     let mut preview = Preview::new(func, cx);
-    let chosen: Vec<_> = forest
-        .innermost()
-        .filter(|&id| is_candidate(func, &forest, id))
-        .filter_map(|id| Some((id, trip_count(func, cx, &forest, &mut preview, id)?)))
-        .collect();
+    let chosen: Vec<_> =
+        forest.innermost().filter_map(|id| Some((id, trip_count(func, cx, &forest, &mut preview, id)?))).collect();
     let mut copier = Copier::default();
     for (id, trips) in chosen {
         let (this, mut entering) = (&forest.loops[id], forest.entering(func, id));
@@ -88,6 +76,8 @@ fn budget(func: &Function, cx: &Context, forest: &Forest, id: LoopId) -> Option<
         |name| hint(name).is_some_and(|operands| operands.first().is_none_or(|operand| operand.int() != Some(0)));
     // A call hides the loop's overhead, and may yet be inlined into every copy.
     let is_call = |value: Value| matches!(func[value].op, Op::Call(_) | Op::Invoke(_));
+    // Each copy may get a better answer than the loop as a whole.
+    let has_question = || forest.insts(func, id).any(|value| is_question(func, cx, value));
     let is_vectorized =
         |&latch: &Block| func.terminator(latch).is_some_and(|branch| func[branch].flags.contains(Flags::VECTORIZED));
     if forest.loops[id].latches.iter().any(is_vectorized)
@@ -98,7 +88,9 @@ fn budget(func: &Function, cx: &Context, forest: &Forest, id: LoopId) -> Option<
         None
     } else if is_set("llvm.loop.unroll.full") || is_set("llvm.loop.unroll.enable") {
         Some(MAX_REQUESTED_COST)
-    } else if func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) || forest.insts(func, id).any(is_call) {
+    } else if func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE)
+        || forest.insts(func, id).any(is_call) && !has_question()
+    {
         Some(forest.cost(func, id))
     } else if is_small_and_nested(func, forest, id) || updates_tile(func, forest, id) {
         Some(MAX_NESTED_COST)

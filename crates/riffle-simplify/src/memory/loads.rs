@@ -8,9 +8,7 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use riffle_ir::analysis::{Dominators, Loops};
-use riffle_ir::{
-    Attachments, Block, Builder, Constant, Context, Function, Inst, MemoryEffects, MetadataKind, Op, Value,
-};
+use riffle_ir::{Attachments, Block, Builder, Constant, Context, Flags, Function, Inst, MetadataKind, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::{LazyAliases, Span};
@@ -139,6 +137,7 @@ impl Search<'_> {
         let writes: Vec<_> =
             known.into_iter().map(|(block, source)| (block, self.value_of(load, promises, source))).collect();
         ssa.begin(self.func.ty(load), writes);
+        ssa.confine(|other| other == block || self.visited[other] == Some(load));
         let value = ssa.read(self.func, block, false);
         self.func.replace(load, value);
         Some(())
@@ -150,12 +149,26 @@ impl Search<'_> {
         if matches!(inst.op, Op::Store(_)) { self.func.ty(inst.args[0]) } else { inst.ty }
     }
 
+    /// Whether a load or a store at the same address has a value that `load` can be made from.
+    fn can_supply(&self, source: Value, load: Value) -> bool {
+        let (inst, from, to) = (&self.func[source], self.type_of(source), self.func.ty(load));
+        let is_bytewise = self.func[load].flags.contains(Flags::BYTEWISE);
+        match inst.op {
+            // A cast to wider lanes would spread the poison of one.
+            Op::Store(_) => !is_bytewise || from.lane_bits().is_multiple_of(to.lane_bits()),
+            Op::Load(_) => from == to,
+            _ => from == to && (!is_bytewise || inst.flags.contains(Flags::BYTEWISE)),
+        }
+    }
+
     /// The value that `source` leaves in memory for `load`, with no cause for poison but these `promises`.
     fn value_of(&mut self, load: Value, promises: Attachments, source: Value) -> Value {
         match self.func[source].op {
             Op::Store(_) => self.func[source].args[0],
             Op::MemSet(_) => self.func.intern(self.func.ty(load), Constant::ZERO),
             _ => {
+                let bytewise = self.func[load].flags & Flags::BYTEWISE;
+                self.func[source].flags |= bytewise;
                 let (source, metadata) = (self.func.resolve(source), &self.cx.metadata);
                 // A broken promise makes the source poison where `load` is not, unless that is undefined anyway.
                 if !is_marked(self.func, self.cx, source, "noundef") {
@@ -198,7 +211,7 @@ impl Search<'_> {
                     && match self.func[value].op {
                         Op::MemSet(_) => self.func.bits(self.func[value].args[1]) == Some(0),
                         Op::MemCopy(_) | Op::MemMove(_) => false,
-                        _ => other.offset == span.offset && (writes || self.type_of(value) == self.func.ty(load)),
+                        _ => other.offset == span.offset && self.can_supply(value, load),
                     }
             });
             if is_source {
@@ -211,7 +224,7 @@ impl Search<'_> {
                 self.steps = self.steps.saturating_sub(ALIAS_STEPS);
                 let region = unscoped_region(self.func, self.cx, load);
                 if region.is_none_or(|region| {
-                    self.aliases.may_touch(self.func, self.cx, value, MemoryEffects::WRITE, region)
+                    self.aliases.get(self.func, self.cx).may_feed(self.func, self.cx, value, region)
                 }) {
                     return Found::Clobber;
                 }
@@ -231,7 +244,8 @@ impl Search<'_> {
     ) -> Option<Vec<(Block, Value)>> {
         self.loops.get_or_insert_with(|| Loops::new(self.func, dominators));
         let (mut sources, mut missing) = (Vec::new(), None);
-        for pred in self.func[block].preds.clone() {
+        for index in 0..self.func[block].preds.len() {
+            let pred = self.func[block].preds[index];
             if !self.on_all_paths(load, span, pred, &mut sources) && missing.replace(pred).is_some() {
                 return None;
             }
@@ -267,6 +281,7 @@ impl Search<'_> {
         while let Some(&block) = blocks.get(next) {
             next += 1;
             self.steps = self.steps.saturating_sub(BLOCK_STEPS);
+            let has_room = self.func[block].preds.len() < self.steps as usize;
             let is_first = self.func.block_of(span.base).unwrap_or(self.func.entry()) == block;
             match self.scan(load, span, self.events_of[block].clone()) {
                 Found::Source(source)
@@ -274,7 +289,7 @@ impl Search<'_> {
                 {
                     sources.push((block, source))
                 }
-                Found::Nothing if !is_first && self.steps > 0 && !self.is_deeper(block, load) => {
+                Found::Nothing if !is_first && has_room && !self.is_deeper(block, load) => {
                     blocks.extend(
                         self.func[block]
                             .preds

@@ -3,8 +3,8 @@
 pub mod loads;
 pub mod stores;
 
-use riffle_ir::analysis::alias::{Aliases, Region};
-use riffle_ir::{Context, Function, MemoryEffects, Op, Value};
+use riffle_ir::analysis::alias::Aliases;
+use riffle_ir::{Context, Function, Op, Value};
 
 use crate::edit::base_and_offset;
 
@@ -52,16 +52,5 @@ pub struct LazyAliases(Option<Aliases>);
 impl LazyAliases {
     pub fn get(&mut self, func: &Function, cx: &Context) -> &mut Aliases {
         self.0.get_or_insert_with(|| Aliases::new(func, cx, &func.reverse_postorder()))
-    }
-
-    pub fn may_touch(
-        &mut self,
-        func: &Function,
-        cx: &Context,
-        value: Value,
-        effects: MemoryEffects,
-        region: Region,
-    ) -> bool {
-        self.get(func, cx).may_touch(func, cx, value, effects, region)
     }
 }

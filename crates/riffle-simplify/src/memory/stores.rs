@@ -1,7 +1,7 @@
 //! Removes a write whose bytes are written again, or die, later in its block with no read in between.
 
 use riffle_ir::analysis::alias::Region;
-use riffle_ir::{Context, Function, MemoryEffects, Op, Value};
+use riffle_ir::{Context, Function, Op, Value};
 
 use super::{LazyAliases, Span};
 
@@ -50,10 +50,11 @@ fn is_dead(
         written.is_some_and(|written| written.covers(span)) || is_local && func[value].op == Op::Return
     };
     let Some(distance) = later.iter().rev().take(WINDOW).position(ends_it) else { return false };
-    let bulk = Region { pointer: func[write].args[0], size: Some(span.size), metadata: Default::default() };
+    let bulk =
+        Region { pointer: func[write].args[0], size: Some(span.size), metadata: Default::default(), is_written: true };
     let region = crate::edit::unscoped_region(func, cx, write).unwrap_or(bulk);
     !later.iter().rev().take(distance + 1).any(|&(value, _)| {
         func.may_stop(cx, value)
-            || func.reads_memory(cx, value) && aliases.may_touch(func, cx, value, MemoryEffects::READ, region)
+            || func.reads_memory(cx, value) && aliases.get(func, cx).may_be_read_by(func, cx, region, value)
     })
 }

@@ -1,5 +1,6 @@
 //! Inlined code runs under its caller's attributes. Each that matters either forbids inlining or passes to the caller.
 
+use riffle_ir::fold::denormals::may_flush;
 use riffle_ir::{Attr, Attributes, Function};
 
 use super::attributes;
@@ -24,6 +25,7 @@ pub fn keeps_its_meaning_under(own: &Attributes, caller: &Attributes) -> bool {
     own.has(Attr::STRICTFP) == caller.has(Attr::STRICTFP)
         && (!reads_null(own) || reads_null(caller))
         && own.strings.iter().all(is_kept)
+        && (!may_flush(own) || may_flush(caller))
         && (!ignores_zero_signs(caller) || ignores_zero_signs(own))
 }
 

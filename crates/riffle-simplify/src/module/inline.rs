@@ -1,13 +1,16 @@
 //! Decides which calls to inline: those of small callees, of callees that their arguments make small, and the only
 //! call of a local function.
+//!
+//! Inlining from the leaves up would copy a chain of N `alwaysinline` functions N²/2 times. So a *link*, a function that
+//! must itself be inlined at its only call, defers its large callees, and whoever takes in the link takes those in too.
 
 use riffle_ir::analysis::alias::dereferenceable_bytes;
-use riffle_ir::{Attr, Block, CallId, Context, Flags, Function, Inst, Op, Param, Value};
+use riffle_ir::{Attr, Block, CallId, Context, Flags, Function, Inst, Op, Param, Symbol, Value};
 use smallvec::SmallVec;
 
 use super::inheritance::keeps_its_meaning_under;
 use super::{Bodies, Body, splice};
-use crate::edit::{base_and_offset, is_cold};
+use crate::edit::{base_and_offset, is_cold, is_question};
 use crate::flow::loop_headers;
 use crate::loops::Forest;
 use crate::peephole::Snapshot;
@@ -27,6 +30,11 @@ const SHARED_GROWTH: u32 = 120;
 const ONLY_CALL_LIMIT: u32 = 150;
 /// A callee without loops of its own may let the caller's loop be vectorized.
 const ONLY_CALL_IN_LOOP_LIMIT: u32 = 500;
+/// What a callee may cost if inlining may settle a compile-time assertion, or show a check the size of an object.
+const QUESTION_LIMIT: u32 = 100;
+const ONLY_CALL_QUESTION_LIMIT: u32 = 3000;
+/// A link defers the callees that cost more. Smaller ones gain by being folded at each level.
+const LINK_LIMIT: u32 = 200;
 /// A callee of up to this many times its limit is previewed with its constant arguments.
 const PREVIEW_FACTOR: u32 = 12;
 /// A caller that has grown by this much takes only what must be inlined or costs nothing.
@@ -42,6 +50,7 @@ pub struct Summary {
     is_local: bool,
     is_forced: bool,
     is_large_with_loops: bool,
+    has_question: bool,
 }
 
 impl Summary {
@@ -79,14 +88,41 @@ impl Summary {
             total += cost(func, value);
         }
         let is_large_with_loops = total > ONLY_CALL_LIMIT && !loop_headers(func, &func.layout).is_empty();
-        let summary =
-            Summary { cost: total, mentions, is_local: global.linkage.is_local(), is_forced, is_large_with_loops };
+        let summary = Summary {
+            cost: total,
+            mentions,
+            is_local: global.linkage.is_local(),
+            is_forced,
+            is_large_with_loops,
+            has_question: has_question(func, cx),
+        };
         (is_forced || frame <= MAX_FRAME).then_some(summary)
+    }
+
+    fn is_deferred_by_links(&self) -> bool {
+        self.is_forced && self.cost > LINK_LIMIT
     }
 
     pub fn is_always_inlined(&self) -> bool {
         self.is_forced || self.cost <= COLD_LIMIT + CALL_COST
     }
+}
+
+fn has_question(func: &Function, cx: &Context) -> bool {
+    func.insts().any(|value| is_question(func, cx, value))
+}
+
+pub fn is_link(func: &Function, cx: &Context, mentions: u32) -> bool {
+    mentions == 1 && func.signature.attrs.has(Attr::ALWAYSINLINE) && cx[func.symbol].linkage.is_discardable()
+}
+
+/// The calls that a link has left for its caller to inline, in layout order.
+pub(super) fn deferred_calls(link: &Function, bodies: &Bodies) -> Vec<Value> {
+    let is_deferred = |&call: &Value| {
+        let body = link.callee(call).and_then(|callee| bodies[callee].as_deref());
+        body.and_then(|body| body.summary.as_ref()).is_some_and(Summary::is_deferred_by_links)
+    };
+    link.insts().filter(is_deferred).collect()
 }
 
 /// Whether a function is one block that will be inlined whatever becomes of it, and is small or called once.
@@ -101,6 +137,8 @@ pub fn can_wait_for_caller(func: &Function, cx: &Context, mentions: u32) -> bool
 #[derive(Clone, Copy)]
 pub enum Calls<'a> {
     Own,
+    /// Those of `alwaysinline` callees.
+    Forced,
     /// Those that came with inlined code, which start at this value number.
     Inherited(usize),
     Among(&'a [CallId]),
@@ -118,12 +156,21 @@ pub fn indirect_calls(func: &Function) -> Vec<CallId> {
 }
 
 /// Returns whether any call was inlined.
-pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, calls: Calls, folded: &mut Snapshot) -> bool {
+pub(super) fn run(
+    func: &mut Function,
+    cx: &Context,
+    bodies: &Bodies,
+    calls: Calls,
+    is_link: bool,
+    folded: &mut Snapshot,
+) -> bool {
     let candidate = |call: Value| {
         let body = bodies[func.callee(call)?].as_deref()?;
         let summary = body.summary.as_ref()?;
         let is_considered = match calls {
+            _ if is_link && summary.is_deferred_by_links() => false,
             Calls::Own => true,
+            Calls::Forced => summary.is_forced,
             Calls::Inherited(first) => call.as_u32() as usize >= first,
             Calls::Among(listed) => listed.binary_search(&func[call].op.call()?).is_ok(),
         };
@@ -144,22 +191,25 @@ pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, calls: Cal
     let forest = needs_loops.then(|| Forest::as_it_is(func)).flatten();
     let (mut chosen, mut growth) = (SmallVec::<[(Block, Value, &Body); 8]>::new(), 0);
     let mut personality = func.personality;
+    let asks = needs_loops && (candidates.iter().any(|(.., summary)| summary.has_question) || has_question(func, cx));
     for (block, call, body, summary) in candidates {
         let is_in_loop = forest.as_ref().is_some_and(|forest| forest.loops.innermost(block).is_some());
-        let limit = CALL_COST
-            + func[call].args.len() as u32
-            + limit(func, cx, call, summary, is_in_loop, matches!(calls, Calls::Own));
+        let is_only_call = summary.mentions == 1 && summary.is_local && matches!(calls, Calls::Own);
+        let mut limit = limit(func, cx, call, summary, is_in_loop, is_only_call);
+        // The callee's question may be about its arguments, and the caller's about the object that it returns.
+        if summary.has_question || asks && func.ty(call).is_ptr() {
+            limit = limit.max(if is_only_call { ONLY_CALL_QUESTION_LIMIT } else { QUESTION_LIMIT });
+        }
+        limit += CALL_COST + func[call].args.len() as u32;
         let is_wanted = summary.is_always_inlined()
             || func.call_has(cx, call, Attr::ALWAYSINLINE)
             || growth < MAX_GROWTH
                 && (summary.cost <= limit
                     || summary.cost <= limit.min(LOOP_LIMIT) * PREVIEW_FACTOR
                         && shrinks_to(func, cx, call, body, limit));
-        let shares_personality = personality.zip(body.func.personality).is_none_or(|(own, other)| own == other);
         if is_wanted
-            && shares_personality
             && func.values.len() + (growth as usize) < MAX_VALUES
-            && is_compatible(func, call, &body.func)
+            && is_compatible(func, personality, call, &body.func)
         {
             growth += summary.cost;
             personality = personality.or(body.func.personality);
@@ -167,15 +217,22 @@ pub(super) fn run(func: &mut Function, cx: &Context, bodies: &Bodies, calls: Cal
         }
     }
     func.personality = personality;
-    splice::inline_all(func, cx, &chosen, folded);
+    splice::inline_all(func, cx, &chosen, folded, |func, deferred| {
+        let body = bodies[func.callee(deferred)?].as_deref()?;
+        if is_link || func.values.len() >= MAX_VALUES || !is_compatible(func, func.personality, deferred, &body.func) {
+            return None;
+        }
+        func.personality = func.personality.or(body.func.personality);
+        Some(body)
+    });
     !chosen.is_empty()
 }
 
-fn limit(func: &Function, cx: &Context, call: Value, summary: &Summary, is_in_loop: bool, is_own: bool) -> u32 {
+fn limit(func: &Function, cx: &Context, call: Value, summary: &Summary, is_in_loop: bool, is_only_call: bool) -> u32 {
     let is_cold = func.call_has(cx, call, Attr::COLD | Attr::NORETURN)
         || func.block_of(call).is_some_and(|block| is_cold(func, block));
     let is_hinted = func.call_has(cx, call, Attr::INLINEHINT);
-    if summary.mentions == 1 && summary.is_local && is_own && !func.call_has(cx, call, Attr::COLD) {
+    if is_only_call && !func.call_has(cx, call, Attr::COLD) {
         if is_in_loop && !summary.is_large_with_loops { ONLY_CALL_IN_LOOP_LIMIT } else { ONLY_CALL_LIMIT }
     } else if is_cold || func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) {
         COLD_LIMIT
@@ -204,12 +261,13 @@ fn shrinks_to(func: &Function, cx: &Context, call: Value, body: &Body, limit: u3
     knows_any && preview.walk(&body.func.layout, limit).is_some()
 }
 
-fn is_compatible(func: &Function, call: Value, callee: &Function) -> bool {
+fn is_compatible(func: &Function, personality: Option<Symbol>, call: Value, callee: &Function) -> bool {
     let Some(site) = func[call].op.call().map(|id| &func[id].signature) else { return false };
     let declared = &callee.signature;
     let is_alike = |(a, b): (&Param, &Param)| a.ty == b.ty && a.attrs.byval == b.attrs.byval;
     !site.attrs.has(Attr::NOINLINE)
         && !func[call].flags.contains(Flags::MUST_TAIL)
+        && personality.zip(callee.personality).is_none_or(|(own, other)| own == other)
         && site.params.len() == declared.params.len()
         && site.params.iter().zip(&declared.params).chain([(&site.result, &declared.result)]).all(is_alike)
         && keeps_its_meaning_under(&declared.attrs, &func.signature.attrs)

@@ -14,7 +14,8 @@ mod splice;
 
 use cranelift_entity::SecondaryMap;
 use rayon::prelude::*;
-use riffle_ir::{Attr, Context, Function, GlobalKind, Module, Op, Symbol, UnnamedAddr};
+use riffle_ir::{Attr, Context, Function, GlobalKind, Module, Symbol, Value};
+use rustc_hash::FxHashSet;
 
 use self::globals::References;
 use self::inline::{Calls, Summary};
@@ -30,6 +31,8 @@ struct Body {
     func: Function,
     /// `None` if it cannot be inlined.
     summary: Option<Summary>,
+    /// The calls that whoever inlines this function is to inline as well.
+    deferred: Vec<Value>,
     has_inlined: bool,
     is_shrunk: bool,
     /// Whether it stays as it came.
@@ -50,13 +53,6 @@ type Bodies = SecondaryMap<Symbol, Option<std::sync::Arc<Body>>>;
 /// Optimises every function that is not `optnone`. Bodies that nothing needs any more are dropped.
 pub fn simplify_module(module: &mut Module, options: &Options) {
     let Module { cx, functions } = module;
-    if is_simplified_already(cx, functions) {
-        map(options, functions.iter_mut().filter(|func| !is_untouchable(func)).collect(), |func| {
-            func.remove_unreachable_blocks();
-            Pipeline::new(func, cx, options).top_up();
-        });
-        return;
-    }
     let references = References::new(cx, &*functions);
     let levels = references.levels(cx);
     attributes::describe_library(cx);
@@ -79,6 +75,7 @@ pub fn simplify_module(module: &mut Module, options: &Options) {
             bodies[symbol] = Some(body.into());
         }
     }
+    complete_remaining_links(cx, &mut bodies, options);
 
     let mut bodies: Vec<Body> =
         order.into_iter().filter_map(|symbol| std::sync::Arc::into_inner(bodies[symbol].take()?)).collect();
@@ -119,46 +116,60 @@ fn map<T: Send, U: Send>(options: &Options, items: Vec<T>, work: impl Fn(T) -> U
     if options.parallel { items.into_par_iter().map(work).collect() } else { items.into_iter().map(work).collect() }
 }
 
-fn is_untouchable(func: &Function) -> bool {
-    func.signature.attrs.has(Attr::NAKED | Attr::OPTNONE)
+/// Inlines what a link has deferred, if nothing has inlined the link after all, as when its address is taken.
+fn complete_remaining_links(cx: &Context, bodies: &mut Bodies, options: &Options) {
+    let all = || bodies.values().flatten();
+    if all().all(|body| body.deferred.is_empty()) {
+        return;
+    }
+    let needed = References::new(cx, all().map(|body| &body.func)).needed(cx);
+    let links = || all().filter(|body| !body.deferred.is_empty() && needed.contains(body.func.symbol));
+    let inner: FxHashSet<Symbol> =
+        links().flat_map(|link| link.deferred.iter().filter_map(|&call| link.func.callee(call))).collect();
+    let outermost: Vec<Symbol> = links().map(|link| link.func.symbol).filter(|link| !inner.contains(link)).collect();
+    for symbol in outermost {
+        let Some(mut link) = bodies[symbol].take().and_then(std::sync::Arc::into_inner) else { continue };
+        link.resume(cx, options, |pipeline| {
+            inline_calls(pipeline, bodies, Calls::Forced, false);
+            pipeline.run("sroa", scalars::run);
+        });
+        (link.deferred, link.has_inlined, link.is_shrunk) = (Vec::new(), true, false);
+        bodies[symbol] = Some(link.into());
+    }
 }
 
-/// No front end marks a definition `local_unnamed_addr`; LLVM's optimizer does. A variable that is only ever a
-/// parameter's home shows that raw code has been linked in all the same.
-fn is_simplified_already(cx: &Context, functions: &[Function]) -> bool {
-    let spills_parameter = |func: &Function| {
-        let is_spill = |&value: &riffle_ir::Value| match (func[value].op, &func[value].args[..]) {
-            (Op::Store(_), &[stored, home]) => {
-                matches!((func[stored].op, func[home].op), (Op::Param(_), Op::Alloca(_)))
-            }
-            _ => false,
-        };
-        cx[func.symbol].unnamed_addr == UnnamedAddr::No
-            && !cx[func.symbol].linkage.is_local()
-            && func[func.entry()].insts.iter().any(is_spill)
-    };
-    functions.iter().any(|func| cx[func.symbol].unnamed_addr == UnnamedAddr::Local)
-        && 2 * functions.iter().filter(|func| spills_parameter(func)).count() < functions.len()
+fn inline_calls(pipeline: &mut Pipeline, bodies: &Bodies, calls: Calls, is_link: bool) -> bool {
+    let mut folded = std::mem::take(&mut pipeline.folded);
+    let inlined = pipeline.run("inline", |func, cx| inline::run(func, cx, bodies, calls, is_link, &mut folded));
+    pipeline.folded = folded;
+    inlined
 }
 
 fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &References, options: &Options) -> Body {
-    if is_untouchable(&func) {
+    if func.signature.attrs.has(Attr::NAKED | Attr::OPTNONE) {
+        // An `alwaysinline` callee may be defined nowhere else.
+        if !func.signature.attrs.has(Attr::NAKED)
+            && inline_calls(&mut Pipeline::new(&mut func, cx, options), bodies, Calls::Forced, false)
+        {
+            sort_blocks(&mut func);
+        }
         return Body {
             func,
             summary: None,
+            deferred: Vec::new(),
             has_inlined: false,
             is_shrunk: false,
             is_final: true,
             folded: Snapshot::default(),
         };
     }
+    let mentions = references.count(func.symbol);
+    let is_link = inline::is_link(&func, cx, mentions);
     func.remove_unreachable_blocks();
     let mut pipeline = Pipeline::new(&mut func, cx, options);
     pipeline.run("sroa", scalars::run);
     let inline = |pipeline: &mut Pipeline, calls: Calls| {
-        let mut folded = std::mem::take(&mut pipeline.folded);
-        let inlined = pipeline.run("inline", |func, cx| inline::run(func, cx, bodies, calls, &mut folded));
-        pipeline.folded = folded;
+        let inlined = inline_calls(pipeline, bodies, calls, is_link);
         inlined.then(|| pipeline.run("sroa", scalars::run)).is_some()
     };
     let mut first_seen = pipeline.func.values.len();
@@ -170,7 +181,6 @@ fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &Refere
         }
     }
     let indirect = inline::indirect_calls(pipeline.func);
-    let mentions = references.count(pipeline.func.symbol);
     let is_shrunk = !indirect.is_empty() || !inline::can_wait_for_caller(pipeline.func, cx, mentions);
     if is_shrunk {
         pipeline.shrink();
@@ -191,5 +201,6 @@ fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &Refere
     if mentions > 0 && !summary.as_ref().is_some_and(Summary::is_always_inlined) {
         attributes::infer(&mut func, cx);
     }
-    Body { func, summary, has_inlined, is_shrunk, is_final: false, folded }
+    let deferred = if is_link { inline::deferred_calls(&func, bodies) } else { Vec::new() };
+    Body { func, summary, deferred, has_inlined, is_shrunk, is_final: false, folded }
 }

@@ -13,8 +13,15 @@ use crate::edit::ends_in;
 use crate::peephole::Snapshot;
 
 /// Inlines these calls, which are in layout order, and leaves the function compact with every block reachable.
-/// The copies of folded code that read no argument are added to `folded`.
-pub(super) fn inline_all(func: &mut Function, cx: &Context, calls: &[(Block, Value, &Body)], folded: &mut Snapshot) {
+/// The copies of folded code that read no argument are added to `folded`. `follow` gives the body, if any, for a call
+/// that a callee has deferred.
+pub(super) fn inline_all<'b>(
+    func: &mut Function,
+    cx: &Context,
+    calls: &[(Block, Value, &'b Body)],
+    folded: &mut Snapshot,
+    follow: impl Fn(&mut Function, Value) -> Option<&'b Body>,
+) {
     if calls.is_empty() {
         return;
     }
@@ -27,29 +34,16 @@ pub(super) fn inline_all(func: &mut Function, cx: &Context, calls: &[(Block, Val
         values: SecondaryMap::new(),
         blocks: SecondaryMap::new(),
         allocas: Vec::new(),
+        deferred: Vec::new(),
         exceptions: FxHashMap::default(),
     };
-    for group in calls.chunk_by(|a, b| a.0 == b.0) {
-        let mut block = group[0].0;
-        let mut pending = group.iter().peekable();
-        let insts = splice.func.take_insts(block);
-        let succs = std::mem::take(&mut splice.func[block].succs);
-        let mut last_invoke = None;
-        for value in insts {
-            match pending.next_if(|(_, call, _)| *call == value) {
-                Some(&(_, call, callee)) if splice.func[call].op.is_terminator() => last_invoke = Some((call, callee)),
-                Some(&(_, call, callee)) => block = splice.inline(block, call, callee, None),
-                // It would count as dynamic outside the entry block.
-                None if group[0].0 == splice.func.entry() && is_fixed_alloca(splice.func, value) => {
-                    splice.allocas.push(value)
-                }
-                None => Builder::new(splice.func, block).place(value),
-            }
-        }
-        succs.iter().for_each(|&succ| splice.func.rename_pred(succ, group[0].0, block));
-        match last_invoke {
-            Some((invoke, callee)) => splice.inline_invoke(block, invoke, callee, [succs[0], succs[1]]),
-            None => splice.func[block].succs = succs,
+    calls.chunk_by(|a, b| a.0 == b.0).for_each(|group| splice.inline_in_block(group));
+    let mut followed = Vec::new();
+    while let Some(call) = splice.deferred.pop() {
+        if let Some(callee) = follow(splice.func, call) {
+            let block = isolate(splice.func, call);
+            splice.inline_in_block(&[(block, call, callee)]);
+            followed.push(callee);
         }
     }
     let (allocas, entry) = (splice.allocas, func.entry());
@@ -59,7 +53,27 @@ pub(super) fn inline_all(func: &mut Function, cx: &Context, calls: &[(Block, Val
     }
     func.remove_unreachable_blocks();
     func.compact();
-    calls.iter().for_each(|(.., callee)| inheritance::inherit(func, &callee.func));
+    calls
+        .iter()
+        .map(|&(.., callee)| callee)
+        .chain(followed)
+        .for_each(|callee| inheritance::inherit(func, &callee.func));
+}
+
+/// Gives a call a block of its own, so that inlining it takes no time for the code around it.
+fn isolate(func: &mut Function, call: Value) -> Block {
+    let block = func[call].block.unwrap();
+    let position = func[block].insts.iter().rposition(|&own| own == call).expect("an instruction is in its block");
+    let (location, is_last) = (func[call].location, func[call].op.is_terminator());
+    let mut split = |position: usize| {
+        let tail = func.split_block(block, position);
+        Builder::new(func, block).located(location).jump(tail);
+        tail
+    };
+    if !is_last {
+        split(position + 1);
+    }
+    split(position)
 }
 
 fn is_fixed_alloca(func: &Function, value: Value) -> bool {
@@ -73,6 +87,8 @@ struct Splice<'a> {
     values: SecondaryMap<Value, PackedOption<Value>>,
     blocks: SecondaryMap<Block, PackedOption<Block>>,
     allocas: Vec<Value>,
+    /// The copies of the calls that the callees have deferred.
+    deferred: Vec<Value>,
     /// For each landing pad that has been given its own block, the phi that has the exception after it.
     exceptions: FxHashMap<Block, Value>,
 }
@@ -87,6 +103,29 @@ struct Handler {
 }
 
 impl Splice<'_> {
+    /// Inlines some calls of one block, which are in its order.
+    fn inline_in_block(&mut self, calls: &[(Block, Value, &Body)]) {
+        let first = calls[0].0;
+        let (mut block, mut pending) = (first, calls.iter().peekable());
+        let insts = self.func.take_insts(block);
+        let succs = std::mem::take(&mut self.func[block].succs);
+        let mut last_invoke = None;
+        for value in insts {
+            match pending.next_if(|(_, call, _)| *call == value) {
+                Some(&(_, call, callee)) if self.func[call].op.is_terminator() => last_invoke = Some((call, callee)),
+                Some(&(_, call, callee)) => block = self.inline(block, call, callee, None),
+                // It would count as dynamic outside the entry block.
+                None if first == self.func.entry() && is_fixed_alloca(self.func, value) => self.allocas.push(value),
+                None => Builder::new(self.func, block).place(value),
+            }
+        }
+        succs.iter().for_each(|&succ| self.func.rename_pred(succ, first, block));
+        match last_invoke {
+            Some((invoke, callee)) => self.inline_invoke(block, invoke, callee, [succs[0], succs[1]]),
+            None => self.func[block].succs = succs,
+        }
+    }
+
     fn inline_invoke(&mut self, block: Block, invoke: Value, body: &Body, [normal, pad]: [Block; 2]) {
         // A block that nothing reaches holds the phi operands, as `block` may come to unwind by another call.
         let like = self.func.add_block();
@@ -146,6 +185,7 @@ impl Splice<'_> {
             self.blocks[original] = if original == callee.entry() { block } else { self.func.add_block() }.into();
         }
         let mut copies = self.copy_body(body, site.location).map(Value::new);
+        self.deferred.extend(body.deferred.iter().filter_map(|&call| self.values[call].expand()));
         let is_nounwind = self.func.call_has(self.cx, call, Attr::NOUNWIND);
         let (mut returns, mut resumes) = (SmallVec::<[_; 2]>::new(), Vec::new());
         for &original in &callee.layout {

@@ -1,7 +1,7 @@
 //! An integer that is put together byte by byte may be a byte swap, or one load.
 
 use riffle_ir::Sign::Unsigned;
-use riffle_ir::{Access, Op, Value};
+use riffle_ir::{Access, Flags, Op, Value};
 
 use super::{Expr, LSHR, Peephole};
 
@@ -43,7 +43,8 @@ impl Peephole<'_> {
         } else {
             let (load, byte) = bytes[if is_swapped { count - 1 } else { 0 }]?;
             let (Op::Load(Access { align, .. }), 0) = (self.op(load), byte) else { return None };
-            self.make_load(ty, self.func[load].args[0], align)
+            let flags = bytes.iter().flatten().fold(Flags::empty(), |all, &(part, _)| all | self.flags(part));
+            self.make_flagged_load(ty, self.func[load].args[0], align, flags & Flags::BYTEWISE)
         };
         if is_swapped {
             whole = self.make_unary(Op::Bswap, ty, whole);

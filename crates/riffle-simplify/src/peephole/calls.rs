@@ -1,7 +1,6 @@
 //! Rules for instructions that touch memory or call, and for questions to the compiler.
 
 mod library;
-mod object_sizes;
 
 use riffle_ir::{Access, Align, Constant, Flags, MetadataKind, Op, Type, Value};
 
@@ -104,7 +103,8 @@ impl Peephole<'_> {
         };
         (is_readable(then) && is_readable(otherwise) && (is_variable(then) || is_variable(otherwise))).then(|| {
             self.nesting += 1;
-            let [then, otherwise] = [then, otherwise].map(|pointer| self.make_load(e.ty, pointer, Align::BYTE));
+            let [then, otherwise] =
+                [then, otherwise].map(|pointer| self.make_flagged_load(e.ty, pointer, Align::BYTE, e.flags));
             self.nesting -= 1;
             self.make_select(condition, then, otherwise)
         })
@@ -116,7 +116,11 @@ impl Peephole<'_> {
     }
 
     pub(super) fn make_load(&mut self, ty: Type, pointer: Value, align: Align) -> Value {
-        let load = self.create(Op::Load(Access::plain(align)), ty, &[pointer], Flags::empty());
+        self.make_flagged_load(ty, pointer, align, Flags::empty())
+    }
+
+    pub(super) fn make_flagged_load(&mut self, ty: Type, pointer: Value, align: Align, flags: Flags) -> Value {
+        let load = self.create(Op::Load(Access::plain(align)), ty, &[pointer], flags);
         self.visit_effect(load);
         self.func.resolve(load)
     }
@@ -130,10 +134,16 @@ impl Peephole<'_> {
         let ty = Type::int(8 * length.filter(|length| matches!(length, 1 | 2 | 4 | 8))? as u32);
         let contents = match e.op {
             Op::MemSet(_) => self.int(ty, self.bits(e.b)? * (u128::MAX / 0xff)),
-            _ => self.make_load(ty, e.b, align),
+            _ => self.make_flagged_load(ty, e.b, align, Flags::BYTEWISE),
         };
         self.make_store(contents, e.a, align);
         Some(Outcome::Gone)
+    }
+
+    /// The size of a variable is known at once, which lets the checks on it fold early. `object_sizes` does the rest.
+    pub(super) fn object_size(&mut self, e: Expr) -> Option<Value> {
+        let place = self.place_in_variable(e.a)?;
+        Some(self.int(e.ty, place.size.saturating_sub(place.offset).into()))
     }
 
     /// `Expect` and `IsConstant`. Inlining may still change the answer to the second.

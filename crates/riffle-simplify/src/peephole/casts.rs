@@ -102,7 +102,7 @@ impl Peephole<'_> {
                     && !e.ty.is_vector()
                     && !inner.ty.is_vector() =>
             {
-                let load = self.make_load(e.ty, inner.a, access.align);
+                let load = self.make_flagged_load(e.ty, inner.a, access.align, inner.flags);
                 if matches!(self.op(load), Op::Load(_)) {
                     self.func[load].metadata = self.func[e.a].metadata;
                     crate::edit::keep_only_types(self.func, self.cx, load);

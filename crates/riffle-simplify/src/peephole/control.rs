@@ -183,14 +183,19 @@ impl Peephole<'_> {
         if self.bits(tested).is_some() || self.func.is_undefined(tested) {
             return Some(succs[(1..args.len()).find(|&case| args[case] == tested).unwrap_or(0)]);
         }
-        let range = self.range(tested);
-        let can_occur =
-            |&case: &usize| range.zip(self.bits(args[case])).is_none_or(|(range, bits)| range.contains(bits as u64));
+        let (range, admitted) = (self.range(tested), self.admitted_cases(tested));
+        let can_occur = |&case: &usize| {
+            range.zip(self.bits(args[case])).is_none_or(|(range, bits)| range.contains(bits as u64))
+                && admitted.as_ref().is_none_or(|admitted| admitted.contains(&args[case]))
+        };
         let mut cases: Vec<usize> = (1..args.len()).filter(can_occur).collect();
         let values = range.map(|range| range.max(Unsigned) - range.min(Unsigned) + 1);
-        let is_covered = values == Some(cases.len() as i128) || edit::is_dead_end(self.func, succs[0]);
+        let is_covered = values == Some(cases.len() as i128)
+            || admitted.is_some_and(|admitted| admitted.len() == cases.len())
+            || edit::is_dead_end(self.func, succs[0]);
+        let asserts = || self.func[succs[0]].insts.iter().any(|&value| edit::is_question(self.func, self.cx, value));
         let default = match cases.last() {
-            Some(&last) if is_covered && cases.len() <= 3 => succs[last],
+            Some(&last) if is_covered && (cases.len() <= 3 || asserts()) => succs[last],
             _ => succs[0],
         };
         cases.retain(|&case| succs[case] != default);

@@ -186,6 +186,18 @@ impl Peephole<'_> {
         }
     }
 
+    /// The values that `tested` can have, if the only way into this block is by some cases of a switch on it.
+    pub(super) fn admitted_cases(&self, tested: Value) -> Option<Vec<Value>> {
+        let [pred] = self.func[self.block].preds[..] else { return None };
+        let (switch, succs) = (&self.func[self.func.terminator(pred)?], &self.func[pred].succs);
+        let is_by_cases =
+            switch.op == Op::Switch && self.func.resolve(switch.args[0]) == tested && succs[0] != self.block;
+        if !is_by_cases || succs.len() > MAX_SEARCHED_EDGES {
+            return None;
+        }
+        Some((1..succs.len()).filter(|&case| succs[case] == self.block).map(|case| switch.args[case]).collect())
+    }
+
     /// Learns the outcome of the branch that is the only way into the block.
     pub(super) fn learn_from_edge(&mut self, block: Block) {
         let [pred] = self.func[block].preds[..] else { return };

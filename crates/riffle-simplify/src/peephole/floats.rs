@@ -1,4 +1,5 @@
 //! Rules for floats. Those without a flag give the same bits for every operand, NaN payloads apart.
+//! Where denormals may be flushed, even `x * 1.0` does something, so no rule takes away the last arithmetic on a value.
 
 use riffle_ir::{Flags, FloatPredicate, Kind, MathFn, NanRule, Op, Sign, Type, Value, fold};
 
@@ -21,6 +22,11 @@ impl Peephole<'_> {
         self.unary(value, op).filter(|_| !self.flags(value).contains(Flags::STRICT))
     }
 
+    /// Whether it does not matter where a denormal is flushed: none is, or the flags allow inexact results anyway.
+    fn may_keep_denormals(&self, flags: Flags) -> bool {
+        flags.contains(Flags::REASSOC | Flags::NSZ) || !fold::denormals::may_flush(&self.func.signature.attrs)
+    }
+
     /// Whether adding `value` changes nothing.
     fn is_neutral_addend(&self, value: Value, flags: Flags) -> bool {
         self.float_constant(value).is_some_and(|x| x == 0.0 && (x.is_sign_negative() || flags.contains(Flags::NSZ)))
@@ -29,21 +35,22 @@ impl Peephole<'_> {
     pub(super) fn float(&mut self, e: Expr) -> Option<Value> {
         let constant = self.float_constant(e.b);
         let negate = |this: &mut Self, x: Value| this.make(Op::FNeg, e.ty, &[x], e.flags);
+        let is_exact = self.may_keep_denormals(e.flags);
         Some(match e.op {
-            Op::FAdd if self.is_neutral_addend(e.b, e.flags) => e.a,
+            Op::FAdd if is_exact && self.is_neutral_addend(e.b, e.flags) => e.a,
             Op::FSub if constant.is_some() => {
                 let negated = negate(self, e.b);
                 self.make_flagged(Op::FAdd, e.a, negated, e.flags)
             }
-            Op::FSub if self.is_neutral_addend(e.a, e.flags) => negate(self, e.b),
+            Op::FSub if is_exact && self.is_neutral_addend(e.a, e.flags) => negate(self, e.b),
             Op::FSub => self.relaxed_unary(e.b, Op::FNeg).map(|y| self.make_flagged(Op::FAdd, e.a, y, e.flags))?,
             Op::FAdd if constant.is_none() => {
                 let (x, y) =
                     e.either_way().into_iter().find_map(|(x, y)| Some((x, self.relaxed_unary(y, Op::FNeg)?)))?;
                 self.make_flagged(Op::FSub, x, y, e.flags)
             }
-            Op::FMul | Op::FDiv if constant == Some(1.0) => e.a,
-            Op::FMul | Op::FDiv if constant == Some(-1.0) => negate(self, e.a),
+            Op::FMul | Op::FDiv if is_exact && constant == Some(1.0) => e.a,
+            Op::FMul | Op::FDiv if is_exact && constant == Some(-1.0) => negate(self, e.a),
             Op::FMul if constant == Some(0.0) && e.flags.contains(Flags::NNAN | Flags::NSZ) => e.b,
             Op::FAdd | Op::FMul => {
                 let inner = self.expr(e.a);
@@ -78,14 +85,14 @@ impl Peephole<'_> {
             Op::Fma | Op::FMulAdd if self.is_neutral_addend(e.c, e.flags) => {
                 self.make_flagged(Op::FMul, e.a, e.b, e.flags)
             }
-            Op::Math(MathFn::Pow) if constant == Some(1.0) => e.a,
+            Op::Math(MathFn::Pow) if is_exact && constant == Some(1.0) => e.a,
             Op::Math(MathFn::Pow) if constant == Some(2.0) => self.make_flagged(Op::FMul, e.a, e.a, e.flags),
-            Op::FCmp(_) => {
+            Op::FCmp(_) if is_exact => {
                 let narrow = self.relaxed_unary(e.a, Op::FpExt)?;
                 let other = self.before_extension(e.b, self.ty(narrow))?;
                 self.make_flagged(e.op, narrow, other, e.flags)
             }
-            Op::FpTrunc => self.narrow_float(e)?,
+            Op::FpTrunc if is_exact => self.narrow_float(e)?,
             _ => return None,
         })
     }
@@ -162,10 +169,12 @@ impl Peephole<'_> {
             || self.func.signature.attrs.string("no-signed-zeros-fp-math") == Some("true");
         let is_extreme =
             is_less != predicate.accepts(Some(Greater)) && test.either_way().contains(&(select.b, select.c));
-        (is_extreme && ignores_zeros && test.flags.contains(Flags::NNAN)).then(|| {
-            let op =
-                if is_less == (select.b == test.a) { Op::FMin(NanRule::Number) } else { Op::FMax(NanRule::Number) };
-            self.make_flagged(op, select.b, select.c, test.flags | Flags::NSZ)
-        })
+        (is_extreme && ignores_zeros && self.may_keep_denormals(test.flags) && test.flags.contains(Flags::NNAN)).then(
+            || {
+                let op =
+                    if is_less == (select.b == test.a) { Op::FMin(NanRule::Number) } else { Op::FMax(NanRule::Number) };
+                self.make_flagged(op, select.b, select.c, test.flags | Flags::NSZ)
+            },
+        )
     }
 }

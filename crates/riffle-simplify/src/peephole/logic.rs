@@ -42,6 +42,9 @@ impl Peephole<'_> {
                 return Some(self.make_select(condition, x, zero));
             }
         }
+        if let Some(low_bits) = self.bits(e.b).and_then(|mask| self.bits_below_alignment(e.a, mask)) {
+            return Some(self.int(e.ty, low_bits));
+        }
         if let Some(mask) = self.bits(e.b)
             && let Some(simpler) = self.for_bits(e.a, mask)
         {

@@ -154,8 +154,7 @@ impl Peephole<'_> {
         if !is_priced {
             if self.nesting < MAX_NESTING {
                 self.nesting += 1;
-                let rewritten =
-                    if expr.op == Op::ObjectSize { self.object_size(value, expr) } else { self.rewrite(expr) };
+                let rewritten = self.rewrite(expr);
                 self.nesting -= 1;
                 if rewritten.is_some() {
                     return rewritten;
@@ -205,6 +204,7 @@ impl Peephole<'_> {
             InsertValue(index) => self.reassembled(e, index),
             ExtractElement => self.extract_lane(e),
             AddOverflow(_) | SubOverflow(_) | MulOverflow(_) => self.checked(e),
+            ObjectSize => self.object_size(e),
             Expect | IsConstant => self.query(e),
             _ => None,
         };

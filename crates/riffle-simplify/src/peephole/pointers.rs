@@ -177,6 +177,21 @@ impl Peephole<'_> {
         object(a).zip(object(b)).is_some_and(|(a, b)| a != b)
     }
 
+    /// The bits of an address in a variable that `mask` picks, if the variable's alignment settles them.
+    pub(super) fn bits_below_alignment(&self, address: Value, mask: u128) -> Option<u128> {
+        let (base, offset) = base_and_offset(self.func, self.unary(address, Op::PtrToInt).unwrap_or(address));
+        let (align, start) = match (self.op(base), self.func.constant(base)) {
+            (Op::Alloca(align), _) => (align, 0),
+            (_, Some(&Constant::Address(symbol, start)))
+                if matches!(self.cx[symbol].kind, GlobalKind::Variable { .. }) =>
+            {
+                (self.cx[symbol].align?, start)
+            }
+            _ => return None,
+        };
+        (mask < align.bytes().into()).then(|| start.wrapping_add(offset) as u128 & mask)
+    }
+
     pub(super) fn place_in_variable(&self, pointer: Value) -> Option<Place> {
         let (base, offset) = base_and_offset(self.func, pointer);
         let (global, start, size) = match (self.op(base), self.func.constant(base)) {

@@ -79,7 +79,7 @@ pub fn run(func: &mut Function, cx: &Context, stage: Stage, folded: &mut Snapsho
 /// Whether some rule for this operation waits for `Stage::Late`, or gains from the branches as they finally are.
 pub fn has_late_rules(op: Op) -> bool {
     use Op::*;
-    matches!(op, Expect | IsConstant | ObjectSize | Select | PtrAdd(_) | ICmp(_) | Phi) || op.is_terminator()
+    matches!(op, Expect | IsConstant | Select | PtrAdd(_) | ICmp(_) | Phi) || op.is_terminator()
 }
 
 impl Peephole<'_> {

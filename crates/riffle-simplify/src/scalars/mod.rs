@@ -142,6 +142,10 @@ impl Objects {
         let length = || u32::try_from(func.bits(inst.args[2])?).ok();
         match (inst.op, index) {
             _ if inst.flags.contains(Flags::VOLATILE) => None,
+            (Op::Load(_), 0) if inst.flags.contains(Flags::BYTEWISE) => {
+                object.touch(pointer.offset, inst.ty.bytes(), Use::Load(inst.ty))?;
+                object.touch(pointer.offset, inst.ty.bytes(), Use::CopyOut)
+            }
             (Op::Load(_), 0) => object.touch_all(cx, pointer.offset, inst.ty, Use::Load),
             (Op::Store(_), 1) => object.touch_all(cx, pointer.offset, func.ty(inst.args[0]), Use::Store),
             (Op::Store(_), 0) => {

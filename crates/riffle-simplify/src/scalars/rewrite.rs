@@ -1,7 +1,7 @@
 //! Rewrites the accesses of objects as reads and writes of their slots.
 
 use riffle_ir::analysis::Dominators;
-use riffle_ir::{Align, Block, Builder, Constant, Context, Function, Inst, Op, Type, Value};
+use riffle_ir::{Align, Block, Builder, Constant, Context, Flags, Function, Inst, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::slots::Slot;
@@ -76,7 +76,7 @@ impl Rewriter<'_> {
                 }
             }
             Op::Load(_) => {
-                let loaded = self.load(self.pointer(first)?, ty);
+                let loaded = self.load(self.pointer(first)?, ty, inst.flags.contains(Flags::BYTEWISE));
                 self.b.func.replace(value, loaded);
                 return Some(());
             }
@@ -103,11 +103,14 @@ impl Rewriter<'_> {
         let (to, from) = (self.pointer(destination), self.pointer(source));
         let mut loaded = SmallVec::<[(u32, Value); 8]>::new();
         for (offset, ty) in self.pieces(to.or(from)?, length) {
+            let is_bytewise = to
+                .is_none_or(|to| self.overlapping(to.at(offset), ty.bytes()).any(|slot| self.slots[slot].is_bytewise));
             let value = match from {
-                Some(from) => self.load(from.at(offset), ty),
+                Some(from) => self.load(from.at(offset), ty, is_bytewise),
                 None => {
                     let address = self.b.offset(source, offset.into());
-                    self.b.load(ty, address, align.at_offset(offset.into()))
+                    let flags = if is_bytewise { Flags::BYTEWISE } else { Flags::empty() };
+                    self.b.load_flagged(ty, address, align.at_offset(offset.into()), flags)
                 }
             };
             loaded.push((offset, value));
@@ -161,21 +164,28 @@ impl Rewriter<'_> {
             .collect()
     }
 
-    fn load(&mut self, pointer: Pointer, ty: Type) -> Value {
+    /// `is_bytewise` has the meaning of `Flags::BYTEWISE`.
+    fn load(&mut self, pointer: Pointer, ty: Type, is_bytewise: bool) -> Value {
         if let Some(slot) = self.whole_slot(pointer, ty) {
             return self.get(slot);
         }
         if ty.is_aggregate() {
             let empty = self.b.func.intern(ty, Constant::Undef);
             return self.members(ty).into_iter().fold(empty, |whole, (index, member, offset)| {
-                let member = self.load(pointer.at(offset), member);
+                let member = self.load(pointer.at(offset), member, is_bytewise);
                 self.b.push(Op::InsertValue(index), ty, &[whole, member])
             });
         }
         let mut whole = None;
         for slot in self.overlapping(pointer, ty.bytes()) {
-            let ((start, part), contents) = (self.piece(slot, pointer, ty.bytes()), self.get(slot));
+            let ((start, part), mut contents) = (self.piece(slot, pointer, ty.bytes()), self.get(slot));
             let within = start - self.slots[slot].start;
+            let (held, lane) = (self.slots[slot].ty, ty.lane().bytes());
+            let keeps_lanes_apart =
+                !held.is_vector() || [held.lane().bytes(), within].iter().all(|bytes| bytes.is_multiple_of(lane));
+            if is_bytewise && !(part.bytes() == ty.bytes() && keeps_lanes_apart) {
+                contents = self.b.unary(Op::Freeze, contents);
+            }
             if part.bytes() == ty.bytes() {
                 return pieces::extract(&mut self.b, contents, within, ty);
             }

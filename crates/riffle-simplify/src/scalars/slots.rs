@@ -35,6 +35,8 @@ pub(super) struct Touch {
 pub(super) struct Slot {
     pub start: u32,
     pub ty: Type,
+    /// Whether it is copied, or read in parts, so that poison in one of its bytes must leave the others alone.
+    pub is_bytewise: bool,
 }
 
 impl Slot {
@@ -119,7 +121,7 @@ fn add_slots(touches: &[Touch], slots: &mut Vec<Slot>) -> Option<()> {
     if let Some(ty) =
         first.ty().filter(|&ty| touches.iter().all(|touch| touch.start == first.start && touch.ty() == Some(ty)))
     {
-        slots.push(Slot { start: first.start, ty });
+        slots.push(Slot { start: first.start, ty, is_bytewise: false });
         return Some(());
     }
     let mut typed: Vec<Touch> = touches.iter().copied().filter(|touch| touch.ty().is_some()).collect();
@@ -149,21 +151,29 @@ fn add_slots(touches: &[Touch], slots: &mut Vec<Slot>) -> Option<()> {
             let whole = overlapping(start, end)
                 .filter(|touch| (touch.start, touch.end) == (start, end))
                 .filter_map(|touch| touch.ty());
+            // Of several vectors, that with the narrowest lanes holds any of the others without spreading poison.
             let best = whole
                 .filter(|ty| ty.lane_bits().is_multiple_of(8))
-                .max_by_key(|ty| (ty.is_vector(), ty.is_ptr(), ty.kind() != Kind::Int));
+                .max_by_key(|ty| (if ty.is_vector() { ty.lanes() } else { 0 }, ty.is_ptr(), ty.kind() != Kind::Int));
             let by_lanes = |ty: Type| {
                 let lane = ty.lane().bytes();
                 let is_on_lane = |at: u32| at <= start || at >= end || (at - start).is_multiple_of(lane);
                 ty.is_vector() && touches.iter().all(|touch| is_on_lane(touch.start) && is_on_lane(touch.end))
             };
             (end - start <= MAX_INT_BYTES || best.is_some_and(|ty| !ty.is_vector() || by_lanes(ty))).then_some(())?;
-            slots.push(Slot { start, ty: best.unwrap_or_else(|| Type::int(8 * (end - start))) });
+            let ty = best.unwrap_or_else(|| Type::int(8 * (end - start)));
+            let reads_parts = |touch: &Touch| match touch.kind {
+                Use::Load(loaded) => {
+                    loaded.lane().bytes() < ty.lane().bytes() || touch.start > start || touch.end < end
+                }
+                _ => false,
+            };
+            slots.push(Slot { start, ty, is_bytewise: is_copied || overlapping(start, end).any(reads_parts) });
         } else if is_copied {
             copied_bytes = Some(copied_bytes + end - start).filter(|&bytes| bytes <= MAX_COPIED_BYTES)?;
             while start < end {
                 let ty = Type::int(8 << (end - start).min(8).ilog2());
-                slots.push(Slot { start, ty });
+                slots.push(Slot { start, ty, is_bytewise: true });
                 start += ty.bytes();
             }
         }

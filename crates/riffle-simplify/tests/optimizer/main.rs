@@ -1,7 +1,9 @@
 //! Each test simplifies a module and runs its function `f` before and after in the interpreter.
 
+mod copies;
 mod expressions;
 mod folding;
+mod growth;
 mod programs;
 
 use riffle_interp::{Cause, Datum, Machine};

@@ -3,12 +3,13 @@
 
 use riffle_ir::Sign::{self, Signed};
 use riffle_ir::analysis::ranges::limits;
+use riffle_ir::fold::denormals;
 use riffle_ir::{Flags, FloatPredicate, Function, NanRule, Op, Type, Value};
 
 use super::idioms::{Spelling, spelled};
 use super::tidy::Tidy;
 
-/// The value of a splat of `float` or `double` that is neither zero nor a NaN.
+/// The value of a splat of `float` or `double` that is neither zero nor a NaN, nor may be flushed to zero.
 fn bound(func: &Function, value: Value) -> Option<f64> {
     let bits = func.bits(value)?;
     let number = match func.ty(value).lane() {
@@ -16,7 +17,9 @@ fn bound(func: &Function, value: Value) -> Option<f64> {
         Type::F64 => f64::from_bits(bits as u64),
         _ => return None,
     };
-    (number != 0.0 && !number.is_nan()).then_some(number)
+    let may_be_flushed =
+        denormals::is_tiny(func.ty(value), func.constant(value)?) && denormals::may_flush(&func.signature.attrs);
+    (number != 0.0 && !may_be_flushed && !number.is_nan()).then_some(number)
 }
 
 /// Whether a value comes from arithmetic, and so need not be a signalling NaN, which a minimum would change.

@@ -121,7 +121,7 @@ impl Emitter<'_> {
             [value] => Inst::new(Op::Store(access), Type::VOID, &[value, pointer]),
             [value, mask] => Inst::new(Op::MaskedStore(access.align), Type::VOID, &[value, pointer, mask]),
             _ if self.reads_granules && ty.is_vector() => Inst::new(Op::GranuleLoad, ty, &[pointer]),
-            _ => Inst::new(Op::Load(access), ty, &[pointer]),
+            _ => Inst { flags: self.body.load_flags, ..Inst::new(Op::Load(access), ty, &[pointer]) },
         };
         let location = self.body.func[like].location;
         self.builder().insert(Inst { location, ..inst })
@@ -169,7 +169,7 @@ impl Emitter<'_> {
     /// of their width, so an element never starts in the middle of one and ends in the next.
     pub(super) fn load_shared_elements(&mut self, load: Value) -> Option<()> {
         let (array, counter, shift) = self.body.shared_element(load).filter(|_| self.steps_evenly && self.width > 1)?;
-        let (ty, width) = (self.body.func.ty(load), self.width);
+        let (ty, width, flags) = (self.body.func.ty(load), self.width, self.body.load_flags);
         let (array, counter, offset) = (self.invariant(array), self.scalar(counter, 0), self.body.place(load).1);
         let mut b = self.builder();
         let index = b.binary_int(Op::Shr(Sign::Unsigned), counter, shift.into());
@@ -177,10 +177,10 @@ impl Emitter<'_> {
         let first = b.binary(Op::PtrAdd(ty.bytes()), array, index);
         let first = b.offset(first, offset);
         let vector = if width >> shift > 1 {
-            let elements = b.load(ty.vector(width >> shift), first, Align::BYTE);
+            let elements = b.load_flagged(ty.vector(width >> shift), first, Align::BYTE, flags);
             b.permute(elements, &mask::from_fn(width as usize, |lane| lane >> shift))
         } else {
-            let element = b.load(ty, first, Align::BYTE);
+            let element = b.load_flagged(ty, first, Align::BYTE, flags);
             b.splat(element, width)
         };
         self.define(&[load], vector);

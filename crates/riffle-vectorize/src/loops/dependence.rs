@@ -79,7 +79,7 @@ pub(super) fn analyze(func: &Function, cx: &Context, aliases: &Aliases, flat: &F
             let mut regions = stored.iter().flat_map(|a| accessed.iter().map(|b| (a.region, b.region)));
             // A conversion in place needs no test, but its input is gone afterwards.
             found.can_repeat &= !regions.clone().any(|(a, b)| aliases.may_share_bytes(func, cx, a, b));
-            if !regions.any(|(a, b)| aliases.may_ever_overlap(func, cx, a, b)) {
+            if !regions.any(|(a, b)| aliases.may_ever_depend(func, cx, a, b)) {
                 continue;
             }
             let pointers = (first.region.pointer, others[0].1.region.pointer);
@@ -102,11 +102,11 @@ fn is_known_before(body: &Body, base: Value) -> bool {
     body.role(base) == Role::Induction || body.func.block_of(base).is_none()
 }
 
-/// One access for each kind of metadata, which is all that tells the accesses from one base apart.
+/// One load and one store for each kind of metadata, which is all that tells the accesses from one base apart.
 fn kinds<'a>(touches: &[(usize, &'a Touch)]) -> Vec<&'a Touch> {
     let mut kinds: Vec<&Touch> = Vec::new();
     for &(_, touch) in touches {
-        if kinds.iter().all(|kind| kind.region.metadata != touch.region.metadata) {
+        if kinds.iter().all(|kind| (kind.region.metadata, kind.is_store) != (touch.region.metadata, touch.is_store)) {
             kinds.push(touch);
         }
     }

@@ -296,6 +296,7 @@ impl Flattener<'_> {
             Some((_, value, None)) => value,
             stored => {
                 cell.load = Some(access);
+                body.load_flags |= inst.flags & Flags::BYTEWISE;
                 let loaded = *cell.loaded.get_or_insert_with(|| body.access(inst, &[base], offset));
                 stored.and_then(|(_, value, when)| Some(body.select(when?, value, loaded))).unwrap_or(loaded)
             }

@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 
 use riffle_ir::analysis::affine::{Linear, Terms};
 use riffle_ir::analysis::alias::{self, Aliases};
-use riffle_ir::{Context, Flags, MemoryEffects, MetadataKind, Op, Type, Value};
+use riffle_ir::{Context, Flags, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::seeds::Seed;
@@ -196,13 +196,8 @@ impl Mover<'_> {
     /// Whether an access can move down to the anchor, where the region's loads come before its stores.
     fn can_move(&mut self, access: Value) -> bool {
         let (func, cx) = (&*self.window.func, self.cx);
-        let Some(mut region) = alias::Region::of(func, cx, access) else { return false };
+        let Some(region) = alias::Region::of(func, cx, access) else { return false };
         let turn = self.turns.get(&access).copied();
-        // A store may give another type to what a load has read, so types do not let the load wait.
-        if turn.is_none() {
-            region.metadata = cx.metadata.filter(region.metadata, |(kind, _)| *kind != MetadataKind::Tbaa);
-        }
-        let effects = if turn.is_some() { MemoryEffects::all() } else { MemoryEffects::WRITE };
         let mut passed = self.window.effects_between(self.window.position(access), self.anchor).enumerate();
         passed.all(|(count, other)| {
             let is_load = matches!(func[other].op, Op::Load(_)) && func[other].is_plain_access();
@@ -212,11 +207,17 @@ impl Mover<'_> {
                 None if is_load || other_turn.is_some() => true,
                 Some(_) if other_turn >= turn => true,
                 Some(_) if func.may_stop(cx, other) => false,
-                _ if !self.aliases.may_touch(func, cx, other, effects, region) => true,
+                _ if !self.must_follow(region, other) => true,
                 None => false,
                 Some(_) => (is_load || other_turn.is_some()) && self.add_check(region, other),
             }
         })
+    }
+
+    fn must_follow(&mut self, access: alias::Region, later: Value) -> bool {
+        let (func, cx) = (&*self.window.func, self.cx);
+        self.aliases.may_be_overwritten_by(func, cx, access, later)
+            || access.is_written && self.aliases.may_be_read_by(func, cx, access, later)
     }
 
     /// Makes it a condition that the two do not overlap, unless they surely do or there are too many conditions.

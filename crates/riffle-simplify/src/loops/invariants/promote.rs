@@ -1,11 +1,12 @@
 //! Keeps a location that only an inner loop updates in a register.
 //!
 //! Its accesses in the loop go to a new stack slot, which is filled in the preheader and written back on every exit.
-//! Scalar replacement then turns the slot into values. If another address may read the location, its stores stay as well.
+//! Scalar replacement then turns the slot into values. The stores stay as well if another access may read the location,
+//! or may be the last to write it: moving them to the exits would put them after that write, whatever its type.
 
-use riffle_ir::{Align, Block, Builder, Function, Inst, MemoryEffects, Op, Type, Value};
+use riffle_ir::{Align, Block, Builder, Flags, Function, Inst, Op, Type, Value};
 
-use super::{MAX_QUESTIONS, Motion};
+use super::{Among, MAX_QUESTIONS, Motion};
 use crate::edit::{self, ends_in, is_pad};
 
 /// A location with more accesses in the loop stays in memory.
@@ -15,6 +16,8 @@ const MAX_ACCESSES: usize = 256;
 pub(super) type ExitStore = ((Block, Block), Value, Inst);
 
 pub(super) fn store_on_exits(func: &mut Function, mut stores: Vec<ExitStore>) {
+    // Locations are promoted from a loop's last store to its first.
+    stores.reverse();
     stores.sort_by_key(|&(edge, ..)| edge);
     for group in stores.chunk_by(|a, b| a.0 == b.0) {
         let landing = func.split_edge(group[0].0.0, group[0].0.1);
@@ -49,7 +52,8 @@ impl Motion<'_> {
         }
         exits.sort_unstable();
         exits.dedup();
-        for store in self.writes.clone() {
+        let writes = self.writes.clone();
+        for (position, &store) in writes.iter().enumerate().rev() {
             let inst = self.func[store].clone();
             let (Op::Store(access), &[stored, address]) = (inst.op, &inst.args[..]) else { continue };
             let is_certain =
@@ -70,23 +74,21 @@ impl Motion<'_> {
             };
             let group: Vec<Value> = self.accesses.iter().copied().filter(is_same).collect();
             self.questions += self.accesses.len() / 16;
-            // Each access stays apart from others by its own metadata, which may promise less than this store's.
-            let others_may = |this: &mut Self, effects: MemoryEffects| {
-                group.iter().any(|&member| {
-                    (member == store || this.func[member].metadata != inst.metadata)
-                        && this.is_touched(member, effects, |other| group.contains(&other))
-                })
-            };
             if group.len() > MAX_ACCESSES || !group.contains(&store) || ty.is_aggregate() {
                 continue;
             }
-            let is_shared = others_may(self, MemoryEffects::all());
-            let is_loaded = group.iter().any(|&member| self.func.ty(member) != Type::VOID);
-            if is_shared && (!is_loaded || others_may(self, MemoryEffects::WRITE)) {
+            let (stores, loads): (Vec<Value>, Vec<Value>) =
+                group.iter().partition(|&&member| func[member].ty == Type::VOID);
+            let is_shared = self.must_stay(&stores, &group, store, &writes[position..]);
+            if is_shared && loads.is_empty() || self.each_kind(&loads).into_iter().any(|load| self.is_fed(load, &group))
+            {
                 continue;
             }
-            let stores = group.iter().map(|&member| &self.func[member]).filter(|member| member.ty == Type::VOID);
-            let metadata = stores.fold(inst.metadata, |all, other| self.cx.metadata.common(all, other.metadata));
+            let metadata = stores
+                .iter()
+                .fold(inst.metadata, |all, &other| self.cx.metadata.common(all, self.func[other].metadata));
+            let bytewise =
+                loads.iter().fold(Flags::empty(), |all, &load| all | self.func[load].flags & Flags::BYTEWISE);
             let metadata = edit::without_scopes(self.cx, metadata);
             let (entry, size) = (self.func.entry(), self.func.int(Type::I64, ty.bytes().into()));
             let slot = self
@@ -97,6 +99,7 @@ impl Motion<'_> {
             self.slots.push(slot);
             let mut b = Builder::new(self.func, self.preheader).located(inst.location);
             let first = b.load(ty, address, access.align);
+            b.func[first].flags = bytewise;
             b.store(first, slot, Align::BYTE);
             for &member in &group {
                 let is_kept = is_shared && self.func.ty(member) == Type::VOID;
@@ -104,6 +107,7 @@ impl Motion<'_> {
                 let last = self.func[moved].args.len() - 1;
                 self.func[moved].args[last] = slot;
                 self.accesses.retain(|&other| other != moved);
+                self.writes.retain(|&other| other != moved);
             }
             if is_shared {
                 continue;
@@ -116,5 +120,29 @@ impl Motion<'_> {
             });
             exit_stores.extend(exits.iter().map(|&edge| (edge, slot, self.func[reminder].clone())));
         }
+    }
+
+    /// One access for each kind of metadata, which is all that tells apart those of one location.
+    fn each_kind(&self, accesses: &[Value]) -> Vec<Value> {
+        let mut kinds = accesses.to_vec();
+        kinds.dedup_by_key(|access| self.func[*access].metadata);
+        kinds
+    }
+
+    /// Whether an access outside their `group` keeps `stores` in the loop. One of them, `certain`, runs in every
+    /// iteration, so only the writes `from_there` on can be the last.
+    fn must_stay(&mut self, stores: &[Value], group: &[Value], certain: Value, from_there: &[Value]) -> bool {
+        let (cx, forest, home) = (self.cx, self.forest, self.func.block_of(certain));
+        let may_be_last = |func: &Function, write: Value| match home.zip(func.block_of(write)) {
+            Some((home, block)) if home == block => from_there.contains(&write),
+            Some((home, block)) => forest.dominators.dominates(home, block),
+            None => true,
+        };
+        self.each_kind(stores).into_iter().any(|store| {
+            self.any_depends(store, Among::Accesses, group, |aliases, func, other, region| {
+                aliases.may_be_read_by(func, cx, region, other)
+                    || aliases.may_be_overwritten_by(func, cx, region, other) && may_be_last(func, other)
+            })
+        })
     }
 }

@@ -2,13 +2,11 @@
 
 use riffle_ir::IntPredicate::Ne;
 use riffle_ir::Sign::Unsigned;
-use riffle_ir::{Align, Attr, Flags, Op, Type, Value};
+use riffle_ir::{Align, Flags, Op, Type, Value};
 
 use super::{Outcome, Peephole};
 use crate::{edit, roots};
 
-/// The longest constant string that is measured.
-const MAX_STRING: u64 = 1024;
 /// The most bytes that are compared in line.
 const MAX_COMPARED: u128 = 32;
 
@@ -16,11 +14,7 @@ impl Peephole<'_> {
     pub(super) fn library_call(&mut self, call: Value) -> Option<Outcome> {
         let callee = &self.cx[self.func.callee(call)?];
         let (ty, args) = (self.ty(call), self.func[call].args.clone());
-        let is_allowed = |this: &Self| {
-            !callee.is_defined()
-                && !this.func.call_has(this.cx, call, Attr::NOBUILTIN)
-                && edit::allows_builtin(&this.func.signature.attrs, &callee.name)
-        };
+        let is_allowed = |this: &Self| edit::library_name(this.func, this.cx, call).is_some();
         let types: smallvec::SmallVec<[Type; 4]> = args[1..].iter().take(5).map(|&arg| self.ty(arg)).collect();
         let bulk = |name: &str| match name.trim_start_matches('_').trim_end_matches("_chk") {
             "memcpy" => Op::MemCopy(Align::BYTE),
@@ -29,10 +23,25 @@ impl Peephole<'_> {
         };
         let result = match (&*callee.name, ty, &types[..]) {
             ("strlen", Type::I64, [Type::PTR]) if is_allowed(self) => {
-                let mut bytes = (0..MAX_STRING)
-                    .map_while(|offset| edit::constant_at(self.func, self.cx, args[1], offset, Type::I8)?.bits());
-                let length = bytes.position(|byte| byte == 0)?;
+                let length = edit::constant_string(self.func, self.cx, args[1])?.len() - 1;
                 self.int(ty, length as u128)
+            }
+            ("strcmp", Type::I32, [Type::PTR, Type::PTR]) if is_allowed(self) => {
+                self.compare_strings(args[1], args[2], u128::MAX)?
+            }
+            ("strncmp", Type::I32, [Type::PTR, Type::PTR, Type::I64]) if is_allowed(self) => {
+                self.compare_strings(args[1], args[2], self.bits(args[3])?)?
+            }
+            (name @ ("strchr" | "strrchr"), Type::PTR, [Type::PTR, Type::I32]) if is_allowed(self) => {
+                let (string, wanted) = (edit::constant_string(self.func, self.cx, args[1])?, self.bits(args[2])? as u8);
+                let mut places = (0..string.len()).filter(|&place| string[place] == wanted);
+                match if name == "strchr" { places.next() } else { places.next_back() } {
+                    Some(place) => {
+                        let offset = self.int(Type::I64, place as u128);
+                        self.make_binary(Op::PtrAdd(1), args[1], offset)
+                    }
+                    None => self.int(ty, 0),
+                }
             }
             ("abs", Type::I32, [Type::I32]) | ("labs" | "llabs", Type::I64, [Type::I64]) if is_allowed(self) => {
                 self.make(Op::Abs, ty, &args[1..], Flags::POISON_EDGE)
@@ -65,6 +74,14 @@ impl Peephole<'_> {
             _ => return None,
         };
         Some(Outcome::Becomes(result))
+    }
+
+    /// The order of two constant strings, by at most `limit` bytes.
+    fn compare_strings(&mut self, a: Value, b: Value, limit: u128) -> Option<Value> {
+        let [a, b] = [a, b].map(|pointer| edit::constant_string(self.func, self.cx, pointer));
+        let limit = usize::try_from(limit).unwrap_or(usize::MAX);
+        let order = a?.iter().take(limit).cmp(b?.iter().take(limit));
+        Some(self.int(Type::I32, u128::from(order as i32 as u32)))
     }
 
     fn compare_bytes(&mut self, a: Value, b: Value, length: u128, is_ordered: bool) -> Option<Value> {

@@ -1,6 +1,6 @@
 //! Loads lanes afresh, where several loads brought them from consecutive addresses.
 
-use riffle_ir::{Align, Builder, Function, Op, Type, Value};
+use riffle_ir::{Align, Builder, Flags, Function, Op, Type, Value};
 
 use super::Pass;
 use super::gather::Lane;
@@ -12,6 +12,7 @@ pub struct Reload {
     pub base: Value,
     offset: i64,
     ty: Type,
+    flags: Flags,
 }
 
 /// A pointer as another plus a constant.
@@ -39,15 +40,20 @@ impl Reload {
         let (base, offset) = starts.next()??;
         let is_packed = ty.lane_bits() >= 8 && ty.lane_bits().is_power_of_two();
         let is_several = || lanes.iter().flatten().any(|&(load, _)| Some(load) != lanes[0].map(|lane| lane.0));
+        let flags = lanes
+            .iter()
+            .flatten()
+            .fold(Flags::empty(), |all, &(load, _)| all | pass.func[load].flags & Flags::BYTEWISE);
         (is_packed && starts.all(|start| start == Some((base, offset))) && is_several()).then_some(Reload {
             base,
             offset,
             ty,
+            flags,
         })
     }
 
     pub fn build(&self, builder: &mut Builder) -> Value {
         let pointer = builder.offset(self.base, self.offset);
-        builder.load(self.ty, pointer, Align::BYTE)
+        builder.load_flagged(self.ty, pointer, Align::BYTE, self.flags)
     }
 }
