@@ -7,6 +7,7 @@
 //! that changes with that option is not determined by the program. A `noalias` promise is not checked.
 
 mod access;
+mod assembly;
 mod choices;
 mod datum;
 mod float;

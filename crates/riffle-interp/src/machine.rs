@@ -397,7 +397,7 @@ impl<'m> Machine<'m> {
                             let result = self.intrinsic(name, &site.signature, &args)?;
                             self.with_chosen_floats(inst.ty, inst.flags, result)
                         }
-                        Callee::Asm { template, constraints, .. } => empty_assembly(template, constraints, &args)?,
+                        Callee::Asm(assembly) => self.blank_assembly(assembly, &site.signature, &args)?,
                     },
                     None if op.is_pure() => self.pure(func, inst, &args)?,
                     None => self.access(func, inst, &args, frame.varargs)?,
@@ -434,20 +434,4 @@ impl<'m> Machine<'m> {
 fn is_in_range(ty: Type, lane: &Int, low: u128, high: u128) -> bool {
     let past_low = |number: &Int| (number - Int::from(low)).wrap(ty.lane_bits());
     past_low(lane) < past_low(&high.into())
-}
-
-/// Inline assembly without instructions: each output is the input that is tied to it.
-fn empty_assembly(template: &str, constraints: &str, args: &[&Datum]) -> Outcome<Datum> {
-    let unsupported = || Cause::Unsupported("inline assembly with instructions or untied outputs".into());
-    if !template.trim().is_empty() {
-        return Err(unsupported());
-    }
-    let is_result = |constraint: &&str| constraint.starts_with('=') && !constraint.contains('*');
-    let mut result = Datum::default();
-    for (output, _) in constraints.split(',').enumerate().filter(|(_, constraint)| is_result(constraint)) {
-        let mut inputs = constraints.split(',').filter(|constraint| !is_result(constraint)).zip(args);
-        let (_, tied) = inputs.find(|(constraint, _)| constraint.parse() == Ok(output)).ok_or_else(unsupported)?;
-        result.0.extend(tied.0.iter().cloned());
-    }
-    Ok(result)
 }

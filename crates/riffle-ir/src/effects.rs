@@ -73,7 +73,7 @@ impl Function {
     pub fn may_stop(&self, cx: &Context, value: Value) -> bool {
         match self[value].op {
             Op::Trap => true,
-            Op::Asm(id) => matches!(self[id].callee, Callee::Asm { side_effects: true, .. }),
+            Op::Asm(id) => matches!(&self[id].callee, Callee::Asm(assembly) if assembly.side_effects),
             Op::Call(_) | Op::Invoke(_) | Op::Foreign(_) => {
                 !(self.call_has(cx, value, Attr::NOUNWIND) && self.call_has(cx, value, Attr::WILLRETURN))
             }

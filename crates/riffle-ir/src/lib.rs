@@ -1,6 +1,7 @@
 //! Riffle's intermediate representation and its analyses. It knows no text format and no target.
 
 pub mod analysis;
+mod assembly;
 mod builder;
 mod cfg;
 mod constant;
@@ -21,6 +22,7 @@ mod signature;
 mod types;
 pub mod verify;
 
+pub use assembly::{AsmOperand, AsmPiece, AsmRole, AsmSource, Assembly, asm_statements};
 pub use builder::Builder;
 pub use constant::Constant;
 pub use cost::{Cost, CostModel, Price};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bitflags::bitflags;
 
-use crate::{Align, Type};
+use crate::{Align, Assembly, Type};
 
 bitflags! {
     /// The attributes without a value that some pass reads. Each is LLVM's of the same name.
@@ -81,6 +81,8 @@ pub struct Attributes {
     pub dereferenceable: u64,
     pub byval: Option<Type>,
     pub sret: Option<Type>,
+    /// What a pointer argument of inline assembly or of an intrinsic points to.
+    pub element_type: Option<Type>,
     /// `range(T low, high)`: from `low` up to but not including `high`, wrapping.
     pub range: Option<(Type, u128, u128)>,
     /// `"key"="value"`; the value is empty if there is none.
@@ -106,6 +108,7 @@ impl Attributes {
         dereferenceable: 0,
         byval: None,
         sret: None,
+        element_type: None,
         range: None,
         strings: Vec::new(),
         others: Vec::new(),
@@ -190,11 +193,7 @@ pub enum Callee {
     Pointer,
     /// The full name, such as `llvm.aarch64.neon.ld2.v4i32.p0`. The call site's attributes state its effects.
     Intrinsic(Box<str>),
-    Asm {
-        template: Box<str>,
-        constraints: Box<str>,
-        side_effects: bool,
-    },
+    Asm(Box<Assembly>),
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]

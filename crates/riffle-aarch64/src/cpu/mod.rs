@@ -1,10 +1,12 @@
 //! The cores: which instructions each has, and how long they take.
 
 mod cores;
+mod extensions;
 mod features;
 mod host;
 mod timing;
 
+pub use extensions::architecture_for_assembly;
 pub use features::Features;
 pub use timing::{Model, PipeUse, Timing};
 

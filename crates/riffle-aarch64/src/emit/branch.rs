@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use super::{Emitter, Failure, FixupKind, Label, Of};
-use crate::mir::{Address, Block, Extend, Extra, Function, Inst, Opcode, Reg, Shape, Symbol, TableId};
+use crate::mir::{Address, AssemblySize, Block, Extend, Extra, Function, Inst, Opcode, Reg, Shape, Symbol, TableId};
 
 /// The most instructions that one pseudo-instruction or terminator becomes.
 const LONGEST_EXPANSION: u64 = 12;
@@ -22,30 +22,46 @@ pub(super) fn field(op: Opcode, distance: i32) -> u32 {
     (distance as u32 & ((1 << distance_bits(op)) - 1)) << if op == Opcode::B { 0 } else { 5 }
 }
 
-/// Where each block would start and end if every instruction took its longest form.
-pub(super) struct Reach(Vec<(u64, u64)>);
+/// A place in the function, if every instruction before it took its longest form.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    instructions: u64,
+    /// How many statements of inline assembly of unknown size come before it.
+    unknowns: u32,
+}
+
+/// Where each block starts and ends.
+pub(super) struct Reach(Vec<(Position, Position)>);
 
 impl Reach {
     pub fn measure(function: &Function) -> Result<Reach, Failure> {
-        let mut spans = vec![(0, 0); function.blocks.len()];
-        let mut end = 0;
+        let mut spans = vec![Default::default(); function.blocks.len()];
+        let mut end = Position::default();
         for &block in &function.layout {
             let data = &function.blocks[block];
             let start = end;
-            let longest =
-                |inst: &Inst| if inst.op.is_pseudo() && inst.op != Opcode::Copy { LONGEST_EXPANSION } else { 1 };
-            end += (1 << data.align) / 4 + 3 + data.insts.iter().map(longest).sum::<u64>();
+            end.instructions += (1 << data.align) / 4 + 3;
+            for inst in &data.insts {
+                let assembly = function.transfer(inst).and_then(|transfer| transfer.assembly.as_deref());
+                match assembly.map(|assembly| assembly.size) {
+                    Some(AssemblySize::AtMost(count)) => end.instructions += u64::from(count),
+                    Some(AssemblySize::Unknown) => end.unknowns += 1,
+                    _ if inst.op.is_pseudo() && inst.op != Opcode::Copy => end.instructions += LONGEST_EXPANSION,
+                    _ => end.instructions += 1,
+                }
+            }
             spans[block.index()] = (start, end);
         }
-        if end >= 1 << (distance_bits(Opcode::B) - 1) {
+        if end.instructions >= 1 << (distance_bits(Opcode::B) - 1) {
             return Err(Failure::TooLarge);
         }
         Ok(Reach(spans))
     }
 
     fn reaches(&self, op: Opcode, from: Block, to: Block) -> bool {
-        let (end, target) = (self.0[from.index()].1, self.0[to.index()]);
-        end.abs_diff(target.0) + 2 * LONGEST_EXPANSION < 1 << (distance_bits(op) - 1)
+        let (branch, target) = (self.0[from.index()].1, self.0[to.index()].0);
+        branch.unknowns == target.unknowns
+            && branch.instructions.abs_diff(target.instructions) + 2 * LONGEST_EXPANSION < 1 << (distance_bits(op) - 1)
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::Code;
 use crate::cpu::Features;
-use crate::mir::Inst;
+use crate::mir::{Inst, Opcode};
 
 /// Stands in a listing for the operand of a fixup, whose spelling depends on the object format.
 pub const SYMBOL_PLACEHOLDER: &str = "$";
@@ -20,7 +20,9 @@ impl Code {
         let line = |(index, inst): (u32, &Inst)| {
             let mut line = label(index).map_or_else(|| "\t".into(), |label| label + ":\n\t");
             let target = jumps.next_if(|jump| jump.0 == index).and_then(|jump| label(jump.1));
-            if inst.print(target.as_deref().unwrap_or(SYMBOL_PLACEHOLDER), &mut line).is_err() {
+            if inst.op == Opcode::Assembly {
+                line += "// inline assembly";
+            } else if inst.print(target.as_deref().unwrap_or(SYMBOL_PLACEHOLDER), &mut line).is_err() {
                 let _ = write!(line, "<{inst:?}>");
             }
             line

@@ -3,6 +3,7 @@
 //! One pass over the blocks expands pseudo-instructions and drops or inverts branches to fall through. Branch lengths
 //! are settled beforehand from an upper bound on each block's size, so nothing is laid out twice.
 
+mod assembly;
 mod atomic;
 mod branch;
 mod expand;
@@ -12,6 +13,7 @@ mod tests;
 
 use cranelift_entity::EntityRef;
 
+pub use assembly::Pasted;
 pub use listing::SYMBOL_PLACEHOLDER;
 
 use crate::isa::Effects;
@@ -38,6 +40,8 @@ pub struct Code {
     pub guarded_calls: Vec<GuardedCall>,
     /// The type that each selector stands for, from 1.
     pub caught_types: Vec<Option<Symbol>>,
+    /// Its inline assembly, in order. Each statement with code counts as one word in every offset.
+    pub pasted: Vec<Pasted>,
     /// The index of each instruction that refers to another, and that other's.
     jumps: Vec<(u32, u32)>,
 }
@@ -190,6 +194,10 @@ impl Emitter {
         }
         for inst in std::mem::take(&mut self.function.blocks[block].insts) {
             self.location = inst.location;
+            if inst.op == Opcode::Assembly {
+                self.paste(inst);
+                continue;
+            }
             self.expand(inst).map_err(|inst| Failure::Internal(format!("cannot emit `{inst:?}`")))?;
         }
         Ok(())
@@ -207,7 +215,8 @@ impl Emitter {
         let find = |label: usize| labels[label].ok_or_else(|| Failure::Internal("a branch leaves the layout".into()));
         code.words.reserve(code.insts.len());
         for inst in &code.insts {
-            code.words.push(inst.encode().ok_or_else(|| Failure::Internal(format!("`{inst:?}` has no encoding")))?);
+            let word = if inst.op == Opcode::Assembly { Some(0) } else { inst.encode() };
+            code.words.push(word.ok_or_else(|| Failure::Internal(format!("`{inst:?}` has no encoding")))?);
         }
         for fixup in code.fixups.iter().filter(|fixup| fixup.kind == FixupKind::ThreadHigh) {
             code.words[fixup.offset as usize / 4] |= 1 << 22;

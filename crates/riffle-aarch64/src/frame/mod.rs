@@ -132,7 +132,9 @@ impl Frame {
 
     /// Returns the size of the save area.
     fn arrange_saves(&mut self, written: RegSet, saves_link: bool) -> u64 {
-        let record = [self.has_pointer.then_some(Reg::FP), saves_link.then_some(Reg::LR)];
+        // Inline assembly may write x29 in a function that has no frame pointer.
+        let saves_pointer = self.has_pointer || written.contains(Reg::FP);
+        let record = [saves_pointer.then_some(Reg::FP), saves_link.then_some(Reg::LR)];
         let others = (19..=28).map(Reg::x).chain((8..=15).map(Reg::v)).filter(|&reg| written.contains(reg));
         let mut offset = 0;
         for reg in record.into_iter().flatten().chain(others) {

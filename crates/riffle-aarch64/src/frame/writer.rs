@@ -100,6 +100,14 @@ impl Writer<'_> {
                 self.add(inst.regs[0], base, offset);
             }
             (Opcode::DynamicAlloca, Extra::Imm(align)) => self.allocate(inst.regs[0], inst.regs[1], align),
+            (Opcode::Assembly, _) if self.frame.has_pointer && inst.defs().contains(&Reg::FP) => {
+                // Lowering has refused this where the stack pointer moves, so that can stand in for the frame pointer.
+                let (upper, lower) = (self.frame.upper as i64, self.frame.lower as i64);
+                self.unwind(Unwind::Cfa(Reg::SP, upper + lower));
+                self.insts.push(inst);
+                self.add(Reg::FP, Reg::SP, lower);
+                self.unwind(Unwind::Cfa(Reg::FP, upper));
+            }
             (Opcode::StackSave, _) => self.add(inst.regs[0], Reg::SP, 0),
             (Opcode::StackRestore, _) => self.add(Reg::SP, inst.regs[0], 0),
             (_, Extra::Mem(Address::Slot(slot, offset)) | Extra::MemLane(Address::Slot(slot, offset), _)) => {

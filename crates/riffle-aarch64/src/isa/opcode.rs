@@ -29,6 +29,8 @@ opcodes! {
     Undef
     // `Transfer`. `Entry` and `LandingPad` come first in their blocks; `TailCall` and `Return` are terminators.
     Entry Call TailCall Return LandingPad
+    // `Transfer`, which has the text of a statement of inline assembly.
+    Assembly
     // d, `Imm`: any value in `W` or `X`; any bits in `H`, `S` or `D`, or in every lane of a vector, by way of x16.
     MovImm
     // d, `Symbol` from `Function::constant`; shape `S`, `D` or `Q`.

@@ -83,7 +83,7 @@ impl Opcode {
             Str | Strb | Strh | Stp | St1 | St2 | St3 | St4 => E::STORE,
             Ldar | Ldapr | Ldxr | Ldaxr | Stlr | Stxr | Stlxr | Ldxp | Ldaxp | Stxp | Stlxp => ORDERED,
             Ldadd | Ldclr | Ldeor | Ldset | Ldsmax | Ldsmin | Ldumax | Ldumin | Swp | Cas | Casp | SwapPair => ORDERED,
-            AtomicRmw | CompareExchange => ORDERED.union(E::WRITES_FLAGS),
+            AtomicRmw | CompareExchange | Assembly => ORDERED.union(E::WRITES_FLAGS),
             Call | Bl | Blr => ORDERED.union(E::CALL).union(E::WRITES_FLAGS),
             DynamicAlloca => E::BARRIER.union(E::WRITES_FLAGS),
             Entry | LandingPad | StackSave | StackRestore | KeepAlive | Opaque | Cfi | Prfm | Mrs => E::BARRIER,

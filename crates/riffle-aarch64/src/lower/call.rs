@@ -58,7 +58,7 @@ impl Lower<'_> {
         let mut inst = Inst::bare(op);
         inst.def_count = defs.len() as u8;
         inst.regs.extend(defs.iter().chain(uses).map(|&(own, _)| own).chain(callee));
-        transfer.fixed.extend(defs.iter().chain(uses).map(|&(_, physical)| physical));
+        transfer.places.extend(defs.iter().chain(uses).map(|&(_, physical)| crate::mir::Placement::Fixed(physical)));
         inst.extra = Extra::Transfer(self.mir.transfers.push(transfer));
         self.push(inst);
     }

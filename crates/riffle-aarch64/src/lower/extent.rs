@@ -125,7 +125,8 @@ impl Lower<'_> {
             (Csel, _) => Extent::unsigned(unsigned(0).max(unsigned(1))).both(signed_extent(signed(0).max(signed(1)))),
             (Csinc, _) => Extent::unsigned(unsigned(0).max(unsigned(1) + 1)),
             (
-                Copy | Undef | Opaque | Entry | Call | LandingPad | Smull | Umull | Smaddl | Umaddl | Smsubl | Umsubl,
+                Assembly | Copy | Undef | Opaque | Entry | Call | LandingPad | Smull | Umull | Smaddl | Umaddl | Smsubl
+                | Umsubl,
                 _,
             ) => return,
             _ => Extent::UNKNOWN,

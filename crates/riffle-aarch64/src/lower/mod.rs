@@ -6,6 +6,7 @@
 //! it was the last user.
 
 mod arithmetic;
+mod assembly;
 mod atomic;
 mod bits;
 mod block_memory;
@@ -145,7 +146,7 @@ impl<'a> Lower<'a> {
             Op::InsertValue(index) => self.lower_insert_value(value, index),
             Op::Keep => self.lower_keep(value),
             Op::Call(id) => return self.lower_call(value, id),
-            Op::Asm(id) => return self.lower_asm(value, id),
+            Op::Asm(id) => return self.lower_assembly(value, id),
             Op::VaArg => return self.lower_va_arg(value),
             Op::Shuffle(_) => return self.lower_shuffle(value),
             Op::Foreign(_) => return self.lower_foreign(value),

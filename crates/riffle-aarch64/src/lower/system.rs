@@ -1,9 +1,9 @@
-//! Intrinsics about the machine and the program's state, and inline assembly with an empty template.
+//! Intrinsics about the machine and the program's state.
 
-use riffle_ir::{CallId, Callee, Type, Value};
+use riffle_ir::{Type, Value};
 
 use super::control::TRAP_CODE;
-use super::{Lower, Lowered, Parts, Place};
+use super::{Lower, Lowered, Place};
 use crate::isa::system::{CNTVCT_EL0, FPCR, FPSR, TPIDR_EL0};
 use crate::mir::{Extra, Inst, Opcode, Reg, RegKind, Shape};
 
@@ -98,45 +98,6 @@ impl Lower<'_> {
             _ => return Ok(false),
         }
         Ok(true)
-    }
-
-    /// With no instructions in it, an output holds what the input tied to it held, and the optimizer cannot tell.
-    pub(super) fn lower_asm(&mut self, value: Value, id: CallId) -> Lowered {
-        let (func, inst) = (self.func, &self.func[value]);
-        let Callee::Asm { template, constraints, .. } = &func[id].callee else { return Err(self.unsupported()) };
-        if !template.trim().is_empty() {
-            return Err(self.refuse(
-                "inline assembly must be empty: move its instructions to an assembly file, or use intrinsics",
-            ));
-        }
-        let has_argument =
-            |code: &&str| !code.is_empty() && !code.starts_with('~') && (!code.starts_with('=') || code.contains('*'));
-        let codes = constraints.split(',');
-        if codes.clone().any(|code| !code.starts_with('~') && code.contains('{')) {
-            return Err(self.refuse("an operand of inline assembly cannot name its register"));
-        }
-        let inputs: Vec<(&str, Value)> = codes.clone().filter(has_argument).zip(inst.args.iter().copied()).collect();
-        let outputs = codes.enumerate().filter(|(_, code)| code.starts_with('=') && !code.contains('*'));
-        self.lower_keep(value);
-        self.effect(Opcode::KeepAlive, Shape::X, &[], Extra::None);
-        let mut parts = Parts::new();
-        for (member, (position, _)) in (0..).zip(outputs) {
-            let ty = self.cx.types.member(inst.ty, member).map_or(inst.ty, |(ty, _)| ty);
-            let (kinds, tied) = (self.part_kinds(ty), inputs.iter().find(|(code, _)| code.parse() == Ok(position)));
-            let sources = tied.map_or_else(Parts::new, |&(_, input)| self.parts(input));
-            for (index, kind) in kinds.into_iter().enumerate() {
-                let source = sources.get(index).copied().unwrap_or_else(|| self.undef(kind));
-                if source.class() != kind.class() {
-                    return Err(self.refuse("an input of this inline assembly is tied to an output of another type"));
-                }
-                parts.push(self.opaque(kind, source));
-            }
-        }
-        if parts.len() != self.part_kinds(inst.ty).len() {
-            return Err(self.refuse("the outputs of this inline assembly do not match its type"));
-        }
-        self.define(value, &parts);
-        Ok(())
     }
 
     /// A register with the same contents, of which no later pass knows anything.

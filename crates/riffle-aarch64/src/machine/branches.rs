@@ -25,6 +25,7 @@ pub fn tidy(func: &mut Function) {
 pub fn is_short_return(data: &BlockData) -> bool {
     data.insts.len() <= SHORT_RETURN
         && data.catches.is_none()
+        && data.insts.iter().all(|inst| inst.op != Opcode::Assembly)
         && data.insts.last().is_some_and(|last| last.op == Opcode::Return)
 }
 

@@ -67,7 +67,7 @@ impl Carrier<'_> {
                 // A tied input that is needed later gets its copy from the allocator.
                 if let Some((phi, owner)) = self.phi_of[next.index()]
                     && self.cfg.innermost(block) == Some(owner)
-                    && !matches!(inst.op, Opcode::Call | Opcode::LandingPad)
+                    && !matches!(inst.op, Opcode::Call | Opcode::LandingPad | Opcode::Assembly)
                     && inst.constraints().tied.is_empty()
                 {
                     self.superseded[phi.index()] =

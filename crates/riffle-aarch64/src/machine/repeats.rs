@@ -53,7 +53,7 @@ pub fn remove(func: &mut Function) {
             if fact.is_some_and(|fact| known.contains(&fact)) {
                 return false;
             }
-            let changes = |reg: Reg| inst.op == Opcode::Call || inst.defs().contains(&reg);
+            let changes = |reg: Reg| matches!(inst.op, Opcode::Call | Opcode::Assembly) || inst.defs().contains(&reg);
             let is_lost = |fact: &Fact| changes(fact.to) || fact.from.is_some_and(changes);
             if known.iter().any(is_lost) {
                 known.retain(|fact| !is_lost(fact));

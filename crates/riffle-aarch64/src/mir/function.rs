@@ -4,7 +4,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Extra, Inst, Reg, RegKind, RegSet, Symbol};
+use super::{Assembly, Extra, Inst, Placement, Reg, RegKind, RegSet, Symbol};
 
 macro_rules! ids {
     ($($name:ident $prefix:literal),*) => {$(
@@ -110,17 +110,25 @@ pub enum Exposure {
     LargeArray,
 }
 
-/// The fixed registers and the target of an `Entry`, `Call`, `TailCall`, `Return` or `LandingPad`.
+/// The registers and the target of an `Entry`, `Call`, `TailCall`, `Return`, `LandingPad` or `Assembly`.
 #[derive(Clone, Debug, Default)]
 pub struct Transfer {
-    /// The physical register of each operand, parallel to `Inst::regs`. An indirect callee is one more use, in any
-    /// register. One value may appear several times.
-    pub fixed: SmallVec<[Reg; 8]>,
+    /// Where each operand must be, parallel to `Inst::regs`. An indirect callee is one more use, in any register. One
+    /// value may appear several times.
+    pub places: SmallVec<[Placement; 8]>,
+    pub assembly: Option<Box<Assembly>>,
     pub callee: Callee,
     pub clobbers: RegSet,
     /// The call may unwind to its block's second successor.
     pub unwinds_to_pad: bool,
     pub returns_twice: bool,
+}
+
+impl Transfer {
+    /// Each operand of `inst` that has one register to be in, with that register.
+    pub fn fixed<'a>(&'a self, inst: &'a Inst) -> impl Iterator<Item = (Reg, Reg)> + 'a {
+        inst.regs.iter().zip(&self.places).filter_map(|(&value, place)| Some((value, place.fixed()?)))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

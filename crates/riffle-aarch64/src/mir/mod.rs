@@ -4,12 +4,14 @@
 //! registers and removes the phis; frame layout then removes frame slots and adds the prologue and epilogues. The
 //! condition flags are an implicit operand and never live across blocks or calls.
 
+mod assembly;
 mod function;
 mod inst;
 mod operand;
 mod print;
 mod reg;
 
+pub use assembly::*;
 pub use function::*;
 pub use inst::*;
 pub use operand::*;

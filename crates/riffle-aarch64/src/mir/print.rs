@@ -47,7 +47,7 @@ impl fmt::Debug for Function {
             for inst in &data.insts {
                 write!(f, "  {inst:?}")?;
                 if let Some(transfer) = self.transfer(inst) {
-                    write!(f, "  ; in [{}]", list(&transfer.fixed))?;
+                    write!(f, "  ; in [{}]", list(&transfer.places))?;
                     if transfer.callee != Callee::None {
                         write!(f, ", to {:?}", transfer.callee)?;
                     }

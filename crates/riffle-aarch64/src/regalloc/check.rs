@@ -13,7 +13,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Allocation;
 use super::moves::{Move, Place};
 use super::units::{reg_of, unit_of};
-use crate::mir::{Block, Function, Inst, Opcode, Reg, RegClass, RegKind, Shape, Transfer};
+use crate::mir::{Block, Function, Inst, Opcode, Placement, Reg, RegClass, RegKind, Shape, Transfer};
 
 type Names = SmallVec<[Reg; 2]>;
 type Contents = BTreeMap<Place, Names>;
@@ -181,7 +181,18 @@ fn check_constraints(inst: &Inst, transfer: Option<&Transfer>, regs: &[Reg]) -> 
         "two results share a register",
     )?;
     if let Some(transfer) = transfer {
-        return require(regs.starts_with(&transfer.fixed), "an operand is not in its fixed register");
+        let is_placed = |(&place, &reg): (&Placement, &Reg)| match place {
+            Placement::TiedTo(result) => reg == regs[result],
+            _ => place.choices().contains(reg),
+        };
+        let is_overwritten = |(&place, &reg): (&Placement, &Reg)| {
+            let early = transfer.places.iter().zip(defs);
+            let mut early = early.filter(|(place, _)| matches!(place, Placement::Early(_) | Placement::EarlyFixed(_)));
+            matches!(place, Placement::AnyOf(_)) && early.any(|(_, &def)| def == reg)
+        };
+        let operands = transfer.places.iter().zip(regs);
+        require(!operands.clone().skip(defs.len()).any(is_overwritten), "a result overwrites an input")?;
+        return require(operands.clone().all(is_placed), "an operand is not in a register that it may have");
     }
     require(!regs.iter().any(|reg| [Reg::SCRATCH, Reg::SCRATCH2].contains(reg)), "a scratch register is an operand")?;
     let constraints = inst.constraints();

@@ -65,8 +65,8 @@ impl Walk<'_> {
         let exit = func.blocks[self.block].insts.last().and_then(|last| Some((last, func.transfer(last)?)));
         match exit.filter(|_| self.live.calls_in(self.live.block_span(self.block)) == 0.0) {
             Some((exit, transfer)) if home.is_some_and(|home| bit(home) & units::CALLEE_SAVED != 0) => {
-                let fixed = exit.regs.iter().zip(&transfer.fixed).find(|operand| *operand.0 == value);
-                fixed.map(|operand| units::unit_of(*operand.1)).or_else(|| self.unsaved_arrival(value))
+                let fixed = transfer.fixed(exit).find(|operand| operand.0 == value);
+                fixed.map(|operand| units::unit_of(operand.1)).or_else(|| self.unsaved_arrival(value))
             }
             _ => home,
         }

@@ -29,7 +29,7 @@ use self::plan::Plan;
 use self::walk::Walk;
 use crate::Target;
 use crate::machine::cfg::Cfg;
-use crate::mir::{Block, Function, Inst, Reg, RegClass};
+use crate::mir::{Block, Function, Inst, Reg, RegClass, RegSet};
 
 /// A move that happens before the instruction that reads at `point`, or after the one that writes there.
 struct Edit {
@@ -70,9 +70,14 @@ pub fn allocate(func: &mut Function, cfg: &Cfg, target: &Target) {
     rewrite::apply(func, allocation);
 }
 
+/// The registers of a class that there are to allocate.
+pub fn allocatable(class: RegClass, target: &Target) -> RegSet {
+    RegSet(units::allocatable(target.reserves_x18) & units::of_class(class))
+}
+
 /// How many registers of a class there are to allocate.
 pub fn register_count(class: RegClass, target: &Target) -> u32 {
-    (units::allocatable(target.reserves_x18) & units::of_class(class)).count_ones()
+    allocatable(class, target).0.count_ones()
 }
 
 fn decide(func: &Function, cfg: &Cfg, allocatable: units::Mask) -> Allocation {

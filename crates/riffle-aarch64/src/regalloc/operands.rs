@@ -13,7 +13,7 @@ use super::units::{self, Mask, Unit, bit};
 use super::walk::Walk;
 use crate::isa::Constraints;
 use crate::machine::is_bit_select;
-use crate::mir::{Extra, Inst, Opcode, Reg, RegClass, Transfer};
+use crate::mir::{Extra, Inst, Opcode, Placement, Reg, RegClass, RegSet, Transfer, place_operands};
 
 /// The unit of each operand, once it has one.
 type Assigned = SmallVec<[Option<Unit>; 8]>;
@@ -312,14 +312,45 @@ impl Walk<'_> {
         self.pinned |= window;
     }
 
+    /// Registers for operands that have a choice. Where the cheapest for one leaves another none, the lowest serve.
+    fn place_by_choice(&self, inst: &Inst, places: &[Placement]) -> SmallVec<[Reg; 8]> {
+        let defs = inst.def_count as usize;
+        let outliving = self.state.iter().filter(|&(_, value)| self.outlives_inst(value));
+        let outliving = outliving.fold(0, |all, (unit, _)| all | bit(unit));
+        let cheapest = |index: usize, RegSet(left)| {
+            let value = inst.regs[index];
+            let tied = places.iter().position(|&place| place == Placement::TiedTo(index));
+            let input = if index < defs { tied.map(|input| inst.regs[input]) } else { Some(value) };
+            let overwritten = if index < defs { outliving } else { 0 };
+            let present = input.and_then(|input| self.unit(input)).map_or(0, bit) & left & !overwritten;
+            let busy = if matches!(places[index], Placement::AnyOf(_)) && input.is_none() {
+                outliving
+            } else {
+                self.state.occupied
+            };
+            let unit = units::first_of([present]).or_else(|| self.choose_free(value, left & !busy));
+            units::reg_of(unit.unwrap_or_else(|| self.victim(left)))
+        };
+        let lowest = |_, RegSet(left)| units::reg_of(left.trailing_zeros() as Unit);
+        place_operands(places, defs, cheapest)
+            .or_else(|| place_operands(places, defs, lowest))
+            .expect("lowering has checked that the operands fit")
+    }
+
     fn assign_transfer(&mut self, inst: &Inst, transfer: &Transfer, assigned: &mut Assigned) {
         let defs = inst.def_count as usize;
-        for (unit, &fixed) in assigned.iter_mut().zip(&transfer.fixed) {
-            *unit = Some(units::unit_of(fixed));
+        if transfer.assembly.is_some() {
+            let placed = self.place_by_choice(inst, &transfer.places);
+            assigned.iter_mut().zip(placed).for_each(|(unit, reg)| *unit = Some(units::unit_of(reg)));
+        } else {
+            assigned
+                .iter_mut()
+                .zip(transfer.fixed(inst))
+                .for_each(|(unit, (_, reg))| *unit = Some(units::unit_of(reg)));
         }
         let mut fixed = assigned.iter().flatten().fold(0, |all, &unit| all | bit(unit));
         if let (Some(&callee), Some(unit @ None)) = (inst.regs.last(), assigned.last_mut()) {
-            let arguments = transfer.fixed[defs..].iter().fold(0, |all, &reg| all | bit(units::unit_of(reg)));
+            let arguments = transfer.fixed(inst).skip(defs).fold(0, |all, (_, reg)| all | bit(units::unit_of(reg)));
             let choices = self.plan.allocatable & units::of_class(RegClass::Int) & !arguments & !units::LINK;
             let present = self.unit(callee).map_or(0, bit) & choices;
             let scratch = choices & !units::CALLEE_SAVED;
@@ -329,7 +360,8 @@ impl Walk<'_> {
         let results = assigned[..defs].iter().flatten().fold(0, |all, &unit| all | bit(unit));
         let surviving = |value: Reg| units::surviving(transfer.clobbers, value.kind()) & !results;
         let arguments = inst.uses().iter().zip(assigned[defs..].iter().flatten()).map(|(&value, &unit)| (value, unit));
-        let mut wanted = self.shelter(fixed, surviving, inst);
+        let arguments: Wanted = arguments.collect();
+        let mut wanted = self.shelter(fixed, surviving, &arguments);
         wanted.extend(arguments);
         self.arrange(&wanted, |_, value, from| surviving(value) & bit(from) != 0);
         self.release_dying(inst);
@@ -342,15 +374,15 @@ impl Walk<'_> {
     }
 
     /// Finds registers outside `fixed` for the values that must outlive a call, and spills those that get none.
-    fn shelter(&mut self, fixed: Mask, surviving: impl Fn(Reg) -> Mask, inst: &Inst) -> Wanted {
+    fn shelter(&mut self, fixed: Mask, surviving: impl Fn(Reg) -> Mask, inputs: &Wanted) -> Wanted {
         let (mut exposed, mut sheltered, mut free) = (Wanted::new(), Wanted::new(), self.plan.allocatable & !fixed);
         for (unit, value) in self.state.iter().filter(|&(_, value)| self.outlives_inst(value)) {
             if surviving(value) & bit(unit) == 0 {
                 exposed.push((value, unit));
             } else if fixed & bit(unit) == 0 {
                 free &= !bit(unit);
-            } else if inst.regs.last() == Some(&value) && bit(unit) & units::CALLEE_SAVED != 0 {
-                // An indirect callee, which is called from where it is.
+            } else if inputs.contains(&(value, unit)) {
+                // An indirect callee or an input of inline assembly, which is read where it is.
                 sheltered.push((value, unit));
             } else {
                 exposed.push((value, unit));

@@ -46,7 +46,11 @@ impl Builder {
 
     fn transfer(&mut self, op: Opcode, defs: &[Reg], uses: &[Reg], fixed: &[Reg]) -> &mut Transfer {
         let clobbers = if op == Opcode::Call { RegSet::CALL_CLOBBERED } else { RegSet::default() };
-        let id = self.func.transfers.push(Transfer { fixed: fixed.into(), clobbers, ..Transfer::default() });
+        let id = self.func.transfers.push(Transfer {
+            places: fixed.iter().copied().map(crate::mir::Placement::Fixed).collect(),
+            clobbers,
+            ..Transfer::default()
+        });
         self.push(op, Shape::X, defs, uses, Extra::Transfer(id));
         &mut self.func.transfers[id]
     }

@@ -299,7 +299,7 @@ impl<'a> Walk<'a> {
         if needs_store { distance } else { distance.saturating_mul(2) }
     }
 
-    fn victim(&self, choices: Mask) -> Unit {
+    pub fn victim(&self, choices: Mask) -> Unit {
         units::iter(choices).max_by_key(|&unit| self.slack(unit)).expect("no instruction takes a whole register file")
     }
 }

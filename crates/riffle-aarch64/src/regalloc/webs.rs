@@ -10,7 +10,7 @@ use super::liveness::{Liveness, Origin, Point, Span};
 use super::units::{self, Mask, Unit};
 use crate::machine::frequency::edge_frequency;
 use crate::machine::is_bit_select;
-use crate::mir::{Inst, Reg};
+use crate::mir::{Inst, Placement, Reg};
 
 pub type WebId = usize;
 
@@ -133,7 +133,12 @@ impl Webs {
 
     fn inst_wishes(&mut self, live: &Liveness, inst: &Inst, point: Point, weight: f32, wishes: &mut Vec<Wish>) {
         if let Some(transfer) = live.func.transfer(inst) {
-            for (&reg, &fixed) in inst.regs.iter().zip(&transfer.fixed) {
+            for (&input, place) in inst.regs.iter().zip(&transfer.places) {
+                if let Placement::TiedTo(result) = *place {
+                    wishes.push(Wish { first: inst.regs[result], second: input, adjacent: false, weight });
+                }
+            }
+            for (reg, fixed) in transfer.fixed(inst) {
                 if let Some(id) = self.ensure(live, reg) {
                     // Within a block, a value that must move anyway is best at home where it is going. One that lives
                     // longer would be in others' way until it got there.

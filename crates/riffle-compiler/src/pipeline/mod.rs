@@ -123,7 +123,13 @@ impl<'a> Pipeline<'a> {
             machine::finish(&mut code, &target, after);
             Ok(())
         })?;
-        assemble(code, &cx[func.symbol]).inspect(|code| runner.announce("emit", Subject::Code(name, code)))
+        let code = assemble(code, &cx[func.symbol])?;
+        if let Some(pasted) = code.needs_assembler() {
+            let cause = "inline assembly must be empty: move its instructions to an assembly file, or use intrinsics";
+            return Err(Error { line: pasted.line, ..Error::new(cause) });
+        }
+        runner.announce("emit", Subject::Code(name, &code));
+        Ok(code)
     }
 
     /// Generates code for an optimised module and writes it, or writes the module itself.

@@ -53,8 +53,7 @@ const BODIES: &[(&str, &str)] = &[
     ("call void %p(i64 byval(i8) 0)", "only a pointer"),
     ("%v = atomicrmw xchg ptr %p, <2 x ptr> zeroinitializer seq_cst, align 16", "atomic"),
     ("%v = call double @llvm.readcyclecounter(); store double %v, ptr %p", "readcyclecounter"),
-    (r#"%v = call i32 asm "", "=r,0"(float 1.0); store i32 %v, ptr %p"#, "another type"),
-    (r#"call void asm "", "=*m,0"(ptr elementtype(i8) %p, i32 1)"#, "another type"),
+    (r#"call void asm "", "=*m,0"(ptr elementtype(i8) %p, i32 1)"#, "another size"),
     (r#"call void %p() "aarch64_pstate_sm_enabled""#, "aarch64_pstate_sm_enabled"),
     ("%q = getelementptr <8 x i1>, ptr %p, i64 0, i64 3", "whole bytes"),
     ("%v = call <4 x i32> @llvm.aarch64.neon.uaddv(<4 x i32> zeroinitializer); store <4 x i32> %v, ptr %p", "uaddv"),
@@ -71,8 +70,6 @@ const BODIES: &[(&str, &str)] = &[
         "landing pad",
     ),
     (r#"call void asm sideeffect "nop", ""()"#, "assembly"),
-    (r#"call void asm sideeffect "", "{x0}"(ptr %p)"#, "register"),
-    (r#"callbr void asm "", "!i"() to label %a [label %a]; a:"#, "asm goto"),
     ("store atomic i32 0, ptr %p seq_cst, align 2", "atomic"),
     ("store atomic i256 0, ptr %p seq_cst, align 32", "atomic"),
 ];

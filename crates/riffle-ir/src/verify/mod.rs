@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::Dominators;
 use crate::{
-    Block, Constant, Context, Error, Function, Global, GlobalKind, Linkage, Location, Module, Op, Type, Value,
+    Block, Callee, Constant, Context, Error, Function, Global, GlobalKind, Linkage, Location, Module, Op, Type, Value,
 };
 
 /// The most bytes of one global variable.
@@ -217,6 +217,12 @@ impl Verifier<'_> {
                     value,
                     &format!("{rule}, but this {name} takes ({}) and gives {}", types.join(", "), inst.ty),
                 );
+            }
+            if let Op::Asm(site) = inst.op
+                && let Callee::Asm(assembly) = &func[site].callee
+                && let Err(cause) = assembly.check(&func[site].signature, &self.cx.types)
+            {
+                return Err(Error::at(inst.location, cause));
             }
             if self.is_oversized(inst.ty) || types.iter().any(|&ty| self.is_oversized(ty)) {
                 return self.fail(

@@ -1,56 +1,84 @@
-//! Gives the tied operands of inline assembly one spelling: the bare number of an output that is a result.
+//! `asm goto`, which LLVM spells `callbr`. It becomes inline assembly with an exit, and a `switch` on that exit.
 
-use riffle_ir::{Access, Align, Flags, Op, Sign, Type, Value};
+use std::sync::Arc;
+
+use riffle_ir::{Aggregate, Args, AsmRole, Assembly, CallSite, Callee, Constant, Flags, Op, Signature, Type, Value};
 
 use super::body::Body;
 use super::cursor::{Parsed, fault};
 
-/// The output that an input must share its place with, in the first of its alternatives.
-fn tied_output(code: &str) -> Option<usize> {
-    code.split('|').next()?.trim_start_matches(['%', '&']).parse().ok()
-}
+const NO_FLAGS: Flags = Flags::empty();
 
 impl Body<'_, '_, '_> {
-    /// Returns the new constraints of the call at `start`. An input that is tied to an output in memory is stored there.
-    pub(super) fn settle_ties(&mut self, constraints: &str, args: &[Value], start: usize) -> Parsed<Box<str>> {
-        let mut codes: Vec<String> = constraints.split(',').map(String::from).collect();
-        let mut unused = 0..args.len();
-        let is_passed = |code: &String| !code.starts_with(['~', '=']) || code.contains('*');
-        let arguments: Vec<_> = codes.iter().map(|code| is_passed(code).then(|| unused.next()).flatten()).collect();
-        for (position, &input) in arguments.iter().enumerate() {
-            let (Some(output), Some(input)) = (tied_output(&codes[position]), input) else { continue };
-            if !codes.get(output).is_some_and(|code| code.starts_with('=')) {
-                return fault(start, "an input of this inline assembly is tied to no output");
+    /// Reads the labels of the `callbr` at `start`, whose call has been read. Returns its result.
+    pub(super) fn assembly_with_labels(
+        &mut self,
+        mut assembly: Assembly,
+        mut signature: Signature,
+        mut args: Args,
+        start: usize,
+    ) -> Parsed<Option<Value>> {
+        self.expect_word("to")?;
+        self.successor()?;
+        self.expect(b'[')?;
+        let mut first = true;
+        while self.next_item(&mut first, b']')? {
+            self.successor()?;
+        }
+        let labels = self.func[self.block].succs.len() - 1;
+        let ty = signature.result.ty;
+        let outputs = match self.cx.types.aggregate(ty) {
+            Some(Aggregate::Struct { fields, .. }) if assembly.result_count() > 1 => fields.to_vec(),
+            _ if ty == Type::VOID => Vec::new(),
+            _ => vec![ty],
+        };
+        if assembly.label_count() == 0 {
+            self.mark_label_arguments(&mut assembly, &mut signature, &mut args, labels);
+        }
+        if assembly.label_count() != labels {
+            return fault(start, "the labels of this `callbr` do not match its constraints");
+        }
+
+        if labels > 0 {
+            signature.result = self.cx.types.tuple(&[&outputs[..], &[Type::I32]].concat()).into();
+        }
+        // Leaving by a label is an effect, even if the statement does not say that it has any.
+        assembly.side_effects = true;
+        let whole_type = signature.result.ty;
+        let site = self.func.add_call(Arc::new(CallSite { callee: Callee::Asm(assembly.into()), signature }));
+        let whole = self.emit(Op::Asm(site), whole_type, &args, NO_FLAGS);
+        if labels == 0 {
+            self.emit(Op::Jump, Type::VOID, &[], NO_FLAGS);
+            return Ok(Some(whole));
+        }
+
+        let mut result = None;
+        for (index, &output) in (0..).zip(&outputs) {
+            let member = self.emit(Op::ExtractValue(index), output, &[whole], NO_FLAGS);
+            result = Some(if outputs.len() == 1 {
+                member
+            } else {
+                let so_far = result.unwrap_or_else(|| self.func.intern(ty, Constant::Poison));
+                self.emit(Op::InsertValue(index), ty, &[so_far, member], NO_FLAGS)
+            });
+        }
+        let mut cases = vec![self.emit(Op::ExtractValue(outputs.len() as u32), Type::I32, &[whole], NO_FLAGS)];
+        cases.extend((1..=labels).map(|exit| self.func.intern(Type::I32, Constant::Bits(exit as u128))));
+        self.emit(Op::Switch, Type::VOID, &cases, NO_FLAGS);
+        Ok(result)
+    }
+
+    /// Clang 14 passes the address of each label as an argument, in the order of the labels.
+    fn mark_label_arguments(&self, assembly: &mut Assembly, signature: &mut Signature, args: &mut Args, labels: usize) {
+        let inputs = assembly.operands.iter_mut().filter(|operand| !operand.is_output());
+        let mut left = labels;
+        for (operand, index) in inputs.rev().zip((0..args.len()).rev()) {
+            if left > 0 && matches!(self.func.constant(args[index]), Some(Constant::BlockAddress(..))) {
+                (operand.role, operand.codes) = (AsmRole::Label, "i".into());
+                args.remove(index);
+                signature.params.remove(index);
+                left -= 1;
             }
-            codes[position] = match arguments[output] {
-                None => output.to_string(),
-                Some(place) if self.has_room(place, self.func.ty(args[input])) => {
-                    self.store_whole_bytes(args[input], args[place]);
-                    "X".into()
-                }
-                Some(_) => {
-                    return fault(start, "an input of this inline assembly is tied to an output of another type");
-                }
-            };
         }
-        Ok(codes.join(",").into())
-    }
-
-    fn store_whole_bytes(&mut self, mut value: Value, place: Value) {
-        let (ty, none) = (self.func.ty(value), Flags::empty());
-        if ty.is_int() && !ty.is_vector() && !ty.bits().is_multiple_of(8) {
-            value = self.emit(Op::Ext(Sign::Unsigned), Type::int(8 * ty.bytes()), &[value], none);
-        }
-        self.emit(Op::Store(Access::plain(Align::BYTE)), Type::VOID, &[value, place], none);
-    }
-
-    /// Whether an argument of the call points to a value of this size.
-    fn has_room(&self, argument: usize, ty: Type) -> bool {
-        let param = &self.worker.arguments[argument];
-        let size = self.cx.types.size(ty);
-        let fitting = [ty.to_string(), format!("i{}", size.saturating_mul(8)), format!("[{size} x i8]")]
-            .map(|element| format!("elementtype({element})"));
-        let mut stated = param.attrs.others.iter().filter(|other| other.starts_with("elementtype"));
-        param.ty == Type::PTR && stated.all(|stated| fitting.iter().any(|fitting| **fitting == **stated))
     }
 }

@@ -179,16 +179,7 @@ impl Parser<'_, '_> {
             "byval" => into.byval = Some(self.type_argument()?),
             "sret" => into.sret = Some(self.type_argument()?),
             "range" => into.range = self.range()?,
-            "elementtype" => {
-                let ty = self.type_argument()?;
-                let size = self.cx.types.size(ty);
-                let text = if ty.is_aggregate() {
-                    format!("elementtype([{size} x i8])")
-                } else {
-                    format!("elementtype({ty})")
-                };
-                into.others.push(text.into());
-            }
+            "elementtype" => into.element_type = Some(self.type_argument()?),
             "swiftself" | "swifterror" | "swiftasync" | "inalloca" | "preallocated" | "byref" => {
                 return fault(start, format!("`{word}` changes how arguments are passed, and is not supported"));
             }

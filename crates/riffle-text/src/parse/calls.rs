@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use riffle_ir::{Args, Attr, Attrs, CallSite, Callee, Constant, Flags, Op, Operand, Param, Signature, Type, Value};
+use riffle_ir::{
+    Args, Assembly, Attr, Attrs, CallSite, Callee, Constant, Flags, Op, Operand, Param, Signature, Type, Value,
+};
 use rustc_hash::FxHashMap;
 
 use super::attributes::{Owner, merge};
@@ -18,17 +20,29 @@ pub(super) type Callees<'a> = FxHashMap<Cow<'a, str>, Intrinsic>;
 enum Target<'a> {
     Pointer(Value),
     Intrinsic(Cow<'a, str>, Intrinsic),
-    Asm { template: Box<str>, constraints: Box<str>, side_effects: bool },
+    Asm(Assembly),
+}
+
+/// The instructions that are written like a call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum CallKind {
+    Call,
+    Invoke,
+    /// `callbr`.
+    WithLabels,
 }
 
 impl<'a> Body<'_, 'a, '_> {
-    pub fn call(&mut self, invoke: bool, tail: Flags) -> Parsed<Option<Value>> {
-        let start = self.offset();
+    pub fn call(&mut self, kind: CallKind, tail: Flags) -> Parsed<Option<Value>> {
+        let (start, invoke) = (self.offset(), kind == CallKind::Invoke);
         let (flags, convention, attrs) = (self.flags(), self.calling_convention()?, self.value_attrs()?);
         self.skip_address_space()?;
         let result = Param { ty: self.result_type()?, attrs };
         let variadic = if self.peek() == b'(' { self.fixed_parameters()? } else { None };
         let target = self.target()?;
+        if kind == CallKind::WithLabels && !matches!(target, Target::Asm(_)) {
+            return fault(start, "only inline assembly can be called by `callbr`");
+        }
         let mut args = Args::new();
         if let Target::Pointer(pointer) = target {
             args.push(pointer);
@@ -48,8 +62,18 @@ impl<'a> Body<'_, 'a, '_> {
                 self.follow_callee(pointer);
                 Callee::Pointer
             }
-            Target::Asm { template, constraints, side_effects } => {
-                Callee::Asm { template, constraints: self.settle_ties(&constraints, &args, start)?, side_effects }
+            Target::Asm(assembly) => {
+                if assembly.defines_names() {
+                    attrs.make_mut().flags |= Attr::NODUPLICATE;
+                }
+                if kind == CallKind::WithLabels {
+                    let params = self.worker.arguments.drain(..).collect();
+                    let signature = Signature { result, params, variadic, convention, attrs };
+                    return self.assembly_with_labels(assembly, signature, args, start);
+                } else if assembly.label_count() > 0 {
+                    return fault(start, "inline assembly with labels must be called by `callbr`");
+                }
+                Callee::Asm(assembly.into())
             }
             Target::Intrinsic(name, Intrinsic::Foreign) if metadata.is_none() => {
                 attrs = self.foreign_attrs(&name, attrs);
@@ -77,7 +101,7 @@ impl<'a> Body<'_, 'a, '_> {
             Callee::Pointer if invoke => Op::Invoke,
             Callee::Pointer => Op::Call,
             Callee::Intrinsic(_) => Op::Foreign,
-            Callee::Asm { .. } => Op::Asm,
+            Callee::Asm(_) => Op::Asm,
         };
         let (is_pointer, params) = (callee == Callee::Pointer, self.worker.arguments.drain(..).collect());
         let site = CallSite { callee, signature: Signature { result, params, variadic, convention, attrs } };
@@ -151,7 +175,7 @@ impl<'a> Body<'_, 'a, '_> {
         while self.eat_word("alignstack") || self.eat_word("inteldialect") || self.eat_word("unwind") {}
         let template = self.string()?.into();
         self.expect(b',')?;
-        Ok(Target::Asm { template, constraints: self.string()?.into(), side_effects })
+        Ok(Target::Asm(Assembly::new(template, &self.string()?, side_effects)))
     }
 
     /// Reads the values into `args`, and their attributes into the worker. Returns the first metadata argument.

@@ -4,6 +4,7 @@ use riffle_ir::{Access, Align, Args, Constant, Flags, Op, Ordering, Sign, Type, 
 use smallvec::SmallVec;
 
 use super::body::Body;
+use super::calls::CallKind;
 use super::constants::{IndexWalk, Step};
 use super::cursor::{Parsed, fault};
 use crate::spelling::{binary, cast, flag, flags_allowed, float_predicate, int_predicate, listed, ordering, rmw, tail};
@@ -19,7 +20,8 @@ impl Body<'_, '_, '_> {
             "load" => self.load()?,
             "store" => self.store()?,
             "br" => self.branch()?,
-            "call" | "invoke" => return self.call(word == "invoke", NO_FLAGS),
+            "call" => return self.call(CallKind::Call, NO_FLAGS),
+            "invoke" => return self.call(CallKind::Invoke, NO_FLAGS),
             "alloca" => self.alloca()?,
             "phi" => self.phi()?,
             "ret" => {
@@ -55,10 +57,10 @@ impl Body<'_, '_, '_> {
     fn other_instruction(&mut self, word: &str, start: super::Cursor<'_>) -> Parsed<Option<Value>> {
         if let Some(flags) = tail::parse(word) {
             self.expect_word("call")?;
-            return self.call(false, flags);
+            return self.call(CallKind::Call, flags);
         }
         match word {
-            "callbr" => start.fail("`asm goto` is not supported: move the assembly to a file of its own"),
+            "callbr" => self.call(CallKind::WithLabels, NO_FLAGS),
             "catchswitch" | "catchpad" | "catchret" | "cleanuppad" | "cleanupret" => {
                 start.fail("Windows exception handling is not supported")
             }

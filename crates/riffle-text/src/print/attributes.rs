@@ -52,7 +52,8 @@ impl Printer<'_> {
                 [other, arguments] => put!(self, "memory({other}, argmem: {arguments}) "),
             }
         }
-        for (name, ty) in [("byval", attributes.byval), ("sret", attributes.sret)] {
+        let typed = [("byval", attributes.byval), ("sret", attributes.sret), ("elementtype", attributes.element_type)];
+        for (name, ty) in typed {
             if let Some(ty) = ty {
                 put!(self, "{name}(");
                 self.ty(ty);

@@ -27,7 +27,12 @@ impl Line<'_, '_> {
         } else {
             tail::spell(inst.flags & (Flags::TAIL | Flags::MUST_TAIL | Flags::NO_TAIL))
         });
-        self.opcode(if invoke { "invoke" } else { "call" });
+        let has_labels = super::assembly::label_count(func, inst) > 0;
+        self.opcode(match inst.op {
+            Op::Invoke(_) => "invoke",
+            _ if has_labels => "callbr",
+            _ => "call",
+        });
         self.result(signature);
         self.out += " ";
         let fixed = signature.params.iter().take(signature.variadic.map_or(usize::MAX, |fixed| fixed as usize));
@@ -47,9 +52,10 @@ impl Line<'_, '_> {
         match &site.callee {
             Callee::Pointer => args.next().into_iter().for_each(|&callee| self.operand(callee)),
             Callee::Intrinsic(name) => self.declare(name, inst.ty, &parameters),
-            Callee::Asm { template, constraints, side_effects } => {
-                let [template, constraints] = [template, constraints].map(|text| Quoted(text.as_bytes()));
-                put!(self, "asm {}{template}, {constraints}", if *side_effects { "sideeffect " } else { "" });
+            Callee::Asm(assembly) => {
+                let (constraints, effects) =
+                    (assembly.constraints(), if assembly.side_effects { "sideeffect " } else { "" });
+                put!(self, "asm {effects}{}, {}", Quoted(assembly.template.as_bytes()), Quoted(constraints.as_bytes()));
             }
         }
         self.out += "(";
@@ -68,6 +74,8 @@ impl Line<'_, '_> {
         }
         if invoke && let [normal, unwind] = &self.successors()[..] {
             put!(self, " to {normal} unwind {unwind}");
+        } else if has_labels && let [onward, labels @ ..] = &self.successors()[..] {
+            put!(self, " to {onward} [{}]", labels.join(", "));
         }
     }
 

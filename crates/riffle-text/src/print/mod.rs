@@ -1,6 +1,7 @@
 //! The printer. It writes the globals and bodies first, noting the types, intrinsics, attribute groups and metadata
 //! that they mention, and then defines those around them.
 
+mod assembly;
 mod attributes;
 mod calls;
 mod constants;
@@ -248,6 +249,8 @@ impl<'m> Printer<'m> {
     }
 
     fn function(&mut self, func: &Function) {
+        let branching = assembly::with_branching_assembly(func, &self.cx.types);
+        let func = branching.as_ref().unwrap_or(func);
         let (global, names) = (&self.cx[func.symbol], Names::of(func));
         // The inputs of a scratch function are parameters that its signature does not list.
         let mut signature = Signature::clone(&func.signature);

@@ -117,8 +117,8 @@ fn successions(func: &Function, cfg: &Cfg, block: Block) -> Vec<Succession> {
         && let (Some(arriving), Some(leaving)) = (func.transfer(entry), func.transfer(exit))
         && entry.op == Opcode::Entry
     {
-        for (&new, fixed) in exit.regs.iter().zip(&leaving.fixed) {
-            let old = arriving.fixed.iter().position(|other| other == fixed).map(|index| entry.regs[index]);
+        for (new, fixed) in leaving.fixed(exit) {
+            let old = arriving.fixed(entry).find(|&(_, other)| other == fixed).map(|(old, _)| old);
             found.extend(old.map(|old| Succession { old, new }));
         }
     }
