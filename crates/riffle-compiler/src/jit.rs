@@ -98,7 +98,7 @@ impl Jit {
         }
         let code = pipeline.generate(&mut module)?;
         let options = output::Options { platform: HOST, ..Default::default() };
-        let unit = output::describe(&module, &code, &options, false)?;
+        let unit = output::finished_unit(&module, &code, &options)?;
         let image = Image::load(unit, |name| self.symbols.get(name).copied()).map_err(Error::new)?;
         if self.perf_map {
             image.write_perf_map().map_err(|error| Error::new(format!("cannot write the perf map: {error}")))?;

@@ -30,6 +30,8 @@
 
 #![warn(missing_docs)]
 
+#[cfg(feature = "command")]
+mod assembler;
 pub mod builder;
 #[cfg(feature = "command")]
 mod check;
@@ -63,7 +65,7 @@ pub use module::Module;
 pub mod internal {
     pub use crate::pipeline::{Event, Observer, Pipeline, Settings, Subject};
     #[cfg(feature = "command")]
-    pub use crate::{check::*, execute::*, explain::*, input::decode};
+    pub use crate::{assembler::Assembler, check::*, execute::*, explain::*, input::decode};
 
     #[cfg(feature = "command")]
     pub mod tools {

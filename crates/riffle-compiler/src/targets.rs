@@ -1,12 +1,15 @@
 //! Works out what each function is compiled for, from the options, the module and the function's attributes.
 
-use riffle_aarch64::cpu::{Cpu, Features};
+use std::collections::BTreeSet;
+
+use riffle_aarch64::cpu::{Cpu, Features, architecture_for_assembly};
+use riffle_aarch64::emit::Code;
 use riffle_aarch64::{Platform, Relocation, Target, unmet_request};
 use riffle_ir::{Function, Metadata, Module, Symbol};
 use rustc_hash::FxHashMap;
 
-use crate::Error;
 use crate::pipeline::Settings;
+use crate::{Error, output};
 
 pub(crate) struct Targets {
     pub platform: Platform,
@@ -87,6 +90,28 @@ impl Targets {
 
     pub fn is_shared(&self) -> bool {
         self.plain.relocation == Relocation::Shared
+    }
+
+    /// What an assembler must allow: the extensions that the code uses, and for pasted text all that any function has.
+    pub fn architecture(&self, settings: &Settings, module: &Module, code: &[Option<Code>]) -> String {
+        let used = code.iter().flatten().map(Code::features);
+        if !output::needs_assembler(module, code) {
+            return used.collect::<Features>().architecture();
+        }
+        let offered = module.functions.iter().map(|func| self.of(func).features);
+        let known: Features =
+            used.chain(offered).chain([self.plain.features.apply(&settings.assembly_features)]).collect();
+        let lists = module.functions.iter().filter_map(|func| func.signature.attrs.string("target-features"));
+        // What one function lacks, another may have.
+        let stated: BTreeSet<&str> =
+            lists.flat_map(|list| list.split(',')).filter(|entry| !entry.starts_with('-')).collect();
+        architecture_for_assembly(known, stated.into_iter().chain([&*settings.features, &settings.assembly_features]))
+    }
+
+    /// A triple that gives an assembler the dialect and the format of this platform.
+    #[cfg(feature = "command")]
+    pub fn assembler_triple(&self) -> &'static str {
+        if self.platform == Platform::Apple { "arm64-apple-macosx" } else { "aarch64-unknown-linux-gnu" }
     }
 
     pub fn of(&self, func: &Function) -> Target {

@@ -4,7 +4,7 @@ use std::env;
 use std::io::Write;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use crate::Error;
 
@@ -110,18 +110,25 @@ pub fn runner(program: &Path, cpu: Option<&str>) -> Result<Command, Error> {
 
 /// Runs a command on `input` and returns its standard output. A failure carries its standard error.
 pub fn output(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, Error> {
-    let name = command.get_program().display().to_string();
-    let failed = |cause: String| Error::new(format!("`{name}` failed: {}", cause.trim_end()));
+    match finish(command, input)? {
+        output if output.status.success() => Ok(output.stdout),
+        output => Err(failure(command, format!("{}\n{}", output.status, String::from_utf8_lossy(&output.stderr)))),
+    }
+}
+
+/// Runs a command on `input` to its end, whatever its status.
+pub fn finish(command: &mut Command, input: &[u8]) -> Result<Output, Error> {
     let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let mut child = spawned.map_err(|error| failed(error.to_string()))?;
+    let mut child = spawned.map_err(|error| failure(command, error.to_string()))?;
     let stdin = child.stdin.take();
     let output = std::thread::scope(|scope| {
         // A program that stops reading early explains itself by its status.
         scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
         child.wait_with_output()
     });
-    match output.map_err(|error| failed(error.to_string()))? {
-        output if output.status.success() => Ok(output.stdout),
-        output => Err(failed(format!("{}\n{}", output.status, String::from_utf8_lossy(&output.stderr)))),
-    }
+    output.map_err(|error| failure(command, error.to_string()))
+}
+
+fn failure(command: &Command, cause: String) -> Error {
+    Error::new(format!("`{}` failed: {}", command.get_program().display(), cause.trim_end()))
 }

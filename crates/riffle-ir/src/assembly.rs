@@ -77,6 +77,25 @@ pub enum AsmPiece<'a> {
     CommentStart,
 }
 
+/// A `module asm` entry.
+#[derive(Clone, Debug)]
+pub struct ModuleAssembly {
+    pub text: Box<str>,
+    /// Where it is in the IR text.
+    pub line: u32,
+}
+
+impl ModuleAssembly {
+    pub fn contains(&self, word: &str) -> bool {
+        self.text.contains(word)
+    }
+
+    /// Whether any of these entries is more than comments, which may run on from one to the next.
+    pub fn has_code(entries: &[ModuleAssembly]) -> bool {
+        !asm_statements(&entries.iter().flat_map(|entry| [&*entry.text, "\n"]).collect::<String>()).is_empty()
+    }
+}
+
 impl AsmOperand {
     pub fn is_output(&self) -> bool {
         matches!(self.role, AsmRole::Output { .. })

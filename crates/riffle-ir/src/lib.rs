@@ -22,7 +22,7 @@ mod signature;
 mod types;
 pub mod verify;
 
-pub use assembly::{AsmOperand, AsmPiece, AsmRole, AsmSource, Assembly, asm_statements};
+pub use assembly::{AsmOperand, AsmPiece, AsmRole, AsmSource, Assembly, ModuleAssembly, asm_statements};
 pub use builder::Builder;
 pub use constant::Constant;
 pub use cost::{Cost, CostModel, Price};

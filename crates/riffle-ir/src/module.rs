@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use crate::{Align, Attachments, Constant, Function, Metadata, Signature, Type, Types};
+use crate::{Align, Attachments, Constant, Function, Metadata, ModuleAssembly, Signature, Type, Types};
 
 #[derive(Default, Debug)]
 pub struct Module {
@@ -26,7 +26,7 @@ pub struct Context {
     pub triple: Option<Box<str>>,
     pub data_layout: Option<Box<str>>,
     /// The lines of `module asm`.
-    pub assembly: Vec<Box<str>>,
+    pub assembly: Vec<ModuleAssembly>,
     pub types: Types,
     pub metadata: Metadata,
     pub globals: PrimaryMap<Symbol, Global>,

@@ -69,18 +69,28 @@ impl Unit {
     /// Adds the table for a function of `size` bytes. Each type comes from [`Unit::indirect`]; `None` is every type.
     pub fn add_exception_table(
         &mut self,
+        function: SymbolId,
         sites: &[CallSite],
         types: &[Option<SymbolId>],
         size: u32,
         group: Option<Group>,
     ) -> SymbolId {
-        let (mut ranges, mut actions, mut chains) = (Vec::new(), Actions::default(), rustc_hash::FxHashMap::default());
+        let (mut actions, mut chains) = (Actions::default(), rustc_hash::FxHashMap::default());
+        let mut ranges = Definition::new(SectionKind::Exceptions, 1, Vec::new());
+        // A field that the assembler works out must have a fixed size, as the table's header holds lengths.
+        let is_compact = self.function_around(function).is_none_or(|(function, _)| function.has_final_offsets());
         let mut add_range = |start: u32, end: u32, pad: u32, action: u64| {
-            if start < end {
-                [start.into(), (end - start).into(), pad.into(), action]
-                    .into_iter()
-                    .for_each(|field| push_unsigned(&mut ranges, field));
+            if start == end {
+                return;
             }
+            for span in [0..start, start..end, 0..pad] {
+                if is_compact {
+                    ranges.push_unsigned(span.len() as u64);
+                } else {
+                    self.push_distance(&mut ranges, function, span);
+                }
+            }
+            ranges.push_unsigned(action);
         };
         // A call that is in no range may not unwind at all, so the gaps get ranges too.
         let mut covered = 0;
@@ -96,14 +106,16 @@ impl Unit {
         }
         add_range(covered, size, 0, 0);
 
-        let mut body = vec![dw::DW_EH_PE_uleb128.0];
-        push_unsigned(&mut body, ranges.len() as u64);
-        body.extend(ranges.into_iter().chain(actions.records));
+        let encoding = if is_compact { dw::DW_EH_PE_uleb128 } else { dw::DW_EH_PE_udata4 };
+        let mut body = Definition::new(SectionKind::Exceptions, 1, vec![encoding.0]);
+        body.push_unsigned(ranges.size);
+        body.append(ranges);
+        body.push(&actions.records);
         let section = Section { kind: SectionKind::Exceptions, name: None, group };
         let data = Definition::new(section, 4, vec![dw::DW_EH_PE_omit.0, INDIRECT]);
         let mut table = Table { data, label: self.add_label(), format: self.format };
-        table.unsigned((body.len() + 4 * types.len()) as u64);
-        table.data.push(&body);
+        table.data.push_unsigned(body.size + 4 * types.len() as u64);
+        table.data.append(body);
         for ty in types.iter().rev() {
             match *ty {
                 Some(symbol) => table.indirect(symbol),

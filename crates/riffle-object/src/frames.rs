@@ -48,11 +48,6 @@ impl Table {
         self.data.push(&word.to_le_bytes());
     }
 
-    pub fn unsigned(&mut self, value: u64) {
-        push_unsigned(&mut self.data.bytes, value);
-        self.data.push(&[]);
-    }
-
     fn distance(&mut self, to: SymbolId, bytes: u8) {
         self.data.push_reference(RelocationKind::Difference(self.label, bytes), to, -(self.data.size as i64));
     }
@@ -131,7 +126,7 @@ impl Table {
             FrameRule::ToggleSigned => (&[dw::DW_CFA_AARCH64_negate_ra_state.0], None),
         };
         self.data.push(code);
-        operand.into_iter().for_each(|operand| self.unsigned(operand));
+        operand.into_iter().for_each(|operand| self.data.push_unsigned(operand));
     }
 }
 

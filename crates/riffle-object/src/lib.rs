@@ -16,6 +16,7 @@ mod section;
 mod unit;
 mod writer;
 
+pub use assembly::{AssemblyText, Pasted, Piece};
 pub use exceptions::{Action, CallSite};
 pub use frames::{Frame, FrameRule};
 pub use lines::{Line, SourceFile};

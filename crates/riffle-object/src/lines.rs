@@ -5,6 +5,8 @@ use gimli::{LittleEndian, constants as dw};
 
 use crate::{Definition, Format, Relocation, RelocationKind, SectionKind, SymbolId, Unit};
 
+pub(crate) const PRODUCER: &str = concat!("riffle ", env!("CARGO_PKG_VERSION"));
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SourceFile {
     pub directory: String,
@@ -44,7 +46,7 @@ impl write::RelocateWriter for DebugSection {
 }
 
 /// The text as DWARF can hold it: without NULs, and not empty.
-fn bytes(text: &str) -> Vec<u8> {
+pub(crate) fn dwarf_string(text: &str) -> Vec<u8> {
     let bytes: Vec<u8> = text.bytes().filter(|&byte| byte != 0).collect();
     if bytes.is_empty() { b".".into() } else { bytes }
 }
@@ -52,7 +54,7 @@ fn bytes(text: &str) -> Vec<u8> {
 impl Unit {
     fn describe(&self, starts: &[SymbolId]) -> DwarfUnit {
         let encoding = gimli::Encoding { format: gimli::Format::Dwarf32, version: 4, address_size: 8 };
-        let (main, string) = (&self.files[0], |text: &str| LineString::String(bytes(text)));
+        let (main, string) = (&self.files[0], |text: &str| LineString::String(dwarf_string(text)));
         let steps = gimli::LineEncoding { minimum_instruction_length: 4, ..Default::default() };
         let mut program = LineProgram::new(encoding, steps, string(&main.directory), None, string(&main.name), None);
         let add_file = |file: &SourceFile| {
@@ -78,8 +80,11 @@ impl Unit {
 
             let entry = dwarf.unit.add(root, dw::DW_TAG_subprogram);
             let entry = dwarf.unit.get_mut(entry);
-            entry.set(dw::DW_AT_name, AttributeValue::String(bytes(name)));
-            entry.set(dw::DW_AT_linkage_name, AttributeValue::String(bytes(&self.symbols[function.symbol.0].name)));
+            entry.set(dw::DW_AT_name, AttributeValue::String(dwarf_string(name)));
+            entry.set(
+                dw::DW_AT_linkage_name,
+                AttributeValue::String(dwarf_string(&self.symbols[function.symbol.0].name)),
+            );
             entry.set(dw::DW_AT_external, AttributeValue::FlagPresent);
             entry.set(dw::DW_AT_low_pc, AttributeValue::Address(begin));
             entry.set(dw::DW_AT_high_pc, AttributeValue::Udata(length));
@@ -87,9 +92,9 @@ impl Unit {
         dwarf.unit.line_program = program;
         let ranges = dwarf.unit.ranges.add(write::RangeList(ranges));
         let root = dwarf.unit.get_mut(root);
-        root.set(dw::DW_AT_producer, AttributeValue::String(bytes(concat!("riffle ", env!("CARGO_PKG_VERSION")))));
-        root.set(dw::DW_AT_name, AttributeValue::String(bytes(&main.name)));
-        root.set(dw::DW_AT_comp_dir, AttributeValue::String(bytes(&main.directory)));
+        root.set(dw::DW_AT_producer, AttributeValue::String(dwarf_string(PRODUCER)));
+        root.set(dw::DW_AT_name, AttributeValue::String(dwarf_string(&main.name)));
+        root.set(dw::DW_AT_comp_dir, AttributeValue::String(dwarf_string(&main.directory)));
         root.set(dw::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0)));
         root.set(dw::DW_AT_ranges, AttributeValue::RangeListRef(ranges));
         dwarf

@@ -14,7 +14,7 @@ impl Unit {
             Definition::new(SectionKind::Text, 4, STUB.iter().flat_map(|inst| inst.0.to_le_bytes()).collect());
         stub.relocations.push(Relocation { offset: 4, kind: RelocationKind::Jump, symbol: function, addend: 0 });
         let (symbol, listing) = (self.add_label(), STUB.map(|inst| inst.1.into()).into());
-        stub.function = Some(Box::new(Function { symbol, listing, frame: None, source_name: None, lines: Vec::new() }));
+        stub.function = Some(Box::new(Function::new(symbol, listing)));
         self.define(symbol, stub);
         symbol
     }
@@ -46,6 +46,7 @@ impl Unit {
 
     /// On Mach-O, replaces each label inside a function by the function's symbol plus an offset. The linkers start a
     /// new piece of code at every symbol, and would leave the rest of the function without unwind information.
+    /// Where pasted code makes offsets uncertain, the labels are the assembler's own, and it does the same to them.
     pub fn fold_code_labels(&mut self) {
         if self.format != Format::MachO {
             return;
@@ -54,6 +55,7 @@ impl Unit {
         for (index, symbol) in self.symbols.iter_mut().enumerate() {
             if let (Binding::Private, Place::Defined { definition, offset, .. }) = (symbol.binding, symbol.place)
                 && let Some(function) = &self.definitions[definition].function
+                && function.has_final_offsets()
                 && symbol.name.is_empty()
                 && function.symbol != SymbolId(index)
             {

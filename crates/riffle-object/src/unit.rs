@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::{Frame, Line, Relocation, RelocationKind, Section, SectionKind, SourceFile, Version};
+use crate::{Frame, Line, Pasted, Piece, Relocation, RelocationKind, Section, SectionKind, SourceFile, Version};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
@@ -18,6 +18,8 @@ pub struct Unit {
     pub source_name: Option<String>,
     /// What an assembler's `.arch` must allow.
     pub architecture: String,
+    /// Module-level assembly, which comes before all definitions.
+    pub assembly: Vec<Pasted>,
     pub symbols: Vec<Symbol>,
     pub definitions: Vec<Definition>,
     /// The files that line tables name. The first is the one that was compiled.
@@ -100,10 +102,19 @@ pub struct Function {
     pub symbol: SymbolId,
     /// For assembly text: each instruction, with `$` for the operand of its relocation and `@` before each label.
     pub listing: Vec<String>,
+    /// Its inline assembly, in order of offset.
+    pub pasted: Vec<Pasted>,
     pub frame: Option<Frame>,
     /// Its name in the source, and the position of each run of instructions, if there is debug information.
     pub source_name: Option<String>,
     pub lines: Vec<Line>,
+}
+
+impl Function {
+    /// A function without inline assembly, unwind rules or debug information.
+    pub fn new(symbol: SymbolId, listing: Vec<String>) -> Function {
+        Function { symbol, listing, pasted: Vec::new(), frame: None, source_name: None, lines: Vec::new() }
+    }
 }
 
 impl Definition {
@@ -116,6 +127,18 @@ impl Definition {
     pub fn push_reference(&mut self, kind: RelocationKind, symbol: SymbolId, addend: i64) {
         self.relocations.push(Relocation { offset: self.size, kind, symbol, addend });
         self.push(&[0; 8][..kind.bytes()]);
+    }
+
+    /// Appends a number as unsigned LEB128.
+    pub(crate) fn push_unsigned(&mut self, value: u64) {
+        crate::frames::push_unsigned(&mut self.bytes, value);
+        self.size = self.bytes.len() as u64;
+    }
+
+    pub(crate) fn append(&mut self, other: Definition) {
+        let moved = |relocation: Relocation| Relocation { offset: self.size + relocation.offset, ..relocation };
+        self.relocations.extend(other.relocations.into_iter().map(moved));
+        self.push(&other.bytes);
     }
 
     pub(crate) fn push(&mut self, bytes: &[u8]) {
@@ -209,6 +232,11 @@ impl Unit {
         let mut needed: Vec<bool> = self.symbols.iter().map(|symbol| symbol.place != Place::Undefined).collect();
         for relocation in self.definitions.iter().flat_map(|definition| &definition.relocations) {
             needed[relocation.symbol.0] = true;
+        }
+        for piece in self.pasted().flat_map(|pasted| &pasted.pieces) {
+            if let Piece::Symbol(symbol) = piece {
+                needed[symbol.0] = true;
+            }
         }
         for (symbol, _) in self.symbols.iter().zip(&needed).filter(|entry| *entry.1) {
             if symbol.place == Place::Undefined && matches!(symbol.binding, Binding::Private | Binding::Local) {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use annotate_snippets::Level;
 use clap::{Args, ValueEnum};
-use riffle::internal::{Pipeline, Settings};
+use riffle::internal::{Assembler, Pipeline, Settings};
 use riffle::{Emit, Error};
 
 use crate::cc;
@@ -45,6 +45,7 @@ impl Input {
             cpu: self.cpu.clone(),
             features,
             triple: self.target.clone(),
+            assembler: Some(Assembler::default()),
             ..Settings::default()
         }
     }

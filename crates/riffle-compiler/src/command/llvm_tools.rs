@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use annotate_snippets::Level;
 use clap::{ArgAction, Args, ValueEnum};
 use regex_lite::Regex;
-use riffle::internal::{Pipeline, Settings, costs};
+use riffle::internal::{Assembler, Pipeline, Settings, costs};
 use riffle::{Emit, Remark};
 
 use crate::compile::refuse_terminal;
@@ -58,6 +58,7 @@ impl Common {
             features: self.mattr.join(","),
             triple: self.mtriple.clone(),
             obey_optnone: true,
+            assembler: Some(Assembler::default()),
             ..Settings::default()
         }
     }

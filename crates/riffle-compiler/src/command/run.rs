@@ -23,7 +23,9 @@ impl Run {
         let (settings, source) = (self.input.settings(), self.input.read(false)?);
         let (_, module) = source.located(Pipeline::read(&settings, &source.text, None))?;
         let call = Call::parse(&self.call, &module)?;
-        let effects = source.located(if cfg!(target_arch = "aarch64") && !self.interpret {
+        let effects = source.located(if !self.interpret && call.needs_program(&module) {
+            call.make_in_program(&settings, &source.text)
+        } else if cfg!(target_arch = "aarch64") && !self.interpret {
             #[expect(unsafe_code, reason = "code is called from here")]
             // SAFETY: the user asked to run this code, as they might any program.
             unsafe {

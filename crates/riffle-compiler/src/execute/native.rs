@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use riffle_interp::Datum;
-use riffle_ir::{Constant, Context, Global, GlobalKind, Module, Symbol, Type};
+use riffle_ir::{Callee, Constant, Context, Function, Global, GlobalKind, Module, ModuleAssembly, Symbol, Type};
 use rustc_hash::FxHashMap;
 
 use super::thunks::{add_thunk, bare_signature, carrier};
-use super::{ARENA, Call, Effects, MAX_BUFFERS, ROOM, public_name, reachable, watched_variables};
-use crate::{Error, tools};
+use super::{ARENA, Call, Effects, MAX_BUFFERS, ROOM, exported_name, public_name, reachable, watched_variables};
+use crate::pipeline::Settings;
+use crate::{Emit, Error, tools};
 
 /// How long one call may take.
 const SECONDS_PER_CALL: u32 = 20;
@@ -211,6 +212,25 @@ impl Rig {
             .args(["-x", "ir", "-", "-lm"]);
         tools::output(&mut linker, riffle_text::print(callers).as_bytes())?;
         Ok(program)
+    }
+}
+
+impl Call {
+    /// Whether the module has assembly, which neither the JIT nor the interpreter runs, and a program can make the call.
+    pub fn needs_program(&self, module: &Module) -> bool {
+        let has_instructions = |func: &Function| {
+            let mut callees = func.insts().filter_map(|value| Some(&func[func[value].op.call()?].callee));
+            callees.any(|callee| matches!(callee, Callee::Asm(assembly) if !assembly.is_blank()))
+        };
+        exported_name(&module.cx, self.function).is_some()
+            && (ModuleAssembly::has_code(&module.cx.assembly) || module.functions.iter().any(has_instructions))
+    }
+
+    /// Compiles `text`, links it into a program, and makes the call there.
+    pub fn make_in_program(&self, settings: &Settings, text: &str) -> Result<Effects, Error> {
+        let object = settings.compile(text, Emit::Object)?.bytes;
+        let outcome = Rig::new()?.run(text, &object, settings.cpu.as_deref(), &[self])?.remove(0);
+        outcome.map_err(|crash| Error::new(format!("the call does not return: {crash}")))
     }
 }
 

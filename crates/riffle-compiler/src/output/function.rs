@@ -1,13 +1,13 @@
 //! A function's code, with its relocations, its read-only data and its unwind tables.
 
 use riffle_aarch64::Platform;
-use riffle_aarch64::emit::{Code, Fixup, FixupKind, Of};
-use riffle_aarch64::mir::{self, Clause, Reg, RegClass, Unwind};
+use riffle_aarch64::emit::{self, Code, Fixup, FixupKind, Of};
+use riffle_aarch64::mir::{self, Clause, Extra, Opcode, Reg, RegClass, Unwind};
 use riffle_ir::{Attr, Function};
 use riffle_object::{
-    Action, Binding, CallSite, Definition, Entry, Frame, FrameRule, Group, Relocation, RelocationKind,
+    Action, Binding, CallSite, Definition, Entry, Frame, FrameRule, Group, Pasted, Piece, Relocation, RelocationKind,
 };
-use riffle_object::{SectionKind, Symbol, SymbolId, SymbolKind};
+use riffle_object::{SectionKind, Symbol, SymbolId, SymbolKind, Unit};
 
 use super::{Writer, id};
 
@@ -42,6 +42,7 @@ fn frame_rule(fact: Unwind) -> FrameRule {
 
 /// A function's own symbols: its jump tables, made on first use, and its addressed blocks.
 struct Locals<'a> {
+    function: SymbolId,
     code: &'a Code,
     tables: Vec<Option<SymbolId>>,
     blocks: rustc_hash::FxHashMap<mir::Block, SymbolId>,
@@ -50,7 +51,8 @@ struct Locals<'a> {
 impl Writer<'_> {
     pub(super) fn function(&mut self, function: &Function, code: &Code, listing: bool) {
         let (global, symbol) = (&self.cx[function.symbol], id(function.symbol));
-        let mut locals = Locals { code, tables: vec![None; code.tables.len()], blocks: Default::default() };
+        let mut locals =
+            Locals { function: symbol, code, tables: vec![None; code.tables.len()], blocks: Default::default() };
         for &(block, label, _) in &code.addressed_blocks {
             let unit = &mut self.unit;
             let symbol = *locals.blocks.entry(block).or_insert_with(|| unit.add_label());
@@ -59,13 +61,18 @@ impl Writer<'_> {
         let align = global.align.map_or(1, |align| align.bytes()).max(1 << code.align);
         let bytes = code.words.iter().flat_map(|word| word.to_le_bytes()).collect();
         let mut text = Definition::new(self.section(function.symbol, SectionKind::Text), align, bytes);
-        for &Fixup { offset, kind, symbol, addend } in &code.fixups {
-            let (symbol, kind) = (self.resolve(symbol, &mut locals), relocation_kind(kind));
-            text.relocations.push(Relocation { offset: offset.into(), kind, symbol, addend: addend.into() });
-        }
-
+        let listing = if listing { code.listing("@") } else { Vec::new() };
+        let pasted = code.pasted.iter().map(|pasted| self.pasted(pasted, &mut locals)).collect();
+        text.function =
+            Some(Box::new(riffle_object::Function { pasted, ..riffle_object::Function::new(symbol, listing) }));
+        // The function's tables point into it, so it has its place before they are made.
         let (index, group) = (self.unit.definitions.len(), text.section.group.clone());
         self.unit.define(symbol, text);
+        for &Fixup { offset, kind, symbol, addend } in &code.fixups {
+            let (symbol, kind) = (self.resolve(symbol, &mut locals), relocation_kind(kind));
+            let relocation = Relocation { offset: offset.into(), kind, symbol, addend: addend.into() };
+            self.unit.definitions[index].relocations.push(relocation);
+        }
 
         let (source_name, lines) = self.sources.describe(global, code);
         let attrs = &function.signature.attrs;
@@ -78,19 +85,30 @@ impl Writer<'_> {
                 .filter(|_| !code.guarded_calls.is_empty())
                 .map(|personality| (self.indirect(id(personality)), self.exception_table(&mut locals, group))),
         });
-        let listing = if listing { code.listing("@") } else { Vec::new() };
-        self.unit.definitions[index].function =
-            Some(Box::new(riffle_object::Function { symbol, listing, frame, source_name, lines }));
+        if let Some(described) = &mut self.unit.definitions[index].function {
+            (described.frame, described.source_name, described.lines) = (frame, source_name, lines);
+        }
         for &(block, _, offset) in &code.addressed_blocks {
             self.unit.alias(locals.blocks[&block], symbol, offset.into(), Some(0));
         }
     }
 
+    fn pasted(&mut self, pasted: &emit::Pasted, locals: &mut Locals) -> Pasted {
+        let piece = |piece: &mir::Piece| match piece {
+            mir::Piece::Text(text) => Piece::Text(text.clone()),
+            mir::Piece::Symbol(symbol) => Piece::Symbol(self.resolve(*symbol, locals)),
+            mir::Piece::Unique => Piece::Unique,
+            mir::Piece::Register(_) => unreachable!("emission fills in the registers"),
+        };
+        let emit::Pasted { offset, has_code, line, .. } = *pasted;
+        Pasted { offset, pieces: pasted.pieces.iter().map(piece).collect(), has_code, line }
+    }
+
     fn resolve(&mut self, symbol: mir::Symbol, locals: &mut Locals) -> SymbolId {
         let Writer { unit, shared, cx, .. } = self;
-        let mut read_only = |bytes: Vec<u8>, align: u8| {
+        let mut defer = |unit: &mut Unit, data: Definition| {
             let label = unit.add_label();
-            shared.pending.push((label, Definition::new(SectionKind::ReadOnly, align.into(), bytes)));
+            shared.pending.push((label, data));
             label
         };
         match symbol {
@@ -103,13 +121,20 @@ impl Writer<'_> {
             }
             mir::Symbol::Constant(index) => {
                 let constant = locals.code.constants[index.as_u32() as usize];
-                let bytes = || constant.bits.to_le_bytes()[..constant.bytes.into()].to_vec();
-                *shared.constants.entry(constant).or_insert_with(|| read_only(bytes(), constant.bytes))
+                *shared.constants.entry(constant).or_insert_with(|| {
+                    let bytes = constant.bits.to_le_bytes()[..constant.bytes.into()].to_vec();
+                    defer(unit, Definition::new(SectionKind::ReadOnly, constant.bytes.into(), bytes))
+                })
             }
-            mir::Symbol::Table(index) => {
-                let index = index.as_u32() as usize;
-                let bytes = || locals.code.tables[index].iter().flat_map(|entry| entry.to_le_bytes()).collect();
-                *locals.tables[index].get_or_insert_with(|| read_only(bytes(), 4))
+            mir::Symbol::Table(table) => {
+                let (index, code) = (table.as_u32() as usize, locals.code);
+                *locals.tables[index].get_or_insert_with(|| {
+                    let is_base = |inst: &mir::Inst| inst.op == Opcode::Adr && inst.extra == Extra::Symbol(symbol, 0);
+                    let base = 4 * code.insts.iter().position(is_base).unwrap_or(0) as u32;
+                    let targets = code.tables[index].iter().map(|&distance| base.wrapping_add_signed(distance));
+                    let table = unit.jump_table(locals.function, base, targets);
+                    defer(unit, table)
+                })
             }
             mir::Symbol::Block(block) => *locals.blocks.entry(block).or_insert_with(|| unit.add_label()),
         }
@@ -137,6 +162,6 @@ impl Writer<'_> {
             self.indirect(symbol)
         };
         let types: Vec<_> = types.into_iter().map(|ty| ty.map(&mut reach)).collect();
-        self.unit.add_exception_table(&sites, &types, 4 * code.words.len() as u32, group)
+        self.unit.add_exception_table(locals.function, &sites, &types, 4 * code.words.len() as u32, group)
     }
 }

@@ -7,11 +7,11 @@ mod function;
 mod requests;
 
 use riffle_aarch64::Platform;
-use riffle_aarch64::cpu::Features;
 use riffle_aarch64::emit::Code;
 use riffle_aarch64::mir::Constant;
-use riffle_ir::{Context, Global, GlobalKind, Linkage, Module, Symbol, Visibility};
+use riffle_ir::{Context, Global, GlobalKind, Linkage, Module, ModuleAssembly, Symbol, Visibility};
 use riffle_object::{self as object, Binding, Format, Group, Section, SectionKind, SymbolId, SymbolKind, Unit};
+use riffle_object::{AssemblyText, Pasted, Piece};
 use rustc_hash::FxHashMap;
 
 use crate::Error;
@@ -27,27 +27,45 @@ pub struct Options {
 }
 
 /// `code` is parallel to the module's functions. A function without code is left undefined.
-pub fn assembly(module: &Module, code: &[Option<Code>], options: &Options) -> Result<Vec<u8>, Error> {
-    let mut unit = describe(module, code, options, true)?;
-    unit.architecture = code.iter().flatten().map(Code::features).collect::<Features>().architecture();
-    unit.to_assembly().map(String::into_bytes).map_err(Error::new)
+pub fn assembly(
+    module: &Module,
+    code: &[Option<Code>],
+    options: &Options,
+    architecture: String,
+) -> Result<AssemblyText, Error> {
+    Unit { architecture, ..describe(module, code, options, true)? }.to_assembly().map_err(Error::new)
 }
 
 /// As [`assembly`], but a relocatable object.
 pub fn object(module: &Module, code: &[Option<Code>], options: &Options) -> Result<Vec<u8>, Error> {
-    describe(module, code, options, false)?.into_object().map_err(Error::new)
+    finished_unit(module, code, options)?.into_object().map_err(Error::new)
+}
+
+/// Whether the module has inline or module-level assembly that is more than comments.
+pub fn needs_assembler(module: &Module, code: &[Option<Code>]) -> bool {
+    ModuleAssembly::has_code(&module.cx.assembly) || code.iter().flatten().any(|code| code.needs_assembler().is_some())
+}
+
+/// The module as a unit that has all its bytes, so that it can be written as an object or loaded.
+pub fn finished_unit(module: &Module, code: &[Option<Code>], options: &Options) -> Result<Unit, Error> {
+    let unit = describe(module, code, options, false)?;
+    let Some(pasted) = unit.needs_assembler() else { return Ok(unit) };
+    let what = if ModuleAssembly::has_code(&module.cx.assembly) { "module-level" } else { "inline" };
+    let cause = format!(
+        "{what} assembly needs an assembler, and neither the JIT nor `Emit::Object` runs one: \
+         ask for `Emit::Assembly` and assemble that, or use intrinsics"
+    );
+    Err(Error { line: pasted.line, ..Error::new(cause) })
 }
 
 /// The module as a unit, in which each global has the index of its symbol.
-pub fn describe(module: &Module, code: &[Option<Code>], options: &Options, listings: bool) -> Result<Unit, Error> {
+fn describe(module: &Module, code: &[Option<Code>], options: &Options, listings: bool) -> Result<Unit, Error> {
     let cx = &module.cx;
-    if cx.assembly.iter().any(|line| !line.trim().is_empty()) {
-        return Err(Error::new("module-level assembly is not supported: move it to a `.s` file"));
-    }
     data::check_size(cx)?;
     let mut unit = Unit {
         format: if options.platform == Platform::Apple { Format::MachO } else { Format::Elf },
         source_name: cx.source_filename.as_deref().map(String::from),
+        assembly: module_assembly(&cx.assembly),
         symbols: cx.globals.values().map(declaration).collect(),
         ..Unit::default()
     };
@@ -83,6 +101,17 @@ pub fn describe(module: &Module, code: &[Option<Code>], options: &Options, listi
     unit.fold_code_labels();
     requests::pass_on(cx, &mut unit)?;
     Ok(unit)
+}
+
+fn module_assembly(entries: &[ModuleAssembly]) -> Vec<Pasted> {
+    let any_code = ModuleAssembly::has_code(entries);
+    let pasted = |entry: &ModuleAssembly| Pasted {
+        offset: 0,
+        pieces: vec![Piece::Text(entry.text.to_string())],
+        has_code: any_code && !riffle_ir::asm_statements(&entry.text).is_empty(),
+        line: entry.line,
+    };
+    entries.iter().map(pasted).collect()
 }
 
 fn refusal(global: &Global, why: &str) -> Error {

@@ -123,29 +123,38 @@ impl<'a> Pipeline<'a> {
             machine::finish(&mut code, &target, after);
             Ok(())
         })?;
-        let code = assemble(code, &cx[func.symbol])?;
-        if let Some(pasted) = code.needs_assembler() {
-            let cause = "inline assembly must be empty: move its instructions to an assembly file, or use intrinsics";
-            return Err(Error { line: pasted.line, ..Error::new(cause) });
-        }
-        runner.announce("emit", Subject::Code(name, &code));
-        Ok(code)
+        assemble(code, &cx[func.symbol]).inspect(|code| runner.announce("emit", Subject::Code(name, code)))
     }
 
     /// Generates code for an optimised module and writes it, or writes the module itself.
     pub fn write(&self, module: &mut Module, emit: Emit) -> Result<Output, Error> {
         let plain = |bytes| Output { bytes, remarks: Vec::new(), warnings: Vec::new() };
-        let write = match emit {
-            Emit::Ir => return self.runner.on_module("print", || Ok(plain(riffle_text::print(module).into_bytes()))),
-            Emit::Assembly => output::assembly,
-            Emit::Object => output::object,
-        };
+        if emit == Emit::Ir {
+            return self.runner.on_module("print", || Ok(plain(riffle_text::print(module).into_bytes())));
+        }
         let code = self.generate(module)?;
         let Settings { function_sections, data_sections, .. } = *self.settings;
         let (platform, shared) = (self.targets.platform, self.targets.is_shared());
         let options = output::Options { platform, shared, function_sections, data_sections };
-        let bytes = self.runner.on_module("write", || write(module, &code, &options))?;
-        Ok(Output { warnings: assertions::warnings(module, &code), ..plain(bytes) })
+        let mut warnings = assertions::warnings(module, &code);
+        let text =
+            || output::assembly(module, &code, &options, self.targets.architecture(self.settings, module, &code));
+        let bytes = self.runner.on_module("write", || {
+            if emit == Emit::Assembly {
+                return Ok(text()?.text.into_bytes());
+            }
+            #[cfg(feature = "command")]
+            if let Some(assembler) = &self.settings.assembler
+                && output::needs_assembler(module, &code)
+            {
+                let (object, more) = assembler.run(self.targets.assembler_triple(), &text()?)?;
+                warnings.extend(more);
+                return Ok(object);
+            }
+            output::object(module, &code, &options)
+        })?;
+        warnings.sort_by_key(|warning| warning.line);
+        Ok(Output { warnings, ..plain(bytes) })
     }
 
     /// Runs a pass of the caller's own on each function, with the observer and the guards that Riffle's passes have.

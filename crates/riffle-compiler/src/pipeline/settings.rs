@@ -32,6 +32,11 @@ pub struct Settings {
     pub function_sections: bool,
     /// The same for each variable.
     pub data_sections: bool,
+    /// More features that inline and module-level assembly may use, though Riffle's own code does not.
+    pub assembly_features: String,
+    /// Makes the object of a module with such assembly, which is otherwise refused.
+    #[cfg(feature = "command")]
+    pub assembler: Option<crate::assembler::Assembler>,
 }
 
 impl Default for Settings {
@@ -50,6 +55,9 @@ impl Default for Settings {
             tuning: riffle_vectorize::Options::default(),
             function_sections: false,
             data_sections: false,
+            assembly_features: String::new(),
+            #[cfg(feature = "command")]
+            assembler: None,
         }
     }
 }

@@ -69,7 +69,8 @@ const BODIES: &[(&str, &str)] = &[
         "invoke void %p() to label %a unwind label %b; b:; %l = landingpad i8 cleanup; store i8 %l, ptr %p; unreachable; a:",
         "landing pad",
     ),
-    (r#"call void asm sideeffect "nop", ""()"#, "assembly"),
+    (r#"call void asm sideeffect "nop", ""()"#, "needs an assembler"),
+    (r#"callbr void asm "", "!i"() to label %a [label %a]; a:"#, "needs an assembler"),
     ("store atomic i32 0, ptr %p seq_cst, align 2", "atomic"),
     ("store atomic i256 0, ptr %p seq_cst, align 32", "atomic"),
 ];

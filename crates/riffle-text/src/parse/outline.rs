@@ -120,7 +120,8 @@ impl<'a> Scanner<'a, '_> {
             (_, "module") => {
                 self.at.take_word();
                 self.at.expect_word("asm")?;
-                self.cx.assembly.push(self.at.string()?.into());
+                let (text, line) = (self.at.string()?.into(), self.lines.at(start));
+                self.cx.assembly.push(riffle_ir::ModuleAssembly { text, line });
             }
             _ => {
                 return self.at.expected(format_args!("`define`, `declare`, a global, a type, attributes or metadata"));

@@ -137,7 +137,7 @@ impl<'m> Printer<'m> {
                 put!(self, "{key} = {}\n", Quoted(value.as_bytes()));
             }
         }
-        cx.assembly.iter().for_each(|line| put!(self, "module asm {}\n", Quoted(line.as_bytes())));
+        cx.assembly.iter().for_each(|entry| put!(self, "module asm {}\n", Quoted(entry.text.as_bytes())));
     }
 
     fn type_definitions(&mut self) {

@@ -1,7 +1,7 @@
 //! The few arguments of `riffle cc` that clang's jobs cannot tell of: Riffle's own, and those that clang's driver acts
 //! on by itself. What all the others mean is for clang to say.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use riffle::Error;
@@ -37,6 +37,19 @@ impl Arguments {
             }
         }
         Ok(this)
+    }
+
+    /// Each `-Wa,…`, and each `-Xassembler` with its value.
+    pub fn for_assembler(&self) -> Vec<&OsStr> {
+        let (mut found, mut words) = (Vec::new(), self.for_clang.iter().map(OsString::as_os_str));
+        while let Some(word) = words.next() {
+            if word == "-Xassembler" {
+                found.extend([word].into_iter().chain(words.next()));
+            } else if word.as_encoded_bytes().starts_with(b"-Wa,") {
+                found.push(word);
+            }
+        }
+        found
     }
 
     /// Whether the user wrote this flag, alone or with `=` and a value.

@@ -1,10 +1,11 @@
 //! Riffle in the place of LLVM's optimizer and back end, for one job of `clang -cc1`.
 
+use std::ffi::{OsStr, OsString};
 use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use annotate_snippets::Level;
-use riffle::internal::{Observer, Pipeline, Settings};
+use riffle::internal::{Assembler, Observer, Pipeline, Settings};
 use riffle::{Emit, Error, Output};
 
 use super::arguments::Arguments;
@@ -105,10 +106,18 @@ impl Unit<'_> {
             data_sections: job.has("-fdata-sections"),
             remarks: self.remarks.are_wanted(),
             obey_optnone: true,
+            assembly_features: job.features(),
+            assembler: Some(self.assembler()),
             // The build system is already running a compiler on each core.
             threads: 1,
             ..Settings::default()
         }
+    }
+
+    /// The assembler gets the user's flags for it, and the folders in which `.include` looks.
+    fn assembler(&self) -> Assembler {
+        let folders = self.job.values("-I").flat_map(|folder| [OsStr::new("-I"), folder]);
+        Assembler { arguments: folders.chain(self.arguments.for_assembler()).map(OsString::from).collect() }
     }
 
     /// Refuses the file for a cause that has no line, or falls back.

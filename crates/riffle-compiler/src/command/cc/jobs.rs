@@ -111,6 +111,11 @@ impl Job {
         self.words().rev().find_map(|word| word.strip_prefix(prefix))
     }
 
+    /// Its target's features, as one list.
+    pub fn features(&self) -> String {
+        self.values("-target-feature").map(OsStr::to_string_lossy).collect::<Vec<_>>().join(",")
+    }
+
     /// The file that one of clang's own jobs reads.
     pub fn input(&self) -> &Path {
         self.arguments.last().map_or(Path::new(""), Path::new)

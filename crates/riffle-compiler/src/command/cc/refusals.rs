@@ -81,9 +81,8 @@ pub fn check_job(job: &Job, arguments: &Arguments) -> Result<(), Error> {
         return Err(Error::new("Riffle writes optimization records only as YAML"));
     }
     // The pipeline is the judge of triples and features, so it is asked about a module with nothing else in it.
-    let features: Vec<_> = job.values("-target-feature").map(|feature| feature.to_string_lossy()).collect();
     let triple = job.value("-triple").map(|triple| triple.to_string_lossy().into_owned());
-    Settings { triple, features: features.join(","), level: 0, ..Settings::default() }.compile("", Emit::Ir).map(drop)
+    Settings { triple, features: job.features(), level: 0, ..Settings::default() }.compile("", Emit::Ir).map(drop)
 }
 
 /// Old versions of Android emulate thread-local storage by default, which matters only to a file that has some.

@@ -1,8 +1,8 @@
 ; riffle llc
-; error: inline assembly must be empty
+; error: operand 0 of this inline assembly is not a constant that fits its constraint `I`
 ; expect: refused-assembly.ll:6
 
-define void @pause() {
-  call void asm sideeffect "yield", ""()
+define void @advance(i64 %step) {
+  call void asm sideeffect "add x9, x9, $0", "I,~{x9}"(i64 %step)
   ret void
 }

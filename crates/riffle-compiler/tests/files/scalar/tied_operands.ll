@@ -3,6 +3,7 @@
 ; call: as_a_byte(1) -> 1
 ; call: commutative(7, 42) -> 42
 ; call: alternatives(7, 42) -> 42
+; call: across_register_files(1) -> 1065353216
 
 define i32 @in_memory(i32 %other, i32 %x) {
   %place = alloca i32
@@ -26,5 +27,10 @@ define i32 @commutative(i32 %other, i32 %x) {
 
 define i32 @alternatives(i32 %other, i32 %x) {
   %y = call i32 asm "", "=r|r,0|0"(i32 %x)
+  ret i32 %y
+}
+
+define i32 @across_register_files(float %x) {
+  %y = call i32 asm "", "=r,0"(float %x)
   ret i32 %y
 }

@@ -1,10 +1,16 @@
 //! Assembly text, in the dialect of the unit's format. Assembling it gives the code and data of the object file.
 
+mod debug;
+mod pasted;
+
 use std::fmt::{self, Write};
+use std::iter::from_fn;
+use std::ops::Range;
 
 use object::elf;
 use rustc_hash::FxHashSet;
 
+pub use self::pasted::{AssemblyText, Pasted, Piece};
 use crate::frames::{INDIRECT, RELATIVE};
 use crate::section::{Output, RETAIN, is_name_byte};
 use crate::{Binding, Definition, Format, Frame, FrameRule, Function, Place, Relocation, RelocationKind, Symbol};
@@ -14,13 +20,23 @@ const BYTES_PER_LINE: usize = 16;
 /// The ELF sections that an assembler always has, each with a directive of its name.
 const USUAL_SECTIONS: [&str; 3] = [".text", ".data", ".bss"];
 /// Those that it makes by itself, or for the directives that are printed here.
-const IMPLIED_SECTIONS: [&str; 6] = [".eh_frame", ".debug_line", ".note.GNU-stack", ".symtab", ".strtab", ".shstrtab"];
+const IMPLIED_SECTIONS: [&str; 9] = [
+    ".eh_frame",
+    ".debug_abbrev",
+    ".debug_info",
+    ".debug_line",
+    ".debug_ranges",
+    ".note.GNU-stack",
+    ".symtab",
+    ".strtab",
+    ".shstrtab",
+];
 /// The sections whose flags it will not change.
 const FIXED_FLAGS: [(&str, &str); 5] =
     [(".text", "ax"), (".rodata", "a"), (".data", "aw"), (".tdata", "awT"), (".bss", "aw")];
 
 impl Unit {
-    pub fn to_assembly(&self) -> Result<String, String> {
+    pub fn to_assembly(&self) -> Result<AssemblyText, String> {
         let (layout, needed) = (self.lay_out()?, self.needed_symbols()?);
         let mut printer = Printer::new(self, &needed)?;
         // To an ELF assembler, a section's name is a symbol.
@@ -46,6 +62,7 @@ impl Unit {
         let directives = directives?;
         let mut print = || {
             printer.header()?;
+            printer.paste(self.assembly.iter(), "")?;
             let mut current = None;
             for (index, &(section, _)) in layout.places.iter().enumerate() {
                 printer.out.push('\n');
@@ -54,10 +71,11 @@ impl Unit {
                 }
                 printer.definition(index, &residents[index])?;
             }
+            printer.compilation_unit()?;
             printer.footer(&needed)
         };
         print().map_err(|fmt::Error| format!("a relocation does not exist in the {:?} format", self.format))?;
-        Ok(printer.out)
+        Ok(AssemblyText { text: printer.out, origins: printer.origins })
     }
 }
 
@@ -110,6 +128,7 @@ struct Printer<'a> {
     labels: &'static str,
     names: Vec<String>,
     out: String,
+    origins: Vec<(Range<usize>, u32)>,
 }
 
 impl<'a> Printer<'a> {
@@ -122,6 +141,7 @@ impl<'a> Printer<'a> {
                 Binding::Private if spelled(&symbol.name).is_ok_and(|word| !word.starts_with('"')) => {
                     Ok(format!("{private}{}", symbol.name))
                 }
+                Binding::Private if unit.floating_label(SymbolId(index)).is_some() => Ok(format!("{labels}{index}")),
                 Binding::Private => Ok(format!("{private}{index}")),
                 _ if !needed[index] => Ok(spelled(&name).unwrap_or_default()),
                 _ if name.starts_with(labels) || name.starts_with(private) => Err(unspeakable(&name)),
@@ -129,7 +149,7 @@ impl<'a> Printer<'a> {
             }
         };
         let names = unit.symbols.iter().enumerate().map(name).collect::<Result<_, _>>()?;
-        Ok(Printer { unit, labels, names, out: String::new() })
+        Ok(Printer { unit, labels, names, out: String::new(), origins: Vec::new() })
     }
 
     fn is_elf(&self) -> bool {
@@ -179,7 +199,7 @@ impl<'a> Printer<'a> {
             let words: Vec<_> = words.iter().map(|word| Literal(word.as_bytes()).to_string()).collect();
             writeln!(self.out, "\t.linker_option {}", words.join(", "))?;
         }
-        writeln!(self.out, "\t.arch\t{}", self.unit.architecture)?;
+        self.architecture()?;
         if let Some(name) = self.unit.source_name.as_ref().filter(|_| self.is_elf()) {
             writeln!(self.out, "\t.file\t{}", Literal(name.as_bytes()))?;
         }
@@ -189,6 +209,10 @@ impl<'a> Printer<'a> {
             writeln!(self.out, "\t.file\t{} {}", index + 1, Literal(path.as_bytes()))?;
         }
         Ok(())
+    }
+
+    fn architecture(&mut self) -> fmt::Result {
+        writeln!(self.out, "\t.arch\t{}", self.unit.architecture)
     }
 
     fn footer(&mut self, needed: &[bool]) -> fmt::Result {
@@ -242,7 +266,11 @@ impl<'a> Printer<'a> {
             Place::Defined { offset, size, .. } => (offset, size),
             _ => (0, 0),
         };
-        let residents: Vec<_> = residents.iter().map(|&id| (id, extent(id))).collect();
+        let mut floating: Vec<_> =
+            residents.iter().filter_map(|&id| Some((self.unit.floating_label(id)?, id))).collect();
+        floating.sort_by_key(|&(offset, _)| offset);
+        let fixed = residents.iter().filter(|&&id| self.unit.floating_label(id).is_none());
+        let residents: Vec<_> = fixed.map(|&id| (id, extent(id))).collect();
         residents.iter().try_for_each(|resident| self.declare(resident.0))?;
         if definition.align > 1 {
             writeln!(self.out, "\t.p2align\t{}", definition.align.ilog2())?;
@@ -254,12 +282,15 @@ impl<'a> Printer<'a> {
             }
         }
         match &definition.function {
-            Some(function) => self.function(index, definition, function)?,
+            Some(function) => self.function(index, definition, function, &floating)?,
             None => self.data(definition)?,
         }
+        let is_final = definition.function.as_ref().is_none_or(|function| function.has_final_offsets());
         for (id, (_, size)) in residents {
             if self.is_elf() && self.unit.symbols[id.0].binding != Binding::Private {
-                writeln!(self.out, "\t.size\t{}, {size}", self.names[id.0])?;
+                let name = &self.names[id.0];
+                let size = if is_final { size.to_string() } else { format!(".-{name}") };
+                writeln!(self.out, "\t.size\t{name}, {size}")?;
             }
         }
         Ok(())
@@ -280,12 +311,28 @@ impl<'a> Printer<'a> {
         Ok(text)
     }
 
-    fn function(&mut self, index: usize, definition: &Definition, function: &Function) -> fmt::Result {
+    /// `floating` has the labels that stand among the instructions, in order of offset.
+    fn function(
+        &mut self,
+        index: usize,
+        definition: &Definition,
+        function: &Function,
+        floating: &[(u32, SymbolId)],
+    ) -> fmt::Result {
         let labels = format!("{}{index}_", self.labels);
         let mut rules = function.frame.iter().flat_map(|frame| &frame.rules).peekable();
         let (mut lines, mut relocations) = (function.lines.iter().peekable(), definition.relocations.iter().peekable());
+        let (mut pasted, mut floating) = (function.pasted.iter().peekable(), floating.iter().peekable());
+        let mut advance = |printer: &mut Self, offset: u32| {
+            printer.paste(from_fn(|| pasted.next_if(|pasted| pasted.offset <= offset)), "\t")?;
+            from_fn(|| floating.next_if(|label| label.0 <= offset))
+                .try_for_each(|(_, label)| writeln!(printer.out, "{}:", printer.names[label.0]))
+        };
+        let bounds = function.source_name.as_ref().map(|_| self.bounds(index));
+        bounds.iter().try_for_each(|[begin, _]| writeln!(self.out, "{begin}:"))?;
         function.frame.iter().try_for_each(|frame| self.start_frame(frame))?;
         for (offset, text) in (0..).step_by(4).zip(&function.listing) {
+            advance(self, offset)?;
             while let Some(&(_, rule)) = rules.next_if(|rule| rule.0 <= offset) {
                 self.frame_rule(rule)?;
             }
@@ -302,6 +349,8 @@ impl<'a> Printer<'a> {
             }
             writeln!(self.out, "{text}")?;
         }
+        advance(self, u32::MAX)?;
+        bounds.iter().try_for_each(|[_, end]| writeln!(self.out, "{end}:"))?;
         if function.frame.is_some() {
             self.out.push_str("\t.cfi_endproc\n");
         }
