@@ -177,6 +177,15 @@ fn tuning_and_outline_atomics_reach_the_back_end() {
 }
 
 #[test]
+fn a_chip_is_known_by_its_own_name() {
+    let desk = Desk::new().with("in.c", "int has_i8mm = __ARM_FEATURE_MATMUL_INT8;\n");
+    desk.run("compile in.c --cpu graviton3");
+    desk.run(&format!("cc {LINUX} -mcpu=graviton4 -mtune=altra -c in.c"));
+    desk.run(&format!("cc {LINUX} -mcpu=graviton2+i8mm -c in.c"));
+    desk.refuse(&format!("cc {LINUX} -mcpu=graviton2 -c in.c"), "__ARM_FEATURE_MATMUL_INT8");
+}
+
+#[test]
 fn portable_code_takes_its_neon_path() {
     let source =
         "#if __ARM_FEATURE_SVE || __ARM_FEATURE_SVE2 || __ARM_FEATURE_SME || !__ARM_FEATURE_DOTPROD\n#error\n#endif\n";

@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use riffle::Error;
+use riffle_aarch64::cpu::Cpu;
 
 /// How many response files one command line may open, which also ends a file that names itself.
 const MAX_RESPONSE_FILES: usize = 1000;
@@ -33,7 +34,7 @@ impl Arguments {
                 flag if flag.starts_with("-MJ") => this.database = Some(flag["-MJ".len()..].into()),
                 // Link-time optimization changes no meaning, and ordinary objects link wherever its own do.
                 flag if flag.starts_with("-flto") || flag == "-ffat-lto-objects" => {}
-                _ => this.for_clang.push(word),
+                flag => this.for_clang.push(with_core_for_chip(flag).unwrap_or(word)),
             }
         }
         Ok(this)
@@ -57,6 +58,16 @@ impl Arguments {
         let mut words = self.for_clang.iter().filter_map(|word| word.to_str());
         words.any(|word| word.split('=').next() == Some(flag))
     }
+}
+
+/// `-mcpu=neoverse-v1+sha3` for `-mcpu=graviton3+sha3`. Clang knows Apple's chips, but most others only by their cores.
+fn with_core_for_chip(flag: &str) -> Option<OsString> {
+    let Some((option @ ("-mcpu" | "-mtune"), value)) = flag.split_once('=') else { return None };
+    let (chip, extensions) = value.split_at(value.find('+').unwrap_or(value.len()));
+    if chip.starts_with("apple-") {
+        return None;
+    }
+    Some(format!("{option}={}{extensions}", Cpu::from_name(chip)?.name()).into())
 }
 
 /// Replaces each `@file` by the words in it. As in GCC, one that cannot be read stays as it is.

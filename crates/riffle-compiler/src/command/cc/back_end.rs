@@ -180,5 +180,5 @@ impl Unit<'_> {
 }
 
 fn warn_of_fallback(place: &str, cause: &str) {
-    report::tell(&format!("{place}: warning: clang compiles this file, since Riffle cannot: {cause} [--fallback]\n"));
+    report::tell(&format!("{place}: warning: clang compiles this file instead: {cause} [--fallback]\n"));
 }
