@@ -76,7 +76,10 @@ fn a_closed_pipe_is_met_with_silence() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let desk = desk();
-    assert_eq!(printed(desk.command("compile in.ll").stdout(Stdio::from(writer)).output().unwrap(), 0), "");
+    for (line, status) in [("compile in.ll", 0), ("cc -dumpmachine", 1)] {
+        let closed = Stdio::from(writer.try_clone().unwrap());
+        assert_eq!(printed(desk.command(line).stdout(closed).output().unwrap(), status), "", "{line}");
+    }
 }
 
 #[test]

@@ -2,10 +2,14 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
+#[cfg(unix)]
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
 use riffle::Error;
+#[cfg(unix)]
+use rustix::process::Signal;
 use tempfile::TempDir;
 
 use crate::files;
@@ -187,6 +191,9 @@ impl Job {
         match status.code() {
             Some(0) => Ok(()),
             Some(_) => Err(Failure::ERROR),
+            // Its reader has gone, as in `cc --version | head -1`, and wants no message.
+            #[cfg(unix)]
+            None if status.signal() == Some(Signal::PIPE.as_raw()) => Err(Failure::ERROR),
             None => Err(Error::new(format!("`{}` failed: {status}", self.program.display())).into()),
         }
     }
