@@ -1,21 +1,19 @@
-//! Riffle's AArch64 back end: IR in, encoded machine code out. It knows no file format and no vectorizer.
+//! Riffle's AArch64 back end: the instruction table, the cores, the calling convention, selection and frames. It knows no
+//! file format and no vectorizer. [`Target`] is a [`riffle_codegen::Backend`].
 
 mod abi;
-pub mod cost;
+#[cfg(test)]
+mod allocation_tests;
 pub mod cpu;
-pub mod emit;
-mod floats;
+mod emit;
 mod frame;
-pub mod isa;
-pub mod lower;
-pub mod machine;
-pub mod mir;
-pub mod prepare;
-pub mod price;
-mod regalloc;
-mod requests;
-pub mod shuffle;
+mod isa;
+mod lower;
+mod machine;
+mod mir;
+mod prepare;
+mod price;
+mod shuffle;
 mod target;
 
-pub use requests::unmet_request;
-pub use target::{Platform, Relocation, Target};
+pub use target::Target;

@@ -1,9 +1,11 @@
 //! What the code is compiled for.
 
+use riffle_codegen::{Platform, Relocation};
+
 use crate::cpu::{Cpu, Features};
 
 /// A core, the extensions that one function may use, and the conventions of its system.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Target {
     /// Decides the timings alone.
     pub cpu: Cpu,
@@ -16,24 +18,6 @@ pub struct Target {
     pub outlines_atomics: bool,
     /// The code may run on a Cortex-A53 that has erratum 835769.
     pub avoids_erratum_835769: bool,
-}
-
-/// The operating system, which decides the calling convention and the object format.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Platform {
-    #[default]
-    Linux,
-    Apple,
-}
-
-/// Where the code may be loaded, which decides how it finds other objects' symbols and its thread-locals.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Relocation {
-    /// Part of an executable, position-independent or not.
-    #[default]
-    Executable,
-    /// Part of a shared library: a symbol without `dso_local` may be another object's, even if defined here.
-    Shared,
 }
 
 impl Target {

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use riffle_aarch64::Platform;
+use riffle_codegen::Platform;
 use riffle_ir::{Linkage, Visibility};
 use riffle_object::Image;
 use rustc_hash::FxHashMap;
@@ -86,7 +86,7 @@ impl Jit {
     }
 
     fn load(&self, pipeline: &Pipeline, mut module: riffle_ir::Module) -> Result<Program, Error> {
-        if module.functions.first().is_some_and(|function| pipeline.target(function).platform != HOST) {
+        if module.functions.first().is_some_and(|_function| pipeline.platform() != HOST) {
             return Err(Error::new("this IR follows the calling convention of another operating system"));
         }
         let remarks = pipeline.optimise(&mut module)?;

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use riffle_aarch64::Target;
 use riffle_aarch64::cpu::{Cpu, Features, architecture_for_assembly};
-use riffle_aarch64::emit::Code;
-use riffle_aarch64::{Platform, Relocation, Target, unmet_request};
+use riffle_codegen::emit::Code;
+use riffle_codegen::{Backend, Platform, Relocation, unmet_request};
 use riffle_ir::{Function, Metadata, Module, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -94,11 +95,11 @@ impl Targets {
 
     /// What an assembler must allow: the extensions that the code uses, and for pasted text all that any function has.
     pub fn architecture(&self, settings: &Settings, module: &Module, code: &[Option<Code>]) -> String {
-        let used = code.iter().flatten().map(Code::features);
+        let used = code.iter().flatten().flat_map(Code::features).map(|name| Features::empty().apply(name));
         if !output::needs_assembler(module, code) {
             return used.collect::<Features>().architecture();
         }
-        let offered = module.functions.iter().map(|func| self.of(func).features);
+        let offered = module.functions.iter().map(|func| self.target(func).features);
         let known: Features =
             used.chain(offered).chain([self.plain.features.apply(&settings.assembly_features)]).collect();
         let lists = module.functions.iter().filter_map(|func| func.signature.attrs.string("target-features"));
@@ -114,8 +115,12 @@ impl Targets {
         if self.platform == Platform::Apple { "arm64-apple-macosx" } else { "aarch64-unknown-linux-gnu" }
     }
 
-    pub fn of(&self, func: &Function) -> Target {
-        self.by_function.get(&func.symbol).copied().unwrap_or(self.plain)
+    pub fn of(&self, func: &Function) -> &dyn Backend {
+        self.target(func)
+    }
+
+    fn target(&self, func: &Function) -> &Target {
+        self.by_function.get(&func.symbol).unwrap_or(&self.plain)
     }
 }
 

@@ -15,7 +15,7 @@ pub struct Prices(Mutex<Known>);
 
 impl Prices {
     /// A cost model that asks `model` only what it has not been asked before.
-    pub fn over<'a>(&'a self, model: &'a (impl CostModel + Hash)) -> impl CostModel {
+    pub fn over<'a>(&'a self, model: &'a (impl CostModel + Hash + ?Sized)) -> impl CostModel {
         Remembering { model, prices: self }
     }
 
@@ -24,12 +24,12 @@ impl Prices {
     }
 }
 
-struct Remembering<'a, M> {
+struct Remembering<'a, M: ?Sized> {
     model: &'a M,
     prices: &'a Prices,
 }
 
-impl<M: CostModel + Hash> CostModel for Remembering<'_, M> {
+impl<M: CostModel + Hash + ?Sized> CostModel for Remembering<'_, M> {
     fn vector_bits(&self) -> u32 {
         self.model.vector_bits()
     }
@@ -50,7 +50,7 @@ impl<M: CostModel + Hash> CostModel for Remembering<'_, M> {
 }
 
 /// A quick hash of each part, and a strong one of them all.
-fn fingerprint(model: &impl Hash, func: &Function) -> u64 {
+fn fingerprint(model: &(impl Hash + ?Sized), func: &Function) -> u64 {
     let mut whole = DefaultHasher::new();
     whole.write_u64(quick_hash((model, &func.signature.attrs)));
     for data in func.layout.iter().map(|&block| &func[block]) {

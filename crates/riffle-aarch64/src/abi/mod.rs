@@ -1,39 +1,22 @@
 //! Where arguments and results go: AAPCS64, and Apple's variant of it.
 //!
-//! Front ends have classified C's types already. What is left is to cut each IR value into pieces of one register and
-//! to place those in order, keeping the members of an array together.
+//! Pieces are placed in order, keeping the members of an array together.
 
 #[cfg(test)]
 mod tests;
 
+pub use riffle_codegen::lower::{Arguments, Location, Piece, Pieces};
 use riffle_ir::{Aggregate, Attr, Param, Signature, Type, Types};
-use smallvec::SmallVec;
 
 use crate::lower::vector;
-use crate::mir::{Reg, RegClass};
+use crate::mir::{Reg, RegClass, reg};
 
 /// The registers of each file that carry arguments and results.
 pub const ARGUMENT_REGISTERS: u8 = 8;
 /// Holds the address of a result that is returned in memory.
-pub const RESULT_ADDRESS: Reg = Reg::x(8);
+pub const RESULT_ADDRESS: Reg = reg::x(8);
 /// Holds a `nest` argument.
-const STATIC_CHAIN: Reg = Reg::x(15);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Location {
-    Register(Reg),
-    /// This many bytes above the stack pointer at the call.
-    Stack(u64),
-}
-
-/// An integer of up to 64 bits, a float, or a vector of 8 or 16 bytes. A `byval` argument is one piece: its copy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Piece {
-    pub ty: Type,
-    pub location: Location,
-}
-
-pub type Pieces = SmallVec<[Piece; 2]>;
+const STATIC_CHAIN: Reg = reg::x(15);
 
 /// Places the arguments of one call, from the first to the last.
 pub struct Assigner<'a> {
@@ -66,6 +49,12 @@ pub fn result(types: &Types, ty: Type) -> Option<Pieces> {
         }
     }
     Some(pieces)
+}
+
+pub fn arguments(types: &Types, signature: &Signature, apple: bool) -> Arguments {
+    let mut assigner = Assigner::new(types, apple);
+    let params = (0..signature.params.len()).map(|index| assigner.assign(signature, index)).collect();
+    Arguments { params, registers: assigner.next, stack_bytes: assigner.stack_bytes }
 }
 
 impl<'a> Assigner<'a> {

@@ -8,14 +8,14 @@ mod timing;
 
 pub use extensions::architecture_for_assembly;
 pub use features::Features;
-pub use timing::{Model, PipeUse, Timing};
+use riffle_codegen::isa::Model;
 
 use self::Features as F;
 use self::cores::{cortex_a53, cortex_a72, neoverse_n1, neoverse_v1, neoverse_v2};
 
 struct Core {
     name: &'static str,
-    model: &'static Model,
+    model: &'static timing::Timings,
     features: &'static [Features],
     /// The implementer and the part number of each chip that is taken for this core, as in its main ID register.
     chips: &'static [(u8, u16)],
@@ -118,7 +118,7 @@ impl Cpu {
 
     #[inline]
     pub fn model(self) -> &'static Model {
-        self.core().model
+        &self.core().model.model
     }
 
     pub fn features(self) -> Features {

@@ -1,10 +1,10 @@
 //! Loops of exclusive loads and stores. They are expanded last, because a spill between the two would never finish.
 
 use super::{Emitter, Label};
-use crate::mir::{AtomicOp, Cond, Extend, Extra, Opcode, Order, Reg, Shape};
+use crate::mir::{AtomicOp, Cond, Extend, Extra, Opcode, Order, Reg, Shape, reg};
 
-const NEW: Reg = Reg::SCRATCH;
-const STATUS: Reg = Reg::SCRATCH2;
+const NEW: Reg = reg::SCRATCH;
+const STATUS: Reg = reg::SCRATCH2;
 
 /// How the second operand of a comparison is brought to the size of the access.
 fn extension(shape: Shape, signed: bool) -> Extra {

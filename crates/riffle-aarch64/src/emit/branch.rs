@@ -2,8 +2,10 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Emitter, Failure, FixupKind, Label, Of};
-use crate::mir::{Address, AssemblySize, Block, Extend, Extra, Function, Inst, Opcode, Reg, Shape, Symbol, TableId};
+use super::{Emitter, Entry, Failure, Label, RelocationKind};
+use crate::mir::{
+    Address, AssemblySize, Block, Extend, Extra, Function, Inst, Opcode, Reg, Shape, Symbol, TableId, reg,
+};
 
 /// The most instructions that one pseudo-instruction or terminator becomes.
 const LONGEST_EXPANSION: u64 = 12;
@@ -120,11 +122,11 @@ impl Emitter {
         }
         if self.reach.reaches(branch.op, self.current, taken) {
             self.refer(Label(taken.index()));
-            self.code.insts.push(branch);
+            self.insts.push(branch);
         } else {
             let past = self.new_label();
             self.refer(past);
-            self.code.insts.push(inverted(branch));
+            self.insts.push(inverted(branch));
             self.goto(taken);
             self.bind(past);
         }
@@ -133,9 +135,9 @@ impl Emitter {
 
     /// The table's entries count from an instruction here, so the table itself needs no relocation.
     pub(super) fn jump_table(&mut self, index: Reg, table: TableId) {
-        let (target, entry, symbol) = (Reg::SCRATCH, Reg::SCRATCH2, Symbol::Table(table));
-        self.page(target, Of::Symbol, symbol, 0);
-        self.add_low(target, FixupKind::Low12(Of::Symbol), symbol, 0);
+        let (target, entry, symbol) = (reg::SCRATCH, reg::SCRATCH2, Symbol::Table(table));
+        self.page(target, Entry::Symbol, symbol, 0);
+        self.add_low(target, RelocationKind::Low12(Entry::Symbol), symbol, 0);
         self.push(
             Opcode::Ldrsw,
             Shape::X,
@@ -144,7 +146,7 @@ impl Emitter {
             Extra::Mem(Address::Indexed(Extend::Uxtx, true)),
         );
         let base = self.new_label();
-        self.table_bases[table.index()] = Some((self.current, self.position()));
+        self.table_bases[table.index()] = Some((self.current, 4 * self.position()));
         self.bind(base);
         self.refer(base);
         self.push(Opcode::Adr, Shape::X, &[target], &[], Extra::Symbol(symbol, 0));

@@ -1,17 +1,17 @@
 //! What each pseudo-instruction becomes.
 
-use super::{Emitter, FixupKind, Of};
-use crate::isa::{TPIDR_EL0, imm};
+use super::{Emitter, Entry, RelocationKind};
+use crate::isa::{Instruction, TPIDR_EL0, imm};
 use crate::mir::Opcode::*;
-use crate::mir::{Address, Callee, Extra, Inst, Order, Reg, RegClass, Shape, Symbol};
+use crate::mir::{Address, Callee, Extra, Inst, Opcode, Order, Reg, RegClass, Shape, Symbol, reg};
 
 impl Emitter {
     /// Emits an instruction, or gives it back if its operands make no sense.
     pub(super) fn expand(&mut self, inst: Inst) -> Result<(), Inst> {
         match (inst.op, inst.extra, &inst.regs[..]) {
-            (Undef | Entry | LandingPad | KeepAlive | Opaque | Unreachable, ..) => {}
+            (Undef | Opcode::Entry | LandingPad | KeepAlive | Opaque | Unreachable, ..) => {}
             (Copy, _, &[to, from]) => self.copy(to, from),
-            (Cfi, Extra::Unwind(fact), _) => self.code.unwind.push((4 * self.position(), fact)),
+            (Cfi, Extra::Unwind(fact), _) => self.code.unwind.push((4 * self.position(), super::frame_rule(fact))),
             (MovImm, Extra::Imm(value), &[to]) => self.move_immediate(to, inst.shape, value as u64),
             (Return, ..) => self.push_bare(Ret),
             (Call | TailCall, ..) => return self.call(inst),
@@ -35,10 +35,14 @@ impl Emitter {
             (_, Extra::Mem(Address::Slot(..)) | Extra::MemLane(Address::Slot(..), _), _) => return Err(inst),
             _ if inst.regs.iter().any(|reg| reg.is_virtual()) => return Err(inst),
             _ => {
-                if let Some(Address::Low12(symbol, addend)) = inst.address() {
-                    self.fixup(FixupKind::Access(Of::Symbol, inst.access_bytes().ilog2() as u8), symbol, addend);
+                if let Some(Address::Low12(symbol, addend)) = inst.extra.address() {
+                    self.fixup(
+                        RelocationKind::Access(Entry::Symbol, inst.access_bytes().ilog2() as u8),
+                        symbol,
+                        addend,
+                    );
                 }
-                self.code.insts.push(inst.stack_pointer_form().unwrap_or(inst));
+                self.insts.push(inst.stack_pointer_form().unwrap_or(inst));
             }
         }
         Ok(())
@@ -58,11 +62,11 @@ impl Emitter {
     }
 
     fn move_immediate(&mut self, to: Reg, shape: Shape, value: u64) {
-        let gpr = if shape.is_int() { to } else { Reg::SCRATCH };
+        let gpr = if shape.is_int() { to } else { reg::SCRATCH };
         for (op, shape, extra) in imm::move_sequence(value, Shape::int(shape.lane_bits())) {
             let source = match op {
                 Movk => Some(gpr),
-                Orr => Some(Reg::ZR),
+                Orr => Some(reg::ZR),
                 _ => None,
             };
             self.push(op, shape, &[gpr], source.as_slice(), extra);
@@ -75,66 +79,66 @@ impl Emitter {
         }
     }
 
-    pub(super) fn page(&mut self, to: Reg, of: Of, symbol: Symbol, addend: i32) {
-        self.fixup(FixupKind::Page(of), symbol, addend);
+    pub(super) fn page(&mut self, to: Reg, of: Entry, symbol: Symbol, addend: i32) {
+        self.fixup(RelocationKind::Page(of), symbol, addend);
         self.push(Adrp, Shape::X, &[to], &[], Extra::Symbol(symbol, addend));
     }
 
-    pub(super) fn add_low(&mut self, reg: Reg, kind: FixupKind, symbol: Symbol, addend: i32) {
+    pub(super) fn add_low(&mut self, reg: Reg, kind: RelocationKind, symbol: Symbol, addend: i32) {
         self.fixup(kind, symbol, addend);
         self.push(Add, Shape::X, &[reg], &[reg], Extra::Symbol(symbol, addend));
     }
 
     /// Loads what is at a symbol or in one of its table entries, leaving the page in `page`.
-    fn load_at(&mut self, to: Reg, shape: Shape, page: Reg, of: Of, symbol: Symbol) {
+    fn load_at(&mut self, to: Reg, shape: Shape, page: Reg, of: Entry, symbol: Symbol) {
         self.page(page, of, symbol, 0);
-        self.fixup(FixupKind::Access(of, shape.bytes().ilog2() as u8), symbol, 0);
+        self.fixup(RelocationKind::Access(of, shape.bytes().ilog2() as u8), symbol, 0);
         self.push(Ldr, shape, &[to], &[page], Extra::Mem(Address::Low12(symbol, 0)));
     }
 
     fn add_thread_pointer(&mut self, reg: Reg) {
-        self.push(Mrs, Shape::X, &[Reg::SCRATCH], &[], Extra::Imm(TPIDR_EL0));
-        self.push(Add, Shape::X, &[reg], &[Reg::SCRATCH, reg], Extra::None);
+        self.push(Mrs, Shape::X, &[reg::SCRATCH], &[], Extra::Imm(TPIDR_EL0));
+        self.push(Add, Shape::X, &[reg], &[reg::SCRATCH, reg], Extra::None);
     }
 
     /// A table entry holds only the symbol's own address, so an offset is added afterwards.
     fn add_offset(&mut self, reg: Reg, offset: i32) {
         if offset != 0 {
-            self.move_immediate(Reg::SCRATCH2, Shape::X, i64::from(offset) as u64);
-            self.push(Add, Shape::X, &[reg], &[reg, Reg::SCRATCH2], Extra::None);
+            self.move_immediate(reg::SCRATCH2, Shape::X, i64::from(offset) as u64);
+            self.push(Add, Shape::X, &[reg], &[reg, reg::SCRATCH2], Extra::None);
         }
     }
 
     fn symbolic(&mut self, inst: Inst, symbol: Symbol, addend: i32) -> Result<(), Inst> {
         match (inst.op, &inst.regs[..]) {
-            (Adrp, &[to]) => self.page(to, Of::Symbol, symbol, addend),
+            (Adrp, &[to]) => self.page(to, Entry::Symbol, symbol, addend),
             (Add, _) | (B | Bl, []) => {
                 let kind = match inst.op {
-                    Add => FixupKind::Low12(Of::Symbol),
-                    B => FixupKind::Jump,
-                    _ => FixupKind::Call,
+                    Add => RelocationKind::Low12(Entry::Symbol),
+                    B => RelocationKind::Jump,
+                    _ => RelocationKind::Call,
                 };
                 self.fixup(kind, symbol, addend);
-                self.code.insts.push(inst);
+                self.insts.push(inst);
             }
             (SymbolAddress, &[to]) => {
-                self.page(to, Of::Symbol, symbol, addend);
-                self.add_low(to, FixupKind::Low12(Of::Symbol), symbol, addend);
+                self.page(to, Entry::Symbol, symbol, addend);
+                self.add_low(to, RelocationKind::Low12(Entry::Symbol), symbol, addend);
             }
-            (LoadConstant, &[to]) if addend == 0 => self.load_at(to, inst.shape, Reg::SCRATCH, Of::Symbol, symbol),
+            (LoadConstant, &[to]) if addend == 0 => self.load_at(to, inst.shape, reg::SCRATCH, Entry::Symbol, symbol),
             (GotAddress, &[to]) => {
-                self.load_at(to, Shape::X, to, Of::GotEntry, symbol);
+                self.load_at(to, Shape::X, to, Entry::Got, symbol);
                 self.add_offset(to, addend);
             }
             (TlsInitialExec, &[to]) => {
-                self.load_at(to, Shape::X, to, Of::ThreadOffset, symbol);
+                self.load_at(to, Shape::X, to, Entry::ThreadOffset, symbol);
                 self.add_thread_pointer(to);
                 self.add_offset(to, addend);
             }
             (TlsLocalExec, &[to]) => {
                 self.push(Mrs, Shape::X, &[to], &[], Extra::Imm(TPIDR_EL0));
-                self.add_low(to, FixupKind::ThreadHigh, symbol, addend);
-                self.add_low(to, FixupKind::ThreadLow, symbol, addend);
+                self.add_low(to, RelocationKind::ThreadHigh, symbol, addend);
+                self.add_low(to, RelocationKind::ThreadLow, symbol, addend);
             }
             _ => return Err(inst),
         }
@@ -145,26 +149,26 @@ impl Emitter {
         let Some(transfer) = self.function.transfer(&inst) else { return Err(inst) };
         let (callee, is_tail, returns_twice) = (transfer.callee, inst.op == TailCall, transfer.returns_twice);
         if transfer.unwinds_to_pad {
-            self.guarded_calls.push((self.position(), self.successor(1)));
+            self.guarded_calls.push((4 * self.position(), self.successor(1)));
         }
-        let (result, routine) = (Reg::x(0), Reg::x(1));
+        let (result, routine) = (reg::x(0), reg::x(1));
         match (callee, inst.uses().last()) {
             (Callee::Direct(symbol), _) => {
-                self.fixup(if is_tail { FixupKind::Jump } else { FixupKind::Call }, symbol, 0);
+                self.fixup(if is_tail { RelocationKind::Jump } else { RelocationKind::Call }, symbol, 0);
                 self.push(if is_tail { B } else { Bl }, Shape::X, &[], &[], Extra::Symbol(symbol, 0));
             }
             (Callee::Indirect, Some(&target)) => {
                 self.push(if is_tail { Br } else { Blr }, Shape::X, &[], &[target], Extra::None);
             }
-            (Callee::ThreadLocal(symbol), _) => {
-                self.load_at(routine, Shape::X, result, Of::Descriptor, symbol);
-                self.add_low(result, FixupKind::Low12(Of::Descriptor), symbol, 0);
-                self.fixup(FixupKind::DescriptorCall, symbol, 0);
+            (Callee::ThreadLocal(symbol), _) if !self.is_apple => {
+                self.load_at(routine, Shape::X, result, Entry::Descriptor, symbol);
+                self.add_low(result, RelocationKind::Low12(Entry::Descriptor), symbol, 0);
+                self.fixup(RelocationKind::DescriptorCall, symbol, 0);
                 self.push(Blr, Shape::X, &[], &[routine], Extra::None);
                 self.add_thread_pointer(result);
             }
-            (Callee::AppleThreadLocal(symbol), _) => {
-                self.load_at(result, Shape::X, result, Of::Descriptor, symbol);
+            (Callee::ThreadLocal(symbol), _) => {
+                self.load_at(result, Shape::X, result, Entry::Descriptor, symbol);
                 self.push(Ldr, Shape::X, &[routine], &[result], Extra::Mem(Address::Offset(0)));
                 self.push(Blr, Shape::X, &[], &[routine], Extra::None);
             }

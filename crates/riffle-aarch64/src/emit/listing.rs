@@ -2,16 +2,20 @@
 
 use std::fmt::Write;
 
-use super::Code;
+use riffle_codegen::emit::{Listing, SYMBOL_PLACEHOLDER};
+
 use crate::cpu::Features;
+use crate::isa::{self, Instruction};
 use crate::mir::{Inst, Opcode};
 
-/// Stands in a listing for the operand of a fixup, whose spelling depends on the object format.
-pub const SYMBOL_PLACEHOLDER: &str = "$";
+pub(super) struct Instructions {
+    pub insts: Vec<Inst>,
+    /// The index of each instruction that refers to another, and that other's.
+    pub jumps: Vec<(u32, u32)>,
+}
 
-impl Code {
-    /// A string for each instruction, after its label if it has one. Labels are `prefix` and a number.
-    pub fn listing(&self, prefix: &str) -> Vec<String> {
+impl Listing for Instructions {
+    fn lines(&self, prefix: &str) -> Vec<String> {
         let mut labelled: Vec<u32> = self.jumps.iter().map(|jump| jump.1).collect();
         labelled.sort_unstable();
         labelled.dedup();
@@ -22,7 +26,7 @@ impl Code {
             let target = jumps.next_if(|jump| jump.0 == index).and_then(|jump| label(jump.1));
             if inst.op == Opcode::Assembly {
                 line += "// inline assembly";
-            } else if inst.print(target.as_deref().unwrap_or(SYMBOL_PLACEHOLDER), &mut line).is_err() {
+            } else if isa::print(inst, target.as_deref().unwrap_or(SYMBOL_PLACEHOLDER), &mut line).is_err() {
                 let _ = write!(line, "<{inst:?}>");
             }
             line
@@ -30,8 +34,7 @@ impl Code {
         (0..).zip(&self.insts).map(line).collect()
     }
 
-    /// The extensions that its instructions need.
-    pub fn features(&self) -> Features {
-        self.insts.iter().map(Inst::features).collect()
+    fn features(&self) -> Vec<&'static str> {
+        self.insts.iter().map(Inst::features).collect::<Features>().names().collect()
     }
 }

@@ -4,8 +4,10 @@
 //! the target of a tail call by then.
 
 use super::{Frame, STACK_ALIGN, Save, UNROLLED_PROBES};
-use crate::isa::imm;
-use crate::mir::{Address, Block, Callee, Cond, Extra, Function, Inst, Opcode, Reg, RegClass, Shape, SlotId, Unwind};
+use crate::isa::{Instruction, imm};
+use crate::mir::{
+    Address, Block, Callee, Cond, Extra, Function, Inst, Opcode, Reg, RegClass, Shape, SlotId, Unwind, reg,
+};
 
 /// A callee may assume that its caller has left at most this much of the stack untouched.
 const MAX_UNPROBED: u64 = 1024;
@@ -24,7 +26,7 @@ impl Frame {
     /// Rewrites a function whose blocks are in their final order.
     pub fn build(&self, func: &mut Function) {
         let has_indirect_tail = || func.transfers.values().any(|transfer| transfer.callee == Callee::Indirect);
-        if self.prologue.is_none()
+        if self.region.prologue.is_none()
             && func.slots.is_empty()
             && !func.frame.branch_targets
             && !has_indirect_tail()
@@ -35,7 +37,7 @@ impl Frame {
         let layout = std::mem::take(&mut func.layout);
         let mut writer = Writer { frame: self, func, block: layout[0], insts: Vec::new(), is_framed: false };
         // Signing the return address is a landing point too.
-        if writer.func.frame.branch_targets && !(self.is_signed && self.prologue == Some(layout[0])) {
+        if writer.func.frame.branch_targets && !(self.is_signed && self.region.prologue == Some(layout[0])) {
             writer.insts.push(Inst::bare(Opcode::BtiC));
         }
         for block in layout {
@@ -61,10 +63,10 @@ impl Writer<'_> {
         self.block = block;
         let insts = std::mem::take(&mut self.func.blocks[block].insts);
         self.insts.reserve(insts.len());
-        if self.is_framed != self.frame.framed[block] {
-            self.restate(self.frame.framed[block]);
+        if self.is_framed != self.frame.region.framed[block] {
+            self.restate(self.frame.region.framed[block]);
         }
-        if self.frame.prologue == Some(block) {
+        if self.frame.region.prologue == Some(block) {
             self.prologue();
         }
         for inst in insts {
@@ -88,7 +90,7 @@ impl Writer<'_> {
                 if let Some(callee) = inst.regs.last_mut().filter(|_| is_indirect)
                     && (self.func.frame.branch_targets || self.frame.saved().contains(*callee))
                 {
-                    self.insts.push(Inst::copy(Reg::SCRATCH, std::mem::replace(callee, Reg::SCRATCH)));
+                    self.insts.push(Inst::copy(reg::SCRATCH, std::mem::replace(callee, reg::SCRATCH)));
                 }
                 if self.is_framed {
                     self.epilogue();
@@ -100,13 +102,13 @@ impl Writer<'_> {
                 self.add(inst.regs[0], base, offset);
             }
             (Opcode::DynamicAlloca, Extra::Imm(align)) => self.allocate(inst.regs[0], inst.regs[1], align),
-            (Opcode::Assembly, _) if self.frame.has_pointer && inst.defs().contains(&Reg::FP) => {
+            (Opcode::Assembly, _) if self.frame.has_pointer && inst.defs().contains(&reg::FP) => {
                 // Lowering has refused this where the stack pointer moves, so that can stand in for the frame pointer.
                 let (upper, lower) = (self.frame.upper as i64, self.frame.lower as i64);
                 self.unwind(Unwind::Cfa(Reg::SP, upper + lower));
                 self.insts.push(inst);
-                self.add(Reg::FP, Reg::SP, lower);
-                self.unwind(Unwind::Cfa(Reg::FP, upper));
+                self.add(reg::FP, Reg::SP, lower);
+                self.unwind(Unwind::Cfa(reg::FP, upper));
             }
             (Opcode::StackSave, _) => self.add(inst.regs[0], Reg::SP, 0),
             (Opcode::StackRestore, _) => self.add(Reg::SP, inst.regs[0], 0),
@@ -122,7 +124,7 @@ impl Writer<'_> {
         let position = self.frame.positions[slot];
         let (base, start) = match self.is_framed {
             false => (Reg::SP, position.offset - self.frame.upper as i64),
-            true if self.func.frame.has_dynamic_alloca => (Reg::FP, position.offset),
+            true if self.func.frame.has_dynamic_alloca => (reg::FP, position.offset),
             true => (Reg::SP, position.offset + self.frame.lower as i64),
         };
         let Some(align) = position.round_to else { return (base, start + i64::from(offset)) };
@@ -132,17 +134,17 @@ impl Writer<'_> {
     }
 
     fn access(&mut self, mut inst: Inst, slot: SlotId, offset: i32) {
-        let (base, offset) = self.locate(slot, offset, Reg::SCRATCH);
+        let (base, offset) = self.locate(slot, offset, reg::SCRATCH);
         let base_operand = inst.regs.len();
         inst.regs.push(base);
         // As much of the offset as the instruction takes.
         for near in [offset, offset & 0xfff, 0] {
             let Ok(short) = i32::try_from(near) else { continue };
-            inst.address_mut().into_iter().for_each(|address| *address = Address::Offset(short));
+            inst.extra.address_mut().into_iter().for_each(|address| *address = Address::Offset(short));
             if near == 0 || inst.is_encodable() {
                 if near != offset {
-                    self.add(Reg::SCRATCH, base, offset - near);
-                    inst.regs[base_operand] = Reg::SCRATCH;
+                    self.add(reg::SCRATCH, base, offset - near);
+                    inst.regs[base_operand] = reg::SCRATCH;
                 }
                 break;
             }
@@ -165,8 +167,8 @@ impl Writer<'_> {
             self.op(Opcode::MovImm, &[to], &[], Extra::Imm(rest));
             return self.op(op, &[to], &[from, to], Extra::None);
         } else if rest >> 24 != 0 && to == Reg::SP {
-            self.op(Opcode::MovImm, &[Reg::SCRATCH2], &[], Extra::Imm(rest));
-            return self.op(op, &[to], &[from, Reg::SCRATCH2], Extra::None);
+            self.op(Opcode::MovImm, &[reg::SCRATCH2], &[], Extra::Imm(rest));
+            return self.op(op, &[to], &[from, reg::SCRATCH2], Extra::None);
         }
         while rest != 0 || from != to {
             let part = first_step(rest);
@@ -203,22 +205,22 @@ impl Writer<'_> {
             rest.iter().for_each(|save| self.transfer(save, false, Address::Offset(save.offset)));
         }
         if frame.has_pointer {
-            self.add(Reg::FP, Reg::SP, 0);
-            self.unwind(Unwind::Cfa(Reg::FP, upper));
+            self.add(reg::FP, Reg::SP, 0);
+            self.unwind(Unwind::Cfa(reg::FP, upper));
         }
         self.describe_saves(true);
         self.is_framed = true;
 
         let Some(interval) = self.func.frame.probe_interval else { return self.move_stack_pointer(0, frame.lower) };
         if frame.lower > UNROLLED_PROBES * interval {
-            self.add(Reg::SCRATCH2, Reg::SP, -(frame.lower as i64));
+            self.add(reg::SCRATCH2, Reg::SP, -(frame.lower as i64));
             return self.probe_down(interval);
         }
         for depth in (0..frame.lower).step_by(interval as usize) {
             let step = interval.min(frame.lower - depth);
             self.move_stack_pointer(depth, depth + step);
             if step > MAX_UNPROBED.min(interval / 4) {
-                self.op(Opcode::Str, &[], &[Reg::ZR, Reg::SP], Extra::Mem(Address::Offset(0)));
+                self.op(Opcode::Str, &[], &[reg::ZR, Reg::SP], Extra::Mem(Address::Offset(0)));
             }
         }
     }
@@ -242,7 +244,7 @@ impl Writer<'_> {
     fn epilogue(&mut self) {
         let (frame, upper) = (self.frame, self.frame.upper as i64);
         if frame.has_pointer && (frame.lower > 0 || self.func.frame.has_dynamic_alloca) {
-            self.add(Reg::SP, Reg::FP, 0);
+            self.add(Reg::SP, reg::FP, 0);
         } else {
             self.move_stack_pointer(frame.lower, 0);
         }
@@ -276,7 +278,7 @@ impl Writer<'_> {
         let frame = self.frame;
         self.unwind(match (is_framed, frame.has_pointer) {
             (false, _) => Unwind::Cfa(Reg::SP, 0),
-            (true, true) => Unwind::Cfa(Reg::FP, frame.upper as i64),
+            (true, true) => Unwind::Cfa(reg::FP, frame.upper as i64),
             (true, false) => Unwind::Cfa(Reg::SP, (frame.upper + frame.lower) as i64),
         });
         self.describe_saves(is_framed);
@@ -293,7 +295,7 @@ impl Writer<'_> {
         self.add(result, result, outgoing);
         self.op(Opcode::And, &[result], &[result], Extra::Imm(-align.max(STACK_ALIGN as i64)));
         if let Some(interval) = self.func.frame.probe_interval {
-            self.add(Reg::SCRATCH2, result, -outgoing);
+            self.add(reg::SCRATCH2, result, -outgoing);
             self.probe_down(interval);
         } else {
             self.add(Reg::SP, result, -outgoing);
@@ -307,13 +309,13 @@ impl Writer<'_> {
         let top = Extra::Mem(Address::Offset(0));
         self.branch(Inst::bare(Opcode::B), &[test], test);
         self.add(Reg::SP, Reg::SP, -(interval as i64));
-        self.op(Opcode::Cmp, &[], &[Reg::SP, Reg::SCRATCH2], Extra::None);
+        self.op(Opcode::Cmp, &[], &[Reg::SP, reg::SCRATCH2], Extra::None);
         self.branch(Inst { extra: Extra::Cond(Cond::Ls), ..Inst::bare(Opcode::BCond) }, &[done, touch], touch);
-        self.op(Opcode::Str, &[], &[Reg::ZR, Reg::SP], top);
+        self.op(Opcode::Str, &[], &[reg::ZR, Reg::SP], top);
         self.branch(Inst::bare(Opcode::B), &[test], done);
-        self.add(Reg::SP, Reg::SCRATCH2, 0);
+        self.add(Reg::SP, reg::SCRATCH2, 0);
         // A load, since an empty allocation leaves the stack pointer at live data.
-        self.op(Opcode::Ldr, &[Reg::ZR], &[Reg::SP], top);
+        self.op(Opcode::Ldr, &[reg::ZR], &[Reg::SP], top);
     }
 
     fn branch(&mut self, branch: Inst, succs: &[Block], next: Block) {

@@ -4,7 +4,8 @@
 use super::format::{Element, Operand, View};
 use super::table::{self, Row, float_type};
 use super::{Opcode, Shape, imm};
-use crate::mir::{Address, Extend, Extra, Inst, Reg, RegClass, Shift};
+use crate::isa::Instruction;
+use crate::mir::{Address, Extend, Extra, Inst, Reg, RegClass, Shift, reg};
 
 /// Takes an instruction's registers in the order of its format.
 pub(super) struct Operands<'a> {
@@ -51,7 +52,7 @@ impl<'a> Operands<'a> {
 
     fn field(&self, reg: Reg, at: u8, view: View) -> Option<u32> {
         let class = view.of(self.shape, &self.inst.extra).kind().class();
-        let excluded = if view == View::OrSp { Reg::ZR } else { Reg::SP };
+        let excluded = if view == View::OrSp { reg::ZR } else { Reg::SP };
         if view == View::EvenPair && !reg.number().is_multiple_of(2) {
             return None;
         }
@@ -64,11 +65,11 @@ impl<'a> Operands<'a> {
 
     /// The base register, and the def that a write-back adds.
     fn base_field(&mut self) -> Option<u32> {
-        if self.inst.address().is_some_and(Address::writes_back) {
+        if self.inst.extra.address().is_some_and(Address::writes_back) {
             self.next_def()?;
         }
         let base = self.next_use()?;
-        (base.class() == RegClass::Int && base != Reg::ZR).then_some(u32::from(base.number()) << 5)
+        (base.class() == RegClass::Int && base != reg::ZR).then_some(u32::from(base.number()) << 5)
     }
 }
 
@@ -88,21 +89,19 @@ fn list_start(regs: &[Reg]) -> Option<u32> {
     regs.first().filter(|_| valid).map(|reg| reg.number().into())
 }
 
-impl Inst {
-    /// The machine word, with zeros where a label or symbol goes.
-    pub(crate) fn encode(&self) -> Option<u32> {
-        let row = table::find(self.op, self.shape, &self.extra)?;
-        let mut operands = Operands::new(self, row);
-        let mut word = row.sizing.apply(row.bits, operands.shape);
-        for &operand in row.format.operands {
-            word |= encode_operand(operand, &mut operands)?;
-        }
-        if let Extra::Order(order) = self.extra {
-            let (acquire, release) = if matches!(self.op, Opcode::Cas | Opcode::Casp) { (22, 15) } else { (23, 22) };
-            word |= u32::from(order.acquires()) << acquire | u32::from(order.releases()) << release;
-        }
-        (operands.defs.is_empty() && operands.uses.is_empty()).then_some(word)
+/// The machine word, with zeros where a label or symbol goes.
+pub fn encode(inst: &Inst) -> Option<u32> {
+    let row = table::find(inst.op, inst.shape, &inst.extra)?;
+    let mut operands = Operands::new(inst, row);
+    let mut word = row.sizing.apply(row.bits, operands.shape);
+    for &operand in row.format.operands {
+        word |= encode_operand(operand, &mut operands)?;
     }
+    if let Extra::Order(order) = inst.extra {
+        let (acquire, release) = if matches!(inst.op, Opcode::Cas | Opcode::Casp) { (22, 15) } else { (23, 22) };
+        word |= u32::from(order.acquires()) << acquire | u32::from(order.releases()) << release;
+    }
+    (operands.defs.is_empty() && operands.uses.is_empty()).then_some(word)
 }
 
 fn encode_operand(operand: Operand, operands: &mut Operands) -> Option<u32> {
@@ -243,7 +242,7 @@ fn single_address(operands: &mut Operands) -> Option<u32> {
     const SCALED: u32 = 1 << 24;
     let bytes = operands.inst.access_bytes();
     let unscaled = |offset: i32| imm::is_unscaled_offset(offset.into()).then(|| signed_field(offset, 9) << 12);
-    let address = operands.inst.address()?;
+    let address = operands.inst.extra.address()?;
     if let Address::Slot(..) = address {
         return Some(0);
     }
@@ -269,7 +268,7 @@ pub(super) fn is_scaled(offset: i32, bytes: u32) -> bool {
 
 fn pair_address(operands: &mut Operands) -> Option<u32> {
     let bytes = operands.inst.access_bytes() / 2;
-    let (mode, offset) = match operands.inst.address()? {
+    let (mode, offset) = match operands.inst.extra.address()? {
         Address::Slot(..) => return Some(0),
         Address::Offset(offset) => (2 << 23, offset),
         Address::PreIndex(offset) => (3 << 23, offset),
@@ -294,10 +293,10 @@ fn structure(operands: &mut Operands, members: usize) -> Option<u32> {
         _ => 0,
     };
     let base = operands.base_field()?;
-    let step = match inst.address()? {
+    let step = match inst.extra.address()? {
         Address::Offset(0) => 0,
         Address::PostIndex(bytes) if bytes as u32 == inst.access_bytes() => 1 << 23 | 31 << 16,
-        Address::PostRegister if operands.uses != [Reg::ZR] => 1 << 23 | operands.use_field(16, View::Is(Shape::X))?,
+        Address::PostRegister if operands.uses != [reg::ZR] => 1 << 23 | operands.use_field(16, View::Is(Shape::X))?,
         _ => return None,
     };
     Some(first | layout | base | step)

@@ -3,6 +3,7 @@
 //! To add an instruction, name it in `opcode.rs` and give it a row in `table/`. The tests then check each of its
 //! shapes against `llvm-mc`.
 
+mod answers;
 mod class;
 mod encode;
 mod format;
@@ -17,7 +18,10 @@ mod table;
 mod tests;
 
 pub use class::Class;
+pub use encode::encode;
 pub use opcode::Opcode;
-pub use query::{Constraints, Effects, result_kind, supports};
+pub use print::print;
+pub use query::{Instruction, result_kind, supports};
+pub use riffle_codegen::isa::Effects;
 pub use shape::Shape;
 pub use system::{FPCR, FPSR, TPIDR_EL0};

@@ -192,3 +192,9 @@ opcodes! {
     // d, a, n, m, `Lane`.
     Sm3tt1a Sm3tt1b Sm3tt2a Sm3tt2b
 }
+
+riffle_codegen::assign_roles! {
+    Opcode: Copy Undef SymbolAddress GotAddress FrameAddress DynamicAlloca StackSave StackRestore KeepAlive Opaque
+        Entry LandingPad Call Assembly TailCall Return JumpTable Unreachable;
+    Immediate = MovImm Jump = B IndirectJump = Br
+}

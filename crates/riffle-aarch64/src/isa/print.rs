@@ -6,7 +6,8 @@ use super::encode::{Operands, is_scaled};
 use super::format::{Element, Operand, View};
 use super::table::{self, Row, Sizing};
 use super::{Opcode, Shape, imm};
-use crate::mir::{Address, Cond, Extend, Extra, Inst, Reg};
+use crate::isa::Instruction;
+use crate::mir::{Address, Cond, Extend, Extra, Inst, Reg, reg};
 
 const LANE_LETTERS: [char; 5] = ['b', 'h', 's', 'd', 'q'];
 
@@ -20,8 +21,8 @@ impl Display for Named {
         match (reg, shape) {
             (Reg::SP, Shape::W) => f.write_str("wsp"),
             (Reg::SP, _) => f.write_str("sp"),
-            (Reg::ZR, Shape::W) => f.write_str("wzr"),
-            (Reg::ZR, _) => f.write_str("xzr"),
+            (reg::ZR, Shape::W) => f.write_str("wzr"),
+            (reg::ZR, _) => f.write_str("xzr"),
             (_, Shape::W) => write!(f, "w{number}"),
             (_, Shape::X) => write!(f, "x{number}"),
             _ if shape.is_vector() => write!(f, "v{number}.{}{letter}", shape.lanes()),
@@ -35,18 +36,16 @@ fn lower(name: impl fmt::Debug) -> String {
     format!("{name:?}").to_ascii_lowercase()
 }
 
-impl Inst {
-    /// Appends the instruction's text. `target` stands for its label or symbol, with any relocation operator.
-    /// It fails if the instruction has no encoding.
-    pub(crate) fn print(&self, target: &str, out: &mut String) -> fmt::Result {
-        let row = table::find(self.op, self.shape, &self.extra).ok_or(fmt::Error)?;
-        let mut printer = Printer { operands: Operands::new(self, row), row, target, out, separator: "\t" };
-        if !printer.alias()? {
-            printer.mnemonic()?;
-            row.format.operands.iter().try_for_each(|&operand| printer.operand(operand))?;
-        }
-        Ok(())
+/// Appends the instruction's text. `target` stands for its label or symbol, with any relocation operator.
+/// It fails if the instruction has no encoding.
+pub fn print(inst: &Inst, target: &str, out: &mut String) -> fmt::Result {
+    let row = table::find(inst.op, inst.shape, &inst.extra).ok_or(fmt::Error)?;
+    let mut printer = Printer { operands: Operands::new(inst, row), row, target, out, separator: "\t" };
+    if !printer.alias()? {
+        printer.mnemonic()?;
+        row.format.operands.iter().try_for_each(|&operand| printer.operand(operand))?;
     }
+    Ok(())
 }
 
 struct Printer<'a> {
@@ -89,7 +88,7 @@ impl Printer<'_> {
         let start = self.out.len();
         self.out.push_str(inst.op.name());
         self.out[start..].make_ascii_lowercase();
-        if let Some(Address::Offset(offset)) = inst.address()
+        if let Some(Address::Offset(offset)) = inst.extra.address()
             && self.row.format.operands.contains(&Operand::Address)
             && !is_scaled(offset, inst.access_bytes())
         {
@@ -238,7 +237,7 @@ impl Printer<'_> {
     fn address(&mut self) -> fmt::Result {
         let inst = self.operands.inst;
         let base = Named(self.next_use()?, Shape::X);
-        match inst.address().unwrap_or(Address::Offset(0)) {
+        match inst.extra.address().unwrap_or(Address::Offset(0)) {
             Address::Offset(0) => self.item(format_args!("[{base}]")),
             Address::Offset(offset) => self.item(format_args!("[{base}, #{offset}]")),
             Address::PreIndex(offset) => self.item(format_args!("[{base}, #{offset}]!")),

@@ -1,41 +1,12 @@
 //! What passes ask about an instruction: its constraints, its effects and its cost class.
 
-use std::ops::Range;
+use riffle_codegen::isa::{Constraints, Effects};
 
-use smallvec::SmallVec;
-
+use super::encode::encode;
 use super::format::Operand;
 use super::{Class, Opcode, Shape, imm, table};
 use crate::cpu::Features;
-use crate::mir::{self, Address, Extend, Extra, Inst, InstFlags, Reg, RegKind};
-
-/// What an instruction demands of its registers. Each number is an index into `Inst::regs`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Constraints {
-    /// A def, and the use that must have the same register. A base that is written back is one of these, and must
-    /// also differ from the registers that are stored.
-    pub tied: SmallVec<[(u8, u8); 5]>,
-    /// Operands that must have consecutive registers, where v0 follows v31.
-    pub tuples: SmallVec<[Range<u8>; 2]>,
-    /// An operand that must be among v0 to v15.
-    pub low16: Option<u8>,
-    /// The defs are written before the uses are last read, so they must differ from all of them.
-    pub early_clobber: bool,
-}
-
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Effects: u8 {
-        const LOAD = 1;
-        const STORE = 1 << 1;
-        const READS_FLAGS = 1 << 2;
-        const WRITES_FLAGS = 1 << 3;
-        /// It is never removed, and no access moves across it.
-        const BARRIER = 1 << 4;
-        const TERMINATOR = 1 << 5;
-        const CALL = 1 << 6;
-    }
-}
+use crate::mir::{self, Address, Extend, Extra, Inst, Reg, RegKind, reg};
 
 /// Whether the opcode has this form on a core with these features.
 pub fn supports(op: Opcode, shape: Shape, extra: &Extra, features: Features) -> bool {
@@ -114,33 +85,29 @@ impl Opcode {
     }
 }
 
-impl Inst {
-    #[inline]
-    pub fn effects(&self) -> Effects {
-        self.op.effects()
-    }
-
-    /// Whether its defs depend only on its operands, and are all that it does.
-    #[inline]
-    pub fn is_pure(&self) -> bool {
-        let effects = self.effects();
-        effects.is_empty() || effects == Effects::LOAD && self.flags == InstFlags::INVARIANT
-    }
-
-    /// Whether it makes the same value wherever it is repeated, from no register.
-    pub fn is_rematerializable(&self) -> bool {
-        self.def_count == 1 && self.uses().iter().all(|&reg| reg == Reg::ZR) && self.is_pure()
-    }
-
+/// What the passes of this crate ask of an instruction, beyond what the shared ones do.
+pub trait Instruction {
     /// Whether the form exists and its operands fit. A frame slot's offset is not yet known, and always fits.
-    pub fn is_encodable(&self) -> bool {
+    fn is_encodable(&self) -> bool;
+    /// The equal instruction that accepts `sp`, for a move or sum of plain registers.
+    fn stack_pointer_form(&self) -> Option<Inst>;
+    /// The extensions that it needs.
+    fn features(&self) -> Features;
+    /// How many vectors `ld1` to `st4` move.
+    fn structure_len(&self) -> usize;
+    /// How many bytes a load or store touches.
+    fn access_bytes(&self) -> u32;
+    fn class(&self) -> Class;
+}
+
+impl Instruction for Inst {
+    fn is_encodable(&self) -> bool {
         self.op.is_pseudo()
-            || self.encode().is_some()
+            || encode(self).is_some()
             || self.stack_pointer_form().is_some_and(|form| form.is_encodable())
     }
 
-    /// The equal instruction that accepts `sp`, for a move or sum of plain registers.
-    pub(crate) fn stack_pointer_form(&self) -> Option<Inst> {
+    fn stack_pointer_form(&self) -> Option<Inst> {
         if self.extra != Extra::None || !self.regs.contains(&Reg::SP) {
             return None;
         }
@@ -150,31 +117,12 @@ impl Inst {
         })
     }
 
-    /// The extensions that it needs.
-    pub fn features(&self) -> Features {
+    fn features(&self) -> Features {
         table::find(self.op, self.shape, &self.extra).map_or(Features::empty(), |row| row.features(self.shape))
     }
 
-    /// How many machine instructions it becomes; for an atomic loop, in the commonest case.
-    pub fn size(&self) -> u32 {
-        use Opcode::*;
-        match (self.op, self.extra) {
-            (Undef | Entry | LandingPad | KeepAlive | Opaque | Cfi | Unreachable, _) => 0,
-            (MovImm, Extra::Imm(value)) => {
-                let gpr = Shape::int(self.shape.lane_bits());
-                imm::move_sequence(value as u64, gpr).len() as u32 + u32::from(!self.shape.is_int())
-            }
-            (LoadConstant | SymbolAddress | GotAddress, _) => 2,
-            (TlsLocalExec, _) => 3,
-            (TlsInitialExec | AtomicRmw | DynamicAlloca, _) => 4,
-            (JumpTable | CompareExchange, _) => 6,
-            _ => 1,
-        }
-    }
-
-    /// How many vectors `ld1` to `st4` move.
-    pub(super) fn structure_len(&self) -> usize {
-        let address = self.address().unwrap_or(Address::Offset(0));
+    fn structure_len(&self) -> usize {
+        let address = self.extra.address().unwrap_or(Address::Offset(0));
         if self.op.stores_structure() {
             self.uses().len().saturating_sub(address.reg_count())
         } else {
@@ -182,8 +130,7 @@ impl Inst {
         }
     }
 
-    /// How many bytes a load or store touches.
-    pub fn access_bytes(&self) -> u32 {
+    fn access_bytes(&self) -> u32 {
         use Opcode::*;
         let lane = self.shape.lane_bits() / 8;
         match self.op {
@@ -201,83 +148,9 @@ impl Inst {
         }
     }
 
-    /// The index in `regs` of the use that a product or difference is added to. Cores read it late.
-    pub fn accumulator(&self) -> Option<usize> {
+    fn class(&self) -> Class {
         use Class::*;
-        let row = table::find(self.op, self.shape, &self.extra)?;
-        match row.class {
-            MultiplyAdd | MultiplyAddLong => Some(3),
-            FloatFused if !row.format.operands.contains(&Operand::Kept) => Some(3),
-            FloatFused | FloatWiden | FloatDot | VectorAccumulate | VectorMultiplyAdd | VectorMultiplyAddLong => {
-                Some(1)
-            }
-            VectorDoublingAdd | Dot | Matrix => Some(1),
-            _ => None,
-        }
-    }
-
-    /// False only if `constraints` has none, which is quicker to tell.
-    #[inline]
-    pub fn may_have_constraints(&self) -> bool {
-        table::CONSTRAINS[self.op as usize]
-            || self.op == Opcode::Opaque
-            || self.clobbers_early()
-            || self.address().is_some_and(Address::writes_back)
-    }
-
-    fn clobbers_early(&self) -> bool {
-        use Opcode::*;
-        matches!(self.op, AtomicRmw | CompareExchange | Stxr | Stlxr | Stxp | Stlxp)
-    }
-
-    #[inline]
-    pub fn constraints(&self) -> Constraints {
-        let mut constraints = Constraints { early_clobber: self.clobbers_early(), ..Constraints::default() };
-        if table::CONSTRAINS[self.op as usize] {
-            self.constrain_operands(&mut constraints);
-        } else if self.op == Opcode::Opaque {
-            constraints.tied.push((0, 1));
-        }
-        if let Some(address) = self.address().filter(|address| address.writes_back()) {
-            constraints.tied.push((self.def_count - 1, (self.regs.len() - address.reg_count()) as u8));
-        }
-        constraints
-    }
-
-    fn constrain_operands(&self, constraints: &mut Constraints) {
-        let Some(row) = table::find(self.op, self.shape, &self.extra) else { return };
-        let (defs, len) = (self.def_count, self.regs.len() as u8);
-        for operand in row.format.operands {
-            match *operand {
-                Operand::Kept => constraints.tied.push((0, defs)),
-                Operand::KeptHalf if self.shape.is_full() => constraints.tied.push((0, defs)),
-                Operand::ByElement(element) if element.size(self.shape) == 1 => constraints.low16 = Some(len - 1),
-                Operand::Tables => constraints.tuples.push(defs + constraints.tied.len() as u8..len - 1),
-                Operand::Structure(_) => self.constrain_structure(constraints),
-                _ => {}
-            }
-        }
-        if constraints.tuples.first().is_some_and(|tuple| tuple.len() < 2) {
-            constraints.tuples.clear();
-        }
-    }
-
-    fn constrain_structure(&self, constraints: &mut Constraints) {
-        let (defs, count) = (self.def_count, self.structure_len() as u8);
-        if self.op.stores_structure() {
-            constraints.tuples.push(defs..defs + count);
-            return;
-        }
-        constraints.tuples.push(0..count);
-        if matches!(self.extra, Extra::MemLane(..)) {
-            constraints.tuples.push(defs..defs + count);
-            constraints.tied.extend((0..count).map(|def| (def, defs + def)));
-        }
-    }
-
-    pub fn class(&self) -> Class {
-        use Class::*;
-        let Some(row) = table::find(self.op, self.shape, &self.extra) else { return self.pseudo_class() };
+        let Some(row) = table::find(self.op, self.shape, &self.extra) else { return pseudo_class(self) };
         let size = self.shape.lane_size() as usize;
         let is_logic = || row.format.operands.contains(&Operand::ShiftedOrRotated);
         match (row.class, self.extra) {
@@ -297,26 +170,120 @@ impl Inst {
             (class, _) => class,
         }
     }
+}
 
-    /// The class of the last instruction that a pseudo-instruction becomes.
-    fn pseudo_class(&self) -> Class {
-        use Opcode::*;
-        match self.op {
-            op if op != MovImm && self.size() == 0 => Class::Free,
-            Copy => match (self.regs[0].kind(), self.regs[1].kind()) {
-                (RegKind::Int, RegKind::Int) => Class::Move,
-                (RegKind::Int, _) => Class::MoveToGpr,
-                (_, RegKind::Int) => Class::MoveFromGpr,
-                _ => Class::VectorLogic,
-            },
-            Call => Class::Call,
-            TailCall | Return | JumpTable => Class::Branch,
-            MovImm if self.shape.is_vector() => Class::SplatGpr,
-            MovImm if !self.shape.is_int() => Class::MoveFromGpr,
-            LoadConstant => Class::LoadVector,
-            GotAddress | TlsInitialExec => Class::Load,
-            AtomicRmw | CompareExchange | SwapPair => Class::Atomic,
-            _ => Class::Alu,
+/// How many machine instructions it becomes; for an atomic loop, in the commonest case.
+pub fn size(inst: &Inst) -> u32 {
+    use Opcode::*;
+    match (inst.op, inst.extra) {
+        (Undef | Entry | LandingPad | KeepAlive | Opaque | Cfi | Unreachable, _) => 0,
+        (MovImm, Extra::Imm(value)) => {
+            let gpr = Shape::int(inst.shape.lane_bits());
+            imm::move_sequence(value as u64, gpr).len() as u32 + u32::from(!inst.shape.is_int())
         }
+        (LoadConstant | SymbolAddress | GotAddress, _) => 2,
+        (TlsLocalExec, _) => 3,
+        (TlsInitialExec | AtomicRmw | DynamicAlloca, _) => 4,
+        (JumpTable | CompareExchange, _) => 6,
+        _ => 1,
+    }
+}
+
+/// The index in `regs` of the use that a product or difference is added to. Cores read it late.
+pub fn accumulator(inst: &Inst) -> Option<usize> {
+    use Class::*;
+    let row = table::find(inst.op, inst.shape, &inst.extra)?;
+    match row.class {
+        MultiplyAdd | MultiplyAddLong => Some(3),
+        FloatFused if !row.format.operands.contains(&Operand::Kept) => Some(3),
+        FloatFused | FloatWiden | FloatDot | VectorAccumulate | VectorMultiplyAdd | VectorMultiplyAddLong => Some(1),
+        VectorDoublingAdd | Dot | Matrix => Some(1),
+        _ => None,
+    }
+}
+
+/// False only if `constraints` has none, which is quicker to tell.
+#[inline]
+pub fn may_have_constraints(inst: &Inst) -> bool {
+    table::CONSTRAINS[inst.op as usize]
+        || inst.op == Opcode::Opaque
+        || clobbers_early(inst)
+        || inst.extra.address().is_some_and(Address::writes_back)
+}
+
+fn clobbers_early(inst: &Inst) -> bool {
+    use Opcode::*;
+    matches!(inst.op, AtomicRmw | CompareExchange | Stxr | Stlxr | Stxp | Stlxp)
+}
+
+#[inline]
+pub fn constraints(inst: &Inst) -> Constraints {
+    let mut constraints = Constraints { early_clobber: clobbers_early(inst), ..Constraints::default() };
+    if table::CONSTRAINS[inst.op as usize] {
+        constrain_operands(inst, &mut constraints);
+    } else if inst.op == Opcode::Opaque {
+        constraints.tied.push((0, 1));
+    }
+    if matches!(inst.op, Opcode::Bsl | Opcode::Bit | Opcode::Bif) {
+        constraints.commuting = 1..4;
+    }
+    if let Some(address) = inst.extra.address().filter(|address| address.writes_back()) {
+        constraints.tied.push((inst.def_count - 1, (inst.regs.len() - address.reg_count()) as u8));
+    }
+    constraints
+}
+
+fn constrain_operands(inst: &Inst, constraints: &mut Constraints) {
+    let Some(row) = table::find(inst.op, inst.shape, &inst.extra) else { return };
+    let (defs, len) = (inst.def_count, inst.regs.len() as u8);
+    for operand in row.format.operands {
+        match *operand {
+            Operand::Kept => constraints.tied.push((0, defs)),
+            Operand::KeptHalf if inst.shape.is_full() => constraints.tied.push((0, defs)),
+            Operand::ByElement(element) if element.size(inst.shape) == 1 => {
+                constraints.confined = Some((len - 1, reg::LOW_VECTORS));
+            }
+            Operand::Tables => constraints.tuples.push(defs + constraints.tied.len() as u8..len - 1),
+            Operand::Structure(_) => constrain_structure(inst, constraints),
+            _ => {}
+        }
+    }
+    if constraints.tuples.first().is_some_and(|tuple| tuple.len() < 2) {
+        constraints.tuples.clear();
+    }
+}
+
+fn constrain_structure(inst: &Inst, constraints: &mut Constraints) {
+    let (defs, count) = (inst.def_count, inst.structure_len() as u8);
+    if inst.op.stores_structure() {
+        constraints.tuples.push(defs..defs + count);
+        return;
+    }
+    constraints.tuples.push(0..count);
+    if matches!(inst.extra, Extra::MemLane(..)) {
+        constraints.tuples.push(defs..defs + count);
+        constraints.tied.extend((0..count).map(|def| (def, defs + def)));
+    }
+}
+
+/// The class of the last instruction that a pseudo-instruction becomes.
+fn pseudo_class(inst: &Inst) -> Class {
+    use Opcode::*;
+    match inst.op {
+        op if op != MovImm && inst.size() == 0 => Class::Free,
+        Copy => match (inst.regs[0].kind(), inst.regs[1].kind()) {
+            (RegKind::Int, RegKind::Int) => Class::Move,
+            (RegKind::Int, _) => Class::MoveToGpr,
+            (_, RegKind::Int) => Class::MoveFromGpr,
+            _ => Class::VectorLogic,
+        },
+        Call => Class::Call,
+        TailCall | Return | JumpTable => Class::Branch,
+        MovImm if inst.shape.is_vector() => Class::SplatGpr,
+        MovImm if !inst.shape.is_int() => Class::MoveFromGpr,
+        LoadConstant => Class::LoadVector,
+        GotAddress | TlsInitialExec => Class::Load,
+        AtomicRmw | CompareExchange | SwapPair => Class::Atomic,
+        _ => Class::Alu,
     }
 }

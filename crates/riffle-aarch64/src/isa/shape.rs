@@ -47,7 +47,7 @@ impl Shape {
         match kind {
             RegKind::Int => X,
             RegKind::Vector64 => D,
-            RegKind::Vector128 => Q,
+            _ => Q,
         }
     }
 
@@ -108,5 +108,29 @@ impl Shape {
             _ if self.is_vector() => Shape::vector(2 * self.lane_bits(), true),
             _ => Shape::scalar(2 * self.lane_bits()),
         }
+    }
+}
+
+impl riffle_codegen::isa::Shape for Shape {
+    fn int(bits: u32) -> Shape {
+        Shape::int(bits)
+    }
+
+    fn scalar(bits: u32) -> Shape {
+        Shape::scalar(bits)
+    }
+
+    fn of_kind(kind: RegKind) -> Shape {
+        Shape::of_kind(kind)
+    }
+
+    #[inline]
+    fn kind(self) -> RegKind {
+        self.kind()
+    }
+
+    #[inline]
+    fn bits(self) -> u32 {
+        self.bits()
     }
 }

@@ -6,7 +6,8 @@ use std::process::Command;
 use super::format::{Operand, View};
 use super::*;
 use crate::cpu::Features;
-use crate::mir::{Address, AtomicOp, Cond, Extend, Extra, Inst, Order, Reg, RegClass, Shift, Symbol};
+use crate::isa::Instruction;
+use crate::mir::{Address, AtomicOp, Cond, Extend, Extra, Inst, Order, Reg, RegClass, Shift, Symbol, reg};
 
 /// Operands at and just past the limits of every field.
 fn extras() -> Vec<Extra> {
@@ -49,7 +50,7 @@ fn with_registers(op: Opcode, shape: Shape, extra: Extra, count: u8) -> Option<I
         Reg::physical(view.of(shape, &extra).kind().class(), number)
     };
     let (gpr, vector) = (View::Is(Shape::X), View::Is(Shape::Q));
-    let list: Vec<_> = (0..count).map(|i| Reg::v((30 + i) % 32)).collect();
+    let list: Vec<_> = (0..count).map(|i| reg::v((30 + i) % 32)).collect();
     let mut has_list = false;
     for &operand in row.format.operands {
         match (operand, extra) {
@@ -102,7 +103,7 @@ fn every_form() -> Vec<Inst> {
 
 fn text(inst: &Inst) -> String {
     let mut line = String::new();
-    inst.print("#0", &mut line).unwrap();
+    super::print(inst, "#0", &mut line).unwrap();
     line
 }
 
@@ -140,7 +141,7 @@ fn assert_assembled_alike(forms: &mut [Inst]) {
         let words = assemble(&lines, group[0].features()).unwrap_or_else(|errors| panic!("{errors}"));
         assert_eq!(words.len(), group.len());
         for ((inst, line), word) in group.iter().zip(&lines).zip(words) {
-            let ours = inst.encode().unwrap();
+            let ours = super::encode(inst).unwrap();
             wrong.extend((ours != word).then(|| format!("{line}: {ours:#010x} should be {word:#010x}")));
         }
     }
@@ -157,9 +158,9 @@ fn every_form_assembles_to_its_encoding_with_only_its_features() {
 
 #[test]
 fn system_registers_have_the_assemblers_numbers() {
-    let x0 = Reg::x(0);
+    let x0 = reg::x(0);
     let inst = |op, defs: &[Reg], uses: &[Reg], name: Option<i64>| {
-        Inst::new(op, Shape::X, defs, uses, Extra::Imm(name.unwrap())).encode().unwrap()
+        super::encode(&Inst::new(op, Shape::X, defs, uses, Extra::Imm(name.unwrap()))).unwrap()
     };
     let mut cases = Vec::new();
     for (name, _) in system::READ_ONLY.iter().chain(system::WRITABLE) {
@@ -170,7 +171,7 @@ fn system_registers_have_the_assemblers_numbers() {
     }
     for &(name, [.., value]) in system::STATE_FIELDS {
         let field = system::state_field(name, value as u128);
-        cases.push((format!("msr {name}, #{value}"), inst(Opcode::Msr, &[], &[Reg::ZR], field)));
+        cases.push((format!("msr {name}, #{value}"), inst(Opcode::Msr, &[], &[reg::ZR], field)));
     }
     let (lines, words): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
     assert_eq!(assemble_with(&lines, ["all"].into_iter()), Ok(words));
@@ -223,13 +224,13 @@ fn constraints_name_the_registers_that_must_agree() {
             assert_eq!(inst.regs[def] == inst.regs[used], is_tied(def, used), "{inst:?}");
         }
         for tuple in &constraints.tuples {
-            assert_eq!(inst.regs[tuple.start as usize], Reg::v(30), "{inst:?}");
-            assert_eq!(inst.regs[tuple.end as usize - 1], Reg::v((29 + tuple.len() as u8) % 32), "{inst:?}");
+            assert_eq!(inst.regs[tuple.start as usize], reg::v(30), "{inst:?}");
+            assert_eq!(inst.regs[tuple.end as usize - 1], reg::v((29 + tuple.len() as u8) % 32), "{inst:?}");
         }
         let mut high = inst.clone();
         if let Some(last) = high.regs.last_mut().filter(|reg| reg.class() == RegClass::Vector) {
-            *last = Reg::v(16);
-            assert_eq!(high.is_encodable(), constraints.low16.is_none(), "{inst:?}");
+            *last = reg::v(16);
+            assert_eq!(high.is_encodable(), constraints.confined.is_none(), "{inst:?}");
         }
     }
 }
@@ -300,7 +301,7 @@ fn every_vector_immediate_is_found() {
                     continue;
                 };
                 assert_eq!(pattern_of(found), near);
-                assert!(Inst::new(found.0, found.1, &[Reg::v(0)], &[], found.2).is_encodable(), "{found:?}");
+                assert!(Inst::new(found.0, found.1, &[reg::v(0)], &[], found.2).is_encodable(), "{found:?}");
             }
         }
     }

@@ -4,8 +4,7 @@ use riffle_ir::{Op, Sign, Type, Value};
 use smallvec::SmallVec;
 
 use super::place::Index;
-use super::values::shape_of;
-use super::{Lower, signed};
+use super::{Lower, shape_of, signed};
 use crate::isa::imm;
 use crate::mir::{Cond, Extend, Extra, Opcode, Reg, Shape, Shift};
 
@@ -27,7 +26,7 @@ struct Product {
     long: Option<Sign>,
 }
 
-impl Lower<'_> {
+impl Lower<'_, '_> {
     /// `value` as a shifted or extended form of another value, if an instruction should fold that.
     fn operand_form(&self, value: Value, allowed: Operands) -> Option<(Value, Extra)> {
         let (func, inst) = (self.func, &self.func[value]);
@@ -90,7 +89,8 @@ impl Lower<'_> {
     /// `a op b`, folding what it can of `b`.
     pub(super) fn binary(&mut self, op: Opcode, a: Value, b: Value, allowed: Operands) -> Reg {
         let (left, (right, extra)) = (self.reg(a), self.operand(b, allowed));
-        self.op_with(op, shape_of(self.func.ty(a)), &[left, right], extra)
+        let shape = shape_of(self.func.ty(a));
+        self.op_with(op, shape, &[left, right], extra)
     }
 
     /// The operands of a commutative instruction, the better last operand last.
@@ -255,7 +255,7 @@ impl Lower<'_> {
 
     /// Only of 64 bits: narrower ones have become long multiplies.
     pub(super) fn select_mul_high(&mut self, value: Value, sign: Sign) -> Reg {
-        let factors = [0, 1].map(|index| self.reg(self.func[value].args[index]));
+        let factors = [0, 1].map(|index| self.operand_reg(value, index));
         self.op(signed(sign, Opcode::Smulh, Opcode::Umulh), Shape::X, &factors)
     }
 

@@ -4,13 +4,12 @@
 //! a helper such as `__aarch64_ldadd4_acq_rel` if the target asks for that, or else a loop of exclusive accesses.
 //! Nothing of 128 bits calls a helper: without LSE, older runtimes may return a torn value when a comparison fails.
 
+use riffle_codegen::lower::{Extent, Fixed};
 use riffle_ir::{Access, Flags, Ordering, RmwOp, Sign, Type, Value};
 
-use super::call::Fixed;
-use super::extent::Extent;
 use super::{Lower, Lowered, Parts};
 use crate::cpu::Features;
-use crate::mir::{Address, AtomicOp, Cond, Extra, Inst, InstFlags, Opcode, Order, Reg, RegKind, Shape, Transfer};
+use crate::mir::{Address, AtomicOp, Cond, Extra, Inst, InstFlags, Opcode, Order, Reg, RegKind, Shape, Transfer, reg};
 
 /// The operands of `dmb`: the inner shareable domain, for loads alone or for all accesses.
 const ISHLD: i64 = 9;
@@ -44,16 +43,17 @@ fn helper_name(op: Opcode, shape: Shape, order: Order) -> Option<&'static str> {
     Some(names.get(shape.bytes().ilog2() as usize)?[order as usize])
 }
 
-impl Lower<'_> {
+impl Lower<'_, '_> {
     /// Whether the core has this LSE instruction, or a helper stands in for it.
     fn has_single(&self, op: Opcode, shape: Shape, order: Order) -> bool {
-        self.features.contains(Features::LSE) || self.target.outlines_atomics && helper_name(op, shape, order).is_some()
+        self.target.features.contains(Features::LSE)
+            || self.target.outlines_atomics && helper_name(op, shape, order).is_some()
     }
 
     /// An LSE instruction, or its helper, which takes the same operands in the same order. Gives the old value.
     fn single(&mut self, op: Opcode, shape: Shape, order: Order, uses: &[Reg]) -> Parts {
         match helper_name(op, shape, order) {
-            Some(name) if !self.features.contains(Features::LSE) => {
+            Some(name) if !self.target.features.contains(Features::LSE) => {
                 let args: Vec<_> = uses.iter().map(|&reg| (Type::I64, Parts::from_slice(&[reg]))).collect();
                 let old = self.call_runtime(name, &args, Type::I64);
                 self.set_extent(old[0], Extent::unsigned(shape.bits()));
@@ -92,9 +92,9 @@ impl Lower<'_> {
 
     /// `caspal`, whose ordering serves for all. It needs even pairs, so its operands go in x0 to x4.
     fn swap_pair(&mut self, uses: &[Reg]) -> Parts {
-        let uses: Fixed = uses.iter().copied().zip((0..).map(Reg::x)).collect();
+        let uses: Fixed = uses.iter().copied().zip((0..).map(reg::x)).collect();
         let mut defs = Fixed::new();
-        let old = (0..2).map(|number| self.receive(RegKind::Int, Reg::x(number), &mut defs)).collect();
+        let old = (0..2).map(|number| self.receive(RegKind::Int, reg::x(number), &mut defs)).collect();
         self.transfer(Opcode::SwapPair, &defs, &uses, None, Transfer::default());
         old
     }
@@ -123,17 +123,17 @@ impl Lower<'_> {
     pub(super) fn try_lower_atomic_load(&mut self, value: Value, access: Access) -> Lowered<bool> {
         let shape = self.atomic_shape(self.func.ty(value), access)?;
         if shape == Shape::Q {
-            let base = self.reg(self.func[value].args[0]);
+            let base = self.operand_reg(value, 0);
             let loaded = self.load_pair(base, access.ordering);
             self.define(value, &loaded);
             return Ok(true);
         }
         let op = match access.ordering {
-            Ordering::Acquire if self.features.contains(Features::RCPC) => Opcode::Ldapr,
+            Ordering::Acquire if self.target.features.contains(Features::RCPC) => Opcode::Ldapr,
             ordering if order_of(ordering).acquires() => Opcode::Ldar,
             _ => return Ok(false),
         };
-        let base = self.reg(self.func[value].args[0]);
+        let base = self.operand_reg(value, 0);
         let loaded = self.atomic(op, shape, 1, &[base], Extra::None);
         self.define(value, &loaded);
         Ok(true)

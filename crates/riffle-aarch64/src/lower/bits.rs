@@ -1,11 +1,10 @@
 //! Logic, shifts, bit fields and bit counts of integers of up to 64 bits.
 
+use riffle_codegen::lower::Extent;
 use riffle_ir::{Flags, Op, Sign, Type, Value};
 
 use super::arithmetic::{Operands, low_mask_width};
-use super::extent::Extent;
-use super::values::shape_of;
-use super::{Lower, signed};
+use super::{Lower, shape_of, signed};
 use crate::isa::imm;
 use crate::mir::{Extra, Opcode, Reg, Shape};
 
@@ -24,7 +23,7 @@ impl Field {
     }
 }
 
-impl Lower<'_> {
+impl Lower<'_, '_> {
     /// The operand and count of a shift by a constant that is in range.
     fn constant_shift(&self, value: Value, op: Op) -> Option<(Value, u32)> {
         let [source, count] = self.func.matches(value, op)?;
@@ -332,7 +331,7 @@ impl Lower<'_> {
             }
             _ => {
                 let x = self.reg(source);
-                if inst.op == Op::Bswap && bits == 16 && !self.wishes(value).contains(super::usage::Wishes::ZERO) {
+                if inst.op == Op::Bswap && bits == 16 && !self.wishes(value).contains(super::Wishes::ZERO) {
                     return self.op(Opcode::Rev16, shape, &[x]);
                 }
                 let reversed = self.op(if inst.op == Op::Bswap { Opcode::Rev } else { Opcode::Rbit }, shape, &[x]);

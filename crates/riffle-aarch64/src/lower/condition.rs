@@ -3,13 +3,12 @@
 //! A comparison that only feeds branches and selects is made at each of them, and never reaches a register. Fetching
 //! an operand leaves the flags alone, so a rule may do that between setting and reading them.
 
+use riffle_codegen::lower::Wishes;
 use riffle_ir::{Flags, FloatPredicate, IntPredicate, Kind, Op, Sign, Type, Value};
 use smallvec::SmallVec;
 
 use super::arithmetic::Operands;
-use super::usage::Wishes;
-use super::values::shape_of;
-use super::{Lower, is_wide, signed};
+use super::{Lower, is_wide, shape_of, signed};
 use crate::isa::imm;
 use crate::mir::{Cond, Extend, Extra, Opcode, Reg, Shape};
 
@@ -83,7 +82,7 @@ fn neighbour(predicate: IntPredicate, constant: i64, shape: Shape) -> Option<(In
     (shape == Shape::X || i32::try_from(moved).is_ok()).then_some((other, moved))
 }
 
-impl Lower<'_> {
+impl Lower<'_, '_> {
     pub(super) fn lower_comparison(&mut self, value: Value) {
         if self.wishes(value).contains(Wishes::REGISTER) || !self.is_repeatable(value) {
             let result = self.boolean(value);

@@ -1,216 +1,38 @@
-//! Blocks, phis and branches.
-//!
-//! An IR block may become several machine blocks, so a phi gets each operand when the edge that brings it is made.
+//! Conditional branches and traps.
 
-use cranelift_entity::EntityRef;
-use riffle_ir::analysis::Loops;
-use riffle_ir::{Block, IntPredicate, MetadataKind, Op, Sign, Symbol, Type, Value};
-use rustc_hash::FxHashMap;
+use riffle_codegen::lower::{Edge, Word};
+use riffle_ir::{IntPredicate, Op, Sign, Value};
 
-use super::extent::Extent;
-use super::usage::Wishes;
-use super::values::shape_of;
-use super::{Lower, Lowered, Parts, is_wide};
-use crate::isa::Effects;
-use crate::mir::{self, Extra, Opcode, Phi, Reg, RegKind, Shape};
+use super::condition::int_cond;
+use super::{Lower, is_wide, shape_of};
+use crate::mir::{self, Extra, Opcode, Reg, Shape};
 
 /// The operand of the `brk` that stands for `llvm.trap`.
 pub(super) const TRAP_CODE: i64 = 1;
-/// A block with more predecessors than this has them indexed.
-const MAX_SEARCHED_PREDS: usize = 16;
-/// How sure `llvm.expect` is.
-const EXPECTED: f32 = 0.9995;
 
-#[derive(Default)]
-pub(super) struct Edges {
-    /// By IR block: its first machine block, and whether it is in a loop.
-    blocks: Vec<(mir::Block, bool)>,
-    current: Option<Block>,
-    pred_positions: FxHashMap<(Block, Block), usize>,
-    /// The machine block that a label's address names.
-    labels: FxHashMap<u32, mir::Block>,
-}
-
-/// A way into an IR block, with the operands of its phis.
-pub(super) struct Edge {
-    to: mir::Block,
-    args: Parts,
-}
-
-impl Lower<'_> {
-    pub(super) fn create_blocks(&mut self, order: &[Block], loops: &Loops) {
-        let (func, entry) = (self.func, self.block);
-        self.edges.blocks.resize(func.blocks.len(), (entry, false));
-        self.mir.blocks.reserve(order.len());
-        for &block in &order[1..] {
-            let own = self.mir.new_block();
-            self.edges.blocks[block.index()] = (own, loops.innermost(block).is_some());
-            for phi in func.phis(block) {
-                let parts: Parts = self.part_kinds(func.ty(phi)).into_iter().map(|kind| self.new_reg(kind)).collect();
-                self.mir.blocks[own].phis.extend(parts.iter().map(|&def| Phi { def, args: Default::default() }));
-                self.define(phi, &parts);
-            }
-            if func[block].preds.len() > MAX_SEARCHED_PREDS {
-                let positions = func[block].preds.iter().enumerate();
-                self.edges.pred_positions.extend(positions.map(|(position, &pred)| ((pred, block), position)));
-            }
+impl Lower<'_, '_> {
+    pub(super) fn branch(&mut self, condition: Value, edges: &[Edge; 2]) {
+        let (mut condition, negated) = self.without_negation(condition);
+        if let Some([expected, _]) = self.func.matches(condition, Op::Expect) {
+            condition = expected;
         }
-        for label in func.layout.iter().filter_map(|&block| func[block].label) {
-            let landing = self.mir.new_block();
-            self.edges.labels.insert(label, landing);
-            self.mir.addressed_blocks.push((landing, label));
+        if let Some((ops, shape, reg, extra)) = self.register_test(condition) {
+            return self.terminate(ops[usize::from(negated)], shape, &[reg], extra, edges);
         }
-        self.switch_to(entry);
-    }
-
-    pub(super) fn enter_block(&mut self, block: Block) {
-        self.edges.current = Some(block);
-        if block == self.func.entry() {
-            return;
-        }
-        let own = self.edges.blocks[block.index()].0;
-        self.switch_to(own);
-        let (mut position, is_complete) = (0, !self.func[block].preds.iter().any(|&pred| self.is_pending(pred, own)));
-        for phi in self.func.phis(block) {
-            let parts = self.defined_parts(phi);
-            let first = parts.first().copied().filter(|def| def.kind() == RegKind::Int);
-            let count = parts.len();
-            if let Some(def) = first {
-                let ty = self.func.ty(phi);
-                let given = self.mir.blocks[own].phis[position].args.iter().map(|&arg| self.extent(arg));
-                let extent = match (given.reduce(Extent::either), self.phi_extension(phi)) {
-                    (Some(extent), _) if is_complete => extent,
-                    (_, Some((sign, shape))) => Extent::extended(ty.bits(), sign, shape),
-                    _ => Extent::UNKNOWN,
-                };
-                self.set_extent(def, extent);
-            }
-            position += count;
-        }
-    }
-
-    /// Whether `pred` is lowered no earlier than the block `own`. Machine blocks were made in that order.
-    fn is_pending(&self, pred: Block, own: mir::Block) -> bool {
-        self.edges.blocks[pred.index()].0 >= own
-    }
-
-    pub(super) fn in_loop(&self) -> bool {
-        self.edges.current.is_some_and(|block| self.edges.blocks[block.index()].1)
-    }
-
-    pub(super) fn has_left_block(&self) -> bool {
-        self.mir.blocks[self.block].insts.last().is_some_and(|last| last.effects().contains(Effects::TERMINATOR))
-    }
-
-    pub(super) fn current_block(&self) -> Block {
-        self.edges.current.unwrap_or_else(|| self.func.entry())
-    }
-
-    /// The extension that a phi asks of its operands, which mostly have it anyway, to spare its users one.
-    fn phi_extension(&self, phi: Value) -> Option<(Sign, Shape)> {
-        let (ty, wishes) = (self.func.ty(phi), self.wishes(phi));
-        if !ty.is_int() || ty.is_vector() || ty.bits() > 32 {
-            None
-        } else if wishes.contains(Wishes::ZERO) {
-            Some((Sign::Unsigned, Shape::X))
-        } else {
-            (wishes.contains(Wishes::SIGN_32) && ty.bits() < 32).then_some((Sign::Signed, Shape::W))
-        }
-    }
-
-    /// What a phi of `to` takes from the current block.
-    pub(super) fn incoming(&self, phi: Value, to: Block) -> Option<Value> {
-        let from = self.current_block();
-        let position = if self.func[to].preds.len() > MAX_SEARCHED_PREDS {
-            self.edges.pred_positions.get(&(from, to)).copied()
-        } else {
-            self.func.pred_index(to, from)
-        };
-        self.func[phi].args.get(position?).copied()
-    }
-
-    /// Computes, here, what the phis of `to` take from the current IR block.
-    pub(super) fn edge(&mut self, to: Block) -> Edge {
-        let mut args = Parts::new();
-        for phi in self.func.phis(to) {
-            let Some(arg) = self.incoming(phi, to) else { continue };
-            match self.phi_extension(phi) {
-                Some(_) if self.func.is_undefined(arg) => args.push(self.int_constant(0)),
-                Some((sign, shape)) => args.push(self.extend(arg, sign, shape)),
-                None => args.extend(self.parts(arg)),
-            }
-        }
-        Edge { to: self.edges.blocks[to.index()].0, args }
-    }
-
-    /// A way into a machine block that has no phis.
-    pub(super) fn plain_edge(to: mir::Block) -> Edge {
-        Edge { to, args: Parts::new() }
-    }
-
-    /// The machine block of `to`, if it needs nothing from its predecessors.
-    pub(super) fn direct_target(&self, to: Block) -> Option<mir::Block> {
-        let own = self.edges.blocks[to.index()].0;
-        self.mir.blocks[own].phis.is_empty().then_some(own)
-    }
-
-    /// Ends the current machine block.
-    pub(super) fn terminate(&mut self, op: Opcode, shape: Shape, uses: &[Reg], extra: Extra, edges: &[Edge]) {
-        self.effect(op, shape, uses, extra);
-        for edge in edges {
-            self.mir.add_edge(self.block, edge.to);
-            self.mir.blocks[edge.to].phis.iter_mut().zip(&edge.args).for_each(|(phi, &arg)| phi.args.push(arg));
-        }
-    }
-
-    pub(super) fn jump(&mut self, to: Block) {
-        let edge = self.edge(to);
-        self.terminate(Opcode::B, Shape::X, &[], Extra::None, &[edge]);
+        let cond = self.condition(condition);
+        self.terminate(Opcode::BCond, Shape::X, &[], Extra::Cond(if negated { cond.inverse() } else { cond }), edges);
     }
 
     pub(super) fn branch_on_flags(&mut self, cond: mir::Cond, then: mir::Block, otherwise: mir::Block) {
-        self.terminate(Opcode::BCond, Shape::X, &[], Extra::Cond(cond), &[then, otherwise].map(Self::plain_edge));
+        self.terminate(Opcode::BCond, Shape::X, &[], Extra::Cond(cond), &[then, otherwise].map(Edge::plain));
     }
 
     pub(super) fn trap(&mut self, code: i64) {
         self.effect(Opcode::Brk, Shape::X, &[], Extra::Imm(code));
     }
 
-    pub(super) fn lower_terminator(&mut self, value: Value) -> Lowered {
-        let succs = &self.func[self.current_block()].succs;
-        match self.func[value].op {
-            Op::Branch if succs[0] != succs[1] => self.lower_branch(value, succs[0], succs[1]),
-            Op::Jump | Op::Branch => self.jump(succs[0]),
-            Op::Switch => self.lower_switch(value),
-            Op::IndirectBranch => self.lower_indirect_branch(value),
-            Op::Invoke(id) => return self.lower_call(value, id),
-            Op::Return => self.lower_return(value),
-            Op::Resume => self.lower_resume(value)?,
-            _ => self.terminate(Opcode::Unreachable, Shape::X, &[], Extra::None, &[]),
-        }
-        Ok(())
-    }
-
-    fn lower_branch(&mut self, branch: Value, then: Block, otherwise: Block) {
-        let condition = self.func[branch].args[0];
-        if let Some(constant) = self.func.constant(condition) {
-            return self.jump(if constant.bits() == Some(1) { then } else { otherwise });
-        }
-        let edges = [self.edge(then), self.edge(otherwise)];
-        self.mir.blocks[self.block].taken = self.probability(branch);
-        let (mut condition, negated) = self.without_negation(condition);
-        if let Some([expected, _]) = self.func.matches(condition, Op::Expect) {
-            condition = expected;
-        }
-        if let Some((ops, shape, reg, extra)) = self.register_test(condition) {
-            return self.terminate(ops[usize::from(negated)], shape, &[reg], extra, &edges);
-        }
-        let cond = self.condition(condition);
-        self.terminate(Opcode::BCond, Shape::X, &[], Extra::Cond(if negated { cond.inverse() } else { cond }), &edges);
-    }
-
     /// The branches on a register that are taken if `condition` holds and if it does not, with their operands.
-    fn register_test(&mut self, condition: Value) -> Option<([Opcode; 2], Shape, Reg, Extra)> {
+    pub(super) fn register_test(&mut self, condition: Value) -> Option<([Opcode; 2], Shape, Reg, Extra)> {
         let ordered = |[if_set, if_clear]: [Opcode; 2], set| if set { [if_set, if_clear] } else { [if_clear, if_set] };
         let (tested, bit, set) = match self.bit_test(condition) {
             _ if !self.is_condition(condition) => (condition, 0, true),
@@ -233,49 +55,33 @@ impl Lower<'_> {
         Some((ops, Shape::int(bit + 1), self.reg(tested), Extra::Imm(bit.into())))
     }
 
-    /// How likely a branch is to take its first edge, if the source says.
-    fn probability(&self, branch: Value) -> Option<f32> {
-        let (func, metadata) = (self.func, &self.cx.metadata);
-        if let Some(profile) = metadata.find(func[branch].metadata, &MetadataKind::Prof) {
-            let [.., then, otherwise] = metadata.operands(profile) else { return None };
-            let [then, otherwise] = [then.int()?, otherwise.int()?].map(|weight| weight as f32 + 1.0);
-            return Some(then / (then + otherwise));
-        }
-        let condition = &func[func[branch].args[0]];
-        let holds = match (condition.op, &condition.args[..]) {
-            (Op::Expect, &[_, expected]) => func.bits(expected)? == 1,
-            (Op::ICmp(predicate @ (IntPredicate::Eq | IntPredicate::Ne)), &[a, b]) => {
-                let [_, expected] = func.matches(a, Op::Expect)?;
-                (func.bits(expected)? == func.bits(b)?) == (predicate == IntPredicate::Eq)
+    pub(super) fn branch_on_comparison(
+        &mut self,
+        predicate: IntPredicate,
+        shape: Shape,
+        x: Reg,
+        y: Word,
+        targets: [mir::Block; 2],
+    ) {
+        let cond = match y {
+            Word::Constant(0) if predicate == IntPredicate::Eq => {
+                return self.terminate(Opcode::Cbz, shape, &[x], Extra::None, &targets.map(Edge::plain));
             }
-            _ => return None,
+            Word::Constant(y) => self.compare_constant(predicate, shape, x, y),
+            Word::Reg(y) => {
+                self.set_flags(Opcode::Cmp, shape, &[x, y], Extra::None);
+                int_cond(predicate)
+            }
         };
-        Some(if holds { EXPECTED } else { 1.0 - EXPECTED })
+        self.branch_on_flags(cond, targets[0], targets[1]);
     }
 
-    /// There is one in the function by now. Each target is reached through a block of its own, which has the address.
-    fn lower_indirect_branch(&mut self, value: Value) {
-        let func = self.func;
-        let mut targets: Vec<(mir::Block, Block)> = func[self.current_block()]
-            .succs
-            .iter()
-            .filter_map(|&succ| Some((*self.edges.labels.get(&func[succ].label?)?, succ)))
-            .collect();
-        targets.sort_unstable();
-        targets.dedup();
-        let (address, edges) = (self.reg(func[value].args[0]), targets.iter().map(|target| Self::plain_edge(target.0)));
-        self.terminate(Opcode::Br, Shape::X, &[address], Extra::None, &edges.collect::<Vec<_>>());
-        for (landing, target) in targets {
-            self.switch_to(landing);
-            self.jump(target);
-        }
+    pub(super) fn branch_on_bit(&mut self, mask: Reg, index: Reg, targets: [mir::Block; 2]) {
+        let shifted = self.op(Opcode::Lsr, Shape::X, &[mask, index]);
+        self.terminate(Opcode::Tbnz, Shape::W, &[shifted], Extra::Imm(0), &targets.map(Edge::plain));
     }
 
-    pub(super) fn block_address(&mut self, function: Symbol, label: u32) -> Reg {
-        let Some(&block) = self.edges.labels.get(&label).filter(|_| function == self.func.symbol) else {
-            self.refuse_later("the address of another function's block is supported only in a global's initializer");
-            return self.undef(shape_of(Type::PTR).kind());
-        };
-        self.op_with(Opcode::SymbolAddress, Shape::X, &[], Extra::Symbol(mir::Symbol::Block(block), 0))
+    pub(super) fn jump_through_table(&mut self, index: Reg, table: mir::TableId, edges: &[Edge]) {
+        self.terminate(Opcode::JumpTable, Shape::X, &[index], Extra::Table(table), edges);
     }
 }

@@ -1,159 +1,153 @@
-//! Instruction selection: prepared IR in, machine IR in SSA form out.
-//!
-//! Blocks are lowered forwards, in reverse postorder. Each IR value maps to a short list of virtual registers, its
-//! parts. A rule looks through the definitions of its operands and uses the parts of whatever it finds there. What it
-//! folds away has been emitted already, and the sweep that follows lowering removes it, so no rule has to know whether
-//! it was the last user.
+//! AArch64's rules of instruction selection, for the shared [`riffle_codegen::lower`].
 
 mod arithmetic;
 mod assembly;
 mod atomic;
 mod bits;
-mod block_memory;
-mod call;
 mod condition;
 mod control;
-mod exceptions;
 mod extent;
 mod float;
+mod freeze;
 mod memory;
+mod operands;
 mod place;
-mod protector;
 mod registers;
 mod select;
 mod shuffle;
-mod sink;
-mod stack;
-mod switch;
-mod symbols;
 mod system;
-mod usage;
-mod values;
+mod thread_locals;
 mod variadic;
 pub(crate) mod vector;
 mod wide;
 
-use cranelift_entity::EntityRef;
-use riffle_ir::analysis::{Dominators, Loops};
-use riffle_ir::{Context, Error, Flags, Function, Op, Sign, Type, Value};
-use smallvec::SmallVec;
+use std::ops::{Deref, DerefMut};
 
-pub(crate) use place::Place;
+use riffle_codegen::lower::{Arguments, Edge, Fixed, Kinds, Pieces, Select, Wishes, Word, WordOp};
+pub(crate) use riffle_codegen::lower::{Lowered, Parts, Place, is_wide, signed};
+use riffle_codegen::{Platform, Relocation, select_by_methods};
+use riffle_ir::{Constant, IntPredicate, Op, Sign, Signature, TlsModel, Type, Types, Value};
 
-use crate::Target;
-use crate::cpu::Features;
-use crate::mir::{self, Reg};
+use crate::mir::{self, Block, Inst, Reg, Shape, Symbol, TableId};
+use crate::{Target, abi};
 
-pub(crate) type Parts = SmallVec<[Reg; 4]>;
-pub(crate) type Lowered<T = ()> = Result<T, Error>;
+type Shared<'a> = riffle_codegen::lower::Lower<'a, Target>;
 
-/// Lowers a prepared function.
-pub fn run(func: &Function, cx: &Context, target: &Target) -> Result<mir::Function, Error> {
-    Lower::new(func, cx, target, false).lower_function()
+/// The lowering of one function, with AArch64's rules.
+pub(crate) struct Lower<'l, 'a>(&'l mut Shared<'a>);
+
+impl<'a> Deref for Lower<'_, 'a> {
+    type Target = Shared<'a>;
+
+    fn deref(&self) -> &Shared<'a> {
+        self.0
+    }
 }
 
-/// As [`run`], but each instruction's `location` is the index of the IR value that it was made for.
-pub fn run_traced(func: &Function, cx: &Context, target: &Target) -> Result<mir::Function, Error> {
-    Lower::new(func, cx, target, true).lower_function()
+impl DerefMut for Lower<'_, '_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        self.0
+    }
 }
 
-pub(crate) struct Lower<'a> {
-    func: &'a Function,
-    cx: &'a Context,
-    target: &'a Target,
-    features: Features,
-    mir: mir::Function,
-    /// The machine block being filled.
-    block: mir::Block,
-    /// The IR instruction being lowered.
-    current: Option<Value>,
-    traced: bool,
-    /// The first refusal by a helper that has no way to return one.
-    refusal: Option<Error>,
-    usage: usage::Usage,
-    values: values::Values,
-    sink: sink::Sink,
-    edges: control::Edges,
-    frame: stack::Frame,
+#[derive(Default)]
+pub struct State {
     vectors: vector::State,
+    save_areas: Option<variadic::SaveAreas>,
 }
 
-impl<'a> Lower<'a> {
-    fn new(func: &'a Function, cx: &'a Context, target: &'a Target, traced: bool) -> Self {
-        let mut mir = mir::Function::default();
-        let block = mir.new_block();
-        Lower {
-            func,
-            cx,
-            target,
-            features: target.features,
-            mir,
-            block,
-            current: None,
-            traced,
-            refusal: None,
-            usage: usage::Usage::default(),
-            values: values::Values::new(func),
-            sink: sink::Sink::new(func),
-            edges: control::Edges::default(),
-            frame: stack::Frame::default(),
-            vectors: vector::State::default(),
-        }
+impl Select for Target {
+    type State = State;
+
+    const RESULT_ADDRESS: Reg = abi::RESULT_ADDRESS;
+
+    fn platform(&self) -> Platform {
+        self.platform
     }
 
-    fn lower_function(mut self) -> Lowered<mir::Function> {
-        let func = self.func;
-        let dominators = Dominators::new(func);
-        let order = dominators.reverse_postorder();
-        self.usage = usage::Usage::of(func, self.cx, order);
-        self.vectors = vector::State::new(func, |value| self.wishes(value).contains(usage::Wishes::LIVE));
-        self.create_blocks(order, &Loops::new(func, &dominators));
-        self.enter_function()?;
-        for &block in order {
-            self.enter_block(block);
-            for &value in &func[block].insts {
-                if !self.wishes(value).contains(usage::Wishes::LIVE) {
-                    continue;
-                }
-                self.start(value);
-                let first = self.mir.blocks[self.block].insts.len();
-                self.lower_inst(value)?;
-                if func[value].flags.contains(Flags::STRICT) {
-                    self.pin_since(first);
-                }
-                if let Some(refusal) = self.refusal.take() {
-                    return Err(refusal);
-                }
-                if self.has_left_block() {
-                    break;
-                }
-            }
-        }
-        Ok(self.mir)
+    fn relocation(&self) -> Relocation {
+        self.relocation
     }
 
-    fn lower_inst(&mut self, value: Value) -> Lowered {
-        let func = self.func;
-        let inst = &func[value];
-        if inst.ty.is_aggregate() {
-            self.check_aggregate(inst.ty)?;
+    fn arguments(&self, types: &Types, signature: &Signature) -> Arguments {
+        abi::arguments(types, signature, self.is_apple())
+    }
+
+    fn result(types: &Types, ty: Type) -> Option<Pieces> {
+        abi::result(types, ty)
+    }
+
+    fn piece_count(leaf: Type) -> u32 {
+        abi::split(leaf).1
+    }
+
+    fn vector_kinds(ty: Type) -> Kinds {
+        vector::part_classes(ty)
+    }
+
+    fn check_unnamed(&self, ty: Type) -> Result<(), String> {
+        if self.is_apple() && ty.is_float() && !ty.is_vector() && ty.bits() < 64 {
+            return Err("on Apple's systems, a variadic float must be passed as a `double`".into());
         }
-        match inst.op {
-            Op::Phi => {}
+        Ok(())
+    }
+
+    select_by_methods! { Lower:
+        fn begin();
+        fn select(value: Value) -> Lowered;
+        fn note_extent(inst: &Inst);
+        fn float_constant(ty: Type, bits: u128) -> Reg;
+        fn boolean(comparison: Value) -> Reg;
+        fn read_flags(condition: u8) -> Reg;
+        fn write_extension(reg: Reg, bits: u32, sign: Sign, shape: Shape) -> Reg;
+        fn add_constant(shape: Shape, x: Reg, amount: i64) -> Reg;
+        fn word_op(op: WordOp, shape: Shape, x: Reg, y: Word) -> Reg;
+        fn multiply_add_word(x: Reg, y: Reg, sum: Reg) -> Reg;
+        fn add_words(a: &[Reg], b: &[Reg], subtract: bool) -> Parts;
+        fn funnel_words(words: [Reg; 2], count: Word, is_left: bool) -> Reg;
+        fn choose_words(tested: Reg, mask: i64, if_set: &[Reg], if_clear: &[Reg]) -> Parts;
+        fn branch(condition: Value, edges: &[Edge; 2]);
+        fn branch_on_comparison(predicate: IntPredicate, shape: Shape, x: Reg, y: Word, targets: [Block; 2]);
+        fn branch_on_bit(mask: Reg, index: Reg, targets: [Block; 2]);
+        fn jump_through_table(index: Reg, table: TableId, edges: &[Edge]);
+        fn shared_place(place: Place) -> Place;
+        fn load(shape: Shape, place: Place) -> Reg;
+        fn store(shape: Shape, reg: Reg, place: Place);
+        fn load_int(bytes: u32, place: Place) -> Reg;
+        fn store_int(bytes: u32, reg: Reg, place: Place);
+        fn load_signed_word(place: Place) -> Reg;
+        fn fill_pattern(byte: Value, bytes: u32) -> Reg;
+        fn load_guard() -> Reg;
+        fn thread_local_address(symbol: Symbol, model: TlsModel) -> Reg;
+        fn vector_constant(ty: Type, constant: &Constant) -> Parts;
+        fn load_vector(ty: Type, place: Place) -> Parts;
+        fn store_vector(ty: Type, parts: &[Reg], place: Place);
+        fn vector_from_abi(ty: Type, regs: &[Reg]) -> Parts;
+        fn vector_to_abi(ty: Type, parts: &[Reg]) -> Parts;
+        fn receive_vector(value: Value, regs: &[Reg]);
+        fn pass_vector(value: Value) -> Parts;
+        fn receive_unnamed(named: &Arguments) -> Fixed;
+        fn save_unnamed(unnamed: &Fixed);
+    }
+}
+
+/// The register, or the unit of several, that holds a scalar.
+fn shape_of(ty: Type) -> Shape {
+    if ty.is_float() { Shape::scalar(ty.lane_bits()) } else { Shape::int(ty.lane_bits()) }
+}
+
+impl Lower<'_, '_> {
+    fn begin(&mut self) {
+        self.own.vectors = vector::State::new(self.func, |value| self.wishes(value).contains(Wishes::LIVE));
+    }
+
+    fn select(&mut self, value: Value) -> Lowered {
+        match self.func[value].op {
             Op::Freeze => self.lower_freeze(value),
-            Op::Expect => self.alias(value, inst.args[0]),
-            Op::ExtractValue(index) => self.lower_extract_value(value, index),
-            Op::InsertValue(index) => self.lower_insert_value(value, index),
-            Op::Keep => self.lower_keep(value),
-            Op::Call(id) => return self.lower_call(value, id),
-            Op::Asm(id) => return self.lower_assembly(value, id),
             Op::VaArg => return self.lower_va_arg(value),
             Op::Shuffle(_) => return self.lower_shuffle(value),
             Op::Foreign(_) => return self.lower_foreign(value),
-            op if op.is_terminator() => return self.lower_terminator(value),
-            _ if func.touches_vectors(value) => {
-                return self.lower_vector(value);
-            }
+            _ if self.func.touches_vectors(value) => return self.lower_vector(value),
             _ => return self.lower_scalar(value),
         }
         Ok(())
@@ -175,15 +169,9 @@ impl<'a> Lower<'a> {
             Op::AtomicRmw(op, access) => return self.lower_atomic_update(value, op, access),
             Op::CmpXchg(access, failure) => return self.lower_compare_exchange(value, access, failure),
             Op::Fence(ordering) => self.lower_fence(value, ordering),
-            Op::MemCopy(_) | Op::MemMove(_) => self.lower_copy(value),
-            Op::MemSet(_) => self.lower_fill(value),
             Op::Prefetch => self.lower_prefetch(value),
-            Op::Alloca(align) => self.lower_alloca(value, align),
-            Op::StackSave | Op::StackRestore => self.lower_stack_pointer(value),
             Op::VaStart => self.lower_va_start(value),
             Op::VaCopy => self.lower_va_copy(value),
-            Op::ThreadLocal => self.lower_thread_local(value),
-            Op::LandingPad => return self.lower_landing_pad(value),
             Op::Trap => self.trap(control::TRAP_CODE),
             Op::Select => self.lower_select(value),
             Op::ICmp(_) | Op::FCmp(_) => self.lower_comparison(value),
@@ -223,49 +211,4 @@ impl<'a> Lower<'a> {
             _ => return None,
         })
     }
-
-    /// Makes `value` the origin of the instructions that follow.
-    fn start(&mut self, value: Value) {
-        self.current = Some(value);
-        self.trace(value);
-        self.describe_access(value);
-    }
-
-    fn trace(&mut self, value: Value) {
-        let debug = self.func[value].location.debug.expand();
-        self.sink.location =
-            if self.traced { value.index() as u32 } else { debug.map_or(0, |node| node.index() as u32 + 1) };
-    }
-
-    /// An error at the current instruction.
-    fn refuse(&self, why: impl Into<String>) -> Error {
-        match self.current {
-            Some(value) => Error::at(self.func[value].location, why),
-            None => Error { line: self.cx[self.func.symbol].line, ..Error::at(Default::default(), why) },
-        }
-    }
-
-    /// Records an error, to be returned once the current instruction is done.
-    fn refuse_later(&mut self, why: impl Into<String>) {
-        let error = self.refuse(why);
-        self.refusal.get_or_insert(error);
-    }
-
-    fn unsupported(&self) -> Error {
-        let what = self.current.map_or_else(String::new, |value| {
-            let inst = &self.func[value];
-            format!("{:?} of {}", inst.op, self.func.ty(inst.args.first().copied().unwrap_or(value)))
-        });
-        self.refuse(format!("the operation {what} is not supported"))
-    }
-}
-
-/// Whether a scalar is an integer of several registers.
-fn is_wide(ty: Type) -> bool {
-    ty.is_int() && ty.lane_bits() > 64
-}
-
-/// The signed or the unsigned form of something.
-fn signed<T>(sign: Sign, signed: T, unsigned: T) -> T {
-    if sign == Sign::Signed { signed } else { unsigned }
 }

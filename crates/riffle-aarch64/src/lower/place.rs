@@ -1,38 +1,12 @@
-//! Addressing modes. A pointer is taken apart into a place, and each access picks the mode that suits its size.
+//! Addressing modes. Each access picks the one that suits its place and its size.
 
-use riffle_ir::{Constant, Op, Sign, Value};
+use riffle_codegen::lower::{Base, slot_offset};
+use riffle_ir::{Op, Sign, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::usage::Wishes;
-use super::{Lower, signed};
+use super::{Lower, Place, signed};
 use crate::isa::imm;
-use crate::mir::{Address, Extend, Extra, Opcode, Reg, Shape, Slot, SlotId, SlotKind, Symbol};
-
-/// How many constant offsets in a row are folded into an access.
-const MAX_OFFSETS: usize = 6;
-
-/// An address, not yet computed.
-#[derive(Clone, Copy)]
-pub(crate) struct Place {
-    base: Base,
-    offset: i64,
-    /// A register that holds the base plus this offset.
-    computed: Option<(Reg, i64)>,
-}
-
-#[derive(Clone, Copy)]
-enum Base {
-    Reg(Reg),
-    Slot(SlotId),
-    /// A symbol within reach of `adrp`, with its alignment and size.
-    Symbol {
-        symbol: Symbol,
-        align: u32,
-        size: u32,
-    },
-    /// A `PtrAdd` of a variable, which may become an indexed mode.
-    Sum(Value),
-}
+use crate::mir::{Address, Extend, Extra, Opcode, Reg, Shape};
 
 /// A register that is extended and shifted left before it is added.
 #[derive(Clone, Copy)]
@@ -42,86 +16,7 @@ pub(super) struct Index {
     pub shift: u32,
 }
 
-impl Place {
-    fn of(base: Base) -> Place {
-        Place { base, offset: 0, computed: None }
-    }
-
-    pub(super) fn of_reg(reg: Reg) -> Place {
-        Place::of(Base::Reg(reg))
-    }
-
-    pub(super) fn of_slot(slot: SlotId) -> Place {
-        Place::of(Base::Slot(slot))
-    }
-
-    pub(super) fn of_symbol(symbol: Symbol, align: u64, size: u64) -> Place {
-        // Offsets beyond this do not fit a relocation of every format.
-        const MAX_ADDEND: u64 = 1 << 20;
-        let (align, size) = (align.min(16) as u32, size.min(MAX_ADDEND) as u32);
-        Place::of(Base::Symbol { symbol, align, size })
-    }
-
-    /// The place this many bytes further on.
-    #[must_use]
-    pub(crate) fn at(self, bytes: i64) -> Place {
-        Place { offset: self.offset.wrapping_add(bytes), ..self }
-    }
-}
-
-impl Lower<'_> {
-    /// A new stack slot.
-    pub(super) fn stack_place(&mut self, size: u64, align: u64) -> Place {
-        Place::of_slot(self.mir.slots.push(Slot { size, align, kind: SlotKind::Local }))
-    }
-
-    pub(super) fn place(&mut self, mut pointer: Value) -> Place {
-        let (mut offset, whole) = (0i64, self.defined_parts(pointer).first().copied());
-        for _ in 0..MAX_OFFSETS {
-            let inst = &self.func[pointer];
-            // Looking through a loop's increment would keep the old pointer alive beside the new.
-            if let Op::PtrAdd(scale) = inst.op
-                && let Some(index) = self.func.signed(inst.args[1])
-                && !(self.wishes(pointer).contains(Wishes::CARRIED) && self.func[inst.args[0]].op == Op::Phi)
-            {
-                offset = offset.wrapping_add(index.wrapping_mul(scale.into()));
-                pointer = inst.args[0];
-            } else {
-                break;
-            }
-        }
-        let place = match (self.func[pointer].op, self.func.constant(pointer)) {
-            (_, Some(&Constant::Address(symbol, addend))) => self.symbol_place(symbol).at(addend),
-            (Op::Alloca(_), _) if self.defined_parts(pointer).is_empty() => Place::of_slot(self.slot_of(pointer)),
-            (Op::PtrAdd(_), _) if !self.wishes(pointer).intersects(Wishes::BASE | Wishes::CARRIED) => {
-                Place::of(Base::Sum(pointer))
-            }
-            _ => Place::of_reg(self.reg(pointer)),
-        };
-        let is_relative = matches!(place.base, Base::Reg(_) | Base::Sum(_)) && place.offset == 0;
-        Place { computed: whole.filter(|_| is_relative).map(|reg| (reg, offset)), ..place.at(offset) }
-    }
-
-    /// The address itself, in a register.
-    pub(super) fn place_reg(&mut self, place: Place) -> Reg {
-        if let Some((reg, _)) = place.computed.filter(|&(_, offset)| offset == place.offset) {
-            return reg;
-        }
-        let (base, folded) = match place.base {
-            Base::Reg(reg) => (reg, 0),
-            Base::Sum(pointer) => (self.reg(pointer), 0),
-            Base::Slot(slot) => {
-                let offset = slot_offset(place.offset).unwrap_or(0);
-                (self.op_with(Opcode::FrameAddress, Shape::X, &[], Extra::Mem(Address::Slot(slot, offset))), offset)
-            }
-            Base::Symbol { symbol, size, .. } => {
-                let offset = if (0..size.into()).contains(&place.offset) { place.offset as i32 } else { 0 };
-                (self.op_with(Opcode::SymbolAddress, Shape::X, &[], Extra::Symbol(symbol, offset)), offset)
-            }
-        };
-        self.add_constant(Shape::X, base, place.offset.wrapping_sub(folded.into()))
-    }
-
+impl Lower<'_, '_> {
     /// The same place for several accesses, which then share one base register.
     pub(super) fn shared_place(&mut self, place: Place) -> Place {
         match place.base {
@@ -130,7 +25,7 @@ impl Lower<'_> {
             _ if !imm::is_unscaled_offset(place.offset) && place.offset % 16 != 0 => {
                 Place::of_reg(self.place_reg(place))
             }
-            _ => Place::of_reg(self.place_reg(Place { offset: 0, ..place })).at(place.offset),
+            _ => Place::of_reg(self.place_reg(place.base_only())).at(place.offset),
         }
     }
 
@@ -156,7 +51,7 @@ impl Lower<'_> {
             }
             _ => {}
         }
-        let base = self.place_reg(Place { offset: 0, ..place });
+        let base = self.place_reg(place.base_only());
         if imm::is_offset(offset, bytes) {
             return (Address::Offset(offset as i32), smallvec![base]);
         }
@@ -166,7 +61,7 @@ impl Lower<'_> {
         (Address::Offset(near as i32), smallvec![self.add_constant(Shape::X, base, offset - near)])
     }
 
-    fn indexed_address(&mut self, pointer: Value, bytes: u32) -> Option<(Address, SmallVec<[Reg; 2]>)> {
+    pub(super) fn indexed_address(&mut self, pointer: Value, bytes: u32) -> Option<(Address, SmallVec<[Reg; 2]>)> {
         let inst = &self.func[pointer];
         let Op::PtrAdd(scale) = inst.op else { return None };
         if !scale.is_power_of_two() || self.func.constant(inst.args[1]).is_some() {
@@ -209,9 +104,4 @@ impl Lower<'_> {
         };
         (self.defined_parts(value) != self.defined_parts(word)).then_some((word, sign))
     }
-}
-
-/// An offset that is safe to leave to frame layout.
-fn slot_offset(offset: i64) -> Option<i32> {
-    (offset.unsigned_abs() < 1 << 24).then_some(offset as i32)
 }

@@ -5,9 +5,9 @@ use riffle_ir::{CallSite, Type, Value};
 
 use super::{Lower, Lowered};
 use crate::isa::system::{self, FPCR, FPSR};
-use crate::mir::{Extra, Opcode, Reg, Shape};
+use crate::mir::{Extra, Opcode, Reg, Shape, reg};
 
-impl Lower<'_> {
+impl Lower<'_, '_> {
     /// `intrinsic` is the callee's name, less `llvm.`.
     pub(super) fn try_lower_register_access(&mut self, value: Value, intrinsic: &str) -> Lowered<bool> {
         let (func, inst) = (self.func, &self.func[value]);
@@ -42,7 +42,7 @@ impl Lower<'_> {
         if name.eq_ignore_ascii_case("sp") {
             self.set_stack_pointer(written);
         } else if let Some(field) = self.func.bits(written).and_then(|bits| system::state_field(name, bits)) {
-            self.effect(Opcode::Msr, Shape::X, &[Reg::ZR], Extra::Imm(field));
+            self.effect(Opcode::Msr, Shape::X, &[reg::ZR], Extra::Imm(field));
         } else if system::is_read_only(name) {
             return Err(self.refuse(format!("the register `{name}` cannot be written")));
         } else {

@@ -1,14 +1,12 @@
 //! Conditional selects, and the operations that are a comparison and a select.
 
+use riffle_codegen::lower::{Extent, Wishes};
 use riffle_ir::{Flags, FloatPredicate, IntPredicate, Op, Sign, Type, Value};
 
-use super::extent::Extent;
-use super::usage::Wishes;
-use super::values::shape_of;
-use super::{Lower, Parts, is_wide};
-use crate::mir::{Cond, Extra, Opcode, Reg, RegKind, Shape, Shift};
+use super::{Lower, Parts, is_wide, shape_of};
+use crate::mir::{Cond, Extra, Opcode, Reg, RegKind, Shape, Shift, reg};
 
-impl Lower<'_> {
+impl Lower<'_, '_> {
     pub(super) fn lower_select(&mut self, value: Value) {
         let inst = &self.func[value];
         let [condition, then, otherwise] = [0, 1, 2].map(|index| inst.args[index]);
@@ -33,7 +31,7 @@ impl Lower<'_> {
         match if otherwise.kind() == RegKind::Vector128 { otherwise.kind() } else { then.kind() } {
             RegKind::Int => self.op_with(Opcode::Csel, Shape::X, &[then, otherwise], Extra::Cond(cond)),
             RegKind::Vector64 => self.op_with(Opcode::Fcsel, Shape::D, &[then, otherwise], Extra::Cond(cond)),
-            RegKind::Vector128 => {
+            _ => {
                 let mask = self.op_with(Opcode::Csetm, Shape::X, &[], Extra::Cond(cond));
                 let mask = self.op(Opcode::Dup, Shape::V2D, &[mask]);
                 self.op(Opcode::Bsl, Shape::V16B, &[mask, then, otherwise])
@@ -76,14 +74,14 @@ impl Lower<'_> {
                 _ => (then, (Opcode::Csel, Some(otherwise)), false),
             };
         let uses = [Some(kept), changed].map(|arm| match arm.map(|arm| (arm, self.func.bits(arm))) {
-            None | Some((_, Some(0))) => Reg::ZR,
+            None | Some((_, Some(0))) => reg::ZR,
             Some((arm, Some(_))) => self.extend(arm, sign, shape),
             Some((arm, None)) => self.reg(arm),
         });
         let cond = self.condition(inst.args[0]);
         let cond = if swapped { cond.inverse() } else { cond };
         match (op, uses) {
-            (Opcode::Csinc, [Reg::ZR, Reg::ZR]) => self.set_if(cond.inverse()),
+            (Opcode::Csinc, [reg::ZR, reg::ZR]) => self.set_if(cond.inverse()),
             _ => self.op_with(op, shape, &uses, Extra::Cond(cond)),
         }
     }
@@ -157,7 +155,8 @@ impl Lower<'_> {
             let result = self.op_with(op, shape, &[x, x], Extra::Shift(Shift::Asr, shape.bits() as u8 - 1));
             if op == Opcode::Bic {
                 let known = Extent::extended(self.extent(x).bits(sign, shape) - 1, Sign::Unsigned, shape);
-                self.set_extent(result, known.both(self.extent(result)));
+                let known = known.both(self.extent(result));
+                self.set_extent(result, known);
             }
             return result;
         }
@@ -172,7 +171,7 @@ impl Lower<'_> {
                 super::condition::int_cond(predicate)
             }
         };
-        let (op, y) = if self.func.signed(b) == Some(1) { (Opcode::Csinc, Reg::ZR) } else { (Opcode::Csel, y) };
+        let (op, y) = if self.func.signed(b) == Some(1) { (Opcode::Csinc, reg::ZR) } else { (Opcode::Csel, y) };
         self.op_with(op, shape, &[x, y], Extra::Cond(cond))
     }
 
@@ -192,6 +191,6 @@ impl Lower<'_> {
         let cond = self.compare_ints(IntPredicate::Gt(sign), a, b);
         let greater = self.set_if(cond);
         let cond = self.compare_ints(IntPredicate::Lt(sign), a, b);
-        self.op_with(Opcode::Csinv, shape_of(inst.ty), &[greater, Reg::ZR], Extra::Cond(cond.inverse()))
+        self.op_with(Opcode::Csinv, shape_of(inst.ty), &[greater, reg::ZR], Extra::Cond(cond.inverse()))
     }
 }

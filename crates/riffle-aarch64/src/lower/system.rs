@@ -5,7 +5,8 @@ use riffle_ir::{Type, Value};
 use super::control::TRAP_CODE;
 use super::{Lower, Lowered, Place};
 use crate::isa::system::{CNTVCT_EL0, FPCR, FPSR, TPIDR_EL0};
-use crate::mir::{Extra, Inst, Opcode, Reg, RegKind, Shape};
+use crate::lower::Shared;
+use crate::mir::{Extra, Opcode, Reg, RegKind, Shape, When, reg};
 
 /// The operands of `brk` that debuggers and sanitizers know.
 const DEBUG_TRAP_CODE: i64 = 0xf000;
@@ -13,7 +14,7 @@ const UBSAN_TRAP_CODE: i64 = 0x5500;
 /// The deepest caller whose frame may be asked for.
 const MAX_FRAME_DEPTH: i64 = 255;
 
-impl Lower<'_> {
+impl Lower<'_, '_> {
     pub(super) fn try_lower_system(&mut self, value: Value) -> Lowered<bool> {
         let (func, args) = (self.func, &self.func[value].args);
         let name = func.foreign_name(value).and_then(|name| name.strip_prefix("llvm.")).unwrap_or_default();
@@ -66,9 +67,9 @@ impl Lower<'_> {
 
     /// Only the core knows which bits of a return address hold its signature.
     fn strip_signature(&mut self, signed: Reg) -> Reg {
-        let mut defs = super::call::Fixed::new();
-        let plain = self.receive(RegKind::Int, Reg::LR, &mut defs);
-        self.transfer(Opcode::StripSignature, &defs, &[(signed, Reg::LR)], None, Default::default());
+        let mut defs = riffle_codegen::lower::Fixed::new();
+        let plain = self.receive(RegKind::Int, reg::LR, &mut defs);
+        self.transfer(Opcode::StripSignature, &defs, &[(signed, reg::LR)], None, Default::default());
         plain
     }
 
@@ -79,7 +80,7 @@ impl Lower<'_> {
             ("clear_cache" | "clear_cache.p0", &[start, end])
                 if [start, end].map(|at| func.ty(at)) == [Type::PTR; 2] =>
             {
-                let range = Self::word_arguments([self.reg(start), self.reg(end)]);
+                let range = Shared::word_arguments([self.reg(start), self.reg(end)]);
                 self.call_runtime("__clear_cache", &range, Type::VOID);
             }
             ("aarch64.prefetch", &[pointer, writes, level, streams, is_data]) if func.ty(pointer) == Type::PTR => {
@@ -100,10 +101,14 @@ impl Lower<'_> {
         Ok(true)
     }
 
-    /// A register with the same contents, of which no later pass knows anything.
-    pub(super) fn opaque(&mut self, kind: RegKind, source: Reg) -> Reg {
-        let hidden = self.new_reg(kind);
-        self.push(Inst::new(Opcode::Opaque, Shape::of_kind(kind), &[hidden], &[source], Extra::None));
-        hidden
+    /// The frame record of this function, or of the caller `depth` levels up.
+    pub(super) fn frame_record(&mut self, depth: u32) -> Reg {
+        self.mir.frame.frame_pointer = When::Always;
+        let own = self.op(Opcode::Mov, Shape::X, &[reg::FP]);
+        (0..depth).fold(own, |record, _| self.load(Shape::X, Place::of_reg(record)))
+    }
+
+    pub(super) fn read_flags(&mut self, condition: u8) -> Reg {
+        self.op_with(Opcode::Cset, Shape::W, &[], Extra::Cond(crate::mir::Cond::ALL[usize::from(condition)]))
     }
 }

@@ -4,12 +4,12 @@
 //! next stack argument, the ends of the two save areas, and a negative offset into each. Apple passes every unnamed
 //! argument on the stack, and its `va_list` is one pointer.
 
-use riffle_ir::{IntPredicate, Op, Sign, Type, Value};
+use riffle_codegen::lower::{Fixed, Select};
+use riffle_ir::{IntPredicate, Op, Sign, Value};
 
-use super::call::Fixed;
 use super::{Lower, Lowered, Place};
-use crate::abi::{self, ARGUMENT_REGISTERS, Assigner};
-use crate::mir::{Extend, Extra, Opcode, Reg, RegClass, RegKind, Shape};
+use crate::abi::{self, ARGUMENT_REGISTERS, Arguments};
+use crate::mir::{Extend, Extra, Opcode, Reg, RegClass, RegKind, Shape, reg};
 
 const VA_LIST_BYTES: u64 = 32;
 /// For each register file: how it is saved, and the fields of `va_list` for the end of its area and for the offset.
@@ -19,16 +19,16 @@ const FILES: [(RegClass, Shape, i64, i64); 2] =
 /// For each register file, its area and the size of that.
 pub(super) type SaveAreas = [(Place, i64); 2];
 
-impl Lower<'_> {
+impl Lower<'_, '_> {
     /// The registers that may hold unnamed arguments, if the function reads any.
-    pub(super) fn receive_unnamed(&mut self, named: &Assigner) -> Fixed {
+    pub(super) fn receive_unnamed(&mut self, named: &Arguments) -> Fixed {
         let (func, mut defs) = (self.func, Fixed::new());
         if func.signature.variadic.is_some()
             && !self.target.is_apple()
             && func.insts().any(|value| func[value].op == Op::VaStart)
         {
-            self.frame.save_areas = Some(FILES.map(|(class, shape, ..)| {
-                let numbers = named.next[class as usize]..ARGUMENT_REGISTERS;
+            self.own.save_areas = Some(FILES.map(|(class, shape, ..)| {
+                let numbers = named.registers[class as usize]..ARGUMENT_REGISTERS;
                 let size = numbers.len() as u64 * u64::from(shape.bytes());
                 numbers.for_each(|number| _ = self.receive(shape.kind(), Reg::physical(class, number), &mut defs));
                 // The end of the area is aligned, so that a pair of registers is too.
@@ -39,7 +39,7 @@ impl Lower<'_> {
     }
 
     pub(super) fn save_unnamed(&mut self, unnamed: &Fixed) {
-        let Some(areas) = self.frame.save_areas else { return };
+        let Some(areas) = self.own.save_areas else { return };
         for &(own, physical) in unnamed {
             let ((area, size), shape) = (areas[physical.class() as usize], FILES[physical.class() as usize].1);
             let from_end = i64::from(ARGUMENT_REGISTERS - physical.number()) * i64::from(shape.bytes());
@@ -54,10 +54,11 @@ impl Lower<'_> {
 
     pub(super) fn lower_va_start(&mut self, value: Value) {
         let list = self.list_place(self.func[value].args[0]);
-        let first = self.incoming_place(self.frame.incoming_bytes.next_multiple_of(8), 0);
+        let named_bytes = self.frame.incoming_bytes.next_multiple_of(8);
+        let first = self.incoming_place(named_bytes, 0);
         let first = self.place_reg(first);
         self.store(Shape::X, first, list);
-        for ((area, size), (.., end_field, offset_field)) in self.frame.save_areas.into_iter().flatten().zip(FILES) {
+        for ((area, size), (.., end_field, offset_field)) in self.own.save_areas.into_iter().flatten().zip(FILES) {
             let (end, offset) = (self.place_reg(area.at(size)), self.operand_constant(Shape::W, -size));
             self.store(Shape::X, end, list.at(end_field));
             self.store(Shape::W, offset, list.at(offset_field));
@@ -65,19 +66,13 @@ impl Lower<'_> {
     }
 
     pub(super) fn lower_va_copy(&mut self, value: Value) {
-        let [to, from] = [0, 1].map(|index| self.place(self.func[value].args[index]));
-        self.copy_bytes(to, from, if self.target.is_apple() { 8 } else { VA_LIST_BYTES });
-    }
-
-    pub(super) fn check_unnamed(&self, ty: Type) -> Lowered {
-        if self.target.is_apple() && ty.is_float() && !ty.is_vector() && ty.bits() < 64 {
-            return Err(self.refuse("on Apple's systems, a variadic float must be passed as a `double`"));
-        }
-        Ok(())
+        let [to, from] = [0, 1].map(|index| self.operand_place(value, index));
+        let bytes = if self.target.is_apple() { 8 } else { VA_LIST_BYTES };
+        self.copy_bytes(to, from, bytes);
     }
 
     pub(super) fn lower_va_arg(&mut self, value: Value) -> Lowered {
-        self.check_unnamed(self.func.ty(value))?;
+        self.target.check_unnamed(self.func.ty(value)).map_err(|cause| self.refuse(cause))?;
         let (ty, types) = (self.func.ty(value), &self.cx.types);
         let is_plain = !ty.is_aggregate() && ty.bytes() <= 16 && (!ty.is_vector() || abi::split(ty) == (ty, 1));
         if !is_plain && !self.target.is_apple() {
@@ -96,7 +91,7 @@ impl Lower<'_> {
             let saved = self.op_with(Opcode::Add, Shape::X, &[end, offset], Extra::Extend(Extend::Sxtw, 0));
             let advanced = self.add_constant(Shape::W, offset, if is_int { size } else { 16 });
             let fits = self.compare_constant(IntPredicate::Le(Sign::Signed), Shape::W, advanced, 0);
-            let advanced = self.choose(fits, advanced, Reg::ZR);
+            let advanced = self.choose(fits, advanced, reg::ZR);
             (address, following) = (self.choose(fits, saved, address), self.choose(fits, next, following));
             self.store(Shape::W, advanced, list.at(offset_field));
         }

@@ -41,7 +41,7 @@ fn role(inst: &Inst, only_falls_through: bool) -> Role {
     }
 }
 
-pub(super) fn separate_accesses_from_multiplies(func: &mut Function) {
+pub fn separate_accesses_from_multiplies(func: &mut Function) {
     let mut follows_access = false;
     for (position, &block) in func.layout.iter().enumerate() {
         let data = &mut func.blocks[block];

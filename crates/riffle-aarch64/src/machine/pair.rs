@@ -4,9 +4,10 @@
 //! merge at the earlier and two stores at the later, if nothing between them conflicts with the one that moves.
 //! The same order shows a vector that is loaded twice, as the overlapping windows of a stencil are.
 
-use super::Renaming;
-use super::access::{Access, Base};
-use crate::isa::imm;
+use riffle_codegen::machine::Renaming;
+use riffle_codegen::machine::access::{Access, Base};
+
+use crate::isa::{Instruction, imm};
 use crate::mir::{Address, AliasClass, Function, Inst, InstFlags, Opcode, Reg, Shape};
 
 /// How many instructions apart the halves of a pair may be.
@@ -30,7 +31,7 @@ impl Half {
             Opcode::Str => Opcode::Stp,
             _ => return None,
         };
-        let (base, offset) = match inst.address()? {
+        let (base, offset) = match inst.extra.address()? {
             Address::Offset(offset) => (Base::Reg(*inst.regs.last()?), offset.into()),
             Address::Slot(slot, offset) => (Base::Slot(slot), offset.into()),
             _ => return None,

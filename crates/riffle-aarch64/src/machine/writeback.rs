@@ -3,13 +3,13 @@
 //! The access then overwrites the old pointer, so the fold is made only if the old pointer is used nowhere outside the
 //! block, and its later uses within it can be restated as offsets from the new one.
 
+use riffle_codegen::machine::cfg::Cfg;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::cfg::Cfg;
 use crate::Target;
 use crate::cpu::Cpu;
-use crate::isa::Effects;
+use crate::isa::{Effects, Instruction};
 use crate::mir::{Address, Block, BlockData, Extra, Function, Inst, Opcode, Reg, RegKind, Shape};
 
 /// The most uses of a pointer that is considered.
@@ -97,7 +97,9 @@ fn step_of(inst: &Inst) -> Option<Step> {
 
 /// The base and offset of a load or store that does not also store its base.
 fn base_of(inst: &Inst) -> Option<(Reg, i64)> {
-    let (Address::Offset(offset), (&base, others)) = (inst.address()?, inst.regs.split_last()?) else { return None };
+    let (Address::Offset(offset), (&base, others)) = (inst.extra.address()?, inst.regs.split_last()?) else {
+        return None;
+    };
     let is_plain = inst.effects() == Effects::LOAD || inst.effects() == Effects::STORE;
     (is_plain && base.is_virtual() && !others.contains(&base)).then_some((base, offset.into()))
 }
@@ -188,7 +190,7 @@ impl Folder<'_> {
             }
             _ => return None,
         };
-        *inst.address_mut()? = address;
+        *inst.extra.address_mut()? = address;
         inst.regs.insert(inst.def_count.into(), new);
         inst.def_count += 1;
         let micro_ops = |inst| self.cpu.timing(inst).micro_ops;
@@ -212,14 +214,14 @@ fn as_structure(inst: &mut Inst) {
 }
 
 /// An access or a sum that uses `new`, which is `old + step`, in place of `old`.
-pub(super) fn restate(inst: &Inst, old: Reg, new: Reg, step: i64) -> Option<Inst> {
+pub fn restate(inst: &Inst, old: Reg, new: Reg, step: i64) -> Option<Inst> {
     let mut inst = inst.clone();
     if let Some(Step::By(total)) = step_of(&inst) {
         inst.op = if total < step { Opcode::Sub } else { Opcode::Add };
         inst.extra = Extra::Imm((total - step).abs());
     } else {
         let (_, offset) = base_of(&inst).filter(|&(base, _)| base == old && !inst.regs.contains(&new))?;
-        *inst.address_mut()? = Address::Offset((offset - step).try_into().ok()?);
+        *inst.extra.address_mut()? = Address::Offset((offset - step).try_into().ok()?);
     }
     *inst.regs.last_mut()? = new;
     fits(&inst).then_some(inst)

@@ -1,20 +1,14 @@
-//! Machine IR: AArch64 instructions over registers, in blocks.
-//!
-//! Lowering makes it in SSA form over virtual registers. The allocator rewrites the same structure to physical
-//! registers and removes the phis; frame layout then removes frame slots and adds the prologue and epilogues. The
-//! condition flags are an implicit operand and never live across blocks or calls.
+//! The shared machine IR, with AArch64's opcodes, operands and registers.
 
-mod assembly;
-mod function;
-mod inst;
 mod operand;
-mod print;
-mod reg;
+pub mod reg;
 
-pub use assembly::*;
-pub use function::*;
-pub use inst::*;
 pub use operand::*;
-pub use reg::*;
+pub use riffle_codegen::mir::*;
 
+use crate::Target;
 pub use crate::isa::{Opcode, Shape};
+
+pub type Inst = riffle_codegen::mir::Inst<Target>;
+pub type Function = riffle_codegen::mir::Function<Target>;
+pub type BlockData = riffle_codegen::mir::BlockData<Target>;

@@ -1,6 +1,6 @@
 //! The operands that are not registers.
 
-use super::{Block, ConstantId, Reg, Shape, SlotId, TableId, TransferId};
+use super::{Reg, Shape, SlotId, Symbol, TableId, TransferId};
 
 /// What an instruction takes beside its registers. With the opcode and shape, it selects the instruction's form.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,6 +43,57 @@ pub enum Extra {
     Unwind(Unwind),
 }
 
+impl Extra {
+    #[inline]
+    pub fn address(self) -> Option<Address> {
+        match self {
+            Extra::Mem(address) | Extra::MemLane(address, _) => Some(address),
+            _ => None,
+        }
+    }
+
+    pub fn address_mut(&mut self) -> Option<&mut Address> {
+        match self {
+            Extra::Mem(address) | Extra::MemLane(address, _) => Some(address),
+            _ => None,
+        }
+    }
+}
+
+impl riffle_codegen::isa::Extra for Extra {
+    const NONE: Extra = Extra::None;
+
+    fn immediate(value: i64) -> Extra {
+        Extra::Imm(value)
+    }
+
+    fn symbol(symbol: Symbol, offset: i32) -> Extra {
+        Extra::Symbol(symbol, offset)
+    }
+
+    fn slot(slot: SlotId, offset: i32) -> Extra {
+        Extra::Mem(Address::Slot(slot, offset))
+    }
+
+    fn transfer(id: TransferId) -> Extra {
+        Extra::Transfer(id)
+    }
+
+    fn as_immediate(self) -> Option<i64> {
+        if let Extra::Imm(value) = self { Some(value) } else { None }
+    }
+
+    #[inline]
+    fn as_slot(self) -> Option<SlotId> {
+        if let Address::Slot(slot, _) = self.address()? { Some(slot) } else { None }
+    }
+
+    #[inline]
+    fn as_transfer(self) -> Option<TransferId> {
+        if let Extra::Transfer(id) = self { Some(id) } else { None }
+    }
+}
+
 /// An addressing mode. Its registers are the instruction's last uses; an updated base is its last def.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Address {
@@ -75,18 +126,6 @@ impl Address {
             _ => 1,
         }
     }
-}
-
-/// Something whose address the linker knows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Symbol {
-    /// A function, variable or alias of the module, by the index of its id.
-    Global(u32),
-    /// A routine or variable of the C or compiler runtime: see `Function::runtime_symbol`.
-    Runtime(u32),
-    Constant(ConstantId),
-    Table(TableId),
-    Block(Block),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

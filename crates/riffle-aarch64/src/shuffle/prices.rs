@@ -2,7 +2,9 @@
 
 use std::sync::OnceLock;
 
-use crate::cpu::{Cpu, PipeUse};
+use riffle_codegen::isa::PipeUse;
+
+use crate::cpu::Cpu;
 use crate::isa::Class;
 
 pub type Price = u32;

@@ -3,14 +3,14 @@
 use std::fmt::Write;
 use std::str::FromStr;
 
-use riffle_aarch64::cost::{self, Costs};
+use riffle_codegen::cost::Costs;
 use riffle_ir::analysis::Uses;
 use riffle_ir::{Builder, Function, Module, Op, Type, Value};
 use serde_json::json;
 
 use crate::Error;
 use crate::llvm_cost::{self, Estimate};
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Pipeline, explain};
 
 /// Which costs to print: one of the four, or all.
 #[derive(Clone, Copy, Debug)]
@@ -135,12 +135,14 @@ fn measure(pipeline: &Pipeline<'_>, module: &mut Module, index: usize) -> Result
     keep_unused(&mut copy, &values);
     let functions = std::mem::replace(&mut module.functions, vec![copy]);
     let target = pipeline.target(&functions[index]);
-    let traced = pipeline
-        .run_named("vector-combine", module)
-        .and_then(|_| Ok(cost::trace(&mut module.functions[0], &module.cx, &target)?));
+    let traced = pipeline.run_named("vector-combine", module).and_then(|_| {
+        target
+            .trace(&mut module.functions[0], &module.cx)
+            .map_err(|failure| explain(failure, &module.cx[functions[index].symbol]))
+    });
     module.functions = functions;
     let line_of = |error: &Error| lines.get((error.line as usize).wrapping_sub(1)).copied().unwrap_or(0);
-    let costs = cost::by_line(&traced.map_err(|error| Error { line: line_of(&error), ..error })?, target.cpu);
+    let (_, costs) = traced.map_err(|error| Error { line: line_of(&error), ..error })?;
     Ok((1..=values.len() as u32).map(|line| costs.get(&line).copied().unwrap_or_default()).collect())
 }
 

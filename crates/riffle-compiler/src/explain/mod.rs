@@ -12,12 +12,12 @@ mod terminal;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use riffle_aarch64::emit::{Code, FixupKind, SYMBOL_PLACEHOLDER};
-use riffle_aarch64::{cost, mir};
+use riffle_codegen::emit::{Code, RelocationKind, SYMBOL_PLACEHOLDER};
+use riffle_codegen::mir;
 use riffle_ir::{Context, Function, Linkage, Module, Symbol, Type};
 use rustc_hash::FxHashMap;
 
-use crate::pipeline::{Event, Pipeline, Settings, Subject, assemble};
+use crate::pipeline::{Event, Pipeline, Settings, Subject, explain};
 use crate::{Error, Remark, SourceLine};
 
 /// The lines shown before and after those that a function's code came from.
@@ -107,12 +107,12 @@ impl Report {
         let (Module { cx, functions: bodies }, mut functions) = (&mut module, Vec::new());
         for func in bodies.iter_mut().filter(|func| cx[func.symbol].linkage != Linkage::AvailableExternally) {
             let (target, shuffles) = (pipeline.target(func), shuffles(func));
-            let code = assemble(cost::trace(func, cx, &target)?, &cx[func.symbol])?;
+            let (code, _) = target.trace(func, cx).map_err(|failure| explain(failure, &cx[func.symbol]))?;
             record("prepare", func, cx);
             let stages = stages.lock().unwrap_or_else(PoisonError::into_inner).remove(&func.symbol);
             let mut function = Explained {
                 name: cx[func.symbol].name.to_string(),
-                cpu: target.cpu.name(),
+                cpu: target.core(),
                 source: Excerpt { file: String::new(), first: 1, lines: Vec::new() },
                 remarks: remarks.remove(&func.symbol).unwrap_or_default(),
                 stages: stages.unwrap_or_default(),
@@ -212,25 +212,24 @@ fn assembly_lines(code: &Code, cx: &Context) -> Vec<Line> {
             mir::Symbol::Global(index) => cx[Symbol::from_u32(index)].name.to_string(),
             mir::Symbol::Runtime(index) => code.runtime_names[index as usize].into(),
             mir::Symbol::Constant(id) => {
-                let constant = code.constants[id.as_u32() as usize];
-                let bytes = constant.bits.to_le_bytes().map(|byte| byte.to_string());
-                comment = format!("  // bytes {}", bytes[..constant.bytes.into()].join(" "));
+                let bytes = code.constants[id.as_u32() as usize].iter().map(u8::to_string);
+                comment = format!("  // bytes {}", Vec::from_iter(bytes).join(" "));
                 id.to_string()
             }
             mir::Symbol::Table(id) => id.to_string(),
             mir::Symbol::Block(id) => id.to_string(),
         };
-        let line = &mut listing[fixup.offset as usize / 4];
+        let line = &mut listing[code.inst_at(fixup.offset)];
         *line = match fixup.kind {
-            FixupKind::Low12(_) | FixupKind::Access(..) => {
+            RelocationKind::Low12(_) | RelocationKind::Access(..) => {
                 line.replace(SYMBOL_PLACEHOLDER, &format!(":lo12:{name}")) + &comment
             }
             _ => line.replace(SYMBOL_PLACEHOLDER, &name),
         };
     }
-    let lines = listing.iter().zip(&code.insts).flat_map(|(text, inst)| {
-        text.split('\n').map(|text| match text.strip_prefix('\t') {
-            Some(text) => Line { text: format!("  {}", text.replacen('\t', " ", 1)), origin: inst.location },
+    let lines = listing.iter().zip(&code.insts).flat_map(|(text, &(_, origin))| {
+        text.split('\n').map(move |text| match text.strip_prefix('\t') {
+            Some(text) => Line { text: format!("  {}", text.replacen('\t', " ", 1)), origin },
             None => Line { text: text.into(), origin: 0 },
         })
     });

@@ -2,13 +2,12 @@
 
 use std::fmt::Write;
 
-use riffle_aarch64::cost;
 use riffle_ir::{Type, mask};
 
 use super::costs::four_kinds;
 use super::{Line, assembly_lines};
 use crate::Error;
-use crate::pipeline::{Pipeline, Settings, assemble};
+use crate::pipeline::{Pipeline, Settings, explain};
 
 /// The lines of the shuffle in the two functions.
 const ALONE: u32 = 2;
@@ -44,15 +43,16 @@ pub fn describe(settings: &Settings, ty: &str, mask: &str) -> Result<String, Err
     let mut out = diagram(&mask, lanes);
     for (func, (title, line)) in module.functions.iter_mut().zip([("Alone", ALONE), ("In a loop", IN_LOOP)]) {
         let target = pipeline.target(func);
-        let traced = cost::trace(func, &module.cx, &target).map_err(|error| Error::new(error.message))?;
-        let costs = cost::by_line(&traced, target.cpu).remove(&line).unwrap_or_default();
-        let ([_, size, latency, _], cpu) = (four_kinds(&costs), target.cpu.name());
+        let traced = target.trace(func, &module.cx).map_err(|failure| explain(failure, &module.cx[func.symbol]));
+        let (code, mut costs) = traced.map_err(|error| Error::new(error.message))?;
+        let costs = costs.remove(&line).unwrap_or_default();
+        let ([_, size, latency, _], cpu) = (four_kinds(&costs), target.core());
         _ = writeln!(
             out,
             "\n{title}, on {cpu}: size {size}, throughput {:.2} cycles, latency {latency}, set-up {}",
             costs.cycles, costs.setup
         );
-        let listing = assembly_lines(&assemble(traced, &module.cx[func.symbol])?, &module.cx);
+        let listing = assembly_lines(&code, &module.cx);
         let loop_start =
             listing.iter().position(|line| line.text.ends_with(':')).filter(|_| line == IN_LOOP).unwrap_or(0);
         let is_shown =

@@ -1,6 +1,6 @@
 //! Variables: their initializers as bytes and relocations, and the section that each belongs in.
 
-use riffle_aarch64::Platform;
+use riffle_codegen::Platform;
 use riffle_ir::{Constant, Context, Global, GlobalKind, Linkage, Symbol, Type, UnnamedAddr};
 use riffle_object::{Binding, Definition, Place, Relocation, RelocationKind, Section, SectionKind, SymbolId};
 

@@ -1,6 +1,6 @@
 //! Source positions for line tables, read from the module's debug metadata.
 
-use riffle_aarch64::emit::Code;
+use riffle_codegen::emit::Code;
 use riffle_ir::{Global, Metadata, MetadataKind, NodeId};
 use riffle_object::{Line, SourceFile};
 use riffle_text::debug::{file_of, number_field, string_field, word_field};
@@ -49,9 +49,9 @@ impl<'a> Sources<'a> {
         let Some(subprogram) = subprogram.filter(|_| !self.files.is_empty()) else { return (None, Vec::new()) };
         let mut lines = Vec::from_iter(self.line(0, subprogram));
         let mut previous = 0;
-        for (offset, inst) in (0..).step_by(4).zip(&code.insts) {
-            let is_new = inst.location != 0 && std::mem::replace(&mut previous, inst.location) != inst.location;
-            if is_new && let Some(line) = self.line(offset, NodeId::from_u32(inst.location - 1)) {
+        for &(offset, location) in &code.insts {
+            let is_new = location != 0 && std::mem::replace(&mut previous, location) != location;
+            if is_new && let Some(line) = self.line(offset, NodeId::from_u32(location - 1)) {
                 lines.pop_if(|last| last.offset == offset);
                 lines.push(line);
             }

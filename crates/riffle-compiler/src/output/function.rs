@@ -1,44 +1,15 @@
 //! A function's code, with its relocations, its read-only data and its unwind tables.
 
-use riffle_aarch64::Platform;
-use riffle_aarch64::emit::{self, Code, Fixup, FixupKind, Of};
-use riffle_aarch64::mir::{self, Clause, Extra, Opcode, Reg, RegClass, Unwind};
+use riffle_codegen::Platform;
+use riffle_codegen::emit::{self, Code, Fixup};
+use riffle_codegen::mir::{self, Clause};
 use riffle_ir::{Attr, Function};
 use riffle_object::{
-    Action, Binding, CallSite, Definition, Entry, Frame, FrameRule, Group, Pasted, Piece, Relocation, RelocationKind,
+    Action, Binding, CallSite, Definition, Frame, Group, Pasted, Piece, Relocation, SectionKind, Symbol, SymbolId,
+    SymbolKind, Unit,
 };
-use riffle_object::{SectionKind, Symbol, SymbolId, SymbolKind, Unit};
 
 use super::{Writer, id};
-
-fn relocation_kind(kind: FixupKind) -> RelocationKind {
-    let entry = |of| match of {
-        Of::Symbol => Entry::Symbol,
-        Of::GotEntry => Entry::Got,
-        Of::ThreadOffset => Entry::ThreadOffset,
-        Of::Descriptor => Entry::Descriptor,
-    };
-    match kind {
-        FixupKind::Call => RelocationKind::Call,
-        FixupKind::Jump => RelocationKind::Jump,
-        FixupKind::Page(of) => RelocationKind::Page(entry(of)),
-        FixupKind::Low12(of) => RelocationKind::Low12(entry(of)),
-        FixupKind::Access(of, size) => RelocationKind::Access(entry(of), size),
-        FixupKind::ThreadHigh => RelocationKind::ThreadHigh,
-        FixupKind::ThreadLow => RelocationKind::ThreadLow,
-        FixupKind::DescriptorCall => RelocationKind::DescriptorCall,
-    }
-}
-
-fn frame_rule(fact: Unwind) -> FrameRule {
-    let dwarf = |reg: Reg| reg.number() + if reg.class() == RegClass::Vector { 64 } else { 0 };
-    match fact {
-        Unwind::Cfa(reg, offset) => FrameRule::Cfa(dwarf(reg), offset.unsigned_abs()),
-        Unwind::Saved(reg, offset) => FrameRule::Saved(dwarf(reg), offset.unsigned_abs()),
-        Unwind::Restored(reg) => FrameRule::Restored(dwarf(reg)),
-        Unwind::ToggleSigned => FrameRule::ToggleSigned,
-    }
-}
 
 /// A function's own symbols: its jump tables, made on first use, and its addressed blocks.
 struct Locals<'a> {
@@ -59,7 +30,7 @@ impl Writer<'_> {
             self.shared.blocks.insert((function.symbol, label), symbol);
         }
         let align = global.align.map_or(1, |align| align.bytes()).max(1 << code.align);
-        let bytes = code.words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let bytes = code.bytes.clone();
         let mut text = Definition::new(self.section(function.symbol, SectionKind::Text), align, bytes);
         let listing = if listing { code.listing("@") } else { Vec::new() };
         let pasted = code.pasted.iter().map(|pasted| self.pasted(pasted, &mut locals)).collect();
@@ -69,7 +40,7 @@ impl Writer<'_> {
         let (index, group) = (self.unit.definitions.len(), text.section.group.clone());
         self.unit.define(symbol, text);
         for &Fixup { offset, kind, symbol, addend } in &code.fixups {
-            let (symbol, kind) = (self.resolve(symbol, &mut locals), relocation_kind(kind));
+            let symbol = self.resolve(symbol, &mut locals);
             let relocation = Relocation { offset: offset.into(), kind, symbol, addend: addend.into() };
             self.unit.definitions[index].relocations.push(relocation);
         }
@@ -78,7 +49,7 @@ impl Writer<'_> {
         let attrs = &function.signature.attrs;
         let may_be_unwound = attrs.has(Attr::UWTABLE) || !attrs.has(Attr::NOUNWIND) || function.personality.is_some();
         let frame = (may_be_unwound || source_name.is_some()).then(|| Frame {
-            rules: code.unwind.iter().map(|&(offset, fact)| (offset, frame_rule(fact))).collect(),
+            rules: code.unwind.clone(),
             b_key: code.signs_with_b_key && self.options.platform != Platform::Apple,
             handler: function
                 .personality
@@ -98,7 +69,7 @@ impl Writer<'_> {
             mir::Piece::Text(text) => Piece::Text(text.clone()),
             mir::Piece::Symbol(symbol) => Piece::Symbol(self.resolve(*symbol, locals)),
             mir::Piece::Unique => Piece::Unique,
-            mir::Piece::Register(_) => unreachable!("emission fills in the registers"),
+            mir::Piece::Register(..) => unreachable!("emission fills in the registers"),
         };
         let emit::Pasted { offset, has_code, line, .. } = *pasted;
         Pasted { offset, pieces: pasted.pieces.iter().map(piece).collect(), has_code, line }
@@ -120,19 +91,15 @@ impl Writer<'_> {
                 declared.unwrap_or_else(|| *shared.runtime.entry(name).or_insert_with(declare))
             }
             mir::Symbol::Constant(index) => {
-                let constant = locals.code.constants[index.as_u32() as usize];
-                *shared.constants.entry(constant).or_insert_with(|| {
-                    let bytes = constant.bits.to_le_bytes()[..constant.bytes.into()].to_vec();
-                    defer(unit, Definition::new(SectionKind::ReadOnly, constant.bytes.into(), bytes))
-                })
+                let constant = &locals.code.constants[index.as_u32() as usize];
+                let data = || Definition::new(SectionKind::ReadOnly, constant.len() as u64, constant.to_vec());
+                *shared.constants.entry(constant.clone()).or_insert_with(|| defer(unit, data()))
             }
             mir::Symbol::Table(table) => {
-                let (index, code) = (table.as_u32() as usize, locals.code);
+                let index = table.as_u32() as usize;
+                let emit::JumpTable { base, targets } = &locals.code.tables[index];
                 *locals.tables[index].get_or_insert_with(|| {
-                    let is_base = |inst: &mir::Inst| inst.op == Opcode::Adr && inst.extra == Extra::Symbol(symbol, 0);
-                    let base = 4 * code.insts.iter().position(is_base).unwrap_or(0) as u32;
-                    let targets = code.tables[index].iter().map(|&distance| base.wrapping_add_signed(distance));
-                    let table = unit.jump_table(locals.function, base, targets);
+                    let table = unit.jump_table(locals.function, *base, targets.iter().copied());
                     defer(unit, table)
                 })
             }
@@ -162,6 +129,6 @@ impl Writer<'_> {
             self.indirect(symbol)
         };
         let types: Vec<_> = types.into_iter().map(|ty| ty.map(&mut reach)).collect();
-        self.unit.add_exception_table(locals.function, &sites, &types, 4 * code.words.len() as u32, group)
+        self.unit.add_exception_table(locals.function, &sites, &types, code.bytes.len() as u32, group)
     }
 }

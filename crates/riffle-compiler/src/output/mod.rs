@@ -6,12 +6,14 @@ mod debug;
 mod function;
 mod requests;
 
-use riffle_aarch64::Platform;
-use riffle_aarch64::emit::Code;
-use riffle_aarch64::mir::Constant;
+use riffle_codegen::Platform;
+use riffle_codegen::emit::Code;
+use riffle_codegen::mir::Constant;
 use riffle_ir::{Context, Global, GlobalKind, Linkage, Module, ModuleAssembly, Symbol, Visibility};
-use riffle_object::{self as object, Binding, Format, Group, Section, SectionKind, SymbolId, SymbolKind, Unit};
-use riffle_object::{AssemblyText, Pasted, Piece};
+use riffle_object::{
+    self as object, AssemblyText, Binding, Format, Group, Pasted, Piece, Section, SectionKind, SymbolId, SymbolKind,
+    Unit,
+};
 use rustc_hash::FxHashMap;
 
 use crate::Error;

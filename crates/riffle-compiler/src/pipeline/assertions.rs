@@ -6,7 +6,7 @@
 //! call void @too_big()        ; an error, if it is still there when code is generated
 //! ```
 
-use riffle_aarch64::emit::Code;
+use riffle_codegen::emit::Code;
 use riffle_ir::{GlobalKind, Linkage, Module, Symbol};
 use rustc_hash::FxHashMap;
 

@@ -10,8 +10,8 @@ mod settings;
 
 use std::sync::Arc;
 
-use riffle_aarch64::emit::Code;
-use riffle_aarch64::{Target, emit, lower, machine, mir, prepare};
+use riffle_codegen::emit::{Code, Failure};
+use riffle_codegen::{Backend, Platform, prepare};
 use riffle_ir::{Attr, Context, Function, Global, GlobalKind, Linkage, Location, Module, Visibility, verify};
 
 pub use self::running::{Event, Observer, Subject};
@@ -112,18 +112,14 @@ impl<'a> Pipeline<'a> {
 
     fn generate_function(&self, func: &mut Function, cx: &Context) -> Result<Code, Error> {
         let (runner, target, name) = (&self.runner, self.target(func), &*cx[func.symbol].name);
-        let after = |pass, code: &mir::Function| runner.announce(pass, Subject::Machine(name, code));
+        let after = |pass, code: &dyn std::fmt::Debug| runner.announce(pass, Subject::Machine(name, code));
         runner.step("prepare", func, cx, |func| {
-            prepare::run(func, cx, &target);
+            prepare::run(func, cx, target);
             Ok(())
         })?;
-        let mut code = guarded("lower", Some(name), || Ok(lower::run(func, cx, &target)?))?;
-        after("lower", &code);
-        guarded("machine passes", Some(name), || {
-            machine::finish(&mut code, &target, after);
-            Ok(())
-        })?;
-        assemble(code, &cx[func.symbol]).inspect(|code| runner.announce("emit", Subject::Code(name, code)))
+        let compile = || target.compile(func, cx, &after).map_err(|failure| explain(failure, &cx[func.symbol]));
+        guarded("code generation", Some(name), compile)
+            .inspect(|code| runner.announce("emit", Subject::Code(name, code)))
     }
 
     /// Generates code for an optimised module and writes it, or writes the module itself.
@@ -167,8 +163,12 @@ impl<'a> Pipeline<'a> {
         self.runner.on_each(module, |func, cx| self.pass(name, func, cx, |func, _| run(func, cx))).map(drop)
     }
 
+    pub(crate) fn platform(&self) -> Platform {
+        self.targets.platform
+    }
+
     /// What a function is compiled for.
-    pub fn target(&self, func: &Function) -> Target {
+    pub fn target(&self, func: &Function) -> &dyn Backend {
         self.targets.of(func)
     }
 
@@ -207,13 +207,13 @@ impl<'a> Pipeline<'a> {
         name: &'static str,
         func: &mut Function,
         cx: &Context,
-        run: impl FnOnce(&mut Function, &Target) -> T,
+        run: impl FnOnce(&mut Function, &dyn Backend) -> T,
     ) -> Result<T, Error> {
         if func.signature.attrs.has(Attr::OPTNONE) {
             return Ok(T::default());
         }
         let target = self.target(func);
-        self.runner.step(name, func, cx, |func| Ok(run(func, &target)))
+        self.runner.step(name, func, cx, |func| Ok(run(func, target)))
     }
 
     /// Someone who asks for optimization has rarely meant the `optnone noinline` that clang adds without `-O`.
@@ -240,13 +240,13 @@ impl<'a> Pipeline<'a> {
     }
 }
 
-/// Encodes the finished machine IR of a function.
-pub fn assemble(code: mir::Function, Global { name, line, .. }: &Global) -> Result<Code, Error> {
-    let explain = |failure| match failure {
-        emit::Failure::TooLarge => Error::new("the function is too large: a branch reaches only 128 MiB"),
-        emit::Failure::Internal(cause) => Error::internal("emit", Some(name), &cause),
-    };
-    guarded("emit", Some(name), || emit::assemble(code).map_err(|failure| Error { line: *line, ..explain(failure) }))
+/// Why a function has no code, as an error.
+pub fn explain(failure: Failure, Global { name, line, .. }: &Global) -> Error {
+    match failure {
+        Failure::Refused(error) => error.into(),
+        Failure::TooLarge => Error { line: *line, ..Error::new("the function is too large for its branches to reach") },
+        Failure::Internal(cause) => Error { line: *line, ..Error::internal("emit", Some(name), &cause) },
+    }
 }
 
 /// No library need have a function that is always inlined, so without inlining the module keeps its own copy.

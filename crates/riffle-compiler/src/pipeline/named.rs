@@ -1,6 +1,6 @@
 //! Single passes under LLVM's names, for `riffle opt` and for tests.
 
-use riffle_aarch64::prepare::{interleave, sink};
+use riffle_codegen::prepare::sink;
 use riffle_ir::{Context, Function, Module};
 
 use super::{Pipeline, Remarks};
@@ -15,10 +15,10 @@ const FUNCTION_PASSES: [(&str, FunctionPass); 6] = [
     ("slp-vectorizer", |pipeline, func, cx, remarks| pipeline.vectorize_straight_line(func, cx, remarks)),
     ("vector-combine", |pipeline, func, cx, _| pipeline.combine(func, cx)),
     ("interleaved-access", |pipeline, func, cx, _| {
-        pipeline.pass("interleaved-access", func, cx, |func, target| interleave::run(func, cx, target))
+        pipeline.pass("interleaved-access", func, cx, |func, target| target.interleave(func, cx))
     }),
     ("codegenprepare", |pipeline, func, cx, _| {
-        pipeline.pass("codegenprepare", func, cx, |func, _| sink::run(func, cx))
+        pipeline.pass("codegenprepare", func, cx, |func, target| sink::run(func, cx, target))
     }),
 ];
 

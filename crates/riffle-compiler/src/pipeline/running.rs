@@ -5,8 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use riffle_aarch64::emit::Code;
-use riffle_aarch64::mir;
+use riffle_codegen::emit::Code;
 use riffle_ir::{Context, Function, Module, verify};
 use riffle_simplify::Blame;
 
@@ -34,7 +33,7 @@ pub enum Subject<'a> {
     /// A function's IR.
     Ir(&'a Function, &'a Context),
     /// The name and the machine IR of a function.
-    Machine(&'a str, &'a mir::Function),
+    Machine(&'a str, &'a dyn std::fmt::Debug),
     /// The name and the finished code of a function.
     Code(&'a str, &'a Code),
     /// The pass works on the module as a whole.

@@ -3,12 +3,6 @@
 //! A timing reads `latency[/latency from the accumulator] micro-operations [pipes*cycles ..]`. Where there are two, the
 //! second is for `X` registers and 128-bit vectors.
 
-macro_rules! timing {
-    ($latency:literal $(/ $accumulate:literal)? $micro_ops:literal [$($pipes:ident $(* $cycles:literal)?)*]) => {
-        Timing::new($latency, [$($accumulate,)? $latency][0], $micro_ops, &[$(($pipes, [$($cycles,)? 1][0])),*])
-    };
-}
-
 macro_rules! core {
     (
         issue_width: $width:literal,
@@ -17,7 +11,10 @@ macro_rules! core {
         address_update: $update:ident,
         $($($class:ident)+ => $($latency:literal $(/ $accumulate:literal)? $micro_ops:literal $uses:tt),+;)*
     ) => {
-        use crate::cpu::{Model, Timing};
+        use riffle_codegen::isa::{Model, Timing};
+        use riffle_codegen::{number_pipes, timing};
+
+        use crate::cpu::timing::Timings;
         use crate::isa::Class;
 
         const PIPES: &[&str] = &[$(stringify!($pipe)),*];
@@ -30,16 +27,11 @@ macro_rules! core {
             }
         }
 
-        pub const MODEL: Model =
-            Model { issue_width: $width, in_order: $in_order, pipes: PIPES, address_update: $update, timings };
-    };
-}
-
-macro_rules! number_pipes {
-    ($index:expr,) => {};
-    ($index:expr, $first:ident $($rest:ident)*) => {
-        const $first: u16 = 1 << $index;
-        number_pipes!($index + 1, $($rest)*);
+        pub(in crate::cpu) const MODEL: Timings = Timings {
+            model: Model { issue_width: $width, in_order: $in_order, pipes: PIPES },
+            address_update: $update,
+            of_class: timings,
+        };
     };
 }
 

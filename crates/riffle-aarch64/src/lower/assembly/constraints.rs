@@ -1,41 +1,15 @@
 //! What the constraints of inline assembly mean on AArch64: which registers and constants each letter accepts.
 
+use riffle_codegen::lower::assembly::Code;
 use riffle_ir::{Constant, Type};
 
 use crate::isa::imm;
-use crate::mir::{Cond, Reg, RegClass, RegSet, Shape};
-
-/// One of the places that a constraint offers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Code<'a> {
-    /// Any register of this class that is in the set.
-    Registers(RegClass, RegSet),
-    Named(Reg),
-    /// An output that is 1 if the flags meet this condition afterwards.
-    Flags(Cond),
-    Memory,
-    /// A constant of the kind that this letter names.
-    Constant(char),
-    /// `X`: whatever suits the value.
-    Anything,
-    Unknown(&'a str),
-}
+use crate::mir::{Cond, Reg, RegClass, RegSet, Shape, reg};
 
 const ANY_INT: RegSet = RegSet(u32::MAX as u64);
 
 const fn first_vectors(count: u32) -> RegSet {
     RegSet((u64::MAX >> (64 - count)) << 32)
-}
-
-impl Code<'_> {
-    /// The registers that usually hold a value of this type.
-    pub fn natural_registers(ty: Type) -> Code<'static> {
-        if ty.is_vector() || ty.is_float() {
-            Code::Registers(RegClass::Vector, first_vectors(32))
-        } else {
-            Code::Registers(RegClass::Int, ANY_INT)
-        }
-    }
 }
 
 /// The places in one alternative of a constraint, such as `rI`, `{x8}` or `@3Uci`.
@@ -75,7 +49,10 @@ fn braced(name: &str) -> Option<Code<'static>> {
         "cc" => "lo",
         other => other,
     };
-    Cond::ALL.into_iter().find(|cond| format!("{cond:?}").eq_ignore_ascii_case(condition)).map(Code::Flags)
+    Cond::ALL
+        .into_iter()
+        .find(|cond| format!("{cond:?}").eq_ignore_ascii_case(condition))
+        .map(|cond| Code::Flags(cond as u8))
 }
 
 /// The register that has this name, or that overlaps the SVE register of this name. Riffle's code keeps nothing in the
@@ -83,16 +60,16 @@ fn braced(name: &str) -> Option<Code<'static>> {
 pub(super) fn register_named(name: &str) -> Option<Reg> {
     let name = name.to_ascii_lowercase();
     match &*name {
-        "fp" => return Some(Reg::FP),
-        "lr" => return Some(Reg::LR),
+        "fp" => return Some(reg::FP),
+        "lr" => return Some(reg::LR),
         "sp" | "wsp" => return Some(Reg::SP),
-        "xzr" | "wzr" | "x31" | "w31" => return Some(Reg::ZR),
+        "xzr" | "wzr" | "x31" | "w31" => return Some(reg::ZR),
         _ => {}
     }
     let (letter, number) = name.split_at_checked(1)?;
     match (letter, number.parse().ok()?) {
-        ("x" | "w" | "r", number @ ..31) => Some(Reg::x(number)),
-        ("b" | "h" | "s" | "d" | "q" | "v" | "z", number @ ..32) => Some(Reg::v(number)),
+        ("x" | "w" | "r", number @ ..31) => Some(reg::x(number)),
+        ("b" | "h" | "s" | "d" | "q" | "v" | "z", number @ ..32) => Some(reg::v(number)),
         _ => None,
     }
 }

@@ -1,12 +1,11 @@
 //! Conversions of scalars between float formats, and between floats and integers.
 
+use riffle_codegen::floats::Format;
 use riffle_ir::{Flags, Kind, Op, Rounding, Sign, Type, Value};
 use smallvec::smallvec;
 
 use crate::cpu::Features;
-use crate::floats::Format;
-use crate::lower::values::shape_of;
-use crate::lower::{Lower, Lowered, Parts, is_wide, signed};
+use crate::lower::{Lower, Lowered, Parts, is_wide, shape_of, signed};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Cond, Extra, Reg, RegKind, Shape};
 
@@ -35,7 +34,7 @@ pub(in crate::lower) fn rounding_conversion(rounding: Opcode, sign: Sign) -> Opt
     })
 }
 
-impl Lower<'_> {
+impl Lower<'_, '_> {
     pub(super) fn convert_format(&mut self, value: Value) -> Parts {
         let source = self.func[value].args[0];
         let (from, to, mut x) = (self.func.ty(source), self.func.ty(value), self.reg(source));
@@ -54,7 +53,7 @@ impl Lower<'_> {
     }
 
     fn round_to_bfloat(&mut self, x: Reg) -> Reg {
-        if self.features.contains(Features::BF16) {
+        if self.target.features.contains(Features::BF16) {
             return self.op(Bfcvt, Shape::H, &[x]);
         }
         let bits = self.float_to_bits(Type::F32, x);
@@ -79,7 +78,7 @@ impl Lower<'_> {
         let fits = from.bits() == to.bits()
             || sign == Sign::Unsigned && matches!(from.bits(), 8 | 16 | 32) && from.bits() < to.bits();
         if fits && self.use_count(source) == 1 && self.can_fold_load(source) {
-            let place = self.place(self.func[source].args[0]);
+            let place = self.operand_place(source, 0);
             let x = self.with_access(source, |this| this.load(Shape::scalar(from.bits()), place));
             return Ok(smallvec![self.op(op, shape, &[x])]);
         }

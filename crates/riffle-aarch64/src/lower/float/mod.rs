@@ -2,20 +2,19 @@
 //! now, but for `fp128`, which goes to the runtime library.
 
 mod convert;
-mod runtime;
 
+use riffle_codegen::floats::Format;
+use riffle_codegen::prepare::Legalize;
 use riffle_ir::{Flags, MathFn, NanRule, Op, Type, Value};
 use smallvec::smallvec;
 
 pub(super) use self::convert::{rounding_conversion, rounding_instruction};
-use super::values::shape_of;
-use super::{Lower, Lowered, Parts, is_wide};
+use super::{Lower, Lowered, Parts, is_wide, shape_of};
 use crate::cpu::Features;
-use crate::floats::{Format, has_arithmetic};
 use crate::isa::imm;
 use crate::mir::{Extra, Opcode, Reg, RegKind, Shape};
 
-impl Lower<'_> {
+impl Lower<'_, '_> {
     pub(super) fn lower_float(&mut self, value: Value) -> Lowered {
         let inst = &self.func[value];
         let parts = match inst.op {
@@ -41,7 +40,7 @@ impl Lower<'_> {
         if shape == Shape::Q {
             return self.pool_constant(bits, 16);
         }
-        let (bits, has_moves) = (bits as u64, shape != Shape::H || self.features.contains(Features::FP16));
+        let (bits, has_moves) = (bits as u64, shape != Shape::H || self.target.features.contains(Features::FP16));
         if let Some(byte) = imm::float(bits, shape.bits()).filter(|_| has_moves) {
             return self.op_with(Opcode::Fmov, shape, &[], Extra::Imm(byte.into()));
         }
@@ -67,7 +66,7 @@ impl Lower<'_> {
         let source = self.func[value].args[0];
         let (from, to) = (self.func.ty(source), self.func.ty(value));
         if from.is_float() != to.is_float() && self.use_count(source) == 1 && self.can_fold_load(source) {
-            let place = self.place(self.func[source].args[0]);
+            let place = self.operand_place(source, 0);
             return self.with_access(source, |this| this.load_value(to, place));
         }
         let parts = self.parts(source);
@@ -95,7 +94,7 @@ impl Lower<'_> {
     }
 
     pub(super) fn has_instructions(&self, ty: Type) -> bool {
-        ty != Type::F128 && has_arithmetic(ty, self.features)
+        ty != Type::F128 && self.target.has_arithmetic(ty)
     }
 
     fn select_sign(&mut self, value: Value) -> Reg {

@@ -39,7 +39,7 @@ fn arrangement(ty: Type) -> Option<Shape> {
     fits.then(|| Shape::vector(ty.lane_bits(), ty.bits() == 128))
 }
 
-impl Lower<'_> {
+impl Lower<'_, '_> {
     /// Lowers a foreign call if it is one of these intrinsics.
     pub(in crate::lower) fn try_lower_tuple_intrinsic(&mut self, value: Value) -> Lowered<bool> {
         let name = self.func.foreign_name(value).unwrap_or_default();

@@ -34,13 +34,13 @@ impl Window {
     }
 }
 
-impl Lower<'_> {
+impl Lower<'_, '_> {
     pub(super) fn shuffle_of_load(&mut self, value: Value, load: Value, goals: &[ByteMap]) -> Option<Parts> {
         let ty = self.func.ty(load);
         (is_packed(ty) && self.use_count(load) == 1 && self.can_fold_load(load)).then_some(())?;
         let windows: Vec<_> =
             goals.iter().map(|goal| Window::around(goal, ty.bytes() as usize)).collect::<Option<_>>()?;
-        let place = self.place(self.func[load].args[0]);
+        let place = self.operand_place(load, 0);
         if let Some(lane) = mask::splat_lane(self.func.shuffle(value)?.2).filter(|_| self.func.ty(value).lanes() > 1) {
             let address = self.place_reg(place.at((lane * ty.lane().bytes() as usize) as i64));
             let is_full = goals.iter().any(|goal| goal.size() == 16);

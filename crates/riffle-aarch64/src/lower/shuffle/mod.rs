@@ -14,12 +14,12 @@ use smallvec::{SmallVec, smallvec};
 use self::sources::Request;
 use super::vector::Layout;
 use super::{Lower, Lowered, Parts};
-use crate::mir::{Extra, Opcode, Reg, RegKind, Shape};
+use crate::mir::{Extra, Opcode, Reg, RegKind, Shape, reg};
 use crate::shuffle::{Action, Byte, ByteMap, Motion, Operand, Permute, Plan};
 
 type Goals = SmallVec<[ByteMap; 2]>;
 
-impl Lower<'_> {
+impl Lower<'_, '_> {
     pub(super) fn lower_shuffle(&mut self, value: Value) -> Lowered {
         let (a, b, mask) = self.func.shuffle(value).ok_or_else(|| self.unsupported())?;
         let (ty, layout) = (self.func.ty(value), self.result_layout(value));
@@ -198,12 +198,16 @@ impl Lower<'_> {
             Motion::Reverse { group } => self.op([Rev16, Rev32, Rev64][group.ilog2() as usize - 1], shape, &[x]),
             Motion::Duplicate { from } if lane == size => self.op_with(Dup, Shape::D, &[x], Extra::Lane(from)),
             Motion::Duplicate { from } => {
-                match self.def(x).filter(|def| def.op == FmovFromGpr && def.shape.bits() >= bits) {
-                    Some(def) if from == 0 => self.op(Dup, shape, &[def.uses()[0]]),
+                match self
+                    .def(x)
+                    .filter(|def| def.op == FmovFromGpr && def.shape.bits() >= bits)
+                    .map(|def| def.uses()[0])
+                {
+                    Some(general) if from == 0 => self.op(Dup, shape, &[general]),
                     _ => self.op_with(Dup, shape, &[x], Extra::Lane(from)),
                 }
             }
-            Motion::Insert { to, .. } if y_is_zero => self.op_with(Ins, shape, &[x, Reg::ZR], Extra::Lane(to)),
+            Motion::Insert { to, .. } if y_is_zero => self.op_with(Ins, shape, &[x, reg::ZR], Extra::Lane(to)),
             Motion::Insert { to, from } => self.op_with(Ins, shape, &[x, y], Extra::Lanes(to, from)),
             Motion::Shift { left, bytes } => self.op_with(either([Ushr, Shl], left), shape, &[x], count(bytes)),
             Motion::ShiftInsert { left, bytes } => self.op_with(either([Sri, Sli], left), shape, &[x, y], count(bytes)),

@@ -38,7 +38,7 @@ impl Request {
     }
 }
 
-impl Lower<'_> {
+impl Lower<'_, '_> {
     /// The cheapest plan for `request` or for one that reads further back, and that request.
     pub(super) fn best_plan(&self, request: Request) -> (Plan, Request) {
         let prices = Prices::of(self.target.cpu, self.in_loop());

@@ -35,15 +35,15 @@ pub(crate) fn abi_pieces(ty: Type) -> (Type, u32) {
     }
 }
 
-impl Lower<'_> {
+impl Lower<'_, '_> {
     /// Defines a vector parameter from the registers of its [`abi_pieces`].
     pub(in crate::lower) fn receive_vector(&mut self, value: Value, regs: &[Reg]) {
         let ty = self.func.ty(value);
         if has_wide_lanes(ty) {
             return self.define(value, regs);
         }
-        let spaced = Neon(self).arriving(ty, regs);
-        Neon(self).finish_spaced(value, spaced);
+        let spaced = self.neon().arriving(ty, regs);
+        self.neon().finish_spaced(value, spaced);
     }
 
     /// The parts of a vector, from the registers of its [`abi_pieces`].
@@ -51,8 +51,8 @@ impl Lower<'_> {
         if has_wide_lanes(ty) {
             return regs.into();
         }
-        let spaced = Neon(self).arriving(ty, regs);
-        Neon(self).lay_out(ty, spaced)
+        let spaced = self.neon().arriving(ty, regs);
+        self.neon().lay_out(ty, spaced)
     }
 
     /// The registers of the [`abi_pieces`] of a vector value.
@@ -60,7 +60,7 @@ impl Lower<'_> {
         let (func, ty) = (self.func, self.func.ty(value));
         match (passed_layout(ty), func.constant(value)) {
             _ if has_wide_lanes(ty) => self.parts(value),
-            (Some(layout), _) => Neon(self).spaced_at(value, layout.bits, Fill::ANY).parts,
+            (Some(layout), _) => self.neon().spaced_at(value, layout.bits, Fill::ANY).parts,
             (None, Some(constant)) if abi_pieces(ty).0 == ty.lane() => {
                 let mut regs = Parts::new();
                 (0..ty.lanes() as usize)
@@ -68,15 +68,15 @@ impl Lower<'_> {
                 regs
             }
             (None, _) => {
-                let spaced = Neon(self).spaced(value);
-                Neon(self).leaving(ty, spaced)
+                let spaced = self.neon().spaced(value);
+                self.neon().leaving(ty, spaced)
             }
         }
     }
 
     /// The registers of the [`abi_pieces`] of a vector with these parts.
     pub(in crate::lower) fn vector_to_abi(&mut self, ty: Type, parts: &[Reg]) -> Parts {
-        if has_wide_lanes(ty) { parts.into() } else { Neon(self).leaving(ty, Spaced::laid_out(ty, parts.into())) }
+        if has_wide_lanes(ty) { parts.into() } else { self.neon().leaving(ty, Spaced::laid_out(ty, parts.into())) }
     }
 }
 

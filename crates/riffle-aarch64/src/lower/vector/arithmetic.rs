@@ -231,7 +231,7 @@ impl Neon<'_, '_> {
     /// The lane that can stand for `reg` as the last operand of `op`.
     pub(super) fn element_for(&self, op: Opcode, shape: Shape, reg: Reg) -> Option<(Reg, u8)> {
         let element = self.repeated_lane(reg, shape)?;
-        isa::supports(op, shape, &Extra::Lane(element.1), self.features).then_some(element)
+        isa::supports(op, shape, &Extra::Lane(element.1), self.target.features).then_some(element)
     }
 
     /// Whether both halves of a register could hold the lanes of its low half at no cost.

@@ -1,11 +1,11 @@
 //! Comparisons, which give masks as wide as their operands, and the selections that read them.
 
+use riffle_codegen::floats::Format;
 use riffle_ir::{Flags, FloatPredicate, IntPredicate, Sign, Value};
 
 use super::layout::has_wide_lanes;
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, ones, with_lanes};
-use crate::floats::Format;
 use crate::lower::{Parts, signed};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Extra, Reg, RegKind, Shape};

@@ -114,7 +114,9 @@ impl Neon<'_, '_> {
     pub(super) fn known_bits(&self, reg: Reg) -> Option<u128> {
         let inst = self.def(reg).filter(|inst| inst.regs.len() == 1 && !inst.shape.is_int())?;
         let lane = match (inst.op, inst.extra) {
-            (Opcode::LoadConstant, Extra::Symbol(Symbol::Constant(id), 0)) => return Some(self.mir.constants[id].bits),
+            (Opcode::LoadConstant, Extra::Symbol(Symbol::Constant(id), 0)) => {
+                return Some(self.mir.constants[id].iter().rfold(0, |bits, &byte| bits << 8 | u128::from(byte)));
+            }
             (Opcode::MovImm | Opcode::Movi, Extra::Imm(lane)) => lane as u64,
             (Opcode::Movi | Opcode::Mvni, Extra::ShiftedImm(byte, shift)) => u64::from(byte) << shift,
             (Opcode::Movi | Opcode::Mvni, Extra::OnesImm(byte, shift)) => ((u64::from(byte) + 1) << shift) - 1,

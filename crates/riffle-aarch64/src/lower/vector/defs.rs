@@ -5,7 +5,7 @@ use riffle_ir::Sign;
 use super::{Neon, ones};
 use crate::isa::imm;
 use crate::lower::signed;
-use crate::mir::{Extra, Opcode, Reg, RegKind, Shape};
+use crate::mir::{Extra, Opcode, Reg, RegKind, Shape, reg};
 
 /// How many instructions deep the size of a lane's value is traced.
 const MAX_RANGE_DEPTH: u32 = 3;
@@ -26,7 +26,7 @@ impl Def {
     }
 
     pub fn operands(&self) -> &[Reg] {
-        &self.uses[..self.uses.iter().take_while(|&&reg| reg != Reg::ZR).count()]
+        &self.uses[..self.uses.iter().take_while(|&&reg| reg != reg::ZR).count()]
     }
 }
 
@@ -41,13 +41,13 @@ impl Neon<'_, '_> {
     pub(super) fn made_by(&self, reg: Reg) -> Option<Def> {
         let inst = self.def(reg).filter(|inst| !inst.shape.is_int())?;
         let uses = match *inst.uses() {
-            [] => [Reg::ZR; 3],
-            [a] => [a, Reg::ZR, Reg::ZR],
-            [a, b] => [a, b, Reg::ZR],
+            [] => [reg::ZR; 3],
+            [a] => [a, reg::ZR, reg::ZR],
+            [a, b] => [a, b, reg::ZR],
             [a, b, c] => [a, b, c],
             _ => return None,
         };
-        let (shape, only_first) = (inst.shape, [uses[0], Reg::ZR, Reg::ZR]);
+        let (shape, only_first) = (inst.shape, [uses[0], reg::ZR, reg::ZR]);
         let shift = |op, shape, count: u32| Def { op, shape, uses: only_first, extra: Extra::Imm(count.into()) };
         Some(match inst.op {
             Opcode::Add if uses[0] == uses[1] => shift(Opcode::Shl, shape, 1),
@@ -71,7 +71,7 @@ impl Neon<'_, '_> {
 
     /// Whether doing the work of `reg` inside its user saves an instruction, and moves none into a loop.
     pub(super) fn is_absorbable(&self, reg: Reg) -> bool {
-        reg.is_virtual() && self.vectors.shared.get(reg.index()) != Some(&true) && self.defined_here(reg)
+        reg.is_virtual() && self.own.vectors.shared.get(reg.index()) != Some(&true) && self.defined_here(reg)
     }
 
     /// The instruction that made `reg`, if it is an `op` over `shape` that its user may absorb.
@@ -98,7 +98,7 @@ impl Neon<'_, '_> {
 
     /// The twin of `reg`, or itself, if that may be an extension: a quick test before [`Self::extension`].
     pub(super) fn widening(&self, reg: Reg) -> Option<Reg> {
-        let twin = reg.is_virtual().then(|| *self.vectors.twins.get(reg.index())?)?.unwrap_or(reg);
+        let twin = reg.is_virtual().then(|| *self.own.vectors.twins.get(reg.index())?)?.unwrap_or(reg);
         matches!(self.def(twin)?.op, Opcode::Sshll | Opcode::Ushll | Opcode::Zip1 | Opcode::Zip2).then_some(twin)
     }
 

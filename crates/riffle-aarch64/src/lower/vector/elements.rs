@@ -14,7 +14,7 @@ use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, ones, with_lanes};
 use crate::lower::{Parts, Place};
 use crate::mir::Opcode::*;
-use crate::mir::{Address, Extra, Reg, RegKind, Shape};
+use crate::mir::{Address, Extra, Reg, RegKind, Shape, reg};
 
 impl Neon<'_, '_> {
     /// A `bits`-wide lane, zero-extended, in a general register.
@@ -66,8 +66,8 @@ impl Neon<'_, '_> {
     /// Runs `emit` with the place that a load reads.
     pub(super) fn in_place_of<T>(&mut self, load: Value, emit: impl FnOnce(&mut Neon, Place) -> T) -> T {
         self.with_access(load, |lower| {
-            let place = lower.place(lower.func[load].args[0]);
-            emit(&mut Neon(lower), place)
+            let place = lower.operand_place(load, 0);
+            emit(&mut lower.neon(), place)
         })
     }
 
@@ -141,7 +141,7 @@ impl Neon<'_, '_> {
         let is_inner = |neon: &Self, link: Value| {
             neon.func.matches(link, Op::InsertElement).is_some_and(|[_, _, index]| neon.func.bits(index).is_some())
                 && neon.use_count(link) == 1
-                && neon.vectors.continued.get(link.index()) == Some(&true)
+                && neon.own.vectors.continued.get(link.index()) == Some(&true)
         };
         if self.func.bits(self.func[value].args[2]).is_none() {
             return self.insert_anywhere(value);
@@ -220,7 +220,7 @@ impl Neon<'_, '_> {
                     .filter(|&lane| lanes[lane].is_none())
                     .filter_map(|lane| Some((lane, constant(lane)?)))
                 {
-                    let reg = if bits == 0 { Reg::ZR } else { self.int_constant(bits) };
+                    let reg = if bits == 0 { reg::ZR } else { self.int_constant(bits) };
                     splat = self.put_lane(shape, Some(splat), lane as u8, reg);
                 }
                 part = Some(splat);
@@ -257,7 +257,7 @@ impl Neon<'_, '_> {
         }
         if let Some(load) = self.lane_load(scalar, uses) {
             let shape = with_lanes(shape, self.func.ty(scalar).lane_bits());
-            let is_factor = self.vectors.factors.get(scalar.index()) == Some(&true) && shape.lane_bits() > 8;
+            let is_factor = self.own.vectors.factors.get(scalar.index()) == Some(&true) && shape.lane_bits() > 8;
             return self.in_place_of(load, |neon, place| {
                 // A multiply reads the lane itself.
                 if is_factor {
@@ -282,7 +282,7 @@ impl Neon<'_, '_> {
             (Some(load), Some(into)) => self.in_place_of(load, |neon, place| neon.load_lane(shape, into, lane, place)),
             (None, _) => {
                 let reg = match self.func.bits(scalar) {
-                    Some(0) if into.is_some() => Reg::ZR,
+                    Some(0) if into.is_some() => reg::ZR,
                     Some(bits) if !self.func.ty(scalar).is_float() => self.int_constant(bits as u64),
                     _ => self.lane_source(scalar),
                 };
@@ -322,7 +322,7 @@ impl Neon<'_, '_> {
         let (start, own) = (u32::from(lane) * bits, def.shape.lane_bits());
         let source = match (def.op, def.extra) {
             (FmovFromGpr | Dup, Extra::None) if start < def.shape.bits() => def.uses[0],
-            (Ins, Extra::Lane(written)) if u32::from(written) == start / own && def.uses[1] != Reg::ZR => def.uses[1],
+            (Ins, Extra::Lane(written)) if u32::from(written) == start / own && def.uses[1] != reg::ZR => def.uses[1],
             _ => return None,
         };
         Some(self.shift_constant(Lsr, Shape::int(own), source, start % own))

@@ -1,13 +1,14 @@
 //! Lane-wise float operations and conversions.
 
-use riffle_ir::{Constant, Flags, Function, Inst, Kind, NanRule, Op, Sign, Type, Value};
+use riffle_codegen::floats::{Format, may_be_negation};
+use riffle_codegen::prepare::Legalize;
+use riffle_ir::{Flags, Kind, NanRule, Op, Sign, Type, Value};
 
 use super::defs::Def;
 use super::layout::is_packed;
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, with_lanes};
 use crate::cpu::Features;
-use crate::floats::{Format, has_arithmetic};
 use crate::lower::float::{rounding_conversion, rounding_instruction};
 use crate::lower::{Lowered, Parts, signed};
 use crate::mir::Opcode::{self, *};
@@ -28,18 +29,10 @@ fn instruction(op: Op) -> Option<Opcode> {
     })
 }
 
-/// Whether an instruction subtracts from -0.0 in some lane. It may then become `fneg`, which does not quieten a NaN.
-pub(crate) fn may_be_negation(func: &Function, inst: &Inst) -> bool {
-    let has_negative_zero = |constant: &Constant| {
-        (0..inst.ty.lanes() as usize).any(|lane| constant.element(lane).bits() == Some(1 << (inst.ty.lane_bits() - 1)))
-    };
-    inst.op == Op::FSub && func.constant(inst.args[0]).is_some_and(has_negative_zero)
-}
-
 impl Neon<'_, '_> {
     pub(super) fn float_operation(&mut self, value: Value) -> Lowered {
         let inst = &self.func[value];
-        let is_bits_only = !has_arithmetic(inst.ty, self.features);
+        let is_bits_only = !self.target.has_arithmetic(inst.ty);
         let sign_bit = 1 << (inst.ty.lane_bits() - 1);
         match inst.op {
             Op::FpExt => self.extend_floats(value),
@@ -245,7 +238,7 @@ impl Neon<'_, '_> {
         }
         let parts = match to.kind() {
             Kind::Half => self.narrow_parts(Fcvtn, layout, &parts),
-            Kind::BFloat if self.features.contains(Features::BF16) => self.narrow_parts(Bfcvtn, layout, &parts),
+            Kind::BFloat if self.target.features.contains(Features::BF16) => self.narrow_parts(Bfcvtn, layout, &parts),
             Kind::BFloat => self.round_to_bfloat(layout, parts, self.may_signal(source)),
             _ => parts,
         };

@@ -114,7 +114,7 @@ impl Neon<'_, '_> {
         let (source, bits) = (self.func[value].args[0], self.func.ty(value).lane_bits());
         if (from, to) == (Sign::Signed, Sign::Signed)
             && bits > 8
-            && self.features.contains(Features::RDM)
+            && self.target.features.contains(Features::RDM)
             && let Some(operands) = self.doubling_product_sum(source, bits)
         {
             let (layout, [sum, a, b]) =

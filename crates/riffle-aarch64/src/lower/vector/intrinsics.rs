@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Layout, Neon};
 use crate::isa;
+use crate::isa::Instruction;
 use crate::lower::Lowered;
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Extra, Inst, Reg, RegKind, Shape};
@@ -155,8 +156,9 @@ impl Neon<'_, '_> {
         let result = self.select_intrinsic(value, op, form);
         let is_valid = |inst: &Inst| {
             let is_for_an_operand =
-                inst.op.is_pseudo() || inst.address().is_some() || matches!(inst.extra, Extra::Symbol(..));
-            is_for_an_operand || inst.is_encodable() && isa::supports(inst.op, inst.shape, &inst.extra, self.features)
+                inst.op.is_pseudo() || inst.extra.address().is_some() || matches!(inst.extra, Extra::Symbol(..));
+            is_for_an_operand
+                || inst.is_encodable() && isa::supports(inst.op, inst.shape, &inst.extra, self.target.features)
         };
         let made = &self.mir.blocks[self.block].insts[first..];
         let ty = self.func.ty(value);

@@ -4,6 +4,7 @@
 //! above an odd width. An `i1` lane is all ones or all zeros, as wide as fills one register. Lanes of more than
 //! 64 bits have no layout: such a vector is the parts of each scalar in turn.
 
+pub(crate) use riffle_codegen::prepare::vectors::is_packed;
 use riffle_ir::Type;
 use smallvec::SmallVec;
 
@@ -59,11 +60,6 @@ impl Layout {
 /// Whether the lanes are too wide for NEON.
 pub(super) fn has_wide_lanes(ty: Type) -> bool {
     ty.lane_bits() > 64
-}
-
-/// Whether the lanes lie in registers just as they do in memory.
-pub(crate) fn is_packed(ty: Type) -> bool {
-    matches!(ty.lane_bits(), 8 | 16 | 32 | 64)
 }
 
 /// The parts of one lane that is too wide for NEON.

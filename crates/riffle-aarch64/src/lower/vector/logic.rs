@@ -186,7 +186,7 @@ impl Neon<'_, '_> {
                 }
             }
         }
-        if !self.features.contains(Features::SHA3) || !shape.is_full() {
+        if !self.target.features.contains(Features::SHA3) || !shape.is_full() {
             return None;
         }
         let fused = [(Eor, Eor3), (Bic, Bcax)]

@@ -8,7 +8,7 @@ use super::spacing::Spaced;
 use super::{Layout, Neon};
 use crate::lower::{Parts, Place};
 use crate::mir::Opcode::*;
-use crate::mir::{Address, Extra, Reg, Shape};
+use crate::mir::{Address, Extra, Reg, Shape, reg};
 
 /// The offsets and sizes of the pieces that make up fewer than 32 bytes, largest first.
 fn pieces(bytes: u32) -> impl Iterator<Item = (u32, u32)> {
@@ -36,12 +36,12 @@ impl Neon<'_, '_> {
             return;
         }
         if let Some(word) = self.small_constant(stored) {
-            let reg = if word == 0 { Reg::ZR } else { self.int_constant(word) };
+            let reg = if word == 0 { reg::ZR } else { self.int_constant(word) };
             return self.store_int(ty.bytes(), reg, place);
         }
         if func.bits(stored) == Some(0) && ty.bits() == 128 && !self.in_loop() && func[store].is_plain_access() {
             let place = self.shared_place(place);
-            return [0, 8].into_iter().for_each(|offset| self.store_int(8, Reg::ZR, place.at(offset)));
+            return [0, 8].into_iter().for_each(|offset| self.store_int(8, reg::ZR, place.at(offset)));
         }
         if is_packed(ty) || has_wide_lanes(ty) {
             let parts = self.parts(stored);

@@ -28,12 +28,10 @@ mod sums;
 
 use std::ops::{Deref, DerefMut};
 
-use cranelift_entity::EntityRef;
-use riffle_ir::{Constant, Function, Op, Type, Value};
-
 pub(crate) use abi::abi_pieces;
-pub(crate) use float::may_be_negation;
+use cranelift_entity::EntityRef;
 pub(crate) use layout::{Layout, is_packed, part_classes};
+use riffle_ir::{Constant, Function, Op, Type, Value};
 
 use super::{Lower, Lowered, Parts, Place};
 use crate::mir::{Extra, Opcode, Reg, RegKind, Shape};
@@ -90,28 +88,32 @@ fn entry<T: Default>(table: &mut Vec<T>, index: usize) -> &mut T {
 }
 
 /// The lowering of one function, with the rules for vectors.
-struct Neon<'l, 'a>(&'l mut Lower<'a>);
+struct Neon<'l, 'a>(Lower<'l, 'a>);
 
-impl<'a> Deref for Neon<'_, 'a> {
-    type Target = Lower<'a>;
+impl<'l, 'a> Deref for Neon<'l, 'a> {
+    type Target = Lower<'l, 'a>;
 
-    fn deref(&self) -> &Lower<'a> {
-        self.0
+    fn deref(&self) -> &Lower<'l, 'a> {
+        &self.0
     }
 }
 
 impl DerefMut for Neon<'_, '_> {
     fn deref_mut(&mut self) -> &mut Self::Target {
-        self.0
+        &mut self.0
     }
 }
 
-impl Lower<'_> {
+impl<'a> Lower<'_, 'a> {
+    fn neon(&mut self) -> Neon<'_, 'a> {
+        Neon(Lower(self.0))
+    }
+
     /// Lowers an instruction with a vector result or operand, or a NEON intrinsic.
     pub(super) fn lower_vector(&mut self, value: Value) -> Lowered {
         let inst = &self.func[value];
         let source = inst.args.first().map_or(Type::VOID, |&arg| self.func.ty(arg));
-        let mut neon = Neon(self);
+        let mut neon = self.neon();
         match inst.op {
             Op::Foreign(_) => return neon.intrinsic(value),
             Op::Load(_) | Op::GranuleLoad => neon.lower_vector_load(value),
@@ -132,54 +134,54 @@ impl Lower<'_> {
     }
 
     pub(super) fn vector_constant(&mut self, ty: Type, constant: &Constant) -> Parts {
-        Neon(self).constant_parts(ty, constant)
+        self.neon().constant_parts(ty, constant)
     }
 
     /// A register with these bits: all 128 if `full`, else the low 64.
     pub(super) fn bits_constant(&mut self, bits: u128, full: bool) -> Reg {
-        Neon(self).constant_bits(bits, full)
+        self.neon().constant_bits(bits, full)
     }
 
     /// A scalar in every lane of `shape`.
     pub(super) fn splat_scalar(&mut self, scalar: Value, shape: Shape) -> Reg {
-        Neon(self).splat(shape, scalar, 1)
+        self.neon().splat(shape, scalar, 1)
     }
 
     /// One register from the low halves of two.
     pub(super) fn join_halves(&mut self, low: Reg, high: Reg) -> Reg {
-        Neon(self).join_halves(low, high)
+        self.neon().join_halves(low, high)
     }
 
     /// Defines a vector whose lanes are `stride` bits apart, with garbage between them.
     pub(super) fn define_spaced(&mut self, value: Value, parts: Parts, stride: u32) {
-        Neon(self).finish_spaced(value, spacing::Spaced::raw(parts, stride));
+        self.neon().finish_spaced(value, spacing::Spaced::raw(parts, stride));
     }
 
     /// `a * b + sum` of scalar floats, by element if a factor comes from a lane.
     pub(super) fn multiply_add_by_lane(&mut self, shape: Shape, operands: [Reg; 3], subtracts: bool) -> Reg {
-        Neon(self).fused_multiply_add(shape, operands, subtracts)
+        self.neon().fused_multiply_add(shape, operands, subtracts)
     }
 
     pub(super) fn load_vector(&mut self, ty: Type, place: Place) -> Parts {
-        Neon(self).read(ty, place)
+        self.neon().read(ty, place)
     }
 
     pub(super) fn store_vector(&mut self, ty: Type, parts: &[Reg], place: Place) {
-        Neon(self).write(ty, parts, place);
+        self.neon().write(ty, parts, place);
     }
 
     /// The vector register and lane, counted in its own width, from which a scalar was taken.
     pub(super) fn lane_of(&mut self, scalar: Value) -> Option<(Reg, u8)> {
         let (reg, bits) = (*self.defined_parts(scalar).first()?, self.func.ty(scalar).lane_bits());
-        Neon(self).origin(reg, bits)
+        self.neon().origin(reg, bits)
     }
 
     /// Stores a scalar straight from the vector lane that holds it, if one does.
     pub(super) fn try_store_lane(&mut self, store: Value) -> bool {
-        if !self.vectors.has_vectors {
+        if !self.own.vectors.has_vectors {
             return false;
         }
-        Neon(self).store_from_lane(store)
+        self.neon().store_from_lane(store)
     }
 }
 
@@ -193,7 +195,7 @@ impl Neon<'_, '_> {
     fn note_users(&mut self, value: Value, parts: &[Reg]) {
         if self.use_count(value) > 1 {
             for part in parts.iter().filter(|part| part.is_virtual()) {
-                *entry(&mut self.vectors.shared, part.index()) = true;
+                *entry(&mut self.own.vectors.shared, part.index()) = true;
             }
         }
     }

@@ -7,7 +7,7 @@ use super::{Layout, Neon};
 use crate::isa;
 use crate::lower::Parts;
 use crate::mir::Opcode::{self, *};
-use crate::mir::{Extra, Reg, RegKind, Shape};
+use crate::mir::{Extra, Reg, RegKind, Shape, reg};
 
 /// A narrowing instruction, a right shift before it, and the one instruction that does both.
 const SHIFTING: [(Opcode, Opcode, Opcode); 10] = [
@@ -71,7 +71,7 @@ impl Neon<'_, '_> {
     fn narrowing(&self, op: Opcode, wide: Shape, reg: Reg, extra: Extra) -> Def {
         let bits = wide.lane_bits() / 2;
         let shape = if wide.is_vector() { Shape::vector(bits, false) } else { Shape::scalar(bits) };
-        let mut def = Def { op, shape, uses: [reg, Reg::ZR, Reg::ZR], extra };
+        let mut def = Def { op, shape, uses: [reg, reg::ZR, reg::ZR], extra };
         let source = |def: &Def| self.made_in(def.uses[0], wide).filter(|_| self.is_absorbable(def.uses[0]));
         if let Some(shift) = source(&def).filter(|_| wide.is_vector())
             && let (Some(op), Some(count)) = (fused(&SHIFTING, def.op, shift.op), shift.immediate())
@@ -138,7 +138,7 @@ impl Neon<'_, '_> {
             Uzp1 if def.shape.is_full() && def.shape.lane_bits() < 64 => Some(Def {
                 op: Xtn,
                 shape: Shape::vector(def.shape.lane_bits(), false),
-                uses: [def.uses[0], Reg::ZR, Reg::ZR],
+                uses: [def.uses[0], reg::ZR, reg::ZR],
                 ..def
             }),
             _ => (def.shape.is_vector() && !def.shape.is_full()).then_some(def),

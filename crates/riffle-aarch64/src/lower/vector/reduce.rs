@@ -1,15 +1,15 @@
 //! Reductions. The parts are joined into one register, which is then reduced by the cheapest means that its operation
 //! has: an across-lanes instruction, pairwise steps, or folding the upper half onto the lower.
 
+use riffle_codegen::floats::Format;
 use riffle_ir::{Flags, NanRule, Reduction, Sign, Type, Value};
 
 use super::defs::Def;
 use super::spacing::Fill;
 use super::{Layout, Neon, ones, with_lanes};
-use crate::floats::Format;
 use crate::lower::{Parts, signed};
 use crate::mir::Opcode::{self, *};
-use crate::mir::{Extra, Reg, RegKind, Shape, Shift};
+use crate::mir::{Extra, Reg, RegKind, Shape, Shift, reg};
 
 /// The instructions that join two registers, neighbouring lanes, and all lanes.
 struct Instructions {
@@ -181,7 +181,7 @@ impl Neon<'_, '_> {
         let is_one_piece = missing.is_power_of_two() && used.is_multiple_of(missing);
         let (piece, place) = (with_lanes(shape, (missing.next_power_of_two() * bits).min(64)), (used / missing) as u8);
         let filler = match identity {
-            Some(0) if is_one_piece => return self.op_with(Ins, piece, &[x, Reg::ZR], Extra::Lane(place)),
+            Some(0) if is_one_piece => return self.op_with(Ins, piece, &[x, reg::ZR], Extra::Lane(place)),
             Some(identity) => self.splat_constant(shape, identity),
             None if is_one_piece => x,
             None => self.op_with(Dup, shape, &[x], Extra::Lane(0)),

@@ -119,7 +119,7 @@ impl Neon<'_, '_> {
         if high == low && 2 * up == bits && bits > 8 {
             return self.reverse_within(shape, high, up);
         }
-        if high == low && shape == Shape::V2D && self.features.contains(Features::SHA3) {
+        if high == low && shape == Shape::V2D && self.target.features.contains(Features::SHA3) {
             let mixed = self.made_by(high).filter(|def| def.op == Eor && def.shape.is_full());
             if let Some(mixed) = mixed {
                 return self.op_with(Xar, shape, &mixed.uses[..2], Extra::Imm((bits - up).into()));

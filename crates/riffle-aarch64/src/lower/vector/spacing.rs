@@ -63,7 +63,7 @@ impl Spaced {
 
 impl Neon<'_, '_> {
     fn recorded(&self, value: Value) -> Option<&Spaced> {
-        self.vectors.spaced.get(value.index())?.as_deref()
+        self.own.vectors.spaced.get(value.index())?.as_deref()
     }
 
     /// The spacing that costs nothing; none for a constant, which takes any.
@@ -108,7 +108,7 @@ impl Neon<'_, '_> {
         self.note_users(value, &spaced.parts);
         let laid_out = self.lay_out(ty, spaced.clone());
         self.finish(value, &laid_out);
-        *entry(&mut self.vectors.spaced, value.index()) = Some(Box::new(spaced));
+        *entry(&mut self.own.vectors.spaced, value.index()) = Some(Box::new(spaced));
     }
 
     /// The spacing at which to work on lanes of type `ty` that come from `operands`.
@@ -201,7 +201,7 @@ impl Neon<'_, '_> {
         }
         // A user that widens by itself still finds the last step.
         for (part, direct) in spaced.parts.iter_mut().zip(direct.into_iter().flatten()) {
-            *entry(&mut self.vectors.twins, direct.index()) = Some(std::mem::replace(part, direct));
+            *entry(&mut self.own.vectors.twins, direct.index()) = Some(std::mem::replace(part, direct));
         }
         spaced
     }

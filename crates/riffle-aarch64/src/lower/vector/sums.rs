@@ -3,6 +3,7 @@
 //! The summed vector is taken apart into terms. Products of bytes go to the dot-product instructions, and extended
 //! lanes are widened by adding neighbours, so that the wide vector is never built.
 
+use riffle_codegen::lower::Extent;
 use riffle_ir::{Op, Reduction, Sign, Value};
 use smallvec::{SmallVec, smallvec};
 
@@ -10,7 +11,6 @@ use super::layout::is_packed;
 use super::spacing::Fill;
 use super::{Layout, Neon, with_lanes};
 use crate::cpu::Features;
-use crate::lower::extent::Extent;
 use crate::lower::{Parts, signed};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Extra, Reg, RegKind, Shape};
@@ -72,7 +72,7 @@ impl Neon<'_, '_> {
     /// The instruction and factors, if `value` is a product of bytes that the core can sum in fours.
     fn byte_product(&self, value: Value) -> Option<(Opcode, [Value; 2])> {
         let inst = &self.func[value];
-        if !self.features.contains(Features::DOTPROD) || inst.ty.lane_bits() < 32 {
+        if !self.target.features.contains(Features::DOTPROD) || inst.ty.lane_bits() < 32 {
             return None;
         }
         let (product, extension) = if let Op::Ext(sign) = inst.op { (inst.args[0], Some(sign)) } else { (value, None) };
@@ -82,7 +82,7 @@ impl Neon<'_, '_> {
         let (op, factors) = match (first.1, second.1) {
             (Sign::Unsigned, Sign::Unsigned) => (Udot, [first.0, second.0]),
             (Sign::Signed, Sign::Signed) => (Sdot, [first.0, second.0]),
-            _ if !self.features.contains(Features::I8MM) => return None,
+            _ if !self.target.features.contains(Features::I8MM) => return None,
             (Sign::Unsigned, _) => (Usdot, [first.0, second.0]),
             _ => (Usdot, [second.0, first.0]),
         };
@@ -224,7 +224,7 @@ impl Neon<'_, '_> {
         let inst = &self.func[value];
         let (shape, mut parts) = (Layout::of(inst.ty).shape(0), self.parts(inst.args[0]));
         let (mut terms, full) = self.terms(inst.args[1], shape.is_full());
-        if shape.lane_bits() == 32 && self.features.contains(Features::DOTPROD) {
+        if shape.lane_bits() == 32 && self.target.features.contains(Features::DOTPROD) {
             for group in terms.narrow.iter().filter(|group| group.bits == 8) {
                 let ones = Parts::from_elem(self.splat_constant(Shape::vector(8, full), 1), group.regs.len());
                 let layout = Layout { lanes: 16 * group.regs.len() as u32, bits: 8 };

@@ -1,0 +1,67 @@
+//! How long an instruction takes on a core, and which pipes it occupies.
+
+/// What schedules and prices know of a core, beside the timing of each instruction.
+#[derive(Debug)]
+pub struct Model {
+    /// Micro-operations that start in a cycle.
+    pub issue_width: u8,
+    pub in_order: bool,
+    /// The name of each bit of a `PipeUse::mask`.
+    pub pipes: &'static [&'static str],
+}
+
+/// Work that any of some pipes can do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PipeUse {
+    pub mask: u16,
+    /// Zero in an unused entry.
+    pub cycles: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Timing {
+    /// Cycles until the result. A base that is written back is ready after one.
+    pub latency: u8,
+    /// The same, counted from the use that `Isa::accumulator` names.
+    pub accumulate: u8,
+    pub micro_ops: u8,
+    pub pipes: [PipeUse; 3],
+}
+
+impl Timing {
+    pub const fn new(latency: u8, accumulate: u8, micro_ops: u8, uses: &[(u16, u8)]) -> Timing {
+        let mut pipes = [PipeUse { mask: 0, cycles: 0 }; 3];
+        let mut index = 0;
+        while index < uses.len() {
+            pipes[index] = PipeUse { mask: uses[index].0, cycles: uses[index].1 };
+            index += 1;
+        }
+        Timing { latency, accumulate, micro_ops, pipes }
+    }
+
+    /// Adds simple operations on these pipes.
+    pub fn add(&mut self, mask: u16, count: u8) {
+        self.micro_ops += count;
+        if let Some(pipe) = self.pipes.iter_mut().find(|pipe| pipe.mask == mask || pipe.cycles == 0) {
+            *pipe = PipeUse { mask, cycles: pipe.cycles + count };
+        }
+    }
+}
+
+/// A [`Timing`], written `latency[/latency from the accumulator] micro-operations [pipes*cycles ..]`.
+#[macro_export]
+macro_rules! timing {
+    ($latency:literal $(/ $accumulate:literal)? $micro_ops:literal [$($pipes:ident $(* $cycles:literal)?)*]) => {
+        $crate::isa::Timing::new($latency, [$($accumulate,)? $latency][0], $micro_ops, &[$(($pipes, [$($cycles,)? 1][0])),*])
+    };
+}
+
+/// Defines a constant for each pipe, with one bit each from `$index` up.
+#[macro_export]
+macro_rules! number_pipes {
+    ($index:expr,) => {};
+    ($index:expr, $first:ident $($rest:ident)*) => {
+        const $first: u16 = 1 << $index;
+        $crate::number_pipes!($index + 1, $($rest)*);
+    };
+}

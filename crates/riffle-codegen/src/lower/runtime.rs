@@ -1,0 +1,173 @@
+//! The float operations that are calls to the C library or to the compiler's runtime.
+
+use riffle_ir::{FloatPredicate, IntPredicate, Kind, MathFn, NanRule, Op, Rounding, Sign, Type, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::values::shape_of;
+use super::{Lower, Lowered, Parts, is_wide, signed};
+use crate::isa::Shape as _;
+use crate::lower::{Select, Word, WordOp};
+use crate::mir::Reg;
+
+/// The C library's names for `float`, `double` and `long double`.
+macro_rules! libm {
+    ($name:literal) => {
+        [concat!($name, "f"), $name, concat!($name, "l")]
+    };
+}
+
+/// The runtime's names for the same three.
+macro_rules! builtin {
+    ($prefix:literal, $suffix:literal) => {
+        [concat!($prefix, "sf", $suffix), concat!($prefix, "df", $suffix), concat!($prefix, "tf", $suffix)]
+    };
+}
+
+/// The routines that do an operation whose operands and result are passed as they are.
+fn routines(op: Op) -> Option<[&'static str; 3]> {
+    Some(match op {
+        Op::FAdd => builtin!("__add", "3"),
+        Op::FSub => builtin!("__sub", "3"),
+        Op::FMul => builtin!("__mul", "3"),
+        Op::FDiv => builtin!("__div", "3"),
+        Op::FRem => libm!("fmod"),
+        Op::Sqrt => libm!("sqrt"),
+        Op::Fma | Op::FMulAdd => libm!("fma"),
+        Op::FMin(NanRule::Number) => libm!("fmin"),
+        Op::FMax(NanRule::Number) => libm!("fmax"),
+        Op::FMin(NanRule::Propagate) => libm!("fminimum"),
+        Op::FMax(NanRule::Propagate) => libm!("fmaximum"),
+        Op::FMin(NanRule::Ignore) => libm!("fminimum_num"),
+        Op::FMax(NanRule::Ignore) => libm!("fmaximum_num"),
+        Op::Round(Rounding::Floor) => libm!("floor"),
+        Op::Round(Rounding::Ceil) => libm!("ceil"),
+        Op::Round(Rounding::Trunc) => libm!("trunc"),
+        Op::Round(Rounding::TiesAway) => libm!("round"),
+        Op::Round(Rounding::TiesEven) => libm!("roundeven"),
+        Op::Round(Rounding::Rint) => libm!("rint"),
+        Op::Round(Rounding::NearbyInt) => libm!("nearbyint"),
+        Op::Math(function) => match function {
+            MathFn::Sin => libm!("sin"),
+            MathFn::Cos => libm!("cos"),
+            MathFn::Tan => libm!("tan"),
+            MathFn::Asin => libm!("asin"),
+            MathFn::Acos => libm!("acos"),
+            MathFn::Atan => libm!("atan"),
+            MathFn::Atan2 => libm!("atan2"),
+            MathFn::Sinh => libm!("sinh"),
+            MathFn::Cosh => libm!("cosh"),
+            MathFn::Tanh => libm!("tanh"),
+            MathFn::Exp => libm!("exp"),
+            MathFn::Exp2 => libm!("exp2"),
+            MathFn::Exp10 => libm!("exp10"),
+            MathFn::Log => libm!("log"),
+            MathFn::Log2 => libm!("log2"),
+            MathFn::Log10 => libm!("log10"),
+            MathFn::Pow => libm!("pow"),
+            MathFn::Powi => builtin!("__powi", "2"),
+            MathFn::Ldexp => libm!("ldexp"),
+            MathFn::Frexp => libm!("frexp"),
+            MathFn::Modf => libm!("modf"),
+            MathFn::Lrint => libm!("llrint"),
+            MathFn::Lround => libm!("llround"),
+            MathFn::SinCos => return None,
+        },
+        _ => return None,
+    })
+}
+
+/// The position of a format in a list of routines.
+fn format_index(ty: Type) -> usize {
+    ty.lane_bits().ilog2().saturating_sub(5) as usize
+}
+
+impl<I: Select> Lower<'_, I> {
+    pub fn call_math(&mut self, value: Value) -> Lowered<Parts> {
+        let inst = &self.func[value];
+        let ty = self.func.ty(inst.args[0]);
+        let fits = ty.bits() >= 32 && !self.cx.types.leaves(inst.ty).any(|(result, _)| is_wide(result));
+        let (Some(names), true) = (routines(inst.op), fits) else { return Err(self.unsupported()) };
+        let mut name = names[format_index(ty)];
+        if self.target.is_apple() && inst.op == Op::Math(MathFn::Exp10) {
+            name = libm!("__exp10")[format_index(ty)];
+        }
+        let mut args: SmallVec<[_; 3]> = inst.args.iter().map(|&arg| (self.func.ty(arg), self.parts(arg))).collect();
+        // The second result of `frexp` and `modf` comes back through a pointer.
+        let Some((second, _)) = self.cx.types.member(inst.ty, 1) else {
+            return Ok(self.call_runtime(name, &args, inst.ty));
+        };
+        let slot = self.stack_place(16, 16);
+        args.push((Type::PTR, smallvec![self.place_reg(slot)]));
+        let mut parts = self.call_runtime(name, &args, ty);
+        parts.push(if second.is_float() {
+            I::load(self, shape_of::<I>(second), slot)
+        } else {
+            I::load_signed_word(self, slot)
+        });
+        Ok(parts)
+    }
+
+    /// Converts to or from `fp128`.
+    pub fn call_reformat(&mut self, x: Reg, from: Type, to: Type) -> Parts {
+        let name = match (from.kind(), to.kind()) {
+            (Kind::Half, _) => "__extendhftf2",
+            (Kind::Float, _) => "__extendsftf2",
+            (Kind::Double, _) => "__extenddftf2",
+            (_, Kind::Half) => "__trunctfhf2",
+            (_, Kind::BFloat) => "__trunctfbf2",
+            (_, Kind::Float) => "__trunctfsf2",
+            _ => "__trunctfdf2",
+        };
+        self.call_runtime(name, &[(from, smallvec![x])], to)
+    }
+
+    pub fn call_from_int(&mut self, source: Value, sign: Sign, to: Type) -> Lowered<Parts> {
+        self.check_convertible(self.func.ty(source))?;
+        let names = signed(sign, builtin!("__floatti", ""), builtin!("__floatunti", ""));
+        let words = self.extended_words(source, sign, 2);
+        Ok(self.call_runtime(names[format_index(to)], &[(Type::I128, words)], to))
+    }
+
+    pub fn call_to_int(&mut self, source: Value, sign: Sign, to: Type) -> Lowered<Parts> {
+        self.check_convertible(to)?;
+        let (from, names) = (self.func.ty(source), signed(sign, builtin!("__fix", "ti"), builtin!("__fixuns", "ti")));
+        let args = [(from, self.parts(source))];
+        let mut words = self.call_runtime(names[format_index(from)], &args, Type::I128);
+        words.truncate(to.bits().div_ceil(64) as usize);
+        Ok(words)
+    }
+
+    fn check_convertible(&self, int: Type) -> Lowered {
+        if int.bits() <= 128 {
+            Ok(())
+        } else {
+            Err(self.refuse("floats convert to and from integers of at most 128 bits"))
+        }
+    }
+
+    /// Each routine returns a number whose sign is the order, and on a NaN the sign that makes its own test fail.
+    /// Returns that number, of 32 bits, and how it compares with zero if the predicate holds.
+    pub fn call_comparison(&mut self, predicate: FloatPredicate, a: Value, b: Value) -> (Reg, IntPredicate) {
+        let args = [a, b].map(|arg| (Type::F128, self.parts(arg)));
+        let ordered = if predicate.accepts(None) { predicate.inverse() } else { predicate };
+        let mut ask = |name| self.call_runtime(name, &args, Type::I32)[0];
+        let (answer, test) = match ordered {
+            FloatPredicate::Oeq => (ask("__eqtf2"), IntPredicate::Eq),
+            FloatPredicate::Ogt => (ask("__gttf2"), IntPredicate::Gt(Sign::Signed)),
+            FloatPredicate::Oge => (ask("__getf2"), IntPredicate::Ge(Sign::Signed)),
+            FloatPredicate::Olt => (ask("__lttf2"), IntPredicate::Lt(Sign::Signed)),
+            FloatPredicate::Ole => (ask("__letf2"), IntPredicate::Le(Sign::Signed)),
+            FloatPredicate::Ord => (ask("__unordtf2"), IntPredicate::Eq),
+            FloatPredicate::One => {
+                // The two agree, and are not zero, only on ordered and unequal operands.
+                let answers = [ask("__gttf2"), ask("__lttf2")];
+                (
+                    I::word_op(self, WordOp::Mul, I::Shape::int(32), answers[0], Word::Reg(answers[1])),
+                    IntPredicate::Gt(Sign::Signed),
+                )
+            }
+            _ => (self.int_constant(0), IntPredicate::Ne),
+        };
+        (answer, if ordered == predicate { test } else { test.inverse() })
+    }
+}

@@ -1,0 +1,143 @@
+//! What lowering asks of a target.
+
+use riffle_ir::{Constant, IntPredicate, Sign, Signature, TlsModel, Type, Types, Value};
+
+use super::assembly::Syntax;
+use super::{Arguments, Edge, Fixed, Kinds, Lower, Lowered, Parts, Pieces, Place};
+use crate::isa::Isa;
+use crate::mir::{Block, Inst, Reg, Symbol, TableId};
+use crate::prepare::Legalize;
+use crate::{Platform, Relocation};
+
+/// An operand in a general register, or one that may become an immediate.
+#[derive(Clone, Copy)]
+pub enum Word {
+    Reg(Reg),
+    Constant(i64),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WordOp {
+    And,
+    Or,
+    Xor,
+    Mul,
+    MulHigh(Sign),
+    Shl,
+    Shr(Sign),
+}
+
+/// A target's instruction selector and calling convention.
+pub trait Select: Isa + Legalize + Syntax {
+    /// What its rules remember about a function.
+    type State: Default;
+
+    /// Holds the address of a result that is returned in memory.
+    const RESULT_ADDRESS: Reg;
+
+    fn platform(&self) -> Platform;
+    fn relocation(&self) -> Relocation;
+
+    fn is_apple(&self) -> bool {
+        self.platform() == Platform::Apple
+    }
+
+    fn arguments(&self, types: &Types, signature: &Signature) -> Arguments;
+    /// The registers of a result, or `None` if it is returned in memory.
+    fn result(types: &Types, ty: Type) -> Option<Pieces>;
+    /// In how many pieces a scalar or a vector is passed.
+    fn piece_count(leaf: Type) -> u32;
+    /// The kind of register of each part of a vector.
+    fn vector_kinds(ty: Type) -> Kinds;
+
+    // Instructions.
+
+    /// Fills [`Lower::own`], once it is known how each value is used.
+    fn begin(lower: &mut Lower<Self>);
+    /// Lowers any instruction that [`Lower`] does not.
+    fn select(lower: &mut Lower<Self>, value: Value) -> Lowered;
+    /// Records what a machine instruction leaves in the upper bits of its result.
+    fn note_extent(lower: &mut Lower<Self>, inst: &Inst<Self>);
+
+    // Scalars.
+
+    fn float_constant(lower: &mut Lower<Self>, ty: Type, bits: u128) -> Reg;
+    /// A comparison whose result has so far been only in the flags, as 0 or 1.
+    fn boolean(lower: &mut Lower<Self>, comparison: Value) -> Reg;
+    /// The same for the condition that [`Code::Flags`](super::assembly::Code::Flags) names.
+    fn read_flags(lower: &mut Lower<Self>, condition: u8) -> Reg;
+    /// Extends the low `bits` of a register, which is not yet so extended, to `shape`.
+    fn write_extension(lower: &mut Lower<Self>, reg: Reg, bits: u32, sign: Sign, shape: Self::Shape) -> Reg;
+    fn add_constant(lower: &mut Lower<Self>, shape: Self::Shape, x: Reg, amount: i64) -> Reg;
+    /// A factor is never a constant, and a constant count may be zero.
+    fn word_op(lower: &mut Lower<Self>, op: WordOp, shape: Self::Shape, x: Reg, y: Word) -> Reg;
+    fn multiply_add_word(lower: &mut Lower<Self>, x: Reg, y: Reg, sum: Reg) -> Reg;
+    /// The sum or difference of two numbers of equally many words.
+    fn add_words(lower: &mut Lower<Self>, a: &[Reg], b: &[Reg], subtract: bool) -> Parts;
+    /// The high word of `[high, low] << count`, or the low word of `>> count`. A register counts modulo 64.
+    fn funnel_words(lower: &mut Lower<Self>, words: [Reg; 2], count: Word, is_left: bool) -> Reg;
+    fn choose_words(lower: &mut Lower<Self>, tested: Reg, mask: i64, if_set: &[Reg], if_clear: &[Reg]) -> Parts;
+
+    // Branches. Each ends the block, and goes to the first of its targets if its test holds.
+
+    fn branch(lower: &mut Lower<Self>, condition: Value, edges: &[Edge; 2]);
+    fn branch_on_comparison(
+        lower: &mut Lower<Self>,
+        predicate: IntPredicate,
+        shape: Self::Shape,
+        x: Reg,
+        y: Word,
+        targets: [Block; 2],
+    );
+    /// Tests the bit of `mask` that the low six bits of `index` number.
+    fn branch_on_bit(lower: &mut Lower<Self>, mask: Reg, index: Reg, targets: [Block; 2]);
+    /// The index has 64 bits, and is in range.
+    fn jump_through_table(lower: &mut Lower<Self>, index: Reg, table: TableId, edges: &[Edge]);
+
+    // Memory.
+
+    /// The same place for several accesses, which then share one base register.
+    fn shared_place(lower: &mut Lower<Self>, place: Place) -> Place;
+    fn load(lower: &mut Lower<Self>, shape: Self::Shape, place: Place) -> Reg;
+    fn store(lower: &mut Lower<Self>, shape: Self::Shape, reg: Reg, place: Place);
+    /// Loads 1 to 8 bytes, zero-extended, into a general register.
+    fn load_int(lower: &mut Lower<Self>, bytes: u32, place: Place) -> Reg;
+    fn store_int(lower: &mut Lower<Self>, bytes: u32, reg: Reg, place: Place);
+    fn load_signed_word(lower: &mut Lower<Self>, place: Place) -> Reg;
+    /// A register in which `bytes` bytes each hold `byte`: a general one for up to 8.
+    fn fill_pattern(lower: &mut Lower<Self>, byte: Value, bytes: u32) -> Reg;
+    /// The value of the stack protector's canary.
+    fn load_guard(lower: &mut Lower<Self>) -> Reg;
+    fn thread_local_address(lower: &mut Lower<Self>, symbol: Symbol, model: TlsModel) -> Reg;
+
+    // Vectors.
+
+    fn vector_constant(lower: &mut Lower<Self>, ty: Type, constant: &Constant) -> Parts;
+    fn load_vector(lower: &mut Lower<Self>, ty: Type, place: Place) -> Parts;
+    fn store_vector(lower: &mut Lower<Self>, ty: Type, parts: &[Reg], place: Place);
+    /// The parts of a vector from the registers in which it is passed, and the reverse.
+    fn vector_from_abi(lower: &mut Lower<Self>, ty: Type, regs: &[Reg]) -> Parts;
+    fn vector_to_abi(lower: &mut Lower<Self>, ty: Type, parts: &[Reg]) -> Parts;
+    /// The same for a parameter, which it defines, and for a result. A target may know more of these than their parts.
+    fn receive_vector(lower: &mut Lower<Self>, value: Value, regs: &[Reg]);
+    fn pass_vector(lower: &mut Lower<Self>, value: Value) -> Parts;
+
+    // Variable argument lists.
+
+    /// Refuses a type that cannot be passed unnamed.
+    fn check_unnamed(&self, ty: Type) -> Result<(), String>;
+    /// The registers that may hold unnamed arguments, if the function reads any.
+    fn receive_unnamed(lower: &mut Lower<Self>, named: &Arguments) -> Fixed;
+    fn save_unnamed(lower: &mut Lower<Self>, unnamed: &Fixed);
+}
+
+/// Implements functions of [`Select`] by the methods of the same names on a target's wrapper around [`Lower`].
+#[macro_export]
+macro_rules! select_by_methods {
+    ($wrapper:ident: $(fn $name:ident($($arg:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {$(
+        #[inline]
+        fn $name(lower: &mut $crate::lower::Lower<Self>, $($arg: $ty),*) $(-> $result)? {
+            $wrapper(lower).$name($($arg),*)
+        }
+    )*};
+}

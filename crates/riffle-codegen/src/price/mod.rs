@@ -1,0 +1,168 @@
+//! Prices the vectorizer's candidates by compiling them as far as register allocation, and counting.
+//!
+//! Throughput comes from the pipes that the instructions occupy, with the copies and spills that the allocator would
+//! add. Latency comes from following the data as if there were pipes without number.
+
+mod pipes;
+
+use riffle_ir::{Context, Cost, Price};
+
+pub use self::pipes::Pipes;
+use crate::isa::{Effects, Isa, Timing};
+use crate::lower::{self, Select};
+use crate::machine::live::{Live, by_class};
+use crate::machine::schedule;
+use crate::mir::{BlockData, Function, Inst, Reg, RegClass, Role};
+use crate::{backend, prepare};
+
+/// A recurrence is timed over this many iterations, after as many have let it settle.
+const TIMED_ITERATIONS: i32 = 2;
+
+/// [`CostModel::price`](riffle_ir::CostModel::price), for any target.
+pub fn price<I: Select>(target: &I, scratch: &riffle_ir::Function, cx: &Context) -> Option<Price> {
+    let scratch = &mut scratch.clone();
+    prepare::run(scratch, cx, target);
+    let mut func = lower::run(scratch, cx, target).ok()?;
+    let cfg = backend::improve(&mut func, target);
+    let price = price_code(&func, target);
+    if price.body.spills == 0 {
+        return Some(price);
+    }
+    // Only now is the order of the instructions worth its cost.
+    schedule::relieve_pressure(&mut func, &cfg, target);
+    Some(price_code(&func, target))
+}
+
+/// An instruction and its timing.
+type Timed<'a, I> = (&'a Inst<I>, Timing);
+
+fn price_code<I: Isa>(func: &Function<I>, target: &I) -> Price {
+    let has_loop = func.layout.iter().any(|&block| func.blocks[block].loop_depth > 0);
+    let (mut body, mut setup) = (Vec::with_capacity(func.reg_count), Vec::with_capacity(func.reg_count));
+    let mut header = None;
+    for data in func.layout.iter().map(|&block| &func.blocks[block]) {
+        header = header.or((data.loop_depth > 0).then_some(data));
+        for inst in
+            data.insts.iter().filter(|inst| !matches!(inst.role(), Role::Jump | Role::Return | Role::Unreachable))
+        {
+            let is_setup = if has_loop { data.loop_depth == 0 } else { inst.is_rematerializable() };
+            if is_setup { &mut setup } else { &mut body }.push((inst, target.timing(inst)));
+        }
+    }
+    // The last entry stands for the flags.
+    let mut times = vec![0; func.reg_count + 1];
+    let setup_latency = follow_data(&setup, &mut times);
+    times.fill(0);
+    let latency = match header {
+        Some(header) => recurrence(header, &body, &mut times),
+        None => follow_data(&body, &mut times) as f32,
+    };
+    let crowding = Crowding::measure(func, header, &body, target);
+    Price {
+        body: count(&body, latency, crowding, target),
+        setup: count(&setup, setup_latency as f32, Crowding::default(), target),
+    }
+}
+
+fn count<I: Isa>(insts: &[Timed<I>], latency: f32, crowding: Crowding, target: &I) -> Cost {
+    let mut pipes = Pipes::new(target.model());
+    let mut instructions = 0;
+    for (inst, timing) in insts {
+        pipes.add(timing);
+        instructions += inst.size();
+    }
+    for class in RegClass::ALL {
+        let added = [crowding.copies, crowding.loads, crowding.stores].map(|counts| counts[class as usize]);
+        for (timing, count) in target.move_timings(class).iter().zip(added) {
+            (0..count).for_each(|_| pipes.add(timing));
+            instructions += count;
+        }
+    }
+    let (throughput, busiest) = pipes.bottleneck();
+    Cost { instructions, throughput, busiest, latency, spills: crowding.loads.iter().sum() }
+}
+
+/// Sets the time of each result from those of the inputs, and returns the latest.
+fn follow_data<I: Isa>(insts: &[Timed<I>], times: &mut [i32]) -> i32 {
+    let mut latest = 0;
+    for (inst, timing) in insts {
+        let time = |reg: Reg| if reg.is_virtual() { times[reg.index()] } else { 0 };
+        let accumulator = if timing.accumulate < timing.latency { I::accumulator(inst) } else { None };
+        let delay = |index| i32::from(if Some(index) == accumulator { timing.accumulate } else { timing.latency });
+        let inputs = (inst.def_count as usize..inst.regs.len()).map(|index| time(inst.regs[index]) + delay(index));
+        let reads_flags = inst.effects().contains(Effects::READS_FLAGS);
+        let flags = times[times.len() - 1];
+        let done = inputs.chain(reads_flags.then(|| flags + delay(0))).max().unwrap_or(timing.latency.into());
+        inst.defs().iter().filter(|def| def.is_virtual()).for_each(|def| times[def.index()] = done);
+        if inst.effects().contains(Effects::WRITES_FLAGS) {
+            times[times.len() - 1] = done;
+        }
+        latest = latest.max(done);
+    }
+    latest
+}
+
+/// How much later the slowest phi is with each iteration.
+fn recurrence<I: Isa>(header: &BlockData<I>, body: &[Timed<I>], times: &mut [i32]) -> f32 {
+    let mut iterate = || {
+        let mut arrivals = Vec::new();
+        for _ in 0..TIMED_ITERATIONS {
+            follow_data(body, times);
+            arrivals = header
+                .phis
+                .iter()
+                .map(|phi| phi.args.iter().map(|arg| times[arg.index()]).max().unwrap_or(0))
+                .collect();
+            header.phis.iter().zip(&arrivals).for_each(|(phi, &time)| times[phi.def.index()] = time);
+        }
+        arrivals
+    };
+    let (settled, timed) = (iterate(), iterate());
+    timed.iter().zip(settled).map(|(late, early)| late - early).max().unwrap_or(0) as f32 / TIMED_ITERATIONS as f32
+}
+
+/// What the allocator would add to the body, for each register class.
+#[derive(Clone, Copy, Default)]
+struct Crowding {
+    copies: [u32; RegClass::COUNT],
+    loads: [u32; RegClass::COUNT],
+    stores: [u32; RegClass::COUNT],
+}
+
+impl Crowding {
+    /// Walks the body backward, counting what is live.
+    fn measure<I: Isa>(func: &Function<I>, header: Option<&BlockData<I>>, body: &[Timed<I>], target: &I) -> Crowding {
+        let mut crowding = Crowding::default();
+        let phis = header.map_or(&[][..], |header| &header.phis);
+        let mut is_inner = vec![false; func.reg_count];
+        let defs = body.iter().flat_map(|(inst, _)| inst.defs()).chain(phis.iter().map(|phi| &phi.def));
+        defs.filter(|def| def.is_virtual()).for_each(|def| is_inner[def.index()] = true);
+        let mut live = Live::new(func.reg_count);
+        if header.is_some() {
+            // What comes into a loop is live throughout it.
+            let uses = body.iter().flat_map(|(inst, _)| inst.uses());
+            uses.filter(|reg| reg.is_virtual() && !is_inner[reg.index()]).for_each(|&reg| live.insert(reg));
+        }
+        let invariants = live.count;
+        phis.iter().flat_map(|phi| &phi.args).filter(|arg| is_inner[arg.index()]).for_each(|&arg| live.insert(arg));
+        let mut peak = live.count;
+        for (inst, _) in body.iter().rev() {
+            let constraints = inst.constraints();
+            let has_choice = constraints.commuting.clone().any(|used| !live.contains(inst.regs[used as usize]));
+            let copied = if inst.size() == 0 || has_choice { &[][..] } else { &constraints.tied };
+            for &(_, used) in copied {
+                let input = inst.regs[used as usize];
+                crowding.copies[input.class() as usize] += u32::from(live.contains(input));
+            }
+            live.step_over(inst);
+            peak = by_class(|class| peak[class].max(live.count[class]));
+        }
+        for class in RegClass::ALL {
+            let index = class as usize;
+            crowding.loads[index] = (peak[index] as u32).saturating_sub(target.register_count(class));
+            // Invariants give way first, and need no store.
+            crowding.stores[index] = crowding.loads[index].saturating_sub(invariants[index] as u32);
+        }
+        crowding
+    }
+}
