@@ -6,7 +6,7 @@ use super::{Assigner, Location, result};
 fn placed(types: &Types, signature: &Signature, apple: bool) -> String {
     let mut assigner = Assigner::new(types, apple);
     let spell = |location| match location {
-        Location::Register(reg) => format!("{reg:?}"),
+        Location::Register(reg) => crate::mir::reg::name(reg),
         Location::Stack(offset) => format!("[{offset}]"),
     };
     let params = (0..signature.params.len()).map(|index| {
