@@ -239,10 +239,15 @@ impl<I: Select> Lower<'_, I> {
     }
 
     pub fn block_address(&mut self, function: Symbol, label: u32) -> Reg {
-        let (Some(&block), true) = (self.edges.labels.get(&label), function == self.func.symbol) else {
+        let Some(block) = self.block_symbol(function, label) else {
             self.refuse_later("the address of another function's block is supported only in a global's initializer");
             return self.undef(RegKind::Int);
         };
-        self.op_with(Role::SymbolAddress, I::Shape::int(64), &[], I::Extra::symbol(mir::Symbol::Block(block), 0))
+        self.op_with(Role::SymbolAddress, I::Shape::int(64), &[], I::Extra::symbol(block, 0))
+    }
+
+    /// The symbol of a labelled block, if it is one of this function's.
+    pub(super) fn block_symbol(&self, function: Symbol, label: u32) -> Option<mir::Symbol> {
+        if function == self.func.symbol { self.edges.labels.get(&label).copied().map(mir::Symbol::Block) } else { None }
     }
 }

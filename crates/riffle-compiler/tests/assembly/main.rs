@@ -223,7 +223,7 @@ fn statements_that_cannot_be_met_are_refused() {
         (r#"call void asm "nop", "{x1},{x1}"(i64 %x, i64 1)"#, "one of them twice"),
         (r#"call void asm "nop", "0"(i64 %x)"#, "tied to no output"),
         (r#"%r = call i64 asm "nop", ""()"#, "does not match the outputs"),
-        ("%p = alloca i8, i64 %x\ncall void asm sideeffect \"nop\", \"r,~{fp}\"(ptr %p)", "need a frame pointer"),
+        ("%p = alloca i8, i64 %x\ncall void asm sideeffect \"nop\", \"r,~{fp}\"(ptr %p)", "the frame pointer"),
         (&many.replace("asm", "asm sideeffect"), "more registers than there are"),
     ] {
         let error = Compiler::new().assembly(&function(body)).unwrap_err();

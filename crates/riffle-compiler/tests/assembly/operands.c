@@ -144,6 +144,10 @@ APART void labels(uint64_t a) {
     uint32_t checksum = 0;
     __asm__(".arch armv8-a+crc\n crc32b %w0, %w0, %w1\n.pushsection .rodata\n.quad 1\n.popsection" : "+r"(checksum) : "r"(1));
     CHECK(checksum == 0x77073096);
+    void *place;
+    __asm__("adr %0, %1" : "=r"(place) : "S"(&&after));
+after:
+    CHECK(place == &&after);
     __asm__("# only a comment, about %0" : : "r"(a));
 }
 

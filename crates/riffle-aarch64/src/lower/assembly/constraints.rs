@@ -32,10 +32,9 @@ pub(super) fn codes(mut text: &str) -> Vec<Code<'_>> {
             "x" => Code::Registers(RegClass::Vector, first_vectors(16)),
             "y" => Code::Registers(RegClass::Vector, first_vectors(8)),
             "m" | "o" | "V" | "Q" | "<" | ">" => Code::Memory,
+            "S" => Code::Constant('s'),
             "X" | "g" => Code::Anything,
-            "I" | "J" | "K" | "L" | "M" | "N" | "S" | "Y" | "Z" | "z" | "i" | "n" | "s" | "E" | "F" => {
-                Code::Constant(first)
-            }
+            "I" | "J" | "K" | "L" | "M" | "N" | "Y" | "Z" | "z" | "i" | "n" | "s" | "E" | "F" => Code::Constant(first),
             _ => word.strip_prefix('{').and_then(|name| braced(name.strip_suffix('}')?)).unwrap_or(Code::Unknown(word)),
         });
     }

@@ -6,7 +6,7 @@ use riffle_codegen::lower::assembly::{Code, Spelling, Syntax, Text};
 use riffle_ir::{Constant, Type};
 
 use crate::Target;
-use crate::mir::{Piece, Reg, RegClass, Symbol, reg};
+use crate::mir::{Piece, Reg, RegClass, reg};
 
 impl Syntax for Target {
     const COMMENT: &str = "//";
@@ -22,9 +22,6 @@ impl Syntax for Target {
 
     fn constant_operand(letter: char, ty: Type, constant: &Constant) -> Option<Spelling> {
         match (letter, constant) {
-            ('i' | 's' | 'S', &Constant::Address(symbol, offset)) => {
-                Some(Spelling::Symbol(Symbol::Global(symbol.as_u32()), offset))
-            }
             ('z', _) if constant.bits() == Some(0) => Some(Spelling::Zero(ty.bits())),
             _ => constraints::number(letter, ty, constant).map(Spelling::Number),
         }

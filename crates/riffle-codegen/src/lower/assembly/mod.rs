@@ -18,7 +18,7 @@ mod blank;
 mod syntax;
 mod template;
 
-use riffle_ir::{AsmOperand, AsmRole, AsmSource, Assembly, CallId, Callee, Op, Sign, Type, Value};
+use riffle_ir::{AsmOperand, AsmRole, AsmSource, Assembly, CallId, Callee, Constant, Op, Sign, Type, Value};
 
 pub use self::syntax::{Code, Syntax};
 pub use self::template::{Spelling, Text};
@@ -142,8 +142,8 @@ impl<I: Select> Lower<'_, I> {
     fn choose_place(&self, operand: &AsmOperand, codes: &[Code], ty: Type, value: Option<Value>) -> Option<Choice> {
         let constant = value.and_then(|value| self.func.constant(value));
         let as_constant = |&code: &Code| match code {
-            Code::Constant(letter) => I::constant_operand(letter, ty, constant?),
-            Code::Anything => I::constant_operand('i', ty, constant?),
+            Code::Constant(letter) => self.constant_operand(letter, ty, constant?),
+            Code::Anything => self.constant_operand('i', ty, constant?),
             _ => None,
         };
         let natural = if ty.is_vector() || ty.is_float() { RegClass::Vector } else { RegClass::Int };
@@ -167,6 +167,19 @@ impl<I: Select> Lower<'_, I> {
         (codes.iter().find_map(as_constant).map(Choice::Spelled))
             .or_else(|| codes.iter().find_map(in_register))
             .or(in_memory)
+    }
+
+    /// On every target, `i` and `s` accept an address that the linker knows.
+    fn constant_operand(&self, letter: char, ty: Type, constant: &Constant) -> Option<Spelling> {
+        match (letter, constant) {
+            ('i' | 's', &Constant::Address(symbol, offset)) => {
+                Some(Spelling::Symbol(mir::Symbol::Global(symbol.as_u32()), offset))
+            }
+            ('i' | 's', &Constant::BlockAddress(function, label)) => {
+                Some(Spelling::Symbol(self.block_symbol(function, label)?, 0))
+            }
+            _ => I::constant_operand(letter, ty, constant),
+        }
     }
 
     /// Gives an output in registers its results. Returns the spelling of any operand, as far as that is known yet.

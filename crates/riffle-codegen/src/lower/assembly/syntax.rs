@@ -30,7 +30,7 @@ pub trait Syntax {
     fn codes(text: &str) -> Vec<Code<'_>>;
     /// The register that has or overlaps this name, if Riffle's code may keep anything in it.
     fn register_named(name: &str) -> Option<Reg>;
-    /// What a constant stands for under a constraint's letter, if the letter accepts it.
+    /// What a constant other than an address stands for under a constraint's letter, if the letter accepts it.
     fn constant_operand(letter: char, ty: Type, constant: &Constant) -> Option<Spelling>;
     /// Returns whether the operand takes the modifier.
     fn write_operand(text: &mut Text, operand: Spelling, modifier: Option<char>) -> bool;
