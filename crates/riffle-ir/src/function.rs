@@ -247,6 +247,25 @@ impl Function {
         if ty.lane_bits() > 128 { bits.try_into().ok() } else { ty.signed(bits).try_into().ok() }
     }
 
+    /// Whether `value` is this number, wrapped to its lanes, or a splat of it.
+    #[inline]
+    pub fn is_number(&self, value: Value, number: i128) -> bool {
+        let ty = self.ty(value);
+        self.bits(value)
+            .is_some_and(|bits| bits == number as u128 & ty.lane_mask() && (number >= 0 || ty.lane_bits() <= 128))
+    }
+
+    /// The value of a `float` or `double` constant, or of a splat's lane.
+    #[inline]
+    pub fn float(&self, value: Value) -> Option<f64> {
+        let bits = self.bits(value)?;
+        match self.ty(value).lane() {
+            Type::F32 => Some(f32::from_bits(bits as u32).into()),
+            Type::F64 => Some(f64::from_bits(bits as u64)),
+            _ => None,
+        }
+    }
+
     /// Whether `value` is the constant `undef` or `poison`.
     #[inline]
     pub fn is_undefined(&self, value: Value) -> bool {

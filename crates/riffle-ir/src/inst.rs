@@ -5,7 +5,7 @@ use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
 
-use crate::{Attachments, Block, NodeId, Op, Ordering, Type};
+use crate::{Attachments, Block, NodeId, Op, Ordering, Sign, Type};
 
 /// An instruction, a parameter or a constant of one function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -76,6 +76,17 @@ bitflags! {
         const FAST = 0x7f << 9;
         /// The flags that can make a result poison.
         const POISONING = (1 << 11) - 1;
+    }
+}
+
+impl Flags {
+    /// The flag that rules out overflow with this sign.
+    pub fn no_wrap(sign: Sign) -> Flags {
+        if sign == Sign::Signed { Flags::NSW } else { Flags::NUW }
+    }
+
+    pub fn only_if(self, holds: bool) -> Flags {
+        if holds { self } else { Flags::empty() }
     }
 }
 

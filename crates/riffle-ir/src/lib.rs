@@ -18,6 +18,7 @@ mod metadata;
 mod module;
 mod op;
 pub mod protector;
+pub mod rules;
 mod signature;
 mod types;
 pub mod verify;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::Sign;
 use crate::interner::Interner;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -137,6 +138,21 @@ impl Type {
     #[inline]
     pub const fn lane_mask(self) -> u128 {
         if self.lane_bits() >= 128 { u128::MAX } else { (1 << self.lane_bits()) - 1 }
+    }
+
+    /// The position of a lane's sign, which is also its greatest shift count.
+    pub fn top_bit(self) -> u128 {
+        (self.lane_bits() - 1).into()
+    }
+
+    /// A lane of up to 128 bits with only its sign set.
+    pub fn sign_bit(self) -> u128 {
+        1 << self.top_bit()
+    }
+
+    /// The bits of the least and the greatest integer in a lane of up to 128 bits.
+    pub fn extremes(self, sign: Sign) -> (u128, u128) {
+        if sign == Sign::Signed { (self.sign_bit(), self.sign_bit() - 1) } else { (0, self.lane_mask()) }
     }
 
     /// Reads a lane's bits as a signed number.

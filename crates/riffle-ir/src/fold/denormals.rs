@@ -1,7 +1,7 @@
 //! Where `"denormal-fp-math"` says that the hardware may read and write denormals as zeros, arithmetic that meets one
 //! is left to the hardware. Copies and changes of sign work on bits, and flush nothing.
 
-use crate::{Attributes, Constant, Function, Kind, Op, Reduction, Type};
+use crate::{Attributes, Constant, Flags, Function, Kind, Op, Reduction, Type};
 
 /// The function attributes that give the mode; the second overrides the first for `float`.
 const MODES: [&str; 2] = ["denormal-fp-math", "denormal-fp-math-f32"];
@@ -10,6 +10,11 @@ const MODES: [&str; 2] = ["denormal-fp-math", "denormal-fp-math-f32"];
 pub fn may_flush(attrs: &Attributes) -> bool {
     let mut modes = MODES.iter().filter_map(|key| attrs.string(key)).flat_map(|modes| modes.split(','));
     modes.any(|mode| !matches!(mode, "ieee" | ""))
+}
+
+/// Whether it does not matter where a denormal is flushed: none is, or the flags allow inexact results anyway.
+pub fn may_be_kept(attrs: &Attributes, flags: Flags) -> bool {
+    flags.contains(Flags::REASSOC | Flags::NSZ) || !may_flush(attrs)
 }
 
 /// Whether the hardware may get another `result` from these operands than IEEE 754 does.

@@ -11,7 +11,6 @@ use riffle_ir::{Block, Builder, Flags, Function, Inst, Op, Sign, Type, Value};
 
 use super::Forest;
 use crate::edit::branch_of;
-use crate::peephole::no_wrap;
 
 /// How far up the dominator tree the test of a counter is looked for.
 const MAX_GUARD_DISTANCE: usize = 4;
@@ -115,7 +114,7 @@ fn exact_signs(inst: &Inst) -> impl Iterator<Item = Sign> + use<> {
         Op::Or if inst.flags.contains(Flags::DISJOINT) => Flags::NSW | Flags::NUW,
         _ => Flags::empty(),
     };
-    [Signed, Unsigned].into_iter().filter(move |&sign| flags.contains(no_wrap(sign)))
+    [Signed, Unsigned].into_iter().filter(move |&sign| flags.contains(Flags::no_wrap(sign)))
 }
 
 impl Widening<'_> {
@@ -199,7 +198,7 @@ impl Widening<'_> {
                         )
                     };
                     self.twins[value][sign as usize].value = Some(twin);
-                    truncation = Some((twin, no_wrap(sign))).filter(|_| self.counts[value]);
+                    truncation = Some((twin, Flags::no_wrap(sign))).filter(|_| self.counts[value]);
                 }
                 replacements
                     .extend(truncation.map(|(twin, flag)| (value, b.push_flagged(Op::Trunc, inst.ty, &[twin], flag))));

@@ -2,7 +2,7 @@
 
 use riffle_ir::{Align, Args, Builder, Constant, Flags, Op, Type, Value, fold};
 
-use super::{Expr, Peephole, no_wrap};
+use super::{Expr, Peephole, Rewriter};
 
 /// How many insertions a search for one member or lane passes.
 const MAX_CHAIN: usize = 64;
@@ -137,7 +137,8 @@ impl Peephole<'_> {
     pub(super) fn checked(&mut self, e: Expr) -> Option<Value> {
         let (op, sign) = fold::wrapping_op(e.op)?;
         self.cannot_overflow(op, sign, e.a, e.b).then(|| {
-            let members = [self.make_flagged(op, e.a, e.b, no_wrap(sign)), self.int(self.ty(e.a).with_int(1), 0)];
+            let members =
+                [self.make_flagged(op, e.a, e.b, Flags::no_wrap(sign)), self.int(self.ty(e.a).with_int(1), 0)];
             self.make_aggregate(e.ty, &members)
         })
     }

@@ -1,8 +1,9 @@
 //! A clamp as codecs spell it: one test for being out of range, and then the bound made from the sign.
 
 use riffle_ir::IntPredicate::{Eq, Gt, Lt, Ne};
+use riffle_ir::Op::{Add, Sub};
 use riffle_ir::Sign::{Signed, Unsigned};
-use riffle_ir::{Args, Flags, Op, Type, Value, fold};
+use riffle_ir::{Args, Flags, Op, Type, Value, find, fold};
 
 use super::{Expr, Peephole};
 
@@ -19,7 +20,7 @@ struct Side {
 impl Peephole<'_> {
     /// The low bits of a select, as a `ty`, if those are a clamp's.
     pub(super) fn clamp_by_sign(&mut self, select: Expr, ty: Type) -> Option<Value> {
-        let test = (select.op == Op::Select).then(|| self.expr(select.a))?;
+        let test = self.expr(select.a);
         let Op::ICmp(predicate) = test.op else { return None };
         let wide = Some(self.ty(test.a)).filter(|wide| wide.is_int() && (8..=64).contains(&wide.lane_bits()))?;
         let (tested, span) = match (predicate, self.bits(test.b)?) {
@@ -34,7 +35,7 @@ impl Peephole<'_> {
         let (inside, outside) =
             if matches!(predicate, Eq | Lt(_)) { (select.b, select.c) } else { (select.c, select.b) };
         let x = self.unary(inside, Op::Trunc).filter(|&x| self.ty(x) == wide).unwrap_or(inside);
-        let low = if x == tested { 0 } else { -wide.signed(self.bits(self.beside(tested, Op::Add, x)?)?) };
+        let low = if x == tested { 0 } else { -find!(self.func, tested, Add(=x, #bias) => wide.signed(bias))? };
         let (high, most) = (low + span as i128, (wide.lane_mask() >> 1) as i128);
         (-most <= low && low <= 0 && 0 <= high && high < most).then_some(())?;
         for (ends, bound) in [([-most - 1, low - 1], low), ([high + 1, most], high)] {
@@ -49,14 +50,13 @@ impl Peephole<'_> {
     /// The constant that `value` is all over one side.
     fn constant_on(&mut self, side: Side, value: Value, depth: u32) -> Option<Value> {
         let (e, is_below) = (self.expr(value), side.ends[0] < 0);
+        let x = side.x;
         let is_opposite = |y: Value| {
-            self.inverted(y) == Some(side.x) || self.negated(y) == Some(side.x) && self.flags(y).contains(Flags::NSW)
+            self.inverted(y) == Some(x) || find!(self.func, y, Sub(0, =x) => y).is_some_and(|y| self.has(y, Flags::NSW))
         };
         match e.op {
             Op::Const(_) => Some(value),
-            Op::Shr(Signed)
-                if self.bits(e.b) == Some((e.ty.lane_bits() - 1).into()) && (e.a == side.x || is_opposite(e.a)) =>
-            {
+            Op::Shr(Signed) if self.bits(e.b) == Some(e.ty.top_bit()) && (e.a == side.x || is_opposite(e.a)) => {
                 Some(self.int(e.ty, if is_below == (e.a == side.x) { u128::MAX } else { 0 }))
             }
             Op::ICmp(predicate) if e.a == side.x && predicate.sign() == Some(Signed) => {

@@ -8,7 +8,7 @@ use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::analysis::ranges::Range;
 use riffle_ir::{Block, Flags, IntPredicate, Op, Sign, Type, Value};
 
-use super::{Expr, NO_WRAP, Peephole, no_wrap};
+use super::{Expr, NO_WRAP, Peephole};
 
 /// How many of a value's relations, newest first, a query reads.
 const MAX_RELATIONS: usize = 6;
@@ -106,9 +106,9 @@ impl Peephole<'_> {
 
     /// The flags that the operands' ranges justify.
     pub(super) fn provable_flags(&self, e: Expr) -> Flags {
-        let flag_if = |holds: bool, flag| if holds { flag } else { Flags::empty() };
+        let flag_if = |holds: bool, flag: Flags| flag.only_if(holds);
         let by_sign = |holds: &dyn Fn(Sign) -> bool| {
-            let if_new = |sign| flag_if(!e.flags.contains(no_wrap(sign)) && holds(sign), no_wrap(sign));
+            let if_new = |sign| flag_if(!e.flags.contains(Flags::no_wrap(sign)) && holds(sign), Flags::no_wrap(sign));
             if_new(Signed) | if_new(Unsigned)
         };
         let proved = || match e.op {
@@ -338,7 +338,7 @@ impl Peephole<'_> {
         };
         let by_right = || match high.op {
             Op::Max(own) if own == sign => below(a, high.a, strictly) || below(a, high.b, strictly),
-            Op::Add if step(high) > 0 && high.flags.contains(no_wrap(sign)) => below(a, high.a, false),
+            Op::Add if step(high) > 0 && high.flags.contains(Flags::no_wrap(sign)) => below(a, high.a, false),
             _ => false,
         };
         by_relation || by_left() || by_right()

@@ -1,11 +1,13 @@
 //! Rules for `and`, `or` and `xor`, on bits and on conditions.
 
 use riffle_ir::IntPredicate::{Eq, Ge, Gt, Le, Lt, Ne};
+use riffle_ir::Op::{self, *};
 use riffle_ir::Sign::{Signed, Unsigned};
-use riffle_ir::{Flags, IntPredicate, Op, Type, Value};
+use riffle_ir::rules::ONES;
+use riffle_ir::{Flags, IntPredicate, Type, Value, rules};
 
 use super::compare::{ORDERS, predicate_with};
-use super::{Expr, Peephole, SEXT, ZEXT, extremes};
+use super::{Expr, Peephole};
 
 /// The values from `first` up to `first + span`, wrapping. It is never empty.
 #[derive(Clone, Copy)]
@@ -30,81 +32,45 @@ impl Interval {
 
 impl Peephole<'_> {
     pub(super) fn and(&mut self, e: Expr) -> Option<Value> {
-        for (x, y) in e.either_way() {
-            if x == y || self.possible_bits(x) & !self.certain_bits(y) == 0 || self.beside(y, Op::Or, x).is_some() {
-                return Some(x);
-            }
-            if self.inverted(y) == Some(x) || self.bits(y) == Some(0) {
-                return Some(self.int(e.ty, 0));
-            }
-            if let Some(condition) = self.unary(y, SEXT).filter(|&condition| self.ty(condition).lane_bits() == 1) {
-                let zero = self.int(e.ty, 0);
-                return Some(self.make_select(condition, x, zero));
-            }
+        rules! { self, e;
+            And(x, y) if self.possible_bits(x) & !self.certain_bits(y) == 0 => x;
+            And(x, Or(=x, _)) => x;
+            And(x, Xor(=x, -1)) => 0;
+            And(x, Ext[Signed](bool c)) => Select(c, x, 0);
+            And(address, #mask), let Some(low_bits) = self.bits_below_alignment(address, mask) => low_bits;
+            And(x, #mask), let Some(simpler) = self.for_bits(x, mask) => And(simpler, mask);
         }
-        if let Some(low_bits) = self.bits(e.b).and_then(|mask| self.bits_below_alignment(e.a, mask)) {
-            return Some(self.int(e.ty, low_bits));
-        }
-        if let Some(mask) = self.bits(e.b)
-            && let Some(simpler) = self.for_bits(e.a, mask)
-        {
-            return Some(self.make_binary(Op::And, simpler, e.b));
-        }
-        self.bitwise(e)
+        .or_else(|| self.bitwise(e))
+        .or_else(|| self.join_compares(And, e.a, e.b))
     }
 
     pub(super) fn or(&mut self, e: Expr) -> Option<Value> {
-        for (x, y) in e.either_way() {
-            if x == y || self.possible_bits(y) & !self.certain_bits(x) == 0 || self.beside(y, Op::And, x).is_some() {
-                return Some(x);
-            }
-            if self.inverted(y) == Some(x) {
-                return Some(self.int(e.ty, u128::MAX));
-            }
-            if let Some([condition, then, zero]) = self.func.matches(x, Op::Select)
-                && let Some([same, other_zero, otherwise]) = self.func.matches(y, Op::Select)
-                && (same, other_zero, self.bits(zero)) == (condition, zero, Some(0))
-            {
-                return Some(self.make_select(condition, then, otherwise));
-            }
+        rules! { self, e;
+            Or(x, y) if self.possible_bits(y) & !self.certain_bits(x) == 0 => x;
+            Or(x, And(=x, _)) => x;
+            Or(x, Xor(=x, -1)) => ONES;
+            Or(Select(c, x, 0), Select(=c, 0, y)) => Select(c, x, y);
+            Or(x, #ones), let Some(simpler) = self.for_bits(x, !ones & e.ty.lane_mask()) => Or(simpler, ones);
         }
-        if let Some(ones) = self.bits(e.b)
-            && let Some(simpler) = self.for_bits(e.a, !ones & e.ty.lane_mask())
-        {
-            return Some(self.make_binary(Op::Or, simpler, e.b));
-        }
-        self.bitwise(e)
-            .or_else(|| self.gather_bytes(e))
-            .or_else(|| self.reverse_bits(e))
-            .or_else(|| self.join_shifts(e))
+        .or_else(|| self.bitwise(e))
+        .or_else(|| self.join_compares(Or, e.a, e.b))
+        .or_else(|| self.gather_bytes(e))
+        .or_else(|| self.reverse_bits(e))
+        .or_else(|| self.join_shifts(e))
     }
 
     pub(super) fn xor(&mut self, e: Expr) -> Option<Value> {
-        if e.a == e.b {
-            return Some(self.int(e.ty, 0));
+        rules! { self, e;
+            Xor(Xor(x, y), =x) => y;
+            Xor(once ICmp[p](a, b), -1) if !e.ty.is_vector() => ICmp[p.inverse()](a, b);
+            Xor(test @ once FCmp[p](a, b), -1) => FCmp[p.inverse()](a, b; self.flags(test));
+            Xor(Ext[Signed](bool c), -1) => Ext[Signed](Xor(c, ONES));
+            // Two signs differ if their exclusive or has one.
+            Xor(once ICmp[Lt(Signed)](a, zero @ 0), once ICmp[Lt(Signed)](b, =zero)) if self.ty(a).is_int()
+                => ICmp[Lt(Signed)](Xor(a, b), zero);
         }
-        if self.bits(e.b) == Some(0) {
-            return Some(e.a);
-        }
-        if let Some(rest) = e.either_way().into_iter().find_map(|(x, y)| self.beside(x, Op::Xor, y)) {
-            return Some(rest);
-        }
-        let inner = self.expr(e.a);
-        match inner.op {
-            Op::ICmp(predicate) if self.is_all_ones(e.b) && self.has_one_use(e.a) && !e.ty.is_vector() => {
-                Some(self.make_binary(Op::ICmp(predicate.inverse()), inner.a, inner.b))
-            }
-            Op::FCmp(predicate)
-                if self.is_all_ones(e.b) && self.has_one_use(e.a) && !inner.flags.contains(Flags::STRICT) =>
-            {
-                Some(self.make_flagged(Op::FCmp(predicate.inverse()), inner.a, inner.b, inner.flags))
-            }
-            Op::Ext(Signed) if self.is_all_ones(e.b) && self.ty(inner.a).lane_bits() == 1 => {
-                let opposite = self.make_not(inner.a);
-                Some(self.make_unary(SEXT, e.ty, opposite))
-            }
-            _ => self.bitwise(e).or_else(|| self.join_shifts(e)),
-        }
+        .or_else(|| self.bitwise(e))
+        .or_else(|| self.join_shifts(e))
     }
 
     fn certain_bits(&self, value: Value) -> u128 {
@@ -116,67 +82,31 @@ impl Peephole<'_> {
         let e = self.expr(value);
         let up_to_highest = u128::MAX.unbounded_shr(demanded.leading_zeros());
         let is_ignored = |y| match e.op {
-            Op::And => demanded & !self.certain_bits(y) == 0,
-            Op::Or | Op::Xor => demanded & self.possible_bits(y) == 0,
-            Op::Add => up_to_highest & self.possible_bits(y) == 0,
+            And => demanded & !self.certain_bits(y) == 0,
+            Or | Xor => demanded & self.possible_bits(y) == 0,
+            Add => up_to_highest & self.possible_bits(y) == 0,
             _ => false,
         };
-        e.either_way().into_iter().find(|&(_, y)| is_ignored(y)).map(|(x, _)| x)
+        if is_ignored(e.b) { Some(e.a) } else { is_ignored(e.a).then_some(e.b) }
     }
 
     /// The rules that the three operations share.
     fn bitwise(&mut self, e: Expr) -> Option<Value> {
-        let (left, right) = (self.expr(e.a), self.expr(e.b));
-        if left.op == e.op && self.is_constant(left.b) && self.is_constant(e.b) {
-            let constant = self.make_binary(e.op, left.b, e.b);
-            return Some(self.make_binary(e.op, left.a, constant));
-        }
-        if let Some(condition) = self.unary(e.a, ZEXT).filter(|&condition| self.ty(condition).lane_bits() == 1)
-            && self.bits(e.b) == Some(1)
-        {
-            let narrow = self.make_with(e.op, condition, 1, Flags::empty());
-            return Some(self.make_unary(ZEXT, e.ty, narrow));
-        }
-        if e.op != Op::Xor {
-            if let Some((whole, _)) = e.either_way().into_iter().find(|&(x, y)| self.beside(x, e.op, y).is_some()) {
-                return Some(whole);
-            }
-            if let Some(joined) = self.join_compares(e.op, e.a, e.b) {
-                return Some(joined);
-            }
-        }
-        if left.op != right.op || !self.has_one_use(e.a) || !self.has_one_use(e.b) {
-            return None;
-        }
-        match left.op {
-            Op::Ext(_) if self.ty(left.a) == self.ty(right.a) => {
-                let narrow = self.make_binary(e.op, left.a, right.a);
-                Some(self.make_unary(left.op, e.ty, narrow))
-            }
-            Op::Xor if e.op != Op::Xor && self.is_all_ones(left.b) && self.is_all_ones(right.b) => {
-                let dual = self.make_binary(if e.op == Op::And { Op::Or } else { Op::And }, left.a, right.a);
-                Some(self.make_not(dual))
-            }
-            // Two signs differ if their exclusive or has one.
-            Op::ICmp(Lt(Signed))
-                if e.op == Op::Xor && left.b == right.b && self.bits(left.b) == Some(0) && self.ty(left.b).is_int() =>
-            {
-                let joined = self.make_binary(Op::Xor, left.a, right.a);
-                Some(self.make_binary(left.op, joined, left.b))
-            }
-            Op::And if e.op != Op::And => left.either_way().into_iter().find_map(|(shared, x)| {
-                let y = self.beside(e.b, Op::And, shared)?;
-                let joined = self.make_binary(e.op, x, y);
-                Some(self.make_binary(Op::And, shared, joined))
-            }),
-            _ => None,
+        let op = e.op;
+        rules! { self, e;
+            _(Ext[Unsigned](bool c), 1) => Ext[Unsigned](op(c, 1));
+            (And | Or)(whole @ {op}(x, _), =x) => whole;
+            _(once Ext[by](x), once {Ext(by)}(y)) if self.ty(x) == self.ty(y) => Ext[by](op(x, y));
+            And(once Xor(x, -1), once Xor(y, -1)) => Xor(Or(x, y), ONES);
+            Or(once Xor(x, -1), once Xor(y, -1)) => Xor(And(x, y), ONES);
+            (Or | Xor)(once And(shared, x), once And(=shared, y)) => And(shared, op(x, y));
         }
     }
 
     /// `And` or `Or` of two comparisons of the same values, as one. It is poison only if the first is.
     pub(super) fn join_compares(&mut self, op: Op, first: Value, second: Value) -> Option<Value> {
         let (left, right) = (self.expr(first), self.expr(second));
-        let (Op::ICmp(p), Op::ICmp(q)) = (left.op, right.op) else { return None };
+        let (ICmp(p), ICmp(q)) = (left.op, right.op) else { return None };
         if left.a == right.a
             && p == q
             && let Some(joined) = self.join_bounds(op, p, left, right.b)
@@ -186,21 +116,21 @@ impl Peephole<'_> {
         if !self.is_constant(left.b) {
             let q = if (left.a, left.b) == (right.b, right.a) { q.swapped() } else { q };
             let sign = p.sign().or(q.sign()).unwrap_or(Unsigned);
-            if !right.either_way().contains(&(left.a, left.b)) || q.with_sign(sign) != q {
+            if ![(right.a, right.b), (right.b, right.a)].contains(&(left.a, left.b)) || q.with_sign(sign) != q {
                 return None;
             }
             let joined = |order| {
-                if op == Op::And { p.accepts(order) && q.accepts(order) } else { p.accepts(order) || q.accepts(order) }
+                if op == And { p.accepts(order) && q.accepts(order) } else { p.accepts(order) || q.accepts(order) }
             };
             let outcomes = ORDERS.map(joined);
             return Some(match predicate_with(outcomes, sign) {
-                Some(predicate) => self.make_binary(Op::ICmp(predicate), left.a, left.b),
+                Some(predicate) => self.make_binary(ICmp(predicate), left.a, left.b),
                 None => self.int(left.ty, outcomes[0].into()),
             });
         }
         // An intersection is the complement of the union of the complements.
         let ty = self.ty(left.a);
-        let oriented = |interval: Interval| if op == Op::And { interval.complement(ty) } else { Some(interval) };
+        let oriented = |interval: Interval| if op == And { interval.complement(ty) } else { Some(interval) };
         let ((x, a), (y, b)) = (self.as_interval(left)?, self.as_interval(right)?);
         if x != y {
             return None;
@@ -213,24 +143,26 @@ impl Peephole<'_> {
 
     /// A counter that is tested against two bounds from outside its loop is tested against the one that decides.
     fn join_bounds(&mut self, op: Op, predicate: IntPredicate, test: Expr, other: Value) -> Option<Value> {
-        let header = self.func.block_of(test.a).filter(|_| self.op(test.a) == Op::Phi && self.ty(test.a).is_int())?;
-        let sign =
-            predicate.sign().filter(|_| self.is_made_above(test.b, header) && self.is_made_above(other, header))?;
-        let takes_least = matches!(predicate, Lt(_) | Le(_)) == (op == Op::And);
-        let other = self.make_unary(Op::Freeze, self.ty(other), other);
-        let bound = self.make_binary(if takes_least { Op::Min(sign) } else { Op::Max(sign) }, test.b, other);
+        let (header, sign) = (self.func.block_of(test.a)?, predicate.sign()?);
+        let is_counter = self.op(test.a) == Phi && self.ty(test.a).is_int();
+        if !is_counter || !self.is_made_above(test.b, header) || !self.is_made_above(other, header) {
+            return None;
+        }
+        let takes_least = matches!(predicate, Lt(_) | Le(_)) == (op == And);
+        let other = self.make_unary(Freeze, self.ty(other), other);
+        let bound = self.make_binary(if takes_least { Min(sign) } else { Max(sign) }, test.b, other);
         Some(self.make_binary(test.op, test.a, bound))
     }
 
     /// A comparison with a constant, as the interval in which it holds.
     fn as_interval(&self, compare: Expr) -> Option<(Value, Interval)> {
-        let (Op::ICmp(predicate), constant, ty) = (compare.op, self.bits(compare.b)?, self.ty(compare.a)) else {
+        let (ICmp(predicate), constant, ty) = (compare.op, self.bits(compare.b)?, self.ty(compare.a)) else {
             return None;
         };
         if !ty.is_int() || ty.lane_bits() > 128 {
             return None;
         }
-        let (least, most) = extremes(ty, predicate.sign().unwrap_or(Unsigned));
+        let (least, most) = ty.extremes(predicate.sign().unwrap_or(Unsigned));
         let (first, last) = match predicate {
             Eq => (constant, constant),
             Ne => (constant.wrapping_add(1), constant.wrapping_sub(1)),
@@ -238,7 +170,7 @@ impl Peephole<'_> {
             Gt(_) if constant != most => (constant.wrapping_add(1), most),
             _ => return None,
         };
-        let (x, offset) = self.with_constant(compare.a, Op::Add).unwrap_or((compare.a, 0));
+        let (x, offset) = self.with_constant(compare.a, Add).unwrap_or((compare.a, 0));
         let mask = ty.lane_mask();
         Some((x, Interval { first: first.wrapping_sub(offset) & mask, span: last.wrapping_sub(first) & mask }))
     }
@@ -247,7 +179,7 @@ impl Peephole<'_> {
         let (ty, Interval { first, span }) = (self.ty(x), interval);
         let last = first.wrapping_add(span) & ty.lane_mask();
         for sign in [Unsigned, Signed] {
-            match extremes(ty, sign) {
+            match ty.extremes(sign) {
                 (least, _) if first == least => return self.make_compare(Le(sign), x, last),
                 (_, most) if last == most => return self.make_compare(Ge(sign), x, first),
                 _ => {}
@@ -257,7 +189,7 @@ impl Peephole<'_> {
             Some(outside) if outside.span < span => (Gt(Unsigned), outside),
             _ => (Le(Unsigned), interval),
         };
-        let distance = self.make_with(Op::Add, x, first.wrapping_neg(), Flags::empty());
+        let distance = self.make_with(Add, x, first.wrapping_neg(), Flags::empty());
         self.make_compare(predicate, distance, span)
     }
 }

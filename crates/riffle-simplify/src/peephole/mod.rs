@@ -1,4 +1,11 @@
-//! Folding, canonical forms and value numbering, in one walk down the dominator tree.
+//! Instruction combining and dominator-based value numbering (Briggs, Cooper and Simpson), in one walk down the
+//! dominator tree. It needs only a compact function. The rules are written as `riffle_ir::rules` explains.
+//!
+//! ```text
+//! %c = icmp slt %a, %b
+//! %m = select %c, %a, %b      =>      %m = smin %a, %b
+//! %r = add %m, 0
+//! ```
 //!
 //! Each instruction is visited once, after its operands. A rule answers with a value that exists or one that it
 //! makes, and what it makes is visited at once, so nothing is repeated to a fixed point. The walk carries ranges and
@@ -28,10 +35,13 @@ use std::hash::BuildHasher;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use riffle_ir::Sign::{Signed, Unsigned};
+use riffle_ir::Sign::Unsigned;
 use riffle_ir::analysis::Dominators;
 use riffle_ir::analysis::ranges::Ranges;
-use riffle_ir::{Block, Constant, Context, Flags, Function, Inst, IntPredicate, Location, Op, Sign, Type, Value, fold};
+use riffle_ir::rules::{self, Expr, Rewriter};
+use riffle_ir::{
+    Block, Constant, Context, Flags, Function, Inst, IntPredicate, Location, Op, Sign, Type, Value, find, fold,
+};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::facts::{Relation, Undo};
@@ -40,9 +50,7 @@ use self::walk::Scopes;
 pub use self::walk::{has_late_rules, run};
 
 const ZEXT: Op = Op::Ext(Unsigned);
-const SEXT: Op = Op::Ext(Signed);
 const LSHR: Op = Op::Shr(Unsigned);
-const ASHR: Op = Op::Shr(Signed);
 const NO_WRAP: Flags = Flags::NSW.union(Flags::NUW);
 
 /// How deep rules may fire on the instructions that other rules make.
@@ -108,15 +116,20 @@ struct Peephole<'a> {
     spare: Vec<Value>,
 }
 
-/// A pure instruction, copied out so that a rule can make others. Missing operands repeat the last.
-#[derive(Clone, Copy)]
-struct Expr {
-    op: Op,
-    ty: Type,
-    flags: Flags,
-    a: Value,
-    b: Value,
-    c: Value,
+impl Rewriter for Peephole<'_> {
+    #[inline(always)]
+    fn func(&self) -> &Function {
+        self.func
+    }
+
+    fn func_mut(&mut self) -> &mut Function {
+        self.func
+    }
+
+    fn make(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags) -> Value {
+        let value = self.create(op, ty, args, flags);
+        self.visit(value)
+    }
 }
 
 impl Peephole<'_> {
@@ -148,7 +161,7 @@ impl Peephole<'_> {
         {
             return Some(constant);
         }
-        self.order_operands(value);
+        rules::put_constant_last(self.func, value);
         let expr = self.expr(value);
         let is_priced = self.stage == Stage::Vectorized && (expr.ty.is_vector() || self.ty(expr.a).is_vector());
         if !is_priced {
@@ -177,18 +190,23 @@ impl Peephole<'_> {
         if (is_poison(e.a) || is_poison(e.b)) && e.op.is_lanewise() && !matches!(e.op, Select | Freeze) {
             return Some(self.func.poison(e.ty));
         }
+        if let Some(simpler) = rules::simplify(self, e) {
+            return Some(simpler);
+        }
         let rewritten = match e.op {
+            Add | Sub if e.ty.lane_bits() == 1 => Some(self.make_binary(Xor, e.a, e.b)),
+            Mul if e.ty.lane_bits() == 1 => Some(self.make_binary(And, e.a, e.b)),
             Add => self.add(e),
             Sub => self.sub(e),
             Mul => self.mul(e),
-            Div(sign) => self.div(e, sign),
-            Rem(sign) => self.rem(e, sign),
+            Div(sign) => self.cheaper_division(e, sign, Div(Unsigned)).or_else(|| self.div(e, sign)),
+            Rem(sign) => self.cheaper_division(e, sign, Rem(Unsigned)).or_else(|| self.rem(e, sign)),
             Min(sign) | Max(sign) => self.min_max(e, sign),
             Abs | AddSat(_) | SubSat(_) => self.saturating(e),
             And => self.and(e),
             Or => self.or(e),
             Xor => self.xor(e),
-            Shl | Shr(_) => self.parallel_count(e).or_else(|| self.shift(e)),
+            Shl | Shr(_) => self.shift(e),
             Fshl | Fshr => self.funnel_shift(e).or_else(|| self.reverse_bits(e)),
             Bswap => self.unary(e.a, e.op).or_else(|| self.reverse_bits(e)),
             BitReverse => self.unary(e.a, e.op),
@@ -209,22 +227,6 @@ impl Peephole<'_> {
             _ => None,
         };
         rewritten.or_else(|| self.apply_to_arms(e))
-    }
-
-    /// Puts a constant on the right.
-    fn order_operands(&mut self, value: Value) {
-        let inst = &self.func[value];
-        if inst.args.len() < 2 || !self.is_constant(inst.args[0]) || self.is_constant(inst.args[1]) {
-            return;
-        }
-        let inst = &mut self.func[value];
-        inst.op = match inst.op {
-            Op::ICmp(predicate) => Op::ICmp(predicate.swapped()),
-            Op::FCmp(predicate) => Op::FCmp(predicate.swapped()),
-            op if op.is_commutative() => op,
-            _ => return,
-        };
-        inst.args.swap(0, 1);
     }
 
     /// An earlier instruction that computes the same, with only the flags that both have.
@@ -298,11 +300,6 @@ impl Peephole<'_> {
         value
     }
 
-    fn make(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags) -> Value {
-        let value = self.create(op, ty, args, flags);
-        self.visit(value)
-    }
-
     fn make_unary(&mut self, op: Op, ty: Type, x: Value) -> Value {
         self.make(op, ty, &[x], Flags::empty())
     }
@@ -328,15 +325,6 @@ impl Peephole<'_> {
 
     fn make_select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
         self.make(Op::Select, self.ty(then), &[condition, then, otherwise], Flags::empty())
-    }
-
-    fn make_not(&mut self, x: Value) -> Value {
-        self.make_with(Op::Xor, x, u128::MAX, Flags::empty())
-    }
-
-    fn make_negation(&mut self, x: Value) -> Value {
-        let zero = self.int(self.ty(x), 0);
-        self.make_binary(Op::Sub, zero, x)
     }
 
     /// Extends or truncates `x` to `ty`.
@@ -372,21 +360,17 @@ impl Peephole<'_> {
         matches!(self.op(value), Op::Const(_))
     }
 
-    fn is_all_ones(&self, value: Value) -> bool {
-        self.bits(value) == Some(self.ty(value).lane_mask())
+    fn has(&self, value: Value, flags: Flags) -> bool {
+        self.flags(value).contains(flags)
     }
 
     fn has_one_use(&self, value: Value) -> bool {
         self.notes[value].uses <= 1
     }
 
-    /// The parts of any value. One without operands is its own.
     #[inline]
     fn expr(&self, value: Value) -> Expr {
-        let Inst { op, ty, flags, ref args, .. } = self.func[value];
-        let a = args.first().copied().unwrap_or(value);
-        let b = args.get(1).copied().unwrap_or(a);
-        Expr { op, ty, flags, a, b, c: args.get(2).copied().unwrap_or(b) }
+        Expr::of(self.func, value)
     }
 
     #[inline(always)]
@@ -406,39 +390,7 @@ impl Peephole<'_> {
         Some((x, self.bits(constant)?))
     }
 
-    /// The other operand, if `value` is an `op` that has `known` on either side.
-    #[inline(always)]
-    fn beside(&self, value: Value, op: Op, known: Value) -> Option<Value> {
-        let (a, b) = self.binary(value, op)?;
-        if a == known { Some(b) } else { (b == known).then_some(a) }
-    }
-
     fn inverted(&self, value: Value) -> Option<Value> {
-        self.binary(value, Op::Xor).filter(|&(_, ones)| self.is_all_ones(ones)).map(|(x, _)| x)
+        find!(self.func, value, (Op::Xor)(x, -1) => x)
     }
-
-    fn negated(&self, value: Value) -> Option<Value> {
-        self.binary(value, Op::Sub).filter(|&(zero, _)| self.bits(zero) == Some(0)).map(|(_, x)| x)
-    }
-}
-
-impl Expr {
-    /// The operands in both orders.
-    fn either_way(self) -> [(Value, Value); 2] {
-        [(self.a, self.b), (self.b, self.a)]
-    }
-}
-
-/// The flag that rules out overflow with this sign.
-pub fn no_wrap(sign: Sign) -> Flags {
-    if sign == Signed { Flags::NSW } else { Flags::NUW }
-}
-
-fn sign_bit(ty: Type) -> u128 {
-    1 << (ty.lane_bits() - 1)
-}
-
-/// The least and the greatest value of a type, as bits.
-fn extremes(ty: Type, sign: Sign) -> (u128, u128) {
-    if sign == Signed { (sign_bit(ty), sign_bit(ty) - 1) } else { (0, ty.lane_mask()) }
 }

@@ -1,9 +1,10 @@
 //! Rules for addresses. The canonical address is a base, then 64-bit indices, with a constant in bytes.
 
+use riffle_ir::Op::{PtrToInt, Sub};
 use riffle_ir::Sign::{Signed, Unsigned};
-use riffle_ir::{Constant, Flags, GlobalKind, IntPredicate, Op, Sign, Symbol, Type, UnnamedAddr, Value};
+use riffle_ir::{Constant, Flags, GlobalKind, IntPredicate, Op, Sign, Symbol, Type, UnnamedAddr, Value, find};
 
-use super::{Expr, Peephole, Stage, no_wrap};
+use super::{Expr, Peephole, Stage};
 use crate::edit::base_and_offset;
 
 /// How deep in an index a constant is looked for.
@@ -38,10 +39,10 @@ impl Peephole<'_> {
             };
             return Some(self.make_offset(base, offset.wrapping_add(bytes), flags));
         }
-        if let Some((end, start)) = self.binary(e.b, Op::Sub)
-            && scale == 1
-            && self.unary(start, Op::PtrToInt) == Some(e.a)
-            && let Some(end) = self.unary(end, Op::PtrToInt).filter(|&end| self.root(end) == self.root(e.a))
+        if scale == 1
+            && let Some((end, start)) = find!(self.func, e.b, Sub(PtrToInt(end), PtrToInt(start)) => (end, start))
+            && start == e.a
+            && self.root(end) == self.root(start)
         {
             return Some(end);
         }
@@ -73,7 +74,7 @@ impl Peephole<'_> {
             return if extension == Some(Unsigned) { bits as i64 } else { e.ty.signed(bits) as i64 };
         }
         let part = |operand, extension| self.constant_part(operand, extension, depth - 1);
-        let is_exact = extension.is_none_or(|sign| e.flags.contains(no_wrap(sign)));
+        let is_exact = extension.is_none_or(|sign| e.flags.contains(Flags::no_wrap(sign)));
         // A counter's next value is needed anyway.
         let takes = |phi: Value| self.op(phi) == Op::Phi && self.func[phi].args.contains(&index);
         let is_counter =
@@ -127,7 +128,7 @@ impl Peephole<'_> {
     }
 
     /// Both pointers as offsets in bytes from one base, and whether both stay inside its object.
-    fn common_offsets(&mut self, a: Value, b: Value) -> Option<([Value; 2], bool)> {
+    pub(super) fn common_offsets(&mut self, a: Value, b: Value) -> Option<([Value; 2], bool)> {
         let bases = [a, b, self.expr(a).a];
         let (left, right) = bases.into_iter().find_map(|base| self.step_from(a, base).zip(self.step_from(b, base)))?;
         let in_bounds = [left, right].iter().flatten().all(|step| step.flags.contains(Flags::INBOUNDS));
@@ -139,11 +140,6 @@ impl Peephole<'_> {
             _ => self.int(Type::I64, 0),
         });
         Some((offsets, in_bounds))
-    }
-
-    pub(super) fn pointer_difference(&mut self, a: Value, b: Value) -> Option<Value> {
-        let ([left, right], _) = self.common_offsets(a, b)?;
-        Some(self.make_binary(Op::Sub, left, right))
     }
 
     pub(super) fn compare_pointers(&mut self, e: Expr, predicate: IntPredicate) -> Option<Value> {

@@ -3,7 +3,7 @@
 
 use std::cmp::Ordering;
 
-use riffle_ir::{Args, Block, Builder, Flags, Function, Location, Op, Sign, Type, Value, fold, mask};
+use riffle_ir::{Args, Block, Builder, Flags, Function, Location, Op, Sign, Type, Value, fold, mask, rules};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::EXPECTED_VALUES;
@@ -15,18 +15,6 @@ pub(super) struct Emitter<'f> {
     /// The block that leads into this one, if this one is a whole loop.
     preheader: Option<Block>,
     known: FxHashMap<(Block, Op, Type, Args), Value>,
-}
-
-/// The operand that `op` gives back unchanged, as the other is its identity.
-pub(super) fn unchanged_operand(func: &Function, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
-    let identity = match op {
-        Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::Shr(_) | Op::RoundingShr(_) => 0,
-        Op::Mul | Op::Div(_) => 1,
-        Op::And if ty.lane_bits() <= 128 => ty.lane_mask(),
-        _ => return None,
-    };
-    let is_identity = |index: usize| func.bits(args[index]) == Some(identity);
-    if is_identity(1) { Some(args[0]) } else { (op.is_commutative() && is_identity(0)).then(|| args[1]) }
 }
 
 /// The scalar in every lane of a splat.
@@ -79,7 +67,8 @@ impl<'f> Emitter<'f> {
     }
 
     pub fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        if let Some(known) = unchanged_operand(self.func, op, ty, args).or_else(|| fold::fold(self.func, op, ty, args))
+        if let Some(known) =
+            rules::unchanged_operand(self.func, op, args).or_else(|| fold::fold(self.func, op, ty, args))
         {
             return known;
         }

@@ -13,7 +13,6 @@ mod bits;
 mod demand;
 mod divide;
 mod emit;
-mod floats;
 mod idioms;
 mod merge;
 mod narrow;

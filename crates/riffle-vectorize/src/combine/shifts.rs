@@ -1,8 +1,9 @@
 //! Right shifts, and the idioms that end in one: halving, rounding, and the high half of a product.
 
+use riffle_ir::Op::{self, Shl, Shr};
 use riffle_ir::Sign::{self, Signed, Unsigned};
 use riffle_ir::analysis::ranges::{Range, limits};
-use riffle_ir::{Flags, Function, Op, Value};
+use riffle_ir::{Flags, Function, Value, find};
 
 use super::emit::splat_scalar;
 use super::narrow::{bits_needed, common_sign};
@@ -11,10 +12,6 @@ use super::{Combiner, Goal, Number, lane_for};
 
 /// How many operations a shift count is traced through.
 const MAX_COUNT_DEPTH: usize = 8;
-
-fn no_wrap_flag(sign: Sign) -> Flags {
-    if sign == Signed { Flags::NSW } else { Flags::NUW }
-}
 
 /// A shift count as some value plus a constant. Small counts pass through splats and casts unchanged.
 fn count_parts(func: &Function, mut value: Value) -> (Value, i64) {
@@ -34,13 +31,10 @@ fn count_parts(func: &Function, mut value: Value) -> (Value, i64) {
 /// Whether `half` is `1 << count - 1` or `1 << count >> 1`, wherever neither is poison.
 fn is_half_of_shift(func: &Function, half: Value, count: Value) -> bool {
     let half = splat_scalar(func, half).unwrap_or(half);
-    let halved = func.matches(half, Op::Shr(Unsigned)).filter(|&[_, one]| func.bits(one) == Some(1));
-    let power =
-        func.matches(halved.map_or(half, |[power, _]| power), Op::Shl).filter(|&[one, _]| func.bits(one) == Some(1));
     let (base, offset) = count_parts(func, count);
-    power.is_some_and(|[_, exponent]| {
-        count_parts(func, exponent) == (base, offset.wrapping_sub(halved.is_none().into()))
-    })
+    let exponent = find!(func, half, Shr[Unsigned](Shl(1, n), 1) => (n, offset))
+        .or_else(|| find!(func, half, Shl(1, n) => (n, offset.wrapping_sub(1))));
+    exponent.is_some_and(|(n, offset)| count_parts(func, n) == (base, offset))
 }
 
 /// An original shift by a constant.
@@ -121,7 +115,7 @@ impl Combiner<'_> {
             let (floor, ceiling) = limits(both.bits(), sign);
             let fits = |(least, most)| floor <= least && most + i128::from(constant) <= ceiling;
             shift.is_modular
-                || sum.flags.contains(no_wrap_flag(sign))
+                || sum.flags.contains(Flags::no_wrap(sign))
                 || a.number.range.exact(inner, sign, &b.number.range).is_some_and(fits)
         };
         let sign = shift.signs.into_iter().filter(is_exact).min_by_key(|&sign| both.bits_needed(sign))?;
@@ -140,7 +134,7 @@ impl Combiner<'_> {
         let is_last = inst.op == Op::Add && inst.args[1] == half.value;
         let is_exact = |&sign: &Sign| {
             shift.is_modular
-                || is_last && inst.flags.contains(no_wrap_flag(sign))
+                || is_last && inst.flags.contains(Flags::no_wrap(sign))
                 || rest.never_overflows(Op::Add, sign, &half.range)
         };
         let sign = shift.signs.into_iter().filter(is_exact).min_by_key(|&sign| rest.bits_needed(sign))?;
@@ -171,7 +165,8 @@ impl Combiner<'_> {
         let rest = sum.terms.iter().fold(Range::constant(bits, sum.constant), sum_of);
         // A greater half would make the shift poison.
         let halves = Range::between(bits, 0, half.number.range.max(Unsigned).min(1 << (bits - 2)));
-        let is_promised = direct.contains(&half.original?) && self.out.func[source].flags.contains(no_wrap_flag(sign));
+        let is_promised =
+            direct.contains(&half.original?) && self.out.func[source].flags.contains(Flags::no_wrap(sign));
         let is_exact = is_promised || rest.never_overflows(Op::Add, sign, &halves);
         if !is_exact || sum.terms.is_empty() || !self.is_native(Op::RoundingShr(sign), source, bits) {
             return None;
@@ -184,7 +179,9 @@ impl Combiner<'_> {
     fn high_product(&mut self, shift: Shift, sum: &Sum, goal: Goal, saturates: bool) -> Option<Number> {
         let &[term] = sum.terms.as_slice() else { return None };
         let rounds = sum.constant == 1 << (shift.count - 1);
-        self.single::<2>(term.original?, Op::Mul).filter(|_| !term.is_negative && (rounds || sum.constant == 0))?;
+        if self.single::<2>(term.original?, Op::Mul).is_none() || term.is_negative || !rounds && sum.constant != 0 {
+            return None;
+        }
         let [a, mut b] = self.operands(term.original?);
         let bits = lane_for(bits_needed(&term.number.range, u32::MAX)) / 2;
         if bits < goal.lane || saturates && bits != goal.lane {

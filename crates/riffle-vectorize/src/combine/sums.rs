@@ -1,9 +1,10 @@
 //! Sums. A tree of additions and subtractions is flattened into terms and built again: neighbouring lanes add
 //! pairwise, narrow terms add up before they are extended, and products come last, where they accumulate.
 
+use riffle_ir::Op::{self, Ext, Mul};
 use riffle_ir::Sign::{self, Signed, Unsigned};
 use riffle_ir::analysis::ranges::Range;
-use riffle_ir::{Flags, Op, Value, mask};
+use riffle_ir::{Flags, Value, find, mask};
 use smallvec::SmallVec;
 
 use super::narrow::{bits_needed, common_sign};
@@ -91,14 +92,11 @@ impl Combiner<'_> {
 
     /// The bytes whose products a term holds in exact lanes, and their sign, if the target sums those in fours.
     fn byte_product(&self, term: Term) -> Option<([Value; 2], Sign)> {
-        let func = &*self.out.func;
-        let [a, b] =
-            func.matches(term.number.value, Op::Mul).filter(|_| term.number.range.bits() >= 32 && self.has_dot())?;
-        let sign =
-            [Unsigned, Signed].into_iter().find(|&sign| func[a].op == Op::Ext(sign) && func[b].op == Op::Ext(sign))?;
-        let bytes = [a, b].map(|factor| func[factor].args[0]);
-        let is_exact = term.number.range.fits(self.lane(term.number), sign);
-        (is_exact && bytes.iter().all(|&factor| func.ty(factor).lane_bits() == 8)).then_some((bytes, sign))
+        let (func, Number { value, range }) = (&*self.out.func, term.number);
+        let (bytes, sign) = find!(func, value, Mul(Ext[sign](a), {Ext(sign)}(b)) => ([a, b], sign))?;
+        let is_exact = range.bits() >= 32 && range.fits(self.lane(term.number), sign);
+        (is_exact && bytes.map(|factor| func.ty(factor).lane_bits()) == [8, 8] && self.has_dot())
+            .then_some((bytes, sign))
     }
 
     /// Replaces each set of terms that are all the fields of one vector's records by that vector.

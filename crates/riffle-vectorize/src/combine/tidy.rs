@@ -1,9 +1,11 @@
 //! The first sweep. It folds constants and what ranges decide, gives each idiom one spelling in its own lanes, shares
 //! the equal instructions of a block, and records ranges. Every value keeps all its bits.
 
+use cranelift_entity::packed_option::ReservedValue;
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::analysis::ranges::{Range, Ranges, range_of};
-use riffle_ir::{Block, Context, CostModel, Flags, Function, Op, Value, fold};
+use riffle_ir::rules::{self, Expr, Rewriter};
+use riffle_ir::{Args, Block, Context, CostModel, Flags, Function, Op, Type, Value, fold};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
@@ -11,12 +13,12 @@ use super::emit::splat_scalar;
 use super::{EXPECTED_VALUES, is_vector_code};
 
 /// One idiom may uncover another: a select becomes an absolute value, and that an absolute difference.
-const MAX_RESPELLINGS: usize = 2;
+const MAX_RESPELLINGS: usize = 3;
 /// The most terms of a sum in which a weighted mean is looked for.
 const MAX_BLEND_TERMS: usize = 4;
 
 pub(super) fn run(func: &mut Function, cx: &Context, model: &dyn CostModel, order: &[Block]) -> Ranges {
-    let mut tidy = Tidy { ranges: Ranges::with_room_for(func), func, cx, model };
+    let mut tidy = Tidy { current: Value::reserved_value(), ranges: Ranges::with_room_for(func), func, cx, model };
     let mut known = FxHashMap::with_capacity_and_hasher(tidy.func.values.len().min(EXPECTED_VALUES), FxBuildHasher);
     let mut has_replaced = false;
     for &block in order {
@@ -51,6 +53,27 @@ pub(super) struct Tidy<'a> {
     cx: &'a Context,
     pub model: &'a dyn CostModel,
     ranges: Ranges,
+    /// The instruction that rules are tried on.
+    current: Value,
+}
+
+impl Rewriter for Tidy<'_> {
+    fn func(&self) -> &Function {
+        self.func
+    }
+
+    fn func_mut(&mut self) -> &mut Function {
+        self.func
+    }
+
+    /// Respells the current instruction where it stands.
+    fn make(&mut self, op: Op, ty: Type, args: &[Value], _: Flags) -> Value {
+        let inst = &mut self.func[self.current];
+        debug_assert!(ty == inst.ty && !args.contains(&self.current), "a rule made more than one instruction");
+        (inst.op, inst.args, inst.flags) = (op, Args::from_slice(args), Flags::empty());
+        rules::put_constant_last(self.func, self.current);
+        self.current
+    }
 }
 
 impl Tidy<'_> {
@@ -63,18 +86,21 @@ impl Tidy<'_> {
         if let Some(constant) = fold::fold_inst(self.func, value) {
             return Some(constant);
         }
-        let ty = self.func.ty(value);
-        if self.func[value].flags.contains(Flags::STRICT) {
+        let Expr { ty, flags, a, .. } = Expr::of(self.func, value);
+        if flags.contains(Flags::STRICT) || ty.lane_bits() > 128 || self.func.ty(a).lane_bits() > 128 {
             return None;
         }
         if ty.is_int() {
-            self.put_constant_last(value);
+            rules::put_constant_last(self.func, value);
         }
+        self.current = value;
         for _ in 0..MAX_RESPELLINGS {
-            let Some((op, args)) = self.idiom(value) else { break };
-            let inst = &mut self.func[value];
-            (inst.op, inst.args, inst.flags) = (op, args, Flags::empty());
-            self.put_constant_last(value);
+            let e = Expr::of(self.func, value);
+            match rules::simplify(self, e).or_else(|| self.idiom(e)) {
+                Some(other) if other != value => return Some(other),
+                Some(_) => {}
+                None => break,
+            }
         }
         // A scalar's range comes from a search of limited depth; recording its operands first takes that further.
         if let Some([_, scalar, _]) = self.func.matches(value, Op::InsertElement)
@@ -82,26 +108,16 @@ impl Tidy<'_> {
         {
             self.ranges.set(scalar, range);
         }
-        let Some(mut range) = self.ranges.update(self.func, self.cx, value) else { return self.same_value(value) };
+        let Some(mut range) = self.ranges.update(self.func, self.cx, value) else {
+            return self.decided(Expr::of(self.func, value));
+        };
         if let Some(blend) = self.blend_range(value) {
             range = range.intersect(&blend);
             self.ranges.set(value, range);
         }
         match range.as_constant() {
             Some(constant) if self.func[value].op.is_pure() => Some(self.func.int(ty, constant.into())),
-            _ => self.same_value(value),
-        }
-    }
-
-    fn put_constant_last(&mut self, value: Value) {
-        let inst = &self.func[value];
-        if inst.args.first().is_some_and(|&first| self.func.constant(first).is_some()) {
-            match inst.op {
-                Op::ICmp(predicate) => self.func[value].op = Op::ICmp(predicate.swapped()),
-                op if op.is_commutative() => {}
-                _ => return,
-            }
-            self.func[value].args.swap(0, 1);
+            _ => self.decided(Expr::of(self.func, value)),
         }
     }
 

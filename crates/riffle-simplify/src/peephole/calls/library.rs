@@ -5,6 +5,7 @@ use riffle_ir::Sign::Unsigned;
 use riffle_ir::{Align, Flags, Op, Type, Value};
 
 use super::{Outcome, Peephole};
+use crate::peephole::Rewriter;
 use crate::{edit, roots};
 
 /// The most bytes that are compared in line.

@@ -101,7 +101,7 @@ fn idioms_become_their_operations() {
     for &(text, expected) in REWRITES {
         let case = Case::new(text, &Model { dots: 1 });
         case.check_randomly(&mut random, 6);
-        if case.listing(1) != expected || case.listing(2).len() != expected.len() {
+        if case.listing(1) != expected || case.listing(2) != expected {
             wrong += &format!("    ({text:?}, {:?}), // then {:?}\n", case.listing(1), case.listing(2));
         }
     }
