@@ -181,7 +181,9 @@ impl Memory {
 
     pub(crate) fn read(&self, address: u64, size: u64) -> Outcome<&[Byte]> {
         let bytes = self.peek(address, size)?;
-        if let Some((_, found)) = self.allocations.range(..=address).next_back().filter(|_| size > 0) {
+        if size > 0
+            && let Some((_, found)) = self.allocations.range(..=address).next_back()
+        {
             found.touch(address, size);
         }
         Ok(bytes)

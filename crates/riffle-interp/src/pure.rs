@@ -200,7 +200,9 @@ impl Machine<'_> {
                 let lanes = (0..ty.lanes() as usize).map(|lane| self.constant_lane(ty, &constant.element(lane)));
                 let leaf = lanes.collect::<Outcome<_>>()?;
                 visit(self, ty, offset, leaf)?;
-            } else if let Some((member, at)) = types.member(ty, next).filter(|_| types.size(ty) > 0) {
+            } else if types.size(ty) > 0
+                && let Some((member, at)) = types.member(ty, next)
+            {
                 let element = constant.element(next as usize);
                 pending.extend([(ty, constant, offset, next + 1), (member, element, offset + at, 0)]);
             }

@@ -63,8 +63,12 @@ bitflags! {
         const STRICT = 1 << 23;
         /// A constrained comparison that signals on quiet NaNs.
         const SIGNALING = 1 << 24;
-        /// On a latch's branch: the loop is a vector loop or its remainder, and is left as it is.
-        const VECTORIZED = 1 << 25;
+        /// On a latch's branch, like the next two: the vectorizer made this loop, to do several iterations in each step.
+        const WIDENED = 1 << 25;
+        /// The source's loop, which now only does the iterations that a widened one leaves.
+        const REMAINDER = 1 << 27;
+        /// The copy of a loop that keeps its bounds checks, and runs only if one of them will fail.
+        const FALLBACK = 1 << 28;
         /// On a load that stands for a copy of memory: a lane is poison only if all its bytes are. The other poison bytes
         /// are frozen. Unlike most flags it adds to what is defined, so a load that takes its place must have it too.
         const BYTEWISE = 1 << 26;
@@ -73,6 +77,8 @@ bitflags! {
         const NO_LARGE_ARRAY = 1 << 30;
         const NO_LARGE_STRING = 1 << 31;
 
+        /// A loop with any of these is not vectorized, unrolled or versioned again.
+        const FINAL_LOOP = Self::WIDENED.bits() | Self::REMAINDER.bits() | Self::FALLBACK.bits();
         const FAST = 0x7f << 9;
         /// The flags that can make a result poison.
         const POISONING = (1 << 11) - 1;

@@ -146,7 +146,9 @@ impl Part {
 /// Whether a mask over one or two registers, in the widest lanes that it moves whole, is of a kind that vector units
 /// have an instruction for: one lane replaced, or two runs with one step that alternate or follow each other.
 fn has_pattern(mask: &[i32], register_len: usize) -> bool {
-    if let Some(wider) = widen(mask, 2).filter(|_| mask.len() > 2) {
+    if mask.len() > 2
+        && let Some(wider) = widen(mask, 2)
+    {
         return has_pattern(&wider, register_len / 2);
     }
     let half = mask.len().div_ceil(2);

@@ -25,6 +25,9 @@ bitflags! {
         const WRITEONLY = 1 << 9;
         const READNONE = 1 << 10;
         const RETURNED = 1 << 11;
+        const WRITABLE = 1 << 12;
+        const NULL_POINTER_IS_VALID = 1 << 13;
+        const NONLAZYBIND = 1 << 14;
         const ALWAYSINLINE = 1 << 16;
         const INLINEHINT = 1 << 17;
         const NOINLINE = 1 << 18;
@@ -85,6 +88,10 @@ pub struct Attributes {
     pub element_type: Option<Type>,
     /// `range(T low, high)`: from `low` up to but not including `high`, wrapping.
     pub range: Option<(Type, u128, u128)>,
+    /// `allocsize(size, count)`: the parameters whose product is the size of what a function allocates.
+    pub alloc_size: Option<(u32, Option<u32>)>,
+    /// A `captures(...)` that lets something of the pointer escape, as it is spelled.
+    pub captures: Option<Box<str>>,
     /// `"key"="value"`; the value is empty if there is none.
     pub strings: Vec<(Box<str>, Box<str>)>,
     /// The text of the attributes that no pass reads, for the printer.
@@ -110,6 +117,8 @@ impl Attributes {
         sret: None,
         element_type: None,
         range: None,
+        alloc_size: None,
+        captures: None,
         strings: Vec::new(),
         others: Vec::new(),
     };

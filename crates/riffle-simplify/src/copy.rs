@@ -137,7 +137,7 @@ impl Copier {
     fn value(&self, func: &Function, value: Value) -> Value {
         let value = func.resolve(value);
         let is_inside = func.block_of(value).is_some_and(|home| self.regions[home] == self.region);
-        self.values[value].expand().filter(|_| is_inside).unwrap_or(value)
+        if is_inside { self.values[value].expand().unwrap_or(value) } else { value }
     }
 
     /// Makes the copy of `pred` a predecessor of `block` too.

@@ -149,13 +149,17 @@ impl<'a> Preview<'a> {
 
     fn evaluate(&self, block: Block, value: Value) -> Option<Known> {
         let (func, inst) = (self.func, &self.func[value]);
-        let (&first, ty) = (inst.args.first().filter(|_| !inst.ty.is_vector())?, inst.ty);
+        if inst.ty.is_vector() {
+            return None;
+        }
+        let (&first, ty) = (inst.args.first()?, inst.ty);
         let moved = |known: Known, by: u128| Known { bits: known.bits.wrapping_add(by) & ty.lane_mask(), ..known };
         let bits = match inst.op {
             Op::Phi => {
                 let is_open = |pred: Block| self.may_take(pred, block) || self.flows[pred] == Flow::NotWalked;
                 let mut inputs = func[block].preds.iter().zip(&inst.args).filter(|&(&pred, _)| is_open(pred));
-                return inputs.next().filter(|_| inputs.next().is_none()).map(|(_, &input)| self.get(input));
+                let (Some((_, &only)), None) = (inputs.next(), inputs.next()) else { return None };
+                return Some(self.get(only));
             }
             Op::Select => return Some(self.get(inst.args[2 - self.constant(first)? as usize])),
             Op::Add if self.constant(first).is_some() => {

@@ -1,4 +1,8 @@
-//! Square roots from the C library, which is needed only to set `errno` for a negative operand.
+//! Partial inlining of `sqrt`: the C library is needed only to set `errno` for a negative operand.
+//!
+//! ```text
+//! r = sqrt(x);    =>    r = x < 0 ? sqrt(x) : the instruction;
+//! ```
 
 use riffle_ir::{Attr, Builder, Constant, Context, Flags, FloatPredicate, Function, Op, Type, Value};
 

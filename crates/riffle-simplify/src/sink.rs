@@ -1,4 +1,8 @@
-//! Moves a pure instruction down to the block that dominates all its uses, if that runs less often.
+//! Code sinking: moves a pure instruction down to the block that dominates all its uses, if that runs less often.
+//!
+//! ```text
+//! q = a / 7; if (rare) use(q);    =>    if (rare) use(a / 7);
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;

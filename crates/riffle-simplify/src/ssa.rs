@@ -1,4 +1,5 @@
-//! Turns a variable, which several blocks write, into values and phis.
+//! SSA construction (after Cytron and others): turns a variable that several blocks write into values and phis. It
+//! needs the dominator tree.
 //!
 //! A phi can be needed only in the iterated dominance frontier of the writes. Those blocks and the writing ones are
 //! sorted in dominator order, so the one that reaches a read is found by a search, and a phi is made only when a read
@@ -46,9 +47,14 @@ impl<'a> Ssa<'a> {
         let mut frontiers = Vec::<(Block, Option<u32>)>::with_capacity(func.layout.len());
         for (place, &block) in (0..).zip(dominators.preorder()) {
             blocks[block].place = place;
-            for &pred in func[block].preds.iter().filter(|_| func[block].preds.len() > 1) {
+            if func[block].preds.len() < 2 {
+                continue;
+            }
+            for &pred in &func[block].preds {
                 let (mut runner, above) = (Some(pred), dominators.idom(block));
-                while let Some(at) = runner.filter(|_| runner != above) {
+                while runner != above
+                    && let Some(at) = runner
+                {
                     let first = &mut blocks[at].frontier;
                     if first.is_some_and(|first| frontiers[first as usize].0 == block) {
                         break;
@@ -144,7 +150,9 @@ impl<'a> Ssa<'a> {
         let mut nearest = self.climb(after.checked_sub(1), block);
         while let Some(index) = nearest {
             let site = &mut self.sites[index];
-            if let Some(value) = site.written.filter(|_| at_end || site.block != block) {
+            if (at_end || site.block != block)
+                && let Some(value) = site.written
+            {
                 return value;
             }
             if site.is_join {

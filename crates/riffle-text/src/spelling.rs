@@ -157,7 +157,8 @@ spellings!(attribute: Attr {
     "mustprogress" => Attr::MUSTPROGRESS, "norecurse" => Attr::NORECURSE, "speculatable" => Attr::SPECULATABLE,
     "nobuiltin" => Attr::NOBUILTIN, "builtin" => Attr::BUILTIN, "returns_twice" => Attr::RETURNS_TWICE,
     "noduplicate" => Attr::NODUPLICATE, "noimplicitfloat" => Attr::NOIMPLICITFLOAT, "naked" => Attr::NAKED,
-    "strictfp" => Attr::STRICTFP, "uwtable" => Attr::UWTABLE,
+    "strictfp" => Attr::STRICTFP, "uwtable" => Attr::UWTABLE, "writable" => Attr::WRITABLE,
+    "null_pointer_is_valid" => Attr::NULL_POINTER_IS_VALID, "nonlazybind" => Attr::NONLAZYBIND,
     "ssp" => Attr::SSP, "sspstrong" => Attr::SSPSTRONG, "sspreq" => Attr::SSPREQ,
 });
 

@@ -10,6 +10,15 @@ use super::types::Ty;
 /// Stands for the function's name in its own text.
 pub const NAME: &str = "@NAME";
 
+/// The functions of the C library that a case may call.
+const LIBRARY: &str = "declare i64 @strlen(ptr)\ndeclare i32 @strcmp(ptr, ptr)\ndeclare i32 @strncmp(ptr, ptr, i64)\n\
+    declare ptr @strchr(ptr, i32)\ndeclare ptr @strrchr(ptr, i32)\n";
+
+/// The text of some cases, with the declarations that they need.
+pub fn module(text: &str) -> String {
+    format!("{}{text}", if text.contains("@str") { LIBRARY } else { "" })
+}
+
 #[derive(Clone)]
 pub struct Line {
     /// The result's name, with its `%`.
@@ -28,6 +37,8 @@ pub struct Case {
     lines: Vec<Line>,
     result: String,
     pub attributes: &'static str,
+    /// Definitions of variables, whose names start with `@NAME`.
+    pub globals: String,
     /// A function that this one may call as `@NAME.callee`.
     pub callee: Option<Box<Case>>,
     /// Whether clang compiles it, and Riffle only sees its body.
@@ -165,7 +176,8 @@ impl Case {
     }
 
     fn definition(&self, name: &str, linkage: &str) -> String {
-        let mut text = format!("define {linkage}{} {} {{\nentry:\n", self.head(name), self.attributes);
+        let mut text = self.globals.replace(NAME, &format!("@{name}"));
+        text += &format!("define {linkage}{} {} {{\nentry:\n", self.head(name), self.attributes);
         for line in &self.lines {
             let body = line.text.replace(NAME, &format!("@{name}"));
             text += &match &line.name {

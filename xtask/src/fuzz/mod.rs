@@ -141,7 +141,7 @@ impl Fuzz {
                         self.save(
                             &format!("{kind}-{label}-{index}.ll"),
                             &trial.command(),
-                            &case.text("f"),
+                            &case::module(&case.text("f")),
                             &fault,
                             progress,
                         )?;

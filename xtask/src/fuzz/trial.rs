@@ -36,8 +36,10 @@ impl<'a> Trial<'a> {
     pub fn choose(rng: &mut Rng, family: Family, rig: &'a Rig, inputs: u32) -> Trial<'a> {
         let cpu = pick(rng, CPUS);
         // Without the optimizer, the back end meets forms that it otherwise would not.
-        let needs_optimizer =
-            matches!(family, Family::Packs | Family::Loops | Family::Pressure | Family::Conditions | Family::Idioms);
+        let needs_optimizer = matches!(
+            family,
+            Family::Packs | Family::Loops | Family::Pressure | Family::Conditions | Family::Idioms | Family::Questions
+        );
         let level = if !needs_optimizer && one_in(rng, 2) { 0 } else { 3 };
         let mut settings = Settings { level, cpu: Some(cpu.into()), threads: 1, ..Settings::default() };
         // Forced plans reach more of the vectorizer than profitable ones do.
@@ -101,7 +103,7 @@ impl<'a> Trial<'a> {
         let [text, foreign] = [Case::text, Case::foreign_text].map(|write| {
             (first..).zip(cases).map(|(index, case)| write(case, &format!("f{index}"))).collect::<String>()
         });
-        let rig = self.rig.with_library(foreign);
+        let (text, rig) = (super::case::module(&text), self.rig.with_library(foreign));
         let checker = Checker { settings: &self.settings, inputs: self.inputs, seed: 1, rig: Some(&rig) };
         match self.pass {
             Some(pass) => checker.check_passes(&text, |pipeline, module| pipeline.run_named(pass, module).map(drop)),

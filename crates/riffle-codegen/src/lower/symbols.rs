@@ -1,6 +1,6 @@
 //! The addresses of globals and thread-locals.
 
-use riffle_ir::{Constant, GlobalKind, Linkage, Signature, Symbol, TlsModel, Value};
+use riffle_ir::{Attr, Constant, GlobalKind, Linkage, Signature, Symbol, TlsModel, Value};
 
 use super::{Lower, Place};
 use crate::Relocation;
@@ -13,7 +13,7 @@ impl<I: Select> Lower<'_, I> {
     /// function that the optimizer has declared has no `nonlazybind`, and goes by the module's flag.
     pub fn bypasses_plt(&self, callee: Symbol) -> bool {
         let global = &self.cx[callee];
-        let is_eager = |signature: &Signature| signature.attrs.others.iter().any(|other| &**other == "nonlazybind");
+        let is_eager = |signature: &Signature| signature.attrs.has(Attr::NONLAZYBIND);
         !global.is_near(self.target.relocation() == Relocation::Shared)
             && (global.signature().is_some_and(|signature| is_eager(signature))
                 || !global.is_defined() && self.runtime_bypasses_plt())

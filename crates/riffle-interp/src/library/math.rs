@@ -134,7 +134,7 @@ impl Machine<'_> {
                 return Ok(Some(Datum::default()));
             }
             name => {
-                let Some(function) = approximation(name).filter(|_| takes(&[from])) else { return Ok(None) };
+                let (Some(function), true) = (approximation(name), takes(&[from])) else { return Ok(None) };
                 first.map(|x| to_f64(from, x)).transpose()?.map(|x| through_f64(from, function(x)))
             }
         };

@@ -152,11 +152,13 @@ impl Affine {
     fn sum(&mut self, func: &Function, value: Value, extension: Option<Sign>, depth: u32) -> Linear {
         let value = func.resolve(value);
         let ty = func.ty(value);
-        let term = Term { value, extension: extension.filter(|_| ty.lane_bits() < 64) };
+        let term = Term { value, extension: if ty.lane_bits() < 64 { extension } else { None } };
         if ty.is_vector() || ty.lane_bits() > 64 {
             return Linear::term(term);
         }
-        if let Some(bits) = func.bits(value).filter(|_| ty.is_int()) {
+        if ty.is_int()
+            && let Some(bits) = func.bits(value)
+        {
             let unsigned = term.extension == Some(Sign::Unsigned);
             return Linear::constant(if unsigned { bits as i64 } else { ty.signed(bits) as i64 });
         }

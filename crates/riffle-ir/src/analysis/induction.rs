@@ -1,4 +1,5 @@
-//! How values change from one iteration of a loop to the next, and how many iterations there are.
+//! Scalar evolution, for affine recurrences: how values change from one iteration of a loop to the next, and how many
+//! iterations there are. With `i = phi [2], [i + 1]`, the address `a + 4 * i` starts at `a + 8` and steps by 4.
 //!
 //! An induction is a header phi to which each iteration adds an invariant sum. A linear sum of inductions and
 //! invariants then has a start and a step of its own.
@@ -43,7 +44,7 @@ impl<'a> Cycle<'a> {
     /// The values that a header phi takes on entry and from the latch.
     pub fn phi_inputs(&self, func: &Function, phi: Value) -> Option<(Value, Value)> {
         let is_header_phi = func[phi].op == Op::Phi && func.block_of(phi) == Some(self.header);
-        func.incoming(phi, self.entering).zip(func.incoming(phi, self.latch)).filter(|_| is_header_phi)
+        if is_header_phi { func.incoming(phi, self.entering).zip(func.incoming(phi, self.latch)) } else { None }
     }
 
     /// As `phi_inputs`, for a value that may be no header phi.

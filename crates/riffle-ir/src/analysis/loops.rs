@@ -165,7 +165,7 @@ impl<N: EntityRef + 'static> Loops<N> {
     /// The one node outside the loop that leads into it. It may have other successors.
     pub fn entering(&self, graph: &impl Graph<Node = N>, id: LoopId) -> Option<N> {
         let mut outside = graph.preds(self[id].header).iter().filter(|&&pred| !self.contains(id, pred));
-        outside.next().copied().filter(|_| outside.next().is_none())
+        if let (Some(&only), None) = (outside.next(), outside.next()) { Some(only) } else { None }
     }
 
     /// The entering node, if it leads nowhere else.

@@ -12,7 +12,7 @@ macro_rules! rules {
         let result = 'applied: {
             let root = $root;
             $({
-                const RULE: &str = stringify!($op $([$($detail)*])? ($($operands)*) => $head $(($($terms)*))? $($before)?);
+                const RULE: &str = concat!(file!(), ": ", stringify!($op $([$($detail)*])? ($($operands)*) $(if $before)? => $head));
                 $crate::rules::coverage::note(RULE, false);
                 $crate::pattern!(@operation ($cx, $crate::rules::Rewriter::func($cx)) root $op $([$($detail)*])? ($($operands)*) {
                     if true $(&& $before)? $(&& let $name = $found)* $(&& $after)? {

@@ -1,5 +1,12 @@
-//! Simplifies the control-flow graph: joins blocks in a row, bypasses empty ones, and turns small branches into
-//! selects. Blocks are visited last to first, so that an inner `if` is gone before the outer one is looked at.
+//! Control-flow simplification and if-conversion: joins blocks in a row, bypasses empty ones, and turns small branches
+//! into selects. It needs no analysis. Blocks are visited last to first, so that an inner `if` is gone before the outer
+//! one is looked at.
+//!
+//! ```text
+//!       br %c, then, join                   =>    %y = add %x, 1
+//! then: %y = add %x, 1                            %r = select %c, %y, %x
+//! join: %r = phi [%y, then], [%x, entry]
+//! ```
 
 mod selects;
 pub mod tables;
@@ -13,6 +20,8 @@ use crate::edit::{self, branch_of, ends_in, is_dead_end};
 
 /// While going backwards a longer block is not moved, or a long row of them would be moved again and again.
 const MAX_MOVED: usize = 24;
+/// A branch with these odds is so rarely mispredicted that it beats a select, which computes both arms.
+const PREDICTABLE_ODDS: u128 = 100;
 
 /// Which branches may become selects. A select hides from jump threading what its branch would have shown.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -260,9 +269,12 @@ impl<'a> Flow<'a> {
 
     /// The branch that ends `block`, unless the source says that it nearly always goes one way.
     fn unpredicted_branch(&self, block: Block) -> Option<(Value, [Block; 2])> {
-        let branch = branch_of(self.func, block).filter(|_| self.selects != Selects::None)?;
+        if self.selects == Selects::None {
+            return None;
+        }
+        let branch = branch_of(self.func, block)?;
         let weights = edit::weights(self.func, self.cx, self.func.terminator(block)?);
-        weights.is_none_or(|[a, b]| a.min(b) * 100 > a.max(b)).then_some(branch)
+        weights.is_none_or(|[a, b]| a.min(b) * PREDICTABLE_ODDS > a.max(b)).then_some(branch)
     }
 }
 

@@ -1,4 +1,5 @@
-//! Runs short arms of a branch unconditionally, and selects their results or joins their conditions.
+//! If-conversion by speculation: runs the short arms of a branch unconditionally, and selects their results or joins
+//! their conditions. An arm may hold only what is safe to run where the source would not have run it.
 
 use riffle_ir::{Block, Builder, Function, Inst, Op, Type, Value};
 
@@ -223,11 +224,10 @@ impl Flow<'_> {
         });
         let Some((edge, mut condition, shared_edge, other)) = shape else { return false };
         let (shared, second) = (targets[edge], targets[1 - edge]);
-        let Some(branch) =
-            self.func.terminator(block).filter(|_| self.differing_phis(shared, block, second).is_empty())
-        else {
+        let Some(branch) = self.func.terminator(block) else { return false };
+        if !self.differing_phis(shared, block, second).is_empty() {
             return false;
-        };
+        }
         self.hoist_arm(second, block);
         let location = self.func[branch].location;
         let mut b = Builder::new(self.func, block).located(location);

@@ -1,4 +1,9 @@
-//! A switch that only chooses constants becomes a load from a table, or arithmetic if they lie on a line.
+//! Switch conversion: a switch that only chooses constants becomes a load from a table, or arithmetic if they lie on a
+//! line. It adds globals, and so runs on the module.
+//!
+//! ```text
+//! switch (k) { case 0: r = 5; break; case 1: r = 9; break; ... }    =>    if (k < N) r = table[k];
+//! ```
 
 use riffle_ir::IntPredicate::Lt;
 use riffle_ir::Sign::Unsigned;
@@ -94,12 +99,12 @@ fn replace(func: &mut Function, cx: &mut Context, block: Block, switch: Value, c
     b.jump(choices.join);
     func.keep_only_edge(block, default);
     func.add_edge(block, lookup);
-    match func.terminator(block).filter(|_| needs_test) {
-        Some(branch) => {
+    match func.terminator(block) {
+        Some(branch) if needs_test => {
             (func[branch].op, func[branch].args) = (Op::Branch, [is_listed][..].into());
             func[block].succs.reverse();
         }
-        None => func.keep_only_edge(block, lookup),
+        _ => func.keep_only_edge(block, lookup),
     }
 }
 

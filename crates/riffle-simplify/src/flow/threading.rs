@@ -1,4 +1,11 @@
-//! Jump threading: a predecessor that settles a short block's branch gets its own copy of the block, without it.
+//! Jump threading: a predecessor that settles a short block's branch gets its own copy of the block, without the
+//! branch. It needs the block to be one that may be copied; `copy` repairs SSA form afterwards.
+//!
+//! ```text
+//! a: br join                           =>    a: br yes
+//! join: %c = phi [true, a], [%x, b]          join: br %x, yes, no
+//!       br %c, yes, no
+//! ```
 
 use riffle_ir::{Block, Context, Function, Op, Value};
 use smallvec::SmallVec;
@@ -97,7 +104,9 @@ impl Edge<'_> {
     /// What a value is at the end of the predecessor: a constant, or the condition that led there.
     fn before(&self, mut value: Value) -> Option<u128> {
         let func = self.func;
-        if let Some([input]) = func.matches(value, Op::Phi).filter(|_| func.block_of(value) == Some(self.pred)) {
+        if func.block_of(value) == Some(self.pred)
+            && let Some([input]) = func.matches(value, Op::Phi)
+        {
             value = func.constant(input).map_or(value, |_| input);
         }
         let outcome = |from: Block, to: Block| {

@@ -107,7 +107,9 @@ impl BitMap {
         let (mut kept, mut shift) = (0, None);
         for (bit, column) in (0..).zip(self.columns).filter(is_outside) {
             let own = column.trailing_zeros() as i32 - bit as i32;
-            (column.is_power_of_two() && *shift.get_or_insert(own) == own).then_some(())?;
+            if !column.is_power_of_two() || *shift.get_or_insert(own) != own {
+                return None;
+            }
             kept |= 1 << bit;
         }
         Some((kept, shift.unwrap_or(0)))
@@ -131,8 +133,7 @@ impl Tracer<'_> {
         }
         let identity =
             || BitMap { source: Some(value), columns: std::array::from_fn(|bit| 1 << bit), ..BitMap::constant(0) };
-        let derived =
-            depth.checked_sub(1).filter(|_| self.known.len() < MAX_TRACED).and_then(|depth| self.derive(value, depth));
+        let derived = if depth > 0 && self.known.len() < MAX_TRACED { self.derive(value, depth - 1) } else { None };
         let map = derived.map_or_else(identity, |map| BitMap { chain: map.chain + 1, ..map });
         Some(*self.known.entry(value).or_insert(map.through(|bits| bits & ty.lane_mask() as u64)))
     }

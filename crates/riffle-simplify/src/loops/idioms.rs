@@ -1,6 +1,10 @@
-//! Replaces a counted loop that only fills or copies memory, or does nothing, and whose results are inductions or
-//! settle in its first iteration. The count may also be one of the `bit_counts`.
-//! Another loop with one store may still hold one of the `recurrences`.
+//! Loop idiom recognition and final value replacement. A loop goes if it only fills or copies memory, or does nothing,
+//! and its results are inductions or settle in its first iteration. It needs one exit, at the latch, and a trip count,
+//! which may be one of the `bit_counts`. Another loop with one store may still hold one of the `recurrences`.
+//!
+//! ```text
+//! for (i = 0; i < n; i++) a[i] = 0;    =>    memset(a, 0, n * sizeof *a); i = n;
+//! ```
 
 use riffle_ir::Sign::Unsigned;
 use riffle_ir::analysis::affine::{Affine, Linear};
@@ -75,7 +79,9 @@ impl Replacing<'_> {
         let (forest, id) = (self.forest, self.id);
         let (cycle, preheader) = (Cycle::new(self.func, &forest.loops, id)?, forest.preheader(self.func, id)?);
         let [exit] = forest.loops.exits(self.func, id).collect::<Vec<_>>()[..] else { return None };
-        (exit.0 == cycle.latch && !forest.may_spin_inside(self.func, id)).then_some(())?;
+        if exit.0 != cycle.latch || forest.may_spin_inside(self.func, id) {
+            return None;
+        }
         let bulk = match effect {
             Some(store) => Some(self.bulk(&cycle, store, aliases)?),
             None => None,
@@ -89,7 +95,9 @@ impl Replacing<'_> {
                     continue;
                 }
                 let ty = self.func.ty(value);
-                (ty == Type::PTR || ty.is_int() && !ty.is_vector() && ty.bits() <= 64).then_some(())?;
+                if ty != Type::PTR && (!ty.is_int() || ty.is_vector() || ty.bits() > 64) {
+                    return None;
+                }
                 let sum = self.affine.of(self.func, value);
                 results.push((value, cycle.progression(self.func, self.affine, &sum)?));
             }
@@ -129,8 +137,9 @@ impl Replacing<'_> {
         let (func, cx, inst) = (&*self.func, self.cx, &self.func[store]);
         let (Op::Store(access), &[stored, address]) = (inst.op, &inst.args[..]) else { return None };
         let ty = func.ty(stored);
-        (inst.is_plain_access() && cycle.header == cycle.latch && ty.bits().is_multiple_of(8) && !ty.is_aggregate())
-            .then_some(())?;
+        if !inst.is_plain_access() || cycle.header != cycle.latch || !ty.bits().is_multiple_of(8) || ty.is_aggregate() {
+            return None;
+        }
         let mut start_of = |address: Value| {
             let sum = self.affine.of(func, address);
             let Progression { start, step } = cycle.progression(func, self.affine, &sum)?;

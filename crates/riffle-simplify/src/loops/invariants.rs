@@ -1,5 +1,10 @@
-//! Moves what a loop computes or loads again and again to its preheader, and keeps a memory location that only it
-//! updates in a register. Inner loops go first, so an invariant climbs as far as it can.
+//! Loop-invariant code motion: moves what a loop computes or loads again and again to its preheader, and keeps a memory
+//! location that only it updates in a register. It needs preheaders, dominators and alias analysis. Inner loops go
+//! first, so an invariant climbs as far as it can.
+//!
+//! ```text
+//! for (...) a[i] = *p * k;    =>    t = *p * k; for (...) a[i] = t;
+//! ```
 
 mod promote;
 mod regroup;

@@ -61,7 +61,7 @@ impl Forest {
             edit::move_loop_hints(func, cx, latch, joined);
         }
         // Two loops of the source may share a header, and what one promises says nothing of the other.
-        if let Some(jump) = func.terminator(joined).filter(|_| !is_one_loop) {
+        if !is_one_loop && let Some(jump) = func.terminator(joined) {
             func[jump].metadata = cx.metadata.filter(func[jump].metadata, |(kind, _)| *kind != MetadataKind::Loop);
         }
     }

@@ -1,5 +1,10 @@
-//! Copies a small loop's first iteration in front of it, if only that one differs: by a test such as `i == 0`, or by
-//! a flag that is then cleared. Folding removes the difference from the loop.
+//! Loop peeling: copies a small loop's first iteration in front of it, if only that one differs, by a test such as
+//! `i == 0` or by a flag that is then cleared. It needs a preheader. Folding then removes the difference from the loop.
+//!
+//! ```text
+//! for (i = 0; i < n; i++)     =>    s += a;
+//!     s += i == 0 ? a : b;          for (i = 1; i < n; i++) s += b;
+//! ```
 
 use riffle_ir::analysis::LoopId;
 use riffle_ir::analysis::affine::Affine;

@@ -1,4 +1,9 @@
-//! Carries in a register what one iteration stores and the next loads again, as in `a[i] += a[i - 1]`.
+//! Store-to-load forwarding across iterations: what one iteration stores and the next loads again is carried in a
+//! register. It needs a loop of one block with one store.
+//!
+//! ```text
+//! for (...) a[i] += a[i - 1];    =>    t = a[0]; for (...) a[i] = t += a[i];
+//! ```
 
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::induction::Cycle;
@@ -17,8 +22,9 @@ pub(super) fn carry_stored_value(
     let (insts, inst) = (&func[cycle.header].insts, &func[store]);
     let (Op::Store(_), &[stored, address]) = (inst.op, &inst.args[..]) else { return None };
     let ty = func.ty(stored);
-    (cycle.header == cycle.latch && inst.is_plain_access() && insts.len() <= MAX_INSTS && !ty.is_aggregate())
-        .then_some(())?;
+    if cycle.header != cycle.latch || !inst.is_plain_access() || insts.len() > MAX_INSTS || ty.is_aggregate() {
+        return None;
+    }
     let mut loads = insts.iter().filter(|&&load| func[load].is_plain_access() && func.ty(load) == ty);
     let (load, align, first) = loads.find_map(|&load| {
         let (Op::Load(access), read) = (func[load].op, affine.of(func, func[load].args[0])) else { return None };

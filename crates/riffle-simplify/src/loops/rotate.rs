@@ -1,5 +1,9 @@
-//! Turns `while` into `if` and `do`: the header's test is copied in front of the loop, and the header itself, which
-//! only the latch then reaches, becomes the loop's last block.
+//! Loop rotation: the header's test is copied in front of the loop, and the header itself, which only the latch then
+//! reaches, becomes the loop's last block. It needs a preheader, and a header that is short enough to copy.
+//!
+//! ```text
+//! while (i < n) body;    =>    if (i < n) do body; while (i < n);
+//! ```
 
 use riffle_ir::{Context, Function};
 

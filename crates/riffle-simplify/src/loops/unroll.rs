@@ -1,4 +1,8 @@
-//! Unrolls a loop fully if a preview of its iterations comes to an end soon enough.
+//! Full unrolling, where a `preview` of the iterations, which propagates constants, comes to an end soon enough.
+//!
+//! ```text
+//! for (i = 0; i < 3; i++) s += a[i];    =>    s += a[0]; s += a[1]; s += a[2];
+//! ```
 //!
 //! That many iterations are copied in front of the loop, which is correct whatever the trip count. Folding the copies
 //! then shows that the loop itself is never reached.
@@ -78,9 +82,9 @@ fn budget(func: &Function, cx: &Context, forest: &Forest, id: LoopId) -> Option<
     let is_call = |value: Value| matches!(func[value].op, Op::Call(_) | Op::Invoke(_));
     // Each copy may get a better answer than the loop as a whole.
     let has_question = || forest.insts(func, id).any(|value| is_question(func, cx, value));
-    let is_vectorized =
-        |&latch: &Block| func.terminator(latch).is_some_and(|branch| func[branch].flags.contains(Flags::VECTORIZED));
-    if forest.loops[id].latches.iter().any(is_vectorized)
+    let is_final =
+        |&latch: &Block| func.terminator(latch).is_some_and(|branch| func[branch].flags.intersects(Flags::FINAL_LOOP));
+    if forest.loops[id].latches.iter().any(is_final)
         || is_set("llvm.loop.isvectorized")
         || is_set("llvm.loop.unroll.disable")
         || is_set("llvm.loop.vectorize.enable")

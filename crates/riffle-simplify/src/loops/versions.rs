@@ -1,4 +1,12 @@
-//! Makes two versions of a small inner loop and chooses between them once, in front of it.
+//! Loop unswitching and bounds-check elimination by versioning: makes two versions of a small inner loop, and chooses
+//! between them once, in its preheader.
+//!
+//! ```text
+//! for (i = 0; i < n; i++) {        =>    if (n <= length) for (i = 0; i < n; i++) a[i] = 0;
+//!     if (i >= length) panic();          else the loop as it was
+//!     a[i] = 0;
+//! }
+//! ```
 //!
 //! The choice is an invariant condition that the loop branches on (unswitching), or whether all its bounds checks
 //! will pass, which follows from the number of iterations that each would allow.
@@ -54,8 +62,10 @@ pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
                 settle(func, copier.block(block), 1 - edge);
             }
         }
-        if let Some(branch) = func.terminator(copier.block(this.latches[0])).filter(|_| !plan.is_unswitching) {
-            func[branch].flags |= Flags::VECTORIZED;
+        if !plan.is_unswitching
+            && let Some(branch) = func.terminator(copier.block(this.latches[0]))
+        {
+            func[branch].flags |= Flags::FALLBACK;
         }
     }
     copier.finish(func)
@@ -88,10 +98,12 @@ fn without_checks(func: &mut Function, cx: &Context, forest: &Forest, id: LoopId
     let (cycle, mut affine) = (Cycle::new(func, &forest.loops, id)?, Affine::default());
     let is_plain = |test: &ExitTest| test.step.unsigned_abs() == 1 && !matches!(test.stays_while, Le(_) | Ge(_));
     let end = cycle.exit_test(func, cx, &mut affine, cycle.latch).filter(is_plain)?;
-    let is_flagged = func.terminator(cycle.latch).is_some_and(|branch| func[branch].flags.contains(Flags::VECTORIZED));
+    let is_final = func.terminator(cycle.latch).is_some_and(|branch| func[branch].flags.intersects(Flags::FINAL_LOOP));
     let mut checks = Vec::new();
     for (from, to) in forest.loops.exits(func, id).filter(|&(from, _)| from != cycle.latch) {
-        (is_cold(func, to) && !is_flagged && forest.dominators.dominates(from, cycle.latch)).then_some(())?;
+        if is_final || !is_cold(func, to) || !forest.dominators.dominates(from, cycle.latch) {
+            return None;
+        }
         checks.push((from, usize::from(func[from].succs[0] == to), cycle.exit_test(func, cx, &mut affine, from)?));
     }
     let mut b = Builder::new(func, preheader);

@@ -1,4 +1,11 @@
-//! Widens a narrow counter that a loop extends to 64 bits, together with the arithmetic between the two.
+//! Induction variable widening: a narrow counter that a loop extends to 64 bits is carried in 64 bits, together with
+//! the arithmetic between the two. It needs a preheader, one latch, and flags that rule out wrapping.
+//!
+//! ```text
+//! %i = phi i32 [0], [%next]    =>    %index = phi i64 [0], [%next]
+//! %next = add nsw %i, 1              %next = add nsw %index, 1
+//! %index = sext %i to i64
+//! ```
 //!
 //! A value can be widened if it is a counter that does not wrap, or arithmetic on one that does not wrap either.
 //! Those that lead to an extension get a 64-bit twin. The counter itself becomes a truncation of its twin.
@@ -66,7 +73,10 @@ fn rebase_lagging(func: &mut Function, forest: &Forest, id: LoopId) -> Option<()
         let (start, leader) = cycle.phi_inputs(func, phi)?;
         let (leader_start, next) = cycle.phi_inputs(func, func.resolve(leader))?;
         let op = Some(func[next].op).filter(|op| matches!(op, Op::Add | Op::PtrAdd(1)))?;
-        let [counter, step] = func.matches(next, op).filter(|_| !func.ty(phi).is_vector())?;
+        if func.ty(phi).is_vector() {
+            return None;
+        }
+        let [counter, step] = func.matches(next, op)?;
         let back =
             func.signed(step)?.checked_neg().filter(|&back| func.ty(step).signed(back as u128) == back.into())?;
         let flags = func[next].flags & func[leader_start].flags & Flags::NSW;
@@ -121,7 +131,7 @@ impl Widening<'_> {
     fn find_counters(&mut self, func: &Function) -> bool {
         let (loops, mut found) = (&self.forest.loops, false);
         for id in loops.ids() {
-            let Some(latch) = loops.latch(id).filter(|_| self.forest.preheader(func, id).is_some()) else { continue };
+            let (Some(latch), Some(_)) = (loops.latch(id), self.forest.preheader(func, id)) else { continue };
             for phi in
                 func.phis(loops[id].header).filter(|&phi| matches!(func.ty(phi), Type::I8 | Type::I16 | Type::I32))
             {
@@ -129,7 +139,10 @@ impl Widening<'_> {
                 let is_step = |[x, step]: [Value; 2]| x == phi && loops.is_invariant(func, id, step);
                 let steps = func.matches(next, Op::Add).is_some_and(|[a, b]| is_step([a, b]) || is_step([b, a]))
                     || func.matches(next, Op::Sub).is_some_and(is_step);
-                for sign in exact_signs(&func[next]).filter(|_| steps) {
+                if !steps {
+                    continue;
+                }
+                for sign in exact_signs(&func[next]) {
                     self.twins[phi][sign as usize].is_possible = true;
                     (self.counts[phi], self.counts[next], found) = (true, true, true);
                 }
@@ -198,7 +211,7 @@ impl Widening<'_> {
                         )
                     };
                     self.twins[value][sign as usize].value = Some(twin);
-                    truncation = Some((twin, Flags::no_wrap(sign))).filter(|_| self.counts[value]);
+                    truncation = self.counts[value].then_some((twin, Flags::no_wrap(sign)));
                 }
                 replacements
                     .extend(truncation.map(|(twin, flag)| (value, b.push_flagged(Op::Trunc, inst.ty, &[twin], flag))));

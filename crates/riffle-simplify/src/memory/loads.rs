@@ -1,4 +1,10 @@
-//! Replaces a load with the value that an earlier load or store of the same bytes had.
+//! Redundant load elimination, also where a load is only partially redundant: it takes the value that an earlier load
+//! or store of the same bytes had. It needs dominators and alias analysis.
+//!
+//! ```text
+//! if (c) *p = x; else y = *p;    =>    if (c) *p = x; else y = *p;
+//! return *p;                           return c ? x : y;
+//! ```
 //!
 //! A load whose address has been seen before looks back through its block, then through all paths to it, for such an
 //! access with no write in between. If only one way into the block has none, the load moves there.
@@ -89,7 +95,7 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
             let Some(span) = search.events[index].span.and_then(renewed) else { continue };
             search.events[index].span = Some(span);
             let is_fill = matches!(search.func[value].op, Op::MemSet(_));
-            let earlier = seen.insert((span.base, Some(span.offset).filter(|_| !is_fill)), index);
+            let earlier = seen.insert((span.base, (!is_fill).then_some(span.offset)), index);
             let is_repeat = earlier.is_some() || seen.contains_key(&(span.base, None));
             if is_repeat && !search.events[index].writes {
                 changed |= search.replace(block, [index, earlier.unwrap_or(0)], span, &dominators, &mut ssa).is_some();

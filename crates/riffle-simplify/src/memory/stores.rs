@@ -1,4 +1,9 @@
-//! Removes a write whose bytes are written again, or die, later in its block with no read in between.
+//! Dead store elimination, backwards through each block: removes a write whose bytes are written again, or die, with no
+//! read in between. It needs alias analysis.
+//!
+//! ```text
+//! *p = 1; x = y + z; *p = 2;    =>    x = y + z; *p = 2;
+//! ```
 
 use riffle_ir::analysis::alias::Region;
 use riffle_ir::{Context, Function, Op, Value};

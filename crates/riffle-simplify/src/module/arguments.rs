@@ -1,4 +1,5 @@
-//! Gives a local function the constants that all its callers pass.
+//! Interprocedural constant propagation: gives a local function the constants that all its callers pass. If every call
+//! of `static f(x, n)` is `f(_, 8)`, then `n` is 8 inside it.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use riffle_ir::{Attr, Constant, Context, Function, Symbol, Value};

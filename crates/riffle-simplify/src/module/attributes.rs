@@ -13,7 +13,9 @@ pub fn edit(func: &mut Function) -> &mut Signature {
 pub fn infer(func: &mut Function, cx: &Context) -> Option<()> {
     // Another copy of the function may have been optimised less, and do more.
     let is_only_copy = matches!(cx[func.symbol].linkage, Linkage::External | Linkage::Internal | Linkage::Private);
-    (is_only_copy && !cx[func.symbol].is_interposable()).then_some(())?;
+    if !is_only_copy || cx[func.symbol].is_interposable() {
+        return None;
+    }
     let pointers = Pointers::new(func, cx)?;
     let (mut read, mut written, mut unwinds) = (0, 0, false);
     let mut returns = crate::flow::loop_headers(func, &func.layout).is_empty();
@@ -53,13 +55,9 @@ pub fn infer(func: &mut Function, cx: &Context) -> Option<()> {
     flags.set(Attr::NOUNWIND, flags.contains(Attr::NOUNWIND) || !unwinds);
     flags.set(Attr::WILLRETURN, flags.contains(Attr::WILLRETURN) || returns && !flags.contains(Attr::NORETURN));
     for (index, param) in signature.params.iter_mut().enumerate() {
-        if param.ty == riffle_ir::Type::PTR
-            && pointers.captured >> index & 1 == 0
-            && !param.attrs.others.iter().any(|other| other.starts_with("captures"))
-        {
-            let is_read_only = written >> index & 1 == 0
-                && !param.attrs.has(Attr::WRITEONLY | Attr::READNONE)
-                && !param.attrs.others.iter().any(|other| &**other == "writable");
+        if param.ty == riffle_ir::Type::PTR && pointers.captured >> index & 1 == 0 && param.attrs.captures.is_none() {
+            let is_read_only =
+                written >> index & 1 == 0 && !param.attrs.has(Attr::WRITEONLY | Attr::READNONE | Attr::WRITABLE);
             param.attrs.make_mut().flags |= Attr::NOCAPTURE | if is_read_only { Attr::READONLY } else { Attr::empty() };
         }
     }

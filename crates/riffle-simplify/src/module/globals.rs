@@ -141,8 +141,9 @@ fn count_reads(func: &Function, reads: &mut SecondaryMap<Symbol, u32>) {
     };
     for user in func.insts() {
         for &arg in &func[user].args {
-            if let Some(&Constant::Address(symbol, _)) =
-                func.constant(arg).filter(|_| func.ty(arg).is_ptr() && only_reads(user, arg))
+            if let Some(&Constant::Address(symbol, _)) = func.constant(arg)
+                && func.ty(arg).is_ptr()
+                && only_reads(user, arg)
             {
                 reads[symbol] += 1;
             }

@@ -13,7 +13,7 @@ const INHERITED_STRINGS: [&str; 2] = ["probe-stack", "no-jump-tables"];
 
 /// Whether code with the function attributes `own` may be compiled under those of its caller.
 pub fn keeps_its_meaning_under(own: &Attributes, caller: &Attributes) -> bool {
-    let reads_null = |attrs: &Attributes| attrs.others.iter().any(|other| &**other == "null_pointer_is_valid");
+    let reads_null = |attrs: &Attributes| attrs.has(Attr::NULL_POINTER_IS_VALID);
     let has_feature = |feature: &str| {
         !feature.starts_with('+') || caller.string("target-features").unwrap_or("").split(',').any(|has| has == feature)
     };

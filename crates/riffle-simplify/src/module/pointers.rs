@@ -24,7 +24,7 @@ impl Pointers {
         let mut pointers = Pointers { sources: SecondaryMap::with_default(ELSEWHERE), captured: 0 };
         pointers.sources.resize(func.values.len());
         for (index, &param) in func.params.iter().enumerate() {
-            pointers.sources[param] = (index < 62).then(|| 1 << index)?;
+            pointers.sources[param] = (index < FRAME.ilog2() as usize).then(|| 1 << index)?;
         }
         let derived: Vec<Value> = func
             .insts()

@@ -130,9 +130,8 @@ fn place_of(cx: &Context, mut symbol: Symbol) -> Option<(u64, i64)> {
 fn size_arguments(func: &Function, cx: &Context, call: Value) -> Option<Args> {
     let site = &func[func[call].op.call()?].signature;
     let declared = func.callee(call).and_then(|callee| cx[callee].signature());
-    let mut attributes = site.attrs.others.iter().chain(declared.iter().flat_map(|callee| &callee.attrs.others));
-    let indices: Vec<usize> = match attributes.find_map(|other| other.strip_prefix("allocsize(")?.strip_suffix(')')) {
-        Some(list) => list.split(',').map(|index| index.trim().parse().ok()).collect::<Option<_>>()?,
+    let indices: Vec<u32> = match site.attrs.alloc_size.or_else(|| declared?.attrs.alloc_size) {
+        Some((size, count)) => std::iter::once(size).chain(count).collect(),
         None => match library_name(func, cx, call)? {
             "malloc" | "valloc" => vec![0],
             "realloc" | "reallocf" | "aligned_alloc" | "memalign" => vec![1],
@@ -141,7 +140,7 @@ fn size_arguments(func: &Function, cx: &Context, call: Value) -> Option<Args> {
             _ => return None,
         },
     };
-    indices.into_iter().map(|index| func[call].args[1..].get(index).copied()).collect()
+    indices.into_iter().map(|index| func[call].args[1..].get(index as usize).copied()).collect()
 }
 
 /// What `strdup` or `strndup` allocates for a constant string.

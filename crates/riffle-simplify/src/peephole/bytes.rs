@@ -64,7 +64,10 @@ impl Peephole<'_> {
 
     fn bytes_of(&self, value: Value, steps: &mut u32) -> Option<Bytes> {
         let bits = self.ty(value).bits();
-        *steps = steps.checked_sub(1).filter(|_| bits.is_multiple_of(8) && bits <= 64)?;
+        if !bits.is_multiple_of(8) || bits > 64 {
+            return None;
+        }
+        *steps = steps.checked_sub(1)?;
         let opaque = || std::array::from_fn(|byte| (byte < bits as usize / 8).then_some((value, byte as u8)));
         Some(self.trace_bytes(self.expr(value), steps).unwrap_or_else(opaque))
     }
@@ -91,7 +94,9 @@ impl Peephole<'_> {
             }
             Op::And => {
                 let mask = (self.bits(e.b)? as u64).to_le_bytes();
-                mask.iter().all(|byte| matches!(byte, 0 | 0xff)).then_some(())?;
+                if mask.iter().any(|byte| !matches!(byte, 0 | 0xff)) {
+                    return None;
+                }
                 moved(self.bytes_of(e.a, steps)?, &|byte| if mask[byte] == 0 { usize::MAX } else { byte })
             }
             Op::Shl | Op::Shr(Unsigned) => {

@@ -89,7 +89,7 @@ impl Peephole<'_> {
 
     /// Loading from either of two variables would keep both in memory, as `std::min` does.
     fn load_both_arms(&mut self, e: Expr) -> Option<Value> {
-        let [condition, then, otherwise] = self.func.matches(e.a, Op::Select).filter(|_| self.nesting < MAX_NESTING)?;
+        let [condition, then, otherwise] = self.func.matches(e.a, Op::Select)?;
         let was_accessed = |(when, bytes): (u32, u16)| when == self.calls && u32::from(bytes) >= e.ty.bytes();
         let is_leaf = |pointer: Value| {
             was_accessed(self.notes[pointer].accessed) || edit::is_readable(self.func, self.cx, pointer, e.ty)
@@ -101,7 +101,8 @@ impl Peephole<'_> {
         let is_variable = |pointer: Value| {
             matches!(self.op(base_and_offset(self.func, pointer).0), Op::Alloca(_) | Op::Select | Op::Param(_))
         };
-        (is_readable(then) && is_readable(otherwise) && (is_variable(then) || is_variable(otherwise))).then(|| {
+        let pays = is_readable(then) && is_readable(otherwise) && (is_variable(then) || is_variable(otherwise));
+        (self.nesting < MAX_NESTING && pays).then(|| {
             self.nesting += 1;
             let [then, otherwise] =
                 [then, otherwise].map(|pointer| self.make_flagged_load(e.ty, pointer, Align::BYTE, e.flags));

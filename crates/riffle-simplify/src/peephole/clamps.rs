@@ -37,10 +37,14 @@ impl Peephole<'_> {
         let x = self.unary(inside, Op::Trunc).filter(|&x| self.ty(x) == wide).unwrap_or(inside);
         let low = if x == tested { 0 } else { -find!(self.func, tested, Add(=x, #bias) => wide.signed(bias))? };
         let (high, most) = (low + span as i128, (wide.lane_mask() >> 1) as i128);
-        (-most <= low && low <= 0 && 0 <= high && high < most).then_some(())?;
+        if !(-most..=0).contains(&low) || !(0..most).contains(&high) {
+            return None;
+        }
         for (ends, bound) in [([-most - 1, low - 1], low), ([high + 1, most], high)] {
             let chosen = self.constant_on(Side { x, ends }, outside, BOUND_DEPTH)?;
-            ((self.bits(chosen)? ^ bound as u128) & ty.lane_mask() == 0).then_some(())?;
+            if (self.bits(chosen)? ^ bound as u128) & ty.lane_mask() != 0 {
+                return None;
+            }
         }
         let raised = self.make_with(Op::Max(Signed), x, low as u128, Flags::empty());
         let clamped = self.make_with(Op::Min(Signed), raised, high as u128, Flags::empty());

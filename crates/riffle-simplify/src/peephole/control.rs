@@ -2,7 +2,7 @@
 
 use riffle_ir::IntPredicate::{Eq, Gt, Lt, Ne};
 use riffle_ir::Sign::{Signed, Unsigned};
-use riffle_ir::{Args, Block, Constant, Flags, Op, Type, Value};
+use riffle_ir::{Args, Block, Constant, Flags, Op, Type, Value, find};
 use smallvec::SmallVec;
 
 use super::{MAX_NESTING, Peephole, Stage, ZEXT};
@@ -12,6 +12,8 @@ use crate::edit;
 const MAX_EARLIER_PHIS: usize = 16;
 /// Phi operands are simplified in the context of their edge only in blocks with this many predecessors or fewer.
 const MAX_PREDS: usize = 8;
+/// A switch this short is a chain of tests, and saves one if its last case is its default. A longer one may be a table.
+const MAX_CHAINED_CASES: usize = 3;
 
 impl Peephole<'_> {
     pub(super) fn visit_phis(&mut self, phis: &[Value]) {
@@ -114,10 +116,7 @@ impl Peephole<'_> {
         let inputs = self.func.matches::<2>(phi, Op::Phi)?;
         let back = (0..2).find(|&edge| self.dominators.dominates(header, self.func[header].preds[edge]))?;
         let (start, next, latch) = (inputs[1 - back], inputs[back], self.func[header].preds[back]);
-        let step = self
-            .binary(next, Op::Add)
-            .filter(|&(counter, _)| counter == phi)
-            .and_then(|(_, step)| self.func.signed(step))?;
+        let step = find!(self.func, next, (Op::Add)(=phi, step) => self.func.signed(step))??;
         let branch = if latch == self.block { self.terminator } else { self.func.terminator(latch)? };
         let test = self.expr(self.unary(branch, Op::Branch)?);
         let (Op::ICmp(predicate), &[then, otherwise]) = (test.op, &self.func[latch].succs[..]) else { return None };
@@ -195,7 +194,7 @@ impl Peephole<'_> {
             || edit::is_dead_end(self.func, succs[0]);
         let asserts = || self.func[succs[0]].insts.iter().any(|&value| edit::is_question(self.func, self.cx, value));
         let default = match cases.last() {
-            Some(&last) if is_covered && (cases.len() <= 3 || asserts()) => succs[last],
+            Some(&last) if is_covered && (cases.len() <= MAX_CHAINED_CASES || asserts()) => succs[last],
             _ => succs[0],
         };
         cases.retain(|&case| succs[case] != default);

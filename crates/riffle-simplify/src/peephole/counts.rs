@@ -18,7 +18,9 @@ impl Peephole<'_> {
                 Op::Ctpop | Op::Ctlz | Op::Cttz => inner == x,
                 op => inner != x && matches!(op, Op::Add | Op::Sub | Op::Xor | Op::Ext(_) | Op::Trunc),
             };
-            (is_allowed && chain.len() < MAX_CHAIN).then_some(())?;
+            if !is_allowed || chain.len() == MAX_CHAIN {
+                return None;
+            }
             chain.push(std::mem::replace(&mut value, inner));
         }
         let operands = |this: &Self, link: Value, inner: Value| -> riffle_ir::Args {

@@ -201,10 +201,10 @@ impl Peephole<'_> {
     /// Learns the outcome of the branch that is the only way into the block.
     pub(super) fn learn_from_edge(&mut self, block: Block) {
         let [pred] = self.func[block].preds[..] else { return };
-        let Some(terminator) = self.func.terminator(pred).filter(|_| self.func[pred].succs.len() <= MAX_SEARCHED_EDGES)
-        else {
+        let Some(terminator) = self.func.terminator(pred) else { return };
+        if self.func[pred].succs.len() > MAX_SEARCHED_EDGES {
             return;
-        };
+        }
         let mut edges = self.func[pred].succs.iter().enumerate().filter(|&(_, &succ)| succ == block);
         let (Some((edge, _)), None) = (edges.next(), edges.next()) else { return };
         let inst = &self.func[terminator];

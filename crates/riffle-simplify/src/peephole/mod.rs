@@ -267,6 +267,7 @@ impl Peephole<'_> {
     }
 
     fn replace(&mut self, old: Value, new: Value) {
+        debug_assert_eq!(self.ty(old), self.ty(new), "a rule changed the type of {:?}", self.op(old));
         self.notes[new].uses += self.notes[old].uses;
         self.notes[old].disturbs = true;
         self.release_operands(old);

@@ -19,7 +19,9 @@ impl Peephole<'_> {
         let width = Some(possible.trailing_ones()).filter(|width| matches!(width, 8 | 16 | 32 | 64))?;
         let (source, highest) = (possible >> width == 0).then(|| self.origin_of_bit(e, 0))??;
         let lowest = highest.checked_sub(width - 1)?;
-        (1..width).all(|bit| self.origin_of_bit(e, bit) == Some((source, highest - bit))).then_some(())?;
+        if (1..width).any(|bit| self.origin_of_bit(e, bit) != Some((source, highest - bit))) {
+            return None;
+        }
         let (field, ty) = (self.make_with(LSHR, source, lowest.into(), Flags::empty()), e.ty.with_int(width));
         let field = self.resize(field, ty, Unsigned);
         let reversed = self.make_unary(Op::BitReverse, ty, field);

@@ -1,4 +1,12 @@
-//! Scalar replacement: stack objects whose address never escapes become values.
+//! Scalar replacement of aggregates: stack objects whose address never escapes become values. It needs every access to
+//! be at a constant offset.
+//!
+//! ```text
+//! %pair = alloca 8            =>    ret %x
+//! store i32 %x, %pair + 4
+//! %y = load i32, %pair + 4
+//! ret %y
+//! ```
 //!
 //! One walk finds the bytes that each access touches. Each object is then cut into slots, and a second walk rewrites
 //! its loads, stores, copies and fills as reads and writes of slots, which `Ssa` joins across blocks.
@@ -179,8 +187,8 @@ impl Object {
             return self.touch(offset, ty.bytes(), kind(ty));
         }
         cx.types.leaves(ty).enumerate().try_for_each(|(count, (leaf, within))| {
-            let offset = offset.checked_add(within.try_into().ok()?).filter(|_| count < MAX_LEAVES)?;
-            self.touch(offset, leaf.bytes(), kind(leaf))
+            let offset = offset.checked_add(within.try_into().ok()?)?;
+            if count < MAX_LEAVES { self.touch(offset, leaf.bytes(), kind(leaf)) } else { None }
         })
     }
 

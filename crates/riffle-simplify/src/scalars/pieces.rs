@@ -33,8 +33,8 @@ fn lanes_for(whole: Type, offset: u32, part: Type) -> Option<Type> {
             && lane.bytes() <= 8
             && [whole.bytes(), offset, part.bytes()].iter().all(|bytes| bytes.is_multiple_of(lane.bytes()))
     };
-    let lane = [part.lane(), whole.lane(), Type::I8].into_iter().find(fits).filter(|_| whole.is_vector())?;
-    Some(lane.vector(whole.bytes() / lane.bytes()))
+    let lane = [part.lane(), whole.lane(), Type::I8].into_iter().find(fits)?;
+    whole.is_vector().then(|| lane.vector(whole.bytes() / lane.bytes()))
 }
 
 pub(super) fn extract(b: &mut Builder, whole: Value, offset: u32, ty: Type) -> Value {

@@ -160,7 +160,9 @@ fn add_slots(touches: &[Touch], slots: &mut Vec<Slot>) -> Option<()> {
                 let is_on_lane = |at: u32| at <= start || at >= end || (at - start).is_multiple_of(lane);
                 ty.is_vector() && touches.iter().all(|touch| is_on_lane(touch.start) && is_on_lane(touch.end))
             };
-            (end - start <= MAX_INT_BYTES || best.is_some_and(|ty| !ty.is_vector() || by_lanes(ty))).then_some(())?;
+            if end - start > MAX_INT_BYTES && best.is_none_or(|ty| ty.is_vector() && !by_lanes(ty)) {
+                return None;
+            }
             let ty = best.unwrap_or_else(|| Type::int(8 * (end - start)));
             let reads_parts = |touch: &Touch| match touch.kind {
                 Use::Load(loaded) => {

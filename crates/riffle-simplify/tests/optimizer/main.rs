@@ -5,6 +5,7 @@ mod expressions;
 mod folding;
 mod growth;
 mod programs;
+mod rules;
 
 use riffle_interp::{Cause, Datum, Machine};
 use riffle_ir::{Align, Context, Function, Module, verify};

@@ -178,6 +178,10 @@ impl Parser<'_, '_> {
             "memory" => into.memory &= self.memory_effects()?,
             "byval" => into.byval = Some(self.type_argument()?),
             "sret" => into.sret = Some(self.type_argument()?),
+            "allocsize" => {
+                let indices = |at: &mut Cursor| Ok((at.number()?, at.eat(b',').then(|| at.number()).transpose()?));
+                into.alloc_size = Some(self.parenthesized(indices)?);
+            }
             "range" => into.range = self.range()?,
             "elementtype" => into.element_type = Some(self.type_argument()?),
             "swiftself" | "swifterror" | "swiftasync" | "inalloca" | "preallocated" | "byref" => {
@@ -194,6 +198,7 @@ impl Parser<'_, '_> {
                 match (flag, self.since(start)) {
                     (Some(flag), _) => into.flags |= flag,
                     (None, "captures(none)") => into.flags |= Attr::NOCAPTURE,
+                    (None, text) if word == "captures" => into.captures = Some(text.into()),
                     (None, text) => into.others.push(text.into()),
                 }
             }
@@ -215,7 +220,8 @@ impl Parser<'_, '_> {
         self.expect(b',')?;
         let high = self.constant(ty)?;
         self.expect(b')')?;
-        Ok(low.bits().zip(high.bits()).map(|(low, high)| (ty, low, high)).filter(|_| ty.is_int() && ty.bits() <= 128))
+        let (Some(low), Some(high)) = (low.bits(), high.bits()) else { return Ok(None) };
+        Ok((ty.is_int() && ty.bits() <= 128).then_some((ty, low, high)))
     }
 }
 
@@ -242,6 +248,7 @@ pub(super) fn merge(mut all: Attrs, more: &Attrs) -> Attrs {
     into.memory &= more.memory;
     into.align = more.align.or(into.align);
     into.align_stack = more.align_stack.or(into.align_stack);
+    into.alloc_size = more.alloc_size.or(into.alloc_size);
     into.strings.extend_from_slice(&more.strings);
     into.others.extend_from_slice(&more.others);
     all

@@ -32,7 +32,7 @@ impl Parser<'_, '_> {
         let constant = match self.peek() {
             b'0'..=b'9' | b'-' | b'+' => self.literal_constant(ty)?,
             b'u' | b's' if self.peek_second() == b'0' => self.literal_constant(ty)?,
-            b'@' => Some(Constant::Address(self.symbol()?, 0)).filter(|_| ty == Type::PTR),
+            b'@' => (ty == Type::PTR).then_some(Constant::Address(self.symbol()?, 0)),
             b'[' | b'{' | b'<' => Some(self.nested(|this| this.elements(ty))?),
             _ if is_constant_word(self.word()) => self.keyword_constant(ty)?,
             _ => return self.expected(format_args!("a value of type {}", self.show(ty))),
@@ -84,7 +84,7 @@ impl Parser<'_, '_> {
                 let (function, block) = self.block_address()?;
                 let function = self.symbol_named(&function, start)?;
                 let label = self.scope.labels.get(&function).and_then(|labels| labels.get(&block));
-                label.filter(|_| ty == Type::PTR).map(|&(label, _)| Constant::BlockAddress(function, label))
+                if ty == Type::PTR { label.map(|&(label, _)| Constant::BlockAddress(function, label)) } else { None }
             }
             word => match self.nested(|this| this.expression(word))? {
                 Some((found, constant)) => (found == ty).then_some(constant),
@@ -159,14 +159,15 @@ impl Parser<'_, '_> {
             self.eat_word("inrange");
             let start = self.offset();
             let (ty, index) = self.typed_constant()?;
-            let Some(index) = index.bits().filter(|_| ty.is_int() && !ty.is_vector()) else { return Ok(None) };
+            let (Some(index), true) = (index.bits(), ty.is_int() && !ty.is_vector()) else { return Ok(None) };
             let index = ty.signed(index) as i64;
             offset = offset.wrapping_add(match walk.step(self, Some(index), start)? {
                 Step::Scaled(size) => index.wrapping_mul(size as i64),
                 Step::Field(bytes) => bytes as i64,
             });
         }
-        Ok(fold_sum(Type::I64, base, false, Constant::int(Type::I64, offset.into())).filter(|_| base_type == Type::PTR))
+        let offset = Constant::int(Type::I64, offset.into());
+        Ok(if base_type == Type::PTR { fold_sum(Type::I64, base, false, offset) } else { None })
     }
 }
 
@@ -276,9 +277,7 @@ fn fold_cast(op: Op, from: Type, operand: Constant, to: Type) -> Option<Constant
     }
     match operand {
         Constant::Bits(bits) => Some(Constant::Bits(bits & to.lane_mask())),
-        Constant::Difference(..) => {
-            matches!(to, Type::I32 | Type::I64).then_some(operand).filter(|_| from == Type::I64)
-        }
+        Constant::Difference(..) => (from == Type::I64 && matches!(to, Type::I32 | Type::I64)).then_some(operand),
         Constant::Address(..) | Constant::BlockAddress(..) => matches!(to, Type::PTR | Type::I64).then_some(operand),
         _ => (from.lane_bits() == to.lane_bits() && (op == Op::Bitcast || operand.is_undefined())).then_some(operand),
     }

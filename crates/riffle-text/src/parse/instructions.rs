@@ -417,7 +417,10 @@ impl Body<'_, '_, '_> {
                 break;
             }
         }
-        for &(outer, index) in path.iter().rev().filter(|_| insert) {
+        if !insert {
+            return Ok(current);
+        }
+        for &(outer, index) in path.iter().rev() {
             current = self.emit(Op::InsertValue(index), self.func.ty(outer), &[outer, current], NO_FLAGS);
         }
         Ok(current)

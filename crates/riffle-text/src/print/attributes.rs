@@ -40,7 +40,12 @@ impl Printer<'_> {
         for flag in attributes.flags {
             self.word(if flag == Attr::NOCAPTURE { "captures(none)" } else { attribute::spell(flag) });
         }
-        attributes.others.iter().for_each(|other| self.word(other));
+        attributes.captures.iter().chain(&attributes.others).for_each(|other| self.word(other));
+        match attributes.alloc_size {
+            Some((size, Some(count))) => put!(self, "allocsize({size},{count}) "),
+            Some((size, None)) => put!(self, "allocsize({size}) "),
+            None => {}
+        }
         if attributes.memory != MemoryEffects::all() {
             let kind = |place: MemoryEffects| {
                 let kinds = [MemoryEffects::READ, MemoryEffects::WRITE].into_iter();

@@ -44,7 +44,8 @@ impl Printer<'_> {
         if let Some(node) = inst.location.debug.expand() {
             self.attachment(&MetadataKind::Debug, node, ", ");
         }
-        let vectorized = inst.flags.contains(Flags::VECTORIZED);
+        // LLVM has one mark for every loop that is to be left alone.
+        let vectorized = inst.flags.intersects(Flags::FINAL_LOOP);
         for (kind, node) in self.cx.metadata.attached(inst.metadata) {
             // Without their declarations, scopes would claim to hold between iterations.
             let overstates = *kind == MetadataKind::AliasScope && !func.scopes_span_loops;

@@ -182,7 +182,8 @@ impl<'m> Printer<'m> {
         if let Some(section) = &global.section {
             put!(self, "{separator}section {}", Quoted(section.as_bytes()));
         }
-        match global.comdat.as_ref().filter(|_| global.is_defined()) {
+        match &global.comdat {
+            _ if !global.is_defined() => {}
             Some(comdat) if comdat.name == global.name => put!(self, "{separator}comdat"),
             Some(comdat) => put!(self, "{separator}comdat({})", Sigil('$', &comdat.name)),
             None => {}

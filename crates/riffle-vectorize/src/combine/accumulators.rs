@@ -58,7 +58,10 @@ impl Combiner<'_> {
             [(a, b), (b, a)].into_iter().find_map(|(phi, term)| Some((self.accumulator(phi, update)?, term)))?;
         let x = self.number(term);
         let (lane, full) = (self.lane(x), x.range.bits());
-        let sign = common_sign(&[x], lane).filter(|_| (8..full).contains(&lane))?;
+        if !(8..full).contains(&lane) {
+            return None;
+        }
+        let sign = common_sign(&[x], lane)?;
         let narrow_op = match op {
             Op::Min(Signed) => Op::Min(sign),
             Op::Max(Signed) => Op::Max(sign),

@@ -1,9 +1,11 @@
 //! Bits and fields that move between lanes and words: comparisons packed into a bit mask, a bit mask tested lane by
 //! lane, and narrow fields joined into wider lanes. Each becomes a bitcast, and a shuffle where one is needed.
 
+use riffle_ir::IntPredicate::{self, Eq, Ge, Gt, Le, Lt, Ne};
+use riffle_ir::Op::*;
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::analysis::ranges::Range;
-use riffle_ir::{Args, Constant, IntPredicate, Op, Reduction, Type, Value, mask};
+use riffle_ir::{Args, Constant, Reduction, Type, Value, find, mask};
 use smallvec::SmallVec;
 
 use super::emit::splat_scalar;
@@ -18,8 +20,8 @@ impl Combiner<'_> {
         let (mut parts, mut pending) = (Args::new(), Args::from_slice(&[root]));
         while let Some(value) = pending.pop() {
             let inst = &self.out.func[value];
-            let joins = inst.op == Op::Or || adds && inst.op == Op::Add;
-            if joins && (value == root || self.demands[value].uses == 1) {
+            let joins = inst.op == Or || adds && inst.op == Add;
+            if joins && (value == root || self.usages[value].uses == 1) {
                 pending.extend_from_slice(&inst.args);
             } else {
                 parts.push(value);
@@ -39,18 +41,15 @@ impl Combiner<'_> {
     /// A mask and a position, if each lane `i` of the original is that lane of the mask at bit `position + i`.
     fn spread_mask(&self, original: Value) -> Option<(Value, u32)> {
         let func = &*self.out.func;
-        let inst = &func[original];
-        let extended = |sign| func.matches(inst.args[0], Op::Ext(sign)).map(|[mask]| mask);
-        let mask = match inst.op {
-            Op::Shl | Op::Mul => extended(Unsigned)?,
-            Op::And => extended(Signed)?,
-            Op::Select if func.bits(inst.args[2]) == Some(0) => inst.args[0],
-            _ => return None,
-        };
-        let position = |lane: u64| {
-            if inst.op == Op::Shl { Some(lane) } else { lane.is_power_of_two().then(|| lane.ilog2().into()) }
-        };
-        let lanes = self.constant_lanes(inst.args[1]).filter(|_| func.ty(mask) == inst.ty.with_int(1))?;
+        let (inst, test) =
+            (&func[original], |mask: Value| (func.ty(mask) == func.ty(original).with_int(1)).then_some(mask));
+        let mask = find!(func, original, (Shl | Mul)(Ext[Unsigned](mask), const _) => mask)
+            .or_else(|| find!(func, original, And(Ext[Signed](mask), const _) => mask))
+            .or_else(|| find!(func, original, Select(mask, const _, 0) => mask))
+            .and_then(test)?;
+        let position =
+            |lane: u64| if inst.op == Shl { Some(lane) } else { lane.is_power_of_two().then(|| lane.ilog2().into()) };
+        let lanes = self.constant_lanes(inst.args[1])?;
         let first = position(lanes[0])
             .filter(|&first| first < 64 && first + lanes.len() as u64 <= inst.ty.lane_bits().into())?;
         lanes.iter().zip(first..).all(|(&lane, bit)| position(lane) == Some(bit)).then_some((mask, first as u32))
@@ -70,23 +69,23 @@ impl Combiner<'_> {
             return None;
         }
         let all = self.out.concat(&masks.iter().map(|&(mask, _)| mask).collect::<Args>());
-        let packed = self.out.emit(Op::Bitcast, Type::int(count), &[all]);
+        let packed = self.out.emit(Bitcast, Type::int(count), &[all]);
         let bits = self.out.func.ty(original).lane_bits();
         let word = self.out.resize(packed, bits, Unsigned);
-        Some(Number { value: self.out.binary_int(Op::Shl, word, first.into()), range: Range::full(bits) })
+        Some(Number { value: self.out.binary_int(Shl, word, first.into()), range: Range::full(bits) })
     }
 
     /// `shuffle(words) & constants == 0`, where each constant lies in one narrow piece of its word, tests that piece.
     pub(super) fn test_bits(&mut self, original: Value, predicate: IntPredicate) -> Option<Number> {
         let func = &*self.out.func;
-        let [masked, zero] = func.matches(original, Op::ICmp(predicate)).filter(|_| predicate.sign().is_none())?;
-        let [words, constants] = self.single(masked, Op::And).filter(|_| func.bits(zero) == Some(0))?;
+        let masked = find!(func, original, ICmp[Eq | Ne](masked, 0) => masked)?;
+        let [words, constants] = self.single(masked, And)?;
         let (source, _, lanes) = func.shuffle(words)?;
         let (source, constants) = (splat_scalar(func, words).unwrap_or(source), self.constant_lanes(constants)?);
         let (ty, full, count, lanes) =
             (func.ty(words), func.ty(source).lane_bits(), func.ty(source).lanes(), lanes.clone());
         // The mask is best made in the lanes of the values that it chooses between.
-        let bits = lane_for(self.demands[original].goal.lane);
+        let bits = lane_for(self.usages[original].goal.lane);
         let piece = |constant: u64| (constant.trailing_zeros() / bits).min(full / bits - 1);
         if bits >= full
             || count >= ty.lanes()
@@ -98,24 +97,24 @@ impl Combiner<'_> {
         }
         let narrow = constants.iter().map(|&constant| Constant::Bits((constant >> (piece(constant) * bits)).into()));
         let narrow = self.out.func.intern(ty.with_int(bits), Constant::vector(narrow.collect()));
-        let pieces = self.out.emit(Op::Bitcast, Type::int(bits).vector(count * full / bits), &[source]);
+        let pieces = self.out.emit(Bitcast, Type::int(bits).vector(count * full / bits), &[source]);
         let spread = self.out.permute(
             pieces,
             &mask::from_fn(constants.len(), |lane| {
                 (lanes[lane] as u32 * full / bits + piece(constants[lane])) as usize
             }),
         );
-        let args = [self.out.binary(Op::And, spread, narrow), self.out.func.int(ty.with_int(bits), 0)];
-        Some(Number { value: self.out.emit(Op::ICmp(predicate), ty.with_int(1), &args), range: Range::full(1) })
+        let args = [self.out.binary(And, spread, narrow), self.out.func.int(ty.with_int(bits), 0)];
+        Some(Number { value: self.out.emit(ICmp(predicate), ty.with_int(1), &args), range: Range::full(1) })
     }
 
     /// The number of set bits in each byte of a `Ctpop`'s operand, if that is all that the target can count.
     pub(super) fn count_by_bytes(&mut self, original: Value) -> Option<Value> {
-        let [x] = self.out.func.matches(original, Op::Ctpop)?;
+        let [x] = self.out.func.matches(original, Ctpop)?;
         let ty = self.out.func.ty(x);
-        (ty.bytes() <= Type::MAX_LANES && !self.is_native(Op::Ctpop, x, ty.lane_bits())).then(|| {
-            let bytes = self.out.emit(Op::Bitcast, Type::I8.vector(ty.bytes()), &[x]);
-            self.out.emit(Op::Ctpop, Type::I8.vector(ty.bytes()), &[bytes])
+        (ty.bytes() <= Type::MAX_LANES && !self.is_native(Ctpop, x, ty.lane_bits())).then(|| {
+            let bytes = self.out.emit(Bitcast, Type::I8.vector(ty.bytes()), &[x]);
+            self.out.emit(Ctpop, Type::I8.vector(ty.bytes()), &[bytes])
         })
     }
 
@@ -126,31 +125,30 @@ impl Combiner<'_> {
             goal.lane < ty.lane_bits() && ty.bits() > self.model.vector_bits() && self.lane(x) == ty.lane_bits();
         let bytes = gains.then(|| self.count_by_bytes(original))??;
         Some(Number {
-            value: self.out.emit(Op::PairwiseAdd(Unsigned), ty.with_int(8), &[bytes]),
+            value: self.out.emit(PairwiseAdd(Unsigned), ty.with_int(8), &[bytes]),
             range: self.range(original),
         })
     }
 
     /// More than one bit is set just if clearing the lowest leaves any.
     pub(super) fn count_bits(&mut self, original: Value, predicate: IntPredicate) -> Option<Number> {
-        let [count, bound] = self.out.func.matches(original, Op::ICmp(predicate))?;
-        let [x] =
-            self.single(count, Op::Ctpop).filter(|_| !self.is_native(Op::Ctpop, count, self.range(count).bits()))?;
-        let test = match (predicate, self.out.func.bits(bound)?) {
-            (IntPredicate::Gt(_), 1) | (IntPredicate::Ge(_), 2) => IntPredicate::Ne,
-            (IntPredicate::Le(_), 1) | (IntPredicate::Lt(_), 2) => IntPredicate::Eq,
+        let (count, x, bound) = find!(self.out.func, original, ICmp[_](count @ Ctpop(x), #bound) => (count, x, bound))?;
+        let test = match (predicate, bound) {
+            _ if self.usages[count].uses != 1 || self.is_native(Ctpop, count, self.range(count).bits()) => return None,
+            (Gt(_), 1) | (Ge(_), 2) => Ne,
+            (Le(_), 1) | (Lt(_), 2) => Eq,
             _ => return None,
         };
-        let less = self.out.binary_int(Op::Add, x, -1);
-        let args = [self.out.binary(Op::And, x, less), self.out.func.int(self.out.func.ty(x), 0)];
-        Some(Number { value: self.out.emit(Op::ICmp(test), self.out.func.ty(original), &args), range: Range::full(1) })
+        let less = self.out.binary_int(Add, x, -1);
+        let args = [self.out.binary(And, x, less), self.out.func.int(self.out.func.ty(x), 0)];
+        Some(Number { value: self.out.emit(ICmp(test), self.out.func.ty(original), &args), range: Range::full(1) })
     }
 
     /// `a | b << n | ...` of whole narrow lanes interleaves them.
     pub(super) fn join_fields(&mut self, original: Value) -> Option<Number> {
         let range = self.range(original);
         let place = |&part: &Value| {
-            let (field, shift) = match self.single(part, Op::Shl) {
+            let (field, shift) = match self.single(part, Shl) {
                 Some([field, shift]) => (self.number(field), self.out.func.bits(shift)?),
                 None => (self.number(part), 0),
             };
@@ -174,7 +172,7 @@ impl Combiner<'_> {
         }
         let all = self.out.concat(&slots);
         let interleaved = self.out.permute(all, &mask::interleave(count, ty.lanes() as usize));
-        let value = self.out.emit(Op::Bitcast, ty.with_int(count as u32 * ty.lane_bits()), &[interleaved]);
+        let value = self.out.emit(Bitcast, ty.with_int(count as u32 * ty.lane_bits()), &[interleaved]);
         Some(Number { value, range })
     }
 }

@@ -1,4 +1,5 @@
-//! The backward sweep: what the users of each value need of it.
+//! Demanded-bits analysis, the backward sweep: what the users of each value need of it. Under `trunc (add x, y) to i8`,
+//! only the low 8 bits of `x` and `y` must be right.
 
 use cranelift_entity::SecondaryMap;
 use riffle_ir::Sign::{Signed, Unsigned};
@@ -24,7 +25,7 @@ impl Goal {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Demand {
+pub(super) struct Usage {
     pub goal: Goal,
     /// The uses by instructions that are themselves used.
     pub uses: u32,
@@ -38,33 +39,33 @@ pub(super) fn analyze(
     model: &dyn CostModel,
     ranges: &Ranges,
     order: &[Block],
-) -> SecondaryMap<Value, Demand> {
-    let mut demands = riffle_ir::table(func.values.len());
-    let note = |demands: &mut SecondaryMap<Value, Demand>, user: Value, arg: Value, goal: Goal| {
-        let (demand, bits) = (&mut demands[arg], func.ty(arg).lane_bits());
+) -> SecondaryMap<Value, Usage> {
+    let mut usages = riffle_ir::table(func.values.len());
+    let note = |usages: &mut SecondaryMap<Value, Usage>, user: Value, arg: Value, goal: Goal| {
+        let (usage, bits) = (&mut usages[arg], func.ty(arg).lane_bits());
         let is_sum = |value: Value| matches!(func[value].op, Op::Add | Op::Sub);
-        demand.goal.bits = demand.goal.bits.max(goal.bits.min(bits));
+        usage.goal.bits = usage.goal.bits.max(goal.bits.min(bits));
         // For a mask, the lanes are those of the values that it chooses between.
-        demand.goal.lane = demand.goal.lane.max(goal.lane.min(if bits == 1 { 64 } else { bits }));
-        demand.uses += 1;
-        demand.is_absorbed = demand.uses == 1 && is_sum(user) && is_sum(arg) && func[user].block == func[arg].block;
+        usage.goal.lane = usage.goal.lane.max(goal.lane.min(if bits == 1 { 64 } else { bits }));
+        usage.uses += 1;
+        usage.is_absorbed = usage.uses == 1 && is_sum(user) && is_sum(arg) && func[user].block == func[arg].block;
     };
     let everything = Goal::whole(u32::MAX);
     for phi in order.iter().flat_map(|&block| func.phis(block)) {
-        func[phi].args.iter().for_each(|&arg| note(&mut demands, phi, arg, everything));
+        func[phi].args.iter().for_each(|&arg| note(&mut usages, phi, arg, everything));
     }
     for &value in order.iter().rev().flat_map(|&block| func[block].insts.iter().rev()) {
-        let (inst, own) = (&func[value], demands[value]);
+        let (inst, own) = (&func[value], usages[value]);
         // A scalar may have users in blocks that are not looked at.
         if inst.op == Op::Phi || own.uses == 0 && is_vector_code(func, value) && !func.has_side_effects(cx, value) {
             continue;
         }
         let (goal, operands) = operand_goal(func, cx, model, ranges, value, own.goal).unwrap_or((everything, 0..0));
         for (index, &arg) in inst.args.iter().enumerate() {
-            note(&mut demands, value, arg, if operands.contains(&index) { goal } else { Goal::whole(goal.lane) });
+            note(&mut usages, value, arg, if operands.contains(&index) { goal } else { Goal::whole(goal.lane) });
         }
     }
-    demands
+    usages
 }
 
 /// What an instruction needs of some of its operands. Of the others it needs every bit, in the same lanes.
@@ -79,7 +80,7 @@ fn operand_goal(
     let inst = &func[value];
     let range = |value: Value| ranges.get(func, cx, value);
     let arg = |index: usize| range(inst.args[index]);
-    let mask_bits = || Some(arg(1).filter(|_| func.constant(inst.args[1]).is_some())?.bits_needed(Unsigned));
+    let mask_bits = || func.constant(inst.args[1]).and_then(|_| Some(arg(1)?.bits_needed(Unsigned)));
     if !is_vector_code(func, value) {
         // Scalars are left as they are, but a reduction may narrow for them.
         let bits = match inst.op {

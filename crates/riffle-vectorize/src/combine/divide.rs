@@ -66,7 +66,7 @@ impl Combiner<'_> {
             return None;
         }
         // The half that rounds to the nearest is the one that both shifts add, if they round.
-        let mut sum = self.flatten(dividend, self.demands[dividend].uses == 1);
+        let mut sum = self.flatten(dividend, self.usages[dividend].uses == 1);
         let rounds =
             sum.constant == divisor / 2 && !sum.terms.is_empty() && x.range.min(Unsigned) >= (divisor / 2).into();
         let t = if rounds {

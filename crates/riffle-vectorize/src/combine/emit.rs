@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::EXPECTED_VALUES;
 
-pub(super) struct Emitter<'f> {
+pub(super) struct FoldingBuilder<'f> {
     pub func: &'f mut Function,
     pub location: Location,
     block: Block,
@@ -24,10 +24,10 @@ pub(super) fn splat_scalar(func: &Function, value: Value) -> Option<Value> {
     (mask::splat_lane(lanes) == Some(0) && func.bits(lane) == Some(0)).then_some(scalar)
 }
 
-impl<'f> Emitter<'f> {
+impl<'f> FoldingBuilder<'f> {
     pub fn new(func: &'f mut Function) -> Self {
         let known = FxHashMap::with_capacity_and_hasher(func.values.len().min(EXPECTED_VALUES), FxBuildHasher);
-        Emitter { block: func.entry(), func, location: Location::default(), preheader: None, known }
+        FoldingBuilder { block: func.entry(), func, location: Location::default(), preheader: None, known }
     }
 
     /// Starts on a block, and returns its instructions. The caller places each again.
@@ -74,7 +74,7 @@ impl<'f> Emitter<'f> {
         }
         let stays = matches!(op, Op::Div(_) | Op::Rem(_)) || matches!(op, Op::Ext(_)) && ty.is_vector();
         let is_hoisted = !stays && args.iter().all(|&arg| self.is_invariant(arg));
-        let block = self.preheader.filter(|_| is_hoisted).unwrap_or(self.block);
+        let block = if is_hoisted { self.preheader.unwrap_or(self.block) } else { self.block };
         let value = *self
             .known
             .entry((block, op, ty, Args::from_slice(args)))
@@ -108,6 +108,7 @@ impl<'f> Emitter<'f> {
 
     /// The lanes of a power of two of vectors of one type.
     pub fn concat(&mut self, parts: &[Value]) -> Value {
+        debug_assert!(parts.len().is_power_of_two());
         let mut parts = Args::from_slice(parts);
         while let [first, _, ..] = parts[..] {
             let both = mask::sequence(0, 2 * self.func.ty(first).lanes() as usize);

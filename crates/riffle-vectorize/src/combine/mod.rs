@@ -1,5 +1,12 @@
-//! Narrows vector lanes and lifts idioms, for any target, in three sweeps over the blocks that have vector code.
-//! Before them `merge` joins reductions, and before and after them `shuffles` merges moves of lanes.
+//! Bit-width reduction and idiom recognition for vector code. It needs ranges, and asks the target only which operations
+//! it has. Before its three sweeps `merge` joins reductions, and before and after them `shuffles` merges moves of lanes.
+//!
+//! ```text
+//! %x = zext <16 x i8> %a to <16 x i32>    =>    %r = HalvingAdd(Unsigned) %a, %b
+//! %y = zext <16 x i8> %b to <16 x i32>
+//! %s = lshr (add %x, %y), 1
+//! %r = trunc %s to <16 x i8>
+//! ```
 //!
 //! `tidy` goes forwards: it folds, shares equal instructions and records ranges. `demand` goes backwards, and notes
 //! how many low bits of each value are read and in which lanes its users will work. The last sweep gives each integer
@@ -30,8 +37,8 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use riffle_ir::analysis::ranges::{Range, Ranges};
 use riffle_ir::{Block, Context, CostModel, Flags, Function, Op, Type, Value};
 
-use demand::{Demand, Goal};
-use emit::Emitter;
+use demand::{Goal, Usage};
+use emit::FoldingBuilder;
 use narrow::Number;
 
 /// Hash tables start with room for up to this many instructions.
@@ -54,17 +61,17 @@ pub fn combine(func: &mut Function, cx: &Context, model: &dyn CostModel) -> bool
         order.retain(|&block| func[block].insts.iter().any(|&value| is_or_reads_vector_code(func, value)));
     }
     let ranges = tidy::run(func, cx, model, &order);
-    let demands = demand::analyze(func, cx, model, &ranges, &order);
-    let is_dead = |&value: &Value| demands[value].uses == 0 && func[value].op.is_pure() && is_vector_code(func, value);
+    let usages = demand::analyze(func, cx, model, &ranges, &order);
+    let is_dead = |&value: &Value| usages[value].uses == 0 && func[value].op.is_pure() && is_vector_code(func, value);
     let has_dead_code = order.iter().any(|&block| func[block].insts.iter().any(is_dead));
     let known_values = func.values.len();
     let mut combiner = Combiner {
         narrowed: riffle_ir::table(func.values.len()),
-        out: Emitter::new(func),
+        out: FoldingBuilder::new(func),
         cx,
         model,
         ranges,
-        demands,
+        usages,
         inexact: EntitySet::new(),
         replacements: Vec::new(),
         reformed_loops: Vec::new(),
@@ -107,12 +114,12 @@ fn lane_for(bits: u32) -> u32 {
 }
 
 struct Combiner<'a> {
-    out: Emitter<'a>,
+    out: FoldingBuilder<'a>,
     cx: &'a Context,
     model: &'a dyn CostModel,
-    /// These and `demands` describe the original instructions.
+    /// These and `usages` describe the original instructions.
     ranges: Ranges,
-    demands: SecondaryMap<Value, Demand>,
+    usages: SecondaryMap<Value, Usage>,
     /// The value of each original's `Number`, where that is not the original itself.
     narrowed: SecondaryMap<Value, PackedOption<Value>>,
     /// The originals that may now differ in the bits that nothing reads.
@@ -124,17 +131,17 @@ struct Combiner<'a> {
 
 impl Combiner<'_> {
     fn visit(&mut self, value: Value) {
-        let demand = self.demands[value];
+        let usage = self.usages[value];
         let func = &*self.out.func;
         if !func.ty(value).is_int() {
             return self.out.place(value, false);
         }
         let bits = func.ty(value).lane_bits();
         let has_inexact_operand = func[value].args.iter().any(|&arg| self.inexact.contains(arg));
-        let is_candidate = demand.uses > 0 && !demand.is_absorbed && is_vector_code(func, value);
+        let is_candidate = usage.uses > 0 && !usage.is_absorbed && is_vector_code(func, value);
         self.out.location = func[value].location;
-        let number = if is_candidate { self.rewrite(value, demand.goal) } else { None };
-        if (has_inexact_operand || number.is_some()) && demand.goal.bits < bits {
+        let number = if is_candidate { self.rewrite(value, usage.goal) } else { None };
+        if (has_inexact_operand || number.is_some()) && usage.goal.bits < bits {
             self.inexact.insert(value);
         }
         if has_inexact_operand {
@@ -143,7 +150,7 @@ impl Combiner<'_> {
         match number {
             Some(number) => {
                 let range = self.range(value);
-                let least = narrow::bits_needed(&range, demand.goal.bits);
+                let least = narrow::bits_needed(&range, usage.goal.bits);
                 let narrow = if self.lane(number) < least { self.at(number, lane_for(least)) } else { number.value };
                 let wide = self.at(Number { value: narrow, range }, bits);
                 self.narrowed[value] = narrow.into();
@@ -190,7 +197,7 @@ impl Combiner<'_> {
 
     /// The operands of an original `op` that nothing else uses.
     fn single<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
-        self.out.func.matches(value, op).filter(|_| self.demands[value].uses == 1)
+        if self.usages[value].uses == 1 { self.out.func.matches(value, op) } else { None }
     }
 
     fn is_native(&self, op: Op, like: Value, bits: u32) -> bool {

@@ -83,6 +83,7 @@ impl Combiner<'_> {
 
     /// The number in lanes of `bits`.
     pub(super) fn at(&mut self, number: Number, bits: u32) -> Value {
+        debug_assert!(self.out.func.ty(number.value).is_int(), "only integers are narrowed");
         let sign = common_sign(&[number], self.lane(number)).unwrap_or(Unsigned);
         self.out.resize(number.value, bits, sign)
     }
@@ -111,7 +112,7 @@ impl Combiner<'_> {
     pub(super) fn apply(&mut self, op: Op, bits: u32, operands: &[Number], range: Range) -> Number {
         // The target's long forms extend both operands in the same way.
         let narrowest = operands.iter().map(|&operand| self.lane(operand)).min().unwrap_or(bits);
-        let sign = common_sign(operands, narrowest).filter(|_| narrowest < bits);
+        let sign = if narrowest < bits { common_sign(operands, narrowest) } else { None };
         let mut args = Args::new();
         for &operand in operands {
             args.push(match sign {
@@ -203,7 +204,7 @@ impl Combiner<'_> {
         let [a, b] = self.operands(original);
         let both = a.range.union(&b.range);
         let least = lane_for(bits_needed(&both, u32::MAX));
-        let bits = self.width(least, &[a, b], self.demands[original].goal);
+        let bits = self.width(least, &[a, b], self.usages[original].goal);
         if bits == both.bits() {
             return None;
         }

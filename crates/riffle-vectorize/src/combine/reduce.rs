@@ -66,7 +66,7 @@ impl Combiner<'_> {
         // A difference of bytes is cheaper to add as two dot products than once widened, even if it is widened anyway.
         let is_long = self.out.func.ty(source).with_int(8).bits() >= self.model.vector_bits();
         let opens =
-            self.demands[source].uses == 1 || is_long && self.has_dot() && self.byte_difference(source).is_some();
+            self.usages[source].uses == 1 || is_long && self.has_dot() && self.byte_difference(source).is_some();
         let mut sum = self.flatten(source, opens);
         sum.terms.iter_mut().for_each(|term| self.look_through(term));
         let has_runs = self.find_wholes(&mut sum);
@@ -89,7 +89,9 @@ impl Combiner<'_> {
             original = source;
         }
         term.original = Some(original);
-        if let Some(value) = self.count_by_bytes(original).filter(|_| self.demands[original].uses == 1) {
+        if let Some(value) = self.count_by_bytes(original)
+            && self.usages[original].uses == 1
+        {
             let number = Number { value, range: Range::between(term.number.range.bits(), 0, 8) };
             *term = Term { number, original: None, run: self.out.func.ty(original).lane_bits() / 8, ..*term };
         }
@@ -187,11 +189,11 @@ impl Combiner<'_> {
         let ty = totals.ty;
         for term in sum.terms {
             let runs_of_four = (lanes * term.run / ty.lanes()).is_multiple_of(DOT_RUN) && ty.lane_bits() >= 32;
-            match self.byte_factors(term).filter(|_| runs_of_four) {
-                Some(factors) => {
+            match self.byte_factors(term) {
+                Some(factors) if runs_of_four => {
                     self.dots(factors, term.is_negative).into_iter().for_each(|dot| self.add_dot(&mut totals, dot));
                 }
-                None => self.add_lanes(&mut totals, term.number, term.is_negative),
+                _ => self.add_lanes(&mut totals, term.number, term.is_negative),
             }
         }
         let constant = self.out.func.int(ty, i128::from(sum.constant) * i128::from(lanes / ty.lanes()));
@@ -214,7 +216,7 @@ impl Combiner<'_> {
 
     /// The factors of a product for a dot instruction: bytes, times bytes or a difference of them, or the square of one.
     fn byte_factors(&self, term: Term) -> Option<[Value; 2]> {
-        let [a, b] = self.out.func.matches(term.original?, Op::Mul).filter(|_| self.has_dot())?;
+        let [a, b] = self.out.func.matches(term.original?, Op::Mul)?;
         // Where it takes two dot products, it pays only for whole registers.
         let is_long = self.out.func.ty(a).with_int(8).bits() >= self.model.vector_bits();
         let fits = |[a, b]: [Value; 2]| match [a, b].map(|factor| self.is_bytes(factor)) {
@@ -223,7 +225,7 @@ impl Combiner<'_> {
             }
             [is_bytes, _] => (is_bytes && is_long || a == b) && self.byte_difference(b).is_some(),
         };
-        [[a, b], [b, a]].into_iter().find(|&factors| fits(factors))
+        [[a, b], [b, a]].into_iter().find(|&factors| self.has_dot() && fits(factors))
     }
 
     fn is_bytes(&self, original: Value) -> bool {
@@ -240,7 +242,7 @@ impl Combiner<'_> {
     /// The dot products that add up to the product of these `byte_factors`.
     fn dots(&mut self, [a, b]: [Value; 2], is_negative: bool) -> SmallVec<[Dot; 2]> {
         let dot = |x, y, negates: bool| Dot { factors: [x, y], is_negative: is_negative != negates };
-        let (a, b, difference) = match self.byte_difference(b).filter(|_| !self.is_bytes(b)) {
+        let (a, b, difference) = match if self.is_bytes(b) { None } else { self.byte_difference(b) } {
             Some(([x, y], sign)) if a == b => {
                 let distance = (self.apply(Op::AbsDiff(sign), 8, &[x, y], Range::full(8)).value, Unsigned);
                 return smallvec![dot(distance, distance, false)];

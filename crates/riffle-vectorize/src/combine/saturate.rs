@@ -31,11 +31,13 @@ impl Combiner<'_> {
             let (Op::Min(own) | Op::Max(own)) = inst.op else { return None };
             let [x, bound] = [0, 1].map(|index| self.range(inst.args[index]));
             let agrees = own == sign || x.is_non_negative() && bound.is_non_negative();
-            let bound = bound.as_constant().filter(|_| agrees).map(|_| bound.min(sign))?;
+            let bound = (agrees && bound.as_constant().is_some()).then(|| bound.min(sign))?;
             Some((inst.args[0], if inst.op == Op::Min(own) { (i128::MIN, bound) } else { (bound, i128::MAX) }))
         };
         let (mut source, mut bounds) = step(original)?;
-        if let Some((inner, more)) = step(source).filter(|_| self.demands[source].uses == 1) {
+        if self.usages[source].uses == 1
+            && let Some((inner, more)) = step(source)
+        {
             (source, bounds) = (inner, (bounds.0.max(more.0), bounds.1.min(more.1)));
         }
         let (least, most) = self.range(source).bounds(sign);

@@ -54,9 +54,13 @@ impl Combiner<'_> {
         let full = x.range.bits();
         let most = count.range.shift_counts().1 as u32;
         let read = goal.bits + most;
+        // Where the bits shifted in are not read, either sign will do. One that narrows the operand or the result wins.
+        let signed_bits = x.range.bits_needed(Signed);
+        let narrows =
+            lane_for(signed_bits) < full || lane_for(signed_bits.saturating_sub(most)) < lane_for(goal.bits.min(full));
         let sign = match x.range {
             range if range.is_non_negative() => Unsigned,
-            range if read <= full && range.bits_needed(Signed) < range.bits_needed(Unsigned) => Signed,
+            _ if read <= full && narrows => Signed,
             _ => sign,
         };
         let op = if rounds { Op::RoundingShr(sign) } else { Op::Shr(sign) };
@@ -78,7 +82,7 @@ impl Combiner<'_> {
         let count = self.out.func.bits(count).filter(|count| (1..range.bits().into()).contains(count))? as u32;
         let is_modular = read + count <= range.bits();
         let signs = if is_modular || range.is_non_negative() { [Unsigned, Signed] } else { [sign; 2] };
-        (self.demands[source].uses == 1).then_some(Shift { source, count, signs, is_modular })
+        (self.usages[source].uses == 1).then_some(Shift { source, count, signs, is_modular })
     }
 
     pub(super) fn lift_shift(&mut self, original: Value, sign: Sign, goal: Goal) -> Option<Number> {
@@ -152,7 +156,9 @@ impl Combiner<'_> {
     /// `(x + (1 << n - 1)) >> n`, where `n` is no constant.
     pub(super) fn round_by_variable(&mut self, original: Value, sign: Sign, goal: Goal) -> Option<Number> {
         let [source, count] = self.out.func.matches(original, Op::Shr(sign))?;
-        let direct = self.single::<2>(source, Op::Add).filter(|_| self.out.func.constant(count).is_none())?;
+        let (Some(direct), None) = (self.single::<2>(source, Op::Add), self.out.func.constant(count)) else {
+            return None;
+        };
         let mut sum = self.flatten(source, true);
         let is_half = |term: &Term| {
             !term.is_negative && term.original.is_some_and(|half| is_half_of_shift(self.out.func, half, count))
@@ -171,7 +177,7 @@ impl Combiner<'_> {
         if !is_exact || sum.terms.is_empty() || !self.is_native(Op::RoundingShr(sign), source, bits) {
             return None;
         }
-        let rest = self.build_sum(sum, rest, Goal { lane: bits, ..self.demands[source].goal });
+        let rest = self.build_sum(sum, rest, Goal { lane: bits, ..self.usages[source].goal });
         Some(self.shift_right(rest, count, sign, true, goal))
     }
 
@@ -188,7 +194,10 @@ impl Combiner<'_> {
             return None;
         }
         let mut count = shift.count;
-        if let Some(factor) = self.out.func.signed(b.value).filter(|_| count < bits - 1 && bits < 64) {
+        if count < bits - 1
+            && bits < 64
+            && let Some(factor) = self.out.func.signed(b.value)
+        {
             let scaled = i128::from(factor) << (bits - 1 - count);
             if scaled.abs() < 1 << (bits - 1) {
                 (b, count) = (self.constant(b, scaled), bits - 1);

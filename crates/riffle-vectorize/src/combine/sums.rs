@@ -42,7 +42,7 @@ impl Combiner<'_> {
         let mut pending = SmallVec::<[_; 8]>::from_slice(&[(root, false)]);
         while let Some((value, is_negative)) = pending.pop() {
             let inst = &func[value];
-            let opens = if value == root { opens_root } else { self.demands[value].is_absorbed };
+            let opens = if value == root { opens_root } else { self.usages[value].is_absorbed };
             if opens && matches!(inst.op, Op::Add | Op::Sub) {
                 sum.flags &= inst.flags;
                 pending.extend([(inst.args[1], is_negative != (inst.op == Op::Sub)), (inst.args[0], is_negative)]);
@@ -79,7 +79,7 @@ impl Combiner<'_> {
         if from.lane() != ty.lane() || run == 1 || !run.is_power_of_two() {
             return None;
         }
-        let mut sum = self.flatten(source, self.demands[source].uses == 1);
+        let mut sum = self.flatten(source, self.usages[source].uses == 1);
         sum.constant = sum.constant.wrapping_mul(run.into());
         let is_dot = |term: &Term| run.is_multiple_of(DOT_RUN) && self.byte_product(*term).is_some();
         if !sum.terms.iter().all(is_dot) || sum.terms.is_empty() {
@@ -133,12 +133,14 @@ impl Combiner<'_> {
 
     /// If a term is one field of records: the vectors and the lane where they start, their length and the field.
     fn field(&self, term: Term) -> Option<((Value, Value, usize), usize, usize)> {
-        let (a, b, lanes) =
-            self.out.func.shuffle(term.number.value).filter(|_| term.run == 1 && self.lane(term.number) > 1)?;
+        let (a, b, lanes) = self.out.func.shuffle(term.number.value)?;
+        if term.run != 1 || self.lane(term.number) == 1 || lanes.contains(&mask::POISON) {
+            return None;
+        }
         let run = usize::try_from(lanes.get(1)? - lanes[0])
             .ok()
             .filter(|run| (2..=MAX_RUN).contains(run) && run.is_power_of_two())?;
-        let first = mask::strided_start(lanes, run).filter(|_| !lanes.contains(&mask::POISON))?;
+        let first = mask::strided_start(lanes, run)?;
         let start = first - first % run;
         (start + lanes.len() * run <= 2 * self.out.func.ty(a).lanes() as usize).then_some((
             (a, b, start),
@@ -149,6 +151,7 @@ impl Combiner<'_> {
 
     /// Builds a sum of at least one term, whose range is known.
     pub(super) fn build_sum(&mut self, mut sum: Sum, range: Range, goal: Goal) -> Number {
+        debug_assert!(!sum.terms.is_empty(), "a constant has no lanes to choose from");
         let numbers: SmallVec<[Number; 4]> = sum.terms.iter().map(|term| term.number).collect();
         let bits = self.width(bits_needed(&range, goal.bits), &numbers, goal);
         let goal = Goal { bits: goal.bits.min(bits), lane: bits };
@@ -189,7 +192,9 @@ impl Combiner<'_> {
 
     /// Adds up a term's runs, and moves a negative factor's sign to the term, which may make the product a long one.
     fn prepare_term(&mut self, term: &mut Term, goal: Goal) {
-        if let Some((bytes, sign)) = self.byte_product(*term).filter(|_| term.run.is_multiple_of(DOT_RUN)) {
+        if term.run.is_multiple_of(DOT_RUN)
+            && let Some((bytes, sign)) = self.byte_product(*term)
+        {
             let ty = self.out.func.ty(bytes[0]).with_int(32);
             let [a, b] = bytes.map(|factor| self.out.emit(Op::Ext(sign), ty, &[factor]));
             term.number.value = self.out.binary(Op::Mul, a, b);

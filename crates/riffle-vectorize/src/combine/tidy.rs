@@ -137,7 +137,9 @@ impl Tidy<'_> {
         terms.iter().filter(|&&term| has_variable_factors(term)).nth(1)?;
         let factors =
             |index: usize| func.matches(terms[index], Op::Mul).into_iter().flat_map(|[a, b]| [(a, b), (b, a)]);
-        let mut pairs = (0..terms.len()).flat_map(|first| (0..terms.len()).map(move |second| (first, second)));
+        let mut pairs = (0..terms.len())
+            .flat_map(|first| (0..terms.len()).map(move |second| (first, second)))
+            .filter(|(first, second)| first != second);
         pairs.find_map(|(first, second)| {
             let mut choices = factors(first).flat_map(|one| factors(second).map(move |other| (one, other)));
             let (x, y, total) =
@@ -145,9 +147,7 @@ impl Tidy<'_> {
             let (least, most) = self.range(x)?.union(&self.range(y)?).bounds(Signed);
             let blend = Range::between(func.ty(sum).lane_bits(), least * total, most * total);
             let mut others = (0..terms.len()).filter(|&index| index != first && index != second);
-            let all = others
-                .try_fold(blend, |all, index| Some(all.binary(Op::Add, Flags::empty(), &self.range(terms[index])?)));
-            all.filter(|_| first != second)
+            others.try_fold(blend, |all, index| Some(all.binary(Op::Add, Flags::empty(), &self.range(terms[index])?)))
         })
     }
 

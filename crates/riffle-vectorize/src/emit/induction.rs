@@ -9,7 +9,10 @@ use crate::body::Lanes;
 impl Emitter<'_> {
     pub(super) fn induction_scalar(&mut self, induction: Value, iteration: u32) -> Value {
         let [start, step] = [0, 1].map(|index| self.invariant(self.body.func[induction].args[index]));
-        if let Some((_, first)) = self.index.filter(|_| self.steps_evenly && self.body.step(induction).is_none()) {
+        if self.steps_evenly
+            && self.body.step(induction).is_none()
+            && let Some((_, first)) = self.index
+        {
             self.walk(induction, start, step, first);
             return self.scalars[&(induction, iteration)];
         }
@@ -43,7 +46,7 @@ impl Emitter<'_> {
         let counting = lane_numbers(&mut self.scratch.func, ty.vector(width));
         let steps = self.setup().splat(step, width);
         let offsets = self.setup().binary(Op::Mul, steps, counting);
-        let Some((_, first)) = self.index.filter(|_| self.steps_evenly) else {
+        let (Some((_, first)), true) = (self.index, self.steps_evenly) else {
             let current = self.scalar(induction, 0);
             let current = self.builder().splat(current, width);
             return self.builder().binary(Op::Add, current, offsets);

@@ -37,9 +37,10 @@ fn sort_by_place(body: &Body, accesses: &mut [Value]) {
 /// How many bytes `b` lies after `a`, if both can be elements of one vector.
 fn distance(body: &Body, a: Value, b: Value) -> Option<i64> {
     let ((base, offset), (other_base, other_offset), ty) = (body.place(a), body.place(b), body.moved(a));
-    let distance = other_offset
-        .checked_sub(offset)
-        .filter(|_| base == other_base && ty == body.moved(b) && is_packable_in_memory(ty))?;
+    if base != other_base || ty != body.moved(b) || !is_packable_in_memory(ty) {
+        return None;
+    }
+    let distance = other_offset.checked_sub(offset)?;
     (distance % i64::from(ty.lane().bytes()) == 0).then_some(distance)
 }
 
@@ -60,7 +61,10 @@ impl Runs {
             .iter()
             .map(|node| node.lanes[0])
             .filter(|&value| body.is_load(value) && body.role(value) == Role::Computed);
-        let mut loads: Vec<Value> = plan.loads.iter().copied().chain(looked_up.filter(|_| width > 1)).collect();
+        let mut loads: Vec<Value> = plan.loads.to_vec();
+        if width > 1 {
+            loads.extend(looked_up);
+        }
         sort_by_place(body, &mut loads);
         loads.dedup();
         let mut runs = Vec::new();
@@ -168,7 +172,10 @@ impl Emitter<'_> {
     /// Loads once each element that several iterations of the step read, if `load` is such. Steps start at multiples
     /// of their width, so an element never starts in the middle of one and ends in the next.
     pub(super) fn load_shared_elements(&mut self, load: Value) -> Option<()> {
-        let (array, counter, shift) = self.body.shared_element(load).filter(|_| self.steps_evenly && self.width > 1)?;
+        if !self.steps_evenly || self.width == 1 {
+            return None;
+        }
+        let (array, counter, shift) = self.body.shared_element(load)?;
         let (ty, width, flags) = (self.body.func.ty(load), self.width, self.body.load_flags);
         let (array, counter, offset) = (self.invariant(array), self.scalar(counter, 0), self.body.place(load).1);
         let mut b = self.builder();
@@ -271,7 +278,7 @@ impl Emitter<'_> {
         stores.sort_by_key(|store| store.0);
         let operands = |&(_, store, _, value): &(u32, Value, i64, Value)| {
             // The scalar code, which is only priced, leaves the condition out.
-            let condition = body.condition(store).filter(|_| width > 1);
+            let condition = if width > 1 { body.condition(store) } else { None };
             let lanes = self.scratch.func.ty(value).lanes() / width;
             let mask = condition.map(|condition| self.vector(&Lanes::from_elem(condition, lanes as usize)));
             [value].into_iter().chain(mask).collect()

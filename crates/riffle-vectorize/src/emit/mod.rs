@@ -19,7 +19,7 @@ pub(crate) use scratch::{Argument, Scratch};
 use smallvec::SmallVec;
 
 use crate::body::{Body, Lanes, Role};
-use crate::plan::{DemandId, Kind, Node, Plan, dedup};
+use crate::plan::{DemandId, Node, NodeKind, Plan, dedup};
 
 /// Where a value lies in a vector: its first element in iteration 0, and the distance to the next iteration's.
 #[derive(Clone, Copy)]
@@ -129,11 +129,11 @@ impl<'a> Emitter<'a> {
         let plan = self.plan;
         for node in plan.nodes.iter().filter(|node| self.body.role(node.lanes[0]) != Role::Serial) {
             match node.kind {
-                Kind::Scalar if !self.body.is_loop && self.scalars.contains_key(&(node.lanes[0], 0)) => {}
-                Kind::Scalar => (0..self.width).for_each(|iteration| self.emit_scalar(node.lanes[0], iteration)),
-                Kind::Lanewise => self.emit_lanewise(node),
-                Kind::Horizontal(reduction, flags) => self.emit_horizontal(node, reduction, flags),
-                Kind::Bits => self.emit_bits(node),
+                NodeKind::Scalar if !self.body.is_loop && self.scalars.contains_key(&(node.lanes[0], 0)) => {}
+                NodeKind::Scalar => (0..self.width).for_each(|iteration| self.emit_scalar(node.lanes[0], iteration)),
+                NodeKind::Lanewise => self.emit_lanewise(node),
+                NodeKind::Horizontal(reduction, flags) => self.emit_horizontal(node, reduction, flags),
+                NodeKind::Bits => self.emit_bits(node),
             }
         }
     }

@@ -8,7 +8,7 @@ use super::flatten::{Carry, Flat};
 use super::step::LoopPlan;
 use crate::body::Body;
 use crate::emit::store_runs;
-use crate::plan::{Kind, Node};
+use crate::plan::{Node, NodeKind};
 
 /// The most bytes that one step takes from one base.
 const MAX_STEP_BYTES: u32 = 256;
@@ -21,7 +21,7 @@ const MIN_PACKED_CARRIES: usize = 8;
 pub(super) fn has_vector_work(body: &Body, plan: &LoopPlan) -> bool {
     let (nodes, loads) = (&plan.plan.nodes, &plan.plan.loads);
     let (mut in_vectors, mut work, mut moves) = (EntitySet::new(), 0, 0);
-    let is_vector = |node: &Node| node.kind != Kind::Scalar || body.shared_element(node.lanes[0]).is_some();
+    let is_vector = |node: &Node| node.kind != NodeKind::Scalar || body.shared_element(node.lanes[0]).is_some();
     for node in nodes.iter().filter(|node| is_vector(node)) {
         node.lanes.iter().for_each(|&lane| _ = in_vectors.insert(lane));
         work += if matches!(body.func[node.lanes[0]].op, Op::Ext(_) | Op::Trunc) { 0 } else { node.lanes.len() };
@@ -30,7 +30,7 @@ pub(super) fn has_vector_work(body: &Body, plan: &LoopPlan) -> bool {
     for node in nodes {
         let operands = node.operands.iter().flat_map(|&operand| &plan.plan.demands[operand].lanes);
         let crosses =
-            |&&lane: &&Value| if node.kind == Kind::Scalar { in_vectors.contains(lane) } else { is_scalar(lane) };
+            |&&lane: &&Value| if node.kind == NodeKind::Scalar { in_vectors.contains(lane) } else { is_scalar(lane) };
         moves += operands.filter(crosses).count();
     }
     let stride = |access: Value| {

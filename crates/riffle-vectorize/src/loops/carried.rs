@@ -12,7 +12,7 @@ use crate::plan::{Tree, identity};
 pub(super) const MAX_CARRIES: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum CarryKind {
     /// Each iteration joins `terms` to it, in any order.
     Reduction {
         reduction: Reduction,
@@ -42,7 +42,7 @@ pub(super) enum Test {
 }
 
 pub(super) struct Carried {
-    pub kinds: Vec<Kind>,
+    pub kinds: Vec<CarryKind>,
     pub selections: Vec<Selection>,
 }
 
@@ -51,7 +51,7 @@ type Reach = SecondaryMap<Value, u64>;
 
 /// Also gives the body's values their roles. `licence` adds to the flags of each operation of a float reduction.
 pub(super) fn classify(body: &mut Body, carries: &[Carry], licence: Flags) -> Carried {
-    let mut carried = Carried { kinds: vec![Kind::Serial; carries.len()], selections: Vec::new() };
+    let mut carried = Carried { kinds: vec![CarryKind::Serial; carries.len()], selections: Vec::new() };
     if carries.is_empty() {
         return carried;
     }
@@ -70,12 +70,12 @@ pub(super) fn classify(body: &mut Body, carries: &[Carry], licence: Flags) -> Ca
         acyclic >> index & 1 == 0 && reach[carry.next] & !acyclic == 0 && fits_lanes(body, carry)
     }) {
         acyclic |= 1 << index;
-        carried.kinds[index] = Kind::Previous;
+        carried.kinds[index] = CarryKind::Previous;
         body.make_previous(carry.phi, carry.next);
     }
     let is_free = |value: Value| reach[value] & !acyclic == 0;
     for (index, carry) in carries.iter().enumerate() {
-        if carried.kinds[index] != Kind::Serial || !fits_lanes(body, carry) {
+        if carried.kinds[index] != CarryKind::Serial || !fits_lanes(body, carry) {
             continue;
         }
         let is_read_by_others =
@@ -89,12 +89,12 @@ pub(super) fn classify(body: &mut Body, carries: &[Carry], licence: Flags) -> Ca
         } else if let Some(selection) = selection(body, carries, index, &is_free)
             && selection.members.iter().all(|&(member, _)| fits_lanes(body, &carries[member]))
         {
-            selection.members.iter().for_each(|&(member, _)| carried.kinds[member] = Kind::Selected);
+            selection.members.iter().for_each(|&(member, _)| carried.kinds[member] = CarryKind::Selected);
             carried.selections.push(selection);
         }
     }
     let serial = (0..carries.len())
-        .filter(|&index| carried.kinds[index] == Kind::Serial)
+        .filter(|&index| carried.kinds[index] == CarryKind::Serial)
         .fold(0, |mask, index| mask | 1 << index);
     insts.iter().filter(|&&value| reach[value] & serial != 0).for_each(|&value| body.facts[value].role = Role::Serial);
     carried
@@ -109,7 +109,7 @@ fn reduction(
     carry: &Carry,
     licence: Flags,
     dependents: impl Iterator<Item = Value> + Clone,
-) -> Option<Kind> {
+) -> Option<CarryKind> {
     let freezes = dependents.clone().any(|value| body.func[value].op == Op::Freeze);
     let admit = |body: &mut Body, value: Value| if freezes { body.freeze(value) } else { value };
     let mut terms: FxHashMap<Value, Option<Value>> = FxHashMap::from_iter([(carry.phi, None)]);
@@ -157,7 +157,7 @@ fn reduction(
             terms[&inst.args[carrying[0]]].map_or(term, |earlier| body.binary(reduction.op(), earlier, term, own));
         terms.insert(value, Some(joined));
     }
-    let kind = Kind::Reduction { reduction: found?, flags, terms: (*terms.get(&carry.next)?)? };
+    let kind = CarryKind::Reduction { reduction: found?, flags, terms: (*terms.get(&carry.next)?)? };
     body.facts[carry.phi].frozen = freezes;
     Some(kind)
 }

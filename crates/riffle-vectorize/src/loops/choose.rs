@@ -4,7 +4,7 @@
 use riffle_ir::{Context, CostModel, Function, Price, WeighedPlan};
 
 use super::bounds::{has_total_per_field, has_vector_work, natural_width, widest_record};
-use super::carried::{Carried, Kind};
+use super::carried::{Carried, CarryKind};
 use super::flatten::Flat;
 use super::step::{self, LoopPlan, Shape, Stage};
 use super::{Hints, Missed};
@@ -93,7 +93,7 @@ impl Candidate<'_> {
 
 impl Chooser<'_> {
     pub fn choose(&mut self, flat: &mut Flat) -> Result<Choice, Missed> {
-        let is_serial = self.carried.kinds.contains(&Kind::Serial);
+        let is_serial = self.carried.kinds.contains(&CarryKind::Serial);
         let mut plans = self.plans(flat);
         plans.retain(|plan| self.hints.forced || has_vector_work(&flat.body, plan));
         let scattered = plans.is_empty().then_some(Missed::Scattered { is_serial });
@@ -151,7 +151,7 @@ impl Chooser<'_> {
 
     /// One register-filling step of a plan, or half of one if that spills.
     fn single<'p>(&mut self, flat: &Flat, plan: &'p LoopPlan) -> Option<Candidate<'p>> {
-        let least = if plan.plan.is_packed() && !self.carried.kinds.contains(&Kind::Previous) { 1 } else { 2 };
+        let least = if plan.plan.is_packed() && !self.carried.kinds.contains(&CarryKind::Previous) { 1 } else { 2 };
         let natural =
             || natural_width(flat, plan).max(if flat.body.has_conditional_store() { MASKED_WIDTH } else { 1 });
         let width = self.hints.width.unwrap_or_else(natural).max(least).min(self.widest());
@@ -187,7 +187,7 @@ impl Chooser<'_> {
     }
 
     fn can_hide_latency(&self) -> bool {
-        !self.carried.kinds.contains(&Kind::Serial)
+        !self.carried.kinds.contains(&CarryKind::Serial)
     }
 
     fn interleave_factor(&self, single: &Candidate) -> u32 {
@@ -250,7 +250,7 @@ impl Chooser<'_> {
         let (plan, main_width) = (main.plan, main.width());
         // Packed code gains even on one iteration, and then nothing is left for the scalar loop.
         let is_wide = plan.plan.nodes.iter().any(|node| node.lanes.len() >= SELF_SUFFICIENT_LANES)
-            && !self.carried.kinds.contains(&Kind::Previous);
+            && !self.carried.kinds.contains(&CarryKind::Previous);
         let least = if plan.plan.is_packed() && single_width == 1 || is_wide { 1 } else { 2 };
         let most = if self.can_repeat { main_width } else { main_width / 2 };
         let width = if least == 1 {

@@ -17,7 +17,7 @@ mod step;
 mod stream;
 mod unroll;
 
-use carried::Kind;
+use carried::CarryKind;
 use choose::Chooser;
 use flatten::Flat;
 use hints::Hints;
@@ -26,7 +26,7 @@ use riffle_ir::analysis::alias::Aliases;
 use riffle_ir::analysis::induction::{Cycle, ExitTest};
 use riffle_ir::analysis::{Dominators, LoopId, Loops, Uses};
 use riffle_ir::{Block, Context, CostModel, Flags, Function, Op, Reduction, Remark, Type, Value, WeighedPlan};
-use skeleton::{Ending, Outcome, Skeleton};
+use skeleton::{Ending, ExitValue, Skeleton};
 
 use crate::Options;
 
@@ -62,7 +62,7 @@ pub fn vectorize_loops(
         else {
             continue;
         };
-        if flags.contains(Flags::VECTORIZED) || cx.metadata.loop_hint(metadata, "llvm.loop.isvectorized").is_some() {
+        if flags.intersects(Flags::FINAL_LOOP) || cx.metadata.loop_hint(metadata, "llvm.loop.isvectorized").is_some() {
             continue;
         }
         let mut vectorizer = LoopVectorizer {
@@ -146,10 +146,10 @@ impl LoopVectorizer<'_> {
         let count = passes
             .and_then(|passes| passes.into_iter().min())
             .map(|passes| passes.saturating_add(ending.is_some().into()));
-        let is_idempotent = |kind: &Kind| {
+        let is_idempotent = |kind: &CarryKind| {
             matches!(
                 kind,
-                Kind::Reduction {
+                CarryKind::Reduction {
                     reduction: Reduction::And | Reduction::Or | Reduction::Min(_) | Reduction::Max(_),
                     ..
                 }
@@ -262,11 +262,11 @@ impl LoopVectorizer<'_> {
             let ty = func.ty(value);
             let outcome =
                 match flat.carries.iter().position(|carry| func.incoming(carry.original, cycle.latch) == Some(value)) {
-                    Some(carry) => Outcome::Carry(carry),
+                    Some(carry) => ExitValue::Carry(carry),
                     None if ty.is_vector() || ty.lane_bits() > 64 || !(ty.is_int() || ty == Type::PTR) => return None,
                     None => {
                         let sum = self.aliases.affine.of(func, value);
-                        Outcome::Counted(cycle.progression(func, &mut self.aliases.affine, &sum)?)
+                        ExitValue::Counted(cycle.progression(func, &mut self.aliases.affine, &sum)?)
                     }
                 };
             values.push((value, outcome, users));

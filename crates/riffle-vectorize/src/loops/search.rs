@@ -14,7 +14,7 @@ use super::flatten::Flat;
 use super::step::{LoopPlan, close_loop, open_loop};
 use crate::body::{Body, is_packable_in_memory};
 use crate::emit::{Argument, Emitter, Reducer, Scratch, lane_numbers};
-use crate::plan::{Kind, Node, Plan, Strategy};
+use crate::plan::{Node, NodeKind, Plan, Strategy};
 
 const GRANULE: u32 = 16;
 /// The fewest iterations in a step that gain, for each array.
@@ -56,7 +56,7 @@ fn width(flat: &Flat, plan: &Plan) -> Result<u32, Missed> {
             && !ty.is_vector()
             && body.align(load).bytes() >= size.into()
     };
-    let is_scalar_or_unsafe = |node: &Node| node.kind == Kind::Scalar || !body.func.is_speculatable(node.lanes[0]);
+    let is_scalar_or_unsafe = |node: &Node| node.kind == NodeKind::Scalar || !body.func.is_speculatable(node.lanes[0]);
     let why = if !plan.loads.iter().all(is_in_sequence) {
         "its tests do not read aligned elements one after another"
     } else if plan.nodes.iter().any(is_scalar_or_unsafe) || flat.starts.iter().any(|(_, start)| start.wraps()) {

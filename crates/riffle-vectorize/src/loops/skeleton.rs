@@ -24,7 +24,7 @@ use crate::emit::{Argument, Scratch, advance};
 const BELOW: IntPredicate = IntPredicate::Lt(Sign::Unsigned);
 
 /// How a value that is used after the loop follows from the state that vector loops end in.
-pub(super) enum Outcome {
+pub(super) enum ExitValue {
     Carry(usize),
     Counted(Progression),
 }
@@ -32,7 +32,7 @@ pub(super) enum Outcome {
 /// The edge by which the loop ends, and what is used beyond it, with the users.
 pub(super) struct Ending {
     pub exit: Block,
-    pub values: Vec<(Value, Outcome, Vec<Value>)>,
+    pub values: Vec<(Value, ExitValue, Vec<Value>)>,
 }
 
 /// The iteration reached, and then the carries.
@@ -265,9 +265,9 @@ impl<'a> Skeleton<'a> {
     }
 
     fn outcomes(&mut self, ending: &Ending, state: &State) -> Lanes {
-        let outcome = |(value, outcome, _): &(Value, Outcome, _)| match outcome {
-            Outcome::Carry(carry) => state[1 + carry],
-            Outcome::Counted(Progression { start, step }) => {
+        let outcome = |(value, outcome, _): &(Value, ExitValue, _)| match outcome {
+            ExitValue::Carry(carry) => state[1 + carry],
+            ExitValue::Counted(Progression { start, step }) => {
                 let ty = self.b.ty(*value);
                 let before = start.clone().plus(step, -1).build(&mut self.b, ty);
                 self.advanced(before, step, state[0])
@@ -325,7 +325,7 @@ impl<'a> Skeleton<'a> {
             self.b.func[phi].args[side] = value;
         }
         if let Some(branch) = self.b.func.terminator(self.latch) {
-            self.b.func[branch].flags |= Flags::VECTORIZED;
+            self.b.func[branch].flags |= Flags::REMAINDER;
         }
     }
 }

@@ -3,7 +3,7 @@
 use riffle_ir::{Block, Builder, Flags, Function, IntPredicate, Op, Reduction, Sign, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::carried::{Carried, Kind};
+use super::carried::{Carried, CarryKind};
 use super::flatten::Flat;
 use super::selection::{self, Selecting};
 use crate::body::{Lanes, Role};
@@ -32,12 +32,12 @@ impl LoopPlan {
         for condition in conditions.into_iter().filter(|_| strategy != Strategy::Scalar) {
             planner.demand(smallvec![condition], Need::InOrder);
         }
-        let demand_terms = |(carry, kind): (&super::flatten::Carry, &Kind)| match *kind {
+        let demand_terms = |(carry, kind): (&super::flatten::Carry, &CarryKind)| match *kind {
             _ if strategy == Strategy::Scalar => smallvec![planner.demand(smallvec![carry.next], Need::Scalar)],
-            Kind::Reduction { reduction, terms, .. } => planner.demand_terms(terms, reduction),
-            Kind::Serial => smallvec![planner.demand(smallvec![carry.next], Need::Scalar)],
-            Kind::Previous => smallvec![planner.demand(smallvec![carry.next], Need::InOrder)],
-            Kind::Selected => SmallVec::new(),
+            CarryKind::Reduction { reduction, terms, .. } => planner.demand_terms(terms, reduction),
+            CarryKind::Serial => smallvec![planner.demand(smallvec![carry.next], Need::Scalar)],
+            CarryKind::Previous => smallvec![planner.demand(smallvec![carry.next], Need::InOrder)],
+            CarryKind::Selected => SmallVec::new(),
         };
         let terms = flat.carries.iter().zip(&carried.kinds).map(demand_terms).collect();
         if strategy != Strategy::Scalar {
@@ -87,14 +87,14 @@ pub(super) fn emit(source: &Function, flat: &Flat, carried: &Carried, plan: &Loo
     }
     let (index, exit) = open_loop(&mut emitter, first);
     let is_scalar = plan.strategy == Strategy::Scalar;
-    let kind = |carry: usize| if is_scalar { Kind::Serial } else { carried.kinds[carry] };
+    let kind = |carry: usize| if is_scalar { CarryKind::Serial } else { carried.kinds[carry] };
     let starts: Lanes = flat
         .carries
         .iter()
         .map(|carry| emitter.scratch.argument(Argument::State(carry.phi), flat.body.func.ty(carry.phi)))
         .collect();
     let mut results = starts.clone();
-    let serial: SmallVec<[usize; 4]> = (0..starts.len()).filter(|&carry| kind(carry) == Kind::Serial).collect();
+    let serial: SmallVec<[usize; 4]> = (0..starts.len()).filter(|&carry| kind(carry) == CarryKind::Serial).collect();
     let phis: Lanes = serial
         .iter()
         .map(|&carry| emitter.builder().phi(flat.body.func.ty(flat.carries[carry].phi), &[starts[carry]]))
@@ -114,14 +114,14 @@ pub(super) fn emit(source: &Function, flat: &Flat, carried: &Carried, plan: &Loo
     let mut partial: Vec<Lanes> = vec![Lanes::new(); starts.len()];
     for (carry, partial) in partial.iter_mut().enumerate() {
         match kind(carry) {
-            Kind::Reduction { reduction, flags, .. } => {
+            CarryKind::Reduction { reduction, flags, .. } => {
                 *partial = plan.terms[carry]
                     .iter()
                     .map(|&terms| accumulate(&mut emitter, terms, reduction, flags, shape))
                     .collect();
             }
-            Kind::Previous => partial.push(emitter.demanded(plan.terms[carry][0])),
-            Kind::Selected | Kind::Serial => {}
+            CarryKind::Previous => partial.push(emitter.demanded(plan.terms[carry][0])),
+            CarryKind::Selected | CarryKind::Serial => {}
         }
     }
     let selections = if is_scalar { &[] } else { &carried.selections[..] };
@@ -132,13 +132,13 @@ pub(super) fn emit(source: &Function, flat: &Flat, carried: &Carried, plan: &Loo
     emitter.block = exit;
     for (carry, partial) in partial.iter().enumerate() {
         match kind(carry) {
-            Kind::Reduction { reduction, flags, .. } => {
+            CarryKind::Reduction { reduction, flags, .. } => {
                 let mut reducer = Reducer { b: emitter.builder(), reduction, flags };
                 let total = reducer.rows(partial, 1);
                 results[carry] = reducer.join(starts[carry], total);
             }
-            Kind::Previous => results[carry] = emitter.builder().extract(partial[0], shape.width - 1),
-            Kind::Selected | Kind::Serial => {}
+            CarryKind::Previous => results[carry] = emitter.builder().extract(partial[0], shape.width - 1),
+            CarryKind::Selected | CarryKind::Serial => {}
         }
     }
     selecting.iter().for_each(|selecting| selecting.finish(&mut emitter, &mut results));
@@ -168,7 +168,7 @@ pub(super) fn close_counted_loop(
 pub(super) fn close_loop(mut b: Builder, index: Value, next: Value, done: Value, exit: Block) {
     b.func[index].args.push(next);
     let branch = b.branch(done, exit, b.block);
-    b.func[branch].flags |= Flags::VECTORIZED;
+    b.func[branch].flags |= Flags::WIDENED;
 }
 
 /// Joins one step's terms to an accumulator of their own, and returns its new value.

@@ -41,7 +41,7 @@ pub(super) fn run(
     let preheader = loops.ensure_preheader(func, id)?;
     let entry = func.split_edge(preheader, block);
     func.remove_terminator(preheader);
-    func[branch].flags |= Flags::VECTORIZED;
+    func[branch].flags |= Flags::REMAINDER;
 
     let (unrolled, location) = (func.add_block(), func[branch].location);
     let mut b = Builder::new(func, preheader).located(location);

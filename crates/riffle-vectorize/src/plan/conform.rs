@@ -40,7 +40,7 @@ fn sign_test(predicate: IntPredicate, constant: Option<i128>) -> Option<IntPredi
 /// The value of a constant that is no pointer, in lanes of up to 64 bits.
 fn integer(func: &Function, value: Value) -> Option<i128> {
     let ty = func.ty(value);
-    func.signed(value).filter(|_| ty.is_int() && ty.lane_bits() <= 64).map(i128::from)
+    if ty.is_int() && ty.lane_bits() <= 64 { func.signed(value).map(i128::from) } else { None }
 }
 
 impl Planner<'_> {

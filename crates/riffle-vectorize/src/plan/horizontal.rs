@@ -5,7 +5,7 @@ use riffle_ir::{Flags, Function, Inst, NanRule, Op, Reduction, Sign, Type, Value
 use smallvec::{SmallVec, smallvec};
 
 use super::likeness::{NEIGHBOURLY, score};
-use super::{DemandId, Kind, Need, Planner, are_alike};
+use super::{DemandId, Need, NodeKind, Planner, are_alike};
 use crate::body::{Body, Lanes, Role};
 
 /// A larger tree is cut, and what is left over becomes a leaf.
@@ -136,20 +136,20 @@ impl Planner<'_> {
             && let Some((reduction, level)) = balanced_level(body, *root)
         {
             self.add_node(
-                Kind::Horizontal(reduction, Flags::empty()),
+                NodeKind::Horizontal(reduction, Flags::empty()),
                 lanes.into(),
                 None,
                 [(level, Need::InOrder)].into_iter(),
             );
             return true;
         }
-        let Some(reduction) = Tree::reduction_of(&body.func, lanes[0]).filter(|_| !body.func.ty(lanes[0]).is_vector())
+        let (Some(reduction), false) = (Tree::reduction_of(&body.func, lanes[0]), body.func.ty(lanes[0]).is_vector())
         else {
             return false;
         };
         let first = Tree::at(body, lanes[0], reduction);
         if let ([lane], Some(tests)) = (lanes, packed_tests(body, &first)) {
-            self.add_node(Kind::Bits, smallvec![*lane], None, [(tests, Need::InOrder)].into_iter());
+            self.add_node(NodeKind::Bits, smallvec![*lane], None, [(tests, Need::InOrder)].into_iter());
             return true;
         }
         let least = if body.func.ty(lanes[0]).lane_bits() == 64 || body.is_loop || lanes.len() > 1 { 3 } else { 4 };
@@ -180,7 +180,7 @@ impl Planner<'_> {
             _ => Need::InOrder,
         };
         let operands: Vec<_> = operands.into_iter().map(|operand| (operand.clone(), need(&operand))).collect();
-        self.add_node(Kind::Horizontal(reduction, flags), lanes.into(), None, operands.into_iter());
+        self.add_node(NodeKind::Horizontal(reduction, flags), lanes.into(), None, operands.into_iter());
         true
     }
 }
@@ -189,9 +189,12 @@ impl Planner<'_> {
 /// Joining neighbouring lanes then keeps the tree's order.
 fn balanced_level(body: &Body, root: Value) -> Option<(Reduction, Lanes)> {
     let (func, inst) = (&body.func, &body.func[root]);
-    let reduction = Reduction::of(inst.op).filter(|_| inst.ty == Type::F32 && !inst.flags.contains(Flags::REASSOC))?;
-    let operands = |value: Value| func.matches::<2>(value, inst.op).filter(|_| !body.is_invariant(value));
-    let [left, right] = operands(root).filter(|_| reduction.has_start())?;
+    let reduction = Reduction::of(inst.op)?;
+    if !reduction.has_start() || inst.ty != Type::F32 || inst.flags.contains(Flags::REASSOC) {
+        return None;
+    }
+    let operands = |value: Value| if body.is_invariant(value) { None } else { func.matches::<2>(value, inst.op) };
+    let [left, right] = operands(root)?;
     let level: Lanes = [operands(left)?, operands(right)?].into_iter().flatten().collect();
     let is_private = |value: Value| body.facts[value].uses == 1 && !body.is_invariant(value);
     let packs = level.windows(2).all(|pair| score(body, pair[0], pair[1]) >= NEIGHBOURLY);

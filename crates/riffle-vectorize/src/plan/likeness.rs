@@ -6,9 +6,26 @@ use smallvec::SmallVec;
 use super::Planner;
 use crate::body::{Body, Lanes};
 
+/// How many levels of operands add to a score.
 const LOOK_AHEAD: u32 = 2;
-/// The score of two loads from neighbouring places, and about that of like operations on such loads.
+
+// Only the order of the scores matters. They rank two lanes by how little it takes to have them in one vector.
+/// One load brings both.
+const CONSECUTIVE: u32 = 16;
+/// One load and a permutation do. Like operations on such loads score about the same.
 pub(super) const NEIGHBOURLY: u32 = 13;
+/// A splat does.
+const SAME: u32 = 12;
+/// A constant vector does, which is loaded once.
+const CONSTANTS: u32 = 10;
+/// Loads from one array may yet turn out to be fields of one record.
+const SAME_ARRAY: u32 = 8;
+/// One operation makes both, or both are invariant and are packed once.
+const ALIKE: u32 = 4;
+/// A sum and a difference take two operations and a blend.
+const ALTERNATING: u32 = 3;
+/// Each lane is loaded by itself.
+const SCATTERED: u32 = 2;
 
 /// Whether two values are the same operation on the same types.
 pub(crate) fn are_alike(body: &Body, a: Value, b: Value) -> bool {
@@ -27,18 +44,18 @@ pub(super) fn score(body: &Body, a: Value, b: Value) -> u32 {
 fn score_within(body: &Body, a: Value, b: Value, depth: u32) -> u32 {
     let (x, y) = (&body.func[a], &body.func[b]);
     match (x.op, y.op) {
-        _ if a == b => 12,
-        (Op::Const(_), Op::Const(_)) => 10,
+        _ if a == b => SAME,
+        (Op::Const(_), Op::Const(_)) => CONSTANTS,
         _ if body.is_invariant(a) || body.is_invariant(b) => {
-            4 * u32::from(body.is_invariant(a) == body.is_invariant(b))
+            ALIKE * u32::from(body.is_invariant(a) == body.is_invariant(b))
         }
         (Op::Load(_), Op::Load(_)) => {
             let ((base, offset), (other_base, other_offset)) = (body.place(a), body.place(b));
             match other_offset.wrapping_sub(offset) {
-                _ if base != other_base => 2,
-                distance if distance == x.ty.bytes().into() => 16,
-                distance if distance.unsigned_abs() == x.ty.bytes().into() => 13,
-                _ => 8,
+                _ if base != other_base => SCATTERED,
+                distance if distance == x.ty.bytes().into() => CONSECUTIVE,
+                distance if distance.unsigned_abs() == x.ty.bytes().into() => NEIGHBOURLY,
+                _ => SAME_ARRAY,
             }
         }
         _ => {
@@ -46,7 +63,7 @@ fn score_within(body: &Body, a: Value, b: Value, depth: u32) -> u32 {
                 (x.op, y.op),
                 (Op::Add | Op::Sub, Op::Add | Op::Sub) | (Op::FAdd | Op::FSub, Op::FAdd | Op::FSub)
             );
-            let own = if are_alike(body, a, b) { 4 } else { 3 * u32::from(alternate) };
+            let own = if are_alike(body, a, b) { ALIKE } else { ALTERNATING * u32::from(alternate) };
             if own == 0 || depth == 0 || x.args.is_empty() {
                 return own + u32::from(own > 0 && body.facts[a].height == body.facts[b].height);
             }
@@ -71,8 +88,10 @@ impl Planner<'_> {
             .map(|index| lanes.iter().map(|&lane| body.func[lane].args[index]).collect())
             .collect();
         let is_scalar = !first.ty.is_vector();
-        if let ([tests, then, otherwise], Op::Select) = (&mut operands[..], first.op) {
-            for lane in (1..lanes.len()).filter(|_| is_scalar) {
+        if let ([tests, then, otherwise], Op::Select) = (&mut operands[..], first.op)
+            && is_scalar
+        {
+            for lane in 1..lanes.len() {
                 if let Some(inverted) = self.inverted_like(tests[lane], tests[0]) {
                     (tests[lane], then[lane], otherwise[lane]) = (inverted, otherwise[lane], then[lane]);
                 }

@@ -49,7 +49,7 @@ impl Strategy {
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
-pub(crate) enum Kind {
+pub(crate) enum NodeKind {
     /// The operation of its lanes, on vectors.
     Lanewise,
     /// One lane, computed by a scalar instruction in each iteration.
@@ -64,7 +64,7 @@ pub(crate) type DemandId = usize;
 
 #[derive(Debug)]
 pub(crate) struct Node {
-    pub kind: Kind,
+    pub kind: NodeKind,
     pub lanes: Lanes,
     pub operands: SmallVec<[DemandId; 3]>,
     /// The demand that this node meets lane for lane, if there is one.
@@ -104,7 +104,9 @@ pub(crate) struct Plan {
 impl Plan {
     /// Whether any values of one iteration share a vector.
     pub fn is_packed(&self) -> bool {
-        self.nodes.iter().any(|node| node.lanes.len() > 1 || matches!(node.kind, Kind::Horizontal(..) | Kind::Bits))
+        self.nodes
+            .iter()
+            .any(|node| node.lanes.len() > 1 || matches!(node.kind, NodeKind::Horizontal(..) | NodeKind::Bits))
     }
 }
 
@@ -337,7 +339,7 @@ impl<'a> Planner<'a> {
             return;
         }
         let operands = self.match_operands(&lanes);
-        self.add_node(Kind::Lanewise, lanes, serves, operands.into_iter().map(|lanes| (lanes, Need::InOrder)));
+        self.add_node(NodeKind::Lanewise, lanes, serves, operands.into_iter().map(|lanes| (lanes, Need::InOrder)));
     }
 
     fn add_single(&mut self, value: Value) {
@@ -350,17 +352,17 @@ impl<'a> Planner<'a> {
             return;
         }
         let (kind, need) = match role {
-            Role::Previous => (Kind::Lanewise, Need::InOrder),
-            _ if is_vector && self.body.is_loop => (Kind::Lanewise, Need::InOrder),
+            Role::Previous => (NodeKind::Lanewise, Need::InOrder),
+            _ if is_vector && self.body.is_loop => (NodeKind::Lanewise, Need::InOrder),
             // Beside a recurrence, the work that is free of it still goes in vectors.
-            _ => (Kind::Scalar, Need::Scalar),
+            _ => (NodeKind::Scalar, Need::Scalar),
         };
         self.add_node(kind, smallvec![value], None, operands.into_iter().map(|operand| (smallvec![operand], need)));
     }
 
     fn add_node(
         &mut self,
-        kind: Kind,
+        kind: NodeKind,
         lanes: Lanes,
         serves: Option<DemandId>,
         operands: impl Iterator<Item = (Lanes, Need)>,

@@ -8,7 +8,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use riffle_ir::Value;
 use smallvec::SmallVec;
 
-use super::{DemandId, Kind, Need, Plan};
+use super::{DemandId, Need, NodeKind, Plan};
 use crate::body::{Body, Lanes};
 
 /// How many inputs of a family may propose their order.
@@ -30,7 +30,7 @@ pub(super) fn choose(body: &Body, plan: &mut Plan) {
     let mut sources: SecondaryMap<Value, Option<Source>> = riffle_ir::table(body.func.values.len());
     for (index, node) in plan.nodes.iter().enumerate() {
         let user = node.serves.and_then(|demand| plan.demands[demand].user);
-        let user = user.filter(|&user| plan.nodes[user].kind == Kind::Lanewise);
+        let user = user.filter(|&user| plan.nodes[user].kind == NodeKind::Lanewise);
         heads.push(user.map_or(index, |user| heads[user]));
         families[heads[index]].push(index);
         if let (Some(demand), Some(_)) = (node.serves, user) {
@@ -51,7 +51,7 @@ pub(super) fn choose(body: &Body, plan: &mut Plan) {
     families.sort_by_key(|family| std::cmp::Reverse(family[family.len() - 1]));
     for family in &families {
         let head = family[0];
-        if plan.nodes[head].kind != Kind::Lanewise || plan.nodes[head].lanes.len() < 2 {
+        if plan.nodes[head].kind != NodeKind::Lanewise || plan.nodes[head].lanes.len() < 2 {
             continue;
         }
         let operands: Vec<DemandId> = family.iter().flat_map(|&node| plan.nodes[node].operands.clone()).collect();

@@ -9,7 +9,7 @@ use super::region::Region;
 use super::seeds::Seed;
 use crate::body::{Body, Lanes};
 use crate::emit::{Emitter, Scratch};
-use crate::plan::{DemandId, Kind, Need, Plan, Planner, StoreRun, Strategy, dedup};
+use crate::plan::{DemandId, Need, NodeKind, Plan, Planner, StoreRun, Strategy, dedup};
 
 /// Neighbouring code overlaps most of a critical path, but not all.
 const LATENCY_WEIGHT: f32 = 0.1;
@@ -26,10 +26,10 @@ pub(super) struct RegionPlan {
     strategy: Strategy,
     stores: Vec<StoreRun>,
     /// The region's outputs, and then what its phis carry.
-    results: Vec<Outcome>,
+    results: Vec<LiveOut>,
 }
 
-enum Outcome {
+enum LiveOut {
     Scalar(Value),
     Vector(DemandId),
 }
@@ -52,12 +52,12 @@ impl RegionPlan {
         let stores = planner.demand_stores(&region.runs);
         let vector = |planner: &mut Planner, lanes: &[Value]| {
             let lanes = lanes.iter().map(|&lane| planner.body.import(func, lane)).collect();
-            Outcome::Vector(planner.demand(lanes, Need::InOrder))
+            LiveOut::Vector(planner.demand(lanes, Need::InOrder))
         };
         let scalar = |planner: &mut Planner, value: Value| {
             let copy = planner.body.import(func, value);
             planner.demand(smallvec![copy], Need::Scalar);
-            Outcome::Scalar(copy)
+            LiveOut::Scalar(copy)
         };
         let mut results = Vec::new();
         for &output in &region.outputs {
@@ -114,7 +114,7 @@ impl RegionPlan {
             };
         }
         dedup(&mut bases);
-        let reductions = plan.nodes.iter().filter(|node| matches!(node.kind, Kind::Horizontal(..))).count();
+        let reductions = plan.nodes.iter().filter(|node| matches!(node.kind, NodeKind::Horizontal(..))).count();
         let has_vectors = plan.demands.iter().any(|demand| demand.lanes.len() > 1);
         if has_vectors { size + bases.len() + reductions } else { usize::MAX }
     }
@@ -129,13 +129,15 @@ impl RegionPlan {
         repeats: bool,
     ) -> Option<Candidate> {
         let mut emitter = Emitter::new(func, &region.body, &self.plan, 1);
-        if let Some(phis) = region.phis.filter(|_| self.strategy == Strategy::Scalar) {
+        if self.strategy == Strategy::Scalar
+            && let Some(phis) = region.phis
+        {
             emitter.take_lanes_as_inputs(phis);
         }
         emitter.emit_nodes();
-        let result = |outcome: &Outcome| match *outcome {
-            Outcome::Vector(lanes) => emitter.demanded(lanes),
-            Outcome::Scalar(value) => emitter.scalar(value, 0),
+        let result = |outcome: &LiveOut| match *outcome {
+            LiveOut::Vector(lanes) => emitter.demanded(lanes),
+            LiveOut::Scalar(value) => emitter.scalar(value, 0),
         };
         let results: Lanes = self.results.iter().map(result).collect();
         emitter.emit_stores(&self.stores);

@@ -1,6 +1,14 @@
-//! The straight-line vectorizer. In each block it finds seeds, copies the code under each group of them into a body,
-//! plans it, and replaces that code if the target prices the vector form lower. A group that fails is tried seed by
-//! seed, and a run of stores that fails in halves. What follows a loop that now carries a vector is looked at again.
+//! Superword-level parallelism (Larsen and Amarasinghe), bottom up from seeds such as neighbouring stores. It needs alias
+//! analysis and the target's prices.
+//!
+//! ```text
+//! a[0] = b[0] + c[0];    =>    a[0..2] = b[0..2] + c[0..2];
+//! a[1] = b[1] + c[1];
+//! ```
+//!
+//! In each block it finds seeds, copies the code under each group of them into a body, plans it, and replaces that code
+//! if the target prices the vector form lower. A group that fails is tried seed by seed, and a run of stores that fails
+//! in halves. What follows a loop that now carries a vector is looked at again.
 
 mod candidate;
 mod exits;
@@ -27,6 +35,8 @@ const PASS: &str = "slp-vectorizer";
 const FUEL_PER_INST: usize = 6;
 /// The fewest cycles that vector code must save if it needs an overlap test.
 const LEAST_CHECKED_GAIN: f32 = 6.0;
+/// It must also save a third of the scalar code's cycles, as that code stays beside it.
+const CHECKED_GAIN_DIVISOR: f32 = 3.0;
 /// How many times the scalar code's instructions or cycles make a plan hopeless.
 const HOPELESS: f32 = 1.6;
 /// One unit of `Options::slp_threshold`: about the cycles of one simple instruction.
@@ -73,7 +83,7 @@ fn sweep(
     for &block in dominators.reverse_postorder() {
         let innermost = loops.innermost(block);
         let is_done = |id| {
-            func.terminator(loops[id].latches[0]).is_some_and(|branch| func[branch].flags.contains(Flags::VECTORIZED))
+            func.terminator(loops[id].latches[0]).is_some_and(|branch| func[branch].flags.intersects(Flags::FINAL_LOOP))
         };
         if !wanted(block) || !seeds::may_exist(func, block) || innermost.is_some_and(is_done) {
             continue;
@@ -92,9 +102,9 @@ fn sweep(
             BlockVectorizer { window, cx, model, options, aliases, remarks, in_loop: innermost.is_some(), fuel };
         while let Some(group) = pending.pop() {
             match vectorizer.try_group(&group) {
-                Outcome::Vectorized => changed = true,
-                Outcome::Hopeless if group.len() == 1 => {}
-                Outcome::Hopeless | Outcome::Left => pending.extend(smaller_groups(group).into_iter().rev()),
+                Verdict::Vectorized => changed = true,
+                Verdict::Hopeless if group.len() == 1 => {}
+                Verdict::Hopeless | Verdict::Left => pending.extend(smaller_groups(group).into_iter().rev()),
             }
         }
         exits.extend(vectorizer.window.exit.take());
@@ -117,7 +127,7 @@ fn smaller_groups(group: Vec<Seed>) -> Vec<Vec<Seed>> {
     }
 }
 
-enum Outcome {
+enum Verdict {
     Vectorized,
     Left,
     /// The vector code lost by so much that no part of a seed is worth a try.
@@ -136,16 +146,16 @@ struct BlockVectorizer<'a> {
 }
 
 impl BlockVectorizer<'_> {
-    fn try_group(&mut self, group: &[Seed]) -> Outcome {
+    fn try_group(&mut self, group: &[Seed]) -> Verdict {
         let is_forced = self.options.slp_threshold < 0;
         if !is_forced && matches!(group, [seed] if seeds::is_idle_pair(&self.window, seed)) {
-            return Outcome::Left;
+            return Verdict::Left;
         }
         let Some(mut region) = region::gather(&self.window, self.cx, self.aliases, group, &mut self.fuel) else {
             self.remark(group, false, Vec::new(), || {
                 "it cannot move past the accesses among it: add `restrict`".into()
             });
-            return Outcome::Left;
+            return Verdict::Left;
         };
         let (func, size) = (&*self.window.func, region.removed.len());
         let mut plan = |strategy| RegionPlan::new(func, &mut region, group, strategy, self.options.horizontal);
@@ -167,20 +177,21 @@ impl BlockVectorizer<'_> {
             && !region.removed.iter().any(is_slow)
         {
             self.remark(group, false, Vec::new(), || "vectors would take more instructions than scalars".into());
-            return Outcome::Hopeless;
+            return Verdict::Hopeless;
         }
         let scalar =
             candidates.first().and_then(|_| RegionPlan::new(func, &mut region, group, Strategy::Scalar, false));
         let Some(scalar) = scalar.and_then(|plan| weigh(&plan, &region)) else {
             self.remark(group, false, Vec::new(), || "too little of the code under it packs".into());
-            return Outcome::Left;
+            return Verdict::Left;
         };
         candidates.insert(0, scalar);
         let cycles = |index: usize| candidates[index].weighed.cycles;
         let best = (1..candidates.len()).min_by(|&a, &b| cycles(a).total_cmp(&cycles(b))).unwrap_or(0);
         let (scalar, vector) = (cycles(0), cycles(best) + self.cycles_around(&region, group));
         // Keeping the scalar code as well has to pay for its size.
-        let margin = if region.checks.is_empty() { 0.0 } else { (scalar / 3.0).max(LEAST_CHECKED_GAIN) };
+        let margin =
+            if region.checks.is_empty() { 0.0 } else { (scalar / CHECKED_GAIN_DIVISOR).max(LEAST_CHECKED_GAIN) };
         let gains = scalar - vector > margin + self.options.slp_threshold as f32 * THRESHOLD_UNIT;
         candidates[if gains { best } else { 0 }].weighed.chosen = true;
         let proviso =
@@ -190,10 +201,10 @@ impl BlockVectorizer<'_> {
             format!("{vector:.2} cycles as vectors{proviso}, {scalar:.2} as scalars")
         });
         if !gains {
-            return if vector > HOPELESS * scalar { Outcome::Hopeless } else { Outcome::Left };
+            return if vector > HOPELESS * scalar { Verdict::Hopeless } else { Verdict::Left };
         }
         replace::replace(&mut self.window, &region, group, &candidates[best].scratch);
-        Outcome::Vectorized
+        Verdict::Vectorized
     }
 
     /// What the vector code needs outside the region: overlap tests, and lanes of its phi that others read.

@@ -111,7 +111,9 @@ impl Region {
         let mut gone: FxHashSet<Value> = FxHashSet::default();
         let mut last = None;
         // Users come later than their operands, so each value's users are settled before it is.
-        while let Some(position) = queue.pop().filter(|_| self.members.len() < MAX_REGION) {
+        while let Some(position) = queue.pop()
+            && self.members.len() < MAX_REGION
+        {
             if last.replace(position) == Some(position) {
                 continue;
             }

@@ -190,7 +190,10 @@ fn built_lanes(window: &Window, last: Value) -> Option<Lanes> {
     let mut lanes = vec![None; Some(count).filter(|count| (2..=MAX_SEED_LANES).contains(count))?];
     let mut link = last;
     for _ in 0..count {
-        let [vector, scalar, index] = func.matches(link, Op::InsertElement).filter(|_| window.contains(link))?;
+        if !window.contains(link) {
+            return None;
+        }
+        let [vector, scalar, index] = func.matches(link, Op::InsertElement)?;
         lanes.get_mut(func.bits(index)? as usize)?.get_or_insert(scalar);
         link = vector;
     }

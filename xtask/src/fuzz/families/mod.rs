@@ -4,6 +4,7 @@ mod branches;
 mod conditions;
 mod idioms;
 mod loops;
+mod questions;
 mod signatures;
 mod straight;
 
@@ -30,6 +31,8 @@ pub enum Family {
     Conditions,
     /// Bit counts, checksums, totals in memory and other spellings that are replaced as a whole
     Idioms,
+    /// Constant strings, the low bits of addresses, and nested switches
+    Questions,
     /// Random signatures, calling and called
     Signatures,
 }
@@ -45,6 +48,7 @@ impl Family {
             Family::Pressure => branches::generate(rng),
             Family::Conditions => conditions::generate(rng),
             Family::Idioms => idioms::generate(rng),
+            Family::Questions => questions::generate(rng),
             Family::Signatures => signatures::generate(rng),
         }
     }

@@ -270,7 +270,7 @@ impl Reducer<'_> {
     /// Whether the loop takes over from a vector loop.
     fn is_remainder(&self, test: &ExitTest) -> bool {
         let is_marked = |branch: Value| {
-            self.func[branch].flags.contains(Flags::VECTORIZED)
+            self.func[branch].flags.intersects(Flags::WIDENED | Flags::REMAINDER)
                 || self.cx.metadata.loop_hint(self.func[branch].metadata, "llvm.loop.isvectorized").is_some()
         };
         test.first.as_constant().is_none() && self.func.terminator(self.cycle.latch).is_some_and(is_marked)

@@ -218,7 +218,7 @@ fn of_metadata(func: &Function, cx: &Context, value: Value) -> Option<Range> {
 fn of_counter(func: &Function, phi: Value, of: impl Operands) -> Option<Range> {
     let (back, next, step) = func.matches::<2>(phi, Op::Phi)?.into_iter().enumerate().find_map(|(index, next)| {
         let [counter, step] = func.matches(next, Op::Add)?;
-        Some((index, next, i128::from(func.signed(step).filter(|_| counter == phi)?)))
+        if counter == phi { Some((index, next, i128::from(func.signed(step)?))) } else { None }
     })?;
     let start = of(func[phi].args[1 - back])?;
     let flags = func[next].flags;
@@ -234,7 +234,8 @@ fn of_counter(func: &Function, phi: Value, of: impl Operands) -> Option<Range> {
     let Some((predicate, bound)) = back_edge_test(func, phi, back, next) else { return Some(range) };
     let bound = of(bound)?;
     // Steps of one cannot pass a bound without meeting it.
-    let meets = [Unsigned, Signed].into_iter().filter(|_| predicate == IntPredicate::Ne).find_map(|sign| match step {
+    let meets = [Unsigned, Signed].into_iter().find_map(|sign| match step {
+        _ if predicate != IntPredicate::Ne => None,
         1 if start.max(sign) < bound.min(sign) => Some((start.min(sign), bound.max(sign) - 1)),
         -1 if start.min(sign) > bound.max(sign) => Some((bound.min(sign) + 1, start.max(sign))),
         _ => None,

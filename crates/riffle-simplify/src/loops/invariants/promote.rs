@@ -1,4 +1,8 @@
-//! Keeps a location that only an inner loop updates in a register.
+//! Scalar promotion: keeps a location that only an inner loop updates in a register.
+//!
+//! ```text
+//! for (...) *sum += a[i];    =>    t = *sum; for (...) t += a[i]; *sum = t;
+//! ```
 //!
 //! Its accesses in the loop go to a new stack slot, which is filled in the preheader and written back on every exit.
 //! Scalar replacement then turns the slot into values. The stores stay as well if another access may read the location,

@@ -1,4 +1,5 @@
-//! Reassociates arithmetic that mixes invariant operands with others, so that the invariant ones meet.
+//! Reassociation for code motion: where arithmetic mixes invariant operands with others, the invariant ones are made to
+//! meet. `(i + a) + b` becomes `i + (a + b)`, and `a + b` leaves the loop.
 
 use riffle_ir::analysis::Uses;
 use riffle_ir::{Builder, Flags, Op, Type, Value};
@@ -14,8 +15,9 @@ impl Motion<'_> {
     pub(super) fn regroup(&mut self, value: Value) -> Option<()> {
         let outer = &self.func[value];
         let (op, location) = (outer.op, outer.location);
-        matches!(op, Op::PtrAdd(_) | Op::Add | Op::And | Op::Or | Op::Xor | Op::Mul | Op::FAdd | Op::FMul)
-            .then_some(())?;
+        if !matches!(op, Op::PtrAdd(_) | Op::Add | Op::And | Op::Or | Op::Xor | Op::Mul | Op::FAdd | Op::FMul) {
+            return None;
+        }
         let split = |this: &Self, value: Value| match this.func[value].args[..] {
             [a, b] if this.is_invariant(a) != this.is_invariant(b) => {
                 Some(if this.is_invariant(a) { (b, a) } else { (a, b) })
@@ -72,7 +74,9 @@ impl Motion<'_> {
         let uses = (is_seed && matches!(func[link].op, Op::Add | Op::Sub) && func[func[link].args[1]].op == Op::Mul)
             .then(|| self.uses.get_or_init(|| Uses::new(func)))?;
         // An index needs the flags that this would drop.
-        uses.of(sum).iter().all(|&user| !matches!(func[user].op, Op::Ext(_) | Op::PtrAdd(_))).then_some(())?;
+        if uses.of(sum).iter().any(|&user| matches!(func[user].op, Op::Ext(_) | Op::PtrAdd(_))) {
+            return None;
+        }
         let is_own = |value: Value| uses.only(value).is_some() && func[value].block == func[sum].block;
         let is_product = |value: Value| func[value].op == Op::Mul && is_own(value);
         let mut chain = vec![sum];
@@ -84,7 +88,9 @@ impl Motion<'_> {
             chain.push(link);
             link = func[link].args[0];
         }
-        (chain.len() > 1 && is_product(link)).then_some(())?;
+        if chain.len() == 1 || !is_product(link) {
+            return None;
+        }
         let (mut total, mut term) = (seed, (Op::Add, link));
         for value in chain.into_iter().rev() {
             let inst = &mut func[value];

@@ -65,7 +65,9 @@ impl Peephole<'_> {
             {
                 let has_room =
                     |&room: &Value| self.ty(room) == Type::I64 && self.is_below(Unsigned, args[3], room, false, 1);
-                args.get(4).is_none_or(has_room).then_some(())?;
+                if !args.get(4).is_none_or(has_room) {
+                    return None;
+                }
                 let source =
                     if types[1] == Type::I32 { self.make_unary(Op::Trunc, Type::I8, args[2]) } else { args[2] };
                 let operation = self.create(bulk(name), Type::VOID, &[args[1], source, args[3]], Flags::empty());

@@ -31,7 +31,7 @@ impl Peephole<'_> {
             return true;
         }
         let (inst, signature) = (&self.func[pointer], &self.func.signature);
-        let null_is_no_object = || !signature.attrs.others.iter().any(|other| &**other == "null_pointer_is_valid");
+        let null_is_no_object = || !signature.attrs.has(Attr::NULL_POINTER_IS_VALID);
         let promises =
             |attrs: &Attributes| attrs.has(Attr::NONNULL) || attrs.dereferenceable > 0 && null_is_no_object();
         let all = |sources: &[Value], behind| {
@@ -52,7 +52,8 @@ impl Peephole<'_> {
             }
             Op::Select => all(&inst.args[1..], behind),
             Op::Phi if inst.args.len() <= 2 => {
-                let block = inst.block.expand().filter(|_| behind.is_none()).unwrap_or(self.func.entry());
+                let block =
+                    if let (Some(home), None) = (inst.block.expand(), behind) { home } else { self.func.entry() };
                 all(&inst.args, Some(Behind { phi: behind.map_or(pointer, |behind| behind.phi), block }))
             }
             _ => false,

@@ -1,6 +1,7 @@
 //! Every rewrite is run in the interpreter: from a table, on every input at small widths, and in random expressions.
 
 mod harness;
+mod rules;
 
 use fastrand::Rng;
 use riffle_interp::Datum;
