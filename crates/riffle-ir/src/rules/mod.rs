@@ -24,12 +24,16 @@
 //! constrained float operation. Patterns expand to nested `if`s, so they cost what the same tests cost by hand.
 
 mod algebra;
+mod bytes;
 mod choices;
 pub mod coverage;
+mod division;
 mod notation;
 
 pub use self::algebra::{exact_flags, put_constant_last, simplify, unchanged_operand};
+pub use self::bytes::{JoinedBytes, joined_bytes};
 pub use self::choices::{Choice, choose, float_extremum};
+pub use self::division::reciprocal;
 use crate::{Constant, Flags, Function, Inst, Op, Type, Value};
 
 /// Every bit of a lane, in a result.

@@ -14,7 +14,6 @@
 
 mod aggregates;
 mod arithmetic;
-mod bytes;
 mod calls;
 mod casts;
 mod clamps;

@@ -1,14 +1,42 @@
-//! Shifts and masks that together reverse the bits of an integer.
+//! Shifts and masks that together reverse the bits or the bytes of an integer, or join bytes that one load would bring.
 
 use riffle_ir::Sign::Unsigned;
-use riffle_ir::{Flags, Op, Value};
+use riffle_ir::{Flags, Op, Value, rules};
 
 use super::{Expr, LSHR, Peephole};
+use crate::edit::base_and_offset;
 
 /// How many instructions one bit is followed through: enough for a loop that moved 64 of them one by one.
 const MAX_STEPS: u32 = 200;
 
 impl Peephole<'_> {
+    pub(super) fn gather_bytes(&mut self, e: Expr) -> Option<Value> {
+        if !matches!(e.ty.bits(), 16 | 32 | 64)
+            || self.is_constant(e.b)
+            || !e.flags.contains(Flags::DISJOINT) && self.possible_bits(e.a) & self.possible_bits(e.b) != 0
+        {
+            return None;
+        }
+        let distance = |load: Value, first: Value| {
+            if !self.is_current_load(load) || !self.is_current_load(first) || !self.has_one_use(load) {
+                return None;
+            }
+            let [(base, offset), (first_base, start)] =
+                [load, first].map(|load| base_and_offset(self.func, self.func[load].args[0]));
+            (base == first_base).then(|| offset.wrapping_sub(start))
+        };
+        // A run that is shifted waits for the bytes below it.
+        let joined = rules::joined_bytes(self.func, e, distance).filter(|joined| joined.shift == 0)?;
+        let (ty, source) = (e.ty.with_int(joined.bits), self.expr(joined.source));
+        let number = match (joined.load_flags, source.op) {
+            (Some(flags), Op::Load(access)) => self.make_flagged_load(ty, source.a, access.align, flags),
+            (Some(_), _) => return None,
+            (None, _) => self.resize(joined.source, ty, Unsigned),
+        };
+        let ordered = if joined.is_swapped { self.make_unary(Op::Bswap, ty, number) } else { number };
+        Some(self.resize(ordered, e.ty, Unsigned))
+    }
+
     /// `e` is an `Or`, a rotation or a byte swap, as the last step of a reversal is.
     pub(super) fn reverse_bits(&mut self, e: Expr) -> Option<Value> {
         let possible = match e.op {

@@ -2,18 +2,13 @@
 //! reciprocal must be, so the multiply is often narrow, or is not needed. Other divisions are left to the target.
 
 use riffle_ir::Sign::{self, Signed, Unsigned};
+use riffle_ir::rules::reciprocal;
 use riffle_ir::{Flags, Op, Value};
 
 use super::{Combiner, Goal, Number, lane_for};
 
 /// The widest dividend whose reciprocal is a multiply that targets have.
 const MAX_DIVIDEND_BITS: u32 = 32;
-
-/// The multiplier with which `x * multiplier >> shift` is `x / divisor` for every `x` up to `most`, if there is one.
-fn reciprocal(divisor: u128, most: u128, shift: u32) -> Option<u128> {
-    let multiplier = (1u128 << shift).div_ceil(divisor);
-    ((multiplier * divisor - (1 << shift)) * most < 1 << shift).then_some(multiplier)
-}
 
 impl Combiner<'_> {
     pub(super) fn divide(&mut self, original: Value, sign: Sign, goal: Goal) -> Option<Number> {

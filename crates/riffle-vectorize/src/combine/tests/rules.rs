@@ -18,7 +18,7 @@ const EXAMPLES: &[&str] = &[
     "call B @llvm.usub.sat(B %x, B %y); call B @llvm.usub.sat(B %y, B %x); or B %a, %b",
     "and B %x, %y; xor B %y, %x; ashr B %b, splat (i8 1); add B %c, %a",
     "or B %x, %y; xor B %x, %y; lshr B %b, splat (i8 1); sub B %a, %c",
-    "call B @llvm.aarch64.neon.shadd(B %x, B zeroinitializer)",
+    "call B @llvm.riffle.shadd(B %x, B zeroinitializer)",
     "icmp slt B %x, %y; sub B %y, %x; sub B %x, %y; select C %a, B %b, B %c",
     "fptosi F %f to W; call W @llvm.smax(W %a, W zeroinitializer); call W @llvm.umin(W %b, W splat (i32 255)); trunc W %c to B",
     "fptosi F %f to W; call W @llvm.smin(W %a, W splat (i32 127)); call W @llvm.smax(W %b, W splat (i32 -128)); trunc W %c to B",
