@@ -20,6 +20,7 @@ pub mod prepare;
 pub mod price;
 pub mod regalloc;
 mod requests;
+pub mod shuffle;
 mod system;
 
 pub use backend::Backend;

@@ -8,10 +8,9 @@ use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::map::{Byte, ByteMap};
 use super::permute::{Motion, Permute};
-use super::prices::{COPY, PERMUTE, Price};
-use super::{Action, Operand, Planner};
+use super::prices::{COPY, PERMUTE};
+use super::{Action, Byte, ByteMap, Operand, Planner, Price};
 
 /// A table index that selects no byte: `tbl` gives zero, and `tbx` leaves the byte as it is.
 const NO_BYTE: u8 = 0xff;
@@ -105,14 +104,14 @@ impl Planner<'_> {
                     let indices = goal.0.map(|byte| index(byte).unwrap_or(NO_BYTE));
                     let action = Action::Table { indices, size: goal.size(), over: result.is_some() };
                     result =
-                        Some(self.step(action, result.into_iter().chain(tuple.iter().map(|&s| Operand::Source(s)))));
+                        Some(self.plan.step(action, result.into_iter().chain(tuple.iter().map(|&s| Operand::Source(s)))));
                 }
                 Piece::Inserts(source) => {
                     let (lane, lanes) = goal.lanes();
                     for (at, _, offset) in lanes.only(*source).reads() {
                         let motion = Motion::Insert { to: at as u8 / lane, from: offset as u8 / lane };
                         let insert = Action::Permute(Permute { motion, lane, size: 16 });
-                        result = Some(self.step(insert, [result?, Operand::Source(*source)]));
+                        result = Some(self.plan.step(insert, [result?, Operand::Source(*source)]));
                     }
                 }
             }

@@ -8,32 +8,27 @@
 
 mod butterfly;
 mod cover;
-mod map;
 mod permute;
 mod prices;
 mod search;
 #[cfg(test)]
 mod tests;
 
+pub use riffle_codegen::shuffle::{Operand, Price};
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-pub use map::{Byte, ByteMap};
 pub use permute::{Motion, Permute};
 use prices::COPY;
-pub use prices::{PERMUTE, Price, Prices};
+pub use prices::{PERMUTE, Prices};
 use search::{FIRST_STEP, Goal, MAX_SOURCES, Problem, Sequence, Spare, ZEROS};
+
+pub type Byte = riffle_codegen::shuffle::Byte<16>;
+pub type ByteMap = riffle_codegen::shuffle::ByteMap<16>;
+pub type Plan = riffle_codegen::shuffle::Plan<Action>;
 
 /// The most goals whose order is chosen. More than that are not replaced in place.
 const MAX_REORDERED: usize = 4;
-
-/// A register that a step reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Operand {
-    Source(usize),
-    Step(usize),
-    Zeros,
-}
 
 /// One instruction, apart from the constant that it may need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,21 +47,6 @@ pub enum Action {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Step {
-    pub action: Action,
-    pub operands: SmallVec<[Operand; 2]>,
-}
-
-/// The instructions for a shuffle.
-#[derive(Debug, Default)]
-pub struct Plan {
-    pub steps: Vec<Step>,
-    /// Where each goal is met; `None` if none of its bytes matters.
-    pub results: SmallVec<[Option<Operand>; 4]>,
-    pub price: Price,
-}
-
 /// Plans `goals`. `dies[source]` says that nothing reads that register after the shuffle.
 pub fn plan(goals: &[ByteMap], dies: &[bool], prices: &Prices) -> Plan {
     let order = order(goals);
@@ -77,9 +57,7 @@ pub fn plan(goals: &[ByteMap], dies: &[bool], prices: &Prices) -> Plan {
         let until = if goal.unchanged().is_some() { usize::MAX } else { turn };
         goal.reads().for_each(|(_, source, _)| last_reader[source] = last_reader[source].max(until));
     }
-    let plan = Plan { results: smallvec![None; goals.len()], ..Plan::default() };
-    let known_steps = FxHashMap::default();
-    let mut planner = Planner { prices, plan, known_steps, last_reader, turn: 0, home: 0, alike: 1 };
+    let mut planner = Planner { prices, plan: Plan::new(goals.len()), last_reader, turn: 0, home: 0, alike: 1 };
     if let [goal] = goals {
         planner.plan.results[0] = planner.single(goal);
         return planner.plan;
@@ -130,7 +108,6 @@ fn order(goals: &[ByteMap]) -> SmallVec<[usize; 8]> {
 struct Planner<'a> {
     prices: &'a Prices,
     plan: Plan,
-    known_steps: FxHashMap<Step, usize>,
     /// For each source, the turn of the last goal that reads it; past all turns if it lives on.
     last_reader: SmallVec<[usize; 8]>,
     /// Of the goal being planned: its turn, the source that it replaces, and how many goals would share its constants.
@@ -140,14 +117,6 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    fn step(&mut self, action: Action, operands: impl IntoIterator<Item = Operand>) -> Operand {
-        let step = Step { action, operands: operands.into_iter().collect() };
-        Operand::Step(*self.known_steps.entry(step).or_insert_with_key(|step| {
-            self.plan.steps.push(step.clone());
-            self.plan.steps.len() - 1
-        }))
-    }
-
     /// This goal's share of the price of a constant that `movi` makes, or of one in memory.
     fn constant_price(&self, is_immediate: bool) -> Price {
         if is_immediate { self.prices.immediate() } else { self.prices.loaded() }.div_ceil(self.alike)
@@ -187,7 +156,7 @@ impl Planner<'_> {
         let mut values: Vec<_> = network.leaves.iter().map(|leaf| self.single(leaf)).collect();
         for stage in &network.stages {
             let step = |&(permute, [x, y]): &(Permute, [usize; 2])| {
-                Some(self.step(Action::Permute(permute), [values[x]?, values[y]?]))
+                Some(self.plan.step(Action::Permute(permute), [values[x]?, values[y]?]))
             };
             values = stage.iter().map(step).collect();
             self.plan.price += PERMUTE * stage.len() as Price;
@@ -224,7 +193,7 @@ impl Planner<'_> {
         }
         if let Some((price, action, operands)) = select {
             self.plan.price += price;
-            return Some(self.step(action, operands));
+            return Some(self.plan.step(action, operands));
         }
         let tree = (sources.len() as Price - 1) * PERMUTE;
         match (sources.len() > MAX_SOURCES && tree < bound).then(|| self.network(&[*goal])).flatten() {
@@ -254,7 +223,7 @@ impl Planner<'_> {
         let mut values = [Operand::Zeros; FIRST_STEP as usize + search::MAX_STEPS];
         values.iter_mut().zip(sources).for_each(|(value, &source)| *value = Operand::Source(source));
         for (place, &(permute, operands)) in (usize::from(FIRST_STEP)..).zip(sequence.steps.iter().flatten()) {
-            values[place] = self.step(Action::Permute(permute), operands.map(|operand| values[usize::from(operand)]));
+            values[place] = self.plan.step(Action::Permute(permute), operands.map(|operand| values[usize::from(operand)]));
         }
         self.plan.price += sequence.price;
         values[usize::from(sequence.result)]

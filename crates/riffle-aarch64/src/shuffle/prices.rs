@@ -4,10 +4,9 @@ use std::sync::OnceLock;
 
 use riffle_codegen::isa::PipeUse;
 
+use super::Price;
 use crate::cpu::Cpu;
 use crate::isa::Class;
-
-pub type Price = u32;
 
 pub const PERMUTE: Price = 4;
 pub const SHIFT: Price = PERMUTE + 1;

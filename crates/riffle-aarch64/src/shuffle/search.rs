@@ -10,8 +10,9 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
+use super::Price;
 use super::permute::{CATALOGUE, CLEARED, Entries, Entry, Motion, Permute};
-use super::prices::{COPY, DISPLACED, PERMUTE, Price, SHIFT};
+use super::prices::{COPY, DISPLACED, PERMUTE, SHIFT};
 
 /// The most instructions in a sequence. A table look-up with its mask takes as many.
 pub const MAX_STEPS: usize = 3;

@@ -38,7 +38,7 @@ fn checked(mask: &[i32], lane: usize, in_loop: bool) -> Vec<Action> {
         Some(&read @ 0..) => Byte::of(0, read as usize * lane + at % lane),
         _ => Byte::ANY,
     };
-    let goal = |part: usize| ByteMap(std::array::from_fn(|at| byte(16 * part + at)));
+    let goal = |part: usize| ByteMap::from_fn(|at| byte(16 * part + at));
     let goals: Vec<_> = (0..(mask.len() * lane).div_ceil(16)).map(goal).collect();
     let plan = plan(&goals, &[true; 16], Prices::of(Cpu::from_name("neoverse-n1").unwrap(), in_loop));
     for (goal, made) in goals.iter().zip(run(&plan)) {

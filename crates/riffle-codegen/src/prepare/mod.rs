@@ -2,6 +2,7 @@
 
 mod divisors;
 mod expander;
+pub mod extends;
 pub mod floats;
 mod indirect;
 mod insertions;

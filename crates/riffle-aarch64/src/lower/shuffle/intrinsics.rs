@@ -110,7 +110,7 @@ impl Lower<'_, '_> {
                     _ if over => Byte::of(0, at),
                     _ => Byte::ZERO,
                 };
-                self.permute_bytes(&uses, &[ByteMap(std::array::from_fn(byte))])[0]
+                self.permute_bytes(&uses, &[ByteMap::from_fn(byte)])[0]
             }
             None => self.op(if over { Opcode::Tbx } else { Opcode::Tbl }, shape, &uses),
         };

@@ -49,9 +49,7 @@ impl Lower<'_, '_> {
             return Some(Parts::from_elem(splat, goals.len()));
         }
         let within = |(source, (goal, window)): (usize, (&ByteMap, &Window))| {
-            let moved =
-                |byte: Byte| byte.origin().map_or(byte, |(part, at)| Byte::of(source, 16 * part + at - window.start));
-            ByteMap(goal.0.map(moved))
+            goal.traced(|part, at| Byte::of(source, 16 * part + at - window.start))
         };
         let moved: Goals = goals.iter().zip(&windows).enumerate().map(within).collect();
         let is_in_place = |goal: &ByteMap| goal.reads().all(|(at, _, offset)| at == offset);

@@ -8,16 +8,17 @@ mod intrinsics;
 mod loads;
 mod sources;
 
-use riffle_ir::{Constant, Op, Value, mask};
+use riffle_codegen::shuffle::split;
+use riffle_ir::{Op, Value, mask};
 use smallvec::{SmallVec, smallvec};
 
-use self::sources::Request;
 use super::vector::Layout;
 use super::{Lower, Lowered, Parts};
 use crate::mir::{Extra, Opcode, Reg, RegKind, Shape, reg};
-use crate::shuffle::{Action, Byte, ByteMap, Motion, Operand, Permute, Plan};
+use crate::shuffle::{Action, ByteMap, Motion, Operand, Permute, Plan};
 
-type Goals = SmallVec<[ByteMap; 2]>;
+type Goals = riffle_codegen::shuffle::Goals<16>;
+type Request = riffle_codegen::shuffle::Request<16>;
 
 impl Lower<'_, '_> {
     pub(super) fn lower_shuffle(&mut self, value: Value) -> Lowered {
@@ -26,7 +27,7 @@ impl Lower<'_, '_> {
         let parts = match self.splat_of_scalar(layout, a, mask).or_else(|| self.renamed(layout, [a, b], mask)) {
             Some(parts) => parts,
             None => {
-                let goals = self.goals(layout, [a, b], mask);
+                let goals = split(self.func, [a, b], mask, Layout::of(self.func.ty(a)).bits, layout.bits);
                 self.shuffle_of_load(value, a, &goals).unwrap_or_else(|| self.shuffle_of_registers([a, b], &goals))
             }
         };
@@ -77,44 +78,6 @@ impl Lower<'_, '_> {
                 .map(|pick| pick.map_or_else(|| self.undef(RegKind::Vector128), |source| sources[source]))
                 .collect(),
         )
-    }
-
-    /// The bytes wanted in each register of a shuffle's result. The second operand's registers are
-    /// numbered after the first's.
-    fn goals(&self, to: Layout, operands: [Value; 2], mask: &[i32]) -> Goals {
-        let ty = self.func.ty(operands[0]);
-        let from = Layout::of(ty);
-        let (read_bytes, stride) = (from.bits as usize / 8, to.bits as usize / 8);
-        // Vectors of `i1` differ in lane size by their length, and all bytes of such a lane are equal.
-        let written_bytes = if ty.lane_bits() == 1 { stride } else { read_bytes };
-        let (per_source, sources_each) = (from.per_part() as usize, from.parts());
-        let constants = operands.map(|operand| self.func.constant(operand));
-        let is_blank = |lane: Constant| lane.is_undefined() || lane == Constant::ZERO;
-        let blank = constants.map(|constant| {
-            constant.filter(|constant| (0..from.lanes as usize).all(|lane| is_blank(constant.element(lane))))
-        });
-        let goal = |lanes: &[i32]| {
-            let mut goal = ByteMap::ANY;
-            let parts = mask::split(lanes, from.lanes as usize, per_source);
-            for (first, part) in (0..).step_by(per_source).zip(parts) {
-                for (lane, read) in mask::defined(&part.mask) {
-                    let (source, index) = (part.sources[read / per_source], read % per_source);
-                    let constant = blank[source / sources_each];
-                    let constant =
-                        constant.map(|constant| constant.element(source % sources_each * per_source + index));
-                    for byte in 0..written_bytes {
-                        goal.0[(first + lane) * stride + byte] = match &constant {
-                            None => Byte::of(source, index * read_bytes + byte % read_bytes),
-                            Some(Constant::Poison) => Byte::ANY,
-                            Some(Constant::Undef) if ty.lane_bits() > 1 => Byte::ANY,
-                            Some(_) => Byte::ZERO,
-                        };
-                    }
-                }
-            }
-            goal
-        };
-        mask.chunks(to.per_part() as usize).map(goal).collect()
     }
 
     fn shuffle_of_registers(&mut self, operands: [Value; 2], goals: &[ByteMap]) -> Parts {
