@@ -1,12 +1,9 @@
 //! A finished function: its bytes, with the facts that an object file needs about them.
 
-pub use riffle_object::{Entry, FrameRule, RelocationKind};
+pub use riffle_object::{Architecture, Entry, FrameRule, RelocationKind, SYMBOL_PLACEHOLDER};
 
 use crate::isa::Isa;
 use crate::mir::{AssemblySize, Block, Catches, Constant, Function, Inst, Location, Piece, Reg, Symbol};
-
-/// Stands in a listing for the operand of a fixup, whose spelling depends on the object format.
-pub const SYMBOL_PLACEHOLDER: &str = "$";
 
 /// Every offset is in bytes from the function's start.
 #[derive(Default)]
@@ -36,7 +33,7 @@ pub struct Code {
 
 /// A target's instructions, kept so that they are spelled only if someone asks.
 pub trait Listing: Send + Sync {
-    /// A string for each instruction, after its label if it has one. Labels are `prefix` and a number.
+    /// A string for each entry of [`Code::insts`], after its label if it has one. Labels are `prefix` and a number.
     fn lines(&self, prefix: &str) -> Vec<String>;
     /// LLVM's names of the extensions that the instructions need.
     fn features(&self) -> Vec<&'static str>;
@@ -117,6 +114,11 @@ impl Code {
     /// The position among the instructions of the one that has this byte.
     pub fn inst_at(&self, offset: u32) -> usize {
         self.insts.partition_point(|inst| inst.0 <= offset) - 1
+    }
+
+    /// The offset after the instruction that has this byte.
+    pub fn inst_end(&self, offset: u32) -> u32 {
+        self.insts.get(self.inst_at(offset) + 1).map_or(self.bytes.len() as u32, |next| next.0)
     }
 
     /// Completes the bytes with the function's tables.

@@ -1,6 +1,8 @@
 //! Exception tables, in the layout that the personality routines of C++ and Rust read: which landing pad each call
 //! unwinds to, and which types that pad catches.
 
+use std::ops::Range;
+
 use gimli::constants as dw;
 
 use crate::frames::{INDIRECT, Table, push_unsigned};
@@ -9,7 +11,7 @@ use crate::{Definition, Format, Group, RelocationKind, Section, SectionKind, Sym
 /// A call with a landing pad, by their offsets in the function.
 #[derive(Clone, Debug)]
 pub struct CallSite {
-    pub offset: u32,
+    pub call: Range<u32>,
     pub pad: u32,
     /// Tried in order.
     pub actions: Vec<Action>,
@@ -78,7 +80,7 @@ impl Unit {
         let (mut actions, mut chains) = (Actions::default(), rustc_hash::FxHashMap::default());
         let mut ranges = Definition::new(SectionKind::Exceptions, 1, Vec::new());
         // A field that the assembler works out must have a fixed size, as the table's header holds lengths.
-        let is_compact = self.function_around(function).is_none_or(|(function, _)| function.has_final_offsets());
+        let is_compact = self.has_final_offsets_around(function);
         let mut add_range = |start: u32, end: u32, pad: u32, action: u64| {
             if start == end {
                 return;
@@ -95,10 +97,10 @@ impl Unit {
         // A call that is in no range may not unwind at all, so the gaps get ranges too.
         let mut covered = 0;
         for site in sites {
-            add_range(covered, site.offset, 0, 0);
-            covered = site.offset + 4;
+            add_range(covered, site.call.start, 0, 0);
+            covered = site.call.end;
             add_range(
-                site.offset,
+                site.call.start,
                 covered,
                 site.pad,
                 *chains.entry(&site.actions).or_insert_with(|| actions.add(&site.actions)),
@@ -113,7 +115,7 @@ impl Unit {
         body.push(&actions.records);
         let section = Section { kind: SectionKind::Exceptions, name: None, group };
         let data = Definition::new(section, 4, vec![dw::DW_EH_PE_omit.0, INDIRECT]);
-        let mut table = Table { data, label: self.add_label(), format: self.format };
+        let mut table = Table::new(self, data);
         table.data.push_unsigned(body.size + 4 * types.len() as u64);
         table.data.append(body);
         for ty in types.iter().rev() {

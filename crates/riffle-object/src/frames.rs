@@ -5,7 +5,8 @@
 
 use gimli::constants as dw;
 
-use crate::{Definition, Format, RelocationKind, SectionKind, SymbolId, Unit};
+use crate::architecture::Unwinding;
+use crate::{Architecture, Definition, Format, RelocationKind, SectionKind, SymbolId, Unit};
 
 /// How to unwind a function.
 #[derive(Clone, Debug, Default)]
@@ -17,7 +18,8 @@ pub struct Frame {
     pub handler: Option<(SymbolId, SymbolId)>,
 }
 
-/// Registers go by their DWARF numbers. The CFA is the stack pointer at entry.
+/// Registers go by their DWARF numbers. The CFA is the stack pointer before the call. A function starts with the rules
+/// that hold at its entry.
 #[derive(Clone, Copy, Debug)]
 pub enum FrameRule {
     Cfa(u8, u64),
@@ -31,19 +33,19 @@ pub enum FrameRule {
 pub(crate) const RELATIVE: u8 = dw::DW_EH_PE_pcrel.0 | dw::DW_EH_PE_sdata4.0;
 pub(crate) const INDIRECT: u8 = dw::DW_EH_PE_indirect.0 | RELATIVE;
 
-const LINK_REGISTER: u8 = 30;
-const STACK_POINTER: u8 = 31;
-/// Code offsets and saved registers' offsets both count in units of this many bytes.
-const FACTOR: u32 = 4;
-
 /// A definition under construction that can refer to symbols by their distance.
 pub(crate) struct Table {
     pub data: Definition,
     pub label: SymbolId,
-    pub format: Format,
+    format: Format,
+    architecture: Architecture,
 }
 
 impl Table {
+    pub fn new(unit: &mut Unit, data: Definition) -> Table {
+        Table { data, label: unit.add_label(), format: unit.format, architecture: unit.architecture }
+    }
+
     pub fn word(&mut self, word: u32) {
         self.data.push(&word.to_le_bytes());
     }
@@ -80,7 +82,9 @@ impl Table {
         self.word(0);
         self.data.push(if personality.is_some() { b"\x01zPLR" } else { b"\x01zR" });
         self.data.push(if b_key { b"B\0" } else { b"\0" });
-        self.data.push(&[FACTOR as u8, 0x80 - FACTOR as u8, LINK_REGISTER]);
+        let Unwinding { stack_pointer, return_address, pushed_by_call, slot_bytes } = self.architecture.unwinding();
+        // The size of a slot is negated, as one byte of signed LEB128.
+        self.data.push(&[self.architecture.instruction_alignment(), 0x80 - slot_bytes, return_address]);
         match personality {
             Some(personality) => {
                 self.data.push(&[7, INDIRECT]);
@@ -89,7 +93,11 @@ impl Table {
             }
             None => self.data.push(&[1]),
         }
-        self.data.push(&[encoding, dw::DW_CFA_def_cfa.0, STACK_POINTER, 0]);
+        self.data.push(&[encoding]);
+        self.rule(FrameRule::Cfa(stack_pointer, pushed_by_call.into()));
+        if pushed_by_call > 0 {
+            self.rule(FrameRule::Saved(return_address, pushed_by_call.into()));
+        }
     }
 
     fn function_entry(&mut self, common_entry: u64, start: SymbolId, size: u64, frame: &Frame) {
@@ -103,7 +111,7 @@ impl Table {
         }
         let mut position = 0;
         for &(offset, rule) in frame.rules.iter().filter(|rule| u64::from(rule.0) < size) {
-            match (offset - position) / FACTOR {
+            match (offset - position) / u32::from(self.architecture.instruction_alignment()) {
                 0 => {}
                 steps @ ..64 => self.data.push(&[dw::DW_CFA_advance_loc.0 | steps as u8]),
                 steps => {
@@ -117,10 +125,11 @@ impl Table {
     }
 
     fn rule(&mut self, rule: FrameRule) {
+        let slots = |below: u32| Some(u64::from(below) / u64::from(self.architecture.unwinding().slot_bytes));
         let (code, operand): (&[u8], _) = match rule {
             FrameRule::Cfa(reg, offset) => (&[dw::DW_CFA_def_cfa.0, reg], Some(offset)),
-            FrameRule::Saved(reg @ ..64, below) => (&[dw::DW_CFA_offset.0 | reg], Some((below / FACTOR).into())),
-            FrameRule::Saved(reg, below) => (&[dw::DW_CFA_offset_extended.0, reg], Some((below / FACTOR).into())),
+            FrameRule::Saved(reg @ ..64, below) => (&[dw::DW_CFA_offset.0 | reg], slots(below)),
+            FrameRule::Saved(reg, below) => (&[dw::DW_CFA_offset_extended.0, reg], slots(below)),
             FrameRule::Restored(reg @ ..64) => (&[dw::DW_CFA_restore.0 | reg], None),
             FrameRule::Restored(reg) => (&[dw::DW_CFA_restore_extended.0, reg], None),
             FrameRule::ToggleSigned => (&[dw::DW_CFA_AARCH64_negate_ra_state.0], None),
@@ -146,7 +155,7 @@ impl Unit {
     pub(crate) fn add_frame_table(&mut self) {
         let starts = self.function_starts();
         let data = Definition::new(SectionKind::Frames, 8, Vec::new());
-        let mut table = Table { data, label: self.add_label(), format: self.format };
+        let mut table = Table::new(self, data);
         let mut common_entries = rustc_hash::FxHashMap::default();
         for ((definition, function), start) in self.functions().zip(starts) {
             let Some(frame) = &function.frame else { continue };

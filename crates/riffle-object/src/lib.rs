@@ -1,8 +1,9 @@
 //! Code and data on their way out: to assembly text, to an ELF or Mach-O object, or into this process's memory.
 //!
 //! The caller describes a [`Unit`] once, and each writer reads that same description. This crate knows nothing of the
-//! IR, and of AArch64 only its relocations.
+//! IR, and of each [`Architecture`] only its relocations, its unwinding and how to jump.
 
+mod architecture;
 mod assembly;
 mod exceptions;
 mod frames;
@@ -16,7 +17,8 @@ mod section;
 mod unit;
 mod writer;
 
-pub use assembly::{AssemblyText, Pasted, Piece};
+pub use architecture::Architecture;
+pub use assembly::{AssemblyText, LABEL_PLACEHOLDER, Pasted, Piece, SYMBOL_PLACEHOLDER};
 pub use exceptions::{Action, CallSite};
 pub use frames::{Frame, FrameRule};
 pub use lines::{Line, SourceFile};

@@ -55,7 +55,8 @@ impl Unit {
     fn describe(&self, starts: &[SymbolId]) -> DwarfUnit {
         let encoding = gimli::Encoding { format: gimli::Format::Dwarf32, version: 4, address_size: 8 };
         let (main, string) = (&self.files[0], |text: &str| LineString::String(dwarf_string(text)));
-        let steps = gimli::LineEncoding { minimum_instruction_length: 4, ..Default::default() };
+        let minimum_instruction_length = self.architecture.instruction_alignment();
+        let steps = gimli::LineEncoding { minimum_instruction_length, ..Default::default() };
         let mut program = LineProgram::new(encoding, steps, string(&main.directory), None, string(&main.name), None);
         let add_file = |file: &SourceFile| {
             let directory = program.add_directory(string(&file.directory));

@@ -4,16 +4,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Binding, Definition, Format, Function, Place, Relocation, RelocationKind, SectionKind, SymbolId, Unit};
 
-/// `bti c`, spelled as the hint that it is on cores without branch targets, and a jump.
-const STUB: [(u32, &str); 2] = [(0xd503_245f, "\thint\t#34"), (0x1400_0000, "\tb\t$")];
-
 impl Unit {
     /// Adds code that jumps to `function`. Its distance is known at link time, wherever the function turns out to be.
     pub fn add_stub(&mut self, function: SymbolId) -> SymbolId {
-        let mut stub =
-            Definition::new(SectionKind::Text, 4, STUB.iter().flat_map(|inst| inst.0.to_le_bytes()).collect());
-        stub.relocations.push(Relocation { offset: 4, kind: RelocationKind::Jump, symbol: function, addend: 0 });
-        let (symbol, listing) = (self.add_label(), STUB.map(|inst| inst.1.into()).into());
+        let mut stub = Definition::new(SectionKind::Text, 4, Vec::new());
+        let (symbol, mut listing) = (self.add_label(), Vec::new());
+        for (bytes, text) in self.architecture.stub() {
+            listing.push((stub.size as u32, text.into()));
+            stub.push(bytes);
+        }
+        let offset = stub.size - 4;
+        stub.relocations.push(Relocation { offset, kind: RelocationKind::Jump, symbol: function, addend: 0 });
         stub.function = Some(Box::new(Function::new(symbol, listing)));
         self.define(symbol, stub);
         symbol
@@ -55,7 +56,7 @@ impl Unit {
         for (index, symbol) in self.symbols.iter_mut().enumerate() {
             if let (Binding::Private, Place::Defined { definition, offset, .. }) = (symbol.binding, symbol.place)
                 && let Some(function) = &self.definitions[definition].function
-                && function.has_final_offsets()
+                && function.has_final_offsets(self.architecture)
                 && symbol.name.is_empty()
                 && function.symbol != SymbolId(index)
             {

@@ -2,7 +2,7 @@
 
 use object::{elf, macho};
 
-use crate::{Format, SymbolId};
+use crate::{Architecture, Format, SymbolId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Relocation {
@@ -57,7 +57,13 @@ impl RelocationKind {
     }
 
     /// The ELF type, and the assembler's operator. A difference is relative to its own place.
-    pub(crate) fn elf(self) -> Option<(u32, &'static str)> {
+    pub(crate) fn elf(self, architecture: Architecture) -> Option<(u32, &'static str)> {
+        match architecture {
+            Architecture::Aarch64 => self.elf_aarch64(),
+        }
+    }
+
+    fn elf_aarch64(self) -> Option<(u32, &'static str)> {
         const ACCESSES: [u32; 5] = [
             elf::R_AARCH64_LDST8_ABS_LO12_NC,
             elf::R_AARCH64_LDST16_ABS_LO12_NC,

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::{Frame, Line, Pasted, Piece, Relocation, RelocationKind, Section, SectionKind, SourceFile, Version};
+use crate::{
+    Architecture, Frame, Line, Pasted, Piece, Relocation, RelocationKind, Section, SectionKind, SourceFile, Version,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
@@ -14,10 +16,11 @@ pub enum Format {
 
 #[derive(Debug, Default)]
 pub struct Unit {
+    pub architecture: Architecture,
     pub format: Format,
     pub source_name: Option<String>,
-    /// What an assembler's `.arch` must allow.
-    pub architecture: String,
+    /// What an assembler's `.arch` must allow, if the dialect needs one.
+    pub extensions: Option<String>,
     /// Module-level assembly, which comes before all definitions.
     pub assembly: Vec<Pasted>,
     pub symbols: Vec<Symbol>,
@@ -100,8 +103,9 @@ pub struct Definition {
 #[derive(Debug)]
 pub struct Function {
     pub symbol: SymbolId,
-    /// For assembly text: each instruction, with `$` for the operand of its relocation and `@` before each label.
-    pub listing: Vec<String>,
+    /// For assembly text: each instruction after its offset, with [`SYMBOL_PLACEHOLDER`](crate::SYMBOL_PLACEHOLDER) for
+    /// the operand of its relocation and [`LABEL_PLACEHOLDER`](crate::LABEL_PLACEHOLDER) at the start of each label.
+    pub listing: Vec<(u32, String)>,
     /// Its inline assembly, in order of offset.
     pub pasted: Vec<Pasted>,
     pub frame: Option<Frame>,
@@ -112,7 +116,7 @@ pub struct Function {
 
 impl Function {
     /// A function without inline assembly, unwind rules or debug information.
-    pub fn new(symbol: SymbolId, listing: Vec<String>) -> Function {
+    pub fn new(symbol: SymbolId, listing: Vec<(u32, String)>) -> Function {
         Function { symbol, listing, pasted: Vec::new(), frame: None, source_name: None, lines: Vec::new() }
     }
 }

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use crate::load_commands::add_linker_options;
 use crate::section::{Layout, Output, RETAIN};
 use crate::{
-    Binding, Format, Place, Relocation, RelocationKind, Symbol, SymbolId, SymbolKind, Unit, Version, Visibility,
+    Architecture, Binding, Format, Place, Relocation, RelocationKind, Symbol, SymbolId, SymbolKind, Unit, Version,
+    Visibility,
 };
 
 /// The addends that Mach-O can give an instruction: 24 bits, with a sign.
@@ -23,7 +24,10 @@ impl Unit {
         self.add_line_tables().map_err(|error| format!("cannot write debug information: {error}"))?;
         let layout = self.lay_out()?;
         let binary = if self.format == Format::Elf { BinaryFormat::Elf } else { BinaryFormat::MachO };
-        let mut object = Object::new(binary, object::Architecture::Aarch64, object::Endianness::Little);
+        let architecture = match self.architecture {
+            Architecture::Aarch64 => object::Architecture::Aarch64,
+        };
+        let mut object = Object::new(binary, architecture, object::Endianness::Little);
         object.set_mangling(write::Mangling::None);
         let symbols = vec![None; self.symbols.len()];
         let mut writer = Writer { unit: &self, layout, object, sections: Vec::new(), symbols };
@@ -106,7 +110,8 @@ impl Writer<'_> {
         };
         let section = object.add_section(segment.into(), name.into(), kind);
         object.section_mut(section).flags = flags;
-        if format == Format::Elf && output.is_code {
+        // Arm's tools tell code from data by this mapping symbol.
+        if format == Format::Elf && output.is_code && object.architecture() == object::Architecture::Aarch64 {
             object.add_symbol(local_symbol("$x", section));
         }
         section
@@ -210,7 +215,7 @@ impl Writer<'_> {
     /// Gives none for a difference that is known already, and fills that in.
     fn elf_relocation(&mut self, section: usize, relocation: Relocation) -> Result<Option<write::Relocation>, String> {
         let Relocation { offset, kind, symbol, mut addend } = relocation;
-        let (r_type, _) = kind.elf().ok_or_else(|| kind.refusal(Format::Elf))?;
+        let (r_type, _) = kind.elf(self.unit.architecture).ok_or_else(|| kind.refusal(Format::Elf))?;
         if let RelocationKind::Difference(minus, bytes) = kind {
             match (self.position(symbol), self.position(minus)) {
                 (_, Some((home, from))) if home == section => addend = addend.wrapping_add(offset as i64 - from),

@@ -5,8 +5,8 @@ use riffle_codegen::emit::{self, Code, Fixup};
 use riffle_codegen::mir::{self, Clause};
 use riffle_ir::{Attr, Function};
 use riffle_object::{
-    Action, Binding, CallSite, Definition, Frame, Group, Pasted, Piece, Relocation, SectionKind, Symbol, SymbolId,
-    SymbolKind, Unit,
+    Action, Binding, CallSite, Definition, Frame, Group, LABEL_PLACEHOLDER, Pasted, Piece, Relocation, SectionKind,
+    Symbol, SymbolId, SymbolKind, Unit,
 };
 
 use super::{Writer, id};
@@ -32,7 +32,8 @@ impl Writer<'_> {
         let align = global.align.map_or(1, |align| align.bytes()).max(1 << code.align);
         let bytes = code.bytes.clone();
         let mut text = Definition::new(self.section(function.symbol, SectionKind::Text), align, bytes);
-        let listing = if listing { code.listing("@") } else { Vec::new() };
+        let listing = if listing { code.listing(LABEL_PLACEHOLDER) } else { Vec::new() };
+        let listing = code.insts.iter().map(|inst| inst.0).zip(listing).collect();
         let pasted = code.pasted.iter().map(|pasted| self.pasted(pasted, &mut locals)).collect();
         text.function =
             Some(Box::new(riffle_object::Function { pasted, ..riffle_object::Function::new(symbol, listing) }));
@@ -122,7 +123,7 @@ impl Writer<'_> {
                 Clause::Filter(allowed) => Action::Filter(allowed.iter().map(&mut selector).collect()),
             });
             let actions = clauses.chain(call.catches.cleanup.then_some(Action::Cleanup)).collect();
-            sites.push(CallSite { offset: call.offset, pad: call.pad, actions });
+            sites.push(CallSite { call: call.offset..code.inst_end(call.offset), pad: call.pad, actions });
         }
         let mut reach = |ty| {
             let symbol = self.resolve(ty, locals);

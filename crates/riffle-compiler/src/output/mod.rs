@@ -35,7 +35,7 @@ pub fn assembly(
     options: &Options,
     architecture: String,
 ) -> Result<AssemblyText, Error> {
-    Unit { architecture, ..describe(module, code, options, true)? }.to_assembly().map_err(Error::new)
+    Unit { extensions: Some(architecture), ..describe(module, code, options, true)? }.to_assembly().map_err(Error::new)
 }
 
 /// As [`assembly`], but a relocatable object.

@@ -13,8 +13,15 @@ use rustc_hash::FxHashSet;
 pub use self::pasted::{AssemblyText, Pasted, Piece};
 use crate::frames::{INDIRECT, RELATIVE};
 use crate::section::{Output, RETAIN, is_name_byte};
-use crate::{Binding, Definition, Format, Frame, FrameRule, Function, Place, Relocation, RelocationKind, Symbol};
+use crate::{
+    Architecture, Binding, Definition, Format, Frame, FrameRule, Function, Place, Relocation, RelocationKind, Symbol,
+};
 use crate::{SymbolId, SymbolKind, Unit, Visibility};
+
+/// Stands in a listing for the operand of a relocation, whose spelling depends on the object format.
+pub const SYMBOL_PLACEHOLDER: &str = "?";
+/// Stands in a listing for what makes a label's name unique in the unit.
+pub const LABEL_PLACEHOLDER: &str = "@";
 
 const BYTES_PER_LINE: usize = 16;
 /// The ELF sections that an assembler always has, each with a directive of its name.
@@ -79,7 +86,7 @@ impl Unit {
     }
 }
 
-/// Whether an assembler could take the word for a register or a keyword of an operand.
+/// Whether an AArch64 assembler could take the word for a register or a keyword of an operand.
 fn is_reserved(name: &str) -> bool {
     const WORDS: [&str; 14] =
         ["sp", "wsp", "xzr", "wzr", "fp", "lr", "ip0", "ip1", "lsl", "lsr", "asr", "ror", "msl", "mul"];
@@ -93,11 +100,12 @@ fn unspeakable(name: &str) -> String {
 }
 
 /// A symbol's or section's name, in quotes unless it is a plain word.
-fn spelled(name: &str) -> Result<String, String> {
+fn spelled(name: &str, architecture: Architecture) -> Result<String, String> {
     let starts_well = name.starts_with(|first: char| !first.is_ascii_digit());
+    let is_reserved = architecture == Architecture::Aarch64 && is_reserved(name);
     if name.is_empty() || name == "." || name.contains(|c: char| c.is_ascii_control()) {
         Err(unspeakable(name))
-    } else if starts_well && name.bytes().all(is_name_byte) && !is_reserved(name) {
+    } else if starts_well && name.bytes().all(is_name_byte) && !is_reserved {
         Ok(name.into())
     } else {
         Ok(format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"")))
@@ -135,6 +143,7 @@ impl<'a> Printer<'a> {
     fn new(unit: &'a Unit, needed: &[bool]) -> Result<Printer<'a>, String> {
         // Mach-O's relocations need a real symbol, which only the linker then drops.
         let (labels, private) = if unit.format == Format::Elf { (".L", ".L") } else { ("L", "l_") };
+        let spelled = |name: &str| spelled(name, unit.architecture);
         let name = |(index, symbol): (usize, &Symbol)| {
             let name = symbol.linker_name(unit.format);
             match symbol.binding {
@@ -182,6 +191,7 @@ impl<'a> Printer<'a> {
                 section.name
             ));
         }
+        let spelled = |name| spelled(name, self.unit.architecture);
         let (name, kind) = (spelled(&section.name)?, section.elf_type.1);
         Ok(match &section.comdat {
             Some(group) => format!(".section\t{name},\"{flags}G\",@{kind},{},comdat", spelled(group)?),
@@ -212,7 +222,7 @@ impl<'a> Printer<'a> {
     }
 
     fn architecture(&mut self) -> fmt::Result {
-        writeln!(self.out, "\t.arch\t{}", self.unit.architecture)
+        self.unit.extensions.iter().try_for_each(|extensions| writeln!(self.out, "\t.arch\t{extensions}"))
     }
 
     fn footer(&mut self, needed: &[bool]) -> fmt::Result {
@@ -285,7 +295,8 @@ impl<'a> Printer<'a> {
             Some(function) => self.function(index, definition, function, &floating)?,
             None => self.data(definition)?,
         }
-        let is_final = definition.function.as_ref().is_none_or(|function| function.has_final_offsets());
+        let is_final =
+            definition.function.as_ref().is_none_or(|function| function.has_final_offsets(self.unit.architecture));
         for (id, (_, size)) in residents {
             if self.is_elf() && self.unit.symbols[id.0].binding != Binding::Private {
                 let name = &self.names[id.0];
@@ -299,7 +310,7 @@ impl<'a> Printer<'a> {
     fn operand(&self, relocation: &Relocation) -> Result<String, fmt::Error> {
         let (name, kind) = (&self.names[relocation.symbol.0], relocation.kind);
         let mut text = match self.unit.format {
-            Format::Elf => format!("{}{name}", kind.elf().ok_or(fmt::Error)?.1),
+            Format::Elf => format!("{}{name}", kind.elf(self.unit.architecture).ok_or(fmt::Error)?.1),
             Format::MachO => format!("{name}{}", kind.macho().ok_or(fmt::Error)?.2),
         };
         if let RelocationKind::Difference(minus, _) = kind {
@@ -331,7 +342,8 @@ impl<'a> Printer<'a> {
         let bounds = function.source_name.as_ref().map(|_| self.bounds(index));
         bounds.iter().try_for_each(|[begin, _]| writeln!(self.out, "{begin}:"))?;
         function.frame.iter().try_for_each(|frame| self.start_frame(frame))?;
-        for (offset, text) in (0..).step_by(4).zip(&function.listing) {
+        let ends = function.listing.iter().skip(1).map(|next| next.0.into()).chain([definition.size]);
+        for (&(offset, ref text), end) in function.listing.iter().zip(ends) {
             advance(self, offset)?;
             while let Some(&(_, rule)) = rules.next_if(|rule| rule.0 <= offset) {
                 self.frame_rule(rule)?;
@@ -339,13 +351,13 @@ impl<'a> Printer<'a> {
             if let Some(line) = lines.next_if(|line| line.offset <= offset) {
                 writeln!(self.out, "\t.loc\t{} {} {}", line.file + 1, line.line, line.column)?;
             }
-            let mut text = text.replace('@', &labels);
-            if let Some(relocation) = relocations.next_if(|relocation| relocation.offset == offset.into()) {
+            let mut text = text.replace(LABEL_PLACEHOLDER, &labels);
+            if let Some(relocation) = relocations.next_if(|relocation| relocation.offset < end) {
                 let operand = self.operand(relocation)?;
                 if relocation.kind == RelocationKind::DescriptorCall {
                     writeln!(self.out, "\t.tlsdesccall\t{operand}")?;
                 }
-                text = text.replace('$', &operand);
+                text = text.replace(SYMBOL_PLACEHOLDER, &operand);
             }
             writeln!(self.out, "{text}")?;
         }

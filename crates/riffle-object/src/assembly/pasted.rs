@@ -15,7 +15,7 @@ use std::fmt::{self, Write};
 use std::ops::Range;
 
 use super::Printer;
-use crate::{Binding, Definition, Function, Place, RelocationKind, SectionKind, SymbolId, Unit};
+use crate::{Architecture, Binding, Definition, Function, Place, RelocationKind, SectionKind, SymbolId, Unit};
 
 /// A statement of inline assembly, or a line of module-level assembly.
 #[derive(Clone, Debug)]
@@ -53,9 +53,11 @@ impl AssemblyText {
 }
 
 impl Function {
-    /// Whether its offsets are distances, as they are unless it has pasted code.
-    pub(crate) fn has_final_offsets(&self) -> bool {
-        !self.pasted.iter().any(|pasted| pasted.has_code)
+    /// Whether its offsets are distances, as they are unless it has pasted code, or is listed for an assembler that
+    /// chooses the length of each instruction.
+    pub(crate) fn has_final_offsets(&self, architecture: Architecture) -> bool {
+        let may_be_relaxed = !self.listing.is_empty() && architecture.instruction_alignment() == 1;
+        !may_be_relaxed && !self.pasted.iter().any(|pasted| pasted.has_code)
     }
 }
 
@@ -75,16 +77,20 @@ impl Unit {
         Some((self.definitions[definition].function.as_deref()?, offset))
     }
 
+    pub(crate) fn has_final_offsets_around(&self, symbol: SymbolId) -> bool {
+        self.function_around(symbol).is_none_or(|(function, _)| function.has_final_offsets(self.architecture))
+    }
+
     /// The offset of a label that moves with the length of the pasted code in its function.
     pub(super) fn floating_label(&self, id: SymbolId) -> Option<u32> {
         let (symbol, (function, offset)) = (&self.symbols[id.0], self.function_around(id)?);
         let is_label = symbol.binding == Binding::Private && symbol.name.is_empty() && id != function.symbol;
-        if is_label && !function.has_final_offsets() { offset.try_into().ok() } else { None }
+        if is_label && !function.has_final_offsets(self.architecture) { offset.try_into().ok() } else { None }
     }
 
     /// Appends four bytes that hold the distance between two offsets in a function.
     pub(crate) fn push_distance(&mut self, data: &mut Definition, function: SymbolId, span: Range<u32>) {
-        if self.function_around(function).is_none_or(|(function, _)| function.has_final_offsets()) {
+        if self.has_final_offsets_around(function) {
             return data.push(&span.end.wrapping_sub(span.start).to_le_bytes());
         }
         let [from, to] = [span.start, span.end].map(|offset| {

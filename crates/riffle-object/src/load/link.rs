@@ -3,8 +3,7 @@
 
 use crate::{Binding, Entry, Place, Relocation, RelocationKind, SectionKind, SymbolKind, Unit};
 
-/// `ldr x16, .+8` and `br x16`; the address follows.
-const VENEER: u64 = 0xd61f_0200_5800_0050;
+/// The jump, and the address that it reads.
 const VENEER_BYTES: u64 = 16;
 /// Everything must be within reach of an `adrp`, and a veneer within reach of a `bl`.
 const MAX_IMAGE_BYTES: u64 = 1 << 31;
@@ -129,9 +128,9 @@ impl<'a> Plan<'a> {
     pub fn write(&self, base: usize, addresses: &[usize], image: &mut [u8]) -> Result<(), String> {
         let mut put = |offset: u64, bytes: &[u8]| image[offset as usize..][..bytes.len()].copy_from_slice(bytes);
         for ((veneer, entry), &address) in self.veneers.iter().zip(&self.table_entries).zip(addresses) {
-            veneer
-                .iter()
-                .for_each(|&offset| put(offset, [VENEER, address as u64].map(u64::to_le_bytes).as_flattened()));
+            veneer.iter().for_each(|&offset| {
+                put(offset, [self.unit.architecture.veneer(), (address as u64).to_le_bytes()].as_flattened())
+            });
             entry.iter().for_each(|&offset| put(offset, &address.to_le_bytes()));
         }
         for (definition, &start) in self.unit.definitions.iter().zip(&self.definitions) {
