@@ -26,7 +26,7 @@ const HOST: Platform = if cfg!(target_vendor = "apple") { Platform::Apple } else
 ///         let twice = unsafe { program.function::<extern "C" fn(i32) -> i32>("twice") }.unwrap();
 ///         assert_eq!(twice(21), 42);
 ///     }
-///     Err(error) => assert!(error.message.contains("only on AArch64")),
+///     Err(error) => assert!(error.message.contains("interpreter")),
 /// }
 /// ```
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use std::fmt;
 
 use object::elf;
 
-use crate::{Definition, Format, SectionKind, Unit};
+use crate::{Architecture, Definition, Format, SectionKind, Unit};
 
 pub(crate) const LIBRARIES: &str = ".deplibs";
 pub(crate) const LINKER_OPTIONS: &str = ".linker-options";
@@ -13,8 +13,10 @@ pub(crate) const LINKER_OPTIONS: &str = ".linker-options";
 /// The protections of control flow that all of a unit's code is fit for.
 #[derive(Clone, Copy, Debug)]
 pub struct Protections {
+    /// Arm's BTI, or x86's indirect branch tracking.
     pub branch_targets: bool,
     pub signed_returns: bool,
+    /// Arm's guarded control stack, or x86's shadow stack.
     pub guarded_stack: bool,
 }
 
@@ -56,10 +58,16 @@ pub(crate) fn terminated(words: &[impl AsRef<str>]) -> Vec<u8> {
 impl Unit {
     /// An ELF linker marks a program with a protection only if every object has it.
     pub fn note_protections(&mut self, Protections { branch_targets, signed_returns, guarded_stack }: Protections) {
-        let features = u32::from(branch_targets) | u32::from(signed_returns) << 1 | u32::from(guarded_stack) << 2;
+        let (kind, features) = match self.architecture {
+            Architecture::Aarch64 => {
+                (elf::GNU_PROPERTY_AARCH64_FEATURE_1_AND, [branch_targets, signed_returns, guarded_stack])
+            }
+            Architecture::X86_64 => (elf::GNU_PROPERTY_X86_FEATURE_1_AND, [branch_targets, guarded_stack, false]),
+        };
+        let features = (0..).zip(features).map(|(bit, is_set)| u32::from(is_set) << bit).sum();
         if self.format == Format::Elf && features != 0 {
             let header = [4, 16, elf::NT_GNU_PROPERTY_TYPE_0, u32::from_le_bytes(*b"GNU\0")];
-            let property = [elf::GNU_PROPERTY_AARCH64_FEATURE_1_AND, 4, features, 0];
+            let property = [kind, 4, features, 0];
             let bytes = header.into_iter().chain(property).flat_map(u32::to_le_bytes).collect();
             self.add_private(Definition::new(SectionKind::Properties, 8, bytes));
         }

@@ -9,6 +9,7 @@ pub struct Relocation {
     pub offset: u64,
     pub kind: RelocationKind,
     pub symbol: SymbolId,
+    /// From the symbol to the place that is meant. The writers allow for where an instruction counts from.
     pub addend: i64,
 }
 
@@ -20,27 +21,43 @@ pub enum RelocationKind {
     Difference(SymbolId, u8),
     /// The 4-byte distance to the symbol's entry in the global offset table. Mach-O only.
     GotDistance,
+    /// A direct call or jump. On x86-64 its field is the instruction's last four bytes.
     Call,
     Jump,
+    /// Marks the first byte of the call that resolves a thread-local's descriptor. ELF only.
+    DescriptorCall,
+
+    // AArch64's own. Each is at the start of its instruction.
     /// An `adrp`.
     Page(Entry),
     /// The low 12 bits, in an `add`.
     Low12(Entry),
     /// The low 12 bits, in an access whose size has this base-2 logarithm.
     Access(Entry, u8),
-    /// The upper and lower 12 bits of an offset from the thread pointer. ELF only, as is the next.
+    /// The upper and lower 12 bits of an offset from the thread pointer. ELF only.
     ThreadHigh,
     ThreadLow,
-    DescriptorCall,
+
+    // x86-64's own. Each is at a field of four zero bytes, anywhere in its instruction.
+    /// The displacement of `?(%rip)`, after which the instruction has this many bytes of immediate.
+    Rip(Entry, u8),
+    /// `Rip(Entry::Got, 0)` in `movq ?(%rip), %reg`, which the linker may turn into a `lea`.
+    GotLoad,
+    /// The same in `call *?(%rip)` or `jmp *?(%rip)`, which it may make direct.
+    GotBranch,
+    /// The offset from the thread pointer, as a displacement or an immediate.
+    ThreadDisplacement,
 }
 
-/// What a page and its low bits are the address of: the symbol, or a table entry for it that the linker makes.
+/// What an instruction takes the address of: the symbol, or a table entry for it that the linker makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Entry {
     Symbol,
     Got,
     ThreadOffset,
     Descriptor,
+    /// The argument of `__tls_get_addr`. x86-64 only.
+    ThreadIndex,
 }
 
 use RelocationKind::*;
@@ -53,14 +70,53 @@ impl RelocationKind {
     /// Whether any other symbol for the same address would serve as well.
     pub(crate) fn needs_only_address(self) -> bool {
         let is_direct = matches!(self, Page(Entry::Symbol) | Low12(Entry::Symbol) | Access(Entry::Symbol, _));
-        is_direct || matches!(self, Absolute(_) | Difference(..) | Call | Jump)
+        is_direct || matches!(self, Rip(Entry::Symbol, _) | Absolute(_) | Difference(..) | Call | Jump)
+    }
+
+    /// How far after the field's start the place lies that the processor counts from. ELF's addends allow for it.
+    pub(crate) fn bias(self, architecture: Architecture) -> i64 {
+        match (self, architecture) {
+            (Rip(_, immediate), _) => 4 + i64::from(immediate),
+            (Call | Jump | GotLoad | GotBranch, Architecture::X86_64) => 4,
+            _ => 0,
+        }
+    }
+
+    /// The operand that asks an assembler for this relocation, less its addend.
+    pub fn operand(self, name: &str, architecture: Architecture, format: Format) -> Option<String> {
+        Some(match (architecture, format) {
+            (Architecture::Aarch64, Format::Elf) => format!("{}{name}", self.elf_aarch64()?.1),
+            (Architecture::Aarch64, Format::MachO) => format!("{name}{}", self.macho()?.2),
+            (Architecture::X86_64, _) => format!("{name}{}", self.elf_x86()?.1),
+        })
     }
 
     /// The ELF type, and the assembler's operator. A difference is relative to its own place.
     pub(crate) fn elf(self, architecture: Architecture) -> Option<(u32, &'static str)> {
         match architecture {
             Architecture::Aarch64 => self.elf_aarch64(),
+            Architecture::X86_64 => self.elf_x86(),
         }
+    }
+
+    fn elf_x86(self) -> Option<(u32, &'static str)> {
+        Some(match self {
+            Absolute(4) => (elf::R_X86_64_32, ""),
+            Absolute(8) => (elf::R_X86_64_64, ""),
+            Difference(_, 4) | Rip(Entry::Symbol, _) => (elf::R_X86_64_PC32, ""),
+            Difference(_, 8) => (elf::R_X86_64_PC64, ""),
+            // Assemblers take every branch to go through the procedure linkage table if it must.
+            Call | Jump => (elf::R_X86_64_PLT32, ""),
+            Rip(Entry::Got, _) => (elf::R_X86_64_GOTPCREL, "@GOTPCREL"),
+            GotLoad => (elf::R_X86_64_REX_GOTPCRELX, "@GOTPCREL"),
+            GotBranch => (elf::R_X86_64_GOTPCRELX, "@GOTPCREL"),
+            ThreadDisplacement => (elf::R_X86_64_TPOFF32, "@TPOFF"),
+            Rip(Entry::ThreadOffset, 0) => (elf::R_X86_64_GOTTPOFF, "@GOTTPOFF"),
+            Rip(Entry::ThreadIndex, 0) => (elf::R_X86_64_TLSGD, "@TLSGD"),
+            Rip(Entry::Descriptor, 0) => (elf::R_X86_64_GOTPC32_TLSDESC, "@TLSDESC"),
+            DescriptorCall => (elf::R_X86_64_TLSDESC_CALL, "@TLSCALL"),
+            _ => return None,
+        })
     }
 
     fn elf_aarch64(self) -> Option<(u32, &'static str)> {

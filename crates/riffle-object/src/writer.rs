@@ -26,6 +26,7 @@ impl Unit {
         let binary = if self.format == Format::Elf { BinaryFormat::Elf } else { BinaryFormat::MachO };
         let architecture = match self.architecture {
             Architecture::Aarch64 => object::Architecture::Aarch64,
+            Architecture::X86_64 => object::Architecture::X86_64,
         };
         let mut object = Object::new(binary, architecture, object::Endianness::Little);
         object.set_mangling(write::Mangling::None);
@@ -124,7 +125,12 @@ impl Writer<'_> {
         }
         let room = |output: &Output| vec![0; if output.is_zero { 0 } else { output.size as usize }];
         let mut contents: Vec<_> = self.layout.sections.iter().map(room).collect();
+        let mut ends = vec![0; contents.len()];
         for (definition, &(section, offset)) in unit.definitions.iter().zip(&self.layout.places) {
+            if definition.function.is_some() {
+                contents[section][ends[section]..offset as usize].fill(unit.architecture.code_padding());
+            }
+            ends[section] = (offset + definition.size) as usize;
             if !definition.bytes.is_empty() {
                 contents[section][offset as usize..][..definition.bytes.len()].copy_from_slice(&definition.bytes);
             }
@@ -216,6 +222,7 @@ impl Writer<'_> {
     fn elf_relocation(&mut self, section: usize, relocation: Relocation) -> Result<Option<write::Relocation>, String> {
         let Relocation { offset, kind, symbol, mut addend } = relocation;
         let (r_type, _) = kind.elf(self.unit.architecture).ok_or_else(|| kind.refusal(Format::Elf))?;
+        addend = addend.wrapping_sub(kind.bias(self.unit.architecture));
         if let RelocationKind::Difference(minus, bytes) = kind {
             match (self.position(symbol), self.position(minus)) {
                 (_, Some((home, from))) if home == section => addend = addend.wrapping_add(offset as i64 - from),

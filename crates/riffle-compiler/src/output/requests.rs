@@ -28,9 +28,9 @@ pub(super) fn pass_on(cx: &Context, unit: &mut Unit) -> Result<(), Error> {
     refuse_unmet(cx, unit.format)?;
     let metadata = &cx.metadata;
     unit.note_protections(Protections {
-        branch_targets: is_set(metadata, "branch-target-enforcement"),
+        branch_targets: is_set(metadata, "branch-target-enforcement") || is_set(metadata, "cf-protection-branch"),
         signed_returns: is_set(metadata, "sign-return-address"),
-        guarded_stack: is_set(metadata, "guarded-control-stack"),
+        guarded_stack: is_set(metadata, "guarded-control-stack") || is_set(metadata, "cf-protection-return"),
     });
     for name in string_lists(metadata, "llvm.dependent-libraries")?.concat() {
         unit.note_library(name);

@@ -283,7 +283,9 @@ impl<'a> Printer<'a> {
         let residents: Vec<_> = fixed.map(|&id| (id, extent(id))).collect();
         residents.iter().try_for_each(|resident| self.declare(resident.0))?;
         if definition.align > 1 {
-            writeln!(self.out, "\t.p2align\t{}", definition.align.ilog2())?;
+            let padding = if definition.function.is_some() { self.unit.architecture.code_padding() } else { 0 };
+            let fill = if padding == 0 { String::new() } else { format!(", {padding:#x}") };
+            writeln!(self.out, "\t.p2align\t{}{fill}", definition.align.ilog2())?;
         }
         for &(id, (offset, _)) in &residents {
             match offset {
@@ -309,10 +311,7 @@ impl<'a> Printer<'a> {
 
     fn operand(&self, relocation: &Relocation) -> Result<String, fmt::Error> {
         let (name, kind) = (&self.names[relocation.symbol.0], relocation.kind);
-        let mut text = match self.unit.format {
-            Format::Elf => format!("{}{name}", kind.elf(self.unit.architecture).ok_or(fmt::Error)?.1),
-            Format::MachO => format!("{name}{}", kind.macho().ok_or(fmt::Error)?.2),
-        };
+        let mut text = kind.operand(name, self.unit.architecture, self.unit.format).ok_or(fmt::Error)?;
         if let RelocationKind::Difference(minus, _) = kind {
             write!(text, "-{}", self.names[minus.0])?;
         }
@@ -354,7 +353,8 @@ impl<'a> Printer<'a> {
             let mut text = text.replace(LABEL_PLACEHOLDER, &labels);
             if let Some(relocation) = relocations.next_if(|relocation| relocation.offset < end) {
                 let operand = self.operand(relocation)?;
-                if relocation.kind == RelocationKind::DescriptorCall {
+                if relocation.kind == RelocationKind::DescriptorCall && self.unit.architecture == Architecture::Aarch64
+                {
                     writeln!(self.out, "\t.tlsdesccall\t{operand}")?;
                 }
                 text = text.replace(SYMBOL_PLACEHOLDER, &operand);

@@ -1,7 +1,8 @@
 //! Inline and module-level assembly, which is pasted into the text as the program wrote it.
 //!
 //! Only an assembler knows how long such text is. In a function that has some, an offset is therefore no distance, and
-//! only says between which instructions something stands. Whatever needs a distance gets a label at each end:
+//! only says between which instructions something stands. The same goes for all x86 text, where the assembler chooses
+//! the length of each branch. Whatever needs a distance gets a label at each end:
 //!
 //! ```text
 //! .L7:  adr  x16, .L7            .L9:                 // a jump table

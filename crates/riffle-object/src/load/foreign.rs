@@ -5,7 +5,7 @@ use super::link::Segments;
 fn refusal() -> String {
     let (arch, os) = (std::env::consts::ARCH, std::env::consts::OS);
     format!(
-        "generated code runs only on AArch64 Linux and macOS, not on {arch} {os}: use the interpreter, which is `Module::interpret`"
+        "generated code runs only on AArch64 Linux and macOS, and on x86-64 Linux, not on {arch} {os}: use the interpreter, which is `Module::interpret`"
     )
 }
 

@@ -1,15 +1,15 @@
 //! A linker for one unit: three segments, a table of addresses, and a veneer for each function that may be too far to
 //! call directly.
 
-use crate::{Binding, Entry, Place, Relocation, RelocationKind, SectionKind, SymbolKind, Unit};
+use crate::{Architecture, Binding, Entry, Place, Relocation, RelocationKind, SectionKind, SymbolKind, Unit};
 
 /// The jump, and the address that it reads.
 const VENEER_BYTES: u64 = 16;
-/// Everything must be within reach of an `adrp`, and a veneer within reach of a `bl`.
+/// Everything must be within reach of an `adrp` or of a displacement from `%rip`.
 const MAX_IMAGE_BYTES: u64 = 1 << 31;
 
 /// Where each segment after the code starts, and where the last one ends. All are multiples of the page size.
-#[cfg_attr(not(all(target_arch = "aarch64", unix)), allow(dead_code, reason = "this host maps no segments"))]
+#[allow(dead_code, reason = "some hosts map no segments")]
 pub struct Segments {
     pub read_only: usize,
     pub writable: usize,
@@ -163,12 +163,19 @@ impl<'a> Plan<'a> {
             false => base + self.table_entries[index]? as i64,
         };
         let signed = |value: i64, bits: u32| matches!(value >> (bits - 1), 0 | -1).then_some(value & ((1 << bits) - 1));
-        let branch = |target: i64| signed(target.wrapping_sub(place) >> 2, 26);
+        let distance = |target: i64| target.wrapping_sub(place + relocation.kind.bias(self.unit.architecture));
+        let branch = |target: i64| match self.unit.architecture {
+            Architecture::Aarch64 => signed(distance(target) >> 2, 26),
+            Architecture::X86_64 => signed(distance(target), 32),
+        };
         match relocation.kind {
             RelocationKind::Absolute(bytes) => (bytes == 8 || target >> 32 == 0).then_some(target),
             RelocationKind::Difference(minus, 8) => Some(target.wrapping_sub(addresses[minus.0] as i64)),
             RelocationKind::Difference(minus, _) => signed(target.wrapping_sub(addresses[minus.0] as i64), 32),
-            RelocationKind::GotDistance => signed(target - place, 32),
+            RelocationKind::GotDistance
+            | RelocationKind::GotLoad
+            | RelocationKind::GotBranch
+            | RelocationKind::Rip(Entry::Symbol | Entry::Got, _) => signed(distance(target), 32),
             RelocationKind::Call | RelocationKind::Jump => {
                 branch(target).or_else(|| branch(base + self.veneers[index]? as i64))
             }
@@ -193,7 +200,16 @@ mod tests {
 
     /// Links one instruction against a symbol at `address`, and gives the image's words.
     fn link(word: u32, kind: RelocationKind, address: usize) -> Result<Vec<u32>, String> {
-        let mut unit = Unit::default();
+        link_for(Architecture::Aarch64, word, kind, address)
+    }
+
+    fn link_for(
+        architecture: Architecture,
+        word: u32,
+        kind: RelocationKind,
+        address: usize,
+    ) -> Result<Vec<u32>, String> {
+        let mut unit = Unit { architecture, ..Unit::default() };
         let symbol = unit.add_symbol(Symbol::new("outside", SymbolKind::Function, Binding::Global));
         let mut text = Definition::new(SectionKind::Text, 4, word.to_le_bytes().into());
         text.relocations.push(Relocation { offset: 0, kind, symbol, addend: 0 });
@@ -209,6 +225,18 @@ mod tests {
         assert_eq!(link(0x9400_0000, RelocationKind::Call, BASE - (1 << 27)).unwrap()[0], 0x9600_0000);
         let far = link(0x9400_0000, RelocationKind::Call, BASE + (1 << 27)).unwrap();
         assert_eq!(far[..6], [0x9400_0002, 0, 0x5800_0050, 0xd61f_0200, 0x0800_0000, 5]);
+    }
+
+    #[test]
+    fn an_x86_displacement_counts_from_the_end_of_its_instruction() {
+        let link = |kind, address| link_for(Architecture::X86_64, 0, kind, address);
+        assert_eq!(link(RelocationKind::Call, BASE + (1 << 31) + 3).unwrap()[0], 0x7fff_ffff);
+        let far = link(RelocationKind::Call, BASE + (1 << 31) + 4).unwrap();
+        assert_eq!(far[..6], [4, 0, 0x0002_25ff, 0xcccc_0000, 0x8000_0004, 5]);
+        assert_eq!(link(RelocationKind::Rip(Entry::Symbol, 1), BASE + 100).unwrap()[0], 95);
+        let words = link(RelocationKind::GotLoad, 0x1234).unwrap();
+        assert_eq!((words[0], words[1024]), (4092, 0x1234));
+        assert!(link(RelocationKind::Rip(Entry::Symbol, 0), 0x1234).unwrap_err().contains("out of reach"));
     }
 
     #[test]

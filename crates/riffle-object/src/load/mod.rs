@@ -2,10 +2,13 @@
 //! unsafe: mapping memory, making it executable, and finding the process's symbols.
 
 mod link;
-#[cfg(all(target_arch = "aarch64", any(target_os = "linux", target_os = "android", target_vendor = "apple")))]
-mod system;
-#[cfg(not(all(target_arch = "aarch64", any(target_os = "linux", target_os = "android", target_vendor = "apple"))))]
-#[path = "foreign.rs"]
+#[cfg_attr(
+    not(any(
+        all(target_arch = "aarch64", any(target_os = "linux", target_os = "android", target_vendor = "apple")),
+        all(target_arch = "x86_64", target_os = "linux")
+    )),
+    path = "foreign.rs"
+)]
 mod system;
 
 use std::io::Write;
@@ -13,7 +16,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Binding, Place, SymbolKind, Unit};
+use crate::{Architecture, Binding, Place, SymbolKind, Unit};
 
 /// A unit in memory. No page of it is ever writable and executable at once, and dropping it frees them all.
 #[derive(Debug)]
@@ -25,7 +28,7 @@ pub struct Image {
 }
 
 impl Image {
-    /// Fails, saying why, on a host that cannot run AArch64 code.
+    /// Fails, saying why, on a host that cannot run any generated code.
     pub fn check_host() -> Result<(), String> {
         system::page_size().map(drop)
     }
@@ -33,8 +36,15 @@ impl Image {
     /// Loads a unit. An undefined symbol comes from `supplied`, else from the process, its maths library or its
     /// compiler's helpers.
     pub fn load(mut unit: Unit, supplied: impl Fn(&str) -> Option<usize>) -> Result<Image, String> {
+        let page = system::page_size()?;
+        if Architecture::HOST != Some(unit.architecture) {
+            let architecture = unit.architecture;
+            return Err(format!(
+                "this machine cannot run {architecture} code: use the interpreter, which is `Module::interpret`"
+            ));
+        }
         unit.add_frame_table();
-        let plan = link::Plan::new(&unit, system::page_size()?)?;
+        let plan = link::Plan::new(&unit, page)?;
         let mut memory = system::Memory::map(&plan.segments)?;
         let addresses =
             plan.addresses(memory.address(), |name| supplied(name).or_else(|| system::find_symbol(name)))?;

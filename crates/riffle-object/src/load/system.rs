@@ -1,4 +1,4 @@
-//! Executable memory and symbol lookup on AArch64 Linux and macOS.
+//! Executable memory and symbol lookup on Linux and macOS.
 
 #![expect(unsafe_code, reason = "code is loaded here")]
 
@@ -162,7 +162,7 @@ fn synchronize_caches(start: usize, length: usize) {
 ///
 /// Registering again costs little, and spares global state. A kernel without the command gets an error, as nothing
 /// else is sure to interrupt the other cores: on Arm, `mprotect` does not.
-#[cfg(any(target_os = "linux", target_os = "android"))]
+#[cfg(all(target_arch = "aarch64", not(target_vendor = "apple")))]
 fn synchronize_threads() -> Result<(), String> {
     use rustix::thread::{MembarrierCommand, membarrier};
     membarrier(MembarrierCommand::RegisterPrivateExpeditedSyncCore)
@@ -200,7 +200,7 @@ fn synchronize_threads() -> Result<(), String> {
 }
 
 /// Cleans the data cache and invalidates the instruction cache over new code, a line at a time.
-#[cfg(not(target_vendor = "apple"))]
+#[cfg(all(target_arch = "aarch64", not(target_vendor = "apple")))]
 fn synchronize_caches(start: usize, length: usize) {
     use std::arch::asm;
     // SAFETY: the range is mapped, and Linux lets programs read the cache type and maintain the caches.
@@ -213,4 +213,14 @@ fn synchronize_caches(start: usize, length: usize) {
         lines(cache_type).for_each(|line| asm!("ic ivau, {}", in(reg) line, options(nostack)));
         asm!("dsb ish", "isb", options(nostack));
     }
+}
+
+/// An x86 core's instruction cache follows every store.
+#[cfg(target_arch = "x86_64")]
+fn synchronize_caches(_start: usize, _length: usize) {}
+
+/// The pages are newly mapped, and unmapping any code that was there has interrupted every core that ran it.
+#[cfg(target_arch = "x86_64")]
+fn synchronize_threads() -> Result<(), String> {
+    Ok(())
 }
