@@ -1,7 +1,8 @@
 //! Conditional selects, and the operations that are a comparison and a select.
 
 use riffle_codegen::lower::{Extent, Wishes};
-use riffle_ir::{Flags, FloatPredicate, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::rules::{Expr, float_extremum};
+use riffle_ir::{IntPredicate, Op, Sign, Type, Value};
 
 use super::{Lower, Parts, is_wide, shape_of};
 use crate::mir::{Cond, Extra, Opcode, Reg, RegKind, Shape, Shift, reg};
@@ -115,30 +116,15 @@ impl Lower<'_, '_> {
         let uses = [self.reg(inst.args[1]), self.reg(inst.args[2])];
         let has_arithmetic = self.has_instructions(inst.ty);
         let shape = if has_arithmetic { shape_of(inst.ty) } else { Shape::S };
-        if let Some(op) = self.float_extremum(value).filter(|_| has_arithmetic) {
-            return self.op(op, shape, &uses);
+        if has_arithmetic && let Some((extremum, _)) = float_extremum(self.func, Expr::of(self.func, value)) {
+            return self.op(
+                if matches!(extremum, Op::FMin(_)) { Opcode::Fminnm } else { Opcode::Fmaxnm },
+                shape,
+                &uses,
+            );
         }
         let cond = self.condition(inst.args[0]);
         self.op_with(Opcode::Fcsel, shape, &uses, Extra::Cond(cond))
-    }
-
-    /// The instruction for a select of the operands of its own comparison, where NaNs and the sign of zero may be ignored.
-    fn float_extremum(&self, value: Value) -> Option<Opcode> {
-        use FloatPredicate::*;
-        let (select, comparison) = (&self.func[value], &self.func[self.func[value].args[0]]);
-        let Op::FCmp(predicate) = comparison.op else { return None };
-        let is_free = comparison.flags.contains(Flags::NNAN) && select.flags.contains(Flags::NSZ);
-        let predicate = match (&comparison.args[..], &select.args[1..]) {
-            _ if !is_free => return None,
-            (compared, arms) if compared == arms => predicate,
-            (&[a, b], arms) if [b, a] == arms => predicate.swapped(),
-            _ => return None,
-        };
-        match predicate {
-            Olt | Ole | Ult | Ule => Some(Opcode::Fminnm),
-            Ogt | Oge | Ugt | Uge => Some(Opcode::Fmaxnm),
-            _ => None,
-        }
     }
 
     pub(super) fn select_extremum(&mut self, value: Value) -> Reg {

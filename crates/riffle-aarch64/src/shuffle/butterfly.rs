@@ -62,7 +62,10 @@ fn stage(
     let permute = |second| Permute { motion: motion(second), lane, size: 16 };
     let halve = |members: &[usize], forms: [bool; 2]| {
         let mut operands = [ByteMap::ANY; 2];
-        members.iter().zip(forms).try_for_each(|(&goal, form)| goals[goal].before(|at| permute(form).byte(at), &mut operands))?;
+        members
+            .iter()
+            .zip(forms)
+            .try_for_each(|(&goal, form)| goals[goal].before(|at| permute(form).byte(at), &mut operands))?;
         let [x, y] = operands.each_ref().map(signature);
         let same = members.iter().all(|&goal| signature(&goals[goal]) == x | y);
         (same && x & y == 0 && x.count_ones() == y.count_ones()).then_some((operands, forms))

@@ -103,8 +103,9 @@ impl Planner<'_> {
                     };
                     let indices = goal.0.map(|byte| index(byte).unwrap_or(NO_BYTE));
                     let action = Action::Table { indices, size: goal.size(), over: result.is_some() };
-                    result =
-                        Some(self.plan.step(action, result.into_iter().chain(tuple.iter().map(|&s| Operand::Source(s)))));
+                    result = Some(
+                        self.plan.step(action, result.into_iter().chain(tuple.iter().map(|&s| Operand::Source(s)))),
+                    );
                 }
                 Piece::Inserts(source) => {
                     let (lane, lanes) = goal.lanes();

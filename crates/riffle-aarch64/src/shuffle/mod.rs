@@ -223,7 +223,8 @@ impl Planner<'_> {
         let mut values = [Operand::Zeros; FIRST_STEP as usize + search::MAX_STEPS];
         values.iter_mut().zip(sources).for_each(|(value, &source)| *value = Operand::Source(source));
         for (place, &(permute, operands)) in (usize::from(FIRST_STEP)..).zip(sequence.steps.iter().flatten()) {
-            values[place] = self.plan.step(Action::Permute(permute), operands.map(|operand| values[usize::from(operand)]));
+            values[place] =
+                self.plan.step(Action::Permute(permute), operands.map(|operand| values[usize::from(operand)]));
         }
         self.plan.price += sequence.price;
         values[usize::from(sequence.result)]

@@ -1,13 +1,12 @@
 //! The multipliers that stand in for constant divisors, of scalars and of vectors.
 
+use riffle_ir::rules;
+
 /// The least `shift`, and its `factor`, for which `n * factor >> (bits + shift)` is `n / divisor` whenever `n` is at
 /// most 2 to the power `range`. The divisor is no power of two, and `bits` is at most 64.
 pub(super) fn reciprocal(divisor: i128, bits: u32, range: u32) -> (i128, i128) {
-    let divisor = divisor as u128;
-    let scale = |shift: u32| u128::MAX >> (128 - bits - shift);
-    let is_close = |&shift: &u32| (divisor - 1 - scale(shift) % divisor) << range <= scale(shift);
-    let shift = (0..bits).find(is_close).unwrap_or(bits);
-    ((scale(shift) / divisor + 1) as i128, shift.into())
+    let at = |shift: u32| Some((rules::reciprocal(divisor as u128, 1 << range, bits + shift)? as i128, shift.into()));
+    (0..=bits).find_map(at).expect("a shift of twice the width is always precise enough")
 }
 
 /// The inverse, modulo 2⁶⁴, of a divisor's odd part. Multiplying by it does a division that leaves no remainder.

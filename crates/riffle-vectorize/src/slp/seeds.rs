@@ -215,8 +215,10 @@ pub(super) fn cluster(window: &Window, seeds: Vec<Seed>) -> Vec<Vec<Seed>> {
         }
         seed
     };
-    let mut claims: Vec<Option<usize>> = vec![None; if seeds.len() > 1 { window.insts.len() } else { 0 }];
-    for (index, seed) in seeds.iter().enumerate().filter(|_| seeds.len() > 1) {
+    // A seed on its own has nothing to share.
+    let rivals = if seeds.len() > 1 { &seeds[..] } else { &[] };
+    let mut claims: Vec<Option<usize>> = vec![None; if rivals.is_empty() { 0 } else { window.insts.len() }];
+    for (index, seed) in rivals.iter().enumerate() {
         let mut pending: Lanes = seed.roots().into();
         while let Some(value) = pending.pop() {
             let inst = &func[value];

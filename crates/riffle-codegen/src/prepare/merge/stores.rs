@@ -7,7 +7,7 @@ use riffle_ir::analysis::affine::Linear;
 use riffle_ir::{Attr, Block, Builder, Constant, Function, Op, Sign, Type, Value};
 use smallvec::SmallVec;
 
-use super::{Merger, Slice, as_one_number};
+use super::Merger;
 
 const MAX_RUN: usize = 64;
 /// A vector constant takes two instructions to load, which pays once it replaces this many stores.
@@ -153,5 +153,26 @@ impl Merged {
                 if is_swapped { b.unary(Op::Bswap, piece) } else { piece }
             }
         }
+    }
+}
+
+/// Some bytes of memory, and the bit of a number at which they stand.
+#[derive(Clone, Copy)]
+struct Slice {
+    offset: i64,
+    bytes: u32,
+    shift: u32,
+}
+
+/// Whether slices that follow each other in memory form one number: its lowest bit, and whether it is big-endian.
+fn as_one_number(slices: impl Iterator<Item = Slice> + Clone) -> Option<(u32, bool)> {
+    let mut pairs = slices.clone().zip(slices.clone().skip(1));
+    let lowest = slices.map(|slice| slice.shift).min()?;
+    if !pairs.clone().all(|(a, b)| a.offset.wrapping_add(a.bytes.into()) == b.offset) {
+        None
+    } else if pairs.clone().all(|(a, b)| a.shift + 8 * a.bytes == b.shift) {
+        Some((lowest, false))
+    } else {
+        pairs.all(|(a, b)| (a.bytes, b.bytes) == (1, 1) && a.shift == b.shift + 8).then_some((lowest, true))
     }
 }

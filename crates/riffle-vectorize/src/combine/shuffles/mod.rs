@@ -134,7 +134,10 @@ struct Pass<'f> {
 
 impl Pass<'_> {
     fn blend_to_shuffle(&mut self, value: Value) -> Option<()> {
-        let [choice, _, _] = self.func.matches(value, Op::Select).filter(|_| is_blend(self.func, value))?;
+        if !is_blend(self.func, value) {
+            return None;
+        }
+        let [choice, _, _] = self.func.matches(value, Op::Select)?;
         let (choice, len) = (self.func.constant(choice)?, self.func.ty(value).lanes() as usize);
         let mask = mask::from_fn(len, |lane| if choice.element(lane) == Constant::ZERO { len + lane } else { lane });
         self.func[value].op = Op::Shuffle(self.func.intern_mask(&mask));
@@ -190,7 +193,9 @@ impl Pass<'_> {
         };
         let root = self.func[user].args[position];
         let ty = self.func.ty(root);
-        (ty.is_vector() && self.uses[root] == 1 && self.is_movable(root)).then_some(())?;
+        if !ty.is_vector() || self.uses[root] != 1 || !self.is_movable(root) {
+            return None;
+        }
         let dying = self.release(root);
         self.restore(&dying);
         let fits = |&&value: &&Value| self.func.ty(value).lanes() == ty.lanes() && is_reordering(self.func, value);
@@ -356,10 +361,11 @@ impl Pass<'_> {
     }
 
     fn is_stored_interleave(&self, value: Value) -> bool {
-        self.func.shuffle(value).filter(|_| self.stored.contains(value)).is_some_and(|(a, _, mask)| {
-            let limit = 2 * self.func.ty(a).lanes() as usize;
-            (2..=8).any(|fields| mask.len() >= 2 * fields && mask::interleave_starts(mask, fields, limit).is_some())
-        })
+        self.stored.contains(value)
+            && self.func.shuffle(value).is_some_and(|(a, _, mask)| {
+                let limit = 2 * self.func.ty(a).lanes() as usize;
+                (2..=8).any(|fields| mask.len() >= 2 * fields && mask::interleave_starts(mask, fields, limit).is_some())
+            })
     }
 
     /// Roughly the instructions that `value` takes. Targets fold de-interleaves into loads and

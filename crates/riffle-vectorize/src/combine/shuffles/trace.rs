@@ -191,7 +191,9 @@ impl<'a> Tracer<'a> {
     /// The lanes of a chain of inserts.
     fn inserted_lanes(&self, mut vector: Value, opens: impl Fn(Value) -> bool) -> Vec<Lane> {
         let mut lanes = Lanes::from_elem(None, self.pass.func.ty(vector).lanes() as usize);
-        while let Some((base, scalar, at)) = inserted(self.pass.func, vector).filter(|_| opens(vector)) {
+        while let Some((base, scalar, at)) = inserted(self.pass.func, vector)
+            && opens(vector)
+        {
             lanes[at].get_or_insert((scalar, 0));
             vector = base;
         }
@@ -214,7 +216,9 @@ impl<'a> Tracer<'a> {
         let in_place = |(at, lane): (usize, &Lane)| lane.is_none_or(|lane| lane == (first, at));
         let is_unchanged = || model.ty == ty && lanes.iter().enumerate().all(in_place);
         let is_operation = model.op.is_lanewise() || model.op == Op::Bitcast;
-        (is_operation && members.iter().all(is_alike) && !is_unchanged()).then_some(())?;
+        if !is_operation || !members.iter().all(is_alike) || is_unchanged() {
+            return None;
+        }
         // An operation that is wanted in two orders would be done twice, which spoils the whole recipe.
         if members.iter().any(|member| self.remade.contains(member)) {
             self.fuel = 0;
