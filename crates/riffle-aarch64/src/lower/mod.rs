@@ -82,7 +82,7 @@ impl Select for Target {
     }
 
     fn vector_kinds(ty: Type) -> Kinds {
-        vector::part_classes(ty)
+        vector::Layout::kinds(ty)
     }
 
     fn check_unnamed(&self, ty: Type) -> Result<(), String> {
@@ -106,6 +106,8 @@ impl Select for Target {
         fn add_words(a: &[Reg], b: &[Reg], subtract: bool) -> Parts;
         fn funnel_words(words: [Reg; 2], count: Word, is_left: bool) -> Reg;
         fn choose_words(tested: Reg, mask: i64, if_set: &[Reg], if_clear: &[Reg]) -> Parts;
+        fn field_of_word(word: Reg, start: u32, width: u32) -> Reg;
+        fn put_field(word: Reg, field: Reg, start: u32, width: u32) -> Reg;
         fn branch(condition: Value, edges: &[Edge; 2]);
         fn branch_on_comparison(predicate: IntPredicate, shape: Shape, x: Reg, y: Word, targets: [Block; 2]);
         fn branch_on_bit(mask: Reg, index: Reg, targets: [Block; 2]);
@@ -138,7 +140,9 @@ fn shape_of(ty: Type) -> Shape {
 
 impl Lower<'_, '_> {
     fn begin(&mut self) {
-        self.own.vectors = vector::State::new(self.func, |value| self.wishes(value).contains(Wishes::LIVE));
+        if self.vectors.are_present {
+            self.own.vectors = vector::State::new(self.func, |value| self.wishes(value).contains(Wishes::LIVE));
+        }
     }
 
     fn select(&mut self, value: Value) -> Lowered {

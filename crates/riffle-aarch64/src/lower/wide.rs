@@ -41,6 +41,14 @@ impl Lower<'_, '_> {
         }
     }
 
+    pub(super) fn field_of_word(&mut self, word: Reg, start: u32, width: u32) -> Reg {
+        self.op_with(Opcode::Ubfx, Shape::X, &[word], Extra::Field(start as u8, width as u8))
+    }
+
+    pub(super) fn put_field(&mut self, word: Reg, field: Reg, start: u32, width: u32) -> Reg {
+        self.op_with(Opcode::Bfi, Shape::X, &[word, field], Extra::Field(start as u8, width as u8))
+    }
+
     pub(super) fn choose_words(&mut self, tested: Reg, mask: i64, if_set: &[Reg], if_clear: &[Reg]) -> Parts {
         self.set_flags(Opcode::Tst, Shape::X, &[tested], Extra::Imm(mask));
         let choose = |(&then, &otherwise)| {

@@ -27,6 +27,7 @@ mod switch;
 mod symbols;
 mod usage;
 mod values;
+pub mod vector;
 mod wide;
 
 use cranelift_entity::EntityRef;
@@ -76,6 +77,7 @@ pub struct Lower<'a, I: Select> {
     pub sink: sink::Sink<I>,
     edges: control::Edges,
     pub frame: stack::Frame,
+    pub vectors: vector::Uses,
     /// What the target's rules remember.
     pub own: I::State,
 }
@@ -98,6 +100,7 @@ impl<'a, I: Select> Lower<'a, I> {
             sink: sink::Sink::new(func),
             edges: control::Edges::default(),
             frame: stack::Frame::default(),
+            vectors: vector::Uses::default(),
             own: I::State::default(),
         }
     }
@@ -107,6 +110,7 @@ impl<'a, I: Select> Lower<'a, I> {
         let dominators = Dominators::new(func);
         let order = dominators.reverse_postorder();
         self.usage = usage::Usage::of::<I>(func, self.cx, order);
+        self.find_vector_uses();
         I::begin(&mut self);
         self.create_blocks(order, &Loops::new(func, &dominators));
         self.enter_function()?;

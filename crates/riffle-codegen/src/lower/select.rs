@@ -4,7 +4,7 @@ use riffle_ir::{Constant, IntPredicate, Sign, Signature, TlsModel, Type, Types, 
 
 use super::assembly::Syntax;
 use super::{Arguments, Edge, Fixed, Kinds, Lower, Lowered, Parts, Pieces, Place};
-use crate::isa::Isa;
+use crate::isa::{Isa, Shape as _};
 use crate::mir::{Block, Inst, Reg, Symbol, TableId};
 use crate::prepare::Legalize;
 use crate::{Platform, Relocation};
@@ -77,6 +77,21 @@ pub trait Select: Isa + Legalize + Syntax {
     /// The high word of `[high, low] << count`, or the low word of `>> count`. A register counts modulo 64.
     fn funnel_words(lower: &mut Lower<Self>, words: [Reg; 2], count: Word, is_left: bool) -> Reg;
     fn choose_words(lower: &mut Lower<Self>, tested: Reg, mask: i64, if_set: &[Reg], if_clear: &[Reg]) -> Parts;
+
+    /// `width` bits of a word from bit `start` on, zero-extended. They are fewer than 64.
+    fn field_of_word(lower: &mut Lower<Self>, word: Reg, start: u32, width: u32) -> Reg {
+        let shape = Self::Shape::int(64);
+        let low = Self::word_op(lower, WordOp::Shr(Sign::Unsigned), shape, word, Word::Constant(start.into()));
+        lower.extend_reg(low, width, Sign::Unsigned, shape)
+    }
+
+    /// Puts the low `width` bits of `field` at bit `start` of a word, which has zeros there.
+    fn put_field(lower: &mut Lower<Self>, word: Reg, field: Reg, start: u32, width: u32) -> Reg {
+        let shape = Self::Shape::int(64);
+        let clean = if start + width == 64 { field } else { lower.extend_reg(field, width, Sign::Unsigned, shape) };
+        let placed = Self::word_op(lower, WordOp::Shl, shape, clean, Word::Constant(start.into()));
+        Self::word_op(lower, WordOp::Or, shape, word, Word::Reg(placed))
+    }
 
     // Branches. Each ends the block, and goes to the first of its targets if its test holds.
 

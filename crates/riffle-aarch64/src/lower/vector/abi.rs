@@ -1,8 +1,8 @@
 //! Vectors as arguments and results. Those that AAPCS64 does not define are passed as `llc` passes them.
 
+use riffle_codegen::lower::vector::{has_wide_lanes, is_packed};
 use riffle_ir::{Type, Value};
 
-use super::layout::{has_wide_lanes, is_packed};
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon};
 use crate::lower::{Lower, Parts};
@@ -20,7 +20,7 @@ fn passed_layout(ty: Type) -> Option<Layout> {
         _ if ty.is_float() => bits,
         _ => (is_packed(ty) || lanes * promoted <= 128).then_some(promoted)?,
     };
-    Some(Layout { lanes, bits })
+    Some(Layout::new(lanes, bits))
 }
 
 /// The type and number of the separate arguments that stand for a vector.
@@ -61,12 +61,7 @@ impl Lower<'_, '_> {
         match (passed_layout(ty), func.constant(value)) {
             _ if has_wide_lanes(ty) => self.parts(value),
             (Some(layout), _) => self.neon().spaced_at(value, layout.bits, Fill::ANY).parts,
-            (None, Some(constant)) if abi_pieces(ty).0 == ty.lane() => {
-                let mut regs = Parts::new();
-                (0..ty.lanes() as usize)
-                    .for_each(|lane| self.append_constant(ty.lane(), &constant.element(lane), &mut regs));
-                regs
-            }
+            (None, Some(constant)) if abi_pieces(ty).0 == ty.lane() => self.constant_by_lane(ty, constant),
             (None, _) => {
                 let spaced = self.neon().spaced(value);
                 self.neon().leaving(ty, spaced)

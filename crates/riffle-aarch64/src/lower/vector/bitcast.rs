@@ -1,31 +1,14 @@
 //! Bit casts. Between types that lie in registers as they do in memory they cost nothing. All others go through the
 //! value's bits as 64-bit words in general registers, which also serves to load and store lanes of odd widths.
 
+use riffle_codegen::lower::vector::{has_wide_lanes, is_in_vector_bytes, is_in_words};
 use riffle_ir::{Sign, Type, Value};
 
-use super::layout::{has_wide_lanes, is_packed};
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon};
-use crate::lower::Parts;
+use crate::lower::{Lower, Parts};
 use crate::mir::Opcode::*;
-use crate::mir::{Extra, Reg, Shape};
-
-/// Whether the parts of a type are vector registers that hold its bytes in order.
-fn is_in_vector_bytes(ty: Type) -> bool {
-    ty.is_float() || ty.is_vector() && is_packed(ty)
-}
-
-/// Whether the parts of a type are its 64-bit words.
-fn is_in_words(ty: Type) -> bool {
-    !ty.is_float() && (!ty.is_vector() || has_wide_lanes(ty) && (ty.lanes() == 1 || ty.lane_bits().is_multiple_of(64)))
-}
-
-/// The first bit and the width of each field of a vector: of each lane, or of each word of a wide lane.
-fn fields(ty: Type) -> impl Iterator<Item = (u32, u32)> {
-    let width = ty.lane_bits();
-    let words = move |lane: u32| (0..width).step_by(64).map(move |low| (lane * width + low, (width - low).min(64)));
-    (0..ty.lanes()).flat_map(words)
-}
+use crate::mir::{Reg, Shape};
 
 impl Neon<'_, '_> {
     pub(super) fn bitcast(&mut self, value: Value) {
@@ -39,7 +22,7 @@ impl Neon<'_, '_> {
             let parts = self.in_place_of(source, |neon, place| neon.load_value(to, place));
             return self.finish(value, &parts);
         }
-        let word_layout = Layout { lanes: to.bits().div_ceil(64), bits: if to.bits() <= 32 { 32 } else { 64 } };
+        let word_layout = Layout::new(to.bits().div_ceil(64), if to.bits() <= 32 { 32 } else { 64 });
         let words = if is_in_words(from) {
             self.parts(source)
         } else if is_in_vector_bytes(from) {
@@ -74,42 +57,10 @@ impl Neon<'_, '_> {
             return self.pack_mask(ty, spaced);
         }
         let layout = Layout::of(ty).with_bits(spaced.stride);
-        self.join_fields(ty, |neon, lane| {
+        self.join_fields(ty, |lower, lane| {
             let (part, index) = layout.locate(lane as u32);
-            neon.lane_in_general(spaced.parts[part], layout.bits, index)
+            Neon(Lower(lower)).lane_in_general(spaced.parts[part], layout.bits, index)
         })
-    }
-
-    /// The words that hold a vector's [`fields`], each of which `field` puts in a general register.
-    pub(super) fn join_fields(&mut self, ty: Type, mut field: impl FnMut(&mut Self, usize) -> Reg) -> Parts {
-        let mut words = Parts::new();
-        for (index, (first, width)) in fields(ty).enumerate() {
-            let (scalar, start) = (field(self, index), first % 64);
-            let fitting = width.min(64 - start);
-            let bits = |lowest: u32, count: u32| Extra::Field(lowest as u8, count as u8);
-            match words.last_mut().filter(|_| start > 0) {
-                Some(word) => *word = self.op_with(Bfi, Shape::X, &[*word, scalar], bits(start, fitting)),
-                None if width == 64 => words.push(scalar),
-                None => words.push(self.op_with(Ubfx, Shape::X, &[scalar], bits(0, width))),
-            }
-            if fitting < width {
-                words.push(self.op_with(Ubfx, Shape::X, &[scalar], bits(fitting, width - fitting)));
-            }
-        }
-        words
-    }
-
-    /// A general register for each of the [`fields`] of the vector that these words hold.
-    pub(super) fn split_fields(&mut self, ty: Type, words: &[Reg]) -> Parts {
-        let field = |(first, width): (u32, u32)| {
-            let (word, start) = ((first / 64) as usize, first % 64);
-            if start + width > 64 {
-                self.op_with(Extr, Shape::X, &[words[word + 1], words[word]], Extra::Imm(start.into()))
-            } else {
-                self.shift_constant(Lsr, Shape::X, words[word], start)
-            }
-        };
-        fields(ty).map(field).collect()
     }
 
     /// The constant whose lane `i` has only bit `i % 8`, for the lanes that one part uses; its other lanes are zero.
@@ -123,7 +74,7 @@ impl Neon<'_, '_> {
     fn pack_mask(&mut self, ty: Type, spaced: Spaced) -> Parts {
         let lanes = ty.lanes();
         let stride = if lanes > 8 { 8 } else { spaced.stride.min(128 / lanes.next_power_of_two()) };
-        let layout = Layout { lanes, bits: stride };
+        let layout = Layout::new(lanes, stride);
         if lanes == 1 {
             let word = self.lane_in_general(spaced.parts[0], 32, 0);
             return Parts::from_elem(self.extend_reg(word, 1, Sign::Unsigned, Shape::W), 1);

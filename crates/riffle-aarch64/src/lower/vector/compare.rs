@@ -1,9 +1,9 @@
 //! Comparisons, which give masks as wide as their operands, and the selections that read them.
 
 use riffle_codegen::floats::Format;
+use riffle_codegen::lower::vector::has_wide_lanes;
 use riffle_ir::{Flags, FloatPredicate, IntPredicate, Sign, Value};
 
-use super::layout::has_wide_lanes;
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, ones, with_lanes};
 use crate::lower::{Parts, signed};

@@ -1,8 +1,8 @@
 //! Vector constants: an immediate where one fits, else a load from read-only data.
 
+use riffle_codegen::lower::vector::has_wide_lanes;
 use riffle_ir::{Constant, Sign, Type};
 
-use super::layout::has_wide_lanes;
 use super::spacing::Fill;
 use super::{Layout, Neon, ones};
 use crate::isa::imm;
@@ -12,13 +12,10 @@ use crate::mir::{Extra, Opcode, Reg, Shape, Symbol};
 impl Neon<'_, '_> {
     pub(super) fn constant_parts(&mut self, ty: Type, constant: &Constant) -> Parts {
         if has_wide_lanes(ty) {
-            let mut parts = Parts::new();
-            (0..ty.lanes() as usize)
-                .for_each(|lane| self.append_constant(ty.lane(), &constant.element(lane), &mut parts));
-            return parts;
+            return self.constant_by_lane(ty, constant);
         }
         let layout = Layout::of(ty);
-        self.spaced_constant(ty, constant, layout.bits, Fill::of_layout(ty))
+        self.spaced_constant(ty, constant, layout.bits, Fill::of_layout::<Shape>(ty))
     }
 
     /// A constant with its lanes `stride` apart. Each is extended as `fill` says, and repeated to fill the stride.

@@ -69,11 +69,6 @@ impl Neon<'_, '_> {
         (self.def(reg)?.op == op).then(|| self.made_in(reg, shape))?
     }
 
-    /// Whether doing the work of `reg` inside its user saves an instruction, and moves none into a loop.
-    pub(super) fn is_absorbable(&self, reg: Reg) -> bool {
-        reg.is_virtual() && self.own.vectors.shared.get(reg.index()) != Some(&true) && self.defined_here(reg)
-    }
-
     /// The instruction that made `reg`, if it is an `op` over `shape` that its user may absorb.
     pub(super) fn absorb(&self, reg: Reg, op: Opcode, shape: Shape) -> Option<Def> {
         self.made_as(reg, op, shape).filter(|_| self.is_absorbable(reg))

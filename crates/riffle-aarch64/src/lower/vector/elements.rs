@@ -5,11 +5,11 @@
 //! general registers.
 
 use cranelift_entity::EntityRef;
+use riffle_codegen::lower::vector::{Inserts, has_wide_lanes, is_packed};
 use riffle_ir::{Constant, Flags, Op, Sign, Type, Value};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::defs::Def;
-use super::layout::{has_wide_lanes, is_packed, parts_per_wide_lane};
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, ones, with_lanes};
 use crate::lower::{Parts, Place};
@@ -50,17 +50,6 @@ impl Neon<'_, '_> {
             0 => reg,
             _ => self.op_with(Dup, Shape::scalar(bits), &[reg], Extra::Lane(lane)),
         }
-    }
-
-    /// The load that a scalar is, if it may be done straight into a lane for its `uses` users.
-    fn lane_load(&self, mut scalar: Value, uses: u32) -> Option<Value> {
-        if self.use_count(scalar) != uses || !is_packed(self.func.ty(scalar)) {
-            return None;
-        }
-        if let Some([source]) = self.func.matches(scalar, Op::Bitcast).filter(|&[source]| self.use_count(source) == 1) {
-            scalar = source;
-        }
-        self.can_fold_load(scalar).then_some(scalar)
     }
 
     /// Runs `emit` with the place that a load reads.
@@ -138,34 +127,15 @@ impl Neon<'_, '_> {
     }
 
     pub(super) fn insert_element(&mut self, value: Value) {
-        let is_inner = |neon: &Self, link: Value| {
-            neon.func.matches(link, Op::InsertElement).is_some_and(|[_, _, index]| neon.func.bits(index).is_some())
-                && neon.use_count(link) == 1
-                && neon.own.vectors.continued.get(link.index()) == Some(&true)
-        };
-        if self.func.bits(self.func[value].args[2]).is_none() {
+        let (func, ty) = (self.func, self.func.ty(value));
+        if func.bits(func[value].args[2]).is_none() {
             return self.insert_anywhere(value);
         }
-        if is_inner(self, value) {
-            return;
-        }
-        let (func, ty) = (self.func, self.func.ty(value));
-        let mut lanes: SmallVec<[Option<Value>; 16]> = smallvec![None; ty.lanes() as usize];
-        let mut base = value;
-        while base == value || is_inner(self, base) {
-            let args = &func[base].args;
-            if let Some(lane) = func.bits(args[2]).and_then(|index| lanes.get_mut(usize::try_from(index).ok()?)) {
-                lane.get_or_insert(args[1]);
-            }
-            base = args[0];
-        }
+        let Some(chain) = self.chain_of_inserts(value) else { return };
         if has_wide_lanes(ty) {
-            let mut parts = self.parts(base);
-            for (lane, scalar) in parts.chunks_mut(parts_per_wide_lane(ty)).zip(lanes) {
-                scalar.into_iter().for_each(|scalar| lane.copy_from_slice(&self.parts(scalar)));
-            }
-            return self.define(value, &parts);
+            return self.insert_wide_lanes(value, chain);
         }
+        let Inserts { base, lanes } = chain;
         let stride = self.working_stride(ty, &[base]);
         let layout = Layout::of(ty).with_bits(stride);
         let old = func.constant(base).is_none().then(|| self.spaced_at(base, stride, Fill::ANY).parts);
@@ -298,8 +268,7 @@ impl Neon<'_, '_> {
         // Any lane serves for one that is out of range.
         let lane = lane.min((ty.lanes() - 1).into()) as u32;
         if has_wide_lanes(ty) {
-            let (parts, size) = (self.parts(vector), parts_per_wide_lane(ty));
-            return self.define(value, &parts[lane as usize * size..][..size]);
+            return self.extract_wide_lane(value, vector, lane);
         }
         let scalar = if is_packed(ty) && self.use_count(vector) == 1 && self.can_fold_load(vector) {
             let offset = (lane * inst.ty.bytes()).into();

@@ -1,11 +1,11 @@
 //! Lane-wise float operations and conversions.
 
 use riffle_codegen::floats::{Format, may_be_negation};
+use riffle_codegen::lower::vector::is_packed;
 use riffle_codegen::prepare::Legalize;
 use riffle_ir::{Flags, Kind, NanRule, Op, Sign, Type, Value};
 
 use super::defs::Def;
-use super::layout::is_packed;
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, with_lanes};
 use crate::cpu::Features;

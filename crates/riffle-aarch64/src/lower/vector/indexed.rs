@@ -1,9 +1,9 @@
 //! Inserts and extracts at an index that is not constant. An index out of range gives poison, so it may pick any lane,
 //! but it never reaches outside the vector's memory.
 
+use riffle_codegen::lower::vector::is_packed;
 use riffle_ir::{Sign, Type, Value};
 
-use super::layout::is_packed;
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, with_lanes};
 use crate::lower::Place;

@@ -1,8 +1,8 @@
 //! Lane-wise integer operations and casts.
 
+use riffle_codegen::lower::vector::is_packed;
 use riffle_ir::{Flags, Op, Sign, Value};
 
-use super::layout::is_packed;
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, ones, with_lanes};
 use crate::cpu::Features;

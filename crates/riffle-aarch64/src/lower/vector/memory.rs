@@ -1,19 +1,14 @@
 //! Loads and stores of vectors. None touches a byte outside the vector: a last part that is no power of two is moved
 //! in pieces, or as a whole register that overlaps the part before it.
 
+use riffle_codegen::lower::vector::{has_wide_lanes, is_packed, pieces};
 use riffle_ir::{Type, Value};
 
-use super::layout::{has_wide_lanes, is_packed};
 use super::spacing::Spaced;
 use super::{Layout, Neon};
 use crate::lower::{Parts, Place};
 use crate::mir::Opcode::*;
 use crate::mir::{Address, Extra, Reg, Shape, reg};
-
-/// The offsets and sizes of the pieces that make up fewer than 32 bytes, largest first.
-fn pieces(bytes: u32) -> impl Iterator<Item = (u32, u32)> {
-    [16, 8, 4, 2, 1].into_iter().filter(move |size| bytes & size != 0).map(move |size| (bytes & !(2 * size - 1), size))
-}
 
 impl Neon<'_, '_> {
     pub(super) fn lower_vector_load(&mut self, value: Value) {
@@ -49,7 +44,7 @@ impl Neon<'_, '_> {
         }
         let spaced = self.spaced(stored);
         let words = self.pack(ty, spaced);
-        self.store_words(ty, &words, place);
+        self.store_packed(ty, &words, place);
     }
 
     /// The bits of a constant vector that is cheapest to store from a general register.
@@ -62,15 +57,8 @@ impl Neon<'_, '_> {
 
     pub(super) fn read(&mut self, ty: Type, place: Place) -> Parts {
         let place = if ty.bytes() <= 16 && ty.bytes().is_power_of_two() { place } else { self.shared_place(place) };
-        if has_wide_lanes(ty) && !ty.lane_bits().is_multiple_of(8) {
-            let words = self.load_words(ty, place);
-            return self.split_fields(ty, &words);
-        }
         if has_wide_lanes(ty) {
-            let size = i64::from(ty.lane().bytes());
-            return (0..ty.lanes().into())
-                .flat_map(|lane: i64| self.load_value(ty.lane(), place.at(lane * size)))
-                .collect();
+            return self.load_wide_lanes(ty, place);
         }
         if !is_packed(ty) {
             let words = self.load_words(ty, place);
@@ -102,20 +90,12 @@ impl Neon<'_, '_> {
 
     pub(super) fn write(&mut self, ty: Type, parts: &[Reg], place: Place) {
         let place = if ty.bytes() <= 16 && ty.bytes().is_power_of_two() { place } else { self.shared_place(place) };
-        if has_wide_lanes(ty) && !ty.lane_bits().is_multiple_of(8) {
-            let words = self.join_fields(ty, |_, index| parts[index]);
-            return self.store_words(ty, &words, place);
-        }
         if has_wide_lanes(ty) {
-            let size = i64::from(ty.lane().bytes());
-            for (lane, parts) in (0..).zip(parts.chunks(parts.len() / ty.lanes() as usize)) {
-                self.store_value(ty.lane(), parts, place.at(lane * size));
-            }
-            return;
+            return self.store_wide_lanes(ty, parts, place);
         }
         if !is_packed(ty) {
             let words = self.pack(ty, Spaced::laid_out(ty, Parts::from_slice(parts)));
-            return self.store_words(ty, &words, place);
+            return self.store_packed(ty, &words, place);
         }
         let layout = Layout::of(ty);
         for (index, &part) in parts.iter().enumerate() {
@@ -154,14 +134,8 @@ impl Neon<'_, '_> {
         true
     }
 
-    fn load_words(&mut self, ty: Type, place: Place) -> Parts {
-        (0..ty.bytes())
-            .step_by(8)
-            .map(|start| self.load_int((ty.bytes() - start).min(8), place.at(start.into())))
-            .collect()
-    }
-
-    fn store_words(&mut self, ty: Type, words: &[Reg], place: Place) {
+    /// Words that have just left a vector register are stored from there.
+    fn store_packed(&mut self, ty: Type, words: &[Reg], place: Place) {
         for (start, &word) in (0..).step_by(8).zip(words) {
             let (bytes, place) = ((ty.bytes() - start).min(8), place.at(start.into()));
             match self.origin(word, 8 * bytes).filter(|_| bytes.is_power_of_two()) {

@@ -1,6 +1,6 @@
 //! Selection for vectors, in two layers.
 //!
-//! The upper layer splits an IR operation by register (`layout`), after bringing its operands' lanes to one spacing
+//! The upper layer splits an IR operation by register ([`Layout`]), after bringing its operands' lanes to one spacing
 //! (`spacing`). The lower layer builds one register's instruction, and fuses it with the machine instructions that made
 //! its operands (`defs`). So `umlal2` by element comes about in one way, whether from a wide multiply, from shuffles
 //! and casts, or from intrinsics.
@@ -16,7 +16,6 @@ mod float;
 mod indexed;
 mod integer;
 mod intrinsics;
-mod layout;
 mod logic;
 mod memory;
 mod multiply;
@@ -30,22 +29,28 @@ use std::ops::{Deref, DerefMut};
 
 pub(crate) use abi::abi_pieces;
 use cranelift_entity::EntityRef;
-pub(crate) use layout::{Layout, is_packed, part_classes};
+pub(crate) use riffle_codegen::lower::vector::is_packed;
+use riffle_codegen::lower::vector::{Arrangement, entry, ones};
 use riffle_ir::{Constant, Function, Op, Type, Value};
 
 use super::{Lower, Lowered, Parts, Place};
 use crate::mir::{Extra, Opcode, Reg, RegKind, Shape};
 
+pub(crate) type Layout = riffle_codegen::lower::vector::Layout<Shape>;
+
+impl Arrangement for Shape {
+    const REGISTER_BITS: u32 = 128;
+
+    fn covering(lane_bits: u32, bits: u32) -> Shape {
+        Shape::vector(lane_bits, bits > 64)
+    }
+}
+
 /// What vector selection remembers about a function. The tables grow on demand.
 #[derive(Default)]
 pub(super) struct State {
-    has_vectors: bool,
     /// By value: its lanes as they were made, if that is not as its layout has them.
     spaced: Vec<Option<Box<spacing::Spaced>>>,
-    /// By virtual register: whether several instructions use it.
-    shared: Vec<bool>,
-    /// By value: whether an insert at a constant index takes it as its vector.
-    continued: Vec<bool>,
     /// By value: whether it is a scalar whose splat is a factor of a product.
     factors: Vec<bool>,
     /// By virtual register: one with the same bits, whose instruction says more about them.
@@ -55,36 +60,17 @@ pub(super) struct State {
 impl State {
     /// Only the instructions that are `live` will be lowered, so only they can take over the work of their operands.
     pub fn new(func: &Function, live: impl Fn(Value) -> bool) -> State {
-        let has_vectors = func.values.values().any(|inst| inst.ty.is_vector());
-        let mut state = State { has_vectors, ..State::default() };
-        for inst in func
-            .insts()
-            .take_while(|_| has_vectors)
-            .filter(|&value| func.ty(value).is_vector() && live(value))
-            .map(|value| &func[value])
-        {
-            match inst.op {
-                Op::InsertElement if func[inst.args[0]].block == inst.block && func.bits(inst.args[2]).is_some() => {
-                    *entry(&mut state.continued, inst.args[0].index()) = true;
+        let mut state = State::default();
+        for value in func.insts().filter(|&value| func.ty(value).is_vector() && live(value)) {
+            if let Op::Mul | Op::FMul | Op::Fma | Op::FMulAdd = func[value].op {
+                let splat = |&factor: &Value| func.matches::<3>(func.shuffle(factor)?.0, Op::InsertElement);
+                for [_, scalar, _] in func[value].args[..2].iter().filter_map(splat) {
+                    *entry(&mut state.factors, scalar.index()) = true;
                 }
-                Op::Mul | Op::FMul | Op::Fma | Op::FMulAdd => {
-                    let splat = |&factor: &Value| func.matches::<3>(func.shuffle(factor)?.0, Op::InsertElement);
-                    for [_, scalar, _] in inst.args[..2].iter().filter_map(splat) {
-                        *entry(&mut state.factors, scalar.index()) = true;
-                    }
-                }
-                _ => {}
             }
         }
         state
     }
-}
-
-fn entry<T: Default>(table: &mut Vec<T>, index: usize) -> &mut T {
-    if table.len() <= index {
-        table.resize_with(index + 1, T::default);
-    }
-    &mut table[index]
 }
 
 /// The lowering of one function, with the rules for vectors.
@@ -178,7 +164,7 @@ impl<'a> Lower<'_, 'a> {
 
     /// Stores a scalar straight from the vector lane that holds it, if one does.
     pub(super) fn try_store_lane(&mut self, store: Value) -> bool {
-        if !self.own.vectors.has_vectors {
+        if !self.vectors.are_present {
             return false;
         }
         self.neon().store_from_lane(store)
@@ -186,20 +172,6 @@ impl<'a> Lower<'_, 'a> {
 }
 
 impl Neon<'_, '_> {
-    /// Defines a value, and notes whether its one user may absorb the instructions that made it.
-    fn finish(&mut self, value: Value, parts: &[Reg]) {
-        self.note_users(value, parts);
-        self.define(value, parts);
-    }
-
-    fn note_users(&mut self, value: Value, parts: &[Reg]) {
-        if self.use_count(value) > 1 {
-            for part in parts.iter().filter(|part| part.is_virtual()) {
-                *entry(&mut self.own.vectors.shared, part.index()) = true;
-            }
-        }
-    }
-
     /// An instruction whose result takes all 128 bits, whatever its shape.
     fn op_full(&mut self, op: Opcode, shape: Shape, uses: &[Reg], extra: Extra) -> Reg {
         self.op_to(RegKind::Vector128, op, shape, uses, extra)
@@ -209,9 +181,4 @@ impl Neon<'_, '_> {
 /// The arrangement of the same size with other lanes.
 fn with_lanes(shape: Shape, bits: u32) -> Shape {
     Shape::vector(bits, shape.is_full())
-}
-
-/// All ones in the low 1 to 64 bits.
-fn ones(bits: u32) -> u64 {
-    u64::MAX >> (64 - bits)
 }

@@ -1,7 +1,7 @@
 //! Reductions. The parts are joined into one register, which is then reduced by the cheapest means that its operation
 //! has: an across-lanes instruction, pairwise steps, or folding the upper half onto the lower.
 
-use riffle_codegen::floats::Format;
+use riffle_codegen::lower::vector::identity;
 use riffle_ir::{Flags, NanRule, Reduction, Sign, Type, Value};
 
 use super::defs::Def;
@@ -39,17 +39,6 @@ fn instructions(reduction: Reduction) -> Instructions {
         Reduction::FMax(_) => (Fmaxnm, Some(Fmaxnmp), Some(Fmaxnmv)),
     };
     Instructions { join, pairwise, across }
-}
-
-/// The lane that leaves a result as it is; none where repeating any lane does.
-fn identity(reduction: Reduction, bits: u32) -> Option<u64> {
-    match reduction {
-        Reduction::Add | Reduction::Xor => Some(0),
-        Reduction::Mul => Some(1),
-        Reduction::FAdd => Some(1 << (bits - 1)),
-        Reduction::FMul => Some(Format::ieee(bits).power_of_two(0) as u64),
-        _ => None,
-    }
 }
 
 impl Neon<'_, '_> {
@@ -97,7 +86,7 @@ impl Neon<'_, '_> {
         let parts = self.spaced_at(vector, stride, fill).parts;
         // Both words of a 64-bit mask are the same.
         let split = if fill == Fill::ANY { 1 } else { stride.div_ceil(32) };
-        self.reduce_parts(on_masks, Type::I1, Layout { lanes: ty.lanes() * split, bits: stride / split }, parts)
+        self.reduce_parts(on_masks, Type::I1, Layout::new(ty.lanes() * split, stride / split), parts)
     }
 
     fn reduce_with_start(&mut self, value: Value, reduction: Reduction) -> Reg {

@@ -6,6 +6,7 @@
 //! truncation are no more than these conversions.
 
 use cranelift_entity::EntityRef;
+pub(super) use riffle_codegen::lower::vector::Fill;
 use riffle_ir::{Sign, Type, Value};
 use smallvec::SmallVec;
 
@@ -13,35 +14,6 @@ use super::defs::Half;
 use super::{Layout, Neon, entry, ones};
 use crate::lower::{Parts, signed};
 use crate::mir::{Extra, Opcode, Reg, Shape};
-
-/// What is above a lane's own bits: its extension with `sign`, up to bit `bits`, and then garbage.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Fill {
-    pub sign: Sign,
-    pub bits: u32,
-}
-
-impl Fill {
-    pub const ANY: Fill = Fill { sign: Sign::Unsigned, bits: 0 };
-
-    /// A truth value in every one of `bits` bits.
-    pub fn mask(bits: u32) -> Fill {
-        Fill { sign: Sign::Signed, bits }
-    }
-
-    pub fn of_layout(ty: Type) -> Fill {
-        if ty.lane_bits() == 1 { Fill::mask(Layout::of(ty).bits) } else { Fill::ANY }
-    }
-
-    /// What holds of both.
-    pub fn common(self, other: Fill) -> Fill {
-        if self.sign == other.sign { Fill { bits: self.bits.min(other.bits), ..self } } else { Fill::ANY }
-    }
-
-    fn satisfies(self, wanted: Fill, ty: Type) -> bool {
-        wanted.bits <= ty.lane_bits() || self.sign == wanted.sign && self.bits >= wanted.bits
-    }
-}
 
 /// The lanes of a value, `stride` bits apart.
 #[derive(Clone)]
@@ -57,7 +29,7 @@ impl Spaced {
     }
 
     pub fn laid_out(ty: Type, parts: Parts) -> Spaced {
-        Spaced { parts, stride: Layout::of(ty).bits, fill: Fill::of_layout(ty) }
+        Spaced { parts, stride: Layout::of(ty).bits, fill: Fill::of_layout::<Shape>(ty) }
     }
 }
 
@@ -82,7 +54,7 @@ impl Neon<'_, '_> {
     }
 
     pub(super) fn lay_out(&mut self, ty: Type, spaced: Spaced) -> Parts {
-        self.respace(ty, spaced, Layout::of(ty).bits, Fill::of_layout(ty)).parts
+        self.respace(ty, spaced, Layout::of(ty).bits, Fill::of_layout::<Shape>(ty)).parts
     }
 
     pub(super) fn spaced_at(&mut self, value: Value, stride: u32, fill: Fill) -> Spaced {
@@ -91,7 +63,7 @@ impl Neon<'_, '_> {
             let fill = if ty.lane_bits() == 1 && fill.bits <= 1 { Fill::mask(stride) } else { fill };
             return Spaced { parts: self.spaced_constant(ty, constant, stride, fill), stride, fill };
         }
-        let spaced = if stride == Layout::of(ty).bits && fill == Fill::of_layout(ty) {
+        let spaced = if stride == Layout::of(ty).bits && fill == Fill::of_layout::<Shape>(ty) {
             self.laid_out(value)
         } else {
             self.spaced(value)
@@ -101,7 +73,7 @@ impl Neon<'_, '_> {
 
     pub(super) fn finish_spaced(&mut self, value: Value, spaced: Spaced) {
         let ty = self.func.ty(value);
-        let (stride, fill) = (Layout::of(ty).bits, Fill::of_layout(ty));
+        let (stride, fill) = (Layout::of(ty).bits, Fill::of_layout::<Shape>(ty));
         if spaced.stride == stride && spaced.fill == fill {
             return self.finish(value, &spaced.parts);
         }

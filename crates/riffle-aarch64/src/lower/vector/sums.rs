@@ -4,10 +4,10 @@
 //! lanes are widened by adding neighbours, so that the wide vector is never built.
 
 use riffle_codegen::lower::Extent;
+use riffle_codegen::lower::vector::is_packed;
 use riffle_ir::{Op, Reduction, Sign, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::layout::is_packed;
 use super::spacing::Fill;
 use super::{Layout, Neon, with_lanes};
 use crate::cpu::Features;
@@ -95,7 +95,7 @@ impl Neon<'_, '_> {
     }
 
     fn dot(&mut self, op: Opcode, factors: [Value; 2]) -> Dot {
-        let layout = Layout { lanes: self.func.ty(factors[0]).lanes(), bits: 8 };
+        let layout = Layout::new(self.func.ty(factors[0]).lanes(), 8);
         Dot { op, factors: factors.map(|factor| self.unextended_parts(factor, 8)), layout }
     }
 
@@ -227,7 +227,7 @@ impl Neon<'_, '_> {
         if shape.lane_bits() == 32 && self.target.features.contains(Features::DOTPROD) {
             for group in terms.narrow.iter().filter(|group| group.bits == 8) {
                 let ones = Parts::from_elem(self.splat_constant(Shape::vector(8, full), 1), group.regs.len());
-                let layout = Layout { lanes: 16 * group.regs.len() as u32, bits: 8 };
+                let layout = Layout::new(16 * group.regs.len() as u32, 8);
                 terms.dots.push(Dot {
                     op: signed(group.sign, Sdot, Udot),
                     factors: [group.regs.clone(), ones],
@@ -294,7 +294,7 @@ impl Neon<'_, '_> {
         let (mut layout, mut parts);
         if let Some((op, factors)) = self.byte_product(source).filter(|_| run >= 4 && own_bits == goal.bits) {
             let Dot { factors: [a, b], layout: bytes, .. } = self.dot(op, factors);
-            layout = Layout { lanes: bytes.lanes / 4, bits: 32 };
+            layout = Layout::new(bytes.lanes / 4, 32);
             sign = if op == Udot { Sign::Unsigned } else { Sign::Signed };
             let part = |part: usize| {
                 let zero = self.constant_bits(0, layout.shape(part).is_full());
@@ -317,7 +317,7 @@ impl Neon<'_, '_> {
                 false => self.op(Addp, layout.shape(2 * index), &[regs[0], regs[regs.len() - 1]]),
             };
             parts = parts.chunks(if widens { 1 } else { 2 }).enumerate().map(step).collect();
-            layout = Layout { lanes: layout.lanes / 2, bits: layout.bits << u32::from(widens) };
+            layout = Layout::new(layout.lanes / 2, layout.bits << u32::from(widens));
         }
         while layout.bits < goal.bits {
             parts = self.widen_parts(layout, &parts, sign, false);

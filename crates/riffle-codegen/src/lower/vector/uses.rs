@@ -1,0 +1,108 @@
+//! Which work a user may take over: the instruction behind a register, a load into a lane, a chain of inserts.
+
+use cranelift_entity::EntityRef;
+use riffle_ir::{Op, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::is_packed;
+use crate::lower::{Lower, Select, Wishes};
+use crate::mir::Reg;
+
+/// The tables grow on demand.
+#[derive(Default)]
+pub struct Uses {
+    /// Whether the function has a vector.
+    pub are_present: bool,
+    /// By virtual register: whether several instructions use it.
+    shared: Vec<bool>,
+    /// By value: whether an insert at a constant index takes it as its vector.
+    continued: Vec<bool>,
+}
+
+/// What a chain of inserts at constant indices does.
+pub struct Inserts {
+    /// The vector that the first of them takes.
+    pub base: Value,
+    /// The scalar that ends up in each lane, unless that is the base's.
+    pub lanes: SmallVec<[Option<Value>; 16]>,
+}
+
+/// An entry of a table that grows on demand.
+pub fn entry<T: Default>(table: &mut Vec<T>, index: usize) -> &mut T {
+    if table.len() <= index {
+        table.resize_with(index + 1, T::default);
+    }
+    &mut table[index]
+}
+
+impl<I: Select> Lower<'_, I> {
+    /// Only the instructions that are live will be lowered, so only they can take over the work of their operands.
+    pub(in crate::lower) fn find_vector_uses(&mut self) {
+        let func = self.func;
+        self.vectors.are_present = func.values.values().any(|inst| inst.ty.is_vector());
+        if !self.vectors.are_present {
+            return;
+        }
+        for value in func.insts() {
+            if let Some([vector, _, index]) = func.matches(value, Op::InsertElement)
+                && func[vector].block == func[value].block
+                && func.bits(index).is_some()
+                && self.wishes(value).contains(Wishes::LIVE)
+            {
+                *entry(&mut self.vectors.continued, vector.index()) = true;
+            }
+        }
+    }
+
+    /// Defines a vector, and notes whether its one user may absorb the instructions that made it.
+    pub fn finish(&mut self, value: Value, parts: &[Reg]) {
+        self.note_users(value, parts);
+        self.define(value, parts);
+    }
+
+    pub fn note_users(&mut self, value: Value, parts: &[Reg]) {
+        if self.use_count(value) > 1 {
+            for part in parts.iter().filter(|part| part.is_virtual()) {
+                *entry(&mut self.vectors.shared, part.index()) = true;
+            }
+        }
+    }
+
+    /// Whether doing the work of `reg` inside its user saves an instruction, and moves none into a loop.
+    pub fn is_absorbable(&self, reg: Reg) -> bool {
+        reg.is_virtual() && self.vectors.shared.get(reg.index()) != Some(&true) && self.defined_here(reg)
+    }
+
+    /// The load that a scalar is, if it may be done straight into a lane for its `uses` users.
+    pub fn lane_load(&self, mut scalar: Value, uses: u32) -> Option<Value> {
+        if self.use_count(scalar) != uses || !is_packed(self.func.ty(scalar)) {
+            return None;
+        }
+        if let Some([source]) = self.func.matches(scalar, Op::Bitcast).filter(|&[source]| self.use_count(source) == 1) {
+            scalar = source;
+        }
+        self.can_fold_load(scalar).then_some(scalar)
+    }
+
+    /// The chain that ends with an insert at a constant index; none if a later insert will take this one in.
+    pub fn chain_of_inserts(&self, last: Value) -> Option<Inserts> {
+        let func = self.func;
+        let is_inner = |link: Value| {
+            func.matches(link, Op::InsertElement).is_some_and(|[_, _, index]| func.bits(index).is_some())
+                && self.use_count(link) == 1
+                && self.vectors.continued.get(link.index()) == Some(&true)
+        };
+        if is_inner(last) {
+            return None;
+        }
+        let mut chain = Inserts { base: last, lanes: smallvec![None; func.ty(last).lanes() as usize] };
+        while chain.base == last || is_inner(chain.base) {
+            let args = &func[chain.base].args;
+            if let Some(lane) = func.bits(args[2]).and_then(|index| chain.lanes.get_mut(usize::try_from(index).ok()?)) {
+                lane.get_or_insert(args[1]);
+            }
+            chain.base = args[0];
+        }
+        Some(chain)
+    }
+}
