@@ -133,7 +133,7 @@ fn quieted<F: Float>(x: F) -> F {
     if x.is_nan() { F::from_bits(x.to_bits() | 1 << (F::PRECISION - 2)) } else { x }
 }
 
-fn mode(rounding: Rounding) -> Round {
+pub(crate) fn mode(rounding: Rounding) -> Round {
     match rounding {
         Rounding::Floor => Round::TowardNegative,
         Rounding::Ceil => Round::TowardPositive,
@@ -154,7 +154,7 @@ fn class<F: Float>(lane: &Int) -> u16 {
 }
 
 /// The exact integer that a finite number rounds to.
-fn to_int(x: Quad, rounding: Rounding) -> Option<Int> {
+pub(crate) fn to_int(x: Quad, rounding: Rounding) -> Option<Int> {
     let whole = Some(x.round_to_integral(mode(rounding)).value).filter(|whole| whole.is_finite())?;
     let excess = if whole.is_zero() { 0 } else { (whole.ilogb() - QUAD_PRECISION as i32).max(0) };
     Some(Int::from(whole.scalbn(-excess).to_i128(128).value) << excess as u32)

@@ -13,11 +13,13 @@ mod datum;
 mod float;
 mod int;
 mod integer;
+mod intrinsic;
 mod library;
 mod machine;
 mod memory;
 mod neon;
 mod pure;
+mod x86;
 
 use std::fmt;
 

@@ -133,6 +133,38 @@ pub(crate) fn known_effects(name: &str) -> Option<Attributes> {
         ("llvm.eh.typeid.for", MemoryEffects::empty()),
         ("llvm.experimental.cttz.elts", MemoryEffects::empty()),
     ];
-    let &(_, memory) = FAMILIES.iter().find(|(prefix, _)| name.starts_with(prefix))?;
+    let memory = match name.strip_prefix("llvm.x86.") {
+        Some(name) => x86_effects(name)?,
+        None => FAMILIES.iter().find(|(prefix, _)| name.starts_with(prefix))?.1,
+    };
     Some(Attributes { flags: Attr::NOUNWIND | Attr::WILLRETURN, memory, ..Attributes::default() })
+}
+
+/// x86's families go by extension, so the few members that touch memory or the core's state are told by their stems.
+fn x86_effects(name: &str) -> Option<MemoryEffects> {
+    const PURE_FAMILIES: &[&str] = &[
+        "sse",
+        "sse2",
+        "sse3",
+        "ssse3",
+        "sse41",
+        "sse42",
+        "avx",
+        "avx2",
+        "fma",
+        "bmi",
+        "vcvtps2ph",
+        "addcarry",
+        "subborrow",
+    ];
+    let mut parts = name.split('.');
+    if !PURE_FAMILIES.contains(&parts.next()?) {
+        return None;
+    }
+    match parts.next()? {
+        "ldu" | "maskload" => Some(MemoryEffects::READ_ARGS),
+        "gather" | "maskstore" | "maskmov" | "clflush" | "ldmxcsr" | "stmxcsr" | "lfence" | "mfence" | "sfence"
+        | "pause" | "monitor" | "mwait" | "vzeroall" | "vzeroupper" | "movnt" | "storeu" | "storel" => None,
+        _ => Some(MemoryEffects::empty()),
+    }
 }

@@ -3,10 +3,8 @@
 use riffle_ir::Sign::{self, Signed, Unsigned};
 
 use super::Call;
+use crate::intrinsic::checksum;
 use crate::{Datum, Int};
-
-/// The polynomials of CRC-32 and CRC-32C, with the lowest power in the highest bit.
-const CRC_POLYNOMIALS: [u32; 2] = [0xedb8_8320, 0x82f6_3b78];
 
 pub(super) fn evaluate(call: &Call) -> Option<Datum> {
     if !call.ty().is_int() || !call.arg_ty(0).is_int() {
@@ -68,10 +66,8 @@ fn by_name(call: &Call) -> Option<Datum> {
         "usmmla" => dot(call, [Unsigned, Signed], true),
         name => {
             let size = name.strip_prefix("crc32")?;
-            let polynomial = CRC_POLYNOMIALS[usize::from(size.starts_with('c'))];
             let length = 8 << "bhwx".find(size.trim_start_matches('c'))?;
-            let step = |crc: u32, bit: bool| crc >> 1 ^ if (crc & 1 == 1) != bit { polynomial } else { 0 };
-            call.map(|[crc, data]| (0..length).map(|at| data.bit(at)).fold(crc.low() as u32, step).into())
+            call.map(|[crc, data]| checksum(crc, data, length, size.starts_with('c')))
         }
     }
 }
