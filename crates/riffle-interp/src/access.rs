@@ -8,8 +8,6 @@ use crate::pure::map_lanes;
 use crate::{Cause, Datum, Machine, Outcome, require};
 
 const GRANULE: u64 = 16;
-/// The size of AAPCS64's `va_list`. Its first field, like the whole of Apple's, points at the next argument in memory.
-const VA_LIST_BYTES: u64 = 32;
 
 fn aligned(address: u64, align: Align) -> Outcome<u64> {
     require(address.is_multiple_of(align.bytes()), "a misaligned access").map(|()| address)
@@ -133,37 +131,15 @@ impl Machine<'_> {
             }
             Op::StackSave => return Ok(Datum::scalar(self.memory.stack_mark())),
             Op::StackRestore => self.memory.release_stack(word(0)?),
-            Op::VaStart => {
-                // Zero offsets say that no argument is left in a register.
-                self.fill(word(0)?, &Datum::scalar(0), self.va_list_bytes(word(0)?))?;
-                self.store_value(Type::PTR, word(0)?, &Datum::scalar(varargs))?;
-            }
-            Op::VaCopy => {
-                let size = self.va_list_bytes(word(0)?).min(self.va_list_bytes(word(1)?));
-                self.copy(word(0)?, word(1)?, size, true)?;
-            }
-            Op::VaArg => {
-                let (at, next) = self.variadic_slot(inst.ty, self.load_value(Type::PTR, word(0)?)?.word(0)?);
-                self.store_value(Type::PTR, word(0)?, &Datum::scalar(next))?;
-                return self.load_value(inst.ty, at);
-            }
+            Op::VaStart => self.start_list(word(0)?, varargs)?,
+            Op::VaCopy => self.copy_list(word(0)?, word(1)?)?,
+            Op::VaArg => return self.next_in_list(word(0)?, inst.ty),
             Op::Assume => require(word(0)? == 1, "an assumption that is false")?,
             Op::Trap => return Err(Cause::Trap),
             Op::Fence(_) | Op::VaEnd | Op::Prefetch | Op::Keep => {}
             op => return Err(Cause::Unsupported(format!("{op:?}"))),
         }
         Ok(Datum::default())
-    }
-
-    /// Where a variadic argument lies if it comes at or after `next`, and where its slot ends.
-    pub(crate) fn variadic_slot(&self, ty: Type, next: u64) -> (u64, u64) {
-        let round_up = |at: u64, align| at.checked_next_multiple_of(align).unwrap_or(u64::MAX);
-        let start = round_up(next, self.cx.types.align(ty).clamp(8, 16));
-        (start, round_up(start.saturating_add(self.cx.types.size(ty)), 8))
-    }
-
-    fn va_list_bytes(&self, list: u64) -> u64 {
-        self.memory.extent(list).map_or(VA_LIST_BYTES, |(_, end)| (end - list).min(VA_LIST_BYTES))
     }
 
     fn load_granule(&self, ty: Type, address: u64) -> Outcome<Datum> {

@@ -19,6 +19,7 @@ mod machine;
 mod memory;
 mod neon;
 mod pure;
+mod variadic;
 mod x86;
 
 use std::fmt;

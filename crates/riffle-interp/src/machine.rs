@@ -211,14 +211,15 @@ impl<'m> Machine<'m> {
 
     fn enter(&mut self, func: &'m Function, site: &Signature, mut args: Vec<Datum>) -> Outcome<Frame<'m>> {
         let stack_mark = self.memory.stack_mark();
-        let types = site.params.iter().map(|param| param.ty);
-        let agrees = types.clone().zip(&func.params).all(|(ty, &param)| ty == func.ty(param));
+        let agrees = site.params.iter().zip(&func.params).all(|(passed, &param)| passed.ty == func.ty(param));
         require(
             agrees && args.len() >= func.params.len() && site.result.ty == func.signature.result.ty,
             "a call of the wrong type",
         )?;
-        let varargs =
-            self.pass_variadic(types.skip(func.params.len()).zip(args.split_off(func.params.len())).collect())?;
+        let varargs = self.pass_variadic(
+            site.params.get(func.params.len()..).unwrap_or_default(),
+            &args.split_off(func.params.len()),
+        )?;
         let charged = (func.values.len() * size_of::<Option<Datum>>()) as u64 + FRAME_OVERHEAD;
         self.spend(func.values.len() as u64 / 8)?;
         self.memory.take(charged)?;
@@ -242,20 +243,6 @@ impl<'m> Machine<'m> {
     fn leave(&mut self, frame: &Frame) {
         self.memory.release_stack(frame.stack_mark);
         self.memory.give_back(frame.charged);
-    }
-
-    /// Lays variadic arguments out in memory, and returns the address of the first.
-    fn pass_variadic(&mut self, args: Vec<(Type, Datum)>) -> Outcome<u64> {
-        if args.is_empty() {
-            return Ok(0);
-        }
-        let size = args.iter().fold(0, |next, (ty, _)| self.variadic_slot(*ty, next).1);
-        let start = self.memory.allocate(Region::Stack, size, Align::of(16), self.options.arbitrary)?;
-        args.iter().try_fold(start, |next, (ty, arg)| {
-            let (at, next) = self.variadic_slot(*ty, next);
-            self.store_value(*ty, at, arg).map(|()| next)
-        })?;
-        Ok(start)
     }
 
     /// Holds an argument or a result to its attributes.

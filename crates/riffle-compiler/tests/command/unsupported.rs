@@ -6,7 +6,9 @@ use riffle::Compiler;
 const MODULES: &[(&str, &str)] = &[
     ("@g = global ptr addrspace(270) null", "32-bit pointers"),
     ("declare void @f(<vscale x 4 x i32>)", "scalable"),
-    ("@g = global x86_fp80 zeroinitializer", "x86_fp80"),
+    ("define void @f(x86_fp80 %a) {; ret void; }", "x86_fp80"),
+    ("define void @f(ptr %p) {; %v = load {i8, [2 x x86_fp80]}, ptr %p; ret void; }", "x86_fp80"),
+    ("define void @f(ptr addrspace(257) %a) {; ret void; }", "segments"),
     ("@g = global ppc_fp128 zeroinitializer", "ppc_fp128"),
     ("define void @f(x86_mmx %a) {; ret void; }", "x86_mmx"),
     ("define void @f(x86_amx %a) {; ret void; }", "x86_amx"),

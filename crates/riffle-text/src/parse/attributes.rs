@@ -61,7 +61,7 @@ impl Cursor<'_> {
     pub(super) fn calling_convention(&mut self) -> Parsed<CallingConvention> {
         let start = self.offset();
         Ok(match self.eat_with(|word| is_convention(word).then_some(word)) {
-            None | Some("ccc") => CallingConvention::C,
+            None | Some("ccc" | "x86_64_sysvcc") => CallingConvention::C,
             Some("fastcc") => CallingConvention::Fast,
             Some("coldcc") => CallingConvention::Cold,
             Some(word) => {
@@ -208,7 +208,7 @@ impl Parser<'_, '_> {
 
     fn type_argument(&mut self) -> Parsed<Type> {
         self.expect(b'(')?;
-        let ty = self.ty()?;
+        let ty = self.stored_type()?;
         self.expect(b')')?;
         Ok(ty)
     }

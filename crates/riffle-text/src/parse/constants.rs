@@ -46,6 +46,10 @@ impl Parser<'_, '_> {
             _ if ty.is_vector() => None,
             Kind::Int => integer(literal, ty),
             _ if ty.is_float() => float(literal, ty.kind()).map(Constant::Bits),
+            _ if self.scope.x87.get() == Some(&ty) => {
+                let bits = literal.strip_prefix("0xK").and_then(|digits| u128::from_str_radix(digits, 16).ok());
+                bits.map(|bits| Constant::Elements([Constant::Bits(bits)].into()))
+            }
             _ => None,
         })
     }

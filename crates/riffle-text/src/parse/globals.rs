@@ -46,7 +46,8 @@ impl<'a> Parser<'a, '_> {
         } else {
             let defined = self.take_word() == "define";
             let mut params = Vec::new();
-            let signature = Arc::new(self.function_header(&mut global, &mut params, &mut attachments)?);
+            let mut header = |this: &mut Self| this.function_header(&mut global, &mut params, &mut attachments);
+            let signature = Arc::new(if defined { header(self) } else { self.without_values(header) }?);
             let personality = if self.eat_word("personality") { Some(self.address()?.0) } else { None };
             while defined && self.peek() == b'!' {
                 attachments.push(self.attachment()?);
@@ -112,13 +113,13 @@ impl<'a> Parser<'a, '_> {
         global.kind = match self.word() {
             "global" | "constant" => {
                 let constant = self.take_word() == "constant";
-                let ty = self.ty()?;
+                let ty = self.stored_type()?;
                 let initializer = if declared { None } else { Some(self.constant(ty)?) };
                 GlobalKind::Variable { ty, initializer, constant, externally_initialized }
             }
             "alias" => {
                 self.take_word();
-                let mut ty = self.result_type()?;
+                let mut ty = self.without_values(Self::result_type)?;
                 if self.peek() == b'(' {
                     self.skip_group()?;
                     ty = Type::VOID;

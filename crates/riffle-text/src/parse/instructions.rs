@@ -195,7 +195,7 @@ impl Body<'_, '_, '_> {
     fn element_address(&mut self, flags: Flags, constant: bool) -> Parsed<Value> {
         let flags = self.allowed(flags, Op::PtrAdd(1), Type::PTR, self.offset())?;
         self.open(constant)?;
-        let mut walk = IndexWalk::new(self.ty()?);
+        let mut walk = IndexWalk::new(self.stored_type()?);
         let start = self.offset();
         let mut pointer = self.next_operand()?;
         if !self.func.ty(pointer).is_ptr() {
@@ -261,7 +261,7 @@ impl Body<'_, '_, '_> {
     }
 
     fn alloca(&mut self) -> Parsed<Value> {
-        let ty = self.ty()?;
+        let ty = self.stored_type()?;
         let size = self.cx.types.size(ty);
         let (mut count, mut align) = (None, Align::of(self.cx.types.align(ty)));
         while self.eat_operand_comma() {

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
-use riffle_ir::{Attrs, Context, Global, GlobalKind, Node, NodeId, Symbol, UnnamedAddr};
+use riffle_ir::{Attrs, Context, Global, GlobalKind, Node, NodeId, Symbol, Type, UnnamedAddr};
 use rustc_hash::FxHashMap;
 
 use super::Parser;
@@ -25,6 +25,8 @@ pub(super) struct Scope<'a> {
     /// For each function, the blocks that a `blockaddress` names, with their labels and where they are first named.
     pub labels: FxHashMap<Symbol, FxHashMap<Name<'a>, (u32, usize)>>,
     pub has_thread_locals: bool,
+    /// What stands in for `x86_fp80`, once that has been read.
+    pub x87: OnceLock<Type>,
     debug_text: Mutex<String>,
 }
 

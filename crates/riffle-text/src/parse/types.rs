@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use riffle_ir::{Aggregate, Type};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Parser;
@@ -10,6 +11,10 @@ use super::cursor::{Cursor, Name, Parsed, fault};
 
 /// One operation on a vector becomes code for each of its words.
 const MAX_VECTOR_BYTES: u64 = 1 << 16;
+
+/// C's `long double` on x86. No value may have it, but memory may, since unions use it for its alignment. A struct of
+/// this name, with the same size and alignment, stands in for it.
+const X87: &str = "x86_fp80";
 
 pub(super) struct NamedType {
     offset: usize,
@@ -44,7 +49,7 @@ fn ends_type(after: &[u8; 2]) -> bool {
 }
 
 fn is_foreign_type(word: &str) -> bool {
-    matches!(word, "x86_fp80" | "ppc_fp128" | "x86_mmx" | "x86_amx" | "token" | "target" | "label" | "metadata")
+    matches!(word, X87 | "ppc_fp128" | "x86_mmx" | "x86_amx" | "token" | "target" | "label" | "metadata")
 }
 
 pub(super) fn is_type_word(word: &str) -> bool {
@@ -63,12 +68,14 @@ impl Cursor<'_> {
         found
     }
 
-    /// Every address space is the ordinary one, but for those whose pointers are not 64 bits wide.
+    /// Every address space is the ordinary one, but for x86's segments and those whose pointers are not 64 bits wide.
     pub(super) fn skip_address_space(&mut self) -> Parsed<()> {
         if self.eat_word("addrspace") {
             let start = self.offset();
-            if let 270 | 271 = self.parenthesized(Self::number::<u32>)? {
-                return fault(start, "32-bit pointers are not supported");
+            match self.parenthesized(Self::number::<u32>)? {
+                256..=258 => return fault(start, "addresses within x86's segments are not supported"),
+                270 | 271 => return fault(start, "32-bit pointers are not supported"),
+                _ => {}
             }
         }
         Ok(())
@@ -116,7 +123,34 @@ impl Parser<'_, '_> {
         while matches!(self.peek(), b'*' | b'(' | b'a') && self.eat_pointer_suffix() {
             ty = Type::PTR;
         }
+        if ty.is_aggregate() && self.depth == 0 && self.holds_x87(ty) {
+            return fault(start, format!("values of the type `{X87}`, which is `long double`, are not supported"));
+        }
         Ok(ty)
+    }
+
+    fn holds_x87(&self, ty: Type) -> bool {
+        let Some(&x87) = self.scope.x87.get() else { return false };
+        let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            match self.cx.types.aggregate(ty) {
+                Some(_) if !seen.insert(ty) => {}
+                Some(Aggregate::Array { element, .. }) => pending.push(*element),
+                Some(Aggregate::Struct { fields, .. }) => pending.extend(fields),
+                None => {}
+            }
+        }
+        seen.contains(&x87)
+    }
+
+    /// Reads something whose types describe no value of a function's, and so may hold `x86_fp80`.
+    pub fn without_values<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        self.nested(read)
+    }
+
+    /// A type that only lays out memory.
+    pub fn stored_type(&mut self) -> Parsed<Type> {
+        self.without_values(Self::ty)
     }
 
     /// The type of a value.
@@ -140,6 +174,10 @@ impl Parser<'_, '_> {
             (b'<', _) => self.nested(Self::vector_type),
             _ => match self.eat_with(keyword_type) {
                 Some(ty) => Ok(ty),
+                None if self.eat_word(X87) => Ok(*self.scope.x87.get_or_init(|| {
+                    let (fields, name) = ([Type::I128].into(), Some(X87.into()));
+                    self.cx.types.intern(Aggregate::Struct { fields, packed: false, name })
+                })),
                 None if is_foreign_type(self.word()) => {
                     self.fail(format!("the type `{}` is not supported", self.word()))
                 }
