@@ -46,7 +46,8 @@ fn the_ir_that_is_printed_means_the_same_to_llvm() {
     let source = format!("{before}#define distances(which, bits) (bits == 4 ? 108 : bits == 1 ? 35 : -5)\n{main}");
     // It also keeps `y` for SVE, and copies a statement that defines a label.
     let source = source.replace("    clobbers(five, seven);\n", "").replace("+y", "+w").replace("i < 3", "i < 1");
-    let folder = folder_with("in.c", &source);
+    // And it crashes on an integer of 128 bits that is tied to a vector.
+    let folder = folder_with("in.c", &source.replace("    wide_integers(five, seven);\n", ""));
     riffle(&folder, "compile in.c -X -w --emit ir -o once.ll").unwrap();
     riffle(&folder, "compile once.ll -O0 --emit ir -o twice.ll").unwrap();
     let mut clang = tools::clang().unwrap();

@@ -72,6 +72,23 @@ APART void vectors(float f, double d) {
     CHECK(bits == 80);
 }
 
+static APART void wide_integers(uint64_t a, uint64_t b) {
+    unsigned __int128 both = (unsigned __int128)a << 64 | b, result;
+    uint64x2_t lanes;
+    __asm__("ext %0.16b, %1.16b, %1.16b, #8" : "=w"(result) : "w"(both));
+    CHECK(result == ((unsigned __int128)b << 64 | a));
+    register unsigned __int128 inverse __asm__("v3") = both;
+    __asm__("mvn v3.16b, v3.16b" : "+w"(inverse));
+    CHECK(inverse == ~both);
+    __asm__("add %0.2d, %0.2d, %0.2d" : "=w"(lanes) : "0"(both));
+    CHECK(lanes[0] == 2 * b && lanes[1] == 2 * a);
+    __asm__("" : "=w"(lanes) : "0"(both));
+    CHECK(lanes[0] == b && lanes[1] == a);
+    result = 2 * both;
+    for (uint64_t i = 0; i < a; i++) __asm__("add %0.2d, %0.2d, %1.2d" : "+w"(result) : "w"(both));
+    CHECK(result == (2 + a) * both);
+}
+
 #ifdef __GCC_ASM_FLAG_OUTPUTS__
 APART void flags(uint64_t a, uint64_t b) {
     int below, equal, carry;
@@ -199,6 +216,7 @@ int main(void) {
     constants(five);
     memory(table, five);
     vectors(1.5f, 16);
+    wide_integers(five, seven);
     flags(five, seven);
     named(five, seven);
     clobbers(five, seven);

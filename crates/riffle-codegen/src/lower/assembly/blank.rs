@@ -24,7 +24,10 @@ impl<I: Select> Lower<'_, I> {
             let tied = self.tied_input(call, assembly, number);
             match (source, tied) {
                 (AsmSource::Result(index), _) => {
-                    let inputs = tied.map_or_else(Parts::new, |input| self.parts(input));
+                    let inputs = tied.map_or_else(Parts::new, |input| {
+                        let parts = self.parts(input);
+                        self.regrouped(parts, self.func.ty(input), result_types[index])
+                    });
                     for (index, kind) in self.part_kinds(result_types[index]).into_iter().enumerate() {
                         let input = inputs.get(index).copied().unwrap_or_else(|| self.undef(kind));
                         let input = self.moved_to(kind.class(), input)?;

@@ -66,6 +66,22 @@ struct Operand<'a> {
     results: std::ops::Range<usize>,
 }
 
+impl Operand<'_> {
+    /// The type whose registers the template sees.
+    fn carrier(&self) -> Type {
+        match self.choice {
+            Choice::Registers(class, _) => carrier_in(class, self.ty),
+            Choice::Named(reg) => carrier_in(reg.class(), self.ty),
+            _ => self.ty,
+        }
+    }
+}
+
+/// An integer of 128 bits has two general registers, but one vector register holds it, as it does a float of that size.
+fn carrier_in(class: RegClass, ty: Type) -> Type {
+    if class == RegClass::Vector && ty == Type::I128 { Type::F128 } else { ty }
+}
+
 impl<I: Select> Lower<'_, I> {
     pub fn lower_assembly(&mut self, call: Value, id: CallId) -> Lowered {
         let Callee::Asm(assembly) = &self.func[id].callee else { return Err(self.unsupported()) };
@@ -148,14 +164,18 @@ impl<I: Select> Lower<'_, I> {
         };
         let natural = if ty.is_vector() || ty.is_float() { RegClass::Vector } else { RegClass::Int };
         let natural = Code::Registers(natural, RegSet::of(natural, !0));
-        let kinds = if ty == Type::VOID { Default::default() } else { self.part_kinds(ty) };
-        let fits =
-            |class| !kinds.is_empty() && (class == RegClass::Vector || kinds.iter().all(|kind| kind.bytes() <= 8));
+        let kinds_of = |ty| if ty == Type::VOID { Default::default() } else { self.part_kinds(ty) };
+        let kinds = kinds_of(ty);
+        let fits_one = |class| match kinds_of(carrier_in(class, ty))[..] {
+            [kind] => class == RegClass::Vector || kind.bytes() <= 8,
+            _ => false,
+        };
+        let fits_several = |class| kinds.len() > 1 && kinds.iter().all(|kind| kind.class() == class);
         let in_register = |&code: &Code| match if code == Code::Anything { natural } else { code } {
-            Code::Registers(class, set) if fits(class) && (kinds.len() == 1 || class == kinds[0].class()) => {
+            Code::Registers(class, set) if fits_one(class) || fits_several(class) => {
                 Some(Choice::Registers(class, RegSet(set.0 & self.target.allocatable(class).0)))
             }
-            Code::Named(reg) if fits(reg.class()) && kinds.len() == 1 => Some(Choice::Named(reg)),
+            Code::Named(reg) if fits_one(reg.class()) => Some(Choice::Named(reg)),
             Code::Flags(cond) if operand.is_output() && kinds[..] == [RegKind::Int] => Some(Choice::Flags(cond)),
             _ => None,
         };
@@ -197,7 +217,7 @@ impl<I: Select> Lower<'_, I> {
             _ => return Ok(Spelling::Flags),
         };
         let first = statement.regs.len();
-        for kind in self.part_kinds(operand.ty) {
+        for kind in self.part_kinds(operand.carrier()) {
             statement.add(self.new_reg(kind_in(class, kind)), placement);
         }
         operand.results = first..statement.regs.len();
@@ -278,7 +298,10 @@ impl<I: Select> Lower<'_, I> {
                 return Ok(Some(Spelling::Memory(statement.add(self.place_reg(place), any))));
             }
             _ if operand.constraint.is_output() => {
-                let parts = tied.map_or_else(Parts::new, |input| self.input_parts(input));
+                let parts = tied.map_or_else(Parts::new, |input| {
+                    let parts = self.input_parts(input);
+                    self.regrouped(parts, self.func.ty(input), operand.carrier())
+                });
                 for (part, result) in parts.into_iter().zip(operand.results.clone()) {
                     let part = self.moved_to(statement.regs[result].0.class(), part)?;
                     let index = statement.add(part, Placement::TiedTo(result));
@@ -299,7 +322,7 @@ impl<I: Select> Lower<'_, I> {
             self.input_parts(value)
         };
         let first = statement.regs.len();
-        for part in parts {
+        for part in self.regrouped(parts, operand.ty, operand.carrier()) {
             statement.add(self.moved_to(class, part)?, placement);
         }
         Ok(Some(self.register_spelling(operand, class, first, statement)))
@@ -344,6 +367,17 @@ impl<I: Select> Lower<'_, I> {
         let parts = self.parts(input);
         self.store_value(ty, &parts, place);
         Ok(())
+    }
+
+    /// The parts of a value as those of another type of its size, if that has another number of them.
+    fn regrouped(&mut self, parts: Parts, from: Type, to: Type) -> Parts {
+        let types = &self.cx.types;
+        if parts.len() == self.part_kinds(to).len() || types.size(from) != types.size(to) {
+            return parts;
+        }
+        let place = self.stack_place(types.size(from), types.align(from).max(types.align(to)));
+        self.store_value(from, &parts, place);
+        self.load_value(to, place)
     }
 
     /// The same bits in a register of another class.
@@ -431,9 +465,10 @@ impl<I: Select> Lower<'_, I> {
                 Choice::Memory => continue,
                 Choice::Flags(cond) => parts.push(I::read_flags(self, cond)),
                 _ => {
-                    for (index, kind) in operand.results.clone().zip(self.part_kinds(operand.ty)) {
+                    for (index, kind) in operand.results.clone().zip(self.part_kinds(operand.carrier())) {
                         parts.push(self.moved_to(kind.class(), statement.regs[index].0)?);
                     }
+                    parts = self.regrouped(parts, operand.carrier(), operand.ty);
                 }
             }
             match operand.source {
