@@ -71,7 +71,9 @@ fn dependencies_name_the_object() {
 #[test]
 fn probes_get_answers() {
     let desk = project();
-    assert!(desk.run("cc --version").starts_with("riffle "));
+    let version = desk.run("cc --version");
+    assert!(version.lines().next().unwrap().contains("clang version"), "builds choose flags by the first number");
+    assert!(version.ends_with(concat!("riffle ", env!("CARGO_PKG_VERSION"), "\n")), "{version}");
     assert!(desk.run("cc -DSTART=7 -E sum.c").contains("int s = 7;"));
     assert!(desk.run("cc -dumpmachine").starts_with(&tools::HOST_TRIPLE[..5]));
     desk.refuse("cc -c sum.c", "undeclared identifier 'START'");
@@ -223,9 +225,11 @@ fn errors_give_the_file_line_and_function() {
 fn clang_takes_over_only_when_asked() {
     let sve = "#include <arm_sve.h>\nunsigned long width(void) { return svcntb(); }\n";
     let desk = project().with("in.c", REFUSED_TWICE).with("sve.c", sve);
+    let desk = desk.with("pasted.c", "void set(void) { __asm__(\"ptrue p0.b\"); }\n");
     let line = |rest: &str| format!("cc {LINUX} -march=armv9-a+memtag -O2 -S -o out.s {rest}");
     desk.refuse(&line("sve.c"), "SVE");
-    for (rest, cause) in [("in.c", "in.c:3"), ("sve.c", "SVE"), ("main.c -pg", "-pg")] {
+    let refused = [("in.c", "in.c:3"), ("sve.c", "SVE"), ("main.c -pg", "-pg")];
+    for (rest, cause) in refused.into_iter().chain([("sve.c -pg", "-pg"), ("pasted.c -pg", "-pg")]) {
         let said = printed(desk.command(&line(rest)).env("RIFFLE_FALLBACK", "1").output().unwrap(), 0);
         assert!(said.lines().count() == 1 && said.contains("warning") && said.contains(cause), "{said}");
         assert!(desk.read("out.s").contains("addrsig"), "clang generates the code");

@@ -40,13 +40,13 @@ struct Unit<'a> {
 impl Unit<'_> {
     fn run(&self) -> Outcome {
         if let Err(refusal) = refusals::check_job(self.job, self.arguments) {
-            return self.refuse_file(&refusal.message, false);
+            return self.refuse_file(&refusal.message);
         }
         let timeline = Timeline::of(self.job)?;
         let Translation { source, messages } = self.translate(&timeline)?;
         let Some(source) = source else {
             if self.front_end.needs_sve()? {
-                return self.refuse_file("this file needs SVE or SME, which Riffle does not generate", true);
+                return self.refuse_file("this file needs SVE or SME, which Riffle does not generate");
             }
             report::tell(&messages);
             return Err(Failure::ERROR);
@@ -57,7 +57,7 @@ impl Unit<'_> {
         {
             let (place, cause) = source.describe(&refusal.message, refusal.line);
             warn_of_fallback(&place, &cause);
-            return self.front_end.fall_back(false);
+            return self.front_end.fall_back();
         }
         report::tell(&messages);
         let output = compiled.map_err(|refusal| self.report_refusals(&source, refusal))?;
@@ -121,13 +121,13 @@ impl Unit<'_> {
     }
 
     /// Refuses the file for a cause that has no line, or falls back.
-    fn refuse_file(&self, cause: &str, needs_sve: bool) -> Outcome {
+    fn refuse_file(&self, cause: &str) -> Outcome {
         let name = files::name_of(self.job.input());
         if !self.arguments.fallback {
             return Err(Error::new(format!("{name}: {cause}; `--fallback` hands such a file to clang")).into());
         }
         warn_of_fallback(&name, cause);
-        self.front_end.fall_back(needs_sve)
+        self.front_end.fall_back()
     }
 
     /// The pipeline stops at its first error. To find the next, that function is emptied and the rest compiled again.

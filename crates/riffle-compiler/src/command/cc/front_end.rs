@@ -11,7 +11,7 @@ use riffle::Error;
 
 use super::jobs::Job;
 use crate::files::{self, Source};
-use crate::report::Outcome;
+use crate::report::{self, Outcome};
 
 /// A job of `clang -cc1` that can be run more than once: for its IR, for the place of an error, and as a fallback.
 #[derive(Clone)]
@@ -67,11 +67,18 @@ impl FrontEnd {
         Ok(had_sve && self.emit_ir(&self.job, Path::new("-"), &[])?.status.success())
     }
 
-    /// Has clang do the whole job. Unless the file needs SVE, it sees the same macros as the program's other files, so
-    /// that they agree on every type.
-    pub fn fall_back(&self, with_sve: bool) -> Outcome {
-        let job = if with_sve { self.job.clone() } else { self.job.without_sve() };
-        job.run_on(self.stdin()?)
+    /// Has clang do the whole job. Unless the file needs SVE, in C or in inline assembly, it sees the same macros as the
+    /// program's other files, so that they agree on every type.
+    pub fn fall_back(&self) -> Outcome {
+        let portable = self.job.without_sve();
+        if portable.arguments != self.job.arguments {
+            let output = self.output_of(&portable)?;
+            if output.status.success() {
+                report::tell(&String::from_utf8_lossy(&output.stderr));
+                return files::write(Path::new("-"), &output.stdout);
+            }
+        }
+        self.job.run_on(self.stdin()?)
     }
 
     fn emit_ir(&self, job: &Job, output: &Path, flags: &[&str]) -> Outcome<Output> {
@@ -82,7 +89,11 @@ impl FrontEnd {
         }
         emit.add(["-disable-llvm-passes"].iter().chain(flags));
         emit.add([Path::new("-o"), output]);
-        Ok(emit.command().stdin(self.stdin()?).output().map_err(|error| job.cannot_start(error))?)
+        self.output_of(&emit)
+    }
+
+    fn output_of(&self, job: &Job) -> Outcome<Output> {
+        Ok(job.command().stdin(self.stdin()?).output().map_err(|error| job.cannot_start(error))?)
     }
 
     fn stdin(&self) -> Outcome<Stdio> {

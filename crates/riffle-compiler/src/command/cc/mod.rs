@@ -42,13 +42,15 @@ pub const LINK_NAMES: [(&str, Language); 2] = [("riffle-cc", Language::C), ("rif
 
 pub fn run(language: Language, words: Vec<OsString>) -> Outcome {
     let arguments = Arguments::parse(words)?;
-    if arguments.has("--version") {
-        files::print(concat!("riffle ", env!("CARGO_PKG_VERSION"), ", with this front end:\n"))?;
-    }
     let driver = clang_driver(language, &arguments)?;
     let plan = Plan::ask(&driver)?;
     if plan.jobs.is_empty() || arguments.has("-###") {
-        return driver.run();
+        driver.run()?;
+        // This comes last, since Meson and others take the first number for the version of the flags and the language.
+        if arguments.has("--version") {
+            files::print(concat!("Optimizer and back end: riffle ", env!("CARGO_PKG_VERSION"), "\n"))?;
+        }
+        return Ok(());
     }
     let verbose = arguments.has("-v") || arguments.has("--verbose");
     plan.relay_messages(verbose)?;
