@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use riffle::internal::tools::Tool;
+use riffle_pipeline::tools::Tool;
 
 use crate::Result;
 use crate::process::{output, root, run};

@@ -1,7 +1,8 @@
 //! The entry points that give assembly, an object or IR.
 
-use crate::pipeline::{Pipeline, Settings};
-use crate::{Error, Module, Remark, Warning};
+use riffle_pipeline::{Pipeline, Settings};
+
+use crate::{Emit, Error, Module, Output};
 
 /// What to compile for, and how hard to try. It keeps no state between compilations.
 ///
@@ -17,30 +18,6 @@ use crate::{Error, Module, Remark, Warning};
 #[must_use]
 pub struct Compiler {
     pub(crate) settings: Settings,
-}
-
-/// The form of the output.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Emit {
-    /// Assembly in the dialect of the target's system.
-    Assembly,
-    /// An ELF or Mach-O object.
-    Object,
-    /// The optimised module as LLVM IR.
-    Ir,
-}
-
-/// The result of a compilation.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Output {
-    /// The object, or the text in UTF-8.
-    pub bytes: Vec<u8>,
-    /// In the order of the functions. Empty unless [`Compiler::remarks`] asks for them.
-    pub remarks: Vec<Remark>,
-    /// In the order of the text.
-    pub warnings: Vec<Warning>,
 }
 
 impl Compiler {
@@ -87,7 +64,7 @@ impl Compiler {
         self
     }
 
-    /// Whether to collect [`Remark`]s on what was vectorized and what was not.
+    /// Whether to collect [`Remark`](crate::Remark)s on what was vectorized and what was not.
     pub fn remarks(mut self, enable: bool) -> Compiler {
         self.settings.remarks = enable;
         self

@@ -3,15 +3,11 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use riffle_codegen::Platform;
-use riffle_ir::{Linkage, Visibility};
 use riffle_object::Image;
 use rustc_hash::FxHashMap;
 
-use crate::pipeline::{Pipeline, Settings};
-use crate::{Compiler, Error, Module, Remark, output};
-
-const HOST: Platform = if cfg!(target_vendor = "apple") { Platform::Apple } else { Platform::Linux };
+use crate::{Compiler, Error, Module, Remark};
+use riffle_pipeline::{Pipeline, Settings};
 
 /// Turns IR into code that this process can call. It keeps no state between modules, so threads may share one.
 ///
@@ -50,11 +46,8 @@ impl Jit {
     }
 
     /// A JIT with the options of `compiler`. Unless those name a CPU, it is `native`.
-    pub fn with_compiler(Compiler { mut settings }: Compiler) -> Jit {
-        settings.cpu.get_or_insert_with(|| "native".into());
-        // The helpers for atomics are hidden symbols, which only a static linker finds.
-        settings.features += ",-outline-atomics";
-        Jit { settings, perf_map: false, symbols: FxHashMap::default() }
+    pub fn with_compiler(compiler: Compiler) -> Jit {
+        Jit { settings: compiler.settings.for_this_process(), perf_map: false, symbols: FxHashMap::default() }
     }
 
     /// Gives the address of a function or variable that modules declare. Any other is looked for in the process, then
@@ -86,20 +79,7 @@ impl Jit {
     }
 
     fn load(&self, pipeline: &Pipeline, mut module: riffle_ir::Module) -> Result<Program, Error> {
-        if module.functions.first().is_some_and(|_function| pipeline.platform() != HOST) {
-            return Err(Error::new("this IR follows the calling convention of another operating system"));
-        }
-        let remarks = pipeline.optimise(&mut module)?;
-        let remarks = remarks.into_iter().map(|remark| Remark::resolve(remark, &module.cx)).collect();
-        // What the module defines is close by and final. Everything else may be anywhere in the address space.
-        for global in module.cx.globals.values_mut() {
-            global.dso_local = global.is_defined() && global.linkage != Linkage::AvailableExternally;
-            global.visibility = if global.dso_local { Visibility::Protected } else { Visibility::Default };
-        }
-        let code = pipeline.generate(&mut module)?;
-        let options = output::Options { platform: HOST, ..Default::default() };
-        let unit = output::finished_unit(&module, &code, &options)?;
-        let image = Image::load(unit, |name| self.symbols.get(name).copied()).map_err(Error::new)?;
+        let (image, remarks) = pipeline.load(&mut module, |name| self.symbols.get(name).copied())?;
         if self.perf_map {
             image.write_perf_map().map_err(|error| Error::new(format!("cannot write the perf map: {error}")))?;
         }

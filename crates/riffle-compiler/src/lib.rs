@@ -30,48 +30,18 @@
 
 #![warn(missing_docs)]
 
-#[cfg(feature = "command")]
-mod assembler;
 pub mod builder;
-#[cfg(feature = "command")]
-mod check;
 mod compiler;
-mod diagnostics;
-#[cfg(feature = "command")]
-mod execute;
-#[cfg(feature = "command")]
-mod explain;
-#[cfg(feature = "command")]
-mod input;
 mod interpret;
 mod jit;
-#[cfg(feature = "command")]
-mod llvm_cost;
 mod module;
-mod output;
-mod pipeline;
-mod targets;
-#[cfg(feature = "command")]
-mod tools;
 
-pub use compiler::{Compiler, Emit, Output};
-pub use diagnostics::{Error, Plan, Remark, SourceLine, Warning};
+pub use compiler::Compiler;
 pub use interpret::{Argument, Scalar};
 pub use jit::{Function, Jit, Program};
 pub use module::Module;
-
-/// Private to the `riffle` command and to the project's tests and tasks. Any release may change or remove all of it.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::pipeline::{Event, Observer, Pipeline, Settings, Subject};
-    #[cfg(feature = "command")]
-    pub use crate::{assembler::Assembler, check::*, execute::*, explain::*, input::decode};
-
-    #[cfg(feature = "command")]
-    pub mod tools {
-        pub use crate::tools::*;
-    }
-}
+#[doc(inline)]
+pub use riffle_pipeline::{Emit, Error, Output, Plan, Remark, SourceLine, Warning};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/library.md")]

@@ -1,4 +1,5 @@
-//! A test for each `tests/files/TOPIC/NAME.ll`, which says in comments what to do with itself. See docs/testing.md.
+//! A test for each `tests/files/TOPIC/NAME.ll` of every crate, which says in comments what to do with itself. The
+//! runner is here because it needs the command. See docs/testing.md.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -6,10 +7,10 @@ use std::sync::{Arc, OnceLock};
 use std::{env, fs};
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use riffle::internal::tools::{self, Tool};
-use riffle::internal::{Call, Effects, Rig};
 use riffle::{Compiler, Error};
+use riffle_check::{Call, Effects, Rig};
 use riffle_interp::Options;
+use riffle_pipeline::tools::{self, Tool};
 
 /// Made by the first test that needs it.
 type SharedRig = OnceLock<Result<Rig, Error>>;
@@ -177,14 +178,17 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn main() -> ExitCode {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files");
-    let files = entries(&root)
+    let files = entries(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))
         .into_iter()
+        .map(|package| package.join("tests/files"))
+        .filter(|folder| folder.is_dir())
+        .flat_map(|folder| entries(&folder))
         .flat_map(|topic| entries(&topic))
         .filter(|path| path.extension().is_some_and(|extension| extension == "ll"));
     let rig = Arc::new(SharedRig::new());
     let trial = |path: PathBuf| {
-        let (name, rig) = (path.strip_prefix(&root).unwrap().with_extension(""), rig.clone());
+        let (name, rig) =
+            (path.strip_prefix(path.ancestors().nth(2).unwrap()).unwrap().with_extension(""), rig.clone());
         Trial::test(name.display().to_string(), move || test_file(&path, &rig))
     };
     libtest_mimic::run(&Arguments::from_args(), files.map(trial).collect()).exit_code()

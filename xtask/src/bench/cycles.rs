@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use riffle::internal::tools::{self, Tool};
+use riffle_pipeline::tools::{self, Tool};
 
 use super::kernel::Argument;
 use super::trace::Step;

@@ -6,7 +6,7 @@
 
 use std::path::Path;
 
-use riffle::internal::tools;
+use riffle_pipeline::tools;
 
 use super::kernel::Kernel;
 use super::toolchain::{Compiler, Toolchain};

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use riffle::internal::tools::Tool;
+use riffle_pipeline::tools::Tool;
 
 use super::kernel::Kernel;
 use super::toolchain::{Compiler, Toolchain};

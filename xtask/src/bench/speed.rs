@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use riffle::internal::tools::{self, Tool};
+use riffle_pipeline::tools::{self, Tool};
 use wait4::Wait4;
 
 use super::kernel::Kernel;

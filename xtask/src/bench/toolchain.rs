@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use clap::ValueEnum;
-use riffle::internal::tools;
+use riffle_pipeline::tools;
 use tempfile::TempDir;
 
 use super::driver;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::Path;
 
-use riffle::internal::tools::{self, Tool};
+use riffle_pipeline::tools::{self, Tool};
 
 use super::driver::END_OF_CALL;
 use crate::Result;

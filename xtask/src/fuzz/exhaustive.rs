@@ -9,8 +9,9 @@ use std::sync::Mutex;
 use fastrand::Rng;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use riffle::internal::{Pipeline, Rig, Settings};
+use riffle_check::Rig;
 use riffle_interp::{Datum, Int, Lane, Machine};
+use riffle_pipeline::{Pipeline, Settings};
 
 use super::case::Case;
 use super::families::Family;

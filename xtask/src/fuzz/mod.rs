@@ -21,7 +21,7 @@ use clap::ValueEnum;
 use fastrand::Rng;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use riffle::internal::Rig;
+use riffle_check::Rig;
 
 use self::case::Case;
 use self::families::Family;

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use riffle::Compiler;
-use riffle::internal::tools::Tool;
+use riffle_pipeline::tools::Tool;
 
 use super::trial::{CPUS, Fault};
 use super::types::pick;

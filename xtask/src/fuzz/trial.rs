@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use riffle::internal::{Checker, Rig, Settings, Verdict};
+use riffle_check::{Checker, Rig, Verdict};
+use riffle_pipeline::Settings;
 
 use super::case::Case;
 use super::families::Family;

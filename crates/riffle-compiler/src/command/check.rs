@@ -2,7 +2,7 @@
 
 use clap::Args;
 use riffle::Error;
-use riffle::internal::{Checker, Rig, Verdict};
+use riffle_check::{Checker, Rig, Verdict};
 
 use crate::compile::Input;
 use crate::files;

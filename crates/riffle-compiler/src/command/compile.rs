@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use annotate_snippets::Level;
 use clap::{Args, ValueEnum};
-use riffle::internal::{Assembler, Pipeline, Settings};
 use riffle::{Emit, Error};
+use riffle_pipeline::{Assembler, Pipeline, Settings};
 
 use crate::cc;
 use crate::files::{self, Source};

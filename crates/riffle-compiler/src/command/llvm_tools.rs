@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use annotate_snippets::Level;
 use clap::{ArgAction, Args, ValueEnum};
 use regex_lite::Regex;
-use riffle::internal::{Assembler, Pipeline, Settings, costs};
 use riffle::{Emit, Remark};
+use riffle_explain::costs;
+use riffle_pipeline::{Assembler, Pipeline, Settings};
 
 use crate::compile::refuse_terminal;
 use crate::files::{self, Source};

@@ -3,6 +3,7 @@
 mod cc;
 mod check;
 mod compile;
+mod decode;
 mod explain;
 mod files;
 mod llvm_tools;

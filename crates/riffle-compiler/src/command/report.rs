@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use regex_lite::Regex;
-use riffle::internal::Event;
 use riffle::{Error, Remark, Warning};
+use riffle_pipeline::Event;
 
 use crate::files::Source;
 use crate::origin::Origin;
@@ -175,7 +175,7 @@ pub struct Watch {
 
 impl Watch {
     /// Calls `work` with the observer that the flags ask for, if any, and reports the times after it.
-    pub fn over<T>(&self, work: impl FnOnce(Option<riffle::internal::Observer<'_>>) -> T) -> T {
+    pub fn over<T>(&self, work: impl FnOnce(Option<riffle_pipeline::Observer<'_>>) -> T) -> T {
         let times = Mutex::new(Vec::<(&str, Duration)>::new());
         let observe = |event: Event<'_>| {
             times.lock().unwrap_or_else(PoisonError::into_inner).push((event.pass, event.elapsed));

@@ -1,7 +1,8 @@
 //! `riffle run`.
 
 use clap::Args;
-use riffle::internal::{Call, Pipeline};
+use riffle_check::Call;
+use riffle_pipeline::Pipeline;
 
 use crate::compile::Input;
 use crate::files;

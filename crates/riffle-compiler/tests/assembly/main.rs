@@ -5,8 +5,8 @@ mod random;
 use std::fs;
 use std::process::Command;
 
-use riffle::internal::tools::{self, Tool};
 use riffle::{Compiler, Emit};
+use riffle_pipeline::tools::{self, Tool};
 use tempfile::TempDir;
 
 /// Runs the command in a folder, and returns its output, or its error if it fails.

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use riffle::internal::tools;
+use riffle_pipeline::tools;
 
 use crate::{Desk, printed};
 

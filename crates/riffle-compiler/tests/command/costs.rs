@@ -1,7 +1,7 @@
 //! `riffle cost` against the code that is emitted, and `print<cost-model>` against LLVM's `opt`.
 
-use riffle::internal::tools::Tool;
 use riffle_ir::mask;
+use riffle_pipeline::tools::Tool;
 
 use super::shuffles::shuffle;
 use super::{Desk, printed};

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 
-use riffle::internal::tools::Tool;
+use riffle_pipeline::tools::Tool;
 
 use super::Desk;
 

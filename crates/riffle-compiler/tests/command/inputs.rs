@@ -3,8 +3,8 @@
 use std::fmt::Write;
 use std::process::Command;
 
-use riffle::internal::{Event, Pipeline, Settings};
 use riffle::{Compiler, Emit};
+use riffle_pipeline::{Event, Pipeline, Settings};
 
 use crate::{Desk, KERNEL, printed};
 
@@ -77,7 +77,7 @@ fn an_output_that_cannot_be_written_is_an_error() {
 
 #[test]
 fn any_number_of_threads_gives_the_same_bytes() {
-    let kernel = include_str!("../files/text/calls.ll");
+    let kernel = include_str!("../../../riffle-text/tests/files/text/calls.ll");
     let mut text = String::new();
     for copy in 0..60 {
         let renamed = kernel.replace(" @", &format!(" @copy{copy}."));

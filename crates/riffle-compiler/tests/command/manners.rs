@@ -109,7 +109,7 @@ fn compile_overrules_optnone_and_opt_obeys_it() {
 
 #[test]
 fn run_prints_the_result_and_what_changed() {
-    let desk = Desk::new().with("in.ll", include_str!("../files/text/calls.ll"));
+    let desk = Desk::new().with("in.ll", include_str!("../../../riffle-text/tests/files/text/calls.ll"));
     assert_eq!(desk.run("run in.ll 'dot([1,2,3], [4,5,6], 3)'"), "32\n");
     assert_eq!(desk.run("run in.ll 'scale([1.5, 2], -2)'"), "%0+4\n%0 = [-3.0, 2.0]\n");
     let blend = Desk::new().with("in.ll", include_str!("../../../../examples/blend.ll"));

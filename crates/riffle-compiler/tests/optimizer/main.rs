@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
-use riffle::internal::tools::{self, Tool};
+use riffle_pipeline::tools::{self, Tool};
 
 /// Riffle's driver, then clang's.
 fn compilers() -> [Command; 2] {

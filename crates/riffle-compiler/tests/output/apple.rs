@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use riffle::internal::tools::Tool;
+use riffle_pipeline::tools::Tool;
 
 use crate::{APPLE, Built, EXCEPTIONS, LINKAGE, cxx, run};
 

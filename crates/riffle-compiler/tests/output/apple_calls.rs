@@ -1,8 +1,8 @@
 //! Apple's calling convention, run against clang's. Functions that need no relocation are lifted out of Mach-O objects
 //! and called from a Linux program, so that each compiler's caller meets the other's callee.
 
-use riffle::internal::tools::{self, Tool};
 use riffle::{Compiler, Emit};
+use riffle_pipeline::tools::{self, Tool};
 
 use crate::{APPLE, clang, run};
 

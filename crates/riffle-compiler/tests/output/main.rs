@@ -11,8 +11,8 @@ mod systems;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use riffle::internal::tools::{self, Tool};
 use riffle::{Compiler, Emit};
+use riffle_pipeline::tools::{self, Tool};
 
 const LINUX: &str = "aarch64-unknown-linux-gnu";
 const APPLE: &str = "arm64-apple-macosx11.0.0";

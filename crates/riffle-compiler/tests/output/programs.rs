@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use riffle::internal::tools::{self, Tool};
+use riffle_pipeline::tools::{self, Tool};
 
 use crate::{Built, LINUX, clang, cxx, run};
 
@@ -131,17 +131,17 @@ fn an_odd_name_stays_a_name_in_assembly() {
 
 #[test]
 fn assembling_the_text_gives_the_code_of_the_object() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let files = [
-        "loops/memory",
-        "scalar/selection",
-        "scalar/atomics",
-        "frames/running",
-        "shuffles/interleaved",
-        "vectors/values",
+        ("riffle-vectorize", "loops/memory"),
+        ("riffle-aarch64", "scalar/selection"),
+        ("riffle-aarch64", "scalar/atomics"),
+        ("riffle-aarch64", "frames/running"),
+        ("riffle-aarch64", "shuffles/interleaved"),
+        ("riffle-aarch64", "vectors/values"),
     ];
-    for file in files {
-        let text = fs::read_to_string(folder.join(file).with_extension("ll")).unwrap();
+    for (package, file) in files {
+        let text = fs::read_to_string(folder.join(format!("{package}/tests/files/{file}.ll"))).unwrap();
         let flags = "-e0 --unresolved-symbols=ignore-all -Ttext=0x300000 --section-start=.rodata=0x400000 -Tdata=0x500000 -Tbss=0x600000";
         Built::new(&text, LINUX, false).links_alike("ld.lld", flags, &[".text", ".rodata"]);
     }

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use riffle::internal::tools::{self, Tool};
 use riffle::{Compiler, Emit};
+use riffle_pipeline::tools::{self, Tool};
 
 use crate::{Built, LINUX, cxx, run};
 

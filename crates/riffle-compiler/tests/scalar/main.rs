@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use riffle::Compiler;
-use riffle::internal::{Call, Rig};
+use riffle_check::{Call, Rig};
 
 /// The text of a module. A function's values are numbered as they are added.
 #[derive(Default)]

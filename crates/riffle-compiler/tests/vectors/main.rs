@@ -6,7 +6,8 @@ mod generate;
 
 use std::ops::Range;
 
-use riffle::internal::{Checker, Rig, Settings, Verdict};
+use riffle_check::{Checker, Rig, Verdict};
+use riffle_pipeline::Settings;
 
 const FUNCTIONS_PER_MODULE: usize = 250;
 

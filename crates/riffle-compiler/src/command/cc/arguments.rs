@@ -5,7 +5,6 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use riffle::Error;
-use riffle_aarch64::cpu::Cpu;
 
 /// How many response files one command line may open, which also ends a file that names itself.
 const MAX_RESPONSE_FILES: usize = 1000;
@@ -67,7 +66,7 @@ fn with_core_for_chip(flag: &str) -> Option<OsString> {
     if chip.starts_with("apple-") {
         return None;
     }
-    Some(format!("{option}={}{extensions}", Cpu::from_name(chip)?.name()).into())
+    Some(format!("{option}={}{extensions}", riffle_pipeline::core_of(chip)?).into())
 }
 
 /// Replaces each `@file` by the words in it. As in GCC, one that cannot be read stays as it is.

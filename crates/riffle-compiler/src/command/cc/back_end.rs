@@ -5,8 +5,8 @@ use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use annotate_snippets::Level;
-use riffle::internal::{Assembler, Observer, Pipeline, Settings};
 use riffle::{Emit, Error, Output};
+use riffle_pipeline::{Assembler, Observer, Pipeline, Settings};
 
 use super::arguments::Arguments;
 use super::front_end::{FrontEnd, Translation};

@@ -22,8 +22,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use riffle::Error;
-use riffle::internal::Settings;
-use riffle::internal::tools::{HOST_TRIPLE, Tool};
+use riffle_pipeline::Settings;
+use riffle_pipeline::tools::{HOST_TRIPLE, Tool};
 
 use self::arguments::Arguments;
 pub use self::front_end::FrontEnd;
@@ -98,7 +98,7 @@ pub fn is_c_family(path: &Path) -> bool {
 pub fn front_end(path: &Path, settings: &Settings, extra: impl Iterator<Item = OsString>) -> Outcome<Source> {
     let mut words: Vec<OsString> = vec![format!("-O{}", settings.level).into(), "-fno-discard-value-names".into()];
     words.extend(settings.triple.iter().map(|triple| format!("--target={triple}").into()));
-    let known = settings.cpu.iter().filter(|cpu| riffle_aarch64::cpu::Cpu::from_name(cpu).is_some());
+    let known = settings.cpu.iter().filter(|cpu| riffle_pipeline::core_of(cpu).is_some());
     words.extend(known.map(|cpu| format!("-mcpu={cpu}").into()));
     for feature in settings.features.split(',').filter(|feature| feature.starts_with(['+', '-'])) {
         words.extend(["-Xclang", "-target-feature", "-Xclang", feature].map(OsString::from));

@@ -6,8 +6,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use regex_lite::Regex;
-use riffle::internal::{Event, Observer};
 use riffle::{Error, Remark};
+use riffle_pipeline::{Event, Observer};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 

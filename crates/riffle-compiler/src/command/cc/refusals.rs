@@ -1,8 +1,8 @@
 //! What a job may ask of LLVM's optimizer or back end that Riffle does not do. None of it may be lost in silence.
 
-use riffle::internal::Settings;
 use riffle::{Emit, Error};
 use riffle_ir::Module;
+use riffle_pipeline::Settings;
 
 use super::arguments::Arguments;
 use super::jobs::Job;

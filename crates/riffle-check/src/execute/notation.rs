@@ -9,7 +9,7 @@ use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert};
 
 use super::{Buffer, Call, Effects, MAX_BUFFERS, Pointee, ROOM, lane_types, public_name, watched_variables};
-use crate::Error;
+use riffle_pipeline::Error;
 
 /// Enough for any vector access that is written with its natural alignment.
 pub(super) const BUFFER_ALIGN: u64 = 64;

@@ -10,7 +10,7 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use super::terminal::{PLAN_COLUMNS, cycles_per_lane, plan_cells};
 use super::{Explained, Line, Report};
-use crate::Remark;
+use riffle_pipeline::Remark;
 
 /// Text that stays text.
 struct Text<'a>(&'a str);

@@ -14,8 +14,8 @@ use rustc_hash::FxHashMap;
 
 use super::thunks::{add_thunk, bare_signature, carrier};
 use super::{ARENA, Call, Effects, MAX_BUFFERS, ROOM, exported_name, public_name, reachable, watched_variables};
-use crate::pipeline::Settings;
-use crate::{Emit, Error, tools};
+use riffle_pipeline::Settings;
+use riffle_pipeline::{Emit, Error, tools};
 
 /// How long one call may take.
 const SECONDS_PER_CALL: u32 = 20;

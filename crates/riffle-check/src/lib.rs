@@ -5,6 +5,7 @@
 //! which is to say give a value where the source gives poison or leaves a choice, and may do nothing else.
 
 mod compare;
+mod execute;
 mod inputs;
 mod reach;
 
@@ -16,11 +17,12 @@ use riffle_ir::{Context, Function, GlobalKind, Module, Symbol};
 use rustc_hash::FxHashMap;
 
 use self::compare::Expectation;
+pub use self::execute::{Buffer, Call, Crash, Effects, Rig};
+use self::execute::{exported_name, public_name};
 use self::inputs::Generator;
 use self::reach::Reach;
-use crate::execute::{Call, Crash, Effects, Rig, exported_name, public_name};
-use crate::pipeline::{Event, Pipeline, Settings, Subject};
-use crate::{Emit, Error};
+use riffle_pipeline::{Emit, Error};
+use riffle_pipeline::{Event, Pipeline, Settings, Subject};
 
 /// The interpreter's steps for one input of the source.
 const SOURCE_STEPS: u64 = 2_000_000;

@@ -1,6 +1,6 @@
 //! From the bytes of a file to text.
 
-use crate::Error;
+use riffle::Error;
 
 const BITCODE: &str = "LLVM bitcode, and Riffle reads text: convert it with `llvm-dis`, or give clang `-S -emit-llvm`";
 const OBJECT: &str = "compiled code, not LLVM IR: give clang `-S -emit-llvm`, or give Riffle the C source";

@@ -6,8 +6,7 @@ use riffle_ir::{Module, Type};
 use super::notation::BUFFER_ALIGN;
 use super::thunks::{add_thunk, carrier};
 use super::{Call, Effects, lane_types};
-use crate::pipeline::Settings;
-use crate::{Compiler, Error, Jit};
+use riffle_pipeline::{Error, Pipeline, Settings};
 
 /// Moves each pointer among the lanes that is in one of these spans, given as start, length and new start.
 fn relocate(value: &mut Datum, types: impl Iterator<Item = Type>, spans: &[(u64, u64, u64)]) {
@@ -23,7 +22,10 @@ fn relocate(value: &mut Datum, types: impl Iterator<Item = Type>, spans: &[(u64,
 impl Call {
     /// Makes the call on any host, with the interpreter's usual limits.
     pub fn make_in_interpreter(&self, module: &Module) -> Result<Effects, Error> {
-        Ok(self.interpret(&module.cx, &module.functions, Default::default()).map_err(Error::stopped)?.0)
+        Ok(self
+            .interpret(&module.cx, &module.functions, Default::default())
+            .map_err(|stop| Error::new(stop.cause.to_string()).at(stop.line))?
+            .0)
     }
 
     /// Compiles `text`, of which `module` is the parse, and makes the call in this process.
@@ -37,8 +39,9 @@ impl Call {
         let signature = own.cx[self.function].signature().cloned().unwrap_or_default();
         let thunk = add_thunk(&mut own, self.function, (*signature).clone());
         let name = own.cx[thunk].name.clone();
-        let program =
-            Jit::with_compiler(Compiler { settings: settings.clone() }).compile_module(crate::Module { ir: own })?;
+        let settings = settings.clone().for_this_process();
+        let (image, _) = Pipeline::adopt(&settings, &mut own, None)?.load(&mut own, |_| None)?;
+        let address = image.address(&name).ok_or_else(|| Error::new("the function was not loaded"))?;
 
         let mut copies: Vec<Vec<u8>> =
             self.buffers.iter().map(|buffer| vec![0; buffer.bytes.len() + BUFFER_ALIGN as usize]).collect();
@@ -59,8 +62,8 @@ impl Call {
         let (arguments, ty) = (moved.packed_arguments(cx), carrier(self.result_type(cx)));
         let mut result = vec![0; cx.types.store_size(ty) as usize];
         // SAFETY: every thunk has this signature, and the caller vouches for the function behind it.
-        let thunk = unsafe { program.function::<extern "C" fn(*const u8, *mut u8)>(&name) };
-        thunk.ok_or_else(|| Error::new("the function was not loaded"))?(arguments.as_ptr(), result.as_mut_ptr());
+        let thunk: extern "C" fn(*const u8, *mut u8) = unsafe { std::mem::transmute(address) };
+        thunk(arguments.as_ptr(), result.as_mut_ptr());
 
         let mut result = Datum::from_bytes(ty, &cx.types, &result);
         relocate(

@@ -2,7 +2,8 @@
 //!
 //! Each case is a function and a wrong optimization of it. A planted pass puts the second in the place of the first.
 
-use riffle::internal::{Call, Checker, Rig, Settings, Verdict};
+use riffle_check::{Call, Checker, Rig, Verdict};
+use riffle_pipeline::{Emit, Settings};
 
 /// What the check says when a pass turns the body `right` into the body `wrong`.
 fn verdict(signature: &str, right: &str, wrong: &str) -> Verdict {
@@ -255,8 +256,9 @@ fn wrong_machine_code_shows_in_its_result_or_at_a_guard_page() {
     let wrong = text
         .replace("add", "sub")
         .replace("%r = load i8, ptr %p", "%wide = load volatile i16, ptr %p, align 1\n%r = trunc i16 %wide to i8");
-    let outcomes =
-        rig.run(text, &riffle::Compiler::new().object(&wrong).unwrap(), None, &[&calls[0], &calls[1]]).unwrap();
+    let outcomes = rig
+        .run(text, &Settings::default().compile(&wrong, Emit::Object).unwrap().bytes, None, &[&calls[0], &calls[1]])
+        .unwrap();
     assert_eq!(outcomes[0].as_ref().unwrap().result.bits(0), Some(0));
     assert_eq!(outcomes[1].as_ref().unwrap_err().to_string(), "it touches memory that it was not given");
 }

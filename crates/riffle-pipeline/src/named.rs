@@ -3,8 +3,7 @@
 use riffle_codegen::prepare::sink;
 use riffle_ir::{Context, Function, Module};
 
-use super::{Pipeline, Remarks};
-use crate::{Error, Remark};
+use crate::{Error, Pipeline, Remark, Remarks};
 
 type FunctionPass = fn(&Pipeline<'_>, &mut Function, &Context, &mut Remarks) -> Result<bool, Error>;
 

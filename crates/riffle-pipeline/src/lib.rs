@@ -3,27 +3,59 @@
 //! Functions are compiled independently and their results kept in the order of the text, so the number of threads
 //! changes nothing in the output.
 
+mod assembler;
 mod assertions;
+mod diagnostics;
+mod load;
 mod named;
+mod output;
 mod running;
 mod settings;
+mod targets;
+pub mod tools;
 
 use std::sync::Arc;
 
 use riffle_codegen::emit::{Code, Failure};
-use riffle_codegen::{Backend, Platform, prepare};
+use riffle_codegen::{Backend, prepare};
 use riffle_ir::{Attr, Context, Function, Global, GlobalKind, Linkage, Location, Module, Visibility, verify};
 
+pub use self::assembler::Assembler;
+pub use self::diagnostics::{Error, Plan, Remark, SourceLine, Warning};
 pub use self::running::{Event, Observer, Subject};
 use self::running::{Runner, guarded};
 pub use self::settings::Settings;
-use crate::targets::Targets;
-use crate::{Emit, Error, Output, Remark, output};
+use self::targets::Targets;
+pub use self::targets::core_of;
 
 type Remarks = Vec<riffle_ir::Remark>;
 
 const OPTNONE_REMARK: &str =
     "optimised although it is `optnone`; `clang -O2 -Xclang -disable-llvm-passes` gives IR with more to work from";
+
+/// The form of the output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Emit {
+    /// Assembly in the dialect of the target's system.
+    Assembly,
+    /// An ELF or Mach-O object.
+    Object,
+    /// The optimised module as LLVM IR.
+    Ir,
+}
+
+/// The result of a compilation.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Output {
+    /// The object, or the text in UTF-8.
+    pub bytes: Vec<u8>,
+    /// In the order of the functions. Empty unless `Compiler::remarks` asks for them.
+    pub remarks: Vec<Remark>,
+    /// In the order of the text.
+    pub warnings: Vec<Warning>,
+}
 
 /// One module's compilation.
 pub struct Pipeline<'a> {
@@ -139,7 +171,6 @@ impl<'a> Pipeline<'a> {
             if emit == Emit::Assembly {
                 return Ok(text()?.text.into_bytes());
             }
-            #[cfg(feature = "command")]
             if let Some(assembler) = &self.settings.assembler
                 && output::needs_assembler(module, &code)
             {
@@ -161,10 +192,6 @@ impl<'a> Pipeline<'a> {
         run: impl Fn(&mut Function, &Context) + Sync,
     ) -> Result<(), Error> {
         self.runner.on_each(module, |func, cx| self.pass(name, func, cx, |func, _| run(func, cx))).map(drop)
-    }
-
-    pub(crate) fn platform(&self) -> Platform {
-        self.targets.platform
     }
 
     /// What a function is compiled for.

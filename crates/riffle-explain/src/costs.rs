@@ -8,9 +8,9 @@ use riffle_ir::analysis::Uses;
 use riffle_ir::{Builder, Function, Module, Op, Type, Value};
 use serde_json::json;
 
-use crate::Error;
 use crate::llvm_cost::{self, Estimate};
-use crate::pipeline::{Pipeline, explain};
+use riffle_pipeline::Error;
+use riffle_pipeline::{Pipeline, explain};
 
 /// Which costs to print: one of the four, or all.
 #[derive(Clone, Copy, Debug)]
@@ -142,7 +142,7 @@ fn measure(pipeline: &Pipeline<'_>, module: &mut Module, index: usize) -> Result
     });
     module.functions = functions;
     let line_of = |error: &Error| lines.get((error.line as usize).wrapping_sub(1)).copied().unwrap_or(0);
-    let (_, costs) = traced.map_err(|error| Error { line: line_of(&error), ..error })?;
+    let (_, costs) = traced.map_err(|error| error.clone().at(line_of(&error)))?;
     Ok((1..=values.len() as u32).map(|line| costs.get(&line).copied().unwrap_or_default()).collect())
 }
 

@@ -6,8 +6,8 @@ use riffle_ir::{Type, mask};
 
 use super::costs::four_kinds;
 use super::{Line, assembly_lines};
-use crate::Error;
-use crate::pipeline::{Pipeline, Settings, explain};
+use riffle_pipeline::Error;
+use riffle_pipeline::{Pipeline, Settings, explain};
 
 /// The lines of the shuffle in the two functions.
 const ALONE: u32 = 2;

@@ -1,7 +1,6 @@
-//! Every option of a compilation. A [`Compiler`](crate::Compiler) offers those that are here to stay.
+//! Every option of a compilation. The library's `Compiler` offers those that are here to stay.
 
-use super::Pipeline;
-use crate::{Emit, Error, Output};
+use crate::{Assembler, Emit, Error, Output, Pipeline};
 
 /// What to compile for, and how hard to try.
 #[derive(Clone, Debug)]
@@ -35,8 +34,7 @@ pub struct Settings {
     /// More features that inline and module-level assembly may use, though Riffle's own code does not.
     pub assembly_features: String,
     /// Makes the object of a module with such assembly, which is otherwise refused.
-    #[cfg(feature = "command")]
-    pub assembler: Option<crate::assembler::Assembler>,
+    pub assembler: Option<Assembler>,
 }
 
 impl Default for Settings {
@@ -56,7 +54,6 @@ impl Default for Settings {
             function_sections: false,
             data_sections: false,
             assembly_features: String::new(),
-            #[cfg(feature = "command")]
             assembler: None,
         }
     }

@@ -25,7 +25,8 @@ impl Error {
     }
 
     /// Says that `name` is no `kind`, and suggests the nearest of the `known` names or else lists them.
-    pub(crate) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
+    #[doc(hidden)]
+    pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
         let known: Vec<&str> = known.into_iter().collect();
         let nearest = known.iter().map(|known| (strsim::damerau_levenshtein(name, known), known)).min();
         Error::new(match nearest {
@@ -36,9 +37,10 @@ impl Error {
         })
     }
 
-    /// Why the interpreter gave no result.
-    pub(crate) fn stopped(stop: riffle_interp::Stop) -> Error {
-        Error { line: stop.line, ..Error::new(stop.cause.to_string()) }
+    /// The same error, placed on a line of the IR text.
+    #[doc(hidden)]
+    pub fn at(self, line: u32) -> Error {
+        Error { line, ..self }
     }
 
     pub(crate) fn internal(pass: &str, function: Option<&str>, cause: &str) -> Error {
@@ -138,14 +140,16 @@ pub struct SourceLine {
 
 impl SourceLine {
     /// Where an instruction came from, if its debug information says.
-    pub(crate) fn of(location: Location, cx: &Context) -> Option<SourceLine> {
+    #[doc(hidden)]
+    pub fn of(location: Location, cx: &Context) -> Option<SourceLine> {
         let found = riffle_text::debug::source_location(&cx.metadata, location.debug.expand()?)?;
         (found.line > 0).then(|| SourceLine { file: found.file.into_owned(), line: found.line, column: found.column })
     }
 }
 
 impl Remark {
-    pub(crate) fn resolve(remark: riffle_ir::Remark, cx: &Context) -> Remark {
+    #[doc(hidden)]
+    pub fn resolve(remark: riffle_ir::Remark, cx: &Context) -> Remark {
         let riffle_ir::Remark { pass, function, location, applied, message, plans } = remark;
         let (function, source) = (cx[function].name.to_string(), SourceLine::of(location, cx));
         Remark {

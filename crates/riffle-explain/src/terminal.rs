@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::{Explained, Report};
-use crate::{Plan, Remark};
+use riffle_pipeline::{Plan, Remark};
 
 /// The headings of a table of plans, and its rows.
 pub(super) const PLAN_COLUMNS: [&str; 5] = ["plan", "instructions", "cycles", "per lane", "limited by"];

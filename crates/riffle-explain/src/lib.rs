@@ -7,6 +7,7 @@
 pub mod costs;
 mod html;
 mod json;
+mod llvm_cost;
 pub mod shuffle;
 mod terminal;
 
@@ -17,8 +18,8 @@ use riffle_codegen::mir;
 use riffle_ir::{Context, Function, Linkage, Module, Symbol, Type};
 use rustc_hash::FxHashMap;
 
-use crate::pipeline::{Event, Pipeline, Settings, Subject, explain};
-use crate::{Error, Remark, SourceLine};
+use riffle_pipeline::{Error, Remark, SourceLine};
+use riffle_pipeline::{Event, Pipeline, Settings, Subject, explain};
 
 /// The lines shown before and after those that a function's code came from.
 const CONTEXT_LINES: u32 = 3;

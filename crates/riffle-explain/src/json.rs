@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Explained, Line, Report, Shuffle};
-use crate::{Plan, Remark};
+use riffle_pipeline::{Plan, Remark};
 
 /// An estimate, without the digits that mean nothing.
 pub(super) fn rounded(cycles: f32) -> f64 {
@@ -39,7 +39,7 @@ fn function(function: &Explained) -> Value {
 }
 
 fn remark((line, remark): &(u32, Remark)) -> Value {
-    let plan = |&Plan { width, cycles, instructions, limit, chosen }: &Plan| json!({ "width": width, "cycles": rounded(cycles), "instructions": instructions, "limit": limit, "chosen": chosen });
+    let plan = |&Plan { width, cycles, instructions, limit, chosen, .. }: &Plan| json!({ "width": width, "cycles": rounded(cycles), "instructions": instructions, "limit": limit, "chosen": chosen });
     json!({
         "line": line_number(*line),
         "pass": remark.pass,

@@ -5,8 +5,8 @@ use std::fmt::{self, Formatter};
 use riffle_ir::mask;
 
 use super::Text;
-use crate::explain::Shuffle;
-use crate::explain::shuffle::lane_name;
+use crate::Shuffle;
+use crate::shuffle::lane_name;
 
 /// The pixels of a lane, and from the top of one row to the top of the other.
 const CELL: usize = 28;

@@ -9,7 +9,7 @@ use riffle_codegen::{Backend, Platform, Relocation, unmet_request};
 use riffle_ir::{Function, Metadata, Module, Symbol};
 use rustc_hash::FxHashMap;
 
-use crate::pipeline::Settings;
+use crate::Settings;
 use crate::{Error, output};
 
 pub(crate) struct Targets {
@@ -110,7 +110,6 @@ impl Targets {
     }
 
     /// A triple that gives an assembler the dialect and the format of this platform.
-    #[cfg(feature = "command")]
     pub fn assembler_triple(&self) -> &'static str {
         if self.platform == Platform::Apple { "arm64-apple-macosx" } else { "aarch64-unknown-linux-gnu" }
     }
@@ -165,6 +164,11 @@ fn refuse_restrictions<'a>(list: impl DoubleEndedIterator<Item = &'a str>) -> Re
         settled.push(name);
     }
     Ok(())
+}
+
+/// Clang's name for the core that `name` stands for, which may be a chip's.
+pub fn core_of(name: &str) -> Option<&'static str> {
+    Cpu::from_name(name).map(Cpu::name)
 }
 
 /// The core that a user asks for, and its extensions.
