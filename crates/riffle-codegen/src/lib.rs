@@ -19,10 +19,8 @@ pub mod mir;
 pub mod prepare;
 pub mod price;
 pub mod regalloc;
-mod requests;
 pub mod shuffle;
 mod system;
 
 pub use backend::Backend;
-pub use requests::unmet_request;
 pub use system::{Platform, Relocation};

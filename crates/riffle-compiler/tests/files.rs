@@ -18,6 +18,9 @@ type SharedRig = OnceLock<Result<Rig, Error>>;
 /// The levels and cores for which a file's calls are compiled.
 const BUILDS: [(u8, &str); 3] = [(0, "generic"), (3, "generic"), (3, "neoverse-v2")];
 
+/// The topics whose tests must show what the code has become, as code that is left alone also gives right results.
+const TRANSFORMATIONS: [&str; 4] = ["simplify", "loops", "slp", "shuffles"];
+
 /// A `; riffle ...` line, with the lines that say what it should do.
 struct Run<'a> {
     arguments: &'a str,
@@ -34,10 +37,30 @@ struct Directives<'a> {
     calls: Vec<(&'a str, &'a str)>,
 }
 
+/// Whether a comment that is no directive seems meant as one: it starts with a lone word and a colon, or with nearly a
+/// keyword. Prose starts with a capital, and rustc writes comments such as `call core::panic`.
+fn is_misspelt(comment: &str) -> bool {
+    let word = comment.trim_start_matches([';', ' ', '\t']).split([' ', '\t']).next().unwrap_or_default();
+    let is_label = word.split_once(':').is_some_and(|(name, rest)| {
+        !rest.starts_with(':') && name.chars().all(|letter| letter.is_ascii_alphabetic() || letter == '-')
+    });
+    let is_near = |keyword| strsim::damerau_levenshtein(word, keyword) <= 1 && !word.starts_with(char::is_uppercase);
+    is_label || ["riffle", "expect", "reject", "error"].into_iter().any(is_near) || comment.contains(") -> ")
+}
+
+fn misspelt_directives_are_errors() -> Result<(), Failed> {
+    let read = |line: &str| read_directives(&format!("; riffle llc\n{line}")).map(drop);
+    let wrong = ["; expcet: add", "; expect add", ";expect: add", "; expect:add", "; expect:", "; Expect: add"];
+    for line in wrong.into_iter().chain([";; reject: add", "; CHECK-NOT: add", "; rifle check", "; call f(1) -> 2"]) {
+        assert!(read(line).is_err(), "`{line}` is accepted");
+    }
+    ["; expect: add", "; Riffle rejects this: it is wrong.", "; call core::panic"].into_iter().try_for_each(read)
+}
+
 fn read_directives(text: &str) -> Result<Directives<'_>, Failed> {
     let mut found = Directives::default();
-    for line in text.lines().filter_map(|line| line.trim().strip_prefix("; ")) {
-        let (keyword, rest) = line.split_once(' ').unwrap_or((line, ""));
+    for line in text.lines().map(str::trim).filter(|line| line.starts_with(';')) {
+        let (keyword, rest) = line.strip_prefix("; ").and_then(|words| words.split_once(' ')).unwrap_or_default();
         let orphan = || format!("`{line}` follows no `; riffle` line");
         match keyword {
             "riffle" => {
@@ -51,6 +74,7 @@ fn read_directives(text: &str) -> Result<Directives<'_>, Failed> {
                 run.expected.push(rest);
             }
             "call:" => found.calls.push(rest.rsplit_once(" -> ").ok_or_else(|| format!("`{line}` has no ` -> `"))?),
+            _ if is_misspelt(line) => return Err(format!("`{line}` is no directive: see docs/testing.md").into()),
             _ => {}
         }
     }
@@ -154,7 +178,7 @@ fn make_calls(text: &str, lines: &[(&str, &str)], rig: &Rig) -> Result<(), Faile
     }
     for (level, cpu) in BUILDS {
         let object = Compiler::new().level(level).cpu(cpu).object(text)?;
-        let emulated = Some(cpu).filter(|_| !text.contains("target-features"));
+        let emulated = if text.contains("target-features") { None } else { Some(cpu) };
         let outcomes = rig.run(text, &object, emulated, &calls.iter().collect::<Vec<_>>())?;
         for (index, outcome) in outcomes.into_iter().enumerate() {
             judge(index, &format!("at -O{level} for {cpu}"), outcome.map_err(|crash| crash.to_string()))?;
@@ -167,6 +191,10 @@ fn test_file(path: &Path, rig: &SharedRig) -> Result<(), Failed> {
     let text = fs::read_to_string(path)?;
     let Directives { runs, calls } = read_directives(&text)?;
     let outputs: Vec<Option<String>> = runs.iter().map(|run| run.execute(path)).collect::<Result<_, _>>()?;
+    let pins_output = outputs.iter().any(Option::is_some) || runs.iter().any(|run| !run.expected.is_empty());
+    if !pins_output && TRANSFORMATIONS.iter().any(|topic| path.parent().unwrap().ends_with(topic)) {
+        return Err("this test would pass if its transformation stopped happening: give it an `; expect:`".into());
+    }
     compare_snapshot(&path.with_extension("snap"), &outputs.into_iter().flatten().collect::<Vec<_>>().join("\n"))?;
     if calls.is_empty() { Ok(()) } else { make_calls(&text, &calls, rig.get_or_init(Rig::new).as_ref()?) }
 }
@@ -191,5 +219,6 @@ fn main() -> ExitCode {
             (path.strip_prefix(path.ancestors().nth(2).unwrap()).unwrap().with_extension(""), rig.clone());
         Trial::test(name.display().to_string(), move || test_file(&path, &rig))
     };
-    libtest_mimic::run(&Arguments::from_args(), files.map(trial).collect()).exit_code()
+    let own = Trial::test("misspelt_directives_are_errors", misspelt_directives_are_errors);
+    libtest_mimic::run(&Arguments::from_args(), files.map(trial).chain([own]).collect()).exit_code()
 }

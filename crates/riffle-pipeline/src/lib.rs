@@ -9,6 +9,7 @@ mod diagnostics;
 mod load;
 mod named;
 mod output;
+mod refusals;
 mod running;
 mod settings;
 mod targets;
@@ -147,7 +148,7 @@ impl<'a> Pipeline<'a> {
         let after = |pass, code: &dyn std::fmt::Debug| runner.announce(pass, Subject::Machine(name, code));
         runner.step("prepare", func, cx, |func| {
             prepare::run(func, cx, target);
-            Ok(())
+            refusals::check_calls(func)
         })?;
         let compile = || target.compile(func, cx, &after).map_err(|failure| explain(failure, &cx[func.symbol]));
         guarded("code generation", Some(name), compile)

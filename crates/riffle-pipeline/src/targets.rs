@@ -5,12 +5,11 @@ use std::collections::BTreeSet;
 use riffle_aarch64::Target;
 use riffle_aarch64::cpu::{Cpu, Features, architecture_for_assembly};
 use riffle_codegen::emit::Code;
-use riffle_codegen::{Backend, Platform, Relocation, unmet_request};
-use riffle_ir::{Function, Metadata, Module, Symbol};
+use riffle_codegen::{Backend, Platform, Relocation};
+use riffle_ir::{Function, Module, Symbol};
 use rustc_hash::FxHashMap;
 
-use crate::Settings;
-use crate::{Error, output};
+use crate::{Error, Settings, output, refusals};
 
 pub(crate) struct Targets {
     pub platform: Platform,
@@ -28,7 +27,7 @@ impl Targets {
                 "this IR lays out data for a big-endian or 32-bit machine: generate it for aarch64",
             ));
         }
-        refuse_module_flags(&cx.metadata)?;
+        refusals::check_code_flags(&cx.metadata)?;
         if let Some(triple) = &settings.triple {
             let platform_of = |triple| System::of(triple).ok().map(System::platform);
             if cx.triple.as_deref().is_some_and(|own| platform_of(own) != platform_of(triple)) {
@@ -60,7 +59,7 @@ impl Targets {
             let tuned = Cpu::from_name(tuning).filter(|&tuned| tuned != Cpu::default()).unwrap_or(own);
             let (cpu, base) = core.unwrap_or((tuned, own.features()));
             let list = features.split(',').chain(settings.features.split(','));
-            refuse_restrictions(list.clone())?;
+            refusals::check_features(list.clone())?;
             Ok::<_, Error>(Target {
                 cpu,
                 features: base.apply(features).apply(&settings.features),
@@ -76,9 +75,7 @@ impl Targets {
         // Neighbours nearly always have the same attributes.
         let mut last = ([""; 3], targets.plain);
         for func in functions.iter() {
-            if let Some(cause) = unmet_request(&func.signature.attrs) {
-                return Err(Error { line: cx[func.symbol].line, ..Error::new(cause) });
-            }
+            refusals::check_attributes(&func.signature.attrs, cx[func.symbol].line)?;
             let attributes = ["target-cpu", "tune-cpu", "target-features"]
                 .map(|key| func.signature.attrs.string(key).unwrap_or_default());
             if attributes != last.0 {
@@ -123,47 +120,10 @@ impl Targets {
     }
 }
 
-fn refuse_module_flags(metadata: &Metadata) -> Result<(), Error> {
-    const LARGE_MODEL: u128 = 4;
-    let is_unmet = |name: &&str| {
-        metadata.module_flag(name).is_some_and(|value| match *name {
-            "Code Model" => value.int() == Some(LARGE_MODEL),
-            _ => value.int() != Some(0) && value.string() != Some("global"),
-        })
-    };
-    let unmet =
-        ["Code Model", "kcfi", "stack-protector-guard", "stack-protector-guard-symbol"].into_iter().find(is_unmet);
-    unmet.map_or(Ok(()), |name| Err(Error::new(format!("this value of the module flag `{name}` is not supported"))))
-}
-
 /// Whether the last entry that names a feature turns it on.
 fn is_enabled<'a>(list: impl DoubleEndedIterator<Item = &'a str>, name: &str) -> bool {
     let last = list.map(str::trim).rfind(|entry| entry.trim_start_matches(['+', '-']) == name);
     last.is_some_and(|entry| !entry.starts_with('-'))
-}
-
-/// Some features forbid what any of Riffle's code may do. A later entry of the list overrides an earlier one.
-fn refuse_restrictions<'a>(list: impl DoubleEndedIterator<Item = &'a str>) -> Result<(), Error> {
-    let mut settled = Vec::new();
-    for entry in list.rev().map(str::trim) {
-        let name = entry.trim_start_matches(['+', '-']);
-        let (restricts, cause) = match name {
-            "neon" | "fp-armv8" => (entry.starts_with('-'), "uses the vector registers"),
-            "strict-align" => (!entry.starts_with('-'), "makes unaligned accesses"),
-            "harden-sls-retbr" | "harden-sls-blr" => (!entry.starts_with('-'), "has no speculation barriers"),
-            "tagged-globals" => (!entry.starts_with('-'), "puts no tags in addresses"),
-            "reserve-x18" => continue,
-            _ if name.starts_with("reserve-") => (!entry.starts_with('-'), "uses that register"),
-            _ if name.starts_with("call-saved-") => (!entry.starts_with('-'), "does not save that register"),
-            _ if name.starts_with("tpidr") => (!entry.starts_with('-'), "takes the thread pointer from `tpidr_el0`"),
-            _ => continue,
-        };
-        if restricts && !settled.contains(&name) {
-            return Err(Error::new(format!("the feature `{entry}` is not supported: Riffle's code {cause}")));
-        }
-        settled.push(name);
-    }
-    Ok(())
 }
 
 /// Clang's name for the core that `name` stands for, which may be a chip's.

@@ -11,7 +11,6 @@ use super::{Location, Lower, Lowered, Parts, Piece, Pieces, Place};
 use crate::isa::{Extra as _, Shape as _};
 use crate::lower::{Edge, Select};
 use crate::mir::{Callee, Inst, Placement, Reg, RegKind, Role, Slot, SlotKind, Symbol, Transfer};
-use crate::requests::unmet_request;
 
 /// The most stack that the arguments of one call may take.
 const MAX_ARGUMENT_BYTES: u64 = 1 << 24;
@@ -206,9 +205,6 @@ impl<I: Select> Lower<'_, I> {
         let (func, inst) = (self.func, &self.func[call]);
         let signature = &func[id].signature;
         self.check_signature(signature)?;
-        if let Some(cause) = unmet_request(&signature.attrs) {
-            return Err(self.refuse(cause));
-        }
         let destination = match func.callee(call) {
             Some(symbol) if !self.bypasses_plt(symbol) => Destination::Direct(Symbol::Global(symbol.as_u32())),
             _ => Destination::Indirect(self.reg(inst.args[0])),

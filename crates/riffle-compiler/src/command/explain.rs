@@ -40,7 +40,7 @@ impl Explain {
             let beside = self.input.path.with_file_name(Path::new(file).file_name()?);
             let is_source =
                 |path: &&Path| path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_SOURCE_BYTES);
-            crate::decode::decode(fs::read([Path::new(file), &beside].into_iter().find(is_source)?).ok()?).ok()
+            crate::decode::decode(&fs::read([Path::new(file), &beside].into_iter().find(is_source)?).ok()?).ok()
         };
         let report = source.located(Report::new(&self.input.settings(), &source.name, &source.text, &read))?;
         let text = match (self.html, self.json, self.output.extension().and_then(|extension| extension.to_str())) {

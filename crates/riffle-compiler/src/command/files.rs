@@ -22,7 +22,7 @@ pub struct Source {
 impl Source {
     pub fn read(path: &Path) -> Outcome<Source> {
         let name = name_of(path);
-        let text = crate::decode::decode(read(path)?).map_err(|error| Error::new(format!("{name}: {error}")))?;
+        let text = crate::decode::decode(&read(path)?).map_err(|error| Error::new(format!("{name}: {error}")))?;
         Ok(Source { name, text, front_end: None })
     }
 

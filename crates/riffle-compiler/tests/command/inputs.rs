@@ -33,11 +33,12 @@ fn every_way_of_saving_a_file_gives_the_same_code() {
 
 #[test]
 fn a_file_that_is_not_ir_is_told_what_it_is() {
-    let mistakes: [(&[u8], &str); 7] = [
+    let mistakes: [(&[u8], &str); 8] = [
         (b"#include <stdio.h>\nint main() {}\n", "this looks like C"),
         (b"BC\xc0\xde5\x14\0\0", "llvm-dis"),
         (b"\x7fELF\x02\x01\x01", "compiled code"),
         (b"\n; gr\xf6\xdfe\n", "line 2 is not valid UTF-8"),
+        (b"\xff\xfe\n\0d\0e", "line 2 is not valid UTF-16"),
         (b"d\0e\0f\0", "UTF-16 without a byte-order mark"),
         (&KERNEL.as_bytes()[..KERNEL.len() - 8], "is it truncated?"),
         (b"target triple = \"x86_64-pc-linux-gnu\"", "`--target`"),

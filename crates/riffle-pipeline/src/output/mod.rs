@@ -116,11 +116,11 @@ fn module_assembly(entries: &[ModuleAssembly]) -> Vec<Pasted> {
     entries.iter().map(pasted).collect()
 }
 
-fn refusal(global: &Global, why: &str) -> Error {
+pub fn refusal(global: &Global, why: &str) -> Error {
     Error { line: global.line, ..Error::new(format!("`@{}` {why}", global.name)) }
 }
 
-fn is_emitted(global: &Global) -> bool {
+pub fn is_emitted(global: &Global) -> bool {
     global.is_defined()
         && global.linkage != Linkage::AvailableExternally
         && global.section.as_deref() != Some("llvm.metadata")

@@ -1,31 +1,14 @@
 //! What a module asks of its object file outside any function's code: in its triple, its named metadata, its module
 //! flags and the attachments of its globals. Each request that changes a program is passed on or refused.
 
-use riffle_ir::{Constant, Context, Global, Metadata, MetadataKind, Operand};
-use riffle_object::{Format, Protections, Unit, Version};
+use riffle_ir::{Constant, Context, Global, Metadata, Operand};
+use riffle_object::{Protections, Unit, Version};
 
-use super::{is_emitted, refusal};
 use crate::Error;
-
-/// Module flags that are refused unless they are zero, each with what it asks for.
-const UNMET_FLAGS: [(&str, &str); 6] = [
-    ("Objective-C Image Info Section", "the image information of Objective-C and Swift"),
-    ("darwin.target_variant.triple", "an object for two systems"),
-    ("override-stack-alignment", "another alignment of the stack"),
-    ("aarch64-elf-pauthabi-platform", "the pointer authentication ABI"),
-    ("ptrauth-elf-got", "a signed global offset table"),
-    ("ptrauth-sign-personality", "a signed pointer to the personality routine"),
-];
-
-/// The same for attachments of globals.
-const UNMET_ATTACHMENTS: [(&str, &str); 3] = [
-    ("exclude", "a section that the linker leaves out"),
-    ("func_sanitize", "a signature in front of the function"),
-    ("pcsections", "a table of addresses in the code"),
-];
+use crate::refusals::{check_object, has_attachment, is_set};
 
 pub(super) fn pass_on(cx: &Context, unit: &mut Unit) -> Result<(), Error> {
-    refuse_unmet(cx, unit.format)?;
+    check_object(cx, unit.format)?;
     let metadata = &cx.metadata;
     unit.note_protections(Protections {
         branch_targets: is_set(metadata, "branch-target-enforcement") || is_set(metadata, "cf-protection-branch"),
@@ -49,35 +32,6 @@ pub(super) fn pass_on(cx: &Context, unit: &mut Unit) -> Result<(), Error> {
 /// Whether an ELF linker must keep the global for as long as it keeps another. Keeping it always does that.
 pub(super) fn is_associated(metadata: &Metadata, global: &Global) -> bool {
     has_attachment(metadata, global, "associated")
-}
-
-fn has_attachment(metadata: &Metadata, global: &Global, name: &str) -> bool {
-    metadata
-        .attached(global.metadata)
-        .iter()
-        .any(|(kind, _)| matches!(kind, MetadataKind::Other(own) if **own == *name))
-}
-
-fn is_set(metadata: &Metadata, flag: &str) -> bool {
-    metadata.module_flag(flag).is_some_and(|value| value.int() != Some(0))
-}
-
-fn refuse_unmet(cx: &Context, format: Format) -> Result<(), Error> {
-    for (flag, request) in UNMET_FLAGS {
-        if is_set(&cx.metadata, flag) {
-            return Err(Error::new(format!("the module flag `{flag}` is not supported: it asks for {request}")));
-        }
-    }
-    for global in cx.globals.values().filter(|global| is_emitted(global)) {
-        for (name, request) in UNMET_ATTACHMENTS {
-            // As in LLVM, Mach-O has no excluded sections.
-            let applies = name != "exclude" || format == Format::Elf;
-            if applies && has_attachment(&cx.metadata, global, name) {
-                return Err(refusal(global, &format!("has `!{name}`, which is not supported: it asks for {request}")));
-            }
-        }
-    }
-    Ok(())
 }
 
 /// The nodes of the named metadata `name`, each of which must be a list of strings.

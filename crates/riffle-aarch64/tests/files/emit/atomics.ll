@@ -1,5 +1,11 @@
 ; The loops of exclusive accesses that stand for atomics on a core without LSE.
 ; riffle check --cpu generic
+; riffle compile --emit asm
+; expect: ldxrb
+; expect: stxrb
+; expect: ldaxrb
+; expect: stlxrb
+; expect: ldxrh
 
 define i64 @modify_i8(ptr %p, i64 %wide) {
   %v = trunc i64 %wide to i8

@@ -1,4 +1,9 @@
 ; A loop's exit test means the same after it is restated in terms of an index.
+; riffle compile --emit asm
+; expect: sub w2, w2, #2
+; expect: cbnz w2
+; expect: sub x3, x3, #1
+; expect: cbnz x3
 ; call: steps_over_bound(i8[0, 0, 0, 0, 0], i8[1, 2, 3, 4, 0], 5) -> 1, %0 = [1, 2, 3, 4, 0]
 ; call: steps_over_bound(i8[0, 0, 0, 0, 0], i8[1, 2, 3, 4, 0], 4) -> 0, %0 = [1, 2, 0, 0, 0]
 ; call: huge_stride(i8[7], i8[0], i64[0], 6) -> void, %1 = [7], %2 = [6]

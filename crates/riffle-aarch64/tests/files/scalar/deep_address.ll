@@ -1,5 +1,7 @@
 ; The product is just where the search for a linear sum stops. The two stores are not neighbours.
 ; riffle llc
+; expect: strb
+; expect: strb
 ; reject: strh
 
 define void @deep(ptr %p, i64 %i) {

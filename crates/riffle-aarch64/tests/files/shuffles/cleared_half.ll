@@ -1,5 +1,9 @@
 ; The zeros of the upper half come from a 64-bit instruction, and must reach the slot of a value that a call has spilled.
 ; riffle check --cpu neoverse-n1
+; riffle compile --emit asm
+; expect: ushll2
+; expect: ext
+; expect: str q
 ; call: spilled(<1.0, 2.0, 3.0, 4.0>, [5.0, 6.0, 7.0, 8.0], 3, [0]) -> <0, 7, 0, 0>, %3 = [1]
 
 define <4 x float> @spilled(<4 x float> %old, ptr %source, i32 %mode, ptr %count) {

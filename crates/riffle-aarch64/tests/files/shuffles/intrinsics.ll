@@ -1,5 +1,13 @@
 ; The intrinsics that take consecutive registers, one value twice in a tuple included.
 ; riffle check -O0
+; riffle compile --emit asm
+; expect: ld3
+; expect: st4
+; expect: ld4r
+; expect: ld2
+; expect: st2
+; expect: tbl
+; expect: tbx
 
 define void @split(ptr %p, ptr %out) {
   %all = call { <8 x i16>, <8 x i16>, <8 x i16> } @llvm.aarch64.neon.ld3.v8i16.p0(ptr %p)

@@ -1,4 +1,7 @@
 ; Poison in some lanes of a shuffle says nothing of the others.
+; riffle compile --emit asm
+; expect: ld1r
+; expect: dup
 ; call: splat_with_gap(i32[1, 2, 3, 4, 5, 6, 7, 8]) -> <2, 2, 2, 2>
 ; call: splat_of_second(<1, 2, 3, 4>, 9) -> <2, 2, 2, 2>
 

@@ -1,5 +1,9 @@
 ; The select hides the poison of its other operand, which a minimum would not.
 ; riffle check
+; riffle compile --emit asm
+; expect: fmax
+; expect: fcmge
+; expect: bsl
 
 define <4 x float> @clamp(<4 x float> %a, <4 x float> %b) {
   %x = fadd <4 x float> %a, %b

@@ -1,5 +1,8 @@
 ; An unsigned minimum takes a negative difference to its bound, which signed saturation would not.
 ; riffle check --passes vector-combine
+; riffle compile --emit asm
+; expect: uqxtn
+; expect: umin
 ; call: clamped(<-128, -77, -1, 0, 3, 83, 127, -2>) -> <127, 76, 0, 127, 127, 127, 127, 1>
 
 define <8 x i8> @clamped(<8 x i8> %bytes) {

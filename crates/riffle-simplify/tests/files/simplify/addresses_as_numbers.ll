@@ -1,6 +1,8 @@
 ; Rules for integers leave alone what is really an address.
 ; riffle check
 ; riffle compile -O3 --emit ir -o -
+; expect: xor i1 %x, %y
+; expect: extractelement <2 x i8>
 ; reject: ret i8 poison
 
 @aligned = global i8 0, align 256

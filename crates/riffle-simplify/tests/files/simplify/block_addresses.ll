@@ -1,4 +1,8 @@
 ; A block's address stays out of other functions, whether it comes as an argument or from a constant table.
+; riffle compile -O1 --emit ir
+; expect: store volatile ptr %address
+; expect: %address = load ptr, ptr @table
+; expect: tail call void @keep(ptr blockaddress(@by_argument
 ; call: by_argument() -> 1
 ; call: by_table() -> 1
 

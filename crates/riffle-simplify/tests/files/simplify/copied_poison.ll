@@ -1,5 +1,10 @@
 ; A copy of a pair with one poison field keeps the other field.
 ; riffle check
+; riffle compile -O1 --emit ir
+; expect: ret i32 %x
+; expect: @first_lane
+; expect: freeze <8 x i8>
+; expect: trunc i64
 ; call: second_of_copy(7) -> 7
 
 define i32 @second_of_copy(i32 %x) {

@@ -1,4 +1,10 @@
 ; What a branch says of this iteration's value, it does not say of the last one's, which a phi carries.
+; riffle compile -O1 --emit ir
+; expect: select i1 %present, i1 %was_null, i1 false
+; expect: select i1 %present, ptr @first, ptr %current
+; expect: @after_large
+; expect: phi i32
+; expect: %was_large = icmp ugt
 ; call: after_null(i64[8, 0, 8, 8, 0, 8], 6) -> 2
 ; call: after_null_through_two_phis(i64[8, 0, 8, 8, 0, 8], 6) -> 2
 ; call: after_large([15, 30, 5]) -> 1

@@ -1,4 +1,7 @@
 ; The heap keeps what was stored between `setjmp` and `longjmp`.
+; riffle compile -O1 --emit ir
+; expect: store i32 2, ptr %cell
+; expect: %kept = load i32, ptr %cell
 ; call: after_jump() -> 2
 
 declare noalias ptr @malloc(i64)

@@ -1,5 +1,10 @@
 ; A value that is poison where the source does not read it may not stand for one that the source does read.
 ; riffle check
+; riffle compile -O1 --emit ir
+; expect: @llvm.abs.i32(i32 %down
+; expect: @llvm.smax.i32(i32 %a, i32 %low)
+; expect: select i1 %is_below
+; expect: sext i32 %behind
 ; call: distance(3, 10) -> 7
 ; call: clamp(200, 2147483647) -> 100
 ; call: lagging(2000000000, 1, i64[0]) -> void, %2 = [2000000000]

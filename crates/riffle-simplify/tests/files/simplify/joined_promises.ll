@@ -1,5 +1,8 @@
 ; The last load has no range, and must not get one from the loads that a phi joins.
 ; riffle check
+; riffle compile -O1 --emit ir
+; expect: phi i32 [ %x, %a ], [ %y, %b ]
+; expect: %is_small = icmp ult
 ; call: joined([50], 1) -> 77
 
 @left = global i64 0

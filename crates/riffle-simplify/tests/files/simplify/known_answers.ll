@@ -1,5 +1,9 @@
 ; Constant strings, a variable's alignment and an enclosing switch settle these.
 ; riffle compile -O1 --emit ir
+; expect: store <4 x i32> <i32 -1, i32 1, i32 0, i32 -1>
+; expect: store i8 3
+; expect: ret i64 5
+; expect: switch i32 %n, label %other
 ; reject: call
 ; reject: and i64
 ; call: order(i32[9, 9, 9, 9]) -> void, %0 = [-1, 1, 0, -1]

@@ -1,4 +1,6 @@
 ; What a branch says of this iteration's value does not hold for the one before, also when folding runs again.
+; riffle compile -O1 --emit ir
+; expect: icmp ult i32 %prev, 10
 ; call: lagging(17, 5, [0, 0]) -> 0, %2 = [10, 1]
 ; call: lagging(3, 5, [0, 0]) -> 1, %2 = [10, 0]
 

@@ -1,4 +1,9 @@
 ; A store to part of a variable neither takes poison from the rest nor gives it any.
+; riffle compile -O1 --emit ir
+; expect: freeze i64 %x
+; expect: insertelement <2 x i64>
+; expect: freeze i32 %x
+; expect: freeze i8 %x
 ; call: beside_a_poison_lane(4294967296, 5) -> 6
 ; call: into_a_poison_float(7) -> 7
 ; call: into_a_poison_lane(7) -> 7

@@ -1,6 +1,10 @@
 ; Once `%skip` is known, the loop lies on every path. That `%next` is -1 after it says nothing of `%x`, its value in the
 ; iteration before.
 ; riffle check
+; riffle compile -O1 --emit ir
+; expect: br label %loop
+; expect: icmp ne i32 %next, -1
+; expect: mul i32 %x, 60
 ; call: toggle([0, 0], 2, 9) -> -420, %0 = [10, -1]
 
 define i32 @toggle(ptr %p, i32 %last, i32 %limit) {

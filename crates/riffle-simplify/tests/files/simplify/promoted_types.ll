@@ -1,4 +1,11 @@
 ; A location stays in memory if any of its accesses may meet another, whatever the type of its store rules out.
+; riffle compile -O1 --emit ir
+; expect: %bits = load i32, ptr %p
+; expect: store i32 %i, ptr %p
+; expect: br i1 %again
+; expect: %float = load float, ptr %q
+; expect: store i32 %i, ptr %p
+; expect: br i1 %again
 ; call: untyped_load([5], %0+0, 2) -> 2130706432, %0 = [1]
 ; call: untyped_store([5], %0+0, 2) -> 2130706432, %0 = [1]
 

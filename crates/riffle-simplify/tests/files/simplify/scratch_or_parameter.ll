@@ -1,4 +1,8 @@
 ; A pointer that may be a `noalias` parameter may also be the array beside it.
+; riffle compile -O1 --emit ir
+; expect: @counted
+; expect: select i1 %is_given
+; expect: !noalias
 ; call: counted(i32[0; 64], 0, 40) -> 40
 
 define internal i32 @count(ptr noalias %given, i1 %is_given, i64 %n) alwaysinline {

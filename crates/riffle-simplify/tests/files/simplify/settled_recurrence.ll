@@ -1,5 +1,7 @@
 ; A second iteration changes neither result, so the loop goes, although it would take 2^32 iterations from zero.
 ; riffle compile -O1 --emit ir
+; expect: or i32 %start, %mask
+; expect: @llvm.umin.i32(i32 %start, i32 %mask)
 ; reject: phi
 ; call: settle(3, 1, 14) -> 16
 ; call: settle(1, 32, 7) -> 46

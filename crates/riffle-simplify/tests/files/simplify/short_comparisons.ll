@@ -1,4 +1,9 @@
 ; riffle compile -O1 --emit ir
+; expect: @llvm.bswap.i16
+; expect: @llvm.ucmp.i32.i16
+; expect: @llvm.bswap.i64
+; expect: @equal16
+; expect: icmp eq i64
 ; reject: call i32 @memcmp
 ; riffle check
 ; call: order3(i8[5, 5, 5], i8[5, 5, 6]) -> -1

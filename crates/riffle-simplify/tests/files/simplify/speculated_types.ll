@@ -1,4 +1,8 @@
 ; A type tag says something only where the source runs its access.
+; riffle compile -O1 --emit ir
+; expect: %int = load i32, ptr @either
+; expect: select i1 %is_int, i32 %int, i32 0
+; expect: %after = load float
 ; call: guarded_tag(0, 1) -> 1065353216
 ; call: retyped([0], %0, %0) -> 1.0, %0 = [1.0]
 

@@ -1,5 +1,7 @@
 ; The address is within the object, but poison, so its load must stay behind the branch.
 ; riffle opt -passes=simplifycfg -S
+; expect: br i1 %reads
+; expect: %loaded = load i32
 ; reject: select
 
 define i32 @step_back(ptr dereferenceable(16) %p, i1 %reads) {

@@ -219,6 +219,11 @@ impl<'a> Case<'a> {
         source.params[1..].iter().map(|&param| source.ty(param)).collect()
     }
 
+    /// The function after this many runs of the pass.
+    pub fn printed(&self, runs: usize) -> String {
+        riffle_text::print_function(&self.versions[runs], &self.cx)
+    }
+
     /// The operations left after the pass, each with the width of its lanes. Extensions, which targets fold, are left out.
     pub fn listing(&self, runs: usize) -> String {
         let func = &self.versions[runs];

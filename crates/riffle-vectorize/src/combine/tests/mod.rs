@@ -105,6 +105,9 @@ fn idioms_become_their_operations() {
         if case.listing(1) != expected || case.listing(2) != expected {
             wrong += &format!("    ({text:?}, {:?}), // then {:?}\n", case.listing(1), case.listing(2));
         }
+        if case.printed(1) != case.printed(2) {
+            wrong += &format!("a second run changes {text:?} from\n{}to\n{}", case.printed(1), case.printed(2));
+        }
     }
     assert!(wrong.is_empty(), "{wrong}");
 }

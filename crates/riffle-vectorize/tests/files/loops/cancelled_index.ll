@@ -1,6 +1,8 @@
 ; riffle opt -passes=loop-vectorize -S
 ; reject: x i32>
 ; The indices cancel only while `%next` does not wrap, which the source ensures by not loading.
+; riffle compile --remarks
+; expect: only some iterations read `pair`
 define void @cancelled(ptr noalias %dst, ptr noalias %src, ptr dereferenceable(8) %pair, i32 %k, i64 %n) {
 entry:
   br label %loop

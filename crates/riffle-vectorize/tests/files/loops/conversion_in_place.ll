@@ -1,4 +1,6 @@
 ; Types keep these accesses apart, yet C allows a conversion in place. No step may convert an element twice.
+; riffle compile --remarks
+; expect: `to_floats`: vectorized loop
 ; call: to_floats(i32[1, 2, 3, 4, 5, 6, 7], %0, 7) -> void, %0 = [1065353216, 1073741824, 1077936128, 1082130432, 1084227584, 1086324736, 1088421888]
 
 define void @to_floats(ptr %in, ptr %out, i64 %n) {

@@ -1,5 +1,7 @@
 ; The index and a value from the iteration before are both phis, with two operands and one.
 ; riffle check
+; riffle compile --remarks
+; expect: `pairs`: vectorized loop
 
 define void @pairs(ptr %out, i64 %n, i16 %first, i16 %later, i16 %mask, i16 %set) {
 entry:

@@ -1,5 +1,7 @@
 ; What the tests before a vector loop say of its count holds there only, and not in the scalar loop beside it.
 ; riffle check --cpu neoverse-v2
+; riffle compile --remarks --cpu neoverse-v2
+; expect: `row_maxima`: vectorized loop
 ; call: row_maxima(2, f32[1, 2, 90, 90, 90, 30, 20], i16[0]) -> void, %2 = [31]
 
 define void @row_maxima(i32 %p2, ptr %p5, ptr %p14) {

@@ -1,4 +1,9 @@
 ; Any store may give memory a new type, so the last store to some bytes stays the last, whatever the tags say.
+; riffle compile --remarks
+; expect: `shifted`: vectorized loop
+; expect: `then_a_row`: vectorized loop
+; expect: `after_a_row`: vectorized loop
+; expect: `straight`: 4 stores not vectorized: it cannot move past
 ; call: shifted([0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0], %0+4, 19) -> void, %0 = [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1073741824]
 ; call: one_place([0], %0+0, 3) -> void, %0 = [1073741824]
 ; call: then_a_row([0, 0, 0], %0+0, 3) -> void, %0 = [2, 1073741824, 1073741824]

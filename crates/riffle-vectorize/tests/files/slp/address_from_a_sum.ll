@@ -1,5 +1,8 @@
 ; The terms of this address are vectorized away before an overlap test needs it.
 ; riffle check --slp-threshold=-1000
+; riffle opt -O3 --slp-threshold=-1000 -S
+; expect: @llvm.vector.reduce.add.v4i64
+; expect: br i1
 
 define void @f(ptr %o, ptr %a, ptr noalias %n) {
   %n0p = getelementptr i64, ptr %n, i64 0

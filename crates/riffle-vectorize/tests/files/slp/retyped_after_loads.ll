@@ -1,4 +1,8 @@
 ; Loads must not wait until a store has given their memory another type.
+; riffle opt -O3 --slp-threshold=-1000 -S
+; expect: %x3 = load i32
+; expect: store float
+; expect: store <4 x i32>
 ; call: scale_and_free(i32[0; 4], i32[1, 2, 3, 4], %1) -> void, %0 = [77, 154, 231, 308], %1 = [1065353216, 2, 3, 4]
 
 define void @scale_and_free(ptr noalias %out, ptr %in, ptr %reused) {

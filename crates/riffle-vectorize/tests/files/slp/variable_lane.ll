@@ -1,5 +1,7 @@
 ; One extract among others has a lane that is no constant.
 ; riffle check
+; riffle compile --remarks
+; expect: `pick`: vectorized 4 stores
 ; call: pick([0; 4], [1, 2, 3, 4], 3) -> void, %0 = [77, 308, 231, 308]
 
 define void @pick(ptr noalias %o, ptr noalias %p, i64 %k) {
