@@ -109,6 +109,11 @@ impl<const N: usize> ByteMap<N> {
         (known == Byte::ANY || known == byte).then_some(())
     }
 
+    /// The same map, with each byte that comes from a register replaced by `moved(position, source, offset)`.
+    pub fn placed(&self, mut moved: impl FnMut(usize, usize, usize) -> Byte<N>) -> Self {
+        Self::from_fn(|at| self.0[at].origin().map_or(self.0[at], |(source, offset)| moved(at, source, offset)))
+    }
+
     /// The same map, with each byte that comes from a register replaced by `moved(source, offset)`.
     pub fn traced(&self, mut moved: impl FnMut(usize, usize) -> Byte<N>) -> Self {
         ByteMap(self.0.map(|byte| byte.origin().map_or(byte, |(source, offset)| moved(source, offset))))

@@ -3,6 +3,7 @@
 //! A shuffle is split into goals, one for each destination register (`split`). A goal is a [`ByteMap`], in which lane
 //! types play no part. The target's search turns the goals into a [`Plan`], where equal steps are made once.
 
+pub mod butterfly;
 mod map;
 mod request;
 mod split;
