@@ -7,8 +7,6 @@ use crate::memory::Region;
 use crate::pure::map_lanes;
 use crate::{Cause, Datum, Machine, Outcome, require};
 
-const GRANULE: u64 = 16;
-
 fn aligned(address: u64, align: Align) -> Outcome<u64> {
     require(address.is_multiple_of(align.bytes()), "a misaligned access").map(|()| address)
 }
@@ -143,11 +141,12 @@ impl Machine<'_> {
     }
 
     fn load_granule(&self, ty: Type, address: u64) -> Outcome<Datum> {
-        let bytes: Vec<_> = (0..GRANULE)
+        let granule = u64::from(ty.bytes());
+        let bytes: Vec<_> = (0..granule)
             .map(|index| self.memory.peek(address.wrapping_add(index), 1).ok().map(|byte| byte[0]))
             .collect();
-        let boundary = GRANULE - address % GRANULE;
-        for mut part in [0..boundary, boundary..GRANULE].into_iter().filter(|part| !part.is_empty()) {
+        let boundary = granule - address % granule;
+        for mut part in [0..boundary, boundary..granule].into_iter().filter(|part| !part.is_empty()) {
             let readable = part.find(|&index| bytes[index as usize].is_some());
             self.memory.read(address + readable.ok_or(Cause::Undefined("a granule load with no readable byte"))?, 1)?;
         }

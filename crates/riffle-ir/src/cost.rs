@@ -7,6 +7,12 @@ pub trait CostModel: Sync {
     /// The width of a vector register; 0 if vectors may not be used.
     fn vector_bits(&self) -> u32;
 
+    /// The width within which a permute moves lanes freely. Where that is less than a register, the narrower registers
+    /// are priced too.
+    fn permute_bits(&self) -> u32 {
+        self.vector_bits()
+    }
+
     /// Whether one instruction for each register does `op`, given its result type and that of its last operand.
     ///
     /// `PairwiseAdd` from `i8` to `i32` lanes asks for a dot product.

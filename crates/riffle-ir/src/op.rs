@@ -137,7 +137,8 @@ pub enum Op {
     Load(Access),
     /// `[value, pointer]`.
     Store(Access),
-    /// `[pointer]`: a load of 16 bytes, with a readable one in each aligned 16 that it touches. The others are frozen.
+    /// `[pointer]`: a load of 16 or 32 bytes, with a readable one in each aligned granule of that size that it touches.
+    /// The others are frozen.
     GranuleLoad,
     /// `[pointer, mask, passthrough]`.
     MaskedLoad(Align),

@@ -52,6 +52,8 @@ pub(crate) struct Body {
     pub func: Function,
     pub main: Block,
     pub is_loop: bool,
+    /// The size of the target's vector registers.
+    pub register_bytes: u32,
     pub facts: SecondaryMap<Value, Facts>,
     pub stores: Vec<Value>,
     /// `Flags::BYTEWISE` if any load has it. Loads are regrouped freely, so all get it then.
@@ -64,7 +66,7 @@ pub(crate) struct Body {
 }
 
 impl Body {
-    pub fn new(source: &Function, is_loop: bool) -> Body {
+    pub fn new(source: &Function, is_loop: bool, register_bytes: u32) -> Body {
         let mut func = Function::new(
             source.symbol,
             Arc::new(Signature { attrs: source.signature.attrs.clone(), ..Signature::default() }),
@@ -76,6 +78,7 @@ impl Body {
             func,
             main,
             is_loop,
+            register_bytes,
             facts: riffle_ir::table(USUAL_SIZE),
             stores: Vec::new(),
             load_flags: Flags::empty(),

@@ -34,6 +34,10 @@ impl<M: CostModel + Hash + ?Sized> CostModel for Remembering<'_, M> {
         self.model.vector_bits()
     }
 
+    fn permute_bits(&self) -> u32 {
+        self.model.permute_bits()
+    }
+
     fn is_native(&self, op: Op, result: Type, operand: Type) -> bool {
         self.model.is_native(op, result, operand)
     }

@@ -34,7 +34,8 @@ fn within(goals: &[ByteMap], stages: usize, is_cheap: &impl Fn(&ByteMap) -> bool
     kinds.find_map(|(motion, lane)| {
         let permute = |second| Permute { motion: motion(second), lane, size: 16 };
         [false, true].into_iter().find_map(|lone_second| {
-            let (stage, operands) = butterfly::stage(goals, &order, |second, at| permute(second).byte(at), lone_second)?;
+            let (stage, operands) =
+                butterfly::stage(goals, &order, |second, at| permute(second).byte(at), lone_second)?;
             let mut network = within(&operands, stages, is_cheap)?;
             network.stages.push(stage.into_iter().map(|(second, places)| (permute(second), places)).collect());
             Some(network)

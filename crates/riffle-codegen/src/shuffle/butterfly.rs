@@ -31,7 +31,10 @@ pub fn stage<const N: usize>(
 ) -> Option<(Stage, Vec<ByteMap<N>>)> {
     let halve = |members: &[usize], forms: [bool; 2]| {
         let mut operands = [ByteMap::ANY; 2];
-        members.iter().zip(forms).try_for_each(|(&goal, form)| goals[goal].before(|at| read(form, at), &mut operands))?;
+        members
+            .iter()
+            .zip(forms)
+            .try_for_each(|(&goal, form)| goals[goal].before(|at| read(form, at), &mut operands))?;
         let [x, y] = operands.each_ref().map(signature);
         let same = members.iter().all(|&goal| signature(&goals[goal]) == x | y);
         (same && x != 0 && x & y == 0 && x.count_ones() == y.count_ones()).then_some((operands, forms))

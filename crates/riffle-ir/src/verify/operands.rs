@@ -270,7 +270,7 @@ fn memory(cx: &Context, op: Op, args: &[Type], ty: Type) -> Ruling {
         (PtrMask, &[pointer, mask]) => {
             (pointer == ty && ty.is_ptr() && mask == ty.with_int(64), "a pointer's mask must be an `i64`")
         }
-        (GranuleLoad, &[PTR]) => (ty.bits() == 128, "a granule is 16 bytes"),
+        (GranuleLoad, &[PTR]) => (matches!(ty.bits(), 128 | 256), "a granule is 16 or 32 bytes"),
         (MaskedLoad(_), &[_, _, data]) | (MaskedStore(_), &[data, _, _])
             if data.is_vector() && !data.lane_bits().is_multiple_of(8) =>
         {

@@ -78,7 +78,8 @@ impl Runs {
             let fields = loads[start..].iter().take_while(within(record.min(MAX_RUN_BYTES))).count();
             let others = neighbours(body, &loads, first).filter(|&load| body.moved(load) != ty);
             let used = fields as i64 * size + others.map(|load| i64::from(body.moved(load).bytes())).sum::<i64>();
-            let is_dense = record <= MAX_SPARSE_FIELDS * size && size < 16 || record <= 2 * used;
+            let is_dense =
+                record <= MAX_SPARSE_FIELDS * size && size < body.register_bytes.into() || record <= 2 * used;
             let tiles = width > 1
                 && fields > 0
                 && is_dense
@@ -222,7 +223,8 @@ impl Emitter<'_> {
             let run =
                 self.runs.runs.iter().map(|(run, _)| &self.runs.loads[run.clone()]).find(|run| run.contains(&slice[0]));
             let start = run.and_then(|run| distance(body, run[0], slice[0])).unwrap_or(0);
-            if start % 16 == 0 || start / 16 == (start + span - 1) / 16 && slice.len() < loads.len() {
+            let register = i64::from(body.register_bytes);
+            if start % register == 0 || start / register == (start + span - 1) / register && slice.len() < loads.len() {
                 continue;
             }
             let spot = self.load_span(slice[0], span);

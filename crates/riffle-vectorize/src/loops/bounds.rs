@@ -3,15 +3,16 @@
 use cranelift_entity::EntitySet;
 use riffle_ir::{Op, Value};
 
-use super::choose::MAX_WIDTH;
 use super::flatten::{Carry, Flat};
 use super::step::LoopPlan;
 use crate::body::Body;
 use crate::emit::store_runs;
 use crate::plan::{Node, NodeKind};
 
-/// The most bytes that one step takes from one base.
-const MAX_STEP_BYTES: u32 = 256;
+/// The most registers that one step takes from one base.
+const MAX_STEP_REGISTERS: u32 = 16;
+/// The size of the lanes that fill a step's registers if it accesses nothing that moves.
+const USUAL_LANE_BYTES: u32 = 4;
 /// An access that moves further than this many times its size in an iteration shares no register with the next.
 const MAX_DENSE_STRIDE: u64 = 8;
 /// Fewer totals are as well kept in a vector each.
@@ -100,8 +101,11 @@ pub(super) fn natural_width(flat: &Flat, plan: &LoopPlan) -> u32 {
     let units = records.iter().filter(counts).map(|(_, record)| if is_packed { record.bytes } else { record.field });
     let terms = plan.terms.iter().flatten().map(|&terms| &plan.plan.demands[terms].lanes).filter(|_| is_packed);
     let units = units.chain(terms.map(|lanes| lanes.len() as u32 * body.func.ty(lanes[0]).bytes()));
-    let filling = units.map(|bytes| 16 >> bytes.trailing_zeros().min(4)).max().unwrap_or(4);
-    let fitting = records.iter().map(|(_, record)| (MAX_STEP_BYTES / record.bytes).max(1)).min().unwrap_or(MAX_WIDTH);
+    let register = body.register_bytes;
+    let filling = units.map(|bytes| register >> bytes.trailing_zeros().min(register.ilog2()));
+    let filling = filling.max().unwrap_or(register / USUAL_LANE_BYTES);
+    let fitting = records.iter().map(|(_, record)| (MAX_STEP_REGISTERS * register / record.bytes).max(1));
+    let fitting = fitting.min().unwrap_or(filling);
     filling.min(1 << fitting.ilog2())
 }
 

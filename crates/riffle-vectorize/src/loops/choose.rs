@@ -41,7 +41,6 @@ const UNROLLED_SIZE: u64 = 160;
 const LOOP_INSTRUCTIONS: f32 = 3.0;
 /// Between equal estimates, fewer instructions leave more room for what surrounds the loop.
 const TIE_BREAK: f32 = 1.0 / 256.0;
-pub(super) const MAX_WIDTH: u32 = 64;
 /// With more fields in a record than this, only packing is tried, if it finds anything.
 const MAX_FIELDS_ACROSS: usize = 8;
 
@@ -149,14 +148,15 @@ impl Chooser<'_> {
         })
     }
 
-    /// One register-filling step of a plan, or half of one if that spills.
+    /// One register-filling step of a plan, or half of one if that spills or spares the permutes between a register's halves.
     fn single<'p>(&mut self, flat: &Flat, plan: &'p LoopPlan) -> Option<Candidate<'p>> {
         let least = if plan.plan.is_packed() && !self.carried.kinds.contains(&CarryKind::Previous) { 1 } else { 2 };
         let natural =
             || natural_width(flat, plan).max(if flat.body.has_conditional_store() { MASKED_WIDTH } else { 1 });
         let width = self.hints.width.unwrap_or_else(natural).max(least).min(self.widest());
         let full = if width < least { return None } else { self.weigh(flat, plan, width, 1)? };
-        if full.price.body.spills == 0 || width / 2 < least || self.hints.width.is_some() {
+        let has_halves = self.model.permute_bits() < self.model.vector_bits();
+        if full.price.body.spills == 0 && !has_halves || width / 2 < least || self.hints.width.is_some() {
             return Some(full);
         }
         Some(self.weigh(flat, plan, width / 2, 1).filter(|half| is_better(half, &full, 1.0)).unwrap_or(full))
@@ -206,7 +206,8 @@ impl Chooser<'_> {
 
     /// The widest step that the dependences and the trip count allow.
     fn widest(&self) -> u32 {
-        let allowed = self.count.map_or(MAX_WIDTH, |count| count.clamp(1, MAX_WIDTH.into()) as u32).min(self.max_width);
+        let most = MAX_INTERLEAVE * self.model.vector_bits() / 8;
+        let allowed = self.count.map_or(most, |count| count.clamp(1, most.into()) as u32).min(self.max_width);
         1 << allowed.ilog2()
     }
 

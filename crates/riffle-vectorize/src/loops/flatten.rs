@@ -80,9 +80,10 @@ pub(super) fn flatten(
     cycle: Cycle,
     aliases: &mut Aliases,
     uncounted: &[Block],
+    register_bytes: u32,
 ) -> Result<Flat, Missed> {
     let flat = Flat {
-        body: Body::new(func, true),
+        body: Body::new(func, true, register_bytes),
         starts: Vec::new(),
         inductions: Vec::new(),
         carries: Vec::new(),

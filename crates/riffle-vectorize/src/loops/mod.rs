@@ -124,7 +124,7 @@ impl LoopVectorizer<'_> {
             return Err(Missed::Instruction("vectors of its own to carry round"));
         }
         let exits = self.exits(func, cycle)?;
-        let mut flat = flatten::flatten(func, cx, cycle, self.aliases, &exits.uncounted)?;
+        let mut flat = flatten::flatten(func, cx, cycle, self.aliases, &exits.uncounted, self.model.vector_bits() / 8)?;
         if flat.carries.len() > carried::MAX_CARRIES {
             return Err(Missed::TooLarge);
         }
@@ -133,7 +133,7 @@ impl LoopVectorizer<'_> {
             return self.search(func, loops, id, flat, &carried, &exits);
         }
         let dependences = dependence::analyze(func, cx, self.aliases, &flat)?;
-        flat.body.pools = pools::find(func, cx, &mut self.aliases.affine, &flat.body);
+        flat.body.pools = pools::find(func, cx, &mut self.aliases.affine, &flat.body, self.model.permute_bits() / 8);
         let ending = exits
             .from_latch_alone
             .filter(|_| !flat.defers_store)

@@ -10,8 +10,8 @@ use crate::plan::dedup;
 /// The loads of a pool lie within this many instructions of the end of their block.
 const MAX_DISTANCE: usize = 256;
 
-/// The pools, as inputs of the body from the lowest address up.
-pub(super) fn find(func: &Function, cx: &Context, affine: &mut Affine, body: &Body) -> Vec<Lanes> {
+/// The pools, of up to `bytes` each, as inputs of the body from the lowest address up.
+pub(super) fn find(func: &Function, cx: &Context, affine: &mut Affine, body: &Body, bytes: u32) -> Vec<Lanes> {
     let products = body.func[body.main].insts.iter().filter_map(|&value| body.func.matches::<2>(value, Op::Mul));
     let mut inputs: Lanes = products.flatten().map(|factor| body.unextended(factor)).collect();
     dedup(&mut inputs);
@@ -24,7 +24,7 @@ pub(super) fn find(func: &Function, cx: &Context, affine: &mut Affine, body: &Bo
     let mut loads: Vec<_> = inputs.into_iter().filter_map(loaded).collect();
     loads.sort_by_key(|(block, size, address, _)| (*block, *size, address.terms.clone(), address.constant));
     let runs = loads.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1) && b.2.distance_from(&a.2) == Some(a.1.into()));
-    let pools = runs.flat_map(|run| run.chunks(16 / run[0].1 as usize)).filter(|pool| pool.len() > 2);
+    let pools = runs.flat_map(|run| run.chunks((bytes / run[0].1) as usize)).filter(|pool| pool.len() > 2);
     let pools = pools.map(|pool| pool.iter().map(|load| load.3).collect::<Lanes>());
     pools.filter(|pool| stays_to_end_of_block(func, cx, body, pool)).collect()
 }

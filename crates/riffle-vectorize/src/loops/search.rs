@@ -1,7 +1,7 @@
 //! Loops that may leave early. A vector loop only looks for the first step in which some iteration would leave;
 //! the scalar loop takes over from the start of that step, and does the leaving.
 //!
-//! The source reads nothing past its exit, but a load cannot fault if each aligned granule that it touches holds an
+//! The source reads nothing past its exit, but a load cannot fault if each aligned granule (a register's width) that it touches holds an
 //! element that the source reads. With one array, each step reads one granule; the first may begin before the array,
 //! and those lanes are masked. With two, a step ends at the next boundary of a granule in either, and so overlaps the
 //! step before; the first elements are tested one by one.
@@ -16,7 +16,6 @@ use crate::body::{Body, is_packable_in_memory};
 use crate::emit::{Argument, Emitter, Reducer, Scratch, lane_numbers};
 use crate::plan::{Node, NodeKind, Plan, Strategy};
 
-const GRANULE: u32 = 16;
 /// The fewest iterations in a step that gain, for each array.
 const MIN_WIDTH: u32 = 4;
 
@@ -61,10 +60,10 @@ fn width(flat: &Flat, plan: &Plan) -> Result<u32, Missed> {
         "its tests do not read aligned elements one after another"
     } else if plan.nodes.iter().any(is_scalar_or_unsafe) || flat.starts.iter().any(|(_, start)| start.wraps()) {
         "its tests cannot be made ahead of time"
-    } else if GRANULE / size < MIN_WIDTH * plan.loads.len() as u32 {
+    } else if body.register_bytes / size < MIN_WIDTH * plan.loads.len() as u32 {
         "too few of its elements fit in a vector to gain"
     } else {
-        return Ok(GRANULE / size);
+        return Ok(body.register_bytes / size);
     };
     Err(Missed::EarlyExit(why))
 }
@@ -102,8 +101,8 @@ impl<'a> Searcher<'a> {
         let mut b = emitter.setup();
         let address = b.offset(start, offset);
         let address = b.push(Op::PtrToInt, Type::I64, &[address]);
-        let within = b.binary_int(Op::And, address, (GRANULE - 1).into());
-        b.binary_int(Op::Shr(Sign::Unsigned), within, (GRANULE / self.width).ilog2().into())
+        let within = b.binary_int(Op::And, address, (self.body.register_bytes - 1).into());
+        b.binary_int(Op::Shr(Sign::Unsigned), within, (self.body.register_bytes / self.width).ilog2().into())
     }
 
     fn first_granule(&self) -> Scratch {
@@ -113,7 +112,7 @@ impl<'a> Searcher<'a> {
         let index = emitter.builder().binary(Op::Sub, zero, skipped);
         (emitter.index, emitter.steps_evenly) = (Some((index, index)), false);
         let tests = self.leaves(&mut emitter);
-        let (mut b, bits) = (emitter.builder(), 8 * GRANULE / width);
+        let (mut b, bits) = (emitter.builder(), 8 * self.body.register_bytes / width);
         let counting = lane_numbers(b.func, Type::int(bits).vector(width));
         let skipped = b.resize(skipped, bits, Sign::Unsigned);
         let skipped = b.splat(skipped, width);

@@ -10,8 +10,8 @@ use crate::body::{Lanes, Role};
 use crate::emit::{Argument, Emitter, Reducer, Scratch, store_runs};
 use crate::plan::{DemandId, Need, Plan, Planner, StoreRun, Strategy, identity};
 
-/// A float sum has an accumulator for each of its products, so that they fuse, up to this many bits.
-const FLOAT_ACCUMULATOR_BITS: u32 = 8 * 128;
+/// A float sum has an accumulator for each of its products, so that they fuse, up to this many registers.
+const FLOAT_ACCUMULATORS: u32 = 8;
 
 /// A plan, and which of its demands serves what.
 pub(super) struct LoopPlan {
@@ -174,15 +174,15 @@ pub(super) fn close_loop(mut b: Builder, index: Value, next: Value, done: Value,
 /// Joins one step's terms to an accumulator of their own, and returns its new value.
 fn accumulate(emitter: &mut Emitter, terms: DemandId, reduction: Reduction, flags: Flags, shape: Shape) -> Value {
     debug_assert!(emitter.plan.demands[terms].lanes.iter().all(|&term| emitter.body.role(term) != Role::Serial));
-    let terms = emitter.demanded(terms);
+    let (terms, register) = (emitter.demanded(terms), 8 * emitter.body.register_bytes);
     let mut reducer = Reducer { b: emitter.builder(), reduction, flags };
     let ty = reducer.b.ty(terms);
     let most = match ty.lane_bits() {
-        1 => 16,
-        bits if reduction.has_start() => FLOAT_ACCUMULATOR_BITS / bits,
+        1 => register / 8,
+        bits if reduction.has_start() => FLOAT_ACCUMULATORS * register / bits,
         // An addition accumulates with a short latency, even as part of a dot product.
-        bits if reduction == Reduction::Add => shape.accumulators.min(2) * 128 / bits,
-        bits => shape.accumulators * 128 / bits,
+        bits if reduction == Reduction::Add => shape.accumulators.min(2) * register / bits,
+        bits => shape.accumulators * register / bits,
     };
     let mut lanes = ty.lanes();
     while lanes > most && lanes.is_multiple_of(2) {

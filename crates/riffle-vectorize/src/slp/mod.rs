@@ -88,7 +88,7 @@ fn sweep(
         if !wanted(block) || !seeds::may_exist(func, block) || innermost.is_some_and(is_done) {
             continue;
         }
-        let mut window = Window::new(func, block, &uses, &mut positions);
+        let mut window = Window::new(func, block, &uses, &mut positions, model.vector_bits() / 8);
         let seeds = seeds::find(&window, &mut affine, options.horizontal);
         if seeds.iter().all(|seed| options.slp_threshold >= 0 && seeds::is_idle_pair(&window, seed)) {
             continue;

@@ -74,7 +74,7 @@ pub(super) fn gather(
     let (bases, anchor) = (FxHashMap::default(), mover.anchor);
     let (members, removed, outputs, checks) = Default::default();
     let mut region = Region {
-        body: Body::new(func, false),
+        body: Body::new(func, false, window.register_bytes),
         anchor,
         members,
         removed,

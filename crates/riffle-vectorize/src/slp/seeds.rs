@@ -82,7 +82,7 @@ pub(super) fn find(window: &Window, affine: &mut Affine, horizontal: bool) -> Ve
         let continues =
             |op: Op| window.uses.only(value).is_some_and(|user| func[user].op == op && window.contains(user));
         match inst.op {
-            Op::Store(_) if inst.is_plain_access() && is_narrow(func.ty(inst.args[0])) => {
+            Op::Store(_) if inst.is_plain_access() && is_narrow(window, func.ty(inst.args[0])) => {
                 let (address, count) = (affine.of(func, inst.args[1]), buckets.len());
                 stores.push((
                     *buckets.entry((address.terms, func.ty(inst.args[0]))).or_insert(count),
@@ -144,7 +144,7 @@ fn carried_together(window: &Window) -> Option<Seed> {
     let counts = |value: Value| func[value].op == Op::Add && func[value].args.iter().any(|&arg| !window.contains(arg));
     let fits = |&(phi, next): &(Value, Value)| {
         let ty = func.ty(phi);
-        is_narrow(ty)
+        is_narrow(window, ty)
             && !ty.is_ptr()
             && !ty.is_vector()
             && window.contains(next)
@@ -173,8 +173,8 @@ fn carried_together(window: &Window) -> Option<Seed> {
 }
 
 /// Whether several of this type would fit one register.
-fn is_narrow(ty: Type) -> bool {
-    is_packable_in_memory(ty) && ty.bits() < 128
+fn is_narrow(window: &Window, ty: Type) -> bool {
+    is_packable_in_memory(ty) && ty.bytes() < window.register_bytes
 }
 
 fn is_short_circuit(window: &Window, value: Value) -> bool {

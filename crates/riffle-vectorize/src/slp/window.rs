@@ -25,6 +25,8 @@ pub(super) struct Window<'a> {
     pub block: Block,
     pub insts: Vec<Value>,
     pub uses: &'a Uses,
+    /// The size of the target's vector registers.
+    pub register_bytes: u32,
     positions: &'a mut Positions,
     /// The positions that touch memory or may stop, ascending, each with the instructions there that do.
     effects: Vec<(usize, Lanes)>,
@@ -34,7 +36,13 @@ pub(super) struct Window<'a> {
 }
 
 impl<'a> Window<'a> {
-    pub fn new(func: &'a mut Function, block: Block, uses: &'a Uses, positions: &'a mut Positions) -> Self {
+    pub fn new(
+        func: &'a mut Function,
+        block: Block,
+        uses: &'a Uses,
+        positions: &'a mut Positions,
+        register_bytes: u32,
+    ) -> Self {
         let insts = func[block].insts.clone();
         (0..).zip(&insts).for_each(|(position, &value)| positions[value] = position);
         Window {
@@ -44,6 +52,7 @@ impl<'a> Window<'a> {
             block,
             insts,
             uses,
+            register_bytes,
             positions,
             effects: Vec::new(),
             added: FxHashMap::default(),
