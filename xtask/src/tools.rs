@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use riffle_pipeline::Architecture::{self, Aarch64, X86_64};
 use riffle_pipeline::tools::Tool;
 
 use crate::Result;
@@ -18,15 +19,17 @@ fn packages_of(tool: Tool) -> &'static [&'static str] {
         Tool::Llvm("ld.lld") => &["lld-22"],
         Tool::Llvm(_) => &["llvm-22", "llvm-22-tools"],
         Tool::Chromium => &["chromium"],
-        Tool::Qemu => &["qemu-user"],
-        Tool::CrossGcc => &["g++-aarch64-linux-gnu", "libc6-dev-arm64-cross"],
+        Tool::Qemu(_) => &["qemu-user"],
+        Tool::Gcc(architecture) if Architecture::HOST == Some(architecture) => &["g++"],
+        Tool::Gcc(Aarch64) => &["g++-aarch64-linux-gnu", "libc6-dev-arm64-cross"],
+        Tool::Gcc(X86_64) => &["g++-x86-64-linux-gnu", "libc6-dev-amd64-cross"],
     }
 }
 
 pub fn install_missing() -> Result {
     let mut missing = vec![Tool::Clang, Tool::Llvm("llvm-mc"), Tool::Llvm("ld.lld"), Tool::Chromium];
     if cfg!(target_os = "linux") {
-        missing.extend([Tool::Qemu, Tool::CrossGcc]);
+        missing.extend([Aarch64, X86_64].into_iter().flat_map(|each| [Tool::Qemu(each), Tool::Gcc(each)]));
     }
     missing.retain(|&tool| !tool.find().is_ok_and(|path| is_recent(tool, &path)));
     if missing.is_empty() {

@@ -98,16 +98,9 @@ impl<'a> Expectation<'a> {
             (None, _) => true,
             (_, None) => false,
             (Some(expected), Some(found)) => {
-                expected == found || ty.is_float() && self.is_close(ty, expected.low(), found.low())
+                expected == found || ty.is_float() && is_close(ty, expected.low(), found.low(), self.reach.inexact)
             }
         }
-    }
-
-    fn is_close(&self, ty: Type, expected: u128, found: u128) -> bool {
-        let [expected, found] = [expected, found].map(|bits| float_value(ty, bits));
-        let tolerance = if ty.bits() == 16 { 0.05 } else { 1e-3 };
-        expected.is_nan() && found.is_nan()
-            || self.reach.inexact && (expected - found).abs() <= tolerance * expected.abs().max(1.0)
     }
 
     /// Whether a byte that differs is part of a float that may.
@@ -129,6 +122,13 @@ impl<'a> Expectation<'a> {
         let run = |choices| Some(self.reach.run(self.call, self.cx, choices).ok()?.0);
         self.disturbed.get_or_init(|| self.float_choices(true).map(run).collect()).as_deref()
     }
+}
+
+/// Whether two floats are both NaNs or, if `inexact` arithmetic made them, nearly equal.
+pub(super) fn is_close(ty: Type, expected: u128, found: u128, inexact: bool) -> bool {
+    let [expected, found] = [expected, found].map(|bits| float_value(ty, bits));
+    let tolerance = if ty.bits() == 16 { 0.05 } else { 1e-3 };
+    expected.is_nan() && found.is_nan() || inexact && (expected - found).abs() <= tolerance * expected.abs().max(1.0)
 }
 
 fn forget_differences(own: &mut [Lane], other: &[Lane]) {

@@ -17,7 +17,7 @@ use riffle_ir::{Context, Function, GlobalKind, Module, Symbol};
 use rustc_hash::FxHashMap;
 
 use self::compare::Expectation;
-pub use self::execute::{Buffer, Call, Crash, Effects, Rig};
+pub use self::execute::{Buffer, Build, Call, Crash, Effects, Rig, Timing};
 use self::execute::{exported_name, public_name};
 use self::inputs::Generator;
 use self::reach::Reach;
@@ -169,6 +169,9 @@ impl Checker<'_> {
             }
         };
         let (pipeline, mut module) = Pipeline::read(self.settings, text, Some(&observer))?;
+        if self.rig.is_some_and(|rig| rig.architecture() != pipeline.architecture()) {
+            return Err(Error::new(format!("this rig does not run {} code", pipeline.architecture())));
+        }
         let order = module.functions.iter().map(|func| func.symbol).collect();
         let source = module.functions.iter().map(|func| (func.symbol, func.clone())).collect();
         let globals = module.cx.globals.clone();

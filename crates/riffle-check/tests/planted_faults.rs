@@ -3,6 +3,7 @@
 //! Each case is a function and a wrong optimization of it. A planted pass puts the second in the place of the first.
 
 use riffle_check::{Call, Checker, Rig, Verdict};
+use riffle_pipeline::Architecture::Aarch64;
 use riffle_pipeline::{Emit, Settings};
 
 /// What the check says when a pass turns the body `right` into the body `wrong`.
@@ -244,7 +245,7 @@ fn a_function_that_cannot_run_is_reported_as_such() {
 #[test]
 fn wrong_machine_code_shows_in_its_result_or_at_a_guard_page() {
     let text = "define i8 @f(i8 %a) {\n%r = add i8 %a, 1\nret i8 %r\n}\ndefine i8 @g(ptr %p) {\n%r = load i8, ptr %p\nret i8 %r\n}";
-    let (settings, rig) = (Settings::default(), Rig::new().unwrap());
+    let (settings, rig) = (Settings::default(), Rig::new(Aarch64).unwrap());
     let verdicts = Checker { settings: &settings, inputs: 4, seed: 0, rig: Some(&rig) }.check(text).unwrap();
     assert!(
         verdicts.iter().all(|(_, verdict)| *verdict == Verdict::Agrees { inputs: 4, coverage: 100 }),

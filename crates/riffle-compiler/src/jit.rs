@@ -11,7 +11,8 @@ use riffle_pipeline::{Pipeline, Settings};
 
 /// Turns IR into code that this process can call. It keeps no state between modules, so threads may share one.
 ///
-/// On a host that is not AArch64 Linux or macOS, every compilation fails with an error that says so. There
+/// It runs on AArch64 Linux and macOS, and on x86-64 Linux with AVX2. IR without a triple is compiled for the host. On
+/// another host, or for IR of another architecture, compilation fails with an error that says so, and
 /// [`Module::interpret`] serves.
 ///
 /// ```
@@ -65,14 +66,12 @@ impl Jit {
 
     /// Compiles and loads LLVM IR text.
     pub fn compile(&self, text: &str) -> Result<Program, Error> {
-        Image::check_host().map_err(Error::new)?;
         let (pipeline, module) = Pipeline::read(&self.settings, text, None)?;
         self.load(&pipeline, module)
     }
 
     /// Compiles and loads a module, such as one from the [`builder`](crate::builder).
     pub fn compile_module(&self, module: Module) -> Result<Program, Error> {
-        Image::check_host().map_err(Error::new)?;
         let mut module = module.ir;
         let pipeline = Pipeline::adopt(&self.settings, &mut module, None)?;
         self.load(&pipeline, module)

@@ -10,13 +10,22 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use riffle::{Compiler, Error};
 use riffle_check::{Call, Effects, Rig};
 use riffle_interp::Options;
+use riffle_pipeline::Architecture::{self, Aarch64, X86_64};
 use riffle_pipeline::tools::{self, Tool};
 
-/// Made by the first test that needs it.
-type SharedRig = OnceLock<Result<Rig, Error>>;
+/// For each architecture, made by the first test that needs it.
+type SharedRigs = [OnceLock<Result<Rig, Error>>; 2];
 
 /// The levels and cores for which a file's calls are compiled.
-const BUILDS: [(u8, &str); 3] = [(0, "generic"), (3, "generic"), (3, "neoverse-v2")];
+fn builds(architecture: Architecture) -> &'static [(u8, &'static str)] {
+    match architecture {
+        Aarch64 => &[(0, "generic"), (3, "generic"), (3, "neoverse-v2")],
+        X86_64 => &[(0, "x86-64-v3"), (3, "x86-64-v3")],
+    }
+}
+
+/// Keeps a file for AArch64 from being checked and called as x86-64 code too.
+const ONLY_ARM: &str = "; only: aarch64";
 
 /// The topics whose tests must show what the code has become, as code that is left alone also gives right results.
 const TRANSFORMATIONS: [&str; 4] = ["simplify", "loops", "slp", "shuffles"];
@@ -74,6 +83,7 @@ fn read_directives(text: &str) -> Result<Directives<'_>, Failed> {
                 run.expected.push(rest);
             }
             "call:" => found.calls.push(rest.rsplit_once(" -> ").ok_or_else(|| format!("`{line}` has no ` -> `"))?),
+            _ if line == ONLY_ARM => {}
             _ if is_misspelt(line) => return Err(format!("`{line}` is no directive: see docs/testing.md").into()),
             _ => {}
         }
@@ -89,6 +99,11 @@ fn single_spaced(text: &str) -> String {
 }
 
 impl Run<'_> {
+    /// Whether it only asks that the code be right.
+    fn is_plain_check(&self) -> bool {
+        self.arguments.split(' ').next() == Some("check") && self.expected.is_empty()
+    }
+
     /// Returns the output if it belongs in the snapshot, because nothing else is asked of it.
     fn execute(&self, path: &Path) -> Result<Option<String>, Failed> {
         let mut words = shlex::split(self.arguments).ok_or("a quote is not closed")?;
@@ -145,7 +160,11 @@ fn compare_snapshot(path: &Path, found: &str) -> Result<(), Failed> {
 }
 
 /// Makes each call in the interpreter, and as the machine code of each build.
-fn make_calls(text: &str, lines: &[(&str, &str)], rig: &Rig) -> Result<(), Failed> {
+fn make_calls(text: &str, lines: &[(&str, &str)], architecture: Architecture, rigs: &SharedRigs) -> Result<(), Failed> {
+    if lines.is_empty() {
+        return Ok(());
+    }
+    let rig = rigs[architecture as usize].get_or_init(|| Rig::new(architecture)).as_ref()?;
     let module = riffle_text::parse(text)?;
     riffle_ir::verify::verify_module(&module)?;
     let cx = &module.cx;
@@ -176,8 +195,12 @@ fn make_calls(text: &str, lines: &[(&str, &str)], rig: &Rig) -> Result<(), Faile
             )?,
         }
     }
-    for (level, cpu) in BUILDS {
-        let object = Compiler::new().level(level).cpu(cpu).object(text)?;
+    for &(level, cpu) in builds(rig.architecture()) {
+        let mut compiler = Compiler::new().level(level).cpu(cpu);
+        if rig.architecture() == X86_64 {
+            compiler = compiler.target(tools::triple(X86_64));
+        }
+        let object = compiler.object(text)?;
         let emulated = if text.contains("target-features") { None } else { Some(cpu) };
         let outcomes = rig.run(text, &object, emulated, &calls.iter().collect::<Vec<_>>())?;
         for (index, outcome) in outcomes.into_iter().enumerate() {
@@ -187,7 +210,7 @@ fn make_calls(text: &str, lines: &[(&str, &str)], rig: &Rig) -> Result<(), Faile
     Ok(())
 }
 
-fn test_file(path: &Path, rig: &SharedRig) -> Result<(), Failed> {
+fn test_file(path: &Path, architecture: Architecture, rigs: &SharedRigs) -> Result<(), Failed> {
     let text = fs::read_to_string(path)?;
     let Directives { runs, calls } = read_directives(&text)?;
     let outputs: Vec<Option<String>> = runs.iter().map(|run| run.execute(path)).collect::<Result<_, _>>()?;
@@ -196,7 +219,37 @@ fn test_file(path: &Path, rig: &SharedRig) -> Result<(), Failed> {
         return Err("this test would pass if its transformation stopped happening: give it an `; expect:`".into());
     }
     compare_snapshot(&path.with_extension("snap"), &outputs.into_iter().flatten().collect::<Vec<_>>().join("\n"))?;
-    if calls.is_empty() { Ok(()) } else { make_calls(&text, &calls, rig.get_or_init(Rig::new).as_ref()?) }
+    make_calls(&text, &calls, architecture, rigs)
+}
+
+/// Repeats the checks and the calls of a file for AArch64 as x86-64 code.
+fn test_as_x86(path: &Path, rigs: &SharedRigs) -> Result<(), Failed> {
+    let text = fs::read_to_string(path)?;
+    let Directives { runs, calls } = read_directives(&text)?;
+    for run in runs.into_iter().filter(Run::is_plain_check) {
+        let arguments = &format!("{} --target {} --cpu x86-64-v3", run.arguments, tools::triple(X86_64));
+        Run { arguments, ..run }.execute(path)?;
+    }
+    make_calls(&text, &calls, X86_64, rigs)
+}
+
+/// A file is for x86-64 if its triple or its crate is. Its test, and then its test as x86-64 code, if it has each.
+fn trials(path: PathBuf, rigs: &Arc<SharedRigs>) -> Vec<Trial> {
+    let text = fs::read_to_string(&path).unwrap();
+    let is_x86 = text.contains("target triple = \"x86_64") || path.ancestors().nth(4).unwrap().ends_with("riffle-x86");
+    let runs_code =
+        read_directives(&text).is_ok_and(|found| !found.calls.is_empty() || found.runs.iter().any(Run::is_plain_check));
+    let name = path.strip_prefix(path.ancestors().nth(2).unwrap()).unwrap().with_extension("").display().to_string();
+    let for_x86 = |trial: Trial| trial.with_ignored_flag(!tools::RUNNABLE.contains(&X86_64));
+    let (own_path, own_rigs, rigs) = (path.clone(), rigs.clone(), rigs.clone());
+    if is_x86 {
+        return vec![for_x86(Trial::test(format!("x86/{name}"), move || test_file(&path, X86_64, &rigs)))];
+    }
+    let mut trials = vec![Trial::test(&name, move || test_file(&own_path, Aarch64, &own_rigs))];
+    if runs_code && !text.contains(ONLY_ARM) {
+        trials.push(for_x86(Trial::test(format!("as-x86/{name}"), move || test_as_x86(&path, &rigs))));
+    }
+    trials
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
@@ -213,12 +266,8 @@ fn main() -> ExitCode {
         .flat_map(|folder| entries(&folder))
         .flat_map(|topic| entries(&topic))
         .filter(|path| path.extension().is_some_and(|extension| extension == "ll"));
-    let rig = Arc::new(SharedRig::new());
-    let trial = |path: PathBuf| {
-        let (name, rig) =
-            (path.strip_prefix(path.ancestors().nth(2).unwrap()).unwrap().with_extension(""), rig.clone());
-        Trial::test(name.display().to_string(), move || test_file(&path, &rig))
-    };
+    let rigs = Arc::default();
     let own = Trial::test("misspelt_directives_are_errors", misspelt_directives_are_errors);
-    libtest_mimic::run(&Arguments::from_args(), files.map(trial).chain([own]).collect()).exit_code()
+    libtest_mimic::run(&Arguments::from_args(), files.flat_map(|path| trials(path, &rigs)).chain([own]).collect())
+        .exit_code()
 }

@@ -18,8 +18,10 @@ pub mod tools;
 use std::sync::Arc;
 
 use riffle_codegen::emit::{Code, Failure};
-use riffle_codegen::{Backend, prepare};
+use riffle_codegen::{Backend, Relocation, prepare};
 use riffle_ir::{Attr, Context, Function, Global, GlobalKind, Linkage, Location, Module, Visibility, verify};
+
+pub use riffle_object::Architecture;
 
 pub use self::assembler::Assembler;
 pub use self::diagnostics::{Error, Plan, Remark, SourceLine, Warning};
@@ -163,11 +165,11 @@ impl<'a> Pipeline<'a> {
         }
         let code = self.generate(module)?;
         let Settings { function_sections, data_sections, .. } = *self.settings;
-        let (platform, shared) = (self.targets.platform, self.targets.is_shared());
-        let options = output::Options { platform, shared, function_sections, data_sections };
+        let Targets { architecture, platform, relocation, .. } = self.targets;
+        let shared = relocation == Relocation::Shared;
+        let options = output::Options { architecture, platform, shared, function_sections, data_sections };
         let mut warnings = assertions::warnings(module, &code);
-        let text =
-            || output::assembly(module, &code, &options, self.targets.architecture(self.settings, module, &code));
+        let text = || output::assembly(module, &code, &options, self.targets.extensions(self.settings, module, &code));
         let bytes = self.runner.on_module("write", || {
             if emit == Emit::Assembly {
                 return Ok(text()?.text.into_bytes());
@@ -193,6 +195,11 @@ impl<'a> Pipeline<'a> {
         run: impl Fn(&mut Function, &Context) + Sync,
     ) -> Result<(), Error> {
         self.runner.on_each(module, |func, cx| self.pass(name, func, cx, |func, _| run(func, cx))).map(drop)
+    }
+
+    /// What the module is compiled for.
+    pub fn architecture(&self) -> Architecture {
+        self.targets.architecture
     }
 
     /// What a function is compiled for.

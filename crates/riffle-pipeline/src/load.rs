@@ -4,7 +4,7 @@ use riffle_codegen::Platform;
 use riffle_ir::{Linkage, Module, Visibility};
 use riffle_object::Image;
 
-use crate::{Error, Pipeline, Remark, Settings, output};
+use crate::{Architecture, Error, Pipeline, Remark, Settings, output, tools};
 
 const HOST: Platform = if cfg!(target_vendor = "apple") { Platform::Apple } else { Platform::Linux };
 
@@ -12,22 +12,36 @@ impl Settings {
     /// These settings, for code that is to be loaded here. Unless they name a CPU, it is `native`.
     pub fn for_this_process(mut self) -> Settings {
         self.cpu.get_or_insert_with(|| "native".into());
-        // The helpers for atomics are hidden symbols, which only a static linker finds.
-        self.features += ",-outline-atomics";
-        self
+        Settings { in_process: true, ..self }
     }
 }
 
 impl Pipeline<'_> {
+    /// Fails, saying why, unless this process can run the code.
+    pub fn check_loadable(&self) -> Result<(), Error> {
+        Image::check_host().map_err(Error::new)?;
+        let architecture = self.architecture();
+        let cause = if Architecture::HOST != Some(architecture) {
+            format!("this machine cannot run code for {architecture}")
+        } else if !tools::is_native(architecture) {
+            "this machine lacks some of x86-64-v3, which Riffle's code needs".into()
+        } else if self.targets.platform != HOST {
+            "this IR follows the calling convention of another operating system".into()
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(format!(
+            "{cause}: use the interpreter, which is `Module::interpret` or `riffle run --interpret`"
+        )))
+    }
+
     /// Compiles a module and loads it. `resolve` is asked first for the address of each symbol that it only declares.
     pub fn load(
         &self,
         module: &mut Module,
         resolve: impl Fn(&str) -> Option<usize>,
     ) -> Result<(Image, Vec<Remark>), Error> {
-        if !module.functions.is_empty() && self.targets.platform != HOST {
-            return Err(Error::new("this IR follows the calling convention of another operating system"));
-        }
+        self.check_loadable()?;
         let remarks = self.optimise(module)?;
         let remarks = remarks.into_iter().map(|remark| Remark::resolve(remark, &module.cx)).collect();
         // What the module defines is close by and final. Everything else may be anywhere in the address space.
@@ -36,7 +50,7 @@ impl Pipeline<'_> {
             global.visibility = if global.dso_local { Visibility::Protected } else { Visibility::Default };
         }
         let code = self.generate(module)?;
-        let options = output::Options { platform: HOST, ..Default::default() };
+        let options = output::Options { architecture: self.architecture(), platform: HOST, ..Default::default() };
         let unit = output::finished_unit(module, &code, &options)?;
         let image = Image::load(unit, resolve).map_err(Error::new)?;
         Ok((image, remarks))

@@ -7,11 +7,11 @@
 use riffle_ir::{Attributes, Context, Function, Global, Metadata, MetadataKind, Op};
 use riffle_object::Format;
 
-use crate::Error;
 use crate::output::{is_emitted, refusal};
+use crate::{Architecture, Error};
 
 /// The starts of the names of attributes, of a function or a call: SME's modes and state, hardening, and instrumentation.
-const UNMET_ATTRIBUTES: [&str; 18] = [
+const UNMET_ATTRIBUTES: [&str; 23] = [
     "aarch64_pstate_sm_enabled",
     "aarch64_pstate_sm_body",
     "aarch64_new_z",
@@ -22,6 +22,11 @@ const UNMET_ATTRIBUTES: [&str; 18] = [
     "aarch64_za_state_agnostic",
     "branch-protection-pauth-lr",
     "ptrauth-",
+    "fentry-call",
+    "fn_ret_thunk_extern",
+    "no_caller_saved_registers",
+    "stackrealign",
+    "use-soft-float",
     "safestack",
     "shadowcallstack",
     "speculative_load_hardening",
@@ -36,7 +41,8 @@ const UNMET_ATTRIBUTES: [&str; 18] = [
 const IDLE: [&str; 3] = ["false", "skip", "0"];
 
 /// Module flags that are refused unless they are zero, each with what it asks for.
-const UNMET_FLAGS: [(&str, &str); 6] = [
+const UNMET_FLAGS: [(&str, &str); 7] = [
+    ("cf-protection-branch", "marks where indirect branches land"),
     ("Objective-C Image Info Section", "the image information of Objective-C and Swift"),
     ("darwin.target_variant.triple", "an object for two systems"),
     ("override-stack-alignment", "another alignment of the stack"),
@@ -67,22 +73,15 @@ pub fn check_calls(func: &Function) -> Result<(), Error> {
 }
 
 /// Some features forbid what any of Riffle's code may do. A later entry of the list overrides an earlier one.
-pub fn check_features<'a>(list: impl DoubleEndedIterator<Item = &'a str>) -> Result<(), Error> {
+pub fn check_features<'a>(
+    architecture: Architecture,
+    list: impl DoubleEndedIterator<Item = &'a str>,
+) -> Result<(), Error> {
     let mut settled = Vec::new();
     for entry in list.rev().map(str::trim) {
         let name = entry.trim_start_matches(['+', '-']);
-        let (restricts, cause) = match name {
-            "neon" | "fp-armv8" => (entry.starts_with('-'), "uses the vector registers"),
-            "strict-align" => (!entry.starts_with('-'), "makes unaligned accesses"),
-            "harden-sls-retbr" | "harden-sls-blr" => (!entry.starts_with('-'), "has no speculation barriers"),
-            "tagged-globals" => (!entry.starts_with('-'), "puts no tags in addresses"),
-            "reserve-x18" => continue,
-            _ if name.starts_with("reserve-") => (!entry.starts_with('-'), "uses that register"),
-            _ if name.starts_with("call-saved-") => (!entry.starts_with('-'), "does not save that register"),
-            _ if name.starts_with("tpidr") => (!entry.starts_with('-'), "takes the thread pointer from `tpidr_el0`"),
-            _ => continue,
-        };
-        if restricts && !settled.contains(&name) {
+        let Some((when_on, cause)) = conflict(architecture, name) else { continue };
+        if when_on != entry.starts_with('-') && !settled.contains(&name) {
             return Err(Error::new(format!("the feature `{entry}` is not supported: Riffle's code {cause}")));
         }
         settled.push(name);
@@ -90,17 +89,47 @@ pub fn check_features<'a>(list: impl DoubleEndedIterator<Item = &'a str>) -> Res
     Ok(())
 }
 
+/// For a feature that can forbid something: whether it does so when it is on or when it is off, and what the code does.
+fn conflict(architecture: Architecture, feature: &str) -> Option<(bool, &'static str)> {
+    let is = |start| feature.starts_with(start);
+    Some(match feature {
+        "neon" | "fp-armv8" if architecture == Architecture::Aarch64 => (false, "uses the vector registers"),
+        "soft-float" => (true, "uses the vector registers"),
+        "strict-align" => (true, "makes unaligned accesses"),
+        "tagged-globals" => (true, "puts no tags in addresses"),
+        "reserve-x18" => return None,
+        _ if is("harden-sls-") || is("retpoline") || is("lvi-") || is("seses") => (true, "has no speculation barriers"),
+        _ if is("reserve-") => (true, "uses that register"),
+        _ if is("call-saved-") => (true, "does not save that register"),
+        _ if is("tpidr") => (true, "takes the thread pointer from `tpidr_el0`"),
+        _ => return None,
+    })
+}
+
 /// The module flags that bear on the code of every function.
-pub fn check_code_flags(metadata: &Metadata) -> Result<(), Error> {
-    const LARGE_MODEL: u128 = 4;
+pub fn check_code_flags(architecture: Architecture, metadata: &Metadata) -> Result<(), Error> {
+    // The code models are tiny, small, kernel, medium and large, from 0.
+    let (largest_model, guard) = match architecture {
+        Architecture::Aarch64 => (3, "global"),
+        Architecture::X86_64 => (1, "tls"),
+    };
     let is_unmet = |name: &&str| {
         metadata.module_flag(name).is_some_and(|value| match *name {
-            "Code Model" => value.int() == Some(LARGE_MODEL),
-            _ => value.int() != Some(0) && value.string() != Some("global"),
+            "Code Model" => value.int() > Some(largest_model),
+            "stack-protector-guard-reg" | "stack-protector-guard-offset" => architecture == Architecture::X86_64,
+            _ => value.int() != Some(0) && value.string() != Some(guard),
         })
     };
-    let unmet =
-        ["Code Model", "kcfi", "stack-protector-guard", "stack-protector-guard-symbol"].into_iter().find(is_unmet);
+    let unmet = [
+        "Code Model",
+        "kcfi",
+        "stack-protector-guard",
+        "stack-protector-guard-symbol",
+        "stack-protector-guard-reg",
+        "stack-protector-guard-offset",
+    ]
+    .into_iter()
+    .find(is_unmet);
     unmet.map_or(Ok(()), |name| Err(Error::new(format!("this value of the module flag `{name}` is not supported"))))
 }
 

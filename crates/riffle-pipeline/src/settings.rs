@@ -7,7 +7,7 @@ use crate::{Assembler, Emit, Error, Output, Pipeline};
 pub struct Settings {
     /// 0 only generates code, 1 also simplifies, and 2 and 3 also vectorize.
     pub level: u8,
-    /// Without one, each function's `target-cpu` counts, or else `generic`.
+    /// Without one, each function's `target-cpu` counts, or else `generic` or `x86-64-v3`.
     pub cpu: Option<String>,
     /// Applied after the core's and the function's own.
     pub features: String,
@@ -15,6 +15,8 @@ pub struct Settings {
     pub triple: Option<String>,
     /// Makes code for a shared library even if the module's flags do not ask for it.
     pub shared: bool,
+    /// Whether the code is to be loaded into this process, and so never meets a static linker.
+    pub in_process: bool,
     /// 0 is one for each core.
     pub threads: usize,
     /// Collects remarks.
@@ -45,6 +47,7 @@ impl Default for Settings {
             features: String::new(),
             triple: None,
             shared: false,
+            in_process: false,
             threads: 0,
             remarks: false,
             obey_optnone: false,

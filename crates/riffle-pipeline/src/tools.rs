@@ -6,14 +6,20 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use crate::Error;
+use crate::{Architecture, Error};
 
-/// The triple that programs are built for when they are to run here.
-pub const HOST_TRIPLE: &str = if cfg!(all(target_os = "macos", target_arch = "aarch64")) {
-    "arm64-apple-macosx"
-} else {
-    "aarch64-unknown-linux-gnu"
-};
+/// The triple that programs of an architecture are built for when they are to run here.
+pub fn triple(architecture: Architecture) -> &'static str {
+    match architecture {
+        Architecture::Aarch64 if cfg!(all(target_os = "macos", target_arch = "aarch64")) => "arm64-apple-macosx",
+        Architecture::Aarch64 => "aarch64-unknown-linux-gnu",
+        Architecture::X86_64 => "x86_64-unknown-linux-gnu",
+    }
+}
+
+/// The architectures whose programs can run here. QEMU emulates a program only on Linux.
+pub const RUNNABLE: &[Architecture] =
+    if cfg!(target_os = "linux") { &[Architecture::Aarch64, Architecture::X86_64] } else { &[Architecture::Aarch64] };
 
 /// The versions of LLVM whose output Riffle is known to read. The newest that is installed is used.
 const LLVM_VERSIONS: RangeInclusive<u32> = 14..=22;
@@ -25,10 +31,10 @@ pub enum Tool {
     Clang,
     /// One of LLVM's tools, such as `llvm-mc`.
     Llvm(&'static str),
-    /// The emulator that runs AArch64 programs on other hosts.
-    Qemu,
-    /// The cross compiler, whose linker and libraries clang uses on other hosts.
-    CrossGcc,
+    /// The emulator that runs an architecture's programs on other hosts.
+    Qemu(Architecture),
+    /// GCC for an architecture, whose linker and libraries clang uses.
+    Gcc(Architecture),
     /// The browser in which the tests try the page of `riffle explain`. `RIFFLE_CHROMIUM` overrides the search.
     Chromium,
 }
@@ -40,8 +46,10 @@ impl Tool {
             Tool::Clang => "clang",
             Tool::Llvm(name) => name,
             Tool::Chromium => "chromium",
-            Tool::Qemu => "qemu-aarch64",
-            Tool::CrossGcc => "aarch64-linux-gnu-g++",
+            Tool::Qemu(Architecture::Aarch64) => "qemu-aarch64",
+            Tool::Qemu(Architecture::X86_64) => "qemu-x86_64",
+            Tool::Gcc(Architecture::Aarch64) => "aarch64-linux-gnu-g++",
+            Tool::Gcc(Architecture::X86_64) => "x86_64-linux-gnu-g++",
         }
     }
 
@@ -72,18 +80,35 @@ impl Tool {
     }
 }
 
+/// Whether this machine runs all that Riffle may generate for an architecture.
+pub fn is_native(architecture: Architecture) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::is_x86_feature_detected as has;
+        let has_floor = has!("avx2") && has!("fma") && has!("f16c") && has!("bmi1") && has!("bmi2") && has!("lzcnt");
+        architecture == Architecture::X86_64 && has_floor && has!("movbe")
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    {
+        Architecture::HOST == Some(architecture)
+    }
+}
+
 /// Clang, set to build programs that [`runner`] can run.
-pub fn clang() -> Result<Command, Error> {
+pub fn clang(architecture: Architecture) -> Result<Command, Error> {
     let mut clang = Tool::Clang.command()?;
-    clang.arg(format!("--target={HOST_TRIPLE}"));
+    clang.arg(format!("--target={}", triple(architecture)));
+    if architecture == Architecture::X86_64 {
+        clang.arg("-march=x86-64-v3");
+    }
     Ok(clang)
 }
 
 /// Clang, set to link its inputs into `program`. Add the inputs, then any libraries.
-pub fn linker(program: &Path) -> Result<Command, Error> {
-    let mut clang = clang()?;
+pub fn linker(architecture: Architecture, program: &Path) -> Result<Command, Error> {
+    let mut clang = clang(architecture)?;
     clang.arg("-w").arg("-o").arg(program);
-    if !cfg!(target_arch = "aarch64") {
+    if !is_native(architecture) {
         clang.arg("-static");
     }
     if cfg!(target_os = "linux") && Tool::Llvm("ld.lld").find().is_ok() {
@@ -92,18 +117,19 @@ pub fn linker(program: &Path) -> Result<Command, Error> {
     Ok(clang)
 }
 
-/// A command that runs an AArch64 program: natively, or on an emulator with no more features than `cpu`
-/// has, as far as QEMU can tell them apart.
-pub fn runner(program: &Path, cpu: Option<&str>) -> Result<Command, Error> {
-    if cfg!(target_arch = "aarch64") {
+/// A command that runs a program: natively, or on an emulator with no more features than `cpu` has, as far as QEMU can
+/// tell them apart.
+pub fn runner(architecture: Architecture, program: &Path, cpu: Option<&str>) -> Result<Command, Error> {
+    if is_native(architecture) {
         return Ok(Command::new(program));
     }
-    let model = match cpu {
-        Some("generic") => "cortex-a53",
-        Some(name @ ("cortex-a53" | "cortex-a72" | "cortex-a76" | "neoverse-n1")) => name,
+    let model = match (architecture, cpu) {
+        (Architecture::X86_64, _) => "max",
+        (_, Some("generic")) => "cortex-a53",
+        (_, Some(name @ ("cortex-a53" | "cortex-a72" | "cortex-a76" | "neoverse-n1"))) => name,
         _ => "max,sve=off,pauth-impdef=on",
     };
-    let mut qemu = Tool::Qemu.command()?;
+    let mut qemu = Tool::Qemu(architecture).command()?;
     qemu.args(["-cpu", model]).arg(program);
     Ok(qemu)
 }

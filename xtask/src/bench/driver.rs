@@ -12,7 +12,34 @@ use super::kernel::{Argument, Kernel};
 /// The function that runs after each call, where a trace ends.
 pub const END_OF_CALL: &str = "bench_end_of_call";
 
-/// The part that all kernels share. The program's own code stays out of `.text`, so that it is not traced.
+/// Random elements, for the start of a program's own part.
+pub const RANDOM: &str = r#"
+#include <stdint.h>
+#ifdef __ELF__
+#pragma clang section text="bench"
+#endif
+
+static uint64_t seed;
+
+static uint64_t random_bits(void) {
+    seed = seed * 6364136223846793005u + 1442695040888963407u;
+    uint64_t mixed = (seed ^ seed >> 32) * 0xd6e8feb86659fd93u;
+    return mixed ^ mixed >> 32;
+}
+
+static void fill(char *data, int is_float, int bytes, long count, int bounded, long low, long high) {
+    for (long i = 0; i < count; i++) {
+        union { uint64_t whole; float f32; double f64; char bytes[8]; } element = {random_bits()};
+        if (bounded) element.whole = low + element.whole % ((uint64_t)high - low + 1);
+        double real = bounded ? (double)(int64_t)element.whole : (double)(int64_t)element.whole * 0x1p-63 * 100;
+        if (is_float && bytes == 4) element.f32 = real;
+        if (is_float && bytes == 8) element.f64 = real;
+        for (int at = 0; at < bytes; at++) data[i * bytes + at] = element.bytes[at];
+    }
+}
+"#;
+
+/// The part that all kernels share, after [`RANDOM`]. The program's own code stays out of `.text`, so that it is not traced.
 pub const RUNTIME: &str = r#"
 #include <signal.h>
 #include <stdint.h>
@@ -21,14 +48,10 @@ pub const RUNTIME: &str = r#"
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#ifdef __ELF__
-#pragma clang section text="bench"
-#endif
 
 enum { MAX_BUFFERS = 12, ARENA = 1 << 22, FENCE = 1 << 16, SLACK = 128 };
 static struct side { char *arenas[MAX_BUFFERS], *watched[MAX_BUFFERS], result[32]; long sizes[MAX_BUFFERS]; int count; }
     sides[2], *side;
-static uint64_t seed;
 static int at_end;
 static char place[64];
 extern const int bench_calls;
@@ -36,12 +59,6 @@ void bench_call(int call, int under_test, long n, void *result);
 
 static void fail(const char *what) { fprintf(stderr, "%s in %s\n", what, place); _exit(1); }
 static void on_signal(int number) { fail(number == SIGILL ? "an illegal instruction" : "a stray access"); }
-
-static uint64_t random_bits(void) {
-    seed = seed * 6364136223846793005u + 1442695040888963407u;
-    uint64_t mixed = (seed ^ seed >> 32) * 0xd6e8feb86659fd93u;
-    return mixed ^ mixed >> 32;
-}
 
 void *bench_buffer(int is_float, int bytes, long count, int bounded, long low, long high) {
     long size = count * bytes;
@@ -53,14 +70,7 @@ void *bench_buffer(int is_float, int bytes, long count, int bounded, long low, l
     }
     char *watched = side->arenas[index] + (at_end ? ARENA - size - SLACK : 0), *data = watched + (at_end ? SLACK : 0);
     for (int i = 0; i < SLACK; i++) (at_end ? watched : data + size)[i] = 0x5c;
-    for (long i = 0; i < count; i++) {
-        union { uint64_t whole; float f32; double f64; char bytes[8]; } element = {random_bits()};
-        if (bounded) element.whole = low + element.whole % ((uint64_t)high - low + 1);
-        double real = bounded ? (double)(int64_t)element.whole : (double)(int64_t)element.whole * 0x1p-63 * 100;
-        if (is_float && bytes == 4) element.f32 = real;
-        if (is_float && bytes == 8) element.f64 = real;
-        for (int at = 0; at < bytes; at++) data[i * bytes + at] = element.bytes[at];
-    }
+    fill(data, is_float, bytes, count, bounded, low, high);
     side->watched[index] = watched, side->sizes[index] = size + SLACK;
     return data;
 }
@@ -128,7 +138,36 @@ pub fn caller(kernel: &Kernel) -> String {
     text + END_OF_CALL + "();\n}\n"
 }
 
+/// What the kernel is called in the object of one of several compilers.
+pub fn build_name(index: usize) -> String {
+    format!("bench_build_{index}")
+}
+
+/// The part that a stopwatch calls: one function makes the first call's buffers, and another makes that call on many.
+pub fn timer(kernel: &Kernel, builds: usize) -> String {
+    let (name, path, (buffers, passed)) = (&kernel.name, &kernel.path, call_parts(&kernel.calls[0]));
+    let builds: Vec<String> = (0..builds).map(build_name).collect();
+    format!(
+        "#define {name} bench_reference\n#include {path:?}\n#undef {name}\n\
+         __typeof__(bench_reference) {list};\n\
+         void *const bench_builds[] = {{{list}, 0}};\n\
+         void *bench_buffer(int, int, long, int, long, long);\n\
+         void bench_set_up(long n) {{ {buffers} }}\n\
+         #define bench_buffer(...) *bench_buffers++\n\
+         void bench_batch(__typeof__(bench_reference) *bench_build, void **bench_buffers, int bench_left, long n) {{\n\
+         while (bench_left--) {{ {buffers} bench_build({passed}); }}\n}}\n",
+        list = builds.join(", ")
+    )
+}
+
 fn statements(kernel: &Kernel, arguments: &[Argument]) -> String {
+    let (buffers, passed) = call_parts(arguments);
+    let call = format!("(bench_tested ? {} : bench_reference)({passed})", kernel.name);
+    buffers + &if kernel.returns { format!("*(__typeof__({call}) *)bench_result = {call};") } else { call + ";" }
+}
+
+/// The statements that make a call's buffers, and its list of arguments.
+fn call_parts(arguments: &[Argument]) -> (String, String) {
     let (mut text, mut passed, mut names) = (String::new(), Vec::new(), Vec::new());
     for (index, argument) in arguments.iter().enumerate() {
         let written = match argument {
@@ -148,6 +187,5 @@ fn statements(kernel: &Kernel, arguments: &[Argument]) -> String {
         let is_pointer = names.iter().any(|name| written.split(['+', '-']).next().map(str::trim) == Some(name));
         passed.push(if is_pointer { format!("(void *)({written})") } else { written });
     }
-    let call = format!("(bench_tested ? {} : bench_reference)({})", kernel.name, passed.join(", "));
-    text + &if kernel.returns { format!("*(__typeof__({call}) *)bench_result = {call};") } else { call + ";" }
+    (text, passed.join(", "))
 }

@@ -6,6 +6,7 @@
 
 use std::path::Path;
 
+use riffle_pipeline::Architecture::Aarch64;
 use riffle_pipeline::tools;
 
 use super::kernel::Kernel;
@@ -22,7 +23,7 @@ const MULTIPLY: &str = "udot v0.4s, v1.16b, v2.16b";
 
 pub fn of(toolchain: &Toolchain, kernel: &Kernel, folder: &Path) -> Result<f64> {
     let program = toolchain.link(kernel, &toolchain.compile(Compiler::Probed, kernel, folder)?)?;
-    let report = String::from_utf8(tools::output(tools::runner(&program, None)?.arg(LONG.to_string()), &[])?)?;
+    let report = String::from_utf8(tools::output(tools::runner(Aarch64, &program, None)?.arg(LONG.to_string()), &[])?)?;
     let (read, written) = report.trim().split_once(' ').ok_or("the probes reported nothing")?;
     let trace = trace::record(&program, &kernel.name, &[LONG])?.swap_remove(0);
     // Even a kernel with no such work has to return.

@@ -1,5 +1,5 @@
-//! `cargo xtask bench`: checks C kernels for right results, and compares their estimated cycles with clang's and GCC's.
-//! docs/performance.md describes the method.
+//! `cargo xtask bench`: checks C kernels for right results, and compares them with clang's and GCC's: by estimated
+//! cycles for AArch64, and by time for x86-64. docs/performance.md describes the method.
 
 mod chart;
 mod cycles;
@@ -8,6 +8,7 @@ mod kernel;
 mod limit;
 mod snapshot;
 mod speed;
+mod timed;
 mod toolchain;
 mod trace;
 
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
+use riffle_pipeline::Architecture;
 
 use self::kernel::Kernel;
 use self::toolchain::{Compiler, Stage, Toolchain};
@@ -34,7 +36,7 @@ const DEFAULT_CPU: &str = "neoverse-n1";
 pub struct Options {
     /// Kernel files or folders [default: benches/kernels]
     paths: Vec<PathBuf>,
-    /// The core to compile for and to model
+    /// The core to compile for: one of Arm's is modelled, and code for one of x86-64 is timed on this machine
     #[arg(long, default_value = DEFAULT_CPU)]
     cpu: String,
     /// How far clang takes the IR that Riffle gets
@@ -102,7 +104,13 @@ pub fn bench(options: Options) -> Result {
     if options.speed {
         return speed::report(&toolchain, &kernels);
     }
-    let with_gcc = !options.no_gcc && toolchain::has_gcc();
+    let with_gcc = !options.no_gcc && toolchain.has_gcc();
+    if toolchain.architecture == Architecture::X86_64 {
+        return match options.chart {
+            Some(_) => Err("the chart shows estimated cycles, which only Arm's cores have".into()),
+            None => timed::report(&toolchain, &kernels, with_gcc),
+        };
+    }
     let (rows, failures) = for_each(&kernels, |kernel, folder| compare(&toolchain, kernel, folder, with_gcc));
     print_table(&rows, &toolchain.cpu);
     if let Some(path) = options.chart {
@@ -120,6 +128,7 @@ pub fn test(bless: bool) -> Result {
         println!("cycles are not compared with their snapshot: tracing a kernel needs QEMU on Linux");
         return check(&toolchain, &kernels);
     }
+    check(&Toolchain::new(toolchain.riffle.clone(), "x86-64-v3".into(), Stage::Raw)?, &kernels)?;
     snapshot::test(&toolchain, &kernels, bless)
 }
 

@@ -65,14 +65,14 @@ impl Usage {
     }
 }
 
-fn median(mut figures: Vec<f64>) -> f64 {
+pub fn median(mut figures: Vec<f64>) -> f64 {
     figures.sort_by(f64::total_cmp);
     figures[figures.len() / 2]
 }
 
 fn clang_command(toolchain: &Toolchain, ir: &Path) -> Result<Command> {
-    let mut clang = tools::clang()?;
-    clang.args([&toolchain.cpu_flag(), "-O3", "-w", "-c"]).arg(ir).arg("-o").arg(ir.with_extension("o"));
+    let mut clang = tools::clang(toolchain.architecture)?;
+    clang.args(toolchain.cpu_flags()).args(["-O3", "-w", "-c"]).arg(ir).arg("-o").arg(ir.with_extension("o"));
     Ok(clang)
 }
 
@@ -124,7 +124,7 @@ fn modules<'k>(toolchain: &Toolchain, files: &'k [Kernel]) -> Result<Vec<(&'k st
 
 pub fn report(toolchain: &Toolchain, files: &[Kernel]) -> Result {
     let empty = toolchain.folder.path().join("empty.ll");
-    fs::write(&empty, format!("target triple = \"{}\"\n", tools::HOST_TRIPLE))?;
+    fs::write(&empty, format!("target triple = \"{}\"\n", tools::triple(toolchain.architecture)))?;
     let (start_up, modules) = (usages(toolchain, &empty)?, modules(toolchain, files)?);
     let headings = ["seconds", "clang", "faster", "MiB", "clang", "2 threads"];
     println!("{:16}{}", "module", headings.map(|heading| format!("{heading:>11}")).concat());

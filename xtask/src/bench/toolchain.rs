@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use clap::ValueEnum;
-use riffle_pipeline::tools;
+use riffle_pipeline::{Architecture, Settings, tools};
 use tempfile::TempDir;
 
 use super::driver;
@@ -13,7 +13,6 @@ use super::kernel::Kernel;
 use crate::Result;
 use crate::process::output;
 
-const GCC: &str = "aarch64-linux-gnu-gcc";
 /// Scalar code, in which the address sanitizer's calls are the probes.
 const PROBING: &str = "-fno-vectorize -fno-slp-vectorize -fno-unroll-loops -fsanitize=kernel-address \
     -mllvm -asan-instrumentation-with-call-threshold=0 -mllvm -asan-opt=0 -mllvm -asan-stack=0 \
@@ -42,33 +41,52 @@ pub enum Compiler {
 pub struct Toolchain {
     pub riffle: PathBuf,
     pub cpu: String,
+    pub architecture: Architecture,
     pub stage: Stage,
     pub folder: TempDir,
 }
 
-pub fn has_gcc() -> bool {
-    output(Command::new(GCC).arg("--version")).is_ok()
-}
-
 impl Toolchain {
     pub fn new(riffle: PathBuf, cpu: String, stage: Stage) -> Result<Toolchain> {
-        let toolchain = Toolchain { riffle, cpu, stage, folder: tempfile::tempdir()? };
-        toolchain.compile_text(driver::RUNTIME, &["-O2", "-fno-builtin"], &toolchain.runtime())?;
+        let architecture = Settings { cpu: Some(cpu.clone()), ..Settings::default() }.architecture()?;
+        let toolchain = Toolchain { riffle, cpu, architecture, stage, folder: tempfile::tempdir()? };
+        toolchain.compile_text(
+            &[driver::RANDOM, driver::RUNTIME].concat(),
+            &["-O2", "-fno-builtin"],
+            &toolchain.runtime(),
+        )?;
         Ok(toolchain)
+    }
+
+    fn gcc(&self) -> Command {
+        Command::new(match self.architecture {
+            Architecture::Aarch64 => "aarch64-linux-gnu-gcc",
+            Architecture::X86_64 => "x86_64-linux-gnu-gcc",
+        })
+    }
+
+    pub fn has_gcc(&self) -> bool {
+        output(self.gcc().arg("--version")).is_ok()
     }
 
     fn runtime(&self) -> PathBuf {
         self.folder.path().join("runtime.o")
     }
 
-    fn compile_text(&self, source: &str, flags: &[&str], object: &Path) -> Result {
-        tools::output(tools::clang()?.args(flags).args(["-w", "-c", "-xc", "-", "-o"]).arg(object), source.as_bytes())?;
+    pub fn compile_text(&self, source: &str, flags: &[&str], object: &Path) -> Result {
+        tools::output(
+            tools::clang(self.architecture)?.args(flags).args(["-w", "-c", "-xc", "-", "-o"]).arg(object),
+            source.as_bytes(),
+        )?;
         Ok(())
     }
 
-    /// The flag that tunes for the core, and keeps to NEON on one that has SVE too.
-    pub fn cpu_flag(&self) -> String {
-        format!("-mcpu={}+nosve", self.cpu)
+    /// The flags that tune for the core, and keep to NEON or AVX2 on one that has wider vectors too.
+    pub fn cpu_flags(&self) -> Vec<String> {
+        match self.architecture {
+            Architecture::Aarch64 => vec![format!("-mcpu={}+nosve", self.cpu)],
+            Architecture::X86_64 => vec![format!("-march={}", self.cpu), "-mno-avx512f".into()],
+        }
     }
 
     /// Writes the IR that Riffle gets, and returns its path.
@@ -78,8 +96,8 @@ impl Toolchain {
             Stage::Scalar => &["-flto=thin"],
             Stage::Vector => &[],
         };
-        let mut clang = tools::clang()?;
-        clang.args([&self.cpu_flag(), "-O3", "-w", "-S", "-emit-llvm", "-o", "-", "-idirafter", "/usr/include"]);
+        let mut clang = tools::clang(self.architecture)?;
+        clang.args(self.cpu_flags()).args(["-O3", "-w", "-S", "-emit-llvm", "-o", "-", "-idirafter", "/usr/include"]);
         let text = output(clang.args(stage).args(&kernel.flags).arg(&kernel.path))?;
         // ThinLTO's summary is no part of the module.
         let module: String = text.split_inclusive('\n').filter(|line| !line.starts_with('^')).collect();
@@ -106,14 +124,15 @@ impl Toolchain {
             Compiler::Riffle => {
                 return output(&mut self.riffle_command(&self.emit_ir(kernel, folder)?, &object, 1)).map(|_| object);
             }
-            Compiler::Clang | Compiler::Probed => tools::clang()?,
-            Compiler::Gcc => Command::new(GCC),
+            Compiler::Clang | Compiler::Probed => tools::clang(self.architecture)?,
+            Compiler::Gcc => self.gcc(),
         };
         if compiler == Compiler::Probed {
             peer.args(PROBING.split_whitespace());
         }
         output(
-            peer.args([&self.cpu_flag(), "-O3", "-w", "-c"])
+            peer.args(self.cpu_flags())
+                .args(["-O3", "-w", "-c"])
                 .args(&kernel.flags)
                 .arg(&kernel.path)
                 .arg("-o")
@@ -133,13 +152,18 @@ impl Toolchain {
         }
         // A trace needs fixed addresses, and the C library's code in the same file.
         let linking = cfg!(target_os = "linux").then_some("-static");
-        output(tools::linker(&program)?.args(linking).args([&caller, &self.runtime(), object]).arg("-lm"))?;
+        output(
+            tools::linker(self.architecture, &program)?
+                .args(linking)
+                .args([&caller, &self.runtime(), object])
+                .arg("-lm"),
+        )?;
         Ok(program)
     }
 
     /// Fails unless the kernel in a linked program agrees with its unoptimised source.
     pub fn check(&self, program: &Path) -> Result {
-        tools::output(&mut tools::runner(program, Some(&self.cpu))?, &[])?;
+        tools::output(&mut tools::runner(self.architecture, program, Some(&self.cpu))?, &[])?;
         Ok(())
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::Path;
 
+use riffle_pipeline::Architecture::Aarch64;
 use riffle_pipeline::tools::{self, Tool};
 
 use super::driver::END_OF_CALL;
@@ -55,8 +56,8 @@ pub fn record(program: &Path, function: &str, sizes: &[u32]) -> Result<Vec<Vec<S
     let (base, code) = (text.address, &image[text.offset as usize..][..text.size as usize]);
 
     let log = program.with_extension("log");
-    let is_recent = output(Tool::Qemu.command()?.arg("-h"))?.contains("-one-insn-per-tb");
-    let mut qemu = Tool::Qemu.command()?;
+    let is_recent = output(Tool::Qemu(Aarch64).command()?.arg("-h"))?.contains("-one-insn-per-tb");
+    let mut qemu = Tool::Qemu(Aarch64).command()?;
     qemu.args([
         if is_recent { "-one-insn-per-tb" } else { "-singlestep" },
         "-cpu",

@@ -9,7 +9,6 @@ use std::sync::Mutex;
 use fastrand::Rng;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use riffle_check::Rig;
 use riffle_interp::{Datum, Int, Lane, Machine};
 use riffle_pipeline::{Pipeline, Settings};
 
@@ -140,7 +139,7 @@ impl Width {
 impl Fuzz {
     /// Checks one case in every `stride`.
     pub(super) fn exhaust(&self, stride: usize, progress: &ProgressBar) -> Result<Tally> {
-        let (tally, rig) = (Mutex::new(Tally::default()), Rig::new()?);
+        let (tally, rigs) = (Mutex::new(Tally::default()), self.rigs()?);
         let mut expressions = expressions().enumerate().step_by(stride);
         let modules = std::iter::from_fn(|| {
             Some(expressions.by_ref().take(EXPRESSIONS_PER_MODULE).collect::<Vec<_>>()).filter(|some| !some.is_empty())
@@ -150,12 +149,13 @@ impl Fuzz {
                 .into_iter()
                 .try_for_each(|width| self.check_rewrites(width, &module, &tally, progress))
         })?;
-        for bits in [8, 16, 32, 64] {
+        for (rig, bits) in rigs.iter().flat_map(|rig| [8, 16, 32, 64].map(|bits| (rig, bits))) {
+            let kind = format!("{}-masks", rig.architecture()).to_lowercase();
             let codes: Vec<u32> = (0..9u32.pow(4)).step_by(stride).collect();
             codes.par_chunks(self.batch.into()).enumerate().try_for_each(|(batch, codes)| {
                 let cases: Vec<Case> = codes.iter().map(|&code| shuffle(bits, code)).collect();
-                let trial = Trial::choose(&mut Rng::with_seed(batch as u64), Family::Shuffles, &rig, 2);
-                self.check_cases(&trial, &cases, "masks", &format!("{bits}-{batch}"), &tally, progress)
+                let trial = Trial::choose(&mut Rng::with_seed(batch as u64), Family::Shuffles, rig, 2);
+                self.check_cases(&trial, &cases, &kind, &format!("{bits}-{batch}"), &tally, progress)
             })?;
         }
         Ok(std::mem::take(&mut lock(&tally)))

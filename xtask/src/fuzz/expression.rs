@@ -1,6 +1,7 @@
 //! Random expressions, built from the patterns, that can be written out several times over different inputs.
 
 use fastrand::Rng;
+use riffle_pipeline::Architecture;
 
 use super::case::Case;
 use super::patterns;
@@ -36,6 +37,8 @@ struct Constant {
 
 #[derive(Clone, Copy)]
 pub struct Style {
+    /// Whose intrinsics are called.
+    pub architecture: Architecture,
     pub depth: u32,
     /// How many of eight operations work across lanes.
     pub rearranging: u32,
@@ -92,8 +95,12 @@ impl Expression {
                 (false, ..) if ty.bits == 1 => {
                     &patterns::BOOLEAN[..if depth == 0 { 2 } else { patterns::BOOLEAN.len() }]
                 }
+                (false, Some(_), _) if one_in(rng, 12) => patterns::intrinsics(self.style.architecture, ty),
                 (false, ..) => patterns::INTEGER,
             };
+            if table.is_empty() {
+                continue;
+            }
             let (pattern, types) = (pick(rng, table), self.related_types(rng, ty));
             if pattern
                 .chars()
@@ -122,8 +129,8 @@ impl Expression {
             ('F', find(&|lane| lane.is_float)),
             ('R', resized.map(|lane| lane.with_lanes(size / lane.bits))),
             ('E', ty.bits.is_multiple_of(16).then_some(ty)),
-            ('L', (matches!(size, 64 | 128) && matches!(ty.bits, 8 | 16 | 32)).then_some(ty)),
-            ('Q', (ty == Ty::int(8).with_lanes(16)).then_some(ty)),
+            ('D', (ty.bits < 64 && size > ty.bits).then(|| Ty::int(2 * ty.bits).with_lanes(size / ty.bits / 2))),
+            ('H', (ty.bits > 8).then(|| Ty::int(ty.bits / 2).with_lanes(size / ty.bits * 2))),
         ];
         let always = [
             ('T', ty),

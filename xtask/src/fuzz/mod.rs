@@ -22,6 +22,8 @@ use fastrand::Rng;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use riffle_check::Rig;
+use riffle_pipeline::Architecture;
+use riffle_pipeline::tools::RUNNABLE;
 
 use self::case::Case;
 use self::families::Family;
@@ -43,6 +45,9 @@ pub struct Fuzz {
     /// The families to draw from, in turn [default: all]
     #[arg(long, value_delimiter = ',')]
     family: Vec<Family>,
+    /// Generate code only for `aarch64` or `x86-64` [default: each in turn]
+    #[arg(long, value_parser = parse_architecture)]
+    architecture: Option<Architecture>,
     /// How many inputs each function gets
     #[arg(long, default_value_t = 6)]
     inputs: u32,
@@ -58,6 +63,11 @@ pub struct Fuzz {
     /// Where reduced failures are written [default: target/fuzz/failures]
     #[arg(long)]
     output: Option<PathBuf>,
+}
+
+fn parse_architecture(name: &str) -> Result<Architecture> {
+    let is_named = |architecture: &Architecture| architecture.to_string().eq_ignore_ascii_case(name);
+    RUNNABLE.iter().copied().find(is_named).ok_or_else(|| "no such architecture runs here".into())
 }
 
 #[derive(Default)]
@@ -103,21 +113,29 @@ impl Fuzz {
         if failed > 0 { Err("the fuzzer found faults".into()) } else { Ok(()) }
     }
 
+    fn architectures(&self) -> &[Architecture] {
+        self.architecture.as_ref().map_or(RUNNABLE, std::slice::from_ref)
+    }
+
+    fn rigs(&self) -> Result<Vec<Rig>> {
+        self.architectures().iter().map(|&architecture| Ok(Rig::new(architecture)?)).collect()
+    }
+
     fn check_all(&self, progress: &ProgressBar) -> Result<Tally> {
-        let (rig, tally) = (Rig::new()?, Mutex::new(Tally::default()));
+        let (rigs, tally) = (self.rigs()?, Mutex::new(Tally::default()));
         let batches = 0..self.functions.div_ceil(self.batch.into());
-        batches.par_bridge().try_for_each(|batch| self.check_batch(batch, &rig, &tally, progress))?;
+        batches.par_bridge().try_for_each(|batch| self.check_batch(batch, &rigs, &tally, progress))?;
         Ok(std::mem::take(&mut lock(&tally)))
     }
 
-    fn check_batch(&self, batch: usize, rig: &Rig, tally: &Mutex<Tally>, progress: &ProgressBar) -> Result {
+    fn check_batch(&self, batch: usize, rigs: &[Rig], tally: &Mutex<Tally>, progress: &ProgressBar) -> Result {
         let families = if self.family.is_empty() { Family::value_variants() } else { &self.family };
-        let family = families[batch % families.len()];
+        let (rig, family) = (&rigs[batch % rigs.len()], families[batch / rigs.len() % families.len()]);
         let mut rng = Rng::with_seed(Rng::with_seed(self.seed).u64(..) ^ batch as u64).fork();
         let trial = Trial::choose(&mut rng, family, rig, self.inputs);
         let count = (self.functions - batch * usize::from(self.batch)).min(self.batch.into());
-        let cases: Vec<_> = (0..count).map(|_| family.generate(&mut rng)).collect();
-        let kind = format!("{family:?}").to_lowercase();
+        let cases: Vec<_> = (0..count).map(|_| family.generate(&mut rng, rig.architecture())).collect();
+        let kind = format!("{}-{family:?}", rig.architecture()).to_lowercase();
         self.check_cases(&trial, &cases, &kind, &format!("{}-{batch}", self.seed), tally, progress)
     }
 
@@ -175,11 +193,12 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let output = Some(folder.path().into());
         let fuzz = Fuzz {
-            functions: 84,
+            functions: 160,
             seed: 1,
             family: Vec::new(),
             inputs: 3,
-            batch: 12,
+            architecture: None,
+            batch: 8,
             llvm_stress: false,
             exhaustive: false,
             output,
@@ -191,7 +210,7 @@ mod tests {
 
     #[test]
     fn a_short_run_is_clean() {
-        assert!(clean_run(Fuzz::check_all) > 75);
+        assert!(clean_run(Fuzz::check_all) > 145);
     }
 
     #[test]

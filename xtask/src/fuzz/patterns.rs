@@ -9,12 +9,17 @@
 //! | `I`, `F`, `B` | some integer, some float, and `i1`, each with the lanes of `T` |
 //! | `S`, `V`, `R` | a lane of `T`; some vector of that lane; another type with the size of `T` |
 //! | `X`, `C` | the scalars `i32` and `i1` |
-//! | `E`, `L`, `Q` | `T` itself: if its lanes have an even number of bytes; if NEON has it; if it is 16 bytes |
+//! | `E` | `T` itself, if its lanes have an even number of bytes |
+//! | `D`, `H` | integers with the size of `T`, in lanes of double and of half the width |
 //! | `$T`, `%0` | a new expression; the result of a statement |
 //! | `#T:kind` | a constant: a number, or one of the kinds in `Constant::lane`, as it is for `T` or, in `#T:kind:N`, for `N` |
 //! | `#V:lane`, `#T:mask:V` | a lane's index; a mask that makes a `T` of two `V` |
 //! | `(a\|b)`, `{a\|b}` | a choice, which may differ from lane to lane; one that goes the same way throughout the pattern |
 //! | `[`, `]` | parentheses |
+
+use riffle_pipeline::Architecture;
+
+use super::types::Ty;
 
 pub const INTEGER: &[&str] = &[
     "T (add|sub|mul) (||||nsw|nuw) T $T, $T",
@@ -62,11 +67,6 @@ pub const INTEGER: &[&str] = &[
     "T (fptosi|fptoui) F $F to T",
     "T call T @llvm.(fptosi|fptoui).sat.T.F[F $F]",
     "T call T @llvm.(scmp|ucmp).T.N[N $N, N $N]",
-    "L call L @llvm.aarch64.neon.(sabd|uabd|shadd|urhadd|shsub|sqadd|uqsub|addp|smaxp|uminp).L[L $L, L $L]",
-    "L call L @llvm.aarch64.neon.(sshl|ushl|srshl|urshl|sqshl|uqrshl).L[L $L, L ($L|#L:any)]",
-    "Q call Q @llvm.aarch64.neon.(tbl2|tbx1).Q[Q $Q, Q $Q, Q ($Q|#Q:shift)]",
-    "Q and Q $Q, #Q:63; Q call Q @llvm.aarch64.neon.(tbl3|tbx2).Q[Q $Q, Q $Q, Q $Q, Q %0]",
-    "Q $Q; Q and Q $Q, #Q:63; Q call Q @llvm.aarch64.neon.(tbl4|tbx3).Q[Q %0, Q $Q, Q (%0|$Q), Q $Q, Q %1]",
 ];
 
 pub const BOOLEAN: &[&str] = &[
@@ -126,4 +126,51 @@ pub const COLLAPSING_FLOAT: &[&str] = &[
     "T extractelement V $V, i32 #V:lane",
     "T call T @llvm.vector.reduce.(fadd|fmul).V[T $T, V $V]",
     "T call T @llvm.vector.reduce.(fminimum|fmaximum).V[V $V]",
+];
+
+/// The intrinsics that give a vector of integers of this type.
+pub fn intrinsics(architecture: Architecture, ty: Ty) -> &'static [&'static str] {
+    match (architecture, ty.bits * ty.lanes.unwrap_or(1), ty.bits) {
+        (Architecture::Aarch64, 128, 8) => NEON,
+        (Architecture::Aarch64, 64 | 128, 8 | 16 | 32) => &NEON[..2],
+        (Architecture::X86_64, 128, 8) => &[
+            "T call T @llvm.x86.(sse2.pavg.b|ssse3.pshuf.b.128|ssse3.psign.b.128)[T $T, T ($T|#T:any)]",
+            "T call T @llvm.x86.sse2.(packsswb|packuswb).128[D $D, D $D]",
+            "T call T @llvm.x86.sse41.pblendvb[T $T, T $T, T $T]",
+        ],
+        (Architecture::X86_64, 256, 8) => &[
+            "T call T @llvm.x86.avx2.(pavg.b|pshuf.b|psign.b)[T $T, T ($T|#T:any)]",
+            "T call T @llvm.x86.avx2.(packsswb|packuswb)[D $D, D $D]",
+            "T call T @llvm.x86.avx2.pblendvb[T $T, T $T, T $T]",
+        ],
+        (Architecture::X86_64, 128, 16) => &[
+            "T call T @llvm.x86.(sse2.pmulh.w|sse2.pmulhu.w|ssse3.pmul.hr.sw.128|ssse3.phadd.sw.128)[T $T, T $T]",
+            "T call T @llvm.x86.ssse3.pmadd.ub.sw.128[H $H, H $H]",
+            "T call T @llvm.x86.(sse2.packssdw.128|sse41.packusdw)[D $D, D $D]",
+        ],
+        (Architecture::X86_64, 256, 16) => &[
+            "T call T @llvm.x86.avx2.(pmulh.w|pmulhu.w|pmul.hr.sw|phadd.w|phsub.sw)[T $T, T $T]",
+            "T call T @llvm.x86.avx2.pmadd.ub.sw[H $H, H $H]",
+            "T call T @llvm.x86.avx2.(packssdw|packusdw)[D $D, D $D]",
+            "T call T @llvm.x86.avx2.(pslli|psrli|psrai).w[T $T, X ($X|#X:shift)]",
+        ],
+        (Architecture::X86_64, 128, 32) => &[
+            "T call T @llvm.x86.(avx2.psllv.d|avx2.psrav.d|sse2.psrl.d|ssse3.phadd.d.128)[T $T, T ($T|#T:shift)]",
+            "T call T @llvm.x86.sse2.pmadd.wd[H $H, H $H]",
+        ],
+        (Architecture::X86_64, 256, 32) => &[
+            "T call T @llvm.x86.avx2.(psrlv.d.256|psrav.d.256|permd|phsub.d)[T $T, T ($T|#T:shift)]",
+            "T call T @llvm.x86.avx2.pmadd.wd[H $H, H $H]",
+        ],
+        _ => &[],
+    }
+}
+
+/// The first two are for any lane, and the rest for 16 bytes.
+const NEON: &[&str] = &[
+    "T call T @llvm.aarch64.neon.(sabd|uabd|shadd|urhadd|shsub|sqadd|uqsub|addp|smaxp|uminp).T[T $T, T $T]",
+    "T call T @llvm.aarch64.neon.(sshl|ushl|srshl|urshl|sqshl|uqrshl).T[T $T, T ($T|#T:any)]",
+    "T call T @llvm.aarch64.neon.(tbl2|tbx1).T[T $T, T $T, T ($T|#T:shift)]",
+    "T and T $T, #T:63; T call T @llvm.aarch64.neon.(tbl3|tbx2).T[T $T, T $T, T $T, T %0]",
+    "T $T; T and T $T, #T:63; T call T @llvm.aarch64.neon.(tbl4|tbx3).T[T %0, T $T, T (%0|$T), T $T, T %1]",
 ];

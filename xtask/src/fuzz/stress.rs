@@ -5,9 +5,10 @@ use fastrand::Rng;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use riffle::Compiler;
+use riffle_pipeline::Architecture;
 use riffle_pipeline::tools::Tool;
 
-use super::trial::{CPUS, Fault};
+use super::trial::{Fault, any_cpu};
 use super::types::pick;
 use super::{Fuzz, Tally};
 use crate::Result;
@@ -25,7 +26,8 @@ impl Fuzz {
     pub(super) fn stress(&self, progress: &ProgressBar) -> Result<Tally> {
         let first = Rng::with_seed(self.seed).u32(..1 << 30);
         let seeds = (first..first + u32::try_from(self.functions)?).into_par_iter().inspect(|_| progress.inc(1));
-        let failures: Vec<Failure> = seeds.filter_map(|seed| compile(seed).transpose()).collect::<Result<_>>()?;
+        let failures: Vec<Failure> =
+            seeds.filter_map(|seed| compile(seed, self.architectures()).transpose()).collect::<Result<_>>()?;
         let mut tally = Tally { agreed: self.functions - failures.len(), ..Tally::default() };
         for Failure { seed, command, text, error } in failures {
             if !error.internal {
@@ -41,9 +43,10 @@ impl Fuzz {
     }
 }
 
-fn compile(seed: u32) -> Result<Option<Failure>> {
+fn compile(seed: u32, architectures: &[Architecture]) -> Result<Option<Failure>> {
     let rng = &mut Rng::with_seed(seed.into());
-    let (size, cpu) = (pick(rng, &[30, 100, 300]), pick(rng, CPUS));
+    let architecture = pick(rng, architectures);
+    let (size, cpu) = (pick(rng, &[30, 100, 300]), any_cpu(rng, architecture));
     let flags = [format!("-seed={seed}"), format!("-size={size}")];
     let text = output(Tool::Llvm("llvm-stress").command()?.args(flags))?;
     Ok([0, 3].into_iter().find_map(|level| {

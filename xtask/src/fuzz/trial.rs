@@ -3,13 +3,21 @@
 use fastrand::Rng;
 
 use riffle_check::{Checker, Rig, Verdict};
-use riffle_pipeline::Settings;
+use riffle_pipeline::{Architecture, Settings};
 
 use super::case::Case;
 use super::families::Family;
 use super::types::{one_in, pick};
 
-pub const CPUS: &[&str] = &["generic", "neoverse-n1", "neoverse-n1", "neoverse-v2", "neoverse-v2", "cortex-a53"];
+/// One of the cores of an architecture, most often a common one.
+pub fn any_cpu(rng: &mut Rng, architecture: Architecture) -> &'static str {
+    match architecture {
+        Architecture::Aarch64 => {
+            pick(rng, &["generic", "neoverse-n1", "neoverse-n1", "neoverse-v2", "neoverse-v2", "cortex-a53"])
+        }
+        Architecture::X86_64 => pick(rng, &["x86-64-v3", "x86-64-v3", "skylake", "znver3"]),
+    }
+}
 
 #[derive(Clone)]
 pub struct Fault {
@@ -35,7 +43,7 @@ pub struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     pub fn choose(rng: &mut Rng, family: Family, rig: &'a Rig, inputs: u32) -> Trial<'a> {
-        let cpu = pick(rng, CPUS);
+        let cpu = any_cpu(rng, rig.architecture());
         // Without the optimizer, the back end meets forms that it otherwise would not.
         let needs_optimizer = matches!(
             family,
@@ -46,7 +54,7 @@ impl<'a> Trial<'a> {
         // Forced plans reach more of the vectorizer than profitable ones do.
         if level > 0 && rng.bool() {
             settings.tuning.slp_threshold = -1000;
-            settings.tuning.force_width = Some(pick(rng, &[2, 4, 4, 8, 16]));
+            settings.tuning.force_width = Some(pick(rng, &[2, 4, 4, 8, 8, 16, 32]));
         }
         let pass = match family {
             Family::Loops => "loop-vectorize",

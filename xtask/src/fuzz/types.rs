@@ -3,6 +3,7 @@
 use std::fmt;
 
 use fastrand::Rng;
+use riffle_pipeline::Architecture;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ty {
@@ -18,6 +19,14 @@ pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
 
 pub fn one_in(rng: &mut Rng, count: u32) -> bool {
     rng.u32(..count) == 0
+}
+
+/// The width of the widest vector register.
+pub fn register_bits(architecture: Architecture) -> u32 {
+    match architecture {
+        Architecture::Aarch64 => 128,
+        Architecture::X86_64 => 256,
+    }
 }
 
 impl Ty {
@@ -42,9 +51,9 @@ impl Ty {
         }
     }
 
-    /// Vectors of this lane that fill half a register to four, and now and then an odd number of lanes.
+    /// Vectors of this lane of 64 to 512 bits, and now and then an odd number of lanes.
     pub fn any_vector(self, rng: &mut Rng) -> Ty {
-        let filling = pick(rng, &[64, 128, 128, 128, 256, 512]) / self.bits.next_power_of_two().max(8);
+        let filling = pick(rng, &[64, 128, 128, 128, 256, 256, 512]) / self.bits.next_power_of_two().max(8);
         // LLVM, whose code makes the calls, scrambles long odd vectors of packed lanes when it returns them.
         let odd = &[1, 2, 2, 3, 4, 4, 5, 6, 7, 12, 24][..if self.fills_bytes() { 11 } else { 9 }];
         let lanes = if one_in(rng, 4) { pick(rng, odd) } else { filling };

@@ -1,11 +1,11 @@
-//! Makes a call in this process: through the JIT on an AArch64 host, or in the interpreter.
+//! Makes a call in this process: through the JIT, or in the interpreter.
 
 use riffle_interp::Datum;
-use riffle_ir::{Module, Type};
+use riffle_ir::{Context, Module, Type};
 
 use super::notation::BUFFER_ALIGN;
 use super::thunks::{add_thunk, carrier};
-use super::{Call, Effects, lane_types};
+use super::{Buffer, Call, Effects, lane_types};
 use riffle_pipeline::{Error, Pipeline, Settings};
 
 /// Moves each pointer among the lanes that is in one of these spans, given as start, length and new start.
@@ -16,6 +16,73 @@ fn relocate(value: &mut Datum, types: impl Iterator<Item = Type>, spans: &[(u64,
         {
             *bits = (address - from + to).into();
         }
+    }
+}
+
+/// The signature of every thunk.
+pub(super) type Thunk = extern "C" fn(*const u8, *mut u8);
+
+/// A call's arguments and buffers in this process's memory.
+pub(super) struct Frame<'c> {
+    call: &'c Call,
+    cx: &'c Context,
+    memory: Vec<u8>,
+    /// Where each buffer is in `memory`.
+    starts: Vec<usize>,
+    arguments: Vec<u8>,
+    result: Vec<u8>,
+}
+
+impl<'c> Frame<'c> {
+    pub fn new(call: &'c Call, cx: &'c Context) -> Frame<'c> {
+        const LINE: usize = BUFFER_ALIGN as usize;
+        // An odd number of cache lines keeps buffers of one size from competing for the same sets.
+        let room = |buffer: &Buffer| buffer.bytes.len().next_multiple_of(LINE) | LINE;
+        let memory = vec![0; call.buffers.iter().map(room).sum::<usize>() + LINE];
+        let mut next = memory.as_ptr().align_offset(LINE);
+        let mut starts = Vec::new();
+        for buffer in &call.buffers {
+            starts.push(next);
+            next += room(buffer);
+        }
+        let result = vec![0; cx.types.store_size(carrier(call.result_type(cx))) as usize];
+        let mut frame = Frame { call, cx, memory, starts, arguments: Vec::new(), result };
+        let (mut moved, spans) = (call.clone(), frame.spans());
+        let params = cx[call.function].signature().map_or(&[][..], |signature| &signature.params);
+        moved.args.iter_mut().zip(params).for_each(|(arg, param)| relocate(arg, lane_types(cx, param.ty), &spans));
+        frame.arguments = moved.packed_arguments(cx);
+        frame.fill();
+        frame
+    }
+
+    /// Each buffer's address in the call, its length, and its address here.
+    fn spans(&mut self) -> Vec<(u64, u64, u64)> {
+        let base = self.memory.as_mut_ptr().expose_provenance();
+        let span = |(buffer, start): (&Buffer, _)| (buffer.address, buffer.bytes.len() as u64, (base + start) as u64);
+        self.call.buffers.iter().zip(&self.starts).map(span).collect()
+    }
+
+    /// Gives the buffers the contents that they have before the call.
+    pub fn fill(&mut self) {
+        for (buffer, &start) in self.call.buffers.iter().zip(&self.starts) {
+            self.memory[start..][..buffer.bytes.len()].copy_from_slice(&buffer.bytes);
+        }
+    }
+
+    #[inline]
+    pub fn enter(&mut self, thunk: Thunk) {
+        thunk(self.arguments.as_ptr(), self.result.as_mut_ptr());
+    }
+
+    pub fn effects(&mut self) -> Effects {
+        let ty = carrier(self.call.result_type(self.cx));
+        let mut result = Datum::from_bytes(ty, &self.cx.types, &self.result);
+        let back: Vec<_> = self.spans().into_iter().map(|(from, length, to)| (to, length, from)).collect();
+        relocate(&mut result, lane_types(self.cx, ty), &back);
+        let contents = |(buffer, &start): (&Buffer, &usize)| {
+            self.memory[start..][..buffer.bytes.len()].iter().copied().map(Some).collect()
+        };
+        Effects { result, memory: self.call.buffers.iter().zip(&self.starts).map(contents).collect() }
     }
 }
 
@@ -42,38 +109,10 @@ impl Call {
         let settings = settings.clone().for_this_process();
         let (image, _) = Pipeline::adopt(&settings, &mut own, None)?.load(&mut own, |_| None)?;
         let address = image.address(&name).ok_or_else(|| Error::new("the function was not loaded"))?;
-
-        let mut copies: Vec<Vec<u8>> =
-            self.buffers.iter().map(|buffer| vec![0; buffer.bytes.len() + BUFFER_ALIGN as usize]).collect();
-        let (mut outward, mut starts) = (Vec::new(), Vec::new());
-        for (copy, buffer) in copies.iter_mut().zip(&self.buffers) {
-            let start = copy.as_ptr().align_offset(BUFFER_ALIGN as usize);
-            copy[start..][..buffer.bytes.len()].copy_from_slice(&buffer.bytes);
-            outward.push((
-                buffer.address,
-                buffer.bytes.len() as u64,
-                copy[start..].as_mut_ptr().expose_provenance() as u64,
-            ));
-            starts.push(start);
-        }
-        let mut moved = self.clone();
-        let params = cx[self.function].signature().map_or(&[][..], |signature| &signature.params);
-        moved.args.iter_mut().zip(params).for_each(|(arg, param)| relocate(arg, lane_types(cx, param.ty), &outward));
-        let (arguments, ty) = (moved.packed_arguments(cx), carrier(self.result_type(cx)));
-        let mut result = vec![0; cx.types.store_size(ty) as usize];
         // SAFETY: every thunk has this signature, and the caller vouches for the function behind it.
-        let thunk: extern "C" fn(*const u8, *mut u8) = unsafe { std::mem::transmute(address) };
-        thunk(arguments.as_ptr(), result.as_mut_ptr());
-
-        let mut result = Datum::from_bytes(ty, &cx.types, &result);
-        relocate(
-            &mut result,
-            lane_types(cx, ty),
-            &outward.iter().map(|&(from, length, to)| (to, length, from)).collect::<Vec<_>>(),
-        );
-        let contents = |index: usize| {
-            copies[index][starts[index]..][..self.buffers[index].bytes.len()].iter().copied().map(Some).collect()
-        };
-        Ok(Effects { result, memory: (0..copies.len()).map(contents).collect() })
+        let thunk: Thunk = unsafe { std::mem::transmute(address) };
+        let mut frame = Frame::new(self, cx);
+        frame.enter(thunk);
+        Ok(frame.effects())
     }
 }

@@ -7,6 +7,7 @@ mod native;
 mod notation;
 mod pointees;
 mod thunks;
+mod timing;
 
 use riffle_interp::{Datum, Machine, Options, Stop};
 use riffle_ir::{Context, Function, Global, GlobalKind, Symbol, Type};
@@ -15,8 +16,9 @@ use rustc_hash::FxHashSet;
 pub use self::native::{Crash, Rig};
 pub(crate) use self::notation::{float_bits, float_value, lane_at, show_memory};
 pub(crate) use self::pointees::Pointee;
+pub use self::timing::{Build, Timing};
 
-/// Where the buffers live: an address that AArch64 systems and the interpreter both leave free.
+/// Where the buffers live: an address that the systems and the interpreter both leave free.
 const ARENA: u64 = 0x72_0000_0000;
 
 /// Each buffer has a room of this size to itself, with unmapped memory on both sides.

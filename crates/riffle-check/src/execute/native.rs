@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use riffle_interp::Datum;
-use riffle_ir::{Callee, Constant, Context, Function, Global, GlobalKind, Module, ModuleAssembly, Symbol, Type};
+use riffle_ir::{Callee, Context, Function, GlobalKind, Module, ModuleAssembly, Symbol};
 use rustc_hash::FxHashMap;
 
-use super::thunks::{add_thunk, bare_signature, carrier};
-use super::{ARENA, Call, Effects, MAX_BUFFERS, ROOM, exported_name, public_name, reachable, watched_variables};
+use super::thunks::{carrier, turn_into_callers};
+use super::{ARENA, Call, Effects, MAX_BUFFERS, ROOM, exported_name, reachable, watched_variables};
 use riffle_pipeline::Settings;
-use riffle_pipeline::{Emit, Error, tools};
+use riffle_pipeline::{Architecture, Emit, Error, Pipeline, tools};
 
 /// How long one call may take.
 const SECONDS_PER_CALL: u32 = 20;
@@ -117,26 +117,28 @@ impl fmt::Display for Crash {
 
 /// The compiled driver. Making one takes a run of clang, so keep it for many modules; threads may share it.
 pub struct Rig {
+    architecture: Architecture,
     folder: Arc<tempfile::TempDir>,
     /// IR that clang compiles into each program.
     library: String,
 }
 
-fn scratch_error(error: std::io::Error) -> Error {
+pub(super) fn scratch_error(error: std::io::Error) -> Error {
     Error::new(format!("cannot use a temporary file: {error}"))
 }
 
 impl Rig {
-    /// Fails if clang is missing, or the libraries for AArch64 are.
-    pub fn new() -> Result<Rig, Error> {
-        let rig = Rig { folder: tempfile::tempdir().map_err(scratch_error)?.into(), library: String::new() };
+    /// Fails if clang is missing, or the libraries for the architecture are.
+    pub fn new(architecture: Architecture) -> Result<Rig, Error> {
+        let folder = tempfile::tempdir().map_err(scratch_error)?.into();
+        let rig = Rig { architecture, folder, library: String::new() };
         let constants = [
             ("ARENA", ARENA),
             ("ROOM", ROOM),
             ("MAX_BUFFERS", MAX_BUFFERS as u64),
             ("SECONDS", SECONDS_PER_CALL.into()),
         ];
-        let mut clang = tools::clang()?;
+        let mut clang = tools::clang(architecture)?;
         clang.args(constants.map(|(name, value)| format!("-D{name}={value}L")));
         tools::output(clang.args(["-O1", "-w", "-c", "-x", "c", "-", "-o"]).arg(rig.driver()), DRIVER.as_bytes())?;
         Ok(rig)
@@ -144,7 +146,12 @@ impl Rig {
 
     /// A rig whose programs also have clang's code for the IR `library`, which may call the object and be called by it.
     pub fn with_library(&self, library: String) -> Rig {
-        Rig { folder: self.folder.clone(), library }
+        Rig { architecture: self.architecture, folder: self.folder.clone(), library }
+    }
+
+    /// That of the code which it runs.
+    pub fn architecture(&self) -> Architecture {
+        self.architecture
     }
 
     fn driver(&self) -> PathBuf {
@@ -183,7 +190,7 @@ impl Rig {
                 requests.extend_from_slice(&buffer.bytes);
             }
         }
-        let replies = tools::output(&mut tools::runner(&program, cpu)?, &requests)?;
+        let replies = tools::output(&mut tools::runner(self.architecture, &program, cpu)?, &requests)?;
         let mut replies = &replies[..];
         let read = calls.iter().map(|call| read_reply(&mut replies, call, cx, &watched));
         read.collect::<Option<_>>().ok_or_else(|| Error::new("the machine code ended the program that was calling it"))
@@ -192,7 +199,7 @@ impl Rig {
     fn link(&self, folder: &Path, callers: &Module, object: &[u8]) -> Result<PathBuf, Error> {
         let [program, under_test] = ["program", "code.o"].map(|name| folder.join(name));
         fs::write(&under_test, object).map_err(scratch_error)?;
-        let mut linker = tools::linker(&program)?;
+        let mut linker = tools::linker(self.architecture, &program)?;
         // What the module only declares is never reached: the interpreter would have refused the input.
         linker.arg(if cfg!(target_os = "macos") {
             "-Wl,-undefined,dynamic_lookup"
@@ -228,8 +235,10 @@ impl Call {
 
     /// Compiles `text`, links it into a program, and makes the call there.
     pub fn make_in_program(&self, settings: &Settings, text: &str) -> Result<Effects, Error> {
-        let object = settings.compile(text, Emit::Object)?.bytes;
-        let outcome = Rig::new()?.run(text, &object, settings.cpu.as_deref(), &[self])?.remove(0);
+        let (pipeline, mut module) = Pipeline::read(settings, text, None)?;
+        let object = pipeline.compile(&mut module, Emit::Object)?.bytes;
+        let rig = Rig::new(pipeline.architecture())?;
+        let outcome = rig.run(text, &object, settings.cpu.as_deref(), &[self])?.remove(0);
         outcome.map_err(|crash| Error::new(format!("the call does not return: {crash}")))
     }
 }
@@ -244,46 +253,6 @@ fn stateful_functions(module: &Module, calls: &[&Call]) -> FxHashMap<Symbol, boo
         stateful.entry(call.function).or_insert_with(|| reached().iter().any(is_mutable));
     }
     stateful
-}
-
-/// Replaces a module's contents by the thunks and the tables that the driver reads. Returns each thunk's number.
-fn turn_into_callers(module: &mut Module, calls: &[&Call], watched: &[(Symbol, u64)]) -> FxHashMap<Symbol, u64> {
-    let cx = &mut module.cx;
-    let mut originals = cx.globals.clone();
-    calls.iter().for_each(|call| originals[call.function].name = public_name(cx, call.function).into());
-    cx.globals.values_mut().for_each(|global| global.kind = GlobalKind::Removed);
-    (cx.metadata, cx.triple, cx.data_layout, cx.assembly, module.functions) = Default::default();
-    let (mut numbers, mut thunks) = (FxHashMap::default(), Vec::new());
-    for call in calls {
-        let original = &originals[call.function];
-        if let (Some(signature), false) = (original.signature(), numbers.contains_key(&call.function)) {
-            let signature = bare_signature(signature);
-            module.cx[call.function] = Global::new(
-                original.name.clone(),
-                GlobalKind::Function { signature: signature.clone().into(), defined: false },
-            );
-            numbers.insert(call.function, thunks.len() as u64);
-            thunks.push(Constant::Address(add_thunk(module, call.function, signature), 0));
-        }
-    }
-    let cx = &mut module.cx;
-    let variable = |ty, initializer: Option<Constant>| GlobalKind::Variable {
-        ty,
-        constant: initializer.is_some(),
-        initializer,
-        externally_initialized: false,
-    };
-    let mut spans = Vec::new();
-    for &(symbol, size) in watched {
-        cx[symbol] = Global::new(originals[symbol].name.clone(), variable(Type::I8, None));
-        spans.extend([Constant::Address(symbol, 0), Constant::Bits(size.into())]);
-    }
-    spans.push(Constant::ZERO);
-    for (name, words) in [("riffle_thunks", thunks), ("riffle_watched", spans)] {
-        let table = variable(cx.types.array(Type::PTR, words.len() as u64), Some(Constant::Elements(words.into())));
-        cx.declare(Global::new(name, table));
-    }
-    numbers
 }
 
 fn read_reply(

@@ -2,7 +2,9 @@
 //!
 //! The parameter's type says how to read a number. A vector or an aggregate lists its lanes in any kind of bracket.
 //! A pointer is `null`, a string, a buffer in square brackets, or `%0+8` for a place in argument 0's buffer.
+//! An element of a buffer may be `random`, or `LOW..HIGH` for a random whole number from one to the other.
 
+use fastrand::Rng;
 use riffle_interp::{Datum, Int, Lane};
 use riffle_ir::{Context, Kind, Module, Sign, Type};
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
@@ -108,6 +110,23 @@ fn parse_lane(text: &str, ty: Type) -> Result<Lane, Error> {
     bits.map(Some).ok_or_else(|| Error::new(format!("`{text}` is no value of type `{ty}`")))
 }
 
+/// An element of a buffer. A `random` float is between -1 and 1.
+fn parse_element(text: &str, ty: Type, rng: &mut Rng) -> Result<u128, Error> {
+    if text == "random" {
+        return Ok(if ty.is_float() { float_bits(ty, 2.0 * rng.f64() - 1.0) } else { rng.u128(..) });
+    }
+    let Some((low, high)) = text.split_once("..") else {
+        return Ok(parse_lane(text, ty)?.map_or(0, |bits| bits.low()));
+    };
+    let range = low.parse::<i128>().ok().zip(high.parse().ok()).map(|(low, high)| low..=high);
+    let Some(range) = range.filter(|range| !range.is_empty()) else {
+        return Err(Error::new(format!("`{text}` is no range of whole numbers, such as `0..255`")));
+    };
+    parse_lane(low, ty).and(parse_lane(high, ty))?;
+    let number = rng.i128(range);
+    Ok(if ty.is_float() { float_bits(ty, number as f64) } else { number as u128 })
+}
+
 fn show_lane(lane: &Lane, ty: Type, sign: Sign) -> String {
     let Some(bits) = lane else { return "poison".into() };
     match ty.kind() {
@@ -134,8 +153,8 @@ fn named_lane(name: &str) -> Result<Type, Error> {
         .ok_or_else(|| Error::unknown("element type", name, ["i8", "u8", "i16", "i32", "i64", "f16", "f32", "f64"]))
 }
 
-/// The bytes of a buffer or a string, and their type.
-fn parse_buffer(text: &str, usual: Option<Type>) -> Result<(Vec<u8>, Type), Error> {
+/// The bytes of a buffer or a string, and their type. The same `seed` gives the same random elements.
+fn parse_buffer(text: &str, usual: Option<Type>, seed: usize) -> Result<(Vec<u8>, Type), Error> {
     if let Some(string) = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
         return Ok((string.bytes().chain([0]).collect(), Type::I8));
     }
@@ -151,11 +170,9 @@ fn parse_buffer(text: &str, usual: Option<Type>) -> Result<(Vec<u8>, Type), Erro
         }
         _ => named_lane(name.trim())?,
     };
-    let mut bytes = Vec::new();
+    let (mut bytes, mut rng) = (Vec::new(), Rng::with_seed(seed as u64));
     for number in numbers(list)? {
-        bytes.extend_from_slice(
-            &parse_lane(number, lane)?.map_or(0, |bits| bits.low()).to_le_bytes()[..lane.bytes() as usize],
-        );
+        bytes.extend_from_slice(&parse_element(number, lane, &mut rng)?.to_le_bytes()[..lane.bytes() as usize]);
     }
     if bytes.len() as u64 > ROOM - BUFFER_ALIGN {
         return Err(Error::new(format!("a buffer may have at most {} bytes", ROOM - BUFFER_ALIGN)));
@@ -190,7 +207,7 @@ impl Call {
                     .rsplit_once('+')
                     .and_then(|(contents, offset)| Some((contents, offset.parse().ok()?)))
                     .unwrap_or((item, 0u32));
-                let (bytes, lane) = parse_buffer(contents.trim(), pointee.lane())?;
+                let (bytes, lane) = parse_buffer(contents.trim(), pointee.lane(), call.buffers.len())?;
                 let buffer = Buffer::placed(call.buffers.len(), bytes, lane, BUFFER_ALIGN, true);
                 let address = Datum::scalar(buffer.address + u64::from(offset));
                 call.buffers.push(buffer);
@@ -238,7 +255,7 @@ impl Call {
             let index = self.buffers.iter().position(|buffer| Some(buffer.address) == self.parse_place(place.trim()));
             let index =
                 index.ok_or_else(|| Error::new(format!("`{item}` does not start with a buffer, as in `%0 = `")))?;
-            memory[index] = known(&parse_buffer(contents.trim(), Some(self.buffers[index].lane))?.0);
+            memory[index] = known(&parse_buffer(contents.trim(), Some(self.buffers[index].lane), index)?.0);
         }
         Ok(Effects { result: self.parse_value(items.first().unwrap_or(&""), self.result_type(cx), cx)?, memory })
     }

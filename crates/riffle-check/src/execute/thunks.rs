@@ -7,8 +7,9 @@ use riffle_ir::{
     Align, Attr, Attributes, Builder, CallSite, Callee, Constant, Context, Function, Global, GlobalKind, Module, Op,
     Param, Sign, Signature, Symbol, Type,
 };
+use rustc_hash::FxHashMap;
 
-use super::Call;
+use super::{Call, public_name};
 
 /// The type in which a value is handed to or from a thunk. LLVM misplaces the lanes of some packed vectors in memory.
 pub(super) fn carrier(ty: Type) -> Type {
@@ -30,7 +31,7 @@ impl Call {
 }
 
 /// A signature with only the attributes that decide how values are passed.
-pub(super) fn bare_signature(signature: &Signature) -> Signature {
+fn bare_signature(signature: &Signature) -> Signature {
     let bare = |param: &Param| {
         let Attributes { flags, align, align_stack, byval, sret, .. } = *param.attrs;
         let flags = flags & (Attr::ZEROEXT | Attr::SIGNEXT | Attr::INREG | Attr::NEST);
@@ -70,4 +71,49 @@ pub(super) fn add_thunk(module: &mut Module, function: Symbol, signature: Signat
     builder.ret(None);
     module.functions.push(func);
     thunk
+}
+
+/// Replaces a module's contents by the thunks and two tables: `riffle_thunks`, and `riffle_watched` with
+/// the address and size of each watched variable. Returns each thunk's number.
+pub(super) fn turn_into_callers(
+    module: &mut Module,
+    calls: &[&Call],
+    watched: &[(Symbol, u64)],
+) -> FxHashMap<Symbol, u64> {
+    let cx = &mut module.cx;
+    let mut originals = cx.globals.clone();
+    calls.iter().for_each(|call| originals[call.function].name = public_name(cx, call.function).into());
+    cx.globals.values_mut().for_each(|global| global.kind = GlobalKind::Removed);
+    (cx.metadata, cx.triple, cx.data_layout, cx.assembly, module.functions) = Default::default();
+    let (mut numbers, mut thunks) = (FxHashMap::default(), Vec::new());
+    for call in calls {
+        let original = &originals[call.function];
+        if let (Some(signature), false) = (original.signature(), numbers.contains_key(&call.function)) {
+            let signature = bare_signature(signature);
+            module.cx[call.function] = Global::new(
+                original.name.clone(),
+                GlobalKind::Function { signature: signature.clone().into(), defined: false },
+            );
+            numbers.insert(call.function, thunks.len() as u64);
+            thunks.push(Constant::Address(add_thunk(module, call.function, signature), 0));
+        }
+    }
+    let cx = &mut module.cx;
+    let variable = |ty, initializer: Option<Constant>| GlobalKind::Variable {
+        ty,
+        constant: initializer.is_some(),
+        initializer,
+        externally_initialized: false,
+    };
+    let mut spans = Vec::new();
+    for &(symbol, size) in watched {
+        cx[symbol] = Global::new(originals[symbol].name.clone(), variable(Type::I8, None));
+        spans.extend([Constant::Address(symbol, 0), Constant::Bits(size.into())]);
+    }
+    spans.push(Constant::ZERO);
+    for (name, words) in [("riffle_thunks", thunks), ("riffle_watched", spans)] {
+        let table = variable(cx.types.array(Type::PTR, words.len() as u64), Some(Constant::Elements(words.into())));
+        cx.declare(Global::new(name, table));
+    }
+    numbers
 }

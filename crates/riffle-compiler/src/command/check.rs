@@ -3,6 +3,7 @@
 use clap::Args;
 use riffle::Error;
 use riffle_check::{Checker, Rig, Verdict};
+use riffle_pipeline::Pipeline;
 
 use crate::compile::Input;
 use crate::files;
@@ -33,7 +34,8 @@ impl Check {
     pub fn run(self) -> Outcome {
         let (mut settings, source) = (self.input.settings(), self.input.read(false)?);
         self.tuning.apply(&mut settings);
-        let rig = (!self.interpret_only).then(Rig::new).transpose();
+        let architecture = source.located(Pipeline::read(&settings, &source.text, None))?.0.architecture();
+        let rig = (!self.interpret_only).then(|| Rig::new(architecture)).transpose();
         let rig = rig.map_err(|error| {
             Error::new(format!("{error}\nmachine code cannot be run here; `--interpret-only` checks the rest"))
         })?;

@@ -52,12 +52,17 @@ impl Input {
 
     /// The IR. With `lines`, what clang makes of C says which line each instruction came from.
     pub fn read(&self, lines: bool) -> Outcome<Source> {
+        self.read_for(&self.settings(), lines)
+    }
+
+    /// The same, with C translated for the target of other settings.
+    pub fn read_for(&self, settings: &Settings, lines: bool) -> Outcome<Source> {
         if !cc::is_c_family(&self.path) {
             return Source::read(&self.path);
         }
         // Asking for remarks makes clang track locations without asking for debug information in the output.
         let flags = lines.then(|| "-Rpass=riffle".into()).into_iter().chain(self.clang_flag.iter().cloned());
-        cc::front_end(&self.path, &self.settings(), flags)
+        cc::front_end(&self.path, settings, flags)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The `riffle` command.
 
+mod bench;
 mod cc;
 mod check;
 mod compile;
@@ -29,7 +30,7 @@ Examples:
   riffle cc -O2 -g main.c kernel.c -lm -o program
   make CC='riffle cc' CXX='riffle c++'";
 
-/// A vectorizing compiler from LLVM IR to AArch64 NEON
+/// A vectorizing compiler from LLVM IR to AArch64 NEON and x86-64 AVX2
 #[derive(Parser)]
 #[command(name = "riffle", version, args_override_self = true)]
 #[command(after_help = "Examples:
@@ -62,6 +63,9 @@ enum Command {
   riffle run kernel.ll 'dot([1,2,3], [4,5,6], 3)'
   riffle run kernel.c 'gray(u8[200; 24], [0; 8], 8)'")]
     Run(run::Run),
+    /// Time a call on this machine as scalar code, as vector code and as clang's
+    #[command(after_help = "Example:\n  riffle bench kernel.c 'gray([random; 3000], [0; 1000], 1000)'")]
+    Bench(bench::Bench),
     /// Test the compilation of each function, pass by pass, on generated inputs
     #[command(after_help = "Example:\n  riffle check kernel.c --cpu neoverse-n1 --inputs 200")]
     Check(check::Check),
@@ -123,6 +127,7 @@ fn run(mut arguments: Vec<OsString>) -> Outcome {
         Command::Cost(cost) => cost.run(),
         Command::Shuffle(shuffle) => shuffle.run(),
         Command::Run(run) => run.run(),
+        Command::Bench(bench) => bench.run(),
         Command::Check(check) => check.run(),
         Command::Cc => cc::run(Language::C, passed_on),
         Command::Cxx => cc::run(Language::Cxx, passed_on),

@@ -6,6 +6,7 @@ use std::fs;
 use std::process::Command;
 
 use riffle::{Compiler, Emit};
+use riffle_pipeline::Architecture::Aarch64;
 use riffle_pipeline::tools::{self, Tool};
 use tempfile::TempDir;
 
@@ -25,8 +26,9 @@ fn folder_with(name: &str, source: &str) -> TempDir {
 /// Links `out.o` and returns what it prints.
 fn run_object(folder: &TempDir, libraries: &[&str]) -> String {
     let program = folder.path().join("program");
-    tools::output(tools::linker(&program).unwrap().arg(folder.path().join("out.o")).args(libraries), &[]).unwrap();
-    String::from_utf8(tools::output(&mut tools::runner(&program, None).unwrap(), &[]).unwrap()).unwrap()
+    tools::output(tools::linker(Aarch64, &program).unwrap().arg(folder.path().join("out.o")).args(libraries), &[])
+        .unwrap();
+    String::from_utf8(tools::output(&mut tools::runner(Aarch64, &program, None).unwrap(), &[]).unwrap()).unwrap()
 }
 
 #[test]
@@ -50,7 +52,7 @@ fn the_ir_that_is_printed_means_the_same_to_llvm() {
     let folder = folder_with("in.c", &source.replace("    wide_integers(five, seven);\n", ""));
     riffle(&folder, "compile in.c -X -w --emit ir -o once.ll").unwrap();
     riffle(&folder, "compile once.ll -O0 --emit ir -o twice.ll").unwrap();
-    let mut clang = tools::clang().unwrap();
+    let mut clang = tools::clang(Aarch64).unwrap();
     tools::output(clang.current_dir(folder.path()).args(["-w", "-O1", "-c", "twice.ll", "-o", "out.o"]), &[]).unwrap();
     // Only Riffle promises that a byte fills its register.
     assert!(run_object(&folder, &[]).ends_with("done\n"));

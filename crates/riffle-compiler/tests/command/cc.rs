@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use riffle_pipeline::Architecture::Aarch64;
 use riffle_pipeline::tools;
 
 use crate::{Desk, printed};
@@ -21,7 +22,7 @@ fn project() -> Desk {
 }
 
 fn execute(desk: &Desk, program: &str) -> String {
-    printed(tools::runner(&desk.path(program), None).unwrap().output().unwrap(), 0)
+    printed(tools::runner(Aarch64, &desk.path(program), None).unwrap().output().unwrap(), 0)
 }
 
 #[test]
@@ -75,7 +76,7 @@ fn probes_get_answers() {
     assert!(version.lines().next().unwrap().contains("clang version"), "builds choose flags by the first number");
     assert!(version.ends_with(concat!("riffle ", env!("CARGO_PKG_VERSION"), "\n")), "{version}");
     assert!(desk.run("cc -DSTART=7 -E sum.c").contains("int s = 7;"));
-    assert!(desk.run("cc -dumpmachine").starts_with(&tools::HOST_TRIPLE[..5]));
+    assert!(desk.run("cc -dumpmachine").starts_with(&tools::triple(Aarch64)[..5]));
     desk.refuse("cc -c sum.c", "undeclared identifier 'START'");
     desk.refuse("cc -c -fno-such-flag main.c", "-fno-such-flag");
     assert!(!desk.path("sum.o").exists());

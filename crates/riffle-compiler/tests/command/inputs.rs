@@ -41,7 +41,7 @@ fn a_file_that_is_not_ir_is_told_what_it_is() {
         (b"\xff\xfe\n\0d\0e", "line 2 is not valid UTF-16"),
         (b"d\0e\0f\0", "UTF-16 without a byte-order mark"),
         (&KERNEL.as_bytes()[..KERNEL.len() - 8], "is it truncated?"),
-        (b"target triple = \"x86_64-pc-linux-gnu\"", "`--target`"),
+        (b"target triple = \"riscv64-linux-gnu\"", "`--target`"),
     ];
     for (contents, cause) in mistakes {
         let desk = Desk::new().with("in.ll", contents).with("out.o", "precious");

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
+use riffle_pipeline::Architecture::Aarch64;
 use riffle_pipeline::tools::{self, Tool};
 
 /// Riffle's driver, then clang's.
@@ -28,7 +29,10 @@ fn fortify_catches_every_overflow_that_clang_does() {
         let [ours, theirs] = compilers().map(|mut compiler| {
             let program = folder.path().join("program");
             output(compiler.args([level, "-static", "-fuse-ld=lld", "fortify.c", "-o"]).arg(&program));
-            output(&mut tools::runner(&program, None).unwrap()).lines().map(String::from).collect::<BTreeSet<_>>()
+            output(&mut tools::runner(Aarch64, &program, None).unwrap())
+                .lines()
+                .map(String::from)
+                .collect::<BTreeSet<_>>()
         });
         assert!(ours.len() >= fewest && ours.iter().all(|line| line.starts_with("caught")), "{level}: {ours:?}");
         assert!(ours.is_superset(&theirs), "{level}: only clang {:?}", theirs.difference(&ours));

@@ -2,6 +2,7 @@
 //! and called from a Linux program, so that each compiler's caller meets the other's callee.
 
 use riffle::{Compiler, Emit};
+use riffle_pipeline::Architecture::Aarch64;
 use riffle_pipeline::tools::{self, Tool};
 
 use crate::{APPLE, clang, run};
@@ -65,8 +66,8 @@ fn calls_to_and_from_clang_agree() {
         std::fs::write(&lifted, lift("callee", &callee, folder.path()) + &lift("caller", &caller, folder.path()))
             .unwrap();
         std::fs::write(&main, MAIN).unwrap();
-        tools::output(tools::linker(&program).unwrap().args([main, lifted]), &[]).unwrap();
-        tools::output(&mut tools::runner(&program, None).unwrap(), &[])
+        tools::output(tools::linker(Aarch64, &program).unwrap().args([main, lifted]), &[]).unwrap();
+        tools::output(&mut tools::runner(Aarch64, &program, None).unwrap(), &[])
             .unwrap_or_else(|error| panic!("{params}: {error}"));
     }
 }

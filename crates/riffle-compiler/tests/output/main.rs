@@ -12,6 +12,7 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use riffle::{Compiler, Emit};
+use riffle_pipeline::Architecture::Aarch64;
 use riffle_pipeline::tools::{self, Tool};
 
 const LINUX: &str = "aarch64-unknown-linux-gnu";
@@ -75,7 +76,7 @@ impl Built {
     /// Both objects, and the one from GNU's assembler.
     fn all_objects(&self) -> Vec<PathBuf> {
         let gnu = self.folder.path().join("gnu.o");
-        run(Tool::CrossGcc, &[&"-Wa,--fatal-warnings", &"-c", &"-xassembler", &"-", &"-o", &gnu], &self.assembly);
+        run(Tool::Gcc(Aarch64), &[&"-Wa,--fatal-warnings", &"-c", &"-xassembler", &"-", &"-o", &gnu], &self.assembly);
         self.objects.iter().cloned().chain([gnu]).collect()
     }
 
@@ -83,8 +84,9 @@ impl Built {
     fn runs(&self) {
         let program = self.folder.path().join("program");
         for object in &self.all_objects() {
-            tools::output(tools::linker(&program).unwrap().arg(object).args(["-lstdc++", "-lm"]), &[]).unwrap();
-            tools::output(&mut tools::runner(&program, None).unwrap(), &[])
+            tools::output(tools::linker(Aarch64, &program).unwrap().arg(object).args(["-lstdc++", "-lm"]), &[])
+                .unwrap();
+            tools::output(&mut tools::runner(Aarch64, &program, None).unwrap(), &[])
                 .unwrap_or_else(|error| panic!("{object:?}: {error}"));
         }
     }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use riffle_pipeline::Architecture::Aarch64;
 use riffle_pipeline::tools::{self, Tool};
 
 use crate::{Built, LINUX, clang, cxx, run};
@@ -10,8 +11,8 @@ use crate::{Built, LINUX, clang, cxx, run};
 /// Links objects and runs them.
 fn outcome(built: &Built, others: &[&Path], argument: &str) -> Result<Vec<u8>, riffle::Error> {
     let program = built.folder.path().join("program");
-    tools::output(tools::linker(&program)?.arg(&built.objects[0]).args(others), &[]).unwrap();
-    tools::output(tools::runner(&program, None)?.arg(argument), &[])
+    tools::output(tools::linker(Aarch64, &program)?.arg(&built.objects[0]).args(others), &[]).unwrap();
+    tools::output(tools::runner(Aarch64, &program, None)?.arg(argument), &[])
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use riffle::{Compiler, Emit};
+use riffle_pipeline::Architecture::Aarch64;
 use riffle_pipeline::tools::{self, Tool};
 
 use crate::{Built, LINUX, cxx, run};
@@ -27,7 +28,7 @@ impl Built {
         let library = self.folder.path().join("library.so");
         for object in &self.all_objects() {
             run(
-                Tool::CrossGcc,
+                Tool::Gcc(Aarch64),
                 &[&"-shared", &"-nostdlib", &"-Wl,--fatal-warnings,-z,text", object, &"-o", &library],
                 &[],
             );
@@ -97,8 +98,8 @@ fn a_pragma_names_a_library() {
     let built = Built::new(&cxx(LINUX, "-w", source), LINUX, false);
     let program = built.folder.path().join("program");
     for object in built.all_objects() {
-        tools::output(tools::linker(&program).unwrap().arg(object), &[]).unwrap();
-        tools::output(&mut tools::runner(&program, None).unwrap(), &[]).unwrap();
+        tools::output(tools::linker(Aarch64, &program).unwrap().arg(object), &[]).unwrap();
+        tools::output(&mut tools::runner(Aarch64, &program, None).unwrap(), &[]).unwrap();
     }
 }
 

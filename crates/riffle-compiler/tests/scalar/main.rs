@@ -10,6 +10,7 @@ use std::fmt::Write;
 
 use riffle::Compiler;
 use riffle_check::{Call, Rig};
+use riffle_pipeline::Architecture::Aarch64;
 
 /// The text of a module. A function's values are numbered as they are added.
 #[derive(Default)]
@@ -105,7 +106,8 @@ impl Module {
         let call = Call::parse("run()", &module).unwrap();
         let (wanted, _) = call.interpret(&module.cx, &module.functions, Default::default()).unwrap();
         let object = Compiler::new().level(0).cpu(cpu).object(&self.text).unwrap();
-        let found = Rig::new().unwrap().run(&self.text, &object, Some(cpu), &[&call]).unwrap().remove(0).unwrap();
+        let found =
+            Rig::new(Aarch64).unwrap().run(&self.text, &object, Some(cpu), &[&call]).unwrap().remove(0).unwrap();
 
         let variables =
             module.cx.globals.values().filter(|global| global.signature().is_none() && !global.linkage.is_local());

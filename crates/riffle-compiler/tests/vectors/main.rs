@@ -7,6 +7,7 @@ mod generate;
 use std::ops::Range;
 
 use riffle_check::{Checker, Rig, Verdict};
+use riffle_pipeline::Architecture::Aarch64;
 use riffle_pipeline::Settings;
 
 const FUNCTIONS_PER_MODULE: usize = 250;
@@ -18,7 +19,8 @@ fn seeds(usual: Range<u64>) -> Range<u64> {
 }
 
 fn agrees_with_the_interpreter(cpu: &str, usual: Range<u64>) {
-    let (settings, rig) = (Settings { cpu: Some(cpu.into()), threads: 1, ..Settings::default() }, Rig::new().unwrap());
+    let (settings, rig) =
+        (Settings { cpu: Some(cpu.into()), threads: 1, ..Settings::default() }, Rig::new(Aarch64).unwrap());
     let checker = Checker { settings: &settings, inputs: 4, seed: 1, rig: Some(&rig) };
     let functions: Vec<String> = seeds(usual).map(generate::function).collect();
     let (mut faults, mut exercised) = (Vec::new(), 0);

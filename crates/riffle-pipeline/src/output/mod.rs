@@ -16,10 +16,11 @@ use riffle_object::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::Error;
+use crate::{Architecture, Error};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
+    pub architecture: Architecture,
     pub platform: Platform,
     /// Whether the code was generated for a shared library.
     pub shared: bool,
@@ -33,9 +34,9 @@ pub fn assembly(
     module: &Module,
     code: &[Option<Code>],
     options: &Options,
-    architecture: String,
+    extensions: Option<String>,
 ) -> Result<AssemblyText, Error> {
-    Unit { extensions: Some(architecture), ..describe(module, code, options, true)? }.to_assembly().map_err(Error::new)
+    Unit { extensions, ..describe(module, code, options, true)? }.to_assembly().map_err(Error::new)
 }
 
 /// As [`assembly`], but a relocatable object.
@@ -65,6 +66,7 @@ fn describe(module: &Module, code: &[Option<Code>], options: &Options, listings:
     let cx = &module.cx;
     data::check_size(cx)?;
     let mut unit = Unit {
+        architecture: options.architecture,
         format: if options.platform == Platform::Apple { Format::MachO } else { Format::Elf },
         source_name: cx.source_filename.as_deref().map(String::from),
         assembly: module_assembly(&cx.assembly),

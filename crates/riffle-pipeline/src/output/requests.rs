@@ -11,9 +11,13 @@ pub(super) fn pass_on(cx: &Context, unit: &mut Unit) -> Result<(), Error> {
     check_object(cx, unit.format)?;
     let metadata = &cx.metadata;
     unit.note_protections(Protections {
-        branch_targets: is_set(metadata, "branch-target-enforcement") || is_set(metadata, "cf-protection-branch"),
+        branch_targets: is_set(metadata, "branch-target-enforcement")
+            || is_set(metadata, "cf-protection-branch")
+            || is_set(metadata, "cf-protection-branch"),
         signed_returns: is_set(metadata, "sign-return-address"),
-        guarded_stack: is_set(metadata, "guarded-control-stack") || is_set(metadata, "cf-protection-return"),
+        guarded_stack: is_set(metadata, "guarded-control-stack")
+            || is_set(metadata, "cf-protection-return")
+            || is_set(metadata, "cf-protection-return"),
     });
     for name in string_lists(metadata, "llvm.dependent-libraries")?.concat() {
         unit.note_library(name);

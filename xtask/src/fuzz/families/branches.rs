@@ -4,26 +4,33 @@
 //! them, and calls for the few registers that are preserved.
 
 use fastrand::Rng;
+use riffle_pipeline::Architecture;
 
 use super::Arrays;
 use super::straight::OUTPUT;
 use crate::fuzz::case::{Case, NAME};
 use crate::fuzz::expression::{Expression, Style};
-use crate::fuzz::types::{Ty, mask, one_in, pick};
+use crate::fuzz::types::{Ty, mask, one_in, pick, register_bits};
 
 struct Program {
+    architecture: Architecture,
     rng: Rng,
     case: Case,
     arrays: Arrays,
     variables: Vec<(Ty, String)>,
 }
 
-pub fn generate(rng: &mut Rng) -> Case {
-    let mut program =
-        Program { rng: rng.fork(), case: Case::default(), arrays: Arrays::new(rng), variables: Vec::new() };
+pub fn generate(rng: &mut Rng, architecture: Architecture) -> Case {
+    let mut program = Program {
+        architecture,
+        rng: rng.fork(),
+        case: Case::default(),
+        arrays: Arrays::new(rng),
+        variables: Vec::new(),
+    };
     let mut any_vector = || {
         let lane = Ty::int(pick(rng, &[8, 16, 32]));
-        lane.with_lanes(pick(rng, &[64, 128, 128]) / lane.bits)
+        lane.with_lanes(pick(rng, &[64, 128, register_bits(architecture)]) / lane.bits)
     };
     let float = |bits| Ty { is_float: true, ..Ty::int(bits) };
     let types = [any_vector(), any_vector(), float(32).with_lanes(4), float(64), Ty::int(32), Ty::int(64)];
@@ -37,7 +44,7 @@ pub fn generate(rng: &mut Rng) -> Case {
     program.statements(2);
     for (index, (ty, variable)) in program.variables.iter().enumerate() {
         let value = program.case.value(*ty, format!("load {ty}, ptr {variable}"));
-        program.arrays.store(&mut program.case, *ty, OUTPUT, &(16 * index).to_string(), &value);
+        program.arrays.store(&mut program.case, *ty, OUTPUT, &(32 * index).to_string(), &value);
     }
     program.case.callee = Some(Box::new(callee()));
     program.case.finish(None)
@@ -93,8 +100,13 @@ impl Program {
     }
 
     fn value_of_depth(&mut self, ty: Ty, depth: u32) -> String {
-        let Program { rng, case, arrays, variables } = self;
-        let style = Style { depth, rearranging: if ty.lanes.is_some() { 2 } else { 0 }, has_odd_types: false };
+        let Program { architecture, rng, case, arrays, variables } = self;
+        let style = Style {
+            architecture: *architecture,
+            depth,
+            rearranging: if ty.lanes.is_some() { 2 } else { 0 },
+            has_odd_types: false,
+        };
         Expression::new(rng, ty, style).write(case, None, &mut |case, input| match Self::variable(
             variables, rng, input.ty,
         ) {

@@ -2,6 +2,7 @@
 //! conditions and an early exit.
 
 use fastrand::Rng;
+use riffle_pipeline::Architecture;
 
 use super::straight::OUTPUT;
 use super::{Arrays, Invariants, any_reduction, combine};
@@ -56,6 +57,7 @@ impl Stream {
 }
 
 struct Body {
+    architecture: Architecture,
     rng: Rng,
     case: Case,
     arrays: Arrays,
@@ -68,7 +70,7 @@ struct Body {
     previous: Option<Carried>,
 }
 
-pub fn generate(rng: &mut Rng) -> Case {
+pub fn generate(rng: &mut Rng, architecture: Architecture) -> Case {
     let streams = [(); 4].map(|()| {
         let stride = pick(rng, &[1, 1, 1, 1, 1, 1, 1, -1, 2, 2, 3, 4, 6, 8]);
         let offset = if stride > 1 { rng.i64(0..stride) } else { pick(rng, &[0, 0, 0, 1, -1, 2, 7]) };
@@ -76,6 +78,7 @@ pub fn generate(rng: &mut Rng) -> Case {
     });
     let arrays = Arrays::new(rng);
     let mut body = Body {
+        architecture,
         rng: rng.fork(),
         case: Case::default(),
         arrays,
@@ -153,7 +156,11 @@ impl Body {
 
     fn expression(&mut self, ty: Ty) -> Expression {
         let depth = if ty.bits == 1 { self.rng.u32(..2) } else { pick(&mut self.rng, &[1, 1, 2, 2, 3]) };
-        Expression::new(&mut self.rng, ty, Style { depth, rearranging: 0, has_odd_types: false })
+        Expression::new(
+            &mut self.rng,
+            ty,
+            Style { architecture: self.architecture, depth, rearranging: 0, has_odd_types: false },
+        )
     }
 
     fn value(&mut self, ty: Ty) -> String {

@@ -9,6 +9,7 @@ mod signatures;
 mod straight;
 
 use fastrand::Rng;
+use riffle_pipeline::Architecture;
 
 use super::case::Case;
 use super::types::{Ty, one_in, pick};
@@ -38,18 +39,18 @@ pub enum Family {
 }
 
 impl Family {
-    pub fn generate(self, rng: &mut Rng) -> Case {
+    pub fn generate(self, rng: &mut Rng, architecture: Architecture) -> Case {
         match self {
-            Family::Scalars => straight::expression(rng, false, 0),
-            Family::Vectors => straight::expression(rng, true, 1),
-            Family::Shuffles => straight::expression(rng, true, 6),
-            Family::Packs => straight::pack(rng),
-            Family::Loops => loops::generate(rng),
-            Family::Pressure => branches::generate(rng),
+            Family::Scalars => straight::expression(rng, architecture, false, 0),
+            Family::Vectors => straight::expression(rng, architecture, true, 1),
+            Family::Shuffles => straight::expression(rng, architecture, true, 6),
+            Family::Packs => straight::pack(rng, architecture),
+            Family::Loops => loops::generate(rng, architecture),
+            Family::Pressure => branches::generate(rng, architecture),
             Family::Conditions => conditions::generate(rng),
             Family::Idioms => idioms::generate(rng),
             Family::Questions => questions::generate(rng),
-            Family::Signatures => signatures::generate(rng),
+            Family::Signatures => signatures::generate(rng, architecture),
         }
     }
 }

@@ -6,6 +6,7 @@
 use std::rc::Rc;
 
 use fastrand::Rng;
+use riffle_pipeline::Architecture;
 
 use super::Arrays;
 use super::straight::OUTPUT;
@@ -21,6 +22,8 @@ struct Parameter {
     extension: &'static str,
     /// Orders the callee's parameters.
     key: u32,
+    /// Whether C can pass it to `...` as it is.
+    may_be_variadic: bool,
 }
 
 /// What clang compiles.
@@ -31,7 +34,7 @@ enum Foreign {
     Link,
 }
 
-fn any_parameter(rng: &mut Rng) -> Parameter {
+fn any_parameter(rng: &mut Rng, architecture: Architecture) -> Parameter {
     let lane = if one_in(rng, 24) { Ty { is_float: true, bits: 128, lanes: None } } else { Ty::any_scalar(rng) };
     let ty = if one_in(rng, 3) && lane.bits <= 64 { lane.any_vector(rng) } else { lane };
     let fits_a_register = matches!(ty.bits * ty.lanes.unwrap_or(1), 32 | 64 | 128) && ty.fills_bytes() && ty.bits <= 64;
@@ -42,8 +45,13 @@ fn any_parameter(rng: &mut Rng) -> Parameter {
         Some(count) => format!("{{ {} }}", vec![ty.to_string(); count as usize].join(", ")),
     };
     let is_small = ty == Ty::int(ty.bits) && ty.bits < 32;
+    let size = ty.bits * ty.lanes.unwrap_or(1);
+    // On x86, C passes a vector of 64 bits as a `double`.
+    let is_disguised = architecture == Architecture::X86_64 && size == 64 && ty.lanes.is_some();
+    let fills_registers = matches!(size, 64 | 128) && ty.fills_bytes() && ty.lanes != Some(1) && !is_disguised;
     Parameter {
         key: rng.u32(..),
+        may_be_variadic: members.is_none() && (fills_registers || ty == Ty::int(32)),
         ty,
         members,
         spelling,
@@ -55,35 +63,29 @@ impl Parameter {
     fn declared(&self) -> String {
         format!("{}{}", self.spelling, self.extension)
     }
-
-    /// Whether C can pass it to `...` as it is.
-    fn may_be_variadic(&self) -> bool {
-        let (ty, size) = (self.ty, self.ty.bits * self.ty.lanes.unwrap_or(1));
-        let fills_registers = matches!(size, 64 | 128) && ty.fills_bytes() && ty.lanes != Some(1);
-        self.members.is_none() && (fills_registers || ty == Ty::int(32))
-    }
 }
 
-pub fn generate(rng: &mut Rng) -> Case {
+pub fn generate(rng: &mut Rng, architecture: Architecture) -> Case {
     let (count, is_variadic) = (pick(rng, &[2, 6, 12, 20]), one_in(rng, 4));
     let foreign = pick(rng, &[Foreign::Nothing, Foreign::Receiver, Foreign::Link]);
     let mut parameters = Vec::new();
     while parameters.len() < count {
-        let parameter = any_parameter(rng);
+        let parameter = any_parameter(rng, architecture);
         // LLVM crashes on, or stores past, an argument of three lanes that arrives on the stack.
         let suits_clang = foreign == Foreign::Nothing || parameter.ty.lanes != Some(3);
-        let suits_list = !is_variadic || parameter.may_be_variadic() || one_in(rng, 8);
+        let suits_list = !is_variadic || parameter.may_be_variadic || one_in(rng, 8);
         parameters.extend((suits_clang && suits_list).then_some(parameter));
     }
-    build(parameters, is_variadic, foreign, rng.u64(..))
+    build(parameters, is_variadic.then_some(architecture), foreign, rng.u64(..))
 }
 
-fn build(parameters: Vec<Parameter>, is_variadic: bool, foreign: Foreign, seed: u64) -> Case {
+/// `list` is the architecture whose `va_list` the last function reads, if it is variadic.
+fn build(parameters: Vec<Parameter>, list: Option<Architecture>, foreign: Foreign, seed: u64) -> Case {
     let rng = &mut Rng::with_seed(seed);
     let returned = rng.usize(..parameters.len());
     let mut order: Vec<usize> = (0..parameters.len()).collect();
-    order.sort_by_key(|&index| (is_variadic && parameters[index].may_be_variadic(), parameters[index].key));
-    let mut callee = receiver(rng, &parameters, &order, returned, is_variadic, foreign == Foreign::Receiver);
+    order.sort_by_key(|&index| (list.is_some() && parameters[index].may_be_variadic, parameters[index].key));
+    let mut callee = receiver(rng, &parameters, &order, returned, list, foreign == Foreign::Receiver);
     if foreign == Foreign::Link {
         callee = forwarder(rng, &parameters, &order, returned, callee);
         (callee.is_foreign, order) = (true, (0..parameters.len()).collect());
@@ -92,7 +94,7 @@ fn build(parameters: Vec<Parameter>, is_variadic: bool, foreign: Foreign, seed: 
     case.simpler = Some(Rc::new(move || {
         let without = |index| [&parameters[..index], &parameters[index + 1..]].concat();
         let indices = (0..parameters.len()).filter(|_| parameters.len() > 1);
-        indices.map(|index| build(without(index), is_variadic, foreign, seed)).collect()
+        indices.map(|index| build(without(index), list, foreign, seed)).collect()
     }));
     case
 }
@@ -125,12 +127,12 @@ fn receiver(
     parameters: &[Parameter],
     order: &[usize],
     returned: usize,
-    is_variadic: bool,
+    list: Option<Architecture>,
     is_foreign: bool,
 ) -> Case {
     let (mut case, mut arrays) = with_buffer();
-    (case.is_variadic, case.is_foreign) = (is_variadic, is_foreign);
-    if is_variadic {
+    (case.is_variadic, case.is_foreign) = (list.is_some(), is_foreign);
+    if list.is_some() {
         case.named("%list", "alloca [32 x i8], align 8".into());
         case.essential("call void @llvm.va_start.p0(ptr %list)".into());
     }
@@ -138,10 +140,12 @@ fn receiver(
     let (has_instruction, mut result) = (rng.bool() && !is_foreign, String::new());
     for &index in order {
         let parameter @ Parameter { ty, .. } = &parameters[index];
-        let name = match is_variadic && parameter.may_be_variadic() {
-            false => case.param(parameter.declared()),
-            true if has_instruction => case.fixed(format!("va_arg ptr %list, {ty}")),
-            true => next_variadic(&mut case, *ty),
+        let from_list = if parameter.may_be_variadic { list } else { None };
+        let name = match from_list {
+            None => case.param(parameter.declared()),
+            Some(_) if has_instruction => case.fixed(format!("va_arg ptr %list, {ty}")),
+            Some(Architecture::Aarch64) => next_for_aarch64(&mut case, *ty),
+            Some(Architecture::X86_64) => next_for_x86(&mut case, *ty),
         };
         record(&mut case, &mut arrays, parameter, &name, index);
         if index == returned {
@@ -152,9 +156,8 @@ fn receiver(
 }
 
 /// Takes an argument from `%list` as the procedure call standard says: from the saved registers, or else the stack.
-fn next_variadic(case: &mut Case, ty: Ty) -> String {
-    let size = (ty.bits * ty.lanes.unwrap_or(1) / 8).max(8);
-    let (top, offset, step) = if ty == Ty::int(ty.bits) { (8, 24, size) } else { (16, 28, 16) };
+fn next_for_aarch64(case: &mut Case, ty: Ty) -> String {
+    let (top, offset, step) = if ty == Ty::int(ty.bits) { (8, 24, (ty.bits / 8).max(8)) } else { (16, 28, 16) };
     let [top, cursor] = [top, offset].map(|field| case.fixed(format!("getelementptr i8, ptr %list, i64 {field}")));
     let mut value = |text: String| case.fixed(text);
     let (offset, top) = (value(format!("load i32, ptr {cursor}")), value(format!("load ptr, ptr {top}")));
@@ -163,14 +166,36 @@ fn next_variadic(case: &mut Case, ty: Ty) -> String {
     let next_offset = value(format!("add i32 {offset}, {step}"));
     let is_saved = value(format!("icmp sle i32 {next_offset}, 0"));
     let saved = value(format!("getelementptr i8, ptr {top}, i32 {offset}"));
-    let stack = value("load ptr, ptr %list".into());
+    case.essential(format!("store i32 {next_offset}, ptr {cursor}"));
+    load_variadic(case, ty, "%list", &is_saved, &saved)
+}
+
+/// The same for the System V convention, in which an argument on the stack leaves the registers to later ones.
+fn next_for_x86(case: &mut Case, ty: Ty) -> String {
+    let (offset, step, end) = if ty == Ty::int(ty.bits) { (0, (ty.bits / 8).max(8), 48) } else { (4, 16, 176) };
+    let [cursor, stack, area] =
+        [offset, 8, 16].map(|field| case.fixed(format!("getelementptr i8, ptr %list, i64 {field}")));
+    let mut value = |text: String| case.fixed(text);
+    let (offset, area) = (value(format!("load i32, ptr {cursor}")), value(format!("load ptr, ptr {area}")));
+    let beyond = value(format!("add i32 {offset}, {step}"));
+    let is_saved = value(format!("icmp ule i32 {beyond}, {end}"));
+    let saved = value(format!("getelementptr i8, ptr {area}, i32 {offset}"));
+    let next_offset = value(format!("select i1 {is_saved}, i32 {beyond}, i32 {offset}"));
+    case.essential(format!("store i32 {next_offset}, ptr {cursor}"));
+    load_variadic(case, ty, &stack, &is_saved, &saved)
+}
+
+/// Loads an argument from `saved` if `is_saved`, and otherwise from the stack, stepping the pointer at `field`.
+fn load_variadic(case: &mut Case, ty: Ty, field: &str, is_saved: &str, saved: &str) -> String {
+    let size = (ty.bits * ty.lanes.unwrap_or(1) / 8).max(8);
+    let mut value = |text: String| case.fixed(text);
+    let stack = value(format!("load ptr, ptr {field}"));
     let padded = value(format!("getelementptr i8, ptr {stack}, i64 {}", size - 1));
     let stacked = value(format!("call ptr @llvm.ptrmask.p0.i64(ptr {padded}, i64 -{size})"));
     let beyond = value(format!("getelementptr i8, ptr {stacked}, i64 {size}"));
     let next_stack = value(format!("select i1 {is_saved}, ptr {stack}, ptr {beyond}"));
     let address = value(format!("select i1 {is_saved}, ptr {saved}, ptr {stacked}"));
-    case.essential(format!("store i32 {next_offset}, ptr {cursor}"));
-    case.essential(format!("store ptr {next_stack}, ptr %list"));
+    case.essential(format!("store ptr {next_stack}, ptr {field}"));
     case.fixed(format!("load {ty}, ptr {address}, align 4"))
 }
 

@@ -1,6 +1,7 @@
 //! Functions of one block.
 
 use fastrand::Rng;
+use riffle_pipeline::Architecture;
 
 use super::{Arrays, Invariants, any_reduction, combine};
 use crate::fuzz::case::Case;
@@ -11,12 +12,13 @@ use crate::fuzz::types::{Ty, one_in, pick};
 pub const OUTPUT: u32 = 9;
 
 /// One expression of parameters and loads, returned or stored.
-pub fn expression(rng: &mut Rng, has_vectors: bool, rearranging: u32) -> Case {
+pub fn expression(rng: &mut Rng, architecture: Architecture, has_vectors: bool, rearranging: u32) -> Case {
     let (mut case, mut arrays) = (Case::default(), Arrays::new(rng));
     let lane = Ty::any_scalar(rng);
     let ty = if has_vectors && !one_in(rng, 8) { lane.any_vector(rng) } else { lane };
     let rearranging = if has_vectors && ty.lanes.is_none() { rearranging.max(4) } else { rearranging };
-    let style = Style { depth: rng.u32(1..=3), rearranging, has_odd_types: !has_vectors || one_in(rng, 3) };
+    let style =
+        Style { architecture, depth: rng.u32(1..=3), rearranging, has_odd_types: !has_vectors || one_in(rng, 3) };
     let mut known: Vec<(Input, String)> = Vec::new();
     let value = Expression::new(rng, ty, style).write(&mut case, None, &mut |case, input| {
         if let Some((_, value)) = known.iter().find(|known| known.0 == input) {
@@ -45,10 +47,10 @@ pub fn expression(rng: &mut Rng, has_vectors: bool, rearranging: u32) -> Case {
 }
 
 /// One expression, repeated over neighbouring elements and then stored or reduced.
-pub fn pack(rng: &mut Rng) -> Case {
+pub fn pack(rng: &mut Rng, architecture: Architecture) -> Case {
     let (mut case, mut arrays, mut invariants) = (Case::default(), Arrays::new(rng), Invariants::default());
     let (ty, count) = (Ty::plain(rng), pick(rng, &[2, 3, 4, 4, 4, 5, 6, 8, 8, 12, 16]));
-    let style = Style { depth: rng.u32(1..=2), rearranging: 0, has_odd_types: false };
+    let style = Style { architecture, depth: rng.u32(1..=2), rearranging: 0, has_odd_types: false };
     let expression = Expression::new(rng, ty, style);
     let orders: Vec<Vec<u32>> = (0..4).map(|_| any_order(rng, count)).collect();
     let (mut variety, reduction) = (rng.bool().then(|| rng.fork()), one_in(rng, 3).then(|| any_reduction(rng, ty)));

@@ -1,4 +1,5 @@
 ; Without LSE, `+outline-atomics` calls the runtime's helpers. Apple's runtime has none.
+; only: aarch64
 ; riffle compile -o - --target aarch64-linux-gnu
 ; expect: bl __aarch64_ldclr2_rel
 ; expect: bl __aarch64_cas1_acq

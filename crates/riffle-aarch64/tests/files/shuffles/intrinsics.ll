@@ -1,4 +1,5 @@
 ; The intrinsics that take consecutive registers, one value twice in a tuple included.
+; only: aarch64
 ; riffle check -O0
 ; riffle compile --emit asm
 ; expect: ld3

@@ -1,4 +1,5 @@
 ; A frozen lane that nothing wrote is the same in memory and when it is extracted.
+; only: aarch64
 ; call: difference([1, 2, 3, 4], 5, [1431655765; 4]) -> 0
 ; riffle compile -O3 -o -
 ; expect: bl dirty

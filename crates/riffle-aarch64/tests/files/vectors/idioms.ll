@@ -1,4 +1,5 @@
 ; Each function is one of NEON's fused forms.
+; only: aarch64
 ; riffle check --cpu neoverse-v2
 ; riffle llc -mcpu=neoverse-v2
 

@@ -52,6 +52,15 @@ impl Arguments {
         found
     }
 
+    /// The triple that the user names.
+    pub fn target(&self) -> Option<&str> {
+        let word = |index: usize| self.for_clang.get(index)?.to_str();
+        (0..self.for_clang.len()).rev().find_map(|index| match word(index)? {
+            "-target" => word(index + 1),
+            flag => flag.strip_prefix("--target="),
+        })
+    }
+
     /// Whether the user wrote this flag, alone or with `=` and a value.
     pub fn has(&self, flag: &str) -> bool {
         let mut words = self.for_clang.iter().filter_map(|word| word.to_str());

@@ -45,8 +45,8 @@ impl Unit<'_> {
         let timeline = Timeline::of(self.job)?;
         let Translation { source, messages } = self.translate(&timeline)?;
         let Some(source) = source else {
-            if self.front_end.needs_sve()? {
-                return self.refuse_file("this file needs SVE or SME, which Riffle does not generate");
+            if self.front_end.needs_other_vectors()? {
+                return self.refuse_file("this file needs SVE, SME or AVX-512, which Riffle does not generate");
             }
             report::tell(&messages);
             return Err(Failure::ERROR);
@@ -95,8 +95,7 @@ impl Unit<'_> {
             Some(_) => 3,
         };
         // IR text keeps its own triple, unless the user names one.
-        let names_target = self.arguments.has("--target") || self.arguments.has("-target");
-        let triple = if names_target { job.value("-triple") } else { None };
+        let triple = self.arguments.target().and(job.value("-triple"));
         Settings {
             level,
             triple: triple.map(|triple| triple.to_string_lossy().into_owned()),

@@ -45,7 +45,7 @@ impl FrontEnd {
 
     /// Runs the front end. The IR goes through a pipe, or else through the file `by_way_of`.
     pub fn translate(&self, by_way_of: Option<&Path>) -> Outcome<Translation> {
-        let output = self.emit_ir(&self.job.without_sve(), by_way_of.unwrap_or(Path::new("-")), &[])?;
+        let output = self.emit_ir(&self.job.portable(), by_way_of.unwrap_or(Path::new("-")), &[])?;
         let messages = String::from_utf8_lossy(&output.stderr).into_owned();
         if self.job.conclude(output.status).is_err() {
             return Ok(Translation { source: None, messages });
@@ -57,20 +57,20 @@ impl FrontEnd {
     /// The IR once more, with this kind of debug information.
     pub fn with_debug_information(&self, kind: &str) -> Option<String> {
         let flags = [&format!("-debug-info-kind={kind}"), "-dwarf-version=4"];
-        let output = self.emit_ir(&self.job.without_sve(), Path::new("-"), &flags).ok()?;
+        let output = self.emit_ir(&self.job.portable(), Path::new("-"), &flags).ok()?;
         Some(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
-    /// For a file that the front end has rejected: whether it would have passed with SVE left on.
-    pub fn needs_sve(&self) -> Outcome<bool> {
-        let had_sve = self.job.without_sve().arguments != self.job.arguments;
-        Ok(had_sve && self.emit_ir(&self.job, Path::new("-"), &[])?.status.success())
+    /// For a file that the front end has rejected: whether it would have passed with SVE or AVX-512 left on.
+    pub fn needs_other_vectors(&self) -> Outcome<bool> {
+        let had_them = self.job.portable().arguments != self.job.arguments;
+        Ok(had_them && self.emit_ir(&self.job, Path::new("-"), &[])?.status.success())
     }
 
-    /// Has clang do the whole job. Unless the file needs SVE, in C or in inline assembly, it sees the same macros as the
+    /// Has clang do the whole job. Unless the file needs those, in C or in inline assembly, it sees the same macros as the
     /// program's other files, so that they agree on every type.
     pub fn fall_back(&self) -> Outcome {
-        let portable = self.job.without_sve();
+        let portable = self.job.portable();
         if portable.arguments != self.job.arguments {
             let output = self.output_of(&portable)?;
             if output.status.success() {

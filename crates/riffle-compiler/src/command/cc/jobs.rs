@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
 use riffle::Error;
+use riffle_pipeline::Architecture::X86_64;
+use riffle_pipeline::Settings;
 #[cfg(unix)]
 use rustix::process::Signal;
 use tempfile::TempDir;
@@ -20,6 +22,10 @@ const SCALABLE_FEATURES: [&str; 5] = ["sve", "sme", "ssve", "f32mm", "f64mm"];
 
 /// The actions of `clang -cc1` that run LLVM's optimizer or its back end.
 const CODE_ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
+
+pub fn is_x86(triple: &str) -> bool {
+    Settings { triple: Some(triple.into()), ..Settings::default() }.architecture().is_ok_and(|found| found == X86_64)
+}
 
 pub struct Plan {
     /// In an order in which they can run.
@@ -153,12 +159,19 @@ impl Job {
         }
     }
 
-    /// The job with SVE and SME switched off, so that portable code takes its NEON path. Assembly keeps them, in the
-    /// preprocessor too, since Riffle does not generate it.
-    pub fn without_sve(&self) -> Job {
+    /// The job with SVE, SME and AVX-512 switched off, so that portable code takes its NEON or AVX2 path. Assembly keeps
+    /// them, in the preprocessor too, since Riffle does not generate it.
+    pub fn portable(&self) -> Job {
         let mut job = self.clone();
         if !self.is_compiler() || self.value("-x").is_some_and(|language| language == "assembler-with-cpp") {
             return job;
+        }
+        let is_floor =
+            self.value("-target-cpu").is_some_and(|core| core == "x86-64-v3") && !self.features().contains("+avx");
+        if self.value("-triple").and_then(OsStr::to_str).is_some_and(is_x86) && !is_floor {
+            // The input stays last.
+            let end = job.arguments.len() - 1;
+            job.arguments.splice(end..end, ["-target-feature", "-avx512f"].map(OsString::from));
         }
         for (index, pair) in self.arguments.windows(2).enumerate() {
             if pair[0] == "-target-feature"

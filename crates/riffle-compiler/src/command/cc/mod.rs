@@ -22,12 +22,13 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use riffle::Error;
+use riffle_pipeline::Architecture::Aarch64;
 use riffle_pipeline::Settings;
-use riffle_pipeline::tools::{HOST_TRIPLE, Tool};
+use riffle_pipeline::tools::{self, Tool};
 
 use self::arguments::Arguments;
 pub use self::front_end::FrontEnd;
-use self::jobs::{Job, Plan};
+use self::jobs::{Job, Plan, is_x86};
 use crate::files::{self, Source};
 use crate::report::{self, Failure, Outcome};
 
@@ -67,7 +68,7 @@ pub fn run(language: Language, words: Vec<OsString>) -> Outcome {
         if verbose {
             report::tell(&format!("{job}\n"));
         }
-        let done = if job.generates_code() { back_end::run(job, &arguments) } else { job.without_sve().run() };
+        let done = if job.generates_code() { back_end::run(job, &arguments) } else { job.portable().run() };
         if done.is_err() {
             missing.extend(job.value("-o"));
         }
@@ -78,9 +79,13 @@ pub fn run(language: Language, words: Vec<OsString>) -> Outcome {
 
 /// Clang's driver on the user's command line, after Riffle's defaults.
 fn clang_driver(language: Language, arguments: &Arguments) -> Outcome<Job> {
-    let mut driver = Job { program: Tool::Clang.find()?, arguments: vec![format!("--target={HOST_TRIPLE}").into()] };
+    let mut driver =
+        Job { program: Tool::Clang.find()?, arguments: vec![format!("--target={}", tools::triple(Aarch64)).into()] };
     if language == Language::Cxx {
         driver.add(["--driver-mode=g++"]);
+    }
+    if arguments.target().is_some_and(is_x86) {
+        driver.add(["--start-no-unused-arguments", "-march=x86-64-v3", "--end-no-unused-arguments"]);
     }
     driver.add(&arguments.for_clang);
     Ok(driver)
@@ -97,9 +102,7 @@ pub fn is_c_family(path: &Path) -> bool {
 /// The unoptimised IR of a C or C++ file, for the subcommands that accept one in place of IR.
 pub fn front_end(path: &Path, settings: &Settings, extra: impl Iterator<Item = OsString>) -> Outcome<Source> {
     let mut words: Vec<OsString> = vec![format!("-O{}", settings.level).into(), "-fno-discard-value-names".into()];
-    words.extend(settings.triple.iter().map(|triple| format!("--target={triple}").into()));
-    let known = settings.cpu.iter().filter(|cpu| riffle_pipeline::core_of(cpu).is_some());
-    words.extend(known.map(|cpu| format!("-mcpu={cpu}").into()));
+    words.extend(settings.clang_flags()?.into_iter().map(OsString::from));
     for feature in settings.features.split(',').filter(|feature| feature.starts_with(['+', '-'])) {
         words.extend(["-Xclang", "-target-feature", "-Xclang", feature].map(OsString::from));
     }

@@ -80,9 +80,12 @@ pub fn check_job(job: &Job, arguments: &Arguments) -> Result<(), Error> {
     if job.value("-opt-record-format").is_some_and(|format| format != "yaml") {
         return Err(Error::new("Riffle writes optimization records only as YAML"));
     }
-    // The pipeline is the judge of triples and features, so it is asked about a module with nothing else in it.
+    // The pipeline is the judge of triples, cores and features, so it is asked about a function with nothing in it.
     let triple = job.value("-triple").map(|triple| triple.to_string_lossy().into_owned());
-    Settings { triple, features: job.features(), level: 0, ..Settings::default() }.compile("", Emit::Ir).map(drop)
+    let core = job.value("-target-cpu").unwrap_or_default().display();
+    let text = format!("define void @f() \"target-cpu\"=\"{core}\" {{ ret void }}");
+    let settings = Settings { triple, features: job.features(), level: 0, ..Settings::default() };
+    settings.compile(&text, Emit::Ir).map(drop).map_err(|error| error.at(0))
 }
 
 /// Old versions of Android emulate thread-local storage by default, which matters only to a file that has some.

@@ -1,4 +1,5 @@
 ; The interpreter and the machine agree on the cryptography intrinsics.
+; only: aarch64
 ; riffle check --cpu neoverse-v2 --features +aes,+sha3,+sm4 --inputs 100
 
 define <16 x i8> @aese(<16 x i8> %a, <16 x i8> %b) {

@@ -1,4 +1,5 @@
 ; The interpreter and the machine agree on complex, widening and rounding intrinsics.
+; only: aarch64
 ; riffle check --cpu neoverse-v2 --inputs 100
 
 define <4 x float> @vcmla_rot0_v4f32(<4 x float> %a, <4 x float> %b, <4 x float> %c) {

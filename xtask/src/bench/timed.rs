@@ -1,0 +1,236 @@
+//! Times kernels on this machine, beside clang and GCC. docs/performance.md describes the method.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use riffle_pipeline::tools::{self, Tool};
+
+use super::kernel::Kernel;
+use super::speed::median;
+use super::toolchain::{Compiler, Toolchain};
+use super::{SIZES, driver, for_each, geometric_mean, progress, trace};
+use crate::Result;
+use crate::process::output;
+
+/// How often each layout's program is run.
+const RUNS: usize = 2;
+/// A kernel that takes more than this share of clang's time is counted as a loss.
+const LOSS: f64 = 1.2;
+
+/// Times the builds in turn, and prints a line for each size in its arguments, with each build's nanoseconds for a call.
+///
+/// A sample is a batch of calls on separate buffers that fit the first-level cache together. Before each, the buffers
+/// are filled from one of many images, so no kernel sees its own output and no pattern of branches can be learnt.
+const STOPWATCH: &str = r#"
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { CACHE = 24 << 10, MOST_CALLS = 48, MAX_BUFFERS = 12, ROOM = 1 << 22 };
+enum { IMAGES = 24, ROUNDS = 15, MOST_BUILDS = 3, WARM_UP_NS = 40000 };
+extern void *const bench_builds[];
+void bench_set_up(long n), bench_batch(void *build, void **buffers, int calls, long n);
+
+static _Alignas(4096) char arena[ROOM];
+static void *buffers[MOST_CALLS * MAX_BUFFERS];
+static size_t filled, made;
+
+/* The odd number of lines between buffers keeps them from sharing the low bits of their addresses. */
+void *bench_buffer(int is_float, int bytes, long count, int bounded, long low, long high) {
+    char *data = arena + filled;
+    filled += (count * bytes + 63) / 64 * 64 | 64;
+    if (filled > ROOM || made == MOST_CALLS * MAX_BUFFERS) abort();
+    fill(data, is_float, bytes, count, bounded, low, high);
+    return buffers[made++] = data;
+}
+
+static long now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+static int ascending(const void *a, const void *b) { return (*(long *)a > *(long *)b) - (*(long *)a < *(long *)b); }
+
+/* The mean of the quickest third: interruptions only add time, and the clock's steps are coarse. */
+static double usual(long *samples) {
+    qsort(samples, ROUNDS, sizeof *samples, ascending);
+    double sum = 0;
+    for (int i = 0; i < ROUNDS / 3; i++) sum += samples[i];
+    return sum / (ROUNDS / 3);
+}
+
+static long sample(void *build, char *image, size_t size, int calls, long n) {
+    typedef char chunk __attribute__((vector_size(16)));
+    for (size_t at = 0; at < size; at += sizeof(chunk)) *(volatile chunk *)(arena + at) = *(chunk *)(image + at);
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    long start = now();
+    bench_batch(build, buffers, calls, n);
+    return now() - start;
+}
+
+static void race(long n) {
+    filled = made = 0, bench_set_up(n);
+    int calls = filled ? CACHE / filled : MOST_CALLS, count = 0, order[MOST_BUILDS + 1] = {0};
+    calls = calls < 1 ? 1 : calls > MOST_CALLS ? MOST_CALLS : calls;
+    size_t size = filled * calls;
+    char *images = malloc(size * IMAGES + 1);
+    for (int image = 0; image < IMAGES; image++) {
+        filled = made = 0;
+        for (int call = 0; call < calls; call++) bench_set_up(n);
+        memcpy(images + image * size, arena, size);
+    }
+    while (bench_builds[count]) count++;
+    /* The last row times no call, which is the clock's own cost. */
+    static long samples[MOST_BUILDS + 1][IMAGES][ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        /* A build can be slowed by the one before it, so each round has its own order. */
+        for (int turn = 0; turn <= count; turn++) {
+            int other = random_bits() % (turn + 1);
+            order[turn] = order[other], order[other] = turn;
+        }
+        for (int turn = 0; turn <= count; turn++) {
+            int build = order[turn], batch = build < count ? calls : 0;
+            for (long start = now(), image = 0; now() - start < WARM_UP_NS; image++)
+                sample(bench_builds[build], images + image % IMAGES * size, size, batch, n);
+            for (int image = 0; image < IMAGES; image++)
+                samples[build][image][round] = sample(bench_builds[build], images + image * size, size, batch, n);
+        }
+    }
+    for (int build = 0; build < count; build++) {
+        double total = 0;
+        for (int image = 0; image < IMAGES; image++) total += usual(samples[build][image]) - usual(samples[count][image]);
+        printf("%f ", (total < IMAGES ? IMAGES : total) / IMAGES / calls);
+    }
+    puts("");
+    free(images);
+}
+
+int main(int count, char **sizes) {
+    for (int i = 1; i < count; i++) race(atol(sizes[i]));
+}
+"#;
+
+/// A kernel's builds, linked in each of their rotations. Where code lands can cost identical builds a third.
+struct Entry<'k> {
+    kernel: &'k Kernel,
+    programs: Vec<PathBuf>,
+    /// Riffle's code size over clang's.
+    bytes: f64,
+}
+
+/// The ratios are to clang's time.
+struct Row<'k> {
+    kernel: &'k Kernel,
+    /// Riffle's and clang's, for the long run.
+    nanoseconds: [f64; 2],
+    long: f64,
+    short: f64,
+    bytes: f64,
+    gcc: Option<f64>,
+}
+
+pub fn report(toolchain: &Toolchain, kernels: &[Kernel], with_gcc: bool) -> Result {
+    if !tools::is_native(toolchain.architecture) {
+        return Err(format!("timing needs a machine that runs {} code; `--check` checks results", toolchain.cpu).into());
+    }
+    let stopwatch = toolchain.folder.path().join("stopwatch.o");
+    toolchain.compile_text(&[driver::RANDOM, STOPWATCH].concat(), &["-O2"], &stopwatch)?;
+    let (entries, failures) =
+        for_each(kernels, |kernel, folder| enter(toolchain, kernel, folder, &stopwatch, with_gcc));
+    // Nothing else runs beside a race.
+    let bar = progress(entries.len());
+    let rows: Vec<Row> = bar.wrap_iter(entries.iter()).map(race).collect::<Result<_>>()?;
+    bar.finish_and_clear();
+    print_table(&rows, &toolchain.cpu);
+    failures
+}
+
+/// Checks Riffle's build of a kernel, and makes the programs that time it.
+fn enter<'k>(
+    toolchain: &Toolchain,
+    kernel: &'k Kernel,
+    folder: &Path,
+    stopwatch: &Path,
+    with_gcc: bool,
+) -> Result<Entry<'k>> {
+    let (mut objects, mut sizes) = (Vec::new(), Vec::new());
+    for compiler in [Compiler::Riffle, Compiler::Clang].into_iter().chain(with_gcc.then_some(Compiler::Gcc)) {
+        let object = toolchain.compile(compiler, kernel, folder)?;
+        if compiler == Compiler::Riffle {
+            toolchain.check(&toolchain.link(kernel, &object)?)?;
+        }
+        sizes.push(trace::code_size(&object)? as f64);
+        let name = driver::build_name(objects.len());
+        let renamed = folder.join(&name);
+        let mut rename = Tool::Llvm("llvm-objcopy").command()?;
+        rename
+            .args([format!("--redefine-sym={}={name}", kernel.name), format!("--keep-global-symbol={}", kernel.name)]);
+        output(rename.arg("--set-section-alignment=.text=4096").args([&object, &renamed]))?;
+        objects.push(renamed);
+    }
+    let (timer, kept) = (folder.join("timer.o"), toolchain.folder.path().join(kernel.label()));
+    toolchain.compile_text(&driver::timer(kernel, objects.len()), &["-O1"], &timer)?;
+    fs::create_dir_all(&kept)?;
+    let programs: Vec<PathBuf> = (0..objects.len()).map(|layout| kept.join(layout.to_string())).collect();
+    for program in &programs {
+        output(tools::linker(toolchain.architecture, program)?.args([&timer, stopwatch]).args(&objects).arg("-lm"))?;
+        objects.rotate_left(1);
+    }
+    Ok(Entry { kernel, programs, bytes: sizes[0] / sizes[1] })
+}
+
+fn race<'k>(&Entry { kernel, ref programs, bytes }: &Entry<'k>) -> Result<Row<'k>> {
+    let run = |program: &PathBuf| -> Result<Vec<Vec<f64>>> {
+        let printed = output(Command::new(program).args(SIZES.map(|size| size.to_string())))?;
+        Ok(printed
+            .lines()
+            .map(|line| line.split_whitespace().map(str::parse).collect())
+            .collect::<std::result::Result<_, _>>()?)
+    };
+    let runs: Vec<_> = programs.iter().cycle().take(RUNS * programs.len()).map(run).collect::<Result<_>>()?;
+    let over_clang =
+        |size: usize, build: usize| median(runs.iter().map(|run| run[size][build] / run[size][1]).collect());
+    Ok(Row {
+        kernel,
+        nanoseconds: [0, 1].map(|build| median(runs.iter().map(|run| run[0][build]).collect())),
+        long: over_clang(0, 0),
+        short: geometric_mean((1..SIZES.len()).map(|size| over_clang(size, 0))),
+        bytes,
+        gcc: (programs.len() > 2).then(|| over_clang(0, 2)),
+    })
+}
+
+fn print_table(rows: &[Row], cpu: &str) {
+    let headings = ["ns", "clang", "long", "short", "bytes", "GCC long"];
+    println!("{:36}{}", "kernel", headings.map(|heading| format!("{heading:>10}")).concat());
+    let mut slowest_first: Vec<&Row> = rows.iter().collect();
+    slowest_first.sort_by(|a, b| b.long.total_cmp(&a.long));
+    for Row { kernel, nanoseconds: [ours, theirs], long, short, bytes, gcc } in &slowest_first {
+        let gcc = gcc.map_or("-".into(), |ratio| format!("{ratio:.2}"));
+        println!("{:36}{ours:10.0}{theirs:10.0}{long:10.2}{short:10.2}{bytes:10.2}{gcc:>10}", kernel.label());
+    }
+    let Some(worst) = slowest_first.first() else { return };
+    let mean = |rows: &[Row], figure: fn(&Row) -> f64| geometric_mean(rows.iter().map(figure));
+    let groups = rows.chunk_by(|a, b| a.kernel.group == b.kernel.group);
+    let groups = groups.map(|group| format!("{} {:.2}", group[0].kernel.group, mean(group, |row| row.long)));
+    println!("\n{}", groups.collect::<Vec<_>>().join("  "));
+    if worst.gcc.is_some() {
+        let gcc = || rows.iter().filter_map(|row| row.gcc);
+        let (own, best) = (geometric_mean(gcc()), geometric_mean(gcc().map(|ratio| ratio.min(1.0))));
+        println!("GCC over clang: {own:.3}; the better of the two for each kernel: {best:.3}");
+    }
+    println!(
+        "{} right; Riffle's time over clang's for {cpu}: long {:.3} (worst {:.2}, {}; {} over {LOSS}), short {:.3}, bytes {:.3}",
+        rows.len(),
+        mean(rows, |row| row.long),
+        worst.long,
+        worst.kernel.name,
+        rows.iter().filter(|row| row.long > LOSS).count(),
+        mean(rows, |row| row.short),
+        mean(rows, |row| row.bytes),
+    );
+}
