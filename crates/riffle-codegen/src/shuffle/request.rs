@@ -2,9 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::{Byte, ByteMap, Price};
+use super::{Byte, ByteMap, Plan, Price};
 use crate::lower::Parts;
 use crate::mir::Reg;
+
+/// The layers of permutes that are looked through.
+const MAX_LAYERS: usize = 2;
+/// The registers that a shuffle may read for that to be tried.
+const MAX_SOURCES: usize = 8;
 
 pub type Goals<const N: usize> = SmallVec<[ByteMap<N>; 2]>;
 
@@ -34,17 +39,44 @@ impl<const N: usize> Request<N> {
         })
     }
 
-    pub fn most_sources(&self) -> usize {
+    /// The cheapest plan for this request or for one that reads further back, and that request.
+    pub fn cheapest<A>(
+        self,
+        plan: impl Fn(&Self) -> Plan<A>,
+        origin: impl Fn(Reg) -> Option<Origin<N>>,
+    ) -> (Plan<A>, Self) {
+        let (mut best, mut request) = (plan(&self), self);
+        let only_renames = best.price == 0 && request.goals.iter().all(|goal| usize::from(goal.size()) == N);
+        for _ in 0..if only_renames || request.sources.len() > MAX_SOURCES { 0 } else { MAX_LAYERS } {
+            let Some((deeper, freed)) = request.one_layer_back(&origin) else { break };
+            let other = plan(&deeper);
+            // At an equal price the chain is shorter, but more registers may stay alive.
+            if other.price >= best.price + freed + Price::from(deeper.most_sources() <= request.most_sources().max(2)) {
+                break;
+            }
+            (best, request) = (other, deeper);
+        }
+        (best, request)
+    }
+
+    fn most_sources(&self) -> usize {
         self.goals.iter().map(|goal| goal.sources().len()).max().unwrap_or(0)
     }
 
     /// The same bytes before the permutes that made the sources, and the price of those that then die.
-    pub fn one_layer_back(&self, origin: impl Fn(Reg) -> Option<Origin<N>>) -> Option<(Self, Price)> {
+    fn one_layer_back(&self, origin: impl Fn(Reg) -> Option<Origin<N>>) -> Option<(Self, Price)> {
         let mut is_read = SmallVec::<[bool; 8]>::from_elem(false, self.sources.len());
         self.goals.iter().flat_map(ByteMap::reads).for_each(|(_, source, _)| is_read[source] = true);
         let sources = || self.sources.iter().zip(&is_read).map(|(&reg, &is_read)| is_read.then_some(reg));
         let origins: SmallVec<[_; 4]> = sources().map(|reg| origin(reg?)).collect();
         origins.iter().flatten().next()?;
+        // Equal instructions are made once, so a register may hold more than its origin says.
+        let is_unknown = |source: usize, offset: usize| {
+            origins[source].as_ref().is_some_and(|origin| origin.map.0[offset] == Byte::ANY)
+        };
+        if self.goals.iter().flat_map(ByteMap::reads).any(|(_, source, offset)| is_unknown(source, offset)) {
+            return None;
+        }
         let (mut deeper, mut freed) = (Self::default(), 0);
         let mut numbers = SmallVec::<[SmallVec<[usize; 2]>; 4]>::new();
         for ((reg, &dies), origin) in sources().zip(&self.dies).zip(&origins) {

@@ -9,7 +9,7 @@ mod loads;
 mod sources;
 
 use riffle_codegen::shuffle::split;
-use riffle_ir::{Op, Value, mask};
+use riffle_ir::{Op, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::vector::Layout;
@@ -53,44 +53,13 @@ impl Lower<'_, '_> {
     }
 
     fn splat_of_scalar(&mut self, layout: Layout, vector: Value, mask: &[i32]) -> Option<Parts> {
-        let [_, scalar, lane] = self.func.matches(vector, Op::InsertElement)?;
-        let ty = self.func.ty(vector);
-        let repeated = mask::splat_lane(mask).filter(|&repeated| repeated < ty.lanes() as usize)?;
-        (ty.lane_bits() > 1 && self.func.bits(lane)? == repeated as u128).then_some(())?;
+        let scalar = self.repeated_scalar(vector, mask)?;
         Some(Parts::from_elem(self.splat_scalar(scalar, layout.shape(0)), layout.parts()))
     }
 
-    /// The parts of a shuffle that only picks whole registers, as most concatenations and subvectors do.
-    fn renamed(&mut self, to: Layout, operands: [Value; 2], mask: &[i32]) -> Option<Parts> {
-        let from = Layout::of(self.func.ty(operands[0]));
-        let (len, per_part) = (from.lanes as usize, from.per_part() as usize);
-        // Part of a register may be cheaper to take from further back, or to load alone.
-        (from.bits == to.bits && mask.len().is_multiple_of(per_part)).then_some(())?;
-        let picks: SmallVec<[_; 8]> =
-            mask.chunks(per_part).map(|chunk| mask::whole_register(chunk, len, per_part)).collect::<Option<_>>()?;
-        let mut sources = self.parts(operands[0]);
-        if picks.iter().flatten().any(|&source| source >= sources.len()) {
-            sources.extend(self.parts(operands[1]));
-        }
-        Some(
-            picks
-                .iter()
-                .map(|pick| pick.map_or_else(|| self.undef(RegKind::Vector128), |source| sources[source]))
-                .collect(),
-        )
-    }
-
     fn shuffle_of_registers(&mut self, operands: [Value; 2], goals: &[ByteMap]) -> Parts {
-        let each = Layout::of(self.func.ty(operands[0])).parts();
-        let reads_second = goals.iter().flat_map(ByteMap::reads).any(|(_, source, _)| source >= each);
-        let (mut sources, mut dies) = (Parts::new(), SmallVec::<[bool; 8]>::new());
-        for &operand in &operands[..1 + usize::from(reads_second)] {
-            let is_local =
-                self.is_in_current_block(operand) || self.func.block_of(operand).is_none() && !self.in_loop();
-            sources.extend(self.parts(operand));
-            dies.resize(sources.len(), is_local && self.use_count(operand) == 1);
-        }
-        self.permute(Request { sources, dies, goals: goals.into() })
+        let request = self.request(operands, goals, 1);
+        self.permute(request)
     }
 
     /// The registers that hold `goals`, whose bytes name `sources` by position.

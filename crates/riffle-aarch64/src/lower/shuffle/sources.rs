@@ -8,30 +8,13 @@ use riffle_codegen::shuffle::Origin;
 use super::Request;
 use crate::lower::Lower;
 use crate::mir::{Extra, Opcode, Reg, RegKind};
-use crate::shuffle::{self, Byte, ByteMap, Motion, PERMUTE, Permute, Plan, Price, Prices};
-
-/// The layers of permutes that are looked through.
-const MAX_LAYERS: usize = 2;
-/// The registers that a shuffle may read for that to be tried.
-const MAX_SOURCES: usize = 8;
+use crate::shuffle::{self, Byte, ByteMap, Motion, PERMUTE, Permute, Plan, Prices};
 
 impl Lower<'_, '_> {
     /// The cheapest plan for `request` or for one that reads further back, and that request.
     pub(super) fn best_plan(&self, request: Request) -> (Plan, Request) {
         let prices = Prices::of(self.target.cpu, self.in_loop());
-        let plan = |request: &Request| shuffle::plan(&request.goals, &request.dies, prices);
-        let (mut best, mut request) = (plan(&request), request);
-        let only_renames = best.price == 0 && request.goals.iter().all(|goal| goal.size() == 16);
-        for _ in 0..if only_renames || request.sources.len() > MAX_SOURCES { 0 } else { MAX_LAYERS } {
-            let Some((deeper, freed)) = request.one_layer_back(|reg| self.permute_behind(reg)) else { break };
-            let other = plan(&deeper);
-            // At an equal price the chain is shorter, but more registers may stay alive.
-            if other.price >= best.price + freed + Price::from(deeper.most_sources() <= request.most_sources().max(2)) {
-                break;
-            }
-            (best, request) = (other, deeper);
-        }
-        (best, request)
+        request.cheapest(|request| shuffle::plan(&request.goals, &request.dies, prices), |reg| self.permute_behind(reg))
     }
 
     /// The permute in this block that made `reg`.

@@ -1,7 +1,9 @@
 //! What every target's selection for vectors builds on: how lanes lie in registers (`layout`), which instructions a
-//! user may absorb (`uses`), and the lanes that only general registers can move (`words`).
+//! user may absorb (`uses`), the lanes that only general registers can move (`words`),
+//! and a shuffle's registers (`shuffles`).
 
 mod layout;
+mod shuffles;
 mod uses;
 mod words;
 
