@@ -154,7 +154,9 @@ impl Generator {
             args.push(self.pick(Int));
         }
         self.builder.transfer(Opcode::Call, &results, &args, &fixed).unwinds_to_pad = unwinds_to_pad;
-        self.scope.extend(results.into_iter().filter(|_| !unwinds_to_pad));
+        if !unwinds_to_pad {
+            self.scope.extend(results);
+        }
     }
 
     fn region(&mut self, depth: u32) {

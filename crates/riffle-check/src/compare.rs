@@ -67,7 +67,7 @@ impl<'a> Expectation<'a> {
             .flat_map(|payload| [false, true].map(|is_negative| Nan { is_negative, payload }))
             .map(|nan| Options { nan: Some(nan), ..Options::default() });
         let skews = SKEWS.map(|ulps| Options { skew: Some(Skew { ulps, moves_all }), ..Options::default() });
-        nans.chain(skews.into_iter().filter(|_| self.reach.inexact))
+        nans.chain(self.reach.inexact.then_some(skews).into_iter().flatten())
     }
 
     /// The first thing that is wrong, in words.

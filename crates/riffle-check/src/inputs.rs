@@ -162,7 +162,8 @@ impl<'a> Generator<'a> {
 
     /// A pointer that is only compared may mark the end of the array before it.
     fn end_pointer(&mut self, call: &Call, index: usize) -> Option<u64> {
-        let start = index.checked_sub(1).filter(|_| self.pointees[index].is_bound() && self.temper > Temper::Wild)?;
+        let is_end = self.pointees[index].is_bound() && self.temper > Temper::Wild;
+        let start = if is_end { index.checked_sub(1)? } else { return None };
         let lane = self.pointees[start].lane()?;
         let step = self.align(start).max(self.align(index)).max(lane.bytes().into());
         Some(call.args[start].bits(0)? as u64 + step * self.rng.u64(..=MAX_COUNT))
@@ -264,8 +265,8 @@ impl<'a> Generator<'a> {
     }
 
     fn lane(&mut self, ty: Type, may_count: bool) -> u128 {
-        let mut favourite =
-            self.favourites.filter(|_| !may_count).map(|seed| Rng::with_seed(seed.wrapping_add(self.rng.u64(..4))));
+        let seed = if may_count { None } else { self.favourites };
+        let mut favourite = seed.map(|seed| Rng::with_seed(seed.wrapping_add(self.rng.u64(..4))));
         let rng = favourite.as_mut().unwrap_or(&mut self.rng);
         let bits = match self.temper {
             // Sums and products of these are exact in any order.
@@ -306,9 +307,8 @@ impl<'a> Generator<'a> {
                 .iter()
                 .map(|&(_, param, offset)| offset..offset + self.promised_bytes(&param.attrs))
                 .chain(touched);
-            let Some(span) =
-                spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).filter(|_| !pointers.is_empty())
-            else {
+            let span = spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+            let (Some(span), false) = (span, pointers.is_empty()) else {
                 continue;
             };
             let align = pointers

@@ -134,12 +134,9 @@ impl Checker<'_> {
             verdicts.push((public_name(&history.cx, symbol).to_owned(), verdict));
         }
         let calls: Vec<&Call> = survivors.iter().flat_map(|(_, trial)| &trial.cases).map(|(call, _)| call).collect();
-        let Some(rig) = self.rig.filter(|_| !calls.is_empty()) else { return Ok(verdicts) };
-        let cpu = self
-            .settings
-            .cpu
-            .as_deref()
-            .filter(|_| self.settings.features.is_empty() && !text.contains("target-features"));
+        let (Some(rig), false) = (self.rig, calls.is_empty()) else { return Ok(verdicts) };
+        let adds_features = !self.settings.features.is_empty() || text.contains("target-features");
+        let cpu = if adds_features { None } else { self.settings.cpu.as_deref() };
         let mut outcomes = rig.run(text, &history.object, cpu, &calls)?.into_iter();
         for (index, trial) in &survivors {
             let own: Vec<_> = outcomes.by_ref().take(trial.cases.len()).collect();

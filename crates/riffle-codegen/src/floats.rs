@@ -1,6 +1,6 @@
 //! The float formats and their fields.
 
-use riffle_ir::{Constant, Function, Inst, Kind, Op, Type};
+use riffle_ir::{Constant, Function, Inst, Op, Type};
 
 /// A sign bit, an exponent, and `fraction` bits below those.
 #[derive(Clone, Copy)]
@@ -12,18 +12,12 @@ pub struct Format {
 impl Format {
     /// Of a float's lanes.
     pub fn of(ty: Type) -> Format {
-        if ty.kind() == Kind::BFloat { Format { bits: 16, fraction: 7 } } else { Format::ieee(ty.lane_bits()) }
+        Format { bits: ty.lane_bits(), fraction: ty.fraction_bits().expect("only floats have a format") }
     }
 
     /// The standard format of this width.
     pub fn ieee(bits: u32) -> Format {
-        let fraction = match bits {
-            16 => 10,
-            32 => 23,
-            64 => 52,
-            _ => 112,
-        };
-        Format { bits, fraction }
+        Format::of([Type::F16, Type::F32, Type::F64, Type::F128][bits.ilog2().clamp(4, 7) as usize - 4])
     }
 
     /// The exponent of the greatest finite number, which is also the bias.

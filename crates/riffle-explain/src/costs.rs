@@ -152,7 +152,7 @@ fn keep_unused(func: &mut Function, values: &[Value]) {
     for &value in values {
         let inst = &func[value];
         let is_unused = inst.ty != Type::VOID && !inst.op.is_terminator() && uses.of(value).is_empty();
-        if let Some(block) = func.block_of(value).filter(|_| is_unused) {
+        if is_unused && let Some(block) = func.block_of(value) {
             Builder::new(func, block).push(Op::Keep, Type::VOID, &[value]);
         }
     }

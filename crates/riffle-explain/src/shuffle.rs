@@ -53,8 +53,8 @@ pub fn describe(settings: &Settings, ty: &str, mask: &str) -> Result<String, Err
             costs.cycles, costs.setup
         );
         let listing = assembly_lines(&code, &module.cx);
-        let loop_start =
-            listing.iter().position(|line| line.text.ends_with(':')).filter(|_| line == IN_LOOP).unwrap_or(0);
+        let label = listing.iter().position(|line| line.text.ends_with(':'));
+        let loop_start = if line == IN_LOOP { label.unwrap_or(0) } else { 0 };
         let is_shown =
             |(_, shown): &(usize, &Line)| shown.origin == line || line == ALONE && shown.text.trim() != "ret";
         for (index, Line { text, .. }) in listing.iter().enumerate().filter(is_shown) {

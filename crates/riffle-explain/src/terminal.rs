@@ -28,7 +28,7 @@ fn label(plans: &[Plan], index: usize) -> String {
         _ => format!("{width} lanes"),
     };
     let as_wide = || (first_vector..plans.len()).filter(|&other| plans[other].width == width);
-    let letter = as_wide().zip('a'..).find(|&(other, _)| other == index).filter(|_| as_wide().count() > 1);
+    let letter = if as_wide().count() > 1 { as_wide().zip('a'..).find(|&(other, _)| other == index) } else { None };
     letter.map_or(name.clone(), |(_, letter)| format!("{name} {letter}"))
 }
 

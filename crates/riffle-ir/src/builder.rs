@@ -2,7 +2,9 @@
 
 use std::cmp::Ordering;
 
-use crate::{Access, Align, Block, Constant, Flags, Function, Inst, IntPredicate, Location, Op, Sign, Type, Value};
+use crate::{
+    Access, Align, Block, Constant, Flags, Function, Inst, IntPredicate, Location, Op, Sign, Type, Value, mask,
+};
 
 /// A new block gets room for this many instructions.
 const USUAL_BLOCK: usize = 14;
@@ -172,6 +174,11 @@ impl<'f> Builder<'f> {
         self.shuffle(x, poison, mask)
     }
 
+    /// `x`, followed by poison up to `lanes`.
+    pub fn pad(&mut self, x: Value, lanes: usize) -> Value {
+        self.permute(x, &mask::padding(self.ty(x).lanes() as usize, lanes))
+    }
+
     /// The lanes of all `parts` in one vector. The parts may differ in length.
     pub fn concat(&mut self, parts: &[Value]) -> Value {
         if let [only] = parts {
@@ -181,10 +188,7 @@ impl<'f> Builder<'f> {
         let halves = [self.concat(low), self.concat(high)];
         let [low_lanes, high_lanes] = halves.map(|half| self.ty(half).lanes() as i32);
         let lanes = low_lanes.max(high_lanes);
-        let [low, high] = halves.map(|half| {
-            let own = self.ty(half).lanes() as i32;
-            self.permute(half, &(0..lanes).map(|lane| if lane < own { lane } else { -1 }).collect::<Vec<_>>())
-        });
+        let [low, high] = halves.map(|half| self.pad(half, lanes as usize));
         self.shuffle(low, high, &(0..low_lanes).chain(lanes..lanes + high_lanes).collect::<Vec<_>>())
     }
 

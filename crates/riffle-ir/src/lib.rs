@@ -12,6 +12,7 @@ pub mod fold;
 mod function;
 mod inst;
 mod interner;
+pub mod libm;
 pub mod lifted;
 pub mod mask;
 mod metadata;

@@ -27,6 +27,11 @@ pub fn strided(start: usize, stride: usize, len: usize) -> Lanes {
     from_fn(len, |lane| start + lane * stride)
 }
 
+/// All `own` lanes of a vector, and then poison up to `len`.
+pub fn padding(own: usize, len: usize) -> Lanes {
+    (0..len).map(|lane| if lane < own { lane as i32 } else { POISON }).collect()
+}
+
 /// `len - 1, ..., 1, 0`.
 pub fn reverse(len: usize) -> Lanes {
     from_fn(len, |lane| len - 1 - lane)

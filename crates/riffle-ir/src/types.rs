@@ -173,6 +173,12 @@ impl Type {
     pub const fn with_int(self, bits: u32) -> Type {
         self.with_lane(Type::int(bits))
     }
+
+    /// How many bits lie below the exponent, if the lanes are floats.
+    pub fn fraction_bits(self) -> Option<u32> {
+        let formats = [(Kind::BFloat, 7), (Kind::Half, 10), (Kind::Float, 23), (Kind::Double, 52), (Kind::Fp128, 112)];
+        formats.into_iter().find(|format| format.0 == self.kind()).map(|format| format.1)
+    }
 }
 
 /// LLVM's spelling, but for aggregates, which need [`Types`].

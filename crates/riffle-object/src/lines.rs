@@ -64,6 +64,7 @@ impl Unit {
         };
         let files: Vec<_> = self.files.iter().map(add_file).collect();
 
+        let attribute = |text: &str| AttributeValue::String(dwarf_string(text));
         let mut dwarf = DwarfUnit::new(encoding);
         let (root, mut ranges) = (dwarf.unit.root(), Vec::new());
         for ((definition, function), start) in self.functions().zip(starts) {
@@ -81,11 +82,8 @@ impl Unit {
 
             let entry = dwarf.unit.add(root, dw::DW_TAG_subprogram);
             let entry = dwarf.unit.get_mut(entry);
-            entry.set(dw::DW_AT_name, AttributeValue::String(dwarf_string(name)));
-            entry.set(
-                dw::DW_AT_linkage_name,
-                AttributeValue::String(dwarf_string(&self.symbols[function.symbol.0].name)),
-            );
+            entry.set(dw::DW_AT_name, attribute(name));
+            entry.set(dw::DW_AT_linkage_name, attribute(&self.symbols[function.symbol.0].name));
             entry.set(dw::DW_AT_external, AttributeValue::FlagPresent);
             entry.set(dw::DW_AT_low_pc, AttributeValue::Address(begin));
             entry.set(dw::DW_AT_high_pc, AttributeValue::Udata(length));
@@ -93,9 +91,9 @@ impl Unit {
         dwarf.unit.line_program = program;
         let ranges = dwarf.unit.ranges.add(write::RangeList(ranges));
         let root = dwarf.unit.get_mut(root);
-        root.set(dw::DW_AT_producer, AttributeValue::String(dwarf_string(PRODUCER)));
-        root.set(dw::DW_AT_name, AttributeValue::String(dwarf_string(&main.name)));
-        root.set(dw::DW_AT_comp_dir, AttributeValue::String(dwarf_string(&main.directory)));
+        root.set(dw::DW_AT_producer, attribute(PRODUCER));
+        root.set(dw::DW_AT_name, attribute(&main.name));
+        root.set(dw::DW_AT_comp_dir, attribute(&main.directory));
         root.set(dw::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0)));
         root.set(dw::DW_AT_ranges, AttributeValue::RangeListRef(ranges));
         dwarf

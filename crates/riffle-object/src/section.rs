@@ -197,7 +197,8 @@ impl Output {
             let flag = |word: &&str| MACHO_WORDS.iter().find(|known| known.0 == *word).map(|known| known.1);
             let flags =
                 parts.get(2..).and_then(|words| words.iter().try_fold(0, |flags, word| Some(flags | flag(word)?)));
-            output.flags = flags.filter(|_| parts[..2].iter().all(is_name)).ok_or_else(|| {
+            let flags = if flags.is_some() && parts[..2].iter().all(is_name) { flags } else { None };
+            output.flags = flags.ok_or_else(|| {
                 format!("{name:?} is no Mach-O section: it must read `SEGMENT,section`, with known attributes")
             })?;
             output.is_zero =

@@ -306,7 +306,9 @@ impl Writer<'_> {
         }
         let mut signatures = vec![None; groups.len()];
         for (symbol, &written) in self.unit.symbols.iter().zip(&self.symbols) {
-            if let Some(&index) = indices.get(&*symbol.name).filter(|_| symbol.binding != Binding::Private) {
+            if symbol.binding != Binding::Private
+                && let Some(&index) = indices.get(&*symbol.name)
+            {
                 signatures[index] = written;
             }
         }

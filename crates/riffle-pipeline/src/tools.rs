@@ -64,7 +64,7 @@ impl Tool {
             return Ok(path.into());
         }
         let name = self.name();
-        let versions = LLVM_VERSIONS.rev().filter(|_| matches!(self, Tool::Clang | Tool::Llvm(_)));
+        let versions = matches!(self, Tool::Clang | Tool::Llvm(_)).then(|| LLVM_VERSIONS.rev()).into_iter().flatten();
         let names = versions.map(|version| format!("{name}-{version}")).chain([name.to_owned()]);
         let path = env::var_os("PATH").unwrap_or_default();
         let mut candidates = names.flat_map(|name| env::split_paths(&path).map(move |folder| folder.join(&name)));

@@ -1,4 +1,5 @@
-//! Marks the calls that cannot use their caller's frame, because it keeps nothing there.
+//! Tail-call marking: marks the calls that cannot use their caller's frame, because it keeps nothing there. The back end
+//! may then turn one that ends the function into a jump: `%r = call @g(%x)` becomes `%r = tail call @g(%x)`.
 
 use riffle_ir::{Attr, Context, Flags, Function, Op, Value};
 

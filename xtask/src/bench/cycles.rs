@@ -78,7 +78,8 @@ fn for_model(text: &str) -> String {
         return format!("b{rest}");
     }
     let updated = || {
-        let (access, address) = text.rsplit_once('[').filter(|_| text.starts_with("st") || text.contains("}["))?;
+        let may_update = text.starts_with("st") || text.contains("}[");
+        let (access, address) = if may_update { text.rsplit_once('[')? } else { return None };
         let (base, step) = address.split_once("], ").or_else(|| address.strip_suffix("]!")?.split_once(", "))?;
         Some(format!("{access}[{base}]\nadd {base}, {base}, {step}"))
     };

@@ -80,7 +80,9 @@ impl Expression {
     fn grow(&mut self, rng: &mut Rng, ty: Ty, depth: u32) -> usize {
         let same =
             (0..self.nodes.len()).filter(|&id| matches!(self.nodes[id], Node::Statement(other, _) if other == ty));
-        if let Some(earlier) = rng.choice(same.collect::<Vec<_>>()).filter(|_| one_in(rng, 6)) {
+        if let Some(earlier) = rng.choice(same.collect::<Vec<_>>())
+            && one_in(rng, 6)
+        {
             return earlier;
         }
         if depth == 0 && ty.bits > 1 || depth < self.style.depth && ty.bits > 1 && one_in(rng, 4) {
@@ -231,7 +233,7 @@ impl Writer<'_, '_> {
                 Piece::Text(text) => text.clone(),
                 Piece::Node(id) => self.value(*id),
                 Piece::Constant(constant) => {
-                    constant.text(fresh.filter(|_| constant.seed % 2 == 0).unwrap_or(constant.seed))
+                    constant.text(if constant.seed % 2 == 0 { fresh.unwrap_or(constant.seed) } else { constant.seed })
                 }
                 Piece::Choice(choices, usual) => {
                     let other = fresh.filter(|fresh| fresh % 8 == 0).map(|fresh| (fresh / 8) as usize % choices.len());

@@ -1,4 +1,8 @@
-//! Terminators: falling through, conditional branches that do not reach, and jump tables.
+//! Terminators: falling through, jump tables, and branch relaxation for conditional branches that do not reach.
+//!
+//! ```text
+//! tbz w0, #3, far    =>    tbnz w0, #3, next;  b far
+//! ```
 
 use cranelift_entity::EntityRef;
 

@@ -87,7 +87,8 @@ impl Writer<'_> {
             (Opcode::Return | Opcode::TailCall, _) => {
                 let is_indirect = self.func.transfer(&inst).is_some_and(|call| call.callee == Callee::Indirect);
                 // With branch protection, only x16 and x17 may jump to the start of a function.
-                if let Some(callee) = inst.regs.last_mut().filter(|_| is_indirect)
+                if is_indirect
+                    && let Some(callee) = inst.regs.last_mut()
                     && (self.func.frame.branch_targets || self.frame.saved().contains(*callee))
                 {
                     self.insts.push(Inst::copy(reg::SCRATCH, std::mem::replace(callee, reg::SCRATCH)));

@@ -86,7 +86,7 @@ fn list_start(regs: &[Reg]) -> Option<u32> {
     let follows = |pair: &[Reg]| pair[1].is_virtual() || pair[1].number() == (pair[0].number() + 1) % 32;
     let valid =
         regs.len() <= 4 && regs.iter().all(|reg| reg.class() == RegClass::Vector) && regs.windows(2).all(follows);
-    regs.first().filter(|_| valid).map(|reg| reg.number().into())
+    if valid { Some(regs.first()?.number().into()) } else { None }
 }
 
 /// The machine word, with zeros where a label or symbol goes.

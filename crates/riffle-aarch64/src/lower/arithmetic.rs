@@ -73,7 +73,7 @@ impl Lower<'_, '_> {
             _ => return None,
         };
         let saves = self.is_foldable(value) && self.defined_parts(value) != self.defined_parts(inst.args[0]);
-        Extend::of(bits, sign).filter(|_| saves && bits < inst.ty.bits()).map(|extend| (inst.args[0], extend))
+        if saves && bits < inst.ty.bits() { Some((inst.args[0], Extend::of(bits, sign)?)) } else { None }
     }
 
     pub(super) fn has_operand(&self, value: Value, allowed: Operands) -> bool {
@@ -312,13 +312,16 @@ impl Lower<'_, '_> {
     fn add_scaled(&mut self, base: Reg, mut index: Value, scale: u32) -> Reg {
         let is_full = self.func.ty(index).bits() == 64;
         let mut op = Opcode::Add;
-        if let Some(negated) = self.negated(index).filter(|_| is_full && self.is_foldable(index)) {
+        if is_full
+            && let Some(negated) = self.negated(index)
+            && self.is_foldable(index)
+        {
             (op, index) = (Opcode::Sub, negated);
         }
         if !scale.is_power_of_two() {
             let size = self.int_constant(scale.into());
-            let signs = [Sign::Unsigned, Sign::Signed].into_iter().filter(|_| is_full && scale >> 31 == 0);
-            let word = signs.filter_map(|sign| Some((self.word_of(index, sign)?, Some(sign)))).next();
+            let signs: &[Sign] = if is_full && scale >> 31 == 0 { &[Sign::Unsigned, Sign::Signed] } else { &[] };
+            let word = signs.iter().find_map(|&sign| Some((self.word_of(index, sign)?, Some(sign))));
             let (x, long) = word.unwrap_or_else(|| (self.sext(index, Shape::X), None));
             return match shifts_and_adds(scale.into()).as_deref() {
                 Some(&[step @ Step::AddShifted(_), ref rest @ ..]) if long.is_none() => {

@@ -139,7 +139,8 @@ impl Lower<'_, '_> {
         if let Some(chained) = self.chained_boolean(value) {
             return chained;
         }
-        if let Some(amount) = self.func.signed(b).filter(|_| inst.flags.contains(Flags::DISJOINT))
+        if inst.flags.contains(Flags::DISJOINT)
+            && let Some(amount) = self.func.signed(b)
             && imm::logical(amount as u64, shape).is_none()
             && imm::is_arithmetic(amount)
         {

@@ -322,7 +322,7 @@ impl Lower<'_, '_> {
             return Some(cond);
         }
         let def = self.def(reg).filter(|def| def.shape == shape || cond != Cond::Mi && def.shape == Shape::W);
-        let def = def.filter(|_| self.defined_here(reg))?.clone();
+        let def = if def.is_some() && self.defined_here(reg) { def?.clone() } else { return None };
         match def.op {
             Opcode::And | Opcode::Ands if def.shape == shape || shape == Shape::X => {
                 self.set_flags(Opcode::Tst, def.shape, def.uses(), def.extra);
@@ -421,7 +421,7 @@ impl Lower<'_, '_> {
 
     /// A logical operation on `i1`s as a chain, if it is one.
     pub(super) fn chained_boolean(&mut self, value: Value) -> Option<Reg> {
-        let (rest, ..) = self.last_link(value).filter(|_| self.func.ty(value) == Type::I1)?;
+        let (rest, ..) = if self.func.ty(value) == Type::I1 { self.last_link(value)? } else { return None };
         // With one side in a register, a plain `and` is as short.
         let cond = self.is_condition(rest).then(|| self.chain(value))??;
         Some(self.set_if(cond))

@@ -31,7 +31,7 @@ impl Lower<'_, '_> {
             "aarch64.clrex" => Some((Opcode::Clrex, Extra::None)),
             _ => None,
         };
-        if let Some((op, extra)) = effect.filter(|_| func.ty(value) == Type::VOID) {
+        if let (Some((op, extra)), Type::VOID) = (effect, func.ty(value)) {
             self.effect(op, Shape::X, &[], extra);
             return Ok(true);
         }

@@ -1,8 +1,15 @@
-//! Merges loads or stores of neighbouring memory into `ldp` and `stp`.
+//! Load and store pairing: merges accesses of neighbouring memory into `ldp` and `stp`.
 //!
 //! A block's accesses are sorted by base and offset, and neighbours are paired from the lowest address up. Two loads
 //! merge at the earlier and two stores at the later, if nothing between them conflicts with the one that moves.
 //! The same order shows a vector that is loaded twice, as the overlapping windows of a stencil are.
+//!
+//! It needs SSA form, in which equal base registers are equal addresses.
+//!
+//! ```text
+//! %a = ldr [%p, 16]
+//! %b = ldr [%p, 24]    =>    %a, %b = ldp [%p, 16]
+//! ```
 
 use riffle_codegen::machine::Renaming;
 use riffle_codegen::machine::access::{Access, Base};

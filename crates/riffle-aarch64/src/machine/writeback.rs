@@ -1,7 +1,14 @@
-//! Folds the stepping of a pointer into a load or store that uses it, as a pre- or post-index.
+//! Auto-increment addressing: folds the stepping of a pointer into a load or store that uses it, as a pre- or post-index.
 //!
 //! The access then overwrites the old pointer, so the fold is made only if the old pointer is used nowhere outside the
 //! block, and its later uses within it can be restated as offsets from the new one.
+//!
+//! It needs SSA form and the loops.
+//!
+//! ```text
+//! %x = ldr [%p]
+//! %q = add %p, 16    =>    %x, %q = ldr [%p], 16
+//! ```
 
 use riffle_codegen::machine::cfg::Cfg;
 use rustc_hash::FxHashMap;
@@ -14,6 +21,8 @@ use crate::mir::{Address, Block, BlockData, Extra, Function, Inst, Opcode, Reg, 
 
 /// The most uses of a pointer that is considered.
 const MOST_USES: usize = 40;
+/// How many instructions are searched for the definition of a step that is no constant.
+const FARTHEST_STEP: usize = 320;
 
 /// What is known of each register, by index.
 #[derive(Clone, Copy, Default)]
@@ -201,7 +210,7 @@ impl Folder<'_> {
     fn is_available(&self, reg: Reg, host: usize) -> bool {
         let later = &self.insts[host..];
         self.usage[reg.index()].loop_depth < self.loop_depth
-            || later.len() <= 8 * MOST_USES && !later.iter().any(|inst| inst.defs().contains(&reg))
+            || later.len() <= FARTHEST_STEP && !later.iter().any(|inst| inst.defs().contains(&reg))
     }
 }
 

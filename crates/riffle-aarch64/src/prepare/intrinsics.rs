@@ -12,7 +12,8 @@ pub(super) fn rule(func: &Function, inst: &Inst) -> Option<Rule> {
 /// The operation that an intrinsic with a constant or repeated operand stands for.
 fn equivalent(func: &Function, inst: &Inst) -> Option<Op> {
     let [a, b] = *inst.args else { return None };
-    if a != b && func.constant(a).is_none() && func.constant(b).is_none() {
+    let is_well_typed = inst.ty.is_vector() && inst.ty.is_int() && [func.ty(a), func.ty(b)] == [inst.ty; 2];
+    if !is_well_typed || a != b && func.constant(a).is_none() && func.constant(b).is_none() {
         return None;
     }
     Some(match intrinsic_name(func, inst)?.strip_prefix("llvm.aarch64.neon.")?.split('.').next()? {
@@ -28,7 +29,6 @@ fn equivalent(func: &Function, inst: &Inst) -> Option<Op> {
         "umax" => Op::Max(Unsigned),
         _ => return None,
     })
-    .filter(|_| inst.ty.is_vector() && [a, b].iter().all(|&arg| func.ty(arg) == inst.ty) && inst.ty.is_int())
 }
 
 fn fold_intrinsic(x: &mut Expander, inst: &Inst) -> Value {

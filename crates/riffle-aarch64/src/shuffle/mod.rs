@@ -237,7 +237,9 @@ impl Planner<'_> {
             (&[kept, other], false) => (kept, Operand::Source(other)),
             _ => return None,
         };
-        goal.reads().all(|(at, _, offset)| at == offset).then_some(())?;
+        if goal.reads().any(|(at, _, offset)| at != offset) {
+            return None;
+        }
         // A byte that does not matter copies the other half, since `movi` makes two equal halves.
         let wanted = |at: usize| if goal.0[at] == Byte::ANY { goal.0[at ^ 8] } else { goal.0[at] };
         let keeps = |at: usize| wanted(at).origin().is_some_and(|(source, _)| source == kept);

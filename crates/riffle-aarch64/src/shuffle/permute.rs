@@ -64,7 +64,8 @@ impl Permute {
             Motion::Insert { .. } => Some(at),
             Motion::Shift { left, bytes } => shifted(left, bytes),
             Motion::ShiftInsert { left, bytes } => Some(shifted(left, bytes).map_or(at, |byte| byte + 16)),
-            Motion::Extend { second } => read(0, lane / 2 + u8::from(second) * lanes / 2).filter(|_| lane % 2 == 0),
+            Motion::Extend { .. } if lane % 2 == 1 => None,
+            Motion::Extend { second } => read(0, lane / 2 + u8::from(second) * lanes / 2),
         }
     }
 

@@ -75,7 +75,8 @@ impl Goal {
         let mut operands = [Goal::default(); 2];
         for (at, byte) in self.wanted(!0) {
             match entry.bytes[usize::from(at)] {
-                CLEARED => (byte / 16 == ZEROS).then_some(())?,
+                CLEARED if byte / 16 == ZEROS => {}
+                CLEARED => return None,
                 read => operands[usize::from(read / 16)].want(read % 16, byte)?,
             }
         }

@@ -93,7 +93,7 @@ fn parse_lane(text: &str, ty: Type) -> Result<Lane, Error> {
         let exact = || {
             text.parse().ok().filter(|value: &f64| value.is_finite() && ty == Type::F128).and(text.parse::<Quad>().ok())
         };
-        let single = || text.parse::<f32>().ok().filter(|_| ty == Type::F32).map(|value| value.to_bits().into());
+        let single = || if ty == Type::F32 { Some(text.parse::<f32>().ok()?.to_bits().into()) } else { None };
         exact()
             .map(Quad::to_bits)
             .or_else(single)
@@ -276,7 +276,8 @@ impl Call {
     }
 
     pub(crate) fn show_value(&self, value: &Datum, ty: Type, cx: &Context) -> String {
-        let place = |lane: &Lane, ty: Type| self.show_place(lane.as_ref().filter(|_| ty.is_ptr())?.low() as u64);
+        let place =
+            |lane: &Lane, ty: Type| if ty.is_ptr() { self.show_place(lane.as_ref()?.low() as u64) } else { None };
         let lanes = value
             .0
             .iter()

@@ -20,7 +20,7 @@ pub struct Position {
     pub round_to: Option<u64>,
 }
 
-/// What the inpub structions of a function ask of its frame.
+/// What the instructions of a function ask of its frame.
 #[derive(Default)]
 pub struct Demands {
     pub written: RegSet,

@@ -3,6 +3,14 @@
 //! The frame is made in the last block that dominates all that need it, and lasts until the function returns. That
 //! works if the block is in no cycle and dominates all that it reaches; a short returning block that other paths share
 //! is copied. Otherwise the next dominator is tried.
+//!
+//! It needs allocated registers, to know which blocks touch the saved ones.
+//!
+//! ```text
+//! prologue                        if (n == 0) return
+//! if (n == 0) return        =>    prologue
+//! call f                          call f
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use riffle_ir::analysis::Dominators;

@@ -1,6 +1,6 @@
 //! The float operations that are calls to the C library or to the compiler's runtime.
 
-use riffle_ir::{FloatPredicate, IntPredicate, Kind, MathFn, NanRule, Op, Rounding, Sign, Type, Value};
+use riffle_ir::{FloatPredicate, IntPredicate, Kind, MathFn, Op, Sign, Type, Value, libm};
 use smallvec::{SmallVec, smallvec};
 
 use super::values::shape_of;
@@ -9,14 +9,7 @@ use crate::isa::Shape as _;
 use crate::lower::{Select, Word, WordOp};
 use crate::mir::Reg;
 
-/// The C library's names for `float`, `double` and `long double`.
-macro_rules! libm {
-    ($name:literal) => {
-        [concat!($name, "f"), $name, concat!($name, "l")]
-    };
-}
-
-/// The runtime's names for the same three.
+/// The runtime's names for `float`, `double` and `long double`.
 macro_rules! builtin {
     ($prefix:literal, $suffix:literal) => {
         [concat!($prefix, "sf", $suffix), concat!($prefix, "df", $suffix), concat!($prefix, "tf", $suffix)]
@@ -30,49 +23,9 @@ fn routines(op: Op) -> Option<[&'static str; 3]> {
         Op::FSub => builtin!("__sub", "3"),
         Op::FMul => builtin!("__mul", "3"),
         Op::FDiv => builtin!("__div", "3"),
-        Op::FRem => libm!("fmod"),
-        Op::Sqrt => libm!("sqrt"),
-        Op::Fma | Op::FMulAdd => libm!("fma"),
-        Op::FMin(NanRule::Number) => libm!("fmin"),
-        Op::FMax(NanRule::Number) => libm!("fmax"),
-        Op::FMin(NanRule::Propagate) => libm!("fminimum"),
-        Op::FMax(NanRule::Propagate) => libm!("fmaximum"),
-        Op::FMin(NanRule::Ignore) => libm!("fminimum_num"),
-        Op::FMax(NanRule::Ignore) => libm!("fmaximum_num"),
-        Op::Round(Rounding::Floor) => libm!("floor"),
-        Op::Round(Rounding::Ceil) => libm!("ceil"),
-        Op::Round(Rounding::Trunc) => libm!("trunc"),
-        Op::Round(Rounding::TiesAway) => libm!("round"),
-        Op::Round(Rounding::TiesEven) => libm!("roundeven"),
-        Op::Round(Rounding::Rint) => libm!("rint"),
-        Op::Round(Rounding::NearbyInt) => libm!("nearbyint"),
-        Op::Math(function) => match function {
-            MathFn::Sin => libm!("sin"),
-            MathFn::Cos => libm!("cos"),
-            MathFn::Tan => libm!("tan"),
-            MathFn::Asin => libm!("asin"),
-            MathFn::Acos => libm!("acos"),
-            MathFn::Atan => libm!("atan"),
-            MathFn::Atan2 => libm!("atan2"),
-            MathFn::Sinh => libm!("sinh"),
-            MathFn::Cosh => libm!("cosh"),
-            MathFn::Tanh => libm!("tanh"),
-            MathFn::Exp => libm!("exp"),
-            MathFn::Exp2 => libm!("exp2"),
-            MathFn::Exp10 => libm!("exp10"),
-            MathFn::Log => libm!("log"),
-            MathFn::Log2 => libm!("log2"),
-            MathFn::Log10 => libm!("log10"),
-            MathFn::Pow => libm!("pow"),
-            MathFn::Powi => builtin!("__powi", "2"),
-            MathFn::Ldexp => libm!("ldexp"),
-            MathFn::Frexp => libm!("frexp"),
-            MathFn::Modf => libm!("modf"),
-            MathFn::Lrint => libm!("llrint"),
-            MathFn::Lround => libm!("llround"),
-            MathFn::SinCos => return None,
-        },
-        _ => return None,
+        Op::Math(MathFn::Powi) => builtin!("__powi", "2"),
+        Op::FMulAdd => libm::routine_for(Op::Fma)?.names,
+        _ => libm::routine_for(op)?.names,
     })
 }
 
@@ -89,7 +42,7 @@ impl<I: Select> Lower<'_, I> {
         let (Some(names), true) = (routines(inst.op), fits) else { return Err(self.unsupported()) };
         let mut name = names[format_index(ty)];
         if self.target.is_apple() && inst.op == Op::Math(MathFn::Exp10) {
-            name = libm!("__exp10")[format_index(ty)];
+            name = ["__exp10f", "__exp10", "__exp10l"][format_index(ty)];
         }
         let mut args: SmallVec<[_; 3]> = inst.args.iter().map(|&arg| (self.func.ty(arg), self.parts(arg))).collect();
         // The second result of `frexp` and `modf` comes back through a pointer.

@@ -73,7 +73,7 @@ impl<I: Select> Lower<'_, I> {
 
     /// The size of an `alloca` that runs once and so has a slot.
     pub fn static_size(&self, alloca: Value) -> Option<u128> {
-        self.func.bits(self.func[alloca].args[0]).filter(|_| self.func.block_of(alloca) == Some(self.func.entry()))
+        if self.func.block_of(alloca)? == self.func.entry() { self.func.bits(self.func[alloca].args[0]) } else { None }
     }
 
     pub fn slot_of(&mut self, alloca: Value) -> SlotId {

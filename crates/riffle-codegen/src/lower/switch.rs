@@ -1,5 +1,7 @@
-//! Switches. The sorted cases are halved, at the widest gap near the middle, until a group is a few comparisons, a bit
-//! test for each of a few targets, or dense enough for a jump table.
+//! Switch lowering by binary search. The sorted cases are halved, at the widest gap near the middle, until a group is a
+//! few comparisons, a bit test for each of a few targets, or dense enough for a jump table.
+//!
+//! So 1 to 20 with a target each, and 1000, become one comparison between the two groups, a table, and a test for 1000.
 
 use riffle_ir::{Block, IntPredicate, Op, Sign, Value};
 use rustc_hash::FxHashMap;

@@ -1,5 +1,12 @@
-//! Removes jumps after allocation: a branch to a block that only jumps goes straight on, and a jump to a short block
+//! Branch folding and tail duplication: a branch to a block that only jumps goes straight on, and a jump to a short block
 //! that returns becomes a copy of it.
+//!
+//! It runs after allocation, which shows which edges have needed no moves, and before the frame is made.
+//!
+//! ```text
+//!     branch c, a, b                branch c, done, b
+//! a:  jump done           =>
+//! ```
 
 use cranelift_entity::SecondaryMap;
 

@@ -1,8 +1,15 @@
-//! Lets a loop's phi and its next value share a register when the old value is still needed.
+//! Live-range splitting for loop phis: lets a phi and its next value share a register when the old value is still needed.
 //!
 //! Otherwise the allocator would copy the next value on the back edge, which often takes a block and a jump of its own.
 //! Here the old value is copied just before the next is made, and its later uses read the copy. If the next value is the
 //! old plus a constant, offsets absorb the difference, and uses after the loop subtract it again.
+//!
+//! It needs SSA form and the final order of instructions.
+//!
+//! ```text
+//! %next = add %p, 16          =>    %next = add %p, 16
+//! %x = load [%p + 4]                %x = load [%next - 12]
+//! ```
 
 use super::cfg::{Cfg, LoopId, pred_index};
 use crate::isa::Isa;

@@ -146,8 +146,7 @@ fn drop_unreachable<I: Isa>(func: &mut Function<I>, dominators: &Dominators<Bloc
 fn add_preheaders<I: Isa>(func: &mut Function<I>, forest: &Loops<Block>) {
     for id in forest.ids() {
         let header = forest[id].header;
-        let mut entering = func.blocks[header].preds.iter().filter(|&&pred| !forest.contains(id, pred));
-        if let (Some(&pred), None) = (entering.next(), entering.next())
+        if let Some(pred) = forest.entering(func, id)
             && func.blocks[pred].succs.len() > 1
             && func.blocks[header].catches.is_none()
         {
@@ -168,9 +167,8 @@ fn add_exits<I: Isa>(func: &mut Function<I>, forest: &Loops<Block>) {
     for block in func.blocks.keys() {
         for index in 0..func.blocks[block].preds.len() {
             let (data, pred) = (&func.blocks[block], func.blocks[block].preds[index]);
-            let Some(id) = forest.innermost(pred).filter(|_| data.preds.len() > 1 && data.catches.is_none()) else {
-                continue;
-            };
+            let is_join = data.preds.len() > 1 && data.catches.is_none();
+            let (Some(id), true) = (forest.innermost(pred), is_join) else { continue };
             let mut args = data.phis.iter().map(|phi| phi.args[index]);
             if args.any(|arg| arg.class() == RegClass::Int && arg.is_virtual() && owners[arg.index()] == Some(id))
                 && !forest.contains(id, block)

@@ -1,8 +1,11 @@
-//! Estimates how often each block runs.
+//! Static estimation of block frequencies, from branch heuristics in the manner of Ball and Larus.
 //!
 //! A branch without a stated probability gets one from the shape of the code: loops repeat, and paths that trap or
 //! unwind are cold. Flow then passes forward once. A loop multiplies what enters it, and its exits are scaled so that
 //! as much leaves as entered.
+//!
+//! It needs the order and the loops of [`Cfg`]. In `for (..) { if (a == b) f(); }` the loop's header gets 16, the call
+//! 6.4, and the exit 1.
 
 use riffle_ir::table;
 use smallvec::SmallVec;
@@ -13,9 +16,11 @@ use crate::mir::{Block, Function, Role};
 
 /// The iterations assumed of every loop.
 const TRIPS: f32 = 16.0;
+/// The chance of a path that traps or unwinds.
 const COLD: f32 = 1.0 / 4096.0;
 /// The chance that two integers are equal.
 const EQUAL: f32 = 0.4;
+/// Frequencies stay within these bounds, so that deep nests neither overflow nor vanish.
 const RANGE: (f32, f32) = (1e-9, 1e15);
 
 pub fn estimate<I: Isa>(func: &mut Function<I>, cfg: &Cfg) {

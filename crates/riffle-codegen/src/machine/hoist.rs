@@ -1,8 +1,16 @@
-//! Shares equal instructions and lifts invariant ones out of loops.
+//! Global value numbering and loop-invariant code motion, on machine IR.
 //!
 //! Blocks are visited in dominance order. An instruction without effects moves out of as many loops as its inputs allow,
 //! unless an equal one is already available there. Values stop moving once a loop has as many as its registers could
 //! hold. Constants go on for longer, since the allocator remakes those that do not fit.
+//!
+//! It needs SSA form, loops and block frequencies. Selection makes each constant beside its user, so this is what puts
+//! them before a loop:
+//!
+//! ```text
+//! loop:  %k = mov 255             =>           %k = mov 255
+//!        %y = mul %x, %k                loop:  %y = mul %x, %k
+//! ```
 
 use std::hash::{Hash, Hasher};
 

@@ -1,8 +1,14 @@
-//! Orders blocks so that frequent edges fall through.
+//! Block placement by Pettis and Hansen's bottom-up chaining, so that frequent edges fall through.
 //!
 //! Edges are taken from the most frequent down, and each joins two chains of blocks if it leads from the end of one to
 //! the start of another. A jump counts double, as falling through removes it, and so a loop that tests at its top is
 //! rotated. Chains keep their order, but cold ones go last.
+//!
+//! It needs block frequencies, and changes nothing but the order.
+//!
+//! ```text
+//! entry, test, body (jumps to test), exit    =>    entry (jumps to test), body, test, exit
+//! ```
 
 use cranelift_entity::EntityRef;
 
@@ -12,6 +18,8 @@ use crate::mir::{Block, Function, Inst, Role};
 
 /// A chain whose blocks all run less often than this, for each run of the function, is cold.
 const COLD: f32 = 0.002;
+/// Falling through removes a jump altogether, while a conditional branch stays and is only not taken.
+const JUMP_WEIGHT: f32 = 2.0;
 
 #[derive(Clone, Copy)]
 struct Link {
@@ -46,6 +54,7 @@ pub fn place_blocks<I: Isa>(func: &mut Function<I>) {
         (is_cold, chain(head).map(|block| links[block.index()].rank).min())
     });
     func.layout = heads.into_iter().flat_map(chain).collect();
+    debug_assert_eq!(links[func.entry().index()].rank, 0, "the entry stays first");
 }
 
 /// The edges that could fall through, the most valuable first.
@@ -54,7 +63,7 @@ fn candidate_edges<I: Isa>(func: &Function<I>, links: &[Link]) -> Vec<(f32, Bloc
     for &block in &func.layout {
         let data = &func.blocks[block];
         match data.insts.last().map(Inst::role) {
-            Some(Role::Jump) => edges.push((2.0 * data.frequency, block, data.succs[0])),
+            Some(Role::Jump) => edges.push((JUMP_WEIGHT * data.frequency, block, data.succs[0])),
             Some(Role::JumpTable | Role::IndirectJump) => {}
             // A loop that tests at its bottom is best left there.
             _ => edges.extend(

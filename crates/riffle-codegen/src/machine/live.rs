@@ -54,6 +54,7 @@ impl Live {
     }
 
     pub fn undo(&mut self, kept: usize) {
+        debug_assert!(kept <= self.changes.len(), "marks are undone in reverse order");
         while let Some(reg) = (self.changes.len() > kept).then(|| self.changes.pop()).flatten() {
             self.toggle(reg);
         }

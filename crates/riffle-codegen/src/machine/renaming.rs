@@ -11,8 +11,8 @@ impl Renaming {
         Renaming(vec![None; func.reg_count])
     }
 
-    /// `new` must not be replaced by `old`, directly or not.
     pub fn replace(&mut self, old: Reg, new: Reg) {
+        debug_assert!(self.resolve(new) != old, "a cycle of replacements would never resolve");
         self.0[old.index()] = Some(new);
     }
 

@@ -1,7 +1,14 @@
-//! Removes, after allocation, copies and constants that a register already holds.
+//! Available expressions over extended basic blocks: removes copies and constants that a register already holds.
 //!
 //! The allocator settles each edge alone, so a run of branches to one join sets the same phi again before each branch.
 //! What is known passes down through blocks that have one predecessor.
+//!
+//! It needs physical registers, and so runs after allocation.
+//!
+//! ```text
+//! r0 = mov 0;  branch c1, done          r0 = mov 0;  branch c1, done
+//! r0 = mov 0;  branch c2, done    =>                 branch c2, done
+//! ```
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;

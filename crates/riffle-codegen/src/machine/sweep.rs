@@ -1,8 +1,16 @@
-//! Removes copies and dead code.
+//! Copy propagation, and mark-and-sweep elimination of dead code.
 //!
 //! Lowering runs forward, so it leaves behind whatever a later instruction absorbed. Copies within a register file and
 //! phis of one value are replaced by their source. Then everything with an effect is marked, then all that the marked
 //! instructions read, and the rest goes.
+//!
+//! It needs SSA form, and an order of blocks in which definitions come first.
+//!
+//! ```text
+//! %p = mul %a, %b
+//! %c = copy %x                =>    %s = madd %a, %b, %x
+//! %s = madd %a, %b, %c
+//! ```
 
 use smallvec::SmallVec;
 

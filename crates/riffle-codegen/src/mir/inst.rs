@@ -100,11 +100,6 @@ impl<I: Isa> Inst<I> {
     }
 
     #[inline]
-    pub fn defs_mut(&mut self) -> &mut [Reg] {
-        &mut self.regs[..self.def_count as usize]
-    }
-
-    #[inline]
     pub fn uses_mut(&mut self) -> &mut [Reg] {
         &mut self.regs[self.def_count as usize..]
     }

@@ -5,6 +5,7 @@ use riffle_ir::rules;
 /// The least `shift`, and its `factor`, for which `n * factor >> (bits + shift)` is `n / divisor` whenever `n` is at
 /// most 2 to the power `range`. The divisor is no power of two, and `bits` is at most 64.
 pub(super) fn reciprocal(divisor: i128, bits: u32, range: u32) -> (i128, i128) {
+    debug_assert!(divisor.count_ones() > 1 && bits <= 64);
     let at = |shift: u32| Some((rules::reciprocal(divisor as u128, 1 << range, bits + shift)? as i128, shift.into()));
     (0..=bits).find_map(at).expect("a shift of twice the width is always precise enough")
 }

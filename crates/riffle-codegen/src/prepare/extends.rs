@@ -36,6 +36,7 @@ impl<'a> Extend<'a> {
 
 /// Folds the extensions in `chosen`, which is sorted.
 pub fn fold(func: &mut Function, chosen: &[Value]) {
+    debug_assert!(chosen.is_sorted());
     for block in if chosen.is_empty() { Vec::new() } else { func.layout.clone() } {
         for value in func.take_insts(block) {
             if chosen.binary_search(&value).is_ok() {

@@ -1,5 +1,10 @@
-//! Sends all of a function's indirect branches through one, so that each target has one such edge, on which the
-//! allocator can put its moves.
+//! Factors computed gotos: sends all of a function's indirect branches through one, so that each target has one such edge,
+//! on which the allocator can put its moves. It needs every block to be reachable.
+//!
+//! ```text
+//! a: indirectbr %x, [t, u]          a: br hub    b: br hub
+//! b: indirectbr %y, [t, u]    =>    hub: indirectbr (phi %x, %y), [t, u]
+//! ```
 
 use riffle_ir::analysis::Dominators;
 use riffle_ir::{Align, Args, Block, Builder, Context, Function, Op, Type, Value};

@@ -1,8 +1,13 @@
-//! Brings a multiply's operands to it, where they then fold away.
+//! Operand sinking: brings a multiply's operands to its block, since selection folds only within one.
 //!
 //! `splat(ext x)` becomes `ext(splat x)`: the narrow splat is made where the wide one was, outside any
 //! loop, and the extension goes beside the multiply, which becomes a widening multiply. Extensions of
 //! both operands, and a splat of a lane that a by-element form can read, are copied from other blocks.
+//!
+//! ```text
+//!       %k = splat (sext i16 %c to i32)                %n = splat i16 %c
+//! loop: %y = mul (sext %x), %k             =>    loop: %y = mul (sext %x), (sext %n)
+//! ```
 
 use riffle_ir::{Builder, Context, Function, Inst, Op, Sign, Value, mask};
 use rustc_hash::FxHashMap;
@@ -37,7 +42,7 @@ pub fn run(func: &mut Function, cx: &Context, target: &dyn Legalize) -> bool {
             if let Some(narrow) = narrowed.get(&value) {
                 extended.insert(value, narrow.build(builder, value));
             } else if is_multiply(builder.func, value) {
-                for arg in builder.func[value].args.iter_mut().filter(|_| !extended.is_empty()) {
+                for arg in builder.func[value].args.iter_mut() {
                     *arg = extended.get(arg).copied().unwrap_or(*arg);
                 }
                 for position in 0..2 {

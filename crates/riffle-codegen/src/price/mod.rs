@@ -2,6 +2,9 @@
 //!
 //! Throughput comes from the pipes that the instructions occupy, with the copies and spills that the allocator would
 //! add. Latency comes from following the data as if there were pipes without number.
+//!
+//! It needs a scratch function of the shape that `CostModel::price` describes. A loop with one `fadd` into a phi and four
+//! loads, on a core with two load pipes and additions of 3 cycles, has a throughput of 2 and a latency of 3.
 
 mod pipes;
 

@@ -1,8 +1,10 @@
-//! Proves an allocation right, knowing nothing of how it was found.
+//! A symbolic checker, by abstract interpretation: proves an allocation right, knowing nothing of how it was found.
 //!
 //! The function is run on names instead of numbers: each register and slot holds the set of values that it is known to
 //! equal. Paths meet by intersection until nothing changes. Every input must then be found in its register, and every
 //! operand must obey its instruction's constraints.
+//!
+//! After `r1 = copy r0`, where r0 holds `%a`, both hold `%a`. If a call then clobbers both, a use of `%a` in r1 is an error.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,4 +1,7 @@
-//! Adds the moves that turn the state at the end of a block into the state that its successor expects.
+//! Edge resolution, which also takes the function out of SSA form. It adds the moves that turn the state at the end of a
+//! block into the state that its successor expects.
+//!
+//! If a block ends with `%a` in r1 and its successor begins with `%a`, or a phi of it, in r0, the edge gets `r0 = r1`.
 
 use super::liveness::Origin;
 use super::moves::{self, Move, Moves, Place};

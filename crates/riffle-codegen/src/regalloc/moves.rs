@@ -1,7 +1,11 @@
-//! Moves between registers and spill slots, and the ordering of moves that must seem to happen at once.
+//! Moves between registers and spill slots, and the sequencing of a parallel move, whose parts seem to happen at once.
 //!
 //! A move is ready once nothing else reads its destination. What is left when none is ready are cycles, and each is
 //! broken through a temporary.
+//!
+//! ```text
+//! (r0, r1) = (r1, r0)    =>    t = r0;  r0 = r1;  r1 = t
+//! ```
 
 use smallvec::SmallVec;
 

@@ -15,6 +15,9 @@ use crate::machine::cfg::{LoopId, Rank};
 use crate::machine::live::Pressure;
 use crate::mir::{Block, Reg, Role};
 
+/// A register that holds a value is sure to cost a move, while one that is only promised, or not yet saved, may not.
+const OCCUPIED_WEIGHT: u32 = 2;
+
 /// What the walk has learnt of a value.
 #[derive(Clone, Copy, Default)]
 pub struct Track {
@@ -285,7 +288,8 @@ impl<'a, I: Isa> Walk<'a, I> {
         let promised = self.promised(value);
         let crowding = |&unit: &Unit| {
             let window = (0..length).fold(0, |window, lane| window | bit(units::step(unit, lane - position)));
-            2 * (window & self.state.occupied).count_ones() + (window & (promised | !self.plan.paid)).count_ones()
+            let (occupied, wanted) = (window & self.state.occupied, window & (promised | !self.plan.paid));
+            OCCUPIED_WEIGHT * occupied.count_ones() + wanted.count_ones()
         };
         units::iter(choices & !self.state.occupied).min_by_key(crowding).unwrap_or_else(|| self.victim(choices))
     }

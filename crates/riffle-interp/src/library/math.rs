@@ -1,6 +1,7 @@
 //! The real functions of libm. Those with exact results are worked out in binary128, and the others in `f64`.
 
-use riffle_ir::{Flags, MathFn, NanRule, Op, Rounding, Sign, Type};
+use riffle_ir::libm::ROUTINES;
+use riffle_ir::{Flags, MathFn, Op, Sign, Type};
 use rustc_apfloat::ieee::Quad;
 use rustc_apfloat::{ExpInt, Float, Round};
 
@@ -16,41 +17,8 @@ const QUOTIENT_BITS: ExpInt = 3;
 
 /// The operation that a function of libm on `double` stands for, and the number of its operands.
 fn math_operation(name: &str) -> Option<(Op, usize)> {
-    let op = match name {
-        "sqrt" => Op::Sqrt,
-        "fabs" => Op::FAbs,
-        "floor" => Op::Round(Rounding::Floor),
-        "ceil" => Op::Round(Rounding::Ceil),
-        "trunc" => Op::Round(Rounding::Trunc),
-        "round" => Op::Round(Rounding::TiesAway),
-        "roundeven" | "rint" | "nearbyint" => Op::Round(Rounding::TiesEven),
-        "lrint" | "llrint" => Op::Math(MathFn::Lrint),
-        "lround" | "llround" => Op::Math(MathFn::Lround),
-        "sin" => Op::Math(MathFn::Sin),
-        "cos" => Op::Math(MathFn::Cos),
-        "tan" => Op::Math(MathFn::Tan),
-        "asin" => Op::Math(MathFn::Asin),
-        "acos" => Op::Math(MathFn::Acos),
-        "atan" => Op::Math(MathFn::Atan),
-        "sinh" => Op::Math(MathFn::Sinh),
-        "cosh" => Op::Math(MathFn::Cosh),
-        "tanh" => Op::Math(MathFn::Tanh),
-        "exp" => Op::Math(MathFn::Exp),
-        "exp2" => Op::Math(MathFn::Exp2),
-        "exp10" => Op::Math(MathFn::Exp10),
-        "log" => Op::Math(MathFn::Log),
-        "log2" => Op::Math(MathFn::Log2),
-        "log10" => Op::Math(MathFn::Log10),
-        "atan2" => return Some((Op::Math(MathFn::Atan2), 2)),
-        "pow" => return Some((Op::Math(MathFn::Pow), 2)),
-        "fmod" => return Some((Op::FRem, 2)),
-        "fmin" => return Some((Op::FMin(NanRule::Number), 2)),
-        "fmax" => return Some((Op::FMax(NanRule::Number), 2)),
-        "copysign" => return Some((Op::CopySign, 2)),
-        "fma" => return Some((Op::Fma, 3)),
-        _ => return None,
-    };
-    Some((op, 1))
+    let routine = ROUTINES.iter().find(|routine| routine.names[1] == name)?;
+    Some((routine.op, routine.floats?))
 }
 
 /// The functions of one operand that have no operation, and that libraries may round differently.

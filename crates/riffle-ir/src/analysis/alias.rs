@@ -40,11 +40,6 @@ impl Region {
         let ty = if is_written { func.ty(inst.args[0]) } else { inst.ty };
         Some(Region { pointer, size: Some(cx.types.store_size(ty)), metadata: inst.metadata, is_written })
     }
-
-    /// The same access at any offset, as in another iteration of a loop.
-    pub fn unbounded(self) -> Region {
-        Region { size: None, ..self }
-    }
 }
 
 /// Where a pointer comes from.
@@ -123,15 +118,16 @@ impl Aliases {
                 Op::Phi if !mixed.contains(value) => &inst.args[..],
                 _ => &[],
             };
+            let is_traced = |&source: &Value| func.block_of(source).is_none() || self.roots[source].is_some();
             if let [] | [_] = sources
                 && inst.op != Op::Phi
             {
-                let is_ready = |&&source: &&Value| func.block_of(source).is_none() || self.roots[source].is_some();
-                let root = sources.first().filter(is_ready).map_or(value, |&source| self.root(func, source));
+                let root =
+                    sources.first().filter(|source| is_traced(source)).map_or(value, |&source| self.root(func, source));
                 self.roots[value] = root.into();
                 continue;
             }
-            let is_traced = |&source: &Value| func.block_of(source).is_none() || self.roots[source].is_some();
+
             let waits = !sources.iter().all(is_traced);
             let mut roots = sources.iter().filter(|source| is_traced(source)).map(|&source| self.root(func, source));
             let root = roots.next().filter(|&first| roots.all(|other| other == first) && (hopeful || !waits));

@@ -41,16 +41,10 @@ impl<'a> Cycle<'a> {
         self.loops.is_invariant(func, self.id, value)
     }
 
-    /// The values that a header phi takes on entry and from the latch.
+    /// The values that a header phi takes on entry and from the latch; `None` for any other value.
     pub fn phi_inputs(&self, func: &Function, phi: Value) -> Option<(Value, Value)> {
         let is_header_phi = func[phi].op == Op::Phi && func.block_of(phi) == Some(self.header);
         if is_header_phi { func.incoming(phi, self.entering).zip(func.incoming(phi, self.latch)) } else { None }
-    }
-
-    /// As `phi_inputs`, for a value that may be no header phi.
-    pub fn carried_inputs(&self, func: &Function, value: Value) -> Option<(Value, Value)> {
-        (func[value].op == Op::Phi && func.block_of(value) == Some(self.header))
-            .then(|| self.phi_inputs(func, value))?
     }
 
     /// The progression of a header phi under the term's extension, if it is an induction.

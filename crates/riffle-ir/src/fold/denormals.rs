@@ -1,7 +1,7 @@
 //! Where `"denormal-fp-math"` says that the hardware may read and write denormals as zeros, arithmetic that meets one
 //! is left to the hardware. Copies and changes of sign work on bits, and flush nothing.
 
-use crate::{Attributes, Constant, Flags, Function, Kind, Op, Reduction, Type};
+use crate::{Attributes, Constant, Flags, Function, Op, Reduction, Type};
 
 /// The function attributes that give the mode; the second overrides the first for `float`.
 const MODES: [&str; 2] = ["denormal-fp-math", "denormal-fp-math-f32"];
@@ -52,14 +52,7 @@ pub fn may_differ(
 
 /// Whether a lane is denormal or the least normal number, as a result is flushed before it is rounded up to that.
 pub fn is_tiny(ty: Type, constant: &Constant) -> bool {
-    let fraction_bits = match ty.kind() {
-        Kind::BFloat => 7,
-        Kind::Half => 10,
-        Kind::Float => 23,
-        Kind::Double => 52,
-        Kind::Fp128 => 112,
-        _ => return false,
-    };
+    let Some(fraction_bits) = ty.fraction_bits() else { return false };
     let mut lanes = (0..ty.lanes() as usize).filter_map(|lane| constant.element(lane).bits());
     lanes.any(|bits| (1..=1 << fraction_bits).contains(&(bits & ty.lane_mask() >> 1)))
 }

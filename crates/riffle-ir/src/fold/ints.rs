@@ -20,7 +20,7 @@ fn limits(sign: Sign, ty: Type) -> (u128, u128) {
 }
 
 /// The result of an addition, subtraction or multiplication, if `ty` holds it.
-fn exact(op: Op, sign: Sign, ty: Type, a: u128, b: u128) -> Option<u128> {
+pub(crate) fn exact(op: Op, sign: Sign, ty: Type, a: u128, b: u128) -> Option<u128> {
     macro_rules! checked {
         ($a:expr, $b:expr) => {
             match op {

@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 
 pub use bytes::read;
 pub use ints::compare;
+pub(crate) use ints::exact;
 
 use crate::{Constant, Flags, Function, IntPredicate, Op, Sign, Type, Value};
 

@@ -37,16 +37,8 @@ pub fn unchanged_operand(func: &Function, op: Op, args: &[Value]) -> Option<Valu
 
 /// The flags under which a sum, a difference or a product of two constants is exact.
 pub fn exact_flags(op: Op, ty: Type, a: u128, b: u128) -> Flags {
-    let (unsigned, signed) = match op {
-        Add => (a.checked_add(b), ty.signed(a).checked_add(ty.signed(b))),
-        Sub => (a.checked_sub(b), ty.signed(a).checked_sub(ty.signed(b))),
-        Mul => (a.checked_mul(b), ty.signed(a).checked_mul(ty.signed(b))),
-        _ => (None, None),
-    };
-    let mut flags = Flags::empty();
-    flags.set(Flags::NUW, unsigned.is_some_and(|exact| exact <= ty.lane_mask()));
-    flags.set(Flags::NSW, signed.is_some_and(|exact| ty.signed(exact as u128) == exact));
-    flags
+    let fits = |sign| matches!(op, Add | Sub | Mul) && fold::exact(op, sign, ty, a, b).is_some();
+    Flags::NUW.only_if(fits(Unsigned)) | Flags::NSW.only_if(fits(Signed))
 }
 
 /// `op` of two constants, and those of the flags of `e` under which that is exact.

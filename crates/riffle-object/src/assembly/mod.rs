@@ -210,7 +210,9 @@ impl<'a> Printer<'a> {
             writeln!(self.out, "\t.linker_option {}", words.join(", "))?;
         }
         self.architecture()?;
-        if let Some(name) = self.unit.source_name.as_ref().filter(|_| self.is_elf()) {
+        if self.is_elf()
+            && let Some(name) = &self.unit.source_name
+        {
             writeln!(self.out, "\t.file\t{}", Literal(name.as_bytes()))?;
         }
         for (index, file) in self.unit.files.iter().enumerate() {

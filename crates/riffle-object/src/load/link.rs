@@ -106,7 +106,7 @@ impl<'a> Plan<'a> {
     /// A Mach-O name that is spelled exactly has the underscore that `dlsym` adds.
     fn name_in_process<'s>(&self, symbol: &'s crate::Symbol) -> &'s str {
         let Some(exact) = symbol.name.strip_prefix('\x01') else { return &symbol.name };
-        exact.strip_prefix('_').filter(|_| self.unit.format == crate::Format::MachO).unwrap_or(exact)
+        if self.unit.format == crate::Format::MachO { exact.strip_prefix('_').unwrap_or(exact) } else { exact }
     }
 
     /// The address of each symbol if the image is at `base`.

@@ -25,8 +25,8 @@ pub fn find_symbol(name: &str) -> Option<usize> {
     let name = CString::new(name).ok()?;
     // SAFETY: the names end in NUL. The libraries are the system's, and are never closed.
     let address = unsafe {
-        let libraries =
-            LIBRARIES.iter().filter(|_| !APPLE).map(|library| libc::dlopen(library.as_ptr(), libc::RTLD_LAZY));
+        let names = if APPLE { &[] } else { &LIBRARIES[..] };
+        let libraries = names.iter().map(|library| libc::dlopen(library.as_ptr(), libc::RTLD_LAZY));
         let mut handles = std::iter::once(libc::RTLD_DEFAULT).chain(libraries.filter(|handle| !handle.is_null()));
         handles.find_map(|handle| std::ptr::NonNull::new(libc::dlsym(handle, name.as_ptr())))?
     };

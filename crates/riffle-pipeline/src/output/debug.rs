@@ -46,7 +46,7 @@ impl<'a> Sources<'a> {
     /// A function's name in the source, and its rows. An instruction without a position continues the row before.
     pub fn describe(&mut self, global: &Global, code: &Code) -> (Option<String>, Vec<Line>) {
         let subprogram = self.metadata.find(global.metadata, &MetadataKind::Debug);
-        let Some(subprogram) = subprogram.filter(|_| !self.files.is_empty()) else { return (None, Vec::new()) };
+        let (Some(subprogram), false) = (subprogram, self.files.is_empty()) else { return (None, Vec::new()) };
         let mut lines = Vec::from_iter(self.line(0, subprogram));
         let mut previous = 0;
         for &(offset, location) in &code.insts {

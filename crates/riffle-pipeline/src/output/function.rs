@@ -52,9 +52,7 @@ impl Writer<'_> {
         let frame = (may_be_unwound || source_name.is_some()).then(|| Frame {
             rules: code.unwind.clone(),
             b_key: code.signs_with_b_key && self.options.platform != Platform::Apple,
-            handler: function
-                .personality
-                .filter(|_| !code.guarded_calls.is_empty())
+            handler: if code.guarded_calls.is_empty() { None } else { function.personality }
                 .map(|personality| (self.indirect(id(personality)), self.exception_table(&mut locals, group))),
         });
         if let Some(described) = &mut self.unit.definitions[index].function {

@@ -86,7 +86,9 @@ fn describe(module: &Module, code: &[Option<Code>], options: &Options, listings:
     let mut writer =
         Writer { cx, options, unit, shared: Shared::default(), sources: debug::Sources::new(&cx.metadata) };
     for (function, code) in module.functions.iter().zip(code) {
-        if let Some(code) = code.as_ref().filter(|_| is_emitted(&cx[function.symbol])) {
+        if let Some(code) = code
+            && is_emitted(&cx[function.symbol])
+        {
             writer.function(function, code, listings);
         }
     }

@@ -41,7 +41,7 @@ impl BitCount {
             }
             _ => return None,
         };
-        let (start, _) = cycle.carried_inputs(func, phi).filter(|&(_, carried)| carried == next)?;
+        let (start, _) = cycle.phi_inputs(func, phi).filter(|&(_, carried)| carried == next)?;
         let is_guard = |from| high_bits_test(func, from, cycle.entering) == Some((start, spared));
         let is_guarded = matches!(func[cycle.entering].preds[..], [from] if is_guard(from));
         (8..=64).contains(&ty.bits()).then_some(BitCount { start, step, is_guarded })

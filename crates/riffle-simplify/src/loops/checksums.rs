@@ -3,6 +3,12 @@
 //! Shifts, masks, exclusive ors and choices by one bit are linear in the bits of their source. If all but eight of
 //! those bits are merely shifted, a table holds what the eight contribute. Only what a phi carries is looked at:
 //! independent values are better left to the vectorizer.
+//!
+//! ```text
+//! for (k = 0; k < 8; k++) c = c >> 1 ^ (c & 1 ? POLY : 0);    =>    c = c >> 8 ^ table[c & 255];
+//! ```
+//!
+//! It needs that inner loop to be unrolled already.
 
 use riffle_ir::IntPredicate::{Eq, Gt, Lt, Ne};
 use riffle_ir::Sign::{Signed, Unsigned};

@@ -181,7 +181,7 @@ fn settling_operands(func: &Function, cycle: Cycle, value: Value) -> Option<[Val
         return None;
     };
     let (phi, invariant) = if cycle.is_invariant(func, b) { (a, b) } else { (b, a) };
-    let (start, next) = cycle.carried_inputs(func, phi)?;
+    let (start, next) = cycle.phi_inputs(func, phi)?;
     (next == value && cycle.is_invariant(func, invariant)).then_some([start, invariant])
 }
 

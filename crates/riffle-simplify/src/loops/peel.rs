@@ -38,7 +38,7 @@ fn starts_differently(func: &Function, forest: &Forest, affine: &mut Affine, id:
     let Some(cycle) = Cycle::new(func, &forest.loops, id) else { return false };
     let end = branch_of(func, cycle.latch).map(|(condition, _)| condition);
     let mut changes_once = |value: Value| match func[value].op {
-        Op::Phi => cycle.carried_inputs(func, value).is_some_and(|(_, next)| func.bits(next).is_some()),
+        Op::Phi => cycle.phi_inputs(func, value).is_some_and(|(_, next)| func.bits(next).is_some()),
         Op::ICmp(predicate) if Some(value) != end => turns_at_once(func, cycle, affine, value, predicate).is_some(),
         Op::Max(Sign::Signed) => turns_at_once(func, cycle, affine, value, IntPredicate::Lt(Sign::Signed)).is_some(),
         _ => false,

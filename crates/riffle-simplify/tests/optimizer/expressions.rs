@@ -113,7 +113,7 @@ impl Generator {
             "icmp" => &["samesign "],
             _ => &[],
         };
-        possible.iter().copied().filter(|_| self.rng.u8(..4) == 0).collect()
+        possible.iter().filter_map(|&flag| (self.rng.u8(..4) == 0).then_some(flag)).collect()
     }
 
     fn shape(&mut self) -> Operand {

@@ -203,9 +203,8 @@ impl Body<'_, '_, '_> {
 
     /// `vector`, followed by poison up to `lanes`.
     fn pad(&mut self, vector: Value, lanes: usize) -> Value {
-        let own = self.func.ty(vector).lanes() as i32;
-        let padded: mask::Lanes = (0..lanes as i32).map(|lane| if lane < own { lane } else { mask::POISON }).collect();
-        if own as usize == lanes { vector } else { self.permute(vector, &padded) }
+        let own = self.func.ty(vector).lanes() as usize;
+        if own == lanes { vector } else { self.permute(vector, &mask::padding(own, lanes)) }
     }
 
     /// `whole`, with `part` in its lanes from `start` on.

@@ -350,17 +350,14 @@ impl<'a> Emitter<'a> {
         let length = if sources.len() <= 2 && is_even { longest } else { longest.next_power_of_two() } as i32;
         let lanes: Vec<i32> =
             picks.map(|pick| pick.map_or(mask::POISON, |(source, element)| source as i32 * length + element)).collect();
-        let pad = |b: &mut Builder, vector: Value, length: i32| {
-            let own = b.ty(vector).lanes() as i32;
-            b.permute(vector, &(0..length).map(|lane| if lane < own { lane } else { mask::POISON }).collect::<Vec<_>>())
-        };
+
         if let [only] = sources {
             return b.permute(*only, &lanes);
         }
-        let padded: Lanes = sources.iter().map(|&source| pad(&mut b, source, length)).collect();
+        let padded: Lanes = sources.iter().map(|&source| b.pad(source, length as usize)).collect();
         let (low, high) = padded.split_at(padded.len().next_power_of_two() / 2);
         let (low_half, high_half) = (b.concat(low), b.concat(high));
-        let high_half = pad(&mut b, high_half, length * low.len() as i32);
+        let high_half = b.pad(high_half, length as usize * low.len());
         b.shuffle(low_half, high_half, &lanes)
     }
 }

@@ -93,7 +93,7 @@ fn build(parameters: Vec<Parameter>, list: Option<Architecture>, foreign: Foreig
     let mut case = forwarder(rng, &parameters, &order, returned, callee);
     case.simpler = Some(Rc::new(move || {
         let without = |index| [&parameters[..index], &parameters[index + 1..]].concat();
-        let indices = (0..parameters.len()).filter(|_| parameters.len() > 1);
+        let indices = if parameters.len() > 1 { 0..parameters.len() } else { 0..0 };
         indices.map(|index| build(without(index), list, foreign, seed)).collect()
     }));
     case

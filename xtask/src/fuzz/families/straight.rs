@@ -32,7 +32,7 @@ pub fn expression(rng: &mut Rng, architecture: Architecture, has_vectors: bool, 
         value
     });
     // A second use, even by dead code, keeps a value from being folded into its first.
-    match case.any_value(rng).filter(|_| one_in(rng, 3)) {
+    match if one_in(rng, 3) { case.any_value(rng) } else { None } {
         Some((ty, value)) if ty.fills_bytes() && rng.bool() => arrays.store(&mut case, ty, OUTPUT + 1, "0", &value),
         Some((ty, value)) if ty.lanes.is_some() => {
             case.line(format!("%dead = insertelement {ty} {value}, {} {}, i32 0", ty.lane(), ty.any_number(rng)))
@@ -71,11 +71,12 @@ pub fn pack(rng: &mut Rng, architecture: Architecture) -> Case {
         values.push(value);
     }
     let Some(reduction) = reduction else {
-        for (lane, value) in sequence.iter().zip(&values).filter(|_| stores_late) {
+        for (lane, value) in sequence.iter().zip(if stores_late { &values[..] } else { &[] }) {
             arrays.store(&mut case, ty, output, &lane.to_string(), value);
         }
         // One lane is sometimes wanted as a scalar too.
-        return case.finish(rng.choice(values).filter(|_| one_in(rng, 4)).map(|value| (ty.to_string(), value)));
+        let result = if one_in(rng, 4) { rng.choice(values) } else { None };
+        return case.finish(result.map(|value| (ty.to_string(), value)));
     };
     let is_chain = rng.bool();
     while values.len() > 1 {

@@ -41,7 +41,7 @@ impl Lower<'_, '_> {
             return self.pool_constant(bits, 16);
         }
         let (bits, has_moves) = (bits as u64, shape != Shape::H || self.target.features.contains(Features::FP16));
-        if let Some(byte) = imm::float(bits, shape.bits()).filter(|_| has_moves) {
+        if has_moves && let Some(byte) = imm::float(bits, shape.bits()) {
             return self.op_with(Opcode::Fmov, shape, &[], Extra::Imm(byte.into()));
         }
         if let Some((op, lanes, extra)) = imm::vector(imm::replicate(bits, shape.bits()), false) {
@@ -133,7 +133,7 @@ impl Lower<'_, '_> {
     }
 
     fn folded_float<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
-        self.folded(value, op).filter(|_| !self.func[value].flags.contains(Flags::STRICT))
+        if self.func[value].flags.contains(Flags::STRICT) { None } else { self.folded(value, op) }
     }
 
     fn select_float_arithmetic(&mut self, value: Value) -> Option<Reg> {
@@ -192,7 +192,9 @@ impl Lower<'_, '_> {
         let inst = &self.func[value];
         let (a, b, shape) = (inst.args[0], inst.args[1], shape_of(inst.ty));
         for (a, b) in [(a, b), (b, a)] {
-            if let Some(negated) = self.negated_float(b).filter(|_| !inst.flags.contains(Flags::STRICT)) {
+            if !inst.flags.contains(Flags::STRICT)
+                && let Some(negated) = self.negated_float(b)
+            {
                 let uses = [self.reg(a), self.reg(negated)];
                 return self.op(Opcode::Fnmul, shape, &uses);
             }
@@ -218,7 +220,7 @@ impl Lower<'_, '_> {
             return None;
         }
         [1, 0].into_iter().find_map(|side| {
-            let [a, b] = self.folded(inst.args[side], Op::FMul).filter(|_| allows(inst.args[side]))?;
+            let [a, b] = if allows(inst.args[side]) { self.folded(inst.args[side], Op::FMul)? } else { return None };
             Some(self.fuse([a, b, inst.args[1 - side]], [subtracts && side == 1, subtracts && side == 0]))
         })
     }

@@ -68,7 +68,9 @@ impl Lower<'_, '_> {
         let ty = if loads { self.cx.types.member(inst.ty, 0)?.0 } else { func.ty(vectors[0]) };
         let result = if loads { inst.ty } else { Type::VOID };
         let members_fit = !loads || self.cx.types.leaves(inst.ty).map(|(leaf, _)| leaf).eq(vec![ty; count]);
-        (members_fit && inst.ty == result && vectors.iter().all(|&vector| func.ty(vector) == ty)).then_some(())?;
+        if !members_fit || inst.ty != result || vectors.iter().any(|&vector| func.ty(vector) != ty) {
+            return None;
+        }
         let shape = arrangement(ty)?;
         let extra = match (form, lane) {
             (Form::OneLane, &[lane]) => {
@@ -100,7 +102,9 @@ impl Lower<'_, '_> {
         let shape = arrangement(inst.ty).filter(|shape| shape.lane_bits() == 8)?;
         let kept = usize::from(over);
         let types = [vec![inst.ty; kept], vec![Type::I8.vector(16); count], vec![inst.ty]].concat();
-        inst.args.iter().map(|&arg| func.ty(arg)).eq(types).then_some(())?;
+        if inst.args.iter().map(|&arg| func.ty(arg)).ne(types) {
+            return None;
+        }
         let uses: SmallVec<[Reg; 6]> = inst.args.iter().map(|&arg| self.reg(arg)).collect();
         let result = match func.constant(inst.args[kept + count]) {
             Some(indices) => {

@@ -37,11 +37,15 @@ impl Window {
 impl Lower<'_, '_> {
     pub(super) fn shuffle_of_load(&mut self, value: Value, load: Value, goals: &[ByteMap]) -> Option<Parts> {
         let ty = self.func.ty(load);
-        (is_packed(ty) && self.use_count(load) == 1 && self.can_fold_load(load)).then_some(())?;
+        if !is_packed(ty) || self.use_count(load) != 1 || !self.can_fold_load(load) {
+            return None;
+        }
         let windows: Vec<_> =
             goals.iter().map(|goal| Window::around(goal, ty.bytes() as usize)).collect::<Option<_>>()?;
         let place = self.operand_place(load, 0);
-        if let Some(lane) = mask::splat_lane(self.func.shuffle(value)?.2).filter(|_| self.func.ty(value).lanes() > 1) {
+        if let Some(lane) = mask::splat_lane(self.func.shuffle(value)?.2)
+            && self.func.ty(value).lanes() > 1
+        {
             let address = self.place_reg(place.at((lane * ty.lane().bytes() as usize) as i64));
             let is_full = goals.iter().any(|goal| goal.size() == 16);
             let (shape, mode) = (Shape::vector(ty.lane_bits(), is_full), Extra::Mem(Address::Offset(0)));
@@ -56,7 +60,9 @@ impl Lower<'_, '_> {
         let gains =
             |(goal, moved): (&ByteMap, &ByteMap)| goal.sources().len() > 1 || is_in_place(moved) && !is_in_place(goal);
         let is_no_more_loads = goals.len() <= (ty.bytes() as usize).div_ceil(12);
-        (is_no_more_loads && goals.iter().zip(&moved).any(gains)).then_some(())?;
+        if !is_no_more_loads || !goals.iter().zip(&moved).any(gains) {
+            return None;
+        }
         let place = self.shared_place(place);
         let window = |&Window { start, size }: &Window| {
             self.with_access(load, |this| this.load(Shape::scalar(8 * size as u32), place.at(start as i64)))

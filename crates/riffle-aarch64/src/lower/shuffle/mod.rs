@@ -91,7 +91,7 @@ impl Lower<'_, '_> {
 
     /// A plan may count on the zeros above a 64-bit result, which only a whole register keeps through a copy or a spill.
     fn with_cleared_half(&mut self, reg: Reg) -> Reg {
-        let Some(inst) = self.def(reg).filter(|_| reg.kind() == RegKind::Vector64) else { return reg };
+        let (Some(inst), RegKind::Vector64) = (self.def(reg), reg.kind()) else { return reg };
         let (op, shape, extra, uses) = (inst.op, inst.shape, inst.extra, Parts::from_slice(inst.uses()));
         self.op_to(RegKind::Vector128, op, shape, &uses, extra)
     }

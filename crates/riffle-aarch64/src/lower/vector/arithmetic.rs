@@ -187,7 +187,7 @@ impl Neon<'_, '_> {
     /// `op(even lanes, odd lanes)` as a pairwise instruction.
     fn on_neighbours(&mut self, op: Opcode, shape: Shape, a: Reg, b: Reg) -> Option<Reg> {
         let is_permuted = matches!(self.def(a)?.op, Uzp1 | Uzp2 | Zip1 | Zip2 | Trn1 | Trn2 | Xtn | Shrn);
-        let op = pairwise(op).filter(|_| is_permuted && shape.lanes() > 1)?;
+        let op = if is_permuted && shape.lanes() > 1 { pairwise(op)? } else { return None };
         // The lanes' sources, their arrangement, and whether the lanes are the odd ones.
         let unzipped = |reg: Reg| {
             let def = self.made_in(reg, shape)?;

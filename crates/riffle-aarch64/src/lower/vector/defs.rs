@@ -71,7 +71,14 @@ impl Neon<'_, '_> {
 
     /// The instruction that made `reg`, if it is an `op` over `shape` that its user may absorb.
     pub(super) fn absorb(&self, reg: Reg, op: Opcode, shape: Shape) -> Option<Def> {
-        self.made_as(reg, op, shape).filter(|_| self.is_absorbable(reg))
+        let def = self.made_as(reg, op, shape)?;
+        self.is_absorbable(reg).then_some(def)
+    }
+
+    /// As [`Self::absorb`], for any instruction.
+    pub(super) fn absorb_any(&self, reg: Reg, shape: Shape) -> Option<Def> {
+        let def = self.made_in(reg, shape)?;
+        self.is_absorbable(reg).then_some(def)
     }
 
     /// The low half of `reg`, traced to the high half that it may be a copy of.
@@ -137,7 +144,7 @@ impl Neon<'_, '_> {
             let size = |lane: u64| if is_signed && lane >> (bits - 1) == 1 { !lane & ones(bits) } else { lane };
             return (64 - lanes.fold(0, |all, lane| all | size(lane)).leading_zeros() + u32::from(is_signed)).min(bits);
         }
-        let Some(def) = self.made_by(reg).filter(|_| depth > 0) else { return bits };
+        let (Some(def), 1..) = (self.made_by(reg), depth) else { return bits };
         let of = |index: usize, bits, sign| self.trace_range(def.uses[index], bits, sign, depth - 1);
         let (own, count) = (def.shape.lane_bits(), def.immediate().unwrap_or(0));
         let unsigned = match def.op {

@@ -142,7 +142,7 @@ impl Neon<'_, '_> {
         let part = |(index, lanes): (usize, &[Option<Value>])| {
             let first = index * layout.per_part() as usize;
             let kept = |lane: usize| func.constant(base).map(|constant| constant.element(first + lane));
-            let old = old.as_ref().map(|parts| parts[index]).filter(|_| lanes.contains(&None));
+            let old = if lanes.contains(&None) { old.as_ref().map(|parts| parts[index]) } else { None };
             let has_addresses =
                 (0..lanes.len()).filter_map(kept).any(|lane| lane.bits().is_none() && !lane.is_undefined());
             let old = old.or_else(|| has_addresses.then(|| self.parts(base)[index]));

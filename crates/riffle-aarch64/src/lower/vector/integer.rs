@@ -102,10 +102,12 @@ impl Neon<'_, '_> {
     /// The narrow operands, if `wide` is `sum + (a * b >> bits - 1)`, signed and rounded.
     fn doubling_product_sum(&self, wide: Value, bits: u32) -> Option<[Value; 3]> {
         let narrow = |value| self.unextended(value, bits, Sign::Signed).filter(|found| found.1 == Sign::Signed);
-        let [x, y] = self.folded(wide, Op::Add).filter(|_| self.func.ty(wide).lane_bits() == 2 * bits)?;
+        let [x, y] =
+            if self.func.ty(wide).lane_bits() == 2 * bits { self.folded(wide, Op::Add)? } else { return None };
         [(x, y), (y, x)].into_iter().find_map(|(sum, term)| {
             let [product, count] = self.folded(term, Op::RoundingShr(Sign::Signed))?;
-            let [a, b] = self.folded(product, Op::Mul).filter(|_| self.func.bits(count) == Some((bits - 1).into()))?;
+            let [a, b] =
+                if self.func.bits(count)? == (bits - 1).into() { self.folded(product, Op::Mul)? } else { return None };
             Some([narrow(sum)?.0, narrow(a)?.0, narrow(b)?.0])
         })
     }

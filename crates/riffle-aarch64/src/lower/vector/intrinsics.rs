@@ -237,7 +237,7 @@ impl Neon<'_, '_> {
                 let bits = i64::from(shape.lane_bits());
                 let count = self.splat_value(counts, shape).map(|count| i64::from(count as i8));
                 let exists = |op| shape.is_vector() || bits == 64 || op == left && op != Some(Shl);
-                match (count, left.filter(|_| exists(left)), right.filter(|_| exists(right))) {
+                match (count, left.filter(|&op| exists(Some(op))), right.filter(|&op| exists(Some(op)))) {
                     (Some(count @ 0..), Some(Shl), _) if count < bits => self.shift_left(shape, x, count as u32),
                     (Some(count @ 0..), Some(left), _) if count < bits => self.op_imm(left, shape, x, count),
                     (Some(count @ ..0), _, Some(right)) if -count <= bits => self.op_imm(right, shape, x, -count),
@@ -251,7 +251,7 @@ impl Neon<'_, '_> {
             }
             (Form::Rotate(degrees), _) => {
                 let pairs = Shape::vector((2 * shape.lane_bits()).min(64), shape.is_full());
-                let pair = self.repeated_lane(regs[regs.len() - 1], pairs).filter(|_| shape != Shape::V2D);
+                let pair = if shape == Shape::V2D { None } else { self.repeated_lane(regs[regs.len() - 1], pairs) };
                 let fits =
                     |&(_, lane): &(Reg, u8)| op == Fcmla && shape != Shape::V2S && u32::from(lane) < shape.lanes() / 2;
                 match (pair.filter(fits), leading) {

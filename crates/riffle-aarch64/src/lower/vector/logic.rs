@@ -112,7 +112,7 @@ impl Neon<'_, '_> {
     /// `kept | shifted` as a shift and insert, where `kept` has no bits but those that the shift leaves empty.
     fn insert_shifted(&mut self, shape: Shape, kept: Reg, shifted: Reg) -> Option<Reg> {
         let bits = shape.lane_bits();
-        let shift = self.made_in(shifted, shape).filter(|_| self.is_absorbable(shifted))?;
+        let shift = self.absorb_any(shifted, shape)?;
         let count = shift.immediate().filter(|&count| count < bits)?;
         let (op, vacated) = match shift.op {
             Shl => (Sli, (1 << count) - 1),
@@ -215,8 +215,8 @@ impl Neon<'_, '_> {
 
     /// A bit select as an insert, if its mask is a constant that takes a single lane from one side.
     fn select_one_lane(&mut self, shape: Shape, mask: Reg, then: Reg, otherwise: Reg) -> Option<Reg> {
-        let (mask, all) =
-            (self.known_bits(mask).filter(|_| !self.in_loop())?, u128::MAX >> (128 - shape.bits().max(64)));
+        let mask = if self.in_loop() { return None } else { self.known_bits(mask)? };
+        let all = u128::MAX >> (128 - shape.bits().max(64));
         [(mask & all, otherwise, then), (!mask & all, then, otherwise)].into_iter().find_map(|(taken, into, from)| {
             let (start, bits) = (taken.trailing_zeros(), taken.count_ones());
             let is_lane = matches!(bits, 8 | 16 | 32 | 64) && start % bits == 0 && taken >> start == ones(bits).into();

@@ -127,7 +127,7 @@ impl Neon<'_, '_> {
     pub(super) fn store_from_lane(&mut self, store: Value) -> bool {
         let func = self.func;
         let (stored, ty) = (func[store].args[0], func.ty(func[store].args[0]));
-        let source = self.defined_parts(stored).first().filter(|_| is_packed(ty));
+        let source = if is_packed(ty) { self.defined_parts(stored).first() } else { None };
         let Some((reg, lane)) = source.and_then(|&reg| self.origin(reg, ty.lane_bits())) else { return false };
         let place = self.place(func[store].args[1]);
         self.store_lane(ty.lane_bits(), reg, lane, place);
@@ -138,9 +138,9 @@ impl Neon<'_, '_> {
     fn store_packed(&mut self, ty: Type, words: &[Reg], place: Place) {
         for (start, &word) in (0..).step_by(8).zip(words) {
             let (bytes, place) = ((ty.bytes() - start).min(8), place.at(start.into()));
-            match self.origin(word, 8 * bytes).filter(|_| bytes.is_power_of_two()) {
-                Some((reg, lane)) => self.store_lane(8 * bytes, reg, lane, place),
-                None => self.store_int(bytes, word, place),
+            match self.origin(word, 8 * bytes) {
+                Some((reg, lane)) if bytes.is_power_of_two() => self.store_lane(8 * bytes, reg, lane, place),
+                _ => self.store_int(bytes, word, place),
             }
         }
     }

@@ -77,7 +77,9 @@ impl Neon<'_, '_> {
         let x = self.extension(x, bits, sign)?;
         let [mut a, mut b] = [0, 1].map(|index| Half { reg: def.uses[index], high: def.shape.is_full() });
         if matches!(def.op, Saddw | Uaddw | Ssubw | Usubw) {
-            self.splat_value(a.reg, shape).filter(|_| self.significant_bits(a.reg, bits, sign) <= bits / 2)?;
+            if self.splat_value(a.reg, shape).is_none() || self.significant_bits(a.reg, bits, sign) > bits / 2 {
+                return None;
+            }
             a = self.low_lane_halves(shape, a.reg);
             if matches!(def.op, Saddw | Uaddw) {
                 (a, b) = (b, a);

@@ -58,7 +58,9 @@ impl Neon<'_, '_> {
             if let Some(lanes) = self.constant_lanes(reg, wide) {
                 return self.constant_of_lanes(Shape::vector(bits / 2, false), lanes.map(Some));
             }
-            if let Some(inverted) = self.inverse_of(reg, wide).filter(|_| self.is_absorbable(reg)) {
+            if let Some(inverted) = self.inverse_of(reg, wide)
+                && self.is_absorbable(reg)
+            {
                 let narrow = self.op(Xtn, Shape::vector(bits / 2, false), &[inverted]);
                 return self.not(Shape::V8B, narrow);
             }
@@ -72,14 +74,16 @@ impl Neon<'_, '_> {
         let bits = wide.lane_bits() / 2;
         let shape = if wide.is_vector() { Shape::vector(bits, false) } else { Shape::scalar(bits) };
         let mut def = Def { op, shape, uses: [reg, reg::ZR, reg::ZR], extra };
-        let source = |def: &Def| self.made_in(def.uses[0], wide).filter(|_| self.is_absorbable(def.uses[0]));
-        if let Some(shift) = source(&def).filter(|_| wide.is_vector())
+        let source = |def: &Def| self.absorb_any(def.uses[0], wide);
+        if wide.is_vector()
+            && let Some(shift) = source(&def)
             && let (Some(op), Some(count)) = (fused(&SHIFTING, def.op, shift.op), shift.immediate())
             && count <= bits
         {
             def = Def { op, shape, ..shift };
         }
-        if let Some(sum) = source(&def).filter(|_| def.immediate() == Some(bits))
+        if def.immediate() == Some(bits)
+            && let Some(sum) = source(&def)
             && let Some(op) = fused(&HIGH_HALF, def.op, sum.op)
         {
             def = Def { op, shape, ..sum };
@@ -96,8 +100,9 @@ impl Neon<'_, '_> {
             return self.op(Uzp2, full, &[first.uses[0], second.uses[0]]);
         }
         if first.op == Xtn || second.op == Xtn {
-            if let [Some(a), Some(b)] =
-                [low, high].map(|reg| self.inverse_of(reg, wide).filter(|_| self.is_absorbable(reg)))
+            if let [Some(a), Some(b)] = [low, high].map(|reg| self.inverse_of(reg, wide))
+                && self.is_absorbable(low)
+                && self.is_absorbable(high)
             {
                 let narrow = self.op(Uzp1, full, &[a, b]);
                 return self.not(full, narrow);

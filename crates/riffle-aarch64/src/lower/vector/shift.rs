@@ -19,7 +19,9 @@ impl Neon<'_, '_> {
             x = unmasked;
         }
         for sign in [Sign::Unsigned, Sign::Signed] {
-            if let Some(source) = self.extension(x, 2 * half, sign).filter(|_| count <= half) {
+            if count <= half
+                && let Some(source) = self.extension(x, 2 * half, sign)
+            {
                 let op = if count == half { Shll } else { signed(sign, Sshll, Ushll) };
                 return self.op_full(op, Shape::vector(half, source.high), &[source.reg], Extra::Imm(count.into()));
             }

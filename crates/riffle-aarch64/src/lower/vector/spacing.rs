@@ -110,7 +110,7 @@ impl Neon<'_, '_> {
         let stride = self.working_stride(ty, operands);
         let layout = Layout::of(ty).with_bits(stride);
         let bits = if ty.lane_bits() == 1 { stride } else { Layout::of(ty).bits };
-        let fill = sign.filter(|_| ty.lane_bits() < bits).map_or(Fill::ANY, |sign| Fill { sign, bits });
+        let fill = if ty.lane_bits() < bits { sign.map_or(Fill::ANY, |sign| Fill { sign, bits }) } else { Fill::ANY };
         let operands: SmallVec<[Parts; 3]> =
             operands.iter().map(|&arg| self.spaced_at(arg, stride, fill).parts).collect();
         let part = |part: usize| {
@@ -241,7 +241,7 @@ impl Neon<'_, '_> {
     pub(super) fn widen(&mut self, half: Half, bits: u32, sign: Sign, is_mask: bool) -> Reg {
         let (shape, full) = (Shape::vector(bits, half.high), Shape::vector(bits, true));
         if sign == Sign::Unsigned
-            && let Some(def) = self.made_in(half.reg, shape).filter(|_| self.is_absorbable(half.reg))
+            && let Some(def) = self.absorb_any(half.reg, shape)
             && let Opcode::Sabd | Opcode::Uabd = def.op
         {
             let long = if def.op == Opcode::Sabd { Opcode::Sabdl } else { Opcode::Uabdl };

@@ -76,7 +76,9 @@ impl Neon<'_, '_> {
             return None;
         }
         let (product, extension) = if let Op::Ext(sign) = inst.op { (inst.args[0], Some(sign)) } else { (value, None) };
-        let [a, b] = self.func.matches(product, Op::Mul).filter(|_| self.func.ty(product).lane_bits() >= 16)?;
+        let ([a, b], 16..) = (self.func.matches(product, Op::Mul)?, self.func.ty(product).lane_bits()) else {
+            return None;
+        };
         let first = self.unextended(a, 8, Sign::Unsigned)?;
         let second = self.unextended(b, 8, first.1)?;
         let (op, factors) = match (first.1, second.1) {
@@ -110,21 +112,22 @@ impl Neon<'_, '_> {
 
     /// The operands of the additions that make `value`, as far as that brings narrow terms to light.
     fn addends(&self, value: Value) -> SmallVec<[Value; 4]> {
-        let is_narrow = |value| self.narrow_source(value).is_some() || self.byte_product(value).is_some();
         let (mut found, mut pending): (SmallVec<_>, SmallVec<[_; 4]>) = (SmallVec::new(), smallvec![(value, 0)]);
         while let Some((next, depth)) = pending.pop() {
-            match self.folded::<2>(next, Op::Add).filter(|_| depth < MAX_SUM_DEPTH) {
-                Some([a, b]) => pending.extend([(b, depth + 1), (a, depth + 1)]),
-                None => found.push(next),
+            match self.folded::<2>(next, Op::Add) {
+                Some([a, b]) if depth < MAX_SUM_DEPTH => pending.extend([(b, depth + 1), (a, depth + 1)]),
+                _ => found.push(next),
             }
         }
-        if found.iter().any(|&addend| is_narrow(addend)) { found } else { smallvec![value] }
+        if found.iter().any(|&addend| self.is_narrow_term(addend)) { found } else { smallvec![value] }
     }
 
     pub(super) fn has_narrow_terms(&self, value: Value) -> bool {
-        self.addends(value)
-            .iter()
-            .any(|&addend| self.narrow_source(addend).is_some() || self.byte_product(addend).is_some())
+        self.addends(value).iter().any(|&addend| self.is_narrow_term(addend))
+    }
+
+    fn is_narrow_term(&self, value: Value) -> bool {
+        self.narrow_source(value).is_some() || self.byte_product(value).is_some()
     }
 
     /// The registers of `parts`, with zeros in their unused lanes: up to 128 bits if `full`, else up to 64.
@@ -292,7 +295,10 @@ impl Neon<'_, '_> {
         let run = self.func.ty(source).lanes() / goal.lanes;
         let own_bits = self.func.ty(source).lane_bits();
         let (mut layout, mut parts);
-        if let Some((op, factors)) = self.byte_product(source).filter(|_| run >= 4 && own_bits == goal.bits) {
+        if run >= 4
+            && own_bits == goal.bits
+            && let Some((op, factors)) = self.byte_product(source)
+        {
             let Dot { factors: [a, b], layout: bytes, .. } = self.dot(op, factors);
             layout = Layout::new(bytes.lanes / 4, 32);
             sign = if op == Udot { Sign::Unsigned } else { Sign::Signed };

@@ -64,7 +64,9 @@ impl Pass<'_> {
         let inst = &func[wide];
         let is_like =
             |&arg: &Value| func.ty(arg).lanes() == inst.ty.lanes() && func.ty(arg).lane_bits() == inst.ty.lane_bits();
-        (inst.op.is_lanewise() && func.is_speculatable(wide) && inst.args.iter().all(is_like)).then_some(())?;
+        if !inst.op.is_lanewise() || !func.is_speculatable(wide) || !inst.args.iter().all(is_like) {
+            return None;
+        }
         let mut variables = inst.args.iter().filter(|&&arg| func.constant(arg).is_none()).peekable();
         variables.peek()?;
         variables.try_for_each(|&arg| {
@@ -107,7 +109,7 @@ impl Pass<'_> {
             let is_hot = |&load: &Value| func.block_of(load).is_some_and(|block| self.in_loop(func, block));
             let loads = members.iter().filter_map(|&member| self.load_behind(func, member)).filter(is_hot).count();
             let surcharge = loads as Price * group.surcharge(self.prices().structure_load, ty.lane());
-            let finishing = if group.fields > 4 { PERMUTE } else { 0 };
+            let finishing = if group.fields > super::MOST_FIELDS { PERMUTE } else { 0 };
             let parts = |mask: &[i32]| mask.len().div_ceil(super::register_lanes(ty)) as Price;
             let each = |mask: &mask::Lanes| match group.over_fields(mask) {
                 moved if mask::sequence_start(&moved).is_some_and(|start| start % group.records == 0) => 0,

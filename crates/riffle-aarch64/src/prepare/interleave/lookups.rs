@@ -11,7 +11,9 @@ use super::call_intrinsic;
 pub(super) fn lookup(func: &Function, mut vector: Value) -> Option<(Value, Value)> {
     let ty = func.ty(vector);
     let is_register = |ty: Type| ty.lane() == Type::I8 && matches!(ty.lanes(), 8 | 16);
-    is_register(ty).then_some(())?;
+    if !is_register(ty) {
+        return None;
+    }
     let mut found = None;
     for lane in (0..u128::from(ty.lanes())).rev() {
         let [rest, byte, at] = func.matches(vector, Op::InsertElement)?;
@@ -19,7 +21,9 @@ pub(super) fn lookup(func: &Function, mut vector: Value) -> Option<(Value, Value
         let index = func.matches(index, Op::Ext(Sign::Unsigned)).map_or(index, |[narrow]| narrow);
         let [indices, from] = func.matches(index, Op::ExtractElement)?;
         let is_alike = *found.get_or_insert((table, indices)) == (table, indices);
-        (is_alike && [at, from].map(|place| func.bits(place)) == [Some(lane); 2]).then_some(())?;
+        if !is_alike || [at, from].map(|place| func.bits(place)) != [Some(lane); 2] {
+            return None;
+        }
         vector = rest;
     }
     found.filter(|&(table, indices)| is_register(func.ty(table)) && func.ty(indices) == ty)

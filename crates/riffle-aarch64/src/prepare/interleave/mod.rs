@@ -4,6 +4,12 @@
 //! half the fields, and one permute for each register finishes the job. The instruction
 //! is weighed against plain accesses and permutes by the core's figures. Volatile and atomic accesses
 //! are left alone, and no access grows.
+//!
+//! ```text
+//! %v = load <32 x i8>, %p
+//! %even = shuffle %v, <0, 2, ..>    =>    %even, %odd = ld2 %p
+//! %odd  = shuffle %v, <1, 3, ..>
+//! ```
 
 mod extends;
 mod loads;
@@ -22,6 +28,8 @@ use crate::Target;
 use crate::shuffle::{PERMUTE, Price, Prices};
 
 const FIELD_COUNTS: [usize; 5] = [2, 3, 4, 6, 8];
+/// The most fields that one `ldN` or `stN` has.
+const MOST_FIELDS: usize = 4;
 
 /// Returns whether the function changed. Fields that nothing uses are left for the caller to remove.
 pub fn run(func: &mut Function, cx: &Context, target: &Target) -> bool {
@@ -73,7 +81,8 @@ struct Group {
 impl Group {
     fn new(fields: usize, records: usize, lane: Type) -> Option<Group> {
         let bits = lane.lane_bits() as usize;
-        let is_legal = matches!(bits, 8 | 16 | 32 | 64) && (bits < 64 || fields <= 4) && FIELD_COUNTS.contains(&fields);
+        let is_legal =
+            matches!(bits, 8 | 16 | 32 | 64) && (bits < 64 || fields <= MOST_FIELDS) && FIELD_COUNTS.contains(&fields);
         let group = Group { fields, records };
         let unit = if bits == 64 { 128 } else { 64 };
         (is_legal && records > 1 && (group.direct().records * bits).is_multiple_of(unit)).then_some(group)
@@ -81,7 +90,7 @@ impl Group {
 
     /// The same memory as the instructions see it.
     fn direct(self) -> Group {
-        if self.fields > 4 { Group { fields: self.fields / 2, records: 2 * self.records } } else { self }
+        if self.fields > MOST_FIELDS { Group { fields: self.fields / 2, records: 2 * self.records } } else { self }
     }
 
     /// What its instructions cost beyond plain accesses, given that figure for two to four whole registers.

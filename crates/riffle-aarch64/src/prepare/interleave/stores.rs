@@ -37,7 +37,9 @@ fn trace(func: &Function, lanes: &mut [Lane], opens: impl Fn(Value, &[i32]) -> b
             let is_open = func.shuffle(vector).is_some_and(|(.., mask)| opens(vector, mask));
             if is_open { opened.push(vector) } else { closed.push(vector) }
         }
-        *lane = behind(func, (vector, index)).filter(|_| opened.contains(&vector)).unwrap_or(*lane);
+        if opened.contains(&vector) {
+            *lane = behind(func, (vector, index)).unwrap_or(*lane);
+        }
     }
     opened
 }
@@ -84,12 +86,10 @@ impl Field {
 impl Pass<'_> {
     pub(super) fn rewrite_store(&self, builder: &mut Builder, store: Value) -> Option<()> {
         let func = &*builder.func;
-        (matches!(func[store].op, Op::Store(_)) && func[store].is_plain_access()).then_some(())?;
+        let (Op::Store(_), true) = (func[store].op, func[store].is_plain_access()) else { return None };
         let stored = func[store].args[0];
-        let value = func
-            .matches(stored, Op::Bitcast)
-            .filter(|_| self.uses.only(stored).is_some())
-            .map_or(stored, |[inner]| inner);
+        let is_cast = func[stored].op == Op::Bitcast && self.uses.only(stored).is_some();
+        let value = if is_cast { func[stored].args[0] } else { stored };
         func.shuffle(value).filter(|(.., mask)| self.uses.only(value).is_some() && !is_concatenation(mask))?;
         let (group, fields) = self.best_fields(func, value)?;
 
@@ -113,7 +113,7 @@ impl Pass<'_> {
         let ty = func.ty(value);
         let mut lanes: Vec<Lane> = (0..ty.lanes() as usize).map(|lane| Some((value, lane))).collect();
         let price = |&shuffle: &Value| {
-            let dies = func.shuffle(shuffle).filter(|_| self.uses.only(shuffle).is_some());
+            let dies = if self.uses.only(shuffle).is_some() { func.shuffle(shuffle) } else { None };
             dies.map_or(0, |(a, _, mask)| interleave_price(mask, func.ty(a)))
         };
         let (mut plain, mut best) = (0, None::<(Price, Group, Vec<Field>)>);

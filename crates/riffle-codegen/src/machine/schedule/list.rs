@@ -9,11 +9,15 @@ use crate::mir::{Inst, RegClass, Role};
 const MOST_CANDIDATES: usize = 16;
 /// How many free registers remain when their number starts to matter more than time.
 const MARGIN: i32 = 4;
+/// The widest issue at which a loop is more often limited by slots than by pipes.
+const NARROW_ISSUE: u8 = 4;
 
 /// What decides between instructions while registers are plentiful.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
+    /// To keep the order that lowering gave.
     Original,
+    /// To start long chains early.
     Latency,
     /// As `Latency`, but first of all to leave no issue slot empty.
     Slots,
@@ -38,7 +42,7 @@ struct Progress {
 
 /// Whether a core hides latency by itself, but is so narrow that an empty issue slot is a loss.
 pub fn fills_slots(model: &Model) -> bool {
-    !model.in_order && model.issue_width <= 4
+    !model.in_order && model.issue_width <= NARROW_ISSUE
 }
 
 impl Schedule {
@@ -147,6 +151,7 @@ pub fn schedule<I: Isa>(graph: &Graph, insts: &[Inst<I>], live: &mut Live, goal:
             }
         }
     }
+    debug_assert_eq!(result.order.len(), insts.len(), "dependences have no cycle, so every node becomes ready");
     live.undo(kept);
     result
 }

@@ -1,9 +1,20 @@
-//! Orders the instructions of each block, before allocation.
+//! List scheduling: orders the instructions of each block, before allocation.
 //!
-//! A block is cut into regions at calls and other barriers, and each is list-scheduled from the bottom up. The aims, in
-//! order: to need no more registers than are free; to read a value before the instruction that will overwrite its
-//! register, so that it needs no copy; to leave no issue slot empty; and to start long chains early. If the result needs too many registers, an order
-//! that minds nothing else is tried, and the best of those and the original is kept.
+//! A block is cut into regions at calls and other barriers. `graph` finds a region's dependences, and `list` places its
+//! instructions from the bottom up. The aims, in order, are:
+//!
+//! 1. to need no more registers than are free;
+//! 2. to read a value before the instruction that will overwrite its register, so that it needs no copy;
+//! 3. to leave no issue slot empty;
+//! 4. to start long chains early.
+//!
+//! If the result needs too many registers, an order that minds nothing else is tried, and the best of those and the
+//! original is kept. The pass needs SSA form and the core's timings.
+//!
+//! ```text
+//! %a = load [p];  %x = mul %a, %a          %a = load [p];    %b = load [q]
+//! %b = load [q];  %y = mul %b, %b    =>    %x = mul %a, %a;  %y = mul %b, %b
+//! ```
 
 mod graph;
 mod list;

@@ -1,4 +1,9 @@
-//! Joins narrow scalar accesses to neighbouring bytes into wide ones, in either byte order.
+//! Load combining and store merging: joins narrow scalar accesses to neighbouring bytes into wide ones, in either byte
+//! order. It works within a block, and needs addresses as linear sums and a target that allows unaligned accesses.
+//!
+//! ```text
+//! p[0] = x >> 8;  p[1] = x;    =>    store (bswap i16 x), p
+//! ```
 
 mod loads;
 mod stores;

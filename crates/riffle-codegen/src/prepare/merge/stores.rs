@@ -9,7 +9,10 @@ use smallvec::SmallVec;
 
 use super::Merger;
 
+/// Each store of a run is compared with every other.
 const MAX_RUN: usize = 64;
+/// A vector of zeros takes an instruction to make, which pays once two stores share it.
+const MIN_ZERO_BYTES: u32 = 32;
 /// A vector constant takes two instructions to load, which pays once it replaces this many stores.
 const MIN_STORES_FOR_VECTOR: usize = 4;
 
@@ -66,7 +69,7 @@ impl Merger<'_> {
         let Some(&Store { inst: last, .. }) = group.last() else { return };
         group.sort_unstable_by_key(|store| store.slice.offset);
         let zeros = group.iter().filter(|store| self.func.bits(store.source) == Some(0));
-        let has_many_zeros = zeros.map(|store| store.slice.bytes).sum::<u32>() >= 32;
+        let has_many_zeros = zeros.map(|store| store.slice.bytes).sum::<u32>() >= MIN_ZERO_BYTES;
         let mut rest = &group[..];
         while rest.len() > 1 {
             let merged = [16, 8, 4, 2].into_iter().find_map(|bytes| {
@@ -126,9 +129,8 @@ enum Merged {
 fn merged_value(func: &mut Function, stores: &[Store], bytes: u32, has_many_zeros: bool) -> Option<Merged> {
     let placed =
         |store: &Store| Some(func.bits(store.source)? << (8 * store.slice.offset.wrapping_sub(stores[0].slice.offset)));
-    let is_constant = |store: &Store| store.source == func[store.inst].args[0];
-    let Some(bits) = stores.iter().map(|store| placed(store).filter(|_| is_constant(store))).sum::<Option<u128>>()
-    else {
+    let constant = |store: &Store| if store.source == func[store.inst].args[0] { placed(store) } else { None };
+    let Some(bits) = stores.iter().map(constant).sum::<Option<u128>>() else {
         let (source, (shift, is_swapped)) = (stores[0].source, as_one_number(stores.iter().map(|store| store.slice))?);
         let is_one = bytes <= 8 && stores.iter().all(|store| store.source == source);
         return is_one.then_some(Merged::Piece { source, shift, is_swapped });

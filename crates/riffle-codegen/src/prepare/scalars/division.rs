@@ -1,4 +1,9 @@
-//! Division by a constant: shifts, or a multiplication by its scaled reciprocal.
+//! Division by a constant, after Granlund and Montgomery: shifts, or a multiplication by its scaled reciprocal. It asks for
+//! the dividend's range, since a shorter dividend needs a shorter multiplier.
+//!
+//! ```text
+//! udiv i32 %x, 10    =>    trunc (lshr (mul (zext %x to i64), 0xcccccccd), 35)
+//! ```
 
 use riffle_ir::analysis::ranges::range_of;
 use riffle_ir::{Attr, Flags, Function, Inst, IntPredicate, Op, Sign, Value};

@@ -1,4 +1,9 @@
-//! Rewrites the scalar operations that have no instruction, at their width or on this core, into ones that do.
+//! Operation legalization for scalars: rewrites those that have no instruction, at their width or on this core, into ones
+//! that do. `rule` picks an expansion for each, unless the target has its own [`Treatment`].
+//!
+//! ```text
+//! smax i128 %a, %b    =>    select (icmp slt %a, %b), %b, %a
+//! ```
 
 pub mod division;
 pub mod float;

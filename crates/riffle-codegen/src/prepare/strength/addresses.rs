@@ -11,7 +11,7 @@ impl Reducer<'_> {
     pub(super) fn give_pointer(&mut self, stream: &Stream) {
         let first = self.build(&stream.progression.start, Type::PTR);
         let (pointer, next) = self.new_induction(first, &stream.progression.step);
-        let Some(step) = stream.progression.step.as_constant().filter(|_| self.is_chain(stream)) else {
+        let (Some(step), true) = (stream.progression.step.as_constant(), self.is_chain(stream)) else {
             return self.redirect(stream, |b, offset| b.offset(pointer, offset));
         };
         let (last, reached) = stream.accesses.iter().fold((pointer, 0), |(pointer, reached), access| {

@@ -4,6 +4,13 @@
 //! that the loop needs anyway, if one fits; else an index shared with other streams; else a pointer of its own. If the
 //! counter then serves only the exit test, the test becomes one against zero: of the shared index, which climbs to it,
 //! or of a count of what is left. The old inductions are left to die, so a wrong guess about them costs only time.
+//!
+//! It needs innermost loops with one latch, and takes each address's start and step from scalar evolution.
+//!
+//! ```text
+//! for (i = 0; i != n; i++)          for (j = -n; j != 0; j++)
+//!     a[i] = b[i];            =>        (a + n)[j] = (b + n)[j];
+//! ```
 
 mod addresses;
 mod needs;
@@ -21,7 +28,10 @@ use super::insertions::Insertions;
 
 /// A loop with more instructions gains too little for the registers that new pointers take.
 const MAX_LOOP_INSTS: usize = 2000;
+/// More pointers than this would not fit the registers.
 const MAX_NEW_POINTERS: usize = 16;
+/// An index that does not also count the loop costs an addition, which pays only in place of this many pointers.
+const MIN_STREAMS_FOR_INDEX: usize = 3;
 /// An index whose step has more trailing zeros comes back to zero within a count that a loop could reach.
 const MAX_STEP_ZEROS: u32 = 16;
 
@@ -35,7 +45,7 @@ pub fn run(func: &mut Function, cx: &Context, target: &dyn Legalize) {
         return;
     }
     let (uses, mut affine, mut changed) = (Uses::new(func), Affine::default(), false);
-    let (known_values, mut insertions) = (func.values.len(), Insertions::default());
+    let mut insertions = Insertions::default();
     for id in loops.ids() {
         let size: usize = loops[id].blocks.iter().map(|&block| func[block].insts.len()).sum();
         if !loops[id].is_innermost
@@ -46,18 +56,8 @@ pub fn run(func: &mut Function, cx: &Context, target: &dyn Legalize) {
             continue;
         }
         if let Some(cycle) = Cycle::new(func, &loops, id) {
-            changed |= Reducer {
-                target,
-                func,
-                cx,
-                cycle,
-                insertions: &mut insertions,
-                affine: &mut affine,
-                uses: &uses,
-                known_values,
-                dominators: &dominators,
-            }
-            .reduce();
+            let (insertions, affine, uses, dominators) = (&mut insertions, &mut affine, &uses, &dominators);
+            changed |= Reducer { target, func, cx, cycle, insertions, affine, uses, dominators }.reduce();
         }
     }
     if changed {
@@ -72,9 +72,9 @@ struct Reducer<'a> {
     cycle: Cycle<'a>,
     affine: &'a mut Affine,
     insertions: &'a mut Insertions,
-    /// As they were before any loop changed, for the first `known_values` values.
+    /// As they were before any loop changed. Newer values have no users here.
     uses: &'a Uses,
-    known_values: usize,
+
     dominators: &'a Dominators,
 }
 
@@ -112,7 +112,7 @@ impl Reducer<'_> {
         if !kept.is_empty() {
             streams.retain(|stream| stream.runs_always);
         }
-        let step = self.best_index_step(&streams, test.as_ref()).filter(|_| !is_short);
+        let step = if is_short { None } else { self.best_index_step(&streams, test.as_ref()) };
         if let Some(test) = &test {
             inductions
                 .iter()
@@ -128,17 +128,11 @@ impl Reducer<'_> {
                 if let Some(test) = test.as_ref().filter(|test| !counts_to_zero(test)) {
                     self.count_to_zero(test, test.step.wrapping_abs().wrapping_neg());
                 }
-                step.filter(|&step| {
-                    streams.iter().filter(|stream| stream.scale(self.target, step).is_some()).count() > 2
-                })
-                .map(|step| {
-                    let zero = self.func.int(Type::I64, 0);
-                    Index {
-                        value: self.new_induction(zero, &Linear::constant(step)).0,
-                        start: Linear::default(),
-                        first: zero,
-                        step,
-                    }
+                let served = |step| streams.iter().filter(|stream| stream.scale(self.target, step).is_some()).count();
+                step.filter(|&step| served(step) >= MIN_STREAMS_FOR_INDEX).map(|step| {
+                    let first = self.func.int(Type::I64, 0);
+                    let (value, _) = self.new_induction(first, &Linear::constant(step));
+                    Index { value, start: Linear::default(), first, step }
                 })
             }
         };
@@ -296,12 +290,9 @@ impl Reducer<'_> {
         let own_steps =
             streams.iter().take(MAX_NEW_POINTERS).filter_map(|stream| stream.progression.step.as_constant());
         let gain = |step: i64| {
-            let saved: usize = streams
-                .iter()
-                .filter(|stream| stream.scale(self.target, step).is_some())
-                .map(Stream::update_cost)
-                .sum();
-            saved.saturating_sub(if test.is_some_and(|test| self.can_count_with(test, step)) {
+            let served = streams.iter().filter(|stream| stream.scale(self.target, step).is_some());
+            let also_counts = test.is_some_and(|test| self.can_count_with(test, step));
+            served.map(Stream::update_cost).sum::<usize>().saturating_sub(if also_counts {
                 0
             } else {
                 streams::ADDITION

@@ -1,6 +1,5 @@
 //! Finds which of a loop's inductions it would still need if its streams and its exit test used others.
 
-use cranelift_entity::EntityRef;
 use riffle_ir::analysis::affine::{Linear, Term};
 use riffle_ir::analysis::induction::{ExitTest, Progression};
 use riffle_ir::{Flags, Op, Type, Value};
@@ -28,8 +27,8 @@ impl Reducer<'_> {
         let accesses = streams.iter().flat_map(|stream| &stream.accesses);
         let addresses: FxHashSet<(Value, usize)> = accesses.map(|access| (access.inst, access.operand)).collect();
         let comparison = test.and(self.func.terminator(self.cycle.latch)).map(|branch| self.func[branch].args[0]);
-        let comparison = comparison.filter(|&comparison| self.users(comparison).len() == 1);
-        let test = test.filter(|_| self.cycle.loops.exits(&*self.func, self.cycle.id).count() == 1);
+        let comparison = comparison.filter(|&comparison| self.uses.of(comparison).len() == 1);
+        let test = if self.cycle.loops.exits(&*self.func, self.cycle.id).count() == 1 { test } else { None };
 
         let mut inductions = Vec::new();
         for phi in self.func.phis(self.cycle.header).collect::<Vec<_>>() {
@@ -40,17 +39,13 @@ impl Reducer<'_> {
                 continue;
             };
             let escapes = self.escapes(phi, &addresses, comparison);
-            let test = test.filter(|_| replaces_pointers || !self.func.ty(phi).is_ptr());
+            let test = if replaces_pointers || !self.func.ty(phi).is_ptr() { test } else { None };
             let is_needed = escapes.as_ref().is_none_or(|escapes| {
                 escapes.iter().any(|&(value, _)| test.and_then(|test| self.exit_value(value, test)).is_none())
             });
             inductions.push(Induction { phi, progression, is_needed, escapes: escapes.unwrap_or_default() });
         }
         inductions
-    }
-
-    fn users(&self, value: Value) -> &[Value] {
-        if value.index() < self.known_values { self.uses.of(value) } else { &[] }
     }
 
     /// Follows an induction through linear operations. `None` if it reaches anything in the loop that will stay.
@@ -62,7 +57,7 @@ impl Reducer<'_> {
     ) -> Option<Vec<(Value, Value)>> {
         let (mut escapes, mut pending, mut seen) = (Vec::new(), vec![phi], FxHashSet::default());
         while let Some(value) = pending.pop() {
-            for &user in self.users(value) {
+            for &user in self.uses.of(value) {
                 let inst = &self.func[user];
                 let mut operands = (0..inst.args.len()).filter(|&operand| inst.args[operand] == value);
                 match inst.op {
@@ -101,7 +96,7 @@ impl Reducer<'_> {
 
     /// Lets the users after the loop undo the last increment, so that the value before it need not be kept by a move.
     pub(super) fn end_before_increment(&mut self, &Induction { phi, ref progression, .. }: &Induction) {
-        let mut users = self.users(phi).to_vec();
+        let mut users = self.uses.of(phi).to_vec();
         users.retain(|&user| self.func[user].args.contains(&phi) && self.cycle.is_invariant(self.func, user));
         let (Some(step), Some((_, next))) = (progression.step.as_constant(), self.cycle.phi_inputs(self.func, phi))
         else {

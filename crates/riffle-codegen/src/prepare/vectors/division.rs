@@ -1,4 +1,4 @@
-//! Division and remainder, which NEON lacks.
+//! Division and remainder, which vector units lack.
 //!
 //! A constant divisor becomes shifts, or a multiplication by its scaled reciprocal. Other divisions of up to 32 bits
 //! are done in floats that hold both operands exactly: an inexact quotient is then further from the next whole number
@@ -62,7 +62,9 @@ pub fn divisibility_test(func: &Function, inst: &Inst) -> Option<(Value, Vec<i12
         return None;
     };
     let (Op::Rem(sign), ty) = (func[remainder].op, func.ty(remainder)) else { return None };
-    (func.bits(zero) == Some(0) && ty.is_vector() && is_packed(ty)).then_some(())?;
+    if func.bits(zero) != Some(0) || !ty.is_vector() || !is_packed(ty) {
+        return None;
+    }
     Some((func[remainder].args[0], constant_divisors(func, func[remainder].args[1], sign)?, sign))
 }
 

@@ -4,6 +4,7 @@ use riffle_ir::{Flags, Function, Inst, IntPredicate, Op, Reduction, Sign, Value,
 use smallvec::SmallVec;
 
 use super::{Expander, by_lane};
+use crate::prepare::scalars;
 
 /// Arithmetic on one bit is logic.
 pub fn one_bit(x: &mut Expander, inst: &Inst) -> Value {
@@ -79,23 +80,17 @@ pub fn at_top_of_lane(x: &mut Expander, inst: &Inst) -> Value {
 
 /// Minimum, maximum and absolute difference, which have no instructions for 64-bit lanes.
 pub fn by_comparison(x: &mut Expander, inst: &Inst) -> Value {
-    let (Op::Min(sign) | Op::Max(sign) | Op::AbsDiff(sign)) = inst.op else { return by_lane::scalarize(x, inst) };
+    let Op::AbsDiff(sign) = inst.op else { return scalars::integer::by_comparison(x, inst) };
     let (a, b) = (inst.args[0], inst.args[1]);
     if inst.op == Op::AbsDiff(Sign::Unsigned) {
         let [forward, backward] = [(a, b), (b, a)].map(|(a, b)| x.binary(Op::SubSat(sign), a, b));
         return x.binary(Op::Or, forward, backward);
     }
     let less = x.icmp(IntPredicate::Lt(sign), a, b);
-    match inst.op {
-        Op::Min(_) => x.select(less, a, b),
-        Op::Max(_) => x.select(less, b, a),
-        _ => {
-            let negate = x.resize(less, inst.ty.lane_bits(), Sign::Signed);
-            let difference = x.binary(Op::Sub, a, b);
-            let flipped = x.binary(Op::Xor, difference, negate);
-            x.binary(Op::Sub, flipped, negate)
-        }
-    }
+    let negate = x.resize(less, inst.ty.lane_bits(), Sign::Signed);
+    let difference = x.binary(Op::Sub, a, b);
+    let flipped = x.binary(Op::Xor, difference, negate);
+    x.binary(Op::Sub, flipped, negate)
 }
 
 /// Halving operations without a wider type: half of the bits that differ, and the carries or borrows.
@@ -122,6 +117,9 @@ pub fn overflow(x: &mut Expander, inst: &Inst) -> Value {
     let (ty, bits) = (x.ty(a), x.ty(a).lane_bits());
     let (plain, saturating) = match inst.op {
         _ if bits > 64 => return by_lane::scalarize(x, inst),
+        Op::AddOverflow(Sign::Unsigned) | Op::SubOverflow(Sign::Unsigned) => {
+            return scalars::integer::sum_overflow(x, inst);
+        }
         Op::AddOverflow(sign) => (Op::Add, Op::AddSat(sign)),
         Op::SubOverflow(sign) => (Op::Sub, Op::SubSat(sign)),
         Op::MulOverflow(sign) if bits <= 32 => {
@@ -135,15 +133,8 @@ pub fn overflow(x: &mut Expander, inst: &Inst) -> Value {
         }
         _ => return by_lane::scalarize(x, inst),
     };
-    let result = x.binary(plain, a, b);
-    let overflowed = match saturating {
-        Op::AddSat(Sign::Unsigned) => x.icmp(IntPredicate::Lt(Sign::Unsigned), result, a),
-        Op::SubSat(Sign::Unsigned) => x.icmp(IntPredicate::Lt(Sign::Unsigned), a, b),
-        _ => {
-            let saturated = x.binary(saturating, a, b);
-            x.icmp(IntPredicate::Ne, result, saturated)
-        }
-    };
+    let [result, saturated] = [plain, saturating].map(|op| x.binary(op, a, b));
+    let overflowed = x.icmp(IntPredicate::Ne, result, saturated);
     x.pair(inst.ty, [result, overflowed])
 }
 

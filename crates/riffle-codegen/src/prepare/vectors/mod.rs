@@ -1,7 +1,11 @@
-//! Rewrites the vector operations that vector units lack into ones that they have.
+//! Operation legalization for vectors: rewrites those that vector units lack into ones that they have.
 //!
 //! `rule` picks an expansion for each such instruction; the last resort is one scalar operation for each lane. Lengths
 //! and the layout of lanes in registers are left to lowering.
+//!
+//! ```text
+//! cttz <4 x i32> %v    =>    ctlz (bitreverse %v)
+//! ```
 
 pub mod by_lane;
 pub mod division;

@@ -172,18 +172,18 @@ fn transfer(func: &Function, cx: &Context, value: Value, bits: u32, of: impl Ope
 
 /// The range of a value that is one of these.
 fn any_of(func: &Function, values: &[Value], of: impl Operands) -> Option<Range> {
-    let mut ranges =
-        values.iter().filter(|&&value| func.constant(value) != Some(&Constant::Poison)).map(|&value| of(value));
-    let first = ranges.next()??;
-    ranges.try_fold(first, |all, range| Some(all.union(&range?)))
+    union(values.iter().filter(|&&value| func.constant(value) != Some(&Constant::Poison)).map(|&value| of(value)))
+}
+
+/// `None` if there are no ranges, or one is unknown.
+fn union(mut ranges: impl Iterator<Item = Option<Range>>) -> Option<Range> {
+    ranges.next()?.and_then(|first| ranges.try_fold(first, |all, range| Some(all.union(&range?))))
 }
 
 fn of_constant(constant: &Constant, bits: u32) -> Option<Range> {
     let lane = |lane: &Constant| Some(Range::constant(bits, lane.bits()? as u64));
     let Constant::Elements(lanes) = constant else { return lane(constant) };
-    let mut ranges = lanes.iter().filter(|&lane| *lane != Constant::Poison).map(lane);
-    let first = ranges.next()??;
-    ranges.try_fold(first, |all, range| Some(all.union(&range?)))
+    union(lanes.iter().filter(|&lane| *lane != Constant::Poison).map(lane))
 }
 
 /// The range of `(x & masks) >> counts`, where each lane has a mask and a count of its own.
@@ -209,9 +209,7 @@ fn of_attribute(attributes: &Attributes, bits: u32) -> Option<Range> {
 fn of_metadata(func: &Function, cx: &Context, value: Value) -> Option<Range> {
     let bounds = cx.metadata.operands(cx.metadata.find(func[value].metadata, &MetadataKind::Range)?);
     let bits = func.ty(value).lane_bits();
-    let mut ranges = bounds.chunks_exact(2).map(|pair| Some(half_open(bits, pair[0].int()?, pair[1].int()?)));
-    let first = ranges.next()??;
-    ranges.try_fold(first, |all, range| Some(all.union(&range?)))
+    union(bounds.chunks_exact(2).map(|pair| Some(half_open(bits, pair[0].int()?, pair[1].int()?))))
 }
 
 /// The range of a phi that starts somewhere and then adds a constant to itself.

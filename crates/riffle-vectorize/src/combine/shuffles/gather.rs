@@ -116,12 +116,7 @@ impl Gather {
             return builder.splat(scalar, self.ty.lanes());
         }
         let padded_ty = self.ty.vector(self.width as u32);
-        let mut operands: SmallVec<[Value; 4]> = SmallVec::new();
-        for &vector in &self.vectors {
-            let mut padding = mask::sequence(0, builder.ty(vector).lanes() as usize);
-            padding.resize(self.width, mask::POISON);
-            operands.push(builder.permute(vector, &padding));
-        }
+        let mut operands: SmallVec<[Value; 4]> = self.vectors.iter().map(|&x| builder.pad(x, self.width)).collect();
         operands.extend(self.constant.clone().map(|constant| builder.func.intern(padded_ty, constant)));
         let base = match operands[..] {
             [] => builder.func.poison(self.ty),

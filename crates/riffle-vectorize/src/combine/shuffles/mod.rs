@@ -196,8 +196,7 @@ impl Pass<'_> {
         if !ty.is_vector() || self.uses[root] != 1 || !self.is_movable(root) {
             return None;
         }
-        let dying = self.release(root);
-        self.restore(&dying);
+        let dying = self.dying_with(root);
         let fits = |&&value: &&Value| self.func.ty(value).lanes() == ty.lanes() && is_reordering(self.func, value);
         let order = self.func.shuffle(*dying.iter().skip(usize::from(!any_order)).find(fits)?)?.2.clone();
         let mut lanes = Lanes::from_elem(None, order.len());
@@ -218,8 +217,7 @@ impl Pass<'_> {
         if self.func.ty(root).lanes() > MAX_LANES {
             return None;
         }
-        let dying = self.release(root);
-        self.restore(&dying);
+        let dying = self.dying_with(root);
         // Operations are worth remaking only to reach other moves of lanes, or in fewer registers.
         let is_move =
             |&value: &Value| self.is_move(value) && !self.is_scalar_splat(value) && !is_concatenation(self.func, value);
@@ -235,8 +233,7 @@ impl Pass<'_> {
             let recipe = Tracer::new(self, &dying, through_operations).trace(lanes);
             self.restore(&dying);
             recipe.inputs().for_each(|input| self.uses[input] += 1);
-            let dying = self.release(root);
-            self.restore(&dying);
+            let dying = self.dying_with(root);
             recipe.inputs().for_each(|input| self.uses[input] -= 1);
             let is_usable = recipe.fits() && recipe.inputs().all(|input| input != root);
             // The recipe may be no more than the root over again.
@@ -313,6 +310,13 @@ impl Pass<'_> {
             }
             next += 1;
         }
+        dying
+    }
+
+    /// What [`Self::release`] would return.
+    fn dying_with(&mut self, root: Value) -> SmallVec<[Value; 16]> {
+        let dying = self.release(root);
+        self.restore(&dying);
         dying
     }
 

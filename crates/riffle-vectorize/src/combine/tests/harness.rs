@@ -219,9 +219,15 @@ impl<'a> Case<'a> {
         source.params[1..].iter().map(|&param| source.ty(param)).collect()
     }
 
-    /// The function after this many runs of the pass.
-    pub fn printed(&self, runs: usize) -> String {
-        riffle_text::print_function(&self.versions[runs], &self.cx)
+    /// What is stored after this many runs of the pass, as trees, in which the order of instructions does not show.
+    pub fn expressions(&self, runs: usize) -> Vec<String> {
+        fn tree(func: &Function, value: Value) -> String {
+            let inst = &func[value];
+            let args: Vec<String> = inst.args.iter().map(|&arg| tree(func, arg)).collect();
+            format!("{:?} {} {:?}({})", inst.op, inst.ty, inst.flags, args.join(", "))
+        }
+        let func = &self.versions[runs];
+        func.insts().filter(|&value| matches!(func[value].op, Op::Store(_))).map(|store| tree(func, store)).collect()
     }
 
     /// The operations left after the pass, each with the width of its lanes. Extensions, which targets fold, are left out.

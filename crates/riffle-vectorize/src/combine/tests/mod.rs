@@ -105,9 +105,7 @@ fn idioms_become_their_operations() {
         if case.listing(1) != expected || case.listing(2) != expected {
             wrong += &format!("    ({text:?}, {:?}), // then {:?}\n", case.listing(1), case.listing(2));
         }
-        if case.printed(1) != case.printed(2) {
-            wrong += &format!("a second run changes {text:?} from\n{}to\n{}", case.printed(1), case.printed(2));
-        }
+        assert_eq!(case.expressions(1), case.expressions(2), "a second run changes {text:?}");
     }
     assert!(wrong.is_empty(), "{wrong}");
 }
