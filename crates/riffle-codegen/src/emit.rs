@@ -1,9 +1,10 @@
 //! A finished function: its bytes, with the facts that an object file needs about them.
 
+use cranelift_entity::EntityRef;
 pub use riffle_object::{Architecture, Entry, FrameRule, RelocationKind, SYMBOL_PLACEHOLDER};
 
 use crate::isa::Isa;
-use crate::mir::{AssemblySize, Block, Catches, Constant, Function, Inst, Location, Piece, Reg, Symbol};
+use crate::mir::{AssemblySize, Block, Catches, Constant, Function, Inst, Location, Piece, Reg, Role, Symbol};
 
 /// Every offset is in bytes from the function's start.
 #[derive(Default)]
@@ -168,4 +169,41 @@ impl Pasted {
         let (pieces, has_code) = (assembly.pieces.iter().map(filled).collect(), assembly.size != AssemblySize::Blank);
         Some(Pasted { offset: 0, pieces, has_code, line: assembly.line })
     }
+}
+
+/// Which blocks an indirect branch may reach, by their index; empty unless branch targets are enforced.
+pub fn landing_sites<I: Isa>(function: &Function<I>) -> Vec<bool> {
+    if !function.frame.branch_targets {
+        return Vec::new();
+    }
+    let mut sites = vec![false; function.blocks.len()];
+    for &block in &function.layout {
+        let data = &function.blocks[block];
+        sites[block.index()] |= data.catches.is_some();
+        if data.insts.last().is_some_and(|last| matches!(last.role(), Role::IndirectJump | Role::JumpTable)) {
+            data.succs.iter().for_each(|target| sites[target.index()] = true);
+        }
+    }
+    sites
+}
+
+/// [`Listing::lines`]. `jumps` has, in order, the index of each instruction that refers to another, and that other's.
+/// `spell` is given an instruction, and the text for what it refers to.
+pub fn labelled_lines<T>(
+    insts: &[T],
+    jumps: &[(u32, u32)],
+    prefix: &str,
+    spell: impl Fn(&T, &str) -> String,
+) -> Vec<String> {
+    let mut labelled: Vec<u32> = jumps.iter().map(|jump| jump.1).collect();
+    labelled.sort_unstable();
+    labelled.dedup();
+    let label = |index: u32| labelled.binary_search(&index).ok().map(|number| format!("{prefix}{}", number + 1));
+    let mut jumps = jumps.iter().peekable();
+    let line = |(index, inst): (u32, &T)| {
+        let target = jumps.next_if(|jump| jump.0 == index).and_then(|jump| label(jump.1));
+        let start = label(index).map_or_else(|| "\t".into(), |label| label + ":\n\t");
+        start + &spell(inst, target.as_deref().unwrap_or(SYMBOL_PLACEHOLDER))
+    };
+    (0..).zip(insts).map(line).collect()
 }

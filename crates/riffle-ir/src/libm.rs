@@ -10,13 +10,20 @@ pub struct Routine {
     pub op: Op,
     /// For `float`, `double` and `long double`.
     pub names: [&'static str; 3],
+    /// For `_Float128`.
+    pub quad_name: &'static str,
     /// How many floats it takes; `None` if it also takes an integer or a pointer.
     pub floats: Option<usize>,
 }
 
 macro_rules! routines {
     ($($floats:expr => $($name:literal $op:expr),*;)*) => {
-        &[$($(Routine { op: $op, names: [concat!($name, "f"), $name, concat!($name, "l")], floats: $floats }),*),*]
+        &[$($(Routine {
+            op: $op,
+            names: [concat!($name, "f"), $name, concat!($name, "l")],
+            quad_name: concat!($name, "f128"),
+            floats: $floats,
+        }),*),*]
     };
 }
 

@@ -20,7 +20,7 @@ pub struct Frame {
 
 /// Registers go by their DWARF numbers. The CFA is the stack pointer before the call. A function starts with the rules
 /// that hold at its entry.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FrameRule {
     Cfa(u8, u64),
     /// At this many bytes below the CFA.

@@ -54,7 +54,7 @@ pub fn result(types: &Types, ty: Type) -> Option<Pieces> {
 pub fn arguments(types: &Types, signature: &Signature, apple: bool) -> Arguments {
     let mut assigner = Assigner::new(types, apple);
     let params = (0..signature.params.len()).map(|index| assigner.assign(signature, index)).collect();
-    Arguments { params, registers: assigner.next, stack_bytes: assigner.stack_bytes }
+    Arguments { params, registers: assigner.next, stack_bytes: assigner.stack_bytes, stack_align: 0 }
 }
 
 impl<'a> Assigner<'a> {

@@ -71,22 +71,6 @@ impl Reach {
     }
 }
 
-/// Which blocks need a `bti j`.
-pub(super) fn landing_sites(function: &Function, layout: &[Block]) -> Vec<bool> {
-    if !function.frame.branch_targets {
-        return Vec::new();
-    }
-    let mut sites = vec![false; function.blocks.len()];
-    for &block in layout {
-        let data = &function.blocks[block];
-        sites[block.index()] |= data.catches.is_some();
-        if data.insts.last().is_some_and(|last| matches!(last.op, Opcode::Br | Opcode::JumpTable)) {
-            data.succs.iter().for_each(|target| sites[target.index()] = true);
-        }
-    }
-    sites
-}
-
 fn inverted(mut branch: Inst) -> Inst {
     match (branch.op, &mut branch.extra) {
         (_, Extra::Cond(cond)) => *cond = cond.inverse(),

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use riffle_codegen::emit::{Listing, SYMBOL_PLACEHOLDER};
+use riffle_codegen::emit::{Listing, labelled_lines};
 
 use crate::cpu::Features;
 use crate::isa::{self, Instruction};
@@ -16,22 +16,15 @@ pub(super) struct Instructions {
 
 impl Listing for Instructions {
     fn lines(&self, prefix: &str) -> Vec<String> {
-        let mut labelled: Vec<u32> = self.jumps.iter().map(|jump| jump.1).collect();
-        labelled.sort_unstable();
-        labelled.dedup();
-        let label = |index: u32| labelled.binary_search(&index).ok().map(|number| format!("{prefix}{}", number + 1));
-        let mut jumps = self.jumps.iter().peekable();
-        let line = |(index, inst): (u32, &Inst)| {
-            let mut line = label(index).map_or_else(|| "\t".into(), |label| label + ":\n\t");
-            let target = jumps.next_if(|jump| jump.0 == index).and_then(|jump| label(jump.1));
+        labelled_lines(&self.insts, &self.jumps, prefix, |inst, target| {
+            let mut line = String::new();
             if inst.op == Opcode::Assembly {
                 line += "// inline assembly";
-            } else if isa::print(inst, target.as_deref().unwrap_or(SYMBOL_PLACEHOLDER), &mut line).is_err() {
+            } else if isa::print(inst, target, &mut line).is_err() {
                 let _ = write!(line, "<{inst:?}>");
             }
             line
-        };
-        (0..).zip(&self.insts).map(line).collect()
+        })
     }
 
     fn features(&self) -> Vec<&'static str> {

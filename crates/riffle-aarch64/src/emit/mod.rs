@@ -11,16 +11,16 @@ mod listing;
 mod tests;
 
 use cranelift_entity::EntityRef;
-use riffle_codegen::emit::{Code, Entry, Failure, Fixup, FrameRule, Offsets, Pasted, RelocationKind};
+use riffle_codegen::emit::{Code, Entry, Failure, Fixup, FrameRule, Offsets, Pasted, RelocationKind, landing_sites};
 
 use crate::Target;
 use crate::isa::{self, Effects};
 use crate::mir::{Block, Extra, Function, Inst, Location, Opcode, Reg, RegClass, Shape, Symbol, Unwind};
 
 /// Finishes a function that has physical registers and a frame.
-pub fn assemble(mut function: Function, target: &Target) -> Result<Code, Failure> {
+pub fn assemble(function: Function, target: &Target) -> Result<Code, Failure> {
     let reach = branch::Reach::measure(&function)?;
-    let layout = std::mem::take(&mut function.layout);
+    let layout = function.layout.clone();
     let mut emitter = Emitter::new(function, &layout, reach, target);
     for (position, &block) in layout.iter().enumerate() {
         emitter.next = layout.get(position + 1).copied();
@@ -64,7 +64,7 @@ impl Emitter {
             references: Vec::new(),
             table_bases: vec![None; function.tables.len()],
             guarded_calls: Vec::new(),
-            landing_sites: branch::landing_sites(&function, layout),
+            landing_sites: landing_sites(&function),
             current: layout[0],
             next: None,
             location: 0,

@@ -55,7 +55,7 @@ impl Frame {
         let applies = |when| when == When::Always || when == When::NonLeaf && info.has_calls;
         let mut frame =
             Frame { outgoing: u64::from(info.outgoing_bytes).next_multiple_of(STACK_ALIGN), ..Frame::default() };
-        let Slots { order: slots, positions, bytes: slot_bytes } = demands.arrange_slots(func);
+        let Slots { order: slots, positions, bytes: slot_bytes } = demands.arrange_slots(func, STACK_ALIGN);
         frame.positions = positions;
         let probes_in_loop =
             info.probe_interval.is_some_and(|step| slot_bytes + frame.outgoing > UNROLLED_PROBES * step);

@@ -133,8 +133,8 @@ impl Isa for Target {
         self.cpu.class_timing(Class::VectorAlu, true)
     }
 
-    fn accumulator(inst: &Inst) -> Option<usize> {
-        query::accumulator(inst)
+    fn is_read_late(inst: &Inst, operand: usize) -> bool {
+        query::accumulator(inst) == Some(operand)
     }
 
     #[inline]

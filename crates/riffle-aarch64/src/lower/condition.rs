@@ -3,7 +3,6 @@
 //! A comparison that only feeds branches and selects is made at each of them, and never reaches a register. Fetching
 //! an operand leaves the flags alone, so a rule may do that between setting and reading them.
 
-use riffle_codegen::lower::Wishes;
 use riffle_ir::{Flags, FloatPredicate, IntPredicate, Kind, Op, Sign, Type, Value};
 use smallvec::SmallVec;
 
@@ -83,28 +82,6 @@ fn neighbour(predicate: IntPredicate, constant: i64, shape: Shape) -> Option<(In
 }
 
 impl Lower<'_, '_> {
-    pub(super) fn lower_comparison(&mut self, value: Value) {
-        if self.wishes(value).contains(Wishes::REGISTER) || !self.is_repeatable(value) {
-            let result = self.boolean(value);
-            self.define(value, &[result]);
-        }
-    }
-
-    /// Whether `value` is a comparison that is cheap and harmless to make again.
-    fn is_repeatable(&self, value: Value) -> bool {
-        let inst = &self.func[value];
-        match inst.op {
-            Op::ICmp(_) => true,
-            Op::FCmp(_) => self.func.ty(inst.args[0]).kind() != Kind::Fp128 && !inst.flags.contains(Flags::STRICT),
-            _ => false,
-        }
-    }
-
-    /// Whether a user of `value` should make the comparison itself, and not read its result from a register.
-    pub(super) fn is_compared_here(&self, value: Value) -> bool {
-        self.is_repeatable(value) && (self.is_in_current_block(value) || self.defined_parts(value).is_empty())
-    }
-
     /// Makes a comparison, and gives its result as 0 or 1.
     pub(super) fn boolean(&mut self, comparison: Value) -> Reg {
         if let Some((tested, bit, true)) = self.bit_test(comparison) {
@@ -117,14 +94,6 @@ impl Lower<'_, '_> {
 
     pub(super) fn set_if(&mut self, cond: Cond) -> Reg {
         self.op_with(Opcode::Cset, Shape::W, &[], Extra::Cond(cond))
-    }
-
-    /// `value` without the negations around it, and whether their number is odd.
-    pub(super) fn without_negation(&self, value: Value) -> (Value, bool) {
-        match self.func.matches(value, Op::Xor) {
-            Some([inner, one]) if self.func.bits(one) == Some(1) => (inner, true),
-            _ => (value, false),
-        }
     }
 
     /// Sets the flags from an `i1`, and says how to read them.
@@ -159,12 +128,7 @@ impl Lower<'_, '_> {
     /// Takes a logical `and` or `or` apart into the rest, a comparison that `ccmp` can make, and whether it is an `or`.
     fn last_link(&self, value: Value) -> Option<(Value, Value, bool)> {
         let func = self.func;
-        let (a, b, is_or) = match (func[value].op, &func[value].args[..]) {
-            (op @ (Op::And | Op::Or), &[a, b]) => (a, b, op == Op::Or),
-            (Op::Select, &[a, b, otherwise]) if func.bits(otherwise) == Some(0) => (a, b, false),
-            (Op::Select, &[a, then, b]) if func.bits(then) == Some(1) => (a, b, true),
-            _ => return None,
-        };
+        let (a, b, is_or) = self.logical_operation(value)?;
         let is_link = |link: Value| {
             let inst = &func[link];
             self.is_compared_here(link)
@@ -395,28 +359,6 @@ impl Lower<'_, '_> {
             self.effect(Opcode::Fccmp, shape, &[left, right], Guard { given, otherwise: true }.extra(Cond::Vs, None));
             if predicate.accepts(None) { Cond::Vs } else { Cond::Vc }
         })
-    }
-
-    /// If a comparison tests one bit: the value, the bit, and whether it is true when the bit is set.
-    pub(super) fn bit_test(&self, comparison: Value) -> Option<(Value, u32, bool)> {
-        let (func, inst) = (self.func, &self.func[comparison]);
-        let Op::ICmp(predicate) = inst.op else { return None };
-        let (a, ty) = (inst.args[0], func.ty(inst.args[0]));
-        if is_wide(ty) {
-            return None;
-        }
-        match (predicate, func.signed(inst.args[1])?) {
-            (IntPredicate::Lt(Sign::Signed), 0) => Some((a, ty.bits() - 1, true)),
-            (IntPredicate::Gt(Sign::Signed), -1) | (IntPredicate::Ge(Sign::Signed), 0) => {
-                Some((a, ty.bits() - 1, false))
-            }
-            (IntPredicate::Eq | IntPredicate::Ne, 0) => {
-                let [tested, mask] = func.matches(a, Op::And)?;
-                let mask = func.bits(mask).filter(|mask| mask.is_power_of_two())?;
-                Some((tested, mask.ilog2(), predicate == IntPredicate::Ne))
-            }
-            _ => None,
-        }
     }
 
     /// A logical operation on `i1`s as a chain, if it is one.

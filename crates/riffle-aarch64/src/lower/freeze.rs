@@ -3,7 +3,7 @@
 use riffle_ir::Value;
 
 use super::Lower;
-use crate::mir::{Extra, Inst, Opcode, Reg, RegKind, Shape};
+use crate::mir::{Extra, Opcode, Reg, RegKind, Shape};
 
 /// How many registers are searched for a lane that nothing has written.
 const MAX_TRACED_MOVES: usize = 64;
@@ -15,8 +15,7 @@ impl Lower<'_, '_> {
         let source = self.func[value].args[0];
         let mut parts = self.parts(source);
         for (part, kind) in parts.iter_mut().zip(self.part_kinds(self.func.ty(value))) {
-            let copied = |def: &&Inst| (def.op == Opcode::Copy).then(|| self.def(def.regs[1])).flatten();
-            if std::iter::successors(self.def(*part), copied).any(|def| def.op == Opcode::Undef) {
+            if self.is_unwritten(*part) {
                 *part = match kind {
                     RegKind::Int => self.int_constant(0),
                     kind => self.bits_constant(0, kind == RegKind::Vector128),

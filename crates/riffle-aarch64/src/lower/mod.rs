@@ -23,7 +23,7 @@ mod wide;
 
 use std::ops::{Deref, DerefMut};
 
-use riffle_codegen::lower::{Arguments, Edge, Fixed, Kinds, Pieces, Select, Wishes, Word, WordOp};
+use riffle_codegen::lower::{Arguments, Convention, Edge, Fixed, Kinds, Pieces, Select, Wishes, Word, WordOp};
 pub(crate) use riffle_codegen::lower::{Lowered, Parts, Place, is_wide, signed};
 use riffle_codegen::{Platform, Relocation, select_by_methods};
 use riffle_ir::{Constant, IntPredicate, Op, Sign, Signature, TlsModel, Type, Types, Value};
@@ -59,7 +59,15 @@ pub struct State {
 impl Select for Target {
     type State = State;
 
-    const RESULT_ADDRESS: Reg = abi::RESULT_ADDRESS;
+    const CONVENTION: Convention = Convention {
+        result_address: abi::RESULT_ADDRESS,
+        returned_address: None,
+        vector_count: None,
+        extends_results: true,
+        long_double_is_quad: true,
+        max_frame_bytes: 1 << 32,
+        realigns_stack: false,
+    };
 
     fn platform(&self) -> Platform {
         self.platform

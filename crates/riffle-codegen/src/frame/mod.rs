@@ -71,8 +71,8 @@ impl Demands {
     }
 
     /// Gives the slots that are used offsets from zero: small ones first, where they are easiest to reach, but what
-    /// may overflow after all that it could harm, and the canary last.
-    pub fn arrange_slots<I: Isa>(&self, func: &Function<I>) -> Slots {
+    /// may overflow after all that it could harm, and the canary last. Offset zero will be a multiple of `base_align`.
+    pub fn arrange_slots<I: Isa>(&self, func: &Function<I>, base_align: u64) -> Slots {
         let is_ours = |&slot: &SlotId| self.accessed[slot] && !matches!(func.slots[slot].kind, SlotKind::Incoming(_));
         let mut slots: Vec<SlotId> = func.slots.keys().filter(is_ours).collect();
         slots.sort_by_key(|&slot| {
@@ -84,9 +84,9 @@ impl Demands {
         for &slot in &slots {
             let data = &func.slots[slot];
             // Only a slot's address can show how it is aligned.
-            let round_to = (data.align > STACK_ALIGN && self.address_taken[slot]).then_some(data.align);
+            let round_to = (data.align > base_align && self.address_taken[slot]).then_some(data.align);
             let natural = data.size.clamp(1, STACK_ALIGN).next_power_of_two();
-            bytes = bytes.next_multiple_of(data.align.clamp(natural, STACK_ALIGN));
+            bytes = bytes.next_multiple_of(data.align.clamp(natural, base_align));
             positions[slot] = Position { offset: bytes as i64, round_to };
             bytes += data.size + round_to.map_or(0, |align| align - STACK_ALIGN);
         }

@@ -58,9 +58,16 @@ pub trait Isa: Copy + Debug + Default + Eq + Hash + Send + Sync + 'static {
     type Extra: Extra;
 
     const REGISTERS: Registers;
+    /// Whether most integer instructions have [`Effects::CLOBBERS_FLAGS`].
+    const ARITHMETIC_CLOBBERS_FLAGS: bool = false;
 
     /// Those of [`Registers::allocatable`] that this function must leave alone.
     fn reserved(&self) -> RegSet;
+
+    /// Those that the frame of this lowered function needs.
+    fn reserved_by_frame(_func: &Function<Self>) -> RegSet {
+        RegSet::EMPTY
+    }
 
     /// The registers of a class that there are to allocate.
     fn allocatable(&self, class: RegClass) -> RegSet {
@@ -117,8 +124,8 @@ pub trait Isa: Copy + Debug + Default + Eq + Hash + Send + Sync + 'static {
     fn move_timings(&self, class: RegClass) -> [Timing; 3];
     /// The timing of a vector addition, which is the unit of reported costs.
     fn unit_timing(&self) -> Timing;
-    /// The index in `regs` of an input that the core reads late, such as what a product is added to.
-    fn accumulator(inst: &Inst<Self>) -> Option<usize>;
+    /// Whether the core reads the input at this index of `regs` late, as it does what a product is added to.
+    fn is_read_late(inst: &Inst<Self>, operand: usize) -> bool;
     /// The result that is an updated base, and is ready a cycle after the inputs.
     fn updated_base(inst: &Inst<Self>) -> Option<Reg>;
 

@@ -14,7 +14,7 @@ pub struct Registers {
     pub arguments: RegSet,
     /// The register, if any, that a call puts the return address in.
     pub link: RegSet,
-    /// It is not allocatable.
+    /// Allocatable only if [`Isa::reserved_by_frame`](super::Isa::reserved_by_frame) takes it where it is needed.
     pub frame_pointer: Reg,
     /// General registers, if any, that any instruction may change. Moves between slots go through the last.
     pub scratch: RegSet,

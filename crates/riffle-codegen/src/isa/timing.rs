@@ -22,7 +22,7 @@ pub struct PipeUse {
 pub struct Timing {
     /// Cycles until the result. A base that is written back is ready after one.
     pub latency: u8,
-    /// The same, counted from the use that `Isa::accumulator` names.
+    /// The same, counted from an input for which `Isa::is_read_late` holds.
     pub accumulate: u8,
     pub micro_ops: u8,
     pub pipes: [PipeUse; 3],
@@ -42,8 +42,13 @@ impl Timing {
     /// Adds simple operations on these pipes.
     pub fn add(&mut self, mask: u16, count: u8) {
         self.micro_ops += count;
+        self.occupy(PipeUse { mask, cycles: count });
+    }
+
+    /// Adds work that takes no issue slot.
+    pub fn occupy(&mut self, PipeUse { mask, cycles }: PipeUse) {
         if let Some(pipe) = self.pipes.iter_mut().find(|pipe| pipe.mask == mask || pipe.cycles == 0) {
-            *pipe = PipeUse { mask, cycles: pipe.cycles + count };
+            *pipe = PipeUse { mask, cycles: pipe.cycles + cycles };
         }
     }
 }

@@ -5,12 +5,13 @@ use riffle_ir::{
 };
 use smallvec::{SmallVec, smallvec};
 
+use super::convention::widest_register;
 use super::extent::Extent;
 use super::values::shape_of;
-use super::{Location, Lower, Lowered, Parts, Piece, Pieces, Place};
+use super::{Arguments, Location, Lower, Lowered, Parts, Piece, Pieces, Place};
 use crate::isa::{Extra as _, Shape as _};
 use crate::lower::{Edge, Select};
-use crate::mir::{Callee, Inst, Placement, Reg, RegKind, Role, Slot, SlotKind, Symbol, Transfer};
+use crate::mir::{Callee, Inst, Placement, Reg, RegClass, RegKind, Role, Slot, SlotKind, Symbol, Transfer};
 
 /// The most stack that the arguments of one call may take.
 const MAX_ARGUMENT_BYTES: u64 = 1 << 24;
@@ -103,12 +104,13 @@ impl<I: Select> Lower<'_, I> {
         }
         let mut arrived = defs.clone().into_iter().map(|(own, _)| own);
         if I::result(&self.cx.types, signature.result.ty).is_none() {
-            self.frame.result_address = Some(self.receive(RegKind::Int, I::RESULT_ADDRESS, &mut defs));
+            self.frame.result_address = Some(self.receive(RegKind::Int, I::CONVENTION.result_address, &mut defs));
         }
         self.frame.incoming_bytes = arguments.stack_bytes;
         let unnamed = I::receive_unnamed(self, &arguments);
         defs.extend_from_slice(&unnamed);
-        self.transfer(Role::Entry, &defs, &[], None, Transfer::default());
+        let widest_output = widest_register(params.iter().flatten());
+        self.transfer(Role::Entry, &defs, &[], None, Transfer { widest_output, ..Transfer::default() });
         I::save_unnamed(self, &unnamed);
 
         for ((&value, param), pieces) in func.params.iter().zip(&signature.params).zip(params) {
@@ -197,8 +199,20 @@ impl<I: Select> Lower<'_, I> {
                 uses.extend(regs.into_iter().zip(result_registers(I::result(&self.cx.types, result.ty))));
             }
         }
+        if let Some(physical) = I::CONVENTION.returned_address
+            && uses.iter().all(|&(_, taken)| taken != physical)
+        {
+            let address = self.frame.result_address.or_else(|| self.own_sret().map(|param| self.reg(param)));
+            uses.extend(address.map(|address| (address, physical)));
+        }
         self.check_canary();
-        self.transfer(Role::Return, &[], &uses, None, Transfer::default());
+        let widest_input = widest_register(I::result(&self.cx.types, result.ty).iter().flatten());
+        self.transfer(Role::Return, &[], &uses, None, Transfer { widest_input, ..Transfer::default() });
+    }
+
+    fn own_sret(&self) -> Option<Value> {
+        let position = self.func.signature.params.iter().position(|param| param.attrs.sret.is_some())?;
+        Some(self.func.params[position])
     }
 
     pub fn lower_call(&mut self, call: Value, id: CallId) -> Lowered {
@@ -249,7 +263,13 @@ impl<I: Select> Lower<'_, I> {
         returns_twice: bool,
     ) -> Parts {
         self.sink.access = Default::default();
-        let mut uses = self.pass_arguments(signature, args, manner);
+        let arguments = self.target.arguments(&self.cx.types, signature);
+        let mut uses = self.pass_arguments(signature, &arguments, args, manner);
+        if let (Some(physical), Some(_)) = (I::CONVENTION.vector_count, signature.variadic) {
+            uses.push((self.int_constant(arguments.registers[RegClass::Vector as usize].into()), physical));
+        }
+        let (types, result) = (&self.cx.types, &signature.result);
+        let pieces = I::result(types, result.ty);
         let (callee, address) = match destination {
             Destination::Direct(symbol) => (Callee::Direct(symbol), None),
             Destination::Indirect(address) => (Callee::Indirect, Some(address)),
@@ -260,20 +280,25 @@ impl<I: Select> Lower<'_, I> {
             clobbers: I::REGISTERS.call_clobbered,
             unwinds_to_pad,
             returns_twice,
+            widest_input: widest_register(arguments.params.iter().flatten()),
+            widest_output: widest_register(pieces.iter().flatten()),
             ..Transfer::default()
         };
         if manner == Manner::Tail {
-            uses.extend(self.frame.result_address.map(|address| (address, I::RESULT_ADDRESS)));
+            uses.extend(self.frame.result_address.map(|address| (address, I::CONVENTION.result_address)));
             self.check_canary();
             self.transfer(Role::TailCall, &[], &uses, address, transfer);
             return Parts::new();
         }
 
-        let (types, result) = (&self.cx.types, &signature.result);
-        let pieces = I::result(types, result.ty);
-        let slot = pieces.is_none().then(|| self.stack_place(types.size(result.ty), types.align(result.ty).min(16)));
+        let slot = pieces.is_none().then(|| {
+            self.stack_place(
+                types.size(result.ty),
+                types.align(result.ty).min(I::REGISTERS.widest_vector.bytes().into()),
+            )
+        });
         if let Some(slot) = slot {
-            uses.push((self.place_reg(slot), I::RESULT_ADDRESS));
+            uses.push((self.place_reg(slot), I::CONVENTION.result_address));
         }
         let (mut defs, mut regs) = (Fixed::new(), Parts::new());
         for Piece { ty, location } in pieces.into_iter().flatten() {
@@ -291,15 +316,23 @@ impl<I: Select> Lower<'_, I> {
         if let Some(slot) = slot {
             return self.load_value(result.ty, slot);
         }
-        if let [only] = regs[..] {
+        if let [only] = regs[..]
+            && I::CONVENTION.extends_results
+        {
             self.note_promise(result.ty, &result.attrs, only);
         }
         self.join_pieces(result.ty, &regs)
     }
 
     /// Stores the arguments that go on the stack, and returns the others.
-    fn pass_arguments(&mut self, signature: &Signature, args: &[Parts], manner: Manner) -> Fixed {
-        let (arguments, mut uses) = (self.target.arguments(&self.cx.types, signature), Fixed::new());
+    fn pass_arguments(
+        &mut self,
+        signature: &Signature,
+        arguments: &Arguments,
+        args: &[Parts],
+        manner: Manner,
+    ) -> Fixed {
+        let mut uses = Fixed::new();
         let mut stores = SmallVec::<[(Type, Reg, u64); 4]>::new();
         for ((param, parts), pieces) in signature.params.iter().zip(args).zip(&arguments.params) {
             if let (Some(copied), Some(Location::Stack(offset))) =
@@ -330,8 +363,9 @@ impl<I: Select> Lower<'_, I> {
             }
         }
         if manner != Manner::Tail {
-            let outgoing = &mut self.mir.frame.outgoing_bytes;
-            *outgoing = (*outgoing).max(arguments.stack_bytes.next_multiple_of(16) as u32);
+            let frame = &mut self.mir.frame;
+            frame.outgoing_bytes = frame.outgoing_bytes.max(arguments.stack_bytes.next_multiple_of(16) as u32);
+            frame.outgoing_align = frame.outgoing_align.max(arguments.stack_align);
         }
         uses
     }
@@ -357,7 +391,14 @@ impl<I: Select> Lower<'_, I> {
         let stack_fits = self.target.arguments(&self.cx.types, callee).stack_bytes <= self.frame.incoming_bytes
             && own.params.iter().chain(&callee.params).all(|param| param.attrs.byval.is_none());
         let returns_twice = func.call_has(self.cx, call, Attr::RETURNS_TWICE);
-        result_fits && stack_fits && own.variadic.is_none() && !returns_twice && (is_required || !is_weak)
+        let passes_on = |sret| func[call].args.get(1) == Some(&sret) && callee.params[0].attrs.sret.is_some();
+        let address_fits = I::CONVENTION.returned_address.is_none() || self.own_sret().is_none_or(passes_on);
+        result_fits
+            && stack_fits
+            && address_fits
+            && own.variadic.is_none()
+            && !returns_twice
+            && (is_required || !is_weak)
     }
 
     /// What the function returns right after `call`, if it does nothing else first.

@@ -30,6 +30,7 @@ pub struct Edges {
 }
 
 /// A way into an IR block, with the operands of its phis.
+#[derive(Clone)]
 pub struct Edge {
     to: mir::Block,
     args: Parts,

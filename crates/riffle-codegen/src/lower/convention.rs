@@ -30,4 +30,39 @@ pub struct Arguments {
     /// How many argument registers of each class they take or pass over.
     pub registers: [u8; RegClass::COUNT],
     pub stack_bytes: u64,
+    /// The greatest alignment of those on the stack.
+    pub stack_align: u64,
+}
+
+impl Arguments {
+    /// The next place on the stack.
+    pub fn take_stack(&mut self, size: u64, align: u64) -> Location {
+        let offset = self.stack_bytes.checked_next_multiple_of(align).unwrap_or(u64::MAX);
+        (self.stack_bytes, self.stack_align) = (offset.saturating_add(size), self.stack_align.max(align));
+        Location::Stack(offset)
+    }
+}
+
+/// The bytes of the largest of some pieces that is in a register.
+pub(super) fn widest_register<'p>(pieces: impl Iterator<Item = &'p Piece>) -> u32 {
+    let in_registers = pieces.filter(|piece| matches!(piece.location, Location::Register(_)));
+    in_registers.map(|piece| piece.ty.bytes()).max().unwrap_or(0)
+}
+
+/// What a convention says beside where arguments and results go.
+pub struct Convention {
+    /// Holds the address of a result that is returned in memory.
+    pub result_address: Reg,
+    /// Where the callee gives that address back, if it does.
+    pub returned_address: Option<Reg>,
+    /// Where a variadic call says how many vector registers it uses, if it does.
+    pub vector_count: Option<Reg>,
+    /// Whether a caller may rely on `signext` and `zeroext` of a result.
+    pub extends_results: bool,
+    /// Whether the C library's functions for `long double` are those for `fp128`.
+    pub long_double_is_quad: bool,
+    /// The most that a function's stack objects of fixed size may take together.
+    pub max_frame_bytes: u64,
+    /// Whether a slot gets a large alignment by rounding the stack pointer, rather than its own address.
+    pub realigns_stack: bool,
 }

@@ -12,10 +12,12 @@
 pub mod assembly;
 mod block_memory;
 mod call;
+mod conditions;
 mod control;
 mod convention;
 mod exceptions;
 mod extent;
+mod fused;
 mod memory;
 mod place;
 mod protector;
@@ -37,8 +39,9 @@ use smallvec::SmallVec;
 
 pub use self::call::Fixed;
 pub use self::control::Edge;
-pub use self::convention::{Arguments, Location, Piece, Pieces};
+pub use self::convention::{Arguments, Convention, Location, Piece, Pieces};
 pub use self::extent::Extent;
+pub use self::fused::FusedProduct;
 pub use self::memory::odd_pieces;
 pub use self::place::{Base, Place, slot_offset};
 pub use self::select::{Select, Word, WordOp};

@@ -1,6 +1,6 @@
 //! A pointer is taken apart into a place, from which the target makes an addressing mode for each access.
 
-use riffle_ir::{Constant, Op, Value};
+use riffle_ir::{Constant, Op, Type, Value};
 
 use super::Lower;
 use super::usage::Wishes;
@@ -87,12 +87,13 @@ impl<I: Select> Lower<'_, I> {
                 break;
             }
         }
+        // Accesses at several offsets share a sum, unless each can add an index and an offset.
+        let takes_both = self.target.takes_index(Type::I64, 8, 1);
+        let keeps_sum = if takes_both { Wishes::CARRIED } else { Wishes::BASE | Wishes::CARRIED };
         let place = match (self.func[pointer].op, self.func.constant(pointer)) {
             (_, Some(&Constant::Address(symbol, addend))) => self.symbol_place(symbol).at(addend),
             (Op::Alloca(_), _) if self.defined_parts(pointer).is_empty() => Place::of_slot(self.slot_of(pointer)),
-            (Op::PtrAdd(_), _) if !self.wishes(pointer).intersects(Wishes::BASE | Wishes::CARRIED) => {
-                Place::of(Base::Sum(pointer))
-            }
+            (Op::PtrAdd(_), _) if !self.wishes(pointer).intersects(keeps_sum) => Place::of(Base::Sum(pointer)),
             _ => Place::of_reg(self.reg(pointer)),
         };
         let is_relative = matches!(place.base, Base::Reg(_) | Base::Sum(_)) && place.offset == 0;

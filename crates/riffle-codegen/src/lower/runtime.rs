@@ -17,15 +17,20 @@ macro_rules! builtin {
 }
 
 /// The routines that do an operation whose operands and result are passed as they are.
-fn routines(op: Op) -> Option<[&'static str; 3]> {
+fn routines(op: Op, long_double_is_quad: bool) -> Option<[&'static str; 3]> {
+    let of_library = |op| {
+        let routine = libm::routine_for(op)?;
+        let [single, double, long] = routine.names;
+        Some([single, double, if long_double_is_quad { long } else { routine.quad_name }])
+    };
     Some(match op {
         Op::FAdd => builtin!("__add", "3"),
         Op::FSub => builtin!("__sub", "3"),
         Op::FMul => builtin!("__mul", "3"),
         Op::FDiv => builtin!("__div", "3"),
         Op::Math(MathFn::Powi) => builtin!("__powi", "2"),
-        Op::FMulAdd => libm::routine_for(Op::Fma)?.names,
-        _ => libm::routine_for(op)?.names,
+        Op::FMulAdd => of_library(Op::Fma)?,
+        _ => of_library(op)?,
     })
 }
 
@@ -39,7 +44,9 @@ impl<I: Select> Lower<'_, I> {
         let inst = &self.func[value];
         let ty = self.func.ty(inst.args[0]);
         let fits = ty.bits() >= 32 && !self.cx.types.leaves(inst.ty).any(|(result, _)| is_wide(result));
-        let (Some(names), true) = (routines(inst.op), fits) else { return Err(self.unsupported()) };
+        let (Some(names), true) = (routines(inst.op, I::CONVENTION.long_double_is_quad), fits) else {
+            return Err(self.unsupported());
+        };
         let mut name = names[format_index(ty)];
         if self.target.is_apple() && inst.op == Op::Math(MathFn::Exp10) {
             name = ["__exp10f", "__exp10", "__exp10l"][format_index(ty)];

@@ -3,7 +3,7 @@
 use riffle_ir::{Constant, IntPredicate, Sign, Signature, TlsModel, Type, Types, Value};
 
 use super::assembly::Syntax;
-use super::{Arguments, Edge, Fixed, Kinds, Lower, Lowered, Parts, Pieces, Place};
+use super::{Arguments, Convention, Edge, Fixed, Kinds, Lower, Lowered, Parts, Pieces, Place};
 use crate::isa::{Isa, Shape as _};
 use crate::mir::{Block, Inst, Reg, Symbol, TableId};
 use crate::prepare::Legalize;
@@ -32,8 +32,7 @@ pub trait Select: Isa + Legalize + Syntax {
     /// What its rules remember about a function.
     type State: Default;
 
-    /// Holds the address of a result that is returned in memory.
-    const RESULT_ADDRESS: Reg;
+    const CONVENTION: Convention;
 
     fn platform(&self) -> Platform;
     fn relocation(&self) -> Relocation;

@@ -130,6 +130,12 @@ impl<I: Select> Lower<'_, I> {
         self.def_position(reg).map(|(block, position)| &self.mir.blocks[block].insts[position])
     }
 
+    /// Whether nothing has written a register, or the one that it is a copy of.
+    pub fn is_unwritten(&self, reg: Reg) -> bool {
+        let copied = |def: &&Inst<I>| if def.role() == Role::Copy { self.def(def.regs[1]) } else { None };
+        std::iter::successors(self.def(reg), copied).any(|def| def.role() == Role::Undef)
+    }
+
     pub fn defined_here(&self, reg: Reg) -> bool {
         self.def_position(reg).is_some_and(|(block, _)| block == self.block)
     }

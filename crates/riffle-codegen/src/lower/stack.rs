@@ -1,10 +1,13 @@
 //! Stack objects, and what the function's attributes ask of its frame.
 
+use std::cell::OnceCell;
+
 use riffle_ir::{Align, Attr, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::protector::Exposures;
 use super::{Lower, Lowered, Place};
+use crate::frame::STACK_ALIGN;
 use crate::isa::{Extra as _, Shape as _};
 use crate::lower::Select;
 use crate::mir::{Block, Reg, Role, Slot, SlotId, SlotKind, When};
@@ -14,9 +17,6 @@ const DEFAULT_PROBE_INTERVAL: u64 = 4096;
 /// The largest page. To probe more often than is asked is always right.
 const MAX_PROBE_INTERVAL: u64 = 1 << 16;
 
-/// The most that a function's stack objects of fixed size may take together.
-const MAX_FRAME_BYTES: u128 = 1 << 32;
-
 #[derive(Default)]
 pub struct Frame {
     slots: FxHashMap<Value, SlotId>,
@@ -25,6 +25,7 @@ pub struct Frame {
     pub canary: Option<Place>,
     /// Empty without a canary.
     pub exposures: Exposures,
+    is_dynamic: OnceCell<bool>,
     /// The last block in which the stack pointer has moved.
     moved_in: Option<Block>,
     /// Where the result goes, if the convention returns it in memory.
@@ -60,7 +61,10 @@ impl<I: Select> Lower<'_, I> {
         let key = attrs.string("sign-return-address-key");
         frame.sign_with_b_key = key.map_or_else(|| module_asks("sign-return-address-with-bkey"), |key| key == "b_key");
         let targets = attrs.string("branch-target-enforcement");
-        frame.branch_targets = targets.map_or_else(|| module_asks("branch-target-enforcement"), |on| on != "false");
+        let by_module = || module_asks("branch-target-enforcement") || module_asks("cf-protection-branch");
+        frame.branch_targets = targets.map_or_else(by_module, |on| on != "false");
+        frame.avoids_red_zone = attrs.others.iter().any(|name| &**name == "noredzone");
+        frame.prefers_size = attrs.has(Attr::OPTSIZE | Attr::MINSIZE);
         let module_flag = |name| self.cx.metadata.module_flag(name);
         if attrs.string("probe-stack").is_some() || module_flag("probe-stack").is_some() {
             let asked = attrs.string("stack-probe-size").and_then(|size| size.parse().ok());
@@ -71,9 +75,26 @@ impl<I: Select> Lower<'_, I> {
         Ok(())
     }
 
-    /// The size of an `alloca` that runs once and so has a slot.
+    /// The size of an `alloca` that runs once and so has a slot. A target that aligns slots by rounding the stack
+    /// pointer cannot do so if that moves.
     pub fn static_size(&self, alloca: Value) -> Option<u128> {
-        if self.func.block_of(alloca)? == self.func.entry() { self.func.bits(self.func[alloca].args[0]) } else { None }
+        let inst = &self.func[alloca];
+        let is_overaligned = matches!(inst.op, Op::Alloca(align) if align.bytes() > STACK_ALIGN);
+        if inst.block.expand() != Some(self.func.entry())
+            || is_overaligned && I::CONVENTION.realigns_stack && self.has_dynamic_stack()
+        {
+            return None;
+        }
+        self.func.bits(inst.args[0])
+    }
+
+    pub(super) fn has_dynamic_stack(&self) -> bool {
+        let func = self.func;
+        let moves = |value: Value| match func[value].op {
+            Op::Alloca(_) => func.block_of(value) != Some(func.entry()) || func.bits(func[value].args[0]).is_none(),
+            op => op == Op::StackRestore,
+        };
+        *self.frame.is_dynamic.get_or_init(|| func.insts().any(moves))
     }
 
     pub fn slot_of(&mut self, alloca: Value) -> SlotId {
@@ -82,8 +103,9 @@ impl<I: Select> Lower<'_, I> {
         }
         let size = self.static_size(alloca).unwrap_or(0).max(1) as u64;
         self.frame.bytes += u128::from(size);
-        if self.frame.bytes > MAX_FRAME_BYTES {
-            self.refuse_later(format!("the stack frame is larger than the limit of {MAX_FRAME_BYTES} bytes"));
+        let limit = I::CONVENTION.max_frame_bytes;
+        if self.frame.bytes > limit.into() {
+            self.refuse_later(format!("the stack frame is larger than the limit of {limit} bytes"));
         }
         let align = if let Op::Alloca(align) = self.func[alloca].op { align.bytes() } else { 1 };
         let kind = self.frame.exposures.get(&alloca).map_or(SlotKind::Local, |&exposure| SlotKind::Exposed(exposure));

@@ -86,9 +86,10 @@ impl<I: Select> Lower<'_, I> {
         let both_signed = is_signed_word(a) && is_signed_word(b);
         let (a, b) = (self.parts(a), self.parts(b));
         if let (&[a_low, a_high], &[b_low, b_high]) = (&a[..], &b[..]) {
-            let low = self.word(WordOp::Mul, a_low, Word::Reg(b_low));
             let sign = if both_signed { Sign::Signed } else { Sign::Unsigned };
             let mut high = self.word(WordOp::MulHigh(sign), a_low, Word::Reg(b_low));
+            // Second, as a target may have had the low word along with the high one.
+            let low = self.word(WordOp::Mul, a_low, Word::Reg(b_low));
             for (x, y) in [(a_low, b_high), (a_high, b_low)] {
                 if !both_signed && !self.is_zero(x) && !self.is_zero(y) {
                     high = I::multiply_add_word(self, x, y, high);

@@ -7,6 +7,8 @@ use crate::mir::{AliasClass, Inst, InstFlags, Reg, SlotId};
 pub enum Base {
     Reg(Reg),
     Slot(SlotId),
+    /// A base, an index and its scale.
+    Indexed(Reg, Reg, u8),
 }
 
 /// The memory that an instruction touches.

@@ -93,13 +93,31 @@ pub fn run<I: Isa>(func: &mut Function<I>, cfg: &Cfg, target: &I) {
             *known = def;
             let Some(home) = hoister.lift(func, inst, block) else { return true };
             hoister.homes[def.index()] = home;
-            let at = append_position(func, home);
+            let at = landing_position(func, home, inst).unwrap_or_else(|| append_position(func, home));
             func.blocks[home].insts.insert(at, inst.clone());
             false
         });
         func.blocks[block].insts = insts;
     }
     renaming.apply_to_phis(func);
+}
+
+/// Where a lifted instruction goes in its new block. If the branch there reads the flags, that is before they are set
+/// whenever arithmetic would disturb them. `None` if its inputs are not ready by then.
+fn landing_position<I: Isa>(func: &Function<I>, block: Block, inst: &Inst<I>) -> Option<usize> {
+    let (insts, end) = (&func.blocks[block].insts, append_position(func, block));
+    if !I::ARITHMETIC_CLOBBERS_FLAGS || !insts[end].effects().contains(Effects::READS_FLAGS) {
+        return Some(end);
+    }
+    let flag_effects = |other: &Inst<I>| other.effects() & (Effects::READS_FLAGS | Effects::WRITES_FLAGS);
+    let writer = insts[..end].iter().rposition(|other| flag_effects(other) == Effects::WRITES_FLAGS)?;
+    let is_needed = |other: &Inst<I>| {
+        other.effects().contains(Effects::BARRIER) || other.defs().iter().any(|def| inst.uses().contains(def))
+    };
+    if !insts[writer..end].iter().any(is_needed) {
+        return Some(writer);
+    }
+    (!inst.effects().contains(Effects::CLOBBERS_FLAGS)).then_some(end)
 }
 
 impl<I: Isa> Hoister<'_, I> {
@@ -114,13 +132,10 @@ impl<I: Isa> Hoister<'_, I> {
             let ends_in_call = append_position(func, before) + 1 < func.blocks[before].insts.len();
             let is_late = |home: Block| self.cfg.contains(id, home) || home == before && ends_in_call;
             let is_full = self.lifted[id][class as usize] + RESERVED.min(registers / 3) >= registers;
-            let branch = func.blocks[before].insts.last()?;
-            let upsets_branch =
-                inst.effects().contains(Effects::CLOBBERS_FLAGS) && branch.effects().contains(Effects::READS_FLAGS);
             if inputs().any(|reg| is_late(self.homes[reg.index()]))
                 || func.blocks[before].frequency > func.blocks[best.unwrap_or(block)].frequency
                 || self.lifted[id][class as usize] >= MOST_LIFTED
-                || upsets_branch
+                || landing_position(func, before, inst).is_none()
                 || is_full && !inst.is_rematerializable()
             {
                 break;

@@ -130,6 +130,9 @@ pub struct Transfer {
     /// The call may unwind to its block's second successor.
     pub unwinds_to_pad: bool,
     pub returns_twice: bool,
+    /// The bytes of the largest value that it takes in a register, and of the largest that it gives.
+    pub widest_input: u32,
+    pub widest_output: u32,
 }
 
 impl Transfer {
@@ -155,6 +158,8 @@ pub enum Callee {
 pub struct FrameInfo {
     /// Stack arguments of calls, which are stored just above the stack pointer.
     pub outgoing_bytes: u32,
+    /// The greatest alignment among them.
+    pub outgoing_align: u64,
     /// The whole frame, without dynamic allocations. Zero until it is laid out.
     pub bytes: u64,
     pub has_calls: bool,
@@ -163,6 +168,10 @@ pub struct FrameInfo {
     pub sign_return_address: When,
     pub sign_with_b_key: bool,
     pub branch_targets: bool,
+    /// Nothing may be kept below the stack pointer.
+    pub avoids_red_zone: bool,
+    /// Padding is not worth its bytes.
+    pub prefers_size: bool,
     /// The most that the stack grows by without being touched, if it is probed.
     pub probe_interval: Option<u64>,
     /// The type descriptors of the function's catch clauses. A type's selector is its position plus one.

@@ -13,6 +13,8 @@ bitflags::bitflags! {
         const VOLATILE = 1;
         /// A load that cannot fault, of memory that never changes: it may move anywhere.
         const INVARIANT = 2;
+        /// What it leaves in the flags is read, so it writes them where its opcode would only clobber them.
+        const FLAGS_READ = 4;
     }
 }
 

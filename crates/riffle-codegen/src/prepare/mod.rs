@@ -13,7 +13,7 @@ mod strength;
 pub mod vectors;
 
 pub use expander::{Expander, Rule, expand};
-use riffle_ir::{Context, Function, Inst, Kind, Type};
+use riffle_ir::{Context, Function, Inst, Kind, RmwOp, Type};
 
 /// What becomes of an instruction.
 pub enum Treatment {
@@ -47,6 +47,11 @@ pub trait Legalize {
 
     /// Whether an aligned load or store of 128 bits is atomic.
     fn has_wide_atomic_access(&self) -> bool;
+
+    /// Whether selection does an atomic update of an integer of up to 64 bits, whose old value may be read.
+    fn has_atomic_update(&self, _update: RmwOp, _is_read: bool) -> bool {
+        true
+    }
 
     /// How many bits apart the lanes of a vector of `i1` are in registers.
     fn mask_lane_bits(&self, mask: Type) -> u32;

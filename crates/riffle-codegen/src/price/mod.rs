@@ -90,8 +90,8 @@ fn follow_data<I: Isa>(insts: &[Timed<I>], times: &mut [i32]) -> i32 {
     let mut latest = 0;
     for (inst, timing) in insts {
         let time = |reg: Reg| if reg.is_virtual() { times[reg.index()] } else { 0 };
-        let accumulator = if timing.accumulate < timing.latency { I::accumulator(inst) } else { None };
-        let delay = |index| i32::from(if Some(index) == accumulator { timing.accumulate } else { timing.latency });
+        let is_late = |index| timing.accumulate < timing.latency && I::is_read_late(inst, index);
+        let delay = |index| i32::from(if is_late(index) { timing.accumulate } else { timing.latency });
         let inputs = (inst.def_count as usize..inst.regs.len()).map(|index| time(inst.regs[index]) + delay(index));
         let reads_flags = inst.effects().contains(Effects::READS_FLAGS);
         let flags = times[times.len() - 1];

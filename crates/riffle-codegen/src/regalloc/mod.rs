@@ -91,7 +91,8 @@ pub struct Allocation<I: Isa> {
 
 /// Replaces virtual registers by physical ones, and phis by moves. New blocks go last in the layout.
 pub fn allocate<I: Isa>(func: &mut Function<I>, cfg: &Cfg, target: &I) {
-    let allocation = decide(func, cfg, RegSet(I::REGISTERS.allocatable.0 & !target.reserved().0));
+    let reserved = target.reserved().union(I::reserved_by_frame(func));
+    let allocation = decide(func, cfg, RegSet(I::REGISTERS.allocatable.0 & !reserved.0));
     if cfg!(debug_assertions)
         && let Err(fault) = check(func, &allocation)
     {

@@ -186,8 +186,12 @@ impl<I: Isa> Walk<'_, I> {
                 }
                 let choices = self.plan.allocatable & limit(index);
                 let unit = match tied_def(index) {
-                    Some(def) => self.read_tied(value, inst.regs[def as usize], choices, assigned),
-                    None if undefined => self.any_unit(value, choices),
+                    Some(def) => {
+                        let is_read_twice = || inst.uses().iter().filter(|&&other| other == value).count() > 1;
+                        let must_copy = constraints.early_clobber && is_read_twice();
+                        self.read_tied(value, inst.regs[def as usize], choices, assigned, must_copy)
+                    }
+                    None if undefined => self.any_unit(value, choices, constraints.early_clobber),
                     None => self.read(value, choices),
                 };
                 assigned[index] = Some(unit);
@@ -214,9 +218,9 @@ impl<I: Isa> Walk<'_, I> {
     }
 
     /// Reads a value that `result` will overwrite: in place if it dies here, else in a copy.
-    fn read_tied(&mut self, value: Reg, result: Reg, choices: Mask, assigned: &Assigned) -> Unit {
+    fn read_tied(&mut self, value: Reg, result: Reg, choices: Mask, assigned: &Assigned, must_copy: bool) -> Unit {
         // A written-back base must not be a stored register too.
-        let shared = |unit| value.class() == RegClass::Int && assigned.contains(&Some(unit));
+        let shared = |unit| must_copy || value.class() == RegClass::Int && assigned.contains(&Some(unit));
         if self.unit(value).is_some_and(|unit| !shared(unit)) && !self.outlives_inst(value) {
             return self.read(value, choices);
         }
@@ -227,8 +231,8 @@ impl<I: Isa> Walk<'_, I> {
     }
 
     /// A unit to name for an undefined input. Another input's adds no dependence, but a base may not be stored.
-    fn any_unit(&self, value: Reg, choices: Mask) -> Unit {
-        let shared = if value.class() == RegClass::Vector { choices & self.pinned } else { 0 };
+    fn any_unit(&self, value: Reg, choices: Mask, must_differ: bool) -> Unit {
+        let shared = if value.class() == RegClass::Vector && !must_differ { choices & self.pinned } else { 0 };
         let unread = choices & !self.pinned;
         I::REGISTERS
             .first_of([shared, unread & self.plan.paid, unread])

@@ -4,6 +4,7 @@
 mod convert;
 
 use riffle_codegen::floats::Format;
+use riffle_codegen::lower::FusedProduct;
 use riffle_codegen::prepare::Legalize;
 use riffle_ir::{Flags, MathFn, NanRule, Op, Type, Value};
 use smallvec::smallvec;
@@ -121,21 +122,6 @@ impl Lower<'_, '_> {
         }
     }
 
-    /// `x`, if `value` is `-x` or `-0.0 - x`.
-    fn negated_float(&self, value: Value) -> Option<Value> {
-        let inst = &self.func[value];
-        match (inst.op, &inst.args[..]) {
-            _ if inst.flags.contains(Flags::STRICT) => None,
-            (Op::FNeg, &[x]) => Some(x),
-            (Op::FSub, &[zero, x]) if self.func.bits(zero) == Some(1 << (inst.ty.bits() - 1)) => Some(x),
-            _ => None,
-        }
-    }
-
-    fn folded_float<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
-        if self.func[value].flags.contains(Flags::STRICT) { None } else { self.folded(value, op) }
-    }
-
     fn select_float_arithmetic(&mut self, value: Value) -> Option<Reg> {
         let inst = &self.func[value];
         let ty = self.func.ty(inst.args[0]);
@@ -143,8 +129,8 @@ impl Lower<'_, '_> {
             return None;
         }
         let shape = shape_of(ty);
-        if let Some(fused) = self.contract(value) {
-            return Some(fused);
+        if let Some(fused) = self.fused_product(value) {
+            return Some(self.fuse(fused));
         }
         if let Some(x) = self.negated_float(value) {
             let x = self.reg(x);
@@ -166,7 +152,6 @@ impl Lower<'_, '_> {
             Op::FMax(NanRule::Propagate) => Opcode::Fmax,
             Op::FMin(_) | Op::Canonicalize => Opcode::Fminnm,
             Op::FMax(_) => Opcode::Fmaxnm,
-            Op::Fma | Op::FMulAdd => return Some(self.fuse([0, 1, 2].map(|index| inst.args[index]), [false; 2])),
             Op::Math(function @ (MathFn::Lrint | MathFn::Lround)) if !is_wide(inst.ty) => {
                 let mut x = self.reg(inst.args[0]);
                 if function == MathFn::Lrint {
@@ -211,31 +196,9 @@ impl Lower<'_, '_> {
         self.op(Opcode::Fmul, shape, &[x, y])
     }
 
-    /// A sum or difference with a product, in one instruction if both allow it.
-    fn contract(&mut self, value: Value) -> Option<Reg> {
-        let (func, inst) = (self.func, &self.func[value]);
-        let allows = |value: Value| func[value].flags & (Flags::CONTRACT | Flags::STRICT) == Flags::CONTRACT;
-        let subtracts = inst.op == Op::FSub;
-        if !(subtracts || inst.op == Op::FAdd) || !allows(value) {
-            return None;
-        }
-        [1, 0].into_iter().find_map(|side| {
-            let [a, b] = if allows(inst.args[side]) { self.folded(inst.args[side], Op::FMul)? } else { return None };
-            Some(self.fuse([a, b, inst.args[1 - side]], [subtracts && side == 1, subtracts && side == 0]))
-        })
-    }
-
-    /// `a * b + c`, with the product and the addend negated as `negate` says.
-    fn fuse(&mut self, operands: [Value; 3], mut negate: [bool; 2]) -> Reg {
-        let mut position = 0;
-        let uses = operands.map(|operand| {
-            let negated = self.negated_float(operand);
-            negate[position / 2] ^= negated.is_some();
-            position += 1;
-            self.reg(negated.unwrap_or(operand))
-        });
-        let shape = shape_of(self.func.ty(operands[0]));
-        match negate {
+    fn fuse(&mut self, FusedProduct { operands, negated }: FusedProduct) -> Reg {
+        let (uses, shape) = (operands.map(|operand| self.reg(operand)), shape_of(self.func.ty(operands[0])));
+        match negated {
             [subtracts, false] => self.multiply_add_by_lane(shape, uses, subtracts),
             [subtracts, true] => self.op(if subtracts { Opcode::Fnmadd } else { Opcode::Fnmsub }, shape, &uses),
         }

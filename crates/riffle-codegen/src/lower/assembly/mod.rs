@@ -18,7 +18,7 @@ mod blank;
 mod syntax;
 mod template;
 
-use riffle_ir::{AsmOperand, AsmRole, AsmSource, Assembly, CallId, Callee, Constant, Op, Sign, Type, Value};
+use riffle_ir::{AsmOperand, AsmRole, AsmSource, Assembly, CallId, Callee, Constant, Sign, Type, Value};
 
 pub use self::syntax::{Code, Syntax};
 pub use self::template::{Spelling, Text};
@@ -96,7 +96,7 @@ impl<I: Select> Lower<'_, I> {
             spellings.push(self.add_output(operand, &mut statement)?);
         }
         let exit = (assembly.label_count() > 0).then(|| {
-            let any = Placement::AnyOf(self.target.allocatable(RegClass::Int));
+            let any = Placement::AnyOf(self.operand_registers(RegClass::Int));
             statement.add(self.new_reg(RegKind::Int), any)
         });
         self.add_clobbers(assembly, &mut statement)?;
@@ -173,7 +173,7 @@ impl<I: Select> Lower<'_, I> {
         let fits_several = |class| kinds.len() > 1 && kinds.iter().all(|kind| kind.class() == class);
         let in_register = |&code: &Code| match if code == Code::Anything { natural } else { code } {
             Code::Registers(class, set) if fits_one(class) || fits_several(class) => {
-                Some(Choice::Registers(class, RegSet(set.0 & self.target.allocatable(class).0)))
+                Some(Choice::Registers(class, RegSet(set.0 & self.operand_registers(class).0)))
             }
             Code::Named(reg) if fits_one(reg.class()) => Some(Choice::Named(reg)),
             Code::Flags(cond) if operand.is_output() && kinds[..] == [RegKind::Int] => Some(Choice::Flags(cond)),
@@ -212,7 +212,7 @@ impl<I: Select> Lower<'_, I> {
             }
             Choice::Named(reg) if operand.constraint.is_output() => match self.is_allocatable(reg) {
                 true => (reg.class(), if early { Placement::EarlyFixed(reg) } else { Placement::Fixed(reg) }),
-                false => (RegClass::Int, Placement::AnyOf(self.target.allocatable(RegClass::Int))),
+                false => (RegClass::Int, Placement::AnyOf(self.operand_registers(RegClass::Int))),
             },
             _ => return Ok(Spelling::Flags),
         };
@@ -224,8 +224,13 @@ impl<I: Select> Lower<'_, I> {
         Ok(self.register_spelling(operand, class, first, statement))
     }
 
+    /// Whether the function will have a frame pointer is not known yet, so no operand may take that.
+    fn operand_registers(&self, class: RegClass) -> RegSet {
+        RegSet(self.target.allocatable(class).0 & !RegSet::EMPTY.with(I::REGISTERS.frame_pointer).0)
+    }
+
     fn is_allocatable(&self, reg: Reg) -> bool {
-        self.target.allocatable(reg.class()).contains(reg)
+        self.operand_registers(reg.class()).contains(reg)
     }
 
     /// A reserved register is relayed through the operand at `index`.
@@ -268,14 +273,6 @@ impl<I: Select> Lower<'_, I> {
         Ok(())
     }
 
-    fn has_dynamic_stack(&self) -> bool {
-        let func = self.func;
-        func.insts().any(|value| match func[value].op {
-            Op::Alloca(_) => func.block_of(value) != Some(func.entry()) || func.bits(func[value].args[0]).is_none(),
-            op => op == Op::StackRestore,
-        })
-    }
-
     /// Adds what the statement reads for an operand: an input, an address, or the input that is tied to an output.
     /// Returns the operand's spelling, if this decides it.
     fn add_input(
@@ -294,7 +291,7 @@ impl<I: Select> Lower<'_, I> {
                 if let Some(input) = tied {
                     self.store_tied_input(call, index, input, place)?;
                 }
-                let any = Placement::AnyOf(self.target.allocatable(RegClass::Int));
+                let any = Placement::AnyOf(self.operand_registers(RegClass::Int));
                 return Ok(Some(Spelling::Memory(statement.add(self.place_reg(place), any))));
             }
             _ if operand.constraint.is_output() => {
@@ -311,7 +308,7 @@ impl<I: Select> Lower<'_, I> {
             }
             (Choice::Registers(class, set), _) => (class, Placement::AnyOf(set)),
             (Choice::Named(reg), _) if self.is_allocatable(reg) => (reg.class(), Placement::Fixed(reg)),
-            (Choice::Named(_), _) => (RegClass::Int, Placement::AnyOf(self.target.allocatable(RegClass::Int))),
+            (Choice::Named(_), _) => (RegClass::Int, Placement::AnyOf(self.operand_registers(RegClass::Int))),
             _ => return Ok(None),
         };
         let Some(value) = argument.map(|index| self.func[call].args[index]) else { return Ok(None) };
@@ -438,7 +435,8 @@ impl<I: Select> Lower<'_, I> {
 
     fn push_statement(&mut self, call: Value, statement: &Statement, text: Text) -> Lowered {
         let places = statement.regs.iter().map(|&(_, placement)| placement).collect();
-        let mut transfer = Transfer { places, ..Transfer::default() };
+        let widest_output = statement.regs.iter().map(|(reg, _)| reg.kind().bytes().into()).max().unwrap_or(0);
+        let mut transfer = Transfer { places, widest_output, ..Transfer::default() };
         let lowest = |_, left: RegSet| left.iter().next().unwrap_or(Reg::NONE);
         if statement.regs.len() > u8::MAX.into()
             || mir::place_operands(&transfer.places, statement.result_count, lowest).is_none()

@@ -179,12 +179,12 @@ impl Graph {
     }
 
     fn follow_registers<I: Isa>(&mut self, insts: &[Inst<I>], inst: &Inst<I>, timing: Timing) {
-        let accumulator = if timing.accumulate < timing.latency { I::accumulator(inst) } else { None };
+        let head_start = timing.latency.saturating_sub(timing.accumulate);
         for (index, &reg) in
             inst.regs.iter().enumerate().skip(inst.def_count.into()).filter(|(_, reg)| reg.is_virtual())
         {
             let Some(on) = self.mention(reg).def else { continue };
-            let late = if Some(index) == accumulator { timing.latency - timing.accumulate } else { 0 };
+            let late = if head_start > 0 && I::is_read_late(inst, index) { head_start } else { 0 };
             let is_stepped = I::updated_base(&insts[on as usize]) == Some(reg);
             let latency = if is_stepped { 1 } else { self.nodes[on as usize].timing.latency.saturating_sub(late) };
             self.dependences.push(Dependence { on, latency: latency.into() });

@@ -33,7 +33,7 @@ pub fn times_one(x: &mut Expander, inst: &Inst) -> Value {
 pub fn saturating_to_integer(x: &mut Expander, inst: &Inst) -> Value {
     let sign = if inst.op == Op::FpToIntSat(Sign::Signed) { Sign::Signed } else { Sign::Unsigned };
     let (source, bits) = (x.ty(inst.args[0]), inst.ty.bits());
-    if source != Type::F128 && bits < 64 {
+    if source != Type::F128 && bits < 64 && bits != 32 {
         let word = x.push(inst.op, Type::int(bits.next_multiple_of(32)), &inst.args);
         return x.push(Op::TruncSat(sign, sign), inst.ty, &[word]);
     }

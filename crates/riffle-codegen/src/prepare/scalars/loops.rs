@@ -1,9 +1,11 @@
 //! The operations that become loops: atomic updates without an instruction, and division beyond 128 bits.
 
+use riffle_ir::analysis::Uses;
 use riffle_ir::{
     Access, Block, Builder, Context, Function, Inst, IntPredicate, NanRule, Op, Ordering, RmwOp, Sign, Type, Value,
 };
 
+use crate::prepare::Legalize;
 use crate::prepare::expander::Expander;
 
 /// An atomic load or store of a float or a vector as one of its bits, and where the core has none of 128 bits, as an exchange.
@@ -34,22 +36,26 @@ pub fn atomic_access(x: &mut Expander, inst: &Inst) -> Value {
     if ty.is_ptr() { x.push(Op::IntToPtr, ty, &[loaded]) } else { loaded }
 }
 
-fn needs_loop(inst: &Inst) -> bool {
+fn needs_loop(inst: &Inst, target: &dyn Legalize, is_read: impl FnOnce() -> bool) -> bool {
     match inst.op {
-        Op::AtomicRmw(..) => inst.ty.is_float() || inst.ty.bits() > 64,
+        Op::AtomicRmw(..) if inst.ty.is_float() || inst.ty.bits() > 64 => true,
+        Op::AtomicRmw(update, _) => {
+            !target.has_atomic_update(update, true) && !target.has_atomic_update(update, is_read())
+        }
         Op::Div(_) | Op::Rem(_) => inst.ty.lane_bits() > 128 && !inst.ty.is_vector(),
         _ => false,
     }
 }
 
 /// Says whether there were any.
-pub fn expand(func: &mut Function, cx: &Context) -> bool {
-    let block_count = func.layout.len();
+pub fn expand(func: &mut Function, cx: &Context, target: &dyn Legalize) -> bool {
+    let (block_count, mut uses) = (func.layout.len(), None);
     for index in 0..block_count {
         let before = func.layout[index];
         for position in (0..func[before].insts.len()).rev() {
             let value = func[before].insts[position];
-            if !needs_loop(&func[value]) {
+            let is_read = || !uses.get_or_insert_with(|| Uses::new(func)).of(value).is_empty();
+            if !needs_loop(&func[value], target, is_read) {
                 continue;
             }
             let (inst, after, body) = (func[value].clone(), func.split_block(before, position + 1), func.add_block());

@@ -23,7 +23,7 @@ const MAX_DOUBLED_BITS: u32 = Type::MAX_INT_BITS / 2;
 /// Leaves only scalar operations that lowering selects.
 pub fn legalize(func: &mut Function, cx: &Context, target: &dyn Legalize) {
     expand(func, cx, target, rule);
-    if loops::expand(func, cx) {
+    if loops::expand(func, cx, target) {
         // An atomic update may be of a vector.
         super::vectors::legalize(func, cx, target);
         expand(func, cx, target, rule);

@@ -1,0 +1,41 @@
+//! Each core's pipes, and the timing of each cost class on it, from the vendors' optimization guides and published
+//! measurements.
+//!
+//! A timing reads `latency issue-slots [pipes*cycles ..]`. Where there are two, the second is for 64-bit general
+//! registers and `ymm` registers.
+
+macro_rules! core {
+    (
+        issue_width: $width:literal,
+        pipes: [$($pipe:ident)*] { $($group:ident = $members:expr;)* },
+        loads: $($load_latency:literal $load_pipes:tt),+;
+        stores: $($store_pipes:tt),+;
+        $($($class:ident)+ => $($latency:literal $micro_ops:literal $uses:tt),+;)*
+    ) => {
+        use riffle_codegen::isa::{Model, Timing};
+        use riffle_codegen::{number_pipes, timing};
+
+        use crate::cpu::timing::Timings;
+        use crate::isa::Class;
+
+        number_pipes!(0, $($pipe)*);
+        $(const $group: u16 = $members;)*
+
+        fn timings(class: Class) -> &'static [Timing] {
+            match class {
+                $($(Class::$class)|+ => const { &[$(timing!($latency $micro_ops $uses)),+] },)*
+            }
+        }
+
+        pub(in crate::cpu) const TIMINGS: Timings = Timings {
+            model: Model { issue_width: $width, in_order: false, pipes: &[$(stringify!($pipe)),*] },
+            loads: [$(timing!($load_latency 0 $load_pipes)),+],
+            stores: [$(timing!(0 0 $store_pipes)),+],
+            of_class: timings,
+        };
+    };
+}
+
+pub mod ice_lake;
+pub mod skylake;
+pub mod zen;

@@ -1,0 +1,81 @@
+//! The syntax of inline assembly: how each operand is spelled under each modifier.
+
+mod constraints;
+
+use riffle_codegen::lower::assembly::{Code, Spelling, Syntax, Text};
+use riffle_ir::{Constant, Type};
+
+use crate::Target;
+use crate::mir::{Piece, Reg, RegClass, reg};
+
+/// The modifier that names this many bits of a register.
+fn natural_view(class: RegClass, bits: u32) -> char {
+    match (class, bits) {
+        (RegClass::Vector, ..=128) => 'x',
+        (RegClass::Vector, _) => 't',
+        (_, ..=8) => 'b',
+        (_, ..=16) => 'w',
+        (_, ..=32) => 'k',
+        _ => 'q',
+    }
+}
+
+impl Syntax for Target {
+    const COMMENT: &str = "#";
+    const JUMP: &str = "jmp";
+
+    fn codes(text: &str) -> Vec<Code<'_>> {
+        constraints::codes(text)
+    }
+
+    fn register_named(name: &str) -> Option<Reg> {
+        constraints::register_named(name)
+    }
+
+    fn constant_operand(letter: char, ty: Type, constant: &Constant) -> Option<Spelling> {
+        constraints::number(letter, ty, constant).map(Spelling::Number)
+    }
+
+    fn write_operand(text: &mut Text, operand: Spelling, modifier: Option<char>) -> bool {
+        let mut register = |before: &str, letter, index, after: &str| {
+            text.push(before);
+            text.register(letter, index);
+            text.push(after);
+        };
+        match (operand, modifier) {
+            (Spelling::Register(class, index, bits), None) => register("%", natural_view(class, bits), index, ""),
+            (Spelling::Register(class, index, bits), Some('V')) => register("", natural_view(class, bits), index, ""),
+            (Spelling::Register(RegClass::Int, index, _), Some(view @ ('b' | 'h' | 'w' | 'k' | 'q')))
+            | (Spelling::Register(RegClass::Vector, index, _), Some(view @ ('x' | 't'))) => {
+                register("%", view, index, "")
+            }
+            (Spelling::Register(RegClass::Int, index, _), Some('A')) => register("*%", 'q', index, ""),
+            (Spelling::Register(RegClass::Int, index, _), Some('a'))
+            | (Spelling::Memory(index), None | Some('a' | 'b' | 'h' | 'w' | 'k' | 'q' | 'P')) => {
+                register("(%", 'q', index, ")");
+            }
+            (Spelling::Memory(index), Some('H')) => register("8(%", 'q', index, ")"),
+            (Spelling::Reserved(reg), None | Some('q')) => text.push(&format!("%{}", reg::name(reg, 8))),
+            (Spelling::Reserved(reg), Some('k')) => text.push(&format!("%{}", reg::name(reg, 4))),
+            (Spelling::Number(number), None | Some('b' | 'h' | 'w' | 'k' | 'q')) => text.push(&format!("${number}")),
+            (Spelling::Number(number), Some('a' | 'c' | 'P')) => text.push(&number.to_string()),
+            (Spelling::Number(number), Some('n')) => text.push(&number.wrapping_neg().to_string()),
+            (Spelling::Symbol(symbol, offset), None | Some('a' | 'c' | 'l' | 'p' | 'P')) => {
+                text.push(if modifier.is_none() { "$" } else { "" });
+                text.pieces.push(Piece::Symbol(symbol));
+                text.push(&if offset == 0 { String::new() } else { format!("{offset:+}") });
+                text.push(if modifier == Some('a') { "(%rip)" } else { "" });
+            }
+            (Spelling::Label(exit), None | Some('l' | 'c' | 'P')) => text.label(&format!("exit{exit}")),
+            _ => return false,
+        }
+        true
+    }
+
+    fn write_move(text: &mut Text, to: Spelling, from: Spelling) {
+        text.push("movq\t");
+        Self::write_operand(text, from, Some('q'));
+        text.push(", ");
+        Self::write_operand(text, to, Some('q'));
+    }
+}

@@ -1,0 +1,234 @@
+//! x86-64's rules of instruction selection, for the shared [`riffle_codegen::lower`].
+//!
+//! Two habits run through them. A rule loads into a register and leaves memory operands to `machine::fold`. And since
+//! most arithmetic changes the flags, a rule fetches all its operands before it compares.
+
+mod address;
+mod arithmetic;
+mod assembly;
+mod atomic;
+mod bits;
+mod condition;
+mod control;
+mod extent;
+mod float;
+mod memory;
+mod select;
+mod system;
+mod variadic;
+pub(crate) mod vector;
+mod wide;
+
+use std::ops::{Deref, DerefMut};
+
+use riffle_codegen::lower::{Arguments, Convention, Edge, Fixed, Kinds, Pieces, Select, Word, WordOp};
+pub(crate) use riffle_codegen::lower::{Lowered, Parts, Place, is_wide, signed};
+use riffle_codegen::{Platform, Relocation, select_by_methods};
+use riffle_ir::{Constant, IntPredicate, Op, Sign, Signature, TlsModel, Type, Types, Value};
+
+use crate::mir::{Block, Extra, Inst, Opcode, Reg, Shape, Symbol, TableId, reg};
+use crate::{Target, abi};
+
+type Shared<'a> = riffle_codegen::lower::Lower<'a, Target>;
+
+/// The lowering of one function, with x86-64's rules.
+pub(crate) struct Lower<'l, 'a>(&'l mut Shared<'a>);
+
+impl<'a> Deref for Lower<'_, 'a> {
+    type Target = Shared<'a>;
+
+    fn deref(&self) -> &Shared<'a> {
+        self.0
+    }
+}
+
+impl DerefMut for Lower<'_, '_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        self.0
+    }
+}
+
+#[derive(Default)]
+pub struct State {
+    vectors: vector::State,
+    save_area: Option<variadic::SaveArea>,
+}
+
+impl Select for Target {
+    type State = State;
+
+    const CONVENTION: Convention = Convention {
+        result_address: reg::RDI,
+        returned_address: Some(reg::RAX),
+        vector_count: Some(reg::RAX),
+        extends_results: false,
+        long_double_is_quad: false,
+        // Every offset must fit 32 bits, with room for padding and spills.
+        max_frame_bytes: (1 << 31) - (1 << 28),
+        realigns_stack: true,
+    };
+
+    fn platform(&self) -> Platform {
+        Platform::Linux
+    }
+
+    fn relocation(&self) -> Relocation {
+        self.relocation
+    }
+
+    fn arguments(&self, types: &Types, signature: &Signature) -> Arguments {
+        abi::arguments(types, signature)
+    }
+
+    fn result(types: &Types, ty: Type) -> Option<Pieces> {
+        abi::result(types, ty)
+    }
+
+    fn piece_count(leaf: Type) -> u32 {
+        abi::split(leaf).1
+    }
+
+    fn vector_kinds(ty: Type) -> Kinds {
+        vector::Layout::kinds(ty)
+    }
+
+    fn check_unnamed(&self, _ty: Type) -> Result<(), String> {
+        Ok(())
+    }
+
+    select_by_methods! { Lower:
+        fn begin();
+        fn select(value: Value) -> Lowered;
+        fn note_extent(inst: &Inst);
+        fn float_constant(ty: Type, bits: u128) -> Reg;
+        fn boolean(comparison: Value) -> Reg;
+        fn read_flags(condition: u8) -> Reg;
+        fn write_extension(reg: Reg, bits: u32, sign: Sign, shape: Shape) -> Reg;
+        fn add_constant(shape: Shape, x: Reg, amount: i64) -> Reg;
+        fn word_op(op: WordOp, shape: Shape, x: Reg, y: Word) -> Reg;
+        fn multiply_add_word(x: Reg, y: Reg, sum: Reg) -> Reg;
+        fn add_words(a: &[Reg], b: &[Reg], subtract: bool) -> Parts;
+        fn funnel_words(words: [Reg; 2], count: Word, is_left: bool) -> Reg;
+        fn choose_words(tested: Reg, mask: i64, if_set: &[Reg], if_clear: &[Reg]) -> Parts;
+        fn branch(condition: Value, edges: &[Edge; 2]);
+        fn branch_on_comparison(predicate: IntPredicate, shape: Shape, x: Reg, y: Word, targets: [Block; 2]);
+        fn branch_on_bit(mask: Reg, index: Reg, targets: [Block; 2]);
+        fn jump_through_table(index: Reg, table: TableId, edges: &[Edge]);
+        fn shared_place(place: Place) -> Place;
+        fn load(shape: Shape, place: Place) -> Reg;
+        fn store(shape: Shape, reg: Reg, place: Place);
+        fn load_int(bytes: u32, place: Place) -> Reg;
+        fn store_int(bytes: u32, reg: Reg, place: Place);
+        fn load_signed_word(place: Place) -> Reg;
+        fn fill_pattern(byte: Value, bytes: u32) -> Reg;
+        fn load_guard() -> Reg;
+        fn thread_local_address(symbol: Symbol, model: TlsModel) -> Reg;
+        fn vector_constant(ty: Type, constant: &Constant) -> Parts;
+        fn load_vector(ty: Type, place: Place) -> Parts;
+        fn store_vector(ty: Type, parts: &[Reg], place: Place);
+        fn vector_from_abi(ty: Type, regs: &[Reg]) -> Parts;
+        fn vector_to_abi(ty: Type, parts: &[Reg]) -> Parts;
+        fn receive_vector(value: Value, regs: &[Reg]);
+        fn pass_vector(value: Value) -> Parts;
+        fn receive_unnamed(named: &Arguments) -> Fixed;
+        fn save_unnamed(unnamed: &Fixed);
+    }
+}
+
+/// The register, or the unit of several, that holds a scalar.
+fn shape_of(ty: Type) -> Shape {
+    if ty.is_float() { Shape::vector(ty.lane_bits()) } else { Shape::int(ty.lane_bits()) }
+}
+
+impl Lower<'_, '_> {
+    fn select(&mut self, value: Value) -> Lowered {
+        let inst = &self.func[value];
+        match inst.op {
+            Op::Freeze => self.lower_freeze(value),
+            Op::VaArg => return self.lower_va_arg(value),
+            Op::Select if !self.func.ty(inst.args[0]).is_vector() => self.lower_select(value),
+            Op::Foreign(_) if self.try_lower_system(value)? => {}
+            Op::Foreign(_) => return self.lower_vector(value),
+            _ if self.func.touches_vectors(value) => return self.lower_vector(value),
+            _ => return self.lower_scalar(value),
+        }
+        Ok(())
+    }
+
+    fn lower_scalar(&mut self, value: Value) -> Lowered {
+        let inst = &self.func[value];
+        let operand = inst.args.first().map_or(Type::VOID, |&arg| self.func.ty(arg));
+        match inst.op {
+            Op::Load(access) => return self.lower_load(value, access),
+            Op::Store(access) => return self.lower_store(value, access),
+            Op::AtomicRmw(op, access) => return self.lower_atomic_update(value, op, access),
+            Op::CmpXchg(access, _) => return self.lower_compare_exchange(value, access),
+            Op::Fence(ordering) => self.lower_fence(value, ordering),
+            Op::Prefetch => self.lower_prefetch(value),
+            Op::VaStart => self.lower_va_start(value),
+            Op::VaCopy => self.lower_va_copy(value),
+            Op::Trap => self.push(Inst::bare(Opcode::Ud2)),
+            Op::ICmp(_) | Op::FCmp(_) => self.lower_comparison(value),
+            _ if inst.ty.is_float() || operand.is_float() => return self.lower_float(value),
+            _ if is_wide(inst.ty) || is_wide(operand) => return self.lower_wide(value),
+            Op::AddOverflow(_) | Op::SubOverflow(_) | Op::MulOverflow(_) => self.lower_overflow(value),
+            _ => {
+                let result = self.select_integer(value).ok_or_else(|| self.unsupported())?;
+                self.define(value, &[result]);
+            }
+        }
+        Ok(())
+    }
+
+    fn select_integer(&mut self, value: Value) -> Option<Reg> {
+        let inst = &self.func[value];
+        Some(match inst.op {
+            Op::PtrAdd(_) => self.select_ptr_add(value),
+            Op::Add => self.select_add(value),
+            Op::Sub => self.select_sub(value),
+            Op::Mul => self.select_mul(value),
+            Op::MulHigh(sign) => {
+                let [x, y] = self.operand_regs(value);
+                self.wide_product(sign, Shape::Q, x, y)[1]
+            }
+            Op::Div(sign) | Op::Rem(sign) => self.select_division(value, sign),
+            Op::Min(_) | Op::Max(_) => self.select_extremum(value),
+            Op::Abs => self.select_abs(value),
+            Op::And | Op::PtrMask => self.select_and(value),
+            Op::Or | Op::Xor => self.select_or(value),
+            Op::Shl | Op::Shr(_) => self.select_shift(value),
+            Op::Fshl | Op::Fshr => self.select_funnel(value),
+            Op::Ctpop | Op::Ctlz | Op::Cttz | Op::Bswap => self.select_bit_count(value),
+            Op::ThreeWayCmp(sign) => self.select_three_way(value, sign),
+            Op::Ext(sign) => self.extend(inst.args[0], sign, shape_of(inst.ty)),
+            Op::IntToPtr => self.zext(inst.args[0], Shape::Q),
+            Op::Trunc | Op::PtrToInt | Op::Bitcast => self.reg(inst.args[0]),
+            _ => return None,
+        })
+    }
+
+    /// The first part of each of an instruction's first operands.
+    fn operand_regs<const N: usize>(&mut self, value: Value) -> [Reg; N] {
+        std::array::from_fn(|index| self.operand_reg(value, index))
+    }
+
+    /// An instruction with one result of its own shape, and an immediate.
+    pub(crate) fn op_imm(&mut self, op: Opcode, shape: Shape, uses: &[Reg], immediate: i64) -> Reg {
+        self.op_with(op, shape, uses, Extra::Imm(immediate))
+    }
+
+    /// Every instruction gives one definite value, so only what none has written needs pinning down: a register, or the
+    /// upper part of one that is kept for its lower part alone.
+    fn lower_freeze(&mut self, value: Value) {
+        let mut parts = self.0.parts(self.0.func[value].args[0]);
+        for (part, kind) in parts.iter_mut().zip(self.part_kinds(self.func.ty(value))) {
+            if self.is_unwritten(*part) {
+                let shape = Shape::of_kind(kind);
+                *part = if shape == Shape::Q { self.int_constant(0) } else { self.zero_vector(shape) };
+            } else if part.kind().bytes() < kind.bytes() {
+                *part = self.opaque(kind, *part);
+            }
+        }
+        self.define(value, &parts);
+    }
+}
