@@ -18,7 +18,7 @@ impl<I: Select> Lower<'_, I> {
         match (inst.op, &inst.args[..]) {
             _ if inst.flags.contains(Flags::STRICT) => None,
             (Op::FNeg, &[x]) => Some(x),
-            (Op::FSub, &[zero, x]) if self.func.bits(zero) == Some(1 << (inst.ty.bits() - 1)) => Some(x),
+            (Op::FSub, &[zero, x]) if self.func.bits(zero) == Some(inst.ty.sign_bit()) => Some(x),
             _ => None,
         }
     }

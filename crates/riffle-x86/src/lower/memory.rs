@@ -145,6 +145,9 @@ impl Lower<'_, '_> {
         if access.ordering != Ordering::NotAtomic {
             return self.lower_atomic_store(store, access);
         }
+        if self.try_store_lane(store) {
+            return Ok(());
+        }
         let (func, place) = (self.func, self.operand_place(store, 1));
         let mut stored = func[store].args[0];
         if let Some([source]) = func.matches(stored, Op::Bitcast)

@@ -1,6 +1,7 @@
 //! x86-64 as the shared passes over the IR see it.
 
 mod expansions;
+mod vectors;
 
 use riffle_codegen::prepare::{Legalize, Treatment};
 use riffle_ir::{Context, Function, Inst, RmwOp, Type};
@@ -21,7 +22,8 @@ impl Legalize for Target {
     fn treatment(&self, func: &Function, inst: &Inst) -> Treatment {
         match inst.args.first().map(|&arg| func.ty(arg)) {
             Some(source) if !source.is_vector() && !inst.ty.is_vector() => expansions::scalar_treatment(inst, source),
-            _ => Treatment::Usual,
+            Some(_) => vectors::treatment(func, inst),
+            None => Treatment::Usual,
         }
     }
 

@@ -1,17 +1,18 @@
 //! What the vectorizer may know of a core.
 
+mod native;
+
 use riffle_ir::{Context, CostModel, Function, Op, Price, Type};
 
 use crate::Target;
 
 impl CostModel for Target {
-    /// None, as long as selection has no rules for vectors.
     fn vector_bits(&self) -> u32 {
-        0
+        256
     }
 
-    fn is_native(&self, _op: Op, _result: Type, _operand: Type) -> bool {
-        false
+    fn is_native(&self, op: Op, result: Type, operand: Type) -> bool {
+        native::is_native(op, result, operand)
     }
 
     fn price(&self, scratch: &Function, cx: &Context) -> Option<Price> {

@@ -4,18 +4,19 @@
 use riffle_ir::{Align, Builder, Function, Inst, IntPredicate, Op, Sign, Type, Value};
 
 use super::Expander;
+use crate::prepare::{Legalize, Treatment};
 
 /// A store of fewer lanes costs less than a mispredicted branch around it.
 const MIN_SKIPPED_LANES: u32 = 4;
 
 /// Puts each long masked store in a block of its own, which runs only if the mask has some lanes and not all.
-pub fn branch_around_stores(func: &mut Function) {
+pub fn branch_around_stores(func: &mut Function, target: &dyn Legalize) {
     for block in func.layout.clone() {
         for position in (0..func[block].insts.len()).rev() {
             let inst = &func[func[block].insts[position]];
             let (Op::MaskedStore(align), &[vector, pointer, mask]) = (inst.op, &inst.args[..]) else { continue };
             let is_long = (MIN_SKIPPED_LANES..=64).contains(&func.ty(mask).lanes());
-            if func.constant(mask).is_some() || !is_long {
+            if func.constant(mask).is_some() || !is_long || matches!(target.treatment(func, inst), Treatment::Keep) {
                 continue;
             }
             let location = inst.location;

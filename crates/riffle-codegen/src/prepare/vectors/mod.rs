@@ -27,7 +27,7 @@ pub fn legalize(func: &mut Function, cx: &Context, target: &dyn Legalize) {
     let is_rare =
         |inst: &Inst| matches!(inst.op, Op::MaskedStore(_)) || matches!(inst.op, Op::Rem(_)) && inst.ty.is_vector();
     if func.insts().any(|value| is_rare(&func[value])) {
-        masked::branch_around_stores(func);
+        masked::branch_around_stores(func, target);
         // A remainder that is only compared with zero must be seen before it is expanded.
         expand(func, cx, target, |func, inst, _| {
             division::divisibility_test(func, inst).map(|_| division::test_divisibility as Rule)

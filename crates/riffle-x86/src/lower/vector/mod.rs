@@ -1,62 +1,150 @@
-//! Selection for vectors. None has a rule yet, so each is refused.
+//! Selection for vectors, in two layers.
+//!
+//! The upper layer splits an IR operation by register ([`Layout`]), after bringing its operands' lanes to one form
+//! (`spacing`, `weave`). The lower layer builds one register's instructions, and looks through those that made its
+//! operands (`defs`) for constants, masks and lanes that are narrower than their type.
 
-use riffle_ir::{Constant, Type, Value};
+mod abi;
+mod arithmetic;
+mod bitcast;
+mod constants;
+mod counts;
+mod defs;
+mod elements;
+mod families;
+mod float;
+mod indexed;
+mod integer;
+mod intrinsics;
+mod logic;
+mod masked;
+mod memory;
+mod multiply;
+mod products;
+mod reduce;
+mod registers;
+mod resize;
+mod shift;
+mod spacing;
+mod sums;
+mod weave;
 
-use super::{Lower, Lowered, Parts, Place};
+use std::ops::{Deref, DerefMut};
+
+use riffle_codegen::lower::Wishes;
+use riffle_ir::{Constant, Op, Type, Value};
+
+pub(crate) use self::abi::abi_pieces;
+pub(crate) use self::intrinsics::stem as intrinsic_stem;
+use self::registers::Lanes;
+use super::{Lower, Lowered, Parts, Place, Shared};
 use crate::mir::{Reg, Shape};
 
 pub type Layout = riffle_codegen::lower::vector::Layout<Shape>;
 
+/// What vector selection remembers about a function.
 #[derive(Default)]
-pub struct State {}
-
-/// The type and number of the pieces in which a vector is passed.
-pub fn abi_pieces(ty: Type) -> (Type, u32) {
-    (Type::F128, Layout::kinds(ty).len() as u32)
+pub struct State {
+    /// By value: its lanes as they were made, if that is not as its layout has them. The table grows on demand.
+    spaced: Vec<Option<Box<spacing::Spaced>>>,
+    weave: weave::Weave,
 }
 
-impl Lower<'_, '_> {
+/// The lowering of one function, with the rules for vectors.
+struct Avx<'l, 'a>(Lower<'l, 'a>);
+
+impl<'l, 'a> Avx<'l, 'a> {
+    fn of(shared: &'l mut Shared<'a>) -> Self {
+        Avx(Lower(shared))
+    }
+}
+
+impl<'l, 'a> Deref for Avx<'l, 'a> {
+    type Target = Lower<'l, 'a>;
+
+    fn deref(&self) -> &Lower<'l, 'a> {
+        &self.0
+    }
+}
+
+impl DerefMut for Avx<'_, '_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
+}
+
+impl<'a> Lower<'_, 'a> {
+    fn avx(&mut self) -> Avx<'_, 'a> {
+        Avx::of(self.0)
+    }
+
     pub(super) fn begin(&mut self) {
-        self.own.vectors = State {};
+        let func = self.func;
+        if self.vectors.are_present {
+            let insts = func.reverse_postorder().into_iter().flat_map(|block| func[block].insts.iter().copied());
+            let is_lowered = |&value: &Value| self.wishes(value).contains(Wishes::LIVE) && func.touches_vectors(value);
+            self.own.vectors.weave = weave::Weave::new(func, &insts.filter(is_lowered).collect::<Vec<_>>());
+        }
     }
 
     /// Any instruction that touches vectors, but for `freeze` and a select by one condition; and target intrinsics.
-    pub(super) fn lower_vector(&mut self, _value: Value) -> Lowered {
-        Err(self.unsupported())
+    pub(super) fn lower_vector(&mut self, value: Value) -> Lowered {
+        let inst = &self.func[value];
+        let source = inst.args.first().map_or(Type::VOID, |&arg| self.func.ty(arg));
+        let mut avx = self.avx();
+        match inst.op {
+            Op::Foreign(_) => return avx.intrinsic(value),
+            Op::Load(_) | Op::GranuleLoad => avx.lower_vector_load(value),
+            Op::Store(_) => avx.lower_vector_store(value),
+            Op::MaskedLoad(_) => avx.masked_load(value),
+            Op::MaskedStore(_) => avx.masked_store(value),
+            Op::Gather(_) => avx.gather(value),
+            Op::Bitcast => avx.bitcast(value),
+            Op::ExtractElement => avx.extract_element(value),
+            Op::InsertElement => avx.insert_element(value),
+            Op::Reduce(reduction) => avx.reduce(value, reduction),
+            Op::PartialAdd => avx.partial_add(value),
+            Op::PairwiseAdd(sign) => avx.pairwise_add(value, sign),
+            Op::Select => avx.select(value),
+            Op::ICmp(predicate) => avx.compare_integers(value, predicate),
+            Op::FCmp(predicate) => avx.compare_floats(value, predicate),
+            op if !op.is_lanewise() => return Err(self.unsupported()),
+            _ if inst.ty.is_float() || source.is_float() => return avx.float_operation(value),
+            _ => return avx.integer_operation(value),
+        }
+        Ok(())
     }
 
-    fn refuse_vector(&mut self, ty: Type) -> Parts {
-        self.refuse_later(format!("{ty} is not supported"));
-        Layout::kinds(ty).into_iter().map(|kind| self.undef(kind)).collect()
+    /// Stores a scalar straight from the vector lane that holds it, if one does.
+    pub(super) fn try_store_lane(&mut self, store: Value) -> bool {
+        self.vectors.are_present && self.avx().store_from_lane(store)
     }
 
-    pub(super) fn vector_constant(&mut self, ty: Type, _constant: &Constant) -> Parts {
-        self.refuse_vector(ty)
+    pub(super) fn vector_constant(&mut self, ty: Type, constant: &Constant) -> Parts {
+        self.avx().constant_parts(ty, constant)
     }
 
-    pub(super) fn load_vector(&mut self, ty: Type, _place: Place) -> Parts {
-        self.refuse_vector(ty)
+    pub(super) fn load_vector(&mut self, ty: Type, place: Place) -> Parts {
+        self.avx().read(ty, place)
     }
 
-    pub(super) fn store_vector(&mut self, ty: Type, _parts: &[Reg], _place: Place) {
-        self.refuse_vector(ty);
+    pub(super) fn store_vector(&mut self, ty: Type, parts: &[Reg], place: Place) {
+        self.avx().write(ty, parts, place);
     }
 
-    pub(super) fn vector_from_abi(&mut self, ty: Type, _regs: &[Reg]) -> Parts {
-        self.refuse_vector(ty)
+    pub(super) fn vector_from_abi(&mut self, ty: Type, regs: &[Reg]) -> Parts {
+        self.avx().parts_from_pieces(ty, regs)
     }
 
-    pub(super) fn vector_to_abi(&mut self, ty: Type, _parts: &[Reg]) -> Parts {
-        self.refuse_vector(ty)
+    pub(super) fn vector_to_abi(&mut self, ty: Type, parts: &[Reg]) -> Parts {
+        self.avx().pieces_from_parts(ty, parts)
     }
 
     pub(super) fn receive_vector(&mut self, value: Value, regs: &[Reg]) {
-        let parts = self.vector_from_abi(self.func.ty(value), regs);
-        self.define(value, &parts);
+        self.avx().receive(value, regs);
     }
 
     pub(super) fn pass_vector(&mut self, value: Value) -> Parts {
-        let parts = self.parts(value);
-        self.vector_to_abi(self.func.ty(value), &parts)
+        self.avx().pass(value)
     }
 }

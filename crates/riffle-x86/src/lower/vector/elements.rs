@@ -1,0 +1,344 @@
+//! Moves between scalars and lanes.
+//!
+//! A chain of inserts is lowered as a whole, at its last link. Each register then starts from whatever sets the most
+//! lanes at once: the old vector, a constant or a broadcast. The instructions that insert one lane reach only the low
+//! half, so the high half is built apart, or takes a lone lane by a broadcast and a blend.
+
+use riffle_codegen::lower::vector::{Inserts, has_wide_lanes, is_packed, ones};
+use riffle_ir::{Constant, Op, Type, Value};
+use smallvec::SmallVec;
+
+use super::families::*;
+use super::spacing::{Form, Spaced};
+use super::{Avx, Lanes, Layout};
+use crate::lower::{Parts, Place};
+use crate::mir::Opcode::*;
+use crate::mir::{Extra, Reg, RegKind, Shape};
+
+/// Where a lane comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    /// A general register, or the lowest lane of a vector register.
+    Reg(Reg),
+    /// A load that nothing else uses.
+    Memory(Value),
+}
+
+type Pending = SmallVec<[(u8, Source); 16]>;
+
+impl Avx<'_, '_> {
+    /// A `bits`-wide lane in a general register.
+    pub(super) fn lane_in_general(&mut self, reg: Reg, bits: u32, lane: u8) -> Reg {
+        let (at, per_half) = (Lanes::covering(bits, 128), (128 / bits) as u8);
+        if let Some(lanes) = self.constant_lanes(reg, Lanes::covering(bits, (u32::from(lane) + 1) * bits)) {
+            return self.int_constant(lanes[usize::from(lane)]);
+        }
+        let is_repeated = self.repeats_every(reg, Lanes::covering(bits, (u32::from(lane) + 1) * bits), bits);
+        let lane = if is_repeated { 0 } else { lane };
+        match (self.half_of(reg, (lane / per_half).into()), lane % per_half) {
+            (half, 0) => {
+                self.op_to(RegKind::Int, if bits == 64 { Vmovq } else { Vmovd }, at.shape(), &[half], Extra::None)
+            }
+            (half, lane) => self.emit_imm(EXTRACT.at(bits), at, &[half], lane),
+        }
+    }
+
+    /// A lane as a scalar of type `ty`.
+    pub(super) fn lane_as_scalar(&mut self, ty: Type, reg: Reg, bits: u32, lane: u8) -> Reg {
+        if !ty.is_float() {
+            return self.lane_in_general(reg, bits, lane);
+        }
+        let (offset, at) = (u32::from(lane) * bits / 8, Lanes::covering(bits, 128));
+        if offset % 16 != 4 {
+            return self.bytes_from(reg, offset);
+        }
+        let half = self.half_of(reg, offset as usize / 16);
+        self.emit(Vmovshdup, at, &[half])
+    }
+
+    /// The vector register and `bits`-wide lane of its low half from which a scalar register was copied.
+    fn origin(&self, reg: Reg, bits: u32) -> Option<(Reg, u8)> {
+        let def = self.made_by(reg).filter(|def| !def.reads_memory && def.uses[0].kind() != RegKind::Int)?;
+        let bytes = match def.op {
+            Vmovd if bits <= 32 => 0,
+            Vmovq => 0,
+            Vmovshdup if bits <= 32 => 4,
+            Vunpckhpd => 8,
+            Vpsrldq => def.immediate.filter(|&bytes| (8 * u32::from(bytes)).is_multiple_of(bits) && bytes < 16)?,
+            op => def.immediate? * (EXTRACT.bits_of(op).filter(|&own| own >= bits)? / 8) as u8,
+        };
+        Some((def.uses[0], bytes / (bits / 8) as u8))
+    }
+
+    /// A vector register with a scalar register in its lowest lane.
+    pub(super) fn scalar_in_vector(&mut self, bits: u32, scalar: Reg) -> Reg {
+        match self.origin(scalar, bits) {
+            _ if scalar.kind() != RegKind::Int => scalar,
+            Some((vector, lane)) => self.bytes_from(vector, u32::from(lane) * bits / 8),
+            None => self.emit(if bits == 64 { Vmovq } else { Vmovd }, Lanes::covering(bits, 128), &[scalar]),
+        }
+    }
+
+    /// A scalar register, or the lowest lane of a vector, in every lane.
+    pub(super) fn repeat(&mut self, at: Lanes, scalar: Reg) -> Reg {
+        let first = self.scalar_in_vector(at.bits, scalar);
+        self.emit(broadcast(at), at, &[first])
+    }
+
+    /// A scalar in every lane, for `uses` of its users.
+    pub(super) fn splat(&mut self, at: Lanes, scalar: Value, uses: u32) -> Reg {
+        if let Some(bits) = self.func.bits(scalar) {
+            return self.splat_constant(at, bits as u64);
+        }
+        let source = self.source_of(at, scalar, uses);
+        self.repeat_source(at.holding(self.func.ty(scalar)), source)
+    }
+
+    fn source_of(&mut self, at: Lanes, scalar: Value, uses: u32) -> Source {
+        match self.lane_load(scalar, uses) {
+            Some(load) if self.func.ty(scalar).lane_bits() == at.bits => Source::Memory(load),
+            _ => Source::Reg(self.reg(scalar)),
+        }
+    }
+
+    fn repeat_source(&mut self, at: Lanes, source: Source) -> Reg {
+        match source {
+            Source::Reg(scalar) => self.repeat(at, scalar),
+            Source::Memory(load) => {
+                self.in_place_of(load, |avx, place| avx.emit_load(broadcast(at), at, &[], place, None))
+            }
+        }
+    }
+
+    /// Sets one lane of `into` from a scalar register.
+    pub(super) fn put_lane(&mut self, at: Lanes, into: Reg, lane: u8, scalar: Reg) -> Reg {
+        self.put_lanes(at, Some(into), &[(lane, Source::Reg(scalar))])
+    }
+
+    /// Sets some lanes of `into`, or of a register whose other lanes do not matter.
+    fn put_lanes(&mut self, at: Lanes, into: Option<Reg>, lanes: &[(u8, Source)]) -> Reg {
+        let per_half = (128 / at.bits) as u8;
+        let is_on_vector_side = |source: Source| !matches!(source, Source::Reg(reg) if reg.kind() == RegKind::Int);
+        match (into, lanes) {
+            (Some(into), []) => return into,
+            (None, &[(1.., source)]) => return self.repeat_source(at, source),
+            (Some(into), &[(lane, source)])
+                if at.is_whole() && at.bits >= 32 && (lane >= per_half || is_on_vector_side(source)) =>
+            {
+                let placed = if lane == 0 {
+                    self.put_in_half(at.half(), None, 0, source)
+                } else {
+                    self.repeat_source(at, source)
+                };
+                let words = at.bits as u8 / 32;
+                return self.emit_imm(
+                    if at.is_float { Vblendps } else { Vpblendd },
+                    at,
+                    &[into, placed],
+                    (2 * words - 1) << (lane * words),
+                );
+            }
+            _ => {}
+        }
+        let half = |avx: &mut Self, half: u8| {
+            let mut own = lanes.iter().filter(|lane| lane.0 / per_half == half).peekable();
+            own.peek()?;
+            let is_replaced = own.clone().count() == usize::from(per_half);
+            let start = if is_replaced { None } else { into.map(|into| avx.half_of(into, half.into())) };
+            own.fold(start, |so_far, &(lane, source)| Some(avx.put_in_half(at.half(), so_far, lane % per_half, source)))
+        };
+        match (half(self, 0), half(self, 1), into) {
+            (Some(low), None, Some(into)) if at.is_whole() => self.pick_halves([(low, 0), (into, 1)]),
+            (Some(low), None, _) => low,
+            (low, Some(high), _) => self.join_halves(low.or(into).unwrap_or(high), high),
+            (None, None, _) => self.undef(at.shape().kind()),
+        }
+    }
+
+    fn put_in_half(&mut self, at: Lanes, into: Option<Reg>, lane: u8, source: Source) -> Reg {
+        let scalar = match source {
+            Source::Reg(scalar) => scalar,
+            Source::Memory(load) => return self.in_place_of(load, |avx, place| avx.load_lane(at, into, lane, place)),
+        };
+        let (is_general, origin) = (scalar.kind() == RegKind::Int, self.origin(scalar, at.bits));
+        let (vector, from) = origin.unwrap_or((scalar, 0));
+        let stays_vector = origin.is_some() || !is_general;
+        let Some(into) = into else {
+            return match lane {
+                _ if stays_vector && from == lane => vector,
+                0 => self.scalar_in_vector(at.bits, scalar),
+                _ => self.repeat(at, scalar),
+            };
+        };
+        if lane == 0 && at.bits >= 32 && !stays_vector && self.is_zero(into) {
+            return self.scalar_in_vector(at.bits, scalar);
+        }
+        match at.bits {
+            _ if stays_vector && (vector, from) == (into, lane) => into,
+            32 if stays_vector && from == lane => self.emit_imm(Vblendps, at, &[into, vector], 1 << lane),
+            32 if stays_vector && from == 0 => self.emit_imm(VinsertpsLow, at, &[into, vector], lane << 4),
+            32 if stays_vector => self.emit_imm(Vinsertps, at, &[into, vector], from << 6 | lane << 4),
+            64 if stays_vector && from == lane => self.emit_imm(Vblendps, at, &[into, vector], 3 << (2 * lane)),
+            64 if stays_vector && lane == 0 => self.emit(Vunpckhpd, at, &[vector, into]),
+            64 if stays_vector => self.emit(Vunpcklpd, at, &[into, vector]),
+            16 if stays_vector && from == lane => self.emit_imm(Vpblendw, at, &[into, vector], 1 << lane),
+            _ => {
+                let general = if is_general { scalar } else { self.lane_in_general(vector, at.bits, from) };
+                self.emit_imm(INSERT.at(at.bits), at, &[into, general], lane)
+            }
+        }
+    }
+
+    /// Loads one lane of the low half of `into`, or of a register whose other lanes do not matter.
+    pub(super) fn load_lane(&mut self, at: Lanes, into: Option<Reg>, lane: u8, place: Place) -> Reg {
+        match (into, at.bits, lane) {
+            (None, ..=16, 0) => {
+                let general = self.load_int(at.bits / 8, place);
+                self.scalar_in_vector(at.bits, general)
+            }
+            // These loads clear the other lanes.
+            (_, 32.., 0) if into.is_none_or(|into| self.is_zero(into)) => {
+                self.emit_load(if at.bits == 32 { Vmovss } else { Vmovsd }, at, &[], place, None)
+            }
+            (None, ..) => self.emit_load(broadcast(at), at, &[], place, None),
+            (Some(into), 32, _) if at.is_float => self.emit_load(VinsertpsLow, at, &[into], place, Some(lane << 4)),
+            (Some(into), 64, _) => self.emit_load(if lane == 0 { Vmovlps } else { Vmovhps }, at, &[into], place, None),
+            (Some(into), ..) => self.emit_load(INSERT.at(at.bits), at, &[into], place, Some(lane)),
+        }
+    }
+
+    /// The parts of `layout`, from a scalar register for each lane.
+    pub(super) fn assemble(&mut self, layout: Layout, scalars: &[Reg]) -> Parts {
+        let part = |(index, scalars): (usize, &[Reg])| {
+            let lanes: Pending = (0..).zip(scalars).map(|(lane, &scalar)| (lane, Source::Reg(scalar))).collect();
+            self.put_lanes(Lanes::of(layout, index), None, &lanes)
+        };
+        scalars.chunks(layout.per_part() as usize).enumerate().map(part).collect()
+    }
+
+    pub(super) fn insert_element(&mut self, value: Value) {
+        let (func, ty) = (self.func, self.func.ty(value));
+        if func.bits(func[value].args[2]).is_none() {
+            return self.insert_anywhere(value);
+        }
+        let Some(chain) = self.chain_of_inserts(value) else { return };
+        if has_wide_lanes(ty) {
+            return self.insert_wide_lanes(value, chain);
+        }
+        let (Inserts { base, lanes }, form) = (chain, self.form_for_lanes(ty));
+        let (layout, constant) = (form.layout(ty), func.constant(base));
+        let is_plain = |constant: &&Constant| {
+            (0..lanes.len()).map(|lane| constant.element(lane)).all(|lane| lane.bits().is_some() || lane.is_undefined())
+        };
+        let constant = constant.filter(is_plain);
+        let old = constant.is_none().then(|| self.parts_as(base, form));
+        let part = |(index, lanes): (usize, &[Option<Value>])| {
+            let old = old.as_ref().map(|parts| parts[index]).filter(|_| lanes.contains(&None));
+            let kept = |lane: usize| constant?.element(index * layout.per_part() as usize + lane).bits();
+            self.build_part(Lanes::of(layout, index).holding(ty), old, lanes, kept)
+        };
+        let parts = lanes.chunks(layout.per_part() as usize).enumerate().map(part).collect();
+        self.finish_spaced(value, Spaced { parts, form });
+    }
+
+    /// The form in which to set single lanes: for a mask, one that needs no high half.
+    pub(super) fn form_for_lanes(&self, ty: Type) -> Form {
+        let bits =
+            if ty.lane_bits() == 1 { (128 / ty.lanes().next_power_of_two()).clamp(8, 64) } else { Layout::of(ty).bits };
+        Form::in_order(bits, None)
+    }
+
+    /// One register with these lanes set. The others are those of `old`, or the constants that `kept` gives.
+    fn build_part(
+        &mut self,
+        at: Lanes,
+        old: Option<Reg>,
+        lanes: &[Option<Value>],
+        kept: impl Fn(usize) -> Option<u128>,
+    ) -> Reg {
+        let func = self.func;
+        let constant =
+            |lane: usize| lanes[lane].map_or_else(|| kept(lane), |scalar| func.bits(scalar)).map(|bits| bits as u64);
+        let mut variable: SmallVec<[(u8, Value); 16]> =
+            (0..).zip(lanes).filter_map(|(lane, scalar)| Some((lane, (*scalar)?))).collect();
+        variable.retain(|&mut (_, scalar)| !func.is_undefined(scalar) && func.bits(scalar).is_none());
+        let count = |scalar: Value| variable.iter().filter(|other| other.1 == scalar).count();
+        let commonest = variable.iter().rev().map(|&(_, scalar)| (count(scalar), scalar)).max_by_key(|pair| pair.0);
+        let mask_of = |avx: &mut Self, is_chosen: &dyn Fn(usize) -> bool| {
+            avx.constant_of_lanes(
+                at,
+                (0..at.count()).map(|lane| Some(if lane < lanes.len() && is_chosen(lane) { ones(at.bits) } else { 0 })),
+            )
+        };
+        let mut part = old;
+        if (0..lanes.len()).any(|lane| constant(lane).is_some()) {
+            let (constants, mask) = (
+                self.constant_of_lanes(at, (0..lanes.len()).map(constant)),
+                mask_of(self, &|lane| constant(lane).is_some()),
+            );
+            part = Some(old.map_or(constants, |old| self.blend(at, mask, constants, old)));
+        }
+        if let Some((times @ 2.., scalar)) = commonest {
+            let (splat, mask) =
+                (self.splat(at, scalar, times as u32), mask_of(self, &|lane| lanes[lane] == Some(scalar)));
+            part = Some(part.map_or(splat, |part| self.blend(at, mask, splat, part)));
+            variable.retain(|lane| lane.1 != scalar);
+        }
+        // What writes the low half clears the high one.
+        if let (Some(zeros), &[(0, scalar)]) = (part, &variable[..])
+            && self.is_zero(zeros)
+            && at.is_whole()
+        {
+            let source = self.source_of(at, scalar, 1);
+            let low = self.put_in_half(at.half(), part, 0, source);
+            return self.with_upper_half_clear(low);
+        }
+        let pending: Pending =
+            variable.into_iter().map(|(lane, scalar)| (lane, self.source_of(at, scalar, 1))).collect();
+        self.put_lanes(at, part, &pending)
+    }
+
+    pub(super) fn extract_element(&mut self, value: Value) {
+        let (func, inst) = (self.func, &self.func[value]);
+        let (vector, index, ty) = (inst.args[0], inst.args[1], func.ty(inst.args[0]));
+        let Some(lane) = func.bits(index) else { return self.extract_anywhere(value, vector, index) };
+        // Any lane serves for one that is out of range.
+        let lane = lane.min((ty.lanes() - 1).into()) as u32;
+        if has_wide_lanes(ty) {
+            return self.extract_wide_lane(value, vector, lane);
+        }
+        let loaded =
+            func.matches(vector, Op::Bitcast).filter(|_| self.use_count(vector) == 1).map_or(vector, |[source]| source);
+        let scalar = if is_packed(ty) && self.use_count(loaded) == 1 && self.can_fold_load(loaded) {
+            let offset = (lane * inst.ty.bytes()).into();
+            self.in_place_of(loaded, |avx, place| avx.load_value(inst.ty, place.at(offset))[0])
+        } else {
+            let Spaced { parts, form } = self.spaced(vector);
+            let (per_half, bits) = (128 / form.stride, ty.lane_bits().next_power_of_two().max(8));
+            let (part, half) = form.place_of((lane / per_half) as usize);
+            let index = (half as u32 * per_half + lane % per_half) * (form.stride / bits);
+            self.lane_as_scalar(inst.ty, parts[part], bits, index as u8)
+        };
+        self.define(value, &[scalar]);
+    }
+
+    pub(super) fn store_lane(&mut self, bits: u32, reg: Reg, lane: u8, place: Place) {
+        let (at, per_half) = (Lanes::covering(bits, 128), (128 / bits) as u8);
+        match (self.half_of(reg, (lane / per_half).into()), bits, lane % per_half) {
+            (half, 32.., 0) => self.store(Shape::vector(bits), half, place),
+            (half, 64, _) => self.emit_store(Vmovhps, at, &[half], place, None),
+            (half, _, lane) => self.emit_store(EXTRACT.at(bits), at, &[half], place, Some(lane)),
+        }
+    }
+
+    /// Stores a scalar straight from the vector lane that holds it, if one does.
+    pub(super) fn store_from_lane(&mut self, store: Value) -> bool {
+        let func = self.func;
+        let (stored, ty) = (func[store].args[0], func.ty(func[store].args[0]));
+        let source = self.defined_parts(stored).first().filter(|_| is_packed(ty) && self.use_count(stored) == 1);
+        let Some((reg, lane)) = source.and_then(|&reg| self.origin(reg, ty.lane_bits())) else { return false };
+        let place = self.place(func[store].args[1]);
+        self.store_lane(ty.lane_bits(), reg, lane, place);
+        true
+    }
+}
