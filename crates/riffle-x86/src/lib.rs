@@ -11,6 +11,7 @@ mod machine;
 mod mir;
 mod prepare;
 mod price;
+mod shuffle;
 
 use riffle_codegen::Relocation;
 

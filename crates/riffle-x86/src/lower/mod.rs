@@ -14,6 +14,7 @@ mod extent;
 mod float;
 mod memory;
 mod select;
+mod shuffle;
 mod system;
 mod variadic;
 pub(crate) mod vector;
@@ -51,6 +52,7 @@ impl DerefMut for Lower<'_, '_> {
 #[derive(Default)]
 pub struct State {
     vectors: vector::State,
+    shuffles: shuffle::State,
     save_area: Option<variadic::SaveArea>,
 }
 
