@@ -4,7 +4,7 @@
 //! cargo run --example columns -- 'price * quantity * (1 - discount)'
 //! ```
 //!
-//! It prints the assembly and the values, which come from the JIT on an AArch64 host and from the interpreter elsewhere.
+//! It prints the assembly and the values, which come from the JIT, or from the interpreter on a host that has none.
 
 use std::error::Error;
 use std::iter::Peekable;
@@ -83,7 +83,7 @@ fn evaluate(expression: &str) -> Outcome<[f32; 5]> {
     let columns = [[10.0f32, 20.0, 5.0, 8.0, 100.0], [1.0, 2.0, 10.0, 3.0, 1.0], [0.0, 0.5, 0.25, 0.0, 0.75]];
     let (module, mut out) = (build(expression)?, [0.0f32; 5]);
     let rows = out.len() as u64;
-    if cfg!(target_arch = "aarch64") {
+    if cfg!(any(target_arch = "aarch64", all(target_arch = "x86_64", target_os = "linux"))) {
         type Evaluate = extern "C" fn(*mut f32, u64, *const f32, *const f32, *const f32);
         let program = Jit::new().compile_module(module)?;
         // SAFETY: this is the signature that `build` gave it, and each array has `rows` elements.
@@ -100,7 +100,7 @@ fn evaluate(expression: &str) -> Outcome<[f32; 5]> {
 
 fn main() -> Outcome<()> {
     let expression = std::env::args().nth(1).unwrap_or("price * quantity * (1 - discount)".into());
-    let assembly = Compiler::new().compile_module(build(&expression)?, Emit::Assembly)?.bytes;
+    let assembly = Compiler::new().cpu("native").compile_module(build(&expression)?, Emit::Assembly)?.bytes;
     println!("{}\n{expression} = {:?}", String::from_utf8(assembly)?, evaluate(&expression)?);
     Ok(())
 }

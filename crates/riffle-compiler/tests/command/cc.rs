@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use riffle_pipeline::Architecture::Aarch64;
+use riffle_pipeline::Architecture::{Aarch64, X86_64};
 use riffle_pipeline::tools;
 
 use crate::{Desk, printed};
@@ -200,6 +200,26 @@ fn portable_code_takes_its_neon_path() {
         desk.run(&format!("cc {LINUX} {flag} -c in.S"));
     }
     desk.run("compile in.c --cpu neoverse-v2");
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "x86-64 code runs only on Linux")]
+fn on_x86_the_floor_is_the_default() {
+    let desk = project().with("in.c", "#if __AVX512F__ || !__AVX2__ || !__BMI2__\n#error\n#endif\n");
+    let cc = |rest: &str| format!("cc --target=x86_64-linux-gnu -O2 -DSTART=36 -Werror {rest}");
+    desk.run(&cc("-c main.c sum.c"));
+    desk.run(&cc("-static main.o sum.o -o program"));
+    assert_eq!(printed(tools::runner(X86_64, &desk.path("program"), None).unwrap().output().unwrap(), 0), "42\n");
+    assert!(desk.run(&cc("-S sum.c -o -")).contains("%ymm"));
+    for flags in ["", "-march=znver4", "-mavx512bw", "-march=skylake -mtune=znver3"] {
+        assert_eq!(desk.run(&cc(&format!("-c in.c {flags}"))), "");
+    }
+    for flag in ["-march=x86-64", "-mno-avx2", "-mgeneral-regs-only"] {
+        desk.refuse(&cc(&format!("-c -x c /dev/null -o probe.o {flag}")), "x86-64-v3");
+    }
+    desk.run("compile in.c --cpu icelake-server");
+    desk.run("compile in.c --target x86_64-linux-gnu");
+    assert!(desk.run("check sum.c -X -DSTART=0 --cpu x86-64-v3").ends_with("1 right, 0 wrong, 0 not exercised\n"));
 }
 
 const REFUSED_TWICE: &str = "int fine(int x) { return x + 1; }

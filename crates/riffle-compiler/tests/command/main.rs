@@ -1,5 +1,7 @@
 //! The `riffle` command, as a user meets it.
 
+#[cfg(any(target_arch = "aarch64", all(target_arch = "x86_64", target_os = "linux")))]
+mod bench;
 mod cc;
 mod costs;
 mod explain;

@@ -124,6 +124,7 @@ mod linux {
 
     /// QEMU never runs stale instructions, so the test above cannot fail there. But the kernel grants this barrier
     /// only to a process that has registered for it, which here only the JIT does.
+    #[cfg(target_arch = "aarch64")]
     #[test]
     fn loading_code_uses_the_barrier_for_all_threads() {
         use rustix::thread::{MembarrierCommand, membarrier};
@@ -166,8 +167,12 @@ mod linux {
         let path = format!("/tmp/perf-{}.map", std::process::id());
         let map = std::fs::read_to_string(&path).unwrap();
         std::fs::remove_file(path).unwrap();
+        let bytes_of_return = if cfg!(target_arch = "aarch64") { 4 } else { 1 };
         assert!(
-            map.ends_with(&format!("{:x} 4 two\\nlines\n", program.address("two\nlines").unwrap().addr())),
+            map.ends_with(&format!(
+                "{:x} {bytes_of_return} two\\nlines\n",
+                program.address("two\nlines").unwrap().addr()
+            )),
             "{map}"
         );
     }

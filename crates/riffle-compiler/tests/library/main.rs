@@ -2,12 +2,14 @@
 
 mod builder;
 mod interpreter;
-#[cfg(target_arch = "aarch64")]
+#[cfg(any(target_arch = "aarch64", all(target_arch = "x86_64", target_os = "linux")))]
 mod jit;
 
-#[cfg(not(target_arch = "aarch64"))]
 #[test]
-fn the_jit_explains_that_it_needs_an_arm_host() {
-    let error = riffle::Jit::new().compile("define void @f() {\n  ret void\n}").unwrap_err();
+fn the_jit_sends_another_architecture_to_the_interpreter() {
+    let other = if cfg!(target_arch = "aarch64") { "x86_64" } else { "aarch64" };
+    let ir = format!("target triple = \"{other}-linux-gnu\"\ndefine i32 @f() {{\n  ret i32 7\n}}");
+    let error = riffle::Jit::new().compile(&ir).unwrap_err();
     assert!(error.message.contains("interpreter"), "{error}");
+    assert_eq!(riffle::Module::parse(&ir).unwrap().interpret::<i32>("f", []).unwrap(), 7);
 }

@@ -1,6 +1,6 @@
 //! Atomic accesses as loops, as calls of the runtime's helpers, and as the instructions of LSE and LSE2.
 
-use crate::{Built, LINUX, cxx};
+use crate::{Built, LINUX, X86, cxx};
 
 /// Two threads count with every kind of update, and each checks what it is given.
 const COUNTERS: &str = r#"
@@ -54,6 +54,13 @@ fn updates_are_atomic_in_every_form() {
         assert!(built.text().contains(present) && !built.text().contains(absent), "{flags}");
         built.runs();
     }
+}
+
+#[test]
+fn updates_are_atomic_on_x86() {
+    let built = Built::new(&cxx(X86, "-w", COUNTERS), X86, false);
+    assert!(built.text().contains("cmpxchg16b") && built.text().contains("xadd"), "{}", built.text());
+    built.runs();
 }
 
 #[test]

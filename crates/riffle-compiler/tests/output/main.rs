@@ -7,15 +7,18 @@ mod programs;
 mod protections;
 mod requests;
 mod systems;
+mod x86;
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use riffle::{Compiler, Emit};
-use riffle_pipeline::Architecture::Aarch64;
+use riffle_pipeline::Architecture::{self, Aarch64, X86_64};
 use riffle_pipeline::tools::{self, Tool};
 
 const LINUX: &str = "aarch64-unknown-linux-gnu";
+const X86: &str = "x86_64-unknown-linux-gnu";
+const ELF: [&str; 2] = [LINUX, X86];
 const APPLE: &str = "arm64-apple-macosx11.0.0";
 const LINKAGE: &str = include_str!("linkage.ll");
 
@@ -42,6 +45,7 @@ fn run(tool: Tool, args: &[&dyn AsRef<OsStr>], input: &[u8]) -> String {
 
 fn clang(triple: &str, flags: &str, source: &str) -> Vec<u8> {
     let mut clang = Tool::Clang.command().unwrap();
+    clang.args((triple == X86).then_some("-march=x86-64-v3"));
     clang.args(["-target", triple, "-std=c++14", "-O2", "-xc++", "-", "-o", "-"]).args(flags.split(' '));
     tools::output(&mut clang, source.as_bytes()).unwrap_or_else(|error| panic!("{error}"))
 }
@@ -53,6 +57,7 @@ fn cxx(triple: &str, flag: &str, source: &str) -> String {
 
 /// One module, as Riffle's object and as what `llvm-mc` makes of Riffle's assembly.
 struct Built {
+    architecture: Architecture,
     folder: tempfile::TempDir,
     assembly: Vec<u8>,
     objects: [PathBuf; 2],
@@ -66,7 +71,7 @@ impl Built {
         let objects = ["direct.o", "assembled.o"].map(|name| folder.path().join(name));
         std::fs::write(&objects[0], compile(Emit::Object)).unwrap();
         run(Tool::Llvm("llvm-mc"), &[&"-triple", &triple, &"-filetype=obj", &"-o", &objects[1]], &assembly);
-        Built { folder, assembly, objects }
+        Built { architecture: if triple == X86 { X86_64 } else { Aarch64 }, folder, assembly, objects }
     }
 
     fn text(&self) -> &str {
@@ -76,7 +81,11 @@ impl Built {
     /// Both objects, and the one from GNU's assembler.
     fn all_objects(&self) -> Vec<PathBuf> {
         let gnu = self.folder.path().join("gnu.o");
-        run(Tool::Gcc(Aarch64), &[&"-Wa,--fatal-warnings", &"-c", &"-xassembler", &"-", &"-o", &gnu], &self.assembly);
+        run(
+            Tool::Gcc(self.architecture),
+            &[&"-Wa,--fatal-warnings", &"-c", &"-xassembler", &"-", &"-o", &gnu],
+            &self.assembly,
+        );
         self.objects.iter().cloned().chain([gnu]).collect()
     }
 
@@ -84,9 +93,12 @@ impl Built {
     fn runs(&self) {
         let program = self.folder.path().join("program");
         for object in &self.all_objects() {
-            tools::output(tools::linker(Aarch64, &program).unwrap().arg(object).args(["-lstdc++", "-lm"]), &[])
-                .unwrap();
-            tools::output(&mut tools::runner(Aarch64, &program, None).unwrap(), &[])
+            tools::output(
+                tools::linker(self.architecture, &program).unwrap().arg(object).args(["-lstdc++", "-lm"]),
+                &[],
+            )
+            .unwrap();
+            tools::output(&mut tools::runner(self.architecture, &program, None).unwrap(), &[])
                 .unwrap_or_else(|error| panic!("{object:?}: {error}"));
         }
     }
@@ -114,17 +126,21 @@ impl Built {
 
 #[test]
 fn every_kind_of_global_works_in_a_program() {
-    let built = Built::new(LINKAGE, LINUX, false);
-    built.runs();
-    let flags = "-e main --defsym=exit=main -Ttext=0x300000 --section-start=.rodata=0x400000 -Tdata=0x500000";
-    built.links_alike("ld.lld", flags, &[".text", ".rodata", ".data"]);
+    for triple in ELF {
+        let built = Built::new(LINKAGE, triple, false);
+        built.runs();
+        let flags = "-e main --defsym=exit=main -Ttext=0x300000 --section-start=.rodata=0x400000 -Tdata=0x500000";
+        built.links_alike("ld.lld", flags, &[".text", ".rodata", ".data"]);
+    }
 }
 
 #[test]
 fn every_kind_of_global_works_as_shared_code() {
-    let built = Built::new(LINKAGE, LINUX, true);
-    built.runs();
-    built.links_alike("ld.lld", "-shared --fatal-warnings", &[".data"]);
+    for triple in ELF {
+        let built = Built::new(LINKAGE, triple, true);
+        built.runs();
+        built.links_alike("ld.lld", "-shared --fatal-warnings", &[".data"]);
+    }
 }
 
 #[test]
@@ -142,21 +158,28 @@ fn linkers_keep_what_is_marked_as_used() {
 
 #[test]
 fn exceptions_unwind() {
-    for flag in ["-fPIC", "-mbranch-protection=bti+pac-ret+b-key"] {
-        Built::new(&cxx(LINUX, flag, EXCEPTIONS), LINUX, false).runs();
+    for (triple, flag) in [
+        (LINUX, "-fPIC"),
+        (LINUX, "-mbranch-protection=bti+pac-ret+b-key"),
+        (X86, "-fPIC"),
+        (X86, "-fno-omit-frame-pointer"),
+    ] {
+        Built::new(&cxx(triple, flag, EXCEPTIONS), triple, false).runs();
     }
 }
 
 #[test]
 fn line_tables_map_addresses_to_source() {
     let source = "#line 40 \"dir/a \\\"b\\\".cc\"\nextern \"C\" int f(int *p)\n{\n  return *p;\n}";
-    let built = Built::new(&cxx(LINUX, "-g", source), LINUX, false);
-    run(Tool::Llvm("llvm-dwarfdump"), &[&"--verify", &built.objects[0]], &[]);
-    for object in &built.objects {
-        let table = run(Tool::Llvm("llvm-dwarfdump"), &[&"--debug-line", object], &[]);
-        assert!(table.contains("     42     10") && table.contains("b\\\".cc"), "{table}");
+    for triple in ELF {
+        let built = Built::new(&cxx(triple, "-g", source), triple, false);
+        run(Tool::Llvm("llvm-dwarfdump"), &[&"--verify", &built.objects[0]], &[]);
+        for object in &built.objects {
+            let table = run(Tool::Llvm("llvm-dwarfdump"), &[&"--debug-line", object], &[]);
+            assert!(table.contains("     42     10") && table.contains("b\\\".cc"), "{table}");
+        }
+        assert!(run(Tool::Llvm("llvm-symbolizer"), &[&"--obj", &built.objects[0], &"0"], &[]).contains("a \"b\".cc:4"));
     }
-    assert!(run(Tool::Llvm("llvm-symbolizer"), &[&"--obj", &built.objects[0], &"0"], &[]).contains("a \"b\".cc:4"));
 }
 
 #[test]

@@ -3,16 +3,15 @@
 use std::fs;
 use std::path::Path;
 
-use riffle_pipeline::Architecture::Aarch64;
 use riffle_pipeline::tools::{self, Tool};
 
-use crate::{Built, LINUX, clang, cxx, run};
+use crate::{Built, ELF, LINUX, clang, cxx, run};
 
 /// Links objects and runs them.
 fn outcome(built: &Built, others: &[&Path], argument: &str) -> Result<Vec<u8>, riffle::Error> {
     let program = built.folder.path().join("program");
-    tools::output(tools::linker(Aarch64, &program)?.arg(&built.objects[0]).args(others), &[]).unwrap();
-    tools::output(tools::runner(Aarch64, &program, None)?.arg(argument), &[])
+    tools::output(tools::linker(built.architecture, &program)?.arg(&built.objects[0]).args(others), &[]).unwrap();
+    tools::output(tools::runner(built.architecture, &program, None)?.arg(argument), &[])
 }
 
 #[test]
@@ -21,10 +20,12 @@ fn the_stack_protector_stops_an_overflow() {
         extern "C" char *strcpy(char *, const char *);
         __attribute__((noinline)) int first(const char *text) { char copy[16]; return *(volatile char *)strcpy(copy, text); }
         int main(int, char **arguments) { return first(arguments[1]) != 'a'; }"#;
-    let built = Built::new(&cxx(LINUX, "-fstack-protector-strong", source), LINUX, false);
-    outcome(&built, &[], &"a".repeat(15)).unwrap();
-    let error = outcome(&built, &[], &"a".repeat(40)).unwrap_err();
-    assert!(error.message.contains("stack smashing detected"), "{error}");
+    for triple in ELF {
+        let built = Built::new(&cxx(triple, "-fstack-protector-strong", source), triple, false);
+        outcome(&built, &[], &"a".repeat(15)).unwrap();
+        let error = outcome(&built, &[], &"a".repeat(40)).unwrap_err();
+        assert!(error.message.contains("stack smashing detected"), "{error}");
+    }
 }
 
 /// A vector step may read a record's gap only if the source goes on to the record after it, which it does not when the
@@ -45,9 +46,14 @@ fn a_gap_is_not_read_where_the_index_wraps() {
             start[1] = 7;
             for (volatile unsigned before = 1; before < 200; before++) if (sum(start + 1, -before, before + 1) != 7) return 1;
         }"#;
-    let built = Built::new(&cxx(LINUX, "-w", source), LINUX, false);
-    assert!(String::from_utf8_lossy(&built.assembly).contains(".16b"), "the loop is not vectorized");
-    outcome(&built, &[], "").unwrap();
+    for triple in ELF {
+        let built = Built::new(&cxx(triple, "-w", source), triple, false);
+        assert!(
+            [".16b", "%ymm", "%xmm"].iter().any(|vector| built.text().contains(vector)),
+            "the loop is not vectorized"
+        );
+        outcome(&built, &[], "").unwrap();
+    }
 }
 
 #[test]
@@ -107,8 +113,8 @@ fn checksums_and_ciphers_give_clangs_results() {
 #[test]
 fn an_odd_name_stays_a_name_in_assembly() {
     let names = [
-        "a b", "a,b", "a;b", "a//b", "a/*b", "1f", "x0", "sp", "v0.4s", "lsl", "a@plt", "$x", "a:b", "a=b", "-a",
-        "größe",
+        "a b", "a,b", "a;b", "a//b", "a/*b", "1f", "x0", "sp", "v0.4s", "lsl", "a@plt", "$x", "%rax", "rax", "a#b",
+        "(a)", "*a", "a:b", "a=b", "-a", "größe",
     ];
     let module = |name: &&str| {
         format!(
@@ -116,16 +122,18 @@ fn an_odd_name_stays_a_name_in_assembly() {
              define ptr @\"{name}\"() noinline {{\ncall void @\"{name}\"()\nret ptr @\"{name}.\"\n}}\n"
         )
     };
-    let built = Built::new(&names.iter().map(module).collect::<String>(), LINUX, false);
-    for object in &built.objects {
-        let symbols = run(Tool::Llvm("llvm-objdump"), &[&"-t", object], &[]);
-        for name in names {
-            let has =
-                |middle: &str, end: &str| symbols.lines().any(|line| line.contains(middle) && line.ends_with(end));
-            assert!(
-                has(" F ", &format!(" {name}")) && has(&format!(" {name}..\t"), &format!(" {name}.")),
-                "{name}: {symbols}"
-            );
+    for triple in ELF {
+        let built = Built::new(&names.iter().map(module).collect::<String>(), triple, false);
+        for object in &built.objects {
+            let symbols = run(Tool::Llvm("llvm-objdump"), &[&"-t", object], &[]);
+            for name in names {
+                let has =
+                    |middle: &str, end: &str| symbols.lines().any(|line| line.contains(middle) && line.ends_with(end));
+                assert!(
+                    has(" F ", &format!(" {name}")) && has(&format!(" {name}..\t"), &format!(" {name}.")),
+                    "{name}: {symbols}"
+                );
+            }
         }
     }
 }
@@ -144,6 +152,8 @@ fn assembling_the_text_gives_the_code_of_the_object() {
     for (package, file) in files {
         let text = fs::read_to_string(folder.join(format!("{package}/tests/files/{file}.ll"))).unwrap();
         let flags = "-e0 --unresolved-symbols=ignore-all -Ttext=0x300000 --section-start=.rodata=0x400000 -Tdata=0x500000 -Tbss=0x600000";
-        Built::new(&text, LINUX, false).links_alike("ld.lld", flags, &[".text", ".rodata"]);
+        for triple in ELF {
+            Built::new(&text, triple, false).links_alike("ld.lld", flags, &[".text", ".rodata"]);
+        }
     }
 }

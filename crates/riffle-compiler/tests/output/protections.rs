@@ -2,7 +2,7 @@
 
 use riffle::{Compiler, Emit};
 
-use crate::{Built, LINUX, cxx};
+use crate::{Built, ELF, LINUX, cxx};
 
 fn assembly(ir: &str, level: u8) -> String {
     String::from_utf8(Compiler::new().target(LINUX).level(level).compile(ir, Emit::Assembly).unwrap().bytes).unwrap()
@@ -19,11 +19,13 @@ fn what_may_overflow_lies_above_what_it_could_harm() {
             char buffer[16]; Holder holder; Small small; Wide wide;
             return !rise(&wide, &small, buffer) || !rise(&wide, &small, &holder);
         }"#;
-    for flag in ["-fstack-protector", "-fstack-protector-strong", "-fstack-protector-all"] {
-        let ir = cxx(LINUX, flag, source);
-        Built::new(&ir, LINUX, false).runs();
-        let printed = String::from_utf8(Compiler::new().compile(&ir, Emit::Ir).unwrap().bytes).unwrap();
-        Built::new(&printed, LINUX, false).runs();
+    for triple in ELF {
+        for flag in ["-fstack-protector", "-fstack-protector-strong", "-fstack-protector-all"] {
+            let ir = cxx(triple, flag, source);
+            Built::new(&ir, triple, false).runs();
+            let printed = String::from_utf8(Compiler::new().compile(&ir, Emit::Ir).unwrap().bytes).unwrap();
+            Built::new(&printed, triple, false).runs();
+        }
     }
 }
 

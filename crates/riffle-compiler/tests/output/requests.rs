@@ -4,10 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use riffle::{Compiler, Emit};
-use riffle_pipeline::Architecture::Aarch64;
 use riffle_pipeline::tools::{self, Tool};
 
-use crate::{Built, LINUX, cxx, run};
+use crate::{Built, ELF, LINUX, cxx, run};
 
 /// `main` calls the C library's `abs` through a table of distances, as with relative vtables.
 pub const RELATIVE_TABLE: &str = "
@@ -28,7 +27,7 @@ impl Built {
         let library = self.folder.path().join("library.so");
         for object in &self.all_objects() {
             run(
-                Tool::Gcc(Aarch64),
+                Tool::Gcc(self.architecture),
                 &[&"-shared", &"-nostdlib", &"-Wl,--fatal-warnings,-z,text", object, &"-o", &library],
                 &[],
             );
@@ -71,35 +70,41 @@ fn a_shared_library_reaches_what_it_exports_as_dso_local() {
           %status = sub i32 %sum, 18
           ret i32 %status
         }";
-    Built::new(ir, LINUX, true).runs();
-    let outside = "\ndefine ptr @outside() {\n  ret ptr @elsewhere\n}";
-    let built = Built::new(&(ir.to_owned() + outside), LINUX, true);
-    let library = built.links_as_shared();
-    let (exports, bindings) = (read_elf("--dyn-symbols", &library), read_elf("--relocations", &library));
-    for name in [" f", " data"] {
-        assert!(exports.lines().any(|line| line.contains("GLOBAL DEFAULT") && line.ends_with(name)), "{exports}");
+    for triple in ELF {
+        Built::new(ir, triple, true).runs();
+        let outside = "\ndefine ptr @outside() {\n  ret ptr @elsewhere\n}";
+        let built = Built::new(&(ir.to_owned() + outside), triple, true);
+        let library = built.links_as_shared();
+        let (exports, bindings) = (read_elf("--dyn-symbols", &library), read_elf("--relocations", &library));
+        for name in [" f", " data"] {
+            assert!(exports.lines().any(|line| line.contains("GLOBAL DEFAULT") && line.ends_with(name)), "{exports}");
+        }
+        // An executable may take a copy of the variable, so the loader must bind that.
+        assert!(!bindings.contains(" f + ") && bindings.contains(" data + "), "{bindings}");
     }
-    // An executable may take a copy of the variable, so the loader must bind that.
-    assert!(!bindings.contains(" f + ") && bindings.contains(" data + "), "{bindings}");
 }
 
 #[test]
 fn a_relative_table_reaches_another_librarys_function() {
-    let built = Built::new(RELATIVE_TABLE, LINUX, true);
-    built.runs();
-    built.links_as_shared();
-    let error = Compiler::new().compile(&RELATIVE_TABLE.replace(" unnamed_addr", ""), Emit::Object).unwrap_err();
-    assert!(error.message.contains("`dso_local_equivalent`") && error.line == 3, "{error}");
+    for triple in ELF {
+        let built = Built::new(RELATIVE_TABLE, triple, true);
+        built.runs();
+        built.links_as_shared();
+        let error = Compiler::new().compile(&RELATIVE_TABLE.replace(" unnamed_addr", ""), Emit::Object).unwrap_err();
+        assert!(error.message.contains("`dso_local_equivalent`") && error.line == 3, "{error}");
+    }
 }
 
 #[test]
 fn a_pragma_names_a_library() {
     let source = "#pragma comment(lib, \"m\")\nextern \"C\" double cos(double);\nint main(int n, char **) { return cos(n) > 2; }";
-    let built = Built::new(&cxx(LINUX, "-w", source), LINUX, false);
-    let program = built.folder.path().join("program");
-    for object in built.all_objects() {
-        tools::output(tools::linker(Aarch64, &program).unwrap().arg(object), &[]).unwrap();
-        tools::output(&mut tools::runner(Aarch64, &program, None).unwrap(), &[]).unwrap();
+    for triple in ELF {
+        let built = Built::new(&cxx(triple, "-w", source), triple, false);
+        let program = built.folder.path().join("program");
+        for object in built.all_objects() {
+            tools::output(tools::linker(built.architecture, &program).unwrap().arg(object), &[]).unwrap();
+            tools::output(&mut tools::runner(built.architecture, &program, None).unwrap(), &[]).unwrap();
+        }
     }
 }
 

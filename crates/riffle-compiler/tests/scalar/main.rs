@@ -11,6 +11,7 @@ use std::fmt::Write;
 use riffle::Compiler;
 use riffle_check::{Call, Rig};
 use riffle_pipeline::Architecture::Aarch64;
+use riffle_pipeline::tools::RUNNABLE;
 
 /// The text of a module. A function's values are numbered as they are added.
 #[derive(Default)]
@@ -100,30 +101,38 @@ impl Module {
         globals.into_iter().for_each(|global| self.line(global));
     }
 
-    fn check(mut self, cpu: &str, rounds: usize) {
+    /// Checks the module on an Arm core, and on x86-64.
+    fn check(mut self, arm_core: &str, rounds: usize) {
         self.drive(rounds);
         let module = riffle_text::parse(&self.text).unwrap();
         let call = Call::parse("run()", &module).unwrap();
         let (wanted, _) = call.interpret(&module.cx, &module.functions, Default::default()).unwrap();
-        let object = Compiler::new().level(0).cpu(cpu).object(&self.text).unwrap();
-        let found =
-            Rig::new(Aarch64).unwrap().run(&self.text, &object, Some(cpu), &[&call]).unwrap().remove(0).unwrap();
+        for &architecture in RUNNABLE {
+            let cpu = if architecture == Aarch64 { arm_core } else { "x86-64-v3" };
+            let object = Compiler::new().level(0).cpu(cpu).object(&self.text).unwrap();
+            let found = Rig::new(architecture)
+                .unwrap()
+                .run(&self.text, &object, Some(cpu), &[&call])
+                .unwrap()
+                .remove(0)
+                .unwrap();
 
-        let variables =
-            module.cx.globals.values().filter(|global| global.signature().is_none() && !global.linkage.is_local());
-        for (variable, (wanted, found)) in variables.zip(wanted.memory.iter().zip(&found.memory)) {
-            if let Some(offset) =
-                wanted.iter().zip(found).position(|(wanted, found)| wanted.is_some() && wanted != found)
-            {
-                let start = format!("@{}(", variable.name.trim_end_matches(".results"));
-                let function = self.text.split("define ").find(|text| text.contains(&start)).unwrap_or_default();
-                panic!(
-                    "byte {offset} of @{} is {:?}, not {:?}\n{function}",
-                    variable.name, found[offset], wanted[offset]
-                );
+            let variables =
+                module.cx.globals.values().filter(|global| global.signature().is_none() && !global.linkage.is_local());
+            for (variable, (wanted, found)) in variables.zip(wanted.memory.iter().zip(&found.memory)) {
+                if let Some(offset) =
+                    wanted.iter().zip(found).position(|(wanted, found)| wanted.is_some() && wanted != found)
+                {
+                    let start = format!("@{}(", variable.name.trim_end_matches(".results"));
+                    let function = self.text.split("define ").find(|text| text.contains(&start)).unwrap_or_default();
+                    panic!(
+                        "byte {offset} of @{} is {:?}, not {:?}, on {cpu}\n{function}",
+                        variable.name, found[offset], wanted[offset]
+                    );
+                }
             }
+            assert!(!wanted.memory.is_empty() && wanted.memory.len() == found.memory.len());
         }
-        assert!(!wanted.memory.is_empty() && wanted.memory.len() == found.memory.len());
     }
 }
 

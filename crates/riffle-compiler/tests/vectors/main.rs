@@ -7,7 +7,6 @@ mod generate;
 use std::ops::Range;
 
 use riffle_check::{Checker, Rig, Verdict};
-use riffle_pipeline::Architecture::Aarch64;
 use riffle_pipeline::Settings;
 
 const FUNCTIONS_PER_MODULE: usize = 250;
@@ -19,8 +18,8 @@ fn seeds(usual: Range<u64>) -> Range<u64> {
 }
 
 fn agrees_with_the_interpreter(cpu: &str, usual: Range<u64>) {
-    let (settings, rig) =
-        (Settings { cpu: Some(cpu.into()), threads: 1, ..Settings::default() }, Rig::new(Aarch64).unwrap());
+    let settings = Settings { cpu: Some(cpu.into()), threads: 1, ..Settings::default() };
+    let rig = Rig::new(settings.architecture().unwrap()).unwrap();
     let checker = Checker { settings: &settings, inputs: 4, seed: 1, rig: Some(&rig) };
     let functions: Vec<String> = seeds(usual).map(generate::function).collect();
     let (mut faults, mut exercised) = (Vec::new(), 0);
@@ -50,4 +49,10 @@ fn baseline() {
 #[test]
 fn with_extensions() {
     agrees_with_the_interpreter("neoverse-v2", 250..500);
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "x86-64 code runs only on Linux")]
+fn on_x86() {
+    agrees_with_the_interpreter("x86-64-v3", 0..500);
 }

@@ -1,5 +1,4 @@
 ; The C library is the other side of some of these calls, so they check the convention and not only its consistency.
-; only: aarch64
 ; call: formatted() -> 123456789
 ; call: unnamed() -> 55
 ; call: by_value(5) -> 17

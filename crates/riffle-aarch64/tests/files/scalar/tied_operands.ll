@@ -1,5 +1,4 @@
 ; Every spelling of a tie carries the input to the output.
-; only: aarch64
 ; call: in_memory(7, 42) -> 42
 ; call: as_a_byte(1) -> 1
 ; call: commutative(7, 42) -> 42

@@ -1,5 +1,4 @@
 ; Loads and stores with their shuffles become ldN and stN, and never when they must stay whole.
-; only: aarch64
 ; riffle opt -passes=interleaved-access -S
 ; expect: @three_fields(
 ; expect: @llvm.aarch64.neon.ld3.v4i32.p0(

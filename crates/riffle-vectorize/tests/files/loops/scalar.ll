@@ -1,5 +1,4 @@
 ; Loops that stay scalar are unrolled if they are small, and share one index among their pointers.
-; only: aarch64
 ; riffle compile --remarks --emit asm --cpu neoverse-n1
 ; expect: in `count_bytes`: loop not vectorized
 ; expect: unrolled 4 times

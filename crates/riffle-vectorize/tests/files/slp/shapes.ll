@@ -1,6 +1,5 @@
 ; A balanced float tree keeps its order, nibbles reach a dot product, windows that overlap are loaded once, and a long
 ; chain of tests stays in the flags.
-; only: aarch64
 ; riffle compile --emit asm --cpu neoverse-n1
 ; expect: less_the_sum:
 ; expect: faddp
