@@ -32,8 +32,8 @@ impl Compiler {
         self
     }
 
-    /// The core to compile for, such as `neoverse-n1`, or `native`. Without one, each function's `target-cpu` counts, or
-    /// else `generic`. An unknown name is an error of each compilation.
+    /// The core to compile for, such as `neoverse-n1`, `x86-64-v3` or `native`, which also gives the architecture of a
+    /// module without a triple. Without one, each function's `target-cpu` counts, or else the architecture's default. An unknown name is an error of each compilation.
     pub fn cpu(mut self, name: &str) -> Compiler {
         self.settings.cpu = Some(name.into());
         self

@@ -1,4 +1,4 @@
-//! A vectorizing compiler from LLVM IR to AArch64 NEON.
+//! A vectorizing compiler from LLVM IR to AArch64 NEON and x86-64 AVX2.
 //!
 //! | To get | Use |
 //! | --- | --- |

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::llvm_cost::{self, Estimate};
 use riffle_pipeline::Error;
-use riffle_pipeline::{Pipeline, explain};
+use riffle_pipeline::{Architecture, Pipeline, explain};
 
 /// Which costs to print: one of the four, or all.
 #[derive(Clone, Copy, Debug)]
@@ -91,7 +91,9 @@ pub fn llvm_estimates(pipeline: &Pipeline<'_>, module: &mut Module, kind: Kind) 
     let (mut out, mut stand_ins) = (String::new(), 0);
     for index in 0..module.functions.len() {
         let func = &module.functions[index];
-        let estimates: Vec<_> = func.insts().map(|value| llvm_cost::estimate(func, value)).collect();
+        let has_formulas = pipeline.architecture() == Architecture::Aarch64;
+        let estimates: Vec<_> =
+            func.insts().map(|value| if has_formulas { llvm_cost::estimate(func, value) } else { None }).collect();
         let lines = riffle_text::instruction_lines(func, &module.cx);
         out += &heading(&module.cx[func.symbol].name);
         let own = if estimates.contains(&None) { measure(pipeline, module, index)? } else { Vec::new() };

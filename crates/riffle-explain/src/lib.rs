@@ -214,17 +214,19 @@ fn assembly_lines(code: &Code, cx: &Context) -> Vec<Line> {
             mir::Symbol::Runtime(index) => code.runtime_names[index as usize].into(),
             mir::Symbol::Constant(id) => {
                 let bytes = code.constants[id.as_u32() as usize].iter().map(u8::to_string);
-                comment = format!("  // bytes {}", Vec::from_iter(bytes).join(" "));
+                comment = format!("bytes {}", Vec::from_iter(bytes).join(" "));
                 id.to_string()
             }
             mir::Symbol::Table(id) => id.to_string(),
             mir::Symbol::Block(id) => id.to_string(),
         };
+        let after = |mark| if comment.is_empty() { String::new() } else { format!("  {mark} {comment}") };
         let line = &mut listing[code.inst_at(fixup.offset)];
         *line = match fixup.kind {
             RelocationKind::Low12(_) | RelocationKind::Access(..) => {
-                line.replace(SYMBOL_PLACEHOLDER, &format!(":lo12:{name}")) + &comment
+                line.replace(SYMBOL_PLACEHOLDER, &format!(":lo12:{name}")) + &after("//")
             }
+            RelocationKind::Rip(..) => line.replace(SYMBOL_PLACEHOLDER, &name) + &after("#"),
             _ => line.replace(SYMBOL_PLACEHOLDER, &name),
         };
     }

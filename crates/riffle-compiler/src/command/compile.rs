@@ -23,7 +23,7 @@ pub struct Input {
     /// 0 only generates code, 1 also simplifies, 2 and 3 also vectorize
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 3, value_parser = clap::value_parser!(u8).range(0..=3))]
     level: u8,
-    /// The core to compile for [default: each function's target-cpu, or generic]
+    /// The core to compile for, such as neoverse-n1, x86-64-v3 or native [default: each function's target-cpu]
     #[arg(long, value_name = "NAME")]
     cpu: Option<String>,
     /// Extensions to add or take away, as in +dotprod,-fullfp16

@@ -239,8 +239,9 @@ impl Parser<'_, '_> {
     fn sequence(&mut self, close: u8) -> Parsed<(u64, Type)> {
         self.advance(1);
         if self.sees("vscale") {
-            return self
-                .fail("scalable vectors need SVE, and Riffle generates NEON: have the front end target `+nosve`");
+            return self.fail(
+                "scalable vectors need SVE, and Riffle has only fixed widths: have the front end target `+nosve`",
+            );
         }
         let length = self.number()?;
         self.expect_word("x")?;
