@@ -41,8 +41,7 @@ const UNMET_ATTRIBUTES: [&str; 23] = [
 const IDLE: [&str; 3] = ["false", "skip", "0"];
 
 /// Module flags that are refused unless they are zero, each with what it asks for.
-const UNMET_FLAGS: [(&str, &str); 7] = [
-    ("cf-protection-branch", "marks where indirect branches land"),
+const UNMET_FLAGS: [(&str, &str); 6] = [
     ("Objective-C Image Info Section", "the image information of Objective-C and Swift"),
     ("darwin.target_variant.triple", "an object for two systems"),
     ("override-stack-alignment", "another alignment of the stack"),

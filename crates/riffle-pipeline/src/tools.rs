@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use crate::{Architecture, Error};
+use crate::{Architecture, Error, targets};
 
 /// The triple that programs of an architecture are built for when they are to run here.
 pub fn triple(architecture: Architecture) -> &'static str {
@@ -82,16 +82,7 @@ impl Tool {
 
 /// Whether this machine runs all that Riffle may generate for an architecture.
 pub fn is_native(architecture: Architecture) -> bool {
-    #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::is_x86_feature_detected as has;
-        let has_floor = has!("avx2") && has!("fma") && has!("f16c") && has!("bmi1") && has!("bmi2") && has!("lzcnt");
-        architecture == Architecture::X86_64 && has_floor && has!("movbe")
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    {
-        Architecture::HOST == Some(architecture)
-    }
+    Architecture::HOST == Some(architecture) && (architecture != Architecture::X86_64 || targets::host_has_x86_floor())
 }
 
 /// Clang, set to build programs that [`runner`] can run.

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::aarch64::core_of;
 use self::system::System;
+pub use self::x86::host_has_x86_floor;
 use crate::{Architecture, Error, Settings, refusals, tools};
 
 /// The name for this machine's core.
