@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use riffle_pipeline::tools::Tool;
 
 use crate::process::{cargo, run};
 
@@ -51,7 +52,7 @@ enum Task {
 }
 
 fn test(bless: bool, filter: Option<String>) -> Result {
-    tools::install_missing()?;
+    tools::install_missing(&[Tool::Chromium])?;
     tools::install_apples_linker()?;
     let everything = filter.is_none();
     run(cargo(["test", "--workspace"]).args(filter).envs(bless.then_some(("RIFFLE_BLESS", "1"))))?;
@@ -73,9 +74,9 @@ fn lint() -> Result {
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Test { bless, filter } => test(bless, filter),
-        Task::Kernels { bless } => tools::install_missing().and_then(|()| bench::test(bless)),
-        Task::Jit { rustc } => tools::install_missing().and_then(|()| emulated::test(rustc)),
-        Task::Bench(options) => tools::install_missing().and_then(|()| bench::bench(options)),
+        Task::Kernels { bless } => tools::install_missing(&[]).and_then(|()| bench::test(bless)),
+        Task::Jit { rustc } => tools::install_missing(&[]).and_then(|()| emulated::test(rustc)),
+        Task::Bench(options) => tools::install_missing(&[]).and_then(|()| bench::bench(options)),
         Task::Fuzz(fuzz) => fuzz.run(),
         Task::Lint => lint(),
         Task::Package => package::check(),

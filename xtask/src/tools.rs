@@ -26,8 +26,9 @@ fn packages_of(tool: Tool) -> &'static [&'static str] {
     }
 }
 
-pub fn install_missing() -> Result {
-    let mut missing = vec![Tool::Clang, Tool::Llvm("llvm-mc"), Tool::Llvm("ld.lld"), Tool::Chromium];
+/// Installs what builds and runs programs, and the `other` tools.
+pub fn install_missing(other: &[Tool]) -> Result {
+    let mut missing = [&[Tool::Clang, Tool::Llvm("llvm-mc"), Tool::Llvm("ld.lld")], other].concat();
     if cfg!(target_os = "linux") {
         missing.extend([Aarch64, X86_64].into_iter().flat_map(|each| [Tool::Qemu(each), Tool::Gcc(each)]));
     }

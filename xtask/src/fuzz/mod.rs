@@ -98,7 +98,7 @@ impl Fuzz {
             let mut optimised = cargo(["run", "--profile", "fuzz", "--package", "xtask", "--"]);
             return run(optimised.current_dir(env::current_dir()?).args(env::args_os().skip(1)));
         }
-        crate::tools::install_missing()?;
+        crate::tools::install_missing(&[])?;
         let progress = if self.exhaustive { ProgressBar::no_length() } else { ProgressBar::new(self.functions as u64) };
         let Tally { agreed, not_exercised, faults } = match (self.llvm_stress, self.exhaustive) {
             (true, _) => self.stress(&progress)?,

@@ -38,6 +38,11 @@ const EXCEPTIONS: &str = r#"
     int main() { return survive(10, 0) + survive(20, 1) + survive(30, 2) != 64 || log != 121212; }
 "#;
 
+/// On x86, GNU's assembler misreads a name with a quote or a comma in it.
+fn linkage(triple: &str) -> String {
+    if triple == X86 { LINKAGE.replace(r"\22expect\22", "expect").replace("$, ü", "$ ü") } else { LINKAGE.into() }
+}
+
 fn run(tool: Tool, args: &[&dyn AsRef<OsStr>], input: &[u8]) -> String {
     let output = tools::output(tool.command().unwrap().args(args), input).unwrap_or_else(|error| panic!("{error}"));
     String::from_utf8_lossy(&output).into_owned()
@@ -110,8 +115,14 @@ impl Built {
             let mut link = Tool::Llvm(linker).command().unwrap();
             tools::output(link.args(flags.split(' ')).arg(object).arg("-o").arg(&library), &[]).unwrap();
             let mut dump = Tool::Llvm("llvm-objdump").command().unwrap();
-            dump.arg("-s").args(sections.iter().flat_map(|section| ["-j", section])).arg(&library);
-            String::from_utf8(tools::output(&mut dump, &[]).unwrap()).unwrap()
+            let is_data = |section: &&&str| self.architecture != X86_64 || **section != ".text";
+            dump.arg("-s").args(sections.iter().filter(is_data).flat_map(|section| ["-j", section])).arg(&library);
+            let code = if sections.iter().all(|section| is_data(&section)) {
+                String::new()
+            } else {
+                x86::instructions(&library)
+            };
+            code + str::from_utf8(&tools::output(&mut dump, &[]).unwrap()).unwrap()
         });
         assert_eq!(direct.lines().zip(assembled.lines()).find(|(a, b)| a != b), None);
         assert_eq!(direct.len(), assembled.len());
@@ -127,7 +138,7 @@ impl Built {
 #[test]
 fn every_kind_of_global_works_in_a_program() {
     for triple in ELF {
-        let built = Built::new(LINKAGE, triple, false);
+        let built = Built::new(&linkage(triple), triple, false);
         built.runs();
         let flags = "-e main --defsym=exit=main -Ttext=0x300000 --section-start=.rodata=0x400000 -Tdata=0x500000";
         built.links_alike("ld.lld", flags, &[".text", ".rodata", ".data"]);
@@ -137,7 +148,7 @@ fn every_kind_of_global_works_in_a_program() {
 #[test]
 fn every_kind_of_global_works_as_shared_code() {
     for triple in ELF {
-        let built = Built::new(LINKAGE, triple, true);
+        let built = Built::new(&linkage(triple), triple, true);
         built.runs();
         built.links_alike("ld.lld", "-shared --fatal-warnings", &[".data"]);
     }

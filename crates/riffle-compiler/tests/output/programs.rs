@@ -153,7 +153,9 @@ fn assembling_the_text_gives_the_code_of_the_object() {
         let text = fs::read_to_string(folder.join(format!("{package}/tests/files/{file}.ll"))).unwrap();
         let flags = "-e0 --unresolved-symbols=ignore-all -Ttext=0x300000 --section-start=.rodata=0x400000 -Tdata=0x500000 -Tbss=0x600000";
         for triple in ELF {
-            Built::new(&text, triple, false).links_alike("ld.lld", flags, &[".text", ".rodata"]);
+            // On x86 the distances in jump tables depend on the encodings.
+            let tables = if triple == LINUX { ".rodata" } else { ".data" };
+            Built::new(&text, triple, false).links_alike("ld.lld", flags, &[".text", tables]);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What only x86-64 has: its floor, its systems, its convention as C sees it, and its ways to a thread-local.
 
 use std::fs;
+use std::path::Path;
 
 use riffle::{Compiler, Emit};
 use riffle_pipeline::Architecture::X86_64;
@@ -9,6 +10,17 @@ use riffle_pipeline::tools::{self, Tool};
 use crate::{Built, X86, clang, cxx, run};
 
 const EMPTY: &str = "define void @f() {\n  ret void\n}";
+
+/// A file's code without its addresses and padding, since an assembler may choose other encodings than Riffle.
+pub fn instructions(file: &Path) -> String {
+    let listing = run(Tool::Llvm("llvm-objdump"), &[&"-d", &"--no-show-raw-insn", &"--no-leading-addr", &file], &[]);
+    let is_address = |word: &str| word.contains("(%rip)") || word.starts_with("0x") && !word.contains('(');
+    let without_addresses = |line: &str| {
+        let words = line.split(['#', '<']).next().unwrap_or_default().split_whitespace();
+        words.filter(|word| !is_address(word)).collect::<String>() + "\n"
+    };
+    listing.lines().filter(|line| !line.contains("nop") && !line.contains("int3")).map(without_addresses).collect()
+}
 
 #[track_caller]
 fn refuses(compiler: Compiler, ir: &str, cause: &str) {
