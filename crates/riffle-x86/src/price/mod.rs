@@ -11,6 +11,10 @@ impl CostModel for Target {
         256
     }
 
+    fn permute_bits(&self) -> u32 {
+        128
+    }
+
     fn is_native(&self, op: Op, result: Type, operand: Type) -> bool {
         native::is_native(op, result, operand)
     }

@@ -40,12 +40,6 @@ pub struct State {
 }
 
 impl Lower<'_, '_> {
-    pub(crate) fn lower_shuffle(&mut self, value: Value) -> Lowered {
-        let parts = self.shuffle_parts(value)?;
-        self.define(value, &parts);
-        Ok(())
-    }
-
     /// The parts of a shuffle whose lanes have up to 64 bits.
     pub(crate) fn shuffle_parts(&mut self, value: Value) -> Lowered<Parts> {
         let (a, b, mask) = self.func.shuffle(value).ok_or_else(|| self.unsupported())?;

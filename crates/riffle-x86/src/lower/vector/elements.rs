@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::families::*;
 use super::spacing::{Form, Spaced};
 use super::{Avx, Lanes, Layout};
-use crate::lower::{Parts, Place};
+use crate::lower::{Lowered, Parts, Place};
 use crate::mir::Opcode::*;
 use crate::mir::{Extra, Reg, RegKind, Shape};
 
@@ -92,6 +92,21 @@ impl Avx<'_, '_> {
         }
         let source = self.source_of(at, scalar, uses);
         self.repeat_source(at.holding(self.func.ty(scalar)), source)
+    }
+
+    pub(super) fn shuffle(&mut self, value: Value) -> Lowered {
+        let (func, layout) = (self.func, Layout::of(self.func.ty(value)));
+        let parts =
+            match func.shuffle(value).and_then(|(vector, _, mask)| Some((vector, self.repeated_scalar(vector, mask)?)))
+            {
+                Some((vector, scalar)) => {
+                    let uses = u32::from(self.use_count(vector) == 1);
+                    Parts::from_elem(self.splat(Lanes::of(layout, 0), scalar, uses), layout.parts())
+                }
+                None => self.shuffle_parts(value)?,
+            };
+        self.finish(value, &parts);
+        Ok(())
     }
 
     fn source_of(&mut self, at: Lanes, scalar: Value, uses: u32) -> Source {

@@ -99,6 +99,7 @@ impl<'a> Lower<'_, 'a> {
             Op::MaskedLoad(_) => avx.masked_load(value),
             Op::MaskedStore(_) => avx.masked_store(value),
             Op::Gather(_) => avx.gather(value),
+            Op::Shuffle(_) => return avx.shuffle(value),
             Op::Bitcast => avx.bitcast(value),
             Op::ExtractElement => avx.extract_element(value),
             Op::InsertElement => avx.insert_element(value),

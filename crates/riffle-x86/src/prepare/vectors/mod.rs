@@ -32,7 +32,6 @@ pub(super) fn treatment(func: &Function, inst: &Inst) -> Treatment {
     let is_maskable = |ty: Type| matches!(ty.lane_bits(), 32 | 64) && ty.lanes() > 1;
     let is_splat = |index: usize| func.bits(inst.args[index]).is_some();
     match inst.op {
-        Op::Shuffle(_) => Expand(by_lane::shuffle),
         Op::MaskedLoad(_) if is_maskable(inst.ty) && !is_splat(1) => Keep,
         Op::MaskedStore(_) if is_maskable(source) && !is_splat(2) => Keep,
         Op::Gather(_)
