@@ -12,8 +12,11 @@ use crate::mir::Reg;
 fn passed_form(ty: Type) -> Option<Form> {
     let (room, own) = (ty.lanes().next_power_of_two(), ty.lane_bits().next_power_of_two().max(8));
     let stride = if is_packed(ty) { own } else { own.max(128 / room) };
-    let fits = room * stride <= 256 || is_packed(ty) && room == ty.lanes();
-    let is_whole = !has_wide_lanes(ty) && ty.lanes() > 1 && fits && (is_packed(ty) || room == ty.lanes());
+    let is_whole = match room * stride {
+        _ if has_wide_lanes(ty) || ty.lanes() == 1 => false,
+        bits if room == ty.lanes() => is_packed(ty) || bits <= 256,
+        bits => is_packed(ty) && bits <= 256 && (bits >= 128 || ty.is_float()),
+    };
     is_whole.then_some(Form::in_order(stride, None))
 }
 
