@@ -13,12 +13,13 @@ pub(super) struct Items {
 
 impl Listing for Items {
     fn lines(&self, prefix: &str) -> Vec<String> {
-        labelled_lines(&self.items, &self.jumps, prefix, |item, target| match &item.kind {
+        let lines = labelled_lines(&self.items, &self.jumps, prefix, |item, target| match &item.kind {
             Kind::Table(inst) => isa::print(inst, target).unwrap_or_else(|| format!("<{inst:?}>")),
             Kind::Spelled(text) => text.to_string(),
             Kind::Branch { cond, .. } => format!("j{}\t{target}", cond.map_or_else(|| "mp".into(), |cond| cond.name())),
             Kind::Padding { align, .. } => format!(".p2align\t{align}"),
-        })
+        });
+        lines.into_iter().zip(&self.items).filter(|(_, item)| !item.is_empty_padding()).map(|(line, _)| line).collect()
     }
 
     fn features(&self) -> Vec<&'static str> {

@@ -41,6 +41,12 @@ struct Item {
     location: Location,
 }
 
+impl Item {
+    fn is_empty_padding(&self) -> bool {
+        matches!(self.kind, Kind::Padding { align: 0, .. })
+    }
+}
+
 /// The facts that are waiting for offsets each name an item by its index.
 #[derive(Default)]
 struct Emitter {
@@ -135,7 +141,11 @@ impl Emitter {
 
         let mut code = Code::default();
         (code.align, code.bytes) = (relax::function_alignment(&self.items), self.write(&offsets, &jumps));
-        code.insts = offsets.iter().zip(&self.items).map(|(&offset, item)| (offset, item.location)).collect();
+        let listed = offsets.iter().zip(&self.items).filter(|(_, item)| !item.is_empty_padding());
+        code.insts = listed.map(|(&offset, item)| (offset, item.location)).collect();
+        for (_, target) in &mut jumps {
+            *target += u32::from(self.items[*target as usize].is_empty_padding());
+        }
         let placed = |(item, fixup): (usize, Fixup)| Fixup { offset: offsets[item] + fixup.offset, ..fixup };
         code.fixups = self.fixups.into_iter().map(placed).collect();
         code.unwind = self.unwind.into_iter().map(|(item, rule)| (offsets[item], rule)).collect();

@@ -55,7 +55,7 @@ impl Reducer<'_> {
         let [expanded, whole] =
             [&index.start, &computed].map(|start| stream.progression.start.clone().plus(start, -i64::from(scale)));
         let base = self.build(if whole.terms.len() < expanded.terms.len() { &whole } else { &expanded }, Type::PTR);
-        self.redirect(stream, |b, _| b.binary(Op::PtrAdd(scale), base, index.value));
+        self.index_from(stream, base, index.value, scale);
         true
     }
 
@@ -72,8 +72,15 @@ impl Reducer<'_> {
         let (index, _) = self.new_induction(zero, &step);
         for stream in streams.extract_if(.., |stream| shares(stream)) {
             let base = self.build(&stream.progression.start, Type::PTR);
-            self.redirect(&stream, |b, _| b.binary(Op::PtrAdd(1), base, index));
+            self.index_from(&stream, base, index, 1);
         }
+    }
+
+    fn index_from(&mut self, stream: &Stream, base: Value, index: Value, scale: u32) {
+        self.redirect(stream, |b, offset| {
+            let indexed = b.binary(Op::PtrAdd(scale), base, index);
+            b.offset(indexed, offset)
+        });
     }
 
     /// Gives each access of a stream the address that `address` builds from its offset.
