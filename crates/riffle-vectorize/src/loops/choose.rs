@@ -41,6 +41,10 @@ const UNROLLED_SIZE: u64 = 160;
 const LOOP_INSTRUCTIONS: f32 = 3.0;
 /// Between equal estimates, fewer instructions leave more room for what surrounds the loop.
 const TIE_BREAK: f32 = 1.0 / 256.0;
+/// A wider step leaves so many iterations to the narrow loop that it loses what it gains.
+const MAX_WIDTH: u32 = 64;
+/// Behind a test for overlap, interleaving stops at a cache line: neighbouring arrays are often no further apart.
+const MAX_TESTED_BITS: u32 = 512;
 /// With more fields in a record than this, only packing is tried, if it finds anything.
 const MAX_FIELDS_ACROSS: usize = 8;
 
@@ -55,6 +59,8 @@ pub(super) struct Chooser<'a> {
     pub count: Option<u64>,
     /// Whether an iteration may be done twice.
     pub can_repeat: bool,
+    /// Whether the vector loops run only if a test finds their arrays a step apart.
+    pub is_tested: bool,
     /// Whether the scalar loop could be unrolled instead.
     pub may_unroll: bool,
     /// Whether the straight-line vectorizer could take the loop instead.
@@ -166,8 +172,10 @@ impl Chooser<'_> {
         let may_pack = !flat.body.has_conditional_store();
         let mut plan = |strategy| LoopPlan::new(flat, self.carried, strategy, self.hints.horizontal);
         let packed = may_pack.then(|| plan(Strategy::Packed)).flatten();
-        let alternating =
-            packed.as_ref().filter(|packed| packed.plan.could_alternate).and_then(|_| plan(Strategy::Alternating));
+        let alternating = packed
+            .as_ref()
+            .filter(|packed| packed.plan.could_alternate)
+            .and_then(|_| plan(Strategy::alternating(self.model)));
         let mut plans: Vec<LoopPlan> =
             packed.into_iter().chain(alternating).filter(|plan| plan.plan.is_packed()).collect();
         if plans.is_empty() || widest_record(flat) <= MAX_FIELDS_ACROSS {
@@ -200,14 +208,14 @@ impl Chooser<'_> {
         };
         let steps = self.count.filter(|count| count.is_power_of_two()).map(|count| count / u64::from(width));
         let whole = steps.filter(|steps| steps.saturating_mul(cost.instructions.into()) <= UNROLLED_SIZE);
-        let wanted = whole.map_or(for_size.max(for_latency).min(MAX_INTERLEAVE), |steps| steps as u32);
+        let most = if self.is_tested { MAX_TESTED_BITS / self.model.vector_bits() } else { MAX_INTERLEAVE };
+        let wanted = whole.map_or(for_size.min(most).max(for_latency).min(MAX_INTERLEAVE), |steps| steps as u32);
         1 << self.hints.interleave.unwrap_or(wanted).clamp(1, (self.widest() / width).max(1)).ilog2()
     }
 
     /// The widest step that the dependences and the trip count allow.
     fn widest(&self) -> u32 {
-        let most = MAX_INTERLEAVE * self.model.vector_bits() / 8;
-        let allowed = self.count.map_or(most, |count| count.clamp(1, most.into()) as u32).min(self.max_width);
+        let allowed = self.count.map_or(MAX_WIDTH, |count| count.clamp(1, MAX_WIDTH.into()) as u32).min(self.max_width);
         1 << allowed.ilog2()
     }
 

@@ -169,6 +169,7 @@ impl LoopVectorizer<'_> {
             max_width,
             count,
             can_repeat,
+            is_tested: !dependences.checks.is_empty(),
             may_unroll: unroll::candidate(func, cx, &mut self.aliases.affine, cycle).is_some(),
             is_one_block: header == latch,
             explains: self.options.remarks,

@@ -71,7 +71,7 @@ impl Planner<'_> {
         };
         let alternates = alternates(Op::Add, Op::Sub) || alternates(Op::FAdd, Op::FSub);
         self.plan.could_alternate |= alternates;
-        if alternates && self.strategy != Strategy::Alternating {
+        if alternates && self.strategy == Strategy::Packed {
             return;
         }
         for &(model, count) in kinds.iter().take(CANDIDATES) {
@@ -103,10 +103,11 @@ impl Planner<'_> {
             (Op::FNeg, Op::FNeg) => Recipe::SignFlip(arg(0), true),
             (_, Op::FNeg) => Recipe::SignFlip(lane, false),
             (Op::Add | Op::FAdd, Op::Add | Op::Sub | Op::FAdd | Op::FSub) if alternates => {
-                let follows_difference = self.differences.contains(&(arg(1), arg(0)));
                 let like_model = |index| super::likeness::score(body, func[model].args[1], arg(index));
-                let swap = follows_difference
-                    || !self.differences.contains(&(arg(0), arg(1))) && like_model(0) > like_model(1);
+                let swap = match [(1, 0), (0, 1)].map(|(a, b)| self.differences.contains(&(arg(a), arg(b)))) {
+                    [false, false] => like_model(0) > like_model(1),
+                    [is_reversed, _] => is_reversed != (self.strategy == Strategy::Exchanging),
+                };
                 Recipe::PlusMultiple(arg(swap.into()), arg((!swap).into()), 1)
             }
             (Op::Sub | Op::FSub, Op::Add | Op::Sub | Op::FAdd | Op::FSub) if alternates => {

@@ -17,7 +17,7 @@ use std::collections::BinaryHeap;
 use cranelift_entity::SecondaryMap;
 pub(crate) use horizontal::{Tree, identity};
 use likeness::are_alike;
-use riffle_ir::{Flags, Op, Reduction, Value};
+use riffle_ir::{CostModel, Flags, Op, Reduction, Value};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
@@ -40,11 +40,19 @@ pub(crate) enum Strategy {
     Packed,
     /// As `Packed`, but a subtraction among additions adds the negated operand.
     Alternating,
+    /// As `Alternating`, but a butterfly's sum takes its operands the other way round. So `a + b, a - b` becomes
+    /// `[b, a] + [a, b] * [1, -1]`, and only one operand is permuted.
+    Exchanging,
 }
 
 impl Strategy {
+    /// The plan for additions among subtractions. Lanes are left in place where moving them between halves is dear.
+    pub fn alternating(model: &dyn CostModel) -> Strategy {
+        if model.permute_bits() < model.vector_bits() { Strategy::Exchanging } else { Strategy::Alternating }
+    }
+
     fn packs(self) -> bool {
-        matches!(self, Strategy::Packed | Strategy::Alternating)
+        matches!(self, Strategy::Packed | Strategy::Alternating | Strategy::Exchanging)
     }
 }
 

@@ -160,8 +160,10 @@ impl BlockVectorizer<'_> {
         let (func, size) = (&*self.window.func, region.removed.len());
         let mut plan = |strategy| RegionPlan::new(func, &mut region, group, strategy, self.options.horizontal);
         let packed = plan(Strategy::Packed);
-        let alternating =
-            packed.as_ref().filter(|packed| packed.plan.could_alternate).and_then(|_| plan(Strategy::Alternating));
+        let alternating = packed
+            .as_ref()
+            .filter(|packed| packed.plan.could_alternate)
+            .and_then(|_| plan(Strategy::alternating(self.model)));
         // Crossing lanes is slow, so a reduction must pack a fair part of what it sums.
         let limit = if matches!(group, [Seed::Reduction(_)]) { size - size / 5 } else { size };
         let may_gain = |plan: &RegionPlan| is_forced || plan.least_size(&region.body, self.cx) < limit;

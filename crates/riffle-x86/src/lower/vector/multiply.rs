@@ -8,6 +8,7 @@ use riffle_codegen::lower::vector::ones;
 use riffle_ir::IntPredicate::Eq;
 use riffle_ir::Sign::{self, Signed, Unsigned};
 
+use super::constants::LaneValues;
 use super::defs::Def;
 use super::families::*;
 use super::{Avx, Lanes};
@@ -22,6 +23,10 @@ impl Avx<'_, '_> {
         let (a, b) = self.constant_last(a, b);
         if let Some(product) = self.multiply_by_shifts(at, a, b) {
             return product;
+        }
+        let are_signs = |lanes: LaneValues| lanes.iter().all(|&lane| at.signed(lane).unsigned_abs() <= 1);
+        if at.bits <= 32 && self.constant_lanes(b, at).is_some_and(are_signs) {
+            return self.emit([Vpsignb, Vpsignw, Vpsignd][at.bits.ilog2() as usize - 3], at, &[a, b]);
         }
         match at.bits {
             8 => {
