@@ -27,6 +27,8 @@ pub struct Assembly {
     /// The names of the registers that it changes, and `cc` or `memory`.
     pub clobbers: Vec<Box<str>>,
     pub side_effects: bool,
+    /// The template is in Intel's syntax, and not in AT&T's.
+    pub is_intel: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -125,7 +127,7 @@ impl Assembly {
                 None => operands.push(AsmOperand::parse(constraint)),
             }
         }
-        Assembly { template, operands, clobbers, side_effects }
+        Assembly { template, operands, clobbers, side_effects, is_intel: false }
     }
 
     /// The constraint list, as [`Assembly::new`] reads it.
@@ -174,7 +176,7 @@ impl Assembly {
     /// The template's text and operands in order, or what is wrong with it.
     pub fn pieces(&self) -> Result<Vec<AsmPiece<'_>>, String> {
         let (mut pieces, mut rest) = (Vec::new(), &*self.template);
-        // `$(a$|b$)` has a text for each dialect of an assembler, and the first is the usual one.
+        // `$(a$|b$)` has a text for each dialect of an assembler, AT&T's and then Intel's.
         let mut is_other_dialect = false;
         while !rest.is_empty() {
             let (piece, after) = match rest.strip_prefix('$') {
@@ -183,7 +185,7 @@ impl Assembly {
                     (AsmPiece::Text(text), after)
                 }
                 Some(escape) if escape.starts_with(['(', '|', ')']) => {
-                    is_other_dialect = escape.starts_with('|');
+                    is_other_dialect = !escape.starts_with(')') && escape.starts_with('|') != self.is_intel;
                     rest = &escape[1..];
                     continue;
                 }

@@ -6,7 +6,7 @@ use std::fs;
 use std::process::Command;
 
 use riffle::{Compiler, Emit};
-use riffle_pipeline::Architecture::Aarch64;
+use riffle_pipeline::Architecture::{self, Aarch64, X86_64};
 use riffle_pipeline::tools::{self, Tool};
 use tempfile::TempDir;
 
@@ -25,10 +25,40 @@ fn folder_with(name: &str, source: &str) -> TempDir {
 
 /// Links `out.o` and returns what it prints.
 fn run_object(folder: &TempDir, libraries: &[&str]) -> String {
+    run_object_of(Aarch64, folder, libraries)
+}
+
+fn run_object_of(architecture: Architecture, folder: &TempDir, libraries: &[&str]) -> String {
     let program = folder.path().join("program");
-    tools::output(tools::linker(Aarch64, &program).unwrap().arg(folder.path().join("out.o")).args(libraries), &[])
+    tools::output(tools::linker(architecture, &program).unwrap().arg(folder.path().join("out.o")).args(libraries), &[])
         .unwrap();
-    String::from_utf8(tools::output(&mut tools::runner(Aarch64, &program, None).unwrap(), &[]).unwrap()).unwrap()
+    String::from_utf8(tools::output(&mut tools::runner(architecture, &program, None).unwrap(), &[]).unwrap()).unwrap()
+}
+
+#[test]
+fn every_kind_of_x86_operand_gives_what_c_does() {
+    let folder = folder_with("in.c", include_str!("operands_x86.c"));
+    for flags in ["-O0", "-O2 -g", "-O2 -fno-omit-frame-pointer -fcf-protection -fPIC"] {
+        riffle(&folder, &format!("cc --target=x86_64-linux-gnu -w {flags} -c in.c -o out.o")).unwrap();
+        assert_eq!(run_object_of(X86_64, &folder, &[]), "done\n", "with {flags}");
+    }
+}
+
+#[test]
+fn a_template_in_intel_syntax_has_its_destination_first() {
+    let source = r#"
+        int printf(const char *, ...);
+        int main(void) {
+            volatile long five = 5;
+            long result, cell[2] = {100, 2000};
+            __asm__("mov %0, %1; add %0, %2; add %0, %H2; imul {%3, %0|%0, %3}"
+                    : "=&r"(result) : "r"(five), "m"(cell), "i"(2));
+            printf("%ld", result);
+        }"#;
+    let folder = folder_with("in.c", source);
+    riffle(&folder, "compile in.c --cpu x86-64-v3 -X -masm=intel --emit ir -o printed.ll").unwrap();
+    riffle(&folder, "compile printed.ll -o out.o").unwrap();
+    assert_eq!(run_object_of(X86_64, &folder, &[]), "4210");
 }
 
 #[test]
@@ -62,10 +92,11 @@ fn the_ir_that_is_printed_means_the_same_to_llvm() {
 
 #[test]
 fn random_statements_keep_their_registers_apart() {
-    let folder = folder_with("in.c", &random::program(1, 12));
-    for flags in ["-O0", "-O2"] {
-        riffle(&folder, &format!("cc -w {flags} -c in.c -o out.o")).unwrap();
-        assert_eq!(run_object(&folder, &[]), "done\n", "with {flags}");
+    for (architecture, flags) in [(Aarch64, "-O0"), (Aarch64, "-O2"), (X86_64, "-O0"), (X86_64, "-O2")] {
+        let (folder, triple) =
+            (folder_with("in.c", &random::program(architecture, 1, 12)), tools::triple(architecture));
+        riffle(&folder, &format!("cc --target={triple} -w {flags} -c in.c -o out.o")).unwrap();
+        assert_eq!(run_object_of(architecture, &folder, &[]), "done\n", "for {architecture} with {flags}");
     }
 }
 

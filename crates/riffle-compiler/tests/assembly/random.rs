@@ -6,6 +6,7 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
+use riffle_pipeline::Architecture;
 
 const VARIABLES: usize = 36;
 const STATEMENTS: usize = 12;
@@ -16,14 +17,23 @@ struct File {
     constraints: &'static [&'static str],
     modifier: &'static str,
     registers: fn(&mut Rng) -> Vec<String>,
+    /// The instructions that set the first operand to the sum of the other two, and that wreck a register.
+    add: fn([String; 3]) -> String,
+    wreck: fn(&str) -> String,
 }
 
-const FILES: [File; 2] = [
+fn arm_sum([sum, a, b]: [String; 3]) -> String {
+    format!("add {sum}, {a}, {b}")
+}
+
+const ARM_FILES: [File; 2] = [
     File {
         prefix: 'i',
         constraints: &["r"],
         modifier: "x",
         registers: |rng| shuffled(rng, (0..=30).filter(|number| *number != 29).map(|number| format!("x{number}"))),
+        add: arm_sum,
+        wreck: |register| format!("mov {register}, #0"),
     },
     File {
         prefix: 'v',
@@ -31,6 +41,30 @@ const FILES: [File; 2] = [
         modifier: "d",
         // The narrow constraints need some of the first registers.
         registers: |rng| shuffled(rng, (7..32).map(|number| format!("d{number}"))),
+        add: arm_sum,
+        wreck: |register| format!("movi {register}, #0"),
+    },
+];
+
+const X86_FILES: [File; 2] = [
+    File {
+        prefix: 'i',
+        constraints: &["r"],
+        modifier: "q",
+        registers: |rng| {
+            let old = ["rax", "rbx", "rcx", "rdx", "rsi", "rdi"].map(String::from);
+            shuffled(rng, old.into_iter().chain((8..16).map(|number| format!("r{number}"))))
+        },
+        add: |[sum, a, b]| format!("lea ({a},{b}), {sum}"),
+        wreck: |register| format!("xor %%{register}, %%{register}"),
+    },
+    File {
+        prefix: 'v',
+        constraints: &["v"],
+        modifier: "x",
+        registers: |rng| shuffled(rng, (0..16).map(|number| format!("xmm{number}"))),
+        add: |[sum, a, b]| format!("vpaddq {a}, {b}, {sum}"),
+        wreck: |register| format!("vpxor %%{register}, %%{register}, %%{register}"),
     },
 ];
 
@@ -41,8 +75,8 @@ fn shuffled<T>(rng: &mut Rng, items: impl Iterator<Item = T>) -> Vec<T> {
 }
 
 /// A statement, and the C that does the same.
-fn statement(rng: &mut Rng) -> (String, String) {
-    let file = &FILES[rng.usize(..FILES.len())];
+fn statement(rng: &mut Rng, files: &[File]) -> (String, String) {
+    let file = &files[rng.usize(..files.len())];
     let (mut registers, mut variables) = ((file.registers)(rng), shuffled(rng, 0..VARIABLES));
     let (output_count, input_count) = (rng.usize(1..4), rng.usize(1..5));
     let (mut before, mut after, mut plain) = (String::new(), String::new(), String::from("{ uint64_t sum = 0"));
@@ -68,7 +102,7 @@ fn statement(rng: &mut Rng) -> (String, String) {
         outputs.push(operand(rng, marks, variable, number));
         for input in output_count..output_count + input_count {
             let first = if input > output_count || is_tied { number } else { input };
-            write!(template, "add %{modifier}{number}, %{modifier}{first}, %{modifier}{input}\\n").unwrap();
+            template += &((file.add)([number, first, input].map(|operand| format!("%{modifier}{operand}"))) + "\\n");
         }
     }
     let inputs: Vec<String> =
@@ -81,23 +115,23 @@ fn statement(rng: &mut Rng) -> (String, String) {
             (format!("{}{variable}", file.prefix), if is_tied { value(variable) } else { "first".into() });
         write!(plain, "{name} = (__typeof({name}))({start} + sum); ").unwrap();
     }
-    registers.truncate(rng.usize(..registers.len() - 10));
-    for register in &registers {
-        let wreck = if file.prefix == 'i' { "mov" } else { "movi" };
-        write!(template, "{wreck} {register}, #0\\n").unwrap();
-    }
+    // The operands need some registers too.
+    registers.truncate(rng.usize(..=registers.len().saturating_sub(11)));
+    registers.iter().for_each(|register| template += &((file.wreck)(register) + "\\n"));
     let clobbers: Vec<String> = registers.iter().map(|register| format!("\"{register}\"")).collect();
     let [outputs, inputs, clobbers] = [outputs, inputs, clobbers].map(|list| list.join(", "));
     (format!("{{ {before}__asm__(\"{template}\" : {outputs} : {inputs} : {clobbers}); {after}}}"), plain + "}")
 }
 
 /// A program that prints the number of each function whose two versions disagree.
-pub fn program(seed: u64, functions: usize) -> String {
+pub fn program(architecture: Architecture, seed: u64, functions: usize) -> String {
+    let files = if architecture == Architecture::Aarch64 { &ARM_FILES } else { &X86_FILES };
     let mut rng = Rng::with_seed(seed);
-    let mut text = String::from("#include <arm_neon.h>\n#include <stdio.h>\nvolatile uint64_t seed = 3;\n");
+    let mut text = String::from("#include <stdint.h>\n#include <stdio.h>\nvolatile uint64_t seed = 3;\n");
+    text += "typedef uint64_t uint64x1_t __attribute__((vector_size(8)));\n";
     let mut main = String::from("int main(void) {\n");
     for function in 0..functions {
-        let statements: Vec<_> = (0..STATEMENTS).map(|_| (rng.u8(..4), statement(&mut rng))).collect();
+        let statements: Vec<_> = (0..STATEMENTS).map(|_| (rng.u8(..4), statement(&mut rng, files))).collect();
         let live = rng.usize(4..=VARIABLES);
         for version in ["pasted", "plain"] {
             writeln!(text, "__attribute__((noinline)) uint64_t {version}{function}(uint64_t n) {{").unwrap();

@@ -172,10 +172,11 @@ impl<'a> Body<'_, 'a, '_> {
             return self.operand(Type::PTR).map(Target::Pointer);
         }
         let side_effects = self.eat_word("sideeffect");
-        while self.eat_word("alignstack") || self.eat_word("inteldialect") || self.eat_word("unwind") {}
+        // The stack is always aligned for a statement, and one that unwinds is refused as an `invoke`.
+        let [_, is_intel, _] = ["alignstack", "inteldialect", "unwind"].map(|word| self.eat_word(word));
         let template = self.string()?.into();
         self.expect(b',')?;
-        Ok(Target::Asm(Assembly::new(template, &self.string()?, side_effects)))
+        Ok(Target::Asm(Assembly { is_intel, ..Assembly::new(template, &self.string()?, side_effects) }))
     }
 
     /// Reads the values into `args`, and their attributes into the worker. Returns the first metadata argument.

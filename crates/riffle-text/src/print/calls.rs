@@ -55,7 +55,13 @@ impl Line<'_, '_> {
             Callee::Asm(assembly) => {
                 let (constraints, effects) =
                     (assembly.constraints(), if assembly.side_effects { "sideeffect " } else { "" });
-                put!(self, "asm {effects}{}, {}", Quoted(assembly.template.as_bytes()), Quoted(constraints.as_bytes()));
+                let dialect = if assembly.is_intel { "inteldialect " } else { "" };
+                put!(
+                    self,
+                    "asm {effects}{dialect}{}, {}",
+                    Quoted(assembly.template.as_bytes()),
+                    Quoted(constraints.as_bytes())
+                );
             }
         }
         self.out += "(";

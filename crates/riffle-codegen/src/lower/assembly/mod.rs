@@ -400,7 +400,7 @@ impl<I: Select> Lower<'_, I> {
         statement: &Statement,
         exit: Option<usize>,
     ) -> Lowered<Text> {
-        let mut text = Text { pieces: Vec::new(), is_apple: self.target.is_apple() };
+        let mut text = Text { pieces: Vec::new(), is_apple: self.target.is_apple(), is_intel: false };
         let word = |index| Spelling::Register(RegClass::Int, index, 64);
         let (outputs, inputs): (Vec<(Reg, usize)>, Vec<_>) =
             statement.relays.iter().partition(|(_, index)| *index < statement.result_count);

@@ -25,6 +25,8 @@ pub trait Syntax {
     /// What starts a comment, and the mnemonic of a jump to a label.
     const COMMENT: &str;
     const JUMP: &str;
+    /// What switches the assembler to Intel's syntax, and back, if it has that.
+    const INTEL_SYNTAX: Option<[&str; 2]> = None;
 
     /// The places in one alternative of a constraint, such as `rI` or `{x8}`.
     fn codes(text: &str) -> Vec<Code<'_>>;

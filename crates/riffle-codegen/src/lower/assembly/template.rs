@@ -28,6 +28,8 @@ pub enum Spelling {
 pub struct Text {
     pub pieces: Vec<Piece>,
     pub is_apple: bool,
+    /// Whether the assembler reads Intel's syntax at this point.
+    pub is_intel: bool,
 }
 
 impl Text {
@@ -55,6 +57,10 @@ impl Text {
     }
 
     pub(super) fn fill<I: Syntax>(&mut self, assembly: &Assembly, operands: &[Spelling]) -> Result<(), String> {
+        let switches = if assembly.is_intel && !assembly.is_blank() { I::INTEL_SYNTAX } else { None };
+        self.is_intel = switches.is_some();
+        let [before, after] = switches.unwrap_or_default();
+        self.push(before);
         for piece in assembly.pieces()? {
             match piece {
                 AsmPiece::Text(text) => self.push(text),
@@ -69,6 +75,8 @@ impl Text {
                 }
             }
         }
+        self.push(after);
+        self.is_intel = false;
         Ok(())
     }
 
@@ -110,7 +118,8 @@ fn instructions(statement: &str) -> Option<u32> {
 
 #[test]
 fn the_size_of_a_template_is_bounded_or_unknown() {
-    let size = |text: &str| Text { pieces: vec![Piece::Text(text.into())], is_apple: false }.size(false);
+    let size =
+        |text: &str| Text { pieces: vec![Piece::Text(text.into())], is_apple: false, is_intel: false }.size(false);
     assert_eq!(size("// nothing"), AssemblySize::Blank);
     assert_eq!(size("1: .Lx: subs x0, x0, #1; b.ne 1b\n2:\n.arch_extension crc\n.inst 1, 2"), AssemblySize::AtMost(6));
     assert_eq!(size("nop\n1: .rept 9000\nnop\n.endr"), AssemblySize::Unknown);
