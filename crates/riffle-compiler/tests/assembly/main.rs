@@ -179,7 +179,10 @@ fn the_assembler_gets_its_flags_and_its_warnings_have_their_lines() {
 #[test]
 fn run_calls_a_function_that_has_assembly() {
     let source = r#"void reverse(unsigned *word) { __asm__("rev %w0, %w0" : "+r"(*word)); }"#;
-    assert_eq!(riffle(&folder_with("in.c", source), "run in.c reverse([1])").unwrap(), "void\n%0 = [16777216]\n");
+    assert_eq!(
+        riffle(&folder_with("in.c", source), "run in.c --target aarch64-linux-gnu reverse([1])").unwrap(),
+        "void\n%0 = [16777216]\n"
+    );
 }
 
 /// Build systems ask what the assembler knows by compiling such files.

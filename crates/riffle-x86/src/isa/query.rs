@@ -142,7 +142,11 @@ impl Instruction for Inst {
 
     fn foldable_bytes(&self, operand: usize) -> Option<u32> {
         let form = &self.op.row().form;
-        if self.extra.address().is_some() || form.fixed.iter().any(|fixed| usize::from(fixed.0) == operand) {
+        // `vmovaps` alone would need its memory aligned.
+        if self.extra.address().is_some()
+            || self.op == Opcode::Vmovaps
+            || form.fixed.iter().any(|fixed| usize::from(fixed.0) == operand)
+        {
             return None;
         }
         let binding = bind(self)?;
