@@ -130,17 +130,24 @@ impl Combiner<'_> {
         })
     }
 
-    /// More than one bit is set just if clearing the lowest leaves any.
+    /// More than one bit is set just if clearing the lowest leaves any, and exactly one just if the bits that this
+    /// changes exceed what it leaves.
     pub(super) fn count_bits(&mut self, original: Value, predicate: IntPredicate) -> Option<Number> {
         let (count, x, bound) = find!(self.out.func, original, ICmp[_](count @ Ctpop(x), #bound) => (count, x, bound))?;
         let test = match (predicate, bound) {
             _ if self.usages[count].uses != 1 || self.is_native(Ctpop, count, self.range(count).bits()) => return None,
             (Gt(_), 1) | (Ge(_), 2) => Ne,
             (Le(_), 1) | (Lt(_), 2) => Eq,
+            (Eq, 1) => Gt(Unsigned),
+            (Ne, 1) => Le(Unsigned),
             _ => return None,
         };
         let less = self.out.binary_int(Add, x, -1);
-        let args = [self.out.binary(And, x, less), self.out.func.int(self.out.func.ty(x), 0)];
+        let args = if test.sign().is_some() {
+            [self.out.binary(Xor, x, less), less]
+        } else {
+            [self.out.binary(And, x, less), self.out.func.int(self.out.func.ty(x), 0)]
+        };
         Some(Number { value: self.out.emit(ICmp(test), self.out.func.ty(original), &args), range: Range::full(1) })
     }
 

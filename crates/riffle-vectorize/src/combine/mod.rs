@@ -1,5 +1,5 @@
 //! Bit-width reduction and idiom recognition for vector code. It needs ranges, and asks the target only which operations
-//! it has. Before its three sweeps `merge` joins reductions, and before and after them `shuffles` merges moves of lanes.
+//! it has. Before its three sweeps `pyramids` finds reductions and `merge` joins them, and before and after them `shuffles` merges moves of lanes.
 //!
 //! ```text
 //! %x = zext <16 x i8> %a to <16 x i32>    =>    %r = HalvingAdd(Unsigned) %a, %b
@@ -23,6 +23,7 @@ mod emit;
 mod idioms;
 mod merge;
 mod narrow;
+mod pyramids;
 mod reduce;
 mod saturate;
 mod shifts;
@@ -54,6 +55,9 @@ pub fn combine(func: &mut Function, cx: &Context, model: &dyn CostModel) -> bool
     }
     let count = |func: &Function| func.layout.iter().map(|&block| func[block].insts.len()).sum::<usize>();
     let size = count(func);
+    if pyramids::run(func) {
+        func.remove_dead_code(cx);
+    }
     merge::run(func);
     let shuffled = shuffles::run(func, register_bits);
     let mut order = func.reverse_postorder();

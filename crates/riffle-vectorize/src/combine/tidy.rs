@@ -90,6 +90,9 @@ impl Tidy<'_> {
         if flags.contains(Flags::STRICT) || ty.lane_bits() > 128 || self.func.ty(a).lane_bits() > 128 {
             return None;
         }
+        if self.is_undefined(value) {
+            return Some(self.func.poison(ty));
+        }
         if ty.is_int() {
             rules::put_constant_last(self.func, value);
         }
@@ -118,6 +121,18 @@ impl Tidy<'_> {
         match range.as_constant() {
             Some(constant) if self.func[value].op.is_pure() => Some(self.func.int(ty, constant.into())),
             _ => self.decided(Expr::of(self.func, value)),
+        }
+    }
+
+    /// Whether an instruction divides by zero in some lane, or shifts too far in every lane.
+    fn is_undefined(&self, value: Value) -> bool {
+        let inst = &self.func[value];
+        let Some(second) = inst.args.get(1).and_then(|&arg| self.func.constant(arg)) else { return false };
+        let mut lanes = (0..inst.ty.lanes() as usize).map(|lane| second.element(lane));
+        match inst.op {
+            Op::Div(_) | Op::Rem(_) => lanes.any(|lane| lane.is_undefined() || lane.bits() == Some(0)),
+            Op::Shl | Op::Shr(_) => lanes.all(|lane| lane.is_undefined() || lane.bits() > Some(inst.ty.top_bit())),
+            _ => false,
         }
     }
 

@@ -94,7 +94,7 @@ impl Lower<'_, '_> {
         self.lea(Shape::Q, &memory)
     }
 
-    pub(super) fn lea(&mut self, shape: Shape, memory: &Memory) -> Reg {
+    pub(crate) fn lea(&mut self, shape: Shape, memory: &Memory) -> Reg {
         self.op_with(Opcode::Lea, shape, &memory.regs, Extra::Mem(memory.address))
     }
 

@@ -100,7 +100,8 @@ impl Lower<'_, '_> {
         if self.is_sum_for_lea(value) {
             return self.select_add(value);
         }
-        if inst.ty.bits() == 1 && self.is_compared_here(self.without_negation(value).0) {
+        let plain = self.without_negation(value).0;
+        if inst.ty.bits() == 1 && (self.is_compared_here(plain) || self.live_condition(plain).is_some()) {
             let cond = self.condition(value);
             return self.set_if(cond);
         }

@@ -3,7 +3,7 @@
 //! A comparison that only feeds branches and selects is made at each of them, and never reaches a register. One with zero
 //! is left out if the instruction that made the value has set the flags already.
 
-use riffle_ir::{Flags, FloatPredicate, IntPredicate, Kind, Op, Sign, Type, Value};
+use riffle_ir::{Attr, Flags, FloatPredicate, IntPredicate, Kind, Op, Sign, Type, Value};
 
 use super::arithmetic::immediate;
 use super::{Lower, is_wide, shape_of, signed};
@@ -67,10 +67,22 @@ impl Lower<'_, '_> {
         let (op, conds) = match cond {
             Cond::EAndNp => (Opcode::And, [Cond::E, Cond::Np]),
             Cond::NeOrP => (Opcode::Or, [Cond::Ne, Cond::P]),
+            _ if self.is_returned_as_byte() => return self.op_with(Opcode::Setcc, Shape::B, &[], Extra::cond(cond)),
             _ => return self.op_with(Opcode::Set, Shape::L, &[], Extra::cond(cond)),
         };
         let both = conds.map(|cond| self.set_if(cond));
         self.op(op, Shape::L, &both)
+    }
+
+    /// Whether the current value is a truth value that is only returned, with nothing promised above its byte.
+    fn is_returned_as_byte(&self) -> bool {
+        let (func, Some(value)) = (self.func, self.current) else { return false };
+        let returned = func.block_of(value).and_then(|block| func.matches(func.terminator(block)?, Op::Return));
+        func.ty(value) == Type::I1
+            && matches!(func[value].op, Op::ICmp(_) | Op::FCmp(_) | Op::Reduce(_) | Op::Xor)
+            && !func.signature.result.attrs.has(Attr::ZEROEXT)
+            && returned == Some([value])
+            && self.use_count(value) == 1
     }
 
     pub(super) fn read_flags(&mut self, condition: u8) -> Reg {
@@ -100,7 +112,7 @@ impl Lower<'_, '_> {
     }
 
     /// The condition that was copied into `value`'s register, if the flags have not changed since.
-    fn live_condition(&self, value: Value) -> Option<Cond> {
+    pub(super) fn live_condition(&self, value: Value) -> Option<Cond> {
         let &reg = self.defined_parts(value).first()?;
         self.def(reg).filter(|inst| inst.op == Opcode::Set && self.flags_unchanged_since(reg))?.extra.as_cond()
     }
@@ -151,6 +163,9 @@ impl Lower<'_, '_> {
             (a, b, predicate) = (b, a, predicate.swapped());
         }
         let constant = func.signed(b);
+        if let (Some(cond), Some(0), None) = (self.live_condition(a), constant, predicate.sign()) {
+            return if predicate == IntPredicate::Ne { cond } else { cond.inverse() };
+        }
         // An immediate of 16 bits stalls the decoder.
         let is_exact =
             matches!(ty.bits(), 8 | 32 | 64) || ty.bits() == 16 && constant.is_none_or(|c| i8::try_from(c).is_ok());

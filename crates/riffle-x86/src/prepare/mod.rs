@@ -21,6 +21,7 @@ impl Legalize for Target {
 
     fn treatment(&self, func: &Function, inst: &Inst) -> Treatment {
         match inst.args.first().map(|&arg| func.ty(arg)) {
+            _ if vectors::tested_vector(func, inst).is_some() => Treatment::Expand(vectors::test_vector),
             Some(source) if !source.is_vector() && !inst.ty.is_vector() => expansions::scalar_treatment(inst, source),
             Some(_) => vectors::treatment(func, inst),
             None => Treatment::Usual,

@@ -1,6 +1,6 @@
 //! Operations done one lane at a time.
 
-use riffle_ir::{Args, Flags, Inst, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{Args, Flags, Function, Inst, IntPredicate, Op, Sign, Type, Value};
 
 use super::Expander;
 
@@ -95,4 +95,34 @@ pub fn extract_anywhere(x: &mut Expander, inst: &Inst) -> Value {
         let chosen = x.icmp_int(IntPredicate::Eq, index, lane.into());
         x.select(chosen, candidate, so_far)
     })
+}
+
+/// The scalar that an extract reads, if it has just been inserted; or the integer that it reads a bit of, with the bit's
+/// number. So of an operation that is done by lane, only the lanes that are used are left.
+pub fn known_lane(func: &Function, extract: &Inst) -> Option<(Value, u128)> {
+    const MAX_INSERTS: usize = 16;
+    let (mut vector, lane) = (extract.args[0], func.bits(extract.args[1])?);
+    if let Some([word]) = func.matches(vector, Op::Bitcast) {
+        let is_bit = extract.ty == Type::I1 && func.ty(word) == Type::int(func.ty(vector).lanes());
+        return (is_bit && lane < func.ty(word).bits().into()).then_some((word, lane));
+    }
+    for _ in 0..MAX_INSERTS {
+        let [rest, scalar, index] = func.matches(vector, Op::InsertElement)?;
+        if func.bits(index)? == lane {
+            return Some((scalar, 0));
+        }
+        vector = rest;
+    }
+    None
+}
+
+pub fn take_lane(x: &mut Expander, inst: &Inst) -> Value {
+    match known_lane(x.func, inst) {
+        Some((scalar, _)) if x.ty(scalar) == inst.ty => scalar,
+        Some((word, bit)) => {
+            let shifted = if bit == 0 { word } else { x.binary_int(Op::Shr(Sign::Unsigned), word, bit as i128) };
+            x.resize(shifted, 1, Sign::Unsigned)
+        }
+        None => x.func.poison(inst.ty),
+    }
 }

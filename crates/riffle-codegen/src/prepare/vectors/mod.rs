@@ -68,6 +68,7 @@ fn rule(func: &Function, inst: &Inst, target: &dyn Legalize) -> Option<Rule> {
         Op::MaskedStore(_) | Op::Scatter(_) => masked::store,
         Op::InsertElement if variable(2) && has_wide_lanes => by_lane::insert_anywhere,
         Op::ExtractElement if variable(1) && (has_wide_lanes || source.lanes() <= 2) => by_lane::extract_anywhere,
+        Op::ExtractElement if by_lane::known_lane(func, inst).is_some() => by_lane::take_lane,
         Op::Shuffle(_) if has_wide_lanes => by_lane::shuffle,
         Op::Reduce(reduction) => return reduction_rule(reduction, source, inst.flags, target),
         Op::PartialAdd if !is_packed(inst.ty) || !fills_registers(inst.ty) => integer::partial_add,

@@ -140,6 +140,9 @@ impl Avx<'_, '_> {
             return self.compare(predicate.swapped(), at, b, a);
         }
         let top = 1 << (at.bits - 1);
+        if let Some(test) = self.test_one_bit(predicate, at, a, b) {
+            return test;
+        }
         let is_positive = |reg: Reg| self.significant_bits(reg, at.bits, Unsigned) < at.bits;
         let predicate = match (predicate, self.splat_value(b, at)) {
             _ if a == b => {
@@ -148,6 +151,10 @@ impl Avx<'_, '_> {
             }
             (Lt(Signed) | Ne, Some(0)) if self.is_mask(a, at) => return a,
             (Lt(Signed), Some(0)) if is_positive(a) => return b,
+            // That spares making zeros, but takes a busier pipe.
+            (Lt(Signed), Some(0)) if matches!(at.bits, 16 | 32) && !self.in_loop() => {
+                return self.shift_right(Signed, at, a, at.bits - 1);
+            }
             (Ne, Some(0)) if is_positive(a) => Gt(Signed),
             (Gt(Unsigned), Some(0)) => Ne,
             (Le(Unsigned), Some(0)) => Eq,
@@ -172,6 +179,21 @@ impl Avx<'_, '_> {
                 self.not(at, opposite)
             }),
         }
+    }
+
+    /// `x & bit` against zero: the sign bit needs no `and`, and another is compared with itself.
+    fn test_one_bit(&mut self, predicate: IntPredicate, at: Lanes, a: Reg, b: Reg) -> Option<Reg> {
+        let [x, bits, _] = self.made_as(a, Vpand, at)?.uses;
+        if predicate.sign().is_some()
+            || !self.is_zero(b)
+            || self.constant_lanes(bits, at)?.iter().any(|lane| !lane.is_power_of_two())
+        {
+            return None;
+        }
+        if self.splat_value(bits, at) == Some(1 << (at.bits - 1)) {
+            return Some(self.compare(if predicate == Ne { Lt(Signed) } else { Ge(Signed) }, at, x, b));
+        }
+        (predicate == Ne).then(|| self.emit(EQUAL.at(at.bits), at, &[a, bits]))
     }
 
     /// The same test with a constant that is one off, so that it needs no inversion.

@@ -5,6 +5,8 @@
 //! half, so the high half is built apart, or takes a lone lane by a broadcast and a blend.
 
 use riffle_codegen::lower::vector::{Inserts, has_wide_lanes, is_packed, ones};
+use riffle_codegen::shuffle::split;
+use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::{Constant, Op, Type, Value};
 use smallvec::SmallVec;
 
@@ -14,6 +16,7 @@ use super::{Avx, Lanes, Layout};
 use crate::lower::{Lowered, Parts, Place};
 use crate::mir::Opcode::*;
 use crate::mir::{Extra, Reg, RegKind, Shape};
+use crate::shuffle::{Byte, ByteMap};
 
 /// Where a lane comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -96,6 +99,12 @@ impl Avx<'_, '_> {
 
     pub(super) fn shuffle(&mut self, value: Value) -> Lowered {
         let (func, layout) = (self.func, Layout::of(self.func.ty(value)));
+        if let Some((a, b, mask)) = func.shuffle(value)
+            && func.ty(value).lane_bits() == 1
+        {
+            self.shuffle_masks(value, [a, b], mask);
+            return Ok(());
+        }
         let parts =
             match func.shuffle(value).and_then(|(vector, _, mask)| Some((vector, self.repeated_scalar(vector, mask)?)))
             {
@@ -107,6 +116,15 @@ impl Avx<'_, '_> {
             };
         self.finish(value, &parts);
         Ok(())
+    }
+
+    /// Moves the lanes of masks as far apart as they were made.
+    fn shuffle_masks(&mut self, value: Value, operands: [Value; 2], mask: &[i32]) {
+        let form = Form::in_order(self.working_form(value, &operands).stride, Some(Signed));
+        let sources: Parts = operands.iter().flat_map(|&operand| self.parts_as(operand, form)).collect();
+        let goals = split(self.func, operands, mask, form.stride, form.stride);
+        let parts = self.permute_bytes(&sources, &goals);
+        self.finish_spaced(value, Spaced { parts, form });
     }
 
     fn source_of(&mut self, at: Lanes, scalar: Value, uses: u32) -> Source {
@@ -240,6 +258,10 @@ impl Avx<'_, '_> {
         if has_wide_lanes(ty) {
             return self.insert_wide_lanes(value, chain);
         }
+        let is_whole = func.is_undefined(chain.base) || !chain.lanes.contains(&None);
+        if is_whole && self.finish_if(value, |avx, _| avx.join_extracted_neighbours(ty, &chain.lanes)) {
+            return;
+        }
         let (Inserts { base, lanes }, form) = (chain, self.form_for_lanes(ty));
         let (layout, constant) = (form.layout(ty), func.constant(base));
         let is_plain = |constant: &&Constant| {
@@ -285,6 +307,9 @@ impl Avx<'_, '_> {
                 (0..at.count()).map(|lane| Some(if lane < lanes.len() && is_chosen(lane) { ones(at.bits) } else { 0 })),
             )
         };
+        if let Some(moved) = self.move_lanes(at, old, &variable, constant, lanes.len()) {
+            return moved;
+        }
         let mut part = old;
         if (0..lanes.len()).any(|lane| constant(lane).is_some()) {
             let (constants, mask) = (
@@ -311,6 +336,42 @@ impl Avx<'_, '_> {
         let pending: Pending =
             variable.into_iter().map(|(lane, scalar)| (lane, self.source_of(at, scalar, 1))).collect();
         self.put_lanes(at, part, &pending)
+    }
+
+    /// A register whose new lanes are zeros or zero-extended lanes of others, as one shuffle.
+    fn move_lanes(
+        &mut self,
+        at: Lanes,
+        old: Option<Reg>,
+        variable: &[(u8, Value)],
+        constant: impl Fn(usize) -> Option<u64>,
+        count: usize,
+    ) -> Option<Reg> {
+        let (func, size) = (self.func, at.bits as usize / 8);
+        let (mut goal, mut sources) = (ByteMap::ANY, Parts::from_iter(old));
+        for (place, byte) in goal.0.iter_mut().enumerate().take(count * size) {
+            *byte = match constant(place / size) {
+                Some(0) => Byte::ZERO,
+                None if !variable.is_empty() => old.map_or(Byte::ANY, |_| Byte::of(0, place)),
+                _ => return None,
+            };
+        }
+        for &(lane, scalar) in variable {
+            let narrow = func.matches(scalar, Op::Ext(Unsigned)).map_or(scalar, |[narrow]| narrow);
+            let [vector, index] = func.matches(narrow, Op::ExtractElement).filter(|_| is_packed(func.ty(narrow)))?;
+            let index = func.bits(index).filter(|&index| index < func.ty(vector).lanes().into())?;
+            let (own, (part, index)) =
+                (func.ty(narrow).bytes() as usize, Layout::of(func.ty(vector)).locate(index as u32));
+            let reg = self.parts(vector)[part];
+            if !sources.contains(&reg) {
+                sources.push(reg);
+            }
+            let source = sources.iter().position(|&source| source == reg)?;
+            for (offset, byte) in goal.0[usize::from(lane) * size..][..size].iter_mut().enumerate() {
+                *byte = if offset < own { Byte::of(source, usize::from(index) * own + offset) } else { Byte::ZERO };
+            }
+        }
+        if variable.is_empty() { None } else { self.permute_bytes(&sources, &[goal]).pop() }
     }
 
     pub(super) fn extract_element(&mut self, value: Value) {

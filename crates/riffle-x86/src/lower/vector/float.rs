@@ -83,7 +83,10 @@ impl Avx<'_, '_> {
         if let False | True = predicate {
             return self.splat_constant(at, if predicate == True { u64::MAX } else { 0 });
         }
-        let (predicate, uses) = if self.is_constant(a) { (predicate.swapped(), [b, a]) } else { (predicate, [a, b]) };
+        // Only the second input may be memory.
+        let is_loaded = |reg: Reg| self.is_absorbable(reg) && self.made_by(reg).is_some_and(|def| def.op == Vmovups);
+        let (predicate, uses) =
+            if is_loaded(a) && !is_loaded(b) { (predicate.swapped(), [b, a]) } else { (predicate, [a, b]) };
         self.emit_imm(FLOAT_COMPARE.at(at.bits), at, &uses, comparison_immediate(predicate) as u8)
     }
 

@@ -1,6 +1,7 @@
 //! Inserts and extracts at an index that is not constant. An index out of range gives poison, so it may pick any lane,
 //! but it never reaches outside the vector's memory.
 
+use riffle_codegen::lower::Base;
 use riffle_codegen::lower::vector::is_packed;
 use riffle_ir::IntPredicate::Eq;
 use riffle_ir::{Type, Value};
@@ -8,8 +9,9 @@ use riffle_ir::{Type, Value};
 use super::spacing::{Form, Spaced};
 use super::{Avx, Lanes, Layout};
 use crate::lower::Place;
-use crate::mir::Opcode::{And, Lea};
-use crate::mir::{Address, Extra, Reg, Shape};
+use crate::lower::address::Memory;
+use crate::mir::Opcode::And;
+use crate::mir::{Reg, Shape};
 
 /// An insert into more registers goes through memory, although reloading what a narrower store has changed is slow.
 const MAX_BLENDED_PARTS: usize = 2;
@@ -28,16 +30,13 @@ impl Avx<'_, '_> {
         self.zext(index, Shape::L)
     }
 
-    fn place_of_lane(&mut self, layout: Layout, vector: Place, index: Value) -> Place {
+    /// The shape that moves one lane of `layout`, and where the lane is.
+    fn lane_access(&mut self, ty: Type, layout: Layout, vector: Place, index: Value) -> (Shape, Memory) {
         let (index, last) = (self.lane_index(index), layout.lanes.next_power_of_two() - 1);
-        let in_range = self.op_with(And, Shape::L, &[index], Extra::Imm(last.into()));
-        let base = self.place_reg(vector);
-        Place::of_reg(self.op_with(
-            Lea,
-            Shape::Q,
-            &[base, in_range],
-            Extra::Mem(Address::indexed(layout.bits as u8 / 8, 0)),
-        ))
+        let in_range = self.op_imm(And, Shape::L, &[index], last.into());
+        let base = if let Base::Slot(_) = vector.base { vector } else { Place::of_reg(self.place_reg(vector)) };
+        let shape = if ty.is_float() { Shape::vector(layout.bits) } else { Shape::exact(layout.bits / 8) };
+        (shape, self.address(base).indexed(in_range, layout.bits as u8 / 8))
     }
 
     pub(super) fn insert_anywhere(&mut self, value: Value) {
@@ -56,8 +55,9 @@ impl Avx<'_, '_> {
             }
         } else {
             let slot = self.spill_lanes(layout, &parts);
-            let (place, scalar) = (self.place_of_lane(layout, slot, inst.args[2]), self.reg(scalar));
-            self.store_value(lane_in_memory(inst.ty, layout), &[scalar], place);
+            let ((shape, memory), scalar) = (self.lane_access(inst.ty, layout, slot, inst.args[2]), self.reg(scalar));
+            let place = Place::of_reg(self.lea(Shape::Q, &memory));
+            self.store(shape, scalar, place);
             parts = (0..parts.len())
                 .map(|part| self.load(Lanes::of(layout, part).shape(), slot.at(32 * part as i64)))
                 .collect();
@@ -70,23 +70,24 @@ impl Avx<'_, '_> {
         let form = Form::in_order(self.form_of(vector).stride, None);
         let layout = form.layout(ty);
         let load = |avx: &mut Self, place: Place| {
-            let place = avx.place_of_lane(layout, place, index);
-            avx.load_value(lane_in_memory(ty, layout), place)
+            let (shape, memory) = avx.lane_access(ty, layout, place, index);
+            avx.load_from(shape, &memory)
         };
         let is_loaded =
             is_packed(ty) && ty.lanes().is_power_of_two() && self.use_count(vector) == 1 && self.can_fold_load(vector);
         let scalar = if is_loaded {
             self.in_place_of(vector, load)
         } else {
-            let parts = self.parts_as(vector, form);
-            let slot = self.spill_lanes(layout, &parts);
+            let slot = match self.own.vectors.spilled {
+                Some((spilled, block, slot)) if (spilled, block) == (vector, self.block) => slot,
+                _ => {
+                    let parts = self.parts_as(vector, form);
+                    self.spill_lanes(layout, &parts)
+                }
+            };
+            self.own.vectors.spilled = Some((vector, self.block, slot));
             load(self, slot)
         };
-        self.define(value, &scalar);
+        self.define(value, &[scalar]);
     }
-}
-
-/// The scalar that fills one lane of `layout`.
-fn lane_in_memory(ty: Type, layout: Layout) -> Type {
-    if ty.is_float() { ty.lane() } else { Type::int(layout.bits) }
 }

@@ -21,6 +21,10 @@ impl Avx<'_, '_> {
             self.finish_spaced(value, sum);
             return Ok(());
         }
+        if let Some(high) = self.high_product(value) {
+            self.finish_spaced(value, high);
+            return Ok(());
+        }
         match op {
             Op::Ext(sign) => self.resize(value, sign),
             Op::Trunc | Op::PtrToInt | Op::IntToPtr => self.resize(value, Unsigned),
@@ -83,9 +87,6 @@ impl Avx<'_, '_> {
         if let Some((clamped, from, to)) = self.clamp_to(source, bits) {
             return self.truncate_saturating(value, clamped, from, to);
         }
-        if let Some(high) = self.high_product(value) {
-            return self.finish_spaced(value, high);
-        }
         let mut spaced = self.spaced(source);
         let is_promised = |&sign: &Sign| {
             inst.flags.contains(Flags::no_wrap(sign))
@@ -111,7 +112,8 @@ impl Avx<'_, '_> {
     }
 
     fn truncate_saturating(&mut self, value: Value, source: Value, from: Sign, to: Sign) {
-        let spaced = self.spaced_as(source, self.working_form(value, &[source]));
+        let spaced =
+            self.spaced_as(source, Form { grain: self.form_of(source).grain, ..self.working_form(value, &[source]) });
         let result = self.saturate(self.func.ty(value), spaced, from, to);
         self.finish_spaced(value, result);
     }

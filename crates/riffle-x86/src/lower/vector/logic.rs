@@ -36,6 +36,10 @@ impl Avx<'_, '_> {
             return self.emit_imm(def.op, at, &def.uses[..2], def.immediate.unwrap_or(0) ^ INVERTED_PREDICATE);
         }
         let all = self.splat_constant(at, u64::MAX);
+        let signs = self.sign_source(at, x);
+        if signs != x && self.is_absorbable(x) && self.is_mask(x, at) {
+            return self.emit(GREATER.at(at.bits), at, &[signs, all]);
+        }
         self.bitwise(Vpxor, at, x, all)
     }
 
@@ -58,6 +62,9 @@ impl Avx<'_, '_> {
                 return self.shift_right(Unsigned, at, a, at.bits - kept);
             }
         }
+        if let Some(guarded) = [(a, b), (b, a)].into_iter().find_map(|(mask, x)| self.absorb_guard(at, mask, x)) {
+            return guarded;
+        }
         if let Some(inner) = self.absorb(a, Vpand, at)
             && let Some(both) = self.fold(at, [inner.uses[1], b], |[a, b]| a & b)
         {
@@ -75,6 +82,34 @@ impl Avx<'_, '_> {
         }
     }
 
+    /// The lanes of `x` where `mask` is set, if an instruction gives zeros elsewhere by itself: a shift does for a count
+    /// that is too large, and a saturating difference for a number that is too small.
+    fn absorb_guard(&mut self, at: Lanes, mask: Reg, x: Reg) -> Option<Reg> {
+        let (made, inverse) = (self.made_by(x)?, self.inverse_of(mask, at));
+        let [tested, bounded, _] = self.made_as(inverse.unwrap_or(mask), EQUAL.at(at.bits), at)?.uses;
+        let bounds = |is_max: bool| {
+            let def = self.made_as(bounded, extremum(is_max, Unsigned).get(at.bits)?, at)?;
+            if def.uses[0] == tested { self.constant_lanes(def.uses[1], at) } else { None }
+        };
+        // The least and the greatest lanes that pass.
+        let (least, most) = (bounds(inverse.is_none()), bounds(inverse.is_some()));
+        let step = u64::from(inverse.is_some());
+        if [SHIFT_LEFT_EACH, right_shift_each(Unsigned)].iter().any(|family| family.get(at.bits) == Some(made.op)) {
+            return (made.uses[1] == tested
+                && most?.iter().all(|&most| most.wrapping_sub(step) == u64::from(at.bits) - 1))
+            .then_some(x);
+        }
+        let amounts = self.constant_lanes(made.uses[1], at)?;
+        let is_near = |(least, amount): (&u64, &u64)| {
+            (least + step).checked_sub(amount.wrapping_neg() & ones(at.bits)).is_some_and(|gap| gap <= 1)
+        };
+        if made.op != ADD.at(at.bits) || made.uses[0] != tested || !least?.iter().zip(&amounts).all(is_near) {
+            return None;
+        }
+        let subtracted = self.negate(at, made.uses[1]);
+        Some(self.saturating(true, Unsigned, at, tested, subtracted))
+    }
+
     pub(super) fn and_constant(&mut self, at: Lanes, x: Reg, lane: u64) -> Reg {
         let mask = self.splat_constant(at, lane);
         self.and(at, x, mask)
@@ -85,7 +120,10 @@ impl Avx<'_, '_> {
         match self.inverse_of(mask, at).or_else(|| self.fold(at, [mask], |[lane]| !lane)) {
             Some(inverse) => self.and(at, x, inverse),
             None if self.is_all_ones(x, at) => self.not(at, mask),
-            None => self.bitwise(Vpandn, at, mask, x),
+            None => {
+                let inverse = self.not(at, mask);
+                self.absorb_guard(at, inverse, x).unwrap_or_else(|| self.bitwise(Vpandn, at, mask, x))
+            }
         }
     }
 

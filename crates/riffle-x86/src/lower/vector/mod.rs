@@ -13,11 +13,13 @@ mod defs;
 mod elements;
 mod families;
 mod float;
+mod horizontal;
 mod indexed;
 mod integer;
 mod intrinsics;
 mod logic;
 mod masked;
+mod masks;
 mod memory;
 mod multiply;
 mod products;
@@ -38,7 +40,7 @@ pub(crate) use self::abi::abi_pieces;
 pub(crate) use self::intrinsics::stem as intrinsic_stem;
 use self::registers::Lanes;
 use super::{Lower, Lowered, Parts, Place, Shared};
-use crate::mir::{Reg, Shape};
+use crate::mir::{Block, Reg, Shape};
 
 pub type Layout = riffle_codegen::lower::vector::Layout<Shape>;
 
@@ -48,6 +50,8 @@ pub struct State {
     /// By value: its lanes as they were made, if that is not as its layout has them. The table grows on demand.
     spaced: Vec<Option<Box<spacing::Spaced>>>,
     weave: weave::Weave,
+    /// The last vector that was put in memory to be indexed, the block that did so, and its slot.
+    spilled: Option<(Value, Block, Place)>,
 }
 
 /// The lowering of one function, with the rules for vectors.
@@ -56,6 +60,11 @@ struct Avx<'l, 'a>(Lower<'l, 'a>);
 impl<'l, 'a> Avx<'l, 'a> {
     fn of(shared: &'l mut Shared<'a>) -> Self {
         Avx(Lower(shared))
+    }
+
+    /// Defines a value by a rule that may not apply, and says whether it did.
+    fn finish_if(&mut self, value: Value, rule: impl FnOnce(&mut Self, Value) -> Option<Parts>) -> bool {
+        rule(self, value).map(|parts| self.finish(value, &parts)).is_some()
     }
 }
 
@@ -99,6 +108,7 @@ impl<'a> Lower<'_, 'a> {
             Op::MaskedLoad(_) => avx.masked_load(value),
             Op::MaskedStore(_) => avx.masked_store(value),
             Op::Gather(_) => avx.gather(value),
+            Op::Shuffle(_) if avx.finish_if(value, Avx::alternate_signs) => {}
             Op::Shuffle(_) => return avx.shuffle(value),
             Op::Bitcast => avx.bitcast(value),
             Op::ExtractElement => avx.extract_element(value),
@@ -110,6 +120,7 @@ impl<'a> Lower<'_, 'a> {
             Op::ICmp(predicate) => avx.compare_integers(value, predicate),
             Op::FCmp(predicate) => avx.compare_floats(value, predicate),
             op if !op.is_lanewise() => return Err(self.unsupported()),
+            Op::Add | Op::Sub | Op::FAdd | Op::FSub if avx.finish_if(value, Avx::join_shuffled_neighbours) => {}
             _ if inst.ty.is_float() || source.is_float() => return avx.float_operation(value),
             _ => return avx.integer_operation(value),
         }

@@ -252,19 +252,29 @@ impl Avx<'_, '_> {
         Some(a.iter().zip(b).flat_map(both).collect())
     }
 
-    /// A truncation to 16 bits of the upper part of a product of 16 bits, perhaps rounded as `vpmulhrsw` does.
+    /// The upper half of a product of 16 bits, or the truncation to 16 bits of one that is rounded as `vpmulhrsw` does.
     pub(super) fn high_product(&mut self, value: Value) -> Option<Spaced> {
         use Op::{Add, Shr};
-        let (func, ty) = (self.func, self.func.ty(value));
-        let shifted = func[value].args[0];
-        if ty.lane_bits() != 16 || func.ty(shifted).lane_bits() < 32 {
+        let (func, inst) = (self.func, &self.func[value]);
+        let is_truncated = inst.op == Op::Trunc && inst.ty.lane_bits() == 16;
+        let (shifted, ty) = (if is_truncated { inst.args[0] } else { value }, inst.ty.with_int(16));
+        if !matches!(func.ty(shifted).lane_bits(), 32 | 64) {
             return None;
         }
-        let (product, rounds) = find!(func, shifted, Shr[_](product, 16) => (product, false))
-            .or_else(|| find!(func, shifted, Shr[_](Add(product, 0x4000), 15) => (product, true)))?;
+        let (product, shift, rounds) = find!(func, shifted, Shr[shift](product, 16) => (product, shift, false))
+            .or_else(
+                || find!(func, shifted, Shr[shift](Add(product, 0x4000), 15) if is_truncated => (product, shift, true)),
+            )?;
         let signs = if rounds { &[Signed][..] } else { &[Signed, Unsigned] };
         let (sign, factors) = signs.iter().find_map(|&sign| Some((sign, self.factors(product, 16, [sign; 2])?)))?;
-        let form = self.working_form(value, &[value]);
+        // In 32 bits the shift extends the half. In 64 the product has been extended, which the shift must keep.
+        let extension = match (inst.ty.lane_bits(), sign, shift) {
+            (..=32, ..) | (_, Signed, Signed) => shift,
+            (_, Unsigned, _) => Unsigned,
+            _ => return None,
+        };
+        let own = self.working_form(value, &[value]);
+        let form = Form { stride: 16, ..own };
         let [a, b] = factors.map(|factor| self.factor_parts(factor, ty, form));
         let part = |part: usize| {
             let at = Lanes::of(form.layout(ty), part);
@@ -274,6 +284,7 @@ impl Avx<'_, '_> {
                 self.multiply_high(sign, at, a[part], b[part])
             }
         };
-        Some(Spaced { parts: (0..a.len()).map(part).collect(), form })
+        let high = Spaced { parts: (0..a.len()).map(part).collect(), form };
+        Some(self.respace(ty, high, own.with_sign(Some(extension))))
     }
 }

@@ -1,8 +1,7 @@
 //! Reductions. The parts are joined into one register, whose upper half is then folded onto its lower until one lane
-//! is left. Masks go through their sign bits, and the minima and maxima of 8 and 16 bits through `vphminposuw`.
+//! is left. The minima and maxima of 8 and 16 bits go through `vphminposuw`.
 
-use riffle_codegen::lower::vector::{identity, ones};
-use riffle_codegen::lower::{Word, WordOp};
+use riffle_codegen::lower::vector::identity;
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::{Flags, Op, Reduction, Type, Value};
 
@@ -10,7 +9,7 @@ use super::spacing::Form;
 use super::{Avx, Lanes, Layout};
 use crate::lower::Parts;
 use crate::mir::Opcode::*;
-use crate::mir::{Cond, Extra, Reg, Shape};
+use crate::mir::{Reg, Shape};
 
 impl Avx<'_, '_> {
     pub(super) fn reduce(&mut self, value: Value, reduction: Reduction) {
@@ -39,65 +38,6 @@ impl Avx<'_, '_> {
         self.define(value, &[result]);
     }
 
-    /// Whether a reduction of a mask asks that all lanes be set, or any; none if it asks for their parity.
-    pub(super) fn asks_for_all(reduction: Reduction) -> Option<bool> {
-        match reduction {
-            Reduction::Add | Reduction::Xor => None,
-            _ => Some(matches!(
-                reduction,
-                Reduction::And | Reduction::Mul | Reduction::Min(Unsigned) | Reduction::Max(Signed)
-            )),
-        }
-    }
-
-    /// A word in which each lane of a mask, once its registers are joined by `op`, has one bit or two; the bits that
-    /// lanes have; and whether they are inverted.
-    pub(super) fn joined_signs(&mut self, mask: Value, reduction: Reduction) -> (Reg, u64, bool) {
-        let (ty, mut form) = (self.func.ty(mask), self.form_of(mask));
-        if reduction == Reduction::Xor && form.stride == 16 {
-            form.stride = 8;
-        }
-        let (layout, mut parts) = (form.layout(ty), self.parts_as(mask, form.with_sign(Some(Signed))));
-        let (at, last) = (Lanes::of(layout, 0), parts.len() - 1);
-        if last > 0 {
-            parts[last] = self.pad(reduction, at, parts[last], layout.lanes_in(last), layout.per_part());
-        }
-        let joined = self.join_all(parts, |avx, a, b| avx.join(reduction, Flags::empty(), at, a, b));
-        let (mut word, is_inverted) = self.sign_bits(at, joined);
-        let used = ones(layout.lanes_in(0) << u32::from(at.bits == 16));
-        if (layout.lanes_in(0) as usize) < at.count() {
-            word = self.word_op(WordOp::And, Shape::L, word, Word::Constant(used as i64));
-        }
-        (word, used, is_inverted)
-    }
-
-    /// Whether all, any or an odd number of lanes are true, in the lowest bit.
-    fn reduce_mask(&mut self, mask: Value, reduction: Reduction) -> Reg {
-        if Self::asks_for_all(reduction).is_some() {
-            let cond = self.test_mask(mask, reduction);
-            return self.set_if(cond);
-        }
-        let (word, used, is_inverted) = self.joined_signs(mask, Reduction::Xor);
-        let count = self.op(Popcnt, Shape::L, &[word]);
-        if is_inverted && used.count_ones() % 2 == 1 {
-            self.word_op(WordOp::Xor, Shape::L, count, Word::Constant(1))
-        } else {
-            count
-        }
-    }
-
-    /// Sets the flags to say whether all lanes of a mask are set, or any.
-    pub(super) fn test_mask(&mut self, mask: Value, reduction: Reduction) -> Cond {
-        let is_all = Self::asks_for_all(reduction) == Some(true);
-        let (word, used, is_inverted) = self.joined_signs(mask, if is_all { Reduction::And } else { Reduction::Or });
-        if is_all == is_inverted {
-            self.effect(Test, Shape::L, &[word, word], Extra::None);
-        } else {
-            self.effect(Cmp, Shape::L, &[word], Extra::Imm((used as i32).into()));
-        }
-        if is_all { Cond::E } else { Cond::Ne }
-    }
-
     fn reduce_with_start(&mut self, value: Value, reduction: Reduction) -> Reg {
         let inst = &self.func[value];
         let (start, vector) = (inst.args[0], inst.args[1]);
@@ -121,7 +61,7 @@ impl Avx<'_, '_> {
         })
     }
 
-    fn join(&mut self, reduction: Reduction, flags: Flags, at: Lanes, a: Reg, b: Reg) -> Reg {
+    pub(super) fn join(&mut self, reduction: Reduction, flags: Flags, at: Lanes, a: Reg, b: Reg) -> Reg {
         let floats = Lanes { is_float: true, ..at };
         match reduction.op() {
             Op::Add => self.add(at, a, b),

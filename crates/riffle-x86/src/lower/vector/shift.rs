@@ -93,6 +93,9 @@ impl Avx<'_, '_> {
         if let Some(count) = self.splat_value(counts.reg, at) {
             return self.shift_left(at, x, count.min(64) as u32);
         }
+        if let Some(byte) = self.splat_value(x, at).filter(|_| at.bits == 8) {
+            return self.look_up(at, counts.reg, |count| byte << count);
+        }
         if let Some(op) = SHIFT_LEFT_EACH.get(at.bits) {
             return self.emit(op, at, &[x, counts.reg]);
         }
@@ -129,6 +132,10 @@ impl Avx<'_, '_> {
         }
         if let Some(op) = right_shift_each(sign).get(at.bits) {
             return self.emit(op, at, &[x, counts.reg]);
+        }
+        if let Some(byte) = self.splat_value(x, at).filter(|_| at.bits == 8) {
+            let extended = if sign == Signed { at.signed(byte) } else { byte as i64 };
+            return self.look_up(at, counts.reg, |count| (extended >> count) as u64);
         }
         let is_constant = self.is_constant(counts.reg);
         match (at.bits, sign) {
@@ -182,6 +189,12 @@ impl Avx<'_, '_> {
     /// Multiplies each byte, alone in 16 bits, by the power of two that leaves the result in bits 7 to 14.
     fn shift_bytes_right(&mut self, at: Lanes, x: Reg, counts: Reg) -> Reg {
         let (pairs, power) = (at.with_bits(16), |count: u64| 0x80 >> count.min(8));
+        if self.constant_lanes(counts, pairs).is_some_and(|lanes| lanes.iter().all(|lane| lane >> 8 == lane & 0xff)) {
+            let each = Counts { reg: self.and_constant(pairs, counts, 0xff), is_uniform: false };
+            let kept = self.fold(at, [counts], |[count]| 0xff >> count.min(8)).unwrap_or(counts);
+            let shifted = self.shift_right_by(Unsigned, pairs, x, each);
+            return self.and(at, shifted, kept);
+        }
         let powers = self.fold(at, [counts], |[count]| power(count)).unwrap_or_else(|| self.look_up(at, counts, power));
         let ([even, odd], [even_powers, odd_powers]) = (self.split_counts(at, x), self.split_counts(at, powers));
         let (even, odd) = (self.multiply(pairs, even, even_powers), self.multiply(pairs, odd, odd_powers));

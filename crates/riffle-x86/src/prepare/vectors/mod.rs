@@ -7,7 +7,7 @@ use riffle_codegen::prepare::Expander;
 use riffle_codegen::prepare::Treatment::{self, Expand, Keep, Usual};
 use riffle_codegen::prepare::scalars::float::times_one;
 use riffle_codegen::prepare::vectors::{by_lane, expand_lifted, integer, is_packed};
-use riffle_ir::{Flags, Function, Inst, Op, Reduction, Rounding, Sign, Type, Value, mask};
+use riffle_ir::{Flags, Function, Inst, IntPredicate, MathFn, Op, Reduction, Rounding, Sign, Type, Value, mask};
 
 use super::expansions::round_ties_away;
 
@@ -49,6 +49,22 @@ pub(super) fn treatment(func: &Function, inst: &Inst) -> Treatment {
         Op::Reduce(Reduction::FMin(_) | Reduction::FMax(_)) if has_instructions(source) => Keep,
         Op::Reduce(Reduction::Min(_) | Reduction::Max(_)) => Keep,
         Op::Reduce(Reduction::Mul) if source.lanes() > 4 => Keep,
+        Op::AddOverflow(Sign::Signed) | Op::SubOverflow(Sign::Signed)
+            if source.lane_bits() > 16 && source.lanes() > 1 =>
+        {
+            Expand(signed_overflow)
+        }
+        Op::AddOverflow(_) | Op::SubOverflow(_) | Op::MulOverflow(_) if source.lanes() == 1 => {
+            Expand(by_lane::scalarize)
+        }
+        Op::Math(MathFn::Lrint) => Expand(by_lane::scalarize),
+        Op::ExtractElement => {
+            if is_splat(1) {
+                Usual
+            } else {
+                Keep
+            }
+        }
         Op::Select | Op::Freeze | Op::Math(_) | Op::FRem => Usual,
         op if !op.is_lanewise() => Usual,
         _ if inst.ty.is_float() || source.is_float() => float_treatment(func, inst, source),
@@ -109,4 +125,37 @@ fn shift_rounding(x: &mut Expander, inst: &Inst) -> Value {
     }
     let floor = x.binary_int(Op::Shr(sign), doubled, 1);
     x.binary(Op::Sub, doubled, floor)
+}
+
+/// A sum has overflowed if it went the other way than the sign of its second operand says.
+fn signed_overflow(x: &mut Expander, inst: &Inst) -> Value {
+    let (a, b, adds) = (inst.args[0], inst.args[1], matches!(inst.op, Op::AddOverflow(_)));
+    let result = x.binary(if adds { Op::Add } else { Op::Sub }, a, b);
+    let fell = x.icmp(IntPredicate::Lt(Sign::Signed), result, a);
+    let should_fall =
+        x.icmp_int(if adds { IntPredicate::Lt(Sign::Signed) } else { IntPredicate::Gt(Sign::Signed) }, b, 0);
+    let overflowed = x.binary(Op::Xor, fell, should_fall);
+    x.pair(inst.ty, [result, overflowed])
+}
+
+/// If a comparison asks whether a reduction finds all bits of a vector clear, or all set: that vector.
+pub(super) fn tested_vector(func: &Function, inst: &Inst) -> Option<Value> {
+    let (Op::ICmp(IntPredicate::Eq | IntPredicate::Ne), &[reduced, bound]) = (inst.op, &inst.args[..]) else {
+        return None;
+    };
+    let reduction = match func.signed(bound)? {
+        0 => Reduction::Or,
+        -1 => Reduction::And,
+        _ => return None,
+    };
+    let [vector] = func.matches(reduced, Op::Reduce(reduction))?;
+    is_packed(func.ty(vector)).then_some(vector)
+}
+
+/// Compares every lane instead, which `vptest` does at once.
+pub(super) fn test_vector(x: &mut Expander, inst: &Inst) -> Value {
+    let vector = tested_vector(x.func, inst).unwrap_or(inst.args[0]);
+    let (bound, is_equal) = (x.func.signed(inst.args[1]).unwrap_or(0), inst.op == Op::ICmp(IntPredicate::Eq));
+    let lanes = x.icmp_int(if is_equal { IntPredicate::Eq } else { IntPredicate::Ne }, vector, bound.into());
+    x.push(Op::Reduce(if is_equal { Reduction::And } else { Reduction::Or }), inst.ty, &[lanes])
 }
