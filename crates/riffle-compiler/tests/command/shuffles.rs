@@ -7,6 +7,8 @@ use riffle_ir::mask;
 
 use super::Desk;
 
+const GENERIC: [&str; 2] = ["generic", "x86-64-v3"];
+
 fn vector(lanes: usize, lane: &str) -> String {
     format!("<{lanes} x {lane}>")
 }
@@ -47,6 +49,13 @@ impl Functions {
         self.add(in_loop, &format!("{loads}\n%r = {shuffle}\nstore {to} %r, ptr %out, align 1"));
     }
 
+    /// Checks with these flags on an Arm core, and on an x86-64 one where such code runs.
+    fn check_on(&self, flags: &str, [arm, x86]: [&str; 2]) {
+        for cpu in [Some(arm), cfg!(target_os = "linux").then_some(x86)].into_iter().flatten() {
+            self.check(&format!("{flags} --cpu {cpu}"));
+        }
+    }
+
     fn check(&self, flags: &str) {
         let said = Desk::new().with("in.ll", &self.text).run(&format!("check in.ll --inputs 2 {flags}"));
         assert!(said.matches(": agrees").count() == self.count, "{said}");
@@ -81,7 +90,85 @@ fn every_permute_means_what_the_search_believes() {
             }
         }
     }
-    functions.check("-O0");
+    functions.check_on("-O0", GENERIC);
+}
+
+/// The masks of AVX2's permutes over two vectors of `n` lanes, of which `half` fill 128 bits.
+fn masks_by_halves(random: &mut Rng, n: usize, half: usize) -> Vec<mask::Lanes> {
+    let in_halves = |read: &dyn Fn(usize) -> usize| mask::from_fn(n, |i| i - i % half + read(i % half));
+    let (order, choices): (Vec<_>, Vec<_>) = (0..n).map(|_| (random.usize(..half), random.usize(..2) * n)).unzip();
+    let mut masks = vec![
+        mask::from_fn(n, |i| i + choices[i]),
+        in_halves(&|i| i + choices[i]),
+        in_halves(&|i| order[i]),
+        in_halves(&|i| order[i] + 2 * i / half * n),
+        in_halves(&|i| if i == order[0] { n + order[1] } else { i }),
+        mask::from_fn(n, |i| order[i] + choices[i] / n * (n - half)),
+        mask::from_fn(n, |i| if i < half { i } else { n + i - half }),
+        mask::from_fn(n, |i| if i < n / 2 { i + n / 2 } else { n + i }),
+        mask::from_fn(n, |i| if i < n / 2 { i } else { n + i }),
+    ];
+    for second in [0, 1] {
+        masks.push(in_halves(&|i| i / 2 + second * half / 2 + i % 2 * n));
+        masks.push(in_halves(&|i| (2 * i + second) % half + 2 * i / half * n));
+        masks.push(in_halves(&|i| if 2 * i / half == second { i ^ (half / 2 - 1) } else { i }));
+    }
+    masks.extend([1, half - 1].map(|start| in_halves(&|i| (i + start) % half + (i + start) / half * n)));
+    for group in [1, 2, 4, 8].into_iter().filter(|&group| group < n) {
+        masks.push(mask::from_fn(n, |i| i % group));
+        masks.push(mask::from_fn(n, |i| if i % (2 * group) == 0 { i / (2 * group) } else { n }));
+    }
+    masks
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "x86-64 code runs only on Linux")]
+fn every_avx2_permute_means_what_the_search_believes() {
+    let (mut random, mut functions) = (Rng::with_seed(4), Functions::default());
+    for (lane, half) in [("i8", 16), ("i16", 8), ("i32", 4), ("float", 4), ("i64", 2), ("double", 2)] {
+        for lanes in [half, 2 * half] {
+            let masks = masks_by_halves(&mut random, lanes, half).into_iter().chain(regular_masks(lanes));
+            for (index, mask) in masks.enumerate() {
+                // A plain load may become several narrow ones, and a volatile one may not.
+                let reads_second = mask::operands_read(&mask, lanes)[1];
+                let (second, load) = if reads_second { ("zeroinitializer", "load volatile") } else { ("%b", "load") };
+                functions.add_shuffle(index % 2 == 0, lanes, lane, "%b", &mask, "load volatile");
+                functions.add_shuffle(index % 2 == 0, lanes, lane, second, &mask, load);
+            }
+        }
+    }
+    functions.check("-O0 --cpu x86-64-v3");
+}
+
+#[test]
+fn wide_shuffles_that_share_their_operands() {
+    let (mut random, mut functions) = (Rng::with_seed(5), Functions::default());
+    for _ in 0..120 {
+        let (lane, bytes) = [("i8", 1), ("i16", 2), ("i32", 4), ("float", 4), ("double", 8)][random.usize(..5)];
+        let (lanes, load) = (8 * random.usize(2..=16) / bytes, ["load", "load", "load volatile"][random.usize(..3)]);
+        let ty = vector(lanes, lane);
+        let mut body = format!("%a = {load} {ty}, ptr %p, align 1\n%b = load {ty}, ptr %q, align 1\n");
+        let (mut first, mut stride) = ("%a".to_owned(), random.usize(..6));
+        for index in 0..random.usize(1..=4) {
+            let second = ["poison", "poison", "zeroinitializer", "%b"][random.usize(..4)];
+            let (limit, run) = (if second == "poison" { lanes } else { 2 * lanes }, 1 << random.usize(..3));
+            let (start, odds) = (random.usize(..limit), [0, 0, 20, 255][random.usize(..4)]);
+            let regular = |i: usize| (start + i / run * run * stride + i % run) % limit;
+            let len = if random.bool() { lanes } else { random.usize(1..=lanes) };
+            let mask: Vec<_> = (0..len)
+                .map(|i| if random.u8(..) < odds { random.usize(..limit) } else { regular(i) } as i32)
+                .collect();
+            writeln!(body, "%r{index} = {}", shuffle(lanes, lane, [&first, second], &with_holes(&mut random, &mask)))
+                .unwrap();
+            writeln!(body, "%at{index} = getelementptr i8, ptr %out, i64 {}", 128 * index).unwrap();
+            writeln!(body, "store {} %r{index}, ptr %at{index}, align 1", vector(len, lane)).unwrap();
+            if len == lanes && random.bool() {
+                (first, stride) = (format!("%r{index}"), random.usize(..6));
+            }
+        }
+        functions.add(random.bool(), &body);
+    }
+    functions.check_on("-O0", GENERIC);
 }
 
 fn with_holes(random: &mut Rng, mask: &[i32]) -> Vec<i32> {
@@ -105,7 +192,7 @@ fn masks_of_any_type_and_length() {
         let second = ["%b", "%b", "%a", "zeroinitializer"][random.usize(..4)];
         functions.add_shuffle(random.bool(), lanes, lane, second, &mask, ["load", "load volatile"][random.usize(..2)]);
     }
-    functions.check("-O0");
+    functions.check_on("-O0", GENERIC);
 }
 
 #[test]
@@ -144,7 +231,7 @@ fn shuffles_through_bitcasts_extensions_and_comparisons() {
             &format!("%a = load {narrow}, ptr %p, align 1\n{steps}\nstore {wide} %r, ptr %out, align 1"),
         );
     }
-    functions.check("-O0");
+    functions.check_on("-O0", GENERIC);
 }
 
 #[test]
@@ -152,7 +239,7 @@ fn groups_of_two_to_eight_fields() {
     let (mut random, mut functions) = (Rng::with_seed(3), Functions::default());
     for index in 0..84 {
         let (fields, lane) = (2 + index % 7, ["i8", "i16", "i32", "i64"][random.usize(..4)]);
-        let records = [2, 4, 6, 8, 16][random.usize(..if lane == "i64" { 3 } else { 5 })];
+        let records = [2, 4, 6, 8, 16, 32][random.usize(..if lane == "i64" { 4 } else { 6 })];
         let (wide, field) = (vector(fields * records, lane), vector(records, lane));
         let mut body =
             format!("%a = load {wide}, ptr %p, align 1\n%b = load {wide}, ptr %q, align 1\n%sum = add {wide} %a, %b\n");
@@ -187,6 +274,6 @@ fn groups_of_two_to_eight_fields() {
         );
         functions.add(random.bool(), &format!("{body}%r = {interleave}\nstore {wide} %r, ptr %out, align 1"));
     }
-    functions.check("--passes=vector-combine --cpu neoverse-n1");
-    functions.check("-O0 --cpu neoverse-v2");
+    functions.check_on("--passes=vector-combine", ["neoverse-n1", "skylake"]);
+    functions.check_on("-O0", ["neoverse-v2", "znver3"]);
 }

@@ -11,6 +11,7 @@ use super::{Avx, Lanes, Layout};
 use crate::lower::Parts;
 use crate::mir::Opcode::{self, *};
 use crate::mir::Reg;
+use crate::shuffle::{Byte, ByteMap};
 
 /// For `vpermq`: the second and third quarters change places, which puts the result of a pack in order.
 pub(super) const MIDDLE_SWAPPED: u8 = 0b11_01_10_00;
@@ -172,25 +173,10 @@ impl Avx<'_, '_> {
 
     /// The low `bits` of each lane of one register, side by side.
     fn low_bytes_of_lanes(&mut self, at: Lanes, x: Reg, bits: u32) -> Reg {
-        if bits == 32 && !at.is_whole() {
-            return self.emit_imm(Vpshufd, at, &[x], EVEN_WORDS);
-        }
-        if bits == 32 {
-            let high = self.high_half(x);
-            return self.emit_imm(Vshufps, at.half(), &[x, high], EVEN_WORDS);
-        }
-        let (size, step, kept) = (u64::from(bits / 8), u64::from(at.bits / 8), 128 * bits / at.bits);
-        let index = |byte: u64| (byte % 16 < u64::from(kept / 8)).then(|| byte % 16 / size * step + byte % size);
-        let indices = self.constant_of_lanes(at.with_bits(8), (0..u64::from(at.width / 8)).map(index));
-        let low = self.emit(Vpshufb, at, &[x, indices]);
-        match kept {
-            _ if !at.is_whole() => low,
-            64 => self.emit_imm(Vpermq, at, &[low], MIDDLE_SWAPPED),
-            _ => {
-                let high = self.high_half(low);
-                self.emit(UNPACK_LOW.at(kept), at.half(), &[low, high])
-            }
-        }
+        let (size, step) = (bits as usize / 8, at.bits as usize / 8);
+        let byte =
+            |to: usize| if to < size * at.count() { Byte::of(0, to / size * step + to % size) } else { Byte::ANY };
+        self.permute_bytes(&[x], &[ByteMap::from_fn(byte)])[0]
     }
 
     /// Lanes of 16 or 32 bits, read with `from` and clamped to `bits` with `to`.
