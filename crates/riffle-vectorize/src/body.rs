@@ -111,13 +111,35 @@ impl Body {
         (args[args.len() - 1], self.facts[access].offset)
     }
 
-    /// The test under which a store is made, unless it always is. It is the operand between the value and the base.
-    pub fn condition(&self, store: Value) -> Option<Value> {
-        if let [_, condition, _] = self.func[store].args[..] { Some(condition) } else { None }
+    /// The test under which a load or a store is made, unless it always is. It is the operand before the base.
+    pub fn condition(&self, access: Value) -> Option<Value> {
+        let own = &self.func[access].args[usize::from(!self.is_load(access))..];
+        if let [condition, _] = *own { Some(condition) } else { None }
     }
 
     pub fn has_conditional_store(&self) -> bool {
         self.stores.iter().any(|&store| self.condition(store).is_some())
+    }
+
+    pub fn conditional_loads(&self) -> impl Iterator<Item = Value> {
+        self.func[self.main]
+            .insts
+            .iter()
+            .copied()
+            .filter(|&value| self.is_load(value) && self.condition(value).is_some())
+    }
+
+    pub fn has_conditional_access(&self) -> bool {
+        self.has_conditional_store() || self.conditional_loads().next().is_some()
+    }
+
+    /// For a load of `table[index]`, where the table is invariant: that address.
+    pub fn look_up(&self, load: Value) -> Option<&Inst> {
+        let address = &self.func[self.is_load(load).then(|| self.place(load).0)?];
+        let (Op::PtrAdd(_), &[table, index]) = (address.op, &address.args[..]) else { return None };
+        let is_lane = |ty: Type| is_packable_in_memory(ty) && !ty.is_vector() && !ty.is_ptr();
+        let fits = self.is_invariant(table) && !self.is_invariant(index) && is_lane(self.func.ty(index));
+        (fits && is_lane(self.func.ty(load))).then_some(address)
     }
 
     /// The type that a load or a store moves.
@@ -143,7 +165,8 @@ impl Body {
     /// For a load of `array[i >> shift]`, where `i` counts up by one from zero: those three.
     pub fn shared_element(&self, load: Value) -> Option<(Value, Value, u32)> {
         let (func, ty) = (&self.func, self.func.ty(load));
-        let is_element = self.is_load(load) && is_packable_in_memory(ty) && !ty.is_vector();
+        let is_element =
+            self.is_load(load) && self.condition(load).is_none() && is_packable_in_memory(ty) && !ty.is_vector();
         let [array, index] = func.matches(is_element.then(|| self.place(load).0)?, Op::PtrAdd(ty.bytes()))?;
         let [counter, shift] = func.matches(self.unextended(index), Op::Shr(Sign::Unsigned))?;
         let bits = func.ty(counter).lane_bits();

@@ -35,7 +35,7 @@ fn within(goals: &[ByteMap], stages: usize, is_cheap: &impl Fn(&ByteMap) -> bool
         let permute = |second| Permute { motion: motion(second), lane, size: 16 };
         [false, true].into_iter().find_map(|lone_second| {
             let (stage, operands) =
-                butterfly::stage(goals, &order, |second, at| permute(second).byte(at), lone_second)?;
+                butterfly::stage(goals, &order, |second, at| permute(second).byte(at), lone_second, 0)?;
             let mut network = within(&operands, stages, is_cheap)?;
             network.stages.push(stage.into_iter().map(|(second, places)| (permute(second), places)).collect());
             Some(network)

@@ -21,13 +21,14 @@ pub fn order<const N: usize>(goals: &[ByteMap<N>]) -> Vec<usize> {
     order
 }
 
-/// The last stage and its operands, if one instruction halves the sources of every goal. `read` says where either form
+/// The last stage and its operands, if one instruction halves the sources of every goal, to within `slack`. `read` says where either form
 /// takes each byte from. A goal that has no partner uses the form that `lone_second` names.
 pub fn stage<const N: usize>(
     goals: &[ByteMap<N>],
     order: &[usize],
     read: impl Fn(bool, u8) -> Option<u8>,
     lone_second: bool,
+    slack: u32,
 ) -> Option<(Stage, Vec<ByteMap<N>>)> {
     let halve = |members: &[usize], forms: [bool; 2]| {
         let mut operands = [ByteMap::ANY; 2];
@@ -37,7 +38,8 @@ pub fn stage<const N: usize>(
             .try_for_each(|(&goal, form)| goals[goal].before(|at| read(form, at), &mut operands))?;
         let [x, y] = operands.each_ref().map(signature);
         let same = members.iter().all(|&goal| signature(&goals[goal]) == x | y);
-        (same && x != 0 && x & y == 0 && x.count_ones() == y.count_ones()).then_some((operands, forms))
+        (same && x != 0 && y != 0 && x & y == 0 && x.count_ones().abs_diff(y.count_ones()) <= slack)
+            .then_some((operands, forms))
     };
     let (mut stage, mut all_operands) = (vec![(false, [0; 2]); goals.len()], Vec::new());
     let (mut rest, mut any_lone) = (order, false);

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::{Emitter, Spot};
 use crate::body::{Body, Lanes, Role, is_packable_in_memory};
-use crate::plan::{Plan, StoreRun};
+use crate::plan::{Node, NodeKind, Plan, StoreRun};
 
 /// The most fields in a record that is loaded whole however few of them are used.
 const MAX_SPARSE_FIELDS: i64 = 8;
@@ -59,6 +59,7 @@ impl Runs {
         let looked_up = plan
             .nodes
             .iter()
+            .filter(|node| node.kind == NodeKind::Scalar)
             .map(|node| node.lanes[0])
             .filter(|&value| body.is_load(value) && body.role(value) == Role::Computed);
         let mut loads: Vec<Value> = plan.loads.to_vec();
@@ -134,6 +135,27 @@ impl Emitter<'_> {
 
     pub(super) fn load_scalar(&mut self, load: Value, iteration: u32) -> Value {
         self.access(load, iteration, 0, self.body.func.ty(load), &[])
+    }
+
+    /// A masked load or a gather. The lanes that it leaves out are zeros.
+    pub(super) fn emit_vector_load(&mut self, node: &Node) {
+        let (body, load, width) = (self.body, node.lanes[0], self.width);
+        let operands: Lanes = node.operands.iter().map(|&operand| self.demanded(operand)).collect();
+        let (ty, (base, offset)) = (body.func.ty(load).vector(width), body.place(load));
+        let align = body.align(load).min(Align::of(ty.lane().bytes().into()));
+        let (op, pointer) = if let Some(address) = body.look_up(load) {
+            let table = self.invariant(address.args[0]);
+            let table = self.setup().offset(table, offset);
+            (Op::Gather(align), self.builder().push(address.op, Type::PTR.vector(width), &[table, operands[0]]))
+        } else {
+            let first = self.scalar(base, 0);
+            (Op::MaskedLoad(align), self.builder().offset(first, offset))
+        };
+        let mut b = self.builder().located(body.func[load].location);
+        let mask = if body.condition(load).is_some() { operands[operands.len() - 1] } else { b.int(ty.with_int(1), 1) };
+        let zeros = b.int(ty, 0);
+        let vector = b.push(op, ty, &[pointer, mask, zeros]);
+        self.define(&[load], vector);
     }
 
     /// Loads the run that holds `load`, unless that would be a vector of one element, or of odd ones.

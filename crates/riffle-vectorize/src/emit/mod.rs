@@ -133,6 +133,7 @@ impl<'a> Emitter<'a> {
                 NodeKind::Scalar => (0..self.width).for_each(|iteration| self.emit_scalar(node.lanes[0], iteration)),
                 NodeKind::Lanewise => self.emit_lanewise(node),
                 NodeKind::Horizontal(reduction, flags) => self.emit_horizontal(node, reduction, flags),
+                NodeKind::Load => self.emit_vector_load(node),
                 NodeKind::Bits => self.emit_bits(node),
             }
         }
@@ -227,7 +228,7 @@ impl<'a> Emitter<'a> {
         let ty = self.body.func.ty(value);
         let scalar = match self.spots[value] {
             _ if self.body.role(value) == Role::Induction => self.induction_scalar(value, iteration),
-            Some(spot) if !self.body.is_load(value) || self.reads_granules => {
+            Some(spot) if !self.body.is_load(value) || self.reads_granules || self.body.condition(value).is_some() => {
                 let first = spot.first + iteration as i32 * spot.stride;
                 if ty.is_vector() {
                     self.builder().permute(spot.vector, &mask::sequence(first as usize, ty.lanes() as usize))

@@ -1,11 +1,11 @@
 //! Weighs a loop's candidates. Each strategy is priced at the width that fills its narrowest registers; the best is
 //! then tried with several of those steps in one, and given a narrower loop for what is left over.
 
-use riffle_ir::{Context, CostModel, Function, Price, WeighedPlan};
+use riffle_ir::{Context, CostModel, Function, Op, Price, Value, WeighedPlan};
 
 use super::bounds::{has_total_per_field, has_vector_work, natural_width, widest_record};
 use super::carried::{Carried, CarryKind};
-use super::flatten::Flat;
+use super::flatten::{Flat, is_native_load};
 use super::step::{self, LoopPlan, Shape, Stage};
 use super::{Hints, Missed};
 use crate::plan::Strategy;
@@ -18,7 +18,7 @@ const WORTH_A_REMAINDER: f32 = 0.7;
 /// About the share that is left when four fields are packed into each operation.
 const PACKED_SHARE: f32 = 1.0 / 3.0;
 
-/// What the scalar loop is taken to spend on the branch around a store, which is often mispredicted.
+/// What the scalar loop is taken to spend on the branch around an access, which is often mispredicted.
 const BRANCH_CYCLES: f32 = 3.0;
 
 /// The fewest iterations that pay for the tests of a mask.
@@ -111,7 +111,7 @@ impl Chooser<'_> {
             self.weighed[scalar.entry].chosen = true;
             return Err(missed);
         }
-        if flat.body.has_conditional_store() {
+        if flat.body.has_conditional_access() {
             scalar.price.body.throughput += BRANCH_CYCLES;
         }
         // Vectors cannot shorten a serial recurrence; they can only take work from beside it.
@@ -169,7 +169,13 @@ impl Chooser<'_> {
     }
 
     fn plans(&self, flat: &mut Flat) -> Vec<LoopPlan> {
-        let may_pack = !flat.body.has_conditional_store();
+        let may_pack = !flat.body.has_conditional_access();
+        let is_gatherable = |&value: &Value| {
+            flat.body.look_up(value).is_some()
+                && flat.body.condition(value).is_none()
+                && is_native_load(self.model, Op::Gather, flat.body.func.ty(value))
+        };
+        let may_gather = flat.body.func[flat.body.main].insts.iter().any(is_gatherable);
         let mut plan = |strategy| LoopPlan::new(flat, self.carried, strategy, self.hints.horizontal);
         let packed = may_pack.then(|| plan(Strategy::Packed)).flatten();
         let alternating = packed
@@ -180,6 +186,9 @@ impl Chooser<'_> {
             packed.into_iter().chain(alternating).filter(|plan| plan.plan.is_packed()).collect();
         if plans.is_empty() || widest_record(flat) <= MAX_FIELDS_ACROSS {
             plans.splice(..0, LoopPlan::new(flat, self.carried, Strategy::Across, false));
+        }
+        if may_gather {
+            plans.extend(LoopPlan::new(flat, self.carried, Strategy::Gathering, false));
         }
         plans
     }
@@ -221,7 +230,8 @@ impl Chooser<'_> {
 
     fn weigh<'p>(&mut self, flat: &Flat, plan: &'p LoopPlan, width: u32, accumulators: u32) -> Option<Candidate<'p>> {
         let mut stage = step::emit(self.func, flat, self.carried, plan, Shape { width, accumulators, overlaps: false });
-        if plan.strategy != Strategy::Scalar {
+        // Code that is vectors already is improved in the end, whichever plan wins.
+        if plan.strategy != Strategy::Scalar || flat.touches.iter().any(|touch| touch.ty.is_vector()) {
             stage.scratch.improve(self.cx, self.model);
         }
         let price = stage.scratch.price(self.cx, self.model)?;

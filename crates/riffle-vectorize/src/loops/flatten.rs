@@ -2,12 +2,13 @@
 //!
 //! A join becomes the selects that its branches would have made. Each address becomes a base, which is an induction
 //! where possible, plus an offset. Loads and stores of one place are resolved against each other, which leaves one
-//! load and one store of it at most; whether different places overlap is for `dependence` to say.
+//! load and one store of it at most; whether different places overlap is for `dependence` to say. A load that
+//! only some iterations make, and that might fault in the others, keeps its condition, if the target can mask it.
 
 use riffle_ir::analysis::affine::{Affine, Linear, Term};
 use riffle_ir::analysis::alias::{self, Aliases, Region};
 use riffle_ir::analysis::induction::Cycle;
-use riffle_ir::{Block, Context, Flags, Function, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{Align, Block, Context, CostModel, Flags, Function, IntPredicate, Op, Sign, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::Missed;
@@ -55,7 +56,8 @@ struct Cell {
     stored: Option<(Value, Value, Option<Value>)>,
     accessed_in: Vec<Block>,
     stored_in: Vec<Block>,
-    load: Option<Value>,
+    /// The loads of the source that read memory.
+    loads: Lanes,
 }
 
 struct Flattener<'a> {
@@ -71,19 +73,54 @@ struct Flattener<'a> {
     predicates: FxHashMap<Block, Option<Value>>,
     /// The variables whose lifetimes start or end in the loop. The body has no such marks.
     short_lived: Lanes,
+    /// The loads of the source that keep their conditions.
+    masked: &'a [Value],
 }
 
 /// `uncounted` are the exiting blocks whose tests the body has to make.
 pub(super) fn flatten(
     func: &Function,
     cx: &Context,
+    model: &dyn CostModel,
     cycle: Cycle,
     aliases: &mut Aliases,
     uncounted: &[Block],
-    register_bytes: u32,
 ) -> Result<Flat, Missed> {
+    let mut attempt = |masked: &[Value]| copy_iteration(func, cx, model, cycle, aliases, uncounted, masked);
+    let (flat, unproven) = attempt(&[])?;
+    let Some(&first) = unproven.first() else { return Ok(flat) };
+    let missed = Missed::ConditionalLoad(func[first].args[0]);
+    let is_maskable = |&load: &Value| is_native_load(model, Op::MaskedLoad, func.ty(load));
+    if !uncounted.is_empty() || !unproven.iter().all(is_maskable) {
+        return Err(missed);
+    }
+    let (flat, unproven) = attempt(&unproven)?;
+    let (body, ty) = (&flat.body, |load: Value| flat.body.func.ty(load));
+    let has_vector_form = |load: Value| {
+        body.step(body.place(load).0) == Some(ty(load).bytes().into())
+            || body.look_up(load).is_some() && is_native_load(model, Op::Gather, ty(load))
+    };
+    if unproven.is_empty() && body.conditional_loads().all(has_vector_form) { Ok(flat) } else { Err(missed) }
+}
+
+/// Whether the target has a masked load, or a gather, of such lanes.
+pub(super) fn is_native_load(model: &dyn CostModel, op: fn(Align) -> Op, lane: Type) -> bool {
+    let is_lane = is_packable_in_memory(lane) && !lane.is_vector() && !lane.is_ptr();
+    is_lane && model.is_native(op(Align::BYTE), lane.vector(2), lane.vector(2))
+}
+
+/// Returns the body, and the loads that it makes in more iterations than the source, at the risk of a fault.
+fn copy_iteration(
+    func: &Function,
+    cx: &Context,
+    model: &dyn CostModel,
+    cycle: Cycle,
+    aliases: &mut Aliases,
+    uncounted: &[Block],
+    masked: &[Value],
+) -> Result<(Flat, Vec<Value>), Missed> {
     let flat = Flat {
-        body: Body::new(func, true, register_bytes),
+        body: Body::new(func, true, model.vector_bits() / 8),
         starts: Vec::new(),
         inductions: Vec::new(),
         carries: Vec::new(),
@@ -94,7 +131,7 @@ pub(super) fn flatten(
     let (streams, cells, cell_ids, predicates, short_lived) = Default::default();
     let (blocks, affine) = (&cycle.loops[cycle.id].blocks, &mut aliases.affine);
     let mut flattener =
-        Flattener { func, cx, cycle, blocks, affine, flat, streams, cells, cell_ids, predicates, short_lived };
+        Flattener { func, cx, cycle, blocks, affine, flat, streams, cells, cell_ids, predicates, short_lived, masked };
     for &block in blocks {
         for &value in &func[block].insts {
             flattener.copy(block, value)?;
@@ -109,7 +146,7 @@ pub(super) fn flatten(
         flattener.flat.body.facts[next].uses += 1;
         flattener.flat.carries[index].next = next;
     }
-    let unproven = flattener.settle_cells()?;
+    let mut unproven = flattener.settle_cells()?;
     let Flattener { flat, short_lived, .. } = flattener;
     let is_touched = |&variable: &Value| {
         flat.touches.iter().any(|touch| !aliases.are_distinct(func, cx, variable, touch.region.pointer))
@@ -117,13 +154,8 @@ pub(super) fn flatten(
     if short_lived.iter().any(is_touched) {
         return Err(Missed::Instruction("a variable in memory that lives for one iteration"));
     }
-    match unproven
-        .into_iter()
-        .find(|&load| !alias::is_dereferenceable(func, cx, func[load].args[0], func.ty(load).bytes().into()))
-    {
-        Some(load) => Err(Missed::ConditionalLoad(func[load].args[0])),
-        None => Ok(flat),
-    }
+    unproven.retain(|&load| !alias::is_dereferenceable(func, cx, func[load].args[0], func.ty(load).bytes().into()));
+    Ok((flat, unproven))
 }
 
 /// Whether the stores that only some iterations make are one run, which the next iteration's follows.
@@ -292,13 +324,18 @@ impl Flattener<'_> {
             return Ok(());
         }
         let follows_store = self.leads_to(&self.cells[id].stored_in, block);
+        let condition = if self.masked.contains(&access) { self.predicate(block)? } else { None };
         let (cell, body) = (&mut self.cells[id], &mut self.flat.body);
         let value = match cell.stored.filter(|_| follows_store) {
             Some((_, value, None)) => value,
             stored => {
-                cell.load = Some(access);
                 body.load_flags |= inst.flags & Flags::BYTEWISE;
-                let loaded = *cell.loaded.get_or_insert_with(|| body.access(inst, &[base], offset));
+                let loaded = if let Some(condition) = condition {
+                    body.access(inst, &[condition, base], offset)
+                } else {
+                    cell.loads.push(access);
+                    *cell.loaded.get_or_insert_with(|| body.access(inst, &[base], offset))
+                };
                 stored.and_then(|(_, value, when)| Some(body.select(when?, value, loaded))).unwrap_or(loaded)
             }
         };
@@ -334,7 +371,9 @@ impl Flattener<'_> {
                 let store = self.flat.body.access(&self.func[store], &operands, offset);
                 self.flat.body.stores.push(store);
             }
-            unproven.extend(cell.load.filter(|_| !self.covers_every_path(&cell.accessed_in)));
+            if !cell.loads.is_empty() && !self.covers_every_path(&cell.accessed_in) {
+                unproven.extend(&cell.loads);
+            }
         }
         match conditional.filter(|_| !can_mask_stores(&self.flat.body)) {
             Some(pointer) => Err(Missed::ConditionalStore(pointer)),

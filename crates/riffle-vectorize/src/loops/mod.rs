@@ -124,7 +124,7 @@ impl LoopVectorizer<'_> {
             return Err(Missed::Instruction("vectors of its own to carry round"));
         }
         let exits = self.exits(func, cycle)?;
-        let mut flat = flatten::flatten(func, cx, cycle, self.aliases, &exits.uncounted, self.model.vector_bits() / 8)?;
+        let mut flat = flatten::flatten(func, cx, self.model, cycle, self.aliases, &exits.uncounted)?;
         if flat.carries.len() > carried::MAX_CARRIES {
             return Err(Missed::TooLarge);
         }

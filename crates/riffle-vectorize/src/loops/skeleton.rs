@@ -173,8 +173,8 @@ impl<'a> Skeleton<'a> {
         reads_ahead: bool,
     ) -> Lanes {
         let (flat, mut indices) = (self.flat, Vec::new());
-        // The address of a store that no iteration makes may be poison.
-        let is_unsure = flat.body.has_conditional_store();
+        // The address of an access that no iteration makes may be poison.
+        let is_unsure = flat.body.has_conditional_access();
         let too_many = most.map(|most| self.folded_int(Op::ICmp(IntPredicate::Gt(Sign::Unsigned)), count, most));
         let mut hazards: Lanes = too_many.into_iter().collect();
         for index in flat.starts.iter().flat_map(|(_, start)| start.indices()) {

@@ -44,6 +44,19 @@ fn integer(func: &Function, value: Value) -> Option<i128> {
 }
 
 impl Planner<'_> {
+    /// Both operands of a butterfly want the same values, so the second takes what was made for the first.
+    pub(super) fn take_exchanged(&mut self, demand: DemandId, lanes: &mut Lanes) {
+        for lane in lanes {
+            if let Some(&new) = self.exchanged.get(lane).filter(|&&new| !self.waits(demand, new)) {
+                self.exchange(demand, std::mem::replace(lane, new), new);
+            }
+        }
+    }
+
+    fn exchange(&mut self, demand: DemandId, old: Value, new: Value) {
+        self.plan.demands[demand].lanes.iter_mut().filter(|lane| **lane == old).for_each(|lane| *lane = new);
+    }
+
     pub(super) fn conform(&mut self, demand: DemandId, lanes: &mut Lanes) {
         let body = &*self.body;
         let ty = body.func.ty(lanes[0]);
@@ -80,11 +93,10 @@ impl Planner<'_> {
             for (lane, recipe) in lanes.iter_mut().zip(recipes) {
                 let old = *lane;
                 *lane = recipe.map_or(old, |recipe| self.follow(recipe, old, model));
-                self.plan.demands[demand]
-                    .lanes
-                    .iter_mut()
-                    .filter(|other| **other == old)
-                    .for_each(|other| *other = *lane);
+                self.exchange(demand, old, *lane);
+                if alternates && self.strategy == Strategy::Exchanging {
+                    self.exchanged.insert(old, *lane);
+                }
             }
             return;
         }

@@ -18,7 +18,7 @@ use cranelift_entity::SecondaryMap;
 pub(crate) use horizontal::{Tree, identity};
 use likeness::are_alike;
 use riffle_ir::{CostModel, Flags, Op, Reduction, Value};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use crate::body::{Body, Lanes, Role, is_packable};
@@ -27,6 +27,8 @@ use crate::body::{Body, Lanes, Role, is_packable};
 const FUEL_PER_VALUE: usize = 3;
 /// The most lanes that fragments join into.
 pub(crate) const MAX_NODE_LANES: usize = 128;
+/// No target gathers narrower lanes.
+const MIN_GATHERED_BITS: u32 = 32;
 /// The longest vector of the source that can be a lane.
 const MAX_LANE_ELEMENTS: u32 = 64;
 
@@ -36,6 +38,8 @@ pub(crate) enum Strategy {
     Scalar,
     /// Every node has one lane, so vectors run across iterations.
     Across,
+    /// As `Across`, but a look-up in a table is a gather, and not a load for each lane.
+    Gathering,
     /// Like operations of one iteration share a node, and additions are kept apart from subtractions.
     Packed,
     /// As `Packed`, but a subtraction among additions adds the negated operand.
@@ -66,6 +70,9 @@ pub(crate) enum NodeKind {
     Horizontal(Reduction, Flags),
     /// One lane, whose bits are the lanes of its operand.
     Bits,
+    /// One lane, loaded as a vector under a mask or from scattered places. Its operands are its index, if it has one,
+    /// and its condition, if it has one.
+    Load,
 }
 
 pub(crate) type DemandId = usize;
@@ -146,6 +153,8 @@ pub(crate) struct Planner<'a> {
     wanted_in_vector: SecondaryMap<Value, bool>,
     /// The operands of every subtraction, which an addition of the same two should follow.
     differences: FxHashSet<(Value, Value)>,
+    /// What has taken the place of each sum and difference, under `Strategy::Exchanging`.
+    exchanged: FxHashMap<Value, Value>,
     fuel: usize,
 }
 
@@ -159,6 +168,7 @@ impl<'a> Planner<'a> {
             fuel: FUEL_PER_VALUE * body.func.values.len(),
             made: riffle_ir::table(body.func.values.len()),
             wanted_in_vector: riffle_ir::table(body.func.values.len()),
+            exchanged: FxHashMap::default(),
             body,
             strategy,
             horizontal: horizontal && packs,
@@ -218,7 +228,7 @@ impl<'a> Planner<'a> {
         match self.body.func[value].op {
             _ if self.body.is_invariant(value) => true,
             Op::Phi => self.body.role(value) != Role::Previous || self.strategy == Strategy::Scalar,
-            Op::Load(_) => self.body.is_regular(self.body.place(value).0),
+            Op::Load(_) => self.body.is_regular(self.body.place(value).0) && self.body.condition(value).is_none(),
             _ => false,
         }
     }
@@ -274,6 +284,7 @@ impl<'a> Planner<'a> {
         singles: &mut Vec<(DemandId, Value)>,
     ) {
         let Pending { demand, mut lanes, is_fragment } = pending;
+        self.take_exchanged(demand, &mut lanes);
         lanes.retain(|&mut lane| self.waits(demand, lane));
         dedup(&mut lanes);
         if lanes.len() > 1 && !is_fragment {
@@ -350,7 +361,32 @@ impl<'a> Planner<'a> {
         self.add_node(NodeKind::Lanewise, lanes, serves, operands.into_iter().map(|lanes| (lanes, Need::InOrder)));
     }
 
+    /// Makes a node for a load that is no leaf, if it must or should be one instruction on vectors.
+    fn add_vector_load(&mut self, load: Value) -> bool {
+        let body = &*self.body;
+        let (index, condition) = (body.look_up(load).map(|address| address.args[1]), body.condition(load));
+        let is_gathered = self.strategy == Strategy::Gathering
+            && index.is_some()
+            && self.wanted_in_vector[load]
+            && body.func.ty(load).bits() >= MIN_GATHERED_BITS
+            && body.shared_element(load).is_none();
+        if self.strategy == Strategy::Scalar || condition.is_none() && !is_gathered {
+            return false;
+        }
+        if body.role(load) != Role::Computed {
+            // As scalar code it would lose its condition, so the plan is given up.
+            self.fuel = if condition.is_some() { 0 } else { self.fuel };
+            return false;
+        }
+        let operands = index.into_iter().chain(condition).map(|operand| (smallvec![operand], Need::InOrder));
+        self.add_node(NodeKind::Load, smallvec![load], None, operands);
+        true
+    }
+
     fn add_single(&mut self, value: Value) {
+        if self.body.is_load(value) && self.add_vector_load(value) {
+            return;
+        }
         let inst = &self.body.func[value];
         let only_addresses = matches!(inst.op, Op::Ext(_) | Op::Trunc) && !self.wanted_in_vector[value];
         let role = self.body.role(value);

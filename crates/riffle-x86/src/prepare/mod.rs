@@ -1,6 +1,7 @@
 //! x86-64 as the shared passes over the IR see it.
 
 mod expansions;
+mod extends;
 mod vectors;
 
 use riffle_codegen::prepare::{Legalize, Treatment};
@@ -13,8 +14,9 @@ use crate::lower::vector::Layout;
 const MAX_OFFSET: u64 = 1 << 30;
 
 impl Legalize for Target {
-    fn interleave(&self, _func: &mut Function, _cx: &Context) -> bool {
-        false
+    /// There is no instruction for a group, which lowering plans as loads and permutes.
+    fn interleave(&self, func: &mut Function, _cx: &Context) -> bool {
+        extends::run(func, self.cpu)
     }
 
     fn before_vectors(&self, _func: &mut Function, _cx: &Context) {}

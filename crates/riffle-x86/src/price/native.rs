@@ -10,6 +10,7 @@ pub fn is_native(op: Op, result: Type, operand: Type) -> bool {
     let ints_to = |widest| operand.is_int() && from.is_power_of_two() && (8..=widest).contains(&from);
     let is_float = |ty: Type| matches!(ty.lane(), Type::F32 | Type::F64);
     match op {
+        MaskedLoad(_) | Gather(_) => matches!(to, 32 | 64),
         And | Or | Xor | Select | Freeze | Bitcast => true,
         Add | Sub | Shl | Shr(_) | ICmp(_) | Bswap => ints_to(64),
         Abs | Min(_) | Max(_) | AbsDiff(_) | HalvingAdd(_) | RoundingHalvingAdd(_) | AddSat(_) | SubSat(_) => {

@@ -5,7 +5,7 @@ use riffle_codegen::shuffle::Operand;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::permute::WHOLE;
+use super::permute::{HALF, Permute, WHOLE};
 use super::{Action, Plan, Price, Prices, Work};
 
 /// The sources are the first nodes, so a byte map names any node as it would a source.
@@ -54,15 +54,26 @@ impl<'a> Graph<'a> {
 
     pub fn step(&mut self, action: Action, operands: &[Node]) -> Node {
         let [x, y] = [0, 1].map(|index| operands.get(index).map(|&node| node as u32));
-        let is_load =
-            |&node: &Node| matches!(self.entries[node].kind, Kind::Step(Action { work: Work::Load { .. }, .. }, _));
-        let price = self.prices.step(action, operands.last().is_some_and(is_load));
+        // Another use of the load would keep it in a register, as is likely beside any other second operand.
+        let folds_load = match (action.work, operands) {
+            (Work::Permute(Permute::InsertHalf), &[low, high]) => low != high && self.loaded_bytes(high) == Some(HALF),
+            (_, &[only]) => self.loaded_bytes(only).is_some(),
+            _ => false,
+        };
+        let price = self.prices.step(action, folds_load);
         let constant = match action.work {
             Work::Permute(permute) => permute.constant().map(|bytes| (bytes, self.prices.constant(permute))),
             _ => None,
         };
         let constant = constant.map(|(bytes, price)| self.intern(Kind::Constant(bytes), price, [None; 3]) as u32);
         self.intern(Kind::Step(action, [x, y]), price, [x, y, constant])
+    }
+
+    fn loaded_bytes(&self, node: Node) -> Option<usize> {
+        match self.entries[node].kind {
+            Kind::Step(Action { work: Work::Load { size, .. }, .. }, _) => Some(size.into()),
+            _ => None,
+        }
     }
 
     /// The price of all that `roots` need.

@@ -15,7 +15,22 @@ use super::search::{Best, Search};
 use super::{Byte, ByteMap};
 
 impl Search<'_> {
+    /// Goals that share no sources are solved apart.
     pub fn solve_all(&mut self, goals: &[ByteMap]) -> Nodes {
+        let signatures: SmallVec<[u64; 16]> = goals.iter().map(butterfly::signature).collect();
+        let grow = |set: u64| signatures.iter().filter(|&&own| own & set != 0).fold(set, |set, own| set | own);
+        let linked = grow(grow(signatures.first().copied().unwrap_or(0)));
+        if linked == 0 || grow(linked) != linked || signatures.iter().all(|own| own & linked != 0) {
+            return self.solve_linked(goals);
+        }
+        let side = |index: usize| usize::from(signatures[index] & linked == 0);
+        let mut parts = [Vec::new(), Vec::new()];
+        goals.iter().enumerate().for_each(|(index, &goal)| parts[side(index)].push(goal));
+        let mut made = [self.solve_linked(&parts[0]), self.solve_all(&parts[1])].map(Nodes::into_iter);
+        (0..goals.len()).filter_map(|index| made[side(index)].next()).collect()
+    }
+
+    fn solve_linked(&mut self, goals: &[ByteMap]) -> Nodes {
         let best = &mut Best::none();
         if goals.len() > 1 && goals.iter().any(|goal| self.direct(&Goal::new(goal)).is_none()) {
             if goals.iter().flat_map(ByteMap::reads).any(|(at, _, offset)| at ^ offset >= HALF) {
@@ -48,7 +63,7 @@ impl Search<'_> {
     fn unpacks_last(&mut self, goals: &[ByteMap]) -> Option<Nodes> {
         let order = butterfly::order(goals);
         let (lane, (stage, operands)) = [1, 2, 4, 8].into_iter().find_map(|lane| {
-            Some((lane, butterfly::stage(goals, &order, |high, at| Permute::Unpack { lane, high }.byte(at), false)?))
+            Some((lane, butterfly::stage(goals, &order, |high, at| Permute::Unpack { lane, high }.byte(at), false, 1)?))
         })?;
         let made = self.solve_all(&operands);
         let unpack = |(goal, (high, places)): (&ByteMap, (bool, [usize; 2]))| {
