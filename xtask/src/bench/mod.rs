@@ -193,16 +193,20 @@ fn compare<'k>(toolchain: &Toolchain, kernel: &'k Kernel, folder: &Path, with_gc
     Ok(Row { kernel, riffle, clang: measure(Compiler::Clang)?.0, gcc, prediction, limit })
 }
 
+/// The remarks on the loops that Riffle vectorizes.
+fn vectorized_loops(toolchain: &Toolchain, kernel: &Kernel, folder: &Path) -> Result<Vec<riffle::Remark>> {
+    let compiler = riffle::Compiler::new().level(3).cpu(&toolchain.cpu).remarks(true);
+    let mut remarks =
+        compiler.compile(&fs::read_to_string(toolchain.emit_ir(kernel, folder)?)?, riffle::Emit::Object)?.remarks;
+    remarks.retain(|remark| remark.applied && remark.pass == "loop-vectorize");
+    Ok(remarks)
+}
+
 /// Of several vectorized loops, the one whose size is nearest to that of the hottest is taken to be it.
 fn prediction(toolchain: &Toolchain, kernel: &Kernel, folder: &Path, trace: &[Step]) -> Result<Option<f64>> {
     let Some(body) = cycles::hottest_vector_loop(trace) else { return Ok(None) };
-    let compiler = riffle::Compiler::new().level(3).cpu(&toolchain.cpu).remarks(true);
-    let remarks =
-        compiler.compile(&fs::read_to_string(toolchain.emit_ir(kernel, folder)?)?, riffle::Emit::Object)?.remarks;
-    let plans = remarks
-        .iter()
-        .filter(|remark| remark.applied && remark.pass == "loop-vectorize")
-        .flat_map(|remark| &remark.plans);
+    let loops = vectorized_loops(toolchain, kernel, folder)?;
+    let plans = loops.iter().flat_map(|remark| &remark.plans);
     let plan = plans.filter(|plan| plan.chosen).min_by_key(|plan| body.len().abs_diff(plan.instructions as usize));
     plan.map(|plan| Ok(f64::from(plan.cycles) / cycles::of_iteration(body, &toolchain.cpu)?)).transpose()
 }

@@ -8,8 +8,8 @@ use riffle_pipeline::tools::{self, Tool};
 
 use super::kernel::Kernel;
 use super::speed::median;
-use super::toolchain::{Compiler, Toolchain};
-use super::{SIZES, driver, for_each, geometric_mean, progress, trace};
+use super::toolchain::{Compiler, Stage, Toolchain};
+use super::{SIZES, driver, for_each, geometric_mean, progress, trace, vectorized_loops};
 use crate::Result;
 use crate::process::output;
 
@@ -17,6 +17,10 @@ use crate::process::output;
 const RUNS: usize = 2;
 /// A kernel that takes more than this share of clang's time is counted as a loss.
 const LOSS: f64 = 1.2;
+/// A predicted gain within this share of the timed one is good.
+const PREDICTION_TOLERANCE: f64 = 0.3;
+/// The builds that take turns, before GCC's.
+const BUILDS: [Compiler; 3] = [Compiler::Riffle, Compiler::Clang, Compiler::Scalar];
 
 /// Times the builds in turn, and prints a line for each size in its arguments, with each build's nanoseconds for a call.
 ///
@@ -30,7 +34,7 @@ const STOPWATCH: &str = r#"
 #include <time.h>
 
 enum { CACHE = 24 << 10, MOST_CALLS = 48, MAX_BUFFERS = 12, ROOM = 1 << 22 };
-enum { IMAGES = 24, ROUNDS = 15, MOST_BUILDS = 3, WARM_UP_NS = 40000 };
+enum { IMAGES = 24, ROUNDS = 15, MOST_BUILDS = 4, WARM_UP_NS = 40000 };
 extern void *const bench_builds[];
 void bench_set_up(long n), bench_batch(void *build, void **buffers, int calls, long n);
 
@@ -120,6 +124,7 @@ struct Entry<'k> {
     programs: Vec<PathBuf>,
     /// Riffle's code size over clang's.
     bytes: f64,
+    predicted_gain: Option<f64>,
 }
 
 /// The ratios are to clang's time.
@@ -131,6 +136,8 @@ struct Row<'k> {
     short: f64,
     bytes: f64,
     gcc: Option<f64>,
+    /// The predicted gain over Riffle's scalar code, over the timed one.
+    prediction: Option<f64>,
 }
 
 pub fn report(toolchain: &Toolchain, kernels: &[Kernel], with_gcc: bool) -> Result {
@@ -158,7 +165,7 @@ fn enter<'k>(
     with_gcc: bool,
 ) -> Result<Entry<'k>> {
     let (mut objects, mut sizes) = (Vec::new(), Vec::new());
-    for compiler in [Compiler::Riffle, Compiler::Clang].into_iter().chain(with_gcc.then_some(Compiler::Gcc)) {
+    for compiler in BUILDS.into_iter().chain(with_gcc.then_some(Compiler::Gcc)) {
         let object = toolchain.compile(compiler, kernel, folder)?;
         if compiler == Compiler::Riffle {
             toolchain.check(&toolchain.link(kernel, &object)?)?;
@@ -180,10 +187,25 @@ fn enter<'k>(
         output(tools::linker(toolchain.architecture, program)?.args([&timer, stopwatch]).args(&objects).arg("-lm"))?;
         objects.rotate_left(1);
     }
-    Ok(Entry { kernel, programs, bytes: sizes[0] / sizes[1] })
+    Ok(Entry {
+        kernel,
+        programs,
+        bytes: sizes[0] / sizes[1],
+        predicted_gain: predicted_gain(toolchain, kernel, folder)?,
+    })
 }
 
-fn race<'k>(&Entry { kernel, ref programs, bytes }: &Entry<'k>) -> Result<Row<'k>> {
+/// How many times quicker than the scalar loop Riffle expects the vector one to be, if the kernel has just one.
+fn predicted_gain(toolchain: &Toolchain, kernel: &Kernel, folder: &Path) -> Result<Option<f64>> {
+    let loops =
+        if toolchain.stage == Stage::Vector { Vec::new() } else { vectorized_loops(toolchain, kernel, folder)? };
+    let [only] = &loops[..] else { return Ok(None) };
+    // The scalar plan is weighed first, and a search has none.
+    let [scalar, vectors @ ..] = &only.plans[..] else { return Ok(None) };
+    Ok(vectors.iter().find(|plan| plan.chosen).map(|plan| f64::from(scalar.cycles * plan.width as f32 / plan.cycles)))
+}
+
+fn race<'k>(&Entry { kernel, ref programs, bytes, predicted_gain }: &Entry<'k>) -> Result<Row<'k>> {
     let run = |program: &PathBuf| -> Result<Vec<Vec<f64>>> {
         let printed = output(Command::new(program).args(SIZES.map(|size| size.to_string())))?;
         Ok(printed
@@ -200,24 +222,32 @@ fn race<'k>(&Entry { kernel, ref programs, bytes }: &Entry<'k>) -> Result<Row<'k
         long: over_clang(0, 0),
         short: geometric_mean((1..SIZES.len()).map(|size| over_clang(size, 0))),
         bytes,
-        gcc: (programs.len() > 2).then(|| over_clang(0, 2)),
+        gcc: (programs.len() > BUILDS.len()).then(|| over_clang(0, BUILDS.len())),
+        prediction: predicted_gain.map(|gain| gain * over_clang(0, 0) / over_clang(0, 2)),
     })
 }
 
 fn print_table(rows: &[Row], cpu: &str) {
-    let headings = ["ns", "clang", "long", "short", "bytes", "GCC long"];
+    let headings = ["ns", "clang", "long", "short", "bytes", "GCC long", "predicted"];
     println!("{:36}{}", "kernel", headings.map(|heading| format!("{heading:>10}")).concat());
     let mut slowest_first: Vec<&Row> = rows.iter().collect();
     slowest_first.sort_by(|a, b| b.long.total_cmp(&a.long));
-    for Row { kernel, nanoseconds: [ours, theirs], long, short, bytes, gcc } in &slowest_first {
-        let gcc = gcc.map_or("-".into(), |ratio| format!("{ratio:.2}"));
-        println!("{:36}{ours:10.0}{theirs:10.0}{long:10.2}{short:10.2}{bytes:10.2}{gcc:>10}", kernel.label());
+    for Row { kernel, nanoseconds: [ours, theirs], long, short, bytes, gcc, prediction } in &slowest_first {
+        let [gcc, prediction] = [gcc, prediction].map(|ratio| ratio.map_or("-".into(), |ratio| format!("{ratio:.2}")));
+        println!(
+            "{:36}{ours:10.0}{theirs:10.0}{long:10.2}{short:10.2}{bytes:10.2}{gcc:>10}{prediction:>10}",
+            kernel.label()
+        );
     }
     let Some(worst) = slowest_first.first() else { return };
     let mean = |rows: &[Row], figure: fn(&Row) -> f64| geometric_mean(rows.iter().map(figure));
     let groups = rows.chunk_by(|a, b| a.kernel.group == b.kernel.group);
     let groups = groups.map(|group| format!("{} {:.2}", group[0].kernel.group, mean(group, |row| row.long)));
     println!("\n{}", groups.collect::<Vec<_>>().join("  "));
+    let predictions: Vec<f64> = rows.iter().filter_map(|row| row.prediction).collect();
+    let good = predictions.iter().filter(|&ratio| (ratio - 1.0).abs() <= PREDICTION_TOLERANCE).count();
+    let (count, percent) = (predictions.len(), PREDICTION_TOLERANCE * 100.0);
+    println!("{good} of {count} vectorized loops gain within {percent:.0}% of what was predicted");
     if worst.gcc.is_some() {
         let gcc = || rows.iter().filter_map(|row| row.gcc);
         let (own, best) = (geometric_mean(gcc()), geometric_mean(gcc().map(|ratio| ratio.min(1.0))));

@@ -32,6 +32,8 @@ pub enum Stage {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Compiler {
     Riffle,
+    /// Riffle, without its vectorizer.
+    Scalar,
     Clang,
     Gcc,
     /// Clang, making scalar code that reports each access to the caller's probes.
@@ -108,12 +110,16 @@ impl Toolchain {
 
     /// The command with which Riffle turns IR into an object.
     pub fn riffle_command(&self, ir: &Path, object: &Path, threads: u32) -> Command {
+        self.riffle_at("-O3", ir, object, threads)
+    }
+
+    fn riffle_at(&self, level: &str, ir: &Path, object: &Path, threads: u32) -> Command {
         let mut riffle = Command::new(&self.riffle);
         match self.stage {
             Stage::Vector => riffle.args(["llc", "-filetype=obj", &format!("-mcpu={}", self.cpu)]),
             _ => riffle.args(["compile", "--emit", "obj", "-j", &threads.to_string(), "--cpu", &self.cpu]),
         };
-        riffle.arg("-O3").arg(ir).arg("-o").arg(object);
+        riffle.arg(level).arg(ir).arg("-o").arg(object);
         riffle
     }
 
@@ -121,8 +127,9 @@ impl Toolchain {
     pub fn compile(&self, compiler: Compiler, kernel: &Kernel, folder: &Path) -> Result<PathBuf> {
         let object = folder.join("kernel.o");
         let mut peer = match compiler {
-            Compiler::Riffle => {
-                return output(&mut self.riffle_command(&self.emit_ir(kernel, folder)?, &object, 1)).map(|_| object);
+            Compiler::Riffle | Compiler::Scalar => {
+                let level = if compiler == Compiler::Scalar { "-O1" } else { "-O3" };
+                return output(&mut self.riffle_at(level, &self.emit_ir(kernel, folder)?, &object, 1)).map(|_| object);
             }
             Compiler::Clang | Compiler::Probed => tools::clang(self.architecture)?,
             Compiler::Gcc => self.gcc(),

@@ -254,8 +254,13 @@ impl Chooser<'_> {
             |wider: &Candidate| if wider.price.body.instructions <= SMALL_STEP { 1.0 } else { WORTH_INTERLEAVING };
         while factor > 1 {
             match self.weigh(flat, single.plan, width * factor, factor.min(MAX_INTERLEAVE)) {
-                Some(wider) if self.hints.interleave.is_some() || is_better(&wider, &single, margin(&wider)) => {
-                    return wider;
+                Some(wider) if self.hints.interleave.is_some() => return wider,
+                Some(wider) if is_better(&wider, &single, margin(&wider)) => {
+                    // A spill may land on a recurrence, which its price does not show.
+                    let is_crowded = wider.price.body.spills > 0 && factor > 2 && !flat.carries.is_empty();
+                    let half = is_crowded
+                        .then(|| self.weigh(flat, single.plan, width * factor / 2, (factor / 2).min(MAX_INTERLEAVE)));
+                    return half.flatten().filter(|half| !is_better(&wider, half, WORTHWHILE)).unwrap_or(wider);
                 }
                 Some(wider) if wider.price.body.spills == 0 => break,
                 _ => factor /= 2,

@@ -38,6 +38,11 @@ impl Isa for Target {
     }
 
     #[inline]
+    /// A loop that needs every vector register leaves the allocator none for its copies, and spills what it carries.
+    fn register_count(&self, class: RegClass) -> u32 {
+        self.allocatable(class).0.count_ones() - u32::from(class == RegClass::Vector)
+    }
+
     fn effects(inst: &Inst) -> Effects {
         query::effects(inst)
     }

@@ -19,12 +19,15 @@ pub enum Class {
     MultiplyWide,
     Divide,
     Branch,
+    /// It shares an issue slot and a pipe with the comparison before it.
+    ConditionalBranch,
     Locked,
     System,
 
     VectorLogic,
     VectorAdd,
-    /// Comparisons, minimums, averages, saturating sums and absolute values.
+    /// Comparisons and minimums; and averages, saturating sums and absolute values.
+    VectorCompare,
     VectorAlu,
     VectorCompare64,
     VectorShift,
@@ -36,17 +39,20 @@ pub enum Class {
     SumOfDifferences,
     Horizontal,
     Blend,
+    BlendWords,
     BlendByMask,
     /// Within each 128-bit half.
     Shuffle,
     Pack,
     /// The 256-bit form crosses the halves.
     Widen,
+    WidenFromMemory,
     /// The same; from memory, the load does all the work for lanes of 32 bits or more.
     Broadcast,
     BroadcastNarrow,
-    /// Moves a whole half; to or from memory, it needs no shuffle.
+    /// Moves a whole half; to memory, the store does all the work.
     Half,
+    HalfFromMemory,
     PermuteHalves,
     Permute,
     PermuteByIndex,

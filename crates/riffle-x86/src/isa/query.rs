@@ -118,7 +118,8 @@ impl Instruction for Inst {
         let class_of = |index: usize| self.regs.get(index).map(|reg| reg.class());
         match (self.op.row().class, self.extra.address()) {
             (Class::ToVector | Class::Extend | Class::Broadcast, Some(_)) => Class::Move,
-            (Class::Half, Some(_)) => [Class::Move, Class::Blend][self.defs().len()],
+            (Class::Half, Some(_)) => [Class::Move, Class::HalfFromMemory][self.defs().len()],
+            (Class::Widen, Some(_)) => Class::WidenFromMemory,
             (Class::Shuffle, Some(_))
                 if matches!(self.op, Opcode::Vmovddup | Opcode::Vmovsldup | Opcode::Vmovshdup) =>
             {

@@ -109,7 +109,7 @@ instructions! {
     PSEUDO.with(CALLS) => Branch { Call() }
     PSEUDO.with(Effects::TERMINATOR) => Branch { TailCall() Return() Jump() IndirectJump() JumpTable() }
     PSEUDO.with(Effects::TERMINATOR) => Free { Unreachable() }
-    PSEUDO.with(Effects::TERMINATOR).with(Effects::READS_FLAGS) => Branch { Jcc() }
+    PSEUDO.with(Effects::TERMINATOR).with(Effects::READS_FLAGS) => ConditionalBranch { Jcc() }
 
     // General registers.
     MOVE => Move { Mov(0x89, 0x8b, 0xc7) }
@@ -233,7 +233,8 @@ instructions! {
         Vunpcklps(0x0f14) Vunpckhps(0x0f15) Vunpcklpd(0x660f14) Vunpckhpd(0x660f15)
     }
     BINARY_REGISTERS => Shuffle { Vmovhlps(0x0f12) Vmovlhps(0x0f16) }
-    BINARY_IMMEDIATE => Shuffle { Vshufps(0x0fc6) Vshufpd(0x660fc6) Vpalignr(0x663a0f) Vpblendw(0x663a0e) }
+    BINARY_IMMEDIATE => Shuffle { Vshufps(0x0fc6) Vshufpd(0x660fc6) Vpalignr(0x663a0f) }
+    BINARY_IMMEDIATE => BlendWords { Vpblendw(0x663a0e) }
     BYTE_SHIFT => Shuffle { Vpsrldq(0x660f73 | digit(3)) Vpslldq(0x660f73 | digit(7)) }
     BINARY => Pack { Vpacksswb(0x660f63) Vpackuswb(0x660f67) Vpackssdw(0x660f6b) Vpackusdw(0x66382b) }
     BINARY_IMMEDIATE => Blend { Vpblendd(0x663a02) Vblendps(0x663a0c) Vblendpd(0x663a0d) }
@@ -262,14 +263,17 @@ instructions! {
     BINARY => VectorAdd { Vpsubb(0x660ff8) Vpsubw(0x660ff9) Vpsubd(0x660ffa) Vpsubq(0x660ffb) }
     COMMUTING => VectorAlu {
         Vpaddsb(0x660fec) Vpaddsw(0x660fed) Vpaddusb(0x660fdc) Vpaddusw(0x660fdd) Vpavgb(0x660fe0) Vpavgw(0x660fe3)
+    }
+    COMMUTING => VectorCompare {
         Vpminsb(0x663838) Vpminsw(0x660fea) Vpminsd(0x663839) Vpminub(0x660fda) Vpminuw(0x66383a) Vpminud(0x66383b)
         Vpmaxsb(0x66383c) Vpmaxsw(0x660fee) Vpmaxsd(0x66383d) Vpmaxub(0x660fde) Vpmaxuw(0x66383e) Vpmaxud(0x66383f)
         Vpcmpeqb(0x660f74) Vpcmpeqw(0x660f75) Vpcmpeqd(0x660f76) Vpcmpeqq(0x663829)
     }
     BINARY => VectorAlu {
         Vpsubsb(0x660fe8) Vpsubsw(0x660fe9) Vpsubusb(0x660fd8) Vpsubusw(0x660fd9)
-        Vpcmpgtb(0x660f64) Vpcmpgtw(0x660f65) Vpcmpgtd(0x660f66) Vpsignb(0x663808) Vpsignw(0x663809) Vpsignd(0x66380a)
+        Vpsignb(0x663808) Vpsignw(0x663809) Vpsignd(0x66380a)
     }
+    BINARY => VectorCompare { Vpcmpgtb(0x660f64) Vpcmpgtw(0x660f65) Vpcmpgtd(0x660f66) }
     BINARY => VectorCompare64 { Vpcmpgtq(0x663837) }
     UNARY => VectorAlu { Vpabsb(0x66381c) Vpabsw(0x66381d) Vpabsd(0x66381e) }
     VECTOR_SHIFT => VectorShift {

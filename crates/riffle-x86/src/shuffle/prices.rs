@@ -11,11 +11,14 @@ const SLOT: [Price; 2] = [6, 2];
 /// A cycle of one pipe that has no twin.
 const CYCLE: Price = 6;
 
-const CLASSES: [Class; 13] = {
+const CLASSES: [Class; 16] = {
     use Class::*;
     [
         VectorLogic,
         Blend,
+        BlendWords,
+        WidenFromMemory,
+        HalfFromMemory,
         BlendByMask,
         VectorShift,
         Shuffle,
@@ -72,7 +75,9 @@ impl Prices {
             Work::Permute(permute) => match permute {
                 Keep { .. } | Low { .. } => Class::VectorLogic,
                 Blend { lane: 4, .. } => Class::Blend,
-                InsertHalf if folds_load => Class::Blend,
+                Blend { .. } => Class::BlendWords,
+                InsertHalf if folds_load => Class::HalfFromMemory,
+                Extend { .. } if folds_load => Class::WidenFromMemory,
                 Select { .. } => Class::BlendByMask,
                 Shift { lane: ..16, .. } => Class::VectorShift,
                 Pack { .. } => Class::Pack,

@@ -18,6 +18,7 @@ core! {
     Move => 0 1 [];
     Alu Extend => 1 1 [ALU];
     Shift Branch => 1 1 [P06];
+    ConditionalBranch => 1 0 [];
     DoubleShift => 3 2 [P1 P06];
     BitManipulation => 1 1 [P15];
     BitCount Multiply => 3 1 [P1];
@@ -26,17 +27,17 @@ core! {
     Locked => 20 8 [ALU*4 STORE0*20];
     System => 20 8 [ALU*8];
 
-    VectorLogic VectorAdd Blend => 1 1 [P015];
-    VectorAlu VectorShift VectorShiftByLane => 1 1 [P01];
+    VectorLogic VectorAdd Blend HalfFromMemory => 1 1 [P015];
+    VectorCompare VectorAlu VectorShift VectorShiftByLane => 1 1 [P01];
     VectorCompare64 SumOfDifferences => 3 1 [P5];
     VectorShiftByScalar => 2 2 [P01 P15], 4 2 [P01 P5];
     VectorMultiply => 5 1 [P01];
     VectorMultiply32 => 10 2 [P01*2];
     Horizontal => 3 3 [P15*2 P015];
     BlendByMask => 2 2 [P015*2];
-    Shuffle => 1 1 [P15];
+    Shuffle BlendWords => 1 1 [P15];
     Pack => 3 1 [P5];
-    Widen Broadcast BroadcastNarrow => 1 1 [P15], 3 1 [P5];
+    Widen WidenFromMemory Broadcast BroadcastNarrow => 1 1 [P15], 3 1 [P5];
     Half PermuteHalves Permute PermuteByIndex => 3 1 [P5];
     ToVector => 3 1 [P5];
     FromVector => 3 1 [P0];

@@ -23,6 +23,7 @@ core! {
     Alu Extend BitManipulation BitCount => 1 1 [ALU];
     Shift => 1 1 [I12];
     Branch => 1 1 [I03];
+    ConditionalBranch => 1 0 [];
     DoubleShift => 2 4 [I12*3];
     Multiply => 3 1 [I1];
     MultiplyWide => 4 2 [I1];
@@ -30,16 +31,17 @@ core! {
     Locked => 8 4 [ALU*4 STORE0*8];
     System => 20 8 [ALU*8];
 
-    VectorLogic VectorAdd Blend => 1 1 [F];
-    VectorAlu VectorCompare64 BlendByMask => 1 1 [F01];
-    VectorShift VectorShiftByScalar VectorShiftByLane Shuffle Pack => 1 1 [F12];
+    VectorLogic VectorAdd VectorCompare VectorCompare64 Blend BlendWords => 1 1 [F];
+    VectorAlu BlendByMask => 1 1 [F01];
+    VectorShift VectorShiftByScalar VectorShiftByLane Shuffle Pack WidenFromMemory => 1 1 [F12];
     VectorMultiply VectorMultiply32 => 3 1 [F03];
     SumOfDifferences => 3 1 [F01];
     Horizontal => 3 4 [F12*4];
     Widen Broadcast BroadcastNarrow => 1 1 [F12], 4 1 [F12*2];
     Half PermuteHalves => 3 1 [F1];
+    HalfFromMemory => 1 1 [F1];
     Permute => 6 2 [F1 F12];
-    PermuteByIndex => 8 2 [F1 F12*2];
+    PermuteByIndex => 8 2 [F1 F12];
     ToVector => 3 1 [STORE1];
     FromVector => 3 1 [STORE0];
     InsertLane => 4 2 [STORE1 F12];

@@ -5,6 +5,7 @@
 //! interleaved group share their loads and permutes. An operand that other shuffles made may be read from behind them,
 //! which joins the concatenations in front of an interleaved store.
 
+mod sources;
 mod steps;
 
 use riffle_codegen::lower::vector::is_packed;
@@ -17,7 +18,7 @@ use self::steps::Steps;
 use super::vector::Layout;
 use super::{Lower, Lowered, Parts};
 use crate::mir::Reg;
-use crate::shuffle::{self, ByteMap, Operand, Plan, Price, Prices, WHOLE};
+use crate::shuffle::{self, ByteMap, Prices, WHOLE};
 
 type Goals = riffle_codegen::shuffle::Goals<WHOLE>;
 type Origin = riffle_codegen::shuffle::Origin<WHOLE>;
@@ -135,23 +136,5 @@ impl Lower<'_, '_> {
         let Some(place) = readers.iter().rposition(|&reader| reader == value) else { return SmallVec::new() };
         readers.truncate(place);
         readers.drain(place.saturating_sub(MAX_SIBLINGS - 1)..).rev().collect()
-    }
-
-    fn cheapest_plan(&self, request: Request) -> (Plan, Request) {
-        let prices = self.shuffle_prices();
-        let origin =
-            |reg: Reg| if self.defined_here(reg) { self.own.shuffles.origins.get(&reg).cloned() } else { None };
-        request.cheapest(|request| shuffle::plan(&request.goals, None, prices), origin)
-    }
-
-    /// Records what the results hold, each with an equal share of the price.
-    fn note_origins(&mut self, plan: &Plan, request: &Request, results: &[Reg]) {
-        let is_made = |index: &usize| matches!(plan.results[*index], Some(Operand::Step(_)));
-        let price = plan.price / (0..results.len()).filter(is_made).count().max(1) as Price;
-        for index in (0..results.len()).filter(is_made) {
-            let (goal, sources) = (&request.goals[index], request.goals[index].sources());
-            let operands = sources.iter().map(|&source| request.sources[source]).collect();
-            self.own.shuffles.origins.insert(results[index], Origin { map: goal.pattern(), operands, price });
-        }
     }
 }

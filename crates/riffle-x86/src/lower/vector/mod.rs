@@ -132,6 +132,12 @@ impl<'a> Lower<'_, 'a> {
         self.vectors.are_present && self.avx().store_from_lane(store)
     }
 
+    /// The fewest bytes, up to eight, that are known to repeat through all 32 of a register.
+    pub(super) fn period_of(&mut self, reg: Reg) -> Option<usize> {
+        let avx = self.avx();
+        [1, 2, 4, 8].into_iter().find(|&bytes| avx.repeats_every(reg, Lanes::whole(64), 8 * bytes as u32))
+    }
+
     pub(super) fn vector_constant(&mut self, ty: Type, constant: &Constant) -> Parts {
         self.avx().constant_parts(ty, constant)
     }
