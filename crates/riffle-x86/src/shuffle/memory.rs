@@ -64,6 +64,9 @@ impl Search<'_> {
     }
 
     fn load(&mut self, bytes: &Range<usize>) -> Node {
+        if bytes.len() == WHOLE && bytes.start.is_multiple_of(WHOLE) {
+            return bytes.start / WHOLE;
+        }
         let work = Work::Load { offset: bytes.start as u32, size: bytes.len() as u8 };
         self.graph.step(Action { work, is_wide: bytes.len() > HALF }, &[])
     }
@@ -71,6 +74,8 @@ impl Search<'_> {
     /// Offers the goal as a permute of what was loaded. `byte` finds each position's byte there by its address.
     fn offer_over(&mut self, goal: &Goal, best: &mut Best, byte: impl Fn(usize, usize) -> Byte) {
         let moved = goal.map.placed(|at, source, offset| byte(at, WHOLE * source + offset));
-        self.offer_one(best, |this| Some(this.solve(&moved)));
+        if moved != goal.map {
+            self.offer_one(best, |this| Some(this.solve(&moved)));
+        }
     }
 }

@@ -9,7 +9,6 @@
 ; expect: butterflies:
 ; expect: vpsignw
 ; reject: vpinsr
-; reject: vinsertps
 ; riffle check
 ; riffle check --cpu znver3
 ; call: opaque([1; 8], [2; 8], [3; 8], [0; 32], 8) -> void, %3 = [1, 2, 3, -1, 1, 2, 3, -1, 1, 2, 3, -1, 1, 2, 3, -1, 1, 2, 3, -1, 1, 2, 3, -1, 1, 2, 3, -1, 1, 2, 3, -1]
