@@ -63,7 +63,7 @@ pub fn arguments(types: &Types, signature: &Signature) -> Arguments {
     let hidden = u8::from(result(types, signature.result.ty).is_none());
     let mut files = Files { ints: &INT_ARGUMENTS, vectors: VECTOR_ARGUMENTS, next: [hidden, 0] };
     let mut arguments = Arguments::default();
-    for (index, param) in signature.params.iter().enumerate() {
+    for param in &signature.params {
         let whole = |location| Pieces::from_slice(&[Piece { ty: param.ty, location }]);
         let mut pieces = Pieces::new();
         if let Some(copied) = param.attrs.byval {
@@ -74,10 +74,10 @@ pub fn arguments(types: &Types, signature: &Signature) -> Arguments {
         } else if param.attrs.has(Attr::NEST) {
             pieces = whole(Location::Register(STATIC_CHAIN));
         } else {
-            let is_unnamed = signature.variadic.is_some_and(|named| index >= named as usize);
+            let is_variadic = signature.variadic.is_some();
             types
                 .leaves(param.ty)
-                .for_each(|(leaf, _)| place(leaf, is_unnamed, &mut files, &mut arguments, &mut pieces));
+                .for_each(|(leaf, _)| place(leaf, is_variadic, &mut files, &mut arguments, &mut pieces));
         }
         arguments.params.push(pieces);
     }
@@ -85,10 +85,11 @@ pub fn arguments(types: &Types, signature: &Signature) -> Arguments {
 }
 
 /// The halves of a 128-bit integer stay together, and the save area of a variadic function has no room for a `ymm`.
-fn place(leaf: Type, is_unnamed: bool, files: &mut Files, arguments: &mut Arguments, pieces: &mut Pieces) {
+/// LLVM then keeps even the named arguments out of those registers.
+fn place(leaf: Type, is_variadic: bool, files: &mut Files, arguments: &mut Arguments, pieces: &mut Pieces) {
     let (ty, count) = split(leaf);
     let (class, is_pair) = (class_of(ty), leaf == Type::I128);
-    let on_stack = is_pair && files.left(class) < 2 || is_unnamed && ty.bytes() > 16;
+    let on_stack = is_pair && files.left(class) < 2 || is_variadic && ty.bytes() > 16;
     for index in 0..count {
         let size = u64::from(ty.bytes()).next_power_of_two().max(8);
         let register = if on_stack { None } else { files.take(class) };
