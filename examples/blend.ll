@@ -2,8 +2,6 @@
 ;
 ;   for (long i = 0; i < n; i++) dst[i] = (src[i] * alpha + dst[i] * (255 - alpha) + 127) / 255;
 
-target triple = "aarch64-unknown-linux-gnu"
-
 define void @blend(ptr noalias %src, ptr noalias %dst, i64 %n, i8 %alpha) {
 entry:
   %cmp15 = icmp sgt i64 %n, 0

@@ -22,7 +22,7 @@ impl Pipeline<'_> {
         Image::check_host().map_err(Error::new)?;
         let architecture = self.architecture();
         let cause = if Architecture::HOST != Some(architecture) {
-            format!("this machine cannot run code for {architecture}")
+            format!("this machine cannot run code for {architecture}, which the triple or the core asks for")
         } else if !tools::is_native(architecture) {
             "this machine lacks some of x86-64-v3, which Riffle's code needs".into()
         } else if self.targets.platform != HOST {

@@ -54,9 +54,7 @@ impl Ty {
     /// Vectors of this lane of 64 to 512 bits, and now and then an odd number of lanes.
     pub fn any_vector(self, rng: &mut Rng) -> Ty {
         let filling = pick(rng, &[64, 128, 128, 128, 256, 256, 512]) / self.bits.next_power_of_two().max(8);
-        // LLVM, whose code makes the calls, scrambles long odd vectors of packed lanes when it returns them.
-        let odd = &[1, 2, 2, 3, 4, 4, 5, 6, 7, 12, 24][..if self.fills_bytes() { 11 } else { 9 }];
-        let lanes = if one_in(rng, 4) { pick(rng, odd) } else { filling };
+        let lanes = if one_in(rng, 4) { pick(rng, &[1, 2, 2, 3, 4, 4, 5, 6, 7, 12, 24]) } else { filling };
         // Riffle refuses to keep such wide lanes in memory, where a result of more than eight registers goes.
         self.with_lanes(lanes.clamp(1, if self.bits == 65 { 4 } else { 32 }))
     }
@@ -76,6 +74,18 @@ impl Ty {
     /// Whether every bit of it in memory belongs to a lane.
     pub fn fills_bytes(self) -> bool {
         self.bits >= 8 && self.bits.is_power_of_two()
+    }
+
+    /// Whether LLVM, whose code makes the calls, can receive it as a result. An odd vector of packed lanes that has too many
+    /// for the registers comes back in memory, which LLVM writes in one layout and reads in another.
+    pub fn can_be_returned(self, architecture: Architecture) -> bool {
+        let registers = if architecture == Architecture::X86_64 { 3 } else { 8 };
+        self.fills_bytes() || self.lanes.is_none_or(|lanes| lanes.is_power_of_two() || lanes <= registers)
+    }
+
+    /// With lanes of whole bytes.
+    pub fn widened(self) -> Ty {
+        Ty { bits: self.bits.next_power_of_two().max(8), ..self }
     }
 
     /// As it is spelt in an intrinsic's name.

@@ -201,10 +201,11 @@ impl Rig {
         fs::write(&under_test, object).map_err(scratch_error)?;
         let mut linker = tools::linker(self.architecture, &program)?;
         // What the module only declares is never reached: the interpreter would have refused the input.
-        linker.arg(if cfg!(target_os = "macos") {
-            "-Wl,-undefined,dynamic_lookup"
+        // Linux's loader would still look for it, so the program does without the loader.
+        linker.args(if cfg!(target_os = "macos") {
+            &["-Wl,-undefined,dynamic_lookup"][..]
         } else {
-            "-Wl,--unresolved-symbols=ignore-all"
+            &["-Wl,--unresolved-symbols=ignore-all", "-static"]
         });
         if !self.library.is_empty() {
             let library = folder.join("library.ll");

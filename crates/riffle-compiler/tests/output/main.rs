@@ -38,9 +38,9 @@ const EXCEPTIONS: &str = r#"
     int main() { return survive(10, 0) + survive(20, 1) + survive(30, 2) != 64 || log != 121212; }
 "#;
 
-/// On x86, GNU's assembler misreads a name with a quote or a comma in it.
+/// On x86, GNU's assembler misreads a name with a quote, a comma or a semicolon in it.
 fn linkage(triple: &str) -> String {
-    if triple == X86 { LINKAGE.replace(r"\22expect\22", "expect").replace("$, ü", "$ ü") } else { LINKAGE.into() }
+    if triple == X86 { LINKAGE.replace(r"\22expect\22", "expect").replace("; c $,", " c $") } else { LINKAGE.into() }
 }
 
 fn run(tool: Tool, args: &[&dyn AsRef<OsStr>], input: &[u8]) -> String {

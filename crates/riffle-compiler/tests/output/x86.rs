@@ -11,13 +11,13 @@ use crate::{Built, X86, clang, cxx, run};
 
 const EMPTY: &str = "define void @f() {\n  ret void\n}";
 
-/// A file's code without its addresses and padding, since an assembler may choose other encodings than Riffle.
+/// A file's code without its addresses, padding and immediate ones, since an assembler may choose other encodings than Riffle.
 pub fn instructions(file: &Path) -> String {
     let listing = run(Tool::Llvm("llvm-objdump"), &[&"-d", &"--no-show-raw-insn", &"--no-leading-addr", &file], &[]);
     let is_address = |word: &str| word.contains("(%rip)") || word.starts_with("0x") && !word.contains('(');
     let without_addresses = |line: &str| {
         let words = line.split(['#', '<']).next().unwrap_or_default().split_whitespace();
-        words.filter(|word| !is_address(word)).collect::<String>() + "\n"
+        words.filter(|word| !is_address(word) && *word != "$0x1,").collect::<String>() + "\n"
     };
     listing.lines().filter(|line| !line.contains("nop") && !line.contains("int3")).map(without_addresses).collect()
 }

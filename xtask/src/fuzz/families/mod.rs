@@ -76,7 +76,7 @@ impl Arrays {
 
     /// A lane that does not fill its bytes is loaded as the next that does.
     fn load(&mut self, case: &mut Case, ty: Ty, number: u32, index: &str) -> String {
-        let stored = Ty { bits: ty.bits.next_power_of_two().max(8), ..ty };
+        let stored = ty.widened();
         let address = self.address(case, stored.lane(), number, index);
         let loaded = case.value(stored, format!("load {stored}, ptr {address}, align {}", alignment(stored)));
         if stored == ty { loaded } else { case.value(ty, format!("trunc {stored} {loaded} to {ty}")) }

@@ -24,6 +24,7 @@ struct Parameter {
     key: u32,
     /// Whether C can pass it to `...` as it is.
     may_be_variadic: bool,
+    can_be_returned: bool,
 }
 
 /// What clang compiles.
@@ -51,6 +52,7 @@ fn any_parameter(rng: &mut Rng, architecture: Architecture) -> Parameter {
     let fills_registers = matches!(size, 64 | 128) && ty.fills_bytes() && ty.lanes != Some(1) && !is_disguised;
     Parameter {
         key: rng.u32(..),
+        can_be_returned: ty.can_be_returned(architecture),
         may_be_variadic: members.is_none() && (fills_registers || ty == Ty::int(32)),
         ty,
         members,
@@ -74,7 +76,8 @@ pub fn generate(rng: &mut Rng, architecture: Architecture) -> Case {
         // LLVM crashes on, or stores past, an argument of three lanes that arrives on the stack.
         let suits_clang = foreign == Foreign::Nothing || parameter.ty.lanes != Some(3);
         let suits_list = !is_variadic || parameter.may_be_variadic || one_in(rng, 8);
-        parameters.extend((suits_clang && suits_list).then_some(parameter));
+        let suits_result = parameter.can_be_returned || !parameters.is_empty();
+        parameters.extend((suits_clang && suits_list && suits_result).then_some(parameter));
     }
     build(parameters, is_variadic.then_some(architecture), foreign, rng.u64(..))
 }
@@ -82,7 +85,8 @@ pub fn generate(rng: &mut Rng, architecture: Architecture) -> Case {
 /// `list` is the architecture whose `va_list` the last function reads, if it is variadic.
 fn build(parameters: Vec<Parameter>, list: Option<Architecture>, foreign: Foreign, seed: u64) -> Case {
     let rng = &mut Rng::with_seed(seed);
-    let returned = rng.usize(..parameters.len());
+    let results: Vec<usize> = (0..parameters.len()).filter(|&index| parameters[index].can_be_returned).collect();
+    let returned = pick(rng, &results);
     let mut order: Vec<usize> = (0..parameters.len()).collect();
     order.sort_by_key(|&index| (list.is_some() && parameters[index].may_be_variadic, parameters[index].key));
     let mut callee = receiver(rng, &parameters, &order, returned, list, foreign == Foreign::Receiver);
@@ -207,7 +211,7 @@ fn record(case: &mut Case, arrays: &mut Arrays, parameter: &Parameter, name: &st
             Some(_) => case.fixed(format!("extractvalue {} {name}, {member}", parameter.spelling)),
             None => name.into(),
         };
-        let stored = Ty { bits: ty.bits.next_power_of_two().max(8), ..ty };
+        let stored = ty.widened();
         if stored != ty {
             value = case
                 .fixed(format!("{} {ty} {value} to {stored}", if index.is_multiple_of(2) { "zext" } else { "sext" }));

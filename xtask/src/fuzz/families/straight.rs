@@ -43,6 +43,10 @@ pub fn expression(rng: &mut Rng, architecture: Architecture, has_vectors: bool, 
         arrays.store(&mut case, ty, OUTPUT, "0", &value);
         return case.finish(None);
     }
+    if !ty.can_be_returned(architecture) {
+        let widened = case.fixed(format!("zext {ty} {value} to {}", ty.widened()));
+        return case.finish(Some((ty.widened().to_string(), widened)));
+    }
     case.finish(Some((ty.to_string(), value)))
 }
 

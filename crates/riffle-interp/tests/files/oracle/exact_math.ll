@@ -1,4 +1,6 @@
 ; Floats travel as integers here, so that the check allows them no slack.
+; It calls the C library as Arm's conventions have it.
+; only: aarch64
 ; riffle check --inputs 60
 
 declare double @logb(double)

@@ -1,4 +1,6 @@
 ; The interpreter's libm is close to the machine's.
+; It calls the C library as Arm's conventions have it.
+; only: aarch64
 ; riffle check
 ; call: call_muldc3(inf, inf, 1, 0) -> {inf, inf}
 ; call: call_mulsc3(nan, inf, -2, 1) -> {-inf, -inf}
