@@ -1,5 +1,7 @@
 //! Byte maps: what a shuffle wants in one register of `N` bytes, whatever its lane type.
 
+use std::hash::{Hash, Hasher};
+
 use smallvec::SmallVec;
 
 /// What one byte of a result must hold.
@@ -22,8 +24,17 @@ impl<const N: usize> Byte<N> {
 }
 
 /// The bytes wanted in a register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ByteMap<const N: usize>(pub [Byte<N>; N]);
+
+/// Searches hash many maps, so each round takes four bytes' worth.
+impl<const N: usize> Hash for ByteMap<N> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        for four in self.0.chunks_exact(4) {
+            state.write_u64(four.iter().fold(0, |word, byte| word << 16 | u64::from(byte.0 as u16)));
+        }
+    }
+}
 
 impl<const N: usize> ByteMap<N> {
     pub const ANY: Self = ByteMap([Byte::ANY; N]);

@@ -1,7 +1,7 @@
 //! Weighs a loop's candidates. Each strategy is priced at the width that fills its narrowest registers; the best is
 //! then tried with several of those steps in one, and given a narrower loop for what is left over.
 
-use riffle_ir::{Context, CostModel, Function, Op, Price, Value, WeighedPlan};
+use riffle_ir::{Context, CostModel, Function, Op, Price, Value, WeighedPlan, mask};
 
 use super::bounds::{has_total_per_field, has_vector_work, natural_width, widest_record};
 use super::carried::{Carried, CarryKind};
@@ -161,8 +161,13 @@ impl Chooser<'_> {
             || natural_width(flat, plan).max(if flat.body.has_conditional_store() { MASKED_WIDTH } else { 1 });
         let width = self.hints.width.unwrap_or_else(natural).max(least).min(self.widest());
         let full = if width < least { return None } else { self.weigh(flat, plan, width, 1)? };
-        let has_halves = self.model.permute_bits() < self.model.vector_bits();
-        if full.price.body.spills == 0 && !has_halves || width / 2 < least || self.hints.width.is_some() {
+        let func = &full.stage.scratch.func;
+        let permutes = |value| {
+            func.shuffle(value)
+                .is_some_and(|(.., lanes)| mask::splat_lane(lanes).is_none() && mask::sequence_start(lanes).is_none())
+        };
+        let may_cross = self.model.permute_bits() < self.model.vector_bits() && func.insts().any(permutes);
+        if full.price.body.spills == 0 && !may_cross || width / 2 < least || self.hints.width.is_some() {
             return Some(full);
         }
         Some(self.weigh(flat, plan, width / 2, 1).filter(|half| is_better(half, &full, 1.0)).unwrap_or(full))

@@ -10,9 +10,9 @@ use smallvec::SmallVec;
 use super::goal::Goal;
 use super::graph::{Node, Nodes};
 use super::halves::Pairing;
-use super::permute::{HALF, Permute};
-use super::search::{Best, Search};
-use super::{Byte, ByteMap};
+use super::permute::Permute;
+use super::search::{Best, MAX_THOROUGH_SOURCES, Search};
+use super::{Byte, ByteMap, Price};
 
 impl Search<'_> {
     /// Goals that share no sources are solved apart.
@@ -31,24 +31,39 @@ impl Search<'_> {
     }
 
     fn solve_linked(&mut self, goals: &[ByteMap]) -> Nodes {
-        let best = &mut Best::none();
-        if goals.len() > 1 && goals.iter().any(|goal| self.direct(&Goal::new(goal)).is_none()) {
-            if goals.iter().flat_map(ByteMap::reads).any(|(at, _, offset)| at ^ offset >= HALF) {
-                self.offer(best, |this| this.halves_first(goals, Pairing::InOrder));
-                self.offer(best, |this| this.halves_last(goals));
-                self.offer(best, |this| this.lanes_last(goals, 8).or_else(|| this.lanes_last(goals, 4)));
-            } else {
-                self.offer(best, |this| this.unpacks_last(goals));
+        if let [goal] = goals {
+            return Nodes::from_slice(&[self.solve(goal)]);
+        }
+        let (best, mut hard) = (&mut Best::none(), SmallVec::<[Goal; 4]>::new());
+        hard.extend(goals.iter().map(Goal::new).filter(|goal| self.direct(goal).is_none()));
+        let crosses = hard.iter().any(|goal| goal.crossing != 0);
+        if crosses {
+            self.offer(best, |this| this.halves_last(goals));
+            let to_beat = best.price;
+            self.offer(best, |this| this.halves_first(goals, Pairing::InOrder, to_beat));
+            if hard.iter().all(|goal| goal.sources.len() <= MAX_THOROUGH_SOURCES) {
+                self.offer(best, |this| this.lanes_last(goals));
             }
+        } else if !hard.is_empty() {
+            self.offer(best, |this| this.unpacks_last(goals));
+        }
+        // With many sources, only whole dwords cross as cheaply goal by goal.
+        let is_promising =
+            |goal: &Goal| goal.crossing == 0 || goal.grain >= 4 || goal.sources.len() <= MAX_THOROUGH_SOURCES;
+        let least: Price = hard.iter().map(|goal| self.graph.prices.least(goal)).sum();
+        let sources: Nodes = goals.iter().flat_map(ByteMap::sources).collect();
+        if !hard.is_empty() && hard.iter().all(|goal| goal.crossing == 0 || goal.grain >= 4) {
             self.offer(best, |this| this.permutes_first(goals));
         }
         let to_beat = best.price;
-        self.offer(best, |this| this.each_alone(goals, to_beat));
+        if to_beat == Price::MAX || hard.iter().all(is_promising) && self.graph.price(&sources) + least < to_beat {
+            self.offer(best, |this| this.each_alone(goals, to_beat));
+        }
         std::mem::take(&mut best.nodes)
     }
 
     /// Gives up once the goals so far have taken clearly more than their share of `to_beat`.
-    fn each_alone(&mut self, goals: &[ByteMap], to_beat: super::Price) -> Option<Nodes> {
+    fn each_alone(&mut self, goals: &[ByteMap], to_beat: Price) -> Option<Nodes> {
         let mut nodes = Nodes::new();
         for goal in goals {
             nodes.push(self.solve(goal));

@@ -13,7 +13,8 @@ use smallvec::SmallVec;
 use super::graph::{Node, Nodes};
 use super::permute::{HALF, WHOLE};
 use super::search::Search;
-use super::{Byte, ByteMap};
+use super::{Byte, ByteMap, Price};
+use crate::isa::Class;
 
 type Maps = SmallVec<[ByteMap; 2]>;
 
@@ -46,9 +47,17 @@ fn agree(a: &[Byte], b: &[Byte]) -> bool {
 }
 
 impl Search<'_> {
-    /// Brings the halves that the goals read to the side where they are wanted.
-    pub(super) fn halves_first(&mut self, goals: &[ByteMap], pairing: Pairing) -> Option<Nodes> {
+    /// Brings the halves that the goals read to the side where they are wanted, unless that leaves no hope of `to_beat`.
+    pub(super) fn halves_first(&mut self, goals: &[ByteMap], pairing: Pairing, to_beat: Price) -> Option<Nodes> {
         let lined_up: Maps = goals.iter().map(|goal| self.line_up(goal, pairing)).collect();
+        if to_beat < Price::MAX {
+            let sources: SmallVec<[_; 2]> = lined_up.iter().map(ByteMap::sources).collect();
+            let steps: Price = sources.iter().map(|own| own.len().max(2).ilog2()).sum();
+            let pairs: Nodes = sources.into_iter().flatten().collect();
+            if self.graph.price(&pairs) + steps * self.graph.prices.class(Class::Blend, true) >= to_beat {
+                return None;
+            }
+        }
         Some(self.solve_all(&lined_up))
     }
 
@@ -103,8 +112,12 @@ impl Search<'_> {
         goals.iter().zip(places.chunks(2)).map(finish).collect()
     }
 
-    /// Makes each lane of `size` bytes on the side where its bytes lie, and then permutes those lanes.
-    pub(super) fn lanes_last(&mut self, goals: &[ByteMap], size: usize) -> Option<Nodes> {
+    /// Makes each lane on the side where its bytes lie, and then permutes those lanes: the widest that allow it.
+    pub(super) fn lanes_last(&mut self, goals: &[ByteMap]) -> Option<Nodes> {
+        [8, 4, 2].into_iter().find_map(|size| self.lanes_of_size_last(goals, size))
+    }
+
+    fn lanes_of_size_last(&mut self, goals: &[ByteMap], size: usize) -> Option<Nodes> {
         let (mut made, mut places) = (Maps::new(), SmallVec::<[[usize; WHOLE]; 2]>::new());
         for goal in goals {
             let (mut map, mut place) = (ByteMap::ANY, [0; WHOLE]);

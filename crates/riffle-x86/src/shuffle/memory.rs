@@ -39,28 +39,33 @@ impl Search<'_> {
         self.in_memory.is_some() && are_loaded && (goal.moved != 0 || goal.sources.len() > 1)
     }
 
-    pub(super) fn reload(&mut self, goal: &Goal, best: &mut Best) {
-        let Some(limit) = self.in_memory else { return };
+    /// Returns whether the loads leave so little to do that no other way is worth a try.
+    pub(super) fn reload(&mut self, goal: &Goal, best: &mut Best) -> bool {
+        let Some(limit) = self.in_memory else { return false };
+        let mut is_settled = false;
         if let Some(bytes) = window(goal, 0..WHOLE, 1, limit).filter(|bytes| bytes.len() <= HALF) {
             // Each byte is taken from the copy that is nearest to where it is wanted.
             let (start, size) = (bytes.start, bytes.len());
             let work = Work::LoadRepeated { offset: start as u32, size: size as u8 };
             let repeated = self.graph.step(Action { work, is_wide: goal.is_wide() }, &[]);
             if goal.is_wide() || size < HALF {
-                self.offer_over(goal, best, |at, address| Byte::of(repeated, at - at % size + address - start));
+                self.offer_over(goal, best, true, |at, address| Byte::of(repeated, at - at % size + address - start));
             }
+            is_settled = goal.is_wide();
+        } else if let [Some(low), Some(high)] = [0..HALF, HALF..WHOLE].map(|half| window(goal, half, HALF, limit)) {
+            let halves = [&low, &high].map(|bytes| self.load(bytes));
+            let joined = self.permute(Permute::InsertHalf, halves, goal);
+            self.offer_over(goal, best, true, |at, address| {
+                Byte::of(joined, if at < HALF { address - low.start } else { HALF + address - high.start })
+            });
+            is_settled = true;
         }
         if let Some(bytes) = window(goal, 0..WHOLE, LEAST_LOAD, limit) {
             let loaded = self.load(&bytes);
-            self.offer_over(goal, best, |_, address| Byte::of(loaded, address - bytes.start));
+            self.offer_over(goal, best, !is_settled, |_, address| Byte::of(loaded, address - bytes.start));
+            is_settled |= bytes.len() <= HALF;
         }
-        if let [Some(low), Some(high)] = [0..HALF, HALF..WHOLE].map(|half| window(goal, half, HALF, limit)) {
-            let halves = [&low, &high].map(|bytes| self.load(bytes));
-            let joined = self.permute(Permute::InsertHalf, halves, goal);
-            self.offer_over(goal, best, |at, address| {
-                Byte::of(joined, if at < HALF { address - low.start } else { HALF + address - high.start })
-            });
-        }
+        is_settled && !best.nodes.is_empty()
     }
 
     fn load(&mut self, bytes: &Range<usize>) -> Node {
@@ -71,11 +76,15 @@ impl Search<'_> {
         self.graph.step(Action { work, is_wide: bytes.len() > HALF }, &[])
     }
 
-    /// Offers the goal as a permute of what was loaded. `byte` finds each position's byte there by its address.
-    fn offer_over(&mut self, goal: &Goal, best: &mut Best, byte: impl Fn(usize, usize) -> Byte) {
+    /// Offers the goal as a permute of what was loaded, in one instruction unless it `may_search`. `byte` finds each
+    /// position's byte there by its address.
+    fn offer_over(&mut self, goal: &Goal, best: &mut Best, may_search: bool, byte: impl Fn(usize, usize) -> Byte) {
         let moved = goal.map.placed(|at, source, offset| byte(at, WHOLE * source + offset));
         if moved != goal.map {
-            self.offer_one(best, |this| Some(this.solve(&moved)));
+            self.offer_one(
+                best,
+                |this| if may_search { Some(this.solve(&moved)) } else { this.direct(&Goal::new(&moved)) },
+            );
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::goal::Goal;
 use super::{Action, Permute, Price, Work};
 use crate::cpu::Cpu;
 use crate::isa::Class;
@@ -91,6 +92,12 @@ impl Prices {
             },
         };
         self.class(class, action.is_wide) - if folds_load { self.slot() } else { 0 }
+    }
+
+    /// About the least for a goal that takes more than one instruction: a blend for each further source, and a permute.
+    pub(super) fn least(&self, goal: &Goal) -> Price {
+        let moving = if goal.crossing == 0 { Class::Shuffle } else { Class::Half };
+        (goal.sources.len() as Price - 1).max(1) * self.class(Class::Blend, true) + self.class(moving, true)
     }
 
     /// A slot, and a little for a pipe that shuffles leave idle.

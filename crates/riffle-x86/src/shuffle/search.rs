@@ -3,7 +3,7 @@
 //! A goal that no one instruction makes is taken apart in each of a few ways, and the cheapest wins. Some ways choose the
 //! last instruction, and leave a goal for each operand. Others choose the first, which gathers the wanted bytes in fewer
 //! registers, and leave one permute. Each leaves simpler goals: within halves, or else with fewer sources, or else in
-//! wider lanes. A merge by source always applies, so every goal is met.
+//! wider lanes. Halves can always be lined up and sources merged, so every goal is met.
 
 use rustc_hash::FxHashMap;
 
@@ -14,12 +14,47 @@ use super::permute::{HALF, Permute, WHOLE};
 use super::{Action, Byte, ByteMap, Price, Work};
 
 /// With more sources than this, only the ways that are likely to win are tried.
-const MAX_THOROUGH_SOURCES: usize = 2;
+pub const MAX_THOROUGH_SOURCES: usize = 2;
 /// After this many goals have been taken apart, only the way that always applies is tried.
 const MAX_EFFORT: usize = 1 << 10;
 
 /// The positions in the odd lanes of 1, 2, 4 and 8 bytes.
 const ODD_LANES: [u32; 4] = [0xaaaa_aaaa, 0xcccc_cccc, 0xf0f0_f0f0, 0xff00_ff00];
+
+type Way = fn(&mut Search, &Goal, &mut Best);
+
+/// The ways to take apart a goal whose bytes stay within their halves, and any other. The first always applies, and
+/// the likeliest follow.
+const WITHIN_HALVES: [Way; 8] = [
+    |search, goal, best| search.merge_by_source(goal, best),
+    |search, goal, best| search.offer_one(best, |search| search.blend_first(goal)),
+    |search, goal, best| search.unpack_last(goal, best),
+    |search, goal, best| search.gather_in_any_way(goal, best),
+    |search, goal, best| search.offer_one(best, |search| search.pack_last(goal)),
+    |search, goal, best| search.offer_one(best, |search| search.align_first(goal)),
+    |search, goal, best| search.offer_one(best, |search| search.align_last(goal)),
+    |search, goal, best| search.insert_last(goal, best),
+];
+const ACROSS_HALVES: [Way; 8] = [
+    |search, goal, best| search.offer(best, |search| search.halves_first(&[goal.map], Pairing::InOrder, Price::MAX)),
+    |search, goal, best| search.offer_one(best, |search| search.blend_first(goal)),
+    |search, goal, best| search.offer(best, |search| search.lanes_last(&[goal.map])),
+    |search, goal, best| search.offer(best, |search| search.halves_last(&[goal.map])),
+    |search, goal, best| search.gather_in_any_way(goal, best),
+    |search, goal, best| {
+        // One instruction moves any dwords of one source, but narrower lanes would cross once for each source.
+        if goal.sources.len() > 1 && goal.grain >= 4 {
+            search.merge_by_source(goal, best);
+        }
+    },
+    |search, goal, best| {
+        let to_beat = best.price;
+        if goal.crossing != goal.read && goal.sources.len() <= MAX_THOROUGH_SOURCES {
+            search.offer(best, |search| search.halves_first(&[goal.map], Pairing::InPlace, to_beat));
+        }
+    },
+    |search, goal, best| search.offer_one(best, |search| search.clear_last(goal)),
+];
 
 pub struct Search<'a> {
     pub graph: Graph<'a>,
@@ -69,10 +104,8 @@ impl<'a> Search<'a> {
             (direct, may_reload) => {
                 let best = &mut Best::none();
                 self.offer_one(best, |_| direct);
-                if may_reload {
-                    self.reload(&goal, best);
-                }
-                if direct.is_none() {
+                let is_settled = may_reload && self.reload(&goal, best);
+                if direct.is_none() && !is_settled {
                     self.take_apart(&goal, best);
                 }
                 best.nodes[0]
@@ -84,43 +117,26 @@ impl<'a> Search<'a> {
 
     fn take_apart(&mut self, goal: &Goal, best: &mut Best) {
         self.effort += 1;
-        let (count, maps) = (goal.sources.len(), &[goal.map]);
-        let first_sources = goal.sources[..count / 2].iter().fold(0, |positions, source| positions | source.1);
-        if count > 1 && (goal.crossing == 0 || count <= MAX_THOROUGH_SOURCES || goal.grain >= 4) {
-            self.merge(goal, first_sources, best);
+        let sources: Nodes = goal.sources.iter().map(|source| source.0).collect();
+        let enough = self.graph.price(&sources) + self.graph.prices.least(goal);
+        for (turn, way) in if goal.crossing == 0 { &WITHIN_HALVES[..] } else { &ACROSS_HALVES }.iter().enumerate() {
+            if turn > 0 && (best.price <= enough || goal.moved == 0 || self.effort > MAX_EFFORT) {
+                break;
+            }
+            way(self, goal, best);
         }
-        if goal.crossing != 0 {
-            self.offer(best, |this| this.halves_first(maps, Pairing::InOrder));
-        }
-        if goal.moved == 0 || self.effort > MAX_EFFORT {
-            return;
-        }
-        if count > 1 {
-            self.offer_one(best, |this| this.blend_first(goal));
-            self.unpack_last(goal, best);
-        }
-        if count <= MAX_THOROUGH_SOURCES {
+    }
+
+    fn merge_by_source(&mut self, goal: &Goal, best: &mut Best) {
+        let first = &goal.sources[..goal.sources.len() / 2];
+        self.merge(goal, first.iter().fold(0, |positions, source| positions | source.1), best);
+    }
+
+    fn gather_in_any_way(&mut self, goal: &Goal, best: &mut Best) {
+        if goal.sources.len() <= MAX_THOROUGH_SOURCES {
             for (size, by_source) in [(8, false), (8, true), (4, false), (4, true)] {
                 self.offer_one(best, |this| this.gather_first(goal, size, by_source));
             }
-        }
-        if goal.crossing == 0 {
-            self.offer_one(best, |this| this.pack_last(goal));
-            self.offer_one(best, |this| this.align_first(goal));
-            self.offer_one(best, |this| this.align_last(goal));
-            self.insert_last(goal, best);
-            return;
-        }
-        self.offer(best, |this| this.halves_last(maps));
-        for size in [8, 4, 2] {
-            self.offer(best, |this| this.lanes_last(maps, size));
-        }
-        if count <= MAX_THOROUGH_SOURCES {
-            self.offer(best, |this| this.halves_first(maps, Pairing::InPlace));
-            if goal.crossing != goal.read {
-                self.merge(goal, goal.crossing, best);
-            }
-            self.offer_one(best, |this| this.clear_last(goal));
         }
     }
 
@@ -210,7 +226,7 @@ impl<'a> Search<'a> {
     }
 
     fn clear_last(&mut self, goal: &Goal) -> Option<Node> {
-        if goal.zeros == 0 {
+        if goal.zeros == 0 || goal.grain < 4 {
             return None;
         }
         let moved =
@@ -220,6 +236,9 @@ impl<'a> Search<'a> {
 
     /// Blends the sources, if no two want the same position, and then permutes one register.
     fn blend_first(&mut self, goal: &Goal) -> Option<Node> {
+        if goal.sources.len() == 1 {
+            return None;
+        }
         let mut blended = ByteMap::ANY;
         goal.map.reads().try_for_each(|(_, source, offset)| blended.want(offset, Byte::of(source, offset)))?;
         let blended = self.solve(&blended);
