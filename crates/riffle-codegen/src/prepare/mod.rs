@@ -1,6 +1,6 @@
 //! The back end's passes over the IR, which leave only what lowering selects, in the form that it selects best.
 
-mod divisors;
+mod division;
 mod expander;
 pub mod extends;
 pub mod floats;

@@ -29,11 +29,13 @@ mod choices;
 pub mod coverage;
 mod division;
 mod notation;
+mod products;
 
 pub use self::algebra::{exact_flags, put_constant_last, simplify, unchanged_operand};
 pub use self::bytes::{JoinedBytes, joined_bytes};
 pub use self::choices::{Choice, choose, float_extremum};
 pub use self::division::reciprocal;
+pub use self::products::{byte_product, unextended};
 use crate::{Constant, Flags, Function, Inst, Op, Type, Value};
 
 /// Every bit of a lane, in a result.

@@ -82,10 +82,9 @@ impl Combiner<'_> {
         if bits > MAX_DIVIDEND_BITS || most < divisor.into() {
             return None;
         }
-        let shift = (1..=2 * bits).find(|&shift| reciprocal(divisor.into(), most, shift).is_some())?;
         // The shortest shift has the smallest multiplier, but a high multiply always shifts by about a lane.
-        [shift.max(bits - 1), shift.max(bits)].into_iter().find_map(|count| {
-            let multiplier = reciprocal(divisor.into(), most, count).filter(|multiplier| multiplier >> bits == 0)?;
+        let scales = [bits - 1, bits].into_iter().map(|least| reciprocal(divisor.into(), most, least));
+        scales.filter(|(multiplier, _)| multiplier >> bits == 0).find_map(|(multiplier, count)| {
             let factor = self.constant(x, multiplier as i128);
             let other = if x.range.union(&factor.range).is_non_negative() { Signed } else { Unsigned };
             let (high, done, sign) = self.shifted_product(x, factor, bits, count, [Unsigned, other], false)?;

@@ -191,7 +191,10 @@ impl Combiner<'_> {
             let runs_of_four = (lanes * term.run / ty.lanes()).is_multiple_of(DOT_RUN) && ty.lane_bits() >= 32;
             match self.byte_factors(term) {
                 Some(factors) if runs_of_four => {
-                    self.dots(factors, term.is_negative).into_iter().for_each(|dot| self.add_dot(&mut totals, dot));
+                    for Dot { factors, is_negative } in self.dots(factors, term.is_negative) {
+                        let products = self.dot_products(factors);
+                        self.add_words(&mut totals, products, is_negative);
+                    }
                 }
                 _ => self.add_lanes(&mut totals, term.number, term.is_negative),
             }
@@ -267,11 +270,14 @@ impl Combiner<'_> {
         std::iter::once(dot(a, b, false)).chain(subtrahend.map(|y| dot(a, (y, b.1), true))).collect()
     }
 
-    fn add_dot(&mut self, totals: &mut Totals, dot: Dot) {
-        let ty = self.out.func.ty(dot.factors[0].0).with_int(32);
-        let [a, b] = dot.factors.map(|(bytes, sign)| self.out.emit(Op::Ext(sign), ty, &[bytes]));
-        let products = self.out.binary(Op::Mul, a, b);
-        self.add_words(totals, products, dot.is_negative);
+    /// The products of bytes, spelled as `rules::byte_product` finds them.
+    pub(super) fn dot_products(&mut self, factors: [(Value, Sign); 2]) -> Value {
+        let [a, b] = factors.map(|(bytes, sign)| {
+            // A constant factor may still have the lanes of the product.
+            let bytes = if self.out.func.constant(bytes).is_some() { self.out.resize(bytes, 8, sign) } else { bytes };
+            self.out.emit(Op::Ext(sign), self.out.func.ty(bytes).with_int(32), &[bytes])
+        });
+        self.out.binary(Op::Mul, a, b)
     }
 
     /// Adds 32-bit lanes that a dot instruction makes and adds at once, and that are far from overflowing.

@@ -1,10 +1,9 @@
 //! Sums. A tree of additions and subtractions is flattened into terms and built again: neighbouring lanes add
 //! pairwise, narrow terms add up before they are extended, and products come last, where they accumulate.
 
-use riffle_ir::Op::{self, Ext, Mul};
 use riffle_ir::Sign::{self, Signed, Unsigned};
 use riffle_ir::analysis::ranges::Range;
-use riffle_ir::{Flags, Value, find, mask};
+use riffle_ir::{Flags, Op, Value, mask, rules};
 use smallvec::SmallVec;
 
 use super::narrow::{bits_needed, common_sign};
@@ -90,13 +89,11 @@ impl Combiner<'_> {
         Some(self.build_sum(sum, self.range(original), goal))
     }
 
-    /// The bytes whose products a term holds in exact lanes, and their sign, if the target sums those in fours.
-    fn byte_product(&self, term: Term) -> Option<([Value; 2], Sign)> {
-        let (func, Number { value, range }) = (&*self.out.func, term.number);
-        let (bytes, sign) = find!(func, value, Mul(Ext[sign](a), {Ext(sign)}(b)) => ([a, b], sign))?;
-        let is_exact = range.bits() >= 32 && range.fits(self.lane(term.number), sign);
-        (is_exact && bytes.map(|factor| func.ty(factor).lane_bits()) == [8, 8] && self.has_dot())
-            .then_some((bytes, sign))
+    /// The bytes whose products a term holds in exact lanes, if the target sums those in fours.
+    fn byte_product(&self, term: Term) -> Option<[(Value, Sign); 2]> {
+        let (Number { value, range }, lane) = (term.number, self.lane(term.number));
+        let factors @ [(_, sign), (_, other)] = rules::byte_product(self.out.func, value, None)?;
+        (sign == other && range.bits() >= 32 && range.fits(lane, sign) && self.has_dot()).then_some(factors)
     }
 
     /// Replaces each set of terms that are all the fields of one vector's records by that vector.
@@ -193,11 +190,9 @@ impl Combiner<'_> {
     /// Adds up a term's runs, and moves a negative factor's sign to the term, which may make the product a long one.
     fn prepare_term(&mut self, term: &mut Term, goal: Goal) {
         if term.run.is_multiple_of(DOT_RUN)
-            && let Some((bytes, sign)) = self.byte_product(*term)
+            && let Some(factors) = self.byte_product(*term)
         {
-            let ty = self.out.func.ty(bytes[0]).with_int(32);
-            let [a, b] = bytes.map(|factor| self.out.emit(Op::Ext(sign), ty, &[factor]));
-            term.number.value = self.out.binary(Op::Mul, a, b);
+            term.number.value = self.dot_products(factors);
         }
         let number = term.number;
         if term.run > 1 {

@@ -101,7 +101,9 @@ impl Neon<'_, '_> {
 
     /// The narrow operands, if `wide` is `sum + (a * b >> bits - 1)`, signed and rounded.
     fn doubling_product_sum(&self, wide: Value, bits: u32) -> Option<[Value; 3]> {
-        let narrow = |value| self.unextended(value, bits, Sign::Signed).filter(|found| found.1 == Sign::Signed);
+        let narrow = |value| {
+            riffle_ir::rules::unextended(self.func, value, bits, Sign::Signed).filter(|found| found.1 == Sign::Signed)
+        };
         let [x, y] =
             if self.func.ty(wide).lane_bits() == 2 * bits { self.folded(wide, Op::Add)? } else { return None };
         [(x, y), (y, x)].into_iter().find_map(|(sum, term)| {

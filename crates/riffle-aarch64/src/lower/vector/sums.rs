@@ -5,7 +5,7 @@
 
 use riffle_codegen::lower::Extent;
 use riffle_codegen::lower::vector::is_packed;
-use riffle_ir::{Op, Reduction, Sign, Value};
+use riffle_ir::{Op, Reduction, Sign, Value, rules};
 use smallvec::{SmallVec, smallvec};
 
 use super::spacing::Fill;
@@ -44,23 +44,7 @@ struct Terms {
 }
 
 impl Neon<'_, '_> {
-    /// The vector of `bits`-wide lanes of which `value` is an extension, with its sign. A constant is its own, with
-    /// whichever sign it fits.
-    pub(super) fn unextended(&self, value: Value, bits: u32, preferred: Sign) -> Option<(Value, Sign)> {
-        let inst = &self.func[value];
-        if let Op::Ext(sign) = inst.op {
-            return (self.func.ty(inst.args[0]).lane_bits() == bits).then_some((inst.args[0], sign));
-        }
-        let constant = self.func.constant(value)?;
-        let fits = |sign: &Sign| {
-            let least = if *sign == Sign::Signed { -1 << (bits - 1) } else { 0 };
-            let lane_fits = |lane: u128| (least..least + (1 << bits)).contains(&inst.ty.signed(lane));
-            (0..inst.ty.lanes() as usize).all(|lane| constant.element(lane).bits().is_some_and(lane_fits))
-        };
-        [preferred, Sign::Unsigned, Sign::Signed].into_iter().find(fits).map(|sign| (value, sign))
-    }
-
-    /// The parts of what [`Self::unextended`] found.
+    /// The parts of what [`rules::unextended`] found.
     pub(super) fn unextended_parts(&mut self, value: Value, bits: u32) -> Parts {
         let func = self.func;
         match func.constant(value) {
@@ -76,24 +60,9 @@ impl Neon<'_, '_> {
             return None;
         }
         let (product, extension) = if let Op::Ext(sign) = inst.op { (inst.args[0], Some(sign)) } else { (value, None) };
-        let ([a, b], 16..) = (self.func.matches(product, Op::Mul)?, self.func.ty(product).lane_bits()) else {
-            return None;
-        };
-        let first = self.unextended(a, 8, Sign::Unsigned)?;
-        let second = self.unextended(b, 8, first.1)?;
-        let (op, factors) = match (first.1, second.1) {
-            (Sign::Unsigned, Sign::Unsigned) => (Udot, [first.0, second.0]),
-            (Sign::Signed, Sign::Signed) => (Sdot, [first.0, second.0]),
-            _ if !self.target.features.contains(Features::I8MM) => return None,
-            (Sign::Unsigned, _) => (Usdot, [first.0, second.0]),
-            _ => (Usdot, [second.0, first.0]),
-        };
-        let is_exact = match extension {
-            Some(Sign::Unsigned) => op == Udot,
-            Some(Sign::Signed) => op != Udot || self.func.ty(product).lane_bits() > 16,
-            None => true,
-        };
-        is_exact.then_some((op, factors))
+        let [(a, first), (b, second)] = rules::byte_product(self.func, product, extension)?;
+        let op = if first == second { signed(first, Sdot, Udot) } else { Usdot };
+        (op != Usdot || self.target.features.contains(Features::I8MM)).then_some((op, [a, b]))
     }
 
     fn dot(&mut self, op: Opcode, factors: [Value; 2]) -> Dot {

@@ -5,16 +5,15 @@
 //! smax i128 %a, %b    =>    select (icmp slt %a, %b), %b, %a
 //! ```
 
-pub mod division;
 pub mod float;
 pub mod integer;
 pub mod loops;
 
 use riffle_ir::{Context, Function, Inst, Kind, MathFn, Op, Ordering, Type, lifted};
 
-use super::Treatment;
 use super::expander::{Rule, expand};
 use super::floats::{classify, promote};
+use super::{Treatment, division};
 use crate::prepare::Legalize;
 
 /// The widest integer whose full product is still an integer type.
@@ -51,7 +50,7 @@ fn rule(func: &Function, inst: &Inst, target: &dyn Legalize) -> Option<Rule> {
         Op::PtrAdd(_) if func.ty(inst.args[1]).bits() > 64 => integer::wide_index,
         _ if source.is_float() => return float_rule(func, inst, source, target),
         Op::Switch if is_wide => integer::wide_switch,
-        Op::Div(_) | Op::Rem(_) => return division::rule(func, inst),
+        Op::Div(sign) | Op::Rem(sign) => return division::scalar_rule(func, inst, sign),
         Op::AddSat(_) | Op::SubSat(_) => integer::saturating,
         Op::ShlSat(_) => integer::saturating_shift,
         Op::AddOverflow(_) | Op::SubOverflow(_) if !is_native => integer::sum_overflow,
