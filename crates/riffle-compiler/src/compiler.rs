@@ -33,7 +33,8 @@ impl Compiler {
     }
 
     /// The core to compile for, such as `neoverse-n1`, `x86-64-v3` or `native`, which also gives the architecture of a
-    /// module without a triple. Without one, each function's `target-cpu` counts, or else the architecture's default. An unknown name is an error of each compilation.
+    /// module without a triple. Without one, each function's `target-cpu` counts, or else the architecture's default.
+    /// An unknown name is an error of each compilation.
     pub fn cpu(mut self, name: &str) -> Compiler {
         self.settings.cpu = Some(name.into());
         self

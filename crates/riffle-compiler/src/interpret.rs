@@ -139,29 +139,21 @@ impl Module {
             return Err(Error::new(format!("`{name}` is `{wanted}`, and was called as `{given}`")));
         }
 
-        let mut machine =
-            Machine::new(ir, Default::default()).map_err(|stop| Error::new(stop.cause.to_string()).at(stop.line))?;
+        let mut machine = Machine::new(ir, Default::default())?;
         let place = |arg: &Argument| match &arg.0 {
             Passed::Value { bits, .. } => Ok(*bits),
             Passed::Slice { bytes, .. } => machine.buffer(bytes, Align::of(SLICE_ALIGN)).map(u128::from),
         };
-        let values = args
-            .iter()
-            .map(place)
-            .collect::<Result<Vec<u128>, Stop>>()
-            .map_err(|stop| Error::new(stop.cause.to_string()).at(stop.line))?;
+        let values = args.iter().map(place).collect::<Result<Vec<u128>, Stop>>()?;
         let data: Vec<Datum> = values.iter().map(|&bits| Datum::scalar(bits)).collect();
-        let result =
-            machine.call(func.symbol, &data).map_err(|stop| Error::new(stop.cause.to_string()).at(stop.line))?;
+        let result = machine.call(func.symbol, &data)?;
         let result = if size_of::<R>() == 0 { Some(0) } else { result.bits(0) };
         let result = result.ok_or_else(|| Error::new(format!("`{name}` returns poison")))?;
 
         let mut changes = Vec::new();
         for (index, (arg, address)) in args.into_iter().zip(values).enumerate() {
             let Passed::Slice { bytes, write_back } = arg.0 else { continue };
-            let now = machine
-                .bytes(address as u64, bytes.len() as u64)
-                .map_err(|stop| Error::new(stop.cause.to_string()).at(stop.line))?;
+            let now = machine.bytes(address as u64, bytes.len() as u64)?;
             // Any value serves for a byte of poison.
             let now: Vec<u8> = now.into_iter().zip(&bytes).map(|(now, &before)| now.unwrap_or(before)).collect();
             match write_back {

@@ -77,6 +77,13 @@ pub struct Stop {
     pub line: u32,
 }
 
+#[doc(hidden)]
+impl From<Stop> for riffle_ir::Error {
+    fn from(stop: Stop) -> Self {
+        Self::new(stop.cause.to_string()).at(stop.line)
+    }
+}
+
 impl From<Cause> for Stop {
     fn from(cause: Cause) -> Stop {
         Stop { cause, function: None, line: 0 }

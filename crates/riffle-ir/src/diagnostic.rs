@@ -4,24 +4,63 @@ use std::fmt;
 
 use crate::{Location, Symbol};
 
-/// Why some IR cannot be read or compiled.
-#[derive(Clone, PartialEq, Eq, Debug)]
+/// Why something could not be done.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Error {
+    /// The cause, and what to do instead where there is something.
     pub message: String,
-    /// In the IR text, from 1; 0 if unknown.
+    /// The line of the IR text, from 1; 0 if the error has no place.
     pub line: u32,
+    /// The column in characters, from 1; 0 if the error is about the whole line.
     pub column: u32,
+    /// Whether the fault is Riffle's rather than the input's.
+    pub internal: bool,
 }
 
 impl Error {
-    pub fn at(location: Location, message: impl Into<String>) -> Error {
-        Error { message: message.into(), line: location.line, column: 0 }
+    /// An error without a place.
+    pub fn new(message: impl Into<String>) -> Error {
+        Error { message: message.into(), line: 0, column: 0, internal: false }
+    }
+
+    /// Says that `name` is no `kind`, and suggests the nearest of the `known` names or else lists them.
+    #[doc(hidden)]
+    pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
+        let known: Vec<&str> = known.into_iter().collect();
+        let nearest = known.iter().map(|known| (strsim::damerau_levenshtein(name, known), known)).min();
+        Error::new(match nearest {
+            Some((distance, nearest)) if 3 * distance <= nearest.len() => {
+                format!("unknown {kind} `{name}`; did you mean `{nearest}`?")
+            }
+            _ => format!("unknown {kind} `{name}`; the choices are {}", known.join(", ")),
+        })
+    }
+
+    /// The same error, placed on a line of the IR text.
+    #[doc(hidden)]
+    pub fn at(self, line: u32) -> Error {
+        Error { line, ..self }
+    }
+
+    /// A fault of Riffle's own.
+    #[doc(hidden)]
+    pub fn internal(pass: &str, function: Option<&str>, cause: &str) -> Error {
+        let place = function.map(|name| format!(" on `@{name}`")).unwrap_or_default();
+        let message = format!(
+            "internal error in `{pass}`{place}: {cause}. This is a fault in Riffle: please report it, with the input"
+        );
+        Error { internal: true, ..Error::new(message) }
     }
 }
 
 impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}: {}", self.line, self.column, self.message)
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.line, self.column) {
+            (0, _) => out.write_str(&self.message),
+            (line, 0) => write!(out, "{line}: {}", self.message),
+            (line, column) => write!(out, "{line}:{column}: {}", self.message),
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! The meaning of the lifted operations, in LLVM's own. The printer and the interpreter both use this expansion,
 //! and so does a target that lacks an instruction.
 
-use crate::{Builder, Flags, Function, Inst, Op, Sign, Type, Value};
+use crate::analysis::ranges::limits;
+use crate::{Builder, Flags, Function, Inst, Op, Sign, Type, Value, build};
 
 /// Builds `op` of `args` from plain operations; `None` if it is no lifted operation.
 pub fn expand(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
@@ -16,10 +17,7 @@ pub fn expand(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<Value
         b.binary_int(Op::Shr(sign), wide, shift.into())
     };
     let wide = match op {
-        Op::AbsDiff(sign) => {
-            let [larger, smaller] = [Op::Max(sign), Op::Min(sign)].map(|op| b.binary(op, args[0], args[1]));
-            b.binary(Op::Sub, larger, smaller)
-        }
+        Op::AbsDiff(sign) => build!(b, Sub(Max[sign]({ args[0] }, { args[1] }), Min[sign]({ args[0] }, { args[1] }))),
         Op::HalvingAdd(sign) => widened(b, sign, Op::Add, 0, 1),
         Op::RoundingHalvingAdd(sign) => widened(b, sign, Op::Add, 1, 1),
         Op::HalvingSub(sign) => widened(b, sign, Op::Sub, 0, 1),
@@ -31,11 +29,8 @@ pub fn expand(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<Value
         }
         Op::RoundingShr(sign) => {
             // The last bit shifted out is the rounding carry; doubling first makes it 0 for a shift of 0.
-            let shifted = b.binary(Op::Shr(sign), args[0], args[1]);
-            let doubled = b.binary_int(Op::Shl, args[0], 1);
-            let last_out = b.binary(Op::Shr(sign), doubled, args[1]);
-            let carry = b.binary_int(Op::And, last_out, 1);
-            b.binary(Op::Add, shifted, carry)
+            let (x, n) = (args[0], args[1]);
+            build!(b, Add(Shr[sign](x, n), And(Shr[sign](Shl(x, 1), n), 1)))
         }
         Op::TruncSat(from, to) => clamp(b, args[0], from, bits, to),
         Op::PairwiseAdd(sign) => {
@@ -56,10 +51,7 @@ pub fn expand(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<Value
 
 /// Clamps `x`, read with `from`, to the range of a `bits`-wide integer with `to`.
 fn clamp(b: &mut Builder, x: Value, from: Sign, bits: u32, to: Sign) -> Value {
-    let (least, most) = match to {
-        Sign::Signed => (-1 << (bits - 1), (1 << (bits - 1)) - 1),
-        Sign::Unsigned => (0, (1 << bits) - 1),
-    };
+    let (least, most) = limits(bits, to);
     let raised = if from == Sign::Signed { b.binary_int(Op::Max(from), x, least) } else { x };
     b.binary_int(Op::Min(from), raised, most)
 }
@@ -85,31 +77,26 @@ pub fn has_lifted(func: &Function) -> bool {
     func.insts().any(|value| needs_expansion(&func[value]))
 }
 
-/// Expands the lifted operations and the bytewise loads that `chosen` picks.
-pub fn expand_where(func: &mut Function, chosen: impl Fn(&Function, Value) -> bool) {
-    let is_chosen = |func: &Function, value: Value| needs_expansion(&func[value]) && chosen(func, value);
-    let mut blocks = func.layout.clone();
-    blocks.retain(|&block| func[block].insts.iter().any(|&value| is_chosen(func, value)));
-    for &block in &blocks {
+/// A copy of the function, with its lifted operations and bytewise loads expanded.
+pub fn expanded(func: &Function) -> Function {
+    let mut func = func.clone();
+    for block in func.layout.clone() {
         let insts = func.take_insts(block);
-        let mut b = Builder::new(func, block);
+        let mut b = Builder::new(&mut func, block);
         for value in insts {
-            if is_chosen(b.func, value) {
-                let inst = b.func[value].clone();
-                b.location = inst.location;
-                let expansion = match inst.op {
-                    Op::Load(_) => Some(expand_bytewise_load(&mut b, &inst)),
-                    op => expand(&mut b, op, inst.ty, &inst.args),
-                };
-                if let Some(expansion) = expansion {
-                    b.func.replace(value, expansion);
-                    continue;
-                }
+            let inst = b.func[value].clone();
+            b.location = inst.location;
+            let expansion = match inst.op {
+                Op::Load(_) if needs_expansion(&inst) => Some(expand_bytewise_load(&mut b, &inst)),
+                op if op.is_lifted() => expand(&mut b, op, inst.ty, &inst.args),
+                _ => None,
+            };
+            match expansion {
+                Some(expansion) => b.func.replace(value, expansion),
+                None => b.place(value),
             }
-            b.place(value);
         }
     }
-    if !blocks.is_empty() {
-        func.compact();
-    }
+    func.compact();
+    func
 }

@@ -28,7 +28,7 @@ impl Assembler {
             return Ok((output.stdout, warnings.into_iter().map(warning).collect()));
         }
         Err(match errors.first() {
-            Some(Message { text, line, .. }) => Error { line: *line, ..Error::new(format!("the assembler: {text}")) },
+            Some(Message { text, line, .. }) => Error::new(format!("the assembler: {text}")).at(*line),
             None => Error::new(format!("the assembler failed: {}\n{printed}", output.status)),
         })
     }

@@ -15,7 +15,7 @@ use crate::{Error, Warning};
 /// Fails at the first call that remains to a function with the `error` attribute.
 pub fn refuse_forbidden_calls(module: &Module) -> Result<(), Error> {
     match remaining_calls(module, "dontcall-error", "error").into_iter().next() {
-        Some(Warning { message, line, .. }) => Err(Error { line, ..Error::new(message) }),
+        Some(Warning { message, line, .. }) => Err(Error::new(message).at(line)),
         None => Ok(()),
     }
 }

@@ -21,10 +21,11 @@ use riffle_codegen::emit::{Code, Failure};
 use riffle_codegen::{Backend, Relocation, prepare};
 use riffle_ir::{Attr, Context, Function, Global, GlobalKind, Linkage, Location, Module, Visibility, verify};
 
+pub use riffle_ir::Error;
 pub use riffle_object::Architecture;
 
 pub use self::assembler::Assembler;
-pub use self::diagnostics::{Error, Plan, Remark, SourceLine, Warning};
+pub use self::diagnostics::{Plan, Remark, SourceLine, Warning};
 pub use self::running::{Event, Observer, Subject};
 use self::running::{Runner, guarded};
 pub use self::settings::Settings;
@@ -73,7 +74,7 @@ impl<'a> Pipeline<'a> {
     pub fn read(settings: &'a Settings, text: &str, observer: Option<Observer<'a>>) -> Result<(Self, Module), Error> {
         let runner = Runner::new(settings.threads, text.len(), observer);
         let parse = if runner.is_parallel() { riffle_text::parse_in_parallel } else { riffle_text::parse };
-        let mut module = runner.on_module("parse", || Ok(parse(text)?))?;
+        let mut module = runner.on_module("parse", || parse(text))?;
         Ok((Pipeline::start(settings, runner, &mut module)?, module))
     }
 
@@ -87,9 +88,7 @@ impl<'a> Pipeline<'a> {
     fn start(settings: &'a Settings, runner: Runner<'a>, module: &mut Module) -> Result<Self, Error> {
         let targets = Targets::settle(settings, module)?;
         verify::verify_globals(&module.cx)?;
-        runner.on_each(module, |func, cx| {
-            runner.step("verify", func, cx, |func| Ok(verify::verify_function(func, cx)?))
-        })?;
+        runner.on_each(module, |func, cx| runner.step("verify", func, cx, |func| verify::verify_function(func, cx)))?;
         Ok(Pipeline { settings, targets, runner, prices: Default::default() })
     }
 
@@ -278,9 +277,9 @@ impl<'a> Pipeline<'a> {
 /// Why a function has no code, as an error.
 pub fn explain(failure: Failure, Global { name, line, .. }: &Global) -> Error {
     match failure {
-        Failure::Refused(error) => error.into(),
-        Failure::TooLarge => Error { line: *line, ..Error::new("the function is too large for its branches to reach") },
-        Failure::Internal(cause) => Error { line: *line, ..Error::internal("emit", Some(name), &cause) },
+        Failure::Refused(error) => error,
+        Failure::TooLarge => Error::new("the function is too large for its branches to reach").at(*line),
+        Failure::Internal(cause) => Error::internal("emit", Some(name), &cause).at(*line),
     }
 }
 

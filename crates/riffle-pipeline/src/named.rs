@@ -9,7 +9,7 @@ type FunctionPass = fn(&Pipeline<'_>, &mut Function, &Context, &mut Remarks) -> 
 
 /// The passes on one function, other than the scalar optimizer's.
 const FUNCTION_PASSES: [(&str, FunctionPass); 6] = [
-    ("verify", |_, func, cx, _| Ok(riffle_ir::verify::verify_function(func, cx).map(|()| false)?)),
+    ("verify", |_, func, cx, _| riffle_ir::verify::verify_function(func, cx).map(|()| false)),
     ("loop-vectorize", |pipeline, func, cx, remarks| pipeline.vectorize_loops(func, cx, remarks)),
     ("slp-vectorizer", |pipeline, func, cx, remarks| pipeline.vectorize_straight_line(func, cx, remarks)),
     ("vector-combine", |pipeline, func, cx, _| pipeline.combine(func, cx)),

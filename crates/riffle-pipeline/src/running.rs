@@ -145,7 +145,7 @@ impl<'a> Runner<'a> {
                 Some(&cx[func.symbol].name),
                 &format!("its output is invalid: {}", fault.message),
             );
-            resume_unwind(Box::new(Error { line: fault.line, ..error }));
+            resume_unwind(Box::new(error.at(fault.line)));
         }
     }
 }

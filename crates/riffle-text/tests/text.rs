@@ -71,24 +71,24 @@ fn faults_are_found_where_they_are() {
         ("%v = freeze <vscale x 4 x i32> poison", "2:14: scalable vectors need SVE"),
         ("br label %b|b:|%y = phi i32 [ 0, %b ]|ret i32 %y", "4:10: a phi must have a value for each predecessor"),
         ("%v = shufflevector <2 x i8> undef, <2 x i8> undef, <1 x i32> <i32 4>", "2:52: a mask must be"),
-        ("%y = add i32 %z, 1|%z = add i32 %x, 1|ret i32 %y", "2:0: an operand's definition must come before"),
+        ("%y = add i32 %z, 1|%z = add i32 %x, 1|ret i32 %y", "2: an operand's definition must come before"),
         (
             "br i1 true, label %a, label %b|a:|%y = add i32 %x, 1|br label %b|b:|ret i32 %y",
-            "7:0: an operand's definition",
+            "7: an operand's definition",
         ),
         ("call void @f(i32 new({)}) 0)|ret i32 0", "2:18: the parenthesis after `new` is not closed"),
         ("%y = call noundef ghccc i32 @f(i32 0)|ret i32 %y", "2:19: expected a type"),
         ("%y = call noundef hidden i32 @f(i32 0)|ret i32 %y", "2:19: expected a type"),
-        ("ret i64 0", "2:0: `ret` must take the function's result type"),
-        ("%y = fadd i32 %x, %x|ret i32 %y", "2:0: the operands and the result must be floats"),
-        ("%y = zext i32 %x to i8|ret i32 0", "2:0: an extension must widen"),
-        ("%y = load i32, i32 %x|ret i32 %y", "2:0: an access to memory needs"),
-        ("%y = call i32 @llvm.smax.i32(i32 %x)|ret i32 %y", "2:0: the operands and the result must be integers"),
+        ("ret i64 0", "2: `ret` must take the function's result type"),
+        ("%y = fadd i32 %x, %x|ret i32 %y", "2: the operands and the result must be floats"),
+        ("%y = zext i32 %x to i8|ret i32 0", "2: an extension must widen"),
+        ("%y = load i32, i32 %x|ret i32 %y", "2: an access to memory needs"),
+        ("%y = call i32 @llvm.smax.i32(i32 %x)|ret i32 %y", "2: the operands and the result must be integers"),
         (
             "switch i32 %x, label %b [ i32 1, label %b i32 1, label %b ]|b:|ret i32 0",
-            "2:0: this `switch` has the same case twice",
+            "2: this `switch` has the same case twice",
         ),
-        ("start:|br label %start", "3:0: a branch must go to a block of this function other than the entry"),
+        ("start:|br label %start", "3: a branch must go to a block of this function other than the entry"),
     ] {
         let error = read(&format!("define i32 @f(i32 %x) {{\n{}\n}}", body.replace('|', "\n"))).unwrap_err();
         assert!(error.to_string().starts_with(expected), "{body}: {error}");

@@ -89,10 +89,7 @@ impl<'c> Frame<'c> {
 impl Call {
     /// Makes the call on any host, with the interpreter's usual limits.
     pub fn make_in_interpreter(&self, module: &Module) -> Result<Effects, Error> {
-        Ok(self
-            .interpret(&module.cx, &module.functions, Default::default())
-            .map_err(|stop| Error::new(stop.cause.to_string()).at(stop.line))?
-            .0)
+        Ok(self.interpret(&module.cx, &module.functions, Default::default())?.0)
     }
 
     /// Compiles `text`, of which `module` is the parse, and makes the call in this process.

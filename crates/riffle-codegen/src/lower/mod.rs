@@ -180,10 +180,7 @@ impl<'a, I: Select> Lower<'a, I> {
 
     /// An error at the current instruction.
     pub fn refuse(&self, why: impl Into<String>) -> Error {
-        match self.current {
-            Some(value) => Error::at(self.func[value].location, why),
-            None => Error { line: self.cx[self.func.symbol].line, ..Error::at(Default::default(), why) },
-        }
+        Error::new(why).at(self.current.map_or(self.cx[self.func.symbol].line, |value| self.func[value].location.line))
     }
 
     /// Records an error, to be returned once the current instruction is done.

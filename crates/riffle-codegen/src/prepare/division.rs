@@ -10,7 +10,7 @@
 
 use riffle_ir::Sign::{self, Signed, Unsigned};
 use riffle_ir::analysis::ranges::range_of;
-use riffle_ir::{Attr, Flags, Function, Inst, IntPredicate, Op, Value, rules};
+use riffle_ir::{Attr, Flags, Function, Inst, Op, Value, build, rules};
 
 use super::expander::{Expander, Rule};
 
@@ -92,16 +92,10 @@ fn towards_zero(x: &mut Expander, dividend: Value, powers: &[i128]) -> Value {
         Some(2) => x.binary_int(Op::Shr(Unsigned), dividend, top),
         Some(power) if !ty.is_vector() => {
             let raised = x.binary_int(Op::Add, dividend, power - 1);
-            let negative = x.icmp_int(IntPredicate::Lt(Signed), dividend, 0);
-            return x.select(negative, raised, dividend);
+            return build!(x, Select(ICmp[Lt(Signed)](dividend, 0), raised, dividend));
         }
-        common => {
-            let negative = x.binary_int(Op::Shr(Signed), dividend, top);
-            match common {
-                Some(power) => x.binary_int(Op::Shr(Unsigned), negative, top + 1 - i128::from(power.ilog2())),
-                None => x.with_constants(Op::And, negative, powers.iter().map(|power| power - 1)),
-            }
-        }
+        Some(power) => build!(x, Shr[Unsigned](Shr[Signed](dividend, top), { top + 1 - i128::from(power.ilog2()) })),
+        None => build!(x, And(Shr[Signed](dividend, top), { x.constant(ty, powers.iter().map(|power| power - 1)) })),
     };
     x.binary(Op::Add, dividend, bias)
 }
@@ -129,8 +123,7 @@ fn scaled(x: &mut Expander, dividend: Value, sign: Sign, width: u32, scales: &[S
     let result = if !ty.is_vector() && width <= 32 {
         let bits = if width + factor.abs().ilog2() < 32 { 32 } else { 64 };
         let wide = x.resize(dividend, bits, sign);
-        let product = x.binary_int(Op::Mul, wide, factor);
-        x.binary_int(Op::Shr(sign), product, (i128::from(width) + count).min((bits - 1).into()))
+        build!(x, Shr[sign](Mul(wide, factor), { (width + count as u32).min(bits - 1) }))
     } else {
         let (wide, ty) = (x.resize(dividend, width, sign), ty.with_int(width));
         let factors = x.constant(ty, scales.iter().map(|scale| scale.0));
@@ -163,8 +156,7 @@ fn signed(x: &mut Expander, dividend: Value, divisors: &[i128], needed: u32) -> 
     let floor = scaled(x, dividend, Signed, width, &Vec::from_iter(divisors.iter().map(scale)));
     // The dividend is ready sooner, and has the same sign if no divisor is negative.
     let like = if divisors.iter().all(|&divisor| divisor > 0) { dividend } else { floor };
-    let top = x.ty(like).lane_bits() - 1;
-    let negative = x.binary_int(Op::Shr(Unsigned), like, top.into());
+    let negative = build!(x, Shr[Unsigned](like, { x.ty(like).top_bit() }));
     let correction = x.with_constants(Op::And, negative, divisors.iter().map(|divisor| -i128::from(divisor.abs() > 1)));
     x.binary(Op::Add, floor, correction)
 }
@@ -172,8 +164,7 @@ fn signed(x: &mut Expander, dividend: Value, divisors: &[i128], needed: u32) -> 
 fn unsigned(x: &mut Expander, dividend: Value, divisors: &[i128], width: u32, needed: u32) -> Value {
     let ty = x.ty(dividend);
     if divisors.iter().all(|divisor| divisor.ilog2() + 1 >= needed) {
-        let divisors = x.constant(ty, divisors.iter().copied());
-        let fits = x.icmp(IntPredicate::Ge(Unsigned), dividend, divisors);
+        let fits = build!(x, ICmp[Ge(Unsigned)](dividend, { x.constant(ty, divisors.iter().copied()) }));
         return x.resize(fits, ty.lane_bits(), Unsigned);
     }
     let scale = |&by: &i128| if by.count_ones() == 1 { ((1 << width) / by, 0) } else { reciprocal(by, width, needed) };
@@ -197,9 +188,7 @@ fn unsigned(x: &mut Expander, dividend: Value, divisors: &[i128], width: u32, ne
     let mean = if ty.is_vector() {
         x.binary(Op::HalvingAdd(Unsigned), high, other)
     } else {
-        let gap = x.binary(Op::Sub, other, high);
-        let half = x.binary_int(Op::Shr(Unsigned), gap, 1);
-        x.binary(Op::Add, high, half)
+        build!(x, Add(high, Shr[Unsigned](Sub(other, high), 1)))
     };
     x.with_constants(Op::Shr(Unsigned), mean, scales.iter().map(|scale| scale.1 - i128::from(is_long(scale))))
 }
@@ -209,8 +198,7 @@ impl Expander<'_> {
     pub(super) fn with_constants(&mut self, op: Op, value: Value, lanes: impl Iterator<Item = i128>) -> Value {
         let (ty, lanes) = (self.ty(value), Vec::from_iter(lanes));
         if op == Op::Mul && lanes.iter().all(|&lane| lane == -1) {
-            let zero = self.int(ty, 0);
-            return self.binary(Op::Sub, zero, value);
+            return build!(self, Sub(0, value));
         }
         let constants = self.constant(ty, lanes);
         rules::unchanged_operand(self.func, op, &[value, constants])

@@ -1,6 +1,6 @@
 //! The float expansions that work on any number of lanes.
 
-use riffle_ir::{Args, Flags, FloatPredicate, Inst, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{Args, Flags, Inst, IntPredicate, Op, Sign, Type, Value, build};
 
 use super::expander::Expander;
 use crate::floats::Format;
@@ -21,14 +21,9 @@ impl Expander<'_> {
     /// large one become a single sticky bit.
     pub fn round_to_odd(&mut self, integer: Value, sign: Sign) -> Value {
         const LOW_BITS: i128 = 0xfff;
-        let low = self.binary_int(Op::And, integer, LOW_BITS);
-        let carried = self.binary_int(Op::Add, low, LOW_BITS);
-        let sticky = self.binary(Op::Or, integer, carried);
-        let rounded = self.binary_int(Op::And, sticky, !LOW_BITS);
+        let rounded = build!(self, And(Or(integer, Add(And(integer, LOW_BITS), LOW_BITS)), { !LOW_BITS }));
         let size = if sign == Sign::Signed { self.unary(Op::Abs, integer) } else { integer };
-        let high = self.binary_int(Op::Shr(Sign::Unsigned), size, 53);
-        let fits = self.icmp_int(IntPredicate::Eq, high, 0);
-        self.select(fits, integer, rounded)
+        build!(self, Select(ICmp[Eq](Shr[Unsigned](size, 53), 0), integer, rounded))
     }
 }
 
@@ -59,17 +54,10 @@ pub fn promote(x: &mut Expander, inst: &Inst) -> Value {
 /// A `bfloat` product may be a tie that an addend breaks, although it is too small to change a double. Such an addend
 /// is raised to 2^-40 of the product.
 fn noticeable_addend(x: &mut Expander, [a, b, addend]: [Value; 3]) -> Value {
-    let ty = x.ty(addend);
-    let [scale, zero, infinity] = [2f64.powi(-40), 0.0, f64::INFINITY].map(|float| x.int(ty, float.to_bits().into()));
-    let product = x.binary(Op::FMul, a, b);
-    let least = x.binary(Op::FMul, product, scale);
-    let [least, size] = [least, addend].map(|value| x.unary(Op::FAbs, value));
-    let [is_nonzero, is_small, is_finite] = [(zero, size), (size, least), (least, infinity)]
-        .map(|(low, high)| x.push(Op::FCmp(FloatPredicate::Olt), ty.with_int(1), &[low, high]));
-    let is_lost = x.binary(Op::And, is_nonzero, is_small);
-    let is_lost = x.binary(Op::And, is_lost, is_finite);
-    let raised = x.binary(Op::CopySign, least, addend);
-    x.select(is_lost, raised, addend)
+    let [scale, infinity] = [2f64.powi(-40), f64::INFINITY].map(f64::to_bits);
+    let (least, size) = (build!(x, FAbs(FMul(FMul(a, b), scale))), x.unary(Op::FAbs, addend));
+    let is_lost = build!(x, And(And(FCmp[Olt](0, size), FCmp[Olt](size, least)), FCmp[Olt](least, infinity)));
+    build!(x, Select(is_lost, CopySign(least, addend), addend))
 }
 
 /// `IsFpClass`. The classes of floats are ranges of their bits, so each run of wanted classes is one range test.

@@ -22,6 +22,9 @@
 //! A result is a name, a number, `{an expression}`, or an operation on results, with its flags after a `;`. A number
 //! takes the type of its neighbour, and a cast that of the instruction that is rewritten. No pattern looks into a
 //! constrained float operation. Patterns expand to nested `if`s, so they cost what the same tests cost by hand.
+//!
+//! [`build!`](crate::build!) makes a result alone, which is how expansions are written:
+//! `build!(b, Sub(Max[sign](x, y), Min[sign](x, y)))`.
 
 mod algebra;
 mod bytes;
@@ -36,7 +39,7 @@ pub use self::bytes::{JoinedBytes, joined_bytes};
 pub use self::choices::{Choice, choose, float_extremum};
 pub use self::division::reciprocal;
 pub use self::products::{byte_product, unextended};
-use crate::{Constant, Flags, Function, Inst, Op, Type, Value};
+use crate::{Builder, Flags, Function, Inst, Op, Type, Value};
 
 /// Every bit of a lane, in a result.
 pub const ONES: u128 = u128::MAX;
@@ -79,7 +82,7 @@ impl Expr {
 #[derive(Clone, Copy)]
 pub enum Term {
     Value(Value),
-    Number(u128),
+    Number(i128),
 }
 
 impl From<Value> for Term {
@@ -88,11 +91,16 @@ impl From<Value> for Term {
     }
 }
 
-impl From<u128> for Term {
-    fn from(bits: u128) -> Term {
-        Term::Number(bits)
-    }
+macro_rules! numbers {
+    ($($ty:ty),*) => {$(
+        impl From<$ty> for Term {
+            fn from(number: $ty) -> Term {
+                Term::Number(number as i128)
+            }
+        }
+    )*};
 }
+numbers!(i32, u32, u64, i128, u128);
 
 /// A pass that applies rules.
 pub trait Rewriter {
@@ -107,13 +115,13 @@ pub trait Rewriter {
     fn value(&mut self, term: Term, ty: Type) -> Value {
         match term {
             Term::Value(value) => value,
-            Term::Number(bits) => self.func_mut().intern(ty, Constant::Bits(bits & ty.lane_mask())),
+            Term::Number(number) => self.func_mut().int(ty, number),
         }
     }
 
     /// An operation in the result of a rule that rewrites a value of type `whole`.
     #[inline(never)]
-    fn build<const N: usize>(&mut self, op: Op, terms: [Term; N], flags: Flags, whole: Type) -> Value {
+    fn operation<const N: usize>(&mut self, op: Op, terms: [Term; N], flags: Flags, whole: Type) -> Value {
         let type_of = |term: &Term| if let Term::Value(value) = *term { Some(self.func().ty(value)) } else { None };
         let operand = terms[usize::from(op == Op::Select)..].iter().find_map(type_of).unwrap_or(whole);
         let ty = match op {
@@ -123,5 +131,19 @@ pub trait Rewriter {
         };
         let args = terms.map(|term| self.value(term, operand));
         self.make(op, ty, &args, flags)
+    }
+}
+
+impl Rewriter for Builder<'_> {
+    fn func(&self) -> &Function {
+        self.func
+    }
+
+    fn func_mut(&mut self) -> &mut Function {
+        self.func
+    }
+
+    fn make(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags) -> Value {
+        self.push_flagged(op, ty, args, flags)
     }
 }

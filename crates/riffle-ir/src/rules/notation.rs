@@ -10,13 +10,15 @@ macro_rules! rules {
     )*) => {{
         #[allow(irrefutable_let_patterns, unused_parens, clippy::redundant_pattern_matching)]
         let result = 'applied: {
+            #[allow(unused_imports)]
+            use $crate::rules::Rewriter as _;
             let root = $root;
             $({
                 const RULE: &str = concat!(file!(), ": ", stringify!($op $([$($detail)*])? ($($operands)*) $(if $before)? => $head));
                 $crate::rules::coverage::note(RULE, false);
                 $crate::pattern!(@operation ($cx, $crate::rules::Rewriter::func($cx)) root $op $([$($detail)*])? ($($operands)*) {
                     if true $(&& $before)? $(&& let $name = $found)* $(&& $after)? {
-                        let term = $crate::term!($cx, root, $head $([$($made)*])? $(($($terms)*))?);
+                        let term = $crate::term!($cx, root.ty, $head $([$($made)*])? $(($($terms)*))?);
                         $crate::rules::coverage::note(RULE, true);
                         break 'applied Some($crate::rules::Rewriter::value($cx, term, root.ty));
                     }
@@ -119,14 +121,25 @@ macro_rules! pattern {
 macro_rules! term {
     (@op {$op:expr}) => { $op };
     (@op $op:ident $([$($detail:tt)*])?) => { $op $(($($detail)*))? };
-    ($cx:ident, $root:ident, $number:literal) => { $crate::rules::Term::Number($number) };
-    ($cx:ident, $root:ident, $name:ident) => { $crate::rules::Term::from($name) };
-    ($cx:ident, $root:ident, {$value:expr}) => { $crate::rules::Term::from($value) };
-    ($cx:ident, $root:ident, $op:tt $([$($detail:tt)*])? (
+    ($cx:expr, $whole:expr, $number:literal) => { $crate::rules::Term::Number($number) };
+    ($cx:expr, $whole:expr, $name:ident) => { $crate::rules::Term::from($name) };
+    ($cx:expr, $whole:expr, {$value:expr}) => { $crate::rules::Term::from($value) };
+    ($cx:expr, $whole:expr, $op:tt $([$($detail:tt)*])? (
         $($head:tt $([$($made:tt)*])? $(($($terms:tt)*))?),+ $(; $flags:expr)?
     )) => {{
-        let terms = [$($crate::term!($cx, $root, $head $([$($made)*])? $(($($terms)*))?)),+];
+        let terms = [$($crate::term!($cx, $whole, $head $([$($made)*])? $(($($terms)*))?)),+];
         let (op, flags) = ($crate::term!(@op $op $([$($detail)*])?), $crate::Flags::empty() $(| $flags)?);
-        $crate::rules::Term::Value($crate::rules::Rewriter::build($cx, op, terms, flags, $root.ty))
+        $crate::rules::Term::Value($cx.operation(op, terms, flags, $whole))
+    }};
+}
+
+/// Makes what a rule's result would, from left to right, with any `Rewriter` such as a `Builder`. It takes no casts.
+#[macro_export]
+macro_rules! build {
+    ($cx:expr, $($result:tt)+) => {{
+        #[allow(unused_imports)]
+        use $crate::{FloatPredicate::*, IntPredicate::*, Op::*, Sign::*, rules::Rewriter as _};
+        let term = $crate::term!($cx, $crate::Type::VOID, $($result)+);
+        $cx.value(term, $crate::Type::VOID)
     }};
 }

@@ -9,9 +9,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Dominators;
-use crate::{
-    Block, Callee, Constant, Context, Error, Function, Global, GlobalKind, Linkage, Location, Module, Op, Type, Value,
-};
+use crate::{Block, Callee, Constant, Context, Error, Function, Global, GlobalKind, Linkage, Module, Op, Type, Value};
 
 /// The most bytes of one global variable.
 pub const MAX_GLOBAL_BYTES: u64 = 1 << 32;
@@ -37,7 +35,7 @@ pub fn verify_globals(cx: &Context) -> Result<(), Error> {
 }
 
 fn at_global(global: &Global, fault: &str) -> Error {
-    Error::at(Location { line: global.line, ..Location::default() }, format!("`@{}` {fault}", global.name))
+    Error::new(format!("`@{}` {fault}", global.name)).at(global.line)
 }
 
 fn global_fault(global: &Global, cx: &Context) -> Option<String> {
@@ -105,7 +103,7 @@ impl Verifier<'_> {
         } else {
             location.line
         };
-        Err(Error::at(Location { line, ..location }, message))
+        Err(Error::new(message).at(line))
     }
 
     /// Reports a fault of a block at its last instruction.
@@ -113,7 +111,7 @@ impl Verifier<'_> {
     fn fail_block(&self, block: Block, message: &str) -> Result<(), Error> {
         match self.func[block].insts.last() {
             Some(&last) => self.fail(last, message),
-            None => Err(Error::at(Location::default(), format!("{block}: {message}"))),
+            None => Err(Error::new(format!("{block}: {message}"))),
         }
     }
 
@@ -222,7 +220,7 @@ impl Verifier<'_> {
                 && let Callee::Asm(assembly) = &func[site].callee
                 && let Err(cause) = assembly.check(&func[site].signature, &self.cx.types)
             {
-                return Err(Error::at(inst.location, cause));
+                return Err(Error::new(cause).at(inst.location.line));
             }
             if self.is_oversized(inst.ty) || types.iter().any(|&ty| self.is_oversized(ty)) {
                 return self.fail(

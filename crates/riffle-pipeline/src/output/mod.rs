@@ -58,7 +58,7 @@ pub fn finished_unit(module: &Module, code: &[Option<Code>], options: &Options) 
         "{what} assembly needs an assembler, and neither the JIT nor `Emit::Object` runs one: \
          ask for `Emit::Assembly` and assemble that, or use intrinsics"
     );
-    Err(Error { line: pasted.line, ..Error::new(cause) })
+    Err(Error::new(cause).at(pasted.line))
 }
 
 /// The module as a unit, in which each global has the index of its symbol.
@@ -121,7 +121,7 @@ fn module_assembly(entries: &[ModuleAssembly]) -> Vec<Pasted> {
 }
 
 pub fn refusal(global: &Global, why: &str) -> Error {
-    Error { line: global.line, ..Error::new(format!("`@{}` {why}", global.name)) }
+    Error::new(format!("`@{}` {why}", global.name)).at(global.line)
 }
 
 pub fn is_emitted(global: &Global) -> bool {

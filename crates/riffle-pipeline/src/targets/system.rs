@@ -86,7 +86,7 @@ impl System {
                  `aarch64-linux-android{NATIVE_TLS_LEVEL}`",
                 global.name
             );
-            return Err(Error { line: global.line, ..Error::new(cause) });
+            return Err(Error::new(cause).at(global.line));
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use riffle_ir::IntPredicate::Lt;
 use riffle_ir::Sign::Unsigned;
 use riffle_ir::{
     Align, Block, Builder, Constant, Context, Function, Global, GlobalKind, Linkage, Op, Type, UnnamedAddr, Value,
+    build,
 };
 
 use rustc_hash::FxHashMap;
@@ -114,14 +115,12 @@ pub fn look_up(b: &mut Builder, cx: &mut Context, index: Value, ty: Type, entrie
     let step = bits[1].wrapping_sub(bits[0]) & ty.lane_mask();
     if ty.is_int() && bits.windows(2).all(|pair| pair[1].wrapping_sub(pair[0]) & ty.lane_mask() == step) {
         let index = b.resize(index, ty.bits(), Unsigned);
-        let scaled = b.binary_int(Op::Mul, index, step as i128);
-        return b.binary_int(Op::Add, scaled, bits[0] as i128);
+        return build!(b, Add(Mul(index, step), { bits[0] }));
     }
     let index = b.resize(index, 64, Unsigned);
     if ty.is_int() && bits.len() as u32 * ty.bits() <= 64 {
-        let packed = b.int(Type::I64, bits.iter().rev().fold(0, |packed, entry| packed << ty.bits() | entry) as i128);
-        let position = b.binary_int(Op::Mul, index, ty.bits().into());
-        let lowered = b.binary(Op::Shr(Unsigned), packed, position);
+        let packed = bits.iter().rev().fold(0, |packed, entry| packed << ty.bits() | entry);
+        let lowered = build!(b, Shr[Unsigned](packed, Mul(index, { ty.bits() })));
         return b.resize(lowered, ty.bits(), Unsigned);
     }
     let name = (cx.globals.len()..)

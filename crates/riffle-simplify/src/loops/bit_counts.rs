@@ -3,7 +3,7 @@
 use riffle_ir::IntPredicate::{Eq, Gt, Lt, Ne};
 use riffle_ir::Sign::Unsigned;
 use riffle_ir::analysis::induction::Cycle;
-use riffle_ir::{Block, Builder, Function, Op, Value};
+use riffle_ir::{Block, Builder, Function, Op, Value, build};
 
 use crate::edit::branch_of;
 
@@ -53,11 +53,8 @@ impl BitCount {
         let trips = match self.step {
             Step::ClearsLowest => b.unary(Op::Ctpop, self.start),
             Step::Shifts { op, bits, spared } => {
-                let tested = b.binary_int(Op::Shr(Unsigned), self.start, spared.into());
-                let zeros = b.unary(if op == Op::Shl { Op::Cttz } else { Op::Ctlz }, tested);
-                let rounded_width = b.int(ty, (ty.bits() + bits - 1).into());
-                let length = b.binary(Op::Sub, rounded_width, zeros);
-                b.binary_int(Op::Div(Unsigned), length, bits.into())
+                let (count, rounded_width) = (if op == Op::Shl { Op::Cttz } else { Op::Ctlz }, ty.bits() + bits - 1);
+                build!(b, Div[Unsigned](Sub(rounded_width, count(Shr[Unsigned]({ self.start }, spared))), bits))
             }
         };
         let trips = if self.is_guarded { trips } else { b.binary_int(Op::Max(Unsigned), trips, 1) };

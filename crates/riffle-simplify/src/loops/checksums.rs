@@ -12,7 +12,7 @@
 
 use riffle_ir::IntPredicate::{Eq, Gt, Lt, Ne};
 use riffle_ir::Sign::{Signed, Unsigned};
-use riffle_ir::{Attr, Builder, Constant, Context, Flags, Function, Op, Value};
+use riffle_ir::{Attr, Builder, Constant, Context, Flags, Function, Op, Value, build};
 use rustc_hash::FxHashMap;
 
 use crate::flow::tables::look_up;
@@ -72,11 +72,9 @@ fn tabulate(func: &mut Function, cx: &mut Context, value: Value, map: &BitMap) -
     // Poison would make the load undefined.
     let source = b.unary(Op::Freeze, source);
     let source = b.resize(source, b.ty(source).bits().max(ty.bits()), Unsigned);
-    let index = b.binary_int(Op::Shr(Unsigned), source, first.into());
-    let index = b.binary_int(Op::And, index, (1 << INDEX_BITS) - 1);
+    let index = build!(b, And(Shr[Unsigned](source, first), { (1 << INDEX_BITS) - 1 }));
     let looked_up = look_up(&mut b, cx, index, ty, entries);
-    let moved = b.binary_int(Op::And, source, kept.into());
-    let moved = b.binary_int(if shift < 0 { Op::Shr(Unsigned) } else { Op::Shl }, moved, shift.abs().into());
+    let moved = build!(b, { if shift < 0 { Shr(Unsigned) } else { Shl } }(And(source, kept), { shift.abs() }));
     let moved = b.resize(moved, ty.bits(), Unsigned);
     let result = b.binary(Op::Xor, looked_up, moved);
     func[block].insts.extend(rest);

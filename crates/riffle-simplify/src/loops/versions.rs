@@ -11,12 +11,12 @@
 //! The choice is an invariant condition that the loop branches on (unswitching), or whether all its bounds checks
 //! will pass, which follows from the number of iterations that each would allow.
 
-use riffle_ir::IntPredicate::{Ge, Gt, Le};
+use riffle_ir::IntPredicate::{Ge, Le};
 use riffle_ir::Sign::Unsigned;
 use riffle_ir::analysis::LoopId;
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::induction::{Cycle, ExitTest};
-use riffle_ir::{Attr, Block, Builder, Context, Flags, Function, Op, Value};
+use riffle_ir::{Attr, Block, Builder, Context, Flags, Function, Op, Value, build};
 
 use super::Forest;
 use crate::copy::{BackEdges, Copier, can_copy};
@@ -116,10 +116,7 @@ fn without_checks(func: &mut Function, cx: &Context, forest: &Forest, id: LoopId
     let repeats = b.unary(Op::Freeze, repeats);
     let mut condition = b.int(riffle_ir::Type::I1, 1);
     for (.., check) in &checks {
-        let allowed = passes(&mut b, check);
-        let suffices = b.icmp(Gt(Unsigned), allowed, repeats);
-        let suffices = b.unary(Op::Freeze, suffices);
-        condition = b.binary(Op::And, suffices, condition);
+        condition = build!(b, And(Freeze(ICmp[Gt(Unsigned)]({ passes(&mut b, check) }, repeats)), condition));
     }
     Some(Plan {
         condition,

@@ -10,7 +10,7 @@
 //! An unknown object has a size of all ones, so a choice between it and a known one is still checked on that side.
 
 use riffle_ir::Sign::{Signed, Unsigned};
-use riffle_ir::{Builder, Function, IntPredicate, Op, Type, Value};
+use riffle_ir::{Builder, Function, Op, Type, Value, build};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Bound;
@@ -47,9 +47,8 @@ pub(super) fn answer(func: &mut Function, graph: &Graph, questions: &[Value]) {
                 let [size, offset] = shadows.of(pointer);
                 let mut left = b.binary(Op::SubSat(Unsigned), size, offset);
                 if doubtful.contains(&pointer) {
-                    let is_unknown = b.icmp_int(IntPredicate::Eq, size, UNKNOWN_SIZE);
-                    let nothing = b.int(Type::I64, Bound::of(b.func, value).unknown());
-                    left = b.select(is_unknown, nothing, left);
+                    left =
+                        build!(b, Select(ICmp[Eq](size, UNKNOWN_SIZE), { Bound::of(b.func, value).unknown() }, left));
                 }
                 b.func.replace(value, left);
             }
@@ -107,8 +106,7 @@ impl Shadows<'_> {
             }
             Source::Step { base, index, scale } => {
                 let ([size, offset], index) = (self.of(base), b.resize(index, 64, Signed));
-                let step = b.binary_int(Op::Mul, index, scale.into());
-                [size, b.binary(Op::Add, offset, step)]
+                [size, build!(b, Add(offset, Mul(index, { i128::from(scale) })))]
             }
             Source::Same(other) => self.of(other),
             Source::Choice(_) if b.func[pointer].op == Op::Phi => [(); 2].map(|()| b.push(Op::Phi, Type::I64, &[])),

@@ -1,7 +1,7 @@
 //! Takes values apart and puts them together by their bytes in little-endian memory.
 
 use riffle_ir::Sign::Unsigned;
-use riffle_ir::{Builder, Op, Type, Value, mask};
+use riffle_ir::{Builder, Op, Type, Value, build, mask};
 
 /// The same bytes as another type of that size.
 pub(super) fn convert(b: &mut Builder, mut value: Value, ty: Type) -> Value {
@@ -84,13 +84,9 @@ pub(super) fn insert(b: &mut Builder, whole: Value, offset: u32, part: Value) ->
     } else {
         let bits = 8 * ty.bytes();
         let [ones, narrow] = [b.int(Type::int(8 * size), -1), convert(b, part, Type::int(8 * size))];
-        let [field, placed] = [ones, narrow].map(|low| {
-            let wide = b.resize(low, bits, Unsigned);
-            b.binary_int(Op::Shl, wide, (8 * offset).into())
-        });
-        let (old, others) = (convert(b, whole, Type::int(bits)), b.not(field));
-        let kept = b.binary(Op::And, old, others);
-        b.binary(Op::Or, kept, placed)
+        let [field, placed] =
+            [ones, narrow].map(|low| build!(b, Shl({ b.resize(low, bits, Unsigned) }, { 8 * offset })));
+        build!(b, Or(And({ convert(b, whole, Type::int(bits)) }, Xor(field, { -1 })), placed))
     };
     convert(b, joined, ty)
 }

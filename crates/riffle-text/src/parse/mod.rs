@@ -76,7 +76,9 @@ fn locate(text: &str, Fault(fault): Fault) -> Error {
     let (offset, message) = *fault;
     let line_start = text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
     let column = text[line_start..offset].trim_start_matches('\u{feff}').chars().count() as u32 + 1;
-    Error { message, line: Lines::new(text).at(offset), column }
+    let mut error = Error::new(message).at(Lines::new(text).at(offset));
+    error.column = column;
+    error
 }
 
 /// A cursor, with what is needed to read types, constants, attributes and metadata anywhere in the module.

@@ -108,11 +108,7 @@ impl<'m> Printer<'m> {
         for (symbol, global) in self.cx.globals.iter() {
             let Some(signature) = global.signature() else { continue };
             functions.push(self.capture(|this| match bodies.get(&symbol) {
-                Some(&func) if expand && lifted::has_lifted(func) => {
-                    let mut expanded = func.clone();
-                    lifted::expand_where(&mut expanded, |_, _| true);
-                    this.function(&expanded);
-                }
+                Some(&func) if expand && lifted::has_lifted(func) => this.function(&lifted::expanded(func)),
                 Some(func) => this.function(func),
                 None => this.declaration(global, signature),
             }));

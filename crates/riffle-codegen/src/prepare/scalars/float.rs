@@ -1,6 +1,6 @@
 //! Scalar float operations and conversions without an instruction.
 
-use riffle_ir::{FloatPredicate, Inst, Kind, MathFn, Op, Sign, Type, Value};
+use riffle_ir::{FloatPredicate, Inst, Kind, MathFn, Op, Sign, Type, Value, build};
 
 use crate::floats::Format;
 use crate::prepare::Legalize;
@@ -17,9 +17,7 @@ pub fn word_exponent(x: &mut Expander, inst: &Inst) -> Value {
     let exponent = if clamps {
         // The sign of a power depends on the lowest bit.
         let clamped = x.push(Op::TruncSat(Sign::Signed, Sign::Signed), Type::I32, &inst.args[1..]);
-        let low = x.resize(inst.args[1], 32, Sign::Signed);
-        let (even, parity) = (x.binary_int(Op::And, clamped, -2), x.binary_int(Op::And, low, 1));
-        x.binary(Op::Or, even, parity)
+        build!(x, Or(And(clamped, { -2 }), And({ x.resize(inst.args[1], 32, Signed) }, 1)))
     } else {
         x.resize(inst.args[1], 32, Sign::Signed)
     };
@@ -45,11 +43,9 @@ pub fn saturating_to_integer(x: &mut Expander, inst: &Inst) -> Value {
     let limits =
         [(FloatPredicate::Oge, beyond, greatest), (FloatPredicate::Ole, below, least), (FloatPredicate::Uno, 0, 0)];
     let converted = x.push(Op::FpToInt(sign), inst.ty, &[float]);
-    limits.into_iter().fold(converted, |result, (predicate, bound, limit)| {
-        let (bound, limit) = (x.int(format, bound), x.int(inst.ty, limit));
-        let is_outside = x.push(Op::FCmp(predicate), Type::I1, &[float, bound]);
-        x.select(is_outside, limit, result)
-    })
+    limits
+        .into_iter()
+        .fold(converted, |result, (test, bound, limit)| build!(x, Select(FCmp[test](float, bound), limit, result)))
 }
 
 pub fn conversion_rule(from: Type, to: Type, target: &dyn Legalize) -> Option<Rule> {
@@ -81,13 +77,6 @@ fn from_integer(x: &mut Expander, inst: &Inst) -> Value {
 /// Keeps the leading 32 bits of an integer, and joins any set bit below them to the last of those.
 fn round_wide_to_odd(x: &mut Expander, integer: Value, sign: Sign) -> Value {
     let size = if sign == Sign::Signed { x.unary(Op::Abs, integer) } else { integer };
-    let ty = x.ty(integer);
-    let (nonzero, ones) = (x.binary_int(Op::Or, size, 1), x.int(ty, -1));
-    let zeros = x.unary(Op::Ctlz, nonzero);
-    let significant = x.binary(Op::Shr(Sign::Unsigned), ones, zeros);
-    let dropped = x.binary_int(Op::Shr(Sign::Unsigned), significant, 32);
-    let low = x.binary(Op::And, integer, dropped);
-    let carried = x.binary(Op::Add, low, dropped);
-    let (sticky, kept) = (x.binary(Op::Or, integer, carried), x.not(dropped));
-    x.binary(Op::And, sticky, kept)
+    let dropped = build!(x, Shr[Unsigned](Shr[Unsigned]({ -1 }, Ctlz(Or(size, 1))), 32));
+    build!(x, And(Or(integer, Add(And(integer, dropped), dropped)), Xor(dropped, { -1 })))
 }

@@ -1,6 +1,6 @@
 //! Integer operations in terms of simpler ones.
 
-use riffle_ir::{Inst, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{Inst, IntPredicate, Op, Sign, Type, Value, build};
 
 use crate::prepare::expander::Expander;
 
@@ -29,8 +29,8 @@ pub fn wide_index(x: &mut Expander, inst: &Inst) -> Value {
 pub fn wide_switch(x: &mut Expander, inst: &Inst) -> Value {
     let mut args: Vec<Value> = (0..inst.args.len()).map(|position| x.int(Type::I32, position as i128)).collect();
     for position in 1..args.len() {
-        let matches = x.icmp(IntPredicate::Eq, inst.args[0], inst.args[position]);
-        args[0] = x.select(matches, args[position], args[0]);
+        args[0] =
+            build!(x, Select(ICmp[Eq]({ inst.args[0] }, { inst.args[position] }), { args[position] }, { args[0] }));
     }
     x.push(Op::Switch, inst.ty, &args)
 }
@@ -38,12 +38,11 @@ pub fn wide_switch(x: &mut Expander, inst: &Inst) -> Value {
 /// The signed limit on the side of zero where `like` is.
 fn signed_limit(x: &mut Expander, like: Value) -> Value {
     let ty = x.ty(like);
-    let negative = x.binary_int(Op::Shr(Sign::Signed), like, (ty.bits() - 1).into());
+    let negative = build!(x, Shr[Signed](like, { ty.bits() - 1 }));
     let greatest = if ty.bits() <= 128 {
         x.int(ty, (ty.lane_mask() >> 1) as i128)
     } else {
-        let ones = x.int(ty, -1);
-        x.binary_int(Op::Shr(Sign::Unsigned), ones, 1)
+        build!(x, Shr[Unsigned]({ x.int(ty, -1) }, 1))
     };
     x.binary(Op::Xor, negative, greatest)
 }
@@ -75,8 +74,7 @@ pub fn saturating_shift(x: &mut Expander, inst: &Inst) -> Value {
     let shifted = x.binary(Op::Shl, a, count);
     let restored = x.binary(Op::Shr(sign), shifted, count);
     let limit = if sign == Sign::Signed { signed_limit(x, a) } else { x.int(inst.ty, -1) };
-    let fits = x.icmp(IntPredicate::Eq, restored, a);
-    x.select(fits, shifted, limit)
+    build!(x, Select(ICmp[Eq](restored, a), shifted, limit))
 }
 
 pub fn sum_overflow(x: &mut Expander, inst: &Inst) -> Value {
@@ -85,32 +83,30 @@ pub fn sum_overflow(x: &mut Expander, inst: &Inst) -> Value {
     let overflowed = match sign_of(inst.op) {
         Sign::Unsigned if adds => x.icmp(IntPredicate::Lt(Sign::Unsigned), result, a),
         Sign::Unsigned => x.icmp(IntPredicate::Lt(Sign::Unsigned), a, b),
-        Sign::Signed => {
-            // A sum has overflowed if its sign is that of neither term; a difference is a sum read backwards.
-            let (sum, terms) = if adds { (result, [a, b]) } else { (a, [result, b]) };
-            let [first, second] = terms.map(|term| x.binary(Op::Xor, sum, term));
-            let both = x.binary(Op::And, first, second);
-            x.icmp_int(IntPredicate::Lt(Sign::Signed), both, 0)
-        }
+        // A sum has overflowed if its sign is that of neither term; a difference is a sum read backwards.
+        Sign::Signed if adds => build!(x, ICmp[Lt(Signed)](And(Xor(result, a), Xor(result, b)), 0)),
+        Sign::Signed => build!(x, ICmp[Lt(Signed)](And(Xor(a, result), Xor(a, b)), 0)),
     };
     x.pair(inst.ty, [result, overflowed])
 }
 
-pub fn product_overflow(x: &mut Expander, inst: &Inst) -> Value {
+pub fn overflow_by_high_half(x: &mut Expander, inst: &Inst) -> Value {
     let (sign, a, b) = (sign_of(inst.op), inst.args[0], inst.args[1]);
-    let bits = x.ty(a).bits();
-    let (product, exact, fitting);
-    if bits == 64 {
-        (product, exact) = (x.binary(Op::Mul, a, b), x.binary(Op::MulHigh(sign), a, b));
-        fitting = if sign == Sign::Signed { x.binary_int(Op::Shr(sign), product, 63) } else { x.int(Type::I64, 0) };
-    } else {
-        let doubled = (2 * bits).next_multiple_of(32);
-        let [a, b] = [a, b].map(|factor| x.resize(factor, doubled, sign));
-        exact = x.binary(Op::Mul, a, b);
-        product = x.resize(exact, bits, sign);
-        fitting = x.resize(product, doubled, sign);
-    }
-    let overflowed = x.icmp(IntPredicate::Ne, exact, fitting);
+    let (product, high) = (x.binary(Op::Mul, a, b), x.binary(Op::MulHigh(sign), a, b));
+    let overflowed = match sign {
+        Sign::Signed => build!(x, ICmp[Ne](high, Shr[sign](product, { x.ty(a).top_bit() }))),
+        Sign::Unsigned => x.icmp_int(IntPredicate::Ne, high, 0),
+    };
+    x.pair(inst.ty, [product, overflowed])
+}
+
+pub fn product_overflow(x: &mut Expander, inst: &Inst) -> Value {
+    let (sign, bits) = (sign_of(inst.op), x.ty(inst.args[0]).bits());
+    let doubled = (2 * bits).next_multiple_of(32);
+    let [a, b] = [0, 1].map(|index| x.resize(inst.args[index], doubled, sign));
+    let exact = x.binary(Op::Mul, a, b);
+    let product = x.resize(exact, bits, sign);
+    let overflowed = build!(x, ICmp[Ne](exact, { x.resize(product, doubled, sign) }));
     x.pair(inst.ty, [product, overflowed])
 }
 
@@ -126,8 +122,7 @@ pub fn by_comparison(x: &mut Expander, inst: &Inst) -> Value {
             [x.binary(Op::Sub, zero, difference), difference]
         }
     };
-    let less = x.icmp(IntPredicate::Lt(sign_of(inst.op)), a, b);
-    x.select(less, if_less, otherwise)
+    build!(x, Select(ICmp[Lt(sign_of(inst.op))](a, b), if_less, otherwise))
 }
 
 pub fn three_way_compare(x: &mut Expander, inst: &Inst) -> Value {
@@ -144,18 +139,16 @@ pub fn funnel_shift(x: &mut Expander, inst: &Inst) -> Value {
         Op::Fshl => (inst.args[0], inst.args[1], Op::Shl, right),
         _ => (inst.args[1], inst.args[0], right, Op::Shl),
     };
-    let pieces = match x.func.bits(inst.args[2]).map(|count| (count % bits as u128) as i128) {
-        _ if bits == 1 => return main,
-        Some(0) => return main,
-        None if bits == 128 => return funnel_by_words(x, inst),
-        Some(count) => [x.binary_int(towards, main, count), x.binary_int(away, other, bits - count)],
+    match x.func.bits(inst.args[2]).map(|count| (count % bits as u128) as i128) {
+        _ if bits == 1 => main,
+        Some(0) => main,
+        None if bits == 128 => funnel_by_words(x, inst),
+        Some(count) => build!(x, Or(towards(main, count), away(other, { bits - count }))),
         None => {
-            let (count, last) = (x.binary_int(Op::Rem(Sign::Unsigned), inst.args[2], bits), x.int(inst.ty, bits - 1));
-            let (nudged, rest) = (x.binary_int(away, other, 1), x.binary(Op::Sub, last, count));
-            [x.binary(towards, main, count), x.binary(away, nudged, rest)]
+            let count = x.binary_int(Op::Rem(Sign::Unsigned), inst.args[2], bits);
+            build!(x, Or(towards(main, count), away(away(other, 1), Sub({ bits - 1 }, count))))
         }
-    };
-    x.binary(Op::Or, pieces[0], pieces[1])
+    }
 }
 
 /// A funnel shift of 128 bits: the count picks three neighbours of the four words, and then shifts those.
@@ -165,15 +158,13 @@ fn funnel_by_words(x: &mut Expander, inst: &Inst) -> Value {
         [pair, upper].map(|word| x.resize(word, 64, Sign::Unsigned))
     });
     let (words, count) = ([low, high].concat(), x.resize(inst.args[2], 64, Sign::Unsigned));
-    let whole_word = x.binary_int(Op::And, count, 64);
-    let takes_upper = x.icmp_int(if inst.op == Op::Fshl { IntPredicate::Eq } else { IntPredicate::Ne }, whole_word, 0);
+    let takes_upper = build!(x, ICmp[if inst.op == Fshl { Eq } else { Ne }](And(count, 64), 0));
     let picked = [0, 1, 2].map(|index| x.select(takes_upper, words[index + 1], words[index]));
     let [low, high] = [0, 1].map(|index| {
         let word = x.push(inst.op, Type::I64, &[picked[index + 1], picked[index], count]);
         x.resize(word, 128, Sign::Unsigned)
     });
-    let raised = x.binary_int(Op::Shl, high, 64);
-    x.binary(Op::Or, raised, low)
+    build!(x, Or(Shl(high, 64), low))
 }
 
 /// Bit counts and reversals of an integer of several words.
@@ -183,20 +174,15 @@ pub fn by_halves(x: &mut Expander, inst: &Inst) -> Value {
     let upper = x.binary_int(Op::Shr(unsigned), inst.args[0], low_bits.into());
     let halves = [x.resize(inst.args[0], low_bits, unsigned), x.resize(upper, bits - low_bits, unsigned)];
     let reverses = matches!(inst.op, Op::Bswap | Op::BitReverse);
-    let results = halves.map(|half| {
+    let [low, high] = halves.map(|half| {
         let result = x.unary(inst.op, half);
         x.resize(result, if reverses { bits } else { 32 }, unsigned)
     });
     let result = match inst.op {
-        _ if reverses => {
-            let raised = x.binary_int(Op::Shl, results[0], (bits - low_bits).into());
-            x.binary(Op::Or, raised, results[1])
-        }
-        op => {
-            let (sum, first) = (x.binary(Op::Add, results[0], results[1]), usize::from(op == Op::Ctlz));
-            let is_zero = x.icmp_int(IntPredicate::Eq, halves[first], 0);
-            if op == Op::Ctpop { sum } else { x.select(is_zero, sum, results[first]) }
-        }
+        Op::Ctpop => x.binary(Op::Add, low, high),
+        Op::Cttz => build!(x, Select(ICmp[Eq]({ halves[0] }, 0), Add(low, high), low)),
+        Op::Ctlz => build!(x, Select(ICmp[Eq]({ halves[1] }, 0), Add(low, high), high)),
+        _ => build!(x, Or(Shl(low, { bits - low_bits }), high)),
     };
     x.resize(result, bits, unsigned)
 }

@@ -3,6 +3,7 @@
 use riffle_ir::analysis::Uses;
 use riffle_ir::{
     Access, Block, Builder, Context, Function, Inst, IntPredicate, NanRule, Op, Ordering, RmwOp, Sign, Type, Value,
+    build,
 };
 
 use crate::prepare::Legalize;
@@ -129,14 +130,14 @@ fn divide_by_bits(b: &mut Builder, inst: &Inst, [body, after]: [Block; 2]) -> Va
     b.block = body;
     let phis = [dividend, zero, rounds].map(|first| b.phi(b.ty(first), &[first]));
     let [bits, rest, left] = phis;
-    let one = b.int(ty, 1);
-    let doubled = b.push(Op::Fshl, ty, &[rest, bits, one]);
+    let doubled = build!(b, Fshl(rest, bits, 1));
     let fits = b.icmp(IntPredicate::Ge(Sign::Unsigned), doubled, divisor);
-    let reduced = b.binary(Op::Sub, doubled, divisor);
-    let (shifted, digit) = (b.binary(Op::Shl, bits, one), b.resize(fits, ty.bits(), Sign::Unsigned));
-    let next = [b.binary(Op::Or, shifted, digit), b.select(fits, reduced, doubled), b.binary_int(Op::Add, left, -1)];
-    let flipped = b.binary(Op::Xor, next[usize::from(is_remainder)], negate);
-    let result = b.binary(Op::Sub, flipped, negate);
+    let next = [
+        build!(b, Or(Shl(bits, 1), { b.resize(fits, ty.bits(), Unsigned) })),
+        build!(b, Select(fits, Sub(doubled, divisor), doubled)),
+        b.binary_int(Op::Add, left, -1),
+    ];
+    let result = build!(b, Sub(Xor({ next[usize::from(is_remainder)] }, negate), negate));
     let is_done = b.icmp_int(IntPredicate::Eq, next[2], 0);
     b.branch(is_done, after, body);
     phis.into_iter().zip(next).for_each(|(phi, next)| b.func[phi].args.push(next));

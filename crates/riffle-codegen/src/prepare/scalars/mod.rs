@@ -54,6 +54,7 @@ fn rule(func: &Function, inst: &Inst, target: &dyn Legalize) -> Option<Rule> {
         Op::AddSat(_) | Op::SubSat(_) => integer::saturating,
         Op::ShlSat(_) => integer::saturating_shift,
         Op::AddOverflow(_) | Op::SubOverflow(_) if !is_native => integer::sum_overflow,
+        Op::MulOverflow(_) if bits == 64 => integer::overflow_by_high_half,
         Op::MulOverflow(_) if bits <= MAX_DOUBLED_BITS => integer::product_overflow,
         Op::Min(_) | Op::Max(_) | Op::Abs if is_wide => integer::by_comparison,
         Op::AbsDiff(_) => integer::by_comparison,

@@ -1,6 +1,6 @@
 //! Operations done one lane at a time.
 
-use riffle_ir::{Args, Flags, Function, Inst, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{Args, Flags, Function, Inst, Op, Sign, Type, Value, build};
 
 use super::Expander;
 
@@ -80,8 +80,7 @@ pub fn reduce(x: &mut Expander, inst: &Inst) -> Value {
 pub fn insert_anywhere(x: &mut Expander, inst: &Inst) -> Value {
     let index = x.resize(inst.args[2], 32, Sign::Unsigned);
     x.build(inst.ty, |x, lane| {
-        let (old, chosen) = (x.lane(inst.args[0], lane), x.icmp_int(IntPredicate::Eq, index, lane.into()));
-        x.select(chosen, inst.args[1], old)
+        build!(x, Select(ICmp[Eq](index, lane), { inst.args[1] }, { x.lane(inst.args[0], lane) }))
     })
 }
 
@@ -90,11 +89,8 @@ pub fn extract_anywhere(x: &mut Expander, inst: &Inst) -> Value {
     let vector = inst.args[0];
     let index = x.resize(inst.args[1], 32, Sign::Unsigned);
     let first = x.lane(vector, 0);
-    (1..x.ty(vector).lanes()).fold(first, |so_far, lane| {
-        let candidate = x.lane(vector, lane);
-        let chosen = x.icmp_int(IntPredicate::Eq, index, lane.into());
-        x.select(chosen, candidate, so_far)
-    })
+    (1..x.ty(vector).lanes())
+        .fold(first, |rest, lane| build!(x, Select(ICmp[Eq](index, lane), { x.lane(vector, lane) }, rest)))
 }
 
 /// The scalar that an extract reads, if it has just been inserted; or the integer that it reads a bit of, with the bit's

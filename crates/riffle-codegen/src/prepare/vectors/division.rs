@@ -3,7 +3,7 @@
 //! A constant divisor is treated as for scalars. Other divisions of up to 32 bits are done in floats that hold both
 //! operands exactly: an inexact quotient is then further from the next whole number than rounding can move it.
 
-use riffle_ir::{Attr, Flags, Function, Inst, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{Attr, Flags, Function, Inst, IntPredicate, Op, Sign, Type, Value, build};
 
 use super::{Expander, by_lane, is_packed};
 use crate::prepare::division::{are_powers_of_two, by_constant, constant_divisors, odd_inverse};
@@ -24,11 +24,7 @@ pub fn divide(x: &mut Expander, inst: &Inst) -> Value {
         _ if bits > 32 || inst.ty.lanes() == 1 => by_lane::scalarize(x, inst),
         Some(_) => by_constant(x, inst),
         None if x.func.signature.attrs.has(Attr::STRICTFP) => by_lane::scalarize(x, inst),
-        None if inst.op == Op::Rem(sign) => {
-            let quotient = x.binary(Op::Div(sign), dividend, divisor);
-            let multiple = x.binary(Op::Mul, quotient, divisor);
-            x.binary(Op::Sub, dividend, multiple)
-        }
+        None if inst.op == Op::Rem(sign) => build!(x, Sub(dividend, Mul(Div[sign](dividend, divisor), divisor))),
         None => {
             let floats = inst.ty.with_lane(if bits <= 16 { Type::F32 } else { Type::F64 });
             let [a, b] = [dividend, divisor].map(|operand| x.push(Op::IntToFp(sign), floats, &[operand]));

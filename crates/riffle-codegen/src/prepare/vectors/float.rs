@@ -1,4 +1,4 @@
-//! Float operations that NEON does otherwise, and conversions between lanes of different widths.
+//! Float operations that vector units do otherwise, and conversions between lanes of different widths.
 
 use riffle_ir::{Flags, Inst, Kind, MathFn, NanRule, Op, Reduction, Rounding, Sign, Type, Value};
 

@@ -1,6 +1,6 @@
 //! Integer and pointer operations in terms of simpler ones.
 
-use riffle_ir::{Flags, Function, Inst, IntPredicate, Op, Reduction, Sign, Value, mask};
+use riffle_ir::{Flags, Function, Inst, IntPredicate, Op, Reduction, Sign, Value, build, mask};
 use smallvec::SmallVec;
 
 use super::{Expander, by_lane};
@@ -52,8 +52,7 @@ pub fn three_way_compare(x: &mut Expander, inst: &Inst) -> Value {
 }
 
 pub fn trailing_zeros(x: &mut Expander, inst: &Inst) -> Value {
-    let reversed = x.unary(Op::BitReverse, inst.args[0]);
-    x.unary(Op::Ctlz, reversed)
+    build!(x, Ctlz(BitReverse({ inst.args[0] })))
 }
 
 /// An operation that depends on where the top bit is, on lanes of an odd width: it moves them to the top of whole lanes.
@@ -83,14 +82,11 @@ pub fn by_comparison(x: &mut Expander, inst: &Inst) -> Value {
     let Op::AbsDiff(sign) = inst.op else { return scalars::integer::by_comparison(x, inst) };
     let (a, b) = (inst.args[0], inst.args[1]);
     if inst.op == Op::AbsDiff(Sign::Unsigned) {
-        let [forward, backward] = [(a, b), (b, a)].map(|(a, b)| x.binary(Op::SubSat(sign), a, b));
-        return x.binary(Op::Or, forward, backward);
+        return build!(x, Or(SubSat[sign](a, b), SubSat[sign](b, a)));
     }
     let less = x.icmp(IntPredicate::Lt(sign), a, b);
     let negate = x.resize(less, inst.ty.lane_bits(), Sign::Signed);
-    let difference = x.binary(Op::Sub, a, b);
-    let flipped = x.binary(Op::Xor, difference, negate);
-    x.binary(Op::Sub, flipped, negate)
+    build!(x, Sub(Xor(Sub(a, b), negate), negate))
 }
 
 /// Halving operations without a wider type: half of the bits that differ, and the carries or borrows.
@@ -101,20 +97,16 @@ pub fn halving(x: &mut Expander, inst: &Inst) -> Value {
     let (a, b) = (inst.args[0], inst.args[1]);
     let differing = x.binary(Op::Xor, a, b);
     let half = x.binary_int(Op::Shr(sign), differing, 1);
-    let (carry, join) = match inst.op {
-        Op::HalvingAdd(_) => (x.binary(Op::And, a, b), Op::Add),
-        Op::RoundingHalvingAdd(_) => (x.binary(Op::Or, a, b), Op::Sub),
-        _ => {
-            let borrow = x.binary(Op::And, differing, b);
-            return x.binary(Op::Sub, half, borrow);
-        }
-    };
-    x.binary(join, carry, half)
+    match inst.op {
+        Op::HalvingAdd(_) => build!(x, Add(And(a, b), half)),
+        Op::RoundingHalvingAdd(_) => build!(x, Sub(Or(a, b), half)),
+        _ => build!(x, Sub(half, And(differing, b))),
+    }
 }
 
 pub fn overflow(x: &mut Expander, inst: &Inst) -> Value {
     let (a, b) = (inst.args[0], inst.args[1]);
-    let (ty, bits) = (x.ty(a), x.ty(a).lane_bits());
+    let bits = x.ty(a).lane_bits();
     let (plain, saturating) = match inst.op {
         _ if bits > 64 => return by_lane::scalarize(x, inst),
         Op::AddOverflow(Sign::Unsigned) | Op::SubOverflow(Sign::Unsigned) => {
@@ -122,15 +114,7 @@ pub fn overflow(x: &mut Expander, inst: &Inst) -> Value {
         }
         Op::AddOverflow(sign) => (Op::Add, Op::AddSat(sign)),
         Op::SubOverflow(sign) => (Op::Sub, Op::SubSat(sign)),
-        Op::MulOverflow(sign) if bits <= 32 => {
-            let (product, high) = (x.binary(Op::Mul, a, b), x.binary(Op::MulHigh(sign), a, b));
-            let fitting = match sign {
-                Sign::Signed => x.binary_int(Op::Shr(sign), product, i128::from(bits) - 1),
-                Sign::Unsigned => x.int(ty, 0),
-            };
-            let overflowed = x.icmp(IntPredicate::Ne, high, fitting);
-            return x.pair(inst.ty, [product, overflowed]);
-        }
+        Op::MulOverflow(_) if bits <= 32 => return scalars::integer::overflow_by_high_half(x, inst),
         _ => return by_lane::scalarize(x, inst),
     };
     let [result, saturated] = [plain, saturating].map(|op| x.binary(op, a, b));
@@ -166,9 +150,7 @@ pub fn freeze_mask(x: &mut Expander, inst: &Inst) -> Value {
         return inst.args[0];
     }
     let bits = x.target.mask_lane_bits(inst.ty);
-    let lanes = x.resize(inst.args[0], bits, Sign::Signed);
-    let frozen = x.unary(Op::Freeze, lanes);
-    x.icmp_int(IntPredicate::Lt(Sign::Signed), frozen, 0)
+    build!(x, ICmp[Lt(Signed)](Freeze({ x.resize(inst.args[0], bits, Signed) }), 0))
 }
 
 /// Adds each accumulator-sized piece in turn.

@@ -1,7 +1,7 @@
 //! Masked loads and stores, gathers and scatters, without branches: every lane is accessed, but a lane that the mask
 //! leaves out is pointed at a spare stack slot. A long store first tests for a mask that is empty or full.
 
-use riffle_ir::{Align, Builder, Function, Inst, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{Align, Builder, Function, Inst, IntPredicate, Op, Sign, Type, Value, build};
 
 use super::Expander;
 use crate::prepare::{Legalize, Treatment};
@@ -76,10 +76,7 @@ impl Addresses {
         };
         let Some((slot, bits)) = self.spare else { return Some(own) };
         let wanted = match bits {
-            Some(bits) => {
-                let bit = x.binary_int(Op::And, bits, 1 << lane);
-                x.icmp_int(IntPredicate::Ne, bit, 0)
-            }
+            Some(bits) => build!(x, ICmp[Ne](And(bits, { 1u64 << lane }), 0)),
             None => x.lane(self.mask, lane),
         };
         Some(x.select(wanted, own, slot))

@@ -91,11 +91,7 @@ pub fn check_job(job: &Job, arguments: &Arguments) -> Result<(), Error> {
 /// Old versions of Android emulate thread-local storage by default, which matters only to a file that has some.
 pub fn check_module(job: &Job, module: &Module) -> Result<(), Error> {
     match module.cx.globals.values().find(|global| global.thread_local.is_some()) {
-        Some(global) if job.has("-femulated-tls") => {
-            let mut error = cannot_honour("-femulated-tls");
-            error.line = global.line;
-            Err(error)
-        }
+        Some(global) if job.has("-femulated-tls") => Err(cannot_honour("-femulated-tls").at(global.line)),
         _ => Ok(()),
     }
 }

@@ -2,7 +2,7 @@
 
 use riffle_ir::IntPredicate::Ne;
 use riffle_ir::Sign::Unsigned;
-use riffle_ir::{Align, Flags, Op, Type, Value};
+use riffle_ir::{Align, Flags, Op, Type, Value, build};
 
 use super::{Outcome, Peephole};
 use crate::peephole::Rewriter;
@@ -37,10 +37,7 @@ impl Peephole<'_> {
                 let (string, wanted) = (edit::constant_string(self.func, self.cx, args[1])?, self.bits(args[2])? as u8);
                 let mut places = (0..string.len()).filter(|&place| string[place] == wanted);
                 match if name == "strchr" { places.next() } else { places.next_back() } {
-                    Some(place) => {
-                        let offset = self.int(Type::I64, place as u128);
-                        self.make_binary(Op::PtrAdd(1), args[1], offset)
-                    }
+                    Some(place) => build!(self, PtrAdd[1]({ args[1] }, { self.int(Type::I64, place as u128) })),
                     None => self.int(ty, 0),
                 }
             }
