@@ -154,9 +154,12 @@ fn signed(x: &mut Expander, dividend: Value, divisors: &[i128], needed: u32) -> 
         (factor * divisor.signum(), shift)
     };
     let floor = scaled(x, dividend, Signed, width, &Vec::from_iter(divisors.iter().map(scale)));
-    // The dividend is ready sooner, and has the same sign if no divisor is negative.
-    let like = if divisors.iter().all(|&divisor| divisor > 0) { dividend } else { floor };
-    let negative = build!(x, Shr[Unsigned](like, { x.ty(like).top_bit() }));
+    let top = x.ty(floor).top_bit();
+    if !x.ty(floor).is_vector() {
+        // The dividend is ready sooner, and has the same sign if the divisor is positive.
+        return build!(x, Sub(floor, Shr[Signed]({ if divisors[0] > 0 { dividend } else { floor } }, top)));
+    }
+    let negative = build!(x, Shr[Unsigned](floor, top));
     let correction = x.with_constants(Op::And, negative, divisors.iter().map(|divisor| -i128::from(divisor.abs() > 1)));
     x.binary(Op::Add, floor, correction)
 }
