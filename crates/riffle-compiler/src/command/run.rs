@@ -26,7 +26,7 @@ impl Run {
         let has_jit = tools::RUNNABLE.iter().any(|&architecture| tools::is_native(architecture));
         let here = if has_jit { settings.clone().for_this_process() } else { settings.clone() };
         let source = self.input.read_for(&here, false)?;
-        let mut module = source.located(riffle_text::parse(&source.text).map_err(Into::into))?;
+        let mut module = source.located(riffle_text::parse(&source.text))?;
         if !names_instructions(&module) {
             settings = here;
         }
