@@ -211,7 +211,7 @@ pub(super) fn effects(inst: &Inst) -> Effects {
     let form = &inst.op.row().form;
     let mut effects = form.effects;
     if inst.flags.contains(InstFlags::FLAGS_READ) {
-        effects = effects - Effects::CLOBBERS_FLAGS | Effects::WRITES_FLAGS;
+        effects = (effects - Effects::CLOBBERS_FLAGS) | Effects::WRITES_FLAGS;
     }
     match inst.extra.address() {
         Some(address) if !address.is_constant() && inst.op != Opcode::Lea && !form.variants.is_empty() => {

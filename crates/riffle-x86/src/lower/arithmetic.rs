@@ -103,15 +103,17 @@ impl Lower<'_, '_> {
             None => sum.terms.push((term, 1)),
         };
         for &operand in operands {
-            match self.addends(operand).filter(|_| self.is_foldable(operand)) {
-                Some(inner) if constants == 1 || self.func.signed(inner[1]).is_some() => {
+            match self.addends(operand) {
+                Some(inner)
+                    if self.is_foldable(operand) && (constants == 1 || self.func.signed(inner[1]).is_some()) =>
+                {
                     inner.into_iter().for_each(&mut add)
                 }
                 _ => add(operand),
             }
         }
         let scaled = |(position, &(term, _)): (usize, &(Value, u8))| {
-            Some((position, self.times_small_power(term).filter(|_| self.is_in_current_block(term))?))
+            if self.is_in_current_block(term) { Some((position, self.times_small_power(term)?)) } else { None }
         };
         if let Some((position, term)) = sum.terms.iter().enumerate().rev().find_map(scaled) {
             sum.terms.remove(position);

@@ -28,7 +28,7 @@ impl Lower<'_, '_> {
         }
         let is_cheap = |side: Value| self.is_compared_here(side) || self.logical_operation(side).is_some();
         let parts = self.logical_operation(condition).filter(|&(a, b, _)| is_cheap(a) || is_cheap(b));
-        let Some((first, second, is_or)) = parts.filter(|_| splits > 0 && self.is_foldable(condition)) else {
+        let (Some((first, second, is_or)), true) = (parts, splits > 0 && self.is_foldable(condition)) else {
             let cond = self.condition(condition);
             return self.terminate(Opcode::Jcc, Shape::Q, &[], Extra::cond(cond), &edges);
         };

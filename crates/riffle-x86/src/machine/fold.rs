@@ -63,7 +63,8 @@ impl Folder {
         }
         let mut flags_are_live = false;
         for position in (0..insts.len()).rev() {
-            if let Some(bytes) = insts[position].stored_bytes().filter(|_| is_plain(&insts[position]))
+            if let Some(bytes) = insts[position].stored_bytes()
+                && is_plain(&insts[position])
                 && let Some(source) = self.only_use_of(insts, insts[position].regs[0])
                 && !self.fold_extraction(insts, source, position, bytes)
                 && !flags_are_live

@@ -55,6 +55,8 @@ fn three_address(copy: &Inst, inst: &Inst) -> Option<Inst> {
     let (Opcode::Copy, &[to, from]) = (copy.op, &copy.regs[..]) else { return None };
     if inst.defs() != [to]
         || from.class() != RegClass::Int
+        || from == Reg::SP
+        || inst.regs.contains(&Reg::SP)
         || inst.shape < Shape::L
         || inst.effects() != Effects::CLOBBERS_FLAGS
     {
@@ -71,7 +73,6 @@ fn three_address(copy: &Inst, inst: &Inst) -> Option<Inst> {
         (Opcode::Shl, _, Extra::Imm(count @ 1..=3)) => rewritten(inst, Opcode::Lea, &[from], scaled(1 << count)),
         _ => return None,
     })
-    .filter(|lea| !lea.regs.contains(&Reg::SP))
 }
 
 fn shorten(inst: &mut Inst, flags_are_live: bool) {

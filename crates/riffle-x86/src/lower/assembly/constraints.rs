@@ -65,7 +65,10 @@ pub(super) fn register_named(name: &str) -> Option<Reg> {
 
 /// What a constant stands for under a letter, if the letter accepts it.
 pub(super) fn number(letter: char, ty: Type, constant: &Constant) -> Option<i64> {
-    let bits = constant.bits().filter(|_| !ty.is_vector() && ty.bits() <= 64)?;
+    if ty.is_vector() || ty.bits() > 64 {
+        return None;
+    }
+    let bits = constant.bits()?;
     let (unsigned, signed) = (bits as u64, if ty.bits() == 1 { bits as i64 } else { ty.signed(bits) as i64 });
     let limit = match letter {
         'i' | 'n' => return Some(signed),
