@@ -284,17 +284,19 @@ impl Chooser<'_> {
         let most = if self.can_repeat { main_width } else { main_width / 2 };
         let width = if least == 1 {
             1
-        } else if main_width >= 32 {
+        } else if main_width >= 32 && main_width > single_width {
             8
         } else {
             4.min(single_width).min(most)
         };
         let leaves_some =
             self.count.is_none_or(|count| main.stage.reads_ahead || count % u64::from(main_width) >= width.into());
-        // A narrower step takes about half the time of one that fills its registers.
+        // A narrower step takes about its share of the time of one that fills its registers, down to 64 bits.
         let full_step = main.price.body.cycles() * single_width as f32 / main_width as f32;
         let gains = width as f32 * scalar_cycles * WORTH_A_REMAINDER
-            > full_step / if is_wide { single_width } else { (single_width / width).clamp(1, 2) } as f32;
+            > full_step
+                / if is_wide { single_width } else { (single_width / width).clamp(1, self.model.vector_bits() / 64) }
+                    as f32;
         let shape = Shape { width, accumulators: 1, overlaps: self.can_repeat && width > 1 };
         let is_wanted = (least..main_width + u32::from(shape.overlaps)).contains(&width)
             && leaves_some

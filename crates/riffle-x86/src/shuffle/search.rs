@@ -43,7 +43,7 @@ const ACROSS_HALVES: [Way; 8] = [
     |search, goal, best| search.gather_in_any_way(goal, best),
     |search, goal, best| {
         // One instruction moves any dwords of one source, but narrower lanes would cross once for each source.
-        if goal.sources.len() > 1 && goal.grain >= 4 {
+        if goal.sources.len() > 1 && goal.grain >= 4 || goal.sources.len() == 2 && goal.grain == 2 {
             search.merge_by_source(goal, best);
         }
     },
