@@ -46,6 +46,10 @@ fn integer(func: &Function, value: Value) -> Option<i128> {
 impl Planner<'_> {
     /// Both operands of a butterfly want the same values, so the second takes what was made for the first.
     pub(super) fn take_exchanged(&mut self, demand: DemandId, lanes: &mut Lanes) {
+        // Whoever asks for one value names it again when it is emitted, and would not find another in its place.
+        if self.plan.demands[demand].lanes.len() == 1 {
+            return;
+        }
         for lane in lanes {
             if let Some(&new) = self.exchanged.get(lane).filter(|&&new| !self.waits(demand, new)) {
                 self.exchange(demand, std::mem::replace(lane, new), new);
