@@ -13,7 +13,8 @@ pub trait CostModel: Sync {
         self.vector_bits()
     }
 
-    /// Whether one instruction for each register does `op`, given its result type and that of its last operand.
+    /// Whether one instruction for each register does `op`, given its result type and that of its last operand; or a few
+    /// that cost less than the same work in wider lanes.
     ///
     /// `PairwiseAdd` from `i8` to `i32` lanes asks for a dot product.
     fn is_native(&self, op: Op, result: Type, operand: Type) -> bool;

@@ -90,6 +90,7 @@ impl Expression {
         }
         loop {
             let table = match (rng.u32(..8) < self.style.rearranging && depth > 0, ty.lanes, ty.is_float) {
+                (true, Some(_), false) if ty.fills_bytes() && ty.bits <= 64 && one_in(rng, 4) => patterns::FIELDS,
                 (true, Some(_), _) => patterns::REARRANGING,
                 (true, None, true) => patterns::COLLAPSING_FLOAT,
                 (true, None, false) => patterns::COLLAPSING,
@@ -134,15 +135,41 @@ impl Expression {
             ('D', (ty.bits < 64 && size > ty.bits).then(|| Ty::int(2 * ty.bits).with_lanes(size / ty.bits / 2))),
             ('H', (ty.bits > 8).then(|| Ty::int(ty.bits / 2).with_lanes(size / ty.bits * 2))),
         ];
+        let (vector, lanes) = (ty.any_vector(rng), ty.lanes.unwrap_or(1));
+        let part =
+            |divisor: u32| (!ty.is_float && ty.bits >= 8 * divisor).then(|| ty.with_lane(Ty::int(ty.bits / divisor)));
+        let longer = |ty: Option<Ty>, factor: u32| {
+            ty.filter(|ty| ty.lanes <= Some(64 / factor)).map(|ty| ty.with_lanes(factor * lanes))
+        };
+        let halved = (lanes.is_multiple_of(2) && ty.bits <= 32).then(|| ty.with_lanes(lanes / 2));
+        // `U` must be narrower than `O` too, where a pattern has both.
+        let narrow = found[1].1.map(|narrow| vector.with_lane(narrow));
+        let derived = [
+            ('M', part(2)),
+            ('Q', part(4)),
+            ('P', longer(Some(ty), 2)),
+            ('Y', longer(part(2), 2)),
+            ('Z', longer(part(4), 4)),
+            ('L', halved),
+            ('J', halved.map(|halved| halved.with_lane(Ty::int(2 * ty.bits)))),
+            ('U', narrow),
+            (
+                'O',
+                part(2)
+                    .filter(|half| narrow.is_some_and(|narrow| narrow.bits < half.bits))
+                    .map(|half| vector.with_lane(half)),
+            ),
+        ];
         let always = [
             ('T', ty),
             ('B', ty.with_lane(Ty::int(1))),
             ('S', ty.lane()),
-            ('V', ty.any_vector(rng)),
+            ('V', vector),
+            ('K', vector.with_lane(Ty::int(1))),
             ('X', Ty::int(32)),
             ('C', Ty::int(1)),
         ];
-        found.into_iter().filter_map(|(letter, ty)| Some((letter, ty?))).chain(always).collect()
+        found.into_iter().chain(derived).filter_map(|(letter, ty)| Some((letter, ty?))).chain(always).collect()
     }
 
     fn instantiate(&mut self, rng: &mut Rng, pattern: &'static str, mut instance: Instance) -> usize {
@@ -249,7 +276,17 @@ impl Constant {
     fn text(&self, seed: u64) -> String {
         let mut rng = Rng::with_seed(seed);
         let (lanes, source) = (self.ty.lanes.unwrap_or(1), self.basis.lanes.unwrap_or(1));
+        let regular = |source: &dyn Fn(u32) -> u32| {
+            let mut sources = (0..lanes).map(source);
+            mask(lanes, || sources.next().unwrap_or(0).to_string())
+        };
         match self.kind {
+            "even" => regular(&|lane| 2 * lane),
+            "odd" => regular(&|lane| 2 * lane + 1),
+            "fourth" => regular(&|lane| 4 * lane + (seed % 4) as u32),
+            "zip" => regular(&|lane| lane / 2 + lane % 2 * lanes / 2),
+            "upper1" => regular(&|lane| (lane + 1) % lanes),
+            "upper2" => regular(&|lane| (lane + 2) % lanes),
             "mask" => any_mask(&mut rng, lanes, source),
             "splat" => mask(lanes, || "0".into()),
             "lane" => rng.u32(..lanes).to_string(),

@@ -11,9 +11,14 @@
 //! | `X`, `C` | the scalars `i32` and `i1` |
 //! | `E` | `T` itself, if its lanes have an even number of bytes |
 //! | `D`, `H` | integers with the size of `T`, in lanes of double and of half the width |
+//! | `M`, `Q` | integers with the lanes of `T`, of half and of a quarter the width |
+//! | `P`, `Y`, `Z` | `T`, `M` and `Q` with twice, twice and four times the lanes |
+//! | `J` | integers with the size of `T`, in half as many lanes, and `L` those lanes truncated to the width of `T`'s |
+//! | `U`, `O`, `K` | `V` with lanes of `N`; with lanes of half its width; with lanes of `i1` |
 //! | `$T`, `%0` | a new expression; the result of a statement |
 //! | `#T:kind` | a constant: a number, or one of the kinds in `Constant::lane`, as it is for `T` or, in `#T:kind:N`, for `N` |
 //! | `#V:lane`, `#T:mask:V` | a lane's index; a mask that makes a `T` of two `V` |
+//! | `#T:even`, `odd`, `fourth`, `zip`, `upper1` | masks: every other or fourth lane; two vectors in turn; lanes for a sum's pyramid |
 //! | `(a\|b)`, `{a\|b}` | a choice, which may differ from lane to lane; one that goes the same way throughout the pattern |
 //! | `[`, `]` | parentheses |
 
@@ -64,6 +69,12 @@ pub const INTEGER: &[&str] = &[
     "W (zext|sext) T $T to W; W (zext|sext) T $T to W; W (add|sub) W %0, %1; W call W @llvm.smax.W[W %2, W {#W:0|#W:smin:T}]; \
      W call W @llvm.(smin|umin).W[W %3, W {#W:umax:T|#W:smax:T}]; T trunc W %4 to T",
     "W (zext|sext) T $T to W; W (shl|lshr|ashr|udiv) W %0, #W:nonzero; T trunc W %1 to T",
+    "T {zext|sext} M $M to T; T {zext|sext} M $M to T; T (mul|mul|shl) T %0, (#T:3|#T:7); T mul T %1, (#T:any:M|#T:-5|%0); \
+     T (add|sub) T %2, %3; T (add|sub) T %4, ($T|%0)",
+    "T $T; T $T; T call T @llvm.{umax|umin}.T[T %0, T %1]; T sub T {%2|%0}, {%1|%2}",
+    "T $T; T #T:any; B icmp (ugt|uge|ult) T %0, %1; T sub T %0, %1; T select B %2, T {%3|#T:0}, T {#T:0|%3}",
+    "T $T; B icmp ult T %0, #T:width; T (shl|lshr) T $T, %0; T select B %1, T %2, T #T:0",
+    "T call T @llvm.ctpop.T[T $T]; B icmp (eq|ne) T %0, #T:1; T (zext|sext) B %1 to T",
     "T (fptosi|fptoui) F $F to T",
     "T call T @llvm.(fptosi|fptoui).sat.T.F[F $F]",
     "T call T @llvm.(scmp|ucmp).T.N[N $N, N $N]",
@@ -113,12 +124,31 @@ pub const REARRANGING: &[&str] = &[
     "T select C $C, T $T, T $T",
 ];
 
+/// For a vector of integers: the fields of structures.
+pub const FIELDS: &[&str] = &[
+    "M shufflevector Y $Y, Y poison, (#T:even|#T:odd); T (zext|sext) M %0 to T",
+    "Q shufflevector Z $Z, Z poison, #T:fourth; T (zext|sext) Q %0 to T",
+    "Y $Y; M shufflevector Y %0, Y poison, #T:even; M shufflevector Y %0, Y poison, #T:odd; T {zext|sext} M %1 to T; \
+     T {zext|sext} M %2 to T; T mul T %3, (#T:1|#T:any:M|%4); T (add|sub) T %4, (%3|%5)",
+    "P $P; T shufflevector P %0, P poison, #T:even; T shufflevector P %0, P poison, #T:odd; T (add|sub) T %1, %2",
+    "L trunc J $J to L; L trunc J $J to L; T shufflevector L %0, L (%1|%1|#L:any), #T:zip",
+];
+
 /// For an integer, from a vector.
 pub const COLLAPSING: &[&str] = &[
     "T extractelement V $V, i32 #V:lane",
     "X urem X $X, #X:lanes:V; T extractelement V $V, X %0",
     "T call T @llvm.vector.reduce.(add|add|mul|and|or|xor|smin|smax|umin|umax).V[V $V]",
     "T bitcast R $R to T",
+    "V (zext|sext) U $U to V; V (zext|sext) U $U to V; V mul V %0, (%1|#V:1); T call T @llvm.vector.reduce.add.V[V %2]",
+    "O (zext|sext) U $U to O; O (zext|sext) U $U to O; O mul O %0, %1; V (zext|sext) O %2 to V; \
+     T call T @llvm.vector.reduce.add.V[V %3]",
+    "V zext U $U to V; V zext U $U to V; V sub V %0, %1; V call V @llvm.abs.V[V %2, i1 false]; \
+     T call T @llvm.vector.reduce.add.V[V %3]",
+    "K icmp (eq|ne|slt) V $V, (#V:0|#V:-1|$V); C call C @llvm.vector.reduce.(and|or|xor).K[K %0]; T select C %1, T $T, T $T",
+    "T call T @llvm.vector.reduce.{or|and}.V[V $V]; C icmp (eq|ne) T %0, {#T:0|#T:-1}; T select C %1, T $T, T $T",
+    "V $V; V shufflevector V %0, V poison, #V:upper2; V {add|xor} V %0, %1; V shufflevector V %2, V poison, #V:upper1; \
+     V {add|xor} V %2, %3; T extractelement V %4, i32 0",
 ];
 
 /// For a float, from a vector.

@@ -52,12 +52,15 @@ impl Combiner<'_> {
         })
     }
 
-    /// `x / (2^n - 1)` is `(t + (t >> n)) >> n` with `t = x + 1`, for `t` below `2^(2n)`.
+    /// `x / (2^n - 1)` is `(t + (t >> n)) >> n` with `t = x + 1`, for `t` below `2^(2n)`. A high multiply is shorter still.
     fn divide_by_ones(&mut self, dividend: Value, divisor: u64, goal: Goal) -> Option<Number> {
         let (x, n) = (self.number(dividend), divisor.trailing_ones());
         let most = x.range.max(Unsigned) + 1;
         let lane = lane_for(x.range.bits_needed(Unsigned));
         if divisor.checked_shr(n) != Some(0) || 2 * n != lane || most + (most >> n) >= 1 << lane {
+            return None;
+        }
+        if self.is_native(Op::MulHigh(Unsigned), x.value, lane) {
             return None;
         }
         // The half that rounds to the nearest is the one that both shifts add, if they round.

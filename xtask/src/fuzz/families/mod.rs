@@ -18,9 +18,9 @@ use super::types::{Ty, one_in, pick};
 pub enum Family {
     /// Scalar arithmetic: odd widths, conversions, variable shifts and divisors
     Scalars,
-    /// Vector arithmetic and idioms, at any length
+    /// Vector arithmetic, idioms and masked access, at any length
     Vectors,
-    /// Shuffles with poison lanes, inserts, extracts and bitcasts
+    /// Shuffles with poison lanes, fields of structures, reductions, inserts, extracts and bitcasts
     Shuffles,
     /// Neighbouring stores and reduction trees with flags
     Packs,

@@ -25,6 +25,7 @@ pub fn expression(rng: &mut Rng, architecture: Architecture, has_vectors: bool, 
             return value.clone();
         }
         let value = match input.number == 0 || case.param_count() >= 10 {
+            true if is_maskable(input.ty) && one_in(rng, 6) => load_masked(rng, case, &mut arrays, input.ty),
             true => arrays.load(case, input.ty, 0, &rng.u32(..40).to_string()),
             false => case.param(input.ty),
         };
@@ -39,6 +40,15 @@ pub fn expression(rng: &mut Rng, architecture: Architecture, has_vectors: bool, 
         }
         _ => {}
     }
+    if is_maskable(ty) && one_in(rng, 12) {
+        let (mask, address) =
+            (any_mask(rng, &mut case, &mut arrays, ty), arrays.address(&mut case, ty.lane(), OUTPUT, "0"));
+        case.line(format!(
+            "call void @llvm.masked.store.{}.p0({ty} {value}, ptr align 1 {address}, {mask})",
+            ty.mangled()
+        ));
+        return case.finish(None);
+    }
     if ty.fills_bytes() && one_in(rng, 3) {
         arrays.store(&mut case, ty, OUTPUT, "0", &value);
         return case.finish(None);
@@ -48,6 +58,37 @@ pub fn expression(rng: &mut Rng, architecture: Architecture, has_vectors: bool, 
         return case.finish(Some((ty.widened().to_string(), widened)));
     }
     case.finish(Some((ty.to_string(), value)))
+}
+
+fn is_maskable(ty: Ty) -> bool {
+    ty.lanes.is_some() && ty.fills_bytes()
+}
+
+/// A mask for the lanes of `ty`, with its type.
+fn any_mask(rng: &mut Rng, case: &mut Case, arrays: &mut Arrays, ty: Ty) -> String {
+    let (flags, compared) = (ty.with_lane(Ty::int(1)), ty.with_lane(Ty::int(pick(rng, &[8, 16, 32, 64]))));
+    if one_in(rng, 4) {
+        return format!("{flags} {}", flags.constant(|| rng.bool().to_string()));
+    }
+    let (numbers, predicate) = (arrays.load(case, compared, 1, "0"), pick(rng, &["slt", "sge", "ne"]));
+    format!("{flags} {}", case.value(flags, format!("icmp {predicate} {compared} {numbers}, zeroinitializer")))
+}
+
+/// A masked load or a gather.
+fn load_masked(rng: &mut Rng, case: &mut Case, arrays: &mut Arrays, ty: Ty) -> String {
+    let (mask, base) = (any_mask(rng, case, arrays, ty), arrays.address(case, ty.lane(), 0, "32"));
+    let rest = if rng.bool() { ty.constant(|| ty.any_number(rng)) } else { "zeroinitializer".into() };
+    let (lanes, name) = (ty.lanes.unwrap_or(1), ty.mangled());
+    if rng.bool() {
+        return case
+            .value(ty, format!("call {ty} @llvm.masked.load.{name}.p0(ptr align 1 {base}, {mask}, {ty} {rest})"));
+    }
+    let indices = ty.with_lane(Ty::int(pick(rng, &[8, 32, 64])));
+    let numbers = arrays.load(case, indices, 1, "8");
+    let small = case.fixed(format!("ashr {indices} {numbers}, splat ({} {})", indices.lane(), indices.bits - 5));
+    let addresses = case.fixed(format!("getelementptr {}, ptr {base}, {indices} {small}", ty.lane()));
+    let arguments = format!("<{lanes} x ptr> align 1 {addresses}, {mask}, {ty} {rest}");
+    case.value(ty, format!("call {ty} @llvm.masked.gather.{name}.v{lanes}p0({arguments})"))
 }
 
 /// One expression, repeated over neighbouring elements and then stored or reduced.

@@ -30,6 +30,9 @@ impl Avx<'_, '_> {
         if let Some(folded) = self.fold(at, [a, b], |[a, b]| a.wrapping_sub(b)) {
             return folded;
         }
+        if let Some([larger, smaller]) = self.clamped_difference(at, a, b) {
+            return self.saturating(true, Unsigned, at, larger, smaller);
+        }
         match self.negation_of(at, b) {
             _ if self.is_zero(b) => a,
             _ if a == b => self.zeros(at),
@@ -37,6 +40,16 @@ impl Avx<'_, '_> {
             Some(negated) => self.emit(ADD.at(at.bits), at, &[a, negated]),
             None => self.emit(SUB.at(at.bits), at, &[a, b]),
         }
+    }
+
+    /// `x` and `y`, if `a - b` is `max(x, y) - y` or `x - min(x, y)` in lanes that have a saturating difference.
+    fn clamped_difference(&self, at: Lanes, a: Reg, b: Reg) -> Option<[Reg; 2]> {
+        saturating(true, Unsigned).get(at.bits)?;
+        let other_operand = |is_max: bool, bound: Reg, known: Reg| {
+            let [x, y, _] = self.absorb(bound, extremum(is_max, Unsigned).at(at.bits), at)?.uses;
+            if y == known { Some(x) } else { (x == known).then_some(y) }
+        };
+        other_operand(true, a, b).map(|x| [x, b]).or_else(|| other_operand(false, b, a).map(|y| [a, y]))
     }
 
     pub(super) fn negate(&mut self, at: Lanes, x: Reg) -> Reg {

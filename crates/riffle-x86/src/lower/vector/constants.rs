@@ -96,6 +96,7 @@ impl Avx<'_, '_> {
         let inst = self.def(reg)?;
         let size = inst.shape.bytes() as usize;
         match (inst.op, inst.extra) {
+            _ if size < 16 => None,
             (Zero, _) => Some(&[0; 32][..size]),
             (Ones, _) => Some(&[u8::MAX; 32][..size]),
             (Vmovups, Extra::Mem(Address { base: Base::Symbol(Symbol::Constant(id)), offset: 0, scale: 0 })) => {
@@ -103,7 +104,6 @@ impl Avx<'_, '_> {
             }
             _ => None,
         }
-        .filter(|_| size >= 16)
     }
 
     pub(super) fn is_constant(&self, reg: Reg) -> bool {

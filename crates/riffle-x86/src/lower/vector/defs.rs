@@ -10,7 +10,7 @@ use crate::mir::Opcode::{self, *};
 use crate::mir::{Reg, RegKind, Shape};
 
 /// How many instructions deep the size of a lane's value is traced.
-const MAX_RANGE_DEPTH: u32 = 4;
+const MAX_RANGE_DEPTH: u32 = 5;
 
 /// A vector instruction. One that has a twin for floats is spelled as that for integers.
 #[derive(Clone, Copy)]
@@ -90,8 +90,8 @@ impl Avx<'_, '_> {
                 1 + size(&|lane| if lane >> (bits - 1) == 1 { !lane & ones(bits) } else { lane }),
             ));
         }
-        let def = self.made_by(reg).filter(|_| depth > 0)?;
-        let of = |index: usize, bits: u32| self.trace_range(def.uses[index], bits, depth - 1);
+        let (def, depth) = (self.made_by(reg)?, depth.checked_sub(1)?);
+        let of = |index: usize, bits: u32| self.trace_range(def.uses[index], bits, depth);
         let is = |family: Family| family.get(bits) == Some(def.op);
         let unsigned = |size: u32| (size, bits);
         let larger = |a: (u32, u32), b: (u32, u32)| (a.0.max(b.0), a.1.max(b.1));
@@ -114,6 +114,9 @@ impl Avx<'_, '_> {
             Vpandn => (of(1, bits).0, of(0, bits).1.max(of(1, bits).1)),
             Vpor | Vpxor | Vperm2i128 | Vinserti128 => larger(of(0, bits), of(1, bits)),
             Vextracti128 | Vpermq => of(0, bits),
+            // A byte takes bits from its neighbour only if that loses them.
+            Vpsllw if bits == 8 => unsigned(of(0, bits).0 + count?),
+            Vpmulhuw if bits == 16 => unsigned((of(0, bits).0 + of(1, bits).0).saturating_sub(16)),
             Vpsadbw if bits >= 16 => unsigned(11),
             Vpblendd if bits == 64 && count == Some(0xaa) => self.range_from_bits(def)?,
             _ if is(BLEND) && bits != 16 => larger(of(0, bits), of(1, bits)),
@@ -131,6 +134,12 @@ impl Avx<'_, '_> {
                 (a.0 + b.0, a.1 + b.1)
             }
             _ if is(extremum(false, Unsigned)) => unsigned(of(0, bits).0.min(of(1, bits).0)),
+            _ if is(AVERAGE) || is(extremum(true, Unsigned)) => unsigned(of(0, bits).0.max(of(1, bits).0)),
+            _ if is(saturating(true, Unsigned)) => unsigned(of(0, bits).0),
+            _ if is(extremum(false, Signed)) || is(extremum(true, Signed)) => larger(of(0, bits), of(1, bits)),
+            _ if [UNPACK_LOW, UNPACK_HIGH].iter().any(|family| family.bits_of(def.op) >= Some(bits)) => {
+                larger(of(0, bits), of(1, bits))
+            }
             _ if bits > 8 && [UNPACK_LOW, UNPACK_HIGH].iter().any(|family| family.at(bits / 2) == def.op) => {
                 let ([low, high, _], at) = (def.uses, Lanes::covering(bits / 2, def.width));
                 if self.is_zero(high) {

@@ -270,7 +270,7 @@ impl Avx<'_, '_> {
         let constant = constant.filter(is_plain);
         let old = constant.is_none().then(|| self.parts_as(base, form));
         let part = |(index, lanes): (usize, &[Option<Value>])| {
-            let old = old.as_ref().map(|parts| parts[index]).filter(|_| lanes.contains(&None));
+            let old = if lanes.contains(&None) { old.as_ref().map(|parts| parts[index]) } else { None };
             let kept = |lane: usize| constant?.element(index * layout.per_part() as usize + lane).bits();
             self.build_part(Lanes::of(layout, index).holding(ty), old, lanes, kept)
         };
@@ -358,7 +358,8 @@ impl Avx<'_, '_> {
         }
         for &(lane, scalar) in variable {
             let narrow = func.matches(scalar, Op::Ext(Unsigned)).map_or(scalar, |[narrow]| narrow);
-            let [vector, index] = func.matches(narrow, Op::ExtractElement).filter(|_| is_packed(func.ty(narrow)))?;
+            let [vector, index] =
+                func.matches(narrow, Op::ExtractElement).filter(|&[vector, _]| is_packed(func.ty(vector)))?;
             let index = func.bits(index).filter(|&index| index < func.ty(vector).lanes().into())?;
             let (own, (part, index)) =
                 (func.ty(narrow).bytes() as usize, Layout::of(func.ty(vector)).locate(index as u32));
@@ -383,8 +384,10 @@ impl Avx<'_, '_> {
         if has_wide_lanes(ty) {
             return self.extract_wide_lane(value, vector, lane);
         }
-        let loaded =
-            func.matches(vector, Op::Bitcast).filter(|_| self.use_count(vector) == 1).map_or(vector, |[source]| source);
+        let loaded = match func.matches(vector, Op::Bitcast) {
+            Some([source]) if self.use_count(vector) == 1 => source,
+            _ => vector,
+        };
         let scalar = if is_packed(ty) && self.use_count(loaded) == 1 && self.can_fold_load(loaded) {
             let offset = (lane * inst.ty.bytes()).into();
             self.in_place_of(loaded, |avx, place| avx.load_value(inst.ty, place.at(offset))[0])
@@ -411,7 +414,10 @@ impl Avx<'_, '_> {
     pub(super) fn store_from_lane(&mut self, store: Value) -> bool {
         let func = self.func;
         let (stored, ty) = (func[store].args[0], func.ty(func[store].args[0]));
-        let source = self.defined_parts(stored).first().filter(|_| is_packed(ty) && self.use_count(stored) == 1);
+        if !is_packed(ty) || self.use_count(stored) != 1 {
+            return false;
+        }
+        let source = self.defined_parts(stored).first();
         let Some((reg, lane)) = source.and_then(|&reg| self.origin(reg, ty.lane_bits())) else { return false };
         let place = self.place(func[store].args[1]);
         self.store_lane(ty.lane_bits(), reg, lane, place);

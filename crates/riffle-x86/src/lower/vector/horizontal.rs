@@ -44,7 +44,7 @@ impl Avx<'_, '_> {
         };
         let pair = |scalar: &Option<Value>| {
             let Some(scalar) = *scalar else { return Some(None) };
-            let [a, b] = self.folded_float(scalar, op).or_else(|| self.folded(scalar, op).filter(|_| ty.is_int()))?;
+            let [a, b] = if ty.is_int() { self.folded(scalar, op) } else { self.folded_float(scalar, op) }?;
             Some(Some([lane(a)?, lane(b)?]))
         };
         let pairs: SmallVec<[_; 16]> = scalars.iter().map(pair).collect::<Option<_>>()?;

@@ -5,6 +5,7 @@ use riffle_ir::Sign::{self, Signed, Unsigned};
 use riffle_ir::analysis::ranges::limits;
 use riffle_ir::{Flags, IntPredicate, Op, Type, Value, find};
 
+use super::fields::extended_field;
 use super::shift::Counts;
 use super::spacing::{Form, Spaced};
 use super::{Avx, Lanes};
@@ -81,7 +82,10 @@ impl Avx<'_, '_> {
         let (source, bits) = (inst.args[0], inst.ty.lane_bits());
         let source_bits = self.func.ty(source).lane_bits();
         if bits > source_bits {
-            let spaced = self.spaced_as(source, self.working_form(value, &[value]).with_sign(Some(sign)));
+            let spaced = match extended_field(self.func, value) {
+                Some(field) => self.extend_field(value, field, sign),
+                None => self.spaced_as(source, self.working_form(value, &[value]).with_sign(Some(sign))),
+            };
             return self.finish_spaced(value, spaced);
         }
         if let Some((clamped, from, to)) = self.clamp_to(source, bits) {

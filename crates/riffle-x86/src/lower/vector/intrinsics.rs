@@ -44,7 +44,7 @@ impl Avx<'_, '_> {
         let first = self.mir.blocks[self.block].insts.len();
         let suits = fills_register(inst.ty)
             && inst.args.iter().all(|&arg| fills_register(func.ty(arg)) && !func.ty(arg).is_aggregate());
-        let results = stem(name).filter(|_| suits).and_then(|stem| self.select_intrinsic(value, stem));
+        let results = if suits { stem(name).and_then(|stem| self.select_intrinsic(value, stem)) } else { None };
         let are_encodable =
             self.mir.blocks[self.block].insts[first..].iter().all(|inst| inst.op.is_pseudo() || inst.is_encodable());
         let wanted = if inst.ty == Type::VOID { Default::default() } else { self.part_kinds(inst.ty) };

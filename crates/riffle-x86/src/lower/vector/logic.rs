@@ -135,7 +135,7 @@ impl Avx<'_, '_> {
         if let Some(blended) = self.merge_masked(at, a, b) {
             return blended;
         }
-        let inverse = |reg: Reg| self.inverse_of(reg, at).filter(|_| self.is_absorbable(reg));
+        let inverse = |reg: Reg| if self.is_absorbable(reg) { self.inverse_of(reg, at) } else { None };
         let neither = match [a, b].map(inverse) {
             _ if a == b || self.is_zero(b) => return a,
             _ if self.is_all_ones(b, at) => return b,

@@ -12,6 +12,7 @@ mod counts;
 mod defs;
 mod elements;
 mod families;
+mod fields;
 mod float;
 mod horizontal;
 mod indexed;
@@ -108,7 +109,8 @@ impl<'a> Lower<'_, 'a> {
             Op::MaskedLoad(_) => avx.masked_load(value),
             Op::MaskedStore(_) => avx.masked_store(value),
             Op::Gather(_) => avx.gather(value),
-            Op::Shuffle(_) if avx.finish_if(value, Avx::alternate_signs) => {}
+            Op::Shuffle(_)
+                if avx.finish_if(value, Avx::alternate_signs) || avx.finish_if(value, Avx::interleave_fields) => {}
             Op::Shuffle(_) => return avx.shuffle(value),
             Op::Bitcast => avx.bitcast(value),
             Op::ExtractElement => avx.extract_element(value),

@@ -46,7 +46,9 @@ impl Avx<'_, '_> {
     fn multiply_by_shifts(&mut self, at: Lanes, x: Reg, factors: Reg) -> Option<Reg> {
         let Some(factor) = self.splat_value(factors, at) else {
             let op = SHIFT_LEFT_EACH.get(at.bits)?;
-            self.constant_lanes(factors, at)?.iter().all(|lane| lane.count_ones() <= 1).then_some(())?;
+            if self.constant_lanes(factors, at)?.iter().any(|lane| lane.count_ones() > 1) {
+                return None;
+            }
             let counts = self.fold(at, [factors], |[lane]| lane.trailing_zeros().into())?;
             return Some(self.emit(op, at, &[x, counts]));
         };

@@ -154,10 +154,17 @@ impl Avx<'_, '_> {
             let suits = |other: &Product| {
                 other.is_negative == product.is_negative
                     && (bits == 16 || fits_byte_products(other.factors[1], product.factors[1]))
-                    && (!is_plain(other) || !is_plain(&product) || is_unpacked(other) && is_unpacked(&product))
+                    && (!is_plain(other)
+                        || !is_plain(&product)
+                        || is_unpacked(other) && is_unpacked(&product)
+                        || self.paired_lanes(ty, [other.factors[0], product.factors[0]]).is_some())
             };
             match single.iter().position(suits) {
-                Some(index) => pairs.push([single.remove(index), product]),
+                Some(index) => {
+                    let other = single.remove(index);
+                    let is_reversed = self.paired_lanes(ty, [product.factors[0], other.factors[0]]).is_some();
+                    pairs.push(if is_reversed { [product, other] } else { [other, product] });
+                }
                 None => single.push(product),
             }
         }
@@ -220,8 +227,8 @@ impl Avx<'_, '_> {
         smallvec![if at.is_whole() { self.join_halves(low, if is_uniform { low } else { high }) } else { low }]
     }
 
-    /// The even and the odd lanes of one vector are interleaved already.
-    fn neighbours(&mut self, ty: Type, factors: [Factor; 2], narrow: Form) -> Option<Parts> {
+    /// The vector of which two factors are the even and the odd lanes, and how they are extended.
+    fn paired_lanes(&self, ty: Type, factors: [Factor; 2]) -> Option<(Value, Sign)> {
         let [Factor::Extended(even, sign), Factor::Extended(odd, other_sign)] = factors else { return None };
         let [Some((source, _, evens)), Some((other, _, odds))] = [even, odd].map(|value| self.func.shuffle(value))
         else {
@@ -231,9 +238,13 @@ impl Avx<'_, '_> {
             .step_by(2)
             .zip(evens.iter().zip(odds.iter()))
             .all(|(lane, (&even, &odd))| (even, odd) == (lane, lane + 1));
-        if (source, sign) != (other, other_sign) || !are_neighbours || self.func.ty(source).lanes() != 2 * ty.lanes() {
-            return None;
-        }
+        let is_whole = self.func.ty(source).lanes() == 2 * ty.lanes();
+        ((source, sign) == (other, other_sign) && are_neighbours && is_whole).then_some((source, sign))
+    }
+
+    /// The even and the odd lanes of one vector are interleaved already.
+    fn neighbours(&mut self, ty: Type, factors: [Factor; 2], narrow: Form) -> Option<Parts> {
+        let (source, sign) = self.paired_lanes(ty, factors)?;
         let parts = self.parts_as(source, Form::in_order(narrow.stride, Some(sign)));
         let pairs = Spaced { parts, form: Form::in_order(2 * narrow.stride, None) };
         Some(if ty.bits() > 256 { self.reweave(pairs, narrow.grain.min(narrow.stride)) } else { pairs }.parts)
@@ -243,7 +254,10 @@ impl Avx<'_, '_> {
     fn whole_product(&mut self, value: Value, narrow: Form) -> Option<Parts> {
         let (ty, at) = (self.func.ty(value), Lanes::whole(16));
         let found = |sign: Sign| Some((sign, self.factors(value, 16, [sign; 2])?));
-        let (sign, factors) = [Signed, Unsigned].into_iter().find_map(found).filter(|_| ty.lane_bits() == 32)?;
+        if ty.lane_bits() != 32 {
+            return None;
+        }
+        let (sign, factors) = [Signed, Unsigned].into_iter().find_map(found)?;
         let [a, b] = factors.map(|factor| self.factor_parts(factor, ty, narrow));
         let both = |(&a, b)| {
             let (low, high) = (self.emit(Vpmullw, at, &[a, b]), self.multiply_high(sign, at, a, b));
@@ -258,7 +272,7 @@ impl Avx<'_, '_> {
         let (func, inst) = (self.func, &self.func[value]);
         let is_truncated = inst.op == Op::Trunc && inst.ty.lane_bits() == 16;
         let (shifted, ty) = (if is_truncated { inst.args[0] } else { value }, inst.ty.with_int(16));
-        if !matches!(func.ty(shifted).lane_bits(), 32 | 64) {
+        if !matches!(func.ty(shifted).lane_bits(), 32..=64) {
             return None;
         }
         let (product, shift, rounds) = find!(func, shifted, Shr[shift](product, 16) => (product, shift, false))
@@ -267,7 +281,7 @@ impl Avx<'_, '_> {
             )?;
         let signs = if rounds { &[Signed][..] } else { &[Signed, Unsigned] };
         let (sign, factors) = signs.iter().find_map(|&sign| Some((sign, self.factors(product, 16, [sign; 2])?)))?;
-        // In 32 bits the shift extends the half. In 64 the product has been extended, which the shift must keep.
+        // In 32 bits the shift extends the half. In more the product has been extended, which the shift must keep.
         let extension = match (inst.ty.lane_bits(), sign, shift) {
             (..=32, ..) | (_, Signed, Signed) => shift,
             (_, Unsigned, _) => Unsigned,

@@ -74,11 +74,19 @@ fn result_kind(op: Opcode, at: Lanes) -> RegKind {
 
 impl Avx<'_, '_> {
     pub(super) fn emit(&mut self, op: Opcode, at: Lanes, uses: &[Reg]) -> Reg {
-        self.op_to(result_kind(op, at), op, at.shape(), uses, Extra::None)
+        let uses = self.read_at(at, uses);
+        self.op_to(result_kind(op, at), op, at.shape(), &uses, Extra::None)
     }
 
     pub(super) fn emit_imm(&mut self, op: Opcode, at: Lanes, uses: &[Reg], immediate: u8) -> Reg {
-        self.op_to(result_kind(op, at), op, at.shape(), uses, Extra::Imm(immediate.into()))
+        let uses = self.read_at(at, uses);
+        self.op_to(result_kind(op, at), op, at.shape(), &uses, Extra::Imm(immediate.into()))
+    }
+
+    /// An instruction on halves reads them from before they were joined, so that the join may go unused.
+    fn read_at(&self, at: Lanes, uses: &[Reg]) -> SmallVec<[Reg; 3]> {
+        let is_halved = |reg: Reg| !at.is_whole() && reg.is_virtual() && reg.kind() == RegKind::Vector256;
+        uses.iter().map(|&reg| if is_halved(reg) { self.low_half(reg) } else { reg }).collect()
     }
 
     fn with_memory(&mut self, inputs: &[Reg], place: Place, immediate: Option<u8>) -> (SmallVec<[Reg; 4]>, Extra) {

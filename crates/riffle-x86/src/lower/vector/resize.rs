@@ -104,6 +104,17 @@ impl Avx<'_, '_> {
     pub(super) fn narrow(&mut self, ty: Type, spaced: Spaced, stride: u32) -> Spaced {
         let Spaced { mut parts, form } = spaced;
         let (layout, result) = (form.layout(ty), Form { stride, ..form });
+        // Masks are inverted where they take fewer registers, if their user does not absorb that.
+        let inverse = |(index, &part): (usize, &Reg)| self.inverse_of(part, Lanes::of(layout, index));
+        if (ty.lane_bits(), form.sign) == (1, Some(Signed))
+            && let Some(parts) = parts.iter().enumerate().map(inverse).collect()
+        {
+            let mut narrow = self.narrow(ty, Spaced { parts, form }, stride);
+            for (index, part) in narrow.parts.iter_mut().enumerate() {
+                *part = self.not(Lanes::of(result.layout(ty), index), *part);
+            }
+            return narrow;
+        }
         let fits = |sign: &Sign| parts.iter().all(|&part| self.significant_bits(part, form.stride, *sign) <= stride);
         let sign = form.sign.or_else(|| [Unsigned, Signed].into_iter().find(fits));
         if let [part] = *parts

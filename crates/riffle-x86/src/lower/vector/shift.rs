@@ -23,7 +23,8 @@ pub(super) struct Counts {
 impl Avx<'_, '_> {
     pub(super) fn shift_left(&mut self, at: Lanes, x: Reg, count: u32) -> Reg {
         let shifted = self.shift_left_loosely(at, x, count);
-        if at.bits == 8 && count > 1 { self.and_constant(at, shifted, 0xff << count.min(8)) } else { shifted }
+        let spills_over = at.bits == 8 && count > 1 && self.significant_bits(x, 8, Unsigned) + count > 8;
+        if spills_over { self.and_constant(at, shifted, 0xff << count.min(8)) } else { shifted }
     }
 
     /// Leaves garbage in the bits that it empties in a byte.
@@ -93,7 +94,9 @@ impl Avx<'_, '_> {
         if let Some(count) = self.splat_value(counts.reg, at) {
             return self.shift_left(at, x, count.min(64) as u32);
         }
-        if let Some(byte) = self.splat_value(x, at).filter(|_| at.bits == 8) {
+        if at.bits == 8
+            && let Some(byte) = self.splat_value(x, at)
+        {
             return self.look_up(at, counts.reg, |count| byte << count);
         }
         if let Some(op) = SHIFT_LEFT_EACH.get(at.bits) {
@@ -133,7 +136,9 @@ impl Avx<'_, '_> {
         if let Some(op) = right_shift_each(sign).get(at.bits) {
             return self.emit(op, at, &[x, counts.reg]);
         }
-        if let Some(byte) = self.splat_value(x, at).filter(|_| at.bits == 8) {
+        if at.bits == 8
+            && let Some(byte) = self.splat_value(x, at)
+        {
             let extended = if sign == Signed { at.signed(byte) } else { byte as i64 };
             return self.look_up(at, counts.reg, |count| (extended >> count) as u64);
         }

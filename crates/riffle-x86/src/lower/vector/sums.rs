@@ -102,7 +102,10 @@ impl Avx<'_, '_> {
             return None;
         }
         let bytes = Form::in_order(8, None);
-        if let Some(pair) = self.byte_distances(value).filter(|_| ty.lanes().is_multiple_of(8) && bits > 8) {
+        if ty.lanes().is_multiple_of(8)
+            && bits > 8
+            && let Some(pair) = self.byte_distances(value)
+        {
             let [a, b] = pair.map(|factor| self.factor_parts(factor, ty, bytes));
             let layout = bytes.layout(ty);
             let sums: Parts =
@@ -186,9 +189,18 @@ impl Avx<'_, '_> {
 
     /// Lanes of 32 bits with the total of a product of bytes.
     fn byte_product_terms(&mut self, value: Value) -> Option<Terms> {
-        let (func, ty) = (self.func, self.func.ty(value));
-        let choices = [[Unsigned, Signed], [Signed, Signed], [Unsigned, Unsigned]];
-        let (signs, factors) = choices.into_iter().find_map(|signs| Some((signs, self.factors(value, 8, signs)?)))?;
+        let func = self.func;
+        // A product of bytes is exact in 16 bits, where it is unsigned only if both factors are.
+        let (product, choices) = match func[value].op {
+            Op::Ext(Signed) => (func[value].args[0], &[[Unsigned, Signed], [Signed, Signed]][..]),
+            Op::Ext(Unsigned) => (func[value].args[0], &[[Unsigned, Unsigned]][..]),
+            _ => (value, &[[Unsigned, Signed], [Signed, Signed], [Unsigned, Unsigned]][..]),
+        };
+        let ty = func.ty(product);
+        if ty.lane_bits() < 16 {
+            return None;
+        }
+        let (signs, factors) = choices.iter().find_map(|&signs| Some((signs, self.factors(product, 8, signs)?)))?;
         let [a, b] = factors.map(|factor| self.factor_parts(factor, ty, Form::in_order(8, None)));
         let size =
             |parts: &Parts, sign| parts.iter().map(|&part| self.significant_bits(part, 8, sign)).max().unwrap_or(8);

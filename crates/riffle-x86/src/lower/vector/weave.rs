@@ -17,6 +17,7 @@ use cranelift_entity::EntityRef;
 use riffle_ir::{Function, Op, Reduction, Sign, Value};
 
 use super::Layout;
+use super::fields::extended_field;
 
 /// The grain of lanes that are in order at any width.
 pub(super) const IN_ORDER: u32 = 64;
@@ -69,8 +70,8 @@ impl Weave {
     pub fn new(func: &Function, values: &[Value]) -> Weave {
         let facts = |parent| Facts { parent, grain: IN_ORDER as u8, ..Facts::default() };
         let mut weave = Weave((0..func.values.len() as u32).map(facts).collect());
-        values.iter().for_each(|&value| weave.describe(func, value));
         values.iter().rev().for_each(|&value| weave.note_use(func, value));
+        values.iter().for_each(|&value| weave.describe(func, value));
         let is_member = |value: Value| {
             let lanes = func.ty(value).lanes();
             lanes >= 8 && lanes.is_power_of_two() && is_weavable(func, value) && !weave.is_uniform(func, value)
@@ -116,7 +117,9 @@ impl Weave {
             }
         };
         if inst.ty.lane_bits() == 1 && is_weavable(func, value) && func.ty(inst.args[0]).is_vector() {
-            self.0[value.index()].stride = self.stride(func, inst.args[0]) as u8;
+            let made = inst.args.iter().filter(|&&arg| !self.is_uniform(func, arg)).map(|&arg| self.stride(func, arg));
+            let nearest = made.min_by_key(|own| own.abs_diff(self.0[value.index()].wanted.into()));
+            self.0[value.index()].stride = nearest.unwrap_or_else(|| self.stride(func, inst.args[0])) as u8;
         }
     }
 
@@ -192,7 +195,7 @@ impl Weave {
         let is_varying =
             |arg: Value| func.ty(arg).is_vector() && func.constant(arg).is_none() && !self.is_uniform(func, arg);
         for &arg in inst.args.iter().filter(|&&arg| is_varying(arg)) {
-            let from = self.stride(func, arg);
+            let from = extended_field(func, value).map_or_else(|| self.stride(func, arg), |field| field.stride);
             if self.is_leaf(func, arg) {
                 price += reorder(from.min(to));
             }
