@@ -23,7 +23,8 @@ impl Machine<'_> {
         };
         let call = Call { name: name.trim_end_matches(".128").trim_end_matches(".256"), ..call };
         if call.args.is_empty() {
-            let is_hint = matches!(call.name, "lfence" | "mfence" | "sfence" | "pause" | "vzeroupper" | "vzeroall");
+            let is_hint =
+                matches!(call.name, "lfence" | "mfence" | "sfence" | "pause" | "mmx.emms" | "vzeroupper" | "vzeroall");
             return Ok(is_hint.then(Datum::default));
         }
         Ok(self.x86_transfer(&call)?.or_else(|| integer::evaluate(&call)).or_else(|| float::evaluate(&call)))

@@ -302,6 +302,12 @@ pub const COMPARE_EXCHANGE_PAIR: Form = integer!(QUAD; [output Implied Int, outp
 .with(ORDERED)
 .with(COMPARES)
 .fixed(&[(0, RAX), (1, RDX), (2, RAX), (3, RDX), (4, RBX), (5, RCX)]);
+/// The control register that `ecx` numbers.
+pub const CONTROL: Form =
+    integer!(QUAD; [output Implied Bytes(4), output Implied Bytes(4), input Implied Bytes(4)] None)
+        .spelled(Suffix::None)
+        .with(Effects::BARRIER)
+        .fixed(&[(0, RAX), (1, RDX), (2, RCX)]);
 pub const COUNTER: Form = integer!(QUAD; [output Implied Bytes(4), output Implied Bytes(4)] None)
     .spelled(Suffix::None)
     .with(Effects::BARRIER)

@@ -169,11 +169,12 @@ instructions! {
     COMPARE_EXCHANGE => Locked { Cmpxchg(0x0fb1 | LOCK) }
     COMPARE_EXCHANGE_PAIR => Locked { Cmpxchg16b(0x0fc7 | LOCK | digit(1)) }
     COUNTER => System { Rdtsc(0x0f31) }
+    CONTROL => System { Xgetbv(0x0f01 | then(2)) }
     HINT => Move {
         Prefetchnta(0x0f18) Prefetcht0(0x0f18 | digit(1)) Prefetcht1(0x0f18 | digit(2)) Prefetcht2(0x0f18 | digit(3))
     }
     HINT.with(ORDERED) => System { Clflush(0x0fae | digit(7)) }
-    BARE => System { Ud2(0x0f0b) Int3(0xcc) Pause(0xf30090) }
+    BARE => System { Ud2(0x0f0b) Int3(0xcc) Pause(0xf30090) Emms(0x0f77) }
     BARE.with(ORDERED) => Locked { Lfence(0x0fae | then(5)) Mfence(0x0fae | then(6)) Sfence(0x0fae | then(7)) }
     BARE => Branch { Ret = "retq"(0xc3) }
     PUSH => Move { Push(0x50) }

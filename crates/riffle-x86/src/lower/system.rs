@@ -35,6 +35,7 @@ impl Lower<'_, '_> {
             ("debugtrap", _) => Opcode::Int3,
             ("ubsantrap", _) => Opcode::Ud2,
             ("x86.sse2.pause", 0) => Opcode::Pause,
+            ("x86.mmx.emms", 0) => Opcode::Emms,
             ("x86.sse2.lfence", 0) => Opcode::Lfence,
             ("x86.sse2.mfence", 0) => Opcode::Mfence,
             ("x86.sse.sfence", 0) => Opcode::Sfence,
@@ -79,11 +80,10 @@ impl Lower<'_, '_> {
                 self.place_reg(place)
             }
             [] if is("thread.pointer") => self.thread_pointer(),
-            [] if is("readcyclecounter") || is("x86.rdtsc") => {
-                let [low, high] = [(); 2].map(|_| self.new_reg(Shape::Q.kind()));
-                self.push(Inst::new(Opcode::Rdtsc, Shape::Q, &[low, high], &[], Extra::None));
-                let raised = self.shift_constant(Opcode::Shl, Shape::Q, high, 32);
-                self.op(Opcode::Or, Shape::Q, &[raised, low])
+            [] if is("readcyclecounter") || is("x86.rdtsc") => self.read_in_halves(Opcode::Rdtsc, &[]),
+            [number] if is("x86.xgetbv") => {
+                let number = self.reg(number);
+                self.read_in_halves(Opcode::Xgetbv, &[number])
             }
             [] if is("get.rounding") => {
                 let slot = self.stack_place(4, 4);
@@ -110,6 +110,14 @@ impl Lower<'_, '_> {
             }
             _ => return None,
         })
+    }
+
+    /// The 64 bits that an instruction leaves in `edx` and `eax`.
+    fn read_in_halves(&mut self, op: Opcode, uses: &[Reg]) -> Reg {
+        let [low, high] = [(); 2].map(|_| self.new_reg(Shape::Q.kind()));
+        self.push(Inst::new(op, Shape::Q, &[low, high], uses, Extra::None));
+        let raised = self.shift_constant(Opcode::Shl, Shape::Q, high, 32);
+        self.op(Opcode::Or, Shape::Q, &[raised, low])
     }
 
     /// `addcarry` and `subborrow`, which give the carry first.
