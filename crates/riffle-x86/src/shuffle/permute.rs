@@ -74,7 +74,8 @@ impl Permute {
             Permute::Shift { lane, left: true, bytes } => return (at % lane >= bytes).then(|| at - bytes),
             Permute::Shift { lane, left: false, bytes } => return (at % lane + bytes < lane).then(|| at + bytes),
             Permute::Unpack { lane, high } => {
-                either(within & lane != 0) + half + 8 * u8::from(high) + (within / 2 & !(lane - 1)) + (at & (lane - 1))
+                let first = half + 8 * u8::from(high) + ((within / 2) & !(lane - 1));
+                either(within & lane != 0) + first + (at & (lane - 1))
             }
             Permute::Pack { lane } => either(within >= 8) + half + 2 * (at & 7 & !(lane - 1)) + (at & (lane - 1)),
             Permute::Dwords { order } => half + 4 * ordered(order, within / 4) + at % 4,
