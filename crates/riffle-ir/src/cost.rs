@@ -16,7 +16,8 @@ pub trait CostModel: Sync {
     /// Whether one instruction for each register does `op`, given its result type and that of its last operand; or a few
     /// that cost less than the same work in wider lanes.
     ///
-    /// `PairwiseAdd` from `i8` to `i32` lanes asks for a dot product.
+    /// `PairwiseAdd` from `i8` to `i32` lanes asks for a dot product. `PartialAdd` to `i32` lanes asks for one of
+    /// bytes with mixed signs, or of `i16` lanes.
     fn is_native(&self, op: Op, result: Type, operand: Type) -> bool;
 
     /// Lowers a scratch function and prices the code; `None` if it cannot be lowered.

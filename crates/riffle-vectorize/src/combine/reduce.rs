@@ -196,7 +196,10 @@ impl Combiner<'_> {
                         self.add_words(&mut totals, products, is_negative);
                     }
                 }
-                _ => self.add_lanes(&mut totals, term.number, term.is_negative),
+                _ => match self.short_products(term, ty) {
+                    Some(products) => self.add_vector(&mut totals, products, term.is_negative),
+                    None => self.add_lanes(&mut totals, term.number, term.is_negative),
+                },
             }
         }
         let constant = self.out.func.int(ty, i128::from(sum.constant) * i128::from(lanes / ty.lanes()));
@@ -217,6 +220,28 @@ impl Combiner<'_> {
         self.model.is_native(Op::PartialAdd, Type::I32.vector(4), Type::I8.vector(4 * DOT_RUN))
     }
 
+    /// Whether one instruction multiplies 16-bit lanes and adds the neighbouring products.
+    fn has_short_dot(&self) -> bool {
+        self.model.is_native(Op::PartialAdd, Type::I32.vector(4), Type::I16.vector(8))
+    }
+
+    /// A product that was narrowed to 16 bits, in 32 again, if the step that would widen it for `totals` can multiply too.
+    fn short_products(&mut self, term: Term, totals: Type) -> Option<Value> {
+        let factors = self.out.func.matches::<2>(term.original?, Op::Mul)?.map(|factor| self.number(factor));
+        let ty = self.out.func.ty(term.original?);
+        let is_summed_in_pairs = ty.lane() == totals.lane() && ty.lanes().is_multiple_of(2 * totals.lanes());
+        let is_short = |&factor: &Number| factor.range.fits(16, Signed) && self.lane(factor) <= 16;
+        let was_narrowed = (ty.lane_bits(), self.lane(term.number)) == (32, 16) && factors.iter().all(is_short);
+        if !(was_narrowed && is_summed_in_pairs && self.has_short_dot()) {
+            return None;
+        }
+        let [a, b] = factors.map(|factor| {
+            let short = self.at(factor, 16);
+            self.out.resize(short, 32, Signed)
+        });
+        Some(self.out.binary(Op::Mul, a, b))
+    }
+
     /// The factors of a product for a dot instruction: bytes, times bytes or a difference of them, or the square of one.
     fn byte_factors(&self, term: Term) -> Option<[Value; 2]> {
         let [a, b] = self.out.func.matches(term.original?, Op::Mul)?;
@@ -226,7 +251,9 @@ impl Combiner<'_> {
             [true, true] => {
                 is_long || self.has_mixed_dot() || common_sign(&[a, b].map(|factor| self.number(factor)), 8).is_some()
             }
-            [is_bytes, _] => (is_bytes && is_long || a == b) && self.byte_difference(b).is_some(),
+            [is_bytes, _] => {
+                (is_bytes && is_long && !self.has_short_dot() || a == b) && self.byte_difference(b).is_some()
+            }
         };
         [[a, b], [b, a]].into_iter().find(|&factors| self.has_dot() && fits(factors))
     }

@@ -25,8 +25,8 @@ pub fn is_native(op: Op, result: Type, operand: Type) -> bool {
         Ext(_) => ints_to(32) && to <= 64,
         Trunc => ints_to(64) && from == 2 * to,
         TruncSat(..) => ints_to(32) && from == 2 * to,
-        // Products of bytes are summed from the bytes, whatever their signs.
-        PartialAdd => (from, to) == (8, 32),
+        // Products of bytes are summed from the bytes, whatever their signs, and `vpmaddwd` sums those of 16 bits.
+        PartialAdd => matches!((from, to), (8 | 16, 32)),
         PairwiseAdd(_) => ints_to(32) && to > from,
         Reduce(Reduction::Add) => ints_to(8),
         Reduce(Reduction::Min(_) | Reduction::Max(_)) => ints_to(16),

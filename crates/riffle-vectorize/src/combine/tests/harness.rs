@@ -24,7 +24,8 @@ use riffle_ir::{
 
 use crate::combine;
 
-/// A target like NEON, with no dot product, the plain ones, or the mixed one too.
+/// A target like NEON, with no dot product, the plain ones, or the mixed one too. At 3 it also has what AVX2
+/// has for 16-bit lanes: a dot product and a high multiply.
 pub struct Model {
     pub dots: u32,
 }
@@ -37,7 +38,8 @@ impl CostModel for Model {
     fn is_native(&self, op: Op, result: Type, operand: Type) -> bool {
         match op {
             Op::PairwiseAdd(_) if result.lane_bits() == 4 * operand.lane_bits() => self.dots >= 1,
-            Op::PartialAdd => self.dots >= 2,
+            Op::PartialAdd if operand.lane_bits() == 8 => self.dots >= 2,
+            Op::PartialAdd | Op::MulHigh(_) => self.dots >= 3 && operand.lane_bits() == 16,
             Op::Ctpop => result.lane_bits() == 8,
             Op::DoublingMulHigh | Op::RoundingDoublingMulHigh => matches!(result.lane_bits(), 16 | 32),
             Op::RoundingShr(_) | Op::AddSat(_) | Op::SubSat(_) => true,

@@ -110,6 +110,19 @@ fn idioms_become_their_operations() {
     assert!(wrong.is_empty(), "{wrong}");
 }
 
+#[test]
+fn multiplies_of_sixteen_bits_serve_where_the_target_has_them() {
+    let rewrites = [
+        ("a:s8 b:u8 z:u8* sub mul partial", "Shuffle8 Sub16 Mul32 PartialAdd32 Reduce(Add)32"),
+        ("a:u8 b:u8 mul 255 udiv to8", "Mul16 MulHigh(u)16 Shr(u)16 Trunc8"),
+    ];
+    for (text, wanted) in rewrites {
+        let case = Case::new(text, &Model { dots: 3 });
+        case.check_randomly(&mut Rng::with_seed(1), 6);
+        assert_eq!([case.listing(1), case.listing(2)], [wanted; 2], "{text}");
+    }
+}
+
 /// Two inputs of four bits at the top of their bytes meet every carry and sign that whole bytes do.
 #[test]
 fn byte_idioms_hold_for_every_pair_of_small_inputs() {
@@ -245,6 +258,6 @@ fn random_expressions_keep_their_values() {
         ];
         let lanes = [4, 8, 16, 16, 32][random.usize(..5)];
         let text = format!("x{lanes} w{bits} {expression} {}", endings[random.usize(..endings.len())]);
-        Case::new(&text, &Model { dots: random.u32(..3) }).check_randomly(random, 3);
+        Case::new(&text, &Model { dots: random.u32(..4) }).check_randomly(random, 3);
     }
 }
