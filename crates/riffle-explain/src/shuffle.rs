@@ -55,8 +55,9 @@ pub fn describe(settings: &Settings, ty: &str, mask: &str) -> Result<String, Err
         let listing = assembly_lines(&code, &module.cx);
         let label = listing.iter().position(|line| line.text.ends_with(':'));
         let loop_start = if line == IN_LOOP { label.unwrap_or(0) } else { 0 };
-        let is_shown =
-            |(_, shown): &(usize, &Line)| shown.origin == line || line == ALONE && shown.text.trim() != "ret";
+        let is_shown = |(_, shown): &(usize, &Line)| {
+            shown.origin == line || line == ALONE && !matches!(shown.text.trim(), "ret" | "retq")
+        };
         for (index, Line { text, .. }) in listing.iter().enumerate().filter(is_shown) {
             _ = writeln!(out, "{}{text}", if index < loop_start { "  before:" } else { "" });
         }

@@ -12,6 +12,8 @@ pub const VECTOR_ARGUMENTS: u8 = 8;
 /// C needs two of each. The others serve the larger results of other languages, as in LLVM.
 const INT_RESULTS: [Reg; 3] = [RAX, RDX, RCX];
 const VECTOR_RESULTS: u8 = 4;
+/// An `fp128` is returned only in the first two.
+const QUAD_RESULTS: u8 = 2;
 /// Holds a `nest` argument.
 const STATIC_CHAIN: Reg = reg::r(10);
 
@@ -52,6 +54,9 @@ pub fn result(types: &Types, ty: Type) -> Option<Pieces> {
     let (mut files, mut pieces) = (Files { ints: &INT_RESULTS, vectors: VECTOR_RESULTS, next: [0; 2] }, Pieces::new());
     for (ty, count) in types.leaves(ty).map(|(leaf, _)| split(leaf)) {
         for _ in 0..count {
+            if ty == Type::F128 && files.next[RegClass::Vector as usize] >= QUAD_RESULTS {
+                return None;
+            }
             pieces.push(Piece { ty, location: files.take(class_of(ty))? });
         }
     }

@@ -38,7 +38,8 @@ enum Foreign {
 fn any_parameter(rng: &mut Rng, architecture: Architecture) -> Parameter {
     let lane = if one_in(rng, 24) { Ty { is_float: true, bits: 128, lanes: None } } else { Ty::any_scalar(rng) };
     let ty = if one_in(rng, 3) && lane.bits <= 64 { lane.any_vector(rng) } else { lane };
-    let fits_a_register = matches!(ty.bits * ty.lanes.unwrap_or(1), 32 | 64 | 128) && ty.fills_bytes() && ty.bits <= 64;
+    let fits_a_register =
+        matches!(ty.bits * ty.lanes.unwrap_or(1), 32 | 64 | 128) && ty.fills_bytes() && (ty.bits <= 64 || ty.is_float);
     let members = (fits_a_register && one_in(rng, 4)).then(|| rng.u32(1..=4));
     let spelling = match members {
         None => ty.to_string(),
@@ -50,9 +51,15 @@ fn any_parameter(rng: &mut Rng, architecture: Architecture) -> Parameter {
     // On x86, C passes a vector of 64 bits as a `double`.
     let is_disguised = architecture == Architecture::X86_64 && size == 64 && ty.lanes.is_some();
     let fills_registers = matches!(size, 64 | 128) && ty.fills_bytes() && ty.lanes != Some(1) && !is_disguised;
+    // LLVM returns a third and a fourth `float` or `double` on the x87's stack.
+    let needs_x87 = architecture == Architecture::X86_64
+        && ty.is_float
+        && ty.bits <= 64
+        && ty.lanes.unwrap_or(1) == 1
+        && members > Some(2);
     Parameter {
         key: rng.u32(..),
-        can_be_returned: ty.can_be_returned(architecture),
+        can_be_returned: ty.can_be_returned(architecture) && !needs_x87,
         may_be_variadic: members.is_none() && (fills_registers || ty == Ty::int(32)),
         ty,
         members,
@@ -97,8 +104,8 @@ fn build(parameters: Vec<Parameter>, list: Option<Architecture>, foreign: Foreig
     let mut case = forwarder(rng, &parameters, &order, returned, callee);
     case.simpler = Some(Rc::new(move || {
         let without = |index| [&parameters[..index], &parameters[index + 1..]].concat();
-        let indices = if parameters.len() > 1 { 0..parameters.len() } else { 0..0 };
-        indices.map(|index| build(without(index), list, foreign, seed)).collect()
+        let lists = (0..parameters.len()).map(without).filter(|rest| rest.iter().any(|kept| kept.can_be_returned));
+        lists.map(|rest| build(rest, list, foreign, seed)).collect()
     }));
     case
 }
