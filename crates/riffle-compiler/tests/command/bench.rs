@@ -45,3 +45,19 @@ fn random_elements_stay_in_their_range_and_repeat() {
     desk.refuse("run in.c 'outside(i8[5..2; 3], null, 0)'", "no range");
     desk.refuse("run in.c 'outside(i8[0..300; 3], null, 0)'", "`300` is no value of type `i8`");
 }
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_host_below_the_floor_meets_no_illegal_instruction() {
+    use riffle_pipeline::{Architecture, tools::Tool};
+    let desk = Desk::new().with("in.ll", include_str!("../../../../examples/blend.ll"));
+    let on_old_host = |line: &str, status| {
+        let mut qemu = Tool::Qemu(Architecture::X86_64).command().unwrap();
+        qemu.current_dir(desk.path("")).args(["-cpu", "Nehalem", env!("CARGO_BIN_EXE_riffle")]);
+        printed(qemu.args(line.split(' ')).output().unwrap(), status)
+    };
+    assert_eq!(on_old_host("run in.ll blend([255,0],[0,255],2,51)", 0), "void\n%1 = [51, 204]\n");
+    assert!(on_old_host("compile in.ll --cpu native", 1).contains("`--cpu x86-64-v3`"));
+    assert!(on_old_host("bench in.ll --cpu x86-64-v3 blend([1],[2],1,3)", 1).contains("lacks some of x86-64-v3"));
+    assert!(on_old_host("check in.ll -O0 --cpu x86-64-v3 --inputs 2", 0).contains("1 right"));
+}

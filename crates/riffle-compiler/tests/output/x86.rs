@@ -297,3 +297,16 @@ fn control_flow_protection_is_marked_and_kept() {
     let plain = Compiler::new().compile(&cxx(X86, "-fcf-protection=none", source), Emit::Assembly).unwrap().bytes;
     assert!(!String::from_utf8(plain).unwrap().contains("endbr64"));
 }
+
+#[test]
+fn an_old_data_layout_is_refused_only_where_it_differs() {
+    let old = "e-m:e-i64:64-f80:128-n8:16:32:64-S128";
+    let module = |layout: &str, ty: &str| format!("target datalayout = \"{layout}\"\n@g = global {ty} zeroinitializer");
+    for ty in ["{ i64, i128 }", "{ [2 x i128], i8 }"] {
+        refuses(Compiler::new().target(X86), &module(old, ty), "aligns `i128` to 8 bytes");
+        Compiler::new().target(X86).object(&module(&old.replace("-f80", "-i128:128-f80"), ty)).unwrap();
+    }
+    for ty in ["{ i64, [8 x i8], i128 }", "{ i64, x86_fp80 }", "{ i64, <4 x i32> }"] {
+        Compiler::new().target(X86).object(&module(old, ty)).unwrap();
+    }
+}

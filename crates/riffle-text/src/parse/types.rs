@@ -130,17 +130,35 @@ impl Parser<'_, '_> {
     }
 
     fn holds_x87(&self, ty: Type) -> bool {
-        let Some(&x87) = self.scope.x87.get() else { return false };
+        self.scope.x87.get().is_some_and(|x87| self.parts_of(ty).contains(x87))
+    }
+
+    /// A type and all the types inside it, without looking into the stand-in for `x86_fp80`.
+    fn parts_of(&self, ty: Type) -> FxHashSet<Type> {
         let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
         while let Some(ty) = pending.pop() {
             match self.cx.types.aggregate(ty) {
-                Some(_) if !seen.insert(ty) => {}
+                _ if !seen.insert(ty) || self.scope.x87.get() == Some(&ty) => {}
                 Some(Aggregate::Array { element, .. }) => pending.push(*element),
                 Some(Aggregate::Struct { fields, .. }) => pending.extend(fields),
                 None => {}
             }
         }
-        seen.contains(&x87)
+        seen
+    }
+
+    /// Whether a struct has padding that its data layout does not give it. Before LLVM 18, that of x86-64 aligned
+    /// `i128` to 8 bytes. Clang made up the difference with members of its own, and rustc did not.
+    fn pads_old_i128(&self, ty: Type) -> bool {
+        let (types, layout) = (&self.cx.types, self.cx.data_layout.as_deref().unwrap_or_default());
+        if types.align(ty) < 16 || !layout.contains("f80:") || layout.contains("i128:") {
+            return false;
+        }
+        let members = || (0..).map_while(|index| types.member(ty, index));
+        let ends = members().map(|(member, offset)| offset.saturating_add(types.size(member)));
+        let starts = members().skip(1).map(|(_, offset)| offset).chain([types.size(ty)]);
+        ends.zip(starts).any(|(end, start)| start.saturating_sub(end) >= 8)
+            && self.parts_of(ty).iter().any(|part| part.is_int() && !part.is_vector() && part.bits() > 64)
     }
 
     /// Reads something whose types describe no value of a function's, and so may hold `x86_fp80`.
@@ -280,7 +298,11 @@ impl Parser<'_, '_> {
         if packed {
             self.expect(b'>')?;
         }
-        Ok(self.cx.types.intern(Aggregate::Struct { fields: fields[..].into(), packed, name }))
+        let ty = self.cx.types.intern(Aggregate::Struct { fields: fields[..].into(), packed, name });
+        if self.pads_old_i128(ty) {
+            return self.fail("this data layout aligns `i128` to 8 bytes, and Riffle to 16: use LLVM 18 or later");
+        }
+        Ok(ty)
     }
 
     /// A type as it appears in a message.
