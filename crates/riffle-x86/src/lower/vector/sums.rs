@@ -174,9 +174,14 @@ impl Avx<'_, '_> {
         if let Some(bytes) = self.byte_product_terms(value) {
             return Some(self.widen_terms(bytes, Signed, 32, bits));
         }
-        let narrow = Form::in_order(bits / 2, None);
         let signs = if bits == 32 { &[Signed][..] } else { &[Unsigned, Signed] };
         let (sign, factors) = signs.iter().find_map(|&sign| Some((sign, self.factors(value, bits / 2, [sign; 2])?)))?;
+        // Any order serves, so a factor that was computed woven stays so.
+        let woven = factors.iter().find_map(|factor| match *factor {
+            Factor::Extended(x, _) => Some(self.form_of(x)).filter(|own| own.stride == bits / 2 && own.group() > 1),
+            _ => None,
+        });
+        let narrow = woven.map_or(Form::in_order(bits / 2, None), |own| own.with_sign(None));
         let [a, b] = factors.map(|factor| self.factor_parts(factor, ty, narrow));
         let width = (ty.bits() / 2).min(256);
         let at = Lanes::covering(bits / 2, width);

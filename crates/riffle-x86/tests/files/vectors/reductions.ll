@@ -67,3 +67,13 @@ declare i32 @llvm.vector.reduce.add.v32i32(<32 x i32>)
 declare i8 @llvm.vector.reduce.smin.v32i8(<32 x i8>)
 declare i1 @llvm.vector.reduce.or.v12i1(<12 x i1>)
 declare i32 @llvm.vector.reduce.or.v16i32(<16 x i32>)
+
+define i32 @dot_with_zero_point(<64 x i8> %weights, <64 x i8> %inputs, <64 x i8> %zero) {
+  %w = sext <64 x i8> %weights to <64 x i32>
+  %x = zext <64 x i8> %inputs to <64 x i32>
+  %z = zext <64 x i8> %zero to <64 x i32>
+  %centred = sub <64 x i32> %x, %z
+  %products = mul <64 x i32> %w, %centred
+  %sum = call i32 @llvm.vector.reduce.add.v64i32(<64 x i32> %products)
+  ret i32 %sum
+}
