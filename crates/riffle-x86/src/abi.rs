@@ -95,8 +95,10 @@ fn place(leaf: Type, is_variadic: bool, files: &mut Files, arguments: &mut Argum
     let (ty, count) = split(leaf);
     let (class, is_pair) = (class_of(ty), leaf == Type::I128);
     let on_stack = is_pair && files.left(class) < 2 || is_variadic && ty.bytes() > 16;
+    // LLVM widens this one vector of a single lane to a whole register.
+    let least_slot = if leaf == Type::F16.vector(1) { 16 } else { 8 };
     for index in 0..count {
-        let size = u64::from(ty.bytes()).next_power_of_two().max(8);
+        let size = u64::from(ty.bytes()).next_power_of_two().max(least_slot);
         let register = if on_stack { None } else { files.take(class) };
         let align = if is_pair && index == 0 { 16 } else { size };
         pieces.push(Piece { ty, location: register.unwrap_or_else(|| arguments.take_stack(size, align)) });

@@ -388,7 +388,9 @@ impl<I: Select> Lower<'_, I> {
         let is_weak = func.constant(func[call].args[0]).is_some_and(
             |address| matches!(*address, Constant::Address(symbol, _) if self.cx[symbol].linkage == Linkage::ExternWeak),
         );
-        let stack_fits = self.target.arguments(&self.cx.types, callee).stack_bytes <= self.frame.incoming_bytes
+        let [passed, received] = [callee, own].map(|signature| self.target.arguments(&self.cx.types, signature));
+        let stack_fits = passed.stack_bytes <= self.frame.incoming_bytes
+            && passed.stack_align <= received.stack_align.max(crate::frame::STACK_ALIGN)
             && own.params.iter().chain(&callee.params).all(|param| param.attrs.byval.is_none());
         let returns_twice = func.call_has(self.cx, call, Attr::RETURNS_TWICE);
         let passes_on = |sret| func[call].args.get(1) == Some(&sret) && callee.params[0].attrs.sret.is_some();
