@@ -19,6 +19,9 @@ const RUNS: usize = 2;
 const LOSS: f64 = 1.2;
 /// A predicted gain within this share of the timed one is good.
 const PREDICTION_TOLERANCE: f64 = 0.3;
+/// A prediction is of a loop's steady state, so it is compared with the time that the second of these sizes adds to the
+/// first. Both are whole steps of any loop, which leaves out the call, the set-up and the remainder.
+const STEADY_SIZES: [u32; 2] = [256, 1024];
 /// The builds that take turns, before GCC's.
 const BUILDS: [Compiler; 3] = [Compiler::Riffle, Compiler::Clang, Compiler::Scalar];
 
@@ -207,7 +210,7 @@ fn predicted_gain(toolchain: &Toolchain, kernel: &Kernel, folder: &Path) -> Resu
 
 fn race<'k>(&Entry { kernel, ref programs, bytes, predicted_gain }: &Entry<'k>) -> Result<Row<'k>> {
     let run = |program: &PathBuf| -> Result<Vec<Vec<f64>>> {
-        let printed = output(Command::new(program).args(SIZES.map(|size| size.to_string())))?;
+        let printed = output(Command::new(program).args(SIZES.iter().chain(&STEADY_SIZES).map(u32::to_string)))?;
         Ok(printed
             .lines()
             .map(|line| line.split_whitespace().map(str::parse).collect())
@@ -216,6 +219,13 @@ fn race<'k>(&Entry { kernel, ref programs, bytes, predicted_gain }: &Entry<'k>) 
     let runs: Vec<_> = programs.iter().cycle().take(RUNS * programs.len()).map(run).collect::<Result<_>>()?;
     let over_clang =
         |size: usize, build: usize| median(runs.iter().map(|run| run[size][build] / run[size][1]).collect());
+    let steady_gain = |run: &Vec<Vec<f64>>| {
+        let [few, many] = [0, 1].map(|size| &run[SIZES.len() + size]);
+        // A kernel of a fixed size has nothing to subtract.
+        let grows = many[2] > 2.0 * few[2];
+        let added = |build: usize| many[build] - if grows { few[build] } else { 0.0 };
+        added(2) / added(0)
+    };
     Ok(Row {
         kernel,
         nanoseconds: [0, 1].map(|build| median(runs.iter().map(|run| run[0][build]).collect())),
@@ -223,7 +233,7 @@ fn race<'k>(&Entry { kernel, ref programs, bytes, predicted_gain }: &Entry<'k>) 
         short: geometric_mean((1..SIZES.len()).map(|size| over_clang(size, 0))),
         bytes,
         gcc: (programs.len() > BUILDS.len()).then(|| over_clang(0, BUILDS.len())),
-        prediction: predicted_gain.map(|gain| gain * over_clang(0, 0) / over_clang(0, 2)),
+        prediction: predicted_gain.map(|gain| gain / median(runs.iter().map(steady_gain).collect())),
     })
 }
 
