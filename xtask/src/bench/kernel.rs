@@ -36,6 +36,8 @@ pub struct Kernel {
     /// The name of the file's folder.
     pub group: String,
     pub flags: Vec<String>,
+    /// It has the line `// only: aarch64`.
+    pub is_only_for_arm: bool,
     /// Each is checked, and the first is timed. A whole program has none.
     pub calls: Vec<Vec<Argument>>,
     pub returns: bool,
@@ -78,9 +80,10 @@ impl Kernel {
             Ok(list.split(',').map(str::trim).map(Argument::parse).collect())
         };
         let calls = header("// call:").map(call).collect::<Result<_>>()?;
+        let is_only_for_arm = header("// only:").any(|name| name.trim() == "aarch64");
         let flags = header("// flags:").flat_map(str::split_whitespace).map(String::from).collect();
         let returns = !source.lines().any(|line| line.starts_with(&format!("void {name}(")));
-        Ok(Kernel { path, name, group, flags, calls, returns })
+        Ok(Kernel { path, name, group, flags, is_only_for_arm, calls, returns })
     }
 
     /// The C and C++ files at or below these paths, in order.

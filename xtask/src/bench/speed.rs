@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
+use riffle_pipeline::Architecture;
 use riffle_pipeline::tools::{self, Tool};
 use wait4::Wait4;
 
@@ -109,6 +110,10 @@ fn usages(toolchain: &Toolchain, ir: &Path) -> Result<[Usage; 3]> {
 fn modules<'k>(toolchain: &Toolchain, files: &'k [Kernel]) -> Result<Vec<(&'k str, PathBuf)>> {
     let (folder, mut modules, mut kernels) = (toolchain.folder.path(), Vec::new(), Vec::new());
     for (index, file) in files.iter().enumerate() {
+        if file.is_only_for_arm && toolchain.architecture != Architecture::Aarch64 {
+            println!("{} is left out: it is only for AArch64", file.name);
+            continue;
+        }
         let ir = folder.join(format!("{index}.ll"));
         fs::rename(toolchain.emit_ir(file, folder).map_err(|error| format!("{}: {error}", file.label()))?, &ir)?;
         let list = if file.calls.is_empty() { &mut modules } else { &mut kernels };
