@@ -26,7 +26,7 @@ fn fields(ty: Type) -> impl Iterator<Item = (u32, u32)> {
 }
 
 impl<I: Select> Lower<'_, I> {
-    /// The words that hold a vector's [`fields`], each of which `field` puts in a general register. Bits past the
+    /// The words that hold a vector's `fields`, each of which `field` puts in a general register. Bits past the
     /// vector's end are zero.
     pub fn join_fields(&mut self, ty: Type, mut field: impl FnMut(&mut Self, usize) -> Reg) -> Parts {
         let mut words = Parts::new();
@@ -45,7 +45,7 @@ impl<I: Select> Lower<'_, I> {
         words
     }
 
-    /// A general register for each of the [`fields`] of the vector that these words hold.
+    /// A general register for each of the `fields` of the vector that these words hold.
     pub fn split_fields(&mut self, ty: Type, words: &[Reg]) -> Parts {
         let field = |(first, width): (u32, u32)| {
             let (word, start) = ((first / 64) as usize, Word::Constant((first % 64).into()));
