@@ -44,6 +44,11 @@ pub fn expand(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<Value
             }
             sum?
         }
+        Op::LookUp => (0..ty.lanes()).fold(b.func.poison(ty), |found, lane| {
+            let index = b.extract(args[1], lane);
+            let entry = b.push(Op::ExtractElement, ty.lane(), &[args[0], index]);
+            b.insert_lane(found, entry, lane)
+        }),
         _ => return None,
     };
     Some(b.resize(wide, bits, Sign::Unsigned))

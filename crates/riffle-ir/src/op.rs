@@ -107,6 +107,9 @@ pub enum Op {
     /// `[x]` with a multiple of the result's lanes: each result lane is the sum of a run of neighbouring lanes,
     /// which are first extended if the result's lanes are wider.
     PairwiseAdd(Sign),
+    /// `[table, indices]`, with integer lanes of one width: each lane of the result is the table's lane that its unsigned
+    /// index names, or poison if there is none. The table may have any length.
+    LookUp,
 
     Bitcast,
     /// The result is `{ value, overflowed }`, here and in the next two.
@@ -516,6 +519,7 @@ impl Op {
         use Op::*;
         matches!(self, AbsDiff(_) | HalvingAdd(_) | RoundingHalvingAdd(_) | HalvingSub(_) | RoundingShr(_))
             || matches!(self, TruncSat(..) | MulHigh(_) | DoublingMulHigh | RoundingDoublingMulHigh | PairwiseAdd(_))
+            || matches!(self, LookUp)
     }
 
     /// Whether each lane of the result depends on that lane of the operands alone.
@@ -525,7 +529,7 @@ impl Op {
     pub fn is_lanewise(self) -> bool {
         use Op::*;
         match self {
-            Bitcast | PairwiseAdd(_) => false,
+            Bitcast | PairwiseAdd(_) | LookUp => false,
             Math(function) => !matches!(function, MathFn::Powi | MathFn::Frexp | MathFn::Modf | MathFn::SinCos),
             Select | Freeze | Add | Sub | Mul | Div(_) | Rem(_) | Shl | Shr(_) | And | Or | Xor | ICmp(_) => true,
             Min(_) | Max(_) | Abs | AddSat(_) | SubSat(_) | ShlSat(_) | ThreeWayCmp(_) | Fshl | Fshr => true,

@@ -20,7 +20,7 @@ pub fn is_native(op: Op, result: Type, operand: Type, features: Features) -> boo
         }
         DoublingMulHigh | RoundingDoublingMulHigh => ints_to(32) && from > 8,
         Bswap => ints_to(64),
-        Ctpop | BitReverse => ints_to(8),
+        Ctpop | BitReverse | LookUp => ints_to(8),
         Ext(_) => ints_to(32) && to == 2 * from,
         Trunc => ints_to(64) && from == 2 * to,
         TruncSat(read, written) => {

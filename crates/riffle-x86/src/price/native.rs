@@ -22,6 +22,7 @@ pub fn is_native(op: Op, result: Type, operand: Type) -> bool {
         MulHigh(_) | RoundingShr(Signed) => ints_to(16) && from == 16,
         RoundingShr(Unsigned) => ints_to(16),
         Ctpop => ints_to(8),
+        LookUp => matches!(from, 8 | 32),
         Ext(_) => ints_to(32) && to <= 64,
         Trunc => ints_to(64) && from == 2 * to,
         TruncSat(..) => ints_to(32) && from == 2 * to,

@@ -1,4 +1,4 @@
-//! Inserts and extracts at an index that is not constant. An index out of range gives poison, so it may pick any lane,
+//! Inserts, extracts and look-ups at an index that is not constant. An index out of range gives poison, so it may pick any lane,
 //! but it never reaches outside the vector's memory.
 
 use riffle_codegen::lower::vector::is_packed;
@@ -6,9 +6,12 @@ use riffle_ir::{Sign, Type, Value};
 
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, with_lanes};
-use crate::lower::Place;
+use crate::lower::{Parts, Place};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Address, Extend, Extra, Reg, Shape};
+
+/// The most registers that `tbl` reads as one table.
+const TABLE_REGISTERS: usize = 4;
 
 /// The load and the store of a scalar of type `ty` in a `bits`-wide lane in memory, and their shape.
 fn lane_access(ty: Type, bits: u32) -> ([Opcode; 2], Shape) {
@@ -66,6 +69,25 @@ impl Neon<'_, '_> {
             parts = (0..parts.len()).map(|part| self.load(Shape::Q, slot.at(16 * part as i64))).collect();
         }
         self.finish_spaced(value, Spaced::raw(parts, stride));
+    }
+
+    /// `tbl` in the first registers of the table, and `tbx` in each further group of them.
+    pub(super) fn look_up(&mut self, value: Value) {
+        let args = &self.func[value].args;
+        let table = self.parts(args[0]);
+        let (result, _) = self.map_parts(&args[1..], None, |neon, shape, indices| {
+            let (mut found, mut indices) = (None, indices[0]);
+            for group in table.chunks(TABLE_REGISTERS) {
+                if found.is_some() {
+                    let passed = neon.splat_constant(shape, 16 * TABLE_REGISTERS as u64);
+                    indices = neon.op(Sub, shape, &[indices, passed]);
+                }
+                let uses: Parts = found.into_iter().chain(group.iter().copied()).chain([indices]).collect();
+                found = Some(neon.op(if found.is_some() { Tbx } else { Tbl }, shape, &uses));
+            }
+            found.expect("a table has a register")
+        });
+        self.finish_spaced(value, result);
     }
 
     pub(super) fn extract_anywhere(&mut self, value: Value, vector: Value, index: Value) {

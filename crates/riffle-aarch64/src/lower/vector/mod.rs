@@ -110,6 +110,7 @@ impl<'a> Lower<'_, 'a> {
             Op::Reduce(reduction) => neon.reduce(value, reduction),
             Op::PartialAdd => neon.partial_add(value),
             Op::PairwiseAdd(sign) => neon.pairwise_add(value, sign),
+            Op::LookUp => neon.look_up(value),
             Op::Select => neon.select(value),
             Op::ICmp(predicate) => neon.compare_integers(value, predicate),
             Op::FCmp(predicate) => neon.compare_floats(value, predicate),

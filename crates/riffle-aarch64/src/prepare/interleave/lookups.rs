@@ -3,9 +3,7 @@
 //! The IR has no shuffle by a variable mask, so front ends spell one out. An index out of range is
 //! poison there, so the zero or the stray byte that `tbl` gives instead is as good.
 
-use riffle_ir::{Builder, Constant, Function, MemoryEffects, Op, Sign, Type, Value, mask};
-
-use super::call_intrinsic;
+use riffle_ir::{Builder, Function, Op, Sign, Type, Value};
 
 /// The table and the indices, if lane `i` of `vector` is `table[indices[i]]` for every `i`.
 pub(super) fn lookup(func: &Function, mut vector: Value) -> Option<(Value, Value)> {
@@ -30,19 +28,8 @@ pub(super) fn lookup(func: &Function, mut vector: Value) -> Option<(Value, Value
 }
 
 pub(super) fn rewrite(builder: &mut Builder, vector: Value) -> Option<()> {
-    let (mut table, indices) = lookup(builder.func, vector)?;
-    if builder.ty(table).lanes() < 16 {
-        let padding = builder.func.intern(builder.ty(table), Constant::Undef);
-        table = builder.shuffle(table, padding, &mask::sequence(0, 16));
-    }
-    let new = call_intrinsic(
-        builder,
-        "tbl1",
-        builder.ty(vector),
-        builder.ty(vector),
-        &[table, indices],
-        MemoryEffects::empty(),
-    );
+    let (table, indices) = lookup(builder.func, vector)?;
+    let new = builder.push(Op::LookUp, builder.ty(vector), &[table, indices]);
     builder.func.replace(vector, new);
     Some(())
 }

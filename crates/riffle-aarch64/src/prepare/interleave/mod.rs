@@ -153,8 +153,7 @@ fn call_intrinsic(
         Kind::BFloat => ("bf", 16),
         _ => (if ty.is_float() { "f" } else { "i" }, ty.lane_bits()),
     };
-    let pointer = if memory.is_empty() { "" } else { ".p0" };
-    let name = format!("llvm.aarch64.neon.{stem}.v{}{letters}{bits}{pointer}", ty.lanes());
+    let name = format!("llvm.aarch64.neon.{stem}.v{}{letters}{bits}.p0", ty.lanes());
     let mut signature = Signature::new(result, args.iter().map(|&arg| builder.ty(arg)));
     let attrs = signature.attrs.make_mut();
     (attrs.flags, attrs.memory) = (Attr::NOUNWIND | Attr::WILLRETURN, memory);

@@ -13,6 +13,7 @@ pub mod float;
 pub mod foreign;
 pub mod integer;
 pub mod masked;
+pub mod tables;
 
 use riffle_ir::{Constant, Context, Flags, Function, Inst, MathFn, NanRule, Op, Reduction, Type, Value, lifted};
 
@@ -79,6 +80,7 @@ fn rule(func: &Function, inst: &Inst, target: &dyn Legalize) -> Option<Rule> {
             expand_lifted
         }
         Op::PairwiseAdd(_) => expand_lifted,
+        Op::LookUp => return tables::rule(source),
         Op::AddOverflow(_) | Op::SubOverflow(_) | Op::MulOverflow(_) => integer::overflow,
         Op::Math(MathFn::Lrint | MathFn::Lround) if !has_wide_lanes => float::round_to_integer,
         Op::Math(_) | Op::FRem => by_lane::scalarize,

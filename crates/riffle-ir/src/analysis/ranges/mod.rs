@@ -145,6 +145,7 @@ fn transfer(func: &Function, cx: &Context, value: Value, bits: u32, of: impl Ope
             }
         }
         Op::Forward | Op::Expect | Op::ExtractElement | Op::Reduce(Reduction::Min(_) | Reduction::Max(_)) => arg(0),
+        Op::LookUp => arg(0),
         Op::Reduce(op @ (Reduction::And | Reduction::Or)) => arg(0).map(|x| x.binary(op.op(), Flags::empty(), &x)),
         Op::Reduce(Reduction::Add) => Some(arg(0)?.sum(func.ty(inst.args[0]).lanes(), Unsigned, bits)),
         Op::PairwiseAdd(sign) => Some(arg(0)?.sum(func.ty(inst.args[0]).lanes() / inst.ty.lanes(), sign, bits)),

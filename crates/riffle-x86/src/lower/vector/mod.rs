@@ -30,6 +30,7 @@ mod resize;
 mod shift;
 mod spacing;
 mod sums;
+mod tables;
 mod weave;
 
 use std::ops::{Deref, DerefMut};
@@ -118,6 +119,7 @@ impl<'a> Lower<'_, 'a> {
             Op::Reduce(reduction) => avx.reduce(value, reduction),
             Op::PartialAdd => avx.partial_add(value),
             Op::PairwiseAdd(sign) => avx.pairwise_add(value, sign),
+            Op::LookUp => avx.look_up_lanes(value),
             Op::Select => avx.select(value),
             Op::ICmp(predicate) => avx.compare_integers(value, predicate),
             Op::FCmp(predicate) => avx.compare_floats(value, predicate),

@@ -6,13 +6,16 @@ mod intrinsics;
 use riffle_codegen::prepare::Expander;
 use riffle_codegen::prepare::Treatment::{self, Expand, Keep, Usual};
 use riffle_codegen::prepare::scalars::float::times_one;
-use riffle_codegen::prepare::vectors::{by_lane, expand_lifted, integer, is_packed};
+use riffle_codegen::prepare::vectors::{by_lane, expand_lifted, integer, is_packed, tables};
 use riffle_ir::{Flags, Function, Inst, IntPredicate, MathFn, Op, Reduction, Rounding, Sign, Type, Value, mask};
 
 use super::expansions::round_ties_away;
 
 /// A gather of fewer lanes, none of them masked, costs more than their loads.
 const MIN_GATHERED_LANES: u32 = 4;
+
+/// The longest table of 32-bit entries that `vpermd` looks up in: half of the registers.
+const MAX_PERMUTED_ENTRIES: u32 = 64;
 
 fn has_instructions(ty: Type) -> bool {
     matches!(ty.lane(), Type::F32 | Type::F64)
@@ -44,6 +47,13 @@ pub(super) fn treatment(func: &Function, inst: &Inst) -> Treatment {
         Op::PtrAdd(_) if !source.is_vector() => Keep,
         Op::PtrAdd(_) if func.ty(inst.args[1]).is_vector() && repeated_scalar(func, inst.args[0]).is_some() => {
             Expand(offset_one_pointer)
+        }
+        Op::LookUp if bits == 32 && inst.ty.bytes().is_multiple_of(32) && source.lanes() <= MAX_PERMUTED_ENTRIES => {
+            if source.bytes().is_multiple_of(32) {
+                Keep
+            } else {
+                Expand(|x, inst| tables::pad(x, inst, 32))
+            }
         }
         Op::PartialAdd if !inst.ty.bits().is_power_of_two() => Expand(integer::partial_add),
         Op::Reduce(Reduction::FMin(_) | Reduction::FMax(_)) if has_instructions(source) => Keep,
