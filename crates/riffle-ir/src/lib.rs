@@ -5,6 +5,7 @@ mod assembly;
 mod builder;
 mod cfg;
 mod constant;
+pub mod copy;
 mod cost;
 mod diagnostic;
 mod effects;
@@ -21,8 +22,10 @@ mod op;
 pub mod protector;
 pub mod rules;
 mod signature;
+pub mod ssa;
 mod types;
 pub mod verify;
+pub mod versions;
 
 pub use assembly::{AsmOperand, AsmPiece, AsmRole, AsmSource, Assembly, ModuleAssembly, asm_statements};
 pub use builder::Builder;

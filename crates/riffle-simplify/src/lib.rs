@@ -4,7 +4,6 @@
 //! and then finishes the functions that remain. `pipeline.rs` lists the passes in their order.
 
 mod blame;
-mod copy;
 mod edit;
 mod flow;
 mod loops;
@@ -18,7 +17,6 @@ mod queries;
 mod roots;
 mod scalars;
 mod sink;
-mod ssa;
 mod tail_calls;
 
 use riffle_ir::{Context, Function};

@@ -1,4 +1,4 @@
-//! Scalar evolution, for affine recurrences: how values change from one iteration of a loop to the next, and how many
+//! Induction variables, the base of scalar `evolution`: how values change from one iteration of a loop to the next, and how many
 //! iterations there are. With `i = phi [2], [i + 1]`, the address `a + 4 * i` starts at `a + 8` and steps by 4.
 //!
 //! An induction is a header phi to which each iteration adds an invariant sum. A linear sum of inductions and
@@ -7,6 +7,9 @@
 use super::affine::{Affine, Linear, Term};
 use super::{LoopId, Loops};
 use crate::{Block, Builder, Context, Flags, Function, IntPredicate, Op, Sign, Type, Value};
+
+/// How many operations are followed from a value to its counter.
+const MAX_ADDENDS: usize = 6;
 
 /// In iteration `k`, from 0, the value is `start + k * step`. Both sums have only terms made outside the loop.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -68,6 +71,27 @@ impl<'a> Cycle<'a> {
             }
         }
         Some(Progression { start, step })
+    }
+
+    /// Whether the flags show that a counter, with any invariants added to it, never wraps with this sign.
+    pub fn never_wraps(&self, func: &Function, mut value: Value, sign: Sign) -> bool {
+        let promises = |value: Value| func[value].flags.contains(Flags::no_wrap(sign));
+        for _ in 0..MAX_ADDENDS {
+            if let Some((first, next)) = self.phi_inputs(func, value) {
+                let Some([own, step]) = func.matches(next, Op::Add) else { return false };
+                // No program lives to see such a counter come round.
+                let is_slow = func.ty(value) == Type::I64
+                    && matches!(func.signed(first).zip(func.signed(step)), Some((0..=0xffff_ffff, 1..=0xff)));
+                return own == value && self.is_invariant(func, step) && (promises(next) || is_slow);
+            }
+            value = match (func[value].op, &func[value].args[..]) {
+                (Op::Add | Op::Sub, &[a, b]) if promises(value) && self.is_invariant(func, b) => a,
+                (Op::Add | Op::Sub, &[a, b]) if promises(value) && self.is_invariant(func, a) => b,
+                (Op::Trunc, &[wide]) if promises(value) => wide,
+                _ => return false,
+            };
+        }
+        false
     }
 
     /// The test that ends `block`, which the caller knows to run in every iteration, if it counts iterations.

@@ -35,11 +35,13 @@ pub struct Loop<N = Block> {
 pub struct Loops<N = Block> {
     loops: PrimaryMap<LoopId, Loop<N>>,
     innermost: Vec<PackedOption<LoopId>>,
+    /// How many nodes the graph had.
+    known: usize,
 }
 
 impl<N: EntityRef + 'static> Loops<N> {
     pub fn new(graph: &impl Graph<Node = N>, dominators: &Dominators<N>) -> Self {
-        let mut forest = Loops { loops: PrimaryMap::new(), innermost: Vec::new() };
+        let mut forest = Loops { loops: PrimaryMap::new(), innermost: Vec::new(), known: graph.node_count() };
         let mut pending = Vec::new();
         let mut heights = SmallVec::<[u32; 16]>::new();
         for &header in dominators.preorder().iter().rev() {
@@ -128,6 +130,11 @@ impl<N: EntityRef + 'static> Loops<N> {
     #[inline]
     pub fn innermost(&self, node: N) -> Option<LoopId> {
         self.innermost.get(node.index())?.expand()
+    }
+
+    /// Whether a node is as old as this analysis.
+    pub fn knows(&self, node: N) -> bool {
+        node.index() < self.known
     }
 
     /// The loops around a node, from the inside out.

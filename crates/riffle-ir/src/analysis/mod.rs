@@ -3,8 +3,10 @@
 pub mod affine;
 pub mod alias;
 mod dominators;
+pub mod evolution;
 pub mod induction;
 mod loops;
+pub mod polynomial;
 pub mod ranges;
 mod tbaa;
 #[cfg(test)]

@@ -7,11 +7,11 @@
 //!       br %c, yes, no
 //! ```
 
+use riffle_ir::copy::{BackEdges, Copier, can_copy};
 use riffle_ir::{Block, Context, Function, Op, Value};
 use smallvec::SmallVec;
 
 use super::loop_headers;
-use crate::copy::{BackEdges, Copier, can_copy};
 use crate::edit::{branch_of, ends_in, fold_bits, target_for};
 use crate::preview::cost;
 

@@ -9,10 +9,10 @@
 use riffle_ir::analysis::LoopId;
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::induction::Cycle;
+use riffle_ir::copy::{BackEdges, Copier, can_copy};
 use riffle_ir::{Attr, Context, Function, IntPredicate, Op, Sign, Value, fold};
 
 use super::Forest;
-use crate::copy::{BackEdges, Copier, can_copy};
 use crate::edit::branch_of;
 
 /// The most that a copied iteration may cost.

@@ -5,10 +5,10 @@
 //! while (i < n) body;    =>    if (i < n) do body; while (i < n);
 //! ```
 
+use riffle_ir::copy::{BackEdges, Copier, can_copy};
 use riffle_ir::{Context, Function};
 
 use super::Forest;
-use crate::copy::{BackEdges, Copier, can_copy};
 use crate::edit::{branch_of, is_cold, move_loop_hints};
 use crate::preview::cost;
 

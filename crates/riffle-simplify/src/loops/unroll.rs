@@ -8,10 +8,10 @@
 //! then shows that the loop itself is never reached.
 
 use riffle_ir::analysis::LoopId;
+use riffle_ir::copy::{BackEdges, Copier, can_copy};
 use riffle_ir::{Attr, Block, Context, Flags, Function, Op, Value};
 
 use super::Forest;
-use crate::copy::{BackEdges, Copier, can_copy};
 use crate::edit::{branch_of, is_question};
 use crate::preview::{Flow, Preview};
 

@@ -16,10 +16,11 @@ use riffle_ir::Sign::Unsigned;
 use riffle_ir::analysis::LoopId;
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::induction::{Cycle, ExitTest};
+use riffle_ir::copy::{Copier, can_copy};
+use riffle_ir::versions::version;
 use riffle_ir::{Attr, Block, Builder, Context, Flags, Function, Op, Value, build};
 
 use super::Forest;
-use crate::copy::{BackEdges, Copier, can_copy};
 use crate::edit::{branch_of, is_cold};
 
 /// The most that a copied loop may cost.
@@ -45,17 +46,9 @@ pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
     let mut copier = Copier::default();
     for (id, preheader, plan) in plans {
         let this = &forest.loops[id];
-        let original = func.split_edge(preheader, this.header);
-        let other = func.add_block();
-        func.add_pred_like(this.header, other, original);
-        func[other].succs.push(this.header);
-        Builder::new(func, other).push(Op::Jump, riffle_ir::Type::VOID, &[]);
-        func.remove_terminator(preheader);
-        let mut b = Builder::new(func, preheader);
         // The loop may never have reached its branch, so the condition may be poison.
-        let condition = b.unary(Op::Freeze, plan.condition);
-        b.branch(condition, original, other);
-        copier.copy(func, &this.blocks, &[other], BackEdges::ToCopy);
+        let condition = Builder::new(func, preheader).unary(Op::Freeze, plan.condition);
+        version(func, &mut copier, &this.blocks, preheader, condition);
         for &(block, edge) in &plan.settled {
             settle(func, block, edge);
             if plan.is_unswitching {

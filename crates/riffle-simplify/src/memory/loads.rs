@@ -14,12 +14,12 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use riffle_ir::analysis::{Dominators, Loops};
+use riffle_ir::ssa::Ssa;
 use riffle_ir::{Attachments, Block, Builder, Constant, Context, Flags, Function, Inst, MetadataKind, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::{LazyAliases, Span};
 use crate::edit::{ends_in, is_marked, unscoped_region};
-use crate::ssa::Ssa;
 
 /// How many accesses and blocks one load may look at. A question to the alias analysis counts as several.
 const MAX_STEPS: u32 = 400;

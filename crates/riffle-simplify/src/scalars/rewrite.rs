@@ -1,12 +1,12 @@
 //! Rewrites the accesses of objects as reads and writes of their slots.
 
 use riffle_ir::analysis::Dominators;
+use riffle_ir::ssa::Ssa;
 use riffle_ir::{Align, Block, Builder, Constant, Context, Flags, Function, Inst, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::slots::Slot;
 use super::{Objects, Pointer, pieces};
-use crate::ssa::Ssa;
 
 /// A slot's number, a block, and its value there.
 type Record = (usize, Block, Value);

@@ -252,12 +252,7 @@ impl Flattener<'_> {
     }
 
     fn stream_of(&mut self, value: Value) -> Option<Stream> {
-        let ty = self.func.ty(value);
-        if ty.is_vector() || ty.lane_bits() > 64 {
-            return None;
-        }
-        let sum = self.affine.of(self.func, value);
-        Stream::of(self.func, self.cycle, self.affine, &sum)
+        Stream::of(self.func, self.cx, self.cycle, self.affine, value)
     }
 
     /// The body's value for an operand.

@@ -7,6 +7,7 @@ mod choose;
 mod dependence;
 mod early_exit;
 mod flatten;
+mod hazards;
 mod hints;
 mod missed;
 mod pools;
@@ -20,6 +21,7 @@ mod unroll;
 use carried::CarryKind;
 use choose::Chooser;
 use flatten::Flat;
+use hazards::Hazards;
 use hints::Hints;
 use missed::Missed;
 use riffle_ir::analysis::alias::Aliases;
@@ -132,7 +134,8 @@ impl LoopVectorizer<'_> {
         if flat.leaves_early.is_some() {
             return self.search(func, loops, id, flat, &carried, &exits);
         }
-        let dependences = dependence::analyze(func, cx, self.aliases, &flat)?;
+        let dependences = dependence::analyze(&flat)?;
+        let hazards = Hazards::find(func, cx, self.aliases, cycle, &flat, &exits.counted)?;
         flat.body.pools = pools::find(func, cx, &mut self.aliases.affine, &flat.body, self.model.permute_bits() / 8);
         let ending = exits
             .from_latch_alone
@@ -158,7 +161,8 @@ impl LoopVectorizer<'_> {
         // Shared elements need steps that start at multiples of their width.
         let shares_elements =
             flat.body.func[flat.body.main].insts.iter().any(|&value| flat.body.shared_element(value).is_some());
-        let can_repeat = dependences.can_repeat && !shares_elements && carried.kinds.iter().all(is_idempotent);
+        let can_repeat =
+            dependences.can_repeat && hazards.can_repeat && !shares_elements && carried.kinds.iter().all(is_idempotent);
         let max_width = dependences.max_width;
         let mut chooser = Chooser {
             func,
@@ -169,7 +173,7 @@ impl LoopVectorizer<'_> {
             max_width,
             count,
             can_repeat,
-            is_tested: !dependences.checks.is_empty(),
+            is_tested: hazards.first_tested.is_some(),
             may_unroll: unroll::candidate(func, cx, &mut self.aliases.affine, cycle).is_some(),
             is_one_block: header == latch,
             explains: self.options.remarks,
@@ -183,12 +187,13 @@ impl LoopVectorizer<'_> {
         let (widest, narrowest) = (choice.stages[0].shape.width, choice.stages[choice.stages.len() - 1].shape.width);
         let reads_ahead = choice.stages.iter().any(|stage| stage.reads_ahead);
         let ending = ending.filter(|_| !reads_ahead);
-        let check_cycles = dependences.checks.iter().map(|check| check.size(&flat.body)).sum::<u32>() as f32 / 3.0;
+        let check_cycles = hazards.instructions as f32 / 3.0;
         let break_even =
             if hints.forced { 0 } else { (check_cycles / (choice.scalar_cycles - choice.vector_cycles)) as u32 };
+        let guard = hazards.guard(func, cx, loops, widest, narrowest);
         let preheader = loops.ensure_preheader(func, id).ok_or(Missed::Shape)?;
         let may_be_zero = ending.is_none() || exits.counted.iter().any(|test| func.ty(test.counter).lane_bits() < 64);
-        let is_nested = loops[id].parent.is_some() && !dependences.checks.is_empty();
+        let is_nested = loops[id].parent.is_some() && !hazards.is_empty();
         let mut skeleton = Skeleton::open(func, &flat, preheader, header, latch);
         let passes = skeleton
             .build_passes(&exits.counted, &mut self.aliases.affine, ending.is_some())
@@ -204,9 +209,8 @@ impl LoopVectorizer<'_> {
             skeleton.go_scalar_on_any(too_few.take().as_slice());
         }
         skeleton.build_inputs();
-        let mut reasons = skeleton.hazards(&dependences.checks, widest, count, most, reads_ahead);
-        reasons.extend(too_few);
-        skeleton.go_scalar_on_any(&reasons);
+        let too_many = most.map(|most| skeleton.is_above(count, most));
+        skeleton.pass(&guard, loops, too_many.into_iter().chain(too_few).collect());
         skeleton.run_stages(&choice.stages, count, ending.as_ref());
         skeleton.close();
         if !self.options.remarks {
@@ -216,7 +220,7 @@ impl LoopVectorizer<'_> {
             "vectorized loop, {widest} iterations a step: {:.2} cycles an iteration in place of {:.2}",
             choice.vector_cycles, choice.scalar_cycles
         );
-        if let Some((stored, other)) = dependences.first_checked {
+        if let Some((stored, other)) = hazards.first_tested {
             let names = [stored, other].map(|pointer| missed::name_of(func, cx, self.aliases, pointer));
             done += &format!("; {}", missed::describe_overlap(names, ", which is tested first"));
         }

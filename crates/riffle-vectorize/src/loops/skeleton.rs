@@ -10,13 +10,14 @@
 //! exit ◄───────────────────────────────────────────────┘
 //! ```
 
+use riffle_ir::analysis::Loops;
 use riffle_ir::analysis::affine::{Affine, Linear};
 use riffle_ir::analysis::induction::{ExitTest, Progression};
 use riffle_ir::{Block, Builder, Flags, Function, IntPredicate, Op, Sign, Type, Value, fold};
 use rustc_hash::FxHashMap;
 
-use super::dependence::Check;
 use super::flatten::{Carry, Flat};
+use super::hazards::Guard;
 use super::step::Stage;
 use crate::body::Lanes;
 use crate::emit::{Argument, Scratch, advance};
@@ -51,6 +52,8 @@ pub(super) struct Skeleton<'a> {
     to_scalar: Vec<(Block, State)>,
     resume: Block,
     scalar_entry: Block,
+    /// The open block that is reached if only the narrowest steps pass their test.
+    only_narrow: Option<Block>,
 }
 
 fn freeze_if(b: &mut Builder, needed: bool, value: Value) -> Value {
@@ -81,6 +84,7 @@ impl<'a> Skeleton<'a> {
             to_scalar: Vec::new(),
             resume,
             scalar_entry,
+            only_narrow: None,
         }
     }
 
@@ -162,37 +166,26 @@ impl<'a> Skeleton<'a> {
         self.folded_int(Op::ICmp(BELOW), count, least.into())
     }
 
-    /// The reasons, other than too few iterations, for which steps of `width` would be wrong.
-    /// `reads_ahead` says that the iteration after the last of `count` must follow on too.
-    pub fn hazards(
-        &mut self,
-        checks: &[Check],
-        width: u32,
-        count: Value,
-        most: Option<i128>,
-        reads_ahead: bool,
-    ) -> Lanes {
-        let (flat, mut indices) = (self.flat, Vec::new());
-        // The address of an access that no iteration makes may be poison.
-        let is_unsure = flat.body.has_conditional_access();
-        let too_many = most.map(|most| self.folded_int(Op::ICmp(IntPredicate::Gt(Sign::Unsigned)), count, most));
-        let mut hazards: Lanes = too_many.into_iter().collect();
-        for index in flat.starts.iter().flat_map(|(_, start)| start.indices()) {
-            if !indices.contains(&index) {
-                indices.push(index);
-                let steps = if reads_ahead || flat.defers_store { count } else { self.folded_int(Op::Add, count, -1) };
-                let wraps = index.build_wraps(&mut self.b, steps);
-                hazards.push(freeze_if(&mut self.b, is_unsure, wraps));
-            }
-        }
-        // Until the last iteration has stored its total, that is stale for the last one's loads too.
-        let count = if flat.defers_store { self.folded_int(Op::Add, count, 1) } else { count };
-        let mut input = |b: &mut Builder, input: Value| {
-            let input = Self::input(b, flat, &mut self.inputs, input);
-            freeze_if(b, is_unsure, input)
+    pub fn is_above(&mut self, count: Value, most: i128) -> Value {
+        self.folded_int(Op::ICmp(IntPredicate::Gt(Sign::Unsigned)), count, most)
+    }
+
+    /// Runs the scalar loop alone if a test of the guard fails, or one of the other `reasons` holds. If only the widest
+    /// steps would be wrong, `run_stages` starts with the narrowest.
+    pub fn pass(&mut self, guard: &Guard, loops: &mut Loops, mut reasons: Lanes) {
+        let [fixed, wide] = guard.build(&mut self.b, loops);
+        reasons.push(fixed);
+        let (Some(narrow), None | Some(1)) = (&guard.narrow, self.b.func.bits(wide)) else {
+            reasons.push(wide);
+            return self.go_scalar_on_any(&reasons);
         };
-        hazards.extend(checks.iter().map(|check| check.build(&mut self.b, &flat.body, &mut input, width, count)));
-        hazards
+        self.go_scalar_on_any(&reasons);
+        let too_near = self.b.func.add_block();
+        self.leave_if(wide, too_near);
+        let main = std::mem::replace(&mut self.b.block, too_near);
+        let fails = narrow.build_fails(&mut self.b);
+        self.leave_if(fails, self.scalar_entry);
+        self.only_narrow = Some(std::mem::replace(&mut self.b.block, main));
     }
 
     /// Runs the scalar loop alone if any of these holds.
@@ -230,7 +223,12 @@ impl<'a> Skeleton<'a> {
                     self.go_scalar_if(too_few, &state);
                 }
                 self.b.jump(join);
+                let only_narrow = if position + 1 == stages.len() { self.only_narrow.take() } else { None };
+                if let Some(from) = only_narrow {
+                    Builder::new(self.b.func, from).jump(join);
+                }
                 let arrivals: Vec<_> = Option::into_iter(skipped)
+                    .chain(only_narrow)
                     .map(|from| (from, self.start.clone()))
                     .chain([(self.b.block, state)])
                     .collect();

@@ -6,11 +6,10 @@
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};
-use riffle_ir::analysis::Dominators;
-use riffle_ir::{Attachments, Attr, Block, Context, Function, Op, Value};
 
-use crate::edit::{ends_in, is_pad};
+use crate::analysis::Dominators;
 use crate::ssa::Ssa;
+use crate::{Attachments, Attr, Block, Context, Function, Op, Value};
 
 /// Where the copy's edges to the region's first block lead.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,9 +33,9 @@ pub struct Copier {
 
 /// Whether `Copier::copy` can take these blocks.
 pub fn can_copy(func: &Function, cx: &Context, blocks: &[Block]) -> bool {
-    let is_indirect = |&block: &Block| ends_in(func, block, |op| op == Op::IndirectBranch);
+    let is_indirect = |&block: &Block| func.terminator(block).is_some_and(|last| func[last].op == Op::IndirectBranch);
     let mut insts = blocks.iter().flat_map(|&block| &func[block].insts);
-    !is_pad(func, blocks[0])
+    func[blocks[0]].insts.iter().all(|&value| func[value].op != Op::LandingPad)
         && !blocks.iter().any(|block| func[*block].label.is_some() || is_indirect(block))
         && !insts.any(|&value| {
             func[value].op.call().is_some() && func.call_has(cx, value, Attr::NODUPLICATE | Attr::RETURNS_TWICE)
@@ -74,7 +73,7 @@ impl Copier {
         for &block in blocks {
             let copy = self.block(block);
             let edges = if block == head { kept.clone() } else { (0..func[block].preds.len()).collect() };
-            let preds = riffle_ir::short_list(&func[block].preds);
+            let preds = crate::short_list(&func[block].preds);
             for index in 0..func[copy].insts.len() {
                 let value = func[copy].insts[index];
                 let mut args = std::mem::take(&mut func[value].args);
@@ -121,7 +120,7 @@ impl Copier {
         insts.retain(|&value| !matches!(func[value].op, Op::Nop | Op::Forward));
         for value in &mut insts {
             let original = *value;
-            *value = func.values.push(riffle_ir::Inst { block: copy.into(), ..func[original].clone() });
+            *value = func.values.push(crate::Inst { block: copy.into(), ..func[original].clone() });
             self.values[original] = (*value).into();
             let variable = self.variables[original].expand().unwrap_or_else(|| {
                 self.writes.push((original, block, original));
@@ -134,7 +133,7 @@ impl Copier {
     }
 
     /// What stands for `value` inside the newest copy.
-    fn value(&self, func: &Function, value: Value) -> Value {
+    pub fn value(&self, func: &Function, value: Value) -> Value {
         let value = func.resolve(value);
         let is_inside = func.block_of(value).is_some_and(|home| self.regions[home] == self.region);
         if is_inside { self.values[value].expand().unwrap_or(value) } else { value }

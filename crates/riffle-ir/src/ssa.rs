@@ -6,8 +6,9 @@
 //! reaches it.
 
 use cranelift_entity::SecondaryMap;
-use riffle_ir::analysis::Dominators;
-use riffle_ir::{Block, Constant, Function, Inst, Op, Type, Value};
+
+use crate::analysis::Dominators;
+use crate::{Block, Constant, Function, Inst, Op, Type, Value};
 
 pub struct Ssa<'a> {
     dominators: &'a Dominators,
@@ -43,7 +44,7 @@ struct Site {
 
 impl<'a> Ssa<'a> {
     pub fn new(func: &Function, dominators: &'a Dominators) -> Self {
-        let mut blocks = riffle_ir::table::<Block, BlockInfo>(func.blocks.len());
+        let mut blocks = crate::table::<Block, BlockInfo>(func.blocks.len());
         let mut frontiers = Vec::<(Block, Option<u32>)>::with_capacity(func.layout.len());
         for (place, &block) in (0..).zip(dominators.preorder()) {
             blocks[block].place = place;

@@ -1,0 +1,260 @@
+//! What a vector loop assumes, and the test before it: that its narrow indices do not wrap, and that no store is
+//! followed, within a step, by an access to its bytes from another base.
+//!
+//! Two bases that move at one rate keep their distance, so only distances below a step's length are hazards, and a
+//! narrower step has fewer. Of others, all that they span must be apart.
+
+use riffle_ir::analysis::alias::Aliases;
+use riffle_ir::analysis::evolution::{Evolver, Span};
+use riffle_ir::analysis::induction::{Cycle, ExitTest};
+use riffle_ir::analysis::{LoopId, Loops};
+use riffle_ir::versions::{Assumptions, Test};
+use riffle_ir::{Builder, Context, Function, Op, Type, Value};
+
+use super::Missed;
+use super::flatten::{Flat, Touch};
+
+/// Bounds the work, which grows with the square of the number of arrays. What a test costs is weighed elsewhere.
+const MAX_PAIRS: usize = 2048;
+/// The width at which tests are priced and tried. They are as large at any other.
+const LEAST_WIDTH: u32 = 2;
+
+/// The accesses from one base, in source order.
+struct Array<'a> {
+    touches: Vec<(usize, &'a Touch)>,
+}
+
+/// Two bases that move at one rate.
+struct Neighbours {
+    /// From the other's lowest byte to the lowest that is stored.
+    distance: Span,
+    stored_bytes: i64,
+    other_bytes: i64,
+    step: i64,
+    /// The fewest iterations after a store at which the other access matters: 1 if it comes first in the source.
+    soonest: i64,
+}
+
+pub(super) struct Hazards {
+    id: LoopId,
+    vector_bits: u32,
+    /// What is assumed at any width.
+    fixed: Assumptions,
+    neighbours: Vec<Neighbours>,
+    /// About how many instructions the tests take each time that the loop is entered.
+    pub instructions: u32,
+    /// The two pointers of the first test for overlap.
+    pub first_tested: Option<(Value, Value)>,
+    /// Whether no load can read what a store from another base writes.
+    pub can_repeat: bool,
+}
+
+/// The tests of one loop, each with the loop before which it is made.
+type Tests = Vec<(LoopId, Test)>;
+
+impl Hazards {
+    pub fn find(
+        func: &Function,
+        cx: &Context,
+        aliases: &mut Aliases,
+        cycle: Cycle,
+        flat: &Flat,
+        counted: &[ExitTest],
+    ) -> Result<Hazards, Missed> {
+        let mut found = Hazards {
+            id: cycle.id,
+            vector_bits: flat.body.register_bytes * 8,
+            fixed: Assumptions::default(),
+            neighbours: Vec::new(),
+            instructions: 0,
+            first_tested: None,
+            can_repeat: true,
+        };
+        let arrays = Array::all(flat);
+        let pairs = found.overlapping(func, cx, aliases, &arrays);
+        if pairs.is_empty() && !flat.starts.iter().any(|(_, start)| start.wraps()) {
+            return Ok(found);
+        }
+        let pointers = |(stored, other): (usize, usize)| (arrays[stored].pointer(), arrays[other].pointer());
+        found.first_tested = pairs.first().copied().map(pointers);
+        if pairs.len() > MAX_PAIRS {
+            return Err(Missed::TooLarge);
+        }
+        // The address of an access that no iteration makes may be poison, as may the bound of an exit that none reaches.
+        found.fixed.may_be_poison = cycle.header != cycle.latch;
+        let mut evolver = Evolver::new(func, cx, cycle.loops, &mut aliases.affine, cycle.id, cycle.id);
+        if let Some(test) = counted.last() {
+            evolver.count_by(test);
+        }
+        evolver.assumed.extend(flat.starts.iter().flat_map(|(_, start)| start.assumed.iter().cloned()));
+        for &(stored, other) in &pairs {
+            if found.keep_apart(flat, &mut evolver, &arrays[stored], &arrays[other]).is_none() {
+                let (stored, other) = pointers((stored, other));
+                return Err(Missed::Overlap(stored, other));
+            }
+        }
+        let wraps = Missed::Instruction("a 32-bit index that may wrap round");
+        found.fixed.keep_in_range(evolver.take_assumed().ok_or(wraps)?);
+        let mut all = found.near(LEAST_WIDTH);
+        all.extend(found.fixed.clone());
+        let Some(tests) = found.plan(func, cx, cycle.loops, all) else {
+            return Err(found.first_tested.map_or(wraps, |(stored, _)| Missed::Dependence(stored)));
+        };
+        if tests.is_empty() {
+            found.first_tested = None;
+        }
+        let each_time = |(id, test): &(LoopId, Test)| if *id == cycle.id { test.instructions() } else { 1 };
+        found.instructions = tests.iter().map(each_time).sum();
+        Ok(found)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.instructions == 0 && self.neighbours.is_empty()
+    }
+
+    /// Each array that is stored to, with each other that may depend on it.
+    fn overlapping(
+        &mut self,
+        func: &Function,
+        cx: &Context,
+        aliases: &Aliases,
+        arrays: &[Array],
+    ) -> Vec<(usize, usize)> {
+        let (mut pairs, kinds): (_, Vec<_>) = (Vec::new(), arrays.iter().map(Array::kinds).collect());
+        for (stored, own) in kinds.iter().enumerate() {
+            for (other, theirs) in kinds.iter().enumerate().filter(|&(other, _)| other != stored) {
+                let stores = own.iter().filter(|touch| touch.is_store);
+                let mut regions = stores.flat_map(|a| theirs.iter().map(|b| (a.region, b.region)));
+                // A conversion in place needs no test, but its input is gone afterwards.
+                self.can_repeat &= !regions.clone().any(|(a, b)| aliases.may_share_bytes(func, cx, a, b));
+                if regions.any(|(a, b)| aliases.may_ever_depend(func, cx, a, b)) {
+                    pairs.push((stored, other));
+                }
+            }
+        }
+        pairs
+    }
+
+    /// `None` if no test before the loop can tell where the two will be.
+    fn keep_apart(&mut self, flat: &Flat, evolver: &mut Evolver, stored: &Array, other: &Array) -> Option<()> {
+        let ((stored_offset, stored_bytes), (other_offset, other_bytes)) = (stored.extent(true), other.extent(false));
+        let [step, other_step] = [stored, other].map(|array| flat.body.step(array.touches[0].1.base));
+        if let Some(step) = step.filter(|&step| other_step == Some(step) && step.unsigned_abs() < 1 << 32) {
+            let [first, other_first] = [stored, other].map(|array| evolver.of(array.pointer()));
+            let distance = (first?.start - &other_first?.start).offset(stored_offset.wrapping_sub(other_offset));
+            let first_store = stored.touches.iter().find(|(_, touch)| touch.is_store)?.0;
+            let comes_first = other.touches.iter().all(|&(order, touch)| order < first_store && !touch.is_store);
+            let soonest = comes_first.into();
+            self.neighbours.push(Neighbours { distance: distance.into(), stored_bytes, other_bytes, step, soonest });
+            return Some(());
+        }
+        let [stored, other] = [(stored, stored_offset), (other, other_offset)].map(|(array, offset)| {
+            let span = evolver.reach(array.pointer())?;
+            Some(Span { start: span.start.offset(offset), ..span })
+        });
+        self.fixed.keep_apart((&stored?, stored_bytes), (&other?, other_bytes));
+        Some(())
+    }
+
+    /// What steps of `width` assume beyond `fixed`.
+    fn near(&self, width: u32) -> Assumptions {
+        let mut assumptions = Assumptions::default();
+        assumptions.may_be_poison = self.fixed.may_be_poison;
+        for &Neighbours { ref distance, stored_bytes, other_bytes, step, soonest } in &self.neighbours {
+            let moves = [soonest * step, i64::from(width - 1) * step];
+            let least = moves[0].min(moves[1]).saturating_sub(stored_bytes - 1);
+            assumptions.avoid(distance.clone(), least, moves[0].max(moves[1]).saturating_add(other_bytes - 1));
+        }
+        assumptions
+    }
+
+    fn plan(&self, func: &Function, cx: &Context, loops: &Loops, assumptions: Assumptions) -> Option<Tests> {
+        let mut tests = Vec::new();
+        for (id, assumptions) in assumptions.lift(func, cx, loops, self.id) {
+            let test = assumptions.test(func, cx, self.vector_bits)?;
+            if !test.is_empty() {
+                tests.push((id, test));
+            }
+        }
+        Some(tests)
+    }
+
+    /// Plans the tests for the widths of the stages, the widest first. The function must still be as it was.
+    pub fn guard(&self, func: &Function, cx: &Context, loops: &Loops, widest: u32, narrowest: u32) -> Guard {
+        let mut guard = Guard { id: self.id, fixed: Some(Vec::new()), wide: Some(Vec::new()), narrow: None };
+        if !self.is_empty() {
+            guard.fixed = self.plan(func, cx, loops, self.fixed.clone());
+            guard.wide = self.plan(func, cx, loops, self.near(widest));
+        }
+        if narrowest < widest && !self.neighbours.is_empty() {
+            let narrow = self.near(narrowest).test(func, cx, self.vector_bits);
+            guard.narrow = narrow.filter(|test| test.instructions() <= MAX_SECOND_TEST);
+        }
+        guard
+    }
+}
+
+/// The test for a narrower loop is seldom made, so it is left out if it takes more instructions than this.
+const MAX_SECOND_TEST: u32 = 32;
+
+/// The tests before one loop's stages. `None` stands for one that fails.
+pub(super) struct Guard {
+    id: LoopId,
+    fixed: Option<Tests>,
+    wide: Option<Tests>,
+    /// What the narrowest stage needs where only the `wide` test fails.
+    pub narrow: Option<Test>,
+}
+
+impl Guard {
+    /// Whether all vector steps would be wrong, and whether the widest would. Lifted tests go before their loops.
+    pub fn build(&self, b: &mut Builder, loops: &mut Loops) -> [Value; 2] {
+        [&self.fixed, &self.wide].map(|tests| {
+            let mut fails = b.int(Type::I1, tests.is_none().into());
+            for (id, test) in tests.iter().flatten() {
+                let outer = if *id == self.id { None } else { loops.ensure_preheader(b.func, *id) };
+                let own = test.build_fails(&mut Builder::new(b.func, outer.unwrap_or(b.block)).located(b.location));
+                fails = if b.func.bits(fails).is_some() { own } else { b.binary(Op::Or, fails, own) };
+            }
+            fails
+        })
+    }
+}
+
+impl<'a> Array<'a> {
+    fn all(flat: &'a Flat) -> Vec<Array<'a>> {
+        let mut arrays: Vec<Array> = Vec::new();
+        for (order, touch) in flat.touches.iter().enumerate() {
+            match arrays.iter_mut().find(|array| array.touches[0].1.base == touch.base) {
+                Some(array) => array.touches.push((order, touch)),
+                None => arrays.push(Array { touches: vec![(order, touch)] }),
+            }
+        }
+        arrays
+    }
+
+    fn pointer(&self) -> Value {
+        self.touches[0].1.region.pointer
+    }
+
+    /// One load and one store for each kind of metadata, which is all that tells its accesses apart.
+    fn kinds(&self) -> Vec<&'a Touch> {
+        let mut kinds: Vec<&Touch> = Vec::new();
+        for &(_, touch) in &self.touches {
+            if kinds.iter().all(|kind| (kind.region.metadata, kind.is_store) != (touch.region.metadata, touch.is_store))
+            {
+                kinds.push(touch);
+            }
+        }
+        kinds
+    }
+
+    /// The bytes that one iteration accesses, or only stores to: how far from `pointer` they start, and their number.
+    fn extent(&self, only_stored: bool) -> (i64, i64) {
+        let touches = self.touches.iter().map(|(_, touch)| touch).filter(|touch| touch.is_store || !only_stored);
+        let (low, high) = touches.fold((i64::MAX, i64::MIN), |(low, high), touch| {
+            (low.min(touch.offset), high.max(touch.offset.saturating_add(touch.ty.bytes().into())))
+        });
+        (low.wrapping_sub(self.touches[0].1.offset), high.saturating_sub(low))
+    }
+}
