@@ -113,8 +113,8 @@ for.cond.cleanup:
 for.body:
   %indvars.iv = phi i64 [ 0, %for.body.preheader ], [ %indvars.iv.next, %for.body ]
   %arrayidx = getelementptr inbounds nuw i8, ptr %src, i64 %indvars.iv
-  %0 = load i8, ptr %arrayidx, align 1
-  %idxprom1 = zext i8 %0 to i64
+  %0 = load i32, ptr %arrayidx, align 1
+  %idxprom1 = zext i32 %0 to i64
   %arrayidx2 = getelementptr inbounds nuw i8, ptr %table, i64 %idxprom1
   %1 = load i8, ptr %arrayidx2, align 1
   %arrayidx4 = getelementptr inbounds nuw i8, ptr %dst, i64 %indvars.iv
