@@ -19,16 +19,22 @@ const RUNS: usize = 2;
 const LOSS: f64 = 1.2;
 /// A predicted gain within this share of the timed one is good.
 const PREDICTION_TOLERANCE: f64 = 0.3;
-/// A prediction is of a loop's steady state, so it is compared with the time that the second of these sizes adds to the
-/// first. Both are whole steps of any loop, which leaves out the call, the set-up and the remainder.
-const STEADY_SIZES: [u32; 2] = [256, 1024];
 /// The builds that take turns, before GCC's.
 const BUILDS: [Compiler; 3] = [Compiler::Riffle, Compiler::Clang, Compiler::Scalar];
 
 /// Times the builds in turn, and prints a line for each size in its arguments, with each build's nanoseconds for a call.
 ///
+/// Two more lines follow, for predictions. Those are of a loop's steady state in the first-level cache, so they are
+/// compared with the time that a size adds to a quarter of it. The size is the largest power of two up to 1024 whose buffers
+/// fit, and both batches have as many calls. That leaves out the call, the set-up, the remainder, and the filling and
+/// draining of the pipeline.
+///
 /// A sample is a batch of calls on separate buffers that fit the first-level cache together. Before each, the buffers
 /// are filled from one of many images, so no kernel sees its own output and no pattern of branches can be learnt.
+///
+/// Another thread on the same core takes up to half of its issue slots, which slows some code and not other code. So a
+/// run of `nop`s is timed on either side of each sample, and the samples whose `nop`s were quickest are kept. Rounds go
+/// on until all of those had the core to themselves, or patience runs out.
 const STOPWATCH: &str = r#"
 #include <stdint.h>
 #include <stdio.h>
@@ -37,7 +43,8 @@ const STOPWATCH: &str = r#"
 #include <time.h>
 
 enum { CACHE = 24 << 10, MOST_CALLS = 48, MAX_BUFFERS = 12, ROOM = 1 << 22 };
-enum { IMAGES = 24, ROUNDS = 15, MOST_BUILDS = 4, WARM_UP_NS = 40000 };
+enum { IMAGES = 24, LEAST_ROUNDS = 15, KEPT = 5, MOST_BUILDS = 4, WARM_UP_NS = 40000, PATIENCE_NS = 250000000 };
+enum { MOST_STEADY = 1024, LEAST_STEADY = 64, PROBE_TRIPS = 200, ALONE_PERCENT = 108 };
 extern void *const bench_builds[];
 void bench_set_up(long n), bench_batch(void *build, void **buffers, int calls, long n);
 
@@ -60,30 +67,59 @@ static long now(void) {
     return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
+static long quickest_probe = 1000000000;
+
+static long probe(void) {
+    long start = now();
+    for (int i = 0; i < PROBE_TRIPS; i++) __asm__ volatile(".rept 58\nnop\n.endr");
+    long time = now() - start;
+    if (time < quickest_probe) quickest_probe = time;
+    return time;
+}
+
+/* The least disturbed samples, in the order of their probes. */
+struct kept { int count; long probes[KEPT + 1], times[KEPT + 1]; };
+
+static void keep(struct kept *kept, long probe, long time) {
+    int at = kept->count;
+    for (; at && kept->probes[at - 1] > probe; at--) kept->probes[at] = kept->probes[at - 1], kept->times[at] = kept->times[at - 1];
+    kept->probes[at] = probe, kept->times[at] = time;
+    kept->count += kept->count < KEPT;
+}
+
 static int ascending(const void *a, const void *b) { return (*(long *)a > *(long *)b) - (*(long *)a < *(long *)b); }
 
-/* The mean of the quickest third: interruptions only add time, and the clock's steps are coarse. */
-static double usual(long *samples) {
-    qsort(samples, ROUNDS, sizeof *samples, ascending);
+/* The mean of the quicker ones: interruptions only add time, and the clock's steps are coarse. */
+static double usual(struct kept *kept) {
+    enum { QUICKER = (KEPT + 1) / 2 };
+    qsort(kept->times, KEPT, sizeof *kept->times, ascending);
     double sum = 0;
-    for (int i = 0; i < ROUNDS / 3; i++) sum += samples[i];
-    return sum / (ROUNDS / 3);
+    for (int i = 0; i < QUICKER; i++) sum += kept->times[i];
+    return sum / QUICKER;
 }
 
 static long sample(void *build, char *image, size_t size, int calls, long n) {
     typedef char chunk __attribute__((vector_size(16)));
     for (size_t at = 0; at < size; at += sizeof(chunk)) *(volatile chunk *)(arena + at) = *(chunk *)(image + at);
+    /* The image has pushed some of the buffers out of the cache. */
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t at = 0; at < size; at += 64) *(volatile char *)(arena + at) = *(volatile char *)(arena + at);
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     long start = now();
     bench_batch(build, buffers, calls, n);
     return now() - start;
 }
 
-static void race(long n) {
-    filled = made = 0, bench_set_up(n);
-    int calls = filled ? CACHE / filled : MOST_CALLS, count = 0, order[MOST_BUILDS + 1] = {0};
-    calls = calls < 1 ? 1 : calls > MOST_CALLS ? MOST_CALLS : calls;
-    size_t size = filled * calls;
+static size_t bytes_for(long n) { return filled = made = 0, bench_set_up(n), filled; }
+
+static int calls_for(long n) {
+    int calls = bytes_for(n) ? CACHE / filled : MOST_CALLS;
+    return calls < 1 ? 1 : calls > MOST_CALLS ? MOST_CALLS : calls;
+}
+
+static void race(long n, int calls) {
+    int count = 0, order[MOST_BUILDS + 1] = {0};
+    size_t size = bytes_for(n) * calls;
     char *images = malloc(size * IMAGES + 1);
     for (int image = 0; image < IMAGES; image++) {
         filled = made = 0;
@@ -92,8 +128,10 @@ static void race(long n) {
     }
     while (bench_builds[count]) count++;
     /* The last row times no call, which is the clock's own cost. */
-    static long samples[MOST_BUILDS + 1][IMAGES][ROUNDS];
-    for (int round = 0; round < ROUNDS; round++) {
+    struct kept samples[MOST_BUILDS + 1][IMAGES] = {0};
+    long deadline = now() + PATIENCE_NS;
+    for (int round = 0, is_disturbed = 1; round < LEAST_ROUNDS || is_disturbed && now() < deadline; round++) {
+        is_disturbed = 0;
         /* A build can be slowed by the one before it, so each round has its own order. */
         for (int turn = 0; turn <= count; turn++) {
             int other = random_bits() % (turn + 1);
@@ -103,13 +141,17 @@ static void race(long n) {
             int build = order[turn], batch = build < count ? calls : 0;
             for (long start = now(), image = 0; now() - start < WARM_UP_NS; image++)
                 sample(bench_builds[build], images + image % IMAGES * size, size, batch, n);
-            for (int image = 0; image < IMAGES; image++)
-                samples[build][image][round] = sample(bench_builds[build], images + image * size, size, batch, n);
+            for (long image = 0, before = probe(); image < IMAGES; image++) {
+                long time = sample(bench_builds[build], images + image * size, size, batch, n), after = probe();
+                keep(&samples[build][image], before > after ? before : after, time);
+                is_disturbed |= 100 * samples[build][image].probes[KEPT - 1] > ALONE_PERCENT * quickest_probe;
+                before = after;
+            }
         }
     }
     for (int build = 0; build < count; build++) {
         double total = 0;
-        for (int image = 0; image < IMAGES; image++) total += usual(samples[build][image]) - usual(samples[count][image]);
+        for (int image = 0; image < IMAGES; image++) total += usual(&samples[build][image]) - usual(&samples[count][image]);
         printf("%f ", (total < IMAGES ? IMAGES : total) / IMAGES / calls);
     }
     puts("");
@@ -117,7 +159,10 @@ static void race(long n) {
 }
 
 int main(int count, char **sizes) {
-    for (int i = 1; i < count; i++) race(atol(sizes[i]));
+    for (int i = 1; i < count; i++) race(atol(sizes[i]), calls_for(atol(sizes[i])));
+    long steady = MOST_STEADY;
+    while (steady > LEAST_STEADY && bytes_for(steady) > CACHE) steady /= 2;
+    race(steady / 4, calls_for(steady)), race(steady, calls_for(steady));
 }
 "#;
 
@@ -210,7 +255,7 @@ fn predicted_gain(toolchain: &Toolchain, kernel: &Kernel, folder: &Path) -> Resu
 
 fn race<'k>(&Entry { kernel, ref programs, bytes, predicted_gain }: &Entry<'k>) -> Result<Row<'k>> {
     let run = |program: &PathBuf| -> Result<Vec<Vec<f64>>> {
-        let printed = output(Command::new(program).args(SIZES.iter().chain(&STEADY_SIZES).map(u32::to_string)))?;
+        let printed = output(Command::new(program).args(SIZES.iter().map(u32::to_string)))?;
         Ok(printed
             .lines()
             .map(|line| line.split_whitespace().map(str::parse).collect())
