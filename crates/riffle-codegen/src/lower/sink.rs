@@ -224,8 +224,11 @@ impl<I: Select> Lower<'_, I> {
         result
     }
 
+    /// Never shared: the allocator must keep a register for one that is read twice.
     pub fn undef(&mut self, kind: RegKind) -> Reg {
-        self.op(Role::Undef, I::Shape::of_kind(kind), &[])
+        let result = self.new_reg(kind);
+        self.push(Inst::new(Role::Undef, I::Shape::of_kind(kind), &[result], &[], I::Extra::NONE));
+        result
     }
 
     pub fn int_constant(&mut self, bits: u64) -> Reg {

@@ -20,7 +20,7 @@ use super::Renaming;
 use super::cfg::Cfg;
 use super::sweep::append_position;
 use crate::isa::{Effects, Isa};
-use crate::mir::{Block, Function, Inst, Reg, RegClass, RegKind};
+use crate::mir::{Block, Function, Inst, Reg, RegClass, RegKind, Role};
 
 /// The most inputs of an instruction that is shared or lifted.
 const MOST_INPUTS: usize = 6;
@@ -44,7 +44,9 @@ impl<I: Isa> Computation<I> {
     fn of(inst: &Inst<I>) -> Option<Computation<I>> {
         let &[def] = inst.defs() else { return None };
         let mut inputs = [Reg::SP; MOST_INPUTS];
-        (def.is_virtual() && inst.uses().len() <= MOST_INPUTS && inst.is_movable()).then(|| {
+        // An undefined value needs no register while it has only one reader.
+        let is_worthwhile = inst.role() != Role::Undef;
+        (def.is_virtual() && inst.uses().len() <= MOST_INPUTS && inst.is_movable() && is_worthwhile).then(|| {
             inputs.iter_mut().zip(inst.uses()).for_each(|(input, &reg)| *input = reg);
             Computation(inst.op, inst.shape, def.kind(), inst.extra, inputs)
         })

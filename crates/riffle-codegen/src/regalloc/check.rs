@@ -51,6 +51,13 @@ pub fn check<I: Isa>(func: &Function<I>, allocation: &Allocation<I>) -> Result<(
         operand += insts.iter().map(|inst| inst.regs.len()).sum::<usize>();
         checker.undefined.extend(insts.iter().filter(|inst| inst.role() == Role::Undef).map(|inst| inst.regs[0]));
     }
+    // Operands that read the same undefined value must find the same bits.
+    let mut read = FxHashSet::default();
+    for &reg in func.layout.iter().flat_map(|&block| &func.blocks[block].insts).flat_map(Inst::uses) {
+        if checker.undefined.contains(&reg) && !read.insert(reg) {
+            checker.undefined.remove(&reg);
+        }
+    }
     checker.entries[0] = Some(Contents::new());
     // Knowledge only shrinks, so a fault on any visit is a fault at the end.
     while let Some(position) = checker.pending.pop_first() {

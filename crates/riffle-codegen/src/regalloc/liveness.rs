@@ -7,6 +7,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use crate::isa::Isa;
 use crate::machine::cfg::{Cfg, LoopId, Rank, pred_index};
 use crate::machine::live::{Pressure, by_class};
@@ -28,7 +30,8 @@ pub enum Origin {
     Computed,
     /// By running its definition again, which takes this many instructions.
     Constant(u8),
-    /// Any bits will do.
+    /// Any bits will do, as only one operand of one instruction reads it. An undefined value that more read counts as
+    /// computed, so that they agree: `x + x` is even, and a minimum is the value that it compared.
     Undefined,
 }
 
@@ -92,6 +95,7 @@ impl<'a, I: Isa> Liveness<'a, I> {
         let func = self.func;
         let mut uses = Vec::with_capacity(2 * pairs);
         let mut call_total = 0.0;
+        let mut read_undefined = FxHashSet::default();
         for (rank, &block) in func.layout.iter().enumerate() {
             let data = &func.blocks[block];
             let mut point = 2 * self.ranks.len() as Point;
@@ -102,7 +106,12 @@ impl<'a, I: Isa> Liveness<'a, I> {
             }
             for inst in &data.insts {
                 point += 2;
-                inst.uses().iter().filter(|reg| reg.is_virtual()).for_each(|&reg| uses.push((reg, point)));
+                for &reg in inst.uses().iter().filter(|reg| reg.is_virtual()) {
+                    uses.push((reg, point));
+                    if self.origin(reg) == Origin::Undefined && !read_undefined.insert(reg) {
+                        self.values[reg.index()].origin = Origin::Computed;
+                    }
+                }
                 for &def in inst.defs().iter().filter(|reg| reg.is_virtual()) {
                     self.define(def, point + 1, origin(inst));
                 }
@@ -209,7 +218,7 @@ impl<'a, I: Isa> Liveness<'a, I> {
         self.value(reg).origin
     }
 
-    /// The values that need a place: those that are defined, and not as `Undef`.
+    /// The values that need a place: those that are defined, and not as [`Origin::Undefined`].
     pub fn defined(&self) -> impl Iterator<Item = &Value> {
         self.values.iter().filter(|value| value.origin != Origin::Undefined)
     }

@@ -95,15 +95,7 @@ impl Lower<'_, '_> {
     }
 
     pub(crate) fn lea(&mut self, shape: Shape, memory: &Memory) -> Reg {
-        let mut regs = memory.regs.clone();
-        // Each use of an unwritten register may get another, and `x + x` must be even whatever `x` is.
-        if let [base, index] = regs[..]
-            && base == index
-            && self.is_unwritten(base)
-        {
-            regs.fill(self.int_constant(0));
-        }
-        self.op_with(Opcode::Lea, shape, &regs, Extra::Mem(memory.address))
+        self.op_with(Opcode::Lea, shape, &memory.regs, Extra::Mem(memory.address))
     }
 
     /// Any place serves several accesses as it is.
