@@ -21,33 +21,19 @@ mod variadic;
 pub(crate) mod vector;
 mod wide;
 
-use std::ops::{Deref, DerefMut};
-
 use riffle_codegen::lower::{Arguments, Convention, Edge, Fixed, Kinds, Pieces, Select, Wishes, Word, WordOp};
 pub(crate) use riffle_codegen::lower::{Lowered, Parts, Place, is_wide, signed};
-use riffle_codegen::{Platform, Relocation, select_by_methods};
+use riffle_codegen::{Platform, Relocation, select_by_methods, wrap_lower};
 use riffle_ir::{Constant, IntPredicate, Op, Sign, Signature, TlsModel, Type, Types, Value};
 
-use crate::mir::{self, Block, Inst, Reg, Shape, Symbol, TableId};
+use crate::mir::{Block, Reg, Shape, Symbol, TableId};
 use crate::{Target, abi};
 
 type Shared<'a> = riffle_codegen::lower::Lower<'a, Target>;
 
-/// The lowering of one function, with AArch64's rules.
-pub(crate) struct Lower<'l, 'a>(&'l mut Shared<'a>);
-
-impl<'a> Deref for Lower<'_, 'a> {
-    type Target = Shared<'a>;
-
-    fn deref(&self) -> &Shared<'a> {
-        self.0
-    }
-}
-
-impl DerefMut for Lower<'_, '_> {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        self.0
-    }
+wrap_lower! {
+    /// The lowering of one function, with AArch64's rules.
+    Lower for Target
 }
 
 #[derive(Default)]
@@ -100,44 +86,9 @@ impl Select for Target {
         Ok(())
     }
 
-    select_by_methods! { Lower:
-        fn begin();
-        fn select(value: Value) -> Lowered;
-        fn note_extent(inst: &Inst);
-        fn float_constant(ty: Type, bits: u128) -> Reg;
-        fn boolean(comparison: Value) -> Reg;
-        fn read_flags(condition: u8) -> Reg;
-        fn write_extension(reg: Reg, bits: u32, sign: Sign, shape: Shape) -> Reg;
-        fn add_constant(shape: Shape, x: Reg, amount: i64) -> Reg;
-        fn word_op(op: WordOp, shape: Shape, x: Reg, y: Word) -> Reg;
-        fn multiply_add_word(x: Reg, y: Reg, sum: Reg) -> Reg;
-        fn add_words(a: &[Reg], b: &[Reg], subtract: bool) -> Parts;
-        fn funnel_words(words: [Reg; 2], count: Word, is_left: bool) -> Reg;
-        fn choose_words(tested: Reg, mask: i64, if_set: &[Reg], if_clear: &[Reg]) -> Parts;
+    select_by_methods! { Lower;
         fn field_of_word(word: Reg, start: u32, width: u32) -> Reg;
         fn put_field(word: Reg, field: Reg, start: u32, width: u32) -> Reg;
-        fn branch(condition: Value, edges: &[Edge; 2]);
-        fn branch_on_comparison(predicate: IntPredicate, shape: Shape, x: Reg, y: Word, targets: [Block; 2]);
-        fn branch_on_bit(mask: Reg, index: Reg, targets: [Block; 2]);
-        fn jump_through_table(index: Reg, table: TableId, edges: &[Edge]);
-        fn shared_place(place: Place) -> Place;
-        fn load(shape: Shape, place: Place) -> Reg;
-        fn store(shape: Shape, reg: Reg, place: Place);
-        fn load_int(bytes: u32, place: Place) -> Reg;
-        fn store_int(bytes: u32, reg: Reg, place: Place);
-        fn load_signed_word(place: Place) -> Reg;
-        fn fill_pattern(byte: Value, bytes: u32) -> Reg;
-        fn load_guard() -> Reg;
-        fn thread_local_address(symbol: Symbol, model: TlsModel) -> Reg;
-        fn vector_constant(ty: Type, constant: &Constant) -> Parts;
-        fn load_vector(ty: Type, place: Place) -> Parts;
-        fn store_vector(ty: Type, parts: &[Reg], place: Place);
-        fn vector_from_abi(ty: Type, regs: &[Reg]) -> Parts;
-        fn vector_to_abi(ty: Type, parts: &[Reg]) -> Parts;
-        fn receive_vector(value: Value, regs: &[Reg]);
-        fn pass_vector(value: Value) -> Parts;
-        fn receive_unnamed(named: &Arguments) -> Fixed;
-        fn save_unnamed(unnamed: &Fixed);
     }
 }
 
@@ -218,7 +169,7 @@ impl Lower<'_, '_> {
             Op::Ctpop | Op::Ctlz | Op::Cttz | Op::Bswap | Op::BitReverse => self.select_bit_count(value),
             Op::ThreeWayCmp(sign) => self.select_three_way(value, sign),
             Op::Ext(sign) => self.select_extension(value, sign),
-            Op::IntToPtr => self.extend(inst.args[0], Sign::Unsigned, mir::Shape::X),
+            Op::IntToPtr => self.extend(inst.args[0], Sign::Unsigned, Shape::X),
             Op::Trunc | Op::PtrToInt | Op::Bitcast => self.reg(inst.args[0]),
             _ => return None,
         })

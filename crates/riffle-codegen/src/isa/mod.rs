@@ -12,7 +12,7 @@ use std::hash::Hash;
 
 pub use constraints::{Constraints, Effects};
 pub use registers::Registers;
-pub use timing::{Model, PipeUse, Timing};
+pub use timing::{Cache, Model, PipeUse, Timing};
 
 use crate::emit::{Code, Failure};
 use crate::machine::access::Footprint;
@@ -126,6 +126,10 @@ pub trait Isa: Copy + Debug + Default + Eq + Hash + Send + Sync + 'static {
     fn unit_timing(&self) -> Timing;
     /// Whether the core reads the input at this index of `regs` late, as it does what a product is added to.
     fn is_read_late(inst: &Inst<Self>, operand: usize) -> bool;
+    /// Whether a pass that prices do not see will make the instruction before it do this one's work.
+    fn is_absorbed(_inst: &Inst<Self>, _previous: &Inst<Self>) -> bool {
+        false
+    }
     /// The result that is an updated base, and is ready a cycle after the inputs.
     fn updated_base(inst: &Inst<Self>) -> Option<Reg>;
 

@@ -8,6 +8,21 @@ pub struct Model {
     pub in_order: bool,
     /// The name of each bit of a `PipeUse::mask`.
     pub pipes: &'static [&'static str],
+    /// Whether a micro-operation gets its pipe on entering the scheduler, before it is known which will be free.
+    pub binds_early: bool,
+    /// `None` if the core's figures are `llvm-mca`'s, which models no cache.
+    pub cache: Option<Cache>,
+}
+
+/// How the first-level cache holds back accesses that hit it.
+#[derive(Clone, Copy, Debug)]
+pub struct Cache {
+    /// An access that lies in two aligned blocks of this size is done twice.
+    pub block_bytes: u8,
+    /// The pipes that are then taken twice.
+    pub pipes: u16,
+    /// What a store of one or two bytes takes if the one before went to another line. A wider one takes a cycle.
+    pub narrow_store_cycles: u8,
 }
 
 /// Work that any of some pipes can do.
@@ -68,5 +83,41 @@ macro_rules! number_pipes {
     ($index:expr, $first:ident $($rest:ident)*) => {
         const $first: u16 = 1 << $index;
         $crate::number_pipes!($index + 1, $($rest)*);
+    };
+}
+
+/// Defines `Cpu`, an index into the caller's `CORES`. Each `Core` there has a `name`, and `timings` with a `model`.
+#[macro_export]
+macro_rules! index_cores {
+    () => {
+        /// A core to tune for.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        pub struct Cpu(u8);
+
+        impl Cpu {
+            pub(crate) const COUNT: usize = CORES.len();
+
+            pub fn all() -> impl Iterator<Item = Cpu> {
+                (0..Cpu::COUNT as u8).map(Cpu)
+            }
+
+            /// Below [`Cpu::COUNT`].
+            pub(crate) fn index(self) -> usize {
+                self.0.into()
+            }
+
+            fn core(self) -> &'static Core {
+                &CORES[self.index()]
+            }
+
+            pub fn name(self) -> &'static str {
+                self.core().name
+            }
+
+            #[inline]
+            pub fn model(self) -> &'static $crate::isa::Model {
+                &self.core().timings.model
+            }
+        }
     };
 }

@@ -32,6 +32,31 @@ impl<I: Select> Lower<'_, I> {
         outer
     }
 
+    /// Does the work of a load inside the current instruction: loads a `ty` from `offset` bytes into what it reads.
+    pub fn load_instead(&mut self, load: Value, ty: Type, offset: i64) -> Parts {
+        let outer = self.fold_access(load);
+        let place = self.operand_place(load, 0);
+        let parts = self.load_value(ty, place.at(offset));
+        self.sink.access = outer;
+        parts
+    }
+
+    /// A bitcast between scalars. A load that only it uses goes straight to the other register file.
+    pub fn reinterpret(&mut self, value: Value) -> Parts {
+        let source = self.func[value].args[0];
+        let (from, to) = (self.func.ty(source), self.func.ty(value));
+        if from.is_float() == to.is_float() {
+            self.parts(source)
+        } else if self.use_count(source) == 1 && self.can_fold_load(source) {
+            self.load_instead(source, to, 0)
+        } else if to.is_float() {
+            Parts::from_elem(I::float_from_words(self, to, source), 1)
+        } else {
+            let float = self.reg(source);
+            I::float_to_words(self, from, float)
+        }
+    }
+
     /// Each stack slot and `noalias` parameter has a class; the other parameters and the globals share one.
     fn alias_class(&self, mut pointer: Value) -> AliasClass {
         const OUTSIDE: AliasClass = AliasClass(1);

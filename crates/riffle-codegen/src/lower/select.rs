@@ -61,6 +61,9 @@ pub trait Select: Isa + Legalize + Syntax {
     // Scalars.
 
     fn float_constant(lower: &mut Lower<Self>, ty: Type, bits: u128) -> Reg;
+    /// The bits of a float in general registers, and a float of type `ty` with the bits of an integer.
+    fn float_to_words(lower: &mut Lower<Self>, ty: Type, x: Reg) -> Parts;
+    fn float_from_words(lower: &mut Lower<Self>, ty: Type, source: Value) -> Reg;
     /// A comparison whose result has so far been only in the flags, as 0 or 1.
     fn boolean(lower: &mut Lower<Self>, comparison: Value) -> Reg;
     /// The same for the condition that [`Code::Flags`](super::assembly::Code::Flags) names.
@@ -145,13 +148,82 @@ pub trait Select: Isa + Legalize + Syntax {
     fn save_unnamed(lower: &mut Lower<Self>, unnamed: &Fixed);
 }
 
-/// Implements functions of [`Select`] by the methods of the same names on a target's wrapper around [`Lower`].
+/// Implements the functions of [`Select`] that take a [`Lower`], by the methods of the same names on a target's wrapper
+/// around it. After the wrapper may come those with a default that the target replaces. The caller imports the types.
 #[macro_export]
 macro_rules! select_by_methods {
+    ($wrapper:ident) => {
+        $crate::select_by_methods! { $wrapper; }
+    };
+    ($wrapper:ident; $($replaced:tt)*) => {
+        $crate::select_by_methods! { $wrapper:
+            fn begin();
+            fn select(value: Value) -> Lowered;
+            fn note_extent(inst: &$crate::mir::Inst<Self>);
+            fn float_constant(ty: Type, bits: u128) -> Reg;
+            fn float_to_words(ty: Type, x: Reg) -> Parts;
+            fn float_from_words(ty: Type, source: Value) -> Reg;
+            fn boolean(comparison: Value) -> Reg;
+            fn read_flags(condition: u8) -> Reg;
+            fn write_extension(reg: Reg, bits: u32, sign: Sign, shape: Self::Shape) -> Reg;
+            fn add_constant(shape: Self::Shape, x: Reg, amount: i64) -> Reg;
+            fn word_op(op: WordOp, shape: Self::Shape, x: Reg, y: Word) -> Reg;
+            fn multiply_add_word(x: Reg, y: Reg, sum: Reg) -> Reg;
+            fn add_words(a: &[Reg], b: &[Reg], subtract: bool) -> Parts;
+            fn funnel_words(words: [Reg; 2], count: Word, is_left: bool) -> Reg;
+            fn choose_words(tested: Reg, mask: i64, if_set: &[Reg], if_clear: &[Reg]) -> Parts;
+            fn branch(condition: Value, edges: &[Edge; 2]);
+            fn branch_on_comparison(predicate: IntPredicate, shape: Self::Shape, x: Reg, y: Word, targets: [Block; 2]);
+            fn branch_on_bit(mask: Reg, index: Reg, targets: [Block; 2]);
+            fn jump_through_table(index: Reg, table: TableId, edges: &[Edge]);
+            fn shared_place(place: Place) -> Place;
+            fn load(shape: Self::Shape, place: Place) -> Reg;
+            fn store(shape: Self::Shape, reg: Reg, place: Place);
+            fn load_int(bytes: u32, place: Place) -> Reg;
+            fn store_int(bytes: u32, reg: Reg, place: Place);
+            fn load_signed_word(place: Place) -> Reg;
+            fn fill_pattern(byte: Value, bytes: u32) -> Reg;
+            fn load_guard() -> Reg;
+            fn thread_local_address(symbol: Symbol, model: TlsModel) -> Reg;
+            fn vector_constant(ty: Type, constant: &Constant) -> Parts;
+            fn load_vector(ty: Type, place: Place) -> Parts;
+            fn store_vector(ty: Type, parts: &[Reg], place: Place);
+            fn vector_from_abi(ty: Type, regs: &[Reg]) -> Parts;
+            fn vector_to_abi(ty: Type, parts: &[Reg]) -> Parts;
+            fn receive_vector(value: Value, regs: &[Reg]);
+            fn pass_vector(value: Value) -> Parts;
+            fn receive_unnamed(named: &Arguments) -> Fixed;
+            fn save_unnamed(unnamed: &Fixed);
+            $($replaced)*
+        }
+    };
     ($wrapper:ident: $(fn $name:ident($($arg:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {$(
         #[inline]
         fn $name(lower: &mut $crate::lower::Lower<Self>, $($arg: $ty),*) $(-> $result)? {
             $wrapper(lower).$name($($arg),*)
         }
     )*};
+}
+
+/// Defines a target's wrapper around [`Lower`], which can have methods of the target's own.
+#[macro_export]
+macro_rules! wrap_lower {
+    ($(#[$doc:meta])* $wrapper:ident for $target:ty) => {
+        $(#[$doc])*
+        pub(crate) struct $wrapper<'l, 'a>(&'l mut $crate::lower::Lower<'a, $target>);
+
+        impl<'a> std::ops::Deref for $wrapper<'_, 'a> {
+            type Target = $crate::lower::Lower<'a, $target>;
+
+            fn deref(&self) -> &Self::Target {
+                self.0
+            }
+        }
+
+        impl std::ops::DerefMut for $wrapper<'_, '_> {
+            fn deref_mut(&mut self) -> &mut Self::Target {
+                self.0
+            }
+        }
+    };
 }

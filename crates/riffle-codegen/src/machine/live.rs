@@ -53,6 +53,11 @@ impl Live {
         self.changes.len()
     }
 
+    /// The registers that have become live or dead since a mark.
+    pub fn changed_since(&self, mark: usize) -> &[Reg] {
+        &self.changes[mark..]
+    }
+
     pub fn undo(&mut self, kept: usize) {
         debug_assert!(kept <= self.changes.len(), "marks are undone in reverse order");
         while let Some(reg) = (self.changes.len() > kept).then(|| self.changes.pop()).flatten() {

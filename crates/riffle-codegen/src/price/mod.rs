@@ -1,17 +1,20 @@
 //! Prices the vectorizer's candidates by compiling them as far as register allocation, and counting.
 //!
 //! Throughput comes from the pipes that the instructions occupy, with the copies and spills that the allocator would
-//! add. Latency comes from following the data as if there were pipes without number.
+//! add. Latency comes from following the data as if there were pipes without number. In a loop, `memory` adds what the
+//! addresses of its accesses show.
 //!
 //! It needs a scratch function of the shape that `CostModel::price` describes. A loop with one `fadd` into a phi and four
 //! loads, on a core with two load pipes and additions of 3 cycles, has a throughput of 2 and a latency of 3.
 
+mod memory;
 mod pipes;
 
 use riffle_ir::{Context, Cost, Price};
 
+use self::memory::Streams;
 pub use self::pipes::Pipes;
-use crate::isa::{Effects, Isa, Timing};
+use crate::isa::{Effects, Isa, Model, Timing};
 use crate::lower::{self, Select};
 use crate::machine::live::{Live, by_class};
 use crate::machine::schedule;
@@ -20,6 +23,15 @@ use crate::{backend, prepare};
 
 /// A recurrence is timed over this many iterations, after as many have let it settle.
 const TIMED_ITERATIONS: i32 = 2;
+
+/// A callee is taken to be like the usual path of `expf` or `logf`: this many instructions, of which this many are
+/// floating-point operations, and this many cycles from argument to result.
+const CALLEE_INSTRUCTIONS: u8 = 40;
+const CALLEE_FLOAT_OPERATIONS: u8 = 24;
+const CALLEE_LATENCY: u8 = 40;
+
+/// The time of a value that does not depend on the instruction being followed.
+const UNRELATED: i32 = i32::MIN / 2;
 
 /// [`CostModel::price`](riffle_ir::CostModel::price), for any target.
 pub fn price<I: Select>(target: &I, scratch: &riffle_ir::Function, cx: &Context) -> Option<Price> {
@@ -49,25 +61,40 @@ fn price_code<I: Isa>(func: &Function<I>, target: &I) -> Price {
             data.insts.iter().filter(|inst| !matches!(inst.role(), Role::Jump | Role::Return | Role::Unreachable))
         {
             let is_setup = if has_loop { data.loop_depth == 0 } else { inst.is_rematerializable() };
-            if is_setup { &mut setup } else { &mut body }.push((inst, target.timing(inst)));
+            let insts: &mut Vec<Timed<I>> = if is_setup { &mut setup } else { &mut body };
+            if !insts.last().is_some_and(|(previous, _)| I::is_absorbed(inst, previous)) {
+                insts.push((inst, timing_with_callee(inst, target)));
+            }
         }
     }
     // The last entry stands for the flags.
     let mut times = vec![0; func.reg_count + 1];
     let setup_latency = follow_data(&setup, &mut times);
     times.fill(0);
-    let latency = match header {
-        Some(header) => recurrence(header, &body, &mut times),
+    let streams = header.map(|header| Streams::find(header, &body, func.reg_count));
+    let latency = match header.zip(streams.as_ref()) {
+        Some((header, streams)) => recurrence(header, &body, &mut times).max(streams.recurrence(&body, &mut times)),
         None => follow_data(&body, &mut times) as f32,
     };
     let crowding = Crowding::measure(func, header, &body, target);
     Price {
-        body: count(&body, latency, crowding, target),
-        setup: count(&setup, setup_latency as f32, Crowding::default(), target),
+        body: count(&body, latency, crowding, streams.as_ref(), target),
+        setup: count(&setup, setup_latency as f32, Crowding::default(), None, target),
     }
 }
 
-fn count<I: Isa>(insts: &[Timed<I>], latency: f32, crowding: Crowding, target: &I) -> Cost {
+fn timing_with_callee<I: Isa>(inst: &Inst<I>, target: &I) -> Timing {
+    let mut timing = target.timing(inst);
+    if inst.role() == Role::Call {
+        timing.add(target.unit_timing().pipes[0].mask, CALLEE_FLOAT_OPERATIONS);
+        timing.micro_ops += CALLEE_INSTRUCTIONS - CALLEE_FLOAT_OPERATIONS;
+        (timing.latency, timing.accumulate) = (CALLEE_LATENCY, CALLEE_LATENCY);
+    }
+    timing
+}
+
+/// Only the body of a loop has `streams`.
+fn count<I: Isa>(insts: &[Timed<I>], latency: f32, crowding: Crowding, streams: Option<&Streams>, target: &I) -> Cost {
     let mut pipes = Pipes::new(target.model());
     let mut instructions = 0;
     for (inst, timing) in insts {
@@ -81,28 +108,66 @@ fn count<I: Isa>(insts: &[Timed<I>], latency: f32, crowding: Crowding, target: &
             instructions += count;
         }
     }
-    let (throughput, busiest) = pipes.bottleneck();
+    let (throughput, busiest) = match streams {
+        Some(streams) => loop_bottleneck(pipes, insts, streams, target.model()),
+        None => pipes.bottleneck(),
+    };
     Cost { instructions, throughput, busiest, latency, spills: crowding.loads.iter().sum() }
+}
+
+/// [`Pipes::bottleneck`], with what a core loses where it repeats the same work.
+fn loop_bottleneck<I: Isa>(
+    mut pipes: Pipes,
+    body: &[Timed<I>],
+    streams: &Streams,
+    model: &Model,
+) -> (f32, &'static str) {
+    let cache_pipes = model.cache.map_or(0, |cache| cache.pipes);
+    for (position, chance) in streams.splits(model) {
+        let repeated = body[position].1.pipes.iter().filter(|pipe| pipe.mask & cache_pipes != 0);
+        repeated.for_each(|pipe| pipes.occupy(pipe.mask, chance));
+    }
+    let (cycles, busiest) = pipes.bottleneck();
+    let (cycles, commit_cycles) = (cycles + pipes.imbalance(), streams.commit_cycles(model));
+    if commit_cycles > cycles { (commit_cycles, "stores to several lines") } else { (cycles, busiest) }
+}
+
+/// The cycles from the start of the first instruction to the end of the last, if that depends on it.
+fn follow_from<I: Isa>(insts: &[Timed<I>], times: &mut [i32]) -> Option<i32> {
+    let [(first, timing), rest @ ..] = insts else { return None };
+    times.fill(UNRELATED);
+    let mut done = i32::from(timing.latency);
+    first.defs().iter().filter(|def| def.is_virtual()).for_each(|def| times[def.index()] = done);
+    // A base that is written back does not wait for the data.
+    I::updated_base(first)
+        .into_iter()
+        .filter(|base| base.is_virtual())
+        .for_each(|base| times[base.index()] = UNRELATED);
+    for inst in rest {
+        done = advance(inst, times, UNRELATED);
+    }
+    (done >= 0).then_some(done)
 }
 
 /// Sets the time of each result from those of the inputs, and returns the latest.
 fn follow_data<I: Isa>(insts: &[Timed<I>], times: &mut [i32]) -> i32 {
-    let mut latest = 0;
-    for (inst, timing) in insts {
-        let time = |reg: Reg| if reg.is_virtual() { times[reg.index()] } else { 0 };
-        let is_late = |index| timing.accumulate < timing.latency && I::is_read_late(inst, index);
-        let delay = |index| i32::from(if is_late(index) { timing.accumulate } else { timing.latency });
-        let inputs = (inst.def_count as usize..inst.regs.len()).map(|index| time(inst.regs[index]) + delay(index));
-        let reads_flags = inst.effects().contains(Effects::READS_FLAGS);
-        let flags = times[times.len() - 1];
-        let done = inputs.chain(reads_flags.then(|| flags + delay(0))).max().unwrap_or(timing.latency.into());
-        inst.defs().iter().filter(|def| def.is_virtual()).for_each(|def| times[def.index()] = done);
-        if inst.effects().contains(Effects::WRITES_FLAGS) {
-            times[times.len() - 1] = done;
-        }
-        latest = latest.max(done);
+    insts.iter().map(|inst| advance(inst, times, 0)).max().unwrap_or(0)
+}
+
+/// The same for one instruction. `start` is the time of what comes from no virtual register.
+fn advance<I: Isa>((inst, timing): &Timed<I>, times: &mut [i32], start: i32) -> i32 {
+    let time = |reg: Reg| if reg.is_virtual() { times[reg.index()] } else { start };
+    let is_late = |index| timing.accumulate < timing.latency && I::is_read_late(inst, index);
+    let delay = |index| i32::from(if is_late(index) { timing.accumulate } else { timing.latency });
+    let inputs = (inst.def_count as usize..inst.regs.len()).map(|index| time(inst.regs[index]) + delay(index));
+    let reads_flags = inst.effects().contains(Effects::READS_FLAGS);
+    let flags = times[times.len() - 1];
+    let done = inputs.chain(reads_flags.then(|| flags + delay(0))).max().unwrap_or(start + i32::from(timing.latency));
+    inst.defs().iter().filter(|def| def.is_virtual()).for_each(|def| times[def.index()] = done);
+    if inst.effects().contains(Effects::WRITES_FLAGS) {
+        times[times.len() - 1] = done;
     }
-    latest
+    done
 }
 
 /// How much later the slowest phi is with each iteration.
@@ -149,7 +214,19 @@ impl Crowding {
         let invariants = live.count;
         phis.iter().flat_map(|phi| &phi.args).filter(|arg| is_inner[arg.index()]).for_each(|&arg| live.insert(arg));
         let mut peak = live.count;
+        let (mut clobbered, mut counted) = (Vec::new(), 0);
         for (inst, _) in body.iter().rev() {
+            if inst.role() == Role::Call
+                && let Some(transfer) = func.transfer(inst)
+            {
+                let kept = |reg: Reg| {
+                    I::REGISTERS.surviving(transfer.clobbers, reg.kind()) & target.allocatable(reg.class()).0
+                };
+                let is_lost = |&reg: &Reg| live.contains(reg) && !inst.defs().contains(&reg) && kept(reg) == 0;
+                // What was live at the call after this one has been counted there.
+                clobbered.extend(live.changed_since(counted).iter().copied().filter(is_lost));
+                counted = live.mark();
+            }
             let constraints = inst.constraints();
             let has_choice = constraints.commuting.clone().any(|used| !live.contains(inst.regs[used as usize]));
             let copied = if inst.size() == 0 || has_choice { &[][..] } else { &constraints.tied };
@@ -165,6 +242,11 @@ impl Crowding {
             crowding.loads[index] = (peak[index] as u32).saturating_sub(target.register_count(class));
             // Invariants give way first, and need no store.
             crowding.stores[index] = crowding.loads[index].saturating_sub(invariants[index] as u32);
+        }
+        // What no register can keep across a call waits in memory.
+        for reg in clobbered {
+            crowding.loads[reg.class() as usize] += 1;
+            crowding.stores[reg.class() as usize] += u32::from(is_inner[reg.index()]);
         }
         crowding
     }

@@ -51,7 +51,7 @@ impl Registers {
     }
 
     /// The units in which a value of this kind outlives a call with these clobbers.
-    pub(super) const fn surviving(&self, clobbers: RegSet, kind: RegKind) -> Mask {
+    pub(crate) const fn surviving(&self, clobbers: RegSet, kind: RegKind) -> Mask {
         let loses_upper_half = kind.bytes() > 8 && clobbers.0 & of_class(RegClass::Vector) != 0;
         of_class(kind.class()) & !clobbers.0 & if loses_upper_half { !self.callee_saved.0 } else { !0 }
     }

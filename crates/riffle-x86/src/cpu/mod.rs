@@ -5,7 +5,6 @@ mod floor;
 mod timing;
 
 pub use floor::{FLOOR, check_features, check_host, check_name};
-use riffle_codegen::isa::Model;
 
 use self::cores::{ice_lake, skylake, zen};
 
@@ -44,17 +43,9 @@ static CORES: &[Core] = &[
     Core { name: "znver5", timings: &zen::TIMINGS },
 ];
 
-/// A core to tune for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Cpu(u8);
+riffle_codegen::index_cores!();
 
 impl Cpu {
-    pub(crate) const COUNT: usize = CORES.len();
-
-    pub fn all() -> impl Iterator<Item = Cpu> {
-        (0..Cpu::COUNT as u8).map(Cpu)
-    }
-
     /// For `native`, see [`Cpu::host`].
     pub fn from_name(name: &str) -> Option<Cpu> {
         Cpu::all().find(|cpu| cpu.name() == name)
@@ -63,24 +54,6 @@ impl Cpu {
     /// The core that is most like this machine's. [`check_host`] says whether the machine can run Riffle's code.
     pub fn host() -> Cpu {
         Cpu::from_name(host_name()).unwrap_or_default()
-    }
-
-    /// Below [`Cpu::COUNT`].
-    pub(crate) fn index(self) -> usize {
-        self.0.into()
-    }
-
-    fn core(self) -> &'static Core {
-        &CORES[self.index()]
-    }
-
-    pub fn name(self) -> &'static str {
-        self.core().name
-    }
-
-    #[inline]
-    pub fn model(self) -> &'static Model {
-        &self.core().timings.model
     }
 }
 

@@ -35,7 +35,7 @@ impl Cpu {
         let stores = effects.contains(Effects::STORE);
         let loads = !stores || effects.contains(Effects::LOAD);
         for (_, access) in [(loads, timings.loads[file]), (stores, timings.stores[file])].iter().filter(|it| it.0) {
-            timing.occupy(access.pipes[0]);
+            access.pipes.into_iter().filter(|pipe| pipe.cycles > 0).for_each(|pipe| timing.occupy(pipe));
             timing.latency += access.latency;
         }
         timing.micro_ops += u8::from(stores && class != Class::Move);

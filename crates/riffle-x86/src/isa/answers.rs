@@ -156,6 +156,13 @@ impl Isa for Target {
         operand < inst.defs().len() + inst.inputs().len()
     }
 
+    /// A step becomes an `add`, whose flags say whether it has reached zero.
+    fn is_absorbed(inst: &Inst, previous: &Inst) -> bool {
+        (inst.op, inst.extra) == (Opcode::Cmp, Extra::Imm(0))
+            && previous.op == Opcode::Lea
+            && previous.defs() == inst.uses()
+    }
+
     #[inline]
     fn updated_base(_inst: &Inst) -> Option<Reg> {
         None

@@ -7,11 +7,16 @@ pub enum Class {
     Free,
     /// A copy or a zero, which renaming does. With a memory operand, only the access counts.
     Move,
-    /// A zero or sign extension of a general register, which a load does for nothing.
+    /// A zero or sign extension of a general register.
     Extend,
+    /// What a sign extension adds to a load. A zero extension adds nothing.
+    SignedLoad,
     Alu,
-    /// Shifts, and what reads the flags.
+    /// A `lea` of a base, an index and an offset.
+    ThreePartSum,
     Shift,
+    /// A `cmov` or a `set`.
+    Conditional,
     DoubleShift,
     BitManipulation,
     BitCount,
@@ -79,8 +84,9 @@ pub enum Class {
     FloatEstimate,
     FloatRound,
     FloatDot,
-    /// Between lanes of one width, of two widths, and with a general register.
+    /// Between lanes of one width, of two widths, and from and to a general register.
     Convert,
     ConvertWidth,
-    ConvertScalar,
+    ConvertFromGeneral,
+    ConvertToGeneral,
 }

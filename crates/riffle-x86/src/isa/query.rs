@@ -117,7 +117,11 @@ impl Instruction for Inst {
     fn class(&self) -> Class {
         let class_of = |index: usize| self.regs.get(index).map(|reg| reg.class());
         match (self.op.row().class, self.extra.address()) {
+            (_, Some(_)) if matches!(self.op, Opcode::Movsb | Opcode::Movsw | Opcode::Movsl) => Class::SignedLoad,
             (Class::ToVector | Class::Extend | Class::Broadcast, Some(_)) => Class::Move,
+            (_, Some(address)) if self.op == Opcode::Lea && address.reg_count() == 2 && address.offset != 0 => {
+                Class::ThreePartSum
+            }
             (Class::Half, Some(_)) => [Class::Move, Class::HalfFromMemory][self.defs().len()],
             (Class::Widen, Some(_)) => Class::WidenFromMemory,
             (Class::Shuffle, Some(_))

@@ -153,8 +153,8 @@ instructions! {
     MULTIPLY_WIDE => MultiplyWide { MulWide = "mul"(0xf7 | digit(4)) ImulWide = "imul"(0xf7 | digit(5)) }
     MULTIPLY_FLAGLESS => MultiplyWide { Mulx(0xf238f6) }
     DIVIDE => Divide { Div(0xf7 | digit(6)) Idiv(0xf7 | digit(7)) }
-    SET => Shift { Setcc = "set"(0x0f90) }
-    CONDITIONAL_MOVE => Shift { Cmov(0x0f40) }
+    SET => Conditional { Setcc = "set"(0x0f90) }
+    CONDITIONAL_MOVE => Conditional { Cmov(0x0f40) }
     CHECKSUM_8 => Multiply { Crc32b(0xf238f0) }
     CHECKSUM_16 => Multiply { Crc32w = "crc32"(0xf238f1) }
     CHECKSUM => Multiply { Crc32(0xf238f1) }
@@ -346,9 +346,9 @@ instructions! {
     ORDER_64 => Test { Vucomisd(0x660f2e) Vcomisd(0x660f2f) }
     SCALAR_32 => ConvertWidth { Vcvtss2sd(0xf30f5a) }
     SCALAR_64 => ConvertWidth { Vcvtsd2ss(0xf20f5a) }
-    FROM_INT => ConvertScalar { Vcvtsi2ss(0xf30f2a) Vcvtsi2sd(0xf20f2a) }
-    TO_INT_32 => ConvertScalar { Vcvttss2si(0xf30f2c) Vcvtss2si(0xf30f2d) }
-    TO_INT_64 => ConvertScalar { Vcvttsd2si(0xf20f2c) Vcvtsd2si(0xf20f2d) }
+    FROM_INT => ConvertFromGeneral { Vcvtsi2ss(0xf30f2a) Vcvtsi2sd(0xf20f2a) }
+    TO_INT_32 => ConvertToGeneral { Vcvttss2si(0xf30f2c) Vcvtss2si(0xf30f2d) }
+    TO_INT_64 => ConvertToGeneral { Vcvttsd2si(0xf20f2c) Vcvtsd2si(0xf20f2d) }
 
     FUSED => FloatFused {
         Vfmadd231ps(0x6638b8) Vfmadd213ps(0x6638a8) Vfmadd132ps(0x663898)

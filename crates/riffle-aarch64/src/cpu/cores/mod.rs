@@ -27,8 +27,8 @@ macro_rules! core {
             }
         }
 
-        pub(in crate::cpu) const MODEL: Timings = Timings {
-            model: Model { issue_width: $width, in_order: $in_order, pipes: PIPES },
+        pub(in crate::cpu) const TIMINGS: Timings = Timings {
+            model: Model { issue_width: $width, in_order: $in_order, pipes: PIPES, binds_early: false, cache: None },
             address_update: $update,
             of_class: timings,
         };

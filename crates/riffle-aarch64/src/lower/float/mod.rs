@@ -63,29 +63,21 @@ impl Lower<'_, '_> {
         self.op(Opcode::FmovFromGpr, Shape::scalar(ty.bits().max(32)), &[bits])
     }
 
-    fn reinterpret(&mut self, value: Value) -> Parts {
-        let source = self.func[value].args[0];
-        let (from, to) = (self.func.ty(source), self.func.ty(value));
-        if from.is_float() != to.is_float() && self.use_count(source) == 1 && self.can_fold_load(source) {
-            let place = self.operand_place(source, 0);
-            return self.with_access(source, |this| this.load_value(to, place));
+    pub(super) fn float_to_words(&mut self, ty: Type, x: Reg) -> Parts {
+        if ty.bits() < 128 {
+            return smallvec![self.float_to_bits(ty, x)];
         }
-        let parts = self.parts(source);
-        match (from.is_float(), to.is_float(), to.bits()) {
-            (true, false, 128) => {
-                let low = self.float_to_bits(Type::F64, parts[0]);
-                smallvec![low, self.op_to(RegKind::Int, Opcode::Umov, Shape::V2D, &parts, Extra::Lane(1))]
-            }
-            (false, true, 128) => {
-                let low = self.op_to(RegKind::Vector128, Opcode::FmovFromGpr, Shape::D, &parts[..1], Extra::None);
-                smallvec![self.op_with(Opcode::Ins, Shape::V2D, &[low, parts[1]], Extra::Lane(1))]
-            }
-            (true, false, _) => smallvec![self.float_to_bits(from, parts[0])],
-            (false, true, _) => {
-                smallvec![self.scalar_in_lane(source).unwrap_or_else(|| self.float_from_bits(to, parts[0]))]
-            }
-            _ => parts,
+        let low = self.float_to_bits(Type::F64, x);
+        smallvec![low, self.op_to(RegKind::Int, Opcode::Umov, Shape::V2D, &[x], Extra::Lane(1))]
+    }
+
+    pub(super) fn float_from_words(&mut self, ty: Type, source: Value) -> Reg {
+        let words = self.parts(source);
+        if ty.bits() < 128 {
+            return self.scalar_in_lane(source).unwrap_or_else(|| self.float_from_bits(ty, words[0]));
         }
+        let low = self.op_to(RegKind::Vector128, Opcode::FmovFromGpr, Shape::D, &words[..1], Extra::None);
+        self.op_with(Opcode::Ins, Shape::V2D, &[low, words[1]], Extra::Lane(1))
     }
 
     /// An integer that came from a lane, at the bottom of a vector register.

@@ -5,7 +5,7 @@
 //! general registers.
 
 use cranelift_entity::EntityRef;
-use riffle_codegen::lower::vector::{Inserts, has_wide_lanes, is_packed};
+use riffle_codegen::lower::vector::{Inserts, Placed};
 use riffle_ir::{Constant, Flags, Op, Sign, Type, Value};
 use smallvec::SmallVec;
 
@@ -131,11 +131,7 @@ impl Neon<'_, '_> {
         if func.bits(func[value].args[2]).is_none() {
             return self.insert_anywhere(value);
         }
-        let Some(chain) = self.chain_of_inserts(value) else { return };
-        if has_wide_lanes(ty) {
-            return self.insert_wide_lanes(value, chain);
-        }
-        let Inserts { base, lanes } = chain;
+        let Some(Inserts { base, lanes }) = self.inserts_to_build(value) else { return };
         let stride = self.working_stride(ty, &[base]);
         let layout = Layout::of(ty).with_bits(stride);
         let old = func.constant(base).is_none().then(|| self.spaced_at(base, stride, Fill::ANY).parts);
@@ -163,15 +159,11 @@ impl Neon<'_, '_> {
         let func = self.func;
         let constant =
             |lane: usize| lanes[lane].map_or_else(|| kept(lane), |scalar| func.bits(scalar)).map(|bits| bits as u64);
-        let mut pending: SmallVec<[(u8, Value); 16]> =
-            (0..).zip(lanes).filter_map(|(lane, scalar)| Some((lane, (*scalar)?))).collect();
-        pending.retain(|&mut (_, scalar)| !func.is_undefined(scalar));
-        let count = |pending: &[(u8, Value)], scalar| pending.iter().filter(|other| other.1 == scalar).count();
+        let placed = Placed::new(func, lanes);
+        let (commonest, Placed(mut pending)) = (placed.commonest(), placed);
         let mut part = old;
         if old.is_none() {
             let constants = || (0..lanes.len()).filter_map(constant);
-            let commonest =
-                pending.iter().rev().map(|&(_, scalar)| (count(&pending, scalar), scalar)).max_by_key(|pair| pair.0);
             if let [(0, scalar)] =
                 *pending.iter().filter(|lane| constant(lane.0.into()).is_none()).copied().collect::<SmallVec<[_; 16]>>()
                 && constants().max() == Some(0)
@@ -264,21 +256,12 @@ impl Neon<'_, '_> {
     pub(super) fn extract_element(&mut self, value: Value) {
         let inst = &self.func[value];
         let (vector, index, ty) = (inst.args[0], inst.args[1], self.func.ty(inst.args[0]));
-        let Some(lane) = self.func.bits(index) else { return self.extract_anywhere(value, vector, index) };
-        // Any lane serves for one that is out of range.
-        let lane = lane.min((ty.lanes() - 1).into()) as u32;
-        if has_wide_lanes(ty) {
-            return self.extract_wide_lane(value, vector, lane);
-        }
-        let scalar = if is_packed(ty) && self.use_count(vector) == 1 && self.can_fold_load(vector) {
-            let offset = (lane * inst.ty.bytes()).into();
-            self.in_place_of(vector, |neon, place| neon.load_value(inst.ty, place.at(offset))[0])
-        } else {
-            let spaced = self.spaced(vector);
-            let (part, index) = Layout::of(ty).with_bits(spaced.stride).locate(lane);
-            let bits = ty.lane_bits().next_power_of_two().max(8);
-            self.lane_as_scalar(inst.ty, spaced.parts[part], bits, index * (spaced.stride / bits) as u8)
-        };
+        let Some(index) = self.func.bits(index) else { return self.extract_anywhere(value, vector, index) };
+        let Some(lane) = self.lane_to_extract(value, index, vector) else { return };
+        let spaced = self.spaced(vector);
+        let (part, index) = Layout::of(ty).with_bits(spaced.stride).locate(lane);
+        let bits = ty.lane_bits().next_power_of_two().max(8);
+        let scalar = self.lane_as_scalar(inst.ty, spaced.parts[part], bits, index * (spaced.stride / bits) as u8);
         self.define(value, &[scalar]);
     }
 

@@ -1,10 +1,10 @@
 //! Which work a user may take over: the instruction behind a register, a load into a lane, a chain of inserts.
 
 use cranelift_entity::EntityRef;
-use riffle_ir::{Op, Value};
+use riffle_ir::{Function, Op, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::is_packed;
+use super::{has_wide_lanes, is_packed};
 use crate::lower::{Lower, Select, Wishes};
 use crate::mir::Reg;
 
@@ -25,6 +25,23 @@ pub struct Inserts {
     pub base: Value,
     /// The scalar that ends up in each lane, unless that is the base's.
     pub lanes: SmallVec<[Option<Value>; 16]>,
+}
+
+/// The scalars that go into one register, with the lane of each.
+pub struct Placed(pub SmallVec<[(u8, Value); 16]>);
+
+impl Placed {
+    /// Those of `lanes` that are given and defined.
+    pub fn new(func: &Function, lanes: &[Option<Value>]) -> Placed {
+        let given = (0..).zip(lanes).filter_map(|(lane, scalar)| Some((lane, (*scalar)?)));
+        Placed(given.filter(|&(_, scalar)| !func.is_undefined(scalar)).collect())
+    }
+
+    /// How many lanes the commonest scalar has, and that scalar: the first, among equals.
+    pub fn commonest(&self) -> Option<(usize, Value)> {
+        let count = |scalar: Value| self.0.iter().filter(|other| other.1 == scalar).count();
+        self.0.iter().rev().map(|&(_, scalar)| (count(scalar), scalar)).max_by_key(|pair| pair.0)
+    }
 }
 
 /// An entry of a table that grows on demand.
@@ -84,8 +101,36 @@ impl<I: Select> Lower<'_, I> {
         self.can_fold_load(scalar).then_some(scalar)
     }
 
-    /// The chain that ends with an insert at a constant index; none if a later insert will take this one in.
-    pub fn chain_of_inserts(&self, last: Value) -> Option<Inserts> {
+    /// The chain that ends with an insert at a constant index, for the target to build. There is none if a later insert
+    /// will take this one in, or if its lanes are whole registers, which are renamed here.
+    pub fn inserts_to_build(&mut self, last: Value) -> Option<Inserts> {
+        let chain = self.chain_of_inserts(last)?;
+        if has_wide_lanes(self.func.ty(last)) {
+            self.insert_wide_lanes(last, chain);
+            return None;
+        }
+        Some(chain)
+    }
+
+    /// The lane that an extract at a constant `index` reads, for the target to move. There is none if the lane is whole
+    /// registers or can be loaded alone, which is done here. `loaded` is the vector, or what it is a bitcast of.
+    pub fn lane_to_extract(&mut self, value: Value, index: u128, loaded: Value) -> Option<u32> {
+        let (vector, scalar) = (self.func[value].args[0], self.func.ty(value));
+        let ty = self.func.ty(vector);
+        // Any lane serves for one that is out of range.
+        let lane = index.min((ty.lanes() - 1).into()) as u32;
+        if has_wide_lanes(ty) {
+            self.extract_wide_lane(value, vector, lane);
+        } else if is_packed(ty) && self.use_count(loaded) == 1 && self.can_fold_load(loaded) {
+            let parts = self.load_instead(loaded, scalar, (lane * scalar.bytes()).into());
+            self.define(value, &parts[..1]);
+        } else {
+            return Some(lane);
+        }
+        None
+    }
+
+    fn chain_of_inserts(&self, last: Value) -> Option<Inserts> {
         let func = self.func;
         let is_inner = |link: Value| {
             func.matches(link, Op::InsertElement).is_some_and(|[_, _, index]| func.bits(index).is_some())

@@ -98,7 +98,7 @@ impl<I: Select> Lower<'_, I> {
         parts
     }
 
-    pub fn insert_wide_lanes(&mut self, value: Value, chain: Inserts) {
+    pub(super) fn insert_wide_lanes(&mut self, value: Value, chain: Inserts) {
         let mut parts = self.parts(chain.base);
         for (lane, scalar) in parts.chunks_mut(parts_per_wide_lane(self.func.ty(value))).zip(chain.lanes) {
             scalar.into_iter().for_each(|scalar| lane.copy_from_slice(&self.parts(scalar)));
@@ -106,7 +106,7 @@ impl<I: Select> Lower<'_, I> {
         self.define(value, &parts);
     }
 
-    pub fn extract_wide_lane(&mut self, value: Value, vector: Value, lane: u32) {
+    pub(super) fn extract_wide_lane(&mut self, value: Value, vector: Value, lane: u32) {
         let (parts, size) = (self.parts(vector), parts_per_wide_lane(self.func.ty(vector)));
         self.define(value, &parts[lane as usize * size..][..size]);
     }

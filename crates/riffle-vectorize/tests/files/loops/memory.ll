@@ -85,7 +85,7 @@ for.body:
   store i32 %add, ptr %0, align 4
   %inc = add nuw nsw i64 %i.07, 1
   %exitcond.not = icmp eq i64 %inc, %n
-  br i1 %exitcond.not, label %for.cond.cleanup, label %for.body
+  br i1 %exitcond.not, label %for.cond.cleanup, label %for.body, !llvm.loop !40
 }
 
 define void @reads_ahead(ptr %a, i64 %n) {
@@ -305,3 +305,7 @@ cleanup:
   ret i64 %1
 }
 
+
+; Its steps wait for each other's stores, so only a hint makes it worth vectors.
+!40 = distinct !{!40, !41}
+!41 = !{!"llvm.loop.vectorize.enable", i1 true}

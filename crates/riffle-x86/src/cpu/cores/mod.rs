@@ -10,9 +10,11 @@ macro_rules! core {
         pipes: [$($pipe:ident)*] { $($group:ident = $members:expr;)* },
         loads: $($load_latency:literal $load_pipes:tt),+;
         stores: $($store_pipes:tt),+;
+        block_bytes: $block:literal,
+        narrow_store_cycles: $narrow:literal,
         $($($class:ident)+ => $($latency:literal $micro_ops:literal $uses:tt),+;)*
     ) => {
-        use riffle_codegen::isa::{Model, Timing};
+        use riffle_codegen::isa::{Cache, Model, Timing};
         use riffle_codegen::{number_pipes, timing};
 
         use crate::cpu::timing::Timings;
@@ -28,7 +30,13 @@ macro_rules! core {
         }
 
         pub(in crate::cpu) const TIMINGS: Timings = Timings {
-            model: Model { issue_width: $width, in_order: false, pipes: &[$(stringify!($pipe)),*] },
+            model: Model {
+                issue_width: $width,
+                in_order: false,
+                pipes: &[$(stringify!($pipe)),*],
+                binds_early: true,
+                cache: Some(Cache { block_bytes: $block, pipes: LOAD | STORE, narrow_store_cycles: $narrow }),
+            },
             loads: [$(timing!($load_latency 0 $load_pipes)),+],
             stores: [$(timing!(0 0 $store_pipes)),+],
             of_class: timings,

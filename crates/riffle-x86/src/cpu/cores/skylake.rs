@@ -12,11 +12,14 @@ core! {
     },
     loads: 5 [LOAD], 7 [LOAD];
     stores: [STORE], [STORE];
+    block_bytes: 64,
+    narrow_store_cycles: 1,
 
     Free => 0 0 [];
-    Move => 0 1 [];
+    Move SignedLoad => 0 1 [];
     Alu Extend => 1 1 [ALU];
-    Shift Branch => 1 1 [P06];
+    ThreePartSum => 3 1 [P1];
+    Shift Conditional Branch => 1 1 [P06];
     ConditionalBranch => 1 0 [];
     DoubleShift => 3 2 [P1 P06];
     BitManipulation => 1 1 [P15];
@@ -57,5 +60,5 @@ core! {
     FloatRound => 8 2 [P01*2];
     FloatDot => 14 4 [P01*3 P5];
     ConvertWidth => 5 2 [P01 P5], 7 2 [P01 P5];
-    ConvertScalar => 6 2 [P01 P5];
+    ConvertFromGeneral ConvertToGeneral => 6 2 [P01 P5];
 }

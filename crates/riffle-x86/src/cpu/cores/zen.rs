@@ -16,13 +16,16 @@ core! {
         STORE = STORE0 | STORE1;
     },
     loads: 4 [LOAD], 8 [VECTOR_LOAD];
-    stores: [STORE], [STORE0];
+    stores: [STORE ALU], [STORE0];
+    block_bytes: 32,
+    narrow_store_cycles: 2,
 
     Free => 0 0 [];
     Move => 0 1 [];
-    Alu Extend BitManipulation BitCount => 1 1 [ALU];
+    ThreePartSum => 2 2 [ALU*2];
+    Alu Extend SignedLoad BitManipulation BitCount => 1 1 [ALU];
     Shift => 1 1 [I12];
-    Branch => 1 1 [I03];
+    Branch Conditional => 1 1 [I03];
     ConditionalBranch => 1 0 [];
     DoubleShift => 2 4 [I12*3];
     Multiply => 3 1 [I1];
@@ -35,13 +38,13 @@ core! {
     VectorAlu BlendByMask => 1 1 [F01];
     VectorShift VectorShiftByScalar VectorShiftByLane Shuffle Pack WidenFromMemory => 1 1 [F12];
     VectorMultiply VectorMultiply32 => 3 1 [F03];
-    SumOfDifferences => 3 1 [F01];
+    SumOfDifferences => 3 1 [F03];
     Horizontal => 3 4 [F12*4];
     Widen Broadcast BroadcastNarrow => 1 1 [F12], 4 1 [F12*2];
     Half PermuteHalves => 3 1 [F1];
     HalfFromMemory => 1 1 [F1];
     Permute => 6 2 [F1 F12];
-    PermuteByIndex => 8 2 [F1 F12];
+    PermuteByIndex => 8 2 [F0 F1];
     ToVector => 3 1 [STORE1];
     FromVector => 3 1 [STORE0];
     InsertLane => 4 2 [STORE1 F12];
@@ -56,12 +59,13 @@ core! {
     FloatAdd Convert FloatRound => 3 1 [F23];
     FloatMultiply FloatEstimate => 3 1 [F01];
     FloatFused => 4 1 [F01];
-    FloatCompare => 1 1 [F01];
+    FloatCompare => 1 1 [F23];
     FloatDivide32 => 11 1 [F1 DIVIDER*3];
     FloatDivide64 => 13 1 [F1 DIVIDER*5];
     FloatRoot32 => 14 1 [F1 DIVIDER*5];
     FloatRoot64 => 20 1 [F1 DIVIDER*9];
     FloatDot => 15 8 [F*16];
     ConvertWidth => 3 1 [F23], 6 2 [F23*2];
-    ConvertScalar => 6 2 [F23 STORE0];
+    ConvertFromGeneral => 6 2 [F23 STORE1];
+    ConvertToGeneral => 6 2 [F23 STORE0];
 }

@@ -93,21 +93,13 @@ impl Lower<'_, '_> {
         self.op_imm(Vpinsrq, Shape::V128, &[low, words[1]], 1)
     }
 
-    fn reinterpret(&mut self, value: Value) -> Parts {
-        let source = self.func[value].args[0];
-        let (from, to) = (self.func.ty(source), self.func.ty(value));
-        if from.is_float() != to.is_float() && self.use_count(source) == 1 && self.can_fold_load(source) {
-            let place = self.operand_place(source, 0);
-            return self.with_access(source, |this| this.load_value(to, place));
-        }
-        let parts = self.parts(source);
-        match (from.is_float(), to.is_float(), to.bits()) {
-            (true, false, 128) => self.vector_to_words(parts[0]),
-            (false, true, 128) => smallvec![self.vector_from_words(&parts)],
-            (true, false, bits) => smallvec![self.float_to_bits(bits, parts[0])],
-            (false, true, bits) => smallvec![self.float_from_bits(bits, parts[0])],
-            _ => parts,
-        }
+    pub(super) fn float_to_words(&mut self, ty: Type, x: Reg) -> Parts {
+        if ty.bits() == 128 { self.vector_to_words(x) } else { smallvec![self.float_to_bits(ty.bits(), x)] }
+    }
+
+    pub(super) fn float_from_words(&mut self, ty: Type, source: Value) -> Reg {
+        let words = self.parts(source);
+        if ty.bits() == 128 { self.vector_from_words(&words) } else { self.float_from_bits(ty.bits(), words[0]) }
     }
 
     fn select_sign(&mut self, value: Value) -> Reg {

@@ -38,7 +38,10 @@ impl Lower<'_, '_> {
 
     fn permute_behind(&self, reg: Reg) -> Option<Origin> {
         use Opcode::*;
-        let inst = self.def(reg).filter(|_| self.defined_here(reg))?;
+        if !self.defined_here(reg) {
+            return None;
+        }
+        let inst = self.def(reg)?;
         if let Some(origin) = self.own.shuffles.origins.get(&reg) {
             return Some(origin.clone());
         }

@@ -4,7 +4,7 @@
 //! lanes at once: the old vector, a constant or a broadcast. The instructions that insert one lane reach only the low
 //! half, so the high half is built apart, or takes a lone lane by a broadcast and a blend.
 
-use riffle_codegen::lower::vector::{Inserts, has_wide_lanes, is_packed, ones};
+use riffle_codegen::lower::vector::{Inserts, Placed, is_packed, ones};
 use riffle_codegen::shuffle::split;
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::{Constant, Op, Type, Value};
@@ -254,10 +254,7 @@ impl Avx<'_, '_> {
         if func.bits(func[value].args[2]).is_none() {
             return self.insert_anywhere(value);
         }
-        let Some(chain) = self.chain_of_inserts(value) else { return };
-        if has_wide_lanes(ty) {
-            return self.insert_wide_lanes(value, chain);
-        }
+        let Some(chain) = self.inserts_to_build(value) else { return };
         let is_whole = func.is_undefined(chain.base) || !chain.lanes.contains(&None);
         if is_whole && self.finish_if(value, |avx, _| avx.join_extracted_neighbours(ty, &chain.lanes)) {
             return;
@@ -296,11 +293,9 @@ impl Avx<'_, '_> {
         let func = self.func;
         let constant =
             |lane: usize| lanes[lane].map_or_else(|| kept(lane), |scalar| func.bits(scalar)).map(|bits| bits as u64);
-        let mut variable: SmallVec<[(u8, Value); 16]> =
-            (0..).zip(lanes).filter_map(|(lane, scalar)| Some((lane, (*scalar)?))).collect();
-        variable.retain(|&mut (_, scalar)| !func.is_undefined(scalar) && func.bits(scalar).is_none());
-        let count = |scalar: Value| variable.iter().filter(|other| other.1 == scalar).count();
-        let commonest = variable.iter().rev().map(|&(_, scalar)| (count(scalar), scalar)).max_by_key(|pair| pair.0);
+        let mut placed = Placed::new(func, lanes);
+        placed.0.retain(|lane| func.bits(lane.1).is_none());
+        let (commonest, Placed(mut variable)) = (placed.commonest(), placed);
         let mask_of = |avx: &mut Self, is_chosen: &dyn Fn(usize) -> bool| {
             avx.constant_of_lanes(
                 at,
@@ -378,26 +373,17 @@ impl Avx<'_, '_> {
     pub(super) fn extract_element(&mut self, value: Value) {
         let (func, inst) = (self.func, &self.func[value]);
         let (vector, index, ty) = (inst.args[0], inst.args[1], func.ty(inst.args[0]));
-        let Some(lane) = func.bits(index) else { return self.extract_anywhere(value, vector, index) };
-        // Any lane serves for one that is out of range.
-        let lane = lane.min((ty.lanes() - 1).into()) as u32;
-        if has_wide_lanes(ty) {
-            return self.extract_wide_lane(value, vector, lane);
-        }
+        let Some(index) = func.bits(index) else { return self.extract_anywhere(value, vector, index) };
         let loaded = match func.matches(vector, Op::Bitcast) {
             Some([source]) if self.use_count(vector) == 1 => source,
             _ => vector,
         };
-        let scalar = if is_packed(ty) && self.use_count(loaded) == 1 && self.can_fold_load(loaded) {
-            let offset = (lane * inst.ty.bytes()).into();
-            self.in_place_of(loaded, |avx, place| avx.load_value(inst.ty, place.at(offset))[0])
-        } else {
-            let Spaced { parts, form } = self.spaced(vector);
-            let (per_half, bits) = (128 / form.stride, ty.lane_bits().next_power_of_two().max(8));
-            let (part, half) = form.place_of((lane / per_half) as usize);
-            let index = (half as u32 * per_half + lane % per_half) * (form.stride / bits);
-            self.lane_as_scalar(inst.ty, parts[part], bits, index as u8)
-        };
+        let Some(lane) = self.lane_to_extract(value, index, loaded) else { return };
+        let Spaced { parts, form } = self.spaced(vector);
+        let (per_half, bits) = (128 / form.stride, ty.lane_bits().next_power_of_two().max(8));
+        let (part, half) = form.place_of((lane / per_half) as usize);
+        let index = (half as u32 * per_half + lane % per_half) * (form.stride / bits);
+        let scalar = self.lane_as_scalar(inst.ty, parts[part], bits, index as u8);
         self.define(value, &[scalar]);
     }
 
