@@ -3,15 +3,36 @@
 use cranelift_entity::{EntityRef, EntitySet};
 use smallvec::SmallVec;
 
-use crate::{Args, Block, Builder, Function, Inst, Op, Type, Value};
+use crate::{Args, Block, Builder, Context, Function, Inst, IntPredicate, MetadataKind, Op, Type, Value};
 
 /// A search's stack starts with room for this many blocks.
 const USUAL_DEPTH: usize = 40;
+/// How sure `llvm.expect` is.
+const EXPECTED: f32 = 0.9995;
 
 impl Function {
     #[inline]
     pub fn pred_index(&self, block: Block, pred: Block) -> Option<usize> {
         self[block].preds.iter().position(|&other| other == pred)
+    }
+
+    /// How likely a two-way branch is to take its first edge, if the source says.
+    pub fn branch_chance(&self, cx: &Context, branch: Value) -> Option<f32> {
+        if let Some(profile) = cx.metadata.find(self[branch].metadata, &MetadataKind::Prof) {
+            let [.., then, otherwise] = cx.metadata.operands(profile) else { return None };
+            let [then, otherwise] = [then.int()?, otherwise.int()?].map(|weight| weight as f32 + 1.0);
+            return Some(then / (then + otherwise));
+        }
+        let condition = &self[self[branch].args[0]];
+        let holds = match (condition.op, &condition.args[..]) {
+            (Op::Expect, &[_, expected]) => self.bits(expected)? == 1,
+            (Op::ICmp(predicate @ (IntPredicate::Eq | IntPredicate::Ne)), &[a, b]) => {
+                let [_, expected] = self.matches(a, Op::Expect)?;
+                (self.bits(expected)? == self.bits(b)?) == (predicate == IntPredicate::Eq)
+            }
+            _ => return None,
+        };
+        Some(if holds { EXPECTED } else { 1.0 - EXPECTED })
     }
 
     /// The operand that a phi takes from `pred`.

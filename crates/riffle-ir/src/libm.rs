@@ -46,3 +46,10 @@ pub const ROUTINES: &[Routine] = routines! {
 pub fn routine_for(op: Op) -> Option<&'static Routine> {
     ROUTINES.iter().find(|routine| routine.op == op)
 }
+
+/// Whether a name is that of a routine of arithmetic, which always returns and changes nothing but `errno`. The runtime's
+/// complex products and quotients are among them.
+pub fn is_arithmetic(name: &str) -> bool {
+    matches!(name, "__mulsc3" | "__muldc3" | "__divsc3" | "__divdc3")
+        || ROUTINES.iter().any(|routine| routine.floats.is_some() && routine.names.contains(&name))
+}

@@ -1,14 +1,14 @@
 //! The scalar code that a plan is made from: a private copy of one loop iteration, or of a region of a block.
 //!
-//! The copy has no control flow. Each access is a base plus a constant offset, all loads come before all stores,
-//! and whatever is made outside is an input. Planning may add to it freely; the function itself stays untouched.
+//! The copy has no control flow. Each access is a base plus a constant offset, all loads come before all stores
+//! (but for the serial ones), and whatever is made outside is an input. Planning may add to it freely; the function itself stays untouched.
 
 use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use riffle_ir::{
-    Align, Block, Builder, Flags, FloatPredicate, Function, Inst, IntPredicate, NanRule, Op, Sign, Signature, Type,
-    Value,
+    Align, Block, Builder, Flags, FloatPredicate, Function, Inst, IntPredicate, NanRule, Op, Reduction, Sign,
+    Signature, Type, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -29,8 +29,10 @@ pub(crate) enum Role {
     Induction,
     /// A phi that the loop keeps in a vector.
     Carried,
-    /// A phi of `[value]`: that value in the iteration before.
-    Previous,
+    /// A phi or a load that equals its source of so many iterations before.
+    Previous(u8),
+    /// Its source in all iterations so far, joined to the start of this phi.
+    Scan(Reduction, Flags, Value),
     /// Part of a recurrence that has to go one iteration at a time, or made from one.
     Serial,
 }
@@ -41,6 +43,8 @@ pub(crate) struct Facts {
     /// More than that of any operand; 0 for an invariant.
     pub height: u32,
     pub uses: u32,
+    /// What vectors make a `Role::Previous` or a `Role::Scan` from, in place of its operands.
+    pub source: Option<Value>,
     /// Of an access, in bytes from its base.
     pub offset: i64,
     /// Whether it is never poison: a join of tests, or a phi that starts frozen and gathers frozen terms.
@@ -55,7 +59,11 @@ pub(crate) struct Body {
     /// The size of the target's vector registers.
     pub register_bytes: u32,
     pub facts: SecondaryMap<Value, Facts>,
+    /// The stores that follow all loads, and those that keep their places among the serial ones.
     pub stores: Vec<Value>,
+    pub serial_stores: Vec<Value>,
+    /// Whether a loop may end before it has done the iterations that are counted.
+    pub may_leave: bool,
     /// `Flags::BYTEWISE` if any load has it. Loads are regrouped freely, so all get it then.
     pub load_flags: Flags,
     /// Inputs that can also be had side by side in a vector.
@@ -81,6 +89,8 @@ impl Body {
             register_bytes,
             facts: riffle_ir::table(USUAL_SIZE),
             stores: Vec::new(),
+            serial_stores: Vec::new(),
+            may_leave: false,
             load_flags: Flags::empty(),
             pools: Vec::new(),
             sources,
@@ -117,20 +127,17 @@ impl Body {
         if let [condition, _] = *own { Some(condition) } else { None }
     }
 
-    pub fn has_conditional_store(&self) -> bool {
-        self.stores.iter().any(|&store| self.condition(store).is_some())
-    }
-
-    pub fn conditional_loads(&self) -> impl Iterator<Item = Value> {
-        self.func[self.main]
-            .insts
-            .iter()
-            .copied()
-            .filter(|&value| self.is_load(value) && self.condition(value).is_some())
-    }
-
     pub fn has_conditional_access(&self) -> bool {
-        self.has_conditional_store() || self.conditional_loads().next().is_some()
+        let is_access = |value: Value| matches!(self.func[value].op, Op::Load(_) | Op::Store(_));
+        self.func[self.main].insts.iter().any(|&value| is_access(value) && self.condition(value).is_some())
+    }
+
+    /// What vectors make a value from.
+    pub fn operands(&self, value: Value) -> &[Value] {
+        match &self.facts[value].source {
+            Some(source) => std::slice::from_ref(source),
+            None => &self.func[value].args,
+        }
     }
 
     /// For a load of `table[index]`, where the table is invariant: that address.
@@ -251,14 +258,17 @@ impl Body {
         phi
     }
 
-    /// Makes a phi stand for `value` in the iteration before, and so come after it.
-    pub fn make_previous(&mut self, phi: Value, value: Value) {
-        self.func[phi].args.push(value);
-        self.facts[phi].role = Role::Previous;
-        self.facts[phi].height = self.facts[value].height + 1;
-        for &user in self.func[self.main].insts.iter().filter(|&&user| self.func[user].op != Op::Phi) {
-            self.facts[user].height =
-                1 + self.func[user].args.iter().map(|&arg| self.facts[arg].height).max().unwrap_or(0);
+    /// Has vectors make `value` from other iterations' `source`, which must not depend on it, and so after that.
+    pub fn derive(&mut self, value: Value, role: Role, source: Value) {
+        (self.facts[value].role, self.facts[value].source) = (role, Some(source));
+        // Only a source can come after its user, so each pass settles at least one more of them.
+        let mut is_settled = false;
+        while !std::mem::replace(&mut is_settled, true) {
+            for &user in &self.func[self.main].insts {
+                let operands = self.operands(user).iter().map(|&operand| self.facts[operand].height);
+                let height = 1 + operands.max().unwrap_or(0);
+                is_settled &= std::mem::replace(&mut self.facts[user].height, height) == height;
+            }
         }
     }
 

@@ -4,7 +4,7 @@
 
 use cranelift_entity::EntityRef;
 use riffle_ir::analysis::Loops;
-use riffle_ir::{Block, IntPredicate, MetadataKind, Op, Sign, Symbol, Value};
+use riffle_ir::{Block, Op, Sign, Symbol, Value};
 use rustc_hash::FxHashMap;
 
 use super::extent::Extent;
@@ -16,8 +16,6 @@ use crate::mir::{self, Phi, Reg, RegKind, Role};
 
 /// A block with more predecessors than this has them indexed.
 const MAX_SEARCHED_PREDS: usize = 16;
-/// How sure `llvm.expect` is.
-const EXPECTED: f32 = 0.9995;
 
 #[derive(Default)]
 pub struct Edges {
@@ -197,28 +195,8 @@ impl<I: Select> Lower<'_, I> {
             return self.jump(if constant.bits() == Some(1) { then } else { otherwise });
         }
         let edges = [self.edge(then), self.edge(otherwise)];
-        self.mir.blocks[self.block].taken = self.probability(branch);
+        self.mir.blocks[self.block].taken = self.func.branch_chance(self.cx, branch);
         I::branch(self, condition, &edges);
-    }
-
-    /// How likely a branch is to take its first edge, if the source says.
-    fn probability(&self, branch: Value) -> Option<f32> {
-        let (func, metadata) = (self.func, &self.cx.metadata);
-        if let Some(profile) = metadata.find(func[branch].metadata, &MetadataKind::Prof) {
-            let [.., then, otherwise] = metadata.operands(profile) else { return None };
-            let [then, otherwise] = [then.int()?, otherwise.int()?].map(|weight| weight as f32 + 1.0);
-            return Some(then / (then + otherwise));
-        }
-        let condition = &func[func[branch].args[0]];
-        let holds = match (condition.op, &condition.args[..]) {
-            (Op::Expect, &[_, expected]) => func.bits(expected)? == 1,
-            (Op::ICmp(predicate @ (IntPredicate::Eq | IntPredicate::Ne)), &[a, b]) => {
-                let [_, expected] = func.matches(a, Op::Expect)?;
-                (func.bits(expected)? == func.bits(b)?) == (predicate == IntPredicate::Eq)
-            }
-            _ => return None,
-        };
-        Some(if holds { EXPECTED } else { 1.0 - EXPECTED })
     }
 
     /// There is one in the function by now. Each target is reached through a block of its own, which has the address.

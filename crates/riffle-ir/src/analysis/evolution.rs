@@ -166,6 +166,11 @@ impl<'a> Evolver<'a> {
         self.ask(|this| this.operand(value, Some(sign)))
     }
 
+    /// For a sum that the function need not compute.
+    pub fn of_sum(&mut self, sum: &Linear) -> Option<Evolution> {
+        self.ask(|this| this.sum(sum))
+    }
+
     /// For what was found about a loop inside the innermost.
     pub fn of_polynomial(&mut self, polynomial: &Polynomial) -> Option<Evolution> {
         self.ask(|this| this.polynomial(polynomial))

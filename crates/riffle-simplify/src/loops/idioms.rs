@@ -1,6 +1,6 @@
 //! Loop idiom recognition and final value replacement. A loop goes if it only fills or copies memory, or does nothing,
 //! and its results are inductions or settle in its first iteration. It needs one exit, at the latch, and a trip count,
-//! which may be one of the `bit_counts`. Another loop with one store may still hold one of the `recurrences`.
+//! which may be one of the `bit_counts`. Another loop may still hold one of the `recurrences`.
 //!
 //! ```text
 //! for (i = 0; i < n; i++) a[i] = 0;    =>    memset(a, 0, n * sizeof *a); i = n;
@@ -14,7 +14,7 @@ use riffle_ir::{Block, Builder, Context, Function, Op, Type, Value};
 
 use super::Forest;
 use super::bit_counts::BitCount;
-use super::recurrences::carry_stored_value;
+use super::recurrences::{carry_chosen_element, carry_stored_value};
 use crate::edit::allows_builtin;
 use crate::memory::LazyAliases;
 
@@ -41,14 +41,18 @@ pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
             let mut replacing = Replacing { func, cx, forest, id, affine: &mut affine };
             match replacing.replace(effects.first().copied(), &mut uses, &mut aliases) {
                 Some(edge) => emptied.push(edge),
-                None => remaining.extend(effects.first().map(|&effect| (id, effect))),
+                None => remaining.push((id, effects.first().copied())),
             }
         }
     }
     let mut has_carried = false;
     for (id, effect) in remaining {
         let cycle = forest.preheader(func, id).and_then(|_| Cycle::new(func, &forest.loops, id));
-        has_carried |= cycle.and_then(|cycle| carry_stored_value(func, cycle, effect, &mut affine)).is_some();
+        let carried = cycle.and_then(|cycle| match effect {
+            Some(store) => carry_stored_value(func, cycle, store, &mut affine),
+            None => carry_chosen_element(func, cycle, &mut affine),
+        });
+        has_carried |= carried.is_some();
     }
     for &(latch, exit) in &emptied {
         func.keep_only_edge(latch, exit);

@@ -31,7 +31,7 @@ impl Emitter<'_> {
         // Shifting a single bit out would give poison.
         let double = if ty == Type::I1 { setup.int(ty, 0) } else { setup.binary_int(Op::Shl, step, 1) };
         let add = if ty.is_ptr() { Op::PtrAdd(1) } else { Op::Add };
-        let mut values: Lanes = [self.builder().phi(ty, &[start])].into_iter().collect();
+        let mut values: Lanes = [self.phi(start)].into_iter().collect();
         for iteration in 1..=self.width as usize {
             let (from, by) = if iteration % 2 == 0 { (iteration - 2, double) } else { (iteration - 1, step) };
             values.push(self.builder().binary(add, values[from], by));
@@ -56,7 +56,7 @@ impl Emitter<'_> {
         let start = setup.splat(start, width);
         let start = setup.binary(Op::Add, start, offsets);
         let stride = setup.binary_int(Op::Mul, steps, width.into());
-        let phi = self.builder().phi(ty.vector(width), &[start]);
+        let phi = self.phi(start);
         let next = self.builder().binary(Op::Add, phi, stride);
         self.scratch.func[phi].args.push(next);
         phi

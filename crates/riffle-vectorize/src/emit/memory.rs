@@ -10,10 +10,10 @@ use smallvec::SmallVec;
 
 use super::{Emitter, Spot};
 use crate::body::{Body, Lanes, Role, is_packable_in_memory};
-use crate::plan::{Node, NodeKind, Plan, StoreRun};
+use crate::plan::{Need, Node, NodeKind, Plan};
 
 /// The most fields in a record that is loaded whole however few of them are used.
-const MAX_SPARSE_FIELDS: i64 = 8;
+pub(super) const MAX_SPARSE_FIELDS: i64 = 8;
 /// The most bytes that one run may span, and that a hole in it may have.
 const MAX_RUN_BYTES: i64 = 1024;
 const MAX_HOLE_BYTES: i64 = 12;
@@ -35,7 +35,7 @@ fn sort_by_place(body: &Body, accesses: &mut [Value]) {
 }
 
 /// How many bytes `b` lies after `a`, if both can be elements of one vector.
-fn distance(body: &Body, a: Value, b: Value) -> Option<i64> {
+pub(super) fn distance(body: &Body, a: Value, b: Value) -> Option<i64> {
     let ((base, offset), (other_base, other_offset), ty) = (body.place(a), body.place(b), body.moved(a));
     if base != other_base || ty != body.moved(b) || !is_packable_in_memory(ty) {
         return None;
@@ -61,7 +61,8 @@ impl Runs {
             .iter()
             .filter(|node| node.kind == NodeKind::Scalar)
             .map(|node| node.lanes[0])
-            .filter(|&value| body.is_load(value) && body.role(value) == Role::Computed);
+            .filter(|&value| body.is_load(value) && body.role(value) == Role::Computed)
+            .filter(|&load| body.condition(load).is_none());
         let mut loads: Vec<Value> = plan.loads.to_vec();
         if width > 1 {
             loads.extend(looked_up);
@@ -81,7 +82,10 @@ impl Runs {
             let used = fields as i64 * size + others.map(|load| i64::from(body.moved(load).bytes())).sum::<i64>();
             let is_dense =
                 record <= MAX_SPARSE_FIELDS * size && size < body.register_bytes.into() || record <= 2 * used;
+            // The iteration that would show a gap to be there may never come.
+            let may_overread = body.may_leave && fields as i64 * size < record;
             let tiles = width > 1
+                && !may_overread
                 && fields > 0
                 && is_dense
                 && record <= MAX_RUN_BYTES
@@ -104,22 +108,38 @@ impl Runs {
     }
 }
 
+/// Whether each store to a base fills memory by itself, so that later iterations overwrite what the others leave.
+pub(crate) fn are_layered(body: &Body, base: Value) -> bool {
+    let mut stores = body.stores.iter().filter(|&&store| body.place(store).0 == base);
+    stores.all(|&store| body.step(base).map(i64::unsigned_abs) == Some(body.moved(store).bytes().into()))
+}
+
 /// The body's stores, in runs that have no holes and one condition.
 pub(crate) fn store_runs(body: &Body) -> Vec<Lanes> {
     let mut stores = body.stores.clone();
     sort_by_place(body, &mut stores);
     let follows = |&a: &Value, &b: &Value| {
-        distance(body, a, b) == Some(body.moved(a).bytes().into()) && body.condition(a) == body.condition(b)
+        distance(body, a, b) == Some(body.moved(a).bytes().into())
+            && body.condition(a) == body.condition(b)
+            && !(body.is_loop && are_layered(body, body.place(a).0))
     };
     stores.chunk_by(follows).map(Lanes::from_slice).collect()
 }
 
 impl Emitter<'_> {
     /// Accesses `ty` at `bytes` from the place of `like`, in one iteration. `stored` is a store's value, and its mask.
-    fn access(&mut self, like: Value, iteration: u32, bytes: i64, ty: Type, stored: &[Value]) -> Value {
-        let (base, offset) = self.body.place(like);
+    pub(super) fn access(&mut self, like: Value, iteration: u32, bytes: i64, ty: Type, stored: &[Value]) -> Value {
+        let pointer = self.address(like, iteration, bytes);
+        self.access_at(pointer, like, bytes, ty, stored)
+    }
+
+    pub(super) fn address(&mut self, access: Value, iteration: u32, bytes: i64) -> Value {
+        let (base, offset) = self.body.place(access);
         let base = self.scalar(base, iteration);
-        let pointer = self.builder().offset(base, offset.wrapping_add(bytes));
+        self.builder().offset(base, offset.wrapping_add(bytes))
+    }
+
+    pub(super) fn access_at(&mut self, pointer: Value, like: Value, bytes: i64, ty: Type, stored: &[Value]) -> Value {
         let access = Access::plain(
             self.body.align(like).at_offset(bytes).min(Align::of(ty.lane().bytes().next_power_of_two().into())),
         );
@@ -133,28 +153,32 @@ impl Emitter<'_> {
         self.builder().insert(Inst { location, ..inst })
     }
 
-    pub(super) fn load_scalar(&mut self, load: Value, iteration: u32) -> Value {
-        self.access(load, iteration, 0, self.body.func.ty(load), &[])
+    /// Makes now each load that would otherwise wait for its first use.
+    pub fn load_ahead(&mut self) {
+        let plan = self.plan;
+        for demand in &plan.demands {
+            for &load in &demand.lanes {
+                if self.is_plain_load(load) && (demand.need == Need::Scalar || self.spot(load).is_none()) {
+                    (0..self.width).for_each(|iteration| _ = self.scalar(load, iteration));
+                }
+            }
+        }
     }
 
     /// A masked load or a gather. The lanes that it leaves out are zeros.
     pub(super) fn emit_vector_load(&mut self, node: &Node) {
         let (body, load, width) = (self.body, node.lanes[0], self.width);
+        let Some(address) = body.look_up(load) else { return self.load_masked_run(load) };
         let operands: Lanes = node.operands.iter().map(|&operand| self.demanded(operand)).collect();
-        let (ty, (base, offset)) = (body.func.ty(load).vector(width), body.place(load));
+        let ty = body.func.ty(load).vector(width);
         let align = body.align(load).min(Align::of(ty.lane().bytes().into()));
-        let (op, pointer) = if let Some(address) = body.look_up(load) {
-            let table = self.invariant(address.args[0]);
-            let table = self.setup().offset(table, offset);
-            (Op::Gather(align), self.builder().push(address.op, Type::PTR.vector(width), &[table, operands[0]]))
-        } else {
-            let first = self.scalar(base, 0);
-            (Op::MaskedLoad(align), self.builder().offset(first, offset))
-        };
+        let table = self.invariant(address.args[0]);
+        let table = self.setup().offset(table, body.place(load).1);
         let mut b = self.builder().located(body.func[load].location);
+        let pointers = b.push(address.op, Type::PTR.vector(width), &[table, operands[0]]);
         let mask = if body.condition(load).is_some() { operands[operands.len() - 1] } else { b.int(ty.with_int(1), 1) };
         let zeros = b.int(ty, 0);
-        let vector = b.push(op, ty, &[pointer, mask, zeros]);
+        let vector = b.push(Op::Gather(align), ty, &[pointers, mask, zeros]);
         self.define(&[load], vector);
     }
 
@@ -195,7 +219,7 @@ impl Emitter<'_> {
     /// Loads once each element that several iterations of the step read, if `load` is such. Steps start at multiples
     /// of their width, so an element never starts in the middle of one and ends in the next.
     pub(super) fn load_shared_elements(&mut self, load: Value) -> Option<()> {
-        if !self.steps_evenly || self.width == 1 {
+        if !self.starts_at_multiples || self.width == 1 {
             return None;
         }
         let (array, counter, shift) = self.body.shared_element(load)?;
@@ -257,59 +281,5 @@ impl Emitter<'_> {
             }
         }
         spots
-    }
-
-    /// Stores each run with the values that its demand names. Every load is made before any store.
-    pub fn emit_stores(&mut self, runs: &[StoreRun]) {
-        let (body, plan, width) = (self.body, self.plan, self.width);
-        let mut stores = Vec::new();
-        for StoreRun { stores: run, demand, start } in runs {
-            let (ty, values) = (body.moved(run[0]), &plan.demands[*demand].lanes[*start..][..run.len()]);
-            let (span, elements) = (run.len() as i64 * i64::from(ty.bytes()), run.len() * ty.lanes() as usize);
-            let step = body.step(body.place(run[0]).0).filter(|step| step.saturating_abs() == span && width > 1);
-            let is_scalar = |value: Value| self.spots[value].is_none() && body.shared_element(value).is_none();
-            let are_scalars = values.iter().all(|&value| self.scalars.contains_key(&(value, 0)) && is_scalar(value));
-            let is_masked = body.condition(run[0]).is_some() && width > 1;
-            if are_scalars && !is_masked || !is_packable_in_memory(ty) || run.len() == 1 && step.is_none() {
-                for (iteration, (&store, &value)) in
-                    (0..width).flat_map(|iteration| run.iter().zip(values).map(move |pair| (iteration, pair)))
-                {
-                    stores.push((iteration, store, 0, self.scalar(value, iteration)));
-                }
-                continue;
-            }
-            let vector = self.vector(values);
-            match step {
-                Some(1..) => stores.push((0, run[0], 0, vector)),
-                Some(step) => {
-                    let backwards = mask::from_fn(elements * width as usize, |lane| {
-                        (width as usize - 1 - lane / elements) * elements + lane % elements
-                    });
-                    stores.push((0, run[0], step * i64::from(width - 1), self.builder().permute(vector, &backwards)));
-                }
-                None => stores.extend((0..width).map(|iteration| {
-                    (
-                        iteration,
-                        run[0],
-                        0,
-                        self.builder().permute(vector, &mask::sequence(iteration as usize * elements, elements)),
-                    )
-                })),
-            }
-        }
-        // An address or a condition may itself be loaded.
-        stores.iter().for_each(|&(iteration, store, ..)| _ = self.scalar(body.place(store).0, iteration));
-        stores.sort_by_key(|store| store.0);
-        let operands = |&(_, store, _, value): &(u32, Value, i64, Value)| {
-            // The scalar code, which is only priced, leaves the condition out.
-            let condition = if width > 1 { body.condition(store) } else { None };
-            let lanes = self.scratch.func.ty(value).lanes() / width;
-            let mask = condition.map(|condition| self.vector(&Lanes::from_elem(condition, lanes as usize)));
-            [value].into_iter().chain(mask).collect()
-        };
-        let operands: SmallVec<[SmallVec<[Value; 2]>; 4]> = stores.iter().map(operands).collect();
-        for ((iteration, store, bytes, value), stored) in stores.into_iter().zip(operands) {
-            self.access(store, iteration, bytes, self.scratch.func.ty(value), &stored);
-        }
     }
 }

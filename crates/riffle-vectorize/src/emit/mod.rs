@@ -6,14 +6,18 @@
 
 mod horizontal;
 mod induction;
+mod masks;
 mod memory;
+mod recurrences;
 mod scratch;
+mod stores;
 
 use cranelift_entity::SecondaryMap;
 pub(crate) use horizontal::Reducer;
 pub(crate) use induction::{advance, lane_numbers};
-pub(crate) use memory::store_runs;
-use riffle_ir::{Block, Builder, Constant, Flags, Function, Inst, Op, Value, mask};
+pub(crate) use masks::{SPARE_BYTES, is_maskable};
+pub(crate) use memory::{are_layered, store_runs};
+use riffle_ir::{Block, Builder, Constant, Flags, Function, Inst, Op, Type, Value, mask};
 use rustc_hash::FxHashMap;
 pub(crate) use scratch::{Argument, Scratch};
 use smallvec::SmallVec;
@@ -37,10 +41,14 @@ pub(crate) struct Emitter<'a> {
     pub scratch: Scratch,
     /// Where instructions go, other than invariant ones.
     pub block: Block,
+    /// Where phis go.
+    pub header: Block,
     /// In a loop, the number of the step's first iteration, and that number in the first step.
     pub index: Option<(Value, Value)>,
     /// Whether each step starts `width` iterations after the one before.
     pub steps_evenly: bool,
+    /// Whether each starts at a multiple of `width` too.
+    pub starts_at_multiples: bool,
     /// Whether loads are aligned granules that may reach past what the source reads.
     pub reads_granules: bool,
     /// Whether a load reads a gap that only a further iteration shows to be there.
@@ -48,6 +56,10 @@ pub(crate) struct Emitter<'a> {
     invariants: SecondaryMap<Value, Option<Value>>,
     spots: SecondaryMap<Value, Option<Spot>>,
     scalars: FxHashMap<(Value, u32), Value>,
+    /// Each vector of tests that has been read lane by lane, and its lanes as the bits of an integer.
+    mask_bits: Vec<(Value, Value)>,
+    /// The nodes that were emitted ahead of the others.
+    is_emitted: Vec<bool>,
     runs: memory::Runs,
 }
 
@@ -59,14 +71,18 @@ impl<'a> Emitter<'a> {
             plan,
             width,
             block: scratch.func.entry(),
+            header: scratch.func.entry(),
             scratch,
             index: None,
             steps_evenly: true,
+            starts_at_multiples: false,
             reads_granules: false,
             reads_ahead: false,
             invariants: SecondaryMap::with_capacity(body.func.values.len()),
             spots: SecondaryMap::with_capacity(body.func.values.len()),
             scalars: FxHashMap::default(),
+            mask_bits: Vec::new(),
+            is_emitted: Vec::new(),
             runs: memory::Runs::new(body, plan, width),
         };
         for &value in &body.func[body.func.entry()].insts {
@@ -84,6 +100,12 @@ impl<'a> Emitter<'a> {
     pub fn setup(&mut self) -> Builder<'_> {
         let entry = self.scratch.func.entry();
         Builder::new(&mut self.scratch.func, entry)
+    }
+
+    /// A phi of the loop. The caller adds its next value.
+    pub fn phi(&mut self, start: Value) -> Value {
+        let ty = self.scratch.func.ty(start);
+        Builder::new(&mut self.scratch.func, self.header).phi(ty, &[start])
     }
 
     pub fn invariant(&mut self, value: Value) -> Value {
@@ -124,35 +146,57 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Emits every node that is free of serial recurrences.
-    pub fn emit_nodes(&mut self) {
+    /// Emits the nodes that a value is made from, ahead of the others.
+    pub fn emit_nodes_for(&mut self, value: Value) {
         let plan = self.plan;
-        for node in plan.nodes.iter().filter(|node| self.body.role(node.lanes[0]) != Role::Serial) {
-            match node.kind {
-                NodeKind::Scalar if !self.body.is_loop && self.scalars.contains_key(&(node.lanes[0], 0)) => {}
-                NodeKind::Scalar => (0..self.width).for_each(|iteration| self.emit_scalar(node.lanes[0], iteration)),
-                NodeKind::Lanewise => self.emit_lanewise(node),
-                NodeKind::Horizontal(reduction, flags) => self.emit_horizontal(node, reduction, flags),
-                NodeKind::Load => self.emit_vector_load(node),
-                NodeKind::Bits => self.emit_bits(node),
+        self.is_emitted.resize(plan.nodes.len(), false);
+        for (index, feeds) in plan.feeding(&[value]).into_iter().enumerate() {
+            if feeds && !std::mem::replace(&mut self.is_emitted[index], true) {
+                self.emit_node(&plan.nodes[index]);
             }
         }
     }
 
-    /// Emits one iteration of the serial nodes.
-    pub fn emit_serial_nodes(&mut self, iteration: u32) {
-        let plan = self.plan;
-        for node in plan.nodes.iter().filter(|node| self.body.role(node.lanes[0]) == Role::Serial) {
-            self.emit_scalar(node.lanes[0], iteration);
+    fn waiting_nodes(&self, is_serial: bool) -> Vec<&'a Node> {
+        let waits = |&(index, node): &(usize, &Node)| {
+            self.is_emitted.get(index) != Some(&true) && (self.body.role(node.lanes[0]) == Role::Serial) == is_serial
+        };
+        self.plan.nodes.iter().enumerate().filter(waits).map(|(_, node)| node).collect()
+    }
+
+    /// Emits every node that is free of serial recurrences.
+    pub fn emit_nodes(&mut self) {
+        self.waiting_nodes(false).into_iter().for_each(|node| self.emit_node(node));
+    }
+
+    fn emit_node(&mut self, node: &Node) {
+        match node.kind {
+            NodeKind::Scalar if !self.body.is_loop && self.scalars.contains_key(&(node.lanes[0], 0)) => {}
+            NodeKind::Scalar => (0..self.width).for_each(|iteration| self.emit_scalar(node.lanes[0], iteration)),
+            NodeKind::Lanewise => self.emit_lanewise(node),
+            NodeKind::Horizontal(reduction, flags) => self.emit_horizontal(node, reduction, flags),
+            NodeKind::Load => self.emit_vector_load(node),
+            NodeKind::Bits => self.emit_bits(node),
         }
     }
 
-    fn emit_scalar(&mut self, value: Value, iteration: u32) {
-        let scalar = if self.body.is_load(value) {
-            self.load_scalar(value, iteration)
-        } else {
-            let args: Lanes = self.body.func[value].args.iter().map(|&arg| self.scalar(arg, iteration)).collect();
-            self.copy(value, &args)
+    /// The values of the serial nodes, in the source's order.
+    pub fn serial_values(&self) -> Lanes {
+        let mut values: Lanes = self.waiting_nodes(true).into_iter().map(|node| node.lanes[0]).collect();
+        values.sort_unstable();
+        dedup(&mut values);
+        values
+    }
+
+    pub fn emit_scalar(&mut self, value: Value, iteration: u32) {
+        let inst = &self.body.func[value];
+        let scalar = match inst.op {
+            Op::Load(_) => self.load_scalar(value, iteration),
+            Op::Store(_) => self.store_scalar(value, iteration, inst.args[0]),
+            _ => {
+                let args: Lanes = inst.args.iter().map(|&arg| self.scalar(arg, iteration)).collect();
+                self.copy(value, &args)
+            }
         };
         self.define_scalar(value, iteration, scalar);
     }
@@ -161,7 +205,10 @@ impl<'a> Emitter<'a> {
         let body = self.body;
         let inst = &body.func[node.lanes[0]];
         let copies = node.lanes.len() as u32 * self.width;
-        if copies == 1 && inst.op != Op::Phi {
+        if body.facts[node.lanes[0]].source.is_some() {
+            return self.emit_recurrence(node);
+        }
+        if copies == 1 {
             return self.emit_scalar(node.lanes[0], 0);
         }
         if inst.op == Op::ExtractElement {
@@ -171,7 +218,6 @@ impl<'a> Emitter<'a> {
         let args: Lanes = operands.iter().map(|&operand| self.demanded(operand)).collect();
         let (ty, own) = (inst.ty.vector(inst.ty.lanes() * copies), inst.ty.lanes() as usize);
         let vector = match inst.op {
-            Op::Phi => self.previous(node.lanes[0], args[0]),
             Op::Shuffle(id) => {
                 let source = body.func.ty(inst.args[0]).lanes() as i32;
                 let shifted = |copy: i32, lane: i32| match lane {
@@ -208,15 +254,6 @@ impl<'a> Emitter<'a> {
         self.spots[extract] = Some(Spot { first: whole.first + element, ..whole });
     }
 
-    /// Each iteration's value of the iteration before; the first comes from the last step.
-    fn previous(&mut self, phi: Value, current: Value) -> Value {
-        let (ty, width) = (self.scratch.func.ty(current), self.width);
-        let start = self.scratch.argument(Argument::State(phi), ty.lane());
-        let start = self.setup().splat(start, width);
-        let last_step = self.builder().phi(ty, &[start, current]);
-        self.builder().shuffle(last_step, current, &mask::sequence(width as usize - 1, width as usize))
-    }
-
     /// A value in one iteration of the step.
     pub fn scalar(&mut self, value: Value, iteration: u32) -> Value {
         if self.body.is_invariant(value) {
@@ -228,10 +265,12 @@ impl<'a> Emitter<'a> {
         let ty = self.body.func.ty(value);
         let scalar = match self.spots[value] {
             _ if self.body.role(value) == Role::Induction => self.induction_scalar(value, iteration),
-            Some(spot) if !self.body.is_load(value) || self.reads_granules || self.body.condition(value).is_some() => {
+            Some(spot) if !self.is_loaded_again(value) => {
                 let first = spot.first + iteration as i32 * spot.stride;
                 if ty.is_vector() {
                     self.builder().permute(spot.vector, &mask::sequence(first as usize, ty.lanes() as usize))
+                } else if ty == Type::I1 && self.body.is_loop {
+                    self.mask_lane(spot.vector, first as u32)
                 } else {
                     self.builder().extract(spot.vector, first as u32)
                 }
@@ -240,6 +279,16 @@ impl<'a> Emitter<'a> {
         };
         self.define_scalar(value, iteration, scalar);
         scalar
+    }
+
+    /// Whether a lane is loaded again for a scalar, which is cheaper than taking it from its vector.
+    fn is_loaded_again(&self, value: Value) -> bool {
+        self.is_plain_load(value) && !self.reads_granules
+    }
+
+    /// Whether a value is a load that every iteration makes, and that may go anywhere before the stores.
+    fn is_plain_load(&self, value: Value) -> bool {
+        self.body.is_load(value) && self.body.role(value) == Role::Computed && self.body.condition(value).is_none()
     }
 
     /// Where a value lies, making its vector if it is a leaf. `None` for a value that exists as scalars only.
@@ -251,7 +300,7 @@ impl<'a> Emitter<'a> {
             } else if self.body.role(value) == Role::Induction && self.width > 1 && ty.is_int() {
                 let vector = self.induction_vector(value);
                 self.define(&[value], vector);
-            } else if self.body.is_load(value) && self.load_shared_elements(value).is_none() {
+            } else if self.is_plain_load(value) && self.load_shared_elements(value).is_none() {
                 self.load_run_of(value);
             }
         }

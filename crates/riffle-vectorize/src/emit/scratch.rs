@@ -24,6 +24,8 @@ pub(crate) enum Argument {
     First,
     /// The number at which the loop stops.
     Limit,
+    /// A stack slot, which takes the accesses that a mask leaves out.
+    Spare,
 }
 
 #[derive(Clone)]

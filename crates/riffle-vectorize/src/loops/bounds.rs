@@ -5,7 +5,6 @@ use riffle_ir::{Op, Value};
 
 use super::flatten::{Carry, Flat};
 use super::step::LoopPlan;
-use crate::body::Body;
 use crate::emit::store_runs;
 use crate::plan::{Node, NodeKind};
 
@@ -15,11 +14,16 @@ const MAX_STEP_REGISTERS: u32 = 16;
 const USUAL_LANE_BYTES: u32 = 4;
 /// An access that moves further than this many times its size in an iteration shares no register with the next.
 const MAX_DENSE_STRIDE: u64 = 8;
+/// The operations that a branch which the data decides is worth.
+const BRANCH_WORK: usize = 3;
+/// The fewest iterations that pay for the tests of a mask.
+const MASKED_WIDTH: u32 = 8;
 /// Fewer totals are as well kept in a vector each.
 const MIN_PACKED_CARRIES: usize = 8;
 
 /// Whether a plan does more in vectors than it moves, lane by lane, into and out of them.
-pub(super) fn has_vector_work(body: &Body, plan: &LoopPlan) -> bool {
+pub(super) fn has_vector_work(flat: &Flat, plan: &LoopPlan, spares_branch: bool) -> bool {
+    let body = &flat.body;
     let (nodes, loads) = (&plan.plan.nodes, &plan.plan.loads);
     let (mut in_vectors, mut work, mut moves) = (EntitySet::new(), 0, 0);
     let is_vector = |node: &Node| node.kind != NodeKind::Scalar || body.shared_element(node.lanes[0]).is_some();
@@ -49,7 +53,7 @@ pub(super) fn has_vector_work(body: &Body, plan: &LoopPlan) -> bool {
         moves += if is_wide || stride(run.stores[0]).is_some() { 0 } else { values };
     }
     work += plan.terms.iter().flatten().filter(|&&terms| !is_scalar(plan.plan.demands[terms].lanes[0])).count();
-    work + plan.selections > moves
+    work + plan.selections + if spares_branch { BRANCH_WORK } else { 0 } > moves
 }
 
 /// Whether each of many fields has a total of its own, so that the straight-line vectorizer can carry them as one vector.
@@ -104,6 +108,7 @@ pub(super) fn natural_width(flat: &Flat, plan: &LoopPlan) -> u32 {
     let register = body.register_bytes;
     let filling = units.map(|bytes| register >> bytes.trailing_zeros().min(register.ilog2()));
     let filling = filling.max().unwrap_or(register / USUAL_LANE_BYTES);
+    let filling = if body.has_conditional_access() { filling.max(MASKED_WIDTH) } else { filling };
     let fitting = records.iter().map(|(_, record)| (MAX_STEP_REGISTERS * register / record.bytes).max(1));
     let fitting = fitting.min().unwrap_or(filling);
     filling.min(1 << fitting.ilog2())

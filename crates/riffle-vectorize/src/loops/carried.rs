@@ -1,15 +1,24 @@
-//! What each value that a loop carries from one iteration to the next is, and so how vectors can carry it.
+//! Recurrences by strongly connected component. The values on a cycle through a header phi are one of:
+//!
+//! | Kind | Example | In vectors |
+//! | --- | --- | --- |
+//! | no cycle | `d = x - last; last = x` | the vector of `x`, shifted by a lane |
+//! | reduction | `sum += x` | a total for each lane |
+//! | scan | `out = sum += x` | a parallel prefix |
+//! | selection | `if (x > best) { best = x; at = i; }` | a choice for each lane |
+//! | serial | `h = h * 31 + x` | scalars, in order, beside the vectors that feed them |
 
-use cranelift_entity::SecondaryMap;
-use riffle_ir::{Flags, FloatPredicate, IntPredicate, Op, Reduction, Value};
+use cranelift_entity::{EntitySet, SecondaryMap};
+use riffle_ir::{Flags, FloatPredicate, IntPredicate, Op, Reduction, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::flatten::Carry;
-use crate::body::{Body, Role, is_packable};
+use super::flatten::{Carry, Flat};
+use crate::body::{Body, Lanes, Role, is_packable};
 use crate::plan::{Tree, identity};
 
-/// One bit of a mask stands for each.
-pub(super) const MAX_CARRIES: usize = 64;
+/// One bit of a mask stands for each, and the last for the serial accesses.
+pub(super) const MAX_CARRIES: usize = 63;
+const MEMORY: u64 = 1 << MAX_CARRIES;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum CarryKind {
@@ -19,7 +28,7 @@ pub(super) enum CarryKind {
         flags: Flags,
         terms: Value,
     },
-    /// A first-order recurrence.
+    /// Its next value is known without it, or is a scan.
     Previous,
     /// A member of a `Selection`.
     Selected,
@@ -44,60 +53,150 @@ pub(super) enum Test {
 pub(super) struct Carried {
     pub kinds: Vec<CarryKind>,
     pub selections: Vec<Selection>,
+    /// A serial carry, and whether it is only so because floats must keep their order.
+    pub obstacle: Option<(usize, bool)>,
+}
+
+impl Carried {
+    /// Whether doing an iteration twice changes none of them.
+    pub fn can_repeat(&self) -> bool {
+        use Reduction::{And, Max, Min, Or};
+        self.kinds.iter().all(|kind| matches!(kind, CarryKind::Reduction { reduction: And | Or | Min(_) | Max(_), .. }))
+    }
 }
 
 /// For each value, the carries that it is computed from within one iteration.
 type Reach = SecondaryMap<Value, u64>;
 
 /// Also gives the body's values their roles. `licence` adds to the flags of each operation of a float reduction.
-pub(super) fn classify(body: &mut Body, carries: &[Carry], licence: Flags) -> Carried {
-    let mut carried = Carried { kinds: vec![CarryKind::Serial; carries.len()], selections: Vec::new() };
-    if carries.is_empty() {
+pub(super) fn classify(flat: &mut Flat, licence: Flags) -> Carried {
+    let Flat { body, carries, side_exits, .. } = flat;
+    let mut carried = Carried { kinds: vec![CarryKind::Serial; carries.len()], selections: Vec::new(), obstacle: None };
+    if carries.is_empty() && body.serial_stores.is_empty() {
         return carried;
     }
     let insts = body.func[body.main].insts.clone();
     let mut reach = Reach::with_capacity(body.func.values.len());
     carries.iter().enumerate().for_each(|(index, carry)| reach[carry.phi] = 1 << index);
     for &value in &insts {
-        reach[value] |= body.func[value].args.iter().fold(0, |mask, &arg| mask | reach[arg]);
+        let own = if body.role(value) == Role::Serial { MEMORY } else { 0 };
+        reach[value] |= body.func[value].args.iter().fold(own, |mask, &arg| mask | reach[arg]);
     }
-    let fits_lanes = |body: &Body, carry: &Carry| {
-        let ty = body.func.ty(carry.phi);
-        is_packable(ty) && !ty.is_vector() && !ty.is_ptr()
-    };
-    let mut acyclic = 0;
-    while let Some((index, carry)) = carries.iter().enumerate().find(|&(index, carry)| {
-        acyclic >> index & 1 == 0 && reach[carry.next] & !acyclic == 0 && fits_lanes(body, carry)
-    }) {
-        acyclic |= 1 << index;
-        carried.kinds[index] = CarryKind::Previous;
-        body.make_previous(carry.phi, carry.next);
-    }
-    let is_free = |value: Value| reach[value] & !acyclic == 0;
-    for (index, carry) in carries.iter().enumerate() {
-        if carried.kinds[index] != CarryKind::Serial || !fits_lanes(body, carry) {
-            continue;
+    let mut components = Components { body, carries, insts: &insts, reach, shifted: 0, licence };
+    // A running maximum is a scan only if it is no part of a selection, which is cheaper.
+    for scans in [false, true] {
+        // A carry is looked at once all that it depends on are known in every lane, which can only free more.
+        let mut waiting: Vec<usize> =
+            (0..carries.len()).filter(|&own| carried.kinds[own] == CarryKind::Serial).collect();
+        while let Some(position) = waiting.iter().position(|&index| components.is_ready(index)) {
+            let index = waiting.remove(position);
+            carried.kinds[index] = components.classify(index, side_exits, scans);
         }
-        let is_read_by_others =
-            carries.iter().any(|other| other.phi != carry.phi && reach[other.next] >> index & 1 != 0);
-        if !is_read_by_others
-            && reach[carry.next] & !acyclic == 1 << index
-            && let Some(kind) =
-                reduction(body, carry, licence, insts.iter().copied().filter(|&value| reach[value] >> index & 1 != 0))
-        {
-            carried.kinds[index] = kind;
-        } else if let Some(selection) = selection(body, carries, index, &is_free)
-            && selection.members.iter().all(|&(member, _)| fits_lanes(body, &carries[member]))
-        {
-            selection.members.iter().for_each(|&(member, _)| carried.kinds[member] = CarryKind::Selected);
-            carried.selections.push(selection);
+        let is_free = |value: Value| components.reach[value] & !components.shifted == 0;
+        for index in 0..carries.len() {
+            if carried.kinds[index] == CarryKind::Serial
+                && let Some(selection) = selection(components.body, carries, index, &is_free)
+                && selection.members.iter().all(|&(member, _)| carried.kinds[member] == CarryKind::Serial)
+            {
+                selection.members.iter().for_each(|&(member, _)| carried.kinds[member] = CarryKind::Selected);
+                side_exits.extend(selection.unordered_test(components.body));
+                carried.selections.push(selection);
+            }
         }
     }
-    let serial = (0..carries.len())
-        .filter(|&index| carried.kinds[index] == CarryKind::Serial)
-        .fold(0, |mask, index| mask | 1 << index);
+    let Components { body, reach, .. } = components;
+    let serial = (0..carries.len()).filter(|&index| carried.kinds[index] == CarryKind::Serial);
+    carried.obstacle =
+        serial.clone().next().map(|index| (index, needs_only_licence(body, &carries[index], &reach, index)));
+    let serial = serial.fold(MEMORY, |mask, index| mask | 1 << index);
     insts.iter().filter(|&&value| reach[value] & serial != 0).for_each(|&value| body.facts[value].role = Role::Serial);
     carried
+}
+
+struct Components<'a> {
+    body: &'a mut Body,
+    carries: &'a [Carry],
+    insts: &'a [Value],
+    reach: Reach,
+    /// The carries that are known in every lane.
+    shifted: u64,
+    licence: Flags,
+}
+
+impl Components<'_> {
+    fn is_ready(&self, index: usize) -> bool {
+        let carry = &self.carries[index];
+        fits_lanes(self.body, carry) && self.reach[carry.next] & !self.shifted & !(1 << index) == 0
+    }
+
+    fn classify(&mut self, index: usize, side_exits: &[Value], scans: bool) -> CarryKind {
+        let (carry, own) = (&self.carries[index], 1 << index);
+        if self.reach[carry.next] & own != 0 {
+            let dependents = || self.insts.iter().copied().filter(|&value| self.reach[value] & own != 0);
+            let cycle = cycle_of(self.body, carry, dependents());
+            let is_read = dependents().count() > cycle.len()
+                || side_exits.iter().any(|&test| self.reach[test] & own != 0)
+                || self.carries.iter().any(|other| other.phi != carry.phi && self.reach[other.next] & own != 0);
+            // Addresses are needed as scalars, and counting there is cheaper than taking lanes from a scan.
+            let is_cursor = dependents().any(|value| self.body.func.ty(value).is_ptr());
+            if is_read && (!scans || is_cursor || self.body.func.ty(carry.phi) == Type::I1) {
+                return CarryKind::Serial;
+            }
+            let Some(kind) = reduction(self.body, carry, self.licence, cycle.iter().copied()) else {
+                return CarryKind::Serial;
+            };
+            match kind {
+                // A freeze on the cycle would have to give each reader the value that the cycle goes on with.
+                _ if is_read && self.body.facts[carry.phi].frozen => return CarryKind::Serial,
+                _ if is_read && self.body.facts[carry.next].source.is_some() => return CarryKind::Serial,
+                CarryKind::Reduction { reduction, flags, terms } if is_read => {
+                    self.body.derive(carry.next, Role::Scan(reduction, flags, carry.phi), terms);
+                }
+                _ => return kind,
+            }
+        }
+        self.shifted |= own;
+        self.body.derive(carry.phi, Role::Previous(1), carry.next);
+        CarryKind::Previous
+    }
+}
+
+fn fits_lanes(body: &Body, carry: &Carry) -> bool {
+    let ty = body.func.ty(carry.phi);
+    is_packable(ty) && !ty.is_vector() && !ty.is_ptr()
+}
+
+/// Those of a carry's dependents that its next value is made from, in order.
+fn cycle_of(body: &Body, carry: &Carry, dependents: impl DoubleEndedIterator<Item = Value>) -> Lanes {
+    let (mut needed, mut cycle) = (EntitySet::new(), Lanes::new());
+    needed.insert(carry.next);
+    for value in dependents.rev() {
+        if needed.contains(value) {
+            cycle.push(value);
+            body.func[value].args.iter().for_each(|&arg| _ = needed.insert(arg));
+        }
+    }
+    cycle.reverse();
+    cycle
+}
+
+/// Whether a float carry would be a reduction or a scan, were it allowed to be regrouped.
+fn needs_only_licence(body: &Body, carry: &Carry, reach: &Reach, index: usize) -> bool {
+    let dependents = body.func[body.main].insts.iter().copied().filter(|&value| reach[value] >> index & 1 != 0);
+    let reduction_of = |value: Value| {
+        let inst = &body.func[value];
+        let carrying: Vec<usize> = (0..inst.args.len()).filter(|&at| reach[inst.args[at]] >> index & 1 != 0).collect();
+        match (inst.op, &carrying[..]) {
+            (Op::Phi, _) | (Op::Select, [1, 2]) => None,
+            (Op::FAdd, [_]) | (Op::FSub, [0]) | (Op::FMulAdd, [2]) => Some(Some(Reduction::FAdd)),
+            (Op::FMul, [_]) => Some(Some(Reduction::FMul)),
+            _ => Some(None),
+        }
+    };
+    let found: Vec<_> = cycle_of(body, carry, dependents).into_iter().filter_map(reduction_of).collect();
+    fits_lanes(body, carry)
+        && reach[carry.next] == 1 << index
+        && found.iter().all(|reduction| reduction.is_some() && *reduction == found[0])
 }
 
 /// Rewrites each value made from the phi as "the phi, joined with some terms", and returns the terms of the last.
@@ -182,7 +281,11 @@ fn selection(body: &Body, carries: &[Carry], index: usize, is_free: &impl Fn(Val
     };
     let mut members: Vec<(usize, Value)> = carries.iter().enumerate().filter_map(follows).collect();
     let only_feeds_its_select = |&(member, _): &(usize, Value)| body.facts[carries[member].phi].uses == 1;
-    if !members.iter().any(|member| member.0 == index) {
+    // A pointer needs no lanes if it follows from the iteration that chose it.
+    let is_held = |&(member, candidate): &(usize, Value)| {
+        fits_lanes(body, &carries[member]) || body.func.ty(candidate) == Type::PTR && body.is_regular(candidate)
+    };
+    if !members.iter().any(|member| member.0 == index) || !members.iter().all(is_held) {
         return None;
     }
     if is_free(test) {
@@ -194,7 +297,7 @@ fn selection(body: &Body, carries: &[Carry], index: usize, is_free: &impl Fn(Val
     let compare = &body.func[test];
     let &[a, b] = &compare.args[..] else { return None };
     let (candidate, held, is_swapped) = if is_free(a) { (a, b, false) } else { (b, a, true) };
-    let key = carries.iter().position(|carry| carry.phi == held).filter(|_| is_free(candidate))?;
+    let key = carries.iter().position(|carry| carry.phi == held && fits_lanes(body, carry) && is_free(candidate))?;
     let (compare, best, takes_ties) = ranking(compare.op, outcome, is_swapped)?;
     let update = &body.func[carries[key].next];
     let is_updated = members.contains(&(key, candidate))
@@ -211,8 +314,21 @@ fn selection(body: &Body, carries: &[Carry], index: usize, is_free: &impl Fn(Val
     holds.then_some(Selection { test: Test::Beats { compare, best, takes_ties }, members })
 }
 
-/// A comparison as "the candidate beats the value held". With floats, a NaN must never beat anything.
+impl Selection {
+    /// Where a NaN would win, and then lose to whatever comes next, lanes would not agree with the source. So a step with
+    /// one is left to the scalar loop.
+    fn unordered_test(&self, body: &mut Body) -> Option<Value> {
+        let (Test::Beats { compare: Op::FCmp(predicate), .. }, (_, candidate)) = (self.test, self.members[0]) else {
+            return None;
+        };
+        let is_nan = Op::FCmp(FloatPredicate::Uno);
+        predicate.accepts(None).then(|| body.make(is_nan, Type::I1, &[candidate, candidate], Flags::empty()))
+    }
+}
+
+/// A comparison as "the candidate beats the value held".
 fn ranking(compare: Op, outcome: bool, is_swapped: bool) -> Option<(Op, Reduction, bool)> {
+    use FloatPredicate::*;
     use riffle_ir::NanRule::Ignore;
     match compare {
         Op::ICmp(predicate) => {
@@ -226,8 +342,8 @@ fn ranking(compare: Op, outcome: bool, is_swapped: bool) -> Option<(Op, Reductio
             let predicate = if outcome { predicate } else { predicate.inverse() };
             let predicate = if is_swapped { predicate.swapped() } else { predicate };
             let best = match predicate {
-                FloatPredicate::Ogt | FloatPredicate::Oge => Reduction::FMax(Ignore),
-                FloatPredicate::Olt | FloatPredicate::Ole => Reduction::FMin(Ignore),
+                Ogt | Oge | Ugt | Uge => Reduction::FMax(Ignore),
+                Olt | Ole | Ult | Ule => Reduction::FMin(Ignore),
                 _ => return None,
             };
             Some((Op::FCmp(predicate), best, predicate.accepts(Some(std::cmp::Ordering::Equal))))

@@ -5,13 +5,14 @@
 //! narrower step has fewer. Of others, all that they span must be apart.
 
 use riffle_ir::analysis::alias::Aliases;
-use riffle_ir::analysis::evolution::{Evolver, Span};
+use riffle_ir::analysis::evolution::{Evolution, Evolver, Span};
 use riffle_ir::analysis::induction::{Cycle, ExitTest};
 use riffle_ir::analysis::{LoopId, Loops};
 use riffle_ir::versions::{Assumptions, Test};
 use riffle_ir::{Builder, Context, Function, Op, Type, Value};
 
 use super::Missed;
+use super::cursor::Cursor;
 use super::flatten::{Flat, Touch};
 
 /// Bounds the work, which grows with the square of the number of arrays. What a test costs is weighed elsewhere.
@@ -22,6 +23,7 @@ const LEAST_WIDTH: u32 = 2;
 /// The accesses from one base, in source order.
 struct Array<'a> {
     touches: Vec<(usize, &'a Touch)>,
+    cursor: Option<Cursor>,
 }
 
 /// Two bases that move at one rate.
@@ -70,10 +72,13 @@ impl Hazards {
             first_tested: None,
             can_repeat: true,
         };
-        let arrays = Array::all(flat);
+        let mut arrays = Array::all(flat);
         let pairs = found.overlapping(func, cx, aliases, &arrays);
         if pairs.is_empty() && !flat.starts.iter().any(|(_, start)| start.wraps()) {
             return Ok(found);
+        }
+        for array in arrays.iter_mut().filter(|array| !flat.body.is_regular(array.touches[0].1.base)) {
+            array.cursor = Cursor::of(func, cx, cycle, &mut aliases.affine, array.pointer());
         }
         let pointers = |(stored, other): (usize, usize)| (arrays[stored].pointer(), arrays[other].pointer());
         found.first_tested = pairs.first().copied().map(pointers);
@@ -122,7 +127,8 @@ impl Hazards {
     ) -> Vec<(usize, usize)> {
         let (mut pairs, kinds): (_, Vec<_>) = (Vec::new(), arrays.iter().map(Array::kinds).collect());
         for (stored, own) in kinds.iter().enumerate() {
-            for (other, theirs) in kinds.iter().enumerate().filter(|&(other, _)| other != stored) {
+            let keeps_order = |other: usize| other == stored || own[0].is_serial && kinds[other][0].is_serial;
+            for (other, theirs) in kinds.iter().enumerate().filter(|&(other, _)| !keeps_order(other)) {
                 let stores = own.iter().filter(|touch| touch.is_store);
                 let mut regions = stores.flat_map(|a| theirs.iter().map(|b| (a.region, b.region)));
                 // A conversion in place needs no test, but its input is gone afterwards.
@@ -140,16 +146,28 @@ impl Hazards {
         let ((stored_offset, stored_bytes), (other_offset, other_bytes)) = (stored.extent(true), other.extent(false));
         let [step, other_step] = [stored, other].map(|array| flat.body.step(array.touches[0].1.base));
         if let Some(step) = step.filter(|&step| other_step == Some(step) && step.unsigned_abs() < 1 << 32) {
-            let [first, other_first] = [stored, other].map(|array| evolver.of(array.pointer()));
+            let [first, other_first] = [stored, other].map(|array| array.evolution(evolver));
             let distance = (first?.start - &other_first?.start).offset(stored_offset.wrapping_sub(other_offset));
-            let first_store = stored.touches.iter().find(|(_, touch)| touch.is_store)?.0;
-            let comes_first = other.touches.iter().all(|&(order, touch)| order < first_store && !touch.is_store);
-            let soonest = comes_first.into();
+            let soonest = other.is_read_before(stored).into();
             self.neighbours.push(Neighbours { distance: distance.into(), stored_bytes, other_bytes, step, soonest });
             return Some(());
         }
+        // A filter in place writes behind what it reads.
+        if let (Some(cursor), Some(step)) = (&stored.cursor, other_step)
+            && let (Some(first), Some(other_first)) = (evolver.of_sum(&cursor.start), other.evolution(evolver))
+            && let Some(distance) = (first.start - &other_first.start).as_constant()
+            && cursor.most_step <= step
+            && other.is_read_before(stored)
+            && [distance, stored_offset, stored_bytes].map(i128::from).iter().sum::<i128>()
+                <= i128::from(other_offset) + i128::from(step)
+        {
+            return Some(());
+        }
         let [stored, other] = [(stored, stored_offset), (other, other_offset)].map(|(array, offset)| {
-            let span = evolver.reach(array.pointer())?;
+            let span = match &array.cursor {
+                Some(cursor) => cursor.span(evolver, self.id)?,
+                None => evolver.reach(array.pointer())?,
+            };
             Some(Span { start: span.start.offset(offset), ..span })
         });
         self.fixed.keep_apart((&stored?, stored_bytes), (&other?, other_bytes));
@@ -227,7 +245,7 @@ impl<'a> Array<'a> {
         for (order, touch) in flat.touches.iter().enumerate() {
             match arrays.iter_mut().find(|array| array.touches[0].1.base == touch.base) {
                 Some(array) => array.touches.push((order, touch)),
-                None => arrays.push(Array { touches: vec![(order, touch)] }),
+                None => arrays.push(Array { touches: vec![(order, touch)], cursor: None }),
             }
         }
         arrays
@@ -235,6 +253,19 @@ impl<'a> Array<'a> {
 
     fn pointer(&self) -> Value {
         self.touches[0].1.region.pointer
+    }
+
+    fn evolution(&self, evolver: &mut Evolver) -> Option<Evolution> {
+        match &self.touches[0].1.chosen {
+            Some(sum) => evolver.of_sum(sum),
+            None => evolver.of(self.pointer()),
+        }
+    }
+
+    /// Whether an iteration only reads it, and before it first writes to `stored`.
+    fn is_read_before(&self, stored: &Array) -> bool {
+        let first_store = stored.touches.iter().find(|(_, touch)| touch.is_store).map_or(0, |(order, _)| *order);
+        self.touches.iter().all(|&(order, touch)| order < first_store && !touch.is_store)
     }
 
     /// One load and one store for each kind of metadata, which is all that tells its accesses apart.

@@ -1,85 +1,130 @@
-//! The one thing that stopped a loop, and what its author could change.
+//! The one thing that stopped a loop, and what its author could change. Each is made by the analysis that found it.
 
 use riffle_ir::analysis::alias::{Aliases, Origin};
-use riffle_ir::{Context, Function, Op, Symbol, Value};
+use riffle_ir::{Context, Function, Kind, Op, Symbol, Value, libm};
 
-const SERIAL: &str = "each iteration waits for the last (a float sum needs `reassoc`)";
-
-/// Each `Value` is a pointer of the function.
+/// Each `Value` is the function's.
 #[derive(Clone, Copy)]
 pub(super) enum Missed {
     Disabled,
     Shape,
+    Endless,
     TooLarge,
-    Uncounted,
-    EarlyExit(&'static str),
+    SideExit(&'static str),
     Instruction(&'static str),
     Call(Option<Symbol>),
-    ConditionalLoad(Value),
-    ConditionalStore(Value),
+    /// Of pointers.
     Dependence(Value),
     Overlap(Value, Value),
     Unpriced,
-    Scattered { is_serial: bool },
-    Unprofitable { scalar_cycles: f32, vector_cycles: f32, is_serial: bool },
+    /// With the share of the cycles that the best vectors would take, if any were worth pricing.
+    Unprofitable(Option<f32>),
 }
 
-impl Missed {
-    pub fn describe(&self, func: &Function, cx: &Context, aliases: &Aliases) -> String {
-        let name = |&pointer: &Value| name_of(func, cx, aliases, pointer);
-        match self {
+/// What keeps a part of a loop out of vectors, and so may be why they do not pay.
+#[derive(Clone, Copy)]
+pub(super) enum Hindrance {
+    /// Why some accesses keep their order.
+    Memory(Missed),
+    FloatOrder,
+    /// Of a phi.
+    Recurrence(Value),
+    /// An operation that is a call for each lane.
+    Routine(Value),
+    /// Of pointers.
+    ConditionalStore(Value),
+    ConditionalLoad(Value),
+    Scattered(Value),
+    LikelyShort,
+}
+
+/// Names the values of a function as its author knows them.
+pub(super) struct Wording<'a> {
+    pub func: &'a Function,
+    pub cx: &'a Context,
+    pub aliases: &'a Aliases,
+}
+
+impl Wording<'_> {
+    pub fn missed(&self, missed: Missed, hindrance: Option<Hindrance>) -> String {
+        match missed {
             Missed::Disabled => "its `llvm.loop` hints or its function's `minsize` forbid it".into(),
-            Missed::Shape => "it has several ways in or back, or an exit that some iterations skip".into(),
+            Missed::Shape => "it has several ways in or back".into(),
+            Missed::Endless => "it has no way out".into(),
             Missed::TooLarge => "its body is too large: split the loop".into(),
-            Missed::Uncounted => "its trip count is not known when it starts".into(),
-            Missed::EarlyExit(why) => format!("it may leave early, and {why}"),
+            Missed::SideExit(why) => format!("it may leave early or take a slow path, and {why}"),
             Missed::Instruction(what) => format!("it has {what}"),
-            Missed::Call(Some(callee)) => format!("it calls `{}`: make that inline, or move it out", cx[*callee].name),
+            Missed::Call(Some(callee)) => match &*self.cx[callee].name {
+                name if libm::is_arithmetic(name) => format!("it calls `{name}`, which has no vector form"),
+                name => format!("it calls `{name}`: make that inline, or move it out"),
+            },
             Missed::Call(None) => "it calls through a pointer".into(),
-            Missed::ConditionalLoad(pointer) => {
-                format!("only some iterations read {}: read it before the test", name(pointer))
-            }
-            Missed::ConditionalStore(pointer) => {
-                format!(
-                    "only some iterations write {}: write it in all, with the old value where need be",
-                    name(pointer)
-                )
-            }
             Missed::Dependence(pointer) => {
-                format!("what is written to {} may be accessed again too soon", name(pointer))
+                format!("what is written to {} may be accessed again too soon", self.object(pointer))
             }
-            Missed::Overlap(stored, other) => describe_overlap([stored, other].map(name), ""),
+            Missed::Overlap(stored, other) => self.overlap(stored, other, ""),
             Missed::Unpriced => "the target has no vector code for it".into(),
-            Missed::Scattered { is_serial: true } => SERIAL.into(),
-            Missed::Scattered { is_serial: false } => "its accesses are too scattered for the work between them".into(),
-            Missed::Unprofitable { scalar_cycles, vector_cycles, is_serial } => {
-                let costs = format!(
-                    "vectors would take {vector_cycles:.2} cycles an iteration, and it takes {scalar_cycles:.2}"
-                );
-                if *is_serial { format!("{costs}; {SERIAL}") } else { costs }
+            Missed::Unprofitable(share) => {
+                let verdict = match share {
+                    None => "too little is left for vectors to do".into(),
+                    Some(share @ 1.0..) => format!("with their set-up, vectors would take {share:.2} times its cycles"),
+                    Some(share) => format!(
+                        "with their set-up, vectors would save {:.0}% of its cycles, too little for their size",
+                        100.0 * (1.0 - share)
+                    ),
+                };
+                hindrance.map_or(String::new(), |hindrance| self.hindrance(hindrance) + "; ") + &verdict
             }
         }
     }
-}
 
-/// `restrict` cannot tell two parts of one object apart, unless each has a pointer of its own.
-pub(super) fn describe_overlap([stored, other]: [String; 2], aside: &str) -> String {
-    if stored == other {
-        format!("parts of {stored} may overlap{aside}: give each a `restrict` pointer")
-    } else {
-        format!("{stored} may overlap {other}{aside}: add `restrict`")
+    fn hindrance(&self, hindrance: Hindrance) -> String {
+        let variable =
+            |phi: Value| self.func.value_names.get(&phi).map_or("a value".into(), |name| format!("`{name}`"));
+        match hindrance {
+            Hindrance::Memory(missed) => self.missed(missed, None),
+            Hindrance::FloatOrder => "a float total must keep its order: allow `reassoc`".into(),
+            Hindrance::Recurrence(phi) => format!("each iteration waits for {} from the last", variable(phi)),
+            Hindrance::Routine(value) => {
+                let size = usize::from(self.func.ty(self.func[value].args[0]).kind() == Kind::Double);
+                let name = libm::routine_for(self.func[value].op).map_or("a routine", |routine| routine.names[size]);
+                format!("`{name}` is a call for each lane")
+            }
+            Hindrance::ConditionalStore(pointer) => {
+                format!(
+                    "only some iterations write {}: write it in all, with the old value where need be",
+                    self.object(pointer)
+                )
+            }
+            Hindrance::ConditionalLoad(pointer) => {
+                format!("only some iterations read {}: read it before the test", self.object(pointer))
+            }
+            Hindrance::Scattered(pointer) => format!("{} is accessed lane by lane", self.object(pointer)),
+            Hindrance::LikelyShort => "a scan of no fixed length inside another loop is likely to be short".into(),
+        }
     }
-}
 
-/// The object that a pointer points into, as the user knows it.
-pub(super) fn name_of(func: &Function, cx: &Context, aliases: &Aliases, pointer: Value) -> String {
-    if let Some(Origin::Global(symbol)) = aliases.origin(func, cx, pointer) {
-        return format!("`{}`", cx[symbol].name);
+    /// `restrict` cannot tell two parts of one object apart, unless each has a pointer of its own.
+    pub fn overlap(&self, stored: Value, other: Value, aside: &str) -> String {
+        let [stored, other] = [stored, other].map(|pointer| self.object(pointer));
+        if stored == other {
+            format!("parts of {stored} may overlap{aside}: give each a `restrict` pointer")
+        } else {
+            format!("{stored} may overlap {other}{aside}: add `restrict`")
+        }
     }
-    let root = aliases.root(func, pointer);
-    match (func.value_names.get(&root), func[root].op) {
-        (Some(name), _) => format!("`{name}`"),
-        (None, Op::Param(index)) => format!("argument {}", index + 1),
-        (None, _) => format!("the pointer made on line {}", func[root].location.line),
+
+    /// The object that a pointer points into.
+    fn object(&self, pointer: Value) -> String {
+        let Wording { func, cx, aliases } = self;
+        if let Some(Origin::Global(symbol)) = aliases.origin(func, cx, pointer) {
+            return format!("`{}`", cx[symbol].name);
+        }
+        let root = aliases.root(func, pointer);
+        match (func.value_names.get(&root), func[root].op) {
+            (Some(name), _) => format!("`{name}`"),
+            (None, Op::Param(index)) => format!("argument {}", index + 1),
+            (None, _) => format!("the pointer made on line {}", func[root].location.line),
+        }
     }
 }

@@ -1,33 +1,38 @@
 //! The loop vectorizer. Each innermost loop is counted, flattened into a body, and checked for dependences;
 //! then its candidates are priced, and the best is put in front of it. A small one that stays scalar may be unrolled.
 
+mod analysis;
 mod bounds;
 mod carried;
 mod choose;
+mod cursor;
 mod dependence;
-mod early_exit;
+mod exits;
 mod flatten;
+mod granules;
 mod hazards;
 mod hints;
 mod missed;
+mod objective;
 mod pools;
-mod search;
+mod reentry;
 mod selection;
 mod skeleton;
 mod step;
 mod stream;
 mod unroll;
 
-use carried::CarryKind;
-use choose::Chooser;
+use analysis::Analysis;
+use choose::{Choice, Chooser};
 use flatten::Flat;
-use hazards::Hazards;
 use hints::Hints;
-use missed::Missed;
+use missed::{Hindrance, Missed, Wording};
+use objective::Trips;
+use reentry::Reentry;
 use riffle_ir::analysis::alias::Aliases;
 use riffle_ir::analysis::induction::{Cycle, ExitTest};
 use riffle_ir::analysis::{Dominators, LoopId, Loops, Uses};
-use riffle_ir::{Block, Context, CostModel, Flags, Function, Op, Reduction, Remark, Type, Value, WeighedPlan};
+use riffle_ir::{Block, Context, CostModel, Flags, Function, Remark, Type, Value, WeighedPlan};
 use skeleton::{Ending, ExitValue, Skeleton};
 
 use crate::Options;
@@ -35,6 +40,8 @@ use crate::Options;
 const PASS: &str = "loop-vectorize";
 const MAX_BLOCKS: usize = 48;
 const MAX_INSTS: usize = 1500;
+/// The count of a loop that only a side exit ends. It would take centuries.
+const ENDLESS: i128 = 1 << 62;
 
 /// Vectorizes the innermost loops of a function; returns whether it changed any.
 pub fn vectorize_loops(
@@ -75,9 +82,10 @@ pub fn vectorize_loops(
             uses: &uses,
             aliases: &mut aliases,
             weighed: Vec::new(),
+            hindrance: None,
         };
         let outcome = vectorizer.run(func, &mut loops, id);
-        let plans = vectorizer.weighed;
+        let LoopVectorizer { weighed: plans, hindrance, .. } = vectorizer;
         let may_unroll = outcome.as_ref().is_err_and(|missed| !matches!(missed, Missed::Disabled));
         let copies = may_unroll.then(|| unroll::run(func, cx, model, &mut aliases.affine, &mut loops, id)).flatten();
         changed |= outcome.is_ok() || copies.is_some();
@@ -85,7 +93,8 @@ pub fn vectorize_loops(
             let applied = outcome.is_ok();
             let unrolled = copies.map(|copies| format!("; unrolled {copies} times")).unwrap_or_default();
             let message = outcome.unwrap_or_else(|missed| {
-                format!("loop not vectorized: {}{unrolled}", missed.describe(func, cx, &aliases))
+                let why = Wording { func, cx, aliases: &aliases }.missed(missed, hindrance);
+                format!("loop not vectorized: {why}{unrolled}")
             });
             remarks.push(Remark { pass: PASS, function: func.symbol, location, applied, message, plans });
         }
@@ -100,109 +109,144 @@ struct LoopVectorizer<'a> {
     dominators: &'a Dominators,
     uses: &'a Uses,
     aliases: &'a mut Aliases,
+    /// For the remark.
     weighed: Vec<WeighedPlan>,
+    hindrance: Option<Hindrance>,
 }
 
-/// The ways out of a loop.
-struct Exits {
-    counted: Vec<ExitTest>,
-    uncounted: Vec<Block>,
-    /// Where the latch leads out, if nothing else does.
-    from_latch_alone: Option<Block>,
+/// The vector loops that have won, and what putting them in needs.
+struct Decision {
+    analysis: Analysis,
+    choice: Choice,
+    ending: Option<Ending>,
 }
 
 impl LoopVectorizer<'_> {
     /// Returns what was done, if remarks are wanted.
     fn run(&mut self, func: &mut Function, loops: &mut Loops, id: LoopId) -> Result<String, Missed> {
+        let mut decision = self.decide(func, loops, id)?;
+        let cycle = Cycle::new(func, loops, id).ok_or(Missed::Shape)?;
+        let (header, latch, mut reentry) = (cycle.header, cycle.latch, None);
+        if decision.analysis.has_slow_path(cycle) {
+            let preheader = loops.ensure_preheader(func, id).ok_or(Missed::Shape)?;
+            let opened = Reentry::open(func, preheader, header).ok_or(Missed::Shape)?;
+            // A loop that gains only from its own start stays scalar after a slow path.
+            if let Ok(from_anywhere) = self.decide(func, loops, id) {
+                (decision, reentry) = (from_anywhere, Some(opened));
+            }
+        }
+        let resume = self.splice(func, loops, id, &decision)?;
+        let Choice { ref stages, vector_cycles, scalar_cycles, .. } = decision.choice;
+        let width = stages[0].shape.width;
+        if let Some(reentry) = reentry {
+            reentry.close(func, header, latch, resume, width);
+        }
+        if !self.options.remarks {
+            return Ok(String::new());
+        }
+        let kind = if decision.analysis.flat.is_search() { "search" } else { "loop" };
+        let mut done = format!(
+            "vectorized {kind}, {width} iterations a step: {vector_cycles:.2} cycles an iteration in place of {scalar_cycles:.2}"
+        );
+        if let Some((stored, other)) = decision.analysis.hazards.first_tested {
+            let wording = Wording { func, cx: self.cx, aliases: self.aliases };
+            done += &format!("; {}", wording.overlap(stored, other, ", which is tested first"));
+        }
+        Ok(done)
+    }
+
+    /// Finds the best vector loops, without changing the function.
+    fn decide(&mut self, func: &Function, loops: &Loops, id: LoopId) -> Result<Decision, Missed> {
         let (cx, blocks) = (self.cx, &loops[id].blocks);
         if blocks.len() > MAX_BLOCKS || blocks.iter().map(|&block| func[block].insts.len()).sum::<usize>() > MAX_INSTS {
             return Err(Missed::TooLarge);
         }
         // Code put in after an earlier loop may have changed the way in.
         let cycle = Cycle::new(func, loops, id).ok_or(Missed::Shape)?;
-        let (header, latch) = (cycle.header, cycle.latch);
-        let (hints, licence) = Hints::read(func, cx, self.options, latch)?;
-        if !hints.forced && func.phis(header).any(|phi| func.ty(phi).is_vector()) {
+        let (hints, licence) = Hints::read(func, cx, self.options, cycle.latch)?;
+        if !hints.forced && func.phis(cycle.header).any(|phi| func.ty(phi).is_vector()) {
             return Err(Missed::Instruction("vectors of its own to carry round"));
         }
-        let exits = self.exits(func, cycle)?;
-        let mut flat = flatten::flatten(func, cx, self.model, cycle, self.aliases, &exits.uncounted)?;
-        if flat.carries.len() > carried::MAX_CARRIES {
-            return Err(Missed::TooLarge);
-        }
-        let carried = carried::classify(&mut flat.body, &flat.carries, licence);
-        if flat.leaves_early.is_some() {
-            return self.search(func, loops, id, flat, &carried, &exits);
-        }
-        let dependences = dependence::analyze(&flat)?;
-        let hazards = Hazards::find(func, cx, self.aliases, cycle, &flat, &exits.counted)?;
+        let mut analysis = self.analyze(func, cycle, licence)?;
+        let can_repeat = analysis.can_repeat();
+        let Analysis { exits, last, flat, carried, dependences, hazards, .. } = &mut analysis;
         flat.body.pools = pools::find(func, cx, &mut self.aliases.affine, &flat.body, self.model.permute_bits() / 8);
-        let ending = exits
-            .from_latch_alone
-            .filter(|_| !flat.defers_store)
-            .and_then(|exit| self.ending(func, cycle, &flat, exit));
-        let passes = exits
-            .counted
-            .iter()
-            .map(|test| test.constant_passes(func, &mut self.aliases.affine))
-            .collect::<Option<Vec<_>>>();
-        let count = passes
-            .and_then(|passes| passes.into_iter().min())
-            .map(|passes| passes.saturating_add(ending.is_some().into()));
-        let is_idempotent = |kind: &CarryKind| {
-            matches!(
-                kind,
-                CarryKind::Reduction {
-                    reduction: Reduction::And | Reduction::Or | Reduction::Min(_) | Reduction::Max(_),
-                    ..
-                }
-            )
+        let ending = match exits.from_latch_alone {
+            Some(exit) if !flat.defers_store && !flat.body.may_leave => self.ending(func, cycle, flat, exit),
+            _ => None,
         };
-        // Shared elements need steps that start at multiples of their width.
-        let shares_elements =
-            flat.body.func[flat.body.main].insts.iter().any(|&value| flat.body.shared_element(value).is_some());
-        let can_repeat =
-            dependences.can_repeat && hazards.can_repeat && !shares_elements && carried.kinds.iter().all(is_idempotent);
-        let max_width = dependences.max_width;
+        let is_steady = exits.counted.iter().any(|test| is_steady(func, loops, id, test));
+        let trips = match *last {
+            _ if !exits.side.is_empty()
+                && exits.from_latch_alone.is_none()
+                && !is_steady
+                && loops[id].parent.is_some() =>
+            {
+                Trips::Short
+            }
+            Some(last) if flat.body.may_leave => Trips::AtMost(last.saturating_add(flat.is_search().into())),
+            Some(last) => Trips::Exactly(last.saturating_add(ending.is_some().into())),
+            None => Trips::AtMost(u64::MAX),
+        };
         let mut chooser = Chooser {
             func,
             cx,
             model: self.model,
-            carried: &carried,
+            carried,
+            dependences,
             hints,
-            max_width,
-            count,
+            trips,
+            is_counted: !exits.counted.is_empty() || !carried.selections.is_empty(),
+            has_ending: ending.is_some(),
             can_repeat,
-            is_tested: hazards.first_tested.is_some(),
+            test_instructions: hazards.instructions,
+            has_erratic_branch: exits.has_erratic_branch(func, cx, cycle),
             may_unroll: unroll::candidate(func, cx, &mut self.aliases.affine, cycle).is_some(),
-            is_one_block: header == latch,
+            is_one_block: cycle.header == cycle.latch,
             explains: self.options.remarks,
             weighed: Vec::new(),
         };
-        let choice = chooser.choose(&mut flat);
+        let choice = chooser.choose(flat);
         self.weighed = chooser.weighed;
-        let choice = choice
-            .map_err(|missed| dependences.limited_by.filter(|_| max_width < 4).map_or(missed, Missed::Dependence))?;
+        if choice.is_err() && self.options.remarks {
+            self.hindrance =
+                if trips == Trips::Short { Some(Hindrance::LikelyShort) } else { analysis.hindrance(func) };
+        }
+        let choice = choice?;
+        let ending = if choice.stages.iter().any(|stage| stage.reads_ahead) { None } else { ending };
+        Ok(Decision { analysis, choice, ending })
+    }
 
-        let (widest, narrowest) = (choice.stages[0].shape.width, choice.stages[choice.stages.len() - 1].shape.width);
-        let reads_ahead = choice.stages.iter().any(|stage| stage.reads_ahead);
-        let ending = ending.filter(|_| !reads_ahead);
-        let check_cycles = hazards.instructions as f32 / 3.0;
-        let break_even =
-            if hints.forced { 0 } else { (check_cycles / (choice.scalar_cycles - choice.vector_cycles)) as u32 };
-        let guard = hazards.guard(func, cx, loops, widest, narrowest);
+    /// Puts the vector loops in front of the scalar one. Returns the block by which they go on to it.
+    fn splice(
+        &mut self,
+        func: &mut Function,
+        loops: &mut Loops,
+        id: LoopId,
+        decision: &Decision,
+    ) -> Result<Block, Missed> {
+        let Decision { analysis: Analysis { exits, last, flat, carried, hazards, .. }, choice, ending } = decision;
+        let (header, latch, stages) = (loops[id].header, loops[id].latches[0], &choice.stages);
+        let guard = hazards.guard(func, self.cx, loops, stages[0].shape.width, stages[stages.len() - 1].shape.width);
         let preheader = loops.ensure_preheader(func, id).ok_or(Missed::Shape)?;
         let may_be_zero = ending.is_none() || exits.counted.iter().any(|test| func.ty(test.counter).lane_bits() < 64);
         let is_nested = loops[id].parent.is_some() && !hazards.is_empty();
-        let mut skeleton = Skeleton::open(func, &flat, preheader, header, latch);
-        let passes = skeleton
-            .build_passes(&exits.counted, &mut self.aliases.affine, ending.is_some())
-            .expect("a loop without early exits has a counted one");
-        // An iteration that leaves in its middle may not reach the load that vouches for a gap.
-        let count = if reads_ahead && exits.from_latch_alone.is_none() { skeleton.one_fewer(passes) } else { passes };
         let most = (!carried.selections.is_empty()).then_some(selection::MAX_ITERATIONS);
-        let least = narrowest.max(break_even);
-        let mut too_few = (least > 1 || may_be_zero).then(|| skeleton.is_below(count, least));
+        let mut skeleton = Skeleton::open(func, flat, preheader, header, latch);
+        let passes = skeleton.build_passes(&exits.counted, &mut self.aliases.affine, ending.is_some());
+        let count = match (passes, *last) {
+            // A search changes nothing, so it may also look at the last iteration, whose memory is known to be there.
+            (_, Some(last)) if flat.is_search() && choice.approaching.is_none() => {
+                skeleton.b.int(Type::I64, last.saturating_add(1).into())
+            }
+            // An iteration that leaves in its middle may not reach the load that vouches for a gap.
+            (Some(passes), _) if stages.iter().any(|stage| stage.reads_ahead) && exits.from_latch_alone.is_none() => {
+                skeleton.one_fewer(passes)
+            }
+            (Some(passes), _) => passes,
+            (None, _) => skeleton.b.int(Type::I64, most.unwrap_or(ENDLESS)),
+        };
+        let mut too_few = (choice.least > 1 || may_be_zero).then(|| skeleton.is_below(count, choice.least));
         // A loop that is entered over and over makes one test of them all, which is predicted if any always holds.
         // Otherwise the count goes first: without a whole iteration, a pointer may be poison.
         if !is_nested || ending.is_none() {
@@ -211,48 +255,11 @@ impl LoopVectorizer<'_> {
         skeleton.build_inputs();
         let too_many = most.map(|most| skeleton.is_above(count, most));
         skeleton.pass(&guard, loops, too_many.into_iter().chain(too_few).collect());
-        skeleton.run_stages(&choice.stages, count, ending.as_ref());
-        skeleton.close();
-        if !self.options.remarks {
-            return Ok(String::new());
+        match &choice.approaching {
+            Some(approaching) => approaching.run(&mut skeleton, &stages[0], count),
+            None => skeleton.run_stages(stages, count, ending.as_ref()),
         }
-        let mut done = format!(
-            "vectorized loop, {widest} iterations a step: {:.2} cycles an iteration in place of {:.2}",
-            choice.vector_cycles, choice.scalar_cycles
-        );
-        if let Some((stored, other)) = hazards.first_tested {
-            let names = [stored, other].map(|pointer| missed::name_of(func, cx, self.aliases, pointer));
-            done += &format!("; {}", missed::describe_overlap(names, ", which is tested first"));
-        }
-        Ok(done)
-    }
-
-    fn exits(&mut self, func: &Function, cycle: Cycle) -> Result<Exits, Missed> {
-        let mut edges: Vec<(Block, Block)> = cycle.loops.exits(func, cycle.id).collect();
-        let from_latch_alone = if let [(from, to)] = edges[..] { (from == cycle.latch).then_some(to) } else { None };
-        let mut exits = Exits { counted: Vec::new(), uncounted: Vec::new(), from_latch_alone };
-        edges.dedup_by_key(|edge| edge.0);
-        // Only an irreducible cycle inside the loop has an edge that goes back to any block but the header.
-        let blocks = &cycle.loops[cycle.id].blocks;
-        let goes_back =
-            |(index, &block): (usize, &Block)| func[block].succs.iter().any(|succ| blocks[1..=index].contains(succ));
-        if edges.is_empty() || blocks.iter().enumerate().any(goes_back) {
-            return Err(if edges.is_empty() { Missed::Uncounted } else { Missed::Shape });
-        }
-        for (from, _) in edges {
-            if !self.dominators.dominates(from, cycle.latch) {
-                return Err(Missed::Shape);
-            }
-            match cycle.exit_test(func, self.cx, &mut self.aliases.affine, from) {
-                Some(test) => exits.counted.push(test),
-                None => exits.uncounted.push(from),
-            }
-        }
-        let stores = |&block: &Block| func[block].insts.iter().any(|&value| matches!(func[value].op, Op::Store(_)));
-        if !exits.uncounted.is_empty() && blocks.iter().any(stores) {
-            return Err(if exits.counted.is_empty() { Missed::Uncounted } else { Missed::EarlyExit("it also stores") });
-        }
-        Ok(exits)
+        Ok(skeleton.close(if flat.is_search() { passes } else { None }))
     }
 
     /// `None` if something is used after the loop that only the scalar loop computes.

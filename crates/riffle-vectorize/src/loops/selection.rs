@@ -44,7 +44,7 @@ impl<'a> Selecting<'a> {
         for (member, &(carry, candidate)) in selection.members.iter().enumerate() {
             held.push((!follows_note(body, selection, member)).then(|| {
                 let start = emitter.setup().splat(starts[carry], width);
-                (emitter.builder().phi(body.func.ty(candidate).vector(width), &[start]), emitter.vector(&[candidate]))
+                (emitter.phi(start), emitter.vector(&[candidate]))
             }));
         }
         let tests = Type::I1.vector(width);
@@ -82,14 +82,19 @@ impl<'a> Selecting<'a> {
         let notes = if selection.members.iter().all(|&(_, candidate)| body.is_invariant(candidate)) && held[0].is_none()
         {
             let none = emitter.builder().int(tests, 0);
-            let phi = emitter.builder().phi(tests, &[none]);
+            let phi = emitter.phi(none);
             update(emitter, phi, chooses, Some(Op::Or))
         } else {
             let (numbers, never) = (iteration_numbers(emitter), emitter.builder().int(Type::I32.vector(width), NEVER));
-            let phi = emitter.builder().phi(Type::I32.vector(width), &[never]);
+            let phi = emitter.phi(never);
             update(emitter, phi, numbers, None)
         };
         Selecting { selection, notes, chosen }
+    }
+
+    /// What it carries from one step to the next.
+    pub fn vectors(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.chosen.iter_mut().flatten().chain([&mut self.notes])
     }
 
     /// Replaces each member's start value in `state` with its final one.
@@ -145,8 +150,8 @@ fn iteration_numbers(emitter: &mut Emitter) -> Value {
     let first = setup.resize(first, 32, Sign::Unsigned);
     let first = setup.splat(first, width);
     let start = setup.binary(Op::Add, first, counting);
+    let numbers = emitter.phi(start);
     let mut b = emitter.builder();
-    let numbers = b.phi(ty, &[start]);
     let next = b.binary_int(Op::Add, numbers, width.into());
     b.func[numbers].args.push(next);
     numbers

@@ -13,14 +13,14 @@
 use riffle_ir::analysis::Loops;
 use riffle_ir::analysis::affine::{Affine, Linear};
 use riffle_ir::analysis::induction::{ExitTest, Progression};
-use riffle_ir::{Block, Builder, Flags, Function, IntPredicate, Op, Sign, Type, Value, fold};
+use riffle_ir::{Align, Block, Builder, Flags, Function, IntPredicate, Op, Sign, Type, Value, fold};
 use rustc_hash::FxHashMap;
 
 use super::flatten::{Carry, Flat};
 use super::hazards::Guard;
-use super::step::Stage;
+use super::step::{Pace, Stage};
 use crate::body::Lanes;
-use crate::emit::{Argument, Scratch, advance};
+use crate::emit::{Argument, SPARE_BYTES, Scratch, advance};
 
 const BELOW: IntPredicate = IntPredicate::Lt(Sign::Unsigned);
 
@@ -54,6 +54,7 @@ pub(super) struct Skeleton<'a> {
     scalar_entry: Block,
     /// The open block that is reached if only the narrowest steps pass their test.
     only_narrow: Option<Block>,
+    spare: Option<Value>,
 }
 
 fn freeze_if(b: &mut Builder, needed: bool, value: Value) -> Value {
@@ -85,6 +86,7 @@ impl<'a> Skeleton<'a> {
             resume,
             scalar_entry,
             only_narrow: None,
+            spare: None,
         }
     }
 
@@ -101,7 +103,7 @@ impl<'a> Skeleton<'a> {
     /// `and_last` counts the iteration that ends it too, which gives 0 if the counter's type cannot hold that.
     pub fn build_passes(&mut self, tests: &[ExitTest], affine: &mut Affine, and_last: bool) -> Option<Value> {
         // The source may leave by one exit before it ever tests the bound of another, which may then be poison.
-        let has_several_exits = tests.len() > 1 || self.flat.leaves_early.is_some();
+        let has_several_exits = tests.len() > 1 || self.flat.body.may_leave;
         let mut least = None;
         for test in tests {
             let mut passes = test.build_passes(&mut self.b, affine);
@@ -197,7 +199,7 @@ impl<'a> Skeleton<'a> {
     }
 
     pub fn splice(&mut self, scratch: &Scratch, state: &State, limit: Value) -> Lanes {
-        let (flat, inputs, pools) = (self.flat, &mut self.inputs, &mut self.pools);
+        let (flat, inputs, pools, spare) = (self.flat, &mut self.inputs, &mut self.pools, &mut self.spare);
         scratch.splice(&mut self.b, |b, argument| match argument {
             Argument::Input(input) => Self::input(b, flat, inputs, input),
             Argument::State(phi) => state[1 + flat.carries.iter().position(|carry| carry.phi == phi).unwrap_or(0)],
@@ -206,7 +208,23 @@ impl<'a> Skeleton<'a> {
             }
             Argument::First => state[0],
             Argument::Limit => limit,
+            Argument::Spare => *spare.get_or_insert_with(|| {
+                let (size, entry) = (b.int(Type::I64, SPARE_BYTES.into()), b.func.entry());
+                Builder::new(b.func, entry).push(Op::Alloca(Align::of(SPARE_BYTES.into())), Type::PTR, &[size])
+            }),
         })
+    }
+
+    /// Runs a loop up to `limit`, unless the state is there already.
+    pub fn run_unless_at(&mut self, scratch: &Scratch, state: &State, limit: Value) -> State {
+        let (join, is_there) =
+            (self.b.func.add_block(), self.folded(Op::ICmp(IntPredicate::Eq), Type::I1, state[0], limit));
+        let mut arrivals: Vec<_> =
+            self.leave_if(is_there, join).map(|from| (from, state.clone())).into_iter().collect();
+        let reached = self.splice(scratch, state, limit);
+        arrivals.push((self.b.block, reached));
+        self.b.jump(join);
+        self.merge(join, &arrivals)
     }
 
     /// Runs the stages over `count` iterations. Without an `ending`, the scalar loop always has at least one to do.
@@ -215,9 +233,9 @@ impl<'a> Skeleton<'a> {
         let (mut state, mut finished) = (self.start.clone(), Vec::new());
         let mut skipping = None;
         for (position, stage) in stages.iter().enumerate() {
-            let width = i128::from(stage.shape.width);
+            let (width, overlaps) = (i128::from(stage.shape.width), stage.shape.pace == Pace::Overlapping);
             if let Some((join, skipped)) = skipping.take() {
-                if !stage.shape.overlaps && (width > 1 || done.is_none()) {
+                if !overlaps && (width > 1 || done.is_none()) {
                     let left = self.folded(Op::Sub, Type::I64, count, state[0]);
                     let too_few = self.folded_int(Op::ICmp(BELOW), left, width);
                     self.go_scalar_if(too_few, &state);
@@ -238,14 +256,18 @@ impl<'a> Skeleton<'a> {
                 let (join, too_few) = (self.b.func.add_block(), self.folded_int(Op::ICmp(BELOW), count, width));
                 skipping = Some((join, self.leave_if(too_few, join)));
             }
-            let limit =
-                if width == 1 || stage.shape.overlaps { count } else { self.folded_int(Op::And, count, -width) };
-            let is_one_step = position == 0 && self.b.func.bits(limit) == Some(width as u128);
-            let carries = self.splice(&stage.scratch, &state, limit);
+            let limit = if width == 1 || overlaps { count } else { self.folded_int(Op::And, count, -width) };
+            let may_stop = !self.flat.side_exits.is_empty();
+            let is_one_step = position == 0 && !may_stop && self.b.func.bits(limit) == Some(width as u128);
+            state = self.splice(&stage.scratch, &state, limit);
             if is_one_step && let [vector_loop] = self.b.func[self.b.block].preds[..] {
                 self.b.func.keep_only_edge(vector_loop, self.b.block);
             }
-            state = [limit].into_iter().chain(carries).collect();
+            if may_stop {
+                let has_stopped = self.b.icmp(IntPredicate::Ne, state[0], limit);
+                self.go_scalar_if(has_stopped, &state);
+            }
+            state[0] = limit;
             if let Some((ending, done)) = done {
                 let is_done = if state[0] == count {
                     self.b.int(Type::I1, 1)
@@ -302,11 +324,15 @@ impl<'a> Skeleton<'a> {
         (0..arrivals[0].1.len()).map(merged).collect()
     }
 
-    /// Starts the scalar loop from wherever control has come.
-    pub fn close(mut self) {
+    /// Starts the scalar loop from wherever control has come, but from no later iteration than `last`. Returns the block
+    /// by which it is entered after vector steps.
+    pub fn close(mut self, last: Option<Value>) -> Block {
         let (entry, resume, arrivals) = (self.scalar_entry, self.resume, std::mem::take(&mut self.to_scalar));
-        let state = self.merge(resume, &arrivals);
-        let Some(side) = self.b.func.pred_index(self.header, entry) else { return };
+        let mut state = self.merge(resume, &arrivals);
+        if let Some(last) = last {
+            state[0] = self.b.binary(Op::Min(Sign::Unsigned), state[0], last);
+        }
+        let Some(side) = self.b.func.pred_index(self.header, entry) else { return resume };
         let (flat, mut resumed) = (self.flat, Lanes::new());
         let phis = || {
             flat.inductions.iter().map(|induction| induction.0).chain(flat.carries.iter().map(|carry| carry.original))
@@ -325,5 +351,6 @@ impl<'a> Skeleton<'a> {
         if let Some(branch) = self.b.func.terminator(self.latch) {
             self.b.func[branch].flags |= Flags::REMAINDER;
         }
+        resume
     }
 }

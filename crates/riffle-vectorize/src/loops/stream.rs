@@ -1,6 +1,6 @@
 //! Values that move by a fixed step in each iteration, as scalar evolution finds them.
 
-use riffle_ir::analysis::affine::Affine;
+use riffle_ir::analysis::affine::{Affine, Linear};
 use riffle_ir::analysis::evolution::{Evolution, Evolver, NoWrap};
 use riffle_ir::analysis::induction::Cycle;
 use riffle_ir::analysis::polynomial::Polynomial;
@@ -28,8 +28,16 @@ impl From<Polynomial> for Start {
 impl Stream {
     pub fn of(func: &Function, cx: &Context, cycle: Cycle, affine: &mut Affine, value: Value) -> Option<Stream> {
         let mut evolver = Evolver::new(func, cx, cycle.loops, affine, cycle.id, cycle.id);
-        let evolution = evolver.of(value)?;
-        Some(Stream { step: evolution.step(cycle.id), start: Start { sum: evolution.start, assumed: evolver.assumed } })
+        Some(Stream::new(evolver.of(value)?, cycle, evolver))
+    }
+
+    pub fn of_sum(func: &Function, cx: &Context, cycle: Cycle, affine: &mut Affine, sum: &Linear) -> Option<Stream> {
+        let mut evolver = Evolver::new(func, cx, cycle.loops, affine, cycle.id, cycle.id);
+        Some(Stream::new(evolver.of_sum(sum)?, cycle, evolver))
+    }
+
+    fn new(evolution: Evolution, cycle: Cycle, evolver: Evolver) -> Stream {
+        Stream { step: evolution.step(cycle.id), start: Start { sum: evolution.start, assumed: evolver.assumed } }
     }
 }
 

@@ -10,7 +10,6 @@ use riffle_ir::{Attr, Block, Builder, Context, CostModel, Flags, Function, IntPr
 use smallvec::SmallVec;
 
 use super::is_steady;
-use super::step::close_counted_loop;
 use crate::body::Lanes;
 use crate::emit::{Argument, Scratch};
 
@@ -146,7 +145,12 @@ fn repeat(source: &Function, cx: &Context, block: Block, copies: u32) -> Scratch
     own_phis.iter().zip(&carried).for_each(|(&phi, &next)| b.func[phi].args.push(next));
     let zero = b.int(Type::I64, 0);
     let index = b.phi(Type::I64, &[zero]);
-    close_counted_loop(b, index, copies, limit, None, exit);
+    let step = b.int(Type::I64, copies.into());
+    let next = b.push_flagged(Op::Add, Type::I64, &[index, step], Flags::NUW);
+    b.func[index].args.push(next);
+    let done = b.icmp(IntPredicate::Eq, next, limit);
+    let branch = b.branch(done, exit, main);
+    b.func[branch].flags |= Flags::WIDENED;
     scratch.finish(exit, &carried);
     scratch.func.remove_dead_code(cx);
     scratch

@@ -22,6 +22,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use crate::body::{Body, Lanes, Role, is_packable};
+use crate::emit::is_maskable;
 
 /// A plan is given up when it has this many lanes for each value of the body: it is recomputing too much.
 const FUEL_PER_VALUE: usize = 3;
@@ -91,7 +92,7 @@ pub(crate) struct Demand {
     pub lanes: Lanes,
     /// The number of nodes that existed when it was made; only later ones can serve it.
     after: usize,
-    need: Need,
+    pub need: Need,
     /// The node that it is an operand of.
     user: Option<usize>,
 }
@@ -117,6 +118,19 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    /// For each node, whether these values are made from it.
+    pub fn feeding(&self, values: &[Value]) -> Vec<bool> {
+        let mut needed: FxHashSet<Value> = values.iter().copied().collect();
+        let mut feeds = vec![false; self.nodes.len()];
+        for (node, feeds) in self.nodes.iter().zip(&mut feeds).rev() {
+            *feeds = node.lanes.iter().any(|lane| needed.contains(lane));
+            if *feeds {
+                needed.extend(node.operands.iter().flat_map(|&operand| &self.demands[operand].lanes));
+            }
+        }
+        feeds
+    }
+
     /// Whether any values of one iteration share a vector.
     pub fn is_packed(&self) -> bool {
         self.nodes
@@ -227,10 +241,20 @@ impl<'a> Planner<'a> {
     fn is_leaf(&self, value: Value) -> bool {
         match self.body.func[value].op {
             _ if self.body.is_invariant(value) => true,
-            Op::Phi => self.body.role(value) != Role::Previous || self.strategy == Strategy::Scalar,
-            Op::Load(_) => self.body.is_regular(self.body.place(value).0) && self.body.condition(value).is_none(),
+            _ if self.is_derived(value) => false,
+            Op::Phi => true,
+            Op::Load(_) => {
+                self.body.is_regular(self.body.place(value).0)
+                    && self.body.condition(value).is_none()
+                    && self.body.role(value) != Role::Serial
+            }
             _ => false,
         }
+    }
+
+    /// Whether a value is made from other iterations' lanes, and not as the source makes it.
+    fn is_derived(&self, value: Value) -> bool {
+        self.strategy != Strategy::Scalar && self.body.facts[value].source.is_some()
     }
 
     /// Demands are met from the highest rank down. Scalar code keeps the order of the source.
@@ -370,12 +394,8 @@ impl<'a> Planner<'a> {
             && self.wanted_in_vector[load]
             && body.func.ty(load).bits() >= MIN_GATHERED_BITS
             && body.shared_element(load).is_none();
-        if self.strategy == Strategy::Scalar || condition.is_none() && !is_gathered {
-            return false;
-        }
-        if body.role(load) != Role::Computed {
-            // As scalar code it would lose its condition, so the plan is given up.
-            self.fuel = if condition.is_some() { 0 } else { self.fuel };
+        let is_masked = condition.is_some() && is_maskable(body, load);
+        if self.strategy == Strategy::Scalar || body.role(load) != Role::Computed || !is_masked && !is_gathered {
             return false;
         }
         let operands = index.into_iter().chain(condition).map(|operand| (smallvec![operand], Need::InOrder));
@@ -384,22 +404,25 @@ impl<'a> Planner<'a> {
     }
 
     fn add_single(&mut self, value: Value) {
+        if self.is_derived(value) {
+            let source = (Lanes::from_slice(self.body.operands(value)), Need::InOrder);
+            return self.add_node(NodeKind::Lanewise, smallvec![value], None, [source].into_iter());
+        }
         if self.body.is_load(value) && self.add_vector_load(value) {
             return;
         }
         let inst = &self.body.func[value];
         let only_addresses = matches!(inst.op, Op::Ext(_) | Op::Trunc) && !self.wanted_in_vector[value];
-        let role = self.body.role(value);
         let is_vector = self.strategy != Strategy::Scalar && !only_addresses && self.can_pack(value);
         let operands = inst.args.clone();
         if is_vector && self.horizontal && self.add_horizontal(&[value]) {
             return;
         }
-        let (kind, need) = match role {
-            Role::Previous => (NodeKind::Lanewise, Need::InOrder),
-            _ if is_vector && self.body.is_loop => (NodeKind::Lanewise, Need::InOrder),
-            // Beside a recurrence, the work that is free of it still goes in vectors.
-            _ => (NodeKind::Scalar, Need::Scalar),
+        // Beside a recurrence, the work that is free of it still goes in vectors.
+        let (kind, need) = if is_vector && self.body.is_loop {
+            (NodeKind::Lanewise, Need::InOrder)
+        } else {
+            (NodeKind::Scalar, Need::Scalar)
         };
         self.add_node(kind, smallvec![value], None, operands.into_iter().map(|operand| (smallvec![operand], need)));
     }

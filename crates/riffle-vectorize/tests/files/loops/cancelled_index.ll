@@ -1,8 +1,9 @@
+; The indices cancel only while `%next` does not wrap, which the source ensures by not loading. So the load keeps its
+; condition, although it seems to read within `%pair`.
 ; riffle opt -passes=loop-vectorize -S
-; reject: x i32>
-; The indices cancel only while `%next` does not wrap, which the source ensures by not loading.
-; riffle compile --remarks
-; expect: only some iterations read `pair`
+; expect: select i1
+; riffle check
+; call: cancelled(i32[9], [1; 9], [7, 8], 2147483647, 9) -> void, %0 = [1, 1, 1, 1, 1, 1, 1, 1, 1]
 define void @cancelled(ptr noalias %dst, ptr noalias %src, ptr dereferenceable(8) %pair, i32 %k, i64 %n) {
 entry:
   br label %loop

@@ -1,11 +1,9 @@
 ; Each remark names the one thing that stopped its loop.
 ; riffle compile --remarks --emit asm
 ; expect: it calls `log_it`
-; expect: only some iterations write `out`
-; expect: only some iterations read `table`
 ; expect: `dst` may overlap `table`: add `restrict`
 ; expect: what is written to `bins` may be accessed again too soon
-; expect: a float sum needs `reassoc`
+; expect: a float total must keep its order: allow `reassoc`
 ; reject: vectorized loop
 
 target triple = "aarch64-unknown-linux-gnu"
@@ -33,70 +31,6 @@ for.body:
 }
 
 declare void @log_it(i32)
-
-define void @some_stores(ptr noalias %out, ptr noalias %a, i32 %n) {
-entry:
-  %cmp7 = icmp sgt i32 %n, 0
-  br i1 %cmp7, label %for.body.preheader, label %for.cond.cleanup
-
-for.body.preheader:
-  %wide.trip.count = zext nneg i32 %n to i64
-  br label %for.body
-
-for.cond.cleanup:
-  ret void
-
-for.body:
-  %indvars.iv = phi i64 [ 0, %for.body.preheader ], [ %indvars.iv.next, %for.inc ]
-  %arrayidx = getelementptr inbounds nuw i32, ptr %a, i64 %indvars.iv
-  %0 = load i32, ptr %arrayidx, align 4
-  %cmp1 = icmp sgt i32 %0, 0
-  br i1 %cmp1, label %if.then, label %for.inc
-
-if.then:
-  %arrayidx3 = getelementptr inbounds nuw [2 x i32], ptr %out, i64 %indvars.iv
-  store i32 1, ptr %arrayidx3, align 4
-  br label %for.inc
-
-for.inc:
-  %indvars.iv.next = add nuw nsw i64 %indvars.iv, 1
-  %exitcond.not = icmp eq i64 %indvars.iv.next, %wide.trip.count
-  br i1 %exitcond.not, label %for.cond.cleanup, label %for.body
-}
-
-define void @some_loads(ptr noalias %out, ptr noalias %a, ptr noalias %table, i32 %n) {
-entry:
-  %cmp10 = icmp sgt i32 %n, 0
-  br i1 %cmp10, label %for.body.preheader, label %for.cond.cleanup
-
-for.body.preheader:
-  %wide.trip.count = zext nneg i32 %n to i64
-  br label %for.body
-
-for.cond.cleanup:
-  ret void
-
-for.body:
-  %indvars.iv = phi i64 [ 0, %for.body.preheader ], [ %indvars.iv.next, %cond.end ]
-  %arrayidx = getelementptr inbounds nuw i32, ptr %a, i64 %indvars.iv
-  %0 = load i32, ptr %arrayidx, align 4
-  %cmp1 = icmp sgt i32 %0, 0
-  br i1 %cmp1, label %cond.true, label %cond.end
-
-cond.true:
-  %arrayidx3 = getelementptr inbounds nuw i32, ptr %table, i64 %indvars.iv
-  %1 = load i32, ptr %arrayidx3, align 4
-  %add = add nsw i32 %1, 1
-  br label %cond.end
-
-cond.end:
-  %cond = phi i32 [ %add, %cond.true ], [ 0, %for.body ]
-  %arrayidx5 = getelementptr inbounds nuw i32, ptr %out, i64 %indvars.iv
-  store i32 %cond, ptr %arrayidx5, align 4
-  %indvars.iv.next = add nuw nsw i64 %indvars.iv, 1
-  %exitcond.not = icmp eq i64 %indvars.iv.next, %wide.trip.count
-  br i1 %exitcond.not, label %for.cond.cleanup, label %for.body
-}
 
 define void @looks_up(ptr %dst, ptr %src, ptr %table, i32 %n) {
 entry:

@@ -38,8 +38,11 @@ loop:
   %sum3 = fadd fast float %sum2, %xy3
   %next = add i64 %i, 1
   %again = icmp ne i64 %next, %n
-  br i1 %again, label %loop, label %done
+  br i1 %again, label %loop, label %done, !llvm.loop !0
 
 done:
   ret float %sum3
 }
+
+!0 = distinct !{!0, !1}
+!1 = !{!"llvm.loop.interleave.count", i32 4}
