@@ -120,6 +120,9 @@ impl<'a> Pipeline<'a> {
         let mut remarks = self.overrule_optnone(module);
         self.simplify(module)?;
         let vectorized = self.runner.on_each(module, |func, cx| {
+            if level > 1 && self.settings.vectorize_loops {
+                self.pass("loop-versioning", func, cx, |func, _| riffle_simplify::specialize_loops(func, cx))?;
+            }
             let (mut remarks, scalar) = (Vec::new(), riffle_simplify::Snapshot::of(func));
             let loops = level > 1 && self.settings.vectorize_loops && self.vectorize_loops(func, cx, &mut remarks)?;
             let trees =

@@ -38,6 +38,11 @@ pub struct Options<'a> {
     pub after_pass: Option<Observer<'a>>,
 }
 
+/// Versions and splits the loops that the vectorizer would gain from; returns whether there were any.
+pub fn specialize_loops(func: &mut Function, cx: &Context) -> bool {
+    loops::specialize::run(&mut pipeline::Pipeline::new(func, cx, &Options::default()))
+}
+
 /// Folds what has changed `since`, numbers values, removes dead code and joins blocks.
 /// It leaves the choice of vector instructions alone.
 pub fn clean_up(func: &mut Function, cx: &Context, mut since: Snapshot) {
@@ -80,5 +85,6 @@ pub const PASSES: &[(&str, Pass)] = passes![
     "simple-loop-unswitch" => |func, cx| {
         Forest::new(func, cx).is_some_and(|forest| loops::versions::run(func, cx, &forest))
     },
+    "loop-versioning" => specialize_loops,
     "loop-unroll-full" => loops::unroll::run,
 ];

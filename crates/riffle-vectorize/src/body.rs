@@ -49,6 +49,8 @@ pub(crate) struct Facts {
     pub offset: i64,
     /// Whether it is never poison: a join of tests, or a phi that starts frozen and gathers frozen terms.
     pub frozen: bool,
+    /// Of an input, how many of its low bits are known to be zero.
+    pub zeros: u32,
 }
 
 pub(crate) struct Body {
@@ -169,17 +171,25 @@ impl Body {
         }
     }
 
-    /// For a load of `array[i >> shift]`, where `i` counts up by one from zero: those three.
-    pub fn shared_element(&self, load: Value) -> Option<(Value, Value, u32)> {
+    /// For a load of `array[i >> shift]`, where `i` counts up by one from the start of an element: the array, `i`, and the
+    /// shift with its sign.
+    pub fn shared_element(&self, load: Value) -> Option<(Value, Value, u32, Sign)> {
         let (func, ty) = (&self.func, self.func.ty(load));
         let is_element =
             self.is_load(load) && self.condition(load).is_none() && is_packable_in_memory(ty) && !ty.is_vector();
         let [array, index] = func.matches(is_element.then(|| self.place(load).0)?, Op::PtrAdd(ty.bytes()))?;
-        let [counter, shift] = func.matches(self.unextended(index), Op::Shr(Sign::Unsigned))?;
-        let bits = func.ty(counter).lane_bits();
-        let shift = func.bits(shift).filter(|shift| bits >= 32 && (1..=8).contains(shift))? as u32;
-        let start = (self.step(counter) == Some(1)).then(|| func.bits(func[counter].args[0]))??;
-        (self.is_invariant(array) && start == 0).then_some((array, counter, shift))
+        let quotient = &func[self.unextended(index)];
+        let (Op::Shr(sign), &[counter, shift]) = (quotient.op, &quotient.args[..]) else { return None };
+        let shift = func.bits(shift).filter(|shift| (1..=8).contains(shift))? as u32;
+        let start = (self.step(counter) == Some(1)).then(|| func[counter].args[0])?;
+        let zeros = func.bits(start).map_or(self.facts[start].zeros, u128::trailing_zeros);
+        let is_whole = match quotient.ty {
+            Type::I64 => zeros >= shift,
+            // It may wrap, but not in the middle of a step.
+            Type::I32 => zeros >= 32 && sign == Sign::Unsigned,
+            _ => false,
+        };
+        (self.is_invariant(array) && is_whole).then_some((array, counter, shift, sign))
     }
 
     /// Whether a value is known for any iteration without computing others.

@@ -139,6 +139,8 @@ pub struct Evolver<'a> {
     outermost: LoopId,
     /// What the answers so far rest on.
     pub assumed: Vec<NoWrap<Evolution>>,
+    /// Whether a count may be of no account, since the loop may change its own bound.
+    pub may_end_early: bool,
     counts: SmallVec<[(LoopId, Option<Count>); 1]>,
     fuel: u32,
 }
@@ -153,7 +155,7 @@ impl<'a> Evolver<'a> {
         outermost: LoopId,
     ) -> Self {
         let (assumed, counts) = Default::default();
-        Evolver { func, cx, loops, affine, innermost, outermost, assumed, counts, fuel: 0 }
+        Evolver { func, cx, loops, affine, innermost, outermost, assumed, may_end_early: false, counts, fuel: 0 }
     }
 
     /// For a pointer or a scalar integer. For fewer than 64 bits, only that many low bits of the answer are right.
@@ -315,8 +317,9 @@ impl<'a> Evolver<'a> {
         }
         self.fuel = self.fuel.max(1);
         let evolution = self.operand(counter, Some(sign))?;
-        let is_exact =
-            |id: LoopId| Cycle::new(func, self.loops, id).is_some_and(|cycle| cycle.never_wraps(func, counter, sign));
+        let is_exact = |id: LoopId| {
+            Cycle::new(func, self.loops, id).is_some_and(|cycle| cycle.never_wraps(func, self.cx, counter, sign))
+        };
         if inst.ty.lane_bits() == 64 && !evolution.steps.iter().all(|&(id, _)| is_exact(id)) {
             self.assume(NoWrap { index: evolution.clone(), bits: 64, sign });
         }
@@ -345,7 +348,9 @@ impl<'a> Evolver<'a> {
 
     fn ends_by_count(&self, id: LoopId) -> bool {
         let mut insts = self.loops[id].blocks.iter().flat_map(|&block| &self.func[block].insts);
-        self.loops.exits(self.func, id).count() == 1 && !insts.any(|&value| self.func.may_stop(self.cx, value))
+        !self.may_end_early
+            && self.loops.exits(self.func, id).count() == 1
+            && !insts.any(|&value| self.func.may_stop(self.cx, value))
     }
 
     fn passes(&mut self, id: LoopId, test: &ExitTest) -> Option<Count> {

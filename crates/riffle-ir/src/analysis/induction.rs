@@ -5,11 +5,12 @@
 //! invariants then has a start and a step of its own.
 
 use super::affine::{Affine, Linear, Term};
+use super::ranges::{limits, range_of};
 use super::{LoopId, Loops};
 use crate::{Block, Builder, Context, Flags, Function, IntPredicate, Op, Sign, Type, Value};
 
 /// How many operations are followed from a value to its counter.
-const MAX_ADDENDS: usize = 6;
+const MAX_ADDENDS: u32 = 6;
 
 /// In iteration `k`, from 0, the value is `start + k * step`. Both sums have only terms made outside the loop.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -73,25 +74,49 @@ impl<'a> Cycle<'a> {
         Some(Progression { start, step })
     }
 
-    /// Whether the flags show that a counter, with any invariants added to it, never wraps with this sign.
-    pub fn never_wraps(&self, func: &Function, mut value: Value, sign: Sign) -> bool {
+    /// Whether a counter, with any invariants added to it, never wraps with this sign: in each iteration it is its first
+    /// value plus its steps, or else it is poison from then on.
+    pub fn never_wraps(&self, func: &Function, cx: &Context, value: Value, sign: Sign) -> bool {
+        self.unwrapped_start(func, cx, value, sign, MAX_ADDENDS).is_some()
+    }
+
+    /// The bounds of such a value in the first iteration, and whether it rises.
+    fn unwrapped_start(
+        &self,
+        func: &Function,
+        cx: &Context,
+        value: Value,
+        sign: Sign,
+        depth: u32,
+    ) -> Option<((i128, i128), bool)> {
         let promises = |value: Value| func[value].flags.contains(Flags::no_wrap(sign));
-        for _ in 0..MAX_ADDENDS {
-            if let Some((first, next)) = self.phi_inputs(func, value) {
-                let Some([own, step]) = func.matches(next, Op::Add) else { return false };
-                // No program lives to see such a counter come round.
-                let is_slow = func.ty(value) == Type::I64
-                    && matches!(func.signed(first).zip(func.signed(step)), Some((0..=0xffff_ffff, 1..=0xff)));
-                return own == value && self.is_invariant(func, step) && (promises(next) || is_slow);
-            }
-            value = match (func[value].op, &func[value].args[..]) {
-                (Op::Add | Op::Sub, &[a, b]) if promises(value) && self.is_invariant(func, b) => a,
-                (Op::Add | Op::Sub, &[a, b]) if promises(value) && self.is_invariant(func, a) => b,
-                (Op::Trunc, &[wide]) if promises(value) => wide,
-                _ => return false,
-            };
+        let bounds = |invariant: Value| Some(range_of(func, cx, invariant)?.bounds(sign));
+        if let Some((first, next)) = self.phi_inputs(func, value) {
+            let [own, step] = func.matches(next, Op::Add)?;
+            let step = func.signed(step)?;
+            // No program lives to see such a counter come round.
+            let is_slow =
+                func.ty(value) == Type::I64 && matches!((func.signed(first), step), (Some(0..=0xffff_ffff), 1..=0xff));
+            let is_exact = promises(next) && (step > 0 || sign == Sign::Signed);
+            return (own == value && (is_exact || is_slow)).then_some((bounds(first)?, step > 0));
         }
-        false
+        let inner = |counter: Value| self.unwrapped_start(func, cx, counter, sign, depth.checked_sub(1)?);
+        let negated = |(least, most): (i128, i128)| (-most, -least);
+        let ((start, rises), added) = match (func[value].op, &func[value].args[..]) {
+            _ if !promises(value) => return None,
+            (Op::Add, &[a, b]) if self.is_invariant(func, b) => (inner(a)?, bounds(b)?),
+            (Op::Add, &[a, b]) if self.is_invariant(func, a) => (inner(b)?, bounds(a)?),
+            (Op::Sub, &[a, b]) if self.is_invariant(func, b) => (inner(a)?, negated(bounds(b)?)),
+            (Op::Sub, &[a, b]) if self.is_invariant(func, a) => {
+                (inner(b).map(|(start, rises)| (negated(start), !rises))?, bounds(a)?)
+            }
+            (Op::Trunc, &[wide]) => (inner(wide)?, (0, 0)),
+            _ => return None,
+        };
+        // One that starts out of range may come into it later, as `i - r` does under `if (i >= r)`.
+        let (start, (least, most)) = ((start.0 + added.0, start.1 + added.1), limits(func.ty(value).lane_bits(), sign));
+        let is_in_range = if rises { start.0 >= least } else { start.1 <= most };
+        is_in_range.then_some(((start.0.max(least), start.1.min(most)), rises))
     }
 
     /// The test that ends `block`, which the caller knows to run in every iteration, if it counts iterations.

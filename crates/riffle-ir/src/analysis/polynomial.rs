@@ -27,6 +27,8 @@ pub enum Derivation {
     /// Without a sign, and rounded down.
     Divided(u64),
     AtLeast(Polynomial, Sign),
+    /// Itself, kept in one piece so that a product with it takes one multiplication.
+    Grouped,
 }
 
 /// Sorted.
@@ -143,6 +145,7 @@ impl Polynomial {
         use Derivation::*;
         match (&derivation, self.as_constant()) {
             (Extended(64, _) | ShiftedRight(0, _) | Divided(1), _) => return self,
+            (Grouped, _) if self.terms.len() + usize::from(self.constant != 0) <= 1 => return self,
             (&Extended(bits, Sign::Signed), Some(x)) => return (x << (64 - bits) >> (64 - bits)).into(),
             (&Extended(bits, Sign::Unsigned), Some(x)) => return (x & !(-1 << bits)).into(),
             (&ShiftedRight(count, Sign::Signed), Some(x)) => return (x >> count).into(),
@@ -267,6 +270,7 @@ impl Factor {
                 let room = limits(bits, sign);
                 if room.0 <= least && most <= room.1 { (least, most) } else { room }
             }
+            Derivation::Grouped => (least, most),
             &Derivation::ShiftedRight(count, Sign::Signed) => (least >> count, most >> count),
             &Derivation::ShiftedRight(count, Sign::Unsigned) => (unsigned.0 >> count, unsigned.1 >> count),
             &Derivation::Divided(divisor) => (unsigned.0 / i128::from(divisor), unsigned.1 / i128::from(divisor)),
@@ -293,6 +297,7 @@ impl Factor {
                 let narrow = b.resize(x, bits, sign);
                 b.resize(narrow, 64, sign)
             }
+            Derivation::Grouped => x,
             &Derivation::ShiftedRight(count, sign) => b.binary_int(Op::Shr(sign), x, count.into()),
             &Derivation::Divided(divisor) => b.binary_int(Op::Div(Sign::Unsigned), x, divisor.into()),
             Derivation::AtLeast(other, sign) => {

@@ -1,24 +1,75 @@
 //! Lifts assumptions out of a nest. What an inner loop assumes of its starts is restated for all that they become in the
 //! loop around it: a distance of `a - b` in one row becomes `a - b + y * (pitch_a - pitch_b)`, for every `y`.
 
-use super::{Assumptions, Avoidance};
+use super::{Assumptions, Avoidance, Test};
 use crate::analysis::affine::Affine;
 use crate::analysis::evolution::{Count, Evolver, NoWrap, Span, Sweep};
 use crate::analysis::polynomial::{Derivation, is_pointer};
 use crate::analysis::{LoopId, Loops};
-use crate::{Context, Function};
+use crate::{Builder, Context, Function, Op, Type, Value};
 
 /// Nothing is lifted out of a loop with more blocks, since each loop inside it would look them over.
 const MAX_BLOCKS: usize = 64;
 /// A test that has to sweep over a loop is larger, so it stays in one that repeats less often than this.
 const FEW_PASSES: u64 = 4;
 
-/// Assumptions, each with the loop before which it is tested: the innermost first.
-pub type Lifted = Vec<(LoopId, Assumptions)>;
+/// The test of what one loop assumes, in parts that are made before it and before loops around it.
+#[derive(Clone, Debug)]
+pub struct LoopTest {
+    id: LoopId,
+    /// The innermost first.
+    parts: Vec<(LoopId, Test)>,
+}
+
+impl LoopTest {
+    /// Whether it is known to pass.
+    pub fn is_empty(&self) -> bool {
+        self.parts.is_empty()
+    }
+
+    /// Whether all of it is made before this loop, which is around the one that it is for.
+    pub fn is_outside(&self, id: LoopId) -> bool {
+        self.parts.iter().all(|&(own, _)| own >= id)
+    }
+
+    /// About how many instructions it takes each time that its loop is entered.
+    pub fn instructions(&self) -> u32 {
+        self.parts.iter().map(|(id, test)| if *id == self.id { test.instructions() } else { 1 }).sum()
+    }
+
+    /// Computes whether it fails, where the builder is. The lifted parts go to their loops' preheaders.
+    pub fn build_fails(&self, b: &mut Builder, loops: &mut Loops) -> Value {
+        let mut fails = None;
+        for (id, test) in self.parts.iter().rev() {
+            let outer = if *id == self.id { None } else { loops.ensure_preheader(b.func, *id) };
+            let own = test.build_fails(&mut Builder::new(b.func, outer.unwrap_or(b.block)).located(b.location));
+            fails = Some(fails.map_or(own, |fails| b.binary(Op::Or, fails, own)));
+        }
+        fails.unwrap_or_else(|| b.int(Type::I1, 0))
+    }
+}
 
 impl Assumptions {
-    /// Moves each assumption about the loop `id` as far out as it goes.
-    pub fn lift(self, func: &Function, cx: &Context, loops: &Loops, mut id: LoopId) -> Lifted {
+    /// As `test`, for assumptions about the loop `id`. Each is tested as far out as it can be.
+    pub fn test_before(
+        self,
+        func: &Function,
+        cx: &Context,
+        loops: &Loops,
+        id: LoopId,
+        vector_bits: u32,
+    ) -> Option<LoopTest> {
+        let mut parts = Vec::new();
+        for (id, assumptions) in self.lift(func, cx, loops, id) {
+            let test = assumptions.test(func, cx, vector_bits)?;
+            if !test.is_empty() {
+                parts.push((id, test));
+            }
+        }
+        Some(LoopTest { id, parts })
+    }
+
+    fn lift(self, func: &Function, cx: &Context, loops: &Loops, mut id: LoopId) -> Vec<(LoopId, Assumptions)> {
         // A cache that others use must not learn of values that are yet to be replaced.
         let (mut levels, mut rising, mut affine) = (Vec::new(), self, Affine::default());
         while let Some(outer) = loops[id].parent

@@ -7,7 +7,7 @@
 //!
 //! 1. An [`Evolver`](crate::analysis::evolution::Evolver) gives addresses as spans, and says what it had to assume.
 //! 2. [`Assumptions`] collects those, and what the transformation needs: spans that are apart, a stride of 1.
-//! 3. [`Assumptions::lift`] restates them for the loops around, so that they are tested once for a nest.
+//! 3. [`Assumptions::test_before`] restates them for the loops around, so that they are tested once for a nest.
 //! 4. [`Assumptions::test`] merges them into a [`Test`], which has a price before it is built. There is none if it must
 //!    fail, and what must pass is left out of it.
 //! 5. [`version`] makes the two copies of a loop. The vectorizers need only the test: their scalar code is there already.
@@ -16,7 +16,7 @@ mod lift;
 mod table;
 mod test;
 
-pub use lift::Lifted;
+pub use lift::LoopTest;
 pub use test::Test;
 
 use crate::analysis::evolution::{NoWrap, Span};
@@ -71,11 +71,15 @@ impl Assumptions {
         }
         distance.sweeps.retain(|sweep| sweep.count.most > 0);
         distance.sweeps.sort();
+        if distance == Span::default() {
+            self.is_hopeless |= (least..=most).contains(&0);
+            return;
+        }
         self.avoided.retain(|known| {
             let joins =
                 known.least - JOINED_BYTES <= most && least <= known.most + JOINED_BYTES && known.distance == distance;
-            // Between the two may lie the one distance that there is.
-            let joins = joins && !distance.start.terms.is_empty();
+            // Within one object, the distance may well start between the two.
+            let joins = joins && (!distance.start.terms.is_empty() || (known.least > 0) == (least > 0));
             if joins {
                 (least, most) = (least.min(known.least), most.max(known.most));
             }
@@ -104,8 +108,8 @@ impl Assumptions {
         }
     }
 
-    pub fn equate(&mut self, value: Polynomial, constant: i64) {
-        let difference = value.offset(constant.wrapping_neg());
+    pub fn equate(&mut self, value: impl Into<Polynomial>, constant: i64) {
+        let difference = value.into().offset(constant.wrapping_neg());
         if !self.zeros.contains(&difference) {
             self.zeros.push(difference);
         }

@@ -148,29 +148,36 @@ impl Planner<'_> {
         if sweeps.len() > MAX_SWEEPS {
             return None;
         }
+        let func = self.func;
+        let grouped = |sum: &Polynomial| sum.clone().derive(func, Derivation::Grouped);
         for Sweep { step, count } in sweeps {
             let (least, most) = step.bounds(self.func, self.cx);
-            let upward = match (least, most) {
-                (0.., _) => step.clone(),
-                (_, ..=0) => Polynomial::default(),
-                _ => step.clone().derive(self.func, Derivation::AtLeast(Polynomial::default(), Sign::Signed)),
-            };
-            let downward = upward.clone() - step;
             let (mut longest, mut passes) = (most.max(-least), i128::from(count.most));
             if longest * passes > 1 << TRAVEL_BITS {
                 let is_small = |number: i128| number <= 1 << (TRAVEL_BITS / 2);
                 if !is_small(longest) && step.as_constant().is_none() {
                     longest = if is_small(passes) { (1 << TRAVEL_BITS) / passes } else { 1 << (TRAVEL_BITS / 2) };
                     longest = 1 << longest.ilog2();
-                    self.compare((longest as i64).into(), upward.clone() + &downward, u64::MAX.into())?;
+                    let bias = if least < 0 { longest as i64 } else { 0 };
+                    self.compare((longest as i64 + bias).into(), grouped(step).offset(bias), u64::MAX.into())?;
                 }
                 if longest * passes > 1 << TRAVEL_BITS {
                     passes = 1 << ((1 << TRAVEL_BITS) / longest).max(1).ilog2();
                     self.compare((passes as i64).into(), count.value.clone(), count.most.into())?;
                 }
             }
-            travel.up = travel.up + &(&upward * &count.value);
-            travel.down = travel.down + &(&downward * &count.value);
+            // A constant step is multiplied out, so that it can cancel with the start.
+            let way = if step.as_constant().is_some() {
+                step * &count.value
+            } else {
+                &grouped(step) * &grouped(&count.value)
+            };
+            let up = match (least, most) {
+                (0.., _) => way.clone(),
+                (_, ..=0) => Polynomial::default(),
+                _ => way.clone().derive(self.func, Derivation::AtLeast(Polynomial::default(), Sign::Signed)),
+            };
+            (travel.down, travel.up) = (travel.down + &up - &way, travel.up + &up);
             travel.most += longest * passes;
         }
         Some(travel)

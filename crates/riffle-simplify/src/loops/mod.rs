@@ -7,6 +7,7 @@ pub mod invariants;
 pub mod peel;
 mod recurrences;
 pub mod rotate;
+pub mod specialize;
 pub mod unroll;
 pub mod versions;
 pub mod widen;

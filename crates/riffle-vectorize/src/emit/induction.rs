@@ -4,7 +4,7 @@
 use riffle_ir::{Builder, Constant, Function, Op, Sign, Type, Value};
 
 use super::Emitter;
-use crate::body::Lanes;
+use crate::body::{Lanes, Role};
 
 impl Emitter<'_> {
     pub(super) fn induction_scalar(&mut self, induction: Value, iteration: u32) -> Value {
@@ -38,6 +38,22 @@ impl Emitter<'_> {
         }
         self.scratch.func[values[0]].args.push(values[self.width as usize]);
         (0..).zip(values).for_each(|(iteration, value)| self.define_scalar(induction, iteration, value));
+    }
+
+    /// The constant that the low bits of a counter, such as a bit's number in its byte, are in every step.
+    pub(super) fn repeating_low_bits(&mut self, lanes: &[Value]) -> Option<Value> {
+        let (func, &[masked]) = (&self.body.func, lanes) else { return None };
+        let [counter, mask] = func.matches(masked, Op::And)?;
+        if self.body.role(counter) != Role::Induction || !self.steps_evenly || self.reads_granules {
+            return None;
+        }
+        let [mask, start, step] = [mask, func[counter].args[0], func[counter].args[1]].map(|value| func.bits(value));
+        let (mask, start, step, ty) = (mask?, start?, step?, func.ty(masked));
+        if (step * u128::from(self.width)).trailing_zeros() < u128::BITS - mask.leading_zeros() {
+            return None;
+        }
+        let lanes = (0..self.width).map(|lane| Constant::Bits((start + step * u128::from(lane)) & mask));
+        Some(self.scratch.func.intern(ty.vector(self.width), Constant::vector(lanes.collect())))
     }
 
     pub(super) fn induction_vector(&mut self, induction: Value) -> Value {

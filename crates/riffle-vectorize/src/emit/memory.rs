@@ -217,16 +217,16 @@ impl Emitter<'_> {
     }
 
     /// Loads once each element that several iterations of the step read, if `load` is such. Steps start at multiples
-    /// of their width, so an element never starts in the middle of one and ends in the next.
+    /// of their width from an element's start, so an element never starts in the middle of one and ends in the next.
     pub(super) fn load_shared_elements(&mut self, load: Value) -> Option<()> {
         if !self.starts_at_multiples || self.width == 1 {
             return None;
         }
-        let (array, counter, shift) = self.body.shared_element(load)?;
+        let (array, counter, shift, sign) = self.body.shared_element(load)?;
         let (ty, width, flags) = (self.body.func.ty(load), self.width, self.body.load_flags);
         let (array, counter, offset) = (self.invariant(array), self.scalar(counter, 0), self.body.place(load).1);
         let mut b = self.builder();
-        let index = b.binary_int(Op::Shr(Sign::Unsigned), counter, shift.into());
+        let index = b.binary_int(Op::Shr(sign), counter, shift.into());
         let index = b.resize(index, 64, Sign::Unsigned);
         let first = b.binary(Op::PtrAdd(ty.bytes()), array, index);
         let first = b.offset(first, offset);

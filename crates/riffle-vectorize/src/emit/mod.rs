@@ -211,6 +211,9 @@ impl<'a> Emitter<'a> {
         if copies == 1 {
             return self.emit_scalar(node.lanes[0], 0);
         }
+        if let Some(pattern) = self.repeating_low_bits(&node.lanes) {
+            return self.define(&node.lanes, pattern);
+        }
         if inst.op == Op::ExtractElement {
             return node.lanes.iter().for_each(|&lane| self.locate_element(lane));
         }

@@ -109,6 +109,9 @@ pub(super) fn natural_width(flat: &Flat, plan: &LoopPlan) -> u32 {
     let filling = units.map(|bytes| register >> bytes.trailing_zeros().min(register.ilog2()));
     let filling = filling.max().unwrap_or(register / USUAL_LANE_BYTES);
     let filling = if body.has_conditional_access() { filling.max(MASKED_WIDTH) } else { filling };
+    // A step that takes a whole byte of a bitmap knows which bit each lane has.
+    let sharing = body.func[body.main].insts.iter().filter_map(|&value| body.shared_element(value));
+    let filling = sharing.fold(filling, |most, (_, _, shift, _)| most.max(1 << shift.min(3)));
     let fitting = records.iter().map(|(_, record)| (MAX_STEP_REGISTERS * register / record.bytes).max(1));
     let fitting = fitting.min().unwrap_or(filling);
     filling.min(1 << fitting.ilog2())

@@ -242,7 +242,12 @@ impl Flattener<'_> {
         let [counter, mask] = self.func.matches(value, Op::And)?;
         let (ty, mask) = (self.func.ty(value), u16::try_from(self.func.bits(mask)?).ok()?);
         let narrow = if mask <= u8::MAX.into() { Type::I8 } else { Type::I16 };
-        let stream = (ty.lane_bits() > narrow.lane_bits()).then(|| self.stream_of(counter))??;
+        let mut stream = (ty.lane_bits() > narrow.lane_bits()).then(|| self.stream_of(counter))??;
+        stream
+            .start
+            .sum
+            .terms
+            .retain(|(_, coefficient)| coefficient.trailing_zeros() < u16::BITS - mask.leading_zeros());
         let counter = (!stream.start.wraps()).then(|| self.induction(stream, narrow))?;
         let body = &mut self.flat.body;
         let mask = body.func.int(narrow, mask.into());
@@ -301,6 +306,7 @@ impl Flattener<'_> {
             return body.func.int(ty, constant.into());
         }
         let input = body.func.add_input(ty);
+        body.facts[input].zeros = start.sum.trailing_zeros();
         self.flat.starts.push((input, start));
         input
     }

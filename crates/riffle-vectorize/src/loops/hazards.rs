@@ -8,8 +8,8 @@ use riffle_ir::analysis::alias::Aliases;
 use riffle_ir::analysis::evolution::{Evolution, Evolver, Span};
 use riffle_ir::analysis::induction::{Cycle, ExitTest};
 use riffle_ir::analysis::{LoopId, Loops};
-use riffle_ir::versions::{Assumptions, Test};
-use riffle_ir::{Builder, Context, Function, Op, Type, Value};
+use riffle_ir::versions::{Assumptions, LoopTest, Test};
+use riffle_ir::{Builder, Context, Function, Type, Value};
 
 use super::Missed;
 use super::cursor::Cursor;
@@ -50,9 +50,6 @@ pub(super) struct Hazards {
     /// Whether no load can read what a store from another base writes.
     pub can_repeat: bool,
 }
-
-/// The tests of one loop, each with the loop before which it is made.
-type Tests = Vec<(LoopId, Test)>;
 
 impl Hazards {
     pub fn find(
@@ -108,8 +105,7 @@ impl Hazards {
         if tests.is_empty() {
             found.first_tested = None;
         }
-        let each_time = |(id, test): &(LoopId, Test)| if *id == cycle.id { test.instructions() } else { 1 };
-        found.instructions = tests.iter().map(each_time).sum();
+        found.instructions = tests.instructions();
         Ok(found)
     }
 
@@ -186,24 +182,14 @@ impl Hazards {
         assumptions
     }
 
-    fn plan(&self, func: &Function, cx: &Context, loops: &Loops, assumptions: Assumptions) -> Option<Tests> {
-        let mut tests = Vec::new();
-        for (id, assumptions) in assumptions.lift(func, cx, loops, self.id) {
-            let test = assumptions.test(func, cx, self.vector_bits)?;
-            if !test.is_empty() {
-                tests.push((id, test));
-            }
-        }
-        Some(tests)
+    fn plan(&self, func: &Function, cx: &Context, loops: &Loops, assumptions: Assumptions) -> Option<LoopTest> {
+        assumptions.test_before(func, cx, loops, self.id, self.vector_bits)
     }
 
     /// Plans the tests for the widths of the stages, the widest first. The function must still be as it was.
     pub fn guard(&self, func: &Function, cx: &Context, loops: &Loops, widest: u32, narrowest: u32) -> Guard {
-        let mut guard = Guard { id: self.id, fixed: Some(Vec::new()), wide: Some(Vec::new()), narrow: None };
-        if !self.is_empty() {
-            guard.fixed = self.plan(func, cx, loops, self.fixed.clone());
-            guard.wide = self.plan(func, cx, loops, self.near(widest));
-        }
+        let [fixed, wide] = [self.fixed.clone(), self.near(widest)].map(|assumed| self.plan(func, cx, loops, assumed));
+        let mut guard = Guard { fixed, wide, narrow: None };
         if narrowest < widest && !self.neighbours.is_empty() {
             let narrow = self.near(narrowest).test(func, cx, self.vector_bits);
             guard.narrow = narrow.filter(|test| test.instructions() <= MAX_SECOND_TEST);
@@ -217,9 +203,8 @@ const MAX_SECOND_TEST: u32 = 32;
 
 /// The tests before one loop's stages. `None` stands for one that fails.
 pub(super) struct Guard {
-    id: LoopId,
-    fixed: Option<Tests>,
-    wide: Option<Tests>,
+    fixed: Option<LoopTest>,
+    wide: Option<LoopTest>,
     /// What the narrowest stage needs where only the `wide` test fails.
     pub narrow: Option<Test>,
 }
@@ -227,14 +212,9 @@ pub(super) struct Guard {
 impl Guard {
     /// Whether all vector steps would be wrong, and whether the widest would. Lifted tests go before their loops.
     pub fn build(&self, b: &mut Builder, loops: &mut Loops) -> [Value; 2] {
-        [&self.fixed, &self.wide].map(|tests| {
-            let mut fails = b.int(Type::I1, tests.is_none().into());
-            for (id, test) in tests.iter().flatten() {
-                let outer = if *id == self.id { None } else { loops.ensure_preheader(b.func, *id) };
-                let own = test.build_fails(&mut Builder::new(b.func, outer.unwrap_or(b.block)).located(b.location));
-                fails = if b.func.bits(fails).is_some() { own } else { b.binary(Op::Or, fails, own) };
-            }
-            fails
+        [&self.fixed, &self.wide].map(|test| match test {
+            Some(test) => test.build_fails(b, loops),
+            None => b.int(Type::I1, 1),
         })
     }
 }

@@ -1,0 +1,267 @@
+//! Elements that several iterations share, such as `bits[(offset + i) / 8]` or `chroma[x / 2]`.
+//!
+//! The main part of a split loop starts where an element does, and has a 64-bit counter of its own that shows this: the
+//! vectorizer then loads each element once for a step. If the loop stores to the element, it is also strip-mined, so
+//! that an inner loop gathers one element in a register.
+//!
+//! ```text
+//! for (i...) bits[i / 8] |= x[i] << i % 8;    =>    for (j...) for (k = 0; k < 8; k++) bits[j] |= x[8 * j + k] << k;
+//! ```
+
+use riffle_ir::Op::{And, Div, Rem, Shr};
+use riffle_ir::Sign::{self, Signed, Unsigned};
+use riffle_ir::analysis::affine::{Affine, Linear};
+use riffle_ir::analysis::induction::Cycle;
+use riffle_ir::analysis::ranges::limits;
+use riffle_ir::{Block, Builder, Context, Flags, Function, Inst, IntPredicate, Op, Type, Value, find};
+
+use super::Forest;
+use super::edges::unextended;
+
+/// At most 2 to this power iterations share an element.
+const MAX_SHIFT: u32 = 6;
+
+pub(super) struct Shared {
+    /// The counter that is divided: its first value, which is right in the low bits of its type, and how it is read.
+    first: Linear,
+    ty: Type,
+    sign: Sign,
+    /// The greatest shift of it.
+    pub shift: u32,
+    /// Whether it is divided as C does, which is a shift only from zero up.
+    rounds_to_zero: bool,
+    pub may_wrap: bool,
+    pub is_stored: bool,
+    /// What is computed from it.
+    pub parts: Vec<(Value, Part)>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Part {
+    Quotient(u32),
+    /// `(factor * counter + offset) & mask`.
+    LowBits {
+        factor: i64,
+        offset: i64,
+        mask: i64,
+    },
+}
+
+/// The counter, the shift and the sign of a division by a small power of two.
+fn quotient(func: &Function, value: Value) -> Option<(Value, u32, Sign)> {
+    let (counter, shift, sign) = find!(func, value, Shr[sign](counter, #shift) => (counter, shift, sign)).or_else(
+        || find!(func, value, Div[sign](counter, #by) if by.is_power_of_two() => (counter, by.ilog2().into(), sign)),
+    )?;
+    let ty = func.ty(value);
+    ((1..=MAX_SHIFT.into()).contains(&shift) && matches!(ty, Type::I32 | Type::I64)).then_some((
+        counter,
+        shift as u32,
+        sign,
+    ))
+}
+
+fn index_of(func: &Function, pointer: Value) -> Option<Value> {
+    let (Op::PtrAdd(_), &[base, index]) = (func[pointer].op, &func[pointer].args[..]) else { return None };
+    if func.constant(index).is_some()
+        && matches!(func[base].op, Op::PtrAdd(_))
+        && func.constant(func[base].args[1]).is_none()
+    {
+        return index_of(func, base);
+    }
+    Some(if matches!(func[index].op, Op::Ext(_)) { func[index].args[0] } else { index })
+}
+
+/// A quick test of whether an address may be that of a shared element.
+pub(super) fn may_be_shared(func: &Function, pointer: Value) -> bool {
+    index_of(func, pointer).is_some_and(|index| quotient(func, index).is_some())
+}
+
+/// The first value and the step, if the step is a constant.
+fn counted(func: &Function, affine: &mut Affine, cycle: Cycle, value: Value) -> Option<(Linear, i64)> {
+    let (sum, ty) = (affine.of(func, value), func.ty(value));
+    if ty.is_vector() || ty.lane_bits() > 64 {
+        return None;
+    }
+    let progression = cycle.progression(func, affine, &sum)?;
+    Some((progression.start, ty.signed(progression.step.as_constant()? as u128) as i64))
+}
+
+impl Shared {
+    /// `None` if the loop shares no element, or if the vectorizer can take it as it is.
+    pub fn find(func: &Function, cx: &Context, forest: &Forest, affine: &mut Affine, cycle: Cycle) -> Option<Shared> {
+        let mut found: Option<Shared> = None;
+        for access in forest.insts(func, cycle.id) {
+            let Some(index) = func[access].address().and_then(|pointer| index_of(func, pointer)) else { continue };
+            let Some((counter, shift, sign)) = quotient(func, index) else { continue };
+            let Some((first, 1)) = counted(func, affine, cycle, counter) else { continue };
+            let (ty, may_wrap) = (func.ty(counter), !cycle.never_wraps(func, cx, counter, sign));
+            let shared = found.get_or_insert_with(|| {
+                let (first, parts) = (first.clone(), Vec::new());
+                Shared { first, ty, sign, shift, rounds_to_zero: false, may_wrap, is_stored: false, parts }
+            });
+            if (&shared.first, shared.ty, shared.sign) == (&first, ty, sign) {
+                shared.shift = shared.shift.max(shift);
+                shared.rounds_to_zero |= func[index].op == Op::Div(Signed);
+                shared.is_stored |= matches!(func[access].op, Op::Store(_));
+                if shared.parts.iter().all(|part| part.0 != index) {
+                    shared.parts.push((index, Part::Quotient(shift)));
+                }
+            }
+        }
+        let mut shared = found?;
+        let is_ready = shared.first.as_constant() == Some(0) || shared.ty == Type::I64 && shared.starts_whole();
+        if is_ready && !shared.is_stored && !shared.rounds_to_zero {
+            return None;
+        }
+        for value in forest.insts(func, cycle.id) {
+            let low_bits = find!(func, value, And(counter, #mask) => (counter, mask, false)).or_else(
+                || find!(func, value, Rem[Signed](counter, #by) if by.is_power_of_two() => (counter, by - 1, true)),
+            );
+            let Some((counter, mask, is_remainder)) = low_bits else { continue };
+            let Some((first, factor @ (1 | -1))) = counted(func, affine, cycle, counter) else { continue };
+            let offset = unextended(&first.plus(&shared.first, -factor)).as_constant();
+            let is_natural = shared.rounds_to_zero && (func.ty(counter), factor, offset) == (shared.ty, 1, Some(0));
+            if let Some(offset) = offset
+                && mask < 1 << shared.shift
+                && (!is_remainder || is_natural)
+            {
+                shared.parts.push((value, Part::LowBits { factor, offset, mask: mask as i64 }));
+            }
+        }
+        Some(shared)
+    }
+
+    /// Whether the loop's first iteration is known to be an element's first.
+    pub fn starts_whole(&self) -> bool {
+        let is_whole = |number: i64| number.trailing_zeros() >= self.shift;
+        let may_be_negative = self.first.as_constant().is_none_or(|first| self.ty.signed(first as u128) < 0);
+        is_whole(self.first.constant)
+            && self.first.terms.iter().all(|&(_, factor)| is_whole(factor))
+            && !(self.rounds_to_zero && may_be_negative)
+    }
+
+    /// Whether the main part must end before the loop does. A 64-bit counter wraps just as the new one does.
+    pub fn bounds_end(&self) -> bool {
+        self.is_stored || self.may_wrap && (self.ty != Type::I64 || self.rounds_to_zero)
+    }
+
+    /// Narrows the iterations `from..until` to those that the main part can take. Returns them, and its first element.
+    pub fn build(&self, b: &mut Builder, mut from: Value, mut until: Value) -> (Value, Value, Value) {
+        let first = self.first.build(b, self.ty);
+        let first = if b.func.bits(first).is_some() { first } else { b.unary(Op::Freeze, first) };
+        let (first, mask) = (b.resize(first, 64, self.sign), (1 << self.shift) - 1);
+        if self.rounds_to_zero {
+            let zero = b.int(Type::I64, 0);
+            let negative = b.binary(Op::Min(Signed), first, zero);
+            let skipped = b.binary(Op::Sub, zero, negative);
+            from = b.binary(Op::Max(Unsigned), from, skipped);
+        }
+        let mut counter = b.binary(Op::Add, first, from);
+        if !self.starts_whole() || b.func.bits(from) != Some(0) {
+            let rounded = b.binary_int(Op::Add, counter, mask);
+            let whole = b.binary_int(Op::And, rounded, !mask);
+            let skipped = b.binary(Op::Sub, whole, counter);
+            (from, counter) = (b.binary(Op::AddSat(Unsigned), from, skipped), whole);
+        }
+        if self.may_wrap && (self.ty != Type::I64 || self.rounds_to_zero) {
+            let most = b.int(Type::I64, limits(self.ty.lane_bits(), self.sign).1);
+            let room = b.binary(Op::Sub, most, first);
+            until = b.binary(Op::Min(Unsigned), until, room);
+        }
+        if self.is_stored {
+            let count = b.binary(Op::SubSat(Unsigned), until, from);
+            let odd = b.binary_int(Op::And, count, mask);
+            until = b.binary(Op::Sub, until, odd);
+        }
+        (from, until, b.binary_int(Op::Shr(self.sign), counter, self.shift.into()))
+    }
+
+    /// Computes the `parts` of the main loop, which starts at `element`, from a counter of its own.
+    pub fn rewrite(&self, func: &mut Function, header: Block, latch: Block, element: Value, parts: &[(Value, Part)]) {
+        let Some(entering) = func[header].preds.iter().copied().find(|&pred| pred != latch) else { return };
+        let preheader = func.split_edge(entering, header);
+        let first = Builder::new(func, preheader).binary_int(Op::Shl, element, self.shift.into());
+        let counter = super::splitting::add_counter(func, header, latch, first).0;
+        self.recompute(
+            func,
+            header,
+            parts,
+            |b, shift| b.binary_int(Op::Shr(self.sign), counter, shift.into()),
+            counter,
+        );
+    }
+
+    /// As `rewrite`, and makes the loop a nest whose outer loop takes one element at a time, of `count` iterations in all.
+    pub fn strip_mine(
+        &self,
+        func: &mut Function,
+        (header, latch): (Block, Block),
+        (element, count): (Value, Value),
+        parts: &[(Value, Part)],
+    ) {
+        let entering = func[header].preds.iter().copied().find(|&pred| pred != latch);
+        let exit = func[latch].succs.iter().copied().find(|&succ| succ != header);
+        let (Some(entering), Some(exit), Some(branch)) = (entering, exit, func.terminator(latch)) else { return };
+        let preheader = func.split_edge(entering, header);
+        let (outer_header, outer_latch) = (func.split_edge(preheader, header), func.split_edge(latch, exit));
+        let elements = Builder::new(func, preheader).binary_int(Op::Shr(Unsigned), count, self.shift.into());
+        let end = Builder::new(func, preheader).binary(Op::Add, element, elements);
+        func.add_edge(outer_latch, outer_header);
+        for phi in func.phis(header).collect::<Vec<_>>() {
+            let (Some(way_in), Some(next)) = (func.pred_index(header, outer_header), func.incoming(phi, latch)) else {
+                continue;
+            };
+            let (ty, first) = (func.ty(phi), func[phi].args[way_in]);
+            func[phi].args[way_in] = Builder::new(func, outer_header).phi(ty, &[first, next]);
+        }
+        let (element, next) = super::splitting::add_counter(func, outer_header, outer_latch, element);
+        let is_done = Builder::new(func, outer_latch).icmp(IntPredicate::Eq, next, end);
+        if let Some(jump) = func.terminator(outer_latch) {
+            let metadata = std::mem::take(&mut func[branch].metadata);
+            func[jump] = Inst { op: Op::Branch, args: [is_done][..].into(), metadata, ..func[jump].clone() };
+        }
+        let zero = func.int(Type::I64, 0);
+        let (within, next) = super::splitting::add_counter(func, header, latch, zero);
+        func[next].flags = Flags::NSW | Flags::NUW;
+        func[branch].args[0] = Builder::new(func, latch).icmp_int(IntPredicate::Ne, next, 1 << self.shift);
+        let quotient = |b: &mut Builder, shift: u32| {
+            if shift == self.shift {
+                return element;
+            }
+            let whole = b.binary_int(Op::Shl, element, (self.shift - shift).into());
+            let part = b.binary_int(Op::Shr(Unsigned), within, shift.into());
+            b.binary(Op::Add, whole, part)
+        };
+        self.recompute(func, header, parts, quotient, within);
+    }
+
+    /// `low` has the counter's low bits.
+    fn recompute(
+        &self,
+        func: &mut Function,
+        header: Block,
+        parts: &[(Value, Part)],
+        quotient: impl Fn(&mut Builder, u32) -> Value,
+        low: Value,
+    ) {
+        let phis = func.phis(header).count();
+        let rest = func[header].insts.split_off(phis);
+        let (mut b, mut replacements) = (Builder::new(func, header), Vec::new());
+        for &(value, part) in parts {
+            b.location = b.func[value].location;
+            let (wide, fits) = match part {
+                Part::Quotient(shift) => (quotient(&mut b, shift), Flags::no_wrap(self.sign)),
+                Part::LowBits { factor, offset, mask } => {
+                    let offset = b.int(Type::I64, (offset & ((1 << self.shift) - 1)).into());
+                    let sum = b.binary(if factor > 0 { Op::Add } else { Op::Sub }, offset, low);
+                    (b.binary_int(Op::And, sum, mask.into()), Flags::NUW)
+                }
+            };
+            let ty = b.ty(value);
+            replacements
+                .push((value, if ty == Type::I64 { wide } else { b.push_flagged(Op::Trunc, ty, &[wide], fits) }));
+        }
+        func[header].insts.extend(rest);
+        replacements.into_iter().for_each(|(old, new)| func.replace(old, new));
+    }
+}
