@@ -47,7 +47,13 @@ impl<'a> Trial<'a> {
         // Without the optimizer, the back end meets forms that it otherwise would not.
         let needs_optimizer = matches!(
             family,
-            Family::Packs | Family::Loops | Family::Pressure | Family::Conditions | Family::Idioms | Family::Questions
+            Family::Versions
+                | Family::Packs
+                | Family::Loops
+                | Family::Pressure
+                | Family::Conditions
+                | Family::Idioms
+                | Family::Questions
         );
         let level = if !needs_optimizer && one_in(rng, 2) { 0 } else { 3 };
         let mut settings = Settings { level, cpu: Some(cpu.into()), threads: 1, ..Settings::default() };
@@ -58,6 +64,7 @@ impl<'a> Trial<'a> {
         }
         let pass = match family {
             Family::Loops => "loop-vectorize",
+            Family::Versions => "loop-versioning",
             Family::Packs => "slp-vectorizer",
             _ => "vector-combine",
         };

@@ -136,8 +136,14 @@ impl Polynomial {
     }
 
     /// How many of its low bits are known to be zero.
-    pub fn trailing_zeros(&self) -> u32 {
-        self.terms.iter().fold(self.constant, |all, &(_, coefficient)| all | coefficient).trailing_zeros()
+    pub fn trailing_zeros(&self, func: &Function, cx: &Context) -> u32 {
+        let terms = self.terms.iter().map(|(product, coefficient)| zeros_of(func, cx, product, *coefficient));
+        terms.fold(self.constant.trailing_zeros(), u32::min)
+    }
+
+    /// Drops the terms that cannot change so many of its low bits.
+    pub fn keep_low_bits(&mut self, func: &Function, cx: &Context, bits: u32) {
+        self.terms.retain(|(product, coefficient)| zeros_of(func, cx, product, *coefficient) < bits);
     }
 
     /// Applies a derivation, and folds it where that is plain.
@@ -237,6 +243,14 @@ impl Polynomial {
 
 pub fn is_pointer(func: &Function, product: &Product) -> bool {
     matches!(product[..], [Factor::Term(term)] if func.ty(term.value).is_ptr())
+}
+
+fn zeros_of(func: &Function, cx: &Context, product: &Product, coefficient: i64) -> u32 {
+    let zeros = |factor: &Factor| match factor {
+        Factor::Term(term) => range_of(func, cx, term.value).map_or(0, |range| range.trailing_zeros()),
+        Factor::Derived(_) => 0,
+    };
+    coefficient.trailing_zeros() + product.iter().map(zeros).sum::<u32>()
 }
 
 fn unless_wrapped((least, most): (i128, i128)) -> (i128, i128) {

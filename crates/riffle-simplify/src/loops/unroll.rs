@@ -8,6 +8,8 @@
 //! then shows that the loop itself is never reached.
 
 use riffle_ir::analysis::LoopId;
+use riffle_ir::analysis::affine::Affine;
+use riffle_ir::analysis::evolution::Evolver;
 use riffle_ir::copy::{BackEdges, Copier, can_copy};
 use riffle_ir::{Attr, Block, Context, Flags, Function, Op, Value};
 
@@ -39,8 +41,9 @@ fn is_small_and_nested(func: &Function, forest: &Forest, id: LoopId) -> bool {
     forest.loops[id].depth > 1 && forest.loops[id].blocks.len() <= 2 && forest.cost(func, id) <= MAX_NESTED_BODY
 }
 
-/// Whether a loop inside another updates each element of a local array, which constant indices would let live in registers.
-fn updates_tile(func: &Function, forest: &Forest, id: LoopId) -> bool {
+/// Whether a loop inside another updates each element of a local array, or of one that the other does not move over.
+/// Constant indices would let that live in registers.
+fn updates_tile(func: &Function, cx: &Context, forest: &Forest, id: LoopId) -> bool {
     let base = |&pointer: &Value| matches!(func[pointer].op, Op::PtrAdd(_)).then(|| func[pointer].args[0]);
     let is_local = |pointer: Value| {
         let bases = || std::iter::successors(Some(pointer), base).take(MAX_DIMENSIONS + 2);
@@ -48,10 +51,16 @@ fn updates_tile(func: &Function, forest: &Forest, id: LoopId) -> bool {
             |step: Value| func[step].args.get(1).is_some_and(|&index| !forest.loops.is_invariant(func, id, index));
         bases().any(|base| matches!(func[base].op, Op::Alloca(_))) && bases().any(moves)
     };
+    let stays = |pointer: Value| {
+        let Some(outer) = forest.loops[id].parent else { return false };
+        let address = Evolver::new(func, cx, &forest.loops, &mut Affine::default(), id, outer).of(pointer);
+        address
+            .is_some_and(|address| matches!(&address.steps[..], [(own, step)] if *own == id && step.terms.is_empty()))
+    };
     let updates = |value: Value| match (func[value].op, &func[value].args[..]) {
         (Op::Store(_), &[stored, pointer]) => {
             let is_old = |&arg: &Value| matches!(func[arg].op, Op::Load(_)) && func[arg].args[0] == pointer;
-            func[stored].args.iter().any(is_old) && is_local(pointer)
+            func[stored].args.iter().any(is_old) && (is_local(pointer) || stays(pointer))
         }
         _ => false,
     };
@@ -96,7 +105,7 @@ fn budget(func: &Function, cx: &Context, forest: &Forest, id: LoopId) -> Option<
         || forest.insts(func, id).any(is_call) && !has_question()
     {
         Some(forest.cost(func, id))
-    } else if is_small_and_nested(func, forest, id) || updates_tile(func, forest, id) {
+    } else if is_small_and_nested(func, forest, id) || updates_tile(func, cx, forest, id) {
         Some(MAX_NESTED_COST)
     } else {
         Some(MAX_COST)

@@ -243,11 +243,7 @@ impl Flattener<'_> {
         let (ty, mask) = (self.func.ty(value), u16::try_from(self.func.bits(mask)?).ok()?);
         let narrow = if mask <= u8::MAX.into() { Type::I8 } else { Type::I16 };
         let mut stream = (ty.lane_bits() > narrow.lane_bits()).then(|| self.stream_of(counter))??;
-        stream
-            .start
-            .sum
-            .terms
-            .retain(|(_, coefficient)| coefficient.trailing_zeros() < u16::BITS - mask.leading_zeros());
+        stream.start.sum.keep_low_bits(self.func, self.cx, u16::BITS - mask.leading_zeros());
         let counter = (!stream.start.wraps()).then(|| self.induction(stream, narrow))?;
         let body = &mut self.flat.body;
         let mask = body.func.int(narrow, mask.into());
@@ -306,7 +302,7 @@ impl Flattener<'_> {
             return body.func.int(ty, constant.into());
         }
         let input = body.func.add_input(ty);
-        body.facts[input].zeros = start.sum.trailing_zeros();
+        body.facts[input].zeros = if ty == Type::I64 { start.sum.trailing_zeros(self.func, self.cx) } else { 0 };
         self.flat.starts.push((input, start));
         input
     }

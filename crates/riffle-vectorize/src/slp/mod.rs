@@ -37,6 +37,8 @@ const FUEL_PER_INST: usize = 6;
 const LEAST_CHECKED_GAIN: f32 = 6.0;
 /// It must also save a third of the scalar code's cycles, as that code stays beside it.
 const CHECKED_GAIN_DIVISOR: f32 = 3.0;
+/// The instructions of a test are simple, and independent of each other.
+const TEST_INSTRUCTIONS_PER_CYCLE: f32 = 3.0;
 /// How many times the scalar code's instructions or cycles make a plan hopeless.
 const HOPELESS: f32 = 1.6;
 /// One unit of `Options::slp_threshold`: about the cycles of one simple instruction.
@@ -192,12 +194,10 @@ impl BlockVectorizer<'_> {
         let best = (1..candidates.len()).min_by(|&a, &b| cycles(a).total_cmp(&cycles(b))).unwrap_or(0);
         let (scalar, vector) = (cycles(0), cycles(best) + self.cycles_around(&region, group));
         // Keeping the scalar code as well has to pay for its size.
-        let margin =
-            if region.checks.is_empty() { 0.0 } else { (scalar / CHECKED_GAIN_DIVISOR).max(LEAST_CHECKED_GAIN) };
+        let margin = if region.test.is_empty() { 0.0 } else { (scalar / CHECKED_GAIN_DIVISOR).max(LEAST_CHECKED_GAIN) };
         let gains = scalar - vector > margin + self.options.slp_threshold as f32 * THRESHOLD_UNIT;
         candidates[if gains { best } else { 0 }].weighed.chosen = true;
-        let proviso =
-            if region.checks.is_empty() { "" } else { ", after a test for overlap that `restrict` would save" };
+        let proviso = if region.test.is_empty() { "" } else { ", after a test for overlap that `restrict` would save" };
         let weighed = candidates.iter().map(|candidate| candidate.weighed.clone()).collect();
         self.remark(group, gains, weighed, || {
             format!("{vector:.2} cycles as vectors{proviso}, {scalar:.2} as scalars")
@@ -213,7 +213,7 @@ impl BlockVectorizer<'_> {
     fn cycles_around(&self, region: &Region, group: &[Seed]) -> f32 {
         let phis = group.iter().flat_map(|seed| if let Seed::Phis(phis, _) = seed { &phis[..] } else { &[] });
         let extracts = phis.filter(|&&phi| self.window.users(phi).any(|user| !region.removed.contains(&user))).count();
-        (region.checks.len() + extracts) as f32
+        region.test.instructions() as f32 / TEST_INSTRUCTIONS_PER_CYCLE + extracts as f32
     }
 
     fn remark(&mut self, group: &[Seed], applied: bool, plans: Vec<WeighedPlan>, detail: impl FnOnce() -> String) {

@@ -6,8 +6,11 @@
 
 use std::collections::BinaryHeap;
 
-use riffle_ir::analysis::affine::{Linear, Terms};
+use riffle_ir::analysis::affine::Terms;
 use riffle_ir::analysis::alias::{self, Aliases};
+use riffle_ir::analysis::evolution::Span;
+use riffle_ir::analysis::polynomial::Polynomial;
+use riffle_ir::versions::{Assumptions, Test};
 use riffle_ir::{Context, Flags, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,7 +21,8 @@ use crate::body::{Body, Lanes};
 /// The most instructions in a region, and the most with effects that one access may move past.
 const MAX_REGION: usize = 2048;
 const MAX_PASSED: usize = 512;
-const MAX_CHECKS: usize = 4;
+/// The search for a region ends after this many distances. What their test costs is weighed with the plan.
+const MAX_DISTANCES: usize = 64;
 
 pub(super) struct Region {
     pub body: Body,
@@ -34,14 +38,8 @@ pub(super) struct Region {
     pub bases: FxHashMap<Value, Value>,
     /// The input that stands for the phis of a `Seed::Phis`.
     pub phis: Option<Value>,
-    pub checks: Vec<Check>,
-}
-
-/// The vector code is wrong if a sum, the distance between two pointers, lies in this range.
-pub(super) struct Check {
-    pub distance: Terms,
-    pub least: i64,
-    pub most: i64,
+    /// What the vector code must test first.
+    pub test: Test,
 }
 
 /// `None` if the stores cannot all move to the last of them.
@@ -62,8 +60,15 @@ pub(super) fn gather(
         seeds.iter().filter_map(|seed| if let Seed::Stores(run) = seed { Some(run) } else { None }).collect();
     runs.sort_by_key(|run| end_of(run));
     let turns = runs.iter().enumerate().flat_map(|(turn, run)| run.iter().map(move |&store| (store, turn))).collect();
-    let mut mover =
-        Mover { window, cx, aliases, anchor: end_of(&roots), turns, checks: Vec::new(), passed_loads: Vec::new() };
+    let mut mover = Mover {
+        window,
+        cx,
+        aliases,
+        anchor: end_of(&roots),
+        turns,
+        assumed: Assumptions::default(),
+        passed_loads: Vec::new(),
+    };
     if !runs.iter().copied().flatten().all(|&store| mover.can_move(store)) {
         return None;
     }
@@ -72,7 +77,7 @@ pub(super) fn gather(
         .find_map(|seed| if let Seed::Phis(phis, _) = seed { Some(&phis[..]) } else { None })
         .unwrap_or_default();
     let (bases, anchor) = (FxHashMap::default(), mover.anchor);
-    let (members, removed, outputs, checks) = Default::default();
+    let (members, removed, outputs, test) = Default::default();
     let mut region = Region {
         body: Body::new(func, false, window.register_bytes),
         anchor,
@@ -82,14 +87,14 @@ pub(super) fn gather(
         runs: Vec::new(),
         bases,
         phis: None,
-        checks,
+        test,
     };
     let gone = region.take_in(&mut mover, &roots, phis, fuel)?;
     let is_closed = roots.iter().chain(&mover.passed_loads).all(|value| gone.contains(value));
-    if !is_closed || !mover.checks.is_empty() && (!region.outputs.is_empty() || !phis.is_empty()) {
+    if !is_closed || !mover.assumed.is_empty() && (!region.outputs.is_empty() || !phis.is_empty()) {
         return None;
     }
-    region.checks = std::mem::take(&mut mover.checks);
+    region.test = mover.assumed.test(func, cx, 0)?;
     region.copy(window, aliases, phis);
     region.runs = runs.iter().map(|run| run.iter().map(|&store| region.body.import(func, store)).collect()).collect();
     // An input that is one of the region's own values, such as a pointer that it loads, would have to wait for it.
@@ -189,8 +194,8 @@ struct Mover<'a> {
     anchor: usize,
     /// For each of the region's stores, when its run is made.
     turns: FxHashMap<Value, usize>,
-    checks: Vec<Check>,
-    /// The loads that a store passes on the strength of a check. They must move too.
+    assumed: Assumptions,
+    /// The loads that a store passes on the strength of a test. They must move too.
     passed_loads: Vec<Value>,
 }
 
@@ -211,7 +216,7 @@ impl Mover<'_> {
                 Some(_) if func.may_stop(cx, other) => false,
                 _ if !self.must_follow(region, other) => true,
                 None => false,
-                Some(_) => (is_load || other_turn.is_some()) && self.add_check(region, other),
+                Some(_) => (is_load || other_turn.is_some()) && self.keep_apart(region, other),
             }
         })
     }
@@ -223,24 +228,17 @@ impl Mover<'_> {
     }
 
     /// Makes it a condition that the two do not overlap, unless they surely do or there are too many conditions.
-    fn add_check(&mut self, stored: alias::Region, access: Value) -> bool {
+    fn keep_apart(&mut self, stored: alias::Region, access: Value) -> bool {
         let func = &*self.window.func;
         let Some(other) = alias::Region::of(func, self.cx, access) else { return false };
-        let mut distance =
-            self.aliases.affine.of(func, other.pointer).plus(&self.aliases.affine.of(func, stored.pointer), -1);
-        let [mut before, mut after] = [other, stored].map(|region| region.size.unwrap_or(0) as i64);
-        match distance.terms.first() {
-            None => return false,
-            Some(&(_, ..0)) => (distance, before, after) = (Linear::default().plus(&distance, -1), after, before),
-            Some(_) => {}
-        }
-        let Ok(constant) = i32::try_from(distance.constant).map(i64::from) else { return false };
-        let (least, most) = (1 - before - constant, after - 1 - constant);
-        match self.checks.iter_mut().find(|check| check.distance == distance.terms) {
-            Some(check) => (check.least, check.most) = (check.least.min(least), check.most.max(most)),
-            None => self.checks.push(Check { distance: distance.terms, least, most }),
-        }
+        let [stored, other] = [stored, other].map(|region| {
+            (
+                Span::from(Polynomial::from(&self.aliases.affine.of(func, region.pointer))),
+                region.size.unwrap_or(0) as i64,
+            )
+        });
+        self.assumed.keep_apart((&stored.0, stored.1), (&other.0, other.1));
         self.passed_loads.extend(matches!(func[access].op, Op::Load(_)).then_some(access));
-        self.checks.len() <= MAX_CHECKS
+        stored.0.start.terms != other.0.start.terms && self.assumed.len() <= MAX_DISTANCES
     }
 }

@@ -1,11 +1,10 @@
 //! Puts a region's vector code in the place of its scalar code.
 
-use riffle_ir::analysis::affine::Linear;
-use riffle_ir::{Builder, Inst, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{Builder, Inst, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::exits::Exit;
-use super::region::{Check, Region};
+use super::region::Region;
 use super::seeds::Seed;
 use super::window::{Fork, Window};
 use crate::body::Lanes;
@@ -18,9 +17,8 @@ pub(super) fn replace(window: &mut Window, region: &Region, seeds: &[Seed], scra
     let vector_phi = phis.map(|(phis, _)| open_phi(window, phis));
     let (results, fork) = window.insert(region.anchor, location, |b| {
         let last = |b: &Builder| b.func[b.block].insts[b.func[b.block].insts.len() - 1];
-        let overlaps = region.checks.iter().map(|check| build_check(b, check)).collect::<Lanes>();
         let overlaps =
-            overlaps.into_iter().reduce(|one, other| b.binary(Op::Or, one, other)).map(|any| b.unary(Op::Freeze, any));
+            (!region.test.is_empty()).then(|| region.test.build_fails(b)).map(|any| b.unary(Op::Freeze, any));
         let results = scratch.splice(b, |_, argument| match (argument, vector_phi) {
             (Argument::Input(input), Some(phi)) if region.phis == Some(input) => phi,
             (Argument::Input(input), _) => *region.bases.get(&input).unwrap_or_else(|| &region.body.sources[&input]),
@@ -43,11 +41,6 @@ pub(super) fn replace(window: &mut Window, region: &Region, seeds: &[Seed], scra
         }
     }
     region.outputs.iter().zip(results).for_each(|(&output, result)| window.replace(output, result));
-}
-
-fn build_check(b: &mut Builder, check: &Check) -> Value {
-    let above_least = Linear { terms: check.distance.clone(), constant: -check.least }.build(b, Type::I64);
-    b.icmp_int(IntPredicate::Le(Sign::Unsigned), above_least, (check.most - check.least).into())
 }
 
 fn copy_scalar_code(b: &mut Builder, region: &Region) {

@@ -7,6 +7,7 @@ mod loops;
 mod questions;
 mod signatures;
 mod straight;
+mod versions;
 
 use fastrand::Rng;
 use riffle_pipeline::Architecture;
@@ -26,6 +27,8 @@ pub enum Family {
     Packs,
     /// Loops with strides, gaps, dependences, conditions, reductions and exits
     Loops,
+    /// Loops with run-time strides, totals behind pointers, bitmaps, tests on the counter and many arrays
+    Versions,
     /// Many variables and register tuples, live through branches, loops and calls
     Pressure,
     /// Small integers that are compared and changed in branches and loops
@@ -46,6 +49,7 @@ impl Family {
             Family::Shuffles => straight::expression(rng, architecture, true, 6),
             Family::Packs => straight::pack(rng, architecture),
             Family::Loops => loops::generate(rng, architecture),
+            Family::Versions => versions::generate(rng),
             Family::Pressure => branches::generate(rng, architecture),
             Family::Conditions => conditions::generate(rng),
             Family::Idioms => idioms::generate(rng),

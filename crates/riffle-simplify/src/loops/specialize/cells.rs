@@ -10,7 +10,7 @@
 //!
 //! The test may use the very values that it is about. They are right in the first iteration, and if no store that they
 //! lead to can change them, they are right in the next. A total that only some iterations add to is gathered from zero,
-//! and added to memory after the loop unless it is still zero.
+//! and added to memory after the loop unless it is still zero. One that only some replace is stored if it has changed.
 
 use std::cell::OnceCell;
 
@@ -21,7 +21,7 @@ use riffle_ir::analysis::induction::Cycle;
 use riffle_ir::analysis::{LoopId, Uses};
 use riffle_ir::copy::Copier;
 use riffle_ir::versions::{Assumptions, LoopTest};
-use riffle_ir::{Align, Block, Builder, Context, Flags, Function, Inst, IntPredicate, Op, Type, Value};
+use riffle_ir::{Access, Align, Block, Builder, Context, Flags, Function, Inst, IntPredicate, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Forest, Fork, MAX_COST, candidate, leave_scalar, only_exit};
@@ -43,14 +43,17 @@ const LEAST_SHARE_IF_LARGE: u32 = 4;
 /// The accesses to one fixed address that the loop stores to.
 struct Total {
     accesses: Vec<Value>,
-    /// One that every iteration makes, or else the operation by which each adds to it.
     update: Update,
 }
 
 #[derive(Clone, Copy)]
 enum Update {
+    /// Every iteration makes this store.
     Always(Value),
+    /// Some iterations add to it, by this operation.
     Sometimes(Op),
+    /// Every iteration reads it, and some replace it.
+    Replaced,
 }
 
 #[derive(Default)]
@@ -194,7 +197,10 @@ impl Planner<'_> {
                 continue;
             }
             let certain = own.iter().copied().find(|&other| is_store(func, other) && is_certain(other));
+            let is_replaced =
+                !ty.is_vector() && !ty.is_ptr() && ty.bits() <= 64 && own.iter().any(|&other| is_certain(other));
             let update = certain.map(Update::Always).or_else(|| self.added_by(func, &own).map(Update::Sometimes));
+            let update = update.or(is_replaced.then_some(Update::Replaced));
             cells.totals.extend(update.map(|update| Total { accesses: own, update }));
         }
         cells
@@ -217,15 +223,16 @@ impl Planner<'_> {
 
     /// The instructions that an iteration sheds, if that is worth a copy of the loop.
     fn gain(&self, func: &Function, cycle: Cycle, cells: &Cells) -> Option<u32> {
+        // Those of a total count twice, since each iteration waits for them.
         let kept = || cells.totals.iter().flat_map(|total| &total.accesses);
-        let gain = cells.hoisted.iter().chain(kept()).map(|&value| cost(func, value)).sum::<u32>();
+        let gain = cells.hoisted.iter().chain(kept()).chain(kept()).map(|&value| cost(func, value)).sum::<u32>();
         // The vectorizer can spread an invariant that it loads, and leave the store of a total to the last iteration.
         let frees_vectors = kept().any(|&access| !is_store(func, access))
             || cells.hoisted.iter().any(|&value| matches!(func[value].op, Op::Load(_)) && func.ty(value).is_ptr())
             || has_loaded_bound(func, cycle, cells);
-        let size = self.forest.cost(func, cycle.id);
+        let (size, is_several) = (self.forest.cost(func, cycle.id), cells.hoisted.len() > 1 || cells.totals.len() > 2);
         let is_worthwhile = match size {
-            ..=MAX_COST => frees_vectors || cells.hoisted.len() > 1 && gain > 1 && gain * LEAST_SHARE >= size,
+            ..=MAX_COST => frees_vectors || is_several && gain > 1 && gain * LEAST_SHARE >= size,
             _ => gain * LEAST_SHARE_IF_LARGE >= size,
         };
         is_worthwhile.then_some(if frees_vectors { gain.max(size / 2) } else { gain })
@@ -296,10 +303,15 @@ fn keep_in_slots(func: &mut Function, cx: &Context, header: Block, latch: Block,
     let (Some(entering), Some(exit), false) = (entering, exit, totals.is_empty()) else { return };
     let (before, mut after) = (func.split_edge(entering, header), func.split_edge(latch, exit));
     for Total { accesses, update } in totals {
-        let model = if let Update::Always(store) = *update { store } else { accesses[1] };
+        let Some(model) = accesses.iter().copied().find(|&access| is_store(func, access)) else { continue };
         let (mut store, ty) = (func[model].clone(), moved(func, model));
         let common = |all, &other: &Value| cx.metadata.common(all, func[other].metadata);
         store.metadata = edit::without_scopes(cx, accesses.iter().fold(store.metadata, common));
+        store.op = if let Update::Always(certain) = *update {
+            func[certain].op
+        } else {
+            Op::Store(Access::plain(Align::BYTE))
+        };
         let (address, entry, size) = (store.args[1], func.entry(), func.int(Type::I64, size(func, cx, model).into()));
         let slot =
             func.values.push(Inst { block: entry.into(), ..Inst::new(Op::Alloca(Align::BYTE), Type::PTR, &[size]) });
@@ -309,22 +321,27 @@ fn keep_in_slots(func: &mut Function, cx: &Context, header: Block, latch: Block,
         let first = match update {
             Update::Always(_) => b.load_flagged(ty, address, Align::BYTE, bytewise),
             Update::Sometimes(_) => b.int(ty, 0),
+            Update::Replaced => {
+                let loaded = b.load_flagged(ty, address, Align::BYTE, bytewise);
+                b.unary(Op::Freeze, loaded)
+            }
         };
         b.store(first, slot, Align::BYTE);
         b.block = after;
         let mut last = b.load(ty, slot, Align::BYTE);
-        if let Update::Sometimes(op) = *update {
-            let gathered = b.unary(Op::Freeze, last);
-            let is_zero = b.icmp_int(IntPredicate::Eq, gathered, 0);
-            let (from, rest) = (after, b.func.split_edge(after, exit));
-            b.func.remove_terminator(from);
-            let adding = b.func.add_block();
-            b.branch(is_zero, rest, adding);
-            (b.block, after) = (adding, rest);
-            let old = b.load(ty, address, Align::BYTE);
-            last = b.binary(op, old, gathered);
+        if !matches!(update, Update::Always(_)) {
+            last = b.unary(Op::Freeze, last);
+            let [old, new] = [first, last].map(|value| b.bitcast(value, Type::int(ty.bits())));
+            let is_same = b.icmp(IntPredicate::Eq, old, new);
+            let (rest, storing) = (b.func.split_edge(after, exit), b.func.add_block());
+            b.func.remove_terminator(after);
+            b.branch(is_same, rest, storing);
+            (b.block, after) = (storing, rest);
             b.jump(rest);
-            store.op = Op::Store(riffle_ir::Access::plain(Align::BYTE));
+        }
+        if let Update::Sometimes(op) = *update {
+            let old = b.load(ty, address, Align::BYTE);
+            last = b.binary(op, old, last);
         }
         store.args[0] = last;
         b.insert(store);

@@ -142,11 +142,11 @@ impl Edge {
         Some(edge)
     }
 
-    /// Of several comparisons that could lie anywhere, as in `i >= r && i < n - r`, picks those that guard the start.
+    /// Of the comparisons that could lie anywhere, as in `i >= r && i < n - r`, picks those that guard the start.
     pub fn pair_up(edges: &mut [Edge]) {
         let is_open =
             |edge: &Edge| edge.side == Side::Before && !edge.is_near_end && matches!(edge.after, Outcome::Constant(_));
-        if edges.iter().filter(|edge| is_open(edge)).count() > 1 {
+        if edges.iter().filter(|edge| edge.bounds_end()).count() > 1 {
             let has_end = edges.iter().any(|edge| edge.follows_end);
             for edge in edges.iter_mut().filter(|edge| is_open(edge) && edge.is_final && !edge.follows_end) {
                 if has_end || matches!(edge.after, Outcome::Constant(1)) {

@@ -52,11 +52,11 @@ pub fn run(pipeline: &mut Pipeline) -> bool {
         changed
     };
     // Cells go first, since a stride or a bound may be loaded from one. They need a count, which the others may give.
-    let has_cells = apply(pipeline, cells::run, hoist);
+    let has_cells = apply(pipeline, cells::run, share_loads);
     let has_strides = apply(pipeline, strides::run, remove_checks);
     let has_parts = apply(pipeline, splitting::run, hoist);
     if has_strides || has_parts {
-        apply(pipeline, cells::run, hoist);
+        apply(pipeline, cells::run, share_loads);
     }
     if has_parts && pipeline.run("loop-unroll-full", unroll::run) {
         pipeline.settle(Stage::Late);
@@ -73,6 +73,12 @@ fn hoist(pipeline: &mut Pipeline) {
         pipeline.run("licm", |func, cx| invariants::run(func, cx, &mut forest));
         pipeline.settle(Stage::Late);
     }
+}
+
+/// Loads that a total's stores kept apart may now be one.
+fn share_loads(pipeline: &mut Pipeline) {
+    pipeline.run("gvn", loads::run);
+    hoist(pipeline);
 }
 
 /// With a constant step, bounds checks can be counted.
