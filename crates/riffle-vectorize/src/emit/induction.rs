@@ -44,7 +44,7 @@ impl Emitter<'_> {
     pub(super) fn repeating_low_bits(&mut self, lanes: &[Value]) -> Option<Value> {
         let (func, &[masked]) = (&self.body.func, lanes) else { return None };
         let [counter, mask] = func.matches(masked, Op::And)?;
-        if self.body.role(counter) != Role::Induction || !self.steps_evenly || self.reads_granules {
+        if self.body.role(counter) != Role::Induction || !self.starts_at_multiples {
             return None;
         }
         let [mask, start, step] = [mask, func[counter].args[0], func[counter].args[1]].map(|value| func.bits(value));
