@@ -44,6 +44,16 @@ pub fn expand(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<Value
             }
             sum?
         }
+        Op::Row => {
+            let index = b.binary_int(Op::Min(Sign::Unsigned), args[1], Type::MAX_LANES.into());
+            let first = b.binary_int(Op::Mul, index, ty.lanes().into());
+            let row = (0..ty.lanes()).fold(b.func.poison(ty), |row, lane| {
+                let index = b.binary_int(Op::Add, first, lane.into());
+                let entry = b.push(Op::ExtractElement, ty.lane(), &[args[0], index]);
+                b.insert_lane(row, entry, lane)
+            });
+            return Some(row);
+        }
         Op::LookUp => (0..ty.lanes()).fold(b.func.poison(ty), |found, lane| {
             let index = b.extract(args[1], lane);
             let entry = b.push(Op::ExtractElement, ty.lane(), &[args[0], index]);

@@ -110,6 +110,9 @@ pub enum Op {
     /// `[table, indices]`, with integer lanes of one width: each lane of the result is the table's lane that its unsigned
     /// index names, or poison if there is none. The table may have any length.
     LookUp,
+    /// `[table, index]`: the run of the table's lanes that is as long as the result and has this unsigned number, or poison
+    /// if there is none. A constant table stays in memory.
+    Row,
 
     Bitcast,
     /// The result is `{ value, overflowed }`, here and in the next two.
@@ -519,7 +522,7 @@ impl Op {
         use Op::*;
         matches!(self, AbsDiff(_) | HalvingAdd(_) | RoundingHalvingAdd(_) | HalvingSub(_) | RoundingShr(_))
             || matches!(self, TruncSat(..) | MulHigh(_) | DoublingMulHigh | RoundingDoublingMulHigh | PairwiseAdd(_))
-            || matches!(self, LookUp)
+            || matches!(self, LookUp | Row)
     }
 
     /// Whether each lane of the result depends on that lane of the operands alone.
@@ -529,7 +532,7 @@ impl Op {
     pub fn is_lanewise(self) -> bool {
         use Op::*;
         match self {
-            Bitcast | PairwiseAdd(_) | LookUp => false,
+            Bitcast | PairwiseAdd(_) | LookUp | Row => false,
             Math(function) => !matches!(function, MathFn::Powi | MathFn::Frexp | MathFn::Modf | MathFn::SinCos),
             Select | Freeze | Add | Sub | Mul | Div(_) | Rem(_) | Shl | Shr(_) | And | Or | Xor | ICmp(_) => true,
             Min(_) | Max(_) | Abs | AddSat(_) | SubSat(_) | ShlSat(_) | ThreeWayCmp(_) | Fshl | Fshr => true,

@@ -83,7 +83,7 @@ spellings!(
         "riffle.smulh" => Op::MulHigh(Signed), "riffle.umulh" => Op::MulHigh(Unsigned),
         "riffle.sqdmulh" => Op::DoublingMulHigh, "riffle.sqrdmulh" => Op::RoundingDoublingMulHigh,
         "riffle.spairwise.add" => Op::PairwiseAdd(Signed), "riffle.upairwise.add" => Op::PairwiseAdd(Unsigned),
-        "riffle.lookup" => Op::LookUp,
+        "riffle.lookup" => Op::LookUp, "riffle.row" => Op::Row,
         "riffle.vector.reduce.fminimumnum" => Op::Reduce(Reduction::FMin(NanRule::Ignore)),
         "riffle.vector.reduce.fmaximumnum" => Op::Reduce(Reduction::FMax(NanRule::Ignore)),
     }

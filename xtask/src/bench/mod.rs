@@ -122,7 +122,7 @@ pub fn bench(options: Options) -> Result {
 
 /// Checks the results and the cycles of every kernel of the repository, from unoptimised IR.
 pub fn test(bless: bool) -> Result {
-    let kernels = Kernel::find(&["kernels", "applications"].map(|folder| root().join("benches").join(folder)))?;
+    let kernels = Kernel::find(&["kernels", "applications", "gaps"].map(|folder| root().join("benches").join(folder)))?;
     let toolchain = Toolchain::new(build_riffle(false)?, DEFAULT_CPU.into(), Stage::Raw)?;
     if !cfg!(target_os = "linux") {
         println!("cycles are not compared with their snapshot: tracing a kernel needs QEMU on Linux");

@@ -95,6 +95,11 @@ impl Case {
         self.lines.push(Line { name: None, stand_in: None, text, is_optional: false });
     }
 
+    /// Puts the lines of another case before its own.
+    pub fn prepend(&mut self, head: Case) {
+        self.lines.splice(..0, head.lines);
+    }
+
     /// Ends the function, returning a value of a type or nothing.
     pub fn finish(mut self, result: Option<(String, String)>) -> Case {
         let (ty, value) = result.unwrap_or(("void".into(), String::new()));

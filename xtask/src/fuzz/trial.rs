@@ -45,16 +45,8 @@ impl<'a> Trial<'a> {
     pub fn choose(rng: &mut Rng, family: Family, rig: &'a Rig, inputs: u32) -> Trial<'a> {
         let cpu = any_cpu(rng, rig.architecture());
         // Without the optimizer, the back end meets forms that it otherwise would not.
-        let needs_optimizer = matches!(
-            family,
-            Family::Versions
-                | Family::Packs
-                | Family::Loops
-                | Family::Pressure
-                | Family::Conditions
-                | Family::Idioms
-                | Family::Questions
-        );
+        let needs_optimizer =
+            !matches!(family, Family::Scalars | Family::Vectors | Family::Shuffles | Family::Signatures);
         let level = if !needs_optimizer && one_in(rng, 2) { 0 } else { 3 };
         let mut settings = Settings { level, cpu: Some(cpu.into()), threads: 1, ..Settings::default() };
         // Forced plans reach more of the vectorizer than profitable ones do.
@@ -63,7 +55,7 @@ impl<'a> Trial<'a> {
             settings.tuning.force_width = Some(pick(rng, &[2, 4, 4, 8, 8, 16, 32]));
         }
         let pass = match family {
-            Family::Loops => "loop-vectorize",
+            Family::Loops | Family::Masks | Family::Recurrences => "loop-vectorize",
             Family::Versions => "loop-versioning",
             Family::Packs => "slp-vectorizer",
             _ => "vector-combine",

@@ -105,6 +105,15 @@ impl<I: Select> Lower<'_, I> {
         self.place(self.func[inst].args[index])
     }
 
+    /// The address of a constant vector of bytes, in read-only data.
+    pub fn table_reg(&mut self, table: Value) -> Reg {
+        let constant = self.func.constant(table);
+        let byte = |lane| constant.and_then(|constant| constant.element(lane).bits()).unwrap_or(0) as u8;
+        let bytes: Vec<u8> = (0..self.func.ty(table).lanes() as usize).map(byte).collect();
+        let symbol = self.mir.constant(&bytes);
+        self.place_reg(Place::of_symbol(symbol, 1, bytes.len() as u64))
+    }
+
     /// The address itself, in a register.
     pub fn place_reg(&mut self, place: Place) -> Reg {
         if let Some((reg, _)) = place.computed.filter(|&(_, offset)| offset == place.offset) {

@@ -8,6 +8,7 @@ mod explain;
 mod inputs;
 mod limits;
 mod manners;
+mod remarks;
 mod shuffles;
 mod unsupported;
 

@@ -81,8 +81,7 @@ const BODIES: &[(&str, &str)] = &[
 const INTRINSICS: &[&str] = &[
     "<4 x i32> @llvm.aarch64.neon.udot.v4i32.v16i8(<4 x i32> %w, <16 x i8> %q, <16 x i8> %q)",
     "<4 x i32> @llvm.vp.add.v4i32(<4 x i32> %w, <4 x i32> %w, <4 x i1> %m, i32 3)",
-    "<4 x i32> @llvm.masked.expandload.v4i32(ptr %p, <4 x i1> %m, <4 x i32> %w)",
-    "<4 x i32> @llvm.experimental.vector.compress.v4i32(<4 x i32> %w, <4 x i1> %m, <4 x i32> %w)",
+    "i32 @llvm.experimental.vector.extract.last.active.v4i32(<4 x i32> %w, <4 x i1> %m, i32 0)",
     "<4 x i32> @llvm.matrix.transpose.v4i32(<4 x i32> %w, i32 2, i32 2)",
     "<4 x i32> @llvm.smul.fix.v4i32(<4 x i32> %w, <4 x i32> %w, i32 3)",
     "i64 @llvm.aarch64.sve.cntb(i32 31)",

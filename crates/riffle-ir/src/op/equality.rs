@@ -58,7 +58,9 @@ impl Op {
             FAdd | FSub | FMul | FDiv | FRem | FNeg | FAbs | Sqrt | CopySign | Fma | FMulAdd => return None,
             Canonicalize | Trunc | FpTrunc | FpExt | PtrToInt | IntToPtr | Bitcast => return None,
             DoublingMulHigh | RoundingDoublingMulHigh | ExtractElement | InsertElement | PartialAdd => return None,
-            LookUp | PtrMask | GranuleLoad | LifetimeStart | LifetimeEnd | StackSave | StackRestore => return None,
+            LookUp | Row | PtrMask | GranuleLoad | LifetimeStart | LifetimeEnd | StackSave | StackRestore => {
+                return None;
+            }
             VaStart | VaCopy | VaEnd | VaArg | ThreadLocal | Prefetch | Assume | Expect | IsConstant => return None,
             ObjectSize | Trap | Keep | LandingPad | Jump | Branch | Switch | IndirectBranch => return None,
             Return | Resume | Unreachable => return None,

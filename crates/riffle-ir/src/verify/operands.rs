@@ -71,7 +71,7 @@ pub(super) fn check(func: &Function, cx: &Context, inst: &Inst, args: &[Type]) -
             let fits = ty != VOID && inst.block.expand().is_some_and(|block| uniform(func[block].preds.len()));
             require(fits, "a phi must have an operand of its type for each predecessor")
         }
-        ExtractElement | InsertElement | Shuffle(_) | Reduce(_) | PartialAdd | PairwiseAdd(_) | LookUp => {
+        ExtractElement | InsertElement | Shuffle(_) | Reduce(_) | PartialAdd | PairwiseAdd(_) | LookUp | Row => {
             across_lanes(func, op, args, ty)
         }
         Prefetch | ObjectSize | IsConstant | Assume | Trap | Keep | LandingPad => special(func, inst, args),
@@ -153,6 +153,9 @@ fn across_lanes(func: &Function, op: Op, args: &[Type], ty: Type) -> Ruling {
         }
         (PartialAdd, &[sum, x]) => {
             (sum == ty && folds(x) && x.lane() == ty.lane(), "the addend must have a multiple of the sum's lanes")
+        }
+        (Row, &[table, Type::I64]) => {
+            (ty.is_vector() && table.is_vector() && table.lane() == ty.lane(), "a row must have its table's lanes")
         }
         (LookUp, &[table, indices]) => {
             let fits = indices == ty && ty.is_int() && ty.is_vector() && table.is_vector() && table.lane() == ty.lane();

@@ -11,6 +11,9 @@ use riffle_object::{
 
 use super::{Writer, id};
 
+/// A constant is aligned to its size, but a table gains nothing from more than this.
+const CACHE_LINE_BYTES: usize = 64;
+
 /// A function's own symbols: its jump tables, made on first use, and its addressed blocks.
 struct Locals<'a> {
     function: SymbolId,
@@ -91,7 +94,8 @@ impl Writer<'_> {
             }
             mir::Symbol::Constant(index) => {
                 let constant = &locals.code.constants[index.as_u32() as usize];
-                let data = || Definition::new(SectionKind::ReadOnly, constant.len() as u64, constant.to_vec());
+                let align = constant.len().min(CACHE_LINE_BYTES) as u64;
+                let data = || Definition::new(SectionKind::ReadOnly, align, constant.to_vec());
                 *shared.constants.entry(constant.clone()).or_insert_with(|| defer(unit, data()))
             }
             mir::Symbol::Table(table) => {

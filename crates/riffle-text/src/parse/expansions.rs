@@ -27,6 +27,9 @@ pub(super) enum Intrinsic {
     Extract,
     Interleave,
     Deinterleave,
+    Compress,
+    CompressStore,
+    ExpandLoad,
     StepVector,
     ActiveLanes,
     LoadRelative,
@@ -62,6 +65,9 @@ impl Intrinsic {
             "vector.extract" => Intrinsic::Extract,
             "vector.interleave" => Intrinsic::Interleave,
             "vector.deinterleave" => Intrinsic::Deinterleave,
+            "vector.compress" => Intrinsic::Compress,
+            "masked.compressstore" => Intrinsic::CompressStore,
+            "masked.expandload" => Intrinsic::ExpandLoad,
             "stepvector" => Intrinsic::StepVector,
             "get.active.lane.mask" => Intrinsic::ActiveLanes,
             "load.relative" => Intrinsic::LoadRelative,
@@ -110,6 +116,17 @@ impl Body<'_, '_, '_> {
                 let entry = self.emit_ptr_add(table, offset, 1, NO_FLAGS);
                 let distance = self.emit(Op::Load(Access::plain(Align::of(4))), Type::I32, &[entry], NO_FLAGS);
                 self.emit_ptr_add(table, distance, 1, NO_FLAGS)
+            }
+            (Intrinsic::Compress, &[vector, mask, rest]) if self.func.ty(rest) == ty && self.func.ty(vector) == ty => {
+                self.compress(vector, mask, rest)?
+            }
+            (Intrinsic::CompressStore, &[vector, pointer, mask]) => {
+                let pointers = self.packed_addresses(pointer, mask, self.func.ty(vector))?;
+                self.emit(Op::Scatter(Align::BYTE), Type::VOID, &[vector, pointers, mask], NO_FLAGS)
+            }
+            (Intrinsic::ExpandLoad, &[pointer, mask, rest]) => {
+                let pointers = self.packed_addresses(pointer, mask, ty)?;
+                self.emit(Op::Gather(Align::BYTE), ty, &[pointers, mask, rest], NO_FLAGS)
             }
             (Intrinsic::FromHalf, &[bits]) => {
                 let half = self.emit(Op::Bitcast, Type::F16, &[bits], NO_FLAGS);
@@ -196,7 +213,7 @@ impl Body<'_, '_, '_> {
         })
     }
 
-    fn permute(&mut self, vector: Value, lanes: &[i32]) -> Value {
+    pub(super) fn permute(&mut self, vector: Value, lanes: &[i32]) -> Value {
         let poison = self.func.poison(self.func.ty(vector));
         self.emit_shuffle([vector, poison], lanes)
     }
@@ -227,7 +244,7 @@ impl Body<'_, '_, '_> {
         Some(self.pad(joined, lanes))
     }
 
-    fn step_vector(&mut self, ty: Type) -> Value {
+    pub(super) fn step_vector(&mut self, ty: Type) -> Value {
         let steps = (0..ty.lanes()).map(|lane| Constant::int(ty.lane(), lane.into())).collect();
         self.func.intern(ty, Constant::vector(steps))
     }

@@ -8,6 +8,7 @@ mod assembly;
 mod attributes;
 mod body;
 mod calls;
+mod compaction;
 mod constants;
 mod cursor;
 mod expansions;

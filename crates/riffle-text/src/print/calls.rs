@@ -158,7 +158,7 @@ impl Line<'_, '_> {
             Op::MaskedStore(_) | Op::Scatter(_) => vec![arg(0), arg(1)],
             Op::Math(MathFn::Lrint | MathFn::Lround) | Op::ThreeWayCmp(_) | Op::ObjectSize => vec![inst.ty, arg(0)],
             Op::MaskedLoad(_) | Op::Gather(_) | Op::TruncSat(..) | Op::PairwiseAdd(_) => vec![inst.ty, arg(0)],
-            op if op.is_cast() || op == Op::LookUp => vec![inst.ty, arg(0)],
+            op if op.is_cast() || matches!(op, Op::LookUp | Op::Row) => vec![inst.ty, arg(0)],
             _ if inst.ty == Type::VOID => vec![arg(0)],
             _ => vec![first_member],
         }

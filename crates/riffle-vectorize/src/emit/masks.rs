@@ -14,8 +14,8 @@ use super::{Argument, Emitter, Spot};
 use crate::body::{Body, is_packable_in_memory};
 use crate::plan::NodeKind;
 
-/// The size and the alignment of the spare slot, and so the largest access that may have a condition.
-pub(crate) const SPARE_BYTES: u32 = 16;
+/// The size of a spare slot, and so of the largest access that may have a condition.
+pub(crate) const SPARE_BYTES: u32 = 32;
 /// From this many lanes on, one move of a whole mask to an integer costs less than a move for each lane.
 const MIN_MASK_LANES: u32 = 4;
 
@@ -32,7 +32,8 @@ impl Emitter<'_> {
     pub(super) fn guarded_address(&mut self, access: Value, iteration: u32, bytes: i64) -> Value {
         let pointer = self.address(access, iteration, bytes);
         let Some(condition) = self.body.condition(access) else { return pointer };
-        let (is_made, spare) = (self.scalar(condition, iteration), self.scratch.argument(Argument::Spare, Type::PTR));
+        let (is_made, spare) =
+            (self.scalar(condition, iteration), self.scratch.argument(Argument::Spare(0), Type::PTR));
         self.builder().select(is_made, pointer, spare)
     }
 

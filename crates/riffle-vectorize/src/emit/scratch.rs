@@ -24,8 +24,8 @@ pub(crate) enum Argument {
     First,
     /// The number at which the loop stops.
     Limit,
-    /// A stack slot, which takes the accesses that a mask leaves out.
-    Spare,
+    /// A stack slot. The first takes the accesses that a mask leaves out.
+    Spare(usize),
 }
 
 #[derive(Clone)]

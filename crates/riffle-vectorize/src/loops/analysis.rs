@@ -7,13 +7,13 @@ use riffle_ir::analysis::induction::Cycle;
 use riffle_ir::{Flags, Function, Op, Value};
 
 use super::bounds::widest_record;
-use super::carried::{self, Carried};
+use super::carried::{self, Carried, CarryKind};
 use super::dependence::{self, Dependences};
 use super::exits::Exits;
 use super::flatten::{self, Flat, Restrictions, Touch};
 use super::hazards::Hazards;
 use super::missed::Hindrance;
-use super::{LoopVectorizer, Missed};
+use super::{LoopVectorizer, Missed, filter};
 use crate::body::Role;
 
 /// How often more accesses are made serial.
@@ -44,7 +44,7 @@ impl LoopVectorizer<'_> {
             if flat.carries.len() > carried::MAX_CARRIES {
                 return Err(Missed::TooLarge);
             }
-            let carried = carried::classify(&mut flat, licence);
+            let mut carried = carried::classify(&mut flat, licence);
             let found = dependence::analyze(&mut flat).and_then(|dependences| match dependences.limited_by {
                 // The fields of a record may still be packed within one iteration.
                 Some(store)
@@ -57,8 +57,10 @@ impl LoopVectorizer<'_> {
             });
             match found {
                 Ok((dependences, hazards)) => {
+                    filter::find(&mut flat, &mut carried, exits.from_latch_alone.is_some());
                     keep_stores_with_cursors(&mut flat);
-                    flat.loads_first = !hazards.can_repeat && !flat.body.serial_stores.is_empty();
+                    let stores_early = !flat.body.serial_stores.is_empty() || !carried.filters.is_empty();
+                    flat.loads_first = stores_early && !hazards.can_repeat;
                     return Ok(Analysis { exits, last, flat, carried, dependences, hazards, conflict });
                 }
                 Err(missed) => {
@@ -137,9 +139,13 @@ impl Analysis {
         if let Some(&call) = insts.clone().find(|&&value| matches!(func[value].op, Op::Math(_) | Op::FRem)) {
             return Some(Hindrance::Routine(call));
         }
-        if let Some((carry, is_float_order)) = self.carried.obstacle {
-            let phi = flat.carries[carry].original;
-            return Some(if is_float_order { Hindrance::FloatOrder } else { Hindrance::Recurrence(phi) });
+        let Carried { kinds, lacking_licence, .. } = &self.carried;
+        let is_bound = |carry: &usize| kinds[*carry] == CarryKind::Serial && !lacking_licence.contains(carry);
+        if let Some(carry) = (0..kinds.len()).find(is_bound) {
+            return Some(Hindrance::Recurrence(flat.carries[carry].original));
+        }
+        if !lacking_licence.is_empty() {
+            return Some(Hindrance::FloatOrder);
         }
         let is_conditional = |touch: &&Touch| {
             let mut accesses = body.func[body.main].insts.iter().copied();

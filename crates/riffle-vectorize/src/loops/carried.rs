@@ -6,12 +6,14 @@
 //! | reduction | `sum += x` | a total for each lane |
 //! | scan | `out = sum += x` | a parallel prefix |
 //! | selection | `if (x > best) { best = x; at = i; }` | a choice for each lane |
+//! | cursor | `if (keep) out[count++] = x` | a `filter` |
 //! | serial | `h = h * 31 + x` | scalars, in order, beside the vectors that feed them |
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use riffle_ir::{Flags, FloatPredicate, IntPredicate, Op, Reduction, Type, Value};
 use rustc_hash::FxHashMap;
 
+use super::filter::Filter;
 use super::flatten::{Carry, Flat};
 use crate::body::{Body, Lanes, Role, is_packable};
 use crate::plan::{Tree, identity};
@@ -32,6 +34,8 @@ pub(super) enum CarryKind {
     Previous,
     /// A member of a `Selection`.
     Selected,
+    /// The counter of a `Filter`.
+    Cursor,
     Serial,
 }
 
@@ -50,11 +54,13 @@ pub(super) enum Test {
     Beats { compare: Op, best: Reduction, takes_ties: bool },
 }
 
+#[derive(Default)]
 pub(super) struct Carried {
     pub kinds: Vec<CarryKind>,
     pub selections: Vec<Selection>,
-    /// A serial carry, and whether it is only so because floats must keep their order.
-    pub obstacle: Option<(usize, bool)>,
+    pub filters: Vec<Filter>,
+    /// The carries that are serial only because floats must keep their order.
+    pub lacking_licence: Vec<usize>,
 }
 
 impl Carried {
@@ -71,7 +77,7 @@ type Reach = SecondaryMap<Value, u64>;
 /// Also gives the body's values their roles. `licence` adds to the flags of each operation of a float reduction.
 pub(super) fn classify(flat: &mut Flat, licence: Flags) -> Carried {
     let Flat { body, carries, side_exits, .. } = flat;
-    let mut carried = Carried { kinds: vec![CarryKind::Serial; carries.len()], selections: Vec::new(), obstacle: None };
+    let mut carried = Carried { kinds: vec![CarryKind::Serial; carries.len()], ..Carried::default() };
     if carries.is_empty() && body.serial_stores.is_empty() {
         return carried;
     }
@@ -106,8 +112,8 @@ pub(super) fn classify(flat: &mut Flat, licence: Flags) -> Carried {
     }
     let Components { body, reach, .. } = components;
     let serial = (0..carries.len()).filter(|&index| carried.kinds[index] == CarryKind::Serial);
-    carried.obstacle =
-        serial.clone().next().map(|index| (index, needs_only_licence(body, &carries[index], &reach, index)));
+    carried.lacking_licence =
+        serial.clone().filter(|&index| needs_only_licence(body, &carries[index], &reach, index)).collect();
     let serial = serial.fold(MEMORY, |mask, index| mask | 1 << index);
     insts.iter().filter(|&&value| reach[value] & serial != 0).for_each(|&value| body.facts[value].role = Role::Serial);
     carried
@@ -182,6 +188,9 @@ fn cycle_of(body: &Body, carry: &Carry, dependents: impl DoubleEndedIterator<Ite
 
 /// Whether a float carry would be a reduction or a scan, were it allowed to be regrouped.
 fn needs_only_licence(body: &Body, carry: &Carry, reach: &Reach, index: usize) -> bool {
+    if !body.func.ty(carry.phi).is_float() || !fits_lanes(body, carry) || reach[carry.next] != 1 << index {
+        return false;
+    }
     let dependents = body.func[body.main].insts.iter().copied().filter(|&value| reach[value] >> index & 1 != 0);
     let reduction_of = |value: Value| {
         let inst = &body.func[value];
@@ -194,9 +203,7 @@ fn needs_only_licence(body: &Body, carry: &Carry, reach: &Reach, index: usize) -
         }
     };
     let found: Vec<_> = cycle_of(body, carry, dependents).into_iter().filter_map(reduction_of).collect();
-    fits_lanes(body, carry)
-        && reach[carry.next] == 1 << index
-        && found.iter().all(|reduction| reduction.is_some() && *reduction == found[0])
+    !found.is_empty() && found.iter().all(|reduction| reduction.is_some() && *reduction == found[0])
 }
 
 /// Rewrites each value made from the phi as "the phi, joined with some terms", and returns the terms of the last.

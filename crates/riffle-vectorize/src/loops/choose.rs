@@ -18,8 +18,10 @@ use crate::plan::Strategy;
 
 /// What a scalar iteration spends on a branch that the data decides: a misprediction in about one of four.
 const BRANCH_CYCLES: f32 = 3.0;
-/// The instructions that a step spends on counting and branching, and those around a stage.
+/// The instructions that a step spends on counting and branching, and on asking whether any lane leaves; and those around
+/// a stage.
 const LOOP_INSTRUCTIONS: f32 = 3.0;
+const SIDE_EXIT_INSTRUCTIONS: f32 = 3.0;
 const STAGE_INSTRUCTIONS: f32 = 6.0;
 /// How many instructions of a test are done in a cycle.
 const TEST_RATE: f32 = 3.0;
@@ -140,7 +142,8 @@ impl Chooser<'_> {
             candidate
         } else {
             plans.iter().for_each(|plan| self.add_singles(flat, plan, &mut priced));
-            self.search(flat, &objective, &mut priced).ok_or(Missed::Unpriced)?
+            let none = self.dependences.limited_by.map_or(Missed::Unpriced, Missed::Dependence);
+            self.search(flat, &objective, &mut priced).ok_or(none)?
         };
         let (stages, vector_cycles) = (best.stages(), best.main.step / best.main.width as f32);
         let (false, Some(own)) = (!self.hints.forced && best.score >= WORTHWHILE, best.own) else {
@@ -177,7 +180,7 @@ impl Chooser<'_> {
     /// The first runs across iterations, unless only packing is tried.
     fn plans(&self, flat: &mut Flat) -> Vec<LoopPlan> {
         let is_plain = flat.side_exits.is_empty();
-        let may_pack = is_plain && !flat.body.has_conditional_access();
+        let may_pack = is_plain && self.carried.filters.is_empty() && !flat.body.has_conditional_access();
         let is_gatherable =
             |&value: &Value| flat.body.look_up(value).is_some() && has_gather(self.model, flat.body.func.ty(value));
         let may_gather = is_plain && flat.body.func[flat.body.main].insts.iter().any(is_gatherable);
@@ -201,7 +204,8 @@ impl Chooser<'_> {
     /// The narrowest step of a plan. Packed code has vectors even in one iteration.
     fn narrowest(&self, plan: &LoopPlan) -> u32 {
         let is_whole = plan.plan.is_packed() && !self.carried.kinds.contains(&CarryKind::Previous);
-        self.dependences.min_width.max(if is_whole { 1 } else { 2 })
+        let groups = self.carried.filters.iter().map(|filter| filter.group);
+        groups.fold(self.dependences.min_width.max(if is_whole { 1 } else { 2 }), u32::max)
     }
 
     /// The widest step that the dependences and the trip count allow.
@@ -269,7 +273,8 @@ impl Chooser<'_> {
     /// reductions. A narrower one saves the work done lane by lane, and that of its registers down to 64 bits.
     fn estimate(&self, flat: &Flat, step: &Priced, width: u32) -> Estimate {
         let (Price { body, setup }, scale) = (step.price, width as f32 / step.stage.shape.width as f32);
-        let own_share = (LOOP_INSTRUCTIONS / body.instructions as f32).min(0.5);
+        let own = LOOP_INSTRUCTIONS + SIDE_EXIT_INSTRUCTIONS * flat.side_exits.len() as f32;
+        let own_share = (own / body.instructions as f32).min(0.5);
         let lanes = step.plan.plan.nodes.iter().map(|node| node.lanes.len()).max().unwrap_or(1);
         let least_scale = 64.0 / self.model.vector_bits() as f32 / lanes as f32;
         let share = own_share + (1.0 - own_share) * scale.max(least_scale);

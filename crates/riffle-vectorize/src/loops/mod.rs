@@ -8,6 +8,7 @@ mod choose;
 mod cursor;
 mod dependence;
 mod exits;
+mod filter;
 mod flatten;
 mod granules;
 mod hazards;

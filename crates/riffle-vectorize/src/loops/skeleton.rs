@@ -22,6 +22,8 @@ use super::step::{Pace, Stage};
 use crate::body::Lanes;
 use crate::emit::{Argument, SPARE_BYTES, Scratch, advance};
 
+/// No access to a spare slot claims more.
+const SPARE_ALIGN: u64 = 16;
 const BELOW: IntPredicate = IntPredicate::Lt(Sign::Unsigned);
 
 /// How a value that is used after the loop follows from the state that vector loops end in.
@@ -54,7 +56,7 @@ pub(super) struct Skeleton<'a> {
     scalar_entry: Block,
     /// The open block that is reached if only the narrowest steps pass their test.
     only_narrow: Option<Block>,
-    spare: Option<Value>,
+    spares: FxHashMap<usize, Value>,
 }
 
 fn freeze_if(b: &mut Builder, needed: bool, value: Value) -> Value {
@@ -86,7 +88,7 @@ impl<'a> Skeleton<'a> {
             resume,
             scalar_entry,
             only_narrow: None,
-            spare: None,
+            spares: FxHashMap::default(),
         }
     }
 
@@ -199,7 +201,7 @@ impl<'a> Skeleton<'a> {
     }
 
     pub fn splice(&mut self, scratch: &Scratch, state: &State, limit: Value) -> Lanes {
-        let (flat, inputs, pools, spare) = (self.flat, &mut self.inputs, &mut self.pools, &mut self.spare);
+        let (flat, inputs, pools, spares) = (self.flat, &mut self.inputs, &mut self.pools, &mut self.spares);
         scratch.splice(&mut self.b, |b, argument| match argument {
             Argument::Input(input) => Self::input(b, flat, inputs, input),
             Argument::State(phi) => state[1 + flat.carries.iter().position(|carry| carry.phi == phi).unwrap_or(0)],
@@ -208,9 +210,9 @@ impl<'a> Skeleton<'a> {
             }
             Argument::First => state[0],
             Argument::Limit => limit,
-            Argument::Spare => *spare.get_or_insert_with(|| {
+            Argument::Spare(slot) => *spares.entry(slot).or_insert_with(|| {
                 let (size, entry) = (b.int(Type::I64, SPARE_BYTES.into()), b.func.entry());
-                Builder::new(b.func, entry).push(Op::Alloca(Align::of(SPARE_BYTES.into())), Type::PTR, &[size])
+                Builder::new(b.func, entry).push(Op::Alloca(Align::of(SPARE_ALIGN)), Type::PTR, &[size])
             }),
         })
     }

@@ -7,6 +7,7 @@ use riffle_ir::{Block, Builder, Flags, Function, IntPredicate, Op, Reduction, Si
 use smallvec::{SmallVec, smallvec};
 
 use super::carried::{Carried, CarryKind};
+use super::filter::Filtering;
 use super::flatten::Flat;
 use super::granules;
 use super::selection::{self, Selecting};
@@ -36,6 +37,14 @@ impl LoopPlan {
         for &test in conditions.iter().chain(&flat.side_exits) {
             planner.demand(smallvec![test], if strategy == Strategy::Scalar { Need::Scalar } else { Need::InOrder });
         }
+        for filter in &carried.filters {
+            let values = filter.stores.iter().map(|&store| planner.body.func[store].args[0]);
+            let (wanted, need): (Lanes, _) = match strategy {
+                Strategy::Scalar => (filter.stores.clone(), Need::Scalar),
+                _ => (values.chain([filter.keeps]).collect(), Need::InOrder),
+            };
+            wanted.into_iter().for_each(|value| _ = planner.demand(smallvec![value], need));
+        }
         for store in planner.body.serial_stores.clone() {
             planner.demand(smallvec![store], Need::Scalar);
         }
@@ -44,13 +53,19 @@ impl LoopPlan {
             CarryKind::Reduction { reduction, terms, .. } => planner.demand_terms(terms, reduction),
             CarryKind::Serial => smallvec![planner.demand(smallvec![carry.next], Need::Scalar)],
             CarryKind::Previous => smallvec![planner.demand(smallvec![carry.next], Need::InOrder)],
-            CarryKind::Selected => SmallVec::new(),
+            CarryKind::Selected | CarryKind::Cursor => SmallVec::new(),
         };
         let terms = flat.carries.iter().zip(&carried.kinds).map(demand_terms).collect();
         if strategy != Strategy::Scalar {
             carried.selections.iter().for_each(|selection| selection::demand(&mut planner, selection));
         }
-        Some(LoopPlan { plan: planner.finish()?, strategy, stores, terms, selections: carried.selections.len() })
+        Some(LoopPlan {
+            plan: planner.finish()?,
+            strategy,
+            stores,
+            terms,
+            selections: carried.selections.len() + carried.filters.len(),
+        })
     }
 }
 
@@ -132,12 +147,15 @@ pub(super) fn emit(source: &Function, flat: &Flat, carried: &Carried, plan: &Loo
                 emitter.scratch.func[phi].args.push(next);
                 held.push([phi, next]);
             }
-            CarryKind::Selected | CarryKind::Serial => {}
+            CarryKind::Selected | CarryKind::Cursor | CarryKind::Serial => {}
         }
     }
     let selections = if is_scalar { &[] } else { &carried.selections[..] };
     let mut selecting: Vec<Selecting> =
         selections.iter().map(|selection| Selecting::step(&mut emitter, selection, &starts)).collect();
+    let (filters, mut slots) = (if is_scalar { &[] } else { &carried.filters[..] }, 0);
+    let filtering: Vec<Filtering> =
+        filters.iter().map(|filter| Filtering::step(&mut emitter, filter, starts[filter.carry], &mut slots)).collect();
     emitter.emit_stores(&plan.stores);
 
     let reached = counter.close(&mut emitter, flat, &stops);
@@ -155,7 +173,7 @@ pub(super) fn emit(source: &Function, flat: &Flat, carried: &Carried, plan: &Loo
             }
             CarryKind::Previous => results[carry] = emitter.builder().extract(partial[0], shape.width - 1),
             CarryKind::Serial => results[carry] = partial[0],
-            CarryKind::Selected => {}
+            CarryKind::Selected | CarryKind::Cursor => {}
         }
     }
     for selecting in &mut selecting {
@@ -165,6 +183,9 @@ pub(super) fn emit(source: &Function, flat: &Flat, carried: &Carried, plan: &Loo
             *next = at_exit(&mut emitter, [phi.expect("a selection carries each of its vectors"), *next]);
         }
         selecting.finish(&mut emitter, &mut results);
+    }
+    for filtering in filtering {
+        results[filtering.carry] = filtering.finish(&mut emitter, starts[filtering.carry]);
     }
     results.insert(0, reached);
     emitter.scratch.finish(emitter.block, &results);

@@ -2,9 +2,12 @@
 
 mod branches;
 mod conditions;
+mod frame;
 mod idioms;
 mod loops;
+mod masks;
 mod questions;
+mod recurrences;
 mod signatures;
 mod straight;
 mod versions;
@@ -29,6 +32,10 @@ pub enum Family {
     Loops,
     /// Loops with run-time strides, totals behind pointers, bitmaps, tests on the counter and many arrays
     Versions,
+    /// Loops with conditional loads and stores, early exits and slow paths
+    Masks,
+    /// Loops with dependences through memory, scans, filters, extremes and histograms
+    Recurrences,
     /// Many variables and register tuples, live through branches, loops and calls
     Pressure,
     /// Small integers that are compared and changed in branches and loops
@@ -50,6 +57,8 @@ impl Family {
             Family::Packs => straight::pack(rng, architecture),
             Family::Loops => loops::generate(rng, architecture),
             Family::Versions => versions::generate(rng),
+            Family::Masks => masks::generate(rng),
+            Family::Recurrences => recurrences::generate(rng),
             Family::Pressure => branches::generate(rng, architecture),
             Family::Conditions => conditions::generate(rng),
             Family::Idioms => idioms::generate(rng),
@@ -70,12 +79,17 @@ impl Arrays {
         Arrays { known: Vec::new(), attributes: if one_in(rng, 3) { "ptr" } else { "ptr noalias" } }
     }
 
-    fn address(&mut self, case: &mut Case, lane: Ty, number: u32, index: &str) -> String {
+    fn pointer(&mut self, case: &mut Case, lane: Ty, number: u32) -> String {
         let position = self.known.iter().position(|known| (known.0, known.1) == (lane, number)).unwrap_or_else(|| {
             self.known.push((lane, number, case.param(self.attributes)));
             self.known.len() - 1
         });
-        case.fixed(format!("getelementptr inbounds {lane}, ptr {}, i64 {index}", self.known[position].2))
+        self.known[position].2.clone()
+    }
+
+    fn address(&mut self, case: &mut Case, lane: Ty, number: u32, index: &str) -> String {
+        let array = self.pointer(case, lane, number);
+        case.fixed(format!("getelementptr inbounds {lane}, ptr {array}, i64 {index}"))
     }
 
     /// A lane that does not fill its bytes is loaded as the next that does.

@@ -90,6 +90,13 @@ impl Neon<'_, '_> {
         self.finish_spaced(value, result);
     }
 
+    pub(super) fn load_row(&mut self, value: Value) {
+        let inst = &self.func[value];
+        let (regs, shape) = ([self.table_reg(inst.args[0]), self.reg(inst.args[1])], Shape::scalar(inst.ty.bits()));
+        let row = self.op_with(Ldr, shape, &regs, Extra::Mem(Address::Indexed(Extend::Uxtw, true)));
+        self.define(value, &[row]);
+    }
+
     pub(super) fn extract_anywhere(&mut self, value: Value, vector: Value, index: Value) {
         let ty = self.func.ty(value);
         let spaced = self.spaced(vector);

@@ -111,6 +111,7 @@ impl<'a> Lower<'_, 'a> {
             Op::PartialAdd => neon.partial_add(value),
             Op::PairwiseAdd(sign) => neon.pairwise_add(value, sign),
             Op::LookUp => neon.look_up(value),
+            Op::Row => neon.load_row(value),
             Op::Select => neon.select(value),
             Op::ICmp(predicate) => neon.compare_integers(value, predicate),
             Op::FCmp(predicate) => neon.compare_floats(value, predicate),

@@ -81,6 +81,7 @@ fn rule(func: &Function, inst: &Inst, target: &dyn Legalize) -> Option<Rule> {
         }
         Op::PairwiseAdd(_) => expand_lifted,
         Op::LookUp => return tables::rule(source),
+        Op::Row => return tables::row_rule(func, inst),
         Op::AddOverflow(_) | Op::SubOverflow(_) | Op::MulOverflow(_) => integer::overflow,
         Op::Math(MathFn::Lrint | MathFn::Lround) if !has_wide_lanes => float::round_to_integer,
         Op::Math(_) | Op::FRem => by_lane::scalarize,

@@ -4,7 +4,7 @@
 //! lookup <8 x i16> %table, %i    =>    lookup <16 x i8> %table, (%i * 0x0202 + 0x0100)
 //! ```
 
-use riffle_ir::{Constant, Inst, Op, Type, Value, mask};
+use riffle_ir::{Constant, Function, Inst, Op, Type, Value, mask};
 
 use super::{Expander, Rule, expand_lifted, is_packed};
 
@@ -45,4 +45,27 @@ fn by_bytes(x: &mut Expander, inst: &Inst) -> Value {
     let indices = x.binary(Op::Or, repeated, within);
     let found = x.push(Op::LookUp, bytes, &[table, indices]);
     x.bitcast(found, inst.ty)
+}
+
+/// Targets select an `Op::Row` of 8 or 16 bytes from a constant, by an index that a mask keeps within it.
+pub(super) fn row_rule(func: &Function, inst: &Inst) -> Option<Rule> {
+    let (table, index) = (func.ty(inst.args[0]), inst.args[1]);
+    let is_row = inst.ty.lane() == Type::I8 && matches!(inst.ty.lanes(), 8 | 16);
+    if !is_row
+        || func.constant(inst.args[0]).is_none()
+        || !table.lanes().is_power_of_two()
+        || table.lanes() < inst.ty.lanes()
+    {
+        return Some(expand_lifted);
+    }
+    let rows = table.lanes() / inst.ty.lanes();
+    let is_within = match (func[index].op, &func[index].args[..]) {
+        (Op::And, &[_, mask]) => func.bits(mask).is_some_and(|mask| mask < rows.into()),
+        _ => false,
+    };
+    (!is_within).then_some(|x, inst| {
+        let rows = x.ty(inst.args[0]).lanes() / inst.ty.lanes();
+        let index = x.binary_int(Op::And, inst.args[1], (rows - 1).into());
+        x.push(Op::Row, inst.ty, &[inst.args[0], index])
+    })
 }

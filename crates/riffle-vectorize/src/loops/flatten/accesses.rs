@@ -126,7 +126,8 @@ impl Flattener<'_> {
     ) -> Result<Value, Missed> {
         let operands: Lanes = stored.into_iter().chain(when).chain([base]).collect();
         let access = self.flat.body.access(&self.func[original], &operands, offset);
-        let fits_spare = self.flat.body.moved(access).bytes() <= SPARE_BYTES;
+        let ty = self.flat.body.moved(access);
+        let fits_spare = ty.bytes() <= SPARE_BYTES && ty.lane_bits() <= 128;
         if when.is_some() && !fits_spare { Err(Missed::Instruction("a long vector behind a test")) } else { Ok(access) }
     }
 

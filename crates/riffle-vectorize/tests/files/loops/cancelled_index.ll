@@ -3,7 +3,7 @@
 ; riffle opt -passes=loop-vectorize -S
 ; expect: select i1
 ; riffle check
-; call: cancelled(i32[9], [1; 9], [7, 8], 2147483647, 9) -> void, %0 = [1, 1, 1, 1, 1, 1, 1, 1, 1]
+; call: cancelled([0; 9], [1; 9], [7, 8], 2147483647, 9) -> void, %0 = [1, 1, 1, 1, 1, 1, 1, 1, 1]
 define void @cancelled(ptr noalias %dst, ptr noalias %src, ptr dereferenceable(8) %pair, i32 %k, i64 %n) {
 entry:
   br label %loop

@@ -1,7 +1,7 @@
 ; The total's low byte is read in each iteration, so its store cannot wait for the last.
 ; riffle check
 ; riffle compile --remarks
-; expect: `offset_rows`: vectorized loop
+; expect: `offset_rows`: loop not vectorized: what is written to `cell` may be accessed again too soon
 ; call: offset_rows(i32[1], [5; 48], [0; 48], 3) -> void, %0 = [15], %2 = [6, 6, 6, 6, 6, 6, 6, 6, 6, 6, 6, 6, 6, 6, 6, 6, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15]
 
 define void @offset_rows(ptr noalias %cell, ptr noalias %src, ptr noalias %dst, i64 %n) {

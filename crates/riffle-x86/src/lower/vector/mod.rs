@@ -120,6 +120,7 @@ impl<'a> Lower<'_, 'a> {
             Op::PartialAdd => avx.partial_add(value),
             Op::PairwiseAdd(sign) => avx.pairwise_add(value, sign),
             Op::LookUp => avx.look_up_lanes(value),
+            Op::Row => avx.load_row(value),
             Op::Select => avx.select(value),
             Op::ICmp(predicate) => avx.compare_integers(value, predicate),
             Op::FCmp(predicate) => avx.compare_floats(value, predicate),

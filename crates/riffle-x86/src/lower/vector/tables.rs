@@ -6,9 +6,9 @@ use riffle_ir::Value;
 
 use super::spacing::Spaced;
 use super::{Avx, Lanes, Layout};
-use crate::lower::Parts;
-use crate::mir::Opcode::{Vpermd, Vpshufb};
-use crate::mir::Reg;
+use crate::lower::{Parts, Place};
+use crate::mir::Opcode::{Add, Vpermd, Vpshufb};
+use crate::mir::{Reg, Shape};
 
 impl Avx<'_, '_> {
     pub(super) fn look_up_lanes(&mut self, value: Value) {
@@ -26,6 +26,18 @@ impl Avx<'_, '_> {
         let part = |(part, &indices)| self.look_up_in_rows(Lanes::of(layout, part), &rows, indices);
         let parts = indices.iter().enumerate().map(part).collect();
         self.finish_spaced(value, Spaced::laid_out(ty, parts));
+    }
+
+    pub(super) fn load_row(&mut self, value: Value) {
+        let inst = &self.func[value];
+        let (table, mut index) = (self.table_reg(inst.args[0]), self.reg(inst.args[1]));
+        // An address scales its index by 8 at most.
+        if inst.ty.bytes() > 8 {
+            index = self.op(Add, Shape::Q, &[index, index]);
+        }
+        let memory = self.address(Place::of_reg(table)).indexed(index, 8);
+        let row = self.load_from(Shape::vector(inst.ty.bits()), &memory);
+        self.finish_spaced(value, Spaced::laid_out(inst.ty, [row].into_iter().collect()));
     }
 
     fn look_up_in_rows(&mut self, at: Lanes, rows: &[Reg], indices: Reg) -> Reg {

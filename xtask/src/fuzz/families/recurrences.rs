@@ -1,0 +1,150 @@
+//! Loops with recurrences: dependences through memory, scans, filters, extremes and histograms.
+
+use fastrand::Rng;
+
+use super::frame::Frame;
+use super::straight::OUTPUT;
+use super::{any_reduction, combine};
+use crate::fuzz::case::Case;
+use crate::fuzz::types::{Ty, one_in, pick};
+
+pub fn generate(rng: &mut Rng) -> Case {
+    let mut frame = Frame::open(rng);
+    for _ in 0..pick(rng, &[1, 1, 1, 2]) {
+        pick(rng, &[through_memory, scan, filter, extreme, extreme_by_place, histogram])(&mut frame);
+    }
+    frame.close()
+}
+
+/// Stores and loads of one array at short distances, in any order, which close a cycle or do not.
+fn through_memory(frame: &mut Frame) {
+    let (ty, stride) = (frame.ty, pick(&mut frame.rng, &[1, 1, 1, -1, 2]));
+    let mut loaded = frame.input(ty);
+    for _ in 0..frame.rng.u32(2..=4) {
+        let offset = pick(&mut frame.rng, &[0, 0, 1, 1, 2, 3, 5, 8]);
+        let index = frame.index(stride, offset);
+        if frame.rng.bool() {
+            let value = if one_in(&mut frame.rng, 3) { frame.varied(ty, &loaded) } else { frame.input(ty) };
+            frame.store(ty, OUTPUT, &index, &value);
+        } else {
+            loaded = frame.load(ty, OUTPUT, &index);
+        }
+    }
+    frame.store(ty, OUTPUT + 1, "%i", &loaded);
+}
+
+fn scan(frame: &mut Frame) {
+    let ty = frame.some_type();
+    let (start, reduction) = (frame.case.param(ty), any_reduction(&mut frame.rng, ty));
+    let (total, term) = (frame.carry(ty, &start), frame.input(ty));
+    let joined = frame.case.fixed(combine(&reduction, &total, &term));
+    let test = if one_in(&mut frame.rng, 4) { frame.test_of_input(2) } else { "true".into() };
+    let next = format!("{total}.next");
+    frame.case.named(&next, format!("select i1 {test}, {ty} {joined}, {ty} {total}"));
+    let read = pick(&mut frame.rng, &[&total, &joined, &next, &next]);
+    if one_in(&mut frame.rng, 6) {
+        let test = frame.test(ty, read, 64);
+        return frame.leave_if(&test);
+    }
+    let (array, index) = (pick(&mut frame.rng, &[OUTPUT, 0]), frame.some_index());
+    frame.store(ty, array, &index, read);
+}
+
+/// Keeps some elements, with a branch or without, by a counter or a pointer, perhaps in place.
+fn filter(frame: &mut Frame) {
+    let (ty, array) = (frame.ty, pick(&mut frame.rng, &[OUTPUT, OUTPUT, 0]));
+    let (value, rarity) = (frame.load(ty, 0, "%i"), pick(&mut frame.rng, &[2, 2, 16]));
+    let test = frame.test(ty, &value, rarity);
+    let counter = pick(&mut frame.rng, &["i64", "i64", "i32", "ptr"]);
+    let start = if counter == "ptr" { frame.array(ty, array) } else { pick(&mut frame.rng, &["0", "0", "1"]).into() };
+    let count = frame.carry(counter, &start);
+    let (flag, extend) = pick(&mut frame.rng, &[("nsw", "sext"), ("nuw", "zext"), ("", "zext")]);
+    let write = |frame: &mut Frame| {
+        if counter == "ptr" {
+            return frame.case.line(format!("store {ty} {value}, ptr {count}, align {}", ty.bits / 8));
+        }
+        let index =
+            if counter == "i64" { count.clone() } else { frame.case.fixed(format!("{extend} i32 {count} to i64")) };
+        frame.store(ty, array, &index, &value);
+        if one_in(&mut frame.rng, 4) {
+            let number = frame.case.fixed("trunc i64 %i to i32".into());
+            frame.store(Ty::int(32), OUTPUT + 1, &index, &number);
+        }
+    };
+    let advanced = |by: &str| match counter {
+        "ptr" => format!("getelementptr inbounds {ty}, ptr {count}, i64 {by}"),
+        _ => format!("add {flag} {counter} {count}, {by}"),
+    };
+    let next = if frame.rng.bool() {
+        write(frame);
+        advanced(&frame.case.fixed(format!("zext i1 {test} to {}", if counter == "i32" { "i32" } else { "i64" })))
+    } else {
+        let (more, blocks) = frame.when(&test, |frame| {
+            write(frame);
+            frame.case.fixed(advanced("1"))
+        });
+        format!("bitcast {counter} {} to {counter}", frame.join(counter, [&count, &more], &blocks))
+    };
+    frame.case.named(&format!("{count}.next"), next);
+}
+
+/// A comparison of any kind, as some spelling of a minimum or a maximum has it.
+fn comparison(frame: &mut Frame, ty: Ty, a: &str, b: &str) -> String {
+    let floats = ["fcmp olt", "fcmp ole", "fcmp ogt", "fcmp oge", "fcmp ult", "fcmp uge"];
+    let test = pick(&mut frame.rng, if ty.is_float { &floats[..] } else { &["icmp slt", "icmp uge", "icmp sgt"] });
+    let (a, b) = if frame.rng.bool() { (a, b) } else { (b, a) };
+    frame.case.fixed(format!("{test} {ty} {a}, {b}"))
+}
+
+fn choose(frame: &mut Frame, test: &str, ty: &str, held: &str, candidate: &str) {
+    let (then, otherwise) = if frame.rng.bool() { (held, candidate) } else { (candidate, held) };
+    frame.case.named(&format!("{held}.next"), format!("select i1 {test}, {ty} {then}, {ty} {otherwise}"));
+}
+
+fn extreme(frame: &mut Frame) {
+    let ty = Ty { is_float: true, ..Ty::int(pick(&mut frame.rng, &[32, 64])) };
+    let start = frame.case.param(ty);
+    let (best, mut candidate) = (frame.carry(ty, &start), frame.load(ty, 0, "%i"));
+    if frame.rng.bool() {
+        candidate = frame.case.value(ty, format!("call {ty} @llvm.fabs.{}({ty} {candidate})", ty.mangled()));
+    }
+    let test = comparison(frame, ty, &best, &candidate);
+    choose(frame, &test, &ty.to_string(), &best, &candidate);
+}
+
+/// An extreme that is read again, through its pointer or its index.
+fn extreme_by_place(frame: &mut Frame) {
+    let (ty, by_pointer) = (frame.ty, frame.rng.bool());
+    let (own, first) = (frame.address(ty, 0, "%i"), frame.array(ty, 0));
+    let best = if by_pointer { frame.carry("ptr", &first) } else { frame.carry("i64", "0") };
+    let place = if by_pointer { best.clone() } else { frame.address(ty, 0, &best) };
+    let [held, candidate] =
+        [&place, &own].map(|at| frame.case.fixed(format!("load {ty}, ptr {at}, align {}", ty.bits / 8)));
+    let test = comparison(frame, ty, &held, &candidate);
+    choose(frame, &test, if by_pointer { "ptr" } else { "i64" }, &best, if by_pointer { &own } else { "%i" });
+}
+
+fn histogram(frame: &mut Frame) {
+    let (key, ty, array) =
+        (Ty::int(pick(&mut frame.rng, &[8, 16, 32])), frame.ty, pick(&mut frame.rng, &[OUTPUT, OUTPUT, 0]));
+    for _ in 0..pick(&mut frame.rng, &[1, 1, 2]) {
+        let mut bin = frame.input(key);
+        for _ in 0..frame.rng.u32(1..6) {
+            bin = frame.varied(key, &bin);
+        }
+        let bin = frame.case.fixed(format!("and {key} {bin}, 7"));
+        let bin = frame.case.fixed(format!("zext {key} {bin} to i64"));
+        let update = |frame: &mut Frame| {
+            let old = frame.load(ty, array, &bin);
+            let new = frame.varied(ty, &old);
+            frame.store(ty, array, &bin, &new);
+            old
+        };
+        if one_in(&mut frame.rng, 4) {
+            let test = frame.test_of_input(2);
+            frame.when(&test, update);
+        } else if let (old, true) = (update(frame), one_in(&mut frame.rng, 3)) {
+            frame.store(ty, OUTPUT + 1, "%i", &old);
+        }
+    }
+}
