@@ -10,6 +10,10 @@ pub struct Model {
     pub pipes: &'static [&'static str],
     /// Whether a micro-operation gets its pipe on entering the scheduler, before it is known which will be free.
     pub binds_early: bool,
+    /// The cycles that the smallest loops take for an iteration, as each ends in a taken branch.
+    pub least_loop_cycles: f32,
+    /// The micro-operations on vector registers that a loop sustains in a cycle.
+    pub vector_rate: f32,
     /// `None` if the core's figures are `llvm-mca`'s, which models no cache.
     pub cache: Option<Cache>,
 }

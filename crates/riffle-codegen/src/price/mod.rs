@@ -128,8 +128,16 @@ fn loop_bottleneck<I: Isa>(
         repeated.for_each(|pipe| pipes.occupy(pipe.mask, chance));
     }
     let (cycles, busiest) = pipes.bottleneck();
-    let (cycles, commit_cycles) = (cycles + pipes.imbalance(), streams.commit_cycles(model));
-    if commit_cycles > cycles { (commit_cycles, "stores to several lines") } else { (cycles, busiest) }
+    let on_vectors = body.iter().filter(|(inst, _)| inst.regs.iter().any(|reg| reg.class() == RegClass::Vector));
+    let vector_work: u32 = on_vectors.map(|(_, timing)| u32::from(timing.micro_ops)).sum();
+    let others = [
+        (vector_work as f32 / model.vector_rate, "issue width"),
+        (streams.commit_cycles(model), "stores to several lines"),
+        (model.least_loop_cycles, "taken branch"),
+    ];
+    others
+        .into_iter()
+        .fold((cycles + pipes.imbalance(), busiest), |limit, other| if other.0 > limit.0 { other } else { limit })
 }
 
 /// The cycles from the start of the first instruction to the end of the last, if that depends on it.

@@ -28,7 +28,15 @@ macro_rules! core {
         }
 
         pub(in crate::cpu) const TIMINGS: Timings = Timings {
-            model: Model { issue_width: $width, in_order: $in_order, pipes: PIPES, binds_early: false, cache: None },
+            model: Model {
+                issue_width: $width,
+                in_order: $in_order,
+                pipes: PIPES,
+                binds_early: false,
+                least_loop_cycles: 0.0,
+                vector_rate: $width as f32,
+                cache: None,
+            },
             address_update: $update,
             of_class: timings,
         };

@@ -2,6 +2,7 @@
 
 core! {
     issue_width: 5,
+    vector_rate: 5.0,
     pipes: [P0 P1 P5 P6 LOAD0 LOAD1 STORE0 STORE1 DIVIDER] {
         ALU = P0 | P1 | P5 | P6;
         P01 = P0 | P1;

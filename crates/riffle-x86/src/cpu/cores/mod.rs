@@ -4,9 +4,13 @@
 //! A timing reads `latency issue-slots [pipes*cycles ..]`. Where there are two, the second is for 64-bit general
 //! registers and `ymm` registers.
 
+/// The mean of the scalar loops that their pipes would let run in one cycle, timed on Zen 3.
+const LEAST_LOOP_CYCLES: f32 = 1.3;
+
 macro_rules! core {
     (
         issue_width: $width:literal,
+        vector_rate: $vector_rate:literal,
         pipes: [$($pipe:ident)*] { $($group:ident = $members:expr;)* },
         loads: $($load_latency:literal $load_pipes:tt),+;
         stores: $($store_pipes:tt),+;
@@ -35,6 +39,8 @@ macro_rules! core {
                 in_order: false,
                 pipes: &[$(stringify!($pipe)),*],
                 binds_early: true,
+                least_loop_cycles: super::LEAST_LOOP_CYCLES,
+                vector_rate: $vector_rate,
                 cache: Some(Cache { block_bytes: $block, pipes: LOAD | STORE, narrow_store_cycles: $narrow }),
             },
             loads: [$(timing!($load_latency 0 $load_pipes)),+],
