@@ -1,11 +1,15 @@
 ; Each vector step of `@unfilter` would wait for the store of the one before, and `@exponentials` would still make one
 ; call for each lane.
 ; riffle compile --cpu neoverse-v2 --remarks
-; expect: in `unfilter`: loop not vectorized: vectors would take
-; expect: in `exponentials`: loop not vectorized: vectors would take
+; expect: in `unfilter`: loop not vectorized
+; expect: vectors would take
+; expect: in `exponentials`: loop not vectorized
+; expect: vectors would take
 ; riffle compile --cpu znver3 --remarks
-; expect: in `unfilter`: loop not vectorized: vectors would take
-; expect: in `exponentials`: loop not vectorized: vectors would take
+; expect: in `unfilter`: loop not vectorized
+; expect: vectors would take
+; expect: in `exponentials`: loop not vectorized
+; expect: vectors would take
 ; call: unfilter([1, 2, 3, 4, 10, 20, 30, 40, 1, 1], [0, 0, 0, 0, 3, 4, 5, 6, 8, 9], 10) -> void, %0 = [1, 2, 3, 4, 12, 23, 34, 45, 11, 17]
 
 define void @unfilter(ptr noalias %row, ptr noalias %above, i64 %n) {
