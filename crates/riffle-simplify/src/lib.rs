@@ -14,6 +14,7 @@ mod peephole;
 mod pipeline;
 mod preview;
 mod queries;
+mod reciprocals;
 mod roots;
 mod scalars;
 mod sink;
@@ -81,6 +82,13 @@ pub const PASSES: &[(&str, Pass)] = passes![
     "licm" => |func, cx| Forest::new(func, cx).is_some_and(|mut forest| loops::invariants::run(func, cx, &mut forest)),
     "indvars" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::widen::run(func, &forest)),
     "loop-idiom" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::idioms::run(func, cx, &forest)),
+    "loop-flags" => |func, cx| {
+        Forest::new(func, cx).is_some_and(|forest| {
+            loops::flags::narrow(func, cx, &forest) || loops::flags::exit_when_settled(func, cx, &forest)
+        })
+    },
+    "loop-records" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::records::run(func, cx, &forest)),
+    "reciprocals" => reciprocals::run,
     "loop-peel" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::peel::run(func, cx, &forest)),
     "simple-loop-unswitch" => |func, cx| {
         Forest::new(func, cx).is_some_and(|forest| loops::versions::run(func, cx, &forest))

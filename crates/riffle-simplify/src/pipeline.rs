@@ -6,11 +6,11 @@ use riffle_ir::{Context, Function};
 use crate::blame::blaming;
 use crate::flow::threading::{self, Evidence};
 use crate::flow::{Selects, sort_blocks};
-use crate::loops::{Forest, idioms, invariants, peel, rotate, unroll, versions, widen};
+use crate::loops::{Forest, flags, idioms, invariants, peel, records, rotate, unroll, versions, widen};
 use crate::memory::{loads, stores};
 use crate::module::scopes;
 use crate::peephole::{self, Snapshot, Stage};
-use crate::{Options, flow, object_sizes, roots, scalars, sink, tail_calls};
+use crate::{Options, flow, object_sizes, reciprocals, roots, scalars, sink, tail_calls};
 
 /// How often jump threading may follow on what it has brought to light.
 const THREADING_ROUNDS: usize = 3;
@@ -115,7 +115,9 @@ impl<'a> Pipeline<'a> {
         }
         if let Some(forest) = &mut forest {
             check_scopes(self);
+            self.run("loop-records", |func, cx| records::run(func, cx, forest));
             self.run("licm", |func, cx| invariants::run(func, cx, forest));
+            self.run("loop-flags", |func, cx| flags::narrow(func, cx, forest));
             self.run("indvars", |func, _| widen::run(func, forest));
             self.run("gvn", loads::run);
         }
@@ -130,7 +132,9 @@ impl<'a> Pipeline<'a> {
             if round > 0 {
                 self.run("licm", |func, cx| invariants::run(func, cx, &mut forest));
             }
-            if self.run("loop-idiom", |func, cx| idioms::run(func, cx, &forest)) {
+            if self.run("loop-idiom", |func, cx| idioms::run(func, cx, &forest))
+                || self.run("loop-flags", |func, cx| flags::exit_when_settled(func, cx, &forest))
+            {
                 self.settle(Stage::Late);
                 continue;
             }
@@ -143,6 +147,7 @@ impl<'a> Pipeline<'a> {
             self.tidy(Selects::None);
         }
         check_scopes(self);
+        self.run("reciprocals", reciprocals::run);
         self.run("dse", stores::run);
         self.run("sink", sink::run);
         if forest.is_some() {

@@ -39,8 +39,10 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
             // An irreducible cycle counts as no loop, and a `freeze` inside one could choose again.
             let is_movable = inst.op.is_pure() && inst.op != Op::Freeze && !func.has_side_effects(cx, value);
             let is_rarer = |&target: &Block| {
+                // A cast also leaves a loop, where it would hide that its operand is a reduction.
+                let may_leave = inst.op.is_cast() && loops.innermost(target).is_none_or(|id| loops.contains(id, block));
                 func[target].preds.len() == 1
-                    && loops.innermost(target) == loops.innermost(block)
+                    && (loops.innermost(target) == loops.innermost(block) || may_leave)
                     && !crate::edit::is_pad(func, target)
             };
             let deepest = needed_in[value].expand().filter(|&target| is_movable && dominators.dominates(block, target));

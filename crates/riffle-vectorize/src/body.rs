@@ -70,6 +70,8 @@ pub(crate) struct Body {
     pub load_flags: Flags,
     /// Inputs that can also be had side by side in a vector.
     pub pools: Vec<Lanes>,
+    /// The loads that look up in a table that registers can hold.
+    pub tables: FxHashMap<Value, crate::emit::tables::Table>,
     /// The function's value for each input that has one.
     pub sources: FxHashMap<Value, Value>,
     copies: FxHashMap<Value, Value>,
@@ -95,6 +97,7 @@ impl Body {
             may_leave: false,
             load_flags: Flags::empty(),
             pools: Vec::new(),
+            tables: FxHashMap::default(),
             sources,
             copies,
         }

@@ -218,7 +218,13 @@ impl Aliases {
     /// Whether the regions may overlap at any offsets and in any iterations of a loop, whatever their types.
     pub fn may_share_bytes(&self, func: &Function, cx: &Context, a: Region, b: Region) -> bool {
         let by_scopes = || func.scopes_span_loops && tbaa::scopes_keep_apart(&cx.metadata, a.metadata, b.metadata);
-        !self.are_distinct(func, cx, a.pointer, b.pointer) && !by_scopes()
+        let spares = |stored: Region, other: Region| stored.is_written && self.is_constant(func, cx, other.pointer);
+        !self.are_distinct(func, cx, a.pointer, b.pointer) && !by_scopes() && !spares(a, b) && !spares(b, a)
+    }
+
+    /// Whether a pointer leads into memory that nothing writes.
+    fn is_constant(&self, func: &Function, cx: &Context, pointer: Value) -> bool {
+        matches!(self.origin(func, cx, pointer), Some(Origin::Global(symbol)) if cx[symbol].constant_contents().is_some())
     }
 
     /// Whether `later` may have to stay after `earlier`, at any offsets and in any iterations of a loop.
@@ -274,8 +280,7 @@ impl Aliases {
     ) -> bool {
         let is_written = effects == MemoryEffects::WRITE;
         let mut effects = effects & func.memory_effects(cx, value);
-        if matches!(self.origin(func, cx, region.pointer), Some(Origin::Global(symbol)) if cx[symbol].constant_contents().is_some())
-        {
+        if self.is_constant(func, cx, region.pointer) {
             effects -= MemoryEffects::WRITE;
         }
         if effects.is_empty() {
@@ -343,7 +348,8 @@ pub fn is_dereferenceable(func: &Function, cx: &Context, pointer: Value, size: u
     u64::try_from(start).is_ok_and(|start| start.saturating_add(offset as u64).saturating_add(size) <= bytes)
 }
 
-fn variable_bytes(cx: &Context, symbol: Symbol) -> u64 {
+/// How many bytes of a global are known to be readable.
+pub fn variable_bytes(cx: &Context, symbol: Symbol) -> u64 {
     match cx[symbol].kind {
         GlobalKind::Variable { ty, .. } if cx[symbol].linkage != crate::Linkage::ExternWeak => cx.types.size(ty),
         _ => 0,

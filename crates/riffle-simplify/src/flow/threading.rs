@@ -116,8 +116,10 @@ impl Edge<'_> {
             [above] if func.block_of(value) != Some(self.pred) => outcome(above, self.pred),
             _ => None,
         };
-        func.bits(value).or_else(|| {
-            (self.evidence == Evidence::Conditions).then(|| outcome(self.pred, self.block).or_else(further))?
-        })
+        // A block of phis alone is copied for nothing.
+        let is_admitted = || {
+            self.evidence == Evidence::Conditions || func.phis(self.block).count() + 1 == func[self.block].insts.len()
+        };
+        func.bits(value).or_else(|| outcome(self.pred, self.block).or_else(further).filter(|_| is_admitted()))
     }
 }

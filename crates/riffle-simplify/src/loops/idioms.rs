@@ -1,5 +1,5 @@
 //! Loop idiom recognition and final value replacement. A loop goes if it only fills or copies memory, or does nothing,
-//! and its results are inductions or settle in its first iteration. It needs one exit, at the latch, and a trip count,
+//! and its results have `closed_forms`. It needs one exit, at the latch, and a trip count,
 //! which may be one of the `bit_counts`. Another loop may still hold one of the `recurrences`.
 //!
 //! ```text
@@ -14,6 +14,7 @@ use riffle_ir::{Block, Builder, Context, Function, Op, Type, Value};
 
 use super::Forest;
 use super::bit_counts::BitCount;
+use super::closed_forms::{Form, LastValue};
 use super::recurrences::{carry_chosen_element, carry_stored_value};
 use crate::edit::allows_builtin;
 use crate::memory::LazyAliases;
@@ -29,7 +30,7 @@ struct Bulk {
 
 pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
     let (mut uses, mut aliases, mut affine) = (None, LazyAliases::default(), Affine::default());
-    let (mut emptied, mut remaining) = (Vec::new(), Vec::new());
+    let (mut emptied, mut remaining, mut has_summed) = (Vec::new(), Vec::new(), false);
     // Earlier loops go first, so that no new code reads a value of a loop that is emptied later.
     for id in forest.loops.ids().rev().filter(|&id| forest.loops[id].is_innermost) {
         let effects: Vec<Value> = forest
@@ -37,13 +38,15 @@ pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
             .filter(|&value| func.has_side_effects(cx, value) && !matches!(func[value].op, Op::Jump | Op::Branch))
             .take(2)
             .collect();
+        let mut replacing = Replacing { func, cx, forest, id, affine: &mut affine };
         if effects.len() < 2 {
-            let mut replacing = Replacing { func, cx, forest, id, affine: &mut affine };
-            match replacing.replace(effects.first().copied(), &mut uses, &mut aliases) {
-                Some(edge) => emptied.push(edge),
-                None => remaining.push((id, effects.first().copied())),
+            if let Some(edge) = replacing.replace(effects.first().copied(), &mut uses, &mut aliases) {
+                emptied.push(edge);
+                continue;
             }
+            remaining.push((id, effects.first().copied()));
         }
+        has_summed |= replacing.replace_sums(&mut uses).is_some();
     }
     let mut has_carried = false;
     for (id, effect) in remaining {
@@ -57,7 +60,7 @@ pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
     for &(latch, exit) in &emptied {
         func.keep_only_edge(latch, exit);
     }
-    let changed = has_carried || !emptied.is_empty();
+    let changed = has_carried || has_summed || !emptied.is_empty();
     if changed {
         func.compact();
     }
@@ -91,20 +94,9 @@ impl Replacing<'_> {
             None => None,
         };
         let uses = uses.get_or_insert_with(|| Uses::new(self.func));
-        let (mut results, mut settled) = (Vec::new(), Vec::new());
-        for value in forest.insts(self.func, id) {
-            if uses.of(value).iter().any(|&user| cycle.is_invariant(self.func, user)) {
-                if let Some(operands) = settling_operands(self.func, cycle, value) {
-                    settled.push((value, operands));
-                    continue;
-                }
-                let ty = self.func.ty(value);
-                if ty != Type::PTR && (!ty.is_int() || ty.is_vector() || ty.bits() > 64) {
-                    return None;
-                }
-                let sum = self.affine.of(self.func, value);
-                results.push((value, cycle.progression(self.func, self.affine, &sum)?));
-            }
+        let mut results = Vec::new();
+        for value in forest.insts(self.func, id).filter(|&value| is_result(self.func, cycle, uses, value)) {
+            results.push((value, LastValue::of(self.func, cycle, self.affine, value)?));
         }
         let location = self.func[effect.or(self.func.terminator(cycle.latch))?].location;
         let mut b = Builder::new(self.func, preheader).located(location);
@@ -120,21 +112,34 @@ impl Replacing<'_> {
             b.push(op, Type::VOID, &args);
             b.func.remove(store);
         }
-        let mut last_values: Vec<_> = results
-            .into_iter()
-            .map(|(value, progression)| (value, last_value(&mut b, value, &progression, repeats)))
-            .collect();
-        for (value, [start, invariant]) in settled {
-            last_values.push((value, b.binary(b.func[value].op, start, invariant)));
-        }
         // What is left of the loop runs once, for nothing, so only the users outside may see the last values.
-        for (value, last) in last_values {
-            for &user in uses.of(value).iter().filter(|&&user| cycle.is_invariant(self.func, user)).collect::<Vec<_>>()
-            {
-                self.func[user].args.iter_mut().filter(|arg| **arg == value).for_each(|arg| *arg = last);
-            }
-        }
+        give_last_values(&mut b, cycle, uses, &results, repeats);
         Some(exit)
+    }
+
+    /// Works out the sums of counters that a loop carries beside its real work.
+    fn replace_sums(&mut self, uses: &mut Option<Uses>) -> Option<()> {
+        let (func, loops) = (&*self.func, &self.forest.loops);
+        let cycle = Cycle::new(func, loops, self.id)?;
+        let sum = |phi: Value| {
+            let (_, next) = cycle.phi_inputs(func, phi)?;
+            let is_counter =
+                func[next].args.iter().any(|&arg| cycle.is_invariant(func, arg)) && func[next].args.contains(&phi);
+            let form = if is_counter { None } else { Form::of(func, cycle, next) };
+            Some((next, LastValue::Polynomial(form.filter(|form| form.degree() > 1)?)))
+        };
+        let mut sums: Vec<_> = func.phis(cycle.header).filter_map(sum).collect();
+        sums.retain(|&(next, _)| is_result(func, cycle, uses.get_or_insert_with(|| Uses::new(func)), next));
+        if sums.is_empty() || loops.exits(func, self.id).any(|(from, _)| from != cycle.latch) {
+            return None;
+        }
+        let test = cycle.exit_test(func, self.cx, self.affine, cycle.latch)?;
+        let (preheader, location) = (self.forest.preheader(func, self.id)?, func[sums[0].0].location);
+        let mut b = Builder::new(self.func, preheader).located(location);
+        let repeats = test.build_passes(&mut b, self.affine);
+        let repeats = b.resize(repeats, 64, Unsigned);
+        give_last_values(&mut b, cycle, uses.as_ref()?, &sums, repeats);
+        Some(())
     }
 
     fn bulk(&mut self, cycle: &Cycle, store: Value, aliases: &mut LazyAliases) -> Option<Bulk> {
@@ -179,20 +184,17 @@ impl Replacing<'_> {
     }
 }
 
-/// The start and the invariant of a recurrence such as `x |= mask`, which a second iteration does not change.
-fn settling_operands(func: &Function, cycle: Cycle, value: Value) -> Option<[Value; 2]> {
-    let (Op::And | Op::Or | Op::Min(_) | Op::Max(_), &[a, b]) = (func[value].op, &func[value].args[..]) else {
-        return None;
-    };
-    let (phi, invariant) = if cycle.is_invariant(func, b) { (a, b) } else { (b, a) };
-    let (start, next) = cycle.phi_inputs(func, phi)?;
-    (next == value && cycle.is_invariant(func, invariant)).then_some([start, invariant])
+fn is_result(func: &Function, cycle: Cycle, uses: &Uses, value: Value) -> bool {
+    uses.of(value).iter().any(|&user| cycle.is_invariant(func, user))
 }
 
-fn last_value(b: &mut Builder, value: Value, Progression { start, step }: &Progression, repeats: Value) -> Value {
-    let ty = b.ty(value);
-    let (start, step) = (start.build(b, ty), step.build(b, Type::I64));
-    let distance = b.binary(Op::Mul, repeats, step);
-    let distance = b.resize(distance, ty.bits(), Unsigned);
-    b.binary(if ty.is_ptr() { Op::PtrAdd(1) } else { Op::Add }, start, distance)
+fn give_last_values(b: &mut Builder, cycle: Cycle, uses: &Uses, results: &[(Value, LastValue)], repeats: Value) {
+    let built: Vec<_> = results.iter().map(|(value, last)| (*value, last.build(b, *value, repeats))).collect();
+    for (value, last) in built {
+        for &user in uses.of(value) {
+            if cycle.is_invariant(b.func, user) {
+                b.func[user].args.iter_mut().filter(|arg| **arg == value).for_each(|arg| *arg = last);
+            }
+        }
+    }
 }

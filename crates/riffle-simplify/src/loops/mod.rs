@@ -2,9 +2,12 @@
 
 mod bit_counts;
 pub mod checksums;
+mod closed_forms;
+pub mod flags;
 pub mod idioms;
 pub mod invariants;
 pub mod peel;
+pub mod records;
 mod recurrences;
 pub mod rotate;
 pub mod specialize;

@@ -35,6 +35,9 @@ impl Peephole<'_> {
         rules! { self, e;
             Add(x, negated @ Sub(0, y)) => Sub(x, y; e.flags & self.flags(negated) & Flags::NSW);
             Add(x, Sub(y, =x)) => y;
+            Add(y, once Select(c, Sub(x, =y), 0)) => Select(c, x, y);
+            Add(y, bound @ once (Min(Signed) | Max(Signed))(difference @ Sub(x, =y), 0)) if self.has(difference, Flags::NSW)
+                => {self.op(bound)}(x, y);
         }
         .or_else(|| self.join_multiples(e))
         .or_else(|| self.join_shifts(e))
@@ -70,6 +73,9 @@ impl Peephole<'_> {
             Sub(x, Rem[Unsigned](=x, y)) => Mul(Div[Unsigned](x, y), y; Flags::NUW);
             Sub(Add(shared, x), Add(=shared, y)) => Sub(x, y; e.flags & self.flags(e.a) & self.flags(e.b));
             Sub(PtrToInt(p), PtrToInt(q)) if e.ty == Type::I64, let Some(([x, y], _)) = self.common_offsets(p, q) => Sub(x, y);
+            Sub(x, once Select(c, Sub(=x, y), 0)) => Select(c, y, x);
+            Sub(x, once Min[Signed](difference @ Sub(=x, y), 0)) if self.has(difference, Flags::NSW) => Max[Signed](x, y);
+            Sub(x, once Max[Signed](difference @ Sub(=x, y), 0)) if self.has(difference, Flags::NSW) => Min[Signed](x, y);
             Sub(once Max[Unsigned](x, y), =y) => SubSat[Unsigned](x, y);
             Sub(x, once Min[Unsigned](=x, y)) => SubSat[Unsigned](x, y);
         }
@@ -77,7 +83,10 @@ impl Peephole<'_> {
     }
 
     pub(super) fn mul(&mut self, e: Expr) -> Option<Value> {
-        let (factor, (x, inner, flags)) = (self.bits(e.b)?, self.as_multiple(e.a));
+        let Some(factor) = self.bits(e.b) else {
+            return rules! { self, e; Mul(x, once Ext[Unsigned](bool c)) => Select(c, x, 0); };
+        };
+        let (x, inner, flags) = self.as_multiple(e.a);
         rules! { self, e;
             Mul(_, 0) => 0;
             Mul(once Shl(=x, _), _) => Mul(x, {inner.wrapping_mul(factor)}; e.flags & flags & exact_flags(Mul, e.ty, inner, factor));

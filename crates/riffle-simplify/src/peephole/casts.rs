@@ -15,7 +15,7 @@ impl Peephole<'_> {
         rules! { self, e;
             Trunc(Ext[sign](x)) => {self.resize(x, e.ty, sign)};
             Trunc(Trunc(x)) => Trunc(x; e.flags & self.flags(e.a));
-            Trunc(x @ Select()), let Some(clamped) = self.clamp_by_sign(self.expr(x), e.ty) => clamped;
+            Trunc(_), let Some(clamped) = self.piecewise(e) => clamped;
             Trunc(x), let Some(simpler) = self.for_bits(x, e.ty.lane_mask()) => Trunc(simpler);
             Trunc(x), let Some((added, cancelled)) = self.truncations_needed(x, e.ty, NARROWING_DEPTH),
                 if added <= cancelled.min(1) => {self.narrow(x, e.ty, NARROWING_DEPTH)};

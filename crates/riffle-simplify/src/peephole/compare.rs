@@ -86,6 +86,9 @@ impl Peephole<'_> {
             Trunc(x) if self.ty(x).lane_bits() <= 64 && keeps_value(Unsigned) => ICmp[p](x, c);
             Add(x, #offset) if is_single && moves(offset) => ICmp[p](x, {c.wrapping_sub(offset)});
             Xor(x, #flipped) if is_equality && is_single => ICmp[p](x, {c ^ flipped});
+            // A `bool` that was joined with a number, as `&=` and `|=` do.
+            And(Ext[Unsigned](bool c), y) if is_zero_test && is_single => Xor(And(c, Trunc(y)), {u128::from(p == Eq)});
+            Or(Ext[Unsigned](bool c), y) if is_zero_test && is_single => Xor(Or(c, ICmp[Ne](y, 0)), {u128::from(p == Eq)});
             (Sub | Xor)(x, y) if is_zero_test && is_single => ICmp[p](x, y);
             And(x, #mask) if is_zero_test && mask == ty.sign_bit() => ICmp[sign_test](x, 0);
             And(_, #mask) if is_equality && mask == c && mask.is_power_of_two() => ICmp[p.inverse()](tested, 0);

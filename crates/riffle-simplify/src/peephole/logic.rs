@@ -49,6 +49,7 @@ impl Peephole<'_> {
             Or(x, y) if self.possible_bits(y) & !self.certain_bits(x) == 0 => x;
             Or(x, And(=x, _)) => x;
             Or(x, Xor(=x, -1)) => ONES;
+            Or(x, Ext[Signed](bool c)) if !self.is_constant(x) => Select(c, ONES, x);
             Or(Select(c, x, 0), Select(=c, 0, y)) => Select(c, x, y);
             Or(x, #ones), let Some(simpler) = self.for_bits(x, !ones & e.ty.lane_mask()) => Or(simpler, ones);
         }
@@ -62,6 +63,7 @@ impl Peephole<'_> {
     pub(super) fn xor(&mut self, e: Expr) -> Option<Value> {
         rules! { self, e;
             Xor(Xor(x, y), =x) => y;
+            Xor(y, once Select(c, Xor(x, =y), 0)) => Select(c, x, y);
             Xor(once ICmp[p](a, b), -1) if !e.ty.is_vector() => ICmp[p.inverse()](a, b);
             Xor(test @ once FCmp[p](a, b), -1) => FCmp[p.inverse()](a, b; self.flags(test));
             Xor(Ext[Signed](bool c), -1) => Ext[Signed](Xor(c, ONES));

@@ -225,7 +225,7 @@ impl Peephole<'_> {
             Expect | IsConstant => self.query(e),
             _ => None,
         };
-        rewritten.or_else(|| self.apply_to_arms(e))
+        rewritten.or_else(|| self.apply_to_arms(e)).or_else(|| if e.op == Trunc { None } else { self.piecewise(e) })
     }
 
     /// An earlier instruction that computes the same, with only the flags that both have.

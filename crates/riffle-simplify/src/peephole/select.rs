@@ -50,7 +50,7 @@ impl Peephole<'_> {
             return Some(self.make_flagged(extremum, e.b, e.c, flags));
         }
         let readings = Choice::readings(self.func, e)?;
-        readings.into_iter().find_map(|choice| self.idiom(choice)).or_else(|| self.clamp_by_sign(e, e.ty))
+        readings.into_iter().find_map(|choice| self.idiom(choice))
     }
 
     /// As in `rules::choose`, a result may read only what the comparison reads, and what is never poison.
@@ -85,6 +85,7 @@ impl Peephole<'_> {
                 if (self.func.is_number(above, -1) || above == b && choice.op == Gt(sign)) && is_ceiling(self, high)
                 => Min[Signed](Max[Signed](a, 0), high);
             Ge[Unsigned](sum @ Add(x, y), =x, =sum, -1) => AddSat[Unsigned](x, y);
+            Ge[Unsigned](x, difference @ Sub(=x, y), =difference, 0) => SubSat[Unsigned](x, y);
         }
     }
 

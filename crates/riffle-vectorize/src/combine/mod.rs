@@ -17,6 +17,7 @@
 
 mod accumulators;
 mod bits;
+mod convert;
 mod demand;
 mod divide;
 mod emit;
@@ -29,6 +30,7 @@ mod saturate;
 mod shifts;
 mod shuffles;
 mod sums;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod tidy;
@@ -184,9 +186,14 @@ impl Combiner<'_> {
             Op::Reduce(reduction) => return self.reduction(value, reduction, goal),
             Op::PairwiseAdd(_) => return self.pairwise_sum(value, goal),
             Op::PartialAdd => return self.partial_sum(value),
+            Op::Math(_) | Op::FpToInt(_) => return self.convert_to_words(value, goal),
             Op::Or => self.join_fields(value),
             Op::Ctpop => self.narrow_count(value, goal),
-            Op::Shr(sign) => self.lift_shift(value, sign, goal).or_else(|| self.round_by_variable(value, sign, goal)),
+            Op::Shr(sign) => self
+                .lift_shift(value, sign, goal)
+                .or_else(|| self.round_by_variable(value, sign, goal))
+                .or_else(|| self.shift_as_table(value, sign, goal)),
+            Op::Select => self.selects_as_table(value, goal),
             Op::Min(_) | Op::Max(_) => self.saturate(value, goal),
             Op::Div(sign) | Op::Rem(sign) => self.divide(value, sign, goal),
             _ => None,

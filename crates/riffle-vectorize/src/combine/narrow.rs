@@ -4,6 +4,8 @@
 //! depend on low bits alone, that of its operands' ranges. It runs at that width or above: as wide as its operands
 //! already are, but no wider than its users want it. So lanes are extended as late as can be, and truncated as early.
 
+use std::cmp::Ordering::Less;
+
 use riffle_ir::Sign::{self, Signed, Unsigned};
 use riffle_ir::analysis::ranges::Range;
 use riffle_ir::{Args, Flags, IntPredicate, Op, Type, Value};
@@ -204,6 +206,9 @@ impl Combiner<'_> {
         let [a, b] = self.operands(original);
         let both = a.range.union(&b.range);
         let least = lane_for(bits_needed(&both, u32::MAX));
+        if let Some(test) = self.compare_mixed_signs(predicate, a, b, least / 2) {
+            return Some(test);
+        }
         let bits = self.width(least, &[a, b], self.usages[original].goal);
         if bits == both.bits() {
             return None;
@@ -212,6 +217,27 @@ impl Combiner<'_> {
         let args = [a, b].map(|operand| self.at(operand, bits));
         let value = self.out.emit(Op::ICmp(predicate), self.out.func.ty(original), &args);
         Some(Number { value, range: Range::full(1) })
+    }
+
+    /// A signed and an unsigned number that are both held in lanes of `bits` need one bit more. So they are compared as
+    /// unsigned there, and a negative one is less whatever that says.
+    fn compare_mixed_signs(&mut self, predicate: IntPredicate, a: Number, b: Number, bits: u32) -> Option<Number> {
+        let (predicate, signed, unsigned) =
+            if b.range.is_non_negative() { (predicate, a, b) } else { (predicate.swapped(), b, a) };
+        let is_held = |number: Number, sign| self.held(number) == Some(bits) && number.range.fits(bits, sign);
+        if predicate.sign() == Some(Unsigned) || !is_held(signed, Signed) || !is_held(unsigned, Unsigned) {
+            return None;
+        }
+        let (x, y) = (self.at(signed, bits), self.at(unsigned, bits));
+        let (ty, zero) = (self.out.func.ty(x).with_int(1), self.out.func.int(self.out.func.ty(x), 0));
+        let order = self.out.emit(Op::ICmp(predicate.with_sign(Unsigned)), ty, &[x, y]);
+        let (join, by_sign) = if predicate.accepts(Less) {
+            (Op::Or, IntPredicate::Lt(Signed))
+        } else {
+            (Op::And, IntPredicate::Ge(Signed))
+        };
+        let sign_test = self.out.emit(Op::ICmp(by_sign), ty, &[x, zero]);
+        Some(Number { value: self.out.binary(join, order, sign_test), range: Range::full(1) })
     }
 
     /// The same operation in narrower lanes.

@@ -21,7 +21,20 @@ impl Combiner<'_> {
         let clamp =
             candidates.into_iter().flatten().min_by_key(|clamp| clamp.source == self.out.func[original].args[0])?;
         let range = self.range(original);
-        self.saturating_arithmetic(clamp, range).or_else(|| self.saturating_truncation(clamp, range, goal))
+        let (source, bounds) =
+            match self.saturating_arithmetic(clamp, range).or_else(|| self.saturating_conversion(clamp)) {
+                Some(saturated) => (saturated, clamp.bounds),
+                None => return self.saturating_truncation(self.number(clamp.source), clamp, range, goal),
+            };
+        let (least, most) = source.range.bounds(clamp.sign);
+        let clamp = Clamp { bounds: (bounds.0.max(least), bounds.1.min(most)), ..clamp };
+        if clamp.bounds == (least, most) {
+            return Some(Number { range, ..source });
+        }
+        self.saturating_truncation(source, clamp, range, goal).or_else(|| {
+            let sign = if least < 0 { Signed } else { Unsigned };
+            Some(Number { value: self.bound(source.value, sign, (least, most), clamp.bounds), range })
+        })
     }
 
     /// A minimum or a maximum with a constant, with the opposite one below it if there is one.
@@ -45,36 +58,51 @@ impl Combiner<'_> {
         (bounds.0 < bounds.1).then_some(Clamp { source, sign, bounds })
     }
 
+    /// The source of a clamp, saturated to lanes that hold both its operands and the clamp's bounds.
     fn saturating_arithmetic(&mut self, clamp: Clamp, range: Range) -> Option<Number> {
-        let (least, most) = self.range(clamp.source).bounds(clamp.sign);
-        let (sign, bits) = [Unsigned, Signed].into_iter().find_map(|sign| {
-            let bits = lane_for(range.bits_needed(sign));
-            let (floor, ceiling) = limits(bits, sign);
-            (bits < range.bits() && (floor.max(least), ceiling.min(most)) == clamp.bounds).then_some((sign, bits))
-        })?;
-        let inner = self.out.func[clamp.source].op;
-        let op = match inner {
-            Op::Add => Op::AddSat(sign),
-            Op::Sub => Op::SubSat(sign),
-            Op::Shr(Signed) if sign == Signed && clamp.sign == Signed => {
-                return self.saturated_product(clamp.source, bits);
-            }
+        let (inner, (least, most)) = (self.out.func[clamp.source].op, self.range(clamp.source).bounds(clamp.sign));
+        let within = |sign: Sign, bits: u32| (limits(bits, sign).0.max(least), limits(bits, sign).1.min(most));
+        let saturated =
+            |sign: Sign, bits: u32| Range::between(range.bits(), within(sign, bits).0, within(sign, bits).1);
+        if inner == Op::Shr(Signed) && clamp.sign == Signed {
+            let bits = lane_for(range.bits_needed(Signed));
+            let applies = bits < range.bits() && within(Signed, bits) == clamp.bounds;
+            let product = if applies { self.saturated_product(clamp.source, bits)? } else { return None };
+            return Some(Number { range: saturated(Signed, bits), ..product });
+        }
+        let op: fn(Sign) -> Op = match inner {
+            Op::Add => Op::AddSat,
+            Op::Sub => Op::SubSat,
             _ => return None,
         };
         let [a, b] = self.operands(clamp.source);
-        let is_at_hand = |operand: Number| {
+        let held = [a, b].iter().filter_map(|&operand| self.held(operand)).max().unwrap_or(0);
+        let (sign, bits) = [Unsigned, Signed].into_iter().find_map(|sign| {
+            let bits = lane_for(range.bits_needed(sign).max(held));
             // The clamp and the saturation must read it as the same number.
-            (sign == clamp.sign || operand.range.is_non_negative())
-                && operand.range.fits(bits, sign)
-                && self.held(operand).is_none_or(|held| held <= bits)
-        };
-        let applies = is_at_hand(a) && is_at_hand(b) && a.range.never_overflows(inner, clamp.sign, &b.range);
-        (applies && self.is_native(op, a.value, bits)).then(|| self.apply(op, bits, &[a, b], range))
+            let fits = |operand: Number| {
+                (sign == clamp.sign || operand.range.is_non_negative()) && operand.range.fits(bits, sign)
+            };
+            let (floor, ceiling) = within(sign, bits);
+            let saturates = (floor, ceiling) != (least, most) && floor <= clamp.bounds.0 && clamp.bounds.1 <= ceiling;
+            (bits < range.bits() && saturates && fits(a) && fits(b)).then_some((sign, bits))
+        })?;
+        let applies = a.range.never_overflows(inner, clamp.sign, &b.range) && self.is_native(op(sign), a.value, bits);
+        applies.then(|| self.apply(op(sign), bits, &[a, b], saturated(sign, bits)))
+    }
+
+    /// The source of a clamp to within 32 bits, if it converts floats to 64.
+    fn saturating_conversion(&mut self, clamp: Clamp) -> Option<Number> {
+        let (least, most) = limits(32, Signed);
+        let is_wide = !self.range(clamp.source).fits(32, Signed) && self.usages[clamp.source].uses == 1;
+        if clamp.sign != Signed || !is_wide || clamp.bounds.0 < least || clamp.bounds.1 > most {
+            return None;
+        }
+        Some(Number { value: self.saturate_to_words(clamp.source)?, range: Range::between(64, least, most) })
     }
 
     /// Saturates into the lanes that the users want, and does there what is left of the clamp.
-    fn saturating_truncation(&mut self, clamp: Clamp, range: Range, goal: Goal) -> Option<Number> {
-        let source = self.number(clamp.source);
+    fn saturating_truncation(&mut self, source: Number, clamp: Clamp, range: Range, goal: Goal) -> Option<Number> {
         let from = if source.range.is_non_negative() { Unsigned } else { clamp.sign };
         let to = if clamp.bounds.0 < 0 { Signed } else { Unsigned };
         let mut lane = self.lane(source).max(lane_for(source.range.bits_needed(from)));
@@ -93,13 +121,18 @@ impl Combiner<'_> {
             value =
                 self.out.emit(if source.range.fits(lane, from) { Op::Trunc } else { op }, ty.with_int(lane), &[value]);
         }
-        let (least, most) = source.range.unary(Op::TruncSat(from, to), Flags::empty(), bits).bounds(to);
-        if least < clamp.bounds.0 {
-            value = self.out.binary_int(Op::Max(to), value, clamp.bounds.0);
+        let reached = source.range.unary(Op::TruncSat(from, to), Flags::empty(), bits).bounds(to);
+        Some(Number { value: self.bound(value, to, reached, clamp.bounds), range })
+    }
+
+    /// Keeps a value within `bounds`, on each side where what it has `reached` lies beyond them.
+    fn bound(&mut self, mut value: Value, sign: Sign, reached: (i128, i128), bounds: (i128, i128)) -> Value {
+        if reached.0 < bounds.0 {
+            value = self.out.binary_int(Op::Max(sign), value, bounds.0);
         }
-        if most > clamp.bounds.1 {
-            value = self.out.binary_int(Op::Min(to), value, clamp.bounds.1);
+        if reached.1 > bounds.1 {
+            value = self.out.binary_int(Op::Min(sign), value, bounds.1);
         }
-        Some(Number { value, range })
+        value
     }
 }

@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::emit::splat_scalar;
-use super::{EXPECTED_VALUES, is_vector_code};
+use super::{EXPECTED_VALUES, convert, is_vector_code};
 
 /// One idiom may uncover another: a select becomes an absolute value, and that an absolute difference.
 const MAX_RESPELLINGS: usize = 3;
@@ -114,6 +114,10 @@ impl Tidy<'_> {
         let Some(mut range) = self.ranges.update(self.func, self.cx, value) else {
             return self.decided(Expr::of(self.func, value));
         };
+        if convert::fits_word(self.func, value) {
+            range = Range::between(range.bits(), i32::MIN.into(), i32::MAX.into());
+            self.ranges.set(value, range);
+        }
         if let Some(blend) = self.blend_range(value) {
             range = range.intersect(&blend);
             self.ranges.set(value, range);

@@ -170,6 +170,11 @@ impl Emitter<'_> {
         let (body, load, width) = (self.body, node.lanes[0], self.width);
         let Some(address) = body.look_up(load) else { return self.load_masked_run(load) };
         let operands: Lanes = node.operands.iter().map(|&operand| self.demanded(operand)).collect();
+        if let Some(table) = body.tables.get(&load) {
+            let pointer = self.invariant(address.args[0]);
+            let entries = self.look_up(load, table, pointer, operands[0]);
+            return self.define(&[load], entries);
+        }
         let ty = body.func.ty(load).vector(width);
         let align = body.align(load).min(Align::of(ty.lane().bytes().into()));
         let table = self.invariant(address.args[0]);

@@ -11,6 +11,7 @@ mod memory;
 mod recurrences;
 mod scratch;
 mod stores;
+pub(crate) mod tables;
 
 use cranelift_entity::SecondaryMap;
 pub(crate) use horizontal::Reducer;

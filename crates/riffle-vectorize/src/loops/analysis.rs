@@ -13,7 +13,7 @@ use super::exits::Exits;
 use super::flatten::{self, Flat, Restrictions, Touch};
 use super::hazards::Hazards;
 use super::missed::Hindrance;
-use super::{LoopVectorizer, Missed, filter};
+use super::{LoopVectorizer, Missed, filter, tables};
 use crate::body::Role;
 
 /// How often more accesses are made serial.
@@ -45,6 +45,7 @@ impl LoopVectorizer<'_> {
                 return Err(Missed::TooLarge);
             }
             let mut carried = carried::classify(&mut flat, licence);
+            tables::find(func, cx, self.model, &mut flat);
             let found = dependence::analyze(&mut flat).and_then(|dependences| match dependences.limited_by {
                 // The fields of a record may still be packed within one iteration.
                 Some(store)

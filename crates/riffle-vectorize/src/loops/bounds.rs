@@ -108,6 +108,9 @@ pub(super) fn natural_width(flat: &Flat, plan: &LoopPlan) -> u32 {
     let register = body.register_bytes;
     let filling = units.map(|bytes| register >> bytes.trailing_zeros().min(register.ilog2()));
     let filling = filling.max().unwrap_or(register / USUAL_LANE_BYTES);
+    // The indices of a look-up are bytes.
+    let filling =
+        if body.tables.values().any(|table| !table.is_whole || table.lane.bits() == 8) { register } else { filling };
     let filling = if body.has_conditional_access() { filling.max(MASKED_WIDTH) } else { filling };
     // A step that takes a whole byte of a bitmap knows which bit each lane has.
     let sharing = body.func[body.main].insts.iter().filter_map(|&value| body.shared_element(value));

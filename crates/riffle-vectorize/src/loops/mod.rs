@@ -21,6 +21,7 @@ mod selection;
 mod skeleton;
 mod step;
 mod stream;
+mod tables;
 mod unroll;
 
 use analysis::Analysis;

@@ -372,6 +372,7 @@ impl<'a> Planner<'a> {
             && match inst.op {
                 Op::Bitcast | Op::Shuffle(_) => true,
                 Op::ExtractElement | Op::InsertElement => constant_index,
+                Op::Math(riffle_ir::MathFn::Lrint | riffle_ir::MathFn::Lround) => true,
                 Op::Math(_) | Op::FRem => false,
                 op => op.is_lanewise() && same_shape,
             }
@@ -393,7 +394,8 @@ impl<'a> Planner<'a> {
             && index.is_some()
             && self.wanted_in_vector[load]
             && body.func.ty(load).bits() >= MIN_GATHERED_BITS
-            && body.shared_element(load).is_none();
+            && body.shared_element(load).is_none()
+ || body.tables.contains_key(&load) && self.wanted_in_vector[load];
         let is_masked = condition.is_some() && is_maskable(body, load);
         if self.strategy == Strategy::Scalar || body.role(load) != Role::Computed || !is_masked && !is_gathered {
             return false;

@@ -2,6 +2,7 @@
 
 mod branches;
 mod conditions;
+mod forms;
 mod frame;
 mod idioms;
 mod loops;
@@ -42,6 +43,8 @@ pub enum Family {
     Conditions,
     /// Bit counts, checksums, totals in memory and other spellings that are replaced as a whole
     Idioms,
+    /// Clamps, flags, polynomials, records, rounding, small tables and transposes
+    Forms,
     /// Constant strings, the low bits of addresses, and nested switches
     Questions,
     /// Random signatures, calling and called
@@ -62,6 +65,7 @@ impl Family {
             Family::Pressure => branches::generate(rng, architecture),
             Family::Conditions => conditions::generate(rng),
             Family::Idioms => idioms::generate(rng),
+            Family::Forms => forms::generate(rng),
             Family::Questions => questions::generate(rng),
             Family::Signatures => signatures::generate(rng, architecture),
         }

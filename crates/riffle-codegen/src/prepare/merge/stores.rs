@@ -1,16 +1,18 @@
-//! Neighbouring stores of constants, or of the pieces of one number, become one store.
+//! Neighbouring stores of constants, of the pieces of one number, or of neighbouring loads, become one store.
 //!
 //! A run is a series of stores to different bytes near one address, with nothing between them that could see memory.
 //! They may be made in any order, so each merged store takes the place of the run's last.
 
 use riffle_ir::analysis::affine::Linear;
-use riffle_ir::{Attr, Block, Builder, Constant, Function, Op, Sign, Type, Value};
+use riffle_ir::{Attr, Block, Builder, Constant, Flags, Function, Op, Sign, Type, Value};
 use smallvec::SmallVec;
 
 use super::Merger;
 
 /// Each store of a run is compared with every other.
 const MAX_RUN: usize = 64;
+/// How far before the end of a run the loads of a copy may be.
+const MAX_COPY_DISTANCE: usize = 128;
 /// A vector of zeros takes an instruction to make, which pays once two stores share it.
 const MIN_ZERO_BYTES: u32 = 32;
 /// A vector constant takes two instructions to load, which pays once it replaces this many stores.
@@ -31,7 +33,7 @@ impl Merger<'_> {
             let value = self.func[block].insts[position];
             let is_store = is_narrow_store(self.func, value);
             if run.len() == MAX_RUN || !is_store && !run.is_empty() && !self.func.is_speculatable(value) {
-                self.merge_run(&run);
+                self.merge_run(&run, position);
                 run.clear();
             }
             if is_store {
@@ -40,10 +42,10 @@ impl Merger<'_> {
         }
     }
 
-    /// Cuts the stores into groups wherever the base changes or they overlap.
-    fn merge_run(&mut self, run: &[Value]) {
+    /// Cuts the stores into groups wherever the base changes or they overlap. `end` is the position after them.
+    fn merge_run(&mut self, run: &[Value], end: usize) {
         let is_candidate =
-            |&&store: &&Value| matches!(self.func[self.func[store].args[0]].op, Op::Const(_) | Op::Trunc);
+            |&&store: &&Value| matches!(self.func[self.func[store].args[0]].op, Op::Const(_) | Op::Trunc | Op::Load(_));
         if run.iter().filter(is_candidate).count() < 2 {
             return;
         }
@@ -56,16 +58,16 @@ impl Merger<'_> {
             };
             let is_apart = |&offset: &i64| !group.iter().any(|other| overlaps(offset, other.slice));
             let offset = address.distance_from(&origin).filter(is_apart).unwrap_or_else(|| {
-                self.merge_group(std::mem::take(&mut group));
+                self.merge_group(std::mem::take(&mut group), end);
                 origin = address;
                 0
             });
             group.push(Store { inst, source, slice: Slice { offset, bytes, shift } });
         }
-        self.merge_group(group);
+        self.merge_group(group, end);
     }
 
-    fn merge_group(&mut self, mut group: Vec<Store>) {
+    fn merge_group(&mut self, mut group: Vec<Store>, end: usize) {
         let Some(&Store { inst: last, .. }) = group.last() else { return };
         group.sort_unstable_by_key(|store| store.slice.offset);
         let zeros = group.iter().filter(|store| self.func.bits(store.source) == Some(0));
@@ -74,7 +76,8 @@ impl Merger<'_> {
         while rest.len() > 1 {
             let merged = [16, 8, 4, 2].into_iter().find_map(|bytes| {
                 let stores = covering(rest, bytes)?;
-                let value = merged_value(self.func, stores, bytes, has_many_zeros)?;
+                let value = merged_value(self.func, stores, bytes, has_many_zeros)
+                    .or_else(|| self.merged_copy(stores, bytes, end))?;
                 let first = self.func[stores[0].inst].clone();
                 self.insertions.before(self.func, last, |b| {
                     let stored = value.build(b, Type::int(8 * bytes));
@@ -86,6 +89,38 @@ impl Merger<'_> {
             rest = &rest[merged.unwrap_or(1)..];
         }
     }
+
+    /// One load for all, if the stores write the fields of one copy in the order in which they were loaded.
+    fn merged_copy(&mut self, stores: &[Store], bytes: u32, end: usize) -> Option<Merged> {
+        let (func, first) = (&*self.func, stores[0].source);
+        let is_field = |store: &Store| {
+            let load = &func[store.source];
+            load.is_plain_access() && load.flags.contains(Flags::BYTEWISE) && func[store.inst].args[0] == store.source
+        };
+        if !stores.iter().all(is_field) || bytes > 8 && func.signature.attrs.has(Attr::NOIMPLICITFLOAT) {
+            return None;
+        }
+        let before = &func[func.block_of(stores[0].inst)?].insts[end.saturating_sub(MAX_COPY_DISTANCE)..end];
+        let origin = self.affine.of(func, func[first].args[0]);
+        let after = &before[before.iter().rposition(|&value| value == first)?..];
+        let quiet = || after.iter().take_while(|&&value| func[value].op.is_pure() || is_plain_load(func, value));
+        for store in stores {
+            let distance = self.affine.of(func, func[store.source].args[0]).distance_from(&origin)?;
+            if distance != store.slice.offset.wrapping_sub(stores[0].slice.offset)
+                || !quiet().any(|&value| value == store.source)
+            {
+                return None;
+            }
+        }
+        let (load, ty) = (func[first].clone(), if bytes > 8 { Type::I8.vector(bytes) } else { Type::int(8 * bytes) });
+        Some(Merged::Whole(
+            self.insertions.before(self.func, first, |b| b.push_flagged(load.op, ty, &load.args, load.flags)),
+        ))
+    }
+}
+
+fn is_plain_load(func: &Function, value: Value) -> bool {
+    matches!(func[value].op, Op::Load(_)) && func[value].is_plain_access()
 }
 
 fn is_narrow_store(func: &Function, value: Value) -> bool {
@@ -122,7 +157,7 @@ fn covering(stores: &[Store], bytes: u32) -> Option<&[Store]> {
 }
 
 enum Merged {
-    Constant(Value),
+    Whole(Value),
     Piece { source: Value, shift: u32, is_swapped: bool },
 }
 
@@ -136,18 +171,18 @@ fn merged_value(func: &mut Function, stores: &[Store], bytes: u32, has_many_zero
         return is_one.then_some(Merged::Piece { source, shift, is_swapped });
     };
     if bytes < 16 {
-        return Some(Merged::Constant(func.int(Type::int(8 * bytes), bits as i128)));
+        return Some(Merged::Whole(func.int(Type::int(8 * bytes), bits as i128)));
     }
     let pays = if bits == 0 { has_many_zeros } else { stores.len() >= MIN_STORES_FOR_VECTOR };
     let halves = Constant::vector([bits as u64, (bits >> 64) as u64].map(|half| Constant::Bits(half.into())).into());
     (pays && !func.signature.attrs.has(Attr::NOIMPLICITFLOAT))
-        .then(|| Merged::Constant(func.intern(Type::I64.vector(2), halves)))
+        .then(|| Merged::Whole(func.intern(Type::I64.vector(2), halves)))
 }
 
 impl Merged {
     fn build(&self, b: &mut Builder, ty: Type) -> Value {
         match *self {
-            Merged::Constant(constant) => constant,
+            Merged::Whole(whole) => whole,
             Merged::Piece { source, shift, is_swapped } => {
                 let shifted =
                     if shift == 0 { source } else { b.binary_int(Op::Shr(Sign::Unsigned), source, shift.into()) };

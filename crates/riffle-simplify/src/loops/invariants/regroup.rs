@@ -5,16 +5,22 @@ use riffle_ir::analysis::Uses;
 use riffle_ir::{Builder, Flags, Op, Type, Value};
 
 use super::Motion;
+use crate::reciprocals;
 
 /// How long a sum of products is followed.
 const MAX_PRODUCTS: usize = 32;
 
 impl Motion<'_> {
     /// Brings the invariant operands of two operations together:
-    /// `(x + a) + b` is `x + (a + b)`, and `p[x + a]` is `(p + a)[x]`.
+    /// `(x + a) + b` is `x + (a + b)`, and `p[x + a]` is `(p + a)[x]`. Under `arcp`, `x / a` is `x * (1 / a)`.
     pub(super) fn regroup(&mut self, value: Value) -> Option<()> {
         let outer = &self.func[value];
         let (op, location) = (outer.op, outer.location);
+        if reciprocals::divisor(self.func, value).is_some_and(|divisor| self.is_invariant(divisor)) {
+            let reciprocal = reciprocals::build(&mut Builder::new(self.func, self.preheader).located(location), value);
+            reciprocals::multiply(self.func, value, reciprocal);
+            return Some(());
+        }
         if !matches!(op, Op::PtrAdd(_) | Op::Add | Op::And | Op::Or | Op::Xor | Op::Mul | Op::FAdd | Op::FMul) {
             return None;
         }
