@@ -136,7 +136,8 @@ impl Program {
     fn flag(&mut self) {
         let ((ty, state), lane) = (self.states[self.rng.usize(..2)].clone(), any_int(&mut self.rng));
         let held = self.case.fixed(format!("load {ty}, ptr {state}"));
-        let was = self.spell(ty, &held, pick(&mut self.rng.fork(), &["icmp ne T X, 0", "trunc T X to i1"]));
+        let test = pick(&mut self.rng, &["icmp ne T X, 0", "trunc T X to i1"]);
+        let was = self.spell(ty, &held, test);
         let (label, is_lazy, settled) = (self.case.fresh("lazy"), self.rng.bool(), self.rng.bool());
         if is_lazy {
             let targets = if settled { ["join", "test"] } else { ["test", "join"] };
