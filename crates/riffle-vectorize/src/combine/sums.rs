@@ -61,6 +61,15 @@ impl Combiner<'_> {
     pub(super) fn sum(&mut self, original: Value, goal: Goal) -> Option<Number> {
         let (mut sum, range) = (self.flatten(original, true), self.range(original));
         let has_runs = self.find_runs(&mut sum);
+        // A mask is -1 where its condition is 1, so a difference of conditions is that of their masks the other way round.
+        if let [a, b] = &mut sum.terms[..]
+            && a.is_negative != b.is_negative
+            && [&a, &b].iter().all(|term| self.lane(term.number) == 1 && term.number.range.fits(1, Unsigned))
+        {
+            for term in [a, b] {
+                (term.number.range, term.is_negative) = (Range::between(range.bits(), -1, 0), !term.is_negative);
+            }
+        }
         let is_narrow = |term: &Term| self.lane(term.number) < range.bits();
         let is_product = |term: &Term| self.out.func[term.number.value].op == Op::Mul;
         // A chain of multiply-accumulates needs something to start from.

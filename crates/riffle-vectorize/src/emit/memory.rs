@@ -55,7 +55,7 @@ fn neighbours(body: &Body, loads: &[Value], load: Value) -> impl Iterator<Item =
 
 impl Runs {
     pub(super) fn new(body: &Body, plan: &Plan, width: u32) -> Runs {
-        // Neighbours that are looked up together, such as the ends of an interpolation, make runs too.
+        // Neighbours that are looked up together, such as the row of a table, make runs too.
         let looked_up = plan
             .nodes
             .iter()
@@ -64,7 +64,7 @@ impl Runs {
             .filter(|&value| body.is_load(value) && body.role(value) == Role::Computed)
             .filter(|&load| body.condition(load).is_none());
         let mut loads: Vec<Value> = plan.loads.to_vec();
-        if width > 1 {
+        if width > 1 || plan.is_packed() {
             loads.extend(looked_up);
         }
         sort_by_place(body, &mut loads);

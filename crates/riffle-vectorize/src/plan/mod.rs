@@ -374,6 +374,10 @@ impl<'a> Planner<'a> {
                 Op::ExtractElement | Op::InsertElement => constant_index,
                 Op::Math(riffle_ir::MathFn::Lrint | riffle_ir::MathFn::Lround) => true,
                 Op::Math(_) | Op::FRem => false,
+                // Targets convert these one by one, and so do best to load them one by one.
+                Op::IntToFp(_) if inst.ty == riffle_ir::Type::F32 && func.ty(inst.args[0]).bits() == 64 => {
+                    !self.body.is_load(inst.args[0])
+                }
                 op => op.is_lanewise() && same_shape,
             }
     }

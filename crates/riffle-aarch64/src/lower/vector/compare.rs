@@ -1,8 +1,8 @@
 //! Comparisons, which give masks as wide as their operands, and the selections that read them.
 
-use riffle_codegen::floats::Format;
+use riffle_codegen::floats::{Format, may_be_negation};
 use riffle_codegen::lower::vector::has_wide_lanes;
-use riffle_ir::{Flags, FloatPredicate, IntPredicate, Sign, Value};
+use riffle_ir::{Flags, FloatPredicate, IntPredicate, Op, Sign, Type, Value, find};
 
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, ones, with_lanes};
@@ -158,7 +158,28 @@ impl Neon<'_, '_> {
         }
     }
 
+    /// `x > 0 ? x : 0` is `fmaxnm`, which prefers +0 to -0 and to a quiet NaN. Arithmetic makes no other NaN.
+    fn select_positive(&mut self, select: Value) -> bool {
+        use FloatPredicate::{Ogt, Ole};
+        use Op::{FAdd, FCmp, FDiv, FMul, FMulAdd, FSub, Fma, Select};
+        let func = self.func;
+        let found = find!(func, select, Select(FCmp[Ogt](x, zero), =x, =zero) => (x, zero, Fmaxnm))
+            .or_else(|| find!(func, select, Select(FCmp[Ole](x, zero), =zero, =x) => (x, zero, Fmax)));
+        let Some((x, zero, op)) = found else { return false };
+        let is_quiet =
+            matches!(func[x].op, FAdd | FSub | FMul | FDiv | Fma | FMulAdd) && !may_be_negation(func, &func[x]);
+        if !is_quiet || func.bits(zero) != Some(0) || !matches!(func.ty(x).lane(), Type::F32 | Type::F64) {
+            return false;
+        }
+        let (result, _) = self.map_parts(&[x, zero], None, |neon, shape, regs| neon.op(op, shape, regs));
+        self.finish_spaced(select, result);
+        true
+    }
+
     pub(super) fn select(&mut self, value: Value) {
+        if self.select_positive(value) {
+            return;
+        }
         let (func, ty) = (self.func, self.func.ty(value));
         let (args, condition) = (&func[value].args, func[value].args[0]);
         debug_assert!(!has_wide_lanes(ty));
