@@ -44,7 +44,9 @@ pub(super) fn has_vector_work(flat: &Flat, plan: &LoopPlan, spares_branch: bool)
     let is_packed = plan.plan.is_packed();
     for &load in loads {
         work += usize::from(is_packed || stride(load).is_some_and(|stride| stride <= MAX_DENSE_STRIDE));
-        moves += usize::from(!is_packed && stride(load).is_none());
+        // The fields of a record are loaded together, however far apart the records are.
+        let is_alone = || loads.iter().all(|&other| other == load || body.place(other).0 != body.place(load).0);
+        moves += usize::from(!is_packed && stride(load).is_none() && is_alone());
     }
     for run in &plan.stores {
         let values = plan.plan.demands[run.demand].lanes.iter().filter(|&&value| !is_scalar(value)).count();

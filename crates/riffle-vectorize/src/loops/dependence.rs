@@ -52,9 +52,8 @@ pub(super) fn analyze(flat: &mut Flat) -> Result<Dependences, Missed> {
                 return Err(Missed::Dependence(store.region.pointer));
             }
             let distance = match step.map(i128::from) {
-                // Stores to one place keep their order.
-                Some(0) if other.is_store => None,
-                None if other.is_store && own_stores().count() == 1 => None,
+                // Such stores are made iteration by iteration, and so keep their order.
+                None | Some(0) if other.is_store => None,
                 None => Some(1),
                 Some(0) => overlaps.then_some(1),
                 Some(_) if other.is_store && are_layered(&flat.body, other.base) => None,

@@ -26,14 +26,12 @@ const MAX_SPAN: i128 = 256;
 /// Up to here, one permute of whole entries for each row costs less than taking entries apart.
 const MAX_WHOLE_ENTRIES: u32 = 16;
 
-/// Records each table in the body. Its load then counts as reading all of the table, at a place that a test for overlap
-/// knows before the loop.
+/// Records each table in the body. No store can change an entry that is read, or the loop is not vectorized.
 pub(super) fn find(func: &Function, cx: &Context, model: &dyn CostModel, flat: &mut Flat) {
     let mut ranges = None;
     for position in 0..flat.body.func[flat.body.main].insts.len() {
         let (body, load) = (&flat.body, flat.body.func[flat.body.main].insts[position]);
         let (Some(address), Role::Computed) = (body.look_up(load), body.role(load)) else { continue };
-        let (ty, start) = (body.func.ty(load), address.args[0]);
         let ranges = ranges.get_or_insert_with(|| ranges_in(body, cx));
         let finder = Finder { func, cx, body, load, always_loads: !body.may_leave };
         let Some(mut table) = ranges.get(&body.func, cx, address.args[1]).and_then(|range| finder.table(range)) else {
@@ -41,10 +39,6 @@ pub(super) fn find(func: &Function, cx: &Context, model: &dyn CostModel, flat: &
         };
         let whole = table.lane.vector(table.count);
         table.is_whole = table.count <= MAX_WHOLE_ENTRIES && model.is_native(Op::LookUp, whole, whole);
-        let place = body.place(load);
-        for touch in flat.touches.iter_mut().filter(|touch| (touch.base, touch.offset) == place && touch.ty == ty) {
-            (touch.base, touch.offset, touch.ty) = (start, table.offset, Type::int(8 * table.span()));
-        }
         flat.body.tables.insert(load, table);
     }
 }
@@ -76,7 +70,8 @@ impl Finder<'_> {
         let (address, ty) = (&body.func[place], body.func.ty(self.load));
         let Op::PtrAdd(stride @ 1..) = address.op else { return None };
         let is_written_too = |&store: &Value| body.place(store).0 == place;
-        if body.stores.iter().chain(&body.serial_stores).any(is_written_too) || body.shared_element(self.load).is_some() {
+        if body.stores.iter().chain(&body.serial_stores).any(is_written_too) || body.shared_element(self.load).is_some()
+        {
             return None;
         }
         let (step, size, offset) = (i128::from(stride), i128::from(ty.bytes()), i128::from(offset));

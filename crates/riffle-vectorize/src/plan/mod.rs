@@ -399,7 +399,7 @@ impl<'a> Planner<'a> {
             && self.wanted_in_vector[load]
             && body.func.ty(load).bits() >= MIN_GATHERED_BITS
             && body.shared_element(load).is_none()
- || body.tables.contains_key(&load) && self.wanted_in_vector[load];
+            || body.tables.contains_key(&load) && self.wanted_in_vector[load];
         let is_masked = condition.is_some() && is_maskable(body, load);
         if self.strategy == Strategy::Scalar || body.role(load) != Role::Computed || !is_masked && !is_gathered {
             return false;
