@@ -8,6 +8,7 @@ mod assertions;
 mod diagnostics;
 mod load;
 mod named;
+mod nests;
 mod output;
 mod refusals;
 mod running;
@@ -118,16 +119,19 @@ impl<'a> Pipeline<'a> {
             return Ok(Vec::new());
         }
         let mut remarks = self.overrule_optnone(module);
-        self.simplify(module)?;
+        let vectorizes_loops = level > 1 && self.settings.vectorize_loops;
+        self.simplify(module, vectorizes_loops)?;
         let vectorized = self.runner.on_each(module, |func, cx| {
-            if level > 1 && self.settings.vectorize_loops {
+            if vectorizes_loops {
+                self.settle_unrolling(func, cx)?;
                 self.pass("loop-versioning", func, cx, |func, _| riffle_simplify::specialize_loops(func, cx))?;
             }
             let (mut remarks, scalar) = (Vec::new(), riffle_simplify::Snapshot::of(func));
-            let loops = level > 1 && self.settings.vectorize_loops && self.vectorize_loops(func, cx, &mut remarks)?;
+            let nests = vectorizes_loops && self.vectorize_nests(func, cx, &mut remarks)?;
+            let loops = vectorizes_loops && self.vectorize_loops(func, cx, &mut remarks)?;
             let trees =
                 level > 1 && self.settings.vectorize_slp && self.vectorize_straight_line(func, cx, &mut remarks)?;
-            if self.combine(func, cx)? | loops | trees {
+            if self.combine(func, cx)? | nests | loops | trees {
                 self.pass("clean-up", func, cx, |func, _| riffle_simplify::clean_up(func, cx, scalar))?;
             }
             Ok(remarks)
@@ -209,12 +213,22 @@ impl<'a> Pipeline<'a> {
         self.targets.of(func)
     }
 
-    fn simplify(&self, module: &mut Module) -> Result<(), Error> {
+    fn simplify(&self, module: &mut Module, defers_unrolling: bool) -> Result<(), Error> {
         let after_pass = |pass, func: &Function, cx: &Context| self.runner.after(pass, func, cx);
-        let options = riffle_simplify::Options { parallel: self.runner.is_parallel(), after_pass: Some(&after_pass) };
+        let options = riffle_simplify::Options {
+            parallel: self.runner.is_parallel(),
+            after_pass: Some(&after_pass),
+            defers_unrolling,
+        };
         self.runner.on_module("simplify", || {
             riffle_simplify::simplify_module(module, &options);
             Ok(())
+        })
+    }
+
+    fn vectorize_nests(&self, func: &mut Function, cx: &Context, remarks: &mut Remarks) -> Result<bool, Error> {
+        self.pass("loop-nests", func, cx, |func, target| {
+            riffle_vectorize::vectorize_nests(func, cx, &self.prices.over(target), &self.tuning(), remarks)
         })
     }
 

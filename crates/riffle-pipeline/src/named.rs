@@ -8,8 +8,9 @@ use crate::{Error, Pipeline, Remark, Remarks};
 type FunctionPass = fn(&Pipeline<'_>, &mut Function, &Context, &mut Remarks) -> Result<bool, Error>;
 
 /// The passes on one function, other than the scalar optimizer's.
-const FUNCTION_PASSES: [(&str, FunctionPass); 6] = [
+const FUNCTION_PASSES: [(&str, FunctionPass); 7] = [
     ("verify", |_, func, cx, _| riffle_ir::verify::verify_function(func, cx).map(|()| false)),
+    ("loop-nests", |pipeline, func, cx, remarks| pipeline.vectorize_nests(func, cx, remarks)),
     ("loop-vectorize", |pipeline, func, cx, remarks| pipeline.vectorize_loops(func, cx, remarks)),
     ("slp-vectorizer", |pipeline, func, cx, remarks| pipeline.vectorize_straight_line(func, cx, remarks)),
     ("vector-combine", |pipeline, func, cx, _| pipeline.combine(func, cx)),

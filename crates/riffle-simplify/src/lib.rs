@@ -20,10 +20,11 @@ mod scalars;
 mod sink;
 mod tail_calls;
 
-use riffle_ir::{Context, Function};
+use riffle_ir::{Block, Context, Function};
 
 pub use crate::blame::Blame;
 use crate::loops::Forest;
+pub use crate::loops::unroll::deferred as deferred_loops;
 pub use crate::module::simplify_module;
 pub use crate::peephole::Snapshot;
 use crate::peephole::Stage;
@@ -37,6 +38,17 @@ pub struct Options<'a> {
     /// Whether to use the current `rayon` pool. Otherwise no thread is started.
     pub parallel: bool,
     pub after_pass: Option<Observer<'a>>,
+    /// Whether short loops that suit vectors stay rolled, for the caller to price and to pass to [`unroll_deferred`].
+    pub defers_unrolling: bool,
+}
+
+/// Unrolls the [`deferred_loops`] but those with the headers in `kept`, and finishes the function again.
+pub fn unroll_deferred(func: &mut Function, cx: &Context, options: &Options, kept: &[Block]) {
+    // The scopes of an inlined loop do not outlast it.
+    let has_scopes = std::mem::take(&mut func.scopes_span_loops);
+    let mut pipeline = pipeline::Pipeline::new(func, cx, options);
+    pipeline.unroll_unless(&|header| kept.contains(&header), !kept.is_empty());
+    pipeline.finish(has_scopes);
 }
 
 /// Versions and splits the loops that the vectorizer would gain from; returns whether there were any.
@@ -94,5 +106,5 @@ pub const PASSES: &[(&str, Pass)] = passes![
         Forest::new(func, cx).is_some_and(|forest| loops::versions::run(func, cx, &forest))
     },
     "loop-versioning" => specialize_loops,
-    "loop-unroll-full" => loops::unroll::run,
+    "loop-unroll-full" => |func, cx| loops::unroll::run(func, cx, &|_| false),
 ];

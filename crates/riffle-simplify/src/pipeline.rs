@@ -1,7 +1,7 @@
 //! The order of the passes on one function. Each runs a bounded number of times, and again only if the step before it
 //! gave it something to do.
 
-use riffle_ir::{Context, Function};
+use riffle_ir::{Block, Context, Function};
 
 use crate::blame::blaming;
 use crate::flow::threading::{self, Evidence};
@@ -90,8 +90,15 @@ impl<'a> Pipeline<'a> {
     }
 
     fn unroll(&mut self) {
-        for _ in 0..UNROLLING_ROUNDS {
-            if !self.run("loop-unroll-full", unroll::run) {
+        let defers = self.options.defers_unrolling;
+        self.unroll_unless(&|_| defers, defers);
+    }
+
+    /// `may_wait` names the loops that stay deferred, and `defers` says whether those that unrolling makes innermost may.
+    pub fn unroll_unless(&mut self, may_wait: &dyn Fn(Block) -> bool, defers: bool) {
+        for round in 0..UNROLLING_ROUNDS {
+            let may_wait = |header| if round == 0 { may_wait(header) } else { defers };
+            if !self.run("loop-unroll-full", |func, cx| unroll::run(func, cx, &may_wait)) {
                 break;
             }
             self.settle(Stage::Early);

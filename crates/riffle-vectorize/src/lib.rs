@@ -8,12 +8,14 @@ mod body;
 mod combine;
 mod emit;
 mod loops;
+mod nests;
 mod plan;
 mod remembered;
 mod slp;
 
 pub use combine::combine;
 pub use loops::vectorize_loops;
+pub use nests::{function_cycles, vectorize_nests, worth_rolling};
 pub use remembered::Prices;
 pub use slp::vectorize_straight_line;
 

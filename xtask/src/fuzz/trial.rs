@@ -57,6 +57,7 @@ impl<'a> Trial<'a> {
         let pass = match family {
             Family::Loops | Family::Masks | Family::Recurrences => "loop-vectorize",
             Family::Versions => "loop-versioning",
+            Family::Nests => "loop-nests",
             Family::Packs => "slp-vectorizer",
             _ => "vector-combine",
         };

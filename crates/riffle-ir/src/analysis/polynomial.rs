@@ -135,6 +135,24 @@ impl Polynomial {
         self
     }
 
+    /// The same in terms of other values, such as the copies in another function. It is only fit to be built.
+    pub fn map_values(&self, map: &mut dyn FnMut(Value) -> Value) -> Polynomial {
+        let mut mapped = self.clone();
+        for factor in mapped.terms.iter_mut().flat_map(|(product, _)| product) {
+            match factor {
+                Factor::Term(term) => term.value = map(term.value),
+                Factor::Derived(derived) => {
+                    let (derivation, operand) = Rc::make_mut(derived);
+                    if let Derivation::AtLeast(other, _) = derivation {
+                        *other = other.map_values(map);
+                    }
+                    *operand = operand.map_values(map);
+                }
+            }
+        }
+        mapped
+    }
+
     /// How many of its low bits are known to be zero.
     pub fn trailing_zeros(&self, func: &Function, cx: &Context) -> u32 {
         let terms = self.terms.iter().map(|(product, coefficient)| zeros_of(func, cx, product, *coefficient));

@@ -6,6 +6,8 @@
 //!
 //! That many iterations are copied in front of the loop, which is correct whatever the trip count. Folding the copies
 //! then shows that the loop itself is never reached.
+//!
+//! A loop that could fill a vector by itself may be deferred: it stays rolled until the target has priced both forms.
 
 use riffle_ir::analysis::LoopId;
 use riffle_ir::analysis::affine::Affine;
@@ -30,6 +32,8 @@ const MAX_DIMENSIONS: usize = 3;
 const EXIT_COST: u32 = 8;
 /// How many iterations are unrolled at most, unless the source asks for more.
 const MAX_TRIPS: u32 = 64;
+/// Fewer iterations fill a vector only together with those of the loop around them.
+const MIN_DEFERRED_TRIPS: u32 = 8;
 /// How many instructions may be copied for each unit of that cost.
 const COPIES_PER_COST: u32 = 5;
 /// The preview stops if the iterations to come, at the cost of the second, would take this many budgets.
@@ -67,11 +71,64 @@ fn updates_tile(func: &Function, cx: &Context, forest: &Forest, id: LoopId) -> b
     forest.loops[id].depth > 1 && forest.loops[id].blocks.len() <= 2 && forest.insts(func, id).any(updates)
 }
 
-pub fn run(func: &mut Function, cx: &Context) -> bool {
+/// Whether the loop vectorizer could take a loop whole, and unrolling is not sure to do better.
+fn suits_vectors(func: &Function, cx: &Context, forest: &Forest, id: LoopId, trips: u32) -> bool {
+    let (loops, this) = (&forest.loops, &forest.loops[id]);
+    let (Some(entering), Some(latch)) = (loops.entering(func, id), loops.latch(id)) else { return false };
+    // Constant indices let a local array live in registers.
+    let is_local = |pointer: Value| {
+        let base =
+            |&pointer: &Value| matches!(func[pointer].op, Op::PtrAdd(_) | Op::Phi).then(|| func[pointer].args[0]);
+        std::iter::successors(Some(pointer), base)
+            .take(2 * MAX_DIMENSIONS + 2)
+            .any(|base| matches!(func[base].op, Op::Alloca(_)))
+    };
+    let is_simple = |value: Value| match func[value].address() {
+        Some(pointer) => func[value].is_plain_access() && !is_local(pointer) && !func.touches_vectors(value),
+        None => {
+            func[value].op.is_lanewise()
+                || matches!(
+                    func[value].op,
+                    Op::Phi | Op::Bitcast | Op::Jump | Op::Branch | Op::LifetimeStart | Op::LifetimeEnd
+                )
+        }
+    };
+    // A total that runs on through the loop around would be gathered from its lanes over and over.
+    let is_counter_or_total = |phi: Value| {
+        let Some((first, next)) = func.incoming(phi, entering).zip(func.incoming(phi, latch)) else { return false };
+        let inst = &func[next];
+        let counts =
+            matches!(inst.op, Op::Add | Op::PtrAdd(_)) && inst.args[0] == phi && func.constant(inst.args[1]).is_some();
+        let may_regroup =
+            !inst.ty.is_float() || inst.flags.contains(Flags::REASSOC) || matches!(inst.op, Op::Select | Op::Phi);
+        counts || may_regroup && func[first].op != Op::Phi
+    };
+    trips >= MIN_DEFERRED_TRIPS
+        && loops.exits(func, id).count() == 1
+        && budget(func, cx, forest, id) != Some(MAX_REQUESTED_COST)
+        && forest.insts(func, id).all(is_simple)
+        && forest.insts(func, id).any(|value| func[value].address().is_some())
+        && func.phis(this.header).all(is_counter_or_total)
+}
+
+/// The headers of the loops that wait for a price.
+pub fn deferred(func: &Function, cx: &Context) -> Vec<Block> {
+    let Some(forest) = Forest::as_it_is(func) else { return Vec::new() };
+    let mut preview = None;
+    let waits = |&id: &LoopId| {
+        suits_vectors(func, cx, &forest, id, MIN_DEFERRED_TRIPS)
+            && trip_count(func, cx, &forest, preview.get_or_insert_with(|| Preview::new(func, cx)), id).is_some()
+    };
+    forest.innermost().filter(waits).map(|id| forest.loops[id].header).collect()
+}
+
+/// `may_wait` says whether the loop with a header may be deferred.
+pub fn run(func: &mut Function, cx: &Context, may_wait: &dyn Fn(Block) -> bool) -> bool {
     let Some(forest) = Forest::as_it_is(func) else { return false };
     let mut preview = Preview::new(func, cx);
-    let chosen: Vec<_> =
+    let mut chosen: Vec<_> =
         forest.innermost().filter_map(|id| Some((id, trip_count(func, cx, &forest, &mut preview, id)?))).collect();
+    chosen.retain(|&(id, trips)| !(may_wait(forest.loops[id].header) && suits_vectors(func, cx, &forest, id, trips)));
     let mut copier = Copier::default();
     for (id, trips) in chosen {
         let (this, mut entering) = (&forest.loops[id], forest.entering(func, id));

@@ -9,7 +9,7 @@ fn work(text: &str) -> usize {
     let total = AtomicUsize::new(0);
     let count =
         |_: &'static str, func: &Function, _: &Context| _ = total.fetch_add(func.values.len(), Ordering::Relaxed);
-    simplify_module(&mut super::parse(text), &Options { parallel: false, after_pass: Some(&count) });
+    simplify_module(&mut super::parse(text), &Options { after_pass: Some(&count), ..Options::default() });
     total.into_inner()
 }
 

@@ -32,7 +32,7 @@ fn simplified(text: &str) -> Module {
         verify::verify_function(func, cx).unwrap_or_else(|error| panic!("after {pass}: {error:?}\n{text}"));
     };
     let mut module = parse(text);
-    simplify_module(&mut module, &Options { parallel: false, after_pass: Some(&verify_pass) });
+    simplify_module(&mut module, &Options { after_pass: Some(&verify_pass), ..Options::default() });
     module
 }
 

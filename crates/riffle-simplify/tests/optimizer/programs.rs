@@ -241,7 +241,10 @@ fn programs_keep_their_meaning() {
 fn threads_make_no_difference() {
     for seed in 0..10 {
         let mut parallel = super::parse(&module(seed));
-        riffle_simplify::simplify_module(&mut parallel, &riffle_simplify::Options { parallel: true, after_pass: None });
+        riffle_simplify::simplify_module(
+            &mut parallel,
+            &riffle_simplify::Options { parallel: true, ..Default::default() },
+        );
         assert_eq!(riffle_text::print(&parallel), riffle_text::print(&super::simplified(&module(seed))));
     }
 }

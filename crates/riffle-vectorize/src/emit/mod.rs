@@ -139,9 +139,13 @@ impl<'a> Emitter<'a> {
     }
 
     /// Makes each lane that is extracted from an input an input of its own, as it is in the scalar code.
-    pub fn take_lanes_as_inputs(&mut self, vector: Value) {
-        let func = &self.body.func;
-        for &lane in func[self.body.main].insts.iter().filter(|&&value| func[value].args.first() == Some(&vector)) {
+    pub fn take_lanes_as_inputs(&mut self, vector: Value, are_extended: bool) {
+        let (body, func) = (self.body, &self.body.func);
+        let is_lane = |&&value: &&Value| {
+            let extract = body.unextended(value);
+            (extract != value) == are_extended && func[extract].args.first() == Some(&vector)
+        };
+        for &lane in func[body.main].insts.iter().filter(is_lane) {
             let input = self.scratch.argument(Argument::State(lane), func.ty(lane));
             self.define_scalar(lane, 0, input);
         }

@@ -3,7 +3,7 @@
 use cranelift_entity::EntitySet;
 use riffle_ir::{Op, Value};
 
-use super::flatten::{Carry, Flat};
+use super::flatten::Flat;
 use super::step::LoopPlan;
 use crate::emit::store_runs;
 use crate::plan::{Node, NodeKind};
@@ -18,8 +18,6 @@ const MAX_DENSE_STRIDE: u64 = 8;
 const BRANCH_WORK: usize = 3;
 /// The fewest iterations that pay for the tests of a mask.
 const MASKED_WIDTH: u32 = 8;
-/// Fewer totals are as well kept in a vector each.
-const MIN_PACKED_CARRIES: usize = 8;
 
 /// Whether a plan does more in vectors than it moves, lane by lane, into and out of them.
 pub(super) fn has_vector_work(flat: &Flat, plan: &LoopPlan, spares_branch: bool) -> bool {
@@ -56,14 +54,6 @@ pub(super) fn has_vector_work(flat: &Flat, plan: &LoopPlan, spares_branch: bool)
     }
     work += plan.terms.iter().flatten().filter(|&&terms| !is_scalar(plan.plan.demands[terms].lanes[0])).count();
     work + plan.selections + if spares_branch { BRANCH_WORK } else { 0 } > moves
-}
-
-/// Whether each of many fields has a total of its own, so that the straight-line vectorizer can carry them as one vector.
-pub(super) fn has_total_per_field(flat: &Flat) -> bool {
-    let ty = |carry: &Carry| flat.body.func.ty(carry.phi);
-    flat.carries.len() >= MIN_PACKED_CARRIES
-        && flat.carries.iter().all(|carry| ty(carry) == ty(&flat.carries[0]) && ty(carry).bits() <= 32)
-        && widest_record(flat) >= flat.carries.len()
 }
 
 /// The most fields that one iteration accesses in one record.

@@ -6,14 +6,14 @@
 
 use riffle_ir::{Context, CostModel, Function, Price, Value, WeighedPlan, mask};
 
-use super::bounds::{has_total_per_field, has_vector_work, natural_width, widest_record};
+use super::bounds::{has_vector_work, natural_width, widest_record};
 use super::carried::{Carried, CarryKind};
 use super::dependence::Dependences;
 use super::flatten::{Flat, has_gather};
 use super::granules::{self, Approach, Approaching, Granules};
 use super::objective::{Estimate, Objective, Trips, WORTHWHILE};
 use super::step::{self, LoopPlan, Pace, Shape, Stage};
-use super::{Hints, Missed};
+use super::{Forecast, Hints, Missed};
 use crate::plan::Strategy;
 
 /// What a scalar iteration spends on a branch that the data decides: a misprediction in about one of four.
@@ -29,8 +29,6 @@ const TEST_RATE: f32 = 3.0;
 const ALTERNATING_PROGRESS: f32 = 0.75;
 /// A spill may land on a recurrence, which its price does not show.
 const SPILL_DOUBT: f32 = 1.1;
-/// About the share that is left when four fields are packed into each operation.
-const PACKED_SHARE: f32 = 1.0 / 3.0;
 
 /// The bounds of the search: the iterations in a step, the registers of a reduction, and the wider steps that are priced.
 const MAX_WIDTH: u32 = 64;
@@ -58,8 +56,6 @@ pub(super) struct Chooser<'a> {
     pub has_erratic_branch: bool,
     /// Whether the scalar loop could be unrolled instead.
     pub may_unroll: bool,
-    /// Whether the straight-line vectorizer could take the loop instead.
-    pub is_one_block: bool,
     /// Whether the scalar loop is priced even if nothing competes with it.
     pub explains: bool,
     pub weighed: Vec<WeighedPlan>,
@@ -74,6 +70,7 @@ pub(super) struct Choice {
     /// Estimated cycles for one iteration of the source.
     pub scalar_cycles: f32,
     pub vector_cycles: f32,
+    pub forecast: Forecast,
 }
 
 /// A step that has been priced.
@@ -149,13 +146,6 @@ impl Chooser<'_> {
         let (false, Some(own)) = (!self.hints.forced && best.score >= WORTHWHILE, best.own) else {
             return Err(Missed::Unprofitable(Some(objective.share(&stages))));
         };
-        if !self.hints.forced
-            && self.is_one_block
-            && vector_cycles > to_beat * PACKED_SHARE
-            && has_total_per_field(flat)
-        {
-            return Err(Missed::Instruction("a total for each field, which the straight-line vectorizer does better"));
-        }
         let main = priced.swap_remove(own);
         self.weighed.iter_mut().enumerate().for_each(|(entry, plan)| plan.chosen = entry == main.entry);
         // It is not priced, so it stays naive until the whole function is combined.
@@ -170,6 +160,7 @@ impl Chooser<'_> {
             least: if is_sure { stages[stages.len() - 1].least } else { objective.break_even(&stages) },
             scalar_cycles: cost.cycles(),
             vector_cycles,
+            forecast: Forecast { objective, stages },
         })
     }
 

@@ -10,6 +10,7 @@ mod dependence;
 mod exits;
 mod filter;
 mod flatten;
+mod forecast;
 mod granules;
 mod hazards;
 mod hints;
@@ -27,6 +28,7 @@ mod unroll;
 use analysis::Analysis;
 use choose::{Choice, Chooser};
 use flatten::Flat;
+pub(crate) use forecast::{Forecast, Forecaster};
 use hints::Hints;
 use missed::{Hindrance, Missed, Wording};
 use objective::Trips;
@@ -38,6 +40,7 @@ use riffle_ir::{Block, Context, CostModel, Flags, Function, Remark, Type, Value,
 use skeleton::{Ending, ExitValue, Skeleton};
 
 use crate::Options;
+use crate::nests::packed_cycles;
 
 const PASS: &str = "loop-vectorize";
 const MAX_BLOCKS: usize = 48;
@@ -204,7 +207,6 @@ impl LoopVectorizer<'_> {
             test_instructions: hazards.instructions,
             has_erratic_branch: exits.has_erratic_branch(func, cx, cycle),
             may_unroll: unroll::candidate(func, cx, &mut self.aliases.affine, cycle).is_some(),
-            is_one_block: cycle.header == cycle.latch,
             explains: self.options.remarks,
             weighed: Vec::new(),
         };
@@ -215,6 +217,13 @@ impl LoopVectorizer<'_> {
                 if trips == Trips::Short { Some(Hindrance::LikelyShort) } else { analysis.hindrance(func) };
         }
         let choice = choice?;
+        if !hints.forced
+            && packed_cycles(func, cx, self.model, self.options, loops, id)
+                .is_some_and(|packed| packed < choice.vector_cycles)
+        {
+            self.weighed.iter_mut().for_each(|plan| plan.chosen = false);
+            return Err(Missed::Instruction("a total for each field, which the straight-line vectorizer does better"));
+        }
         let ending = if choice.stages.iter().any(|stage| stage.reads_ahead) { None } else { ending };
         Ok(Decision { analysis, choice, ending })
     }

@@ -11,7 +11,7 @@ const LIKELY_TRIPS: [u64; 8] = [4, 11, 30, 69, 183, 442, 1113, 2844];
 /// The count of a scan whose length varies, inside another loop: a word, or a chain in a hash table.
 const SHORT_TRIPS: u64 = 3;
 /// The cycles for entering and leaving one more loop, and for the test that passes the vector loops by.
-const STAGE_CYCLES: f32 = 2.0;
+pub(super) const STAGE_CYCLES: f32 = 2.0;
 const BYPASS_CYCLES: f32 = 0.5;
 /// Code costs fetch and cache elsewhere: this share of the cycles at most, and half of it at so many instructions.
 const MOST_FOR_SIZE: f32 = 0.25;
@@ -59,11 +59,11 @@ impl Objective {
         Objective { trips, scalar, tests }
     }
 
-    fn scalar_cycles(&self, count: u64) -> f32 {
+    pub fn scalar_cycles(&self, count: u64) -> f32 {
         if count == 0 { 0.0 } else { STAGE_CYCLES + count as f32 * self.scalar }
     }
 
-    fn cycles(&self, stages: &[Estimate], count: u64) -> f32 {
+    pub fn cycles(&self, stages: &[Estimate], count: u64) -> f32 {
         let reserved = count.min(stages[0].reserved.into());
         let (mut left, mut cycles) = (count - reserved, self.tests);
         for stage in stages.iter().filter(|stage| count - reserved >= stage.least.into()) {

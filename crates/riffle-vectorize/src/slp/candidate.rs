@@ -2,20 +2,17 @@
 
 use cranelift_entity::EntitySet;
 use riffle_ir::analysis::ranges::{Range, range_of};
-use riffle_ir::{Context, CostModel, Function, Op, Price, Sign, Value, WeighedPlan};
+use riffle_ir::{Builder, Context, CostModel, Function, Op, Price, Sign, Type, Value, WeighedPlan};
 use smallvec::smallvec;
 
 use super::region::Region;
 use super::seeds::Seed;
 use crate::body::{Body, Lanes};
-use crate::emit::{Emitter, Scratch};
+use crate::emit::{Argument, Emitter, Scratch};
 use crate::plan::{DemandId, Need, NodeKind, Plan, Planner, StoreRun, Strategy, dedup};
 
 /// Neighbouring code overlaps most of a critical path, but not all.
 const LATENCY_WEIGHT: f32 = 0.1;
-
-/// About how long a load takes.
-const LOAD_CYCLES: f32 = 5.0;
 
 /// The instructions for each lane of an operation that vectors lack.
 const LANE_BY_LANE_SIZE: usize = 4;
@@ -132,24 +129,30 @@ impl RegionPlan {
         if self.strategy == Strategy::Scalar
             && let Some(phis) = region.phis
         {
-            emitter.take_lanes_as_inputs(phis);
+            emitter.take_lanes_as_inputs(phis, region.phi_extension.is_some());
         }
         emitter.emit_nodes();
         let result = |outcome: &LiveOut| match *outcome {
             LiveOut::Vector(lanes) => emitter.demanded(lanes),
             LiveOut::Scalar(value) => emitter.scalar(value, 0),
         };
-        let results: Lanes = self.results.iter().map(result).collect();
+        let mut results: Lanes = self.results.iter().map(result).collect();
+        if let (Some(phis), Some(next), true) = (region.phis, results.last_mut(), self.strategy != Strategy::Scalar) {
+            *next = emitter.builder().resize(*next, region.body.func.ty(phis).lane_bits(), Sign::Unsigned);
+        }
         emitter.emit_stores(&self.stores);
         let mut scratch = emitter.scratch;
         scratch.finish(emitter.block, &results);
         if self.strategy != Strategy::Scalar {
             scratch.improve(cx, model);
         }
-        let Price { body: cost, setup } = scratch.price(cx, model)?;
+        let Price { body: cost, setup } = match region.phis {
+            Some(phis) => as_loop(&scratch, region, phis).price(cx, model)?,
+            None => scratch.price(cx, model)?,
+        };
         let cycles = match (region.phis, repeats) {
-            // But for a load at its start, the critical path is a recurrence, which less work beside it delays less.
-            (Some(_), _) => cost.throughput.max(cost.latency - LOAD_CYCLES) + LATENCY_WEIGHT * cost.throughput,
+            // Less work beside a recurrence delays it less.
+            (Some(_), _) => cost.cycles() + LATENCY_WEIGHT * cost.throughput,
             (None, true) => cost.throughput + LATENCY_WEIGHT * cost.latency,
             (None, false) => cost.throughput + LATENCY_WEIGHT * cost.latency + setup.throughput,
         };
@@ -162,6 +165,40 @@ impl RegionPlan {
             weighed: WeighedPlan { width, cycles, instructions, limit: cost.busiest, chosen: false },
         })
     }
+}
+
+/// The code in a loop that feeds its last results back to the inputs that stand for `phis`, which shows its recurrence.
+fn as_loop(straight: &Scratch, region: &Region, phis: Value) -> Scratch {
+    let (mut scratch, mut inputs) = (straight.clone(), Vec::new());
+    let func = &mut scratch.func;
+    let (entry, count) = (func.entry(), func[func.entry()].insts.len());
+    let exit = func.split_block(entry, count - 2);
+    let main = func.split_block(entry, 0);
+    Builder::new(func, entry).jump(main);
+    func.layout = vec![entry, main, exit];
+    let (body, results) = (&region.body.func, func[func[exit].insts[0]].args.clone());
+    let first_lane = results.len().saturating_sub(body.ty(phis).lanes() as usize);
+    for (&argument, &input) in straight.arguments.iter().zip(&straight.func.params) {
+        let next = match argument {
+            Argument::Input(vector) if vector == phis => results[results.len() - 1],
+            Argument::State(lane) => {
+                results[first_lane + body.bits(body[region.body.unextended(lane)].args[1]).unwrap_or(0) as usize]
+            }
+            _ => continue,
+        };
+        let phi = Builder::new(func, main).phi(straight.func.ty(input), &[input, input]);
+        inputs.push((input, phi, next));
+    }
+    let renamed = |value: Value| inputs.iter().find(|entry| entry.0 == value).map_or(value, |entry| entry.1);
+    for value in func[main].insts.clone().into_iter().skip(inputs.len()) {
+        func[value].args.iter_mut().for_each(|arg| *arg = renamed(*arg));
+    }
+    for &(_, phi, next) in &inputs {
+        func[phi].args[1] = renamed(next);
+    }
+    let again = func.add_input(Type::I1);
+    Builder::new(func, main).branch(again, main, exit);
+    scratch
 }
 
 /// Whether `value` multiplies numbers of more than 32 bits.

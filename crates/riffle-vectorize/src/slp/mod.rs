@@ -12,6 +12,7 @@
 
 mod candidate;
 mod exits;
+mod lanes;
 mod region;
 mod replace;
 mod seeds;

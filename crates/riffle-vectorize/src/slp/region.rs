@@ -11,7 +11,7 @@ use riffle_ir::analysis::alias::{self, Aliases};
 use riffle_ir::analysis::evolution::Span;
 use riffle_ir::analysis::polynomial::Polynomial;
 use riffle_ir::versions::{Assumptions, Test};
-use riffle_ir::{Context, Flags, Op, Type, Value};
+use riffle_ir::{Context, Flags, Op, Sign, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::seeds::Seed;
@@ -38,6 +38,8 @@ pub(super) struct Region {
     pub bases: FxHashMap<Value, Value>,
     /// The input that stands for the phis of a `Seed::Phis`.
     pub phis: Option<Value>,
+    /// How its lanes are extended, if they are narrower than the phis.
+    pub phi_extension: Option<Sign>,
     /// What the vector code must test first.
     pub test: Test,
 }
@@ -87,6 +89,7 @@ pub(super) fn gather(
         runs: Vec::new(),
         bases,
         phis: None,
+        phi_extension: None,
         test,
     };
     let gone = region.take_in(&mut mover, &roots, phis, fuel)?;
@@ -95,7 +98,7 @@ pub(super) fn gather(
         return None;
     }
     region.test = mover.assumed.test(func, cx, 0)?;
-    region.copy(window, aliases, phis);
+    region.copy(window, cx, aliases, phis);
     region.runs = runs.iter().map(|run| run.iter().map(|&store| region.body.import(func, store)).collect()).collect();
     // An input that is one of the region's own values, such as a pointer that it loads, would have to wait for it.
     let mut inputs = region.body.sources.values().chain(region.bases.values());
@@ -153,13 +156,19 @@ impl Region {
         Some(gone)
     }
 
-    fn copy(&mut self, window: &Window, aliases: &mut Aliases, phis: &[Value]) {
+    fn copy(&mut self, window: &Window, cx: &Context, aliases: &mut Aliases, phis: &[Value]) {
         let (func, body) = (&*window.func, &mut self.body);
         if let Some(&first) = phis.first() {
-            let vector = *self.phis.insert(body.func.add_input(func.ty(first).vector(phis.len() as u32)));
+            let narrow = super::lanes::narrowest(func, cx, window.block, phis);
+            let ty = narrow.map_or(func.ty(first), |(bits, _)| Type::int(bits));
+            let vector = *self.phis.insert(body.func.add_input(ty.vector(phis.len() as u32)));
+            self.phi_extension = narrow.map(|(_, sign)| sign);
             for (lane, &phi) in (0..).zip(phis) {
                 let lane = body.func.int(Type::I64, lane);
-                let copy = body.make(Op::ExtractElement, func.ty(phi), &[vector, lane], Flags::empty());
+                let copy = body.make(Op::ExtractElement, ty, &[vector, lane], Flags::empty());
+                let copy = self
+                    .phi_extension
+                    .map_or(copy, |sign| body.make(Op::Ext(sign), func.ty(phi), &[copy], Flags::empty()));
                 body.bind(phi, copy);
             }
         }

@@ -1,6 +1,6 @@
 //! Puts a region's vector code in the place of its scalar code.
 
-use riffle_ir::{Builder, Inst, Op, Value};
+use riffle_ir::{Builder, Inst, Op, Sign, Value};
 use rustc_hash::FxHashMap;
 
 use super::exits::Exit;
@@ -14,7 +14,7 @@ pub(super) fn replace(window: &mut Window, region: &Region, seeds: &[Seed], scra
     let location = window.func[window.insts[region.anchor]].location;
     let phis =
         seeds.iter().find_map(|seed| if let Seed::Phis(phis, carried) = seed { Some((phis, carried)) } else { None });
-    let vector_phi = phis.map(|(phis, _)| open_phi(window, phis));
+    let vector_phi = phis.map(|(phis, _)| open_phi(window, phis, region));
     let (results, fork) = window.insert(region.anchor, location, |b| {
         let last = |b: &Builder| b.func[b.block].insts[b.func[b.block].insts.len() - 1];
         let overlaps =
@@ -53,13 +53,19 @@ fn copy_scalar_code(b: &mut Builder, region: &Region) {
 }
 
 /// Makes a vector phi for the phis of a block that is its own latch, with the vector that it starts from.
-fn open_phi(window: &mut Window, phis: &[Value]) -> Value {
+fn open_phi(window: &mut Window, phis: &[Value], region: &Region) -> Value {
     let (block, func) = (window.block, &mut *window.func);
-    let (ty, entering) = (func.ty(phis[0]).vector(phis.len() as u32), usize::from(func[block].preds[0] == block));
+    let (ty, entering) = (
+        region.body.func.ty(region.phis.unwrap_or_else(|| unreachable!("the region has phis"))),
+        usize::from(func[block].preds[0] == block),
+    );
     let mut start = func.poison(ty);
     for (lane, &phi) in (0..).zip(phis) {
         let (pred, first) = (func[block].preds[entering], func[phi].args[entering]);
-        start = Builder::new(func, pred).insert_lane(start, first, lane);
+        let mut b = Builder::new(func, pred);
+        let first =
+            if region.phi_extension.is_some() { b.resize(first, ty.lane_bits(), Sign::Unsigned) } else { first };
+        start = b.insert_lane(start, first, lane);
     }
     let location = func[phis[0]].location;
     window.insert(0, location, |b| b.push(Op::Phi, ty, &[start, start]))
@@ -70,15 +76,20 @@ fn close_phi(window: &mut Window, phi: Value, next: Value, phis: &[Value], carri
     let (block, location) = (window.block, window.func[phi].location);
     let back = usize::from(window.func[block].preds[1] == block);
     window.func[phi].args[back] = next;
+    let bits = window.func.ty(phis[0]).lane_bits();
+    let extract = |b: &mut Builder, vector: Value, lane: u32| {
+        let element = b.extract(vector, lane);
+        region.phi_extension.map_or(element, |sign| b.resize(element, bits, sign))
+    };
     let last_phi = window.func.phis(block).count() - 1;
     let lanes: Lanes =
-        window.insert(last_phi, location, |b| (0..phis.len() as u32).map(|lane| b.extract(phi, lane)).collect());
+        window.insert(last_phi, location, |b| (0..phis.len() as u32).map(|lane| extract(b, phi, lane)).collect());
     phis.iter().zip(lanes).for_each(|(&old, lane)| window.func.replace(old, lane));
     let Some(exit) = window.func[block].succs.iter().copied().find(|&succ| succ != block) else { return };
     let after = window.func.split_edge(block, exit);
     window.exit = Some(Exit { vector: next, block: after });
     for (lane, &value) in (0..).zip(carried).filter(|(_, value)| !region.outputs.contains(value)) {
-        let extract = Builder::new(window.func, after).located(location).extract(next, lane);
-        window.func.replace(value, extract);
+        let last = extract(&mut Builder::new(window.func, after).located(location), next, lane);
+        window.func.replace(value, last);
     }
 }

@@ -7,6 +7,7 @@ mod frame;
 mod idioms;
 mod loops;
 mod masks;
+mod nests;
 mod questions;
 mod recurrences;
 mod signatures;
@@ -37,6 +38,8 @@ pub enum Family {
     Masks,
     /// Loops with dependences through memory, scans, filters, extremes and histograms
     Recurrences,
+    /// Nests by columns and by short rows, and loops with a serial part
+    Nests,
     /// Many variables and register tuples, live through branches, loops and calls
     Pressure,
     /// Small integers that are compared and changed in branches and loops
@@ -62,6 +65,7 @@ impl Family {
             Family::Versions => versions::generate(rng),
             Family::Masks => masks::generate(rng),
             Family::Recurrences => recurrences::generate(rng),
+            Family::Nests => nests::generate(rng, architecture),
             Family::Pressure => branches::generate(rng, architecture),
             Family::Conditions => conditions::generate(rng),
             Family::Idioms => idioms::generate(rng),

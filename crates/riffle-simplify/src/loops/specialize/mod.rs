@@ -58,7 +58,7 @@ pub fn run(pipeline: &mut Pipeline) -> bool {
     if has_strides || has_parts {
         apply(pipeline, cells::run, share_loads);
     }
-    if has_parts && pipeline.run("loop-unroll-full", unroll::run) {
+    if has_parts && pipeline.run("loop-unroll-full", |func, cx| unroll::run(func, cx, &|_| true)) {
         pipeline.settle(Stage::Late);
         pipeline.run("gvn", loads::run);
         pipeline.run("dse", stores::run);

@@ -1,13 +1,11 @@
-; Each vector step of `@unfilter` would wait for the store of the one before, and `@exponentials` would still make one
-; call for each lane.
+; A vector step of `@unfilter` that loaded what the one before has stored would wait for it, so that is carried round.
+; `@exponentials` would still make one call for each lane.
 ; riffle compile --cpu neoverse-v2 --remarks
-; expect: in `unfilter`: loop not vectorized
-; expect: vectors would take
+; expect: in `unfilter`: vectorized loop, carrying 4 iterations round
 ; expect: in `exponentials`: loop not vectorized
 ; expect: vectors would take
 ; riffle compile --cpu znver3 --remarks
-; expect: in `unfilter`: loop not vectorized
-; expect: vectors would take
+; expect: in `unfilter`: vectorized loop, carrying 4 iterations round
 ; expect: in `exponentials`: loop not vectorized
 ; expect: vectors would take
 ; call: unfilter([1, 2, 3, 4, 10, 20, 30, 40, 1, 1], [0, 0, 0, 0, 3, 4, 5, 6, 8, 9], 10) -> void, %0 = [1, 2, 3, 4, 12, 23, 34, 45, 11, 17]

@@ -1,0 +1,68 @@
+//! What an innermost loop would cost as the loop vectorizer's best, for those who choose between forms of a nest.
+
+use riffle_ir::analysis::alias::Aliases;
+use riffle_ir::analysis::{Dominators, LoopId, Loops, Uses};
+use riffle_ir::{Context, CostModel, Function};
+
+use super::LoopVectorizer;
+use super::objective::{Estimate, Objective};
+use crate::Options;
+
+/// About the share of a set-up that is not hoisted out of a loop around it.
+const REPEATED_SET_UP: f32 = 0.5;
+
+pub(crate) struct Forecast {
+    pub(super) objective: Objective,
+    pub(super) stages: Vec<Estimate>,
+}
+
+impl Forecast {
+    /// For one run of the loop.
+    pub fn cycles(&self, trips: u64) -> f32 {
+        self.objective.cycles(&self.stages, trips)
+    }
+
+    /// For a run whose count is a constant, which needs no way round the vector loops.
+    pub fn known_cycles(&self, trips: u64) -> f32 {
+        self.cycles(trips) - if u64::from(self.stages[0].width) == trips { super::objective::STAGE_CYCLES } else { 0.0 }
+    }
+
+    pub fn scalar_cycles(&self, trips: u64) -> f32 {
+        self.objective.scalar_cycles(trips)
+    }
+}
+
+/// The analyses of a function that forecasts need.
+pub(crate) struct Forecaster<'a> {
+    pub cx: &'a Context,
+    pub model: &'a dyn CostModel,
+    options: Options,
+    pub dominators: &'a Dominators,
+    pub uses: Uses,
+    pub aliases: Aliases,
+}
+
+impl<'a> Forecaster<'a> {
+    pub fn new(
+        func: &Function,
+        cx: &'a Context,
+        model: &'a dyn CostModel,
+        options: &Options,
+        dominators: &'a Dominators,
+    ) -> Self {
+        let (uses, aliases) = (Uses::new(func), Aliases::new(func, cx, dominators.reverse_postorder()));
+        Forecaster { cx, model, options: Options { remarks: false, ..*options }, dominators, uses, aliases }
+    }
+
+    /// `None` if the loop would stay scalar.
+    pub fn forecast(&mut self, func: &Function, loops: &Loops, id: LoopId) -> Option<Forecast> {
+        let Forecaster { cx, model, ref options, dominators, ref uses, ref mut aliases } = *self;
+        let mut vectorizer =
+            LoopVectorizer { cx, model, options, dominators, uses, aliases, weighed: Vec::new(), hindrance: None };
+        let mut forecast = vectorizer.decide(func, loops, id).ok()?.choice.forecast;
+        if loops[id].parent.is_some() {
+            forecast.stages.iter_mut().for_each(|stage| stage.setup *= REPEATED_SET_UP);
+        }
+        Some(forecast)
+    }
+}
