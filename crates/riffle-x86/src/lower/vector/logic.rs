@@ -232,7 +232,10 @@ impl Avx<'_, '_> {
     pub(super) fn blend_by_sign(&mut self, at: Lanes, signs: Reg, then: Reg, otherwise: Reg) -> Reg {
         let (signs, is_inverted) = self.sign_test(at, signs);
         let uses = if is_inverted { [then, otherwise, signs] } else { [otherwise, then, signs] };
-        self.emit(BLEND.at(at.bits), at, &uses)
+        // A float blend between integer instructions waits a cycle each way, which doubles the recurrence of a minimum.
+        // A comparison's mask has its sign in every byte, so the blend of bytes serves.
+        let is_compared = at.bits == 64 && self.made_by(signs).is_some_and(|def| def.op == Vpcmpgtq);
+        self.emit(if is_compared && !at.is_float { Vpblendvb } else { BLEND.at(at.bits) }, at, &uses)
     }
 
     fn blend_by_constant(&mut self, at: Lanes, mask: Reg, then: Reg, otherwise: Reg) -> Option<Reg> {
