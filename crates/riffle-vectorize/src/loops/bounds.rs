@@ -5,6 +5,7 @@ use riffle_ir::{Op, Value};
 
 use super::flatten::Flat;
 use super::step::LoopPlan;
+use crate::body::{Lanes, Role};
 use crate::emit::store_runs;
 use crate::plan::{Node, NodeKind};
 
@@ -54,6 +55,15 @@ pub(super) fn has_vector_work(flat: &Flat, plan: &LoopPlan, spares_branch: bool)
     }
     work += plan.terms.iter().flatten().filter(|&&terms| !is_scalar(plan.plan.demands[terms].lanes[0])).count();
     work + plan.selections + if spares_branch { BRANCH_WORK } else { 0 } > moves
+}
+
+/// The number of arrays that the loop walks through.
+pub(super) fn moving_bases(flat: &Flat) -> usize {
+    let mut bases: Lanes = flat.touches.iter().map(|touch| touch.base).collect();
+    bases.retain(|&mut base| flat.body.role(base) == Role::Induction);
+    bases.sort_unstable();
+    bases.dedup();
+    bases.len()
 }
 
 /// The most fields that one iteration accesses in one record.

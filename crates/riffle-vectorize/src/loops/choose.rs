@@ -11,22 +11,24 @@ use super::carried::{Carried, CarryKind};
 use super::dependence::Dependences;
 use super::flatten::{Flat, has_gather};
 use super::granules::{self, Approach, Approaching, Granules};
-use super::objective::{Estimate, Objective, Trips, WORTHWHILE};
+use super::objective::{Estimate, Objective, Trips};
 use super::step::{self, LoopPlan, Pace, Shape, Stage};
 use super::{Forecast, Hints, Missed};
 use crate::plan::Strategy;
 
 /// What a scalar iteration spends on a branch that the data decides: a misprediction in about one of four.
 const BRANCH_CYCLES: f32 = 3.0;
-/// The instructions that a step spends on counting and branching, and on asking whether any lane leaves; and those around
-/// a stage.
-const LOOP_INSTRUCTIONS: f32 = 3.0;
+/// The instructions that a step spends on counting and branching, beside one for each array; those that ask whether any
+/// lane leaves; and those around a stage.
+const LOOP_INSTRUCTIONS: f32 = 2.0;
 const SIDE_EXIT_INSTRUCTIONS: f32 = 3.0;
 const STAGE_INSTRUCTIONS: f32 = 6.0;
-/// How many instructions of a test are done in a cycle.
-const TEST_RATE: f32 = 3.0;
+/// How many such simple instructions, or those of a test, are done in a cycle.
+const SIMPLE_RATE: f32 = 3.0;
 /// The share of a step that is new, on average, when steps alternate between arrays that half the time lie alike.
 const ALTERNATING_PROGRESS: f32 = 0.75;
+/// The share of the set-up of a loop inside another that does not move out of both.
+const UNHOISTED_SHARE: f32 = 0.5;
 /// A spill may land on a recurrence, which its price does not show.
 const SPILL_DOUBT: f32 = 1.1;
 
@@ -36,8 +38,9 @@ const MAX_ACCUMULATORS: u32 = 4;
 const MAX_PRICED: usize = 3;
 /// With more fields in a record than this, only packing is tried, if it finds anything.
 const MAX_FIELDS_ACROSS: usize = 8;
-/// Estimates are hopeful, so one must beat a real price by this factor to be worth pricing.
-const HOPE: f32 = 1.02;
+/// Wider steps often gain more than is foreseen, as when accesses pair up. So until one of a plan's has been priced, their
+/// scores are taken to be lower by this factor.
+const HOPE: f32 = 0.9;
 
 pub(super) struct Chooser<'a> {
     pub func: &'a Function,
@@ -54,6 +57,8 @@ pub(super) struct Chooser<'a> {
     pub can_repeat: bool,
     pub test_instructions: u32,
     pub has_erratic_branch: bool,
+    pub is_nested: bool,
+    pub arrays: usize,
     /// Whether the scalar loop could be unrolled instead.
     pub may_unroll: bool,
     /// Whether the scalar loop is priced even if nothing competes with it.
@@ -125,10 +130,11 @@ impl Chooser<'_> {
         if plans.is_empty() || self.is_serial() && !self.hints.forced && cost.latency >= cost.throughput {
             return Err(hopeless);
         }
-        // Unrolling would shed about half of the instructions that count and branch.
-        let shed = if self.may_unroll { LOOP_INSTRUCTIONS / 2.0 / cost.instructions as f32 } else { 0.0 };
+        // Unrolling would shed three quarters of the instructions that count and branch.
+        let shed = if self.may_unroll { LOOP_INSTRUCTIONS * 0.75 / cost.instructions as f32 } else { 0.0 };
         let to_beat = (cost.throughput * (1.0 - shed)).max(cost.latency);
-        let objective = Objective::new(self.trips, to_beat, self.test_instructions as f32 / TEST_RATE);
+        let objective =
+            Objective::new(self.trips, to_beat, self.test_instructions as f32 / SIMPLE_RATE, cost.instructions);
 
         let mut priced = Vec::new();
         let mut approaching = None;
@@ -143,7 +149,7 @@ impl Chooser<'_> {
             self.search(flat, &objective, &mut priced).ok_or(none)?
         };
         let (stages, vector_cycles) = (best.stages(), best.main.step / best.main.width as f32);
-        let (false, Some(own)) = (!self.hints.forced && best.score >= WORTHWHILE, best.own) else {
+        let (false, Some(own)) = (!self.hints.forced && best.score >= 1.0, best.own) else {
             return Err(Missed::Unprofitable(Some(objective.share(&stages))));
         };
         let main = priced.swap_remove(own);
@@ -236,13 +242,17 @@ impl Chooser<'_> {
                 candidates.push(self.complete(flat, objective, step, Candidate::alone(single, own, main)));
             }
         }
-        let rank = |candidate: &Candidate| candidate.score * if candidate.own.is_some() { 1.0 } else { HOPE };
+        let mut is_explored = vec![false; priced.len()];
         for _ in 0..MAX_PRICED {
+            let rank = |other: &Candidate| {
+                other.score * if other.own.is_some() || is_explored[other.single] { 1.0 } else { HOPE }
+            };
             let at = (0..candidates.len()).min_by(|&a, &b| rank(&candidates[a]).total_cmp(&rank(&candidates[b])))?;
             let Candidate { single, own, main: Estimate { width, .. }, score, .. } = candidates[at];
-            if own.is_some() || score >= WORTHWHILE && !self.hints.forced {
+            if own.is_some() || score * HOPE >= 1.0 && !self.hints.forced {
                 return Some(candidates[at]);
             }
+            is_explored[single] = true;
             let accumulators = MAX_ACCUMULATORS.min(width / priced[single].stage.shape.width);
             let Some(wider) = self.weigh(flat, priced[single].plan, Shape { width, accumulators, pace: Pace::Even })
             else {
@@ -251,9 +261,22 @@ impl Chooser<'_> {
             };
             let real = Candidate::alone(single, Some(priced.len()), self.estimate(flat, &wider, width));
             candidates[at] = self.complete(flat, objective, &priced[single], real);
-            // What spills at one width spills more at a greater.
-            if wider.price.body.spills > 0 {
-                candidates.retain(|other| other.single != single || other.main.width <= width);
+            // Two real prices say how the cycles grow, and what spills at one width spills more at a greater.
+            let (narrow, spills) = (&priced[single], wider.price.body.spills > 0);
+            let [(near, low), (far, high)] =
+                [narrow, &wider].map(|step| (step.stage.shape.width, step.price.body.throughput));
+            candidates.retain(|other| other.single != single || other.main.width <= width || !spills);
+            for other in candidates.iter_mut().filter(|other| other.single == single && other.own.is_none() && !spills)
+            {
+                let step = low + (high - low) * (other.main.width - near) as f32 / (far - near) as f32;
+                if step > other.main.step && !self.is_whole(other.main.width) {
+                    *other = self.complete(
+                        flat,
+                        objective,
+                        narrow,
+                        Candidate::alone(single, None, Estimate { step, ..other.main }),
+                    );
+                }
             }
             priced.push(wider);
         }
@@ -264,16 +287,14 @@ impl Chooser<'_> {
     /// reductions. A narrower one saves the work done lane by lane, and that of its registers down to 64 bits.
     fn estimate(&self, flat: &Flat, step: &Priced, width: u32) -> Estimate {
         let (Price { body, setup }, scale) = (step.price, width as f32 / step.stage.shape.width as f32);
-        let own = LOOP_INSTRUCTIONS + SIDE_EXIT_INSTRUCTIONS * flat.side_exits.len() as f32;
-        let own_share = (own / body.instructions as f32).min(0.5);
+        let own = LOOP_INSTRUCTIONS + self.arrays as f32 + SIDE_EXIT_INSTRUCTIONS * flat.side_exits.len() as f32;
+        let own_share = (own / (body.instructions as f32).max(body.throughput * SIMPLE_RATE)).min(0.5);
         let lanes = step.plan.plan.nodes.iter().map(|node| node.lanes.len()).max().unwrap_or(1);
         let least_scale = 64.0 / self.model.vector_bits() as f32 / lanes as f32;
         let share = own_share + (1.0 - own_share) * scale.max(least_scale);
         let chains = if self.is_serial() { scale } else { (scale / MAX_ACCUMULATORS as f32).max(1.0) };
         let doubt = if body.spills > 0 && !flat.carries.is_empty() { SPILL_DOUBT } else { 1.0 };
-        // A loop of one step is no loop, and waits for nothing.
-        let is_whole = self.trips == Trips::Exactly(width.into());
-        let cycles = if is_whole {
+        let cycles = if self.is_whole(width) {
             body.throughput * (share - own_share)
         } else {
             (body.throughput * share).max(body.latency * chains)
@@ -284,9 +305,14 @@ impl Chooser<'_> {
             reserved: u32::from(step.stage.reads_ahead && self.has_ending),
             finishes: false,
             step: cycles * doubt,
-            setup: setup.throughput,
+            setup: setup.throughput * if self.is_nested { UNHOISTED_SHARE } else { 1.0 },
             instructions: body.instructions as f32 * share + setup.instructions as f32 + STAGE_INSTRUCTIONS,
         }
+    }
+
+    /// Whether one step does all the iterations. It is then no loop, and waits for nothing.
+    fn is_whole(&self, width: u32) -> bool {
+        self.trips == Trips::Exactly(width.into())
     }
 
     /// Scores a main loop, with the remainder that is best for it.

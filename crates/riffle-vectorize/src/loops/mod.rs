@@ -206,6 +206,8 @@ impl LoopVectorizer<'_> {
             can_repeat,
             test_instructions: hazards.instructions,
             has_erratic_branch: exits.has_erratic_branch(func, cx, cycle),
+            is_nested: loops[id].parent.is_some(),
+            arrays: bounds::moving_bases(flat),
             may_unroll: unroll::candidate(func, cx, &mut self.aliases.affine, cycle).is_some(),
             explains: self.options.remarks,
             weighed: Vec::new(),

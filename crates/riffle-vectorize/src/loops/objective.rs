@@ -2,22 +2,22 @@
 //!
 //! A candidate is a list of stages, each a vector loop that takes what the one before has left; the scalar loop does the
 //! rest. Its share is its cycles over the scalar loop's, as a geometric mean over the counts. Its score also charges for
-//! its size. The lowest score wins, if it is below [`WORTHWHILE`].
+//! its size. The lowest score wins, if it is below the scalar loop's, which is 1.
 
 use smallvec::SmallVec;
 
-/// Counts that grow by about the same factor, and leave all sorts of remainders.
-const LIKELY_TRIPS: [u64; 8] = [4, 11, 30, 69, 183, 442, 1113, 2844];
+/// Counts that leave all sorts of remainders. Most are long, since that is where the time goes.
+const LIKELY_TRIPS: [u64; 8] = [6, 27, 109, 340, 723, 1490, 2841, 5632];
 /// The count of a scan whose length varies, inside another loop: a word, or a chain in a hash table.
 const SHORT_TRIPS: u64 = 3;
 /// The cycles for entering and leaving one more loop, and for the test that passes the vector loops by.
 pub(super) const STAGE_CYCLES: f32 = 2.0;
 const BYPASS_CYCLES: f32 = 0.5;
-/// Code costs fetch and cache elsewhere: this share of the cycles at most, and half of it at so many instructions.
-const MOST_FOR_SIZE: f32 = 0.25;
-const HALF_FOR_SIZE: f32 = 375.0;
-/// Prices are estimates, so a candidate must promise to gain a little more than nothing.
-pub(super) const WORTHWHILE: f32 = 0.97;
+/// Code costs fetch and cache elsewhere, and prices are only estimates. So a score grows as the sixteenth root of the size,
+/// which is so many square roots: twice the instructions must save 4% of the cycles.
+const SIZE_ROOTS: u32 = 4;
+/// About the instructions around a scalar loop.
+const FRAME_INSTRUCTIONS: f32 = 10.0;
 
 /// What is known of the number of iterations.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,16 +47,17 @@ pub(super) struct Objective {
     /// The cycles of a scalar iteration, and of the tests before the vector loops.
     scalar: f32,
     tests: f32,
+    scalar_size: f32,
 }
 
 impl Objective {
-    pub fn new(trips: Trips, scalar: f32, tests: f32) -> Objective {
+    pub fn new(trips: Trips, scalar: f32, tests: f32, scalar_instructions: u32) -> Objective {
         let trips = match trips {
             Trips::Exactly(count) => [count].into_iter().collect(),
             Trips::AtMost(most) => LIKELY_TRIPS.iter().map(|&count| count.min(most)).collect(),
             Trips::Short => [SHORT_TRIPS].into_iter().collect(),
         };
-        Objective { trips, scalar, tests }
+        Objective { trips, scalar, tests, scalar_size: scalar_instructions as f32 + FRAME_INSTRUCTIONS }
     }
 
     pub fn scalar_cycles(&self, count: u64) -> f32 {
@@ -70,7 +71,9 @@ impl Objective {
             let width = u64::from(stage.width);
             let steps = if stage.finishes { left.div_ceil(width) } else { left / width };
             if steps > 0 {
-                cycles += STAGE_CYCLES + stage.setup + steps as f32 * stage.step;
+                // A single step that is known to be all needs no loop.
+                let entry = if self.trips[..] == [width] { 0.0 } else { STAGE_CYCLES };
+                cycles += entry + stage.setup + steps as f32 * stage.step;
             }
             left = left.saturating_sub(steps.saturating_mul(width));
         }
@@ -83,14 +86,18 @@ impl Objective {
             let best = if self.trips.len() > 1 { vector.min(scalar + BYPASS_CYCLES) } else { vector };
             f64::from(best / scalar)
         };
-        // The number of counts is a power of two. Square roots, unlike logarithms, are the same on every host.
-        let product: f64 = self.trips.iter().map(share).product();
-        (0..self.trips.len().ilog2()).fold(product, |power, _| power.sqrt()) as f32
+        // The number of counts is a power of two.
+        root(self.trips.iter().map(share).product(), self.trips.len().ilog2())
     }
 
     pub fn score(&self, stages: &[Estimate]) -> f32 {
         let size: f32 = stages.iter().map(|stage| stage.instructions).sum();
-        self.share(stages) * (1.0 + MOST_FOR_SIZE * size / (size + HALF_FOR_SIZE))
+        // Vectors that are known to do all the iterations take the scalar loop's place.
+        let last = &stages[stages.len() - 1];
+        let divides = last.width == 1 || matches!(self.trips[..], [count] if count % u64::from(last.width) == 0);
+        let replaces = divides && last.reserved == 0 && self.tests == 0.0;
+        let kept = if replaces { FRAME_INSTRUCTIONS } else { self.scalar_size };
+        self.share(stages) * root(((size + kept) / self.scalar_size).into(), SIZE_ROOTS)
     }
 
     /// The fewest iterations for which the stages are quicker than the scalar loop.
@@ -107,4 +114,9 @@ impl Objective {
             most.max((owed / (self.scalar - main.step / main.width as f32)) as u32)
         })
     }
+}
+
+/// Takes so many square roots, which unlike powers are the same on every host.
+fn root(number: f64, roots: u32) -> f32 {
+    (0..roots).fold(number, |power, _| power.sqrt()) as f32
 }
