@@ -122,8 +122,8 @@ impl<'a> Pipeline<'a> {
         let vectorizes_loops = level > 1 && self.settings.vectorize_loops;
         self.simplify(module, vectorizes_loops)?;
         let vectorized = self.runner.on_each(module, |func, cx| {
+            let has_rolled = vectorizes_loops && self.settle_unrolling(func, cx)?;
             if vectorizes_loops {
-                self.settle_unrolling(func, cx)?;
                 self.pass("loop-versioning", func, cx, |func, _| riffle_simplify::specialize_loops(func, cx))?;
             }
             let (mut remarks, scalar) = (Vec::new(), riffle_simplify::Snapshot::of(func));
@@ -133,6 +133,9 @@ impl<'a> Pipeline<'a> {
                 level > 1 && self.settings.vectorize_slp && self.vectorize_straight_line(func, cx, &mut remarks)?;
             if self.combine(func, cx)? | nests | loops | trees {
                 self.pass("clean-up", func, cx, |func, _| riffle_simplify::clean_up(func, cx, scalar))?;
+            }
+            if has_rolled {
+                self.pass("loop-unroll-full", func, cx, |func, _| riffle_simplify::unroll_around_steps(func, cx))?;
             }
             Ok(remarks)
         })?;

@@ -13,13 +13,13 @@ const MAX_VALUES: usize = 4000;
 const WORTH_UNROLLING: f32 = 0.95;
 
 impl Pipeline<'_> {
-    /// Unrolls the loops that the scalar optimizer has deferred, unless they are cheaper as they are.
-    pub(crate) fn settle_unrolling(&self, func: &mut Function, cx: &Context) -> Result<(), Error> {
+    /// Unrolls the loops that the scalar optimizer has deferred, unless they are cheaper as they are. Returns whether any is.
+    pub(crate) fn settle_unrolling(&self, func: &mut Function, cx: &Context) -> Result<bool, Error> {
         self.pass("loop-unroll-priced", func, cx, |func, target| {
             let mut kept = deferred_loops(func, cx);
             let deferred = kept.len();
             if deferred == 0 {
-                return;
+                return false;
             }
             let (model, tuning, options) = (&self.prices.over(target), &self.tuning(), &Default::default());
             worth_rolling(func, cx, model, tuning, &mut kept);
@@ -32,8 +32,10 @@ impl Pipeline<'_> {
                 let [rolled_cycles, cycles] = [&*func, &unrolled].map(|form| function_cycles(form, cx, model, tuning));
                 if cycles.zip(rolled_cycles).is_none_or(|(cycles, rolled)| cycles < rolled * WORTH_UNROLLING) {
                     *func = unrolled;
+                    return false;
                 }
             }
+            !kept.is_empty()
         })
     }
 }

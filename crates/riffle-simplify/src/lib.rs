@@ -51,6 +51,14 @@ pub fn unroll_deferred(func: &mut Function, cx: &Context, options: &Options, kep
     pipeline.finish(has_scopes);
 }
 
+/// Unrolls the short loops whose inner loops have become single vector steps.
+pub fn unroll_around_steps(func: &mut Function, cx: &Context) {
+    if loops::unroll::run(func, cx, &|_| false) {
+        func.scopes_span_loops = false;
+        clean_up(func, cx, Snapshot::default());
+    }
+}
+
 /// Versions and splits the loops that the vectorizer would gain from; returns whether there were any.
 pub fn specialize_loops(func: &mut Function, cx: &Context) -> bool {
     loops::specialize::run(&mut pipeline::Pipeline::new(func, cx, &Options::default()))

@@ -17,6 +17,8 @@ pub(super) const MAX_SPARSE_FIELDS: i64 = 8;
 /// The most bytes that one run may span, and that a hole in it may have.
 const MAX_RUN_BYTES: i64 = 1024;
 const MAX_HOLE_BYTES: i64 = 12;
+/// The fewest bytes that make half a register.
+const MIN_ROW_BYTES: i64 = 8;
 
 /// The most loads from one base among which fields of other types are looked for.
 const MAX_NEIGHBOURS: usize = 16;
@@ -84,7 +86,12 @@ impl Runs {
                 record <= MAX_SPARSE_FIELDS * size && size < body.register_bytes.into() || record <= 2 * used;
             // The iteration that would show a gap to be there may never come.
             let may_overread = body.may_leave && fields as i64 * size < record;
+            // Such a row is as well loaded by itself, and the gap after the last one is then not read.
+            let is_row = (MIN_ROW_BYTES..record).contains(&used)
+                && fields > 1
+                && distance(body, first, loads[start + fields - 1]) == Some(used - size);
             let tiles = width > 1
+                && !is_row
                 && !may_overread
                 && fields > 0
                 && is_dense

@@ -5,14 +5,15 @@
 //! are whole rows, only lanes that meet in a column can collide. Where the pitch of the rows is known only at run time,
 //! it must be no less than their length. Different arrays must lie apart over the whole nest.
 
-use riffle_ir::Value;
+use riffle_ir::analysis::LoopId;
 use riffle_ir::analysis::affine::Affine;
-use riffle_ir::analysis::alias::Aliases;
+use riffle_ir::analysis::alias::{Aliases, Region};
 use riffle_ir::analysis::evolution::{Count, Evolution, Span, Sweep};
 use riffle_ir::analysis::polynomial::{Polynomial, is_pointer};
 use riffle_ir::versions::Assumptions;
+use riffle_ir::{Attachments, Value};
 
-use super::nest::{Access, Nest};
+use super::nest::{Access, Nest, Spread};
 
 /// No step is wider.
 pub(super) const MAX_WIDTH: u32 = 64;
@@ -33,6 +34,8 @@ pub(super) struct Dependences {
     pub sunk: Vec<usize>,
     /// In a lone loop, a load of just what the step before has stored, if a step has `max_width` lanes.
     pub reload: Option<Reload>,
+    /// The loads that no loop but that of the lanes moves, and that no store meets, with where they first read.
+    pub hoisted: Vec<(Value, Polynomial)>,
 }
 
 pub(super) struct Reload {
@@ -58,6 +61,7 @@ pub(super) fn analyze(nest: &Nest, aliases: &Aliases) -> Option<Dependences> {
         can_repeat: true,
         sunk: Vec::new(),
         reload: None,
+        hoisted: Vec::new(),
     };
     let stores = || accesses.iter().enumerate().filter(|(_, access)| access.is_store);
     if stores().count() * accesses.len() > MAX_PAIRS {
@@ -68,13 +72,14 @@ pub(super) fn analyze(nest: &Nest, aliases: &Aliases) -> Option<Dependences> {
         accesses.iter().map(|access| Place::of(nest, &mut affine, access).unwrap_or_default()).collect();
     let passes = nest.evolver(&mut affine, nest.lanes.id).last_iteration(nest.lanes.id);
     // Scopes say nothing here: they hold only within one run of an innermost loop.
-    let pointer = |access: &Access| func[access.inst].address();
+    let region = |access: &Access| Some(Region { metadata: Attachments::NONE, ..Region::of(func, cx, access.inst)? });
+    let mut is_met = vec![false; accesses.len()];
     for (index, store) in stores() {
         let mut is_alone = true;
         for (other_index, other) in accesses.iter().enumerate() {
             // The lanes of one store are written in order.
             let is_in_order = other_index == index && store.home == nest.whole.id;
-            if is_in_order || aliases.are_distinct(func, cx, pointer(store)?, pointer(other)?) {
+            if is_in_order || !aliases.may_share_bytes(func, cx, region(store)?, region(other)?) {
                 continue;
             }
             let (own, theirs) = (&places[index], &places[other_index]);
@@ -93,6 +98,7 @@ pub(super) fn analyze(nest: &Nest, aliases: &Aliases) -> Option<Dependences> {
                     passes.as_ref(),
                 )?;
                 found.can_repeat &= other.is_store;
+                is_met[other_index] = true;
                 is_alone &= other_index == index || other.home != store.home;
             }
         }
@@ -100,6 +106,19 @@ pub(super) fn analyze(nest: &Nest, aliases: &Aliases) -> Option<Dependences> {
         if store.home != nest.lanes.id && stays && is_alone && nest.loops()[store.home].blocks.len() == 1 {
             found.assumed.extend(places[index].assumed.clone());
             found.sunk.push(index);
+        }
+    }
+    for ((load, place), is_met) in accesses.iter().zip(&places).zip(is_met) {
+        let Some(Evolution { start, steps }) = &place.evolution else { continue };
+        let is_next = |(id, step): &(LoopId, Polynomial)| {
+            *id == nest.lanes.id && step.as_constant() == Some(load.ty.bytes().into())
+        };
+        let is_repeated = steps.is_empty() || nest.is_interchanged() || load.home != nest.whole.id;
+        let has_form = steps.is_empty() == (nest.spread(load.inst) == Spread::Uniform);
+        if !load.is_store && has_form && !is_met && is_repeated && steps.iter().all(is_next) && nest.is_unconditional()
+        {
+            found.assumed.extend(place.assumed.clone());
+            found.hoisted.push((load.inst, start.clone()));
         }
     }
     if let ([_], [(index, store)]) = (&nest.blocks[..], &stores().collect::<Vec<_>>()[..]) {

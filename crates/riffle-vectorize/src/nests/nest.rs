@@ -139,6 +139,15 @@ impl<'a> Nest<'a> {
         self.lanes.id != self.whole.id
     }
 
+    /// Whether each step reaches every block.
+    pub fn is_unconditional(&self) -> bool {
+        let is_latch =
+            |block: Block| self.loops().innermost(block).is_some_and(|id| self.loops().latch(id) == Some(block));
+        let forks =
+            |&block: &Block| self.func[block].succs.len() > 1 && !self.settled.contains_key(&block) && !is_latch(block);
+        self.step_checks.is_empty() && !self.blocks.iter().any(forks)
+    }
+
     /// Whether any one lane of a value can be had.
     pub fn has_lanes(&self, mut value: Value) -> bool {
         while self.spread(value) != Spread::Uniform && matches!(self.func[value].op, Op::PtrAdd(_)) {

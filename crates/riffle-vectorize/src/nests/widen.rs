@@ -87,6 +87,7 @@ impl Widener<'_> {
             self.open_counters(index);
         }
         let reload = dependences.reload.as_ref().map(|reload| (self.open_reload(reload, first), reload.stored));
+        dependences.hoisted.iter().for_each(|(load, start)| self.hoist(*load, start, index));
         let refused = self.check_step();
         self.copy_blocks(&dependences.sunk, index, &carried);
         if let Some((phi, stored)) = reload {
@@ -156,15 +157,39 @@ impl Widener<'_> {
 
     /// A phi in the place of a load. Only the first step, which starts at `first`, reads memory.
     fn open_reload(&mut self, reload: &Reload, first: Value) -> Value {
-        let (inst, width) = (&self.source[reload.load], self.width);
-        let start = reload.start.map_values(&mut |value| self.first(value));
-        let mut b = self.setup().located(inst.location);
-        let start = start.build(&mut b, Type::PTR);
-        let pointer = b.binary(Op::PtrAdd(inst.ty.bytes()), start, first);
-        let loaded = b.load_flagged(inst.ty.vector(width), pointer, riffle_ir::Align::BYTE, inst.flags);
-        let phi = self.builder().phi(inst.ty.vector(width), &[loaded]);
+        let entry = self.scratch.func.entry();
+        let loaded = self.load_early(reload.load, &reload.start, Some(first), entry);
+        let mut b = self.builder();
+        let phi = b.phi(b.ty(loaded), &[loaded]);
         self.vectors.insert(reload.load, phi);
         phi
+    }
+
+    /// Makes a load in `block`, ahead of its own place: of one element, or of the lanes from `first` on.
+    fn load_early(&mut self, load: Value, start: &Polynomial, first: Option<Value>, block: Block) -> Value {
+        let (inst, width) = (&self.source[load], self.width);
+        let start = start.map_values(&mut |value| self.first(value));
+        let mut pointer = start.build(&mut self.setup(), Type::PTR);
+        let mut b = Builder::new(&mut self.scratch.func, block).located(inst.location);
+        if let Some(first) = first {
+            pointer = b.binary(Op::PtrAdd(inst.ty.bytes()), pointer, first);
+        }
+        b.load_flagged(
+            if first.is_some() { inst.ty.vector(width) } else { inst.ty },
+            pointer,
+            riffle_ir::Align::BYTE,
+            inst.flags,
+        )
+    }
+
+    fn hoist(&mut self, load: Value, start: &Polynomial, index: Value) {
+        if self.nest.spread(load) == Spread::Uniform {
+            let loaded = self.load_early(load, start, None, self.scratch.func.entry());
+            self.firsts.insert(load, loaded);
+        } else {
+            let loaded = self.load_early(load, start, Some(index), self.block);
+            self.vectors.insert(load, loaded);
+        }
     }
 
     fn step(&mut self, counter: Value, step: &Linear) -> Value {
@@ -332,6 +357,19 @@ impl Widener<'_> {
         {
             return;
         }
+        if matches!(inst.op, Op::Load(_)) && (self.firsts.contains_key(&value) || self.vectors.contains_key(&value)) {
+            return;
+        }
+        // What is made from hoisted loads alone is hoisted too, so that it is priced as set-up.
+        let entry = self.scratch.func.entry();
+        let is_early = |&arg: &Value| {
+            nest.is_invariant(arg)
+                || self.firsts.get(&arg).is_some_and(|&copy| self.scratch.func.block_of(copy) == Some(entry))
+        };
+        if spread == Spread::Uniform && self.source.is_speculatable(value) && inst.args.iter().all(is_early) {
+            self.first(value);
+            return;
+        }
         if let Some(access) =
             nest.accesses.iter().find(|access| access.inst == value && (access.is_store || spread != Spread::Uniform))
         {
@@ -375,7 +413,7 @@ impl Widener<'_> {
             return known;
         }
         let (first, width) = (self.first(value), self.width);
-        if self.nest.is_invariant(value) {
+        if self.scratch.func.block_of(first).is_none_or(|block| block == self.scratch.func.entry()) {
             self.setup().splat(first, width)
         } else {
             self.builder().splat(first, width)
@@ -422,9 +460,6 @@ impl Widener<'_> {
     }
 
     fn access(&mut self, access: &Access) {
-        if self.vectors.contains_key(&access.inst) {
-            return;
-        }
         let (inst, width, size) = (&self.source[access.inst], self.width as usize, i64::from(access.ty.bytes()));
         let pointer = inst.args[inst.args.len() - 1];
         let (Op::Load(Mode { align, .. }) | Op::Store(Mode { align, .. })) = inst.op else { return };

@@ -14,6 +14,11 @@ impl Exit {
     /// Gives the phis that take the lanes one vector phi. Returns the block that follows, where the lanes are used.
     pub fn join(&self, func: &mut Function) -> Block {
         let join = func[self.block].succs[0];
+        if func[join].preds.len() == 1 && func.phis(join).next().is_none() {
+            let count = func[self.block].insts.len();
+            let extracts: Lanes = func[self.block].insts.drain(..count - 1).collect();
+            after_phis(func, join, |b| extracts.into_iter().for_each(|extract| b.append(extract)));
+        }
         self.merge_phis(func, join);
         join
     }
@@ -39,14 +44,23 @@ impl Exit {
             inputs[1 - side] = Builder::new(func, around).insert_lane(inputs[1 - side], other, lane);
         }
         let merged = Builder::new(func, join).phi(ty, &inputs);
-        let leading = func[join].insts.iter().take_while(|&&value| func[value].op == Op::Phi || func[value].is_gone());
-        let leading = leading.count();
-        let (rest, location) = (func[join].insts.split_off(leading), func[phis[0]].location);
-        for (lane, &phi) in (0..).zip(&phis) {
-            let extract = Builder::new(func, join).located(location).extract(merged, lane);
-            func.replace(phi, extract);
-        }
-        func[join].insts.extend(rest);
+        after_phis(func, join, |b| {
+            b.location = b.func[phis[0]].location;
+            for (lane, &phi) in (0..).zip(&phis) {
+                let extract = b.extract(merged, lane);
+                b.func.replace(phi, extract);
+            }
+        });
         Some(())
     }
+}
+
+/// Puts what `build` makes at the start of a block.
+pub(super) fn after_phis<T>(func: &mut Function, block: Block, build: impl FnOnce(&mut Builder) -> T) -> T {
+    let leads = |&&value: &&Value| matches!(func[value].op, Op::Phi | Op::LandingPad) || func[value].is_gone();
+    let leading = func[block].insts.iter().take_while(leads).count();
+    let rest = func[block].insts.split_off(leading);
+    let built = build(&mut Builder::new(func, block));
+    func[block].insts.extend(rest);
+    built
 }

@@ -92,6 +92,7 @@ fn sweep(
             continue;
         }
         let mut window = Window::new(func, block, &uses, &mut positions, model.vector_bits() / 8);
+        window.header = innermost.filter(|&id| loops.latch(id) == Some(block)).map(|id| loops[id].header);
         let seeds = seeds::find(&window, &mut affine, options.horizontal);
         if seeds.iter().all(|seed| options.slp_threshold >= 0 && seeds::is_idle_pair(&window, seed)) {
             continue;

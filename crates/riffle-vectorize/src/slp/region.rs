@@ -130,8 +130,10 @@ impl Region {
             let inst = &func[value];
             // What a vector phi carries is extracted after the loop, not in it.
             let is_carried = phis.iter().any(|&phi| func[phi].args.contains(&value)) && roots.contains(&value);
-            let is_served =
-                |user: &Value| is_carried && (phis.contains(user) || func.block_of(*user) != Some(window.block));
+            let is_served = |user: &Value| {
+                is_carried
+                    && (phis.contains(user) || ![Some(window.block), window.header].contains(&func.block_of(*user)))
+            };
             let mut outside = window.users(value).filter(|user| !gone.contains(user) && !is_served(user)).peekable();
             let is_read_outside = outside.peek().is_some();
             let is_needed_sooner = !outside.all(|user| window.precedes(self.anchor, user));

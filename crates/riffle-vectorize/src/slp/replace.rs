@@ -1,9 +1,9 @@
 //! Puts a region's vector code in the place of its scalar code.
 
-use riffle_ir::{Builder, Inst, Op, Sign, Value};
+use riffle_ir::{Builder, Inst, Op, Sign, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::exits::Exit;
+use super::exits::{Exit, after_phis};
 use super::region::Region;
 use super::seeds::Seed;
 use super::window::{Fork, Window};
@@ -14,7 +14,7 @@ pub(super) fn replace(window: &mut Window, region: &Region, seeds: &[Seed], scra
     let location = window.func[window.insts[region.anchor]].location;
     let phis =
         seeds.iter().find_map(|seed| if let Seed::Phis(phis, carried) = seed { Some((phis, carried)) } else { None });
-    let vector_phi = phis.map(|(phis, _)| open_phi(window, phis, region));
+    let vector_phi = phis.zip(region.phis).map(|((phis, _), input)| open_phi(window, phis, region.body.func.ty(input)));
     let (results, fork) = window.insert(region.anchor, location, |b| {
         let last = |b: &Builder| b.func[b.block].insts[b.func[b.block].insts.len() - 1];
         let overlaps =
@@ -52,41 +52,43 @@ fn copy_scalar_code(b: &mut Builder, region: &Region) {
     }
 }
 
-/// Makes a vector phi for the phis of a block that is its own latch, with the vector that it starts from.
-fn open_phi(window: &mut Window, phis: &[Value], region: &Region) -> Value {
-    let (block, func) = (window.block, &mut *window.func);
-    let (ty, entering) = (
-        region.body.func.ty(region.phis.unwrap_or_else(|| unreachable!("the region has phis"))),
-        usize::from(func[block].preds[0] == block),
-    );
+/// Makes a vector phi for phis of the loop that the block closes, with the vector that it starts from.
+fn open_phi(window: &mut Window, phis: &[Value], ty: Type) -> Value {
+    let (latch, header, func) = (window.block, window.header.unwrap_or(window.block), &mut *window.func);
+    let entering = usize::from(func[header].preds[0] == latch);
     let mut start = func.poison(ty);
     for (lane, &phi) in (0..).zip(phis) {
-        let (pred, first) = (func[block].preds[entering], func[phi].args[entering]);
+        let (pred, first) = (func[header].preds[entering], func[phi].args[entering]);
         let mut b = Builder::new(func, pred);
-        let first =
-            if region.phi_extension.is_some() { b.resize(first, ty.lane_bits(), Sign::Unsigned) } else { first };
+        let first = b.resize(first, ty.lane_bits(), Sign::Unsigned);
         start = b.insert_lane(start, first, lane);
     }
     let location = func[phis[0]].location;
-    window.insert(0, location, |b| b.push(Op::Phi, ty, &[start, start]))
+    if header == latch {
+        return window.insert(0, location, |b| b.push(Op::Phi, ty, &[start, start]));
+    }
+    Builder::new(func, header).located(location).phi(ty, &[start, start])
 }
 
 /// Closes the vector phi's cycle, and extracts the lanes that anything else reads.
 fn close_phi(window: &mut Window, phi: Value, next: Value, phis: &[Value], carried: &[Value], region: &Region) {
-    let (block, location) = (window.block, window.func[phi].location);
-    let back = usize::from(window.func[block].preds[1] == block);
+    let (latch, header, location) = (window.block, window.header.unwrap_or(window.block), window.func[phi].location);
+    let back = usize::from(window.func[header].preds[1] == latch);
     window.func[phi].args[back] = next;
     let bits = window.func.ty(phis[0]).lane_bits();
     let extract = |b: &mut Builder, vector: Value, lane: u32| {
         let element = b.extract(vector, lane);
         region.phi_extension.map_or(element, |sign| b.resize(element, bits, sign))
     };
-    let last_phi = window.func.phis(block).count() - 1;
-    let lanes: Lanes =
-        window.insert(last_phi, location, |b| (0..phis.len() as u32).map(|lane| extract(b, phi, lane)).collect());
+    let extract_all = |b: &mut Builder| (0..phis.len() as u32).map(|lane| extract(b, phi, lane)).collect::<Lanes>();
+    let lanes = if header == latch {
+        window.insert(window.func.phis(header).count() - 1, location, extract_all)
+    } else {
+        after_phis(window.func, header, |b| extract_all(&mut Builder::new(b.func, b.block).located(location)))
+    };
     phis.iter().zip(lanes).for_each(|(&old, lane)| window.func.replace(old, lane));
-    let Some(exit) = window.func[block].succs.iter().copied().find(|&succ| succ != block) else { return };
-    let after = window.func.split_edge(block, exit);
+    let Some(exit) = window.func[latch].succs.iter().copied().find(|&succ| succ != header) else { return };
+    let after = window.func.split_edge(latch, exit);
     window.exit = Some(Exit { vector: next, block: after });
     for (lane, &value) in (0..).zip(carried).filter(|(_, value)| !region.outputs.contains(value)) {
         let last = extract(&mut Builder::new(window.func, after).located(location), next, lane);

@@ -26,7 +26,7 @@ pub(super) enum Seed {
     Built(Value, Lanes),
     /// A comparison of two like values.
     Compare(Value),
-    /// Phis of a block that is its own latch, and the values that they carry round.
+    /// Phis of the loop that the block closes, and the values that they carry round.
     Phis(Lanes, Lanes),
 }
 
@@ -128,14 +128,14 @@ pub(super) fn find(window: &Window, affine: &mut Affine, horizontal: bool) -> Ve
     seeds
 }
 
-/// The largest set of phis of one type that carry like values round a loop of this one block, with any other
+/// The largest set of phis of one type that carry like values round the loop that this block closes, with any other
 /// sets of that size: the channels of a filter have several states each.
 fn carried_together(window: &Window) -> Option<Seed> {
-    let (func, block) = (&*window.func, window.block);
-    let &[a, b] = &func[block].preds[..] else { return None };
+    let (func, block, header) = (&*window.func, window.block, window.header?);
+    let &[a, b] = &func[header].preds[..] else { return None };
     let ends_in = |block| func.terminator(block).map(|terminator| func[terminator].op);
     let entering = if a == block { b } else { a };
-    if a != block && b != block
+    if func[block].succs.iter().all(|&succ| succ == header)
         || ends_in(block) != Some(Op::Branch)
         || !matches!(ends_in(entering), Some(Op::Jump | Op::Branch))
     {
@@ -152,7 +152,7 @@ fn carried_together(window: &Window) -> Option<Seed> {
             && !counts(next)
     };
     let carried: Vec<(Value, Value)> = func
-        .phis(block)
+        .phis(header)
         .filter_map(|phi| Some((phi, func.incoming(phi, block)?)))
         .filter(fits)
         .take(MAX_CARRIED_LANES)

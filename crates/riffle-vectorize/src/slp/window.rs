@@ -23,6 +23,8 @@ pub(super) struct Window<'a> {
     pub exit: Option<Exit>,
     pub func: &'a mut Function,
     pub block: Block,
+    /// The header of the loop whose only latch the block is.
+    pub header: Option<Block>,
     pub insts: Vec<Value>,
     pub uses: &'a Uses,
     /// The size of the target's vector registers.
@@ -50,6 +52,7 @@ impl<'a> Window<'a> {
             exit: None,
             func,
             block,
+            header: None,
             insts,
             uses,
             register_bytes,
