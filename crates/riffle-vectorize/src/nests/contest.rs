@@ -28,6 +28,8 @@ const MAX_INNER_SIZE: u32 = 72;
 /// and several passes over the rows would fetch too many cache lines twice.
 const STRIP_WIDTHS: [u32; 3] = [16, 8, 4];
 const MAX_ROW: u32 = 32;
+/// The share of two strips' cycles that one of twice the width is taken to need.
+const WIDER_STRIP_SHARE: f32 = 0.7;
 /// The last stage is no narrower.
 const MIN_WIDTH: u32 = 4;
 /// The branches that enter and leave an inner loop.
@@ -305,19 +307,23 @@ impl Candidate {
                         .map_or(scalar, |vectorized| vectorized.cycles(trips as u64).min(scalar)));
             after += self.steps.get(index).map_or(0.0, |step| entries * (entry + trips * step));
         }
-        (before, if self.rewrite.is_interchanged { after } else { after / self.width as f32 })
+        let steps = if self.rewrite.is_interchanged { unknown as f32 } else { 1.0 } / self.width as f32;
+        // A wider strip shares the loop's own instructions, and fills its registers better.
+        let is_wider =
+            self.rewrite.is_interchanged && self.rewrite.stages[0].width > self.width && unknown > self.width;
+        (before, after * steps * if is_wider { WIDER_STRIP_SHARE } else { 1.0 })
     }
 
     /// `None` if it loses. Where it wins only over short inner loops, their counts are tested.
     pub fn judge(&mut self, is_forced: bool) -> Option<Verdict> {
         let wins = |trips: u32| {
             let (before, after) = self.cycles(trips);
-            is_forced || after < before * WORTHWHILE
+            is_forced || after < before * if trips == LIKELY_TRIPS { WORTHWHILE } else { 1.0 }
         };
         let (before, after) = self.cycles(LIKELY_TRIPS);
         let doubled = std::iter::successors(Some(LIKELY_TRIPS), |trips| Some(2 * trips));
         let most = doubled.take_while(|&trips| trips <= MANY_TRIPS && wins(trips)).last()?;
-        let most_trips = (most < MANY_TRIPS && !self.rewrite.is_interchanged).then_some(most);
+        let most_trips = (most < if self.rewrite.is_interchanged { MAX_ROW } else { MANY_TRIPS }).then_some(most);
         if let Some(most) = most_trips {
             for level in self.levels.iter().filter(|level| level.vectorized.is_some()) {
                 let passes = level.trips.clone()?.value;

@@ -65,7 +65,9 @@ impl Tree {
                 None => groups.push(smallvec![leaf]),
             }
         }
-        groups.iter_mut().for_each(|group| group.sort_by_cached_key(|&leaf| anchor(body, leaf)));
+        groups
+            .iter_mut()
+            .for_each(|group| group.sort_by_cached_key(|&leaf| (regular_anchor(body, leaf), anchor(body, leaf))));
         groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
         groups
     }
@@ -92,6 +94,15 @@ fn anchor(body: &Body, mut value: Value) -> Option<(Value, i64)> {
         value = body.func[value].args.iter().copied().max_by_key(key)?;
     }
     None
+}
+
+/// For a value that mostly comes from a look-up, the place of a load beside it that runs through memory.
+fn regular_anchor(body: &Body, value: Value) -> Option<(Value, i64)> {
+    let is_regular = |place: &(Value, i64)| body.is_regular(place.0);
+    if anchor(body, value).as_ref().is_none_or(is_regular) {
+        return None;
+    }
+    body.func[body.unextended(value)].args.iter().filter_map(|&arg| anchor(body, arg)).find(is_regular)
 }
 
 /// The value that changes nothing in a reduction.

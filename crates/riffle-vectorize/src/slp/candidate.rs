@@ -14,6 +14,9 @@ use crate::plan::{DemandId, Need, NodeKind, Plan, Planner, StoreRun, Strategy, d
 /// Neighbouring code overlaps most of a critical path, but not all.
 const LATENCY_WEIGHT: f32 = 0.1;
 
+/// With so many invariants, code is priced as a loop, which builds vectors of them only once.
+const MIN_HOISTED: usize = 8;
+
 /// The instructions for each lane of an operation that vectors lack.
 const LANE_BY_LANE_SIZE: usize = 4;
 
@@ -146,10 +149,9 @@ impl RegionPlan {
         if self.strategy != Strategy::Scalar {
             scratch.improve(cx, model);
         }
-        let Price { body: cost, setup } = match region.phis {
-            Some(phis) => as_loop(&scratch, region, phis).price(cx, model)?,
-            None => scratch.price(cx, model)?,
-        };
+        let is_loop = region.phis.is_some() || region.invariants.len() >= MIN_HOISTED;
+        let Price { body: cost, setup } =
+            if is_loop { as_loop(&scratch, region).price(cx, model) } else { scratch.price(cx, model) }?;
         let cycles = match (region.phis, repeats) {
             // Less work beside a recurrence delays it less.
             (Some(_), _) => cost.cycles() + LATENCY_WEIGHT * cost.throughput,
@@ -167,8 +169,9 @@ impl RegionPlan {
     }
 }
 
-/// The code in a loop that feeds its last results back to the inputs that stand for `phis`, which shows its recurrence.
-fn as_loop(straight: &Scratch, region: &Region, phis: Value) -> Scratch {
+/// The code in a loop, which shows what is hoisted. Its last results go back to the inputs that stand for phis, which
+/// shows the recurrence.
+fn as_loop(straight: &Scratch, region: &Region) -> Scratch {
     let (mut scratch, mut inputs) = (straight.clone(), Vec::new());
     let func = &mut scratch.func;
     let (entry, count) = (func.entry(), func[func.entry()].insts.len());
@@ -177,14 +180,16 @@ fn as_loop(straight: &Scratch, region: &Region, phis: Value) -> Scratch {
     Builder::new(func, entry).jump(main);
     func.layout = vec![entry, main, exit];
     let (body, results) = (&region.body.func, func[func[exit].insts[0]].args.clone());
-    let first_lane = results.len().saturating_sub(body.ty(phis).lanes() as usize);
+    let first_lane = results.len().saturating_sub(region.phis.map_or(0, |phis| body.ty(phis).lanes() as usize));
     for (&argument, &input) in straight.arguments.iter().zip(&straight.func.params) {
         let next = match argument {
-            Argument::Input(vector) if vector == phis => results[results.len() - 1],
+            Argument::Input(vector) if Some(vector) == region.phis => results[results.len() - 1],
             Argument::State(lane) => {
                 results[first_lane + body.bits(body[region.body.unextended(lane)].args[1]).unwrap_or(0) as usize]
             }
-            _ => continue,
+            Argument::Input(own) if region.invariants.contains(&own) => continue,
+            // Anything else is new in each iteration.
+            _ => func.add_input(straight.func.ty(input)),
         };
         let phi = Builder::new(func, main).phi(straight.func.ty(input), &[input, input]);
         inputs.push((input, phi, next));

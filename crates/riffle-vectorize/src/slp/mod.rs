@@ -93,6 +93,7 @@ fn sweep(
         }
         let mut window = Window::new(func, block, &uses, &mut positions, model.vector_bits() / 8);
         window.header = innermost.filter(|&id| loops.latch(id) == Some(block)).map(|id| loops[id].header);
+        window.around = innermost.map(|id| (&loops, id));
         let seeds = seeds::find(&window, &mut affine, options.horizontal);
         if seeds.iter().all(|seed| options.slp_threshold >= 0 && seeds::is_idle_pair(&window, seed)) {
             continue;

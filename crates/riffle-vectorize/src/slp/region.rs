@@ -38,6 +38,8 @@ pub(super) struct Region {
     pub bases: FxHashMap<Value, Value>,
     /// The input that stands for the phis of a `Seed::Phis`.
     pub phis: Option<Value>,
+    /// The inputs that the loop around the block does not change.
+    pub invariants: Lanes,
     /// How its lanes are extended, if they are narrower than the phis.
     pub phi_extension: Option<Sign>,
     /// What the vector code must test first.
@@ -89,6 +91,7 @@ pub(super) fn gather(
         runs: Vec::new(),
         bases,
         phis: None,
+        invariants: Lanes::new(),
         phi_extension: None,
         test,
     };
@@ -99,6 +102,11 @@ pub(super) fn gather(
     }
     region.test = mover.assumed.test(func, cx, 0)?;
     region.copy(window, cx, aliases, phis);
+    if let Some((loops, id)) = window.around {
+        let is_invariant =
+            |input: &Value| region.body.sources.get(input).is_some_and(|&source| loops.is_invariant(func, id, source));
+        region.invariants = region.body.func.params.iter().copied().filter(is_invariant).collect();
+    }
     region.runs = runs.iter().map(|run| run.iter().map(|&store| region.body.import(func, store)).collect()).collect();
     // An input that is one of the region's own values, such as a pointer that it loads, would have to wait for it.
     let mut inputs = region.body.sources.values().chain(region.bases.values());

@@ -2,7 +2,7 @@
 //! position where it will go, and the block is rebuilt once, at the end.
 
 use cranelift_entity::SecondaryMap;
-use riffle_ir::analysis::Uses;
+use riffle_ir::analysis::{LoopId, Loops, Uses};
 use riffle_ir::{Block, Builder, Context, Function, Location, Op, Value};
 use rustc_hash::FxHashMap;
 
@@ -25,6 +25,8 @@ pub(super) struct Window<'a> {
     pub block: Block,
     /// The header of the loop whose only latch the block is.
     pub header: Option<Block>,
+    /// The innermost loop around the block.
+    pub around: Option<(&'a Loops, LoopId)>,
     pub insts: Vec<Value>,
     pub uses: &'a Uses,
     /// The size of the target's vector registers.
@@ -53,6 +55,7 @@ impl<'a> Window<'a> {
             func,
             block,
             header: None,
+            around: None,
             insts,
             uses,
             register_bytes,
