@@ -14,17 +14,18 @@
 
 use std::cell::OnceCell;
 
-use riffle_ir::analysis::affine::Affine;
+use riffle_ir::analysis::affine::{Affine, Term};
 use riffle_ir::analysis::alias::Region;
 use riffle_ir::analysis::evolution::{Evolver, Span};
 use riffle_ir::analysis::induction::Cycle;
+use riffle_ir::analysis::polynomial::Polynomial;
 use riffle_ir::analysis::{LoopId, Uses};
 use riffle_ir::copy::Copier;
 use riffle_ir::versions::{Assumptions, LoopTest};
 use riffle_ir::{Access, Align, Block, Builder, Context, Flags, Function, Inst, IntPredicate, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Forest, Fork, MAX_COST, candidate, leave_scalar, only_exit};
+use super::{Forest, Fork, MAX_COST, candidate, has_one_exit, leave_scalar};
 use crate::edit;
 use crate::memory::LazyAliases;
 use crate::preview::cost;
@@ -60,6 +61,8 @@ enum Update {
 struct Cells {
     /// The invariant loads, and what is computed from invariants and them, in order.
     hoisted: Vec<Value>,
+    /// The phis among those, which carry a load round the loop, each with that load.
+    reloaded: Vec<(Value, Value)>,
     totals: Vec<Total>,
 }
 
@@ -92,6 +95,10 @@ pub(super) fn run(func: &mut Function, cx: &Context, forest: &mut Forest) -> boo
         let mut copies = FxHashMap::default();
         for &value in &cells.hoisted {
             let inst = func[value].clone();
+            if inst.op == Op::Phi {
+                copies.extend(func.incoming(value, preheader).map(|first| (value, first)));
+                continue;
+            }
             let copy = Builder::new(func, preheader).insert(inst);
             if func[copy].address().is_some() {
                 edit::speculate_load(func, copy);
@@ -135,9 +142,8 @@ impl Planner<'_> {
             return None;
         }
         let cycle = candidate(func, self.cx, forest, id)?;
-        only_exit(func, cycle)?;
         let accesses: Vec<Value> = forest.insts(func, id).filter(|&value| func[value].is_plain_access()).collect();
-        if accesses.len() > MAX_ACCESSES {
+        if accesses.len() > MAX_ACCESSES || !has_one_exit(func, cycle) {
             return None;
         }
         // It must be made while each instruction is where it says.
@@ -164,6 +170,23 @@ impl Planner<'_> {
             |value: Value| func.block_of(value).is_some_and(|home| self.forest.dominators.dominates(home, cycle.latch));
         let stored: FxHashSet<Value> =
             accesses.iter().filter(|&&access| is_store(func, access)).map(|&store| func[store].args[1]).collect();
+        let is_read_only =
+            |load: Value| is_certain(load) && !refused.contains(&load) && !stored.contains(&func[load].args[0]);
+        for phi in func.phis(cycle.header) {
+            if let Some((first, next)) = cycle.phi_inputs(func, phi)
+                && [first, next].iter().all(|&load| matches!(func[load].op, Op::Load(_)))
+                && func[first].args[0] == func[next].args[0]
+                && !cycle.is_invariant(func, next)
+                && is_read_only(next)
+                && (func.ty(phi).is_int() || func.ty(phi).is_ptr())
+                && func.ty(phi).bits() <= 64
+                && !func.ty(phi).is_vector()
+            {
+                cells.reloaded.push((phi, next));
+                cells.hoisted.push(phi);
+                rises.insert(phi);
+            }
+        }
         for value in self.forest.insts(func, cycle.id) {
             let inst = &func[value];
             has_stored |= is_store(func, value);
@@ -172,12 +195,7 @@ impl Planner<'_> {
             }
             let is_hoisted = match inst.op {
                 // Until the test has passed, a pointer that was loaded before a store may be stale after it.
-                Op::Load(_) => {
-                    is_certain(value)
-                        && !refused.contains(&value)
-                        && !stored.contains(&inst.args[0])
-                        && (!has_stored || cycle.is_invariant(func, inst.args[0]))
-                }
+                Op::Load(_) => is_read_only(value) && (!has_stored || cycle.is_invariant(func, inst.args[0])),
                 op => op != Op::Phi && func.is_speculatable(value),
             };
             if is_hoisted {
@@ -286,6 +304,10 @@ impl Planner<'_> {
         let trips = evolver.last_iteration(cycle.id).and_then(|count| count.value.as_constant());
         all.keep_in_range(if all.is_empty() { Vec::new() } else { evolver.take_assumed()? });
         all.may_be_poison = true;
+        for &(phi, load) in &cells.reloaded {
+            let [first, next] = [phi, load].map(|value| Polynomial::from(Term { value, extension: None }));
+            all.equate(first - &next, 0);
+        }
         let trips = trips.map_or(LIKELY_TRIPS, |last| (last as u64).min(u32::MAX.into()) + 1);
         Some((all.test_before(func, cx, cycle.loops, cycle.id, 0)?, trips))
     }

@@ -9,6 +9,8 @@ use riffle_ir::analysis::affine::{Affine, Linear, Term};
 use riffle_ir::analysis::induction::{Cycle, ExitTest};
 use riffle_ir::{Builder, Context, Flags, Function, Inst, Op, Type, Value};
 
+use crate::edit::branch_of;
+
 /// A part of a loop that has at most this many iterations is not worth vectors.
 pub(super) const FEW: i64 = 16;
 
@@ -46,6 +48,10 @@ pub(super) struct Edge {
     pub is_near_end: bool,
     /// Whether its bound is made from the loop's, as `n - r` is.
     follows_end: bool,
+    /// Whether it tests what another edge gives, and so is known only in the main part.
+    is_clamped: bool,
+    /// Whether it is a bounds check, which no iteration should fail.
+    pub is_check: bool,
 }
 
 /// A sum's low bits, whichever way its terms are extended.
@@ -55,6 +61,11 @@ pub(super) fn unextended(sum: &Linear) -> Linear {
     plain
 }
 
+pub(super) fn is_bounds_check(func: &Function, cycle: Cycle, test: Value) -> bool {
+    let mut exits = cycle.loops.exits(func, cycle.id);
+    exits.any(|(from, _)| from != cycle.latch && branch_of(func, from).is_some_and(|(condition, _)| condition == test))
+}
+
 /// About how often a test passes, if its step is 1 either way.
 fn distance(func: &Function, affine: &mut Affine, test: &ExitTest) -> Linear {
     let ahead = affine.of(func, test.bound).plus(&test.first, -1);
@@ -62,24 +73,35 @@ fn distance(func: &Function, affine: &mut Affine, test: &ExitTest) -> Linear {
 }
 
 impl Edge {
-    /// `end` is the test of the loop's latch.
+    /// `end` is the test of the loop's latch, and `earlier` are the edges that come before `value`.
     pub fn of(
         func: &Function,
         cx: &Context,
         affine: &mut Affine,
-        cycle: Cycle,
-        end: &ExitTest,
+        (cycle, end): (Cycle, &ExitTest),
+        earlier: &[Edge],
         value: Value,
     ) -> Option<Edge> {
         let (op, &[left, right]) = (func[value].op, &func[value].args[..]) else { return None };
         let (moving, ty) = (usize::from(cycle.is_invariant(func, left)), func.ty(left));
-        let (counter, bound) = if moving == 0 { (left, right) } else { (right, left) };
+        let (mut counter, bound) = if moving == 0 { (left, right) } else { (right, left) };
         if !cycle.is_invariant(func, bound) || ty.is_vector() || !matches!(ty.lane_bits(), 32 | 64) {
             return None;
         }
-        let sum = affine.of(func, counter);
-        let progression = cycle.progression(func, affine, &sum)?;
-        let step = ty.signed(progression.step.as_constant()? as u128) as i64;
+        // In the main part, what has been clamped on one side is a counter again.
+        let clamp = earlier.iter().find(|edge| edge.value == counter);
+        let (first, step) = match clamp.map(|clamp| (&clamp.test, clamp.in_main())) {
+            Some((test, Outcome::Operand(index))) if func[counter].args[index] != test.bound => {
+                counter = test.counter;
+                (test.first.clone(), test.step)
+            }
+            Some((test, Outcome::Op(_))) => (test.first.clone().plus(&affine.of(func, test.bound), -1), test.step),
+            _ => {
+                let sum = affine.of(func, counter);
+                let progression = cycle.progression(func, affine, &sum)?;
+                (progression.start, ty.signed(progression.step.as_constant()? as u128) as i64)
+            }
+        };
         let below = |sign| if step > 0 { Lt(sign) } else { Gt(sign) };
         let [own, other] = [moving, 1 - moving].map(Outcome::Operand);
         // The outcomes for a counter that is below its bound and above it.
@@ -101,7 +123,7 @@ impl Edge {
             _ => return None,
         };
         let (before, after) = if step > 0 { (low, high) } else { (high, low) };
-        let test = ExitTest { counter, first: progression.start, step, stays_while, bound };
+        let test = ExitTest { counter, first, step, stays_while, bound };
         let (own_distance, end_distance) = (distance(func, affine, &test), distance(func, affine, end));
         let is_few = |iterations: Option<i64>| iterations.is_some_and(|count| count.unsigned_abs() <= FEW as u64);
         let is_near_start = is_few(own_distance.as_constant());
@@ -110,10 +132,25 @@ impl Edge {
         let follows_end = end_distance.terms.iter().any(|term| own_distance.terms.contains(term));
         let never_wraps = |sign| cycle.never_wraps(func, cx, counter, sign);
         let is_final = stays_while.sign().is_some_and(never_wraps);
-        let mut edge =
-            Edge { value, test, side: Side::Before, before, after, is_final, is_near_start, is_near_end, follows_end };
+        let mut edge = Edge {
+            value,
+            test,
+            side: Side::Before,
+            before,
+            after,
+            is_final,
+            is_near_start,
+            is_near_end,
+            follows_end,
+            is_clamped: false,
+            is_check: false,
+        };
+        edge.is_clamped = clamp.is_some();
+        edge.is_check = is_bounds_check(func, cycle, value);
+        edge.is_near_end |= edge.is_check;
         // A bound of zero, like the constant side of a clamp, is met at the rim.
         let guards_start = match before {
+            _ if edge.is_check => false,
             Outcome::Constant(_) if matches!(op, Op::ICmp(_)) => {
                 is_near_start || step > 0 && func.bits(bound) == Some(0)
             }
@@ -146,7 +183,7 @@ impl Edge {
     pub fn pair_up(edges: &mut [Edge]) {
         let is_open =
             |edge: &Edge| edge.side == Side::Before && !edge.is_near_end && matches!(edge.after, Outcome::Constant(_));
-        if edges.iter().filter(|edge| edge.bounds_end()).count() > 1 {
+        if edges.iter().filter(|edge| edge.bounds_end() && !edge.is_check).count() > 1 {
             let has_end = edges.iter().any(|edge| edge.follows_end);
             for edge in edges.iter_mut().filter(|edge| is_open(edge) && edge.is_final && !edge.follows_end) {
                 if has_end || matches!(edge.after, Outcome::Constant(1)) {
@@ -180,6 +217,7 @@ impl Edge {
     /// The outcome in all iterations on the other side of the edge, if they have one.
     pub fn beyond_main(&self) -> Option<Outcome> {
         match self.side {
+            _ if self.is_clamped => None,
             Side::After => Some(self.before),
             Side::Before if self.is_final => Some(self.after),
             _ => None,

@@ -54,7 +54,7 @@ pub fn run(pipeline: &mut Pipeline) -> bool {
     // Cells go first, since a stride or a bound may be loaded from one. They need a count, which the others may give.
     let has_cells = apply(pipeline, cells::run, share_loads);
     let has_strides = apply(pipeline, strides::run, remove_checks);
-    let has_parts = apply(pipeline, splitting::run, hoist);
+    let has_parts = apply(pipeline, splitting::run, remove_checks);
     if has_strides || has_parts {
         apply(pipeline, cells::run, share_loads);
     }
@@ -81,9 +81,10 @@ fn share_loads(pipeline: &mut Pipeline) {
     hoist(pipeline);
 }
 
-/// With a constant step, bounds checks can be counted.
+/// Bounds checks that could not be counted before may be now.
 fn remove_checks(pipeline: &mut Pipeline) {
-    if let Some(forest) = Forest::new(pipeline.func, pipeline.cx) {
+    if let Some(mut forest) = Forest::new(pipeline.func, pipeline.cx) {
+        pipeline.run("licm", |func, cx| invariants::run(func, cx, &mut forest));
         pipeline.run("simple-loop-unswitch", |func, cx| versions::run(func, cx, &forest));
         pipeline.settle(Stage::Late);
     }
@@ -110,18 +111,22 @@ fn candidate<'a>(func: &Function, cx: &Context, forest: &'a Forest, id: LoopId) 
     is_candidate.then_some(cycle)
 }
 
-/// The block that a loop leaves to, if only its latch does.
-fn only_exit(func: &Function, cycle: Cycle) -> Option<Block> {
-    let mut exits = cycle.loops.exits(func, cycle.id);
-    match (exits.next(), exits.next()) {
-        (Some((from, to)), None) if from == cycle.latch && crate::edit::branch_of(func, from).is_some() => Some(to),
-        _ => None,
-    }
+/// Whether only its latch leaves a loop.
+fn has_one_exit(func: &Function, cycle: Cycle) -> bool {
+    cycle.loops.exits(func, cycle.id).map(|(from, _)| from).eq([cycle.latch])
+        && crate::edit::branch_of(func, cycle.latch).is_some()
 }
 
 /// False for a loop that vectors cannot help: one that only feeds a float recurrence which must stay in order, or
-/// follows a pointer, or stores to places that it has loaded the numbers of.
-fn may_vectorize(func: &Function, cx: &Context, forest: &Forest, affine: &mut Affine, cycle: Cycle) -> bool {
+/// follows a pointer, or stores to places that it has loaded the numbers of. The `shared` addresses are regular.
+fn may_vectorize(
+    func: &Function,
+    cx: &Context,
+    forest: &Forest,
+    affine: &mut Affine,
+    cycle: Cycle,
+    shared: &[Value],
+) -> bool {
     let stores = || forest.insts(func, cycle.id).filter(|&value| matches!(func[value].op, Op::Store(_)));
     let is_serial = |phi: Value| {
         let Some((_, next)) = cycle.phi_inputs(func, phi) else { return false };
@@ -134,7 +139,7 @@ fn may_vectorize(func: &Function, cx: &Context, forest: &Forest, affine: &mut Af
         return false;
     }
     let mut evolver = Evolver::new(func, cx, cycle.loops, affine, cycle.id, cycle.id);
-    stores().all(|store| evolver.of(func[store].args[1]).is_some() || shared::may_be_shared(func, func[store].args[1]))
+    stores().all(|store| evolver.of(func[store].args[1]).is_some() || shared.contains(&func[store].args[1]))
 }
 
 /// A loop that is about to be doubled: itself, or a nest around it.

@@ -1,25 +1,27 @@
 //! Elements that several iterations share, such as `bits[(offset + i) / 8]` or `chroma[x / 2]`.
 //!
 //! The main part of a split loop starts where an element does, and has a 64-bit counter of its own that shows this: the
-//! vectorizer then loads each element once for a step. If the loop stores to the element, it is also strip-mined, so
-//! that an inner loop gathers one element in a register.
+//! vectorizer then loads each element once for a step. If the loop stores to the element, or that is a record, the loop is
+//! also strip-mined, so that an inner loop keeps one element in registers.
 //!
 //! ```text
 //! for (i...) bits[i / 8] |= x[i] << i % 8;    =>    for (j...) for (k = 0; k < 8; k++) bits[j] |= x[8 * j + k] << k;
 //! ```
 
-use riffle_ir::Op::{And, Div, Rem, Shr};
+use riffle_ir::Op::{And, Rem};
 use riffle_ir::Sign::{self, Signed, Unsigned};
-use riffle_ir::analysis::affine::{Affine, Linear};
+use riffle_ir::analysis::affine::{Affine, Linear, Term};
 use riffle_ir::analysis::induction::Cycle;
 use riffle_ir::analysis::ranges::limits;
 use riffle_ir::{Block, Builder, Context, Flags, Function, Inst, IntPredicate, Op, Type, Value, find};
 
 use super::Forest;
-use super::edges::unextended;
+use super::edges::{is_bounds_check, unextended};
 
 /// At most 2 to this power iterations share an element.
 const MAX_SHIFT: u32 = 6;
+/// The same for a record, for which the loop is unrolled.
+const MAX_RECORD_SHIFT: u32 = 2;
 
 pub(super) struct Shared {
     /// The counter that is divided: its first value, which is right in the low bits of its type, and how it is read.
@@ -31,49 +33,34 @@ pub(super) struct Shared {
     /// Whether it is divided as C does, which is a shift only from zero up.
     rounds_to_zero: bool,
     pub may_wrap: bool,
-    pub is_stored: bool,
+    pub is_strip_mined: bool,
     /// What is computed from it.
     pub parts: Vec<(Value, Part)>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) enum Part {
-    Quotient(u32),
+    /// `base + scale * (counter >> shift)`.
+    Address { base: Linear, scale: u32, shift: u32 },
     /// `(factor * counter + offset) & mask`.
-    LowBits {
-        factor: i64,
-        offset: i64,
-        mask: i64,
-    },
+    LowBits { factor: i64, offset: i64, mask: i64 },
+    /// A bounds check: whether the element's number is below this length.
+    IsBelow(Value),
 }
 
-/// The counter, the shift and the sign of a division by a small power of two.
-fn quotient(func: &Function, value: Value) -> Option<(Value, u32, Sign)> {
-    let (counter, shift, sign) = find!(func, value, Shr[sign](counter, #shift) => (counter, shift, sign)).or_else(
-        || find!(func, value, Div[sign](counter, #by) if by.is_power_of_two() => (counter, by.ilog2().into(), sign)),
-    )?;
-    let ty = func.ty(value);
-    ((1..=MAX_SHIFT.into()).contains(&shift) && matches!(ty, Type::I32 | Type::I64)).then_some((
-        counter,
-        shift as u32,
-        sign,
-    ))
-}
-
-fn index_of(func: &Function, pointer: Value) -> Option<Value> {
-    let (Op::PtrAdd(_), &[base, index]) = (func[pointer].op, &func[pointer].args[..]) else { return None };
-    if func.constant(index).is_some()
-        && matches!(func[base].op, Op::PtrAdd(_))
-        && func.constant(func[base].args[1]).is_none()
-    {
-        return index_of(func, base);
-    }
-    Some(if matches!(func[index].op, Op::Ext(_)) { func[index].args[0] } else { index })
-}
-
-/// A quick test of whether an address may be that of a shared element.
-pub(super) fn may_be_shared(func: &Function, pointer: Value) -> bool {
-    index_of(func, pointer).is_some_and(|index| quotient(func, index).is_some())
+/// The counter, the shift and the sign of a division by a small power of two, and by how much the result is shifted back.
+pub(super) fn quotient(func: &Function, value: Value) -> Option<(Value, u32, Sign, u32)> {
+    let (op, &[counter, by], Type::I32 | Type::I64) = (func[value].op, &func[value].args[..], func.ty(value)) else {
+        return None;
+    };
+    let (by, zeros) = func.signed(by).map(|by| (by, by.trailing_zeros()))?;
+    let (shift, sign, back) = match op {
+        Op::Shr(sign) => (u32::try_from(by).ok()?, sign, 0),
+        Op::Div(sign) if by.count_ones() == 1 => (zeros, sign, 0),
+        And if by < 0 && by.wrapping_neg().count_ones() == 1 => (zeros, Unsigned, zeros),
+        _ => return None,
+    };
+    (1..=MAX_SHIFT).contains(&shift).then_some((counter, shift, sign, back))
 }
 
 /// The first value and the step, if the step is a constant.
@@ -89,28 +76,63 @@ fn counted(func: &Function, affine: &mut Affine, cycle: Cycle, value: Value) -> 
 impl Shared {
     /// `None` if the loop shares no element, or if the vectorizer can take it as it is.
     pub fn find(func: &Function, cx: &Context, forest: &Forest, affine: &mut Affine, cycle: Cycle) -> Option<Shared> {
-        let mut found: Option<Shared> = None;
-        for access in forest.insts(func, cycle.id) {
-            let Some(index) = func[access].address().and_then(|pointer| index_of(func, pointer)) else { continue };
-            let Some((counter, shift, sign)) = quotient(func, index) else { continue };
+        let (mut found, mut quotients, mut is_direct) = (None::<Shared>, Vec::new(), true);
+        for pointer in forest
+            .insts(func, cycle.id)
+            .filter(|&value| matches!(func[value].op, Op::PtrAdd(_)) && func.ty(value) == Type::PTR)
+        {
+            let mut base = affine.of(func, pointer);
+            let mut moving = base.terms.iter().filter(|(term, _)| !cycle.is_invariant(func, term.value));
+            let (Some(&(term, factor)), None) = (moving.next(), moving.next()) else { continue };
+            let Some((counter, shift, mut sign, back)) = quotient(func, term.value) else { continue };
             let Some((first, 1)) = counted(func, affine, cycle, counter) else { continue };
+            let Ok(scale @ 1..) = u32::try_from(factor.saturating_mul(1 << back)) else { continue };
+            match term.extension {
+                Some(extension) if back > 0 => sign = extension,
+                Some(Unsigned) if sign == Signed => continue,
+                _ => {}
+            }
             let (ty, may_wrap) = (func.ty(counter), !cycle.never_wraps(func, cx, counter, sign));
             let shared = found.get_or_insert_with(|| {
                 let (first, parts) = (first.clone(), Vec::new());
-                Shared { first, ty, sign, shift, rounds_to_zero: false, may_wrap, is_stored: false, parts }
+                Shared { first, ty, sign, shift, rounds_to_zero: false, may_wrap, is_strip_mined: false, parts }
             });
-            if (&shared.first, shared.ty, shared.sign) == (&first, ty, sign) {
-                shared.shift = shared.shift.max(shift);
-                shared.rounds_to_zero |= func[index].op == Op::Div(Signed);
-                shared.is_stored |= matches!(func[access].op, Op::Store(_));
-                if shared.parts.iter().all(|part| part.0 != index) {
-                    shared.parts.push((index, Part::Quotient(shift)));
-                }
+            if (&shared.first, shared.ty, shared.sign) != (&first, ty, sign) {
+                continue;
             }
+            base.add_term(term, -factor);
+            shared.shift = shared.shift.max(shift);
+            shared.rounds_to_zero |= func[term.value].op == Op::Div(Signed);
+            shared.parts.push((pointer, Part::Address { base, scale, shift }));
+            quotients.push((term.value, shift));
+            let index = func[pointer].args[1];
+            is_direct &= index == term.value
+                || func[index].args[..] == [term.value] && matches!(func[index].op, Op::Ext(_))
+                || func.constant(index).is_some();
         }
         let mut shared = found?;
-        let is_ready = shared.first.as_constant() == Some(0) || shared.ty == Type::I64 && shared.starts_whole();
-        if is_ready && !shared.is_stored && !shared.rounds_to_zero {
+        for access in forest.insts(func, cycle.id) {
+            let is_own = |(pointer, _): &&(Value, Part)| func[access].address() == Some(*pointer);
+            if let Some((_, Part::Address { scale, .. })) = shared.parts.iter().find(is_own) {
+                let is_record = i64::from(*scale) != super::cells::size(func, cx, access);
+                shared.is_strip_mined |=
+                    matches!(func[access].op, Op::Store(_)) || is_record && shared.shift <= MAX_RECORD_SHIFT;
+            }
+        }
+        for check in forest.insts(func, cycle.id) {
+            if let Some([number, length]) = func.matches(check, Op::ICmp(IntPredicate::Lt(Unsigned)))
+                && quotients.contains(&(number, shared.shift))
+                && func[number].op == Op::Shr(Unsigned)
+                && cycle.is_invariant(func, length)
+                && is_bounds_check(func, cycle, check)
+            {
+                shared.parts.push((check, Part::IsBelow(length)));
+            }
+        }
+        let has_checks = shared.parts.iter().any(|part| matches!(part.1, Part::IsBelow(_)));
+        let is_whole = shared.first.as_constant() == Some(0) && shared.sign == Unsigned
+            || shared.ty == Type::I64 && shared.starts_whole();
+        if is_whole && is_direct && !has_checks && !shared.is_strip_mined && !shared.rounds_to_zero {
             return None;
         }
         for value in forest.insts(func, cycle.id) {
@@ -142,11 +164,11 @@ impl Shared {
 
     /// Whether the main part must end before the loop does. A 64-bit counter wraps just as the new one does.
     pub fn bounds_end(&self) -> bool {
-        self.is_stored || self.may_wrap && (self.ty != Type::I64 || self.rounds_to_zero)
+        self.is_strip_mined || self.may_wrap && (self.ty != Type::I64 || self.rounds_to_zero)
     }
 
     /// Narrows the iterations `from..until` to those that the main part can take. Returns them, and its first element.
-    pub fn build(&self, b: &mut Builder, mut from: Value, mut until: Value) -> (Value, Value, Value) {
+    pub fn build(&mut self, b: &mut Builder, mut from: Value, mut until: Value) -> (Value, Value, Value) {
         let first = self.first.build(b, self.ty);
         let first = if b.func.bits(first).is_some() { first } else { b.unary(Op::Freeze, first) };
         let (first, mask) = (b.resize(first, 64, self.sign), (1 << self.shift) - 1);
@@ -168,12 +190,34 @@ impl Shared {
             let room = b.binary(Op::Sub, most, first);
             until = b.binary(Op::Min(Unsigned), until, room);
         }
-        if self.is_stored {
+        let element = b.binary_int(Op::Shr(self.sign), counter, self.shift.into());
+        for (_, part) in &mut self.parts {
+            match part {
+                Part::Address { base, .. } => {
+                    let constant = std::mem::take(&mut base.constant);
+                    // The copier repairs only what instructions use, so this must be one of the preheader's own.
+                    let (start, zero) = (base.build(b, Type::PTR), b.int(Type::I64, 0));
+                    let value = b.binary(Op::PtrAdd(1), start, zero);
+                    *base = Linear { constant, ..Linear::term(Term { value, extension: None }) };
+                }
+                Part::IsBelow(length) => {
+                    let length = b.unary(Op::Freeze, *length);
+                    let length = b.resize(length, 64, Unsigned);
+                    let elements = b.binary(Op::SubSat(Unsigned), length, element);
+                    let elements = b.binary_int(Op::Min(Unsigned), elements, (u64::MAX >> self.shift).into());
+                    let iterations = b.binary_int(Op::Shl, elements, self.shift.into());
+                    let end = b.binary(Op::AddSat(Unsigned), from, iterations);
+                    until = b.binary(Op::Min(Unsigned), until, end);
+                }
+                Part::LowBits { .. } => {}
+            }
+        }
+        if self.is_strip_mined {
             let count = b.binary(Op::SubSat(Unsigned), until, from);
             let odd = b.binary_int(Op::And, count, mask);
             until = b.binary(Op::Sub, until, odd);
         }
-        (from, until, b.binary_int(Op::Shr(self.sign), counter, self.shift.into()))
+        (from, until, element)
     }
 
     /// Computes the `parts` of the main loop, which starts at `element`, from a counter of its own.
@@ -247,19 +291,23 @@ impl Shared {
         let phis = func.phis(header).count();
         let rest = func[header].insts.split_off(phis);
         let (mut b, mut replacements) = (Builder::new(func, header), Vec::new());
-        for &(value, part) in parts {
+        for &(value, ref part) in parts {
             b.location = b.func[value].location;
-            let (wide, fits) = match part {
-                Part::Quotient(shift) => (quotient(&mut b, shift), Flags::no_wrap(self.sign)),
+            let replacement = match *part {
+                Part::Address { ref base, scale, shift } => {
+                    let number = quotient(&mut b, shift);
+                    let element = b.binary(Op::PtrAdd(scale), base.terms[0].0.value, number);
+                    b.offset(element, base.constant)
+                }
                 Part::LowBits { factor, offset, mask } => {
                     let offset = b.int(Type::I64, (offset & ((1 << self.shift) - 1)).into());
                     let sum = b.binary(if factor > 0 { Op::Add } else { Op::Sub }, offset, low);
-                    (b.binary_int(Op::And, sum, mask.into()), Flags::NUW)
+                    let bits = b.binary_int(Op::And, sum, mask.into());
+                    b.resize(bits, b.ty(value).lane_bits(), Unsigned)
                 }
+                Part::IsBelow(_) => b.int(Type::I1, 1),
             };
-            let ty = b.ty(value);
-            replacements
-                .push((value, if ty == Type::I64 { wide } else { b.push_flagged(Op::Trunc, ty, &[wide], fits) }));
+            replacements.push((value, replacement));
         }
         func[header].insts.extend(rest);
         replacements.into_iter().for_each(|(old, new)| func.replace(old, new));

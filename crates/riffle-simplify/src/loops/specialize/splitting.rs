@@ -17,13 +17,14 @@ use riffle_ir::copy::{BackEdges, Copier};
 use riffle_ir::{Block, Builder, Context, Function, IntPredicate, Op, Type, Value, fold};
 
 use super::edges::{Edge, FEW, Outcome, folded_resize};
-use super::shared::{Part, Shared, may_be_shared};
-use super::{Forest, candidate, leave_scalar, may_vectorize, only_exit};
-use crate::edit::branch_of;
+use super::shared::{Part, Shared, quotient};
+use super::{Forest, candidate, has_one_exit, leave_scalar, may_vectorize};
+use crate::edit::{branch_of, is_cold};
 
 struct Plan {
     id: LoopId,
     end: ExitTest,
+    has_checks: bool,
     edges: Vec<Edge>,
     shared: Option<Shared>,
 }
@@ -60,7 +61,7 @@ pub(super) fn run(func: &mut Function, cx: &Context, forest: &mut Forest) -> boo
     copier.finish(func);
     rewrites.outcomes.into_iter().for_each(|(value, outcome)| outcome.settle(func, value));
     for SharedPart { shared, header, latch, element, count, parts } in rewrites.shared {
-        if shared.is_stored {
+        if shared.is_strip_mined {
             shared.strip_mine(func, (header, latch), (element, count), &parts);
         } else {
             shared.rewrite(func, header, latch, element, &parts);
@@ -80,20 +81,26 @@ fn plan(func: &Function, cx: &Context, forest: &Forest, affine: &mut Affine, id:
             && inst.any_arg(is_fixed)
             && (value != ending || users().nth(1).is_some())
     };
-    let has_shared = |value: Value| func[value].address().is_some_and(|pointer| may_be_shared(func, pointer));
-    if !forest.insts(func, id).any(|value| may_be_edge(value) || has_shared(value)) {
+    if !forest.insts(func, id).any(|value| may_be_edge(value) || quotient(func, value).is_some()) {
         return None;
     }
     let cycle = candidate(func, cx, forest, id)?;
-    only_exit(func, cycle)?;
-    let end = cycle.exit_test(func, cx, affine, cycle.latch)?;
-    let tests = forest.insts(func, id).filter(|&value| may_be_edge(value));
-    let mut edges: Vec<Edge> = tests.filter_map(|value| Edge::of(func, cx, affine, cycle, &end, value)).collect();
+    if !forest.loops.exits(func, id).all(|(from, to)| from == cycle.latch || is_cold(func, to)) {
+        return None;
+    }
+    let (end, mut edges) = (cycle.exit_test(func, cx, affine, cycle.latch)?, Vec::new());
+    for value in forest.insts(func, id).filter(|&value| may_be_edge(value)) {
+        edges.extend(Edge::of(func, cx, affine, (cycle, &end), &edges, value));
+    }
     Edge::pair_up(&mut edges);
     let shared = Shared::find(func, cx, forest, affine, cycle);
     let is_short = end.constant_passes(func, affine).is_some_and(|passes| passes < 2 * FEW as u64);
-    let gains = (!edges.is_empty() || shared.is_some()) && !is_short;
-    (gains && may_vectorize(func, cx, forest, affine, cycle)).then_some(Plan { id, end, edges, shared })
+    if is_short || shared.is_none() && edges.iter().all(|edge| edge.is_check) {
+        return None;
+    }
+    let addresses: Vec<Value> = shared.iter().flat_map(|shared| &shared.parts).map(|part| part.0).collect();
+    let has_checks = !has_one_exit(func, cycle);
+    may_vectorize(func, cx, forest, affine, cycle, &addresses).then_some(Plan { id, end, has_checks, edges, shared })
 }
 
 /// Gives a loop a counter that steps by 1. Returns it and its next value.
@@ -119,12 +126,19 @@ fn folded(b: &mut Builder, op: Op, one: Value, other: Value) -> Value {
 }
 
 impl Splitter<'_> {
-    fn split(mut self, Plan { end, edges, shared, .. }: Plan, affine: &mut Affine, rewrites: &mut Rewrites) {
+    fn split(
+        mut self,
+        Plan { end, has_checks, edges, mut shared, .. }: Plan,
+        affine: &mut Affine,
+        rewrites: &mut Rewrites,
+    ) {
         let location = self.func.terminator(self.latch).map(|branch| self.func[branch].location).unwrap_or_default();
         let mut b = Builder::new(self.func, self.preheader).located(location);
         let passes = end.build_passes(&mut b, affine);
         let passes = folded_resize(&mut b, passes);
-        let (trips, zero) = (b.binary_int(Op::Add, passes, 1), b.int(Type::I64, 0));
+        // A loop that may fail a check need not reach its end, so that is left to the original to find.
+        let trips = if has_checks { b.unary(Op::Freeze, passes) } else { b.binary_int(Op::Add, passes, 1) };
+        let (zero, all) = (b.int(Type::I64, 0), if has_checks { None } else { Some(trips) });
         let (mut from, mut until) = (zero, trips);
         for edge in &edges {
             let (start, end) = edge.build(&mut b, affine);
@@ -136,7 +150,7 @@ impl Splitter<'_> {
             until = end.map_or(until, |end| b.binary(Op::Min(Unsigned), until, end));
         }
         let mut element = zero;
-        if let Some(shared) = &shared {
+        if let Some(shared) = &mut shared {
             (from, until, element) = shared.build(&mut b, from, until);
         }
         let is_single = b.func.bits(from) == Some(1);
@@ -149,23 +163,23 @@ impl Splitter<'_> {
         );
         // A part beyond the only edge on its side has that one's other outcome throughout.
         let beyond = |edges: &[&Edge]| match (edges, &shared) {
-            ([edge], None) => edge.beyond_main().map(|outcome| (edge.value, outcome)),
+            ([edge], None) if !has_checks => edge.beyond_main().map(|outcome| (edge.value, outcome)),
             _ => None,
         };
         let has_rim = edges.iter().any(Edge::is_rim);
         let is_worth_vectors = |is_short: bool, settled: bool| !is_short && (settled && edges.len() == 1 || !has_rim);
         if head != zero {
             let (outcome, is_short) = (beyond(&starting), starting.iter().all(|edge| edge.is_near_start));
-            let latch = self.put_in_front(head, head, trips);
+            let latch = self.put_in_front(head, head, all);
             rewrites.outcomes.extend(outcome.map(|(value, outcome)| (self.copier.value(self.func, value), outcome)));
             if !is_single && !is_worth_vectors(is_short, outcome.is_some()) {
                 leave_scalar(self.func, latch);
             }
         }
-        let has_tail = !ending.is_empty() || shared.as_ref().is_some_and(Shared::bounds_end);
+        let has_tail = has_checks || !ending.is_empty() || shared.as_ref().is_some_and(Shared::bounds_end);
         let (mut header, mut latch) = (self.blocks[0], self.latch);
         if has_tail {
-            latch = self.put_in_front(count, done, trips);
+            latch = self.put_in_front(count, done, all);
             header = self.copier.block(header);
             let (outcome, is_short) = (beyond(&ending), ending.iter().all(|edge| edge.is_near_end));
             rewrites.outcomes.extend(outcome);
@@ -176,14 +190,14 @@ impl Splitter<'_> {
         let in_main = |value: Value| if has_tail { self.copier.value(self.func, value) } else { value };
         rewrites.outcomes.extend(edges.iter().map(|edge| (in_main(edge.value), edge.in_main())));
         if let Some(shared) = shared {
-            let parts = shared.parts.iter().map(|&(value, part)| (in_main(value), part)).collect();
+            let parts = shared.parts.iter().map(|(value, part)| (in_main(*value), part.clone())).collect();
             rewrites.shared.push(SharedPart { shared, header, latch, element, count, parts });
         }
     }
 
-    /// Puts a copy of the loop in front of it, for `count` iterations, after which `done` of all `trips` are. Returns the
+    /// Puts a copy of the loop in front of it, for `count` iterations, after which `done` are, perhaps `all`. Returns the
     /// copy's latch.
-    fn put_in_front(&mut self, count: Value, done: Value, trips: Value) -> Block {
+    fn put_in_front(&mut self, count: Value, done: Value, all: Option<Value>) -> Block {
         let (func, header) = (&mut *self.func, self.blocks[0]);
         let (entering, mut ways) = (func.split_edge(self.preheader, header), Vec::new());
         let is_single = func.bits(count) == Some(1);
@@ -213,8 +227,13 @@ impl Splitter<'_> {
             func[own_branch].args[0] = Builder::new(func, latch).icmp(IntPredicate::Ne, next, count);
             let is_hint = |(kind, _): &(_, _)| *kind != riffle_ir::MetadataKind::Prof;
             func[own_branch].metadata = self.cx.metadata.filter(func[original].metadata, is_hint);
-            let goes_on = if func[last].succs[0] == header { IntPredicate::Ne } else { IntPredicate::Eq };
-            func[branch].args[0] = Builder::new(func, last).icmp(goes_on, done, trips);
+            let is_first = func[last].succs[0] == header;
+            func[branch].args[0] = match all {
+                Some(all) => {
+                    Builder::new(func, last).icmp(if is_first { IntPredicate::Ne } else { IntPredicate::Eq }, done, all)
+                }
+                None => func.int(Type::I1, is_first.into()),
+            };
         }
         ways.push(last);
         self.preheader = func.split_preds(header, &ways);

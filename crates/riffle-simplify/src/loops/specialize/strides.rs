@@ -66,7 +66,7 @@ fn plan(
     }
     let cycle = candidate(func, cx, forest, id)?;
     let strides = unit_strides(func, cx, forest, affine, cycle)?;
-    if strides.is_empty() || !may_vectorize(func, cx, forest, affine, cycle) {
+    if strides.is_empty() || !may_vectorize(func, cx, forest, affine, cycle, &[]) {
         return None;
     }
     let mut assumptions = Assumptions::default();
