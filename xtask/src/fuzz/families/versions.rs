@@ -156,6 +156,21 @@ impl Writer<'_> {
         (result, std::mem::replace(&mut self.block, join), arm)
     }
 
+    /// Sometimes traps unless an index is below a length that mostly allows it.
+    fn check(&mut self, at: &str) {
+        if one_in(self.rng, 5) {
+            let (index, passed) = (self.index, self.case.fresh("checked"));
+            let length = self.case.fixed(format!("add {index} {}, {}", self.count, self.numbers[0]));
+            let is_inside = self.case.fixed(format!("icmp ult {index} {at}, {length}"));
+            self.case.line(format!("br i1 {is_inside}, label %{passed}, label %{passed}.not"));
+            self.case.line(format!("{passed}.not:"));
+            self.case.essential("call void @llvm.trap()".into());
+            self.case.line("unreachable".into());
+            self.case.line(format!("{passed}:"));
+            self.block = passed;
+        }
+    }
+
     fn strided(&mut self) {
         let stride = self.stride.clone();
         let at = self.arithmetic("mul", "%i", &stride);
@@ -211,11 +226,18 @@ impl Writer<'_> {
             }
         };
         let (quotient, mut remainder) = (self.case.fixed(quotient), self.case.fixed(remainder));
+        self.check(&quotient);
         if one_in(self.rng, 4) {
             remainder = self.case.fixed(format!("xor {index} {remainder}, {}", (1 << shift) - 1));
         }
         let (address, place) = (self.element(word, 2, &quotient), self.resize(&remainder, index, word));
-        let value = self.load(1, "%i");
+        let mut value = self.load(1, "%i");
+        if one_in(self.rng, 5) {
+            let record = self.arithmetic("mul", &quotient, "2");
+            let at = self.arithmetic("add", &record, &offset);
+            let field = self.load(2, &at);
+            value = self.mix(&value, &field);
+        }
         if self.rng.bool() {
             let bits = self.case.fixed(format!("load {word}, ptr {address}, align 1"));
             let moved = self.case.fixed(format!("lshr {word} {bits}, {place}"));
@@ -256,6 +278,13 @@ impl Writer<'_> {
             let value = if one_in(self.rng, 3) {
                 let op = pick(self.rng, &["smin", "smax", "umin", "umax", "usub.sat"]);
                 at = self.case.fixed(format!("call {index} @llvm.{op}.{index}({index} {at}, {index} {bound})"));
+                if one_in(self.rng, 3) {
+                    let op = pick(self.rng, &["smin", "umin", "smax"]);
+                    at = self
+                        .case
+                        .fixed(format!("call {index} @llvm.{op}.{index}({index} {at}, {index} {})", self.count));
+                }
+                self.check(&at);
                 self.load(1, &at)
             } else {
                 let test = pick(self.rng, &["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"]);

@@ -44,8 +44,8 @@ pub(super) enum Part {
     Address { base: Linear, scale: u32, shift: u32 },
     /// `(factor * counter + offset) & mask`.
     LowBits { factor: i64, offset: i64, mask: i64 },
-    /// A bounds check: whether the element's number is below this length.
-    IsBelow(Value),
+    /// A bounds check: it gives `inside` where the element's number is below `length`.
+    Check { length: Value, inside: bool },
 }
 
 /// The counter, the shift and the sign of a division by a small power of two, and by how much the result is shifted back.
@@ -120,16 +120,22 @@ impl Shared {
             }
         }
         for check in forest.insts(func, cycle.id) {
-            if let Some([number, length]) = func.matches(check, Op::ICmp(IntPredicate::Lt(Unsigned)))
+            let (Op::ICmp(predicate), &[left, right]) = (func[check].op, &func[check].args[..]) else { continue };
+            let (number, length, predicate) = if cycle.is_invariant(func, left) {
+                (right, left, predicate.swapped())
+            } else {
+                (left, right, predicate)
+            };
+            if matches!(predicate, IntPredicate::Lt(Unsigned) | IntPredicate::Ge(Unsigned))
                 && quotients.contains(&(number, shared.shift))
                 && func[number].op == Op::Shr(Unsigned)
                 && cycle.is_invariant(func, length)
                 && is_bounds_check(func, cycle, check)
             {
-                shared.parts.push((check, Part::IsBelow(length)));
+                shared.parts.push((check, Part::Check { length, inside: predicate == IntPredicate::Lt(Unsigned) }));
             }
         }
-        let has_checks = shared.parts.iter().any(|part| matches!(part.1, Part::IsBelow(_)));
+        let has_checks = shared.parts.iter().any(|part| matches!(part.1, Part::Check { .. }));
         let is_whole = shared.first.as_constant() == Some(0) && shared.sign == Unsigned
             || shared.ty == Type::I64 && shared.starts_whole();
         if is_whole && is_direct && !has_checks && !shared.is_strip_mined && !shared.rounds_to_zero {
@@ -162,9 +168,14 @@ impl Shared {
             && !(self.rounds_to_zero && may_be_negative)
     }
 
-    /// Whether the main part must end before the loop does. A 64-bit counter wraps just as the new one does.
+    /// Whether the main part must end before the counter wraps. Otherwise its own wraps in just the same way.
+    fn must_not_wrap(&self) -> bool {
+        self.may_wrap && (self.ty != Type::I64 || self.rounds_to_zero || self.is_strip_mined)
+    }
+
+    /// Whether the main part may end before the loop does.
     pub fn bounds_end(&self) -> bool {
-        self.is_strip_mined || self.may_wrap && (self.ty != Type::I64 || self.rounds_to_zero)
+        self.is_strip_mined || self.must_not_wrap()
     }
 
     /// Narrows the iterations `from..until` to those that the main part can take. Returns them, and its first element.
@@ -185,7 +196,7 @@ impl Shared {
             let skipped = b.binary(Op::Sub, whole, counter);
             (from, counter) = (b.binary(Op::AddSat(Unsigned), from, skipped), whole);
         }
-        if self.may_wrap && (self.ty != Type::I64 || self.rounds_to_zero) {
+        if self.must_not_wrap() {
             let most = b.int(Type::I64, limits(self.ty.lane_bits(), self.sign).1);
             let room = b.binary(Op::Sub, most, first);
             until = b.binary(Op::Min(Unsigned), until, room);
@@ -200,7 +211,7 @@ impl Shared {
                     let value = b.binary(Op::PtrAdd(1), start, zero);
                     *base = Linear { constant, ..Linear::term(Term { value, extension: None }) };
                 }
-                Part::IsBelow(length) => {
+                Part::Check { length, .. } => {
                     let length = b.unary(Op::Freeze, *length);
                     let length = b.resize(length, 64, Unsigned);
                     let elements = b.binary(Op::SubSat(Unsigned), length, element);
@@ -305,7 +316,7 @@ impl Shared {
                     let bits = b.binary_int(Op::And, sum, mask.into());
                     b.resize(bits, b.ty(value).lane_bits(), Unsigned)
                 }
-                Part::IsBelow(_) => b.int(Type::I1, 1),
+                Part::Check { inside, .. } => b.int(Type::I1, inside.into()),
             };
             replacements.push((value, replacement));
         }
