@@ -70,6 +70,9 @@ pub fn clean_up(func: &mut Function, cx: &Context, mut since: Snapshot) {
     func.compact();
     peephole::run(func, cx, Stage::Vectorized, &mut since);
     flow::join_blocks(func, cx);
+    if loops::dispatch::run(func) {
+        func.remove_dead_code(cx);
+    }
     func.reclaim_ids();
 }
 

@@ -4,6 +4,7 @@ mod bit_counts;
 pub mod checksums;
 mod closed_forms;
 pub mod flags;
+pub mod dispatch;
 pub mod idioms;
 pub mod invariants;
 pub mod peel;
