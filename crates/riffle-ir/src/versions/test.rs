@@ -243,6 +243,11 @@ impl Test {
     pub fn build_fails(&self, b: &mut Builder) -> Value {
         let mut failures = Vec::new();
         for Comparison { left, right } in &self.comparisons {
+            if left.as_constant() == Some(1) {
+                let sum = right.clone().offset(right.constant.wrapping_neg()).build_number(b, self.freezes);
+                failures.push(b.icmp_int(IntPredicate::Ne, sum, right.constant.wrapping_neg().into()));
+                continue;
+            }
             let [left, right] = [left, right].map(|side| side.build_number(b, self.freezes));
             failures.push(b.icmp(IntPredicate::Le(Sign::Unsigned), left, right));
         }

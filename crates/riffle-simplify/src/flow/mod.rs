@@ -152,14 +152,16 @@ impl<'a> Flow<'a> {
         func[block].succs = succs;
     }
 
-    /// A loop that must make progress and only spins is never entered, and what surely leads to `unreachable` never runs.
+    /// A loop that must make progress and only spins is never entered, nothing follows a trap, and what surely
+    /// leads to `unreachable` never runs.
     fn end_dead_block(&mut self, block: Block) -> bool {
         let (func, cx) = (&mut *self.func, self.cx);
         let Some((&last, before)) = func[block].insts.split_last() else { return false };
-        if func[last].op == Op::Jump && func[block].succs[..] == [block] {
+        let traps = func[last].op == Op::Jump && before.last().is_some_and(|&value| func[value].op == Op::Trap);
+        if traps || func[last].op == Op::Jump && func[block].succs[..] == [block] {
             let is_idle =
                 |&value: &Value| matches!(func[value].op, Op::Nop | Op::Forward) || !func.has_side_effects(cx, value);
-            if !func.must_progress(cx, block) || !before.iter().all(is_idle) {
+            if !traps && !(func.must_progress(cx, block) && before.iter().all(is_idle)) {
                 return false;
             }
             let location = func[last].location;

@@ -3,8 +3,8 @@
 mod bit_counts;
 pub mod checksums;
 mod closed_forms;
-pub mod flags;
 pub mod dispatch;
+pub mod flags;
 pub mod idioms;
 pub mod invariants;
 pub mod peel;

@@ -1,10 +1,11 @@
 ; A stride gets a version in which it is one element. A pitch does not.
 ; riffle opt -passes=loop-versioning -S
 ; expect: @scal_u
-; expect: icmp eq i32 %inc, 1
+; expect: freeze i32 %inc
 ; expect: @ufunc
+; expect: freeze i64 %so
 ; expect: @column
-; reject: %pitch, 1
+; reject: freeze i64 %pitch
 ; riffle compile --cpu neoverse-n1 --remarks
 ; expect: in `scal_u`: vectorized loop
 ; expect: in `ufunc`: vectorized loop
