@@ -13,15 +13,20 @@ use riffle_ir::Sign::{self, Signed, Unsigned};
 use riffle_ir::analysis::affine::{Affine, Linear, Term};
 use riffle_ir::analysis::induction::Cycle;
 use riffle_ir::analysis::ranges::limits;
-use riffle_ir::{Block, Builder, Context, Flags, Function, Inst, IntPredicate, Op, Type, Value, find};
+use riffle_ir::{
+    Block, Builder, Context, Flags, Function, Inst, IntPredicate, MetadataKind, Node, Op, Operand, Type, Value, find,
+};
 
 use super::Forest;
 use super::edges::{is_bounds_check, unextended};
+use crate::edit::add_tuple;
 
 /// At most 2 to this power iterations share an element.
 const MAX_SHIFT: u32 = 6;
 /// The same for a record, for which the loop is unrolled.
 const MAX_RECORD_SHIFT: u32 = 2;
+/// Up to this, the iterations of one element are unrolled, and vectors take several elements. More fill vectors themselves.
+const MAX_UNROLLED_SHIFT: u32 = 3;
 
 pub(super) struct Shared {
     /// The counter that is divided: its first value, which is right in the low bits of its type, and how it is read.
@@ -58,6 +63,9 @@ pub(super) fn quotient(func: &Function, value: Value) -> Option<(Value, u32, Sig
         Op::Shr(sign) => (u32::try_from(by).ok()?, sign, 0),
         Op::Div(sign) if by.count_ones() == 1 => (zeros, sign, 0),
         And if by < 0 && by.wrapping_neg().count_ones() == 1 => (zeros, Unsigned, zeros),
+        Op::Or if by > 0 && by.wrapping_add(1).count_ones() == 1 && !func[value].flags.contains(Flags::DISJOINT) => {
+            (by.count_ones(), Unsigned, by.count_ones())
+        }
         _ => return None,
     };
     (1..=MAX_SHIFT).contains(&shift).then_some((counter, shift, sign, back))
@@ -84,7 +92,13 @@ impl Shared {
             let mut base = affine.of(func, pointer);
             let mut moving = base.terms.iter().filter(|(term, _)| !cycle.is_invariant(func, term.value));
             let (Some(&(term, factor)), None) = (moving.next(), moving.next()) else { continue };
-            let Some((counter, shift, mut sign, back)) = quotient(func, term.value) else { continue };
+            let Some((mut counter, shift, mut sign, back)) = quotient(func, term.value) else { continue };
+            if let (Op::Ext(extension), None) = (func[counter].op, counted(func, affine, cycle, counter))
+                && func.ty(func[counter].args[0]) == Type::I32
+                && (back > 0 || extension == sign)
+            {
+                (counter, sign) = (func[counter].args[0], extension);
+            }
             let Some((first, 1)) = counted(func, affine, cycle, counter) else { continue };
             let Ok(scale @ 1..) = u32::try_from(factor.saturating_mul(1 << back)) else { continue };
             match term.extension {
@@ -101,6 +115,9 @@ impl Shared {
                 continue;
             }
             base.add_term(term, -factor);
+            if func[term.value].op == Op::Or {
+                base.constant = base.constant.wrapping_add(factor.wrapping_mul((1 << shift) - 1));
+            }
             shared.shift = shared.shift.max(shift);
             shared.rounds_to_zero |= func[term.value].op == Op::Div(Signed);
             shared.parts.push((pointer, Part::Address { base, scale, shift }));
@@ -128,7 +145,7 @@ impl Shared {
             };
             if matches!(predicate, IntPredicate::Lt(Unsigned) | IntPredicate::Ge(Unsigned))
                 && quotients.contains(&(number, shared.shift))
-                && func[number].op == Op::Shr(Unsigned)
+                && (func[number].op, shared.sign) == (Op::Shr(Unsigned), Unsigned)
                 && cycle.is_invariant(func, length)
                 && is_bounds_check(func, cycle, check)
             {
@@ -250,6 +267,7 @@ impl Shared {
     pub fn strip_mine(
         &self,
         func: &mut Function,
+        cx: &Context,
         (header, latch): (Block, Block),
         (element, count): (Value, Value),
         parts: &[(Value, Part)],
@@ -276,6 +294,12 @@ impl Shared {
             func[jump] = Inst { op: Op::Branch, args: [is_done][..].into(), metadata, ..func[jump].clone() };
         }
         let zero = func.int(Type::I64, 0);
+        if self.shift <= MAX_UNROLLED_SHIFT {
+            let hint = Operand::Node(add_tuple(cx, [Operand::String("llvm.loop.unroll.full".into())]));
+            let hints =
+                cx.metadata.add(|id| Node::Tuple { distinct: true, operands: [Operand::Node(id), hint].into() });
+            func[branch].metadata = cx.metadata.attach(&[(MetadataKind::Loop, hints)]);
+        }
         let (within, next) = super::splitting::add_counter(func, header, latch, zero);
         func[next].flags = Flags::NSW | Flags::NUW;
         func[branch].args[0] = Builder::new(func, latch).icmp_int(IntPredicate::Ne, next, 1 << self.shift);

@@ -62,7 +62,7 @@ pub(super) fn run(func: &mut Function, cx: &Context, forest: &mut Forest) -> boo
     rewrites.outcomes.into_iter().for_each(|(value, outcome)| outcome.settle(func, value));
     for SharedPart { shared, header, latch, element, count, parts } in rewrites.shared {
         if shared.is_strip_mined {
-            shared.strip_mine(func, (header, latch), (element, count), &parts);
+            shared.strip_mine(func, cx, (header, latch), (element, count), &parts);
         } else {
             shared.rewrite(func, header, latch, element, &parts);
         }
