@@ -10,10 +10,11 @@
 //! A loop that could fill a vector by itself may be deferred: it stays rolled until the target has priced both forms.
 
 use riffle_ir::analysis::LoopId;
-use riffle_ir::analysis::affine::Affine;
+use riffle_ir::analysis::affine::{Affine, Term};
+use riffle_ir::analysis::alias::Region;
 use riffle_ir::analysis::evolution::Evolver;
 use riffle_ir::copy::{BackEdges, Copier, can_copy};
-use riffle_ir::{Attr, Block, Context, Flags, Function, Op, Value};
+use riffle_ir::{Attr, Block, Constant, Context, Flags, Function, Op, Value};
 
 use super::Forest;
 use crate::edit::{branch_of, is_question};
@@ -34,6 +35,8 @@ const EXIT_COST: u32 = 8;
 const MAX_TRIPS: u32 = 64;
 /// Fewer iterations fill a vector only together with those of the loop around them.
 const MIN_DEFERRED_TRIPS: u32 = 8;
+/// Elements that lie further apart are not loaded as whole vectors.
+const MAX_DENSE_STRIDE: u64 = 4;
 /// How many instructions may be copied for each unit of that cost.
 const COPIES_PER_COST: u32 = 5;
 /// The preview stops if the iterations to come, at the cost of the second, would take this many budgets.
@@ -103,12 +106,35 @@ fn suits_vectors(func: &Function, cx: &Context, forest: &Forest, id: LoopId, tri
             !inst.ty.is_float() || inst.flags.contains(Flags::REASSOC) || matches!(inst.op, Op::Select | Op::Phi);
         counts || may_regroup && func[first].op != Op::Phi
     };
+    // Scattered elements, and a constant table that the counter indexes, are better unrolled. So is a window that slides
+    // with the loop around it, whose iterations then fill the lanes with no sum across them.
+    let mut affine = Affine::default();
+    let is_dense = |value: Value| {
+        let Some(Region { pointer, size: Some(size), .. }) = Region::of(func, cx, value) else { return true };
+        let sum = affine.of(func, pointer);
+        let factor = |id: LoopId| {
+            let counts = |term: &&(Term, i64)| {
+                func[term.0.value].op == Op::Phi && func.block_of(term.0.value) == Some(loops[id].header)
+            };
+            sum.terms
+                .iter()
+                .find(|term| counts(term) && !func.ty(term.0.value).is_ptr())
+                .map(|term| term.1.unsigned_abs())
+        };
+        let is_table = |term: &(Term, i64)| matches!(func.constant(term.0.value), Some(&Constant::Address(symbol, _)) if cx[symbol].constant_contents().is_some());
+        factor(id).is_none_or(|own| {
+            own <= MAX_DENSE_STRIDE * size
+                && !sum.terms.iter().any(is_table)
+                && this.parent.and_then(factor) != Some(size)
+        })
+    };
     trips >= MIN_DEFERRED_TRIPS
         && loops.exits(func, id).count() == 1
         && budget(func, cx, forest, id) != Some(MAX_REQUESTED_COST)
         && forest.insts(func, id).all(is_simple)
         && forest.insts(func, id).any(|value| func[value].address().is_some())
         && func.phis(this.header).all(is_counter_or_total)
+        && forest.insts(func, id).all(is_dense)
 }
 
 /// The headers of the loops that wait for a price.

@@ -29,6 +29,7 @@ mod reduce;
 mod saturate;
 mod shifts;
 mod shuffles;
+mod splats;
 mod sums;
 mod tables;
 #[cfg(test)]
@@ -57,7 +58,7 @@ pub fn combine(func: &mut Function, cx: &Context, model: &dyn CostModel) -> bool
     }
     let count = |func: &Function| func.layout.iter().map(|&block| func[block].insts.len()).sum::<usize>();
     let size = count(func);
-    if pyramids::run(func) {
+    if pyramids::run(func) | splats::run(func, register_bits) {
         func.remove_dead_code(cx);
     }
     merge::run(func);

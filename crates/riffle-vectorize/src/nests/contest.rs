@@ -21,6 +21,8 @@ const LIKELY_TRIPS: u32 = 8;
 const MANY_TRIPS: u32 = 1024;
 /// A nest must take at most this share of the cycles, to pay for its size.
 const WORTHWHILE: f32 = 0.85;
+/// The same for strips, which are three more loops, and run only for some rows.
+const WORTH_STRIPS: f32 = 0.75;
 /// The registers that a step fills at most, and the instructions to which an inner loop may grow by that.
 const MAX_REGISTERS: u32 = 4;
 const MAX_INNER_SIZE: u32 = 72;
@@ -316,9 +318,10 @@ impl Candidate {
 
     /// `None` if it loses. Where it wins only over short inner loops, their counts are tested.
     pub fn judge(&mut self, is_forced: bool) -> Option<Verdict> {
+        let margin = if self.rewrite.is_interchanged { WORTH_STRIPS } else { WORTHWHILE };
         let wins = |trips: u32| {
             let (before, after) = self.cycles(trips);
-            is_forced || after < before * if trips == LIKELY_TRIPS { WORTHWHILE } else { 1.0 }
+            is_forced || after < before * if trips == LIKELY_TRIPS { margin } else { 1.0 }
         };
         let (before, after) = self.cycles(LIKELY_TRIPS);
         let doubled = std::iter::successors(Some(LIKELY_TRIPS), |trips| Some(2 * trips));
