@@ -98,7 +98,7 @@ impl Combiner<'_> {
     }
 
     /// Whether an original is a count of bits, or a product that does not wrap.
-    fn is_exact(&self, original: Value) -> bool {
+    pub(super) fn is_exact(&self, original: Value) -> bool {
         let product = self.out.func.matches(original, Op::Mul);
         product.map_or(self.out.func[original].op == Op::Ctpop, |[a, b]| {
             self.range(a).never_overflows(Op::Mul, Signed, &self.range(b))
@@ -221,7 +221,7 @@ impl Combiner<'_> {
     }
 
     /// Whether one instruction multiplies 16-bit lanes and adds the neighbouring products.
-    fn has_short_dot(&self) -> bool {
+    pub(super) fn has_short_dot(&self) -> bool {
         self.model.is_native(Op::PartialAdd, Type::I32.vector(4), Type::I16.vector(8))
     }
 

@@ -219,7 +219,30 @@ impl Combiner<'_> {
             let factor = self.constant(x, -i128::from(factor));
             term.number = self.modular(Op::Mul, x, factor, goal);
             term.is_negative = !term.is_negative;
+        } else if let Some(product) = self.long_product(*term, goal) {
+            term.number.value = product;
         }
+    }
+
+    /// A product of bytes with mixed signs, which needs 16-bit factors anyway, as a long one that adds as it multiplies.
+    fn long_product(&mut self, term: Term, goal: Goal) -> Option<Value> {
+        let factors = self.single::<2>(term.original?, Op::Mul)?;
+        let is_constant = factors.iter().any(|&factor| self.out.func.constant(factor).is_some());
+        let factors = factors.map(|factor| self.number(factor));
+        let are_short = factors.iter().all(|factor| factor.range.fits(16, Signed) && self.lane(*factor) <= 16);
+        let is_mixed = are_short && !is_constant && common_sign(&factors, 8).is_none();
+        if !is_mixed
+            || (self.lane(term.number), goal.lane) != (16, 32)
+            || !self.is_exact(term.original?)
+            || self.has_short_dot()
+        {
+            return None;
+        }
+        let [a, b] = factors.map(|factor| {
+            let short = self.at(factor, 16);
+            self.out.resize(short, 32, Signed)
+        });
+        Some(self.out.binary(Op::Mul, a, b))
     }
 
     /// Adds two terms in lanes no wider than the goal's.

@@ -42,7 +42,9 @@ pub(super) fn choose(body: &Body, plan: &mut Plan) {
     for (id, demand) in plan.demands.iter().enumerate().rev().filter(|(_, demand)| demand.need == Need::InOrder) {
         record(&mut destinations, id, &demand.lanes);
     }
-    for &load in &plan.loads {
+    // Neighbours that are looked up together lie side by side too.
+    let looked_up = plan.nodes.iter().filter(|node| node.kind == NodeKind::Scalar).map(|node| node.lanes[0]);
+    for load in plan.loads.iter().copied().chain(looked_up.filter(|&value| body.is_load(value))) {
         let (base, offset) = body.place(load);
         sources[load] = Some((plan.nodes.len() + base.index(), offset.div_euclid(body.func.ty(load).bytes().into())));
     }
