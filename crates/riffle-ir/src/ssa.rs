@@ -175,16 +175,21 @@ impl<'a> Ssa<'a> {
 
 #[cfg(test)]
 mod tests {
+    use cranelift_entity::EntityRef;
+
     use super::*;
+    use crate::{Builder, Symbol};
 
     /// Each point of a resumable function is in the frontier of the one before, so one write would reach them all.
     #[test]
     fn a_confined_variable_has_no_joins_where_it_is_dead() {
-        let cases: String = (1..100).map(|point| format!("i32 {point}, label %p{point} ")).collect();
-        let points: String = (0..100).map(|point| format!("p{point}:\nbr label %p{}\n", point + 1)).collect();
-        let text =
-            format!("define void @f(i32 %at) {{\nswitch i32 %at, label %p0 [{cases}]\n{points}p100:\nret void\n}}");
-        let func = &mut riffle_text::parse(&text).unwrap().functions[0];
+        let func = &mut Function::new(Symbol::new(0), Default::default());
+        let mut operands = vec![func.add_input(Type::I32)];
+        operands.extend((1..100).map(|point| func.int(Type::I32, point)));
+        let points: Vec<Block> = (0..=100).map(|_| func.add_block()).collect();
+        Builder::new(func, func.entry()).terminate(Op::Switch, &operands, &points[..100]);
+        points.windows(2).for_each(|pair| _ = Builder::new(func, pair[0]).jump(pair[1]));
+        Builder::new(func, points[100]).ret(None);
         let (dominators, entry, written) = (Dominators::new(func), func.entry(), func.int(Type::I32, 7));
         let [first, second] = [0, 1].map(|edge| func[entry].succs[edge]);
         let mut ssa = Ssa::new(func, &dominators);

@@ -15,6 +15,8 @@
 mod lift;
 mod table;
 mod test;
+#[cfg(test)]
+mod tests;
 
 pub use lift::LoopTest;
 pub use test::Test;

@@ -17,6 +17,9 @@ const MAX_WIDTH: i64 = 1 << 16;
 /// The reduction, the move of its result, and the comparison.
 const CLOSING_INSTRUCTIONS: u32 = 6;
 
+/// A comparison's place in the test, its row and its column.
+type Cell = (usize, Polynomial, Polynomial);
+
 #[derive(Clone, Debug)]
 pub(super) struct Table {
     offset: i64,
@@ -33,7 +36,7 @@ impl Table {
         if vector_bits == 0 || comparisons.len() < MIN_CELLS {
             return Vec::new();
         }
-        let mut groups: BTreeMap<(i64, i64), Vec<(usize, Polynomial, Polynomial)>> = BTreeMap::new();
+        let mut groups: BTreeMap<(i64, i64), Vec<Cell>> = BTreeMap::new();
         for (index, Comparison { left, right }) in comparisons.iter().enumerate() {
             let Some(width @ 0..MAX_WIDTH) = right.as_constant() else { continue };
             let terms = left.terms.iter().filter(|&&(_, coefficient)| coefficient > 0).cloned().collect();
