@@ -1,6 +1,6 @@
 //! Rules for addresses. The canonical address is a base, then 64-bit indices, with a constant in bytes.
 
-use riffle_ir::Op::{PtrToInt, Sub};
+use riffle_ir::Op::{Ext, PtrToInt, Shl, Sub};
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::{Constant, Flags, GlobalKind, IntPredicate, Op, Sign, Symbol, Type, UnnamedAddr, Value, find};
 
@@ -9,6 +9,9 @@ use crate::edit::base_and_offset;
 
 /// How deep in an index a constant is looked for.
 const INDEX_DEPTH: u32 = 4;
+
+/// Both targets add an index that is shifted this far in one instruction.
+const MAX_SCALE_SHIFT: u128 = 3;
 
 /// Where a pointer points in a variable whose size is certain.
 pub(super) struct Place {
@@ -45,6 +48,14 @@ impl Peephole<'_> {
             && self.root(end) == self.root(start)
         {
             return Some(end);
+        }
+        // The record that a narrow number selects: the address scales it for nothing.
+        if self.stage == Stage::Late
+            && let Some((x, count)) = find!(self.func, e.b, Ext[Unsigned](shifted @ Shl(x @ Ext[Unsigned](_), #count))
+                if count <= MAX_SCALE_SHIFT && scale == 1 && self.has(shifted, Flags::NUW) => (x, count))
+        {
+            let index = self.resize(x, Type::I64, Unsigned);
+            return Some(self.make_flagged(Op::PtrAdd(1 << count), e.a, index, e.flags));
         }
         // Neighbouring elements then share one address, and differ in an offset that the access takes for free.
         let constant = if self.stage == Stage::Late { self.constant_part(e.b, None, INDEX_DEPTH) } else { 0 };

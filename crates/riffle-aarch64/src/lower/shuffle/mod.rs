@@ -9,13 +9,13 @@ mod loads;
 mod sources;
 
 use riffle_codegen::shuffle::split;
-use riffle_ir::{Op, Value};
+use riffle_ir::{Constant, Op, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::vector::Layout;
+use super::vector::{Layout, is_packed};
 use super::{Lower, Lowered, Parts};
 use crate::mir::{Extra, Opcode, Reg, RegKind, Shape, reg};
-use crate::shuffle::{Action, ByteMap, Motion, Operand, Permute, Plan};
+use crate::shuffle::{Action, Byte, ByteMap, Motion, Operand, PERMUTE, Permute, Plan};
 
 type Goals = riffle_codegen::shuffle::Goals<16>;
 type Request = riffle_codegen::shuffle::Request<16>;
@@ -28,7 +28,9 @@ impl Lower<'_, '_> {
             Some(parts) => parts,
             None => {
                 let goals = split(self.func, [a, b], mask, Layout::of(self.func.ty(a)).bits, layout.bits);
-                self.shuffle_of_load(value, a, &goals).unwrap_or_else(|| self.shuffle_of_registers([a, b], &goals))
+                self.shuffle_of_load(value, a, &goals)
+                    .or_else(|| self.shuffle_among_constants(value, [a, b], &goals))
+                    .unwrap_or_else(|| self.shuffle_of_registers([a, b], &goals))
             }
         };
         if layout.bits == Layout::of(ty).bits {
@@ -55,6 +57,41 @@ impl Lower<'_, '_> {
     fn splat_of_scalar(&mut self, layout: Layout, vector: Value, mask: &[i32]) -> Option<Parts> {
         let scalar = self.repeated_scalar(vector, mask)?;
         Some(Parts::from_elem(self.splat_scalar(scalar, layout.shape(0)), layout.parts()))
+    }
+
+    /// In a loop, the bytes that come from a constant are left zero and then set by `orr`, where that costs less than
+    /// having the constant in a table.
+    fn shuffle_among_constants(&mut self, value: Value, [a, b]: [Value; 2], goals: &[ByteMap]) -> Option<Parts> {
+        let (ty, constant) = (self.func.ty(b), self.func.constant(b)?);
+        if !self.in_loop() || !is_packed(ty) || constant.is_undefined() || *constant == Constant::ZERO {
+            return None;
+        }
+        let (first, size) = (Layout::of(ty).parts(), ty.lane().bytes() as usize);
+        let byte = |at: usize| constant.element(at / size).bits().map(|lane| lane >> (8 * (at % size)) & 0xff);
+        let set_in = |goal: &ByteMap| -> Option<u128> {
+            let known = goal.reads().filter(|&(_, source, _)| source >= first);
+            known.map(|(at, source, offset)| Some(byte(16 * (source - first) + offset)? << (8 * at))).sum()
+        };
+        let set: SmallVec<[u128; 4]> = goals.iter().map(set_in).collect::<Option<_>>()?;
+        let without = |source: usize, offset: usize| if source < first { Byte::of(source, offset) } else { Byte::ZERO };
+        let blanked: Goals = goals.iter().map(|goal| goal.traced(without)).collect();
+        let [whole, apart] = [goals, &blanked].map(|goals| {
+            let request = self.request([a, b], goals, 1);
+            self.best_plan(request).0.price
+        });
+        if apart + PERMUTE * set.iter().filter(|&&bits| bits != 0).count() as u32 > whole {
+            return None;
+        }
+        let moved = self.shuffle_of_load(value, a, &blanked).unwrap_or_else(|| self.shuffle_of_registers([a, b], &blanked));
+        let join = |((&part, goal), bits): ((&Reg, &ByteMap), u128)| {
+            if bits == 0 {
+                return part;
+            }
+            let is_full = goal.size() == 16;
+            let bits = self.bits_constant(bits, is_full);
+            self.op(Opcode::Orr, Shape::vector(8, is_full), &[part, bits])
+        };
+        Some(moved.iter().zip(goals).zip(set).map(join).collect())
     }
 
     fn shuffle_of_registers(&mut self, operands: [Value; 2], goals: &[ByteMap]) -> Parts {
