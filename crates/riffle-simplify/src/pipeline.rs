@@ -124,7 +124,7 @@ impl<'a> Pipeline<'a> {
             check_scopes(self);
             self.run("loop-records", |func, cx| records::run(func, cx, forest));
             self.run("licm", |func, cx| invariants::run(func, cx, forest));
-            self.run("loop-flags", |func, cx| flags::narrow(func, cx, forest));
+            self.run("loop-flags", |func, cx| flags::assume_continuing(func, forest) | flags::narrow(func, cx, forest));
             self.run("indvars", |func, _| widen::run(func, forest));
             self.run("gvn", loads::run);
         }

@@ -9,6 +9,7 @@
 use std::cell::OnceCell;
 
 use riffle_ir::IntPredicate::{Eq, Ne};
+use riffle_ir::Op::{Add, Ext, Select};
 use riffle_ir::Sign::Unsigned;
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::induction::Cycle;
@@ -56,6 +57,44 @@ pub fn narrow(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
         func[cycle.header].insts.insert(phis - 1, phi);
     }
     !found.is_empty()
+}
+
+/// Gives header phis what their inputs are whenever the loop goes on. Iterators step only if they are not yet exhausted,
+/// which hides their counters: Rust's `a..=b` has `i += (i < b)`, and ends unless `i < b`.
+pub fn assume_continuing(func: &mut Function, forest: &Forest) -> bool {
+    let mut changed = false;
+    for id in forest.loops.ids() {
+        let (header, Some(latch)) = (forest.loops[id].header, forest.loops.latch(id)) else { continue };
+        let Some((condition, holds)) = continuing_condition(func, latch, header) else { continue };
+        let Some(edge) = func.pred_index(header, latch) else { continue };
+        for position in 0..func.phis(header).count() {
+            let phi = func[header].insts[position];
+            let input = func[phi].args[edge];
+            let (flags, location) = (func[input].flags, func[input].location);
+            if let Some((then, otherwise)) =
+                find!(func, input, Select(=condition, then, otherwise) => (then, otherwise))
+            {
+                func[phi].args[edge] = if holds { then } else { otherwise };
+            } else if let Some((x, sign)) = find!(func, input, Add(x, Ext[sign](=condition)) => (x, sign)) {
+                let ty = func.ty(x);
+                let step = func.int(ty, i128::from(holds) * if sign == Unsigned { 1 } else { -1 });
+                func[phi].args[edge] =
+                    Builder::new(func, latch).located(location).push_flagged(Add, ty, &[x, step], flags);
+            }
+            changed |= func[phi].args[edge] != input;
+        }
+    }
+    changed
+}
+
+/// A condition that has one outcome whenever the latch leads to the header, and that outcome.
+fn continuing_condition(func: &Function, latch: Block, header: Block) -> Option<(Value, bool)> {
+    let (tested, targets) = branch_of(func, latch).filter(|(_, targets)| targets[0] != targets[1])?;
+    let goes_on = targets[0] == header;
+    let flag = func.matches(tested, Op::Trunc).map_or(tested, |[flag]| flag);
+    let Some([condition, then, otherwise]) = func.matches(flag, Select) else { return Some((tested, goes_on)) };
+    let leaves = |arm: Value| func.bits(arm).is_some_and(|bits| (bits & 1 == 1) != goes_on);
+    (leaves(then) || leaves(otherwise)).then_some((condition, leaves(otherwise)))
 }
 
 /// A flag that, once it has the value `settled`, keeps it, and makes the loop pass over all its work.

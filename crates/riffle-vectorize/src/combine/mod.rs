@@ -74,6 +74,7 @@ pub fn combine(func: &mut Function, cx: &Context, model: &dyn CostModel) -> bool
     let known_values = func.values.len();
     let mut combiner = Combiner {
         narrowed: riffle_ir::table(func.values.len()),
+        tabulable: tables::tabulable(func, &order, &ranges, &usages),
         out: FoldingBuilder::new(func),
         cx,
         model,
@@ -129,6 +130,7 @@ struct Combiner<'a> {
     usages: SecondaryMap<Value, Usage>,
     /// The value of each original's `Number`, where that is not the original itself.
     narrowed: SecondaryMap<Value, PackedOption<Value>>,
+    tabulable: rustc_hash::FxHashMap<Value, tables::Tabulable>,
     /// The originals that may now differ in the bits that nothing reads.
     inexact: EntitySet<Value>,
     replacements: Vec<(Value, Value)>,
@@ -178,7 +180,7 @@ impl Combiner<'_> {
         if !has_plain_lanes(inst.ty) {
             return None;
         }
-        if let Some(number) = self.narrow_accumulator(value) {
+        if let Some(number) = self.narrow_accumulator(value).or_else(|| self.function_as_table(value, goal)) {
             return Some(number);
         }
         let lifted = match op {

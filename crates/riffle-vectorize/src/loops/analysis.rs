@@ -4,7 +4,7 @@
 //! do. The body is then made again with those in the source's order, and the rest still runs in vectors.
 
 use riffle_ir::analysis::induction::Cycle;
-use riffle_ir::{Flags, Function, Op, Value};
+use riffle_ir::{Flags, Function, MathFn, Op, Value};
 
 use super::bounds::widest_record;
 use super::carried::{self, Carried, CarryKind};
@@ -78,6 +78,10 @@ impl LoopVectorizer<'_> {
     }
 }
 
+fn is_routine(op: Op) -> bool {
+    matches!(op, Op::Math(_) | Op::FRem) && !matches!(op, Op::Math(MathFn::Lrint | MathFn::Lround))
+}
+
 /// The accesses from the bases that an analysis has named, less those that are serial already.
 fn conflicting(flat: &Flat, missed: Missed) -> Vec<&Touch> {
     let pointers = match missed {
@@ -137,7 +141,7 @@ impl Analysis {
             return Some(Hindrance::Memory(missed));
         }
         let insts = self.exits.blocks.iter().flat_map(|&block| &func[block].insts);
-        if let Some(&call) = insts.clone().find(|&&value| matches!(func[value].op, Op::Math(_) | Op::FRem)) {
+        if let Some(&call) = insts.clone().find(|&&value| is_routine(func[value].op)) {
             return Some(Hindrance::Routine(call));
         }
         let Carried { kinds, lacking_licence, .. } = &self.carried;

@@ -273,9 +273,14 @@ impl Program {
         }
         let (mask, first) = (pick(&mut self.rng, &[7, 31, -1]), pick(&mut self.rng, &[0, 0, 3, -6, 120]));
         let (x, mut entry) = (self.spell(lane, &x, &format!("and T X, {mask}")), self.rng.i8(..).to_string());
+        let tests: &[&str] = if self.rng.bool() { &["eq"] } else { &["eq", "ult", "sgt"] };
         for _ in 0..self.rng.u32(2..7) {
             let (case, own) = (first + self.rng.i8(0..8), self.rng.i8(..));
-            entry = self.spell(ty, &entry, &format!("icmp eq {lane} {x}, {case}; select i1 A, T {own}, T X"));
+            let (test, then) = (pick(&mut self.rng, tests), pick(&mut self.rng, &["add", "udiv", "srem", "lshr"]));
+            entry = self.spell(ty, &entry, &format!("icmp {test} {lane} {x}, {case}; select i1 A, T {own}, T X"));
+            if tests.len() > 1 && one_in(&mut self.rng, 4) {
+                entry = self.spell(ty, &entry, &format!("{then} T X, 3"));
+            }
         }
         self.output(ty, &entry);
     }

@@ -82,7 +82,8 @@ impl Lower<'_, '_> {
         if apart + PERMUTE * set.iter().filter(|&&bits| bits != 0).count() as u32 > whole {
             return None;
         }
-        let moved = self.shuffle_of_load(value, a, &blanked).unwrap_or_else(|| self.shuffle_of_registers([a, b], &blanked));
+        let moved =
+            self.shuffle_of_load(value, a, &blanked).unwrap_or_else(|| self.shuffle_of_registers([a, b], &blanked));
         let join = |((&part, goal), bits): ((&Reg, &ByteMap), u128)| {
             if bits == 0 {
                 return part;

@@ -1,6 +1,7 @@
 ; numba's `range` tests twice whether it goes on, and steps its counters only in between.
 ; riffle compile --remarks -o -
-; expect: vectorized loop
+; expect: in `f`: vectorized loop
+; expect: in `inclusive`: vectorized loop
 ; riffle check
 ; call: f([1.0, 2.0, 3.0], 2) -> void, %0 = [2.0, 3.0, 3.0]
 
@@ -28,6 +29,28 @@ body:
   %w = fadd float %v, 1.0
   store float %w, ptr %p
   br label %head
+done:
+  ret void
+}
+
+; Rust's `0..=n` steps its counter only while it is short of the end.
+; call: inclusive([1.0, 2.0, 3.0], 1) -> void, %0 = [2.0, 3.0, 3.0]
+define void @inclusive(ptr noalias %y, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %exhausted = phi i8 [ 0, %entry ], [ %now, %loop ]
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %is.short = icmp ult i64 %i, %n
+  %now = select i1 %is.short, i8 %exhausted, i8 1
+  %step = zext i1 %is.short to i64
+  %next = add nuw i64 %i, %step
+  %p = getelementptr float, ptr %y, i64 %i
+  %v = load float, ptr %p
+  %w = fadd float %v, 1.0
+  store float %w, ptr %p
+  %ends = trunc nuw i8 %now to i1
+  br i1 %ends, label %done, label %loop
 done:
   ret void
 }
