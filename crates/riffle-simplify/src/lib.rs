@@ -107,7 +107,7 @@ pub const PASSES: &[(&str, Pass)] = passes![
     "loop-idiom" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::idioms::run(func, cx, &forest)),
     "loop-flags" => |func, cx| {
         Forest::new(func, cx).is_some_and(|forest| {
-            loops::flags::assume_continuing(func, &forest) | loops::flags::narrow(func, cx, &forest) || loops::flags::exit_when_settled(func, cx, &forest)
+            loops::flags::assume_continuing(func, &forest) | loops::flags::narrow(func, cx, &forest) || loops::flags::exit_when_settled(func, cx, &forest) || loops::extremes::run(func, &forest)
         })
     },
     "loop-records" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::records::run(func, cx, &forest)),

@@ -6,7 +6,7 @@ use riffle_ir::{Block, Context, Function};
 use crate::blame::blaming;
 use crate::flow::threading::{self, Evidence};
 use crate::flow::{Selects, sort_blocks};
-use crate::loops::{Forest, flags, idioms, invariants, peel, records, rotate, unroll, versions, widen};
+use crate::loops::{Forest, extremes, flags, idioms, invariants, peel, records, rotate, unroll, versions, widen};
 use crate::memory::{loads, stores};
 use crate::module::scopes;
 use crate::peephole::{self, Snapshot, Stage};
@@ -140,7 +140,9 @@ impl<'a> Pipeline<'a> {
                 self.run("licm", |func, cx| invariants::run(func, cx, &mut forest));
             }
             if self.run("loop-idiom", |func, cx| idioms::run(func, cx, &forest))
-                || self.run("loop-flags", |func, cx| flags::exit_when_settled(func, cx, &forest))
+                || self.run("loop-flags", |func, cx| {
+                    flags::exit_when_settled(func, cx, &forest) || extremes::run(func, &forest)
+                })
             {
                 self.settle(Stage::Late);
                 continue;

@@ -4,6 +4,7 @@ mod bit_counts;
 pub mod checksums;
 mod closed_forms;
 pub mod dispatch;
+pub mod extremes;
 pub mod flags;
 pub mod idioms;
 pub mod invariants;

@@ -3,12 +3,13 @@
 
 use riffle_ir::IntPredicate::{self, Eq, Ge, Gt, Le, Lt, Ne};
 use riffle_ir::Op::*;
-use riffle_ir::Sign::{Signed, Unsigned};
+use riffle_ir::Sign::{self, Signed, Unsigned};
 use riffle_ir::analysis::ranges::Range;
 use riffle_ir::{Args, Constant, Reduction, Type, Value, find, mask};
 use smallvec::SmallVec;
 
 use super::emit::splat_scalar;
+use super::narrow::bits_needed;
 use super::{Combiner, Goal, Number, lane_for};
 
 /// The most parts that one word is put together from.
@@ -149,6 +150,38 @@ impl Combiner<'_> {
             [self.out.binary(And, x, less), self.out.func.int(self.out.func.ty(x), 0)]
         };
         Some(Number { value: self.out.emit(ICmp(test), self.out.func.ty(original), &args), range: Range::full(1) })
+    }
+
+    /// A few bits from the middle of `a | b << n | ...` come straight from the one or two narrow fields that hold them.
+    pub(super) fn shift_fields(&mut self, original: Value, sign: Sign, goal: Goal) -> Option<Number> {
+        let (word, count) = find!(self.out.func, original, Shr[_](word @ Or(), #count) => (word, count as i128))?;
+        let (range, whole) = (self.range(original), self.range(word));
+        let read = bits_needed(&range, goal.bits);
+        let bits = lane_for(read);
+        let is_logical = sign == Unsigned || whole.is_non_negative();
+        if !is_logical || count + i128::from(read) > whole.bits().into() || bits >= self.lane(self.number(word)) {
+            return None;
+        }
+        let mut fields = SmallVec::<[(Number, i128); 2]>::new();
+        for part in self.joined_parts(word, false)? {
+            let (field, at) = find!(self.out.func, part, Shl(field, #at) => (field, at as i128)).unwrap_or((part, 0));
+            let field = self.number(field);
+            let size = field.range.bits_needed(Unsigned);
+            if size > bits || self.lane(field) != bits || at + i128::from(size) > whole.bits().into() {
+                return None;
+            }
+            if at < count + i128::from(read) && count < at + i128::from(size) {
+                fields.push((field, at - count));
+            }
+        }
+        if fields.len() > 2 || !range.fits(bits, Unsigned) && goal.bits > bits {
+            return None;
+        }
+        let place = |&(field, at): &(Number, i128)| {
+            self.out.binary_int(if at < 0 { Shr(Unsigned) } else { Shl }, field.value, at.abs())
+        };
+        let placed: Args = fields.iter().map(place).collect();
+        Some(Number { value: placed.into_iter().reduce(|all, field| self.out.binary(Or, all, field))?, range })
     }
 
     /// `a | b << n | ...` of whole narrow lanes interleaves them.

@@ -42,6 +42,7 @@ pub fn generate(rng: &mut Rng) -> Case {
         Program::table,
         Program::table,
         Program::cases,
+        Program::fields,
         Program::transpose,
     ];
     for _ in 0..1 + u32::from(one_in(rng, 5)) {
@@ -149,12 +150,22 @@ impl Program {
             self.case.line(format!("{label}.test:"));
         }
         let x = self.input(lane);
-        let rare = self.spell(lane, &x, &format!("and T X, 31; icmp {} T A, 5", if settled { "eq" } else { "ne" }));
+        let tests = if settled {
+            ["eq T A, 5", "ugt T A, 125", "slt T X, -126"]
+        } else {
+            ["ne T A, 5", "ult T A, 126", "sle T -126, X"]
+        };
+        let test = pick(&mut self.rng, &tests);
+        let rare = self.spell(lane, &x, &format!("and T X, 127; icmp {test}"));
         let now = if is_lazy {
             self.case.line(format!("br label %{label}.join"));
             self.case.line(format!("{label}.join:"));
             let kept = settled != one_in(&mut self.rng, 10);
             self.case.fixed(format!("phi i1 [ {kept}, %{label} ], [ {rare}, %{label}.test ]"))
+        } else if one_in(&mut self.rng, 3) {
+            let [first, second] = if self.rng.bool() { [&was, &rare] } else { [&rare, &was] };
+            let arms = if settled { format!("i1 true, i1 {second}") } else { format!("i1 {second}, i1 false") };
+            self.case.fixed(format!("select i1 {first}, {arms}"))
         } else {
             let op = pick(&mut self.rng, &["and", "or", "xor"]);
             self.spell(ty, &was, &format!("zext i1 X to T; zext i1 {rare} to T; {op} T A, B; icmp ne T C, 0"))
@@ -283,6 +294,21 @@ impl Program {
             }
         }
         self.output(ty, &entry);
+    }
+
+    /// Some bits of a word that is put together from bytes.
+    fn fields(&mut self) {
+        let (byte, ty) = (Ty::int(8), Ty::int(pick(&mut self.rng, &[16, 32, 32, 64])));
+        let (mut word, apart) = ("0".to_string(), pick(&mut self.rng, &[8, 8, 8, 7, 5]));
+        for place in 0..self.rng.u32(2..=4).min(ty.bits / 8) {
+            let field = self.arrays.load(&mut self.case, byte, place, "%i");
+            word = self.spell(ty, &word, &format!("zext i8 {field} to T; shl T A, {}; or T B, X", place * apart));
+        }
+        let (shift, count) = (pick(&mut self.rng, &["lshr", "ashr"]), self.rng.u32(1..ty.bits.min(30)));
+        let (mask, result) = (pick(&mut self.rng, &[-1, 7, 63, 255, 1023]), any_int(&mut self.rng));
+        let bits = self.spell(ty, &word, &format!("{shift} T X, {count}; and T A, {mask}"));
+        let bits = self.resize(&bits, ty, result);
+        self.output(result, &bits);
     }
 
     /// One lane of each of some rows becomes a record, and records may overlap.

@@ -160,6 +160,12 @@ fn transfer(func: &Function, cx: &Context, value: Value, bits: u32, of: impl Ope
             let range = arg(0)?.binary(inst.op, inst.flags, &arg(1)?);
             Some(of_fields(func, value).map_or(range, |fields| fields.intersect(&range)))
         }
+        Op::Fshl => {
+            let count = func.bits(inst.args[2]).filter(|count| (1..bits.into()).contains(count))? as u64;
+            let shifted = |x: Range, op, count| x.binary(op, Flags::empty(), &Range::constant(bits, count));
+            let low = shifted(arg(1)?, Op::Shr(Unsigned), u64::from(bits) - count);
+            Some(shifted(arg(0)?, Op::Shl, count).binary(Op::Or, Flags::empty(), &low))
+        }
         Op::Freeze => None,
         op if op.is_lanewise() => match inst.args.len() {
             1 => Some(arg(0)?.unary(op, inst.flags, bits)),

@@ -2,6 +2,8 @@
 ; riffle compile --remarks --cpu neoverse-n1 -o -
 ; expect: in `all_below`: vectorized loop
 ; expect: in `all_below_lazily`: vectorized search
+; riffle compile --cpu neoverse-n1 -o -
+; expect: umax v
 ; riffle check
 ; call: all_below([1, 2, 3, 4, 5, 6, 7, 8, 9], 9) -> 0
 ; call: all_below([1, 2, 3, 4, 5, 6, 7, 8, 9], 8) -> 1
