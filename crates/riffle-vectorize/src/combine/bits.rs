@@ -16,13 +16,13 @@ use super::{Combiner, Goal, Number, lane_for};
 const MAX_PARTS: usize = 16;
 
 impl Combiner<'_> {
-    /// The operands of a tree of `Or`, or of `Add` too, whose inner nodes have no other use.
-    fn joined_parts(&self, root: Value, adds: bool) -> Option<Args> {
+    /// The operands of a tree of `Or`, or of `Add` too, whose inner nodes have at most so many uses.
+    fn joined_parts(&self, root: Value, adds: bool, most_uses: u32) -> Option<Args> {
         let (mut parts, mut pending) = (Args::new(), Args::from_slice(&[root]));
         while let Some(value) = pending.pop() {
             let inst = &self.out.func[value];
             let joins = inst.op == Or || adds && inst.op == Add;
-            if joins && (value == root || self.usages[value].uses == 1) {
+            if joins && (value == root || self.usages[value].uses <= most_uses) {
                 pending.extend_from_slice(&inst.args);
             } else {
                 parts.push(value);
@@ -60,7 +60,7 @@ impl Combiner<'_> {
     pub(super) fn pack_masks(&mut self, original: Value, reduction: Reduction) -> Option<Number> {
         let source = self.out.func[original].args[0];
         let parts = matches!(reduction, Reduction::Or | Reduction::Add | Reduction::Xor)
-            .then(|| self.joined_parts(source, true))??;
+            .then(|| self.joined_parts(source, true, 1))??;
         let mut masks = parts.iter().map(|&part| self.spread_mask(part)).collect::<Option<SmallVec<[_; 4]>>>()?;
         masks.sort_unstable_by_key(|&(_, position)| position);
         let (lanes, first) = (self.out.func.ty(source).lanes(), masks[0].1);
@@ -163,7 +163,7 @@ impl Combiner<'_> {
             return None;
         }
         let mut fields = SmallVec::<[(Number, i128); 2]>::new();
-        for part in self.joined_parts(word, false)? {
+        for part in self.joined_parts(word, false, u32::MAX)? {
             let (field, at) = find!(self.out.func, part, Shl(field, #at) => (field, at as i128)).unwrap_or((part, 0));
             let field = self.number(field);
             let size = field.range.bits_needed(Unsigned);
@@ -197,7 +197,7 @@ impl Combiner<'_> {
             (is_whole && shift + u128::from(lane) <= range.bits().into())
                 .then(|| (field.value, shift as usize / lane as usize))
         };
-        let fields = self.joined_parts(original, false)?.iter().map(place).collect::<Option<SmallVec<[_; 4]>>>()?;
+        let fields = self.joined_parts(original, false, 1)?.iter().map(place).collect::<Option<SmallVec<[_; 4]>>>()?;
         let ty = self.out.func.ty(fields[0].0);
         let count = (fields.iter().map(|&(_, index)| index).max()? + 1).next_power_of_two();
         let zero = self.out.func.int(ty, 0);

@@ -129,8 +129,8 @@ impl Combiner<'_> {
             return None;
         }
         let word = if sign == Unsigned { word as i128 } else { ty.signed(word) };
-        let unscaled =
-            find!(self.out.func, count, Shl(index, {step.into()}) if self.range(index).fits(6, Unsigned) => index);
+        let scaled = find!(self.out.func, count, Ext[Unsigned](narrow) => narrow).unwrap_or(count);
+        let unscaled = find!(self.out.func, scaled, Shl(index, {step.into()}) if self.range(index).max(Unsigned) << step <= self.range(scaled).mask().min(u8::MAX.into()).into() => index);
         let indices = self.at(self.number(unscaled.unwrap_or(count)), bits);
         let indices = self.out.binary_int(Shr(Unsigned), indices, if unscaled.is_some() { 0 } else { step.into() });
         Some(self.look_up(original, indices, &(0..entries).map(|entry| word >> (entry << step)).collect::<Vec<_>>()))
