@@ -58,9 +58,11 @@ impl Verdict {
         let (predicate, x, bound) = find!(func, test, ICmp[p](a, b) => (p, a, b))?;
         let (predicate, x, bound) =
             if cycle.is_invariant(func, x) { (predicate.swapped(), bound, x) } else { (predicate, x, bound) };
+        let is_outside = |&user: &Value| cycle.is_invariant(func, user);
+        let is_passed_out = |&user: &Value| matches!(func[user].op, Ext(_)) && uses.of(user).iter().all(is_outside);
         let is_private = uses.only(phi).is_some()
             && uses.only(test).is_some()
-            && uses.of(next).iter().all(|&user| user == phi || cycle.is_invariant(func, user));
+            && uses.of(next).iter().all(|user| *user == phi || is_outside(user) || is_passed_out(user));
         let is_result = uses.of(next).len() > 1;
         let is_number = func.ty(x).is_int() && func.ty(x).bits() <= MAX_BITS && !cycle.is_invariant(func, x);
         let applies = is_private && is_result && is_number && cycle.is_invariant(func, bound);
@@ -89,9 +91,17 @@ impl Verdict {
         let test = b.icmp(self.predicate, extreme, self.bound);
         let [start, test] = [start, test].map(|value| frozen(&mut b, value));
         let answer = b.binary(self.join, start, test);
+        let mut answers = vec![(self.next, answer)];
         for &user in uses.of(self.next) {
-            if cycle.is_invariant(func, user) {
-                func[user].args.iter_mut().filter(|arg| **arg == self.next).for_each(|arg| *arg = answer);
+            if matches!(b.func[user].op, Ext(_)) && !cycle.is_invariant(b.func, user) {
+                answers.push((user, b.push(b.func[user].op, b.ty(user), &[answer])));
+            }
+        }
+        for (old, new) in answers {
+            for &user in uses.of(old) {
+                if cycle.is_invariant(func, user) {
+                    func[user].args.iter_mut().filter(|arg| **arg == old).for_each(|arg| *arg = new);
+                }
             }
         }
     }

@@ -100,7 +100,7 @@ fn sweep(
         }
         let aliases = aliases.get_or_insert_with(|| Aliases::new(window.func, cx, dominators.reverse_postorder()));
         window.find_effects(cx);
-        let mut pending = seeds::cluster(&window, seeds);
+        let mut pending = seeds::cluster(&window, &mut affine, seeds);
         pending.reverse();
         let fuel = FUEL_PER_INST * window.insts.len();
         let mut vectorizer =

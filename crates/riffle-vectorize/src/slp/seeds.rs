@@ -15,6 +15,8 @@ const MAX_CARRIED_LANES: usize = MAX_NODE_LANES;
 /// How many operations a reduction needs to be worth a look, and at how many a long one is cut.
 const MIN_TREE: u32 = 2;
 const MAX_TREE: u32 = 255;
+/// How many operations may lie between a store and the load of a column.
+const COLUMN_DEPTH: usize = 6;
 
 #[derive(Clone)]
 pub(super) enum Seed {
@@ -204,8 +206,28 @@ fn built_lanes(window: &Window, last: Value) -> Option<Lanes> {
         .filter(|lanes| lanes.iter().filter(|lane| is_computed(lane)).count() > 1)
 }
 
-/// Groups the seeds whose trees meet in anything but a load, so that one plan can serve them.
-pub(super) fn cluster(window: &Window, seeds: Vec<Seed>) -> Vec<Vec<Seed>> {
+/// For stores whose values come down a column of some rows: the first two rows, and the bytes between them.
+fn rows_under(window: &Window, affine: &mut Affine, seed: &Seed) -> Option<(Terms, Terms, i64)> {
+    let (func, Seed::Stores(stores)) = (&*window.func, seed) else { return None };
+    let load_under = |store: Value| {
+        let operands =
+            std::iter::successors(Some(store), |&value| func[value].args.first().map(|&arg| func.resolve(arg)));
+        operands.take(COLUMN_DEPTH).find(|&value| matches!(func[value].op, Op::Load(_)) && window.contains(value))
+    };
+    let loads = [load_under(stores[0])?, load_under(stores[1])?];
+    let [first, second] = loads.map(|load| affine.of(func, func[load].args[0]));
+    let (apart, row) =
+        (second.constant.wrapping_sub(first.constant), stores.len() as u64 * u64::from(func.ty(loads[0]).bytes()));
+    (stores.len() > 2 && (first.terms != second.terms || apart.unsigned_abs() >= row)).then_some((
+        first.terms,
+        second.terms,
+        apart,
+    ))
+}
+
+/// Groups the seeds whose trees meet in anything but a load, and the columns of a transpose, so that one plan can serve
+/// them.
+pub(super) fn cluster(window: &Window, affine: &mut Affine, seeds: Vec<Seed>) -> Vec<Vec<Seed>> {
     let func = &*window.func;
     let mut leaders: Vec<usize> = (0..seeds.len()).collect();
     let mut sizes: Vec<usize> = seeds.iter().map(|seed| seed.roots().len()).collect();
@@ -218,7 +240,15 @@ pub(super) fn cluster(window: &Window, seeds: Vec<Seed>) -> Vec<Vec<Seed>> {
     // A seed on its own has nothing to share.
     let rivals = if seeds.len() > 1 { &seeds[..] } else { &[] };
     let mut claims: Vec<Option<usize>> = vec![None; if rivals.is_empty() { 0 } else { window.insts.len() }];
+    let mut columns = FxHashMap::default();
     for (index, seed) in rivals.iter().enumerate() {
+        if let Some(other) = rows_under(window, affine, seed).and_then(|rows| columns.insert(rows, index))
+            && let other = leader(&leaders, other)
+            && sizes[index] + sizes[other] <= 2 * MAX_SEED_LANES
+        {
+            leaders[other] = index;
+            sizes[index] += sizes[other];
+        }
         let mut pending: Lanes = seed.roots().into();
         while let Some(value) = pending.pop() {
             let inst = &func[value];
