@@ -17,6 +17,7 @@
 mod contest;
 mod dependence;
 mod distribute;
+mod guarded;
 mod nest;
 mod price;
 mod rolled;
@@ -64,15 +65,20 @@ fn widen_nests(
     options: &Options,
     remarks: &mut Vec<Remark>,
 ) -> bool {
-    let dominators = Dominators::new(func);
+    let mut dominators = Dominators::new(func);
     let mut loops = Loops::new(func, &dominators);
+    let has_hoisted = guarded::hoist_loads(func, cx, &dominators, &mut loops);
+    if has_hoisted {
+        dominators = Dominators::new(func);
+        loops = Loops::new(func, &dominators);
+    }
     // In this order a nest's results get their phis before any new code can use them.
     let is_candidate =
         |id: LoopId| !loops[id].is_innermost || loops[id].blocks.len() == 1 && reloads_soon(func, loops[id].header);
     let headed = |&block| loops.innermost(block).filter(|&id| loops[id].header == block && is_candidate(id));
     let nests: Vec<LoopId> = dominators.reverse_postorder().iter().filter_map(headed).collect();
     if nests.is_empty() {
-        return false;
+        return has_hoisted;
     }
     // The nests inside another go first.
     let mut order = Vec::new();
@@ -137,7 +143,7 @@ fn widen_nests(
         func.remove_unreachable_blocks();
         func.remove_dead_code(cx);
     }
-    !changed.is_empty()
+    has_hoisted || !changed.is_empty()
 }
 
 /// Whether a block's one store lies a few elements from one of its loads.

@@ -19,7 +19,7 @@ use crate::body::{Lanes, is_packable, is_packable_in_memory};
 use crate::plan::Tree;
 
 /// The most blocks, instructions and levels of a nest that is copied.
-const MAX_BLOCKS: usize = 32;
+pub(super) const MAX_BLOCKS: usize = 32;
 const MAX_INSTS: usize = 320;
 const MAX_LEVELS: u32 = 4;
 /// How far the operands of a check are followed.

@@ -3,11 +3,13 @@
 ; expect: in `fir`: vectorized outer loop
 ; expect: in `down`: vectorized outer loop
 ; expect: in `rows`: vectorized short rows
+; expect: in `fields`: vectorized outer loop
 ; reject: in `diagonal`: vectorized outer loop
 ; riffle check --inputs 12
 ; call: fir([0; 5], [1, 2, 3, 4, 5, 6], [10, 1], 5, 2) -> void, %0 = [12, 23, 34, 45, 56]
 ; call: down([1, 2, 3, 4, 5, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2], 3, 5) -> void, %0 = [1, 2, 3, 4, 5, 2, 3, 4, 5, 6, 4, 5, 6, 7, 8]
 ; call: rows([10; 9], 5, [0, 2, 4, 6, 8, 10, 12, 14], 4, 2) -> void, %0 = [5, 6, 7, 8, 10, 9, 10, 11, 12]
+; call: fields([1], [1, 2, 3, 4, 5], [0; 4], 4, 2) -> void, %2 = [3, 5, 7, 9]
 ; call: rows([16; 4], 0, [0; 8], 4, 2) -> void, %0 = [4; 4]
 
 target triple = "aarch64-unknown-linux-gnu"
@@ -146,4 +148,39 @@ for.body4:
   %inc = add nuw nsw i64 %x.024, 1
   %exitcond.not = icmp eq i64 %inc, %width
   br i1 %exitcond.not, label %for.cond.cleanup3, label %for.body4
+}
+
+; The inner loop's first index is a field that is loaded only if that loop runs.
+define void @fields(ptr noalias %first, ptr %in, ptr noalias %out, i64 %n, i64 %taps) {
+entry:
+  %has_taps = icmp sgt i64 %taps, 0
+  %any = icmp sgt i64 %n, 0
+  br i1 %any, label %outer, label %done
+outer:
+  %i = phi i64 [ 0, %entry ], [ %i.next, %store ]
+  br i1 %has_taps, label %before, label %store
+before:
+  %lag = load i8, ptr %first
+  %wide = zext i8 %lag to i64
+  %start = add i64 %i, %wide
+  br label %inner
+inner:
+  %k = phi i64 [ 0, %before ], [ %k.next, %inner ]
+  %sum = phi float [ 0.0, %before ], [ %sum.next, %inner ]
+  %at = sub i64 %start, %k
+  %p = getelementptr float, ptr %in, i64 %at
+  %x = load float, ptr %p
+  %sum.next = fadd float %sum, %x
+  %k.next = add nuw nsw i64 %k, 1
+  %more = icmp slt i64 %k.next, %taps
+  br i1 %more, label %inner, label %store
+store:
+  %total = phi float [ 0.0, %outer ], [ %sum.next, %inner ]
+  %q = getelementptr float, ptr %out, i64 %i
+  store float %total, ptr %q
+  %i.next = add nuw nsw i64 %i, 1
+  %again = icmp slt i64 %i.next, %n
+  br i1 %again, label %outer, label %done
+done:
+  ret void
 }
