@@ -24,7 +24,7 @@ pub fn test(rustc: Option<PathBuf>) -> Result {
         command.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", "qemu-aarch64 -L /usr/aarch64-linux-gnu");
         command
     };
-    run(emulated("test").args(["--test", "library", "--example", "columns"]))?;
+    run(emulated("test").args(["--test", "library", "--examples"]))?;
     let printed = output(emulated("run").args(["--", "run"]).args(CALL))?;
     if !printed.ends_with(EFFECTS) {
         return Err(format!("through the JIT, `riffle run` on {CALL:?} printed\n{printed}").into());

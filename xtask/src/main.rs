@@ -35,7 +35,7 @@ enum Task {
         #[arg(long)]
         bless: bool,
     },
-    /// Run the library's tests, its example and `riffle run` as AArch64 programs under QEMU
+    /// Run the library's tests, its examples and `riffle run` as AArch64 programs under QEMU
     Jit {
         /// A rustc that has the standard library for aarch64-unknown-linux-gnu [default: find or install one]
         #[arg(long)]
@@ -52,7 +52,7 @@ enum Task {
 }
 
 fn test(bless: bool, filter: Option<String>) -> Result {
-    tools::install_missing(&[Tool::Chromium])?;
+    tools::install_missing(&[Tool::Chromium, Tool::Gdb])?;
     tools::install_apples_linker()?;
     let everything = filter.is_none();
     run(cargo(["test", "--workspace"]).args(filter).envs(bless.then_some(("RIFFLE_BLESS", "1"))))?;

@@ -19,6 +19,7 @@ fn packages_of(tool: Tool) -> &'static [&'static str] {
         Tool::Llvm("ld.lld") => &["lld-22"],
         Tool::Llvm(_) => &["llvm-22", "llvm-22-tools"],
         Tool::Chromium => &["chromium"],
+        Tool::Gdb => &["gdb"],
         Tool::Qemu(_) => &["qemu-user"],
         Tool::Gcc(architecture) if Architecture::HOST == Some(architecture) => &["g++"],
         Tool::Gcc(Aarch64) => &["g++-aarch64-linux-gnu", "libc6-dev-arm64-cross"],

@@ -36,6 +36,8 @@ enum Temper {
     Small,
     /// Every integer is a plausible index, divisor or shift, and the buffers are large.
     Tiny,
+    /// Every integer in memory is 0 or 1, in case a callee reads it as a `bool`.
+    Binary,
 }
 
 pub(super) struct Generator<'a> {
@@ -104,8 +106,9 @@ impl<'a> Generator<'a> {
         let may_loop = self.reach.bodies.iter().any(|body| body.layout.len() > 1);
         let boldest = if may_loop && number % 8 != 7 { Temper::Counted } else { Temper::Wild };
         let (mut reason, mut fallback) = (String::new(), None);
-        for temper in
-            [Temper::Wild, Temper::Counted, Temper::Small, Temper::Tiny].into_iter().filter(|&temper| temper >= boldest)
+        for temper in [Temper::Wild, Temper::Counted, Temper::Small, Temper::Tiny, Temper::Binary]
+            .into_iter()
+            .filter(|&temper| temper >= boldest)
         {
             (self.temper, self.favourites) = (temper, (self.rng.u8(..3) == 0).then(|| self.rng.u64(..)));
             let call = self.roomy_call(may_loop, number % 3 == 2);
@@ -131,7 +134,7 @@ impl<'a> Generator<'a> {
     }
 
     fn roomy_call(&mut self, may_loop: bool, overlap: bool) -> Call {
-        let size = if self.temper == Temper::Tiny {
+        let size = if self.temper >= Temper::Tiny {
             1 << 16
         } else if may_loop {
             1 << 13
@@ -203,12 +206,18 @@ impl<'a> Generator<'a> {
         let lane = self.pointees[index].lane().or(self.reach.floats.first().copied()).unwrap_or(Type::I8);
         let pointer = self.add_buffer(call, lane, size);
         let own = call.buffers.len() - 1;
+        if self.pointees[index].has_flags && self.pointees[index].lanes == [Type::I8] {
+            // Long runs of one value let a search or a fold get somewhere.
+            let odds = [2, 128, 254][self.rng.usize(..3)];
+            call.buffers[own].bytes.fill_with(|| (self.rng.u8(..) < odds).into());
+        }
         for field in self.pointees[index].record_fields().to_vec() {
             let bits = match field.target {
                 Some(target) if call.buffers.len() + self.func.params.len() < MAX_RECORD_BUFFERS => {
                     self.add_pointee(call, target, size).into()
                 }
                 Some(_) => continue,
+                None if field.is_flag => self.rng.bool().into(),
                 None => self.lane(field.ty, true),
             };
             let (buffer, length) = (&mut call.buffers[own], field.ty.bytes() as usize);
@@ -270,7 +279,7 @@ impl<'a> Generator<'a> {
         let rng = favourite.as_mut().unwrap_or(&mut self.rng);
         let bits = match self.temper {
             // Sums and products of these are exact in any order.
-            _ if ty.is_float() && (self.reach.inexact || self.temper == Temper::Tiny) => {
+            _ if ty.is_float() && (self.reach.inexact || self.temper >= Temper::Tiny) => {
                 float_bits(ty, rng.i32(-4..=4).into())
             }
             _ if ty.is_float() => float(rng, ty, self.temper < Temper::Small),
@@ -278,10 +287,9 @@ impl<'a> Generator<'a> {
             Temper::Counted | Temper::Small if may_count => rng.u64(..=MAX_COUNT).into(),
             Temper::Wild | Temper::Counted => integer(rng, ty.bits().min(128)),
             Temper::Small => i128::from(rng.i16(-100..=127)) as u128,
-            Temper::Tiny if may_count => rng.u128(1..20),
-            // These suit an array of `bool`.
-            Temper::Tiny if self.favourites.is_some() => rng.u128(..2),
+            Temper::Tiny | Temper::Binary if may_count => rng.u128(1..20),
             Temper::Tiny => rng.u128(1..4),
+            Temper::Binary => rng.u128(..2),
         };
         bits & ty.lane_mask()
     }

@@ -106,7 +106,8 @@ struct Trial<'h> {
 }
 
 impl Checker<'_> {
-    /// Checks the whole pipeline on a module. Returns each function's name and verdict, in the order of the text.
+    /// Checks the whole pipeline on a module. Returns each exported function's name and verdict, in the order of the text.
+    /// The others run when their callers do.
     ///
     /// The cost of linking and of starting QEMU is paid once, so a hundred small functions in one module are cheap.
     pub fn check(&self, text: &str) -> Result<Vec<(String, Verdict)>, Error> {
@@ -122,7 +123,7 @@ impl Checker<'_> {
         let (order, history) = self.record(text, passes)?;
         let mut verdicts = Vec::new();
         let mut survivors = Vec::new();
-        for symbol in order {
+        for symbol in order.into_iter().filter(|&symbol| exported_name(&history.cx, symbol).is_some()) {
             let verdict = match self.trial(&history, symbol) {
                 Err(reason) => Verdict::NotExercised(reason),
                 Ok(trial) => trial.first_difference(&history.forms).unwrap_or_else(|| {
@@ -186,9 +187,6 @@ impl Checker<'_> {
     /// Finds inputs for a function, or says why there are none.
     fn trial<'h>(&self, history: &'h History, symbol: Symbol) -> Result<Trial<'h>, String> {
         let cx = &history.cx;
-        if exported_name(cx, symbol).is_none() {
-            return Err("it is not exported, so it runs only when its callers do".into());
-        }
         let reach = Reach::from(symbol, cx, &history.source);
         let mut generator = Generator::new(&history.source[&symbol], cx, &reach, self.seed);
         let (cases, coverage) = (generator.cases(self.inputs as usize)?, generator.coverage());

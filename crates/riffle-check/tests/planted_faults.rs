@@ -263,3 +263,15 @@ fn wrong_machine_code_shows_in_its_result_or_at_a_guard_page() {
     assert_eq!(outcomes[0].as_ref().unwrap().result.bits(0), Some(0));
     assert_eq!(outcomes[1].as_ref().unwrap_err().to_string(), "it touches memory that it was not given");
 }
+
+#[test]
+fn an_array_of_flags_stands_beside_wild_numbers() {
+    let body = |op: &str| {
+        format!(
+            "%v = load <32 x i8>, ptr %p, align 1; %b = trunc nuw <32 x i8> %v to <32 x i1>; %m = bitcast <32 x i1> %b to i32; \
+             %one = load i8, ptr %p; %first = trunc nuw i8 %one to i1; %x = load i32, ptr %q; %y = {op} i32 %x, 30; \
+             %z = xor i32 %y, %m; %r = select i1 %first, i32 %z, i32 0; ret i32 %r"
+        )
+    };
+    assert_caught("i32 @f(ptr noalias %p, ptr noalias %q)", &body("ashr"), &body("lshr"));
+}

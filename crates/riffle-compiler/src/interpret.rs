@@ -48,6 +48,8 @@ scalars! {
     i16, u16 as "i16": |value| value as u128 & u128::from(u16::MAX), |bits| bits as _;
     i32, u32 as "i32": |value| value as u128 & u128::from(u32::MAX), |bits| bits as _;
     i64, u64 as "i64": |value| value as u128 & u128::from(u64::MAX), |bits| bits as _;
+    i128 as "i128": i128::cast_unsigned, u128::cast_signed;
+    u128 as "i128": |value| value, |bits| bits;
     f32 as "float": |value: f32| value.to_bits().into(), |bits| f32::from_bits(bits as u32);
     f64 as "double": |value: f64| value.to_bits().into(), |bits| f64::from_bits(bits as u64);
 }

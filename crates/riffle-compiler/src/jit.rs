@@ -31,6 +31,7 @@ use riffle_pipeline::{Pipeline, Settings};
 pub struct Jit {
     settings: Settings,
     perf_map: bool,
+    debugger: bool,
     symbols: FxHashMap<String, usize>,
 }
 
@@ -48,7 +49,12 @@ impl Jit {
 
     /// A JIT with the options of `compiler`. Unless those name a CPU, it is `native`.
     pub fn with_compiler(compiler: Compiler) -> Jit {
-        Jit { settings: compiler.settings.for_this_process(), perf_map: false, symbols: FxHashMap::default() }
+        Jit {
+            settings: compiler.settings.for_this_process(),
+            perf_map: false,
+            debugger: false,
+            symbols: FxHashMap::default(),
+        }
     }
 
     /// Gives the address of a function or variable that modules declare. Any other is looked for in the process, then
@@ -61,6 +67,12 @@ impl Jit {
     /// Whether to name each function in `/tmp/perf-PID.map`, for Linux's `perf`.
     pub fn perf_map(mut self, enable: bool) -> Jit {
         self.perf_map = enable;
+        self
+    }
+
+    /// Whether to register each program with GDB, on Linux, so that a backtrace names its functions and passes through them.
+    pub fn debugger(mut self, enable: bool) -> Jit {
+        self.debugger = enable;
         self
     }
 
@@ -77,8 +89,29 @@ impl Jit {
         self.load(&pipeline, module)
     }
 
+    /// Compiles a module to bytes for a cache, which [`Jit::load_object`] loads in this process or a later one, with this
+    /// release of Riffle or a later one. They are an ELF object on every system.
+    pub fn object(&self, module: Module) -> Result<Vec<u8>, Error> {
+        let mut module = module.ir;
+        Pipeline::adopt(&self.settings, &mut module, None)?.loadable_object(&mut module)
+    }
+
+    /// Loads what [`Jit::object`] has made. It is an error if that is damaged, or is for a CPU or a system that this machine
+    /// is not. The checksum shows accidents, not forgery: the code is trusted as any other that the program calls.
+    pub fn load_object(&self, object: &[u8]) -> Result<Program, Error> {
+        self.announce(riffle_pipeline::load_object(object, |name| self.symbols.get(name).copied())?, Vec::new())
+    }
+
     fn load(&self, pipeline: &Pipeline, mut module: riffle_ir::Module) -> Result<Program, Error> {
         let (image, remarks) = pipeline.load(&mut module, |name| self.symbols.get(name).copied())?;
+        self.announce(image, remarks)
+    }
+
+    /// Tells the tools that are asked for about new code.
+    fn announce(&self, mut image: Image, remarks: Vec<Remark>) -> Result<Program, Error> {
+        if self.debugger {
+            image.register_with_debugger().map_err(Error::new)?;
+        }
         if self.perf_map {
             image.write_perf_map().map_err(|error| Error::new(format!("cannot write the perf map: {error}")))?;
         }

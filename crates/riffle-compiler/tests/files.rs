@@ -132,7 +132,7 @@ impl Run<'_> {
             return failure(format!("prints `{rejected}`"));
         }
         if subcommand == "check" && self.expected.is_empty() {
-            let skipped = stdout.lines().any(|line| line.contains(": not exercised") && !line.contains("not exported"));
+            let skipped = stdout.contains(": not exercised");
             return if skipped { failure("leaves a function out".into()) } else { Ok(None) };
         }
         Ok((self.expected.is_empty() && self.rejected.is_empty())

@@ -11,6 +11,7 @@ mod llvm_cost;
 pub mod shuffle;
 mod terminal;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use riffle_codegen::emit::{Code, RelocationKind, SYMBOL_PLACEHOLDER};
@@ -23,6 +24,9 @@ use riffle_pipeline::{Event, Pipeline, Settings, Subject, explain};
 
 /// The lines shown before and after those that a function's code came from.
 const CONTEXT_LINES: u32 = 3;
+
+/// Lines further apart than this are taken to be of different functions, one inlined in the other.
+const LONGEST_GAP: u32 = 20;
 
 /// The compilation of one module.
 pub struct Report {
@@ -42,11 +46,11 @@ struct Explained {
     shuffles: Vec<Shuffle>,
 }
 
-/// Consecutive lines of a file.
+/// Some lines of a file, by their numbers.
+#[derive(Default)]
 struct Excerpt {
     file: String,
-    first: u32,
-    lines: Vec<String>,
+    lines: BTreeMap<u32, String>,
 }
 
 struct Stage {
@@ -55,7 +59,7 @@ struct Stage {
 }
 
 /// A line of IR or assembly, and the line that it came from, or 0.
-#[derive(PartialEq)]
+#[derive(PartialEq, Eq, Hash)]
 struct Line {
     text: String,
     origin: u32,
@@ -65,12 +69,6 @@ struct Shuffle {
     source: Type,
     mask: Arc<[i32]>,
     origin: u32,
-}
-
-impl Excerpt {
-    fn line(&self, number: u32) -> Option<&str> {
-        self.lines.get(number.checked_sub(self.first)? as usize).map(String::as_str)
-    }
 }
 
 impl Report {
@@ -114,7 +112,7 @@ impl Report {
             let mut function = Explained {
                 name: cx[func.symbol].name.to_string(),
                 cpu: target.core(),
-                source: Excerpt { file: String::new(), first: 1, lines: Vec::new() },
+                source: Excerpt::default(),
                 remarks: remarks.remove(&func.symbol).unwrap_or_default(),
                 stages: stages.unwrap_or_default(),
                 assembly: assembly_lines(&code, cx),
@@ -158,19 +156,22 @@ impl<'a> Sources<'a> {
         });
         let code = function.stages.iter_mut().flat_map(|stage| &mut stage.lines).chain(&mut function.assembly);
         let origins = code.map(|line| &mut line.origin).chain(function.remarks.iter_mut().map(|(line, _)| line));
-        let (mut first, mut last) = (u32::MAX, 0);
+        let mut used = BTreeSet::new();
         for origin in origins.chain(function.shuffles.iter_mut().map(|shuffle| &mut shuffle.origin)) {
             if let Some((file, _)) = own {
                 *origin = self.places.get(origin).filter(|place| place.file == file).map_or(0, |place| place.line);
             }
             if *origin > 0 {
-                (first, last) = (first.min(*origin), last.max(*origin));
+                used.insert(*origin);
             }
         }
         let (file, lines) = own.unwrap_or((self.ir.0, &self.ir.1));
-        let first = first.saturating_sub(CONTEXT_LINES).max(1);
-        let shown = lines.iter().take(last.saturating_add(CONTEXT_LINES) as usize).skip(first as usize - 1);
-        function.source = Excerpt { file: file.into(), first, lines: shown.cloned().collect() };
+        let used = Vec::from_iter(used);
+        let passages = used.chunk_by(|before, after| after - before <= LONGEST_GAP);
+        let numbers = passages
+            .flat_map(|own| own[0].saturating_sub(CONTEXT_LINES)..=own[own.len() - 1].saturating_add(CONTEXT_LINES));
+        let shown = numbers.filter_map(|number| Some((number, lines.get(number.checked_sub(1)? as usize)?.clone())));
+        function.source = Excerpt { file: file.into(), lines: shown.collect() };
     }
 }
 

@@ -57,7 +57,7 @@ fn group<'a>(function: &'a Explained, line: u32, remark: &'a Remark) -> Group<'a
     let level = if remark.applied { Level::NOTE.with_name("remark") } else { Level::WARNING.with_name("missed") };
     let mut group = Group::with_title(level.primary_title(remark.message.as_str()));
     let place = format!("{} in `{}`", remark.pass, function.name.escape_debug());
-    group = match function.source.line(line).map(str::trim_end) {
+    group = match function.source.lines.get(&line).map(|text| text.trim_end()) {
         Some(text) => {
             let mark = AnnotationKind::Primary.span(text.len() - text.trim_start().len()..text.len()).label(place);
             group.element(

@@ -17,6 +17,14 @@ impl<K, V> Default for Interner<K, V> {
     }
 }
 
+impl<K: Clone, V: Clone> Clone for Interner<K, V> {
+    fn clone(&self) -> Self {
+        // The lock also keeps other threads from adding entries meanwhile.
+        let indices = self.indices.lock().unwrap_or_else(PoisonError::into_inner);
+        Interner { indices: Mutex::new(indices.clone()), entries: self.entries.clone() }
+    }
+}
+
 impl<K: Hash + Eq, V> Interner<K, V> {
     pub(crate) fn intern(&self, key: K, make: impl FnOnce(&K) -> V) -> u32 {
         let mut indices = self.indices.lock().unwrap_or_else(PoisonError::into_inner);

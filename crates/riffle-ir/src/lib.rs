@@ -16,6 +16,7 @@ mod interner;
 pub mod libm;
 pub mod lifted;
 pub mod mask;
+pub mod math;
 mod metadata;
 mod module;
 mod op;

@@ -104,7 +104,7 @@ impl Attachments {
 
 type AttachmentList = Box<[(MetadataKind, NodeId)]>;
 
-#[derive(Default, Debug)]
+#[derive(Clone, Default, Debug)]
 pub struct Metadata {
     /// The nodes of the text.
     pub nodes: FxHashMap<NodeId, Node>,

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{Align, Attachments, Constant, Function, Metadata, ModuleAssembly, Signature, Type, Types};
 
-#[derive(Default, Debug)]
+#[derive(Clone, Default, Debug)]
 pub struct Module {
     pub cx: Context,
     /// The bodies, in the order of the text.
@@ -20,7 +20,7 @@ pub struct Module {
 pub struct Symbol(u32);
 entity_impl!(Symbol, "g");
 
-#[derive(Default, Debug)]
+#[derive(Clone, Default, Debug)]
 pub struct Context {
     pub source_filename: Option<Box<str>>,
     pub triple: Option<Box<str>>,

@@ -213,7 +213,7 @@ pub enum Aggregate {
     Struct { fields: Box<[Type]>, packed: bool, name: Option<Box<str>> },
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Layout {
     aggregate: Aggregate,
     size: u64,
@@ -224,7 +224,7 @@ struct Layout {
 /// The module's aggregates, laid out as on every 64-bit little-endian target. Sizes saturate.
 ///
 /// Any thread may add to it, so an aggregate's index must never decide an order.
-#[derive(Default, Debug)]
+#[derive(Clone, Default, Debug)]
 pub struct Types(Interner<Aggregate, Layout>);
 
 impl Types {

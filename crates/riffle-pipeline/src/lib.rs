@@ -27,6 +27,7 @@ pub use riffle_object::Architecture;
 
 pub use self::assembler::Assembler;
 pub use self::diagnostics::{Plan, Remark, SourceLine, Warning};
+pub use self::load::load_object;
 pub use self::running::{Event, Observer, Subject};
 use self::running::{Runner, guarded};
 pub use self::settings::Settings;
@@ -222,6 +223,7 @@ impl<'a> Pipeline<'a> {
             parallel: self.runner.is_parallel(),
             after_pass: Some(&after_pass),
             defers_unrolling,
+            approximates: self.settings.vector_math,
         };
         self.runner.on_module("simplify", || {
             riffle_simplify::simplify_module(module, &options);

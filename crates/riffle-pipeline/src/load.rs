@@ -2,9 +2,9 @@
 
 use riffle_codegen::Platform;
 use riffle_ir::{Linkage, Module, Visibility};
-use riffle_object::Image;
+use riffle_object::{Image, Needs, Unit};
 
-use crate::{Architecture, Error, Pipeline, Remark, Settings, output, tools};
+use crate::{Architecture, Error, Pipeline, Remark, Settings, output, targets, tools};
 
 const HOST: Platform = if cfg!(target_vendor = "apple") { Platform::Apple } else { Platform::Linux };
 
@@ -42,6 +42,21 @@ impl Pipeline<'_> {
         resolve: impl Fn(&str) -> Option<usize>,
     ) -> Result<(Image, Vec<Remark>), Error> {
         self.check_loadable()?;
+        let (unit, remarks) = self.loadable_unit(module)?;
+        Ok((Image::load(unit, resolve).map_err(Error::new)?, remarks))
+    }
+
+    /// Compiles a module to an object for [`load_object`].
+    pub fn loadable_object(&self, module: &mut Module) -> Result<Vec<u8>, Error> {
+        let (unit, _) = self.loadable_unit(module)?;
+        let needs = Needs {
+            system: system_name(self.targets.platform).into(),
+            extensions: Vec::from_iter(self.targets.required_extensions().into_iter().map(String::from)),
+        };
+        unit.into_sealed_object(&needs).map_err(Error::new)
+    }
+
+    fn loadable_unit(&self, module: &mut Module) -> Result<(Unit, Vec<Remark>), Error> {
         let remarks = self.optimise(module)?;
         let remarks = remarks.into_iter().map(|remark| Remark::resolve(remark, &module.cx)).collect();
         // What the module defines is close by and final. Everything else may be anywhere in the address space.
@@ -50,9 +65,34 @@ impl Pipeline<'_> {
             global.visibility = if global.dso_local { Visibility::Protected } else { Visibility::Default };
         }
         let code = self.generate(module)?;
-        let options = output::Options { architecture: self.architecture(), platform: HOST, ..Default::default() };
-        let unit = output::finished_unit(module, &code, &options)?;
-        let image = Image::load(unit, resolve).map_err(Error::new)?;
-        Ok((image, remarks))
+        let (architecture, platform) = (self.architecture(), self.targets.platform);
+        let unit =
+            output::finished_unit(module, &code, &output::Options { architecture, platform, ..Default::default() })?;
+        Ok((unit, remarks))
+    }
+}
+
+/// As stored objects spell it.
+fn system_name(platform: Platform) -> &'static str {
+    match platform {
+        Platform::Linux => "linux",
+        Platform::Apple => "macos",
+    }
+}
+
+/// Loads what [`Pipeline::loadable_object`] has made, if it is whole and this machine can run it.
+pub fn load_object(object: &[u8], resolve: impl Fn(&str) -> Option<usize>) -> Result<Image, Error> {
+    let (unit, needs) = Unit::from_sealed_object(object).map_err(Error::new)?;
+    let (architecture, own) = (unit.architecture, targets::host_extensions());
+    let lacking = if !tools::is_native(architecture) {
+        Some(format!("{architecture}, with all of Riffle's floor"))
+    } else if needs.system != system_name(HOST) {
+        Some(needs.system)
+    } else {
+        needs.extensions.iter().find(|name| !own.contains(&name.as_str())).map(|name| format!("a CPU with `{name}`"))
+    };
+    match lacking {
+        Some(what) => Err(Error::new(format!("the object is for {what}, which this machine is not: compile it again"))),
+        None => Image::load(unit, resolve).map_err(Error::new),
     }
 }

@@ -27,6 +27,8 @@ pub struct Settings {
     pub vectorize_loops: bool,
     /// Vectorizes straight-line code, from level 2.
     pub vectorize_slp: bool,
+    /// Uses Riffle's own elementary functions even where the IR has no `afn`, as `-fveclib` asks.
+    pub vector_math: bool,
     /// Overrides for the vectorizer's own choices.
     pub tuning: riffle_vectorize::Options,
     /// Gives each function an ELF section of its own, so that the linker can drop it.
@@ -53,6 +55,7 @@ impl Default for Settings {
             obey_optnone: false,
             vectorize_loops: true,
             vectorize_slp: true,
+            vector_math: false,
             tuning: riffle_vectorize::Options::default(),
             function_sections: false,
             data_sections: false,

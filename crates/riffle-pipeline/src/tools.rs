@@ -37,6 +37,8 @@ pub enum Tool {
     Gcc(Architecture),
     /// The browser in which the tests try the page of `riffle explain`. `RIFFLE_CHROMIUM` overrides the search.
     Chromium,
+    /// The debugger in which the tests try the JIT's registration.
+    Gdb,
 }
 
 impl Tool {
@@ -46,6 +48,7 @@ impl Tool {
             Tool::Clang => "clang",
             Tool::Llvm(name) => name,
             Tool::Chromium => "chromium",
+            Tool::Gdb => "gdb",
             Tool::Qemu(Architecture::Aarch64) => "qemu-aarch64",
             Tool::Qemu(Architecture::X86_64) => "qemu-x86_64",
             Tool::Gcc(Architecture::Aarch64) => "aarch64-linux-gnu-g++",

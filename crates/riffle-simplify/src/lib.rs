@@ -3,6 +3,7 @@
 //! [`simplify_module`] inlines from the leaves of the call graph up, shrinking each function before its callers,
 //! and then finishes the functions that remain. `pipeline.rs` lists the passes in their order.
 
+mod approximations;
 mod blame;
 mod edit;
 mod flow;
@@ -40,6 +41,8 @@ pub struct Options<'a> {
     pub after_pass: Option<Observer<'a>>,
     /// Whether short loops that suit vectors stay rolled, for the caller to price and to pass to [`unroll_deferred`].
     pub defers_unrolling: bool,
+    /// Whether every elementary function may be approximated, as if it had `afn`.
+    pub approximates: bool,
 }
 
 /// Unrolls the [`deferred_loops`] but those with the headers in `kept`, and finishes the function again.

@@ -10,7 +10,7 @@ use crate::loops::{Forest, extremes, flags, idioms, invariants, peel, records, r
 use crate::memory::{loads, stores};
 use crate::module::scopes;
 use crate::peephole::{self, Snapshot, Stage};
-use crate::{Options, flow, object_sizes, reciprocals, roots, scalars, sink, tail_calls};
+use crate::{Options, approximations, flow, object_sizes, reciprocals, roots, scalars, sink, tail_calls};
 
 /// How often jump threading may follow on what it has brought to light.
 const THREADING_ROUNDS: usize = 3;
@@ -157,6 +157,10 @@ impl<'a> Pipeline<'a> {
         }
         check_scopes(self);
         self.run("reciprocals", reciprocals::run);
+        let allows_all = self.options.approximates;
+        if self.run("vector-math", |func, cx| approximations::run(func, cx, allows_all)) {
+            self.fold(Stage::Late);
+        }
         self.run("dse", stores::run);
         self.run("sink", sink::run);
         if forest.is_some() {

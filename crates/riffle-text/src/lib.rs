@@ -5,9 +5,11 @@
 
 pub mod debug;
 mod intrinsics;
+mod link;
 mod parse;
 mod print;
 mod spelling;
 
+pub use link::link;
 pub use parse::{MAX_NESTING, parse, parse_in_parallel};
 pub use print::{instruction_lines, print, print_function, print_unexpanded, type_name};

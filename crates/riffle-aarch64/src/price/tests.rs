@@ -26,7 +26,7 @@ fn one_sum_waits_for_its_latency_and_many_for_the_pipes() {
     let step = "fmul <4 x float> %s#, %k";
     let (one, many) = (sums(1, step).body, sums(24, step).body);
     assert_eq!((one.latency, one.cycles()), (3.0, 3.0));
-    assert_eq!((many.latency, many.cycles(), many.busiest, many.spills), (3.0, 12.0, "V0", 0));
+    assert_eq!((many.latency, many.cycles(), many.busiest, many.spills), (3.0, 12.0, "vector pipes", 0));
 }
 
 #[test]

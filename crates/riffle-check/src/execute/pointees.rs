@@ -2,8 +2,8 @@
 //!
 //! One pass over the body follows pointers through offsets, phis, records and, for unoptimised code, stack slots.
 
-use riffle_ir::{Context, Function, Inst, MetadataKind, NodeId, Op, Type, Value};
-use rustc_hash::FxHashMap;
+use riffle_ir::{Context, Function, Inst, MetadataKind, NodeId, Op, Operand, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Pointee {
@@ -15,6 +15,8 @@ pub(crate) struct Pointee {
     pub tags: Vec<NodeId>,
     /// The scalars that are loaded at fixed offsets.
     fields: Vec<Field>,
+    /// Whether a load promises that it finds only 0 or 1.
+    pub has_flags: bool,
     is_compared: bool,
     /// Whether a call gets the pointer.
     is_passed: bool,
@@ -24,6 +26,7 @@ pub(crate) struct Pointee {
 pub(crate) struct Field {
     pub offset: i64,
     pub ty: Type,
+    pub is_flag: bool,
     /// For a pointer, the number of its own pointee.
     pub target: Option<usize>,
 }
@@ -35,16 +38,28 @@ type Origin = (usize, Option<i64>);
 const MAX_FIELDS: usize = 32;
 
 /// Notes a scalar load, and returns the pointee of what it loads.
-fn add_field(pointees: &mut Vec<Pointee>, (index, offset): Origin, ty: Type) -> Option<usize> {
+fn add_field(pointees: &mut Vec<Pointee>, (index, offset): Origin, ty: Type, is_flag: bool) -> Option<usize> {
     let (offset, target) = (offset?, ty.is_ptr().then_some(pointees.len()));
     let fields = &mut pointees[index].fields;
     if let Some(known) = fields.iter().find(|field| field.offset == offset) {
         return known.target;
     }
     let is_scalar = !ty.is_vector() && !ty.is_aggregate() && ty.bits() <= 128;
-    (is_scalar && fields.len() < MAX_FIELDS).then(|| fields.push(Field { offset, ty, target }))?;
+    (is_scalar && fields.len() < MAX_FIELDS).then(|| fields.push(Field { offset, ty, is_flag, target }))?;
     pointees.extend(target.map(|_| Pointee::default()));
     target
+}
+
+/// The values that may be loads of a `bool`: those with its range, and those that are cut to one bit.
+fn flag_loads(func: &Function, cx: &Context) -> FxHashSet<Value> {
+    let flag = |value: Value| {
+        let range = cx.metadata.find(func[value].metadata, &MetadataKind::Range);
+        match func[value].op {
+            Op::Trunc if func.ty(value) == Type::I1 => Some(func[value].args[0]),
+            _ => cx.metadata.operands(range?).iter().map(Operand::int).eq([Some(0), Some(2)]).then_some(value),
+        }
+    };
+    func.insts().filter_map(flag).collect()
 }
 
 impl Pointee {
@@ -53,7 +68,7 @@ impl Pointee {
         let mut pointees = vec![Pointee::default(); func.params.len()];
         let params = func.params.iter().copied().zip(0..).filter(|&(param, _)| func.ty(param).is_ptr());
         let mut origins: FxHashMap<Value, Origin> = params.map(|(param, index)| (param, (index, Some(0)))).collect();
-        let mut slots = FxHashMap::default();
+        let (mut slots, flags) = (FxHashMap::default(), flag_loads(func, cx));
         for value in func.reverse_postorder().into_iter().flat_map(|block| func[block].insts.iter().copied()) {
             let inst = &func[value];
             let mut pointers = inst.args.iter().filter_map(|arg| origins.get(arg).copied());
@@ -69,7 +84,7 @@ impl Pointee {
                 Op::Load(_) => slots
                     .get(&inst.args[0])
                     .copied()
-                    .or_else(|| Some((add_field(&mut pointees, accessed?, inst.ty)?, Some(0)))),
+                    .or_else(|| Some((add_field(&mut pointees, accessed?, inst.ty, flags.contains(&value))?, Some(0)))),
                 Op::Store(_) => {
                     slots.extend(origins.get(&inst.args[0]).map(|&stored| (inst.args[1], stored)));
                     None
@@ -87,6 +102,7 @@ impl Pointee {
             origins.extend(origin.map(|origin| (value, origin)));
             if let Some((index, _)) = accessed {
                 pointees[index].add_access(func, cx, inst);
+                pointees[index].has_flags |= flags.contains(&value);
             }
         }
         pointees

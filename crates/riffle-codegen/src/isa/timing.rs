@@ -6,8 +6,8 @@ pub struct Model {
     /// Micro-operations that start in a cycle.
     pub issue_width: u8,
     pub in_order: bool,
-    /// The name of each bit of a `PipeUse::mask`.
-    pub pipes: &'static [&'static str],
+    /// For each bit of a `PipeUse::mask`: what its pipe is called, and what a set that starts with it is.
+    pub pipes: &'static [[&'static str; 2]],
     /// Whether a micro-operation gets its pipe on entering the scheduler, before it is known which will be free.
     pub binds_early: bool,
     /// The cycles that the smallest loops take for an iteration, as each ends in a taken branch.
@@ -87,6 +87,16 @@ macro_rules! number_pipes {
     ($index:expr, $first:ident $($rest:ident)*) => {
         const $first: u16 = 1 << $index;
         $crate::number_pipes!($index + 1, $($rest)*);
+    };
+}
+
+/// Defines each pipe as a bit, and `PIPES` for [`Model::pipes`], from groups such as `vector: V0 V1`.
+#[macro_export]
+macro_rules! define_pipes {
+    ($($role:ident: $($pipe:ident)+),+) => {
+        $crate::number_pipes!(0, $($($pipe)+)+);
+        const PIPES: &[[&str; 2]] =
+            &[$($([concat!(stringify!($role), " pipe ", stringify!($pipe)), concat!(stringify!($role), " pipes")]),+),+];
     };
 }
 

@@ -48,7 +48,8 @@ impl Pipes {
         self.work.iter().fold(issue, |limit, &(set, _)| {
             let confined: f32 = self.work.iter().filter(|work| work.0 & !set == 0).map(|work| work.1).sum();
             let cycles = confined / set.count_ones() as f32;
-            if cycles > limit.0 { (cycles, self.model.pipes[set.trailing_zeros() as usize]) } else { limit }
+            let [one, several] = self.model.pipes[set.trailing_zeros() as usize];
+            if cycles > limit.0 { (cycles, if set.is_power_of_two() { one } else { several }) } else { limit }
         })
     }
 

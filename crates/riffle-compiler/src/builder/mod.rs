@@ -10,10 +10,9 @@
 //!
 //! let mut builder = Builder::new();
 //! builder.function("sum", &[Type::Ptr, Type::U64], Some(Type::U32), |f| {
-//!     let (bytes, count, zero) = (f.param(0), f.param(1), f.int(Type::U32, 0));
-//!     let total = f.variable(zero);
-//!     f.repeat(count, |f, i| {
-//!         let byte = f.load(Type::U8, bytes, i);
+//!     let total = f.variable(f.int(Type::U32, 0));
+//!     f.repeat(f.param(1), |f, i| {
+//!         let byte = f.load(Type::U8, f.param(0), i);
 //!         let (sum, term) = (f.get(total), f.cast(byte, Type::U32));
 //!         let sum = f.add(sum, term);
 //!         f.set(total, sum);
@@ -27,14 +26,20 @@
 //! ```
 
 mod arithmetic;
+mod control;
 mod function;
+mod math;
+mod memory;
+mod source;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use riffle_ir::{self as ir, Attr, Global, GlobalKind, Sign};
 
 pub use self::arithmetic::Compare;
-pub use self::function::{Block, FunctionBuilder, Value, Variable};
+pub use self::control::Block;
+pub use self::function::{FunctionBuilder, Value};
+pub use self::memory::{Pointer, Variable};
 use crate::{Error, Module};
 
 /// The type of a value. In memory and in calls, each is as in C and Rust.
@@ -65,6 +70,14 @@ pub enum Type {
     F64,
     /// A pointer to anything.
     Ptr,
+    /// `i128`
+    I128,
+    /// `u128`
+    U128,
+    /// IEEE 754's 16-bit float, C's `_Float16`.
+    F16,
+    /// The upper half of an `f32`, C's `__bf16`.
+    BF16,
 }
 
 impl Type {
@@ -75,6 +88,9 @@ impl Type {
             Type::I16 | Type::U16 => ir::Type::I16,
             Type::I32 | Type::U32 => ir::Type::I32,
             Type::I64 | Type::U64 => ir::Type::I64,
+            Type::I128 | Type::U128 => ir::Type::int(128),
+            Type::F16 => ir::Type::F16,
+            Type::BF16 => ir::Type::BF16,
             Type::F32 => ir::Type::F32,
             Type::F64 => ir::Type::F64,
             Type::Ptr => ir::Type::PTR,
@@ -82,7 +98,11 @@ impl Type {
     }
 
     fn sign(self) -> Sign {
-        if matches!(self, Type::I8 | Type::I16 | Type::I32 | Type::I64) { Sign::Signed } else { Sign::Unsigned }
+        if matches!(self, Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::I128) {
+            Sign::Signed
+        } else {
+            Sign::Unsigned
+        }
     }
 
     fn is_int(self) -> bool {
@@ -93,10 +113,19 @@ impl Type {
         self.ir().is_float()
     }
 
+    /// The integer of twice the width and the same sign.
+    fn doubled(self) -> Option<Type> {
+        let ladders = [
+            [Type::I8, Type::I16, Type::I32, Type::I64, Type::I128],
+            [Type::U8, Type::U16, Type::U32, Type::U64, Type::U128],
+        ];
+        ladders.iter().flat_map(|ladder| ladder.windows(2)).find(|pair| pair[0] == self).map(|pair| pair[1])
+    }
+
     /// Apple's convention, and Rust's `bool`, want a small integer extended.
     fn sent(self) -> ir::Param {
         let mut param = ir::Param::from(self.ir());
-        if self.ir().bits() < 32 {
+        if self.ir().is_int() && self.ir().bits() < 32 {
             param.attrs.make_mut().flags = if self.sign() == Sign::Signed { Attr::SIGNEXT } else { Attr::ZEROEXT };
         }
         param
@@ -148,7 +177,9 @@ pub struct Builder {
     module: ir::Module,
     /// The first declaration of each symbol.
     callees: rustc_hash::FxHashMap<ir::Symbol, Callee>,
-    error: Option<String>,
+    sources: source::Sources,
+    /// The first misuse.
+    error: OnceLock<Error>,
 }
 
 impl Builder {
@@ -165,7 +196,22 @@ impl Builder {
         result: Option<Type>,
         body: impl FnOnce(&mut FunctionBuilder),
     ) -> Callee {
-        let callee = Callee::new(name, params, result);
+        self.define(Callee::new(name, params, result), ir::Linkage::External, body)
+    }
+
+    /// As [`Builder::function`], but only the module can call it. Once all its calls are inlined, it gets no code.
+    pub fn private_function(
+        &mut self,
+        name: &str,
+        params: &[Type],
+        result: Option<Type>,
+        body: impl FnOnce(&mut FunctionBuilder),
+    ) -> Callee {
+        self.define(Callee::new(name, params, result), ir::Linkage::Internal, body)
+    }
+
+    fn define(&mut self, callee: Callee, linkage: ir::Linkage, body: impl FnOnce(&mut FunctionBuilder)) -> Callee {
+        let name = &callee.name;
         let symbol = self.declare(&callee);
         if self.module.cx[symbol].is_defined() {
             self.fail(format!("`{name}` is defined twice"));
@@ -178,7 +224,7 @@ impl Builder {
         let function = function.finish();
         let global = &mut self.module.cx[symbol];
         global.kind = GlobalKind::Function { signature: function.signature.clone(), defined: true };
-        global.dso_local = true;
+        (global.dso_local, global.linkage) = (true, linkage);
         self.module.functions.push(function);
         callee
     }
@@ -186,8 +232,8 @@ impl Builder {
     /// The finished module, or the first misuse. A value that is used where it may not exist
     /// may be found only when the module is compiled or interpreted.
     pub fn finish(self) -> Result<Module, Error> {
-        if let Some(message) = self.error {
-            return Err(Error::new(message));
+        if let Some(error) = self.error.into_inner() {
+            return Err(error);
         }
         let module = Module { ir: self.module };
         if !self.callees.values().any(|callee| callee.name.starts_with(INTRINSIC_PREFIX)) {
@@ -198,8 +244,8 @@ impl Builder {
         Module::parse(&module.to_string()).map_err(|error| Error::new(error.message))
     }
 
-    fn fail(&mut self, message: String) {
-        self.error.get_or_insert(message);
+    fn fail(&self, message: String) {
+        self.error.get_or_init(|| Error::new(message));
     }
 
     fn declare(&mut self, callee: &Callee) -> ir::Symbol {

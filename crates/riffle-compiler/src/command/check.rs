@@ -40,12 +40,14 @@ impl Check {
             Error::new(format!("{error}\nmachine code cannot be run here; `--interpret-only` checks the rest"))
         })?;
         let checker = Checker { settings: &settings, inputs: self.inputs, seed: self.seed, rig: rig.as_ref() };
-        let verdicts = source.located(match &self.passes {
+        let mut verdicts = source.located(match &self.passes {
             None => checker.check(&source.text),
             Some(passes) => checker.check_passes(&source.text, |pipeline, module| {
                 pass_names(passes).try_for_each(|pass| pipeline.run_named(pass, module).map(drop))
             }),
         })?;
+        // The end of the output is what a reader sees.
+        verdicts.sort_by_key(|(_, verdict)| matches!(verdict, Verdict::Differs { .. }));
         let count = |wanted: fn(&Verdict) -> bool| verdicts.iter().filter(|(_, verdict)| wanted(verdict)).count();
         let agree = count(|verdict| matches!(verdict, Verdict::Agrees { .. }));
         let wrong = count(|verdict| matches!(verdict, Verdict::Differs { .. }));

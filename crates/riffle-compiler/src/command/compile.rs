@@ -37,6 +37,11 @@ pub struct Input {
     clang_flag: Vec<OsString>,
 }
 
+/// Whether the last `-fveclib` among clang's flags names a library. Riffle's own functions stand for any.
+pub fn names_vector_library(flags: &[OsString]) -> bool {
+    flags.iter().rev().find_map(|flag| flag.to_str()?.strip_prefix("-fveclib=")).is_some_and(|name| name != "none")
+}
+
 impl Input {
     pub fn settings(&self) -> Settings {
         let features = self.features.clone().unwrap_or_default();
@@ -46,6 +51,7 @@ impl Input {
             features,
             triple: self.target.clone(),
             assembler: Some(Assembler::default()),
+            vector_math: names_vector_library(&self.clang_flag),
             ..Settings::default()
         }
     }

@@ -20,12 +20,16 @@ const READER: &str = "<script>
 const lit = pane => [...document.querySelectorAll(pane + ' .lit')].map(line => line.textContent).join();
 const seen = { script: document.title.includes('mix.c'), name: !document.querySelector('#name') };
 seen.text = document.querySelector('.source [data-line=\"3\"]').textContent.endsWith('/script> &lt;');
+const assembly = document.querySelector('.assembly');
+const top_lines = [...assembly.children].filter(line => line.offsetTop >= assembly.scrollTop).slice(0, 12);
+seen.opening = assembly.scrollTop > 0 && top_lines.some(line => line.textContent.includes('.4s'));
+seen.legend = document.querySelector('header').textContent.includes('pipe');
 document.querySelector('.source [data-line=\"5\"]').click();
-seen.linked = lit('.assembly').includes('.4s') && lit('.stage:not([hidden])').includes('x float>');
+seen.linked = lit('.assembly').includes('.4s') && lit('.stage').includes('x float>');
 const passes = document.querySelector('select');
 passes.selectedIndex = 0;
 passes.dispatchEvent(new Event('change'));
-seen.passes = lit('.stage:not([hidden])').includes('load float') && passes.length > 2;
+seen.passes = lit('.stage').includes('load float') && passes.length > 2;
 seen.plans = document.querySelector('tr.chosen').textContent.includes('lanes');
 seen.lanes = document.querySelector('.shuffle svg').getBoundingClientRect().height > 20;
 document.title = 'wrong: [' + Object.keys(seen).filter(key => !seen[key]) + ']';
@@ -74,4 +78,14 @@ fn the_page_links_its_panes_and_keeps_text_as_text() {
     let [dom, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     let title = dom.split_once("<title>").and_then(|(_, rest)| rest.split_once("</title>"));
     assert_eq!(title.map(|(title, _)| title), Some("wrong: []"), "{errors}");
+}
+
+#[test]
+fn the_page_quotes_nothing_between_a_function_and_what_it_inlines() {
+    let filler = "// unrelated\n".repeat(100);
+    let source = format!("static int twice(int x) {{ return 2 * x; }}\n{filler}int f(int x) {{ return twice(x); }}\n");
+    let desk = Desk::new().with("far.c", source);
+    desk.run("explain far.c -o page.html");
+    let page = desk.read("page.html");
+    assert!(page.contains("return 2 * x") && page.matches("unrelated").count() < 10);
 }

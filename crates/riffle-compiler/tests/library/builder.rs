@@ -200,3 +200,107 @@ fn a_callee_that_names_an_intrinsic_is_that_intrinsic() {
     builder.function("llvm.trap", &[], None, |f| f.ret(None));
     assert!(builder.finish().unwrap_err().message.contains("cannot be defined"));
 }
+
+#[test]
+fn else_while_and_private_functions_count_the_steps_of_collatz() {
+    let mut builder = Builder::new();
+    let step = builder.private_function("step", &[Type::U64], Some(Type::U64), |f| {
+        let (n, one) = (f.param(0), f.int(Type::U64, 1));
+        let (next, low) = (f.variable(n), f.and(n, one));
+        let is_odd = f.cast(low, Type::Bool);
+        let grow = |f: &mut FunctionBuilder| {
+            let tripled = f.mul(n, f.int(Type::U64, 3));
+            let grown = f.add(tripled, one);
+            f.set(next, grown);
+        };
+        f.when_else(is_odd, grow, |f| {
+            let half = f.shr(n, one);
+            f.set(next, half);
+        });
+        let next = f.get(next);
+        f.ret(Some(next));
+    });
+    builder.function("steps", &[Type::U64], Some(Type::U64), |f| {
+        let (n, steps, one) = (f.variable(f.param(0)), f.variable(f.int(Type::U64, 0)), f.int(Type::U64, 1));
+        let goes_on = |f: &mut FunctionBuilder| {
+            let n = f.get(n);
+            f.compare(Compare::NotEqual, n, one)
+        };
+        f.repeat_while(goes_on, |f| {
+            let (old, count) = (f.get(n), f.get(steps));
+            let (new, count) = (f.call(&step, &[old]).unwrap(), f.add(count, one));
+            f.set(n, new);
+            f.set(steps, count);
+        });
+        let steps = f.get(steps);
+        f.ret(Some(steps));
+    });
+    let module = builder.finish().unwrap();
+    assert_eq!(module.interpret("steps", [27u64.into()]), Ok(111u64));
+    assert!(!assembly(module).contains("step:"));
+}
+
+fn assembly(module: Module) -> String {
+    String::from_utf8(Compiler::new().compile_module(module, Emit::Assembly).unwrap().bytes).unwrap()
+}
+
+#[test]
+fn a_local_array_starts_as_zeros_and_takes_unaligned_accesses() {
+    let word: u64 = evaluate(Type::U64, |f| {
+        let array = f.array(Type::U32, 3);
+        f.store_unaligned(f.int(Type::U32, 0x0403_0201), array, f.int(Type::U8, 3));
+        f.load_unaligned(Type::U64, array, f.int(Type::U8, 1))
+    });
+    assert_eq!(word, 0x0403_0201_0000);
+}
+
+/// Adds one column to another. The pointers to both come from memory.
+fn adding_columns(restricts: bool) -> Module {
+    let mut builder = Builder::new();
+    builder.function("add", &[Type::Ptr, Type::U64], None, |f| {
+        f.source("query.sql", 3);
+        let [to, from] = [0, 1].map(|index| f.load(Type::Ptr, f.param(0), f.int(Type::U64, index)));
+        if restricts {
+            f.restrict(to);
+        }
+        f.source("query.sql", 7);
+        f.repeat(f.param(1), |f, i| {
+            f.source("query.sql", 8);
+            let (a, b) = (f.load(Type::I32, to, i), f.load(Type::I32, from, i));
+            let sum = f.add(a, b);
+            f.name(sum, "total");
+            f.store(sum, to, i);
+        });
+        f.ret(None);
+    });
+    builder.finish().unwrap()
+}
+
+#[test]
+fn a_restricted_column_needs_no_test_for_overlap() {
+    for restricts in [false, true] {
+        let output = Compiler::new().remarks(true).compile_module(adding_columns(restricts), Emit::Object).unwrap();
+        let remark = &output.remarks[0];
+        assert!(remark.applied && remark.message.contains("overlap") != restricts, "{}", remark.message);
+    }
+}
+
+#[test]
+fn names_and_lines_reach_remarks_errors_and_text() {
+    let text = adding_columns(true).to_string();
+    assert!(text.contains("%total = add"), "{text}");
+    for module in [adding_columns(true), Module::parse(&text).unwrap()] {
+        let output = Compiler::new().remarks(true).compile_module(module, Emit::Object).unwrap();
+        let source = output.remarks[0].source.as_ref().unwrap();
+        assert_eq!((source.file.as_str(), source.line), ("query.sql", 7));
+    }
+
+    let mut builder = Builder::new();
+    builder.function("f", &[Type::F32], None, |f| {
+        let price = f.name(f.param(0), "price");
+        f.source("query.sql", 12);
+        f.add(f.int(Type::I32, 1), price);
+    });
+    let error = builder.finish().unwrap_err();
+    assert!(error.line == 12 && error.message.contains("query.sql") && error.message.contains("`price`"), "{error}");
+}

@@ -2,8 +2,18 @@
 
 mod builder;
 mod interpreter;
+mod linking;
+
+/// The tests that load code.
 #[cfg(any(target_arch = "aarch64", all(target_arch = "x86_64", target_os = "linux")))]
-mod jit;
+#[path = "."]
+mod loaded {
+    mod cache;
+    mod jit;
+    mod mapping;
+    mod math;
+    mod operations;
+}
 
 #[test]
 fn the_jit_sends_another_architecture_to_the_interpreter() {

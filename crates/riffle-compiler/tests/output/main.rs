@@ -3,6 +3,8 @@
 mod apple;
 mod apple_calls;
 mod atomics;
+#[cfg(target_os = "linux")]
+mod embedding;
 mod programs;
 mod protections;
 mod requests;

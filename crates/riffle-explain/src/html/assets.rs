@@ -30,9 +30,18 @@ text { fill: var(--ink); font: 10px ui-monospace, monospace; text-anchor: middle
 @media (max-width: 900px) { .panes { grid-template-columns: 1fr } }
 ";
 
-pub const SCRIPT: &str = "
+pub const SCRIPT: &str = r"
+const isLabel = line => /^[^ ]+:/.test(line.textContent);
+const isVector = line => /<\d+ x |\.\d+[bhsd]\b|\bq\d|%ymm|^ *v(p|\w+p[sd] )/.test(line.textContent);
+// A line's code may be in a vector loop, its remainders and their guards. The block with most vector work shows it best.
+const bestBlock = pane => {
+  const blocks = [[]];
+  for (const line of pane.children) isLabel(line) ? blocks.push([line]) : blocks.at(-1).push(line);
+  const lit = blocks.filter(block => block.some(line => line.classList.contains('lit')));
+  return lit.sort((a, b) => b.filter(isVector).length - a.filter(isVector).length)[0];
+};
 for (const section of document.querySelectorAll('section')) {
-  let kept = section.querySelector('.cards article')?.dataset.line ?? '0';
+  let kept = (section.querySelector('.applied') ?? section.querySelector('.missed'))?.dataset.line ?? '0';
   const lineOf = event => event.target.closest('[data-line]')?.dataset.line ?? '0';
   const light = line => {
     section.querySelectorAll('.lit').forEach(element => element.classList.remove('lit'));
@@ -41,8 +50,11 @@ for (const section of document.querySelectorAll('section')) {
   const reveal = except => {
     light(kept);
     for (const pane of section.querySelectorAll('.code')) {
-      const first = pane.querySelector('.lit');
-      if (first && !pane.contains(except)) pane.scrollTop = first.offsetTop - pane.clientHeight / 4;
+      const block = bestBlock(pane);
+      if (!block || pane.contains(except)) continue;
+      const fromTop = !except && !pane.classList.contains('source');
+      const shown = fromTop ? block[0] : block.find(line => line.classList.contains('lit'));
+      pane.scrollTop = shown.offsetTop - (fromTop ? 0 : pane.clientHeight / 4);
     }
   };
   section.addEventListener('mouseover', event => light(lineOf(event) === '0' ? kept : lineOf(event)));
@@ -52,8 +64,17 @@ for (const section of document.querySelectorAll('section')) {
     kept = lineOf(event);
     reveal(event.target);
   });
+  const stage = section.querySelector('.stage');
+  const earlier = entry => {
+    const [line, space] = [document.createElement('div'), entry.indexOf(' ')];
+    [line.dataset.line, line.textContent] = [entry.slice(0, space), entry.slice(space + 1)];
+    return line;
+  };
+  let lines;
   section.querySelector('select').addEventListener('change', event => {
-    section.querySelectorAll('.stage').forEach((stage, index) => stage.hidden = index !== event.target.selectedIndex);
+    lines ??= [...stage.children, ...section.querySelector('template').content.textContent.split('\n').map(earlier)];
+    stage.replaceChildren();
+    for (const run of JSON.parse(event.target.value)) lines.slice(...run).forEach(line => stage.append(line.cloneNode(true)));
     reveal(null);
   });
   reveal(null);

@@ -8,9 +8,16 @@ mod lanes;
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use rustc_hash::FxHashMap;
+
 use super::terminal::{PLAN_COLUMNS, cycles_per_lane, plan_cells};
 use super::{Explained, Line, Report};
 use riffle_pipeline::Remark;
+
+const LIMITS: &str = "A core starts each instruction on a <i>pipe</i>, a unit that takes about one in each cycle. Some \
+    instructions, such as multiplies and shuffles, suit only one or two. A plan is limited by its busiest pipes; by the \
+    <i>issue width</i>, which is how many instructions start in a cycle; or by a <i>recurrence</i>, a chain of results that \
+    each iteration waits for.";
 
 /// Text that stays text.
 struct Text<'a>(&'a str);
@@ -38,6 +45,7 @@ impl Report {
             out,
             "<header><h1>{name}</h1><p>Point at a line to see where it went; click to keep it. Cycles are estimates.</p>"
         )?;
+        writeln!(out, "<p>{LIMITS}</p>")?;
         if self.functions.len() > 1 {
             write!(out, "<nav>")?;
             for (index, function) in self.functions.iter().enumerate() {
@@ -82,26 +90,39 @@ fn card(out: &mut Formatter<'_>, line: u32, remark: &Remark) -> fmt::Result {
 
 fn panes(out: &mut Formatter<'_>, function: &Explained) -> fmt::Result {
     write!(out, "<div class=panes><div><h3>{}</h3><div class='code source'>", Text(&function.source.file))?;
-    for (line, text) in (function.source.first..).zip(&function.source.lines) {
+    for (line, text) in &function.source.lines {
         writeln!(out, "<div data-line={line}>{}</div>", Text(text))?;
     }
     write!(out, "</div></div><div><h3>IR <select aria-label='After pass'>")?;
-    let is_last = |index: usize| index + 1 == function.stages.len();
+    // Most lines outlive many passes, so each is written once, and a stage lists the numbers of its own.
+    let last = function.stages.last().map_or(&[][..], |stage| &stage.lines);
+    let mut lines = Vec::from_iter(last);
+    let mut numbers: FxHashMap<&Line, usize> = last.iter().zip(0..).collect();
     for (index, stage) in function.stages.iter().enumerate() {
-        let (selected, after) = (if is_last(index) { " selected" } else { "" }, if index > 0 { "after " } else { "" });
-        write!(out, "<option{selected}>{after}{}</option>", stage.pass)?;
+        let own = stage.lines.iter().map(|line| {
+            *numbers.entry(line).or_insert_with(|| {
+                lines.push(line);
+                lines.len() - 1
+            })
+        });
+        let own = Vec::from_iter(own);
+        let runs = own.chunk_by(|a, b| a + 1 == *b).map(|run| format!("[{},{}]", run[0], run[0] + run.len()));
+        let selected = if index + 1 == function.stages.len() { " selected" } else { "" };
+        let (runs, after) = (Vec::from_iter(runs).join(","), if index > 0 { "after " } else { "" });
+        write!(out, "<option value=[{runs}]{selected}>{after}{}</option>", stage.pass)?;
     }
     write!(out, "</select></h3>")?;
-    for (index, stage) in function.stages.iter().enumerate() {
-        code(out, if is_last(index) { "class='code stage'" } else { "class='code stage' hidden" }, &stage.lines)?;
-    }
+    code(out, "code stage", last)?;
+    write!(out, "<template>")?;
+    lines[last.len()..].iter().try_for_each(|line| writeln!(out, "{} {}", line.origin, Text(&line.text)))?;
+    write!(out, "</template>")?;
     write!(out, "</div><div><h3>Assembly</h3>")?;
-    code(out, "class='code assembly'", &function.assembly)?;
+    code(out, "code assembly", &function.assembly)?;
     writeln!(out, "</div></div>")
 }
 
-fn code(out: &mut Formatter<'_>, attributes: &str, lines: &[Line]) -> fmt::Result {
-    write!(out, "<div {attributes}>")?;
+fn code(out: &mut Formatter<'_>, classes: &str, lines: &[Line]) -> fmt::Result {
+    write!(out, "<div class='{classes}'>")?;
     lines.iter().try_for_each(|line| writeln!(out, "<div data-line={}>{}</div>", line.origin, Text(&line.text)))?;
     write!(out, "</div>")
 }

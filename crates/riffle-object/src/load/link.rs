@@ -97,10 +97,11 @@ impl<'a> Plan<'a> {
         Ok(Plan { unit, segments, definitions, commons, veneers, table_entries })
     }
 
-    pub fn frame_table(&self) -> Option<usize> {
+    pub fn frame_table(&self) -> Option<std::ops::Range<usize>> {
         let index =
             self.unit.definitions.iter().position(|definition| definition.section.kind == SectionKind::Frames)?;
-        Some(self.definitions[index] as usize)
+        let start = self.definitions[index] as usize;
+        Some(start..start + self.unit.definitions[index].size as usize)
     }
 
     /// A Mach-O name that is spelled exactly has the underscore that `dlsym` adds.

@@ -1,6 +1,11 @@
 //! Loading a unit into this process. `link` lays it out and relocates it, on any host; `system` holds all that is
 //! unsafe: mapping memory, making it executable, and finding the process's symbols.
 
+#[cfg_attr(
+    not(all(target_os = "linux", any(target_arch = "aarch64", target_arch = "x86_64"))),
+    path = "no_debugger.rs"
+)]
+mod debugger;
 mod link;
 #[cfg_attr(
     not(any(
@@ -12,6 +17,7 @@ mod link;
 mod system;
 
 use std::io::Write;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -24,7 +30,20 @@ pub struct Image {
     symbols: FxHashMap<Arc<str>, usize>,
     /// The address, size and name of each function.
     functions: Vec<(usize, u64, Arc<str>)>,
+    /// The code and the unwind table.
+    code: Range<usize>,
+    frames: Range<usize>,
+    /// It goes before the memory that it describes.
+    registration: Option<debugger::Registration>,
     _memory: system::Memory,
+}
+
+/// The largest page of any host.
+const LARGEST_PAGE: u64 = 1 << 16;
+
+/// Fails, saying why, if no host could load the unit.
+pub(crate) fn check(unit: &Unit) -> Result<(), String> {
+    link::Plan::new(unit, LARGEST_PAGE).map(drop)
 }
 
 impl Image {
@@ -49,9 +68,11 @@ impl Image {
         let addresses =
             plan.addresses(memory.address(), |name| supplied(name).or_else(|| system::find_symbol(name)))?;
         memory.fill(&plan.segments, |base, bytes| plan.write(base, &addresses, bytes))?;
-        if let Some(offset) = plan.frame_table() {
-            memory.register_frames(offset);
+        let (base, table) = (memory.address(), plan.frame_table().unwrap_or_default());
+        if !table.is_empty() {
+            memory.register_frames(table.start);
         }
+        let (code, frames) = (base..base + plan.segments.read_only, base + table.start..base + table.end);
         let (mut symbols, mut functions) = (FxHashMap::default(), Vec::new());
         for (symbol, address) in unit.symbols.iter().zip(addresses) {
             if symbol.place != Place::Undefined && matches!(symbol.binding, Binding::Global | Binding::Weak) {
@@ -61,12 +82,18 @@ impl Image {
                 functions.push((address, size, symbol.name.clone()));
             }
         }
-        Ok(Image { symbols, functions, _memory: memory })
+        Ok(Image { symbols, functions, code, frames, registration: None, _memory: memory })
     }
 
     /// The address of a function or variable that the unit exports.
     pub fn address(&self, name: &str) -> Option<usize> {
         self.symbols.get(name).copied()
+    }
+
+    /// Tells GDB the names and the unwind rules of the functions, until the image is dropped.
+    pub fn register_with_debugger(&mut self) -> Result<(), String> {
+        self.registration = Some(debugger::Registration::new(self)?);
+        Ok(())
     }
 
     /// Adds the functions to `/tmp/perf-PID.map`, where Linux's `perf` looks for the names of generated code.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 pub use riffle_aarch64::Target;
 use riffle_aarch64::cpu::{Cpu, Features, architecture_for_assembly};
 use riffle_codegen::emit::Code;
-use riffle_ir::Module;
+use riffle_ir::{Function, Module};
 
 use super::{ByFunction, NATIVE, Request, System, is_enabled, wrong_core};
 use crate::{Architecture, Error, Settings, output, refusals};
@@ -51,6 +51,23 @@ fn core_named(name: &str) -> Result<(Cpu, Features), Error> {
         None if name == NATIVE => Ok(Cpu::host()),
         None => Err(wrong_core(name, Architecture::Aarch64)),
     }
+}
+
+/// Whether a function's attributes give it no extension and no duty that one without any lacks.
+pub(super) fn adds_nothing(targets: &ByFunction<Target>, func: &Function) -> bool {
+    let (own, plain) = (targets.of(func), &targets.plain);
+    plain.features.contains(own.features)
+        && (plain.reserves_x18 || !own.reserves_x18)
+        && (plain.avoids_erratum_835769 || !own.avoids_erratum_835769)
+}
+
+pub(super) fn required_extensions(targets: &ByFunction<Target>) -> Vec<&'static str> {
+    targets.own.values().map(|target| target.features).collect::<Features>().names().collect()
+}
+
+/// The extensions of this machine, if it is an Arm.
+pub fn host_extensions() -> Vec<&'static str> {
+    Cpu::host().1.names().collect()
 }
 
 /// The operand of `.arch`: the extensions that the code uses, and for pasted text all that any function has.

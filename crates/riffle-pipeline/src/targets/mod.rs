@@ -7,18 +7,22 @@ mod aarch64;
 mod system;
 mod x86;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use riffle_codegen::emit::Code;
 use riffle_codegen::{Backend, Platform, Relocation};
-use riffle_ir::{Function, Module, Symbol};
+use riffle_ir::{Function, GlobalKind, Module, Symbol};
 use rustc_hash::FxHashMap;
 
-pub use self::aarch64::core_of;
+pub use self::aarch64::{core_of, host_extensions};
 use self::system::System;
 pub use self::x86::host_has_x86_floor;
 use crate::{Architecture, Error, Settings, refusals, tools};
 
 /// The name for this machine's core.
 const NATIVE: &str = "native";
+const FEATURES: &str = "target-features";
 
 pub(crate) struct Targets {
     pub architecture: Architecture,
@@ -64,7 +68,7 @@ impl<T: Copy> ByFunction<T> {
             let (attrs, line) = (&func.signature.attrs, module.cx[func.symbol].line);
             refusals::check_attributes(attrs, line)?;
             let [cpu, tuning, features] =
-                ["target-cpu", "tune-cpu", "target-features"].map(|key| attrs.string(key).unwrap_or_default());
+                ["target-cpu", "tune-cpu", FEATURES].map(|key| attrs.string(key).unwrap_or_default());
             let wishes = Wishes { cpu, tuning, features };
             if wishes != last.0 && !request.is_foreign {
                 last = (wishes, target(wishes).map_err(|error| error.at(line))?);
@@ -117,7 +121,37 @@ impl Targets {
             Architecture::Aarch64 => Backends::Aarch64(aarch64::settle(&request, module)?),
             Architecture::X86_64 => Backends::X86(x86::settle(&request, module)?),
         };
-        Ok(Targets { architecture, platform, relocation, backends })
+        let targets = Targets { architecture, platform, relocation, backends };
+        targets.share_features(module);
+        Ok(targets)
+    }
+
+    /// A function is inlined only into one that lists its features. So one that lists none, such as the builder's, is
+    /// given the lists of those that get no more from theirs than it has.
+    fn share_features(&self, module: &mut Module) {
+        let list = |func: &Function| func.signature.attrs.string(FEATURES).map(Box::<str>::from);
+        if module.functions.iter().all(|func| func.signature.attrs.string(FEATURES).is_some()) {
+            return;
+        }
+        let adds_nothing = |func: &&Function| match &self.backends {
+            Backends::Aarch64(targets) => aarch64::adds_nothing(targets, func),
+            Backends::X86(_) => true,
+        };
+        let lists: BTreeSet<Box<str>> = module.functions.iter().filter(adds_nothing).filter_map(list).collect();
+        let enabled = lists.iter().flat_map(|list| list.split(',')).filter(|entry| entry.starts_with('+'));
+        let shared = Vec::from_iter(BTreeSet::from_iter(enabled)).join(",");
+        for func in module.functions.iter_mut().filter(|func| !shared.is_empty() && list(func).is_none()) {
+            Arc::make_mut(&mut func.signature).attrs.make_mut().strings.push((FEATURES.into(), shared.as_str().into()));
+            module.cx[func.symbol].kind = GlobalKind::Function { signature: func.signature.clone(), defined: true };
+        }
+    }
+
+    /// The extensions that a machine must have to run the code, beyond its architecture's floor.
+    pub fn required_extensions(&self) -> Vec<&'static str> {
+        match &self.backends {
+            Backends::Aarch64(targets) => aarch64::required_extensions(targets),
+            Backends::X86(_) => Vec::new(),
+        }
     }
 
     /// What an assembler must be told to allow, if its dialect needs that.

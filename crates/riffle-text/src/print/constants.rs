@@ -14,7 +14,7 @@ impl Printer<'_> {
                 self.ty(*element);
                 self.out += "]";
             }
-            Some(Aggregate::Struct { name: Some(name), .. }) => {
+            Some(Aggregate::Struct { name: Some(name), .. }) if self.names_types => {
                 self.named_types.number(ty);
                 put!(self, "{}", Sigil('%', name));
             }

@@ -37,6 +37,11 @@ pub fn print_unexpanded(module: &Module) -> String {
     Printer::new(&module.cx).module(module, false)
 }
 
+/// As [`print_unexpanded`], with each struct spelled out wherever it is used.
+pub(crate) fn print_without_type_names(module: &Module) -> String {
+    Printer { names_types: false, ..Printer::new(&module.cx) }.module(module, false)
+}
+
 /// One definition, for dumps: as in [`print_unexpanded`], without the entities that it refers to.
 pub fn print_function(func: &Function, cx: &Context) -> String {
     let mut printer = Printer::new(cx);
@@ -64,6 +69,7 @@ pub fn type_name(cx: &Context, ty: Type) -> String {
 struct Printer<'m> {
     cx: &'m Context,
     out: String,
+    names_types: bool,
     named_types: Numbering<Type>,
     attribute_groups: Numbering<String>,
     added_nodes: Numbering<NodeId>,
@@ -76,7 +82,16 @@ struct Printer<'m> {
 impl<'m> Printer<'m> {
     fn new(cx: &'m Context) -> Self {
         let (out, named_types, attribute_groups, added_nodes, intrinsics) = Default::default();
-        Printer { cx, out, named_types, attribute_groups, added_nodes, first_added: None, intrinsics }
+        Printer {
+            cx,
+            out,
+            names_types: true,
+            named_types,
+            attribute_groups,
+            added_nodes,
+            first_added: None,
+            intrinsics,
+        }
     }
 
     /// What `write` prints, as a string of its own.

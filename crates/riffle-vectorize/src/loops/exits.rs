@@ -90,7 +90,11 @@ fn chance(func: &Function, cx: &Context, block: Block) -> Option<f32> {
 fn usual_blocks(func: &Function, cx: &Context, dominators: &Dominators, cycle: Cycle) -> Vec<Block> {
     let all = &cycle.loops[cycle.id].blocks;
     let calls = |block: Block| {
-        func[block].insts.iter().copied().filter(|&value| matches!(func[value].op, Op::Call(_) | Op::Invoke(_)))
+        func[block]
+            .insts
+            .iter()
+            .copied()
+            .filter(|&value| matches!(func[value].op, Op::Call(_) | Op::Invoke(_) | Op::Math(_)))
     };
     let starts_slow_path = |block: Block| {
         let [from] = func[block].preds[..] else { return false };

@@ -3,7 +3,7 @@
 core! {
     issue_width: 2,
     in_order: true,
-    pipes: [B I0 I1 LDST MAC DIV FPALU FPMDS] {
+    pipes: [branch: B, integer: I0 I1, memory: LDST, multiply: MAC, divide: DIV, vector: FPALU FPMDS] {
         ALU = I0 | I1;
     },
     address_update: ALU,

@@ -3,7 +3,7 @@
 core! {
     issue_width: 3,
     in_order: false,
-    pipes: [B I0 I1 M L S W X] {
+    pipes: [branch: B, integer: I0 I1, multiply: M, load: L, store: S, vector: W X] {
         I = I0 | I1;
         V = W | X;
     },

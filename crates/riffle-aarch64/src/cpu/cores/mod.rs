@@ -7,18 +7,17 @@ macro_rules! core {
     (
         issue_width: $width:literal,
         in_order: $in_order:literal,
-        pipes: [$($pipe:ident)*] { $($group:ident = $members:expr;)* },
+        pipes: [$($pipes:tt)*] { $($group:ident = $members:expr;)* },
         address_update: $update:ident,
         $($($class:ident)+ => $($latency:literal $(/ $accumulate:literal)? $micro_ops:literal $uses:tt),+;)*
     ) => {
         use riffle_codegen::isa::{Model, Timing};
-        use riffle_codegen::{number_pipes, timing};
+        use riffle_codegen::{define_pipes, timing};
 
         use crate::cpu::timing::Timings;
         use crate::isa::Class;
 
-        const PIPES: &[&str] = &[$(stringify!($pipe)),*];
-        number_pipes!(0, $($pipe)*);
+        define_pipes!($($pipes)*);
         $(const $group: u16 = $members;)*
 
         fn timings(class: Class) -> &'static [Timing] {

@@ -3,7 +3,7 @@
 core! {
     issue_width: 3,
     in_order: false,
-    pipes: [B S0 S1 M L0 L1 D0 D1 V0 V1] {
+    pipes: [branch: B, integer: S0 S1, multiply: M, memory: L0 L1, store: D0 D1, vector: V0 V1] {
         I = S0 | S1 | M;
         L = L0 | L1;
         D = D0 | D1;

@@ -3,7 +3,7 @@
 core! {
     issue_width: 8,
     in_order: false,
-    pipes: [B0 B1 S0 S1 M0 M1 L0 L1 L2 D0 D1 V0 V1 V2 V3] {
+    pipes: [branch: B0 B1, integer: S0 S1, multiply: M0 M1, memory: L0 L1 L2, store: D0 D1, vector: V0 V1 V2 V3] {
         B = B0 | B1;
         I = S0 | S1 | M0 | M1;
         M = M0 | M1;

@@ -13,6 +13,7 @@ use super::front_end::{FrontEnd, Translation};
 use super::jobs::Job;
 use super::records::{Remarks, Timeline};
 use super::refusals;
+use crate::compile::names_vector_library;
 use crate::files::{self, Source};
 use crate::origin;
 use crate::report::{self, Failure, Outcome};
@@ -101,6 +102,7 @@ impl Unit<'_> {
             triple: triple.map(|triple| triple.to_string_lossy().into_owned()),
             vectorize_loops: job.has("-vectorize-loops"),
             vectorize_slp: job.has("-vectorize-slp"),
+            vector_math: names_vector_library(&job.arguments),
             function_sections: job.has("-ffunction-sections"),
             data_sections: job.has("-fdata-sections"),
             remarks: self.remarks.are_wanted(),

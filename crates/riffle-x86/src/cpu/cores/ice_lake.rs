@@ -3,7 +3,7 @@
 core! {
     issue_width: 5,
     vector_rate: 5.0,
-    pipes: [P0 P1 P5 P6 LOAD0 LOAD1 STORE0 STORE1 DIVIDER] {
+    pipes: [arithmetic: P0 P1 P5 P6, load: LOAD0 LOAD1, store: STORE0 STORE1, divide: DIVIDER] {
         ALU = P0 | P1 | P5 | P6;
         P01 = P0 | P1;
         P06 = P0 | P6;

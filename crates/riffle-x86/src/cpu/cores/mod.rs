@@ -11,7 +11,7 @@ macro_rules! core {
     (
         issue_width: $width:literal,
         vector_rate: $vector_rate:literal,
-        pipes: [$($pipe:ident)*] { $($group:ident = $members:expr;)* },
+        pipes: [$($pipes:tt)*] { $($group:ident = $members:expr;)* },
         loads: $($load_latency:literal $load_pipes:tt),+;
         stores: $($store_pipes:tt),+;
         block_bytes: $block:literal,
@@ -19,12 +19,12 @@ macro_rules! core {
         $($($class:ident)+ => $($latency:literal $micro_ops:literal $uses:tt),+;)*
     ) => {
         use riffle_codegen::isa::{Cache, Model, Timing};
-        use riffle_codegen::{number_pipes, timing};
+        use riffle_codegen::{define_pipes, timing};
 
         use crate::cpu::timing::Timings;
         use crate::isa::Class;
 
-        number_pipes!(0, $($pipe)*);
+        define_pipes!($($pipes)*);
         $(const $group: u16 = $members;)*
 
         fn timings(class: Class) -> &'static [Timing] {
@@ -37,7 +37,7 @@ macro_rules! core {
             model: Model {
                 issue_width: $width,
                 in_order: false,
-                pipes: &[$(stringify!($pipe)),*],
+                pipes: PIPES,
                 binds_early: true,
                 least_loop_cycles: super::LEAST_LOOP_CYCLES,
                 vector_rate: $vector_rate,

@@ -3,7 +3,7 @@
 core! {
     issue_width: 4,
     vector_rate: 4.0,
-    pipes: [P0 P1 P5 P6 LOAD0 LOAD1 STORE DIVIDER] {
+    pipes: [arithmetic: P0 P1 P5 P6, load: LOAD0 LOAD1, store: STORE, divide: DIVIDER] {
         ALU = P0 | P1 | P5 | P6;
         P01 = P0 | P1;
         P06 = P0 | P6;

@@ -3,7 +3,7 @@
 core! {
     issue_width: 6,
     vector_rate: 4.5,
-    pipes: [I0 I1 I2 I3 F0 F1 F2 F3 LOAD0 LOAD1 LOAD2 STORE0 STORE1 DIVIDER] {
+    pipes: [integer: I0 I1 I2 I3, vector: F0 F1 F2 F3, load: LOAD0 LOAD1 LOAD2, store: STORE0 STORE1, divide: DIVIDER] {
         ALU = I0 | I1 | I2 | I3;
         I03 = I0 | I3;
         I12 = I1 | I2;
