@@ -161,7 +161,7 @@ impl<'a> Flow<'a> {
         if traps || func[last].op == Op::Jump && func[block].succs[..] == [block] {
             let is_idle =
                 |&value: &Value| matches!(func[value].op, Op::Nop | Op::Forward) || !func.has_side_effects(cx, value);
-            if !traps && !(func.must_progress(cx, block) && before.iter().all(is_idle)) {
+            if !(traps || func.must_progress(cx, block) && before.iter().all(is_idle)) {
                 return false;
             }
             let location = func[last].location;

@@ -107,7 +107,8 @@ pub(super) fn run(func: &mut Function, cx: &Context, forest: &mut Forest) -> boo
             copies.insert(value, copy);
         }
         let fork = if test.is_empty() { None } else { Fork::prepare(func, forest, id, &test) };
-        for value in func[preheader].insts[first..].to_vec() {
+        for position in first..func[preheader].insts.len() {
+            let value = func[preheader].insts[position];
             func[value].args.iter_mut().for_each(|arg| *arg = copies.get(arg).copied().unwrap_or(*arg));
         }
         if fork.is_some() || test.is_empty() {
@@ -314,8 +315,12 @@ impl Planner<'_> {
 }
 
 fn has_loaded_bound(func: &Function, cycle: Cycle, cells: &Cells) -> bool {
-    let condition = edit::branch_of(func, cycle.latch);
-    condition.is_some_and(|(condition, _)| func[condition].any_arg(|arg| cells.hoisted.contains(&arg)))
+    let Some((condition, _)) = edit::branch_of(func, cycle.latch) else { return false };
+    let mut affine = Affine::default();
+    func[condition].args.iter().any(|&side| {
+        cells.hoisted.contains(&side)
+            || affine.of(func, side).terms.iter().any(|(term, _)| cells.hoisted.contains(&term.value))
+    })
 }
 
 /// Moves totals to stack slots, which scalar replacement turns into values.
