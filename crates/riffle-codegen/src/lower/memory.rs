@@ -68,7 +68,7 @@ impl<I: Select> Lower<'_, I> {
             pointer = match (inst.op, &inst.args[..]) {
                 (Op::PtrAdd(_), _) => inst.args[0],
                 (Op::Phi, &[start, step] | &[step, start]) if steps(step, pointer) => start,
-                (Op::Alloca(_), _) => return own(pointer),
+                (Op::Alloca(_), _) => return own(self.host_of(pointer)),
                 (Op::Param(index), _) => {
                     return match func.signature.params.get(index as usize) {
                         Some(param) if param.attrs.has(Attr::NOALIAS) => own(pointer),

@@ -18,6 +18,7 @@ mod convention;
 mod exceptions;
 mod extent;
 mod fused;
+mod lifetimes;
 mod memory;
 mod place;
 mod protector;

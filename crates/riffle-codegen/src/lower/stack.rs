@@ -25,6 +25,7 @@ pub struct Frame {
     pub canary: Option<Place>,
     /// Empty without a canary.
     pub exposures: Exposures,
+    hosts: OnceCell<FxHashMap<Value, Value>>,
     is_dynamic: OnceCell<bool>,
     /// The last block in which the stack pointer has moved.
     moved_in: Option<Block>,
@@ -97,7 +98,19 @@ impl<I: Select> Lower<'_, I> {
         *self.frame.is_dynamic.get_or_init(|| func.insts().any(moves))
     }
 
+    /// The object whose slot this one lies in, which may be itself.
+    pub(super) fn host_of(&self, alloca: Value) -> Value {
+        self.frame.hosts.get_or_init(|| self.find_hosts()).get(&alloca).copied().unwrap_or(alloca)
+    }
+
+    /// A large object gets more than it asks for, so that wide accesses can use scaled offsets.
+    pub(super) fn slot_align(&self, alloca: Value) -> u64 {
+        let asked = if let Op::Alloca(align) = self.func[alloca].op { align.bytes() } else { 1 };
+        asked.max(1 << self.static_size(alloca).unwrap_or(0).max(1).ilog2().min(4))
+    }
+
     pub fn slot_of(&mut self, alloca: Value) -> SlotId {
+        let alloca = self.host_of(alloca);
         if let Some(&slot) = self.frame.slots.get(&alloca) {
             return slot;
         }
@@ -107,10 +120,8 @@ impl<I: Select> Lower<'_, I> {
         if self.frame.bytes > limit.into() {
             self.refuse_later(format!("the stack frame is larger than the limit of {limit} bytes"));
         }
-        let align = if let Op::Alloca(align) = self.func[alloca].op { align.bytes() } else { 1 };
         let kind = self.frame.exposures.get(&alloca).map_or(SlotKind::Local, |&exposure| SlotKind::Exposed(exposure));
-        // Wide accesses to a large object can then use scaled offsets.
-        let slot = Slot { size, align: align.max(1 << size.ilog2().min(4)), kind };
+        let slot = Slot { size, align: self.slot_align(alloca), kind };
         let slot = self.mir.slots.push(slot);
         self.frame.slots.insert(alloca, slot);
         slot

@@ -5,7 +5,7 @@ use std::ops::Range;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use riffle_ir::{Align, Attr, Block, Builder, Constant, Context, Flags, Function, Inst, Location, Op, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Body, inheritance};
@@ -78,6 +78,19 @@ fn isolate(func: &mut Function, call: Value) -> Block {
 
 fn is_fixed_alloca(func: &Function, value: Value) -> bool {
     matches!(func[value].op, Op::Alloca(_)) && func.bits(func[value].args[0]).is_some()
+}
+
+/// The large variables that live until a function returns. Once it is inlined they need markers, to share the frame.
+fn unmarked_objects(func: &Function) -> Vec<Value> {
+    const LEAST_BYTES: u128 = 64;
+    let is_large = |&value: &Value| is_fixed_alloca(func, value) && func.bits(func[value].args[0]) >= Some(LEAST_BYTES);
+    let mut objects = Vec::from_iter(func[func.entry()].insts.iter().copied().filter(is_large));
+    if !objects.is_empty() {
+        let marked: FxHashSet<[Value; 1]> =
+            func.insts().filter_map(|value| func.matches(value, Op::LifetimeStart)).collect();
+        objects.retain(|&object| !marked.contains(&[object]));
+    }
+    objects
 }
 
 struct Splice<'a> {
@@ -187,6 +200,8 @@ impl Splice<'_> {
         let mut copies = self.copy_body(body, site.location).map(Value::new);
         self.deferred.extend(body.deferred.iter().filter_map(|&call| self.values[call].expand()));
         let is_nounwind = self.func.call_has(self.cx, call, Attr::NOUNWIND);
+        let unmarked =
+            Vec::from_iter(unmarked_objects(callee).into_iter().filter_map(|object| self.values[object].expand()));
         let (mut returns, mut resumes) = (SmallVec::<[_; 2]>::new(), Vec::new());
         for &original in &callee.layout {
             let (first, count) = (self.blocks[original].unwrap(), callee[original].insts.len());
@@ -194,7 +209,12 @@ impl Splice<'_> {
             let mut b = Builder::new(self.func, first).located(site.location);
             for value in copies.by_ref().take(count) {
                 match (b.func[value].op, handler) {
-                    (Op::Alloca(_), _) => self.allocas.push(value),
+                    (Op::Alloca(_), _) => {
+                        self.allocas.push(value);
+                        if unmarked.contains(&value) {
+                            b.push(Op::LifetimeStart, Type::VOID, &[value]);
+                        }
+                    }
                     (Op::Return, _) => returns.push((b.block, b.func[value].args.first().copied())),
                     (Op::Resume, Some(handler)) => resumes.push((b.block, value, handler)),
                     (Op::Call(id), Some(handler))
@@ -220,7 +240,10 @@ impl Splice<'_> {
             }
         }
         resumes.into_iter().for_each(|(block, resume, handler)| self.resume(block, resume, handler));
-        self.join_returns(call, &site, &returns)
+        let after = self.join_returns(call, &site, &returns);
+        let mut b = Builder::new(self.func, after).located(site.location);
+        unmarked.into_iter().for_each(|object| _ = b.push(Op::LifetimeEnd, Type::VOID, &[object]));
+        after
     }
 
     fn pass_arguments(&mut self, block: Block, site: &Inst, callee: &Function) {

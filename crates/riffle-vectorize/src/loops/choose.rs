@@ -123,9 +123,14 @@ impl Chooser<'_> {
         let scalar_plan = LoopPlan::new(flat, self.carried, Strategy::Scalar, false).ok_or(Missed::TooLarge)?;
         let scalar = self.weigh(flat, &scalar_plan, Shape { width: 1, accumulators: 1, pace: Pace::Even });
         let scalar = scalar.ok_or(Missed::Unpriced)?;
-        self.weighed[scalar.entry].chosen = true;
-        let mut cost = scalar.price.body;
-        cost.throughput += if self.has_erratic_branch { BRANCH_CYCLES } else { 0.0 };
+        let (mut cost, entry) = (scalar.price.body, &mut self.weighed[scalar.entry]);
+        entry.chosen = true;
+        if self.has_erratic_branch {
+            cost.throughput += BRANCH_CYCLES;
+            if cost.throughput > cost.latency {
+                (entry.cycles, entry.limit) = (cost.throughput, "mispredictions");
+            }
+        }
         // Vectors cannot shorten a serial recurrence; they can only take work from beside it.
         if plans.is_empty() || self.is_serial() && !self.hints.forced && cost.latency >= cost.throughput {
             return Err(hopeless);

@@ -10,6 +10,7 @@ mod masks;
 mod nests;
 mod questions;
 mod recurrences;
+mod scopes;
 mod signatures;
 mod straight;
 mod versions;
@@ -50,6 +51,8 @@ pub enum Family {
     Forms,
     /// Constant strings, the low bits of addresses, and nested switches
     Questions,
+    /// Arrays on the stack, with lifetimes that overlap in any way
+    Scopes,
     /// Random signatures, calling and called
     Signatures,
 }
@@ -71,6 +74,7 @@ impl Family {
             Family::Idioms => idioms::generate(rng),
             Family::Forms => forms::generate(rng),
             Family::Questions => questions::generate(rng),
+            Family::Scopes => scopes::generate(rng),
             Family::Signatures => signatures::generate(rng, architecture),
         }
     }
