@@ -11,6 +11,10 @@ use crate::Options;
 /// About the share of a set-up that is not hoisted out of a loop around it.
 const REPEATED_SET_UP: f32 = 0.5;
 
+/// Totals that leave a loop as scalars wait for their reductions, and must be gathered again if vectors go on with them.
+/// No price shows that, so such a loop must take at most this share of the cycles of one that keeps them in a vector.
+const SCATTERED_TOTALS_SHARE: f32 = 0.75;
+
 pub(crate) struct Forecast {
     pub(super) objective: Objective,
     pub(super) stages: Vec<Estimate>,
@@ -25,6 +29,12 @@ impl Forecast {
     /// For a run whose count is a constant, which needs no way round the vector loops.
     pub fn known_cycles(&self, trips: u64) -> f32 {
         self.cycles(trips) - if u64::from(self.stages[0].width) == trips { super::objective::STAGE_CYCLES } else { 0.0 }
+    }
+
+    /// Whether a loop that keeps its totals in one vector, with these cycles an iteration, wins over the likely counts.
+    pub(super) fn loses_to(&self, step: f32) -> bool {
+        let plain = Estimate { width: 1, least: 1, reserved: 0, finishes: false, step, setup: 0.0, ..self.stages[0] };
+        self.objective.share(&[plain]) * SCATTERED_TOTALS_SHARE < self.objective.share(&self.stages)
     }
 
     pub fn scalar_cycles(&self, trips: u64) -> f32 {

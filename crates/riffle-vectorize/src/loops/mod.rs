@@ -221,7 +221,7 @@ impl LoopVectorizer<'_> {
         let choice = choice?;
         if !hints.forced
             && packed_cycles(func, cx, self.model, self.options, loops, id)
-                .is_some_and(|packed| packed < choice.vector_cycles)
+                .is_some_and(|packed| choice.forecast.loses_to(packed))
         {
             self.weighed.iter_mut().for_each(|plan| plan.chosen = false);
             return Err(Missed::Instruction("a total for each field, which the straight-line vectorizer does better"));
