@@ -88,6 +88,7 @@ impl Runs {
             let may_overread = body.may_leave && fields as i64 * size < record;
             // Such a row is as well loaded by itself, and the gap after the last one is then not read.
             let is_row = (MIN_ROW_BYTES..record).contains(&used)
+                && used % MIN_ROW_BYTES == 0
                 && fields > 1
                 && distance(body, first, loads[start + fields - 1]) == Some(used - size);
             let tiles = width > 1
