@@ -11,7 +11,7 @@ use crate::cost::{self, Costs};
 use crate::emit::{Code, Failure};
 use crate::lower::{self, Select};
 use crate::machine::cfg::Cfg;
-use crate::machine::{branches, carry, frequency, hoist, repeats, schedule, sweep};
+use crate::machine::{branches, carry, frequency, hoist, repeats, schedule, sweep, tails};
 use crate::prepare::{self, Legalize};
 use crate::{mir, regalloc};
 
@@ -90,6 +90,10 @@ fn finish<I: Select>(func: &mut mir::Function<I>, target: &I, after: Watcher) {
     after("allocate", func);
     repeats::remove(func);
     branches::tidy(func);
+    if func.frame.prefers_size {
+        tails::merge(func);
+        branches::tidy(func);
+    }
     target.build_frame(func);
     after("frame", func);
 }

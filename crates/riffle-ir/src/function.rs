@@ -92,6 +92,11 @@ impl Function {
         Function::with_room(symbol, signature, SMALL_BODY)
     }
 
+    /// Whether small code matters more than quick code, as under `-Os`.
+    pub fn prefers_size(&self) -> bool {
+        self.signature.attrs.has(crate::Attr::OPTSIZE | crate::Attr::MINSIZE)
+    }
+
     /// As `new`, for a body of about this many values.
     pub fn with_room(symbol: Symbol, signature: Arc<Signature>, expected: usize) -> Function {
         let mut values = PrimaryMap::with_capacity(signature.params.len() + expected);

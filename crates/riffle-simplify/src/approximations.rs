@@ -26,7 +26,7 @@ fn elementary(func: &Function, cx: &Context, value: Value, allows_all: bool) -> 
 
 pub fn run(func: &mut Function, cx: &Context, allows_all: bool) -> bool {
     let is_wanted = |func: &Function, value| elementary(func, cx, value, allows_all).is_some();
-    if func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) || !func.insts().any(|value| is_wanted(func, value)) {
+    if func.prefers_size() || !func.insts().any(|value| is_wanted(func, value)) {
         return false;
     }
     // A variable is part of the frame only in the entry block, which may be about to end sooner.

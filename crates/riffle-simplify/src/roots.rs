@@ -24,7 +24,7 @@ pub fn operand(func: &Function, cx: &Context, call: Value) -> Option<Value> {
 
 /// Computes each root in line, and keeps the call behind a test for a negative operand.
 pub fn run(func: &mut Function, cx: &Context) -> bool {
-    if func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) || cx.symbol("sqrt").or(cx.symbol("sqrtf")).is_none() {
+    if func.prefers_size() || cx.symbol("sqrt").or(cx.symbol("sqrtf")).is_none() {
         return false;
     }
     let blocks = func.layout.len();

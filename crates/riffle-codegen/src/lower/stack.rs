@@ -65,7 +65,7 @@ impl<I: Select> Lower<'_, I> {
         let by_module = || module_asks("branch-target-enforcement") || module_asks("cf-protection-branch");
         frame.branch_targets = targets.map_or_else(by_module, |on| on != "false");
         frame.avoids_red_zone = attrs.others.iter().any(|name| &**name == "noredzone");
-        frame.prefers_size = attrs.has(Attr::OPTSIZE | Attr::MINSIZE);
+        frame.prefers_size = self.func.prefers_size();
         let module_flag = |name| self.cx.metadata.module_flag(name);
         if attrs.string("probe-stack").is_some() || module_flag("probe-stack").is_some() {
             let asked = attrs.string("stack-probe-size").and_then(|size| size.parse().ok());

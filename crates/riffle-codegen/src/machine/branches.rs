@@ -24,8 +24,8 @@ pub fn tidy<I: Isa>(func: &mut Function<I>) {
     func.addressed_blocks.iter().for_each(|&(block, _)| addressed[block] = true);
     skip_empty_blocks(func, &addressed);
     // With a frame, each copy of a return would need its own epilogue.
-    if func.slots.is_empty() && !func.blocks.values().flat_map(|data| &data.insts).any(|inst| inst.role() == Role::Call)
-    {
+    let calls = || func.blocks.values().flat_map(|data| &data.insts).any(|inst| inst.role() == Role::Call);
+    if func.slots.is_empty() && !func.frame.prefers_size && !calls() {
         copy_returns(func);
     }
     drop_unreached(func, &addressed);

@@ -12,5 +12,6 @@ mod renaming;
 pub(crate) mod repeats;
 pub(crate) mod schedule;
 pub(crate) mod sweep;
+pub(crate) mod tails;
 
 pub use renaming::Renaming;

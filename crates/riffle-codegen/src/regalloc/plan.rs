@@ -28,6 +28,7 @@ pub struct Plan {
     registers: &'static Registers,
     /// The units that cost nothing more to use: those that need no saving, and those already saved.
     pub paid: Mask,
+    save_cost: f32,
 }
 
 impl Plan {
@@ -41,6 +42,8 @@ impl Plan {
             allocatable,
             registers: &I::REGISTERS,
             paid: allocatable & !I::REGISTERS.callee_saved.0 | if live.has_calls() { I::REGISTERS.link.0 } else { 0 },
+            // A spill and its reloads are more code than half a pair of saves, however seldom they run.
+            save_cost: if live.func.frame.prefers_size { f32::MIN_POSITIVE } else { SAVE_COST },
         };
         plan.follow_hints();
         plan.settle_the_rest();
@@ -147,7 +150,7 @@ impl Plan {
 
     fn avoids_calls(&self, id: WebId) -> bool {
         let web = &self.webs.webs[id];
-        web.call_cost >= SAVE_COST && web.preserved != 0
+        web.call_cost >= self.save_cost && web.preserved != 0
     }
 
     fn is_remade_after_calls(&self, id: WebId) -> bool {

@@ -12,7 +12,7 @@
 
 use riffle_ir::IntPredicate::{Eq, Gt, Lt, Ne};
 use riffle_ir::Sign::{Signed, Unsigned};
-use riffle_ir::{Attr, Builder, Constant, Context, Flags, Function, Op, Value, build};
+use riffle_ir::{Builder, Constant, Context, Flags, Function, Op, Value, build};
 use rustc_hash::FxHashMap;
 
 use crate::flow::tables::look_up;
@@ -37,7 +37,7 @@ struct BitMap {
 }
 
 pub fn run(func: &mut Function, cx: &mut Context) -> bool {
-    if func.layout.len() == 1 || func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) {
+    if func.layout.len() == 1 || func.prefers_size() {
         return false;
     }
     let may_end_step = |&value: &Value| {

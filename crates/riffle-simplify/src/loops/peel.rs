@@ -10,7 +10,7 @@ use riffle_ir::analysis::LoopId;
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::induction::Cycle;
 use riffle_ir::copy::{BackEdges, Copier, can_copy};
-use riffle_ir::{Attr, Context, Function, IntPredicate, Op, Sign, Value, fold};
+use riffle_ir::{Context, Function, IntPredicate, Op, Sign, Value, fold};
 
 use super::Forest;
 use crate::edit::branch_of;
@@ -19,7 +19,7 @@ use crate::edit::branch_of;
 const MAX_COST: u32 = 40;
 
 pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
-    if func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) {
+    if func.prefers_size() {
         return false;
     }
     let (mut affine, mut copier) = (Affine::default(), Copier::default());

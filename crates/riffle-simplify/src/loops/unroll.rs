@@ -14,7 +14,7 @@ use riffle_ir::analysis::affine::{Affine, Term};
 use riffle_ir::analysis::alias::Region;
 use riffle_ir::analysis::evolution::Evolver;
 use riffle_ir::copy::{BackEdges, Copier, can_copy};
-use riffle_ir::{Attr, Block, Constant, Context, Flags, Function, Op, Value};
+use riffle_ir::{Block, Constant, Context, Flags, Function, Op, Value};
 
 use super::Forest;
 use crate::edit::{branch_of, is_question};
@@ -184,9 +184,7 @@ fn budget(func: &Function, cx: &Context, forest: &Forest, id: LoopId) -> Option<
         None
     } else if is_set("llvm.loop.unroll.full") || is_set("llvm.loop.unroll.enable") {
         Some(MAX_REQUESTED_COST)
-    } else if func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE)
-        || forest.insts(func, id).any(is_call) && !has_question()
-    {
+    } else if func.prefers_size() || forest.insts(func, id).any(is_call) && !has_question() {
         Some(forest.cost(func, id))
     } else if is_small_and_nested(func, forest, id) || updates_tile(func, cx, forest, id) {
         Some(MAX_NESTED_COST)

@@ -18,7 +18,7 @@ use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::induction::{Cycle, ExitTest};
 use riffle_ir::copy::{Copier, can_copy};
 use riffle_ir::versions::version;
-use riffle_ir::{Attr, Block, Builder, Context, Flags, Function, Op, Value, build};
+use riffle_ir::{Block, Builder, Context, Flags, Function, Op, Value, build};
 
 use super::Forest;
 use crate::edit::{branch_of, is_cold};
@@ -27,7 +27,7 @@ use crate::edit::{branch_of, is_cold};
 const MAX_COST: u32 = 100;
 
 pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
-    if func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) {
+    if func.prefers_size() {
         return false;
     }
     let mut plans = Vec::new();

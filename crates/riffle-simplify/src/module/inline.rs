@@ -5,7 +5,7 @@
 //! must itself be inlined at its only call, defers its large callees, and whoever takes in the link takes those in too.
 
 use riffle_ir::analysis::alias::dereferenceable_bytes;
-use riffle_ir::{Attr, Block, CallId, Context, Flags, Function, Inst, Op, Param, Symbol, Value};
+use riffle_ir::{Attr, Block, CallId, Context, Flags, Function, Inst, Linkage, Op, Param, Symbol, Value};
 use smallvec::SmallVec;
 
 use super::inheritance::keeps_its_meaning_under;
@@ -48,6 +48,7 @@ pub struct Summary {
     cost: u32,
     mentions: u32,
     is_local: bool,
+    is_discardable: bool,
     is_forced: bool,
     is_large_with_loops: bool,
     has_question: bool,
@@ -92,6 +93,7 @@ impl Summary {
             cost: total,
             mentions,
             is_local: global.linkage.is_local(),
+            is_discardable: global.linkage.is_discardable() && global.linkage != Linkage::AvailableExternally,
             is_forced,
             is_large_with_loops,
             has_question: has_question(func, cx),
@@ -233,8 +235,15 @@ fn limit(func: &Function, cx: &Context, call: Value, summary: &Summary, is_in_lo
         || func.block_of(call).is_some_and(|block| is_cold(func, block));
     let is_hinted = func.call_has(cx, call, Attr::INLINEHINT);
     if is_only_call && !func.call_has(cx, call, Attr::COLD) {
-        if is_in_loop && !summary.is_large_with_loops { ONLY_CALL_IN_LOOP_LIMIT } else { ONLY_CALL_LIMIT }
-    } else if is_cold || func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) {
+        if is_in_loop && !summary.is_large_with_loops || func.prefers_size() {
+            ONLY_CALL_IN_LOOP_LIMIT
+        } else {
+            ONLY_CALL_LIMIT
+        }
+    } else if func.prefers_size() && summary.mentions == 1 && summary.is_discardable {
+        // Other modules may call it too, and would then keep their copies.
+        HINTED_LIMIT
+    } else if is_cold || func.prefers_size() {
         COLD_LIMIT
     } else if is_in_loop {
         if is_hinted { LOOP_LIMIT } else { (4 * SHARED_GROWTH / summary.mentions).clamp(PLAIN_LIMIT, LOOP_LIMIT) }

@@ -32,6 +32,9 @@ const UNHOISTED_SHARE: f32 = 0.5;
 /// A spill may land on a recurrence, which its price does not show.
 const SPILL_DOUBT: f32 = 1.1;
 
+/// Under `optsize`, the estimated size of the vector code over the scalar loop's, at the most.
+const MAX_SMALL_GROWTH: f32 = 1.5;
+
 /// The bounds of the search: the iterations in a step, the registers of a reduction, and the wider steps that are priced.
 const MAX_WIDTH: u32 = 64;
 const MAX_ACCUMULATORS: u32 = 4;
@@ -157,6 +160,9 @@ impl Chooser<'_> {
         let (false, Some(own)) = (!self.hints.forced && best.score >= 1.0, best.own) else {
             return Err(Missed::Unprofitable(Some(objective.share(&stages))));
         };
+        if self.func.prefers_size() && !self.hints.forced && objective.growth(&stages) > MAX_SMALL_GROWTH {
+            return Err(Missed::Larger);
+        }
         let main = priced.swap_remove(own);
         self.weighed.iter_mut().enumerate().for_each(|(entry, plan)| plan.chosen = entry == main.entry);
         // It is not priced, so it stays naive until the whole function is combined.
@@ -241,7 +247,8 @@ impl Chooser<'_> {
         let mut candidates = Vec::new();
         for (single, step) in priced.iter().enumerate() {
             let (width, most) = (step.stage.shape.width, self.widest() / step.stage.shape.width);
-            let factors = self.hints.interleave.map_or(1..=most, |asked| asked.min(most)..=asked.min(most));
+            let asked = self.hints.interleave.or(self.func.prefers_size().then_some(1));
+            let factors = asked.map_or(1..=most, |asked| asked.min(most)..=asked.min(most));
             for factor in (0..=most.ilog2()).map(|power| 1 << power).filter(|factor| factors.contains(factor)) {
                 let (main, own) = (self.estimate(flat, step, width * factor), (factor == 1).then_some(single));
                 candidates.push(self.complete(flat, objective, step, Candidate::alone(single, own, main)));

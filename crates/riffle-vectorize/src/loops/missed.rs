@@ -7,6 +7,7 @@ use riffle_ir::{Context, Function, Kind, Op, Symbol, Value, libm};
 #[derive(Clone, Copy)]
 pub(super) enum Missed {
     Disabled,
+    Larger,
     Shape,
     Endless,
     TooLarge,
@@ -49,6 +50,7 @@ impl Wording<'_> {
     pub fn missed(&self, missed: Missed, hindrance: Option<Hindrance>) -> String {
         match missed {
             Missed::Disabled => "its `llvm.loop` hints or its function's `minsize` forbid it".into(),
+            Missed::Larger => "vector code would be larger, and its function has `optsize`: build it with `-O2`".into(),
             Missed::Shape => "it has several ways in or back".into(),
             Missed::Endless => "it has no way out".into(),
             Missed::TooLarge => "its body is too large: split the loop".into(),

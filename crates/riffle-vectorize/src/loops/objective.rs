@@ -91,13 +91,18 @@ impl Objective {
     }
 
     pub fn score(&self, stages: &[Estimate]) -> f32 {
+        self.share(stages) * root(self.growth(stages).into(), SIZE_ROOTS)
+    }
+
+    /// The size of all the loops, over that of the scalar one alone.
+    pub fn growth(&self, stages: &[Estimate]) -> f32 {
         let size: f32 = stages.iter().map(|stage| stage.instructions).sum();
         // Vectors that are known to do all the iterations take the scalar loop's place.
         let last = &stages[stages.len() - 1];
         let divides = last.width == 1 || matches!(self.trips[..], [count] if count % u64::from(last.width) == 0);
         let replaces = divides && last.reserved == 0 && self.tests == 0.0;
         let kept = if replaces { FRAME_INSTRUCTIONS } else { self.scalar_size };
-        self.share(stages) * root(((size + kept) / self.scalar_size).into(), SIZE_ROOTS)
+        (size + kept) / self.scalar_size
     }
 
     /// The fewest iterations for which the stages are quicker than the scalar loop.

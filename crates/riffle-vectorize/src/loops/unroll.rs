@@ -6,7 +6,7 @@
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::induction::{Cycle, ExitTest};
 use riffle_ir::analysis::{LoopId, Loops};
-use riffle_ir::{Attr, Block, Builder, Context, CostModel, Flags, Function, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{Block, Builder, Context, CostModel, Flags, Function, IntPredicate, Op, Sign, Type, Value};
 use smallvec::SmallVec;
 
 use super::is_steady;
@@ -68,7 +68,7 @@ pub(super) fn run(
 pub(super) fn candidate(func: &Function, cx: &Context, affine: &mut Affine, cycle: Cycle) -> Option<(u32, ExitTest)> {
     let block = Some(cycle.header).filter(|&header| header == cycle.latch)?;
     let copies = if 4 * operations(func, block)? <= MAX_UNROLLED { 4 } else { 2 };
-    let is_forbidden = func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE)
+    let is_forbidden = func.prefers_size()
         || cx.metadata.loop_hint(func[func.terminator(block)?].metadata, "llvm.loop.unroll.disable").is_some();
     let test = cycle.exit_test(func, cx, affine, block).filter(|_| !is_forbidden)?;
     // With a count that varies, a second loop would be a second mispredicted exit.

@@ -29,7 +29,7 @@ use nest::Nest;
 pub(crate) use price::packed_cycles;
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::{Dominators, LoopId, Loops};
-use riffle_ir::{Attr, Block, Context, CostModel, Flags, Function, Op, Remark, Value};
+use riffle_ir::{Block, Context, CostModel, Flags, Function, Op, Remark, Value};
 pub use rolled::{function_cycles, worth_rolling};
 
 use crate::Options;
@@ -47,7 +47,7 @@ pub fn vectorize_nests(
     options: &Options,
     remarks: &mut Vec<Remark>,
 ) -> bool {
-    if func.layout.len() < 2 || model.vector_bits() == 0 || func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) {
+    if func.layout.len() < 2 || model.vector_bits() == 0 || func.prefers_size() {
         return false;
     }
     distribute::run(func, cx, model, options, remarks) | widen_nests(func, cx, model, options, remarks)

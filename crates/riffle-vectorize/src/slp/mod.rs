@@ -198,7 +198,13 @@ impl BlockVectorizer<'_> {
         let (scalar, vector) = (cycles(0), cycles(best) + self.cycles_around(&region, group));
         // Keeping the scalar code as well has to pay for its size.
         let margin = if region.test.is_empty() { 0.0 } else { (scalar / CHECKED_GAIN_DIVISOR).max(LEAST_CHECKED_GAIN) };
+        let grows =
+            !region.test.is_empty() || candidates[best].weighed.instructions > candidates[0].weighed.instructions;
         let gains = scalar - vector > margin + self.options.slp_threshold as f32 * THRESHOLD_UNIT;
+        if gains && grows && func.prefers_size() && !is_forced {
+            self.remark(group, false, Vec::new(), || "vectors would be larger, and the function has `optsize`".into());
+            return Verdict::Left;
+        }
         candidates[if gains { best } else { 0 }].weighed.chosen = true;
         let proviso = if region.test.is_empty() { "" } else { ", after a test for overlap that `restrict` would save" };
         let weighed = candidates.iter().map(|candidate| candidate.weighed.clone()).collect();

@@ -59,6 +59,14 @@ pub enum Family {
 
 impl Family {
     pub fn generate(self, rng: &mut Rng, architecture: Architecture) -> Case {
+        let mut case = self.write(rng, architecture);
+        if case.attributes.is_empty() && one_in(rng, 8) {
+            case.attributes = "optsize";
+        }
+        case
+    }
+
+    fn write(self, rng: &mut Rng, architecture: Architecture) -> Case {
         match self {
             Family::Scalars => straight::expression(rng, architecture, false, 0),
             Family::Vectors => straight::expression(rng, architecture, true, 1),

@@ -21,7 +21,7 @@ use riffle_ir::analysis::induction::Cycle;
 use riffle_ir::analysis::{LoopId, Loops};
 use riffle_ir::copy::{Copier, can_copy};
 use riffle_ir::versions::{LoopTest, version};
-use riffle_ir::{Attr, Block, Builder, Context, Flags, Function, Op, Value};
+use riffle_ir::{Block, Builder, Context, Flags, Function, Op, Value};
 
 use super::{Forest, invariants, unroll, versions};
 use crate::memory::{loads, stores};
@@ -37,7 +37,7 @@ type Kind = fn(&mut Function, &Context, &mut Forest) -> bool;
 
 /// Returns whether anything changed.
 pub fn run(pipeline: &mut Pipeline) -> bool {
-    if pipeline.func.signature.attrs.has(Attr::OPTSIZE | Attr::MINSIZE) {
+    if pipeline.func.prefers_size() {
         return false;
     }
     let mut forest = Forest::as_it_is(pipeline.func);

@@ -45,7 +45,7 @@ loop:
   %to = getelementptr inbounds float, ptr %out, i64 %i
   %x = load float, ptr %from
   %below = fsub fast float %x, %most
-  %power = call fast float @llvm.exp.f32(float %below)
+  %power = call reassoc float @llvm.exp.f32(float %below)
   store float %power, ptr %to
   %sum = fadd fast float %total, %power
   %next = add nuw nsw i64 %i, 1
