@@ -22,8 +22,9 @@ pub type Watcher<'a> = &'a dyn Fn(&'static str, &dyn Debug);
 pub trait Backend: CostModel + Legalize + Send {
     fn core(&self) -> &'static str;
 
-    /// Compiles a function that [`prepare::run`] has been over.
-    fn compile(&self, func: &Function, cx: &Context, after: Watcher) -> Result<Code, Failure>;
+    /// Compiles a function that [`prepare::run`] has been over. If `quick`, instructions are reordered only to
+    /// spare spills.
+    fn compile(&self, func: &Function, cx: &Context, quick: bool, after: Watcher) -> Result<Code, Failure>;
 
     /// Prepares and compiles a function so that each instruction's location is the line of the IR that it was made for.
     /// Also gives the costs of each line.
@@ -38,10 +39,10 @@ impl<I: Select + CostModel> Backend for I {
         self.core_name()
     }
 
-    fn compile(&self, func: &Function, cx: &Context, after: Watcher) -> Result<Code, Failure> {
+    fn compile(&self, func: &Function, cx: &Context, quick: bool, after: Watcher) -> Result<Code, Failure> {
         let mut code = lower::run(func, cx, self).map_err(Failure::Refused)?;
         after("lower", &code);
-        finish(&mut code, self, after);
+        finish(&mut code, self, quick, after);
         self.assemble(code)
     }
 
@@ -52,7 +53,7 @@ impl<I: Select + CostModel> Backend for I {
             inst.location =
                 func.values.get(Value::new(inst.location as usize)).map_or(0, |origin| origin.location.line);
         }
-        finish(&mut code, self, &|_, _| {});
+        finish(&mut code, self, false, &|_, _| {});
         let costs = cost::by_line(&code, self);
         Ok((self.assemble(code)?, costs))
     }
@@ -79,11 +80,15 @@ pub(crate) fn improve<I: Select>(func: &mut mir::Function<I>, target: &I) -> Cfg
 }
 
 /// Turns freshly lowered code into code that can be emitted.
-fn finish<I: Select>(func: &mut mir::Function<I>, target: &I, after: Watcher) {
+fn finish<I: Select>(func: &mut mir::Function<I>, target: &I, quick: bool, after: Watcher) {
     let cfg = improve(func, target);
     after("hoist", func);
     target.polish(func, &cfg);
-    schedule::run(func, &cfg, target);
+    if quick {
+        schedule::avoid_spills(func, &cfg, target);
+    } else {
+        schedule::run(func, &cfg, target);
+    }
     carry::run(func, &cfg);
     after("schedule", func);
     regalloc::allocate(func, &cfg, target);

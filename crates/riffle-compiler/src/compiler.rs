@@ -32,6 +32,15 @@ impl Compiler {
         self
     }
 
+    /// Whether to save compile time, as a JIT may want for code that runs briefly. Off at first.
+    ///
+    /// An innermost loop still gets one vector loop, whose width is estimated. Loops are not unrolled, versioned or
+    /// interchanged, and straight-line code stays scalar.
+    pub fn quick(mut self, enable: bool) -> Compiler {
+        self.settings.quick = enable;
+        self
+    }
+
     /// The core to compile for, such as `neoverse-n1`, `x86-64-v3` or `native`, which also gives the architecture of a
     /// module without a triple. Without one, each function's `target-cpu` counts, or else the architecture's default.
     /// An unknown name is an error of each compilation.

@@ -121,19 +121,26 @@ impl<'a> Pipeline<'a> {
         }
         let mut remarks = self.overrule_optnone(module);
         let vectorizes_loops = level > 1 && self.settings.vectorize_loops;
-        self.simplify(module, vectorizes_loops)?;
+        let reshapes_loops = vectorizes_loops && !self.settings.quick;
+        let packs = level > 1 && self.settings.vectorize_slp && !self.settings.quick;
+        self.simplify(module, reshapes_loops)?;
         let vectorized = self.runner.on_each(module, |func, cx| {
-            let has_rolled = vectorizes_loops && self.settle_unrolling(func, cx)?;
-            if vectorizes_loops {
+            let has_rolled = reshapes_loops && self.settle_unrolling(func, cx)?;
+            if reshapes_loops {
                 self.pass("loop-versioning", func, cx, |func, _| riffle_simplify::specialize_loops(func, cx))?;
             }
             let (mut remarks, scalar) = (Vec::new(), riffle_simplify::Snapshot::of(func));
-            let nests = vectorizes_loops && self.vectorize_nests(func, cx, &mut remarks)?;
+            let nests = reshapes_loops && self.vectorize_nests(func, cx, &mut remarks)?;
             let loops = vectorizes_loops && self.vectorize_loops(func, cx, &mut remarks)?;
-            let trees =
-                level > 1 && self.settings.vectorize_slp && self.vectorize_straight_line(func, cx, &mut remarks)?;
+            let trees = packs && self.vectorize_straight_line(func, cx, &mut remarks)?;
             if self.combine(func, cx)? | nests | loops | trees {
-                self.pass("clean-up", func, cx, |func, _| riffle_simplify::clean_up(func, cx, scalar))?;
+                self.pass("clean-up", func, cx, |func, _| {
+                    if self.settings.quick {
+                        riffle_simplify::sweep_up(func, cx);
+                    } else {
+                        riffle_simplify::clean_up(func, cx, scalar);
+                    }
+                })?;
             }
             if has_rolled {
                 self.pass("loop-unroll-full", func, cx, |func, _| riffle_simplify::unroll_around_steps(func, cx))?;
@@ -159,10 +166,13 @@ impl<'a> Pipeline<'a> {
         let (runner, target, name) = (&self.runner, self.target(func), &*cx[func.symbol].name);
         let after = |pass, code: &dyn std::fmt::Debug| runner.announce(pass, Subject::Machine(name, code));
         runner.step("prepare", func, cx, |func| {
-            prepare::run(func, cx, target);
+            let prepare = if self.settings.quick { prepare::legalize } else { prepare::run };
+            prepare(func, cx, target);
             refusals::check_calls(func)
         })?;
-        let compile = || target.compile(func, cx, &after).map_err(|failure| explain(failure, &cx[func.symbol]));
+        let compile = || {
+            target.compile(func, cx, self.settings.quick, &after).map_err(|failure| explain(failure, &cx[func.symbol]))
+        };
         guarded("code generation", Some(name), compile)
             .inspect(|code| runner.announce("emit", Subject::Code(name, code)))
     }
@@ -224,6 +234,7 @@ impl<'a> Pipeline<'a> {
             after_pass: Some(&after_pass),
             defers_unrolling,
             approximates: self.settings.vector_math,
+            quick: self.settings.quick,
         };
         self.runner.on_module("simplify", || {
             riffle_simplify::simplify_module(module, &options);
@@ -254,7 +265,7 @@ impl<'a> Pipeline<'a> {
     }
 
     fn tuning(&self) -> riffle_vectorize::Options {
-        riffle_vectorize::Options { remarks: self.settings.remarks, ..self.settings.tuning }
+        riffle_vectorize::Options { remarks: self.settings.remarks, quick: self.settings.quick, ..self.settings.tuning }
     }
 
     /// Runs an optional pass, unless the function is `optnone`.

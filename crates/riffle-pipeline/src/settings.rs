@@ -7,6 +7,8 @@ use crate::{Assembler, Emit, Error, Output, Pipeline};
 pub struct Settings {
     /// 0 only generates code, 1 also simplifies, and 2 and 3 also vectorize.
     pub level: u8,
+    /// Spends as little time as still gives loops their vectors.
+    pub quick: bool,
     /// Without one, each function's `target-cpu` counts, or else `generic` or `x86-64-v3`.
     pub cpu: Option<String>,
     /// Applied after the core's and the function's own.
@@ -45,6 +47,7 @@ impl Default for Settings {
     fn default() -> Settings {
         Settings {
             level: 3,
+            quick: false,
             cpu: None,
             features: String::new(),
             triple: None,

@@ -43,6 +43,8 @@ pub struct Options<'a> {
     pub defers_unrolling: bool,
     /// Whether every elementary function may be approximated, as if it had `afn`.
     pub approximates: bool,
+    /// Whether to run only the passes that the vectorizer needs for a plain loop.
+    pub quick: bool,
 }
 
 /// Unrolls the [`deferred_loops`] but those with the headers in `kept`, and finishes the function again.
@@ -77,6 +79,14 @@ pub fn clean_up(func: &mut Function, cx: &Context, mut since: Snapshot) {
         func.remove_dead_code(cx);
     }
     func.reclaim_ids();
+}
+
+/// As [`clean_up`], but it folds nothing.
+pub fn sweep_up(func: &mut Function, cx: &Context) {
+    func.compact();
+    func.remove_unreachable_blocks();
+    func.remove_dead_code(cx);
+    flow::join_blocks(func, cx);
 }
 
 /// A pass on one function. It returns whether it found something to do.

@@ -1,7 +1,7 @@
 //! The order of the passes on one function. Each runs a bounded number of times, and again only if the step before it
 //! gave it something to do.
 
-use riffle_ir::{Block, Context, Function};
+use riffle_ir::{Block, Context, Function, Op};
 
 use crate::blame::blaming;
 use crate::flow::threading::{self, Evidence};
@@ -69,6 +69,11 @@ impl<'a> Pipeline<'a> {
 
     /// What makes a function small, and so is done before it is inlined anywhere.
     pub fn shrink(&mut self) {
+        // Variables that are still in memory would keep loops scalar.
+        if self.options.quick && !self.func.insts().any(|value| matches!(self.func[value].op, Op::Alloca(_))) {
+            self.tidy(Selects::None);
+            return;
+        }
         self.fold(Stage::Early);
         let mut changed = self.tidy(Selects::None);
         changed |= self.run("sroa", scalars::run);
@@ -90,6 +95,9 @@ impl<'a> Pipeline<'a> {
     }
 
     fn unroll(&mut self) {
+        if self.options.quick {
+            return;
+        }
         let defers = self.options.defers_unrolling;
         self.unroll_unless(&|_| defers, defers);
     }
@@ -110,6 +118,9 @@ impl<'a> Pipeline<'a> {
 
     /// What is done once, to the functions that remain after inlining.
     pub fn finish(&mut self, has_inlined: bool) {
+        if self.options.quick {
+            return self.finish_quickly(has_inlined);
+        }
         self.tidy(Selects::All);
         if self.thread(Evidence::Conditions) {
             self.tidy(Selects::All);
@@ -157,10 +168,7 @@ impl<'a> Pipeline<'a> {
         }
         check_scopes(self);
         self.run("reciprocals", reciprocals::run);
-        let allows_all = self.options.approximates;
-        if self.run("vector-math", |func, cx| approximations::run(func, cx, allows_all)) {
-            self.fold(Stage::Late);
-        }
+        self.expand_math();
         self.run("dse", stores::run);
         self.run("sink", sink::run);
         if forest.is_some() {
@@ -169,6 +177,36 @@ impl<'a> Pipeline<'a> {
         self.run("partially-inline-libcalls", roots::run);
         self.run("tailcallelim", tail_calls::run);
         sort_blocks(self.func);
+    }
+
+    /// Gives loops the form that the vectorizer needs, and folds once.
+    fn finish_quickly(&mut self, has_inlined: bool) {
+        let mut forest = Forest::new(self.func, self.cx);
+        if forest.as_ref().is_some_and(|forest| self.run("loop-rotate", |func, cx| rotate::run(func, cx, forest))) {
+            self.tidy(Selects::None);
+            forest = Forest::new(self.func, self.cx);
+        }
+        if has_inlined {
+            scopes::drop_stale(self.func, self.cx);
+        }
+        if let Some(forest) = &mut forest {
+            self.run("licm", |func, cx| invariants::run(func, cx, forest));
+            self.run("indvars", |func, _| widen::run(func, forest));
+        }
+        self.run("lower-constant-intrinsics", object_sizes::run);
+        self.reopen_for_late_rules(forest.as_ref());
+        self.fold(Stage::Late);
+        self.tidy(Selects::All);
+        self.expand_math();
+        self.run("tailcallelim", tail_calls::run);
+        sort_blocks(self.func);
+    }
+
+    fn expand_math(&mut self) {
+        let allows_all = self.options.approximates;
+        if self.run("vector-math", |func, cx| approximations::run(func, cx, allows_all)) {
+            self.fold(Stage::Late);
+        }
     }
 
     /// The late stage has rules of its own, and loops in their final form give new facts.

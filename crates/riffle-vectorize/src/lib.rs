@@ -28,10 +28,19 @@ pub struct Options {
     pub force_width: Option<u32>,
     pub force_interleave: Option<u32>,
     pub remarks: bool,
+    /// Gives a loop one plan and one width, which are estimated and not priced, and unrolls none.
+    pub quick: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { slp_threshold: 0, horizontal: true, force_width: None, force_interleave: None, remarks: false }
+        Options {
+            slp_threshold: 0,
+            horizontal: true,
+            force_width: None,
+            force_interleave: None,
+            remarks: false,
+            quick: false,
+        }
     }
 }

@@ -54,6 +54,7 @@ impl<'a> Trial<'a> {
             settings.tuning.slp_threshold = -1000;
             settings.tuning.force_width = Some(pick(rng, &[2, 4, 4, 8, 8, 16, 32]));
         }
+        settings.quick = level > 0 && one_in(rng, 6);
         let pass = match family {
             Family::Loops | Family::Masks | Family::Recurrences => "loop-vectorize",
             Family::Versions => "loop-versioning",
@@ -66,12 +67,13 @@ impl<'a> Trial<'a> {
 
     /// The command that repeats the check.
     pub fn command(&self) -> String {
-        let Settings { level, cpu, tuning, .. } = &self.settings;
+        let Settings { level, quick, cpu, tuning, .. } = &self.settings;
         let forced = tuning
             .force_width
             .map(|width| format!(" --force-vector-width={width} --slp-threshold={}", tuning.slp_threshold));
         format!(
-            "riffle check -O{level} --cpu {}{}{} --inputs 100",
+            "riffle check -O{level}{} --cpu {}{}{} --inputs 100",
+            if *quick { " --quick" } else { "" },
             cpu.as_deref().unwrap_or("generic"),
             forced.unwrap_or_default(),
             self.pass.map(|pass| format!(" --passes {pass}")).unwrap_or_default()

@@ -71,6 +71,12 @@ pub trait Legalize {
 
 /// The function must be compact, and stays so. It may be left with dead code, which lowering passes over.
 pub fn run(func: &mut Function, cx: &Context, target: &dyn Legalize) {
+    legalize(func, cx, target);
+    strength::run(func, cx, target);
+}
+
+/// The same, but loops keep their counters and addresses.
+pub fn legalize(func: &mut Function, cx: &Context, target: &dyn Legalize) {
     if func.remove_unreachable_blocks() {
         func.compact();
     }
@@ -87,5 +93,4 @@ pub fn run(func: &mut Function, cx: &Context, target: &dyn Legalize) {
     if has_vectors {
         sink::run(func, cx, target);
     }
-    strength::run(func, cx, target);
 }

@@ -39,19 +39,18 @@ pub fn price<I: Select>(target: &I, scratch: &riffle_ir::Function, cx: &Context)
     prepare::run(scratch, cx, target);
     let mut func = lower::run(scratch, cx, target).ok()?;
     let cfg = backend::improve(&mut func, target);
-    let price = price_code(&func, target);
-    if price.body.spills == 0 {
-        return Some(price);
-    }
-    // Only now is the order of the instructions worth its cost.
-    schedule::relieve_pressure(&mut func, &cfg, target);
-    Some(price_code(&func, target))
+    price_code(&func, target, false).or_else(|| {
+        // Only now is the order of the instructions worth its cost.
+        schedule::relieve_pressure(&mut func, &cfg, target);
+        price_code(&func, target, true)
+    })
 }
 
 /// An instruction and its timing.
 type Timed<'a, I> = (&'a Inst<I>, Timing);
 
-fn price_code<I: Isa>(func: &Function<I>, target: &I) -> Price {
+/// `None` if the body spills and may not.
+fn price_code<I: Isa>(func: &Function<I>, target: &I, may_spill: bool) -> Option<Price> {
     let has_loop = func.layout.iter().any(|&block| func.blocks[block].loop_depth > 0);
     let (mut body, mut setup) = (Vec::with_capacity(func.reg_count), Vec::with_capacity(func.reg_count));
     let mut header = None;
@@ -67,6 +66,10 @@ fn price_code<I: Isa>(func: &Function<I>, target: &I) -> Price {
             }
         }
     }
+    let crowding = Crowding::measure(func, header, &body, target);
+    if !may_spill && crowding.loads.iter().any(|&loads| loads > 0) {
+        return None;
+    }
     // The last entry stands for the flags.
     let mut times = vec![0; func.reg_count + 1];
     let setup_latency = follow_data(&setup, &mut times);
@@ -76,11 +79,10 @@ fn price_code<I: Isa>(func: &Function<I>, target: &I) -> Price {
         Some((header, streams)) => recurrence(header, &body, &mut times).max(streams.recurrence(&body, &mut times)),
         None => follow_data(&body, &mut times) as f32,
     };
-    let crowding = Crowding::measure(func, header, &body, target);
-    Price {
+    Some(Price {
         body: count(&body, latency, crowding, streams.as_ref(), target),
         setup: count(&setup, setup_latency as f32, Crowding::default(), None, target),
-    }
+    })
 }
 
 fn timing_with_callee<I: Isa>(inst: &Inst<I>, target: &I) -> Timing {

@@ -23,6 +23,9 @@ pub struct Input {
     /// 0 only generates code, 1 also simplifies, 2 and 3 also vectorize
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 3, value_parser = clap::value_parser!(u8).range(0..=3))]
     level: u8,
+    /// Save compile time: each loop gets one vector form, and the passes that reshape code do not run
+    #[arg(long)]
+    quick: bool,
     /// The core to compile for, such as neoverse-n1, x86-64-v3 or native [default: each function's target-cpu]
     #[arg(long, value_name = "NAME")]
     cpu: Option<String>,
@@ -47,6 +50,7 @@ impl Input {
         let features = self.features.clone().unwrap_or_default();
         Settings {
             level: self.level,
+            quick: self.quick,
             cpu: self.cpu.clone(),
             features,
             triple: self.target.clone(),

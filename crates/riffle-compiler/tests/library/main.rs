@@ -13,6 +13,7 @@ mod loaded {
     mod mapping;
     mod math;
     mod operations;
+    mod quick;
 }
 
 #[test]

@@ -184,6 +184,10 @@ fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &Refere
     let is_shrunk = !indirect.is_empty() || !inline::can_wait_for_caller(pipeline.func, cx, mentions);
     if is_shrunk {
         pipeline.shrink();
+        // A quick shrinking folds nothing, and callers decide by the size.
+        if options.quick && mentions > 0 {
+            pipeline.settle(Stage::Early);
+        }
     }
     if !indirect.is_empty() && inline(&mut pipeline, Calls::Among(&indirect)) {
         has_inlined = true;

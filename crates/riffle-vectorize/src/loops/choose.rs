@@ -13,7 +13,7 @@ use super::flatten::{Flat, has_gather};
 use super::granules::{self, Approach, Approaching, Granules};
 use super::objective::{Estimate, Objective, Trips};
 use super::step::{self, LoopPlan, Pace, Shape, Stage};
-use super::{Forecast, Hints, Missed};
+use super::{Forecast, Hints, Missed, quick};
 use crate::plan::Strategy;
 
 /// What a scalar iteration spends on a branch that the data decides: a misprediction in about one of four.
@@ -120,6 +120,9 @@ impl Chooser<'_> {
         };
         plans.retain(|plan| self.hints.forced || has_vector_work(flat, plan, self.has_erratic_branch));
         let hopeless = Missed::Unprofitable(None);
+        if self.hints.quick && granules.is_none() {
+            return self.guess(flat, plans.first().ok_or(hopeless)?);
+        }
         if plans.is_empty() && !self.explains {
             return Err(hopeless);
         }
@@ -181,13 +184,48 @@ impl Chooser<'_> {
         })
     }
 
+    /// One loop, whose price is estimated from the plan. It stays naive until the whole function is combined.
+    fn guess(&self, flat: &Flat, plan: &LoopPlan) -> Result<Choice, Missed> {
+        let least = self.narrowest(plan);
+        let width = self.hints.width.unwrap_or_else(|| quick::width(flat, plan)).max(least).min(self.widest());
+        if width < least {
+            return Err(self.dependences.limited_by.map_or(Missed::Unprofitable(None), Missed::Dependence));
+        }
+        // Only a price could tell whether vectors take enough work from beside a serial recurrence.
+        if self.is_serial() && !self.hints.forced {
+            return Err(Missed::Unprofitable(None));
+        }
+        let (iteration, instructions) = quick::instructions(flat, plan, self.model, width);
+        let scalar_cycles = iteration as f32 / SIMPLE_RATE + if self.has_erratic_branch { BRANCH_CYCLES } else { 0.0 };
+        let objective =
+            Objective::new(self.trips, scalar_cycles, self.test_instructions as f32 / SIMPLE_RATE, iteration);
+        let (instructions, step) = (instructions as f32, instructions as f32 / SIMPLE_RATE);
+        let stages =
+            vec![Estimate { width, least: width, reserved: 0, finishes: false, step, setup: 0.0, instructions }];
+        if !self.hints.forced && objective.score(&stages) >= 1.0 {
+            return Err(Missed::Unprofitable(Some(objective.share(&stages))));
+        }
+        if self.func.prefers_size() && !self.hints.forced && objective.growth(&stages) > MAX_SMALL_GROWTH {
+            return Err(Missed::Larger);
+        }
+        let shape = Shape { width, accumulators: 1, pace: Pace::Even };
+        Ok(Choice {
+            stages: vec![step::emit(self.func, flat, self.carried, plan, shape)],
+            approaching: None,
+            least: width,
+            scalar_cycles,
+            vector_cycles: step / width as f32,
+            forecast: Forecast { objective, stages },
+        })
+    }
+
     fn is_serial(&self) -> bool {
         self.carried.kinds.contains(&CarryKind::Serial)
     }
 
-    /// The first runs across iterations, unless only packing is tried.
+    /// The first runs across iterations, unless only packing is tried. A quick choice has no other.
     fn plans(&self, flat: &mut Flat) -> Vec<LoopPlan> {
-        let is_plain = flat.side_exits.is_empty();
+        let is_plain = flat.side_exits.is_empty() && !self.hints.quick;
         let may_pack = is_plain && self.carried.filters.is_empty() && !flat.body.has_conditional_access();
         let is_gatherable =
             |&value: &Value| flat.body.look_up(value).is_some() && has_gather(self.model, flat.body.func.ty(value));

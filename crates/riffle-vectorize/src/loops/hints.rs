@@ -12,6 +12,7 @@ pub(super) struct Hints {
     /// Whether to vectorize whatever it costs.
     pub forced: bool,
     pub horizontal: bool,
+    pub quick: bool,
 }
 
 impl Hints {
@@ -34,6 +35,7 @@ impl Hints {
             interleave: interleave.and_then(power_of_two),
             forced: is_asked || width.is_some(),
             horizontal: options.horizontal,
+            quick: options.quick,
         };
         Ok((hints, if is_asked { Flags::REASSOC } else { Flags::empty() }))
     }

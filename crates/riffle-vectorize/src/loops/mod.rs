@@ -17,6 +17,7 @@ mod hints;
 mod missed;
 mod objective;
 mod pools;
+mod quick;
 mod reentry;
 mod selection;
 mod skeleton;
@@ -91,7 +92,7 @@ pub fn vectorize_loops(
         };
         let outcome = vectorizer.run(func, &mut loops, id);
         let LoopVectorizer { weighed: plans, hindrance, .. } = vectorizer;
-        let may_unroll = outcome.as_ref().is_err_and(|missed| !matches!(missed, Missed::Disabled));
+        let may_unroll = !options.quick && outcome.as_ref().is_err_and(|missed| !matches!(missed, Missed::Disabled));
         let copies = may_unroll.then(|| unroll::run(func, cx, model, &mut aliases.affine, &mut loops, id)).flatten();
         changed |= outcome.is_ok() || copies.is_some();
         if options.remarks {
@@ -208,7 +209,7 @@ impl LoopVectorizer<'_> {
             has_erratic_branch: exits.has_erratic_branch(func, cx, cycle),
             is_nested: loops[id].parent.is_some(),
             arrays: bounds::moving_bases(flat),
-            may_unroll: unroll::candidate(func, cx, &mut self.aliases.affine, cycle).is_some(),
+            may_unroll: !hints.quick && unroll::candidate(func, cx, &mut self.aliases.affine, cycle).is_some(),
             explains: self.options.remarks,
             weighed: Vec::new(),
         };
@@ -220,6 +221,7 @@ impl LoopVectorizer<'_> {
         }
         let choice = choice?;
         if !hints.forced
+            && !hints.quick
             && packed_cycles(func, cx, self.model, self.options, loops, id)
                 .is_some_and(|packed| choice.forecast.loses_to(packed))
         {

@@ -40,11 +40,19 @@ struct Succession {
     new: Reg,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Aim {
+    Speed,
+    FewestRegisters,
+    /// The fewest registers, in the regions that have too few.
+    NoSpills,
+}
+
 struct Scheduler<'a, I: Isa> {
     target: &'a I,
     graph: Graph,
     live: Live,
-    only_pressure: bool,
+    aim: Aim,
     /// Whether the block at hand is in an innermost loop.
     in_loop: bool,
     /// By register index: the rank of the last block that needs the value, counting a loop's end as a use.
@@ -52,17 +60,27 @@ struct Scheduler<'a, I: Isa> {
 }
 
 pub fn run<I: Isa>(func: &mut Function<I>, cfg: &Cfg, target: &I) {
-    schedule_blocks(func, cfg, target, false);
+    schedule_blocks(func, cfg, target, Aim::Speed);
 }
 
 /// Only makes each block need as few registers as it can, which is quicker.
 pub fn relieve_pressure<I: Isa>(func: &mut Function<I>, cfg: &Cfg, target: &I) {
-    schedule_blocks(func, cfg, target, true);
+    schedule_blocks(func, cfg, target, Aim::FewestRegisters);
 }
 
-fn schedule_blocks<I: Isa>(func: &mut Function<I>, cfg: &Cfg, target: &I, only_pressure: bool) {
+/// The same, for only those blocks that would spill.
+pub fn avoid_spills<I: Isa>(func: &mut Function<I>, cfg: &Cfg, target: &I) {
+    schedule_blocks(func, cfg, target, Aim::NoSpills);
+}
+
+fn schedule_blocks<I: Isa>(func: &mut Function<I>, cfg: &Cfg, target: &I, aim: Aim) {
+    // A shorter block makes too few values to gain by their order.
+    let shortest = if aim == Aim::NoSpills { 2 * target.register_count(RegClass::Vector) as usize } else { 3 };
+    if func.layout.iter().all(|&block| func.blocks[block].insts.len() < shortest) {
+        return;
+    }
     let mut scheduler = Scheduler {
-        only_pressure,
+        aim,
         in_loop: false,
         target,
         graph: Graph::new(func.reg_count),
@@ -71,7 +89,7 @@ fn schedule_blocks<I: Isa>(func: &mut Function<I>, cfg: &Cfg, target: &I, only_p
     };
     for rank in 0..func.layout.len() {
         let block = func.layout[rank];
-        if func.blocks[block].insts.len() > 2 {
+        if func.blocks[block].insts.len() >= shortest {
             scheduler.in_loop = cfg.innermost(block).is_some_and(|id| cfg.loops[id].height == 1);
             let successions = successions(func, cfg, block);
             scheduler.schedule_block(&mut func.blocks[block].insts, rank as u32, &successions);
@@ -177,6 +195,10 @@ impl<I: Isa> Scheduler<'_, I> {
             (0..RegClass::COUNT).map(of_class).sum::<i32>()
         };
         let original = self.live.peak(insts.iter());
+        if self.aim == Aim::NoSpills && (0..RegClass::COUNT).all(|class| original[class] <= registers[class]) {
+            return;
+        }
+        let only_pressure = self.aim != Aim::Speed;
         let vector_work =
             insts.iter().filter(|inst| inst.regs.first().is_some_and(|reg| reg.class() == RegClass::Vector)).count();
         let model = self.target.model();
@@ -194,16 +216,16 @@ impl<I: Isa> Scheduler<'_, I> {
             true => Goal::Latency,
             false => Goal::Original,
         };
-        let mut best = attempt(if self.only_pressure { Goal::Registers } else { goal });
+        let mut best = attempt(if only_pressure { Goal::Registers } else { goal });
         // Filling slots greedily may or may not suit a wide core, as iterations need not start with a cycle.
         let empty_slots = |schedule: &Schedule| schedule.empty_slots(&self.graph, model);
-        if goal == Goal::Latency && self.in_loop && !model.in_order && !self.only_pressure && empty_slots(&best) > 0 {
+        if goal == Goal::Latency && self.in_loop && !model.in_order && !only_pressure && empty_slots(&best) > 0 {
             let filled = attempt(Goal::Slots);
             if empty_slots(&filled) <= empty_slots(&best) && excess(filled.peak) <= excess(best.peak) {
                 best = filled;
             }
         }
-        if excess(best.peak) > 0 && !self.only_pressure {
+        if excess(best.peak) > 0 && !only_pressure {
             best = std::cmp::min_by_key(best, attempt(Goal::Registers), |schedule| excess(schedule.peak));
         }
         if excess(best.peak) <= excess(original) {
