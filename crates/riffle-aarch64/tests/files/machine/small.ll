@@ -4,7 +4,8 @@
 ; riffle compile
 ; expect: ends:
 ; expect: bl first
-; expect: bl second b .L
+; expect: bl second
+; expect: b .L
 ; expect: clear:
 ; riffle check
 ; call: ends(true, [0, 0]) -> void, %1 = [1, 77]
