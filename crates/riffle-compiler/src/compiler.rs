@@ -96,6 +96,7 @@ impl Compiler {
 
     /// Compiles a module, such as one from the [`builder`](crate::builder).
     pub fn compile_module(&self, mut module: Module, emit: Emit) -> Result<Output, Error> {
+        module.check_library_calls()?;
         Pipeline::adopt(&self.settings, &mut module.ir, None)?.compile(&mut module.ir, emit)
     }
 

@@ -1,5 +1,6 @@
 //! A module as the library's users hold it: with nothing of the IR in sight.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use riffle_ir::{Global, Linkage, Visibility};
@@ -16,6 +17,8 @@ use crate::Error;
 #[derive(Clone, Debug)]
 pub struct Module {
     pub(crate) ir: riffle_ir::Module,
+    /// The functions of the C library that the builder's vector math calls.
+    pub(crate) library_calls: BTreeSet<String>,
 }
 
 impl Module {
@@ -23,7 +26,7 @@ impl Module {
     pub fn parse(text: &str) -> Result<Module, Error> {
         let ir = riffle_text::parse(text)?;
         riffle_ir::verify::verify_module(&ir)?;
-        Ok(Module { ir })
+        Ok(Module { ir, library_calls: BTreeSet::new() })
     }
 
     /// Joins two modules, so that each one's calls can be inlined from the other. As in a linker, a definition meets the
@@ -39,7 +42,10 @@ impl Module {
     /// ```
     pub fn link(self, other: Module) -> Result<Module, Error> {
         [&self, &other].into_iter().try_for_each(|module| riffle_ir::verify::verify_module(&module.ir))?;
-        Ok(Module { ir: riffle_text::link(self.ir, other.ir)? })
+        Ok(Module {
+            ir: riffle_text::link(self.ir, other.ir)?,
+            library_calls: &self.library_calls | &other.library_calls,
+        })
     }
 
     /// Makes every other definition private, so that helpers which are not used, or are inlined, are not compiled.
@@ -53,13 +59,25 @@ impl Module {
         if let Some(name) = names.iter().find(|&&name| exported.clone().all(|own| own != name)) {
             return Err(Error::unknown("export", name, exported));
         }
-        for global in
-            self.ir.cx.globals.values_mut().filter(|global| is_exported(global) && !names.contains(&&*global.name))
-        {
-            (global.linkage, global.visibility, global.comdat) = (Linkage::Internal, Visibility::Default, None);
-            (global.dso_local, global.preemptible) = (true, false);
+        for global in self.ir.cx.globals.values_mut().filter(|global| is_exported(global)) {
+            if !names.contains(&&*global.name) {
+                (global.linkage, global.visibility, global.comdat) = (Linkage::Internal, Visibility::Default, None);
+                (global.dso_local, global.preemptible) = (true, false);
+            } else if global.linkage.is_discardable() {
+                global.linkage = if global.linkage == Linkage::LinkOnceOdr { Linkage::WeakOdr } else { Linkage::Weak };
+            }
         }
         Ok(self)
+    }
+
+    /// In an object, an export takes the place of the C library's function of that name.
+    pub(crate) fn check_library_calls(&self) -> Result<(), Error> {
+        let cx = &self.ir.cx;
+        let is_exported =
+            |name: &&String| cx.symbol(name).is_some_and(|own| cx[own].is_defined() && !cx[own].linkage.is_local());
+        self.library_calls.iter().find(is_exported).map_or(Ok(()), |name| {
+            Err(Error::new(format!("`{name}` cannot be exported: the module's vector math needs the C library's")))
+        })
     }
 }
 

@@ -66,6 +66,11 @@ pub enum MetadataKind {
 }
 
 impl MetadataKind {
+    /// On a latch: the domains of the alias scopes that hold throughout one run of its loop.
+    pub fn scoped_loop() -> MetadataKind {
+        MetadataKind::Other("riffle.scoped".into())
+    }
+
     /// The kinds that passes look for on every instruction, and seldom find, each have a bit in `Attachments`.
     #[inline]
     fn bit(&self) -> u32 {

@@ -79,7 +79,8 @@ impl Unit {
         for (key, value) in lines.filter_map(|line| line.split_once(' ')) {
             match key {
                 "system" => needs.system = value.into(),
-                _ => needs.extensions.push(value.into()),
+                "extension" => needs.extensions.push(value.into()),
+                _ => return Err(DAMAGED.into()),
             }
         }
         Ok((read_unit(&file).ok_or(DAMAGED)?, needs))

@@ -187,7 +187,8 @@ impl<'a> Pipeline<'a> {
         let Settings { function_sections, data_sections, .. } = *self.settings;
         let Targets { architecture, platform, relocation, .. } = self.targets;
         let shared = relocation == Relocation::Shared;
-        let options = output::Options { architecture, platform, shared, function_sections, data_sections };
+        let options =
+            output::Options { architecture, platform, shared, function_sections, data_sections, is_loaded: false };
         let mut warnings = assertions::warnings(module, &code);
         let text = || output::assembly(module, &code, &options, self.targets.extensions(self.settings, module, &code));
         let bytes = self.runner.on_module("write", || {

@@ -66,8 +66,11 @@ impl Pipeline<'_> {
         }
         let code = self.generate(module)?;
         let (architecture, platform) = (self.architecture(), self.targets.platform);
-        let unit =
-            output::finished_unit(module, &code, &output::Options { architecture, platform, ..Default::default() })?;
+        let unit = output::finished_unit(
+            module,
+            &code,
+            &output::Options { architecture, platform, is_loaded: true, ..Default::default() },
+        )?;
         Ok((unit, remarks))
     }
 }
@@ -85,7 +88,7 @@ pub fn load_object(object: &[u8], resolve: impl Fn(&str) -> Option<usize>) -> Re
     let (unit, needs) = Unit::from_sealed_object(object).map_err(Error::new)?;
     let (architecture, own) = (unit.architecture, targets::host_extensions());
     let lacking = if !tools::is_native(architecture) {
-        Some(format!("{architecture}, with all of Riffle's floor"))
+        Some(if Architecture::HOST == Some(architecture) { "a CPU with AVX2".into() } else { architecture.to_string() })
     } else if needs.system != system_name(HOST) {
         Some(needs.system)
     } else {

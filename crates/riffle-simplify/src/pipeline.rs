@@ -117,15 +117,26 @@ impl<'a> Pipeline<'a> {
     }
 
     /// What is done once, to the functions that remain after inlining.
-    pub fn finish(&mut self, has_inlined: bool) {
+    pub fn finish(&mut self, has_loop_scopes: bool) {
         if self.options.quick {
-            return self.finish_quickly(has_inlined);
+            self.finish_quickly(has_loop_scopes);
+        } else {
+            self.finish_thoroughly(has_loop_scopes);
         }
+        // Any pass may have done away with a loop.
+        if has_loop_scopes {
+            scopes::drop_stale(self.func, self.cx);
+        }
+        self.run("tailcallelim", tail_calls::run);
+        sort_blocks(self.func);
+    }
+
+    fn finish_thoroughly(&mut self, has_loop_scopes: bool) {
         self.tidy(Selects::All);
         if self.thread(Evidence::Conditions) {
             self.tidy(Selects::All);
         }
-        let check_scopes = |this: &mut Self| has_inlined.then(|| scopes::drop_stale(this.func, this.cx));
+        let check_scopes = |this: &mut Self| has_loop_scopes.then(|| scopes::drop_stale(this.func, this.cx));
         let mut forest = Forest::new(self.func, self.cx);
         if forest.as_ref().is_some_and(|forest| self.run("loop-rotate", |func, cx| rotate::run(func, cx, forest))) {
             self.tidy(Selects::None);
@@ -166,7 +177,6 @@ impl<'a> Pipeline<'a> {
             self.fold(Stage::Late);
             self.tidy(Selects::None);
         }
-        check_scopes(self);
         self.run("reciprocals", reciprocals::run);
         self.expand_math();
         self.run("dse", stores::run);
@@ -175,18 +185,16 @@ impl<'a> Pipeline<'a> {
             self.tidy(Selects::None);
         }
         self.run("partially-inline-libcalls", roots::run);
-        self.run("tailcallelim", tail_calls::run);
-        sort_blocks(self.func);
     }
 
     /// Gives loops the form that the vectorizer needs, and folds once.
-    fn finish_quickly(&mut self, has_inlined: bool) {
+    fn finish_quickly(&mut self, has_loop_scopes: bool) {
         let mut forest = Forest::new(self.func, self.cx);
         if forest.as_ref().is_some_and(|forest| self.run("loop-rotate", |func, cx| rotate::run(func, cx, forest))) {
             self.tidy(Selects::None);
             forest = Forest::new(self.func, self.cx);
         }
-        if has_inlined {
+        if has_loop_scopes {
             scopes::drop_stale(self.func, self.cx);
         }
         if let Some(forest) = &mut forest {
@@ -198,8 +206,6 @@ impl<'a> Pipeline<'a> {
         self.fold(Stage::Late);
         self.tidy(Selects::All);
         self.expand_math();
-        self.run("tailcallelim", tail_calls::run);
-        sort_blocks(self.func);
     }
 
     fn expand_math(&mut self) {

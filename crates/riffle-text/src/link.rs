@@ -1,7 +1,9 @@
 //! Joins two modules as a linker would. Their tables of types, symbols and metadata have nothing in common, so they meet
 //! as text: each name keeps one owner, the second module's numbers are moved past the first's, and the two are parsed as one.
 
-use riffle_ir::{Context, Error, Global, GlobalKind, Linkage, Metadata, Module, NodeId, Operand, Symbol, Type};
+use riffle_ir::{
+    Constant, Context, Error, Global, GlobalKind, Linkage, Metadata, Module, NodeId, Operand, Symbol, Type,
+};
 use rustc_hash::FxHashSet;
 
 use crate::print::{print_unexpanded, print_without_type_names};
@@ -9,6 +11,8 @@ use crate::{parse, type_name};
 
 /// The strength of a definition that no other may replace.
 const STRONG: u8 = 5;
+/// Until the two are one array, this follows the name of the second module's `llvm.used` and the like.
+const APPENDED: &str = ".appended";
 
 pub fn link(mut first: Module, mut second: Module) -> Result<Module, Error> {
     share_settings(&mut first.cx, &mut second.cx)?;
@@ -32,13 +36,18 @@ pub fn link(mut first: Module, mut second: Module) -> Result<Module, Error> {
     // The caller has no text for a position to refer to.
     let mut module = parse(&text).map_err(|error| Error::new(error.message))?;
     merge_named_lists(&mut module.cx.metadata);
+    append_arrays(&mut module.cx);
     Ok(module)
 }
 
 /// Leaves the first with the settings of both.
 fn share_settings(first: &mut Context, second: &mut Context) -> Result<(), Error> {
     let machine = |triple: &str| {
-        (triple.split('-').next().map(|name| name.replace("arm64", "aarch64")), triple.contains("apple"))
+        let architecture = triple.split('-').next().unwrap_or_default().replace("arm64", "aarch64");
+        (
+            architecture,
+            ["android", "linux", "apple", "freebsd", "none"].iter().position(|system| triple.contains(system)),
+        )
     };
     if let (Some(one), Some(other)) = (&first.triple, &second.triple)
         && machine(one) != machine(other)
@@ -59,6 +68,10 @@ fn resolve(contexts: [&mut Context; 2], symbols: [Symbol; 2]) -> Result<(), Erro
         let is_taken = |name: &str| contexts.iter().any(|cx| cx.symbol(name).is_some());
         let fresh = (1..).map(|number| format!("{name}.{number}")).find(|name| !is_taken(name));
         contexts[side][symbols[side]].name = fresh.unwrap_or_default().into();
+        return Ok(());
+    }
+    if first.linkage == Linkage::Appending && second.linkage == Linkage::Appending {
+        contexts[1][symbols[1]].name = format!("{name}{APPENDED}").into();
         return Ok(());
     }
     let [one, other] = [0, 1].map(|side| shape(contexts[side], symbols[side]));
@@ -118,6 +131,24 @@ fn shared_declaration(line: &str) -> Option<&str> {
         return line.split(" = comdat").next();
     }
     line.strip_prefix("declare ")?.split_once("@llvm.")?.1.split('(').next()
+}
+
+fn append_arrays(cx: &mut Context) {
+    for second in cx.globals.keys() {
+        let name = cx[second].name.strip_suffix(APPENDED);
+        let (Some(first), Linkage::Appending) = (name.and_then(|name| cx.symbol(name)), cx[second].linkage) else {
+            continue;
+        };
+        if let GlobalKind::Variable { ty: more, initializer: Some(Constant::Elements(rest)), .. } =
+            std::mem::replace(&mut cx[second].kind, GlobalKind::Removed)
+            && let Some((element, _)) = cx.types.member(more, 0)
+            && let GlobalKind::Variable { ty, initializer: Some(list), .. } = &mut cx.globals[first].kind
+        {
+            let own = if let Constant::Elements(own) = list { &own[..] } else { &[] };
+            *ty = cx.types.array(element, (own.len() + rest.len()) as u64);
+            *list = Constant::Elements([own, &rest].concat().into());
+        }
+    }
 }
 
 /// Of two flags with one name the higher stays, so no protection is lost.

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use riffle_ir::{self as ir, Constant, Flags, Op};
 
+use super::restrict::Promise;
 use super::source::Position;
 use super::{Builder, Callee, Type};
 use crate::Error;
@@ -40,8 +41,7 @@ pub struct FunctionBuilder<'a> {
     pub(super) current: ir::Block,
     pub(super) float_flags: Flags,
     pub(super) position: Option<Position>,
-    /// The restricted pointers that are no parameters.
-    pub(super) restricted: Vec<ir::Value>,
+    pub(super) promises: Vec<Promise>,
 }
 
 impl<'a> FunctionBuilder<'a> {
@@ -57,21 +57,19 @@ impl<'a> FunctionBuilder<'a> {
             current,
             float_flags: Flags::empty(),
             position: None,
-            restricted: Vec::new(),
+            promises: Vec::new(),
         }
     }
 
     pub(super) fn finish(mut self) -> ir::Function {
-        for block in self.func.layout.clone() {
-            if self.func.terminator(block).is_none() {
-                self.require(
-                    self.func[block].preds.is_empty(),
-                    "a block that is reached has no jump, branch or return",
-                );
-                ir::Builder::new(&mut self.func, block).push(Op::Unreachable, ir::Type::VOID, &[]);
-            }
+        let open =
+            Vec::from_iter(self.func.layout.iter().copied().filter(|&block| self.func.terminator(block).is_none()));
+        for &block in &open {
+            ir::Builder::new(&mut self.func, block).push(Op::Unreachable, ir::Type::VOID, &[]);
         }
         self.func.remove_unreachable_blocks();
+        let is_whole = !open.iter().any(|block| self.func.layout.contains(block));
+        self.require(is_whole, "a block that is reached has no jump, branch or return");
         self.mark_restricted_accesses();
         self.func
     }

@@ -1,4 +1,5 @@
-//! Elementary functions. Each is expanded at once, so the interpreter and every target run the same operations.
+//! Elementary functions. Each is expanded at once, so the interpreter and every target run the same operations, but
+//! for the rare operands that are left to the C library.
 
 use riffle_ir::math::Elementary;
 
@@ -43,6 +44,8 @@ impl FunctionBuilder<'_> {
         let wide = if ty == Type::F64 { ty } else { Type::F32 };
         let operands: Vec<Value> = operands.iter().map(|&operand| self.cast(operand, wide)).collect();
         let Some(args) = self.operands(&operands) else { return operands[0] };
+        let library = function.slow_path().map(|name| [name, if wide == Type::F32 { "f" } else { "" }].concat());
+        self.builder.library_calls.extend(library);
         let location = self.location();
         let mut b = riffle_ir::Builder::new(&mut self.func, self.current).located(location);
         let result = function.expand(&mut b, &self.builder.module.cx.metadata, &args);

@@ -30,8 +30,10 @@ mod control;
 mod function;
 mod math;
 mod memory;
+mod restrict;
 mod source;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use riffle_ir::{self as ir, Attr, Global, GlobalKind, Sign};
@@ -39,7 +41,8 @@ use riffle_ir::{self as ir, Attr, Global, GlobalKind, Sign};
 pub use self::arithmetic::Compare;
 pub use self::control::Block;
 pub use self::function::{FunctionBuilder, Value};
-pub use self::memory::{Pointer, Variable};
+pub use self::memory::Variable;
+pub use self::restrict::Pointer;
 use crate::{Error, Module};
 
 /// The type of a value. In memory and in calls, each is as in C and Rust.
@@ -178,6 +181,7 @@ pub struct Builder {
     /// The first declaration of each symbol.
     callees: rustc_hash::FxHashMap<ir::Symbol, Callee>,
     sources: source::Sources,
+    library_calls: BTreeSet<String>,
     /// The first misuse.
     error: OnceLock<Error>,
 }
@@ -235,13 +239,14 @@ impl Builder {
         if let Some(error) = self.error.into_inner() {
             return Err(error);
         }
-        let module = Module { ir: self.module };
+        let module = Module { ir: self.module, library_calls: self.library_calls };
         if !self.callees.values().any(|callee| callee.name.starts_with(INTRINSIC_PREFIX)) {
             return Ok(module);
         }
         // Only the parser knows what an intrinsic's name means. The caller has no text for a position to refer to.
         ir::verify::verify_module(&module.ir)?;
-        Module::parse(&module.to_string()).map_err(|error| Error::new(error.message))
+        let parsed = Module::parse(&module.to_string()).map_err(|error| Error::new(error.message))?;
+        Ok(Module { ir: parsed.ir, ..module })
     }
 
     fn fail(&self, message: String) {

@@ -257,6 +257,10 @@ fn a_local_array_starts_as_zeros_and_takes_unaligned_accesses() {
 /// Adds one column to another. The pointers to both come from memory.
 fn adding_columns(restricts: bool) -> Module {
     let mut builder = Builder::new();
+    let plus = builder.private_function("plus", &[Type::I32; 2], Some(Type::I32), |f| {
+        let sum = f.add(f.param(0), f.param(1));
+        f.ret(Some(sum));
+    });
     builder.function("add", &[Type::Ptr, Type::U64], None, |f| {
         f.source("query.sql", 3);
         let [to, from] = [0, 1].map(|index| f.load(Type::Ptr, f.param(0), f.int(Type::U64, index)));
@@ -267,7 +271,7 @@ fn adding_columns(restricts: bool) -> Module {
         f.repeat(f.param(1), |f, i| {
             f.source("query.sql", 8);
             let (a, b) = (f.load(Type::I32, to, i), f.load(Type::I32, from, i));
-            let sum = f.add(a, b);
+            let sum = f.call(&plus, &[a, b]).unwrap();
             f.name(sum, "total");
             f.store(sum, to, i);
         });
@@ -278,8 +282,9 @@ fn adding_columns(restricts: bool) -> Module {
 
 #[test]
 fn a_restricted_column_needs_no_test_for_overlap() {
-    for restricts in [false, true] {
-        let output = Compiler::new().remarks(true).compile_module(adding_columns(restricts), Emit::Object).unwrap();
+    for (restricts, quick) in [(false, false), (true, false), (true, true)] {
+        let module = adding_columns(restricts).link(Module::parse("").unwrap()).unwrap();
+        let output = Compiler::new().quick(quick).remarks(true).compile_module(module, Emit::Object).unwrap();
         let remark = &output.remarks[0];
         assert!(remark.applied && remark.message.contains("overlap") != restricts, "{}", remark.message);
     }
@@ -288,7 +293,7 @@ fn a_restricted_column_needs_no_test_for_overlap() {
 #[test]
 fn names_and_lines_reach_remarks_errors_and_text() {
     let text = adding_columns(true).to_string();
-    assert!(text.contains("%total = add"), "{text}");
+    assert!(text.contains("%total = call"), "{text}");
     for module in [adding_columns(true), Module::parse(&text).unwrap()] {
         let output = Compiler::new().remarks(true).compile_module(module, Emit::Object).unwrap();
         let source = output.remarks[0].source.as_ref().unwrap();

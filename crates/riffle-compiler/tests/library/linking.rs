@@ -56,5 +56,24 @@ fn what_cannot_be_joined_is_an_error() {
         message("target triple = \"x86_64-linux-gnu\"", "target triple = \"aarch64-linux-gnu\"")
             .contains("cannot be linked")
     );
+    assert!(
+        message("target triple = \"x86_64-linux-gnu\"", "target triple = \"x86_64-pc-windows-msvc\"")
+            .contains("cannot be")
+    );
     assert!(link(CALLER, CALLEE).unwrap().export_only(&["own"]).unwrap_err().message.contains("`own`"));
+}
+
+#[test]
+fn lists_are_appended_and_an_inline_function_can_be_exported() {
+    let used = |name: &str| {
+        format!(
+            "@{name} = internal global i8 0
+             @llvm.compiler.used = appending global [1 x ptr] [ptr @{name}], section \"llvm.metadata\"
+             define linkonce_odr i8 @inline() {{ ret i8 2 }}"
+        )
+    };
+    let module = link(&used("a"), &used("b")).unwrap().export_only(&["inline"]).unwrap();
+    let assembly = riffle::Compiler::new().compile_module(module, riffle::Emit::Assembly).unwrap().bytes;
+    let assembly = String::from_utf8(assembly).unwrap();
+    assert!(["\na:", "\nb:", "\ninline:"].iter().all(|label| assembly.contains(label)), "{assembly}");
 }

@@ -14,6 +14,7 @@ mod loaded {
     mod math;
     mod operations;
     mod quick;
+    mod restrict;
 }
 
 #[test]

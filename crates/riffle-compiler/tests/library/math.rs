@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 
 use fastrand::Rng;
-use riffle::builder::Type;
+use riffle::builder::{Builder, FunctionBuilder, Type};
+use riffle::{Compiler, Emit, Jit};
 
 use super::mapping::{Mapping, Operation};
 
@@ -128,5 +129,34 @@ fn every_float_is_close() {
             }
         }
         println!("{name}: {worst:.2} ulps at most");
+    }
+}
+
+#[test]
+#[expect(unsafe_code, reason = "generated code is called here")]
+fn the_slow_path_calls_the_library_and_no_namesake() {
+    let build = |is_private: bool| {
+        let mut builder = Builder::new();
+        let body = |f: &mut FunctionBuilder| {
+            let sine = f.sin(f.param(0));
+            f.ret(Some(sine));
+        };
+        let define = if is_private { Builder::private_function } else { Builder::function };
+        let sin = define(&mut builder, "sin", &[Type::F64], Some(Type::F64), body);
+        builder.function("f", &[Type::F64], Some(Type::F64), |f| {
+            let sine = f.call(&sin, &[f.param(0)]);
+            f.ret(sine);
+        });
+        builder.finish().unwrap()
+    };
+    for (is_private, level) in [(false, 3), (true, 3), (true, 0)] {
+        let (compiler, module) = (Compiler::new().level(level), build(is_private));
+        assert_eq!(compiler.compile_module(module.clone(), Emit::Assembly).is_ok(), is_private);
+        let jit = Jit::with_compiler(compiler);
+        for program in [jit.load_object(&jit.object(module.clone()).unwrap()), jit.compile_module(module)] {
+            // SAFETY: this is its signature.
+            let sine = unsafe { program.as_ref().unwrap().function::<extern "C" fn(f64) -> f64>("f") }.unwrap()(1e10);
+            assert!(double_ulps(sine, pxfm::f_sin(1e10)) < 2.0);
+        }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Each reduces its operand to a short interval, evaluates a polynomial there, and undoes the reduction. They use only
 //! operations that IEEE 754 defines exactly, so every target, the interpreter and every width of vector give the same bits.
-//! None has a branch but `sin`, `cos` and `pow`, which leave a few rare operands to the C library.
+//! None has a branch but `sin`, `cos` and `pow`, which leave a few rare operands to the C library and its rounding.
 
 mod formula;
 mod precision;
@@ -44,6 +44,16 @@ impl Elementary {
             MathFn::Pow => Elementary::Pow,
             _ => return None,
         })
+    }
+
+    /// What its rare operands call, as C names it for a `double`.
+    pub fn slow_path(self) -> Option<&'static str> {
+        match self {
+            Elementary::Sin => Some("sin"),
+            Elementary::Cos => Some("cos"),
+            Elementary::Pow => Some("pow"),
+            _ => None,
+        }
     }
 
     pub fn is_for(ty: Type) -> bool {

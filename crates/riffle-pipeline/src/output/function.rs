@@ -3,7 +3,7 @@
 use riffle_codegen::Platform;
 use riffle_codegen::emit::{self, Code, Fixup};
 use riffle_codegen::mir::{self, Clause};
-use riffle_ir::{Attr, Function};
+use riffle_ir::{Attr, Function, Global};
 use riffle_object::{
     Action, Binding, CallSite, Definition, Frame, Group, LABEL_PLACEHOLDER, Pasted, Piece, Relocation, SectionKind,
     Symbol, SymbolId, SymbolKind, Unit,
@@ -78,7 +78,7 @@ impl Writer<'_> {
     }
 
     fn resolve(&mut self, symbol: mir::Symbol, locals: &mut Locals) -> SymbolId {
-        let Writer { unit, shared, cx, .. } = self;
+        let Writer { unit, shared, cx, options, .. } = self;
         let mut defer = |unit: &mut Unit, data: Definition| {
             let label = unit.add_label();
             shared.pending.push((label, data));
@@ -88,9 +88,17 @@ impl Writer<'_> {
             mir::Symbol::Global(index) => SymbolId(index as usize),
             mir::Symbol::Runtime(index) => {
                 let name = locals.code.runtime_names[index as usize];
+                let own = cx.symbol(name);
+                // A private function, or any that is loaded, only happens to have the name of the library's.
+                let is_apart = |own: &Global| own.linkage.is_local() || options.is_loaded && own.is_defined();
+                if let Some(own) = own.filter(|&own| !is_apart(&cx[own])) {
+                    return id(own);
+                }
+                if let Some(own) = own.filter(|&own| cx[own].linkage.is_local()) {
+                    unit.symbols[id(own).0].name = format!("{name}.private.{}", id(own).0).into();
+                }
                 let declare = || unit.add_symbol(Symbol::new(name, SymbolKind::Function, Binding::Global));
-                let declared = cx.symbol(name).map(id);
-                declared.unwrap_or_else(|| *shared.runtime.entry(name).or_insert_with(declare))
+                *shared.runtime.entry(name).or_insert_with(declare)
             }
             mir::Symbol::Constant(index) => {
                 let constant = &locals.code.constants[index.as_u32() as usize];

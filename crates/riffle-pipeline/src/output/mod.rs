@@ -27,6 +27,8 @@ pub struct Options {
     /// Gives each function, or each variable, a section of its own, so that an ELF linker can drop it.
     pub function_sections: bool,
     pub data_sections: bool,
+    /// Whether the code is for the JIT, where no export takes the place of a library's function.
+    pub is_loaded: bool,
 }
 
 /// `code` is parallel to the module's functions. A function without code is left undefined.

@@ -33,7 +33,8 @@ struct Body {
     summary: Option<Summary>,
     /// The calls that whoever inlines this function is to inline as well.
     deferred: Vec<Value>,
-    has_inlined: bool,
+    /// Whether it may have scopes that hold only in one loop, from inlining or from the builder.
+    has_loop_scopes: bool,
     is_shrunk: bool,
     /// Whether it stays as it came.
     is_final: bool,
@@ -96,7 +97,7 @@ pub fn simplify_module(module: &mut Module, options: &Options) {
         }
     }
     *functions = map(options, bodies, |mut body| {
-        let (is_shrunk, has_inlined) = (body.is_shrunk, body.has_inlined);
+        let (is_shrunk, has_loop_scopes) = (body.is_shrunk, body.has_loop_scopes);
         if !body.is_final {
             body.resume(cx, options, |pipeline| {
                 if !is_shrunk {
@@ -104,7 +105,7 @@ pub fn simplify_module(module: &mut Module, options: &Options) {
                 } else if specialized.contains(pipeline.func.symbol) {
                     pipeline.specialize();
                 }
-                pipeline.finish(has_inlined);
+                pipeline.finish(has_loop_scopes);
             });
         }
         body.func
@@ -133,7 +134,7 @@ fn complete_remaining_links(cx: &Context, bodies: &mut Bodies, options: &Options
             inline_calls(pipeline, bodies, Calls::Forced, false);
             pipeline.run("sroa", scalars::run);
         });
-        (link.deferred, link.has_inlined, link.is_shrunk) = (Vec::new(), true, false);
+        (link.deferred, link.has_loop_scopes, link.is_shrunk) = (Vec::new(), true, false);
         bodies[symbol] = Some(link.into());
     }
 }
@@ -157,7 +158,7 @@ fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &Refere
             func,
             summary: None,
             deferred: Vec::new(),
-            has_inlined: false,
+            has_loop_scopes: false,
             is_shrunk: false,
             is_final: true,
             folded: Snapshot::default(),
@@ -173,7 +174,8 @@ fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &Refere
         inlined.then(|| pipeline.run("sroa", scalars::run)).is_some()
     };
     let mut first_seen = pipeline.func.values.len();
-    let mut has_inlined = inline(&mut pipeline, Calls::Own);
+    let has_inlined = inline(&mut pipeline, Calls::Own);
+    let mut has_loop_scopes = has_inlined || scopes::has_marks(pipeline.func, cx);
     for _ in 0..inline::ROUNDS {
         let first_new = pipeline.func.values.len();
         if !has_inlined || !inline(&mut pipeline, Calls::Inherited(std::mem::replace(&mut first_seen, first_new))) {
@@ -190,14 +192,14 @@ fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &Refere
         }
     }
     if !indirect.is_empty() && inline(&mut pipeline, Calls::Among(&indirect)) {
-        has_inlined = true;
+        has_loop_scopes = true;
         pipeline.shrink();
     }
     let folded = pipeline.folded;
     sort_blocks(&mut func);
     let summary = if mentions == 0 { None } else { Summary::of(&func, cx, mentions) };
     if summary.is_some() {
-        if has_inlined {
+        if has_loop_scopes {
             scopes::drop_stale(&mut func, cx);
         }
         scopes::add(&mut func, cx);
@@ -206,5 +208,5 @@ fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &Refere
         attributes::infer(&mut func, cx);
     }
     let deferred = if is_link { inline::deferred_calls(&func, bodies) } else { Vec::new() };
-    Body { func, summary, deferred, has_inlined, is_shrunk, is_final: false, folded }
+    Body { func, summary, deferred, has_loop_scopes, is_shrunk, is_final: false, folded }
 }

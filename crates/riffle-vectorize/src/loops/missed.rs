@@ -126,6 +126,7 @@ impl Wording<'_> {
         match (func.value_names.get(&root), func[root].op) {
             (Some(name), _) => format!("`{name}`"),
             (None, Op::Param(index)) => format!("argument {}", index + 1),
+            (None, _) if func[root].location.line == 0 => "a pointer without a name".into(),
             (None, _) => format!("the pointer made on line {}", func[root].location.line),
         }
     }
