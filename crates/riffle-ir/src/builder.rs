@@ -70,8 +70,7 @@ impl<'f> Builder<'f> {
     pub fn phi(&mut self, ty: Type, args: &[Value]) -> Value {
         let inst = Inst { block: self.block.into(), location: self.location, ..Inst::new(Op::Phi, ty, args) };
         let phi = self.func.values.push(inst);
-        let leads = |&&value: &&Value| matches!(self.func[value].op, Op::Phi | Op::Nop | Op::Forward);
-        let index = self.func[self.block].insts.iter().take_while(leads).count();
+        let index = self.func.end_of_phis(self.block);
         self.func[self.block].insts.insert(index, phi);
         phi
     }

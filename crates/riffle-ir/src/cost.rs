@@ -46,6 +46,8 @@ pub struct Cost {
     pub latency: f32,
     /// The values that do not fit in registers.
     pub spills: u32,
+    /// How many copies of the code the registers would hold side by side, with its invariants shared.
+    pub room: u32,
 }
 
 impl Cost {

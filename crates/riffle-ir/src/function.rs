@@ -156,9 +156,17 @@ impl Function {
 
     /// The phis of a block, passing over those that were removed or replaced.
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Value> {
-        let leading = self[block].insts.iter().copied();
-        let leading = leading.take_while(|&value| matches!(self[value].op, Op::Phi | Op::Nop | Op::Forward));
+        let leading = self[block].insts.iter().copied().take_while(|&value| self.may_precede_phi(value));
         leading.filter(|&value| self[value].op == Op::Phi)
+    }
+
+    /// The position in a block that no phi is at or after.
+    pub fn end_of_phis(&self, block: Block) -> usize {
+        self[block].insts.iter().take_while(|&&value| self.may_precede_phi(value)).count()
+    }
+
+    fn may_precede_phi(&self, value: Value) -> bool {
+        matches!(self[value].op, Op::Phi | Op::Nop | Op::Forward)
     }
 
     #[inline]

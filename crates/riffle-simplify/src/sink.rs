@@ -64,7 +64,7 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
         func.blocks[block].insts.retain(|&value| func.values[value].block == block.into());
     }
     for group in moved.chunk_by(|a, b| a.0 == b.0) {
-        let phis = func.phis(group[0].0).count();
+        let phis = func.end_of_phis(group[0].0);
         func[group[0].0].insts.splice(phis..phis, group.iter().map(|&(_, value)| value));
     }
     !moved.is_empty()

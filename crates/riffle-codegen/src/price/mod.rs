@@ -114,7 +114,7 @@ fn count<I: Isa>(insts: &[Timed<I>], latency: f32, crowding: Crowding, streams: 
         Some(streams) => loop_bottleneck(pipes, insts, streams, target.model()),
         None => pipes.bottleneck(),
     };
-    Cost { instructions, throughput, busiest, latency, spills: crowding.loads.iter().sum() }
+    Cost { instructions, throughput, busiest, latency, spills: crowding.loads.iter().sum(), room: crowding.room }
 }
 
 /// [`Pipes::bottleneck`], with what a core loses where it repeats the same work.
@@ -205,6 +205,8 @@ struct Crowding {
     copies: [u32; RegClass::COUNT],
     loads: [u32; RegClass::COUNT],
     stores: [u32; RegClass::COUNT],
+    /// As [`Cost::room`].
+    room: u32,
 }
 
 impl Crowding {
@@ -253,6 +255,12 @@ impl Crowding {
             // Invariants give way first, and need no store.
             crowding.stores[index] = crowding.loads[index].saturating_sub(invariants[index] as u32);
         }
+        let room = |class: RegClass| {
+            let (shared, own) = (invariants[class as usize], peak[class as usize] - invariants[class as usize]);
+            target.register_count(class).saturating_sub(shared as u32) / own.max(1) as u32
+        };
+        // Copies share their counters and addresses too, so general registers only have to be plentiful.
+        crowding.room = if room(RegClass::Int) > 1 && clobbered.is_empty() { room(RegClass::Vector) } else { 0 };
         // What no register can keep across a call waits in memory.
         for reg in clobbered {
             crowding.loads[reg.class() as usize] += 1;

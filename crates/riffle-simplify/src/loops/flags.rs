@@ -50,7 +50,7 @@ pub fn narrow(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
         b.block = cycle.header;
         let flag = b.phi(Type::I1, &inputs);
         // The old phi becomes the extension, behind the last phi.
-        let phis = func.phis(cycle.header).count();
+        let phis = func.end_of_phis(cycle.header);
         func[phi] =
             Inst { location, block: cycle.header.into(), ..Inst::new(Op::Ext(Unsigned), func.ty(phi), &[flag]) };
         func[cycle.header].insts.retain(|&value| value != phi);
@@ -67,8 +67,7 @@ pub fn assume_continuing(func: &mut Function, forest: &Forest) -> bool {
         let (header, Some(latch)) = (forest.loops[id].header, forest.loops.latch(id)) else { continue };
         let Some((condition, holds)) = continuing_condition(func, latch, header) else { continue };
         let Some(edge) = func.pred_index(header, latch) else { continue };
-        for position in 0..func.phis(header).count() {
-            let phi = func[header].insts[position];
+        for phi in Vec::from_iter(func.phis(header)) {
             let input = func[phi].args[edge];
             let (flags, location) = (func[input].flags, func[input].location);
             if let Some((then, otherwise)) =

@@ -96,7 +96,7 @@ fn rebase_lagging(func: &mut Function, forest: &Forest, id: LoopId) -> Option<()
         block: cycle.header.into(),
         ..Inst::new(op, func.ty(phi), &[leader, back])
     };
-    let (position, behind) = (func.phis(cycle.header).count(), func.values.push(inst));
+    let (position, behind) = (func.end_of_phis(cycle.header), func.values.push(inst));
     func[cycle.header].insts.insert(position, behind);
     func.replace(phi, behind);
     Some(())
@@ -186,7 +186,7 @@ impl Widening<'_> {
         let mut replacements = Vec::new();
         let mut phis = Vec::new();
         for &block in blocks {
-            let (count, insts) = (func.phis(block).count(), func.take_insts(block));
+            let (count, insts) = (func.end_of_phis(block), func.take_insts(block));
             let mut b = Builder::new(func, block);
             insts[..count].iter().for_each(|&phi| b.place(phi));
             for (index, value) in insts.into_iter().enumerate() {

@@ -148,6 +148,10 @@ impl Emitter<'_> {
     }
 
     pub(super) fn access_at(&mut self, pointer: Value, like: Value, bytes: i64, ty: Type, stored: &[Value]) -> Value {
+        debug_assert!(
+            !(self.has_loaded_ahead && self.is_plain_load(like)),
+            "a load comes after a store that it may meet"
+        );
         let access = Access::plain(
             self.body.align(like).at_offset(bytes).min(Align::of(ty.lane().bytes().next_power_of_two().into())),
         );
@@ -171,6 +175,7 @@ impl Emitter<'_> {
                 }
             }
         }
+        self.has_loaded_ahead = true;
     }
 
     /// A masked load or a gather. The lanes that it leaves out are zeros.
@@ -269,7 +274,7 @@ impl Emitter<'_> {
     pub(super) fn load_slices(&mut self, lanes: &[Value]) -> SmallVec<[Option<Spot>; 8]> {
         let body = self.body;
         let mut spots = SmallVec::new();
-        if self.width > 1 || lanes.len() < 2 {
+        if self.width > 1 || lanes.len() < 2 || self.has_loaded_ahead {
             return spots;
         }
         let mut loads: Lanes = lanes.iter().copied().filter(|lane| self.runs.loads.contains(lane)).collect();

@@ -52,6 +52,8 @@ pub(crate) struct Emitter<'a> {
     pub starts_at_multiples: bool,
     /// Whether loads are aligned granules that may reach past what the source reads.
     pub reads_granules: bool,
+    /// Whether a store may have overwritten what the plain loads read.
+    has_loaded_ahead: bool,
     /// Whether a load reads a gap that only a further iteration shows to be there.
     pub reads_ahead: bool,
     invariants: SecondaryMap<Value, Option<Value>>,
@@ -78,6 +80,7 @@ impl<'a> Emitter<'a> {
             steps_evenly: true,
             starts_at_multiples: false,
             reads_granules: false,
+            has_loaded_ahead: false,
             reads_ahead: false,
             invariants: SecondaryMap::with_capacity(body.func.values.len()),
             spots: SecondaryMap::with_capacity(body.func.values.len()),
@@ -291,7 +294,7 @@ impl<'a> Emitter<'a> {
 
     /// Whether a lane is loaded again for a scalar, which is cheaper than taking it from its vector.
     fn is_loaded_again(&self, value: Value) -> bool {
-        self.is_plain_load(value) && !self.reads_granules
+        self.is_plain_load(value) && !self.reads_granules && !self.has_loaded_ahead
     }
 
     /// Whether a value is a load that every iteration makes, and that may go anywhere before the stores.

@@ -1,4 +1,4 @@
-//! The stores of a step. Every load is made before any of them.
+//! The stores of a step. Every load is made before any of them, and by `load_ahead` before a serial store or a filter.
 //!
 //! A run that tiles memory is one wide store, under a mask if it has a condition. Any other is stored in each iteration,
 //! in the order of the iterations.

@@ -1,8 +1,8 @@
 //! The contest between a loop's candidates: a best-first search under the `objective`.
 //!
 //! Each plan is priced at the width that fills its narrowest registers. That price gives a hopeful estimate of every
-//! wider step, and of every narrower loop for the remainder. The candidate that promises most is then priced for real,
-//! until one that has been is as good as any promise.
+//! wider step, and of every narrower loop for the remainder. The candidate that promises most wins if the registers surely
+//! hold it. Otherwise it is priced for real, until one that has been is as good as any promise.
 
 use riffle_ir::{Context, CostModel, Function, Price, Value, WeighedPlan, mask};
 
@@ -41,8 +41,8 @@ const MAX_ACCUMULATORS: u32 = 4;
 const MAX_PRICED: usize = 3;
 /// With more fields in a record than this, only packing is tried, if it finds anything.
 const MAX_FIELDS_ACROSS: usize = 8;
-/// Wider steps often gain more than is foreseen, as when accesses pair up. So until one of a plan's has been priced, their
-/// scores are taken to be lower by this factor.
+/// Wider steps often gain more than is foreseen, as when accesses pair up. So if they will have to be priced, then until
+/// one of a plan's has been, their scores are taken to be lower by this factor.
 const HOPE: f32 = 0.9;
 
 pub(super) struct Chooser<'a> {
@@ -169,7 +169,8 @@ impl Chooser<'_> {
         let main = priced.swap_remove(own);
         self.weighed.iter_mut().enumerate().for_each(|(entry, plan)| plan.chosen = entry == main.entry);
         // It is not priced, so it stays naive until the whole function is combined.
-        let remainder = best.remainder.map(|Estimate { width, finishes, .. }| {
+        let remainder = if self.hints.is_forecast { None } else { best.remainder };
+        let remainder = remainder.map(|Estimate { width, finishes, .. }| {
             let pace = if finishes { Pace::Overlapping } else { Pace::Even };
             step::emit(self.func, flat, self.carried, main.plan, Shape { width, accumulators: 1, pace })
         });
@@ -292,7 +293,8 @@ impl Chooser<'_> {
                 candidates.push(self.complete(flat, objective, step, Candidate::alone(single, own, main)));
             }
         }
-        let mut is_explored = vec![false; priced.len()];
+        let mut is_explored =
+            Vec::from_iter(priced.iter().map(|single| self.hints.is_forecast || single.price.body.room > 1));
         for _ in 0..MAX_PRICED {
             let rank = |other: &Candidate| {
                 other.score * if other.own.is_some() || is_explored[other.single] { 1.0 } else { HOPE }
@@ -304,8 +306,14 @@ impl Chooser<'_> {
             }
             is_explored[single] = true;
             let accumulators = MAX_ACCUMULATORS.min(width / priced[single].stage.shape.width);
-            let Some(wider) = self.weigh(flat, priced[single].plan, Shape { width, accumulators, pace: Pace::Even })
-            else {
+            let shape = Shape { width, accumulators, pace: Pace::Even };
+            if self.hints.is_forecast {
+                return Some(Candidate { own: Some(single), ..candidates[at] });
+            } else if width / priced[single].stage.shape.width <= priced[single].price.body.room {
+                priced.push(self.foresee(flat, &priced[single], shape, candidates[at].main));
+                return Some(Candidate { own: Some(priced.len() - 1), ..candidates[at] });
+            }
+            let Some(wider) = self.weigh(flat, priced[single].plan, shape) else {
                 candidates.swap_remove(at);
                 continue;
             };
@@ -414,6 +422,20 @@ impl Chooser<'_> {
         priced.push(steps);
         let candidate = Candidate { score: objective.score(&[main]), ..Candidate::alone(0, Some(0), main) };
         Ok((candidate, Approaching { approach, opening, prologue }))
+    }
+
+    /// A wider step that surely fits the registers is as its estimate says. It stays naive until the function is combined.
+    fn foresee<'p>(&mut self, flat: &Flat, single: &Priced<'p>, shape: Shape, estimate: Estimate) -> Priced<'p> {
+        let instructions = (estimate.instructions - STAGE_INSTRUCTIONS) as u32 - single.price.setup.instructions;
+        let foreseen = WeighedPlan {
+            width: shape.width,
+            cycles: estimate.step,
+            instructions,
+            ..self.weighed[single.entry].clone()
+        };
+        self.weighed.push(foreseen);
+        let stage = step::emit(self.func, flat, self.carried, single.plan, shape);
+        Priced { stage, entry: self.weighed.len() - 1, ..*single }
     }
 
     fn weigh<'p>(&mut self, flat: &Flat, plan: &'p LoopPlan, shape: Shape) -> Option<Priced<'p>> {

@@ -72,6 +72,9 @@ fn filter_of(flat: &mut Flat, index: usize) -> Option<Filter> {
     let keeps = counting.advances(body, carry, carry.next, MAX_DEPTH)?;
     let mut atoms = Lanes::new();
     let truth = truth_table(body, keeps, &mut atoms, MAX_DEPTH)?;
+    // Each store gets a window of its own, so two to one array would not keep their order.
+    let bases = Lanes::from_iter(stores.iter().map(|&store| body.place(store).0));
+    let are_apart = (1..bases.len()).all(|at| !bases[..at].contains(&bases[at]));
     let is_kept = |&store: &Value| {
         let (ty, base) = (body.moved(store), body.place(store).0);
         is_packable_in_memory(ty)
@@ -81,7 +84,7 @@ fn filter_of(flat: &mut Flat, index: usize) -> Option<Filter> {
             && body.role(body.func[store].args[0]) != Role::Serial
             && body.condition(store).is_none_or(|test| truth_table(body, test, &mut atoms, MAX_DEPTH) == Some(truth))
     };
-    let are_kept = stores.iter().all(is_kept);
+    let are_kept = are_apart && stores.iter().all(is_kept);
     let widest = stores.iter().map(|&store| body.moved(store).bytes()).max()?;
     let (narrowest, group) =
         (stores.iter().map(|&store| body.moved(store).bytes()).min()?, MAX_GROUP.min(WINDOW_BYTES / widest));

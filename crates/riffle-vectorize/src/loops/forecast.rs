@@ -67,8 +67,17 @@ impl<'a> Forecaster<'a> {
     /// `None` if the loop would stay scalar.
     pub fn forecast(&mut self, func: &Function, loops: &Loops, id: LoopId) -> Option<Forecast> {
         let Forecaster { cx, model, ref options, dominators, ref uses, ref mut aliases } = *self;
-        let mut vectorizer =
-            LoopVectorizer { cx, model, options, dominators, uses, aliases, weighed: Vec::new(), hindrance: None };
+        let mut vectorizer = LoopVectorizer {
+            cx,
+            model,
+            options,
+            dominators,
+            uses,
+            aliases,
+            weighed: Vec::new(),
+            hindrance: None,
+            is_forecast: true,
+        };
         let mut forecast = vectorizer.decide(func, loops, id).ok()?.choice.forecast;
         if loops[id].parent.is_some() {
             forecast.stages.iter_mut().for_each(|stage| stage.setup *= REPEATED_SET_UP);

@@ -12,6 +12,8 @@ pub(super) struct Hints {
     /// Whether to vectorize whatever it costs.
     pub forced: bool,
     pub horizontal: bool,
+    /// Whether only the cycles are wanted, for which no wider step is priced or made.
+    pub is_forecast: bool,
     pub quick: bool,
 }
 
@@ -35,6 +37,7 @@ impl Hints {
             interleave: interleave.and_then(power_of_two),
             forced: is_asked || width.is_some(),
             horizontal: options.horizontal,
+            is_forecast: false,
             quick: options.quick,
         };
         Ok((hints, if is_asked { Flags::REASSOC } else { Flags::empty() }))

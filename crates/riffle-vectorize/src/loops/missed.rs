@@ -1,7 +1,7 @@
 //! The one thing that stopped a loop, and what its author could change. Each is made by the analysis that found it.
 
 use riffle_ir::analysis::alias::{Aliases, Origin};
-use riffle_ir::{Context, Function, Kind, Op, Symbol, Value, libm};
+use riffle_ir::{Context, Function, Kind, Location, Op, Symbol, Value, libm};
 
 /// Each `Value` is the function's.
 #[derive(Clone, Copy)]
@@ -126,8 +126,11 @@ impl Wording<'_> {
         match (func.value_names.get(&root), func[root].op) {
             (Some(name), _) => format!("`{name}`"),
             (None, Op::Param(index)) => format!("argument {}", index + 1),
-            (None, _) if func[root].location.line == 0 => "a pointer without a name".into(),
-            (None, _) => format!("the pointer made on line {}", func[root].location.line),
+            // With debug information, the reader counts lines in another file.
+            (None, _) => match func[root].location {
+                Location { line: line @ 1.., debug } if debug.is_none() => format!("the pointer made on line {line}"),
+                _ => "a pointer without a name".into(),
+            },
         }
     }
 }

@@ -89,6 +89,7 @@ pub fn vectorize_loops(
             aliases: &mut aliases,
             weighed: Vec::new(),
             hindrance: None,
+            is_forecast: false,
         };
         let outcome = vectorizer.run(func, &mut loops, id);
         let LoopVectorizer { weighed: plans, hindrance, .. } = vectorizer;
@@ -118,6 +119,7 @@ struct LoopVectorizer<'a> {
     /// For the remark.
     weighed: Vec<WeighedPlan>,
     hindrance: Option<Hindrance>,
+    is_forecast: bool,
 }
 
 /// The vector loops that have won, and what putting them in needs.
@@ -200,7 +202,7 @@ impl LoopVectorizer<'_> {
             model: self.model,
             carried,
             dependences,
-            hints,
+            hints: Hints { is_forecast: self.is_forecast, ..hints },
             trips,
             is_counted: !exits.counted.is_empty() || !carried.selections.is_empty(),
             has_ending: ending.is_some(),

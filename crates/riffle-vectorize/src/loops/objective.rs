@@ -13,9 +13,10 @@ const SHORT_TRIPS: u64 = 3;
 /// The cycles for entering and leaving one more loop, and for the test that passes the vector loops by.
 pub(super) const STAGE_CYCLES: f32 = 2.0;
 const BYPASS_CYCLES: f32 = 0.5;
-/// Code costs fetch and cache elsewhere, and prices are only estimates. So a score grows as the sixteenth root of the size,
-/// which is so many square roots: twice the instructions must save 4% of the cycles.
-const SIZE_ROOTS: u32 = 4;
+/// Code costs compile time, fetch and cache, and prices are only estimates. So a score grows with the size to the power
+/// 3/32, which is so many square roots of a power: twice the instructions must save 6% of the cycles.
+const SIZE_POWER: usize = 3;
+const SIZE_ROOTS: u32 = 5;
 /// About the instructions around a scalar loop.
 const FRAME_INSTRUCTIONS: f32 = 10.0;
 
@@ -91,7 +92,7 @@ impl Objective {
     }
 
     pub fn score(&self, stages: &[Estimate]) -> f32 {
-        self.share(stages) * root(self.growth(stages).into(), SIZE_ROOTS)
+        self.share(stages) * root([f64::from(self.growth(stages)); SIZE_POWER].iter().product(), SIZE_ROOTS)
     }
 
     /// The size of all the loops, over that of the scalar one alone.

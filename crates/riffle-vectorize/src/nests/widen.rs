@@ -278,7 +278,7 @@ impl Widener<'_> {
                 self.block = self.scratch.func.add_block();
             }
             self.heads.insert(block, self.block);
-            let phis = source.phis(block).count();
+            let phis = source.end_of_phis(block);
             source.phis(block).filter(|&phi| !nest.is_stepped(phi)).for_each(|phi| self.widen(phi));
             if block == nest.lanes.header && nest.is_interchanged() {
                 self.open_counters(index);

@@ -82,7 +82,8 @@ fn close_phi(window: &mut Window, phi: Value, next: Value, phis: &[Value], carri
     };
     let extract_all = |b: &mut Builder| (0..phis.len() as u32).map(|lane| extract(b, phi, lane)).collect::<Lanes>();
     let lanes = if header == latch {
-        window.insert(window.func.phis(header).count() - 1, location, extract_all)
+        let last_phi = window.func[header].insts.iter().rposition(|&value| window.func[value].op == Op::Phi);
+        window.insert(last_phi.unwrap_or(0), location, extract_all)
     } else {
         after_phis(window.func, header, |b| extract_all(&mut Builder::new(b.func, b.block).located(location)))
     };

@@ -10,11 +10,13 @@ use crate::fuzz::types::{Ty, one_in, pick};
 pub fn generate(rng: &mut Rng) -> Case {
     let mut frame = Frame::open(rng);
     for _ in 0..pick(rng, &[1, 1, 2, 2, 3]) {
-        let statement = pick(rng, &[conditional_load, conditional_stores, chosen_array, exit, exit, slow_path, plain]);
-        statement(&mut frame);
+        pick(rng, &STATEMENTS)(&mut frame);
     }
     frame.close()
 }
+
+pub const STATEMENTS: [fn(&mut Frame); 7] =
+    [conditional_load, conditional_stores, chosen_array, exit, exit, slow_path, plain];
 
 /// Stores a value, or adds it to a total.
 fn keep(frame: &mut Frame, ty: Ty, value: &str) {

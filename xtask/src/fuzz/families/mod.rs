@@ -7,6 +7,7 @@ mod frame;
 mod idioms;
 mod loops;
 mod masks;
+mod mixtures;
 mod nests;
 mod questions;
 mod recurrences;
@@ -39,6 +40,8 @@ pub enum Family {
     Masks,
     /// Loops with dependences through memory, scans, filters, extremes and histograms
     Recurrences,
+    /// Loops that mix those, with tests on the counter and shared elements
+    Mixtures,
     /// Nests by columns and by short rows, and loops with a serial part
     Nests,
     /// Many variables and register tuples, live through branches, loops and calls
@@ -76,6 +79,7 @@ impl Family {
             Family::Versions => versions::generate(rng),
             Family::Masks => masks::generate(rng),
             Family::Recurrences => recurrences::generate(rng),
+            Family::Mixtures => mixtures::generate(rng),
             Family::Nests => nests::generate(rng, architecture),
             Family::Pressure => branches::generate(rng, architecture),
             Family::Conditions => conditions::generate(rng),

@@ -11,10 +11,12 @@ use crate::fuzz::types::{Ty, one_in, pick};
 pub fn generate(rng: &mut Rng) -> Case {
     let mut frame = Frame::open(rng);
     for _ in 0..pick(rng, &[1, 1, 1, 2]) {
-        pick(rng, &[through_memory, scan, filter, extreme, extreme_by_place, histogram])(&mut frame);
+        pick(rng, &STATEMENTS)(&mut frame);
     }
     frame.close()
 }
+
+pub const STATEMENTS: [fn(&mut Frame); 6] = [through_memory, scan, filter, extreme, extreme_by_place, histogram];
 
 /// Stores and loads of one array at short distances, in any order, which close a cycle or do not.
 fn through_memory(frame: &mut Frame) {
@@ -66,6 +68,10 @@ fn filter(frame: &mut Frame) {
         let index =
             if counter == "i64" { count.clone() } else { frame.case.fixed(format!("{extend} i32 {count} to i64")) };
         frame.store(ty, array, &index, &value);
+        if one_in(&mut frame.rng, 6) {
+            let (next, other) = (frame.case.fixed(format!("add i64 {index}, 1")), frame.varied(ty, &value));
+            frame.store(ty, array, &next, &other);
+        }
         if one_in(&mut frame.rng, 4) {
             let number = frame.case.fixed("trunc i64 %i to i32".into());
             frame.store(Ty::int(32), OUTPUT + 1, &index, &number);

@@ -1,5 +1,5 @@
 ; A loop's exit test means the same after it is restated in terms of an index.
-; riffle compile --emit asm
+; riffle compile -O1 --emit asm
 ; expect: sub w2, w2, #2
 ; expect: cbnz w2
 ; expect: sub x3, x3, #1

@@ -323,7 +323,7 @@ impl Shared {
         quotient: impl Fn(&mut Builder, u32) -> Value,
         low: Value,
     ) {
-        let phis = func.phis(header).count();
+        let phis = func.end_of_phis(header);
         let rest = func[header].insts.split_off(phis);
         let (mut b, mut replacements) = (Builder::new(func, header), Vec::new());
         for &(value, ref part) in parts {
