@@ -29,6 +29,8 @@ const SIMPLE_RATE: f32 = 3.0;
 const ALTERNATING_PROGRESS: f32 = 0.75;
 /// The share of the set-up of a loop inside another that does not move out of both.
 const UNHOISTED_SHARE: f32 = 0.5;
+/// About how many instructions wait to be issued in a core.
+const WINDOW_INSTRUCTIONS: f32 = 48.0;
 /// A spill may land on a recurrence, which its price does not show.
 const SPILL_DOUBT: f32 = 1.1;
 
@@ -355,7 +357,10 @@ impl Chooser<'_> {
         let cycles = if self.is_whole(width) {
             body.throughput * (share - own_share)
         } else {
-            (body.throughput * share).max(body.latency * chains)
+            // A serial recurrence comes last in a step, and the core overlaps it only with what its window holds of the next.
+            let beyond = (1.0 - WINDOW_INSTRUCTIONS / (body.instructions as f32 * share)).max(0.0);
+            let exposed = if self.is_serial() { beyond * body.latency * chains } else { 0.0 };
+            (body.throughput * share + exposed).max(body.latency * chains)
         };
         Estimate {
             width,
