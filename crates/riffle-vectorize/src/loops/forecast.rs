@@ -26,11 +26,6 @@ impl Forecast {
         self.objective.cycles(&self.stages, trips)
     }
 
-    /// For a run whose count is a constant, which needs no way round the vector loops.
-    pub fn known_cycles(&self, trips: u64) -> f32 {
-        self.cycles(trips) - if u64::from(self.stages[0].width) == trips { super::objective::STAGE_CYCLES } else { 0.0 }
-    }
-
     /// Whether a loop that keeps its totals in one vector, with these cycles an iteration, wins over the likely counts.
     pub(super) fn loses_to(&self, step: f32) -> bool {
         let plain = Estimate { width: 1, least: 1, reserved: 0, finishes: false, step, setup: 0.0, ..self.stages[0] };

@@ -46,7 +46,7 @@ pub fn worth_rolling(
         let trips = trips(func, cx, &loops, id);
         forecaster
             .forecast(func, &loops, id)
-            .is_some_and(|forecast| forecast.known_cycles(trips) < PROMISING * forecast.scalar_cycles(trips))
+            .is_some_and(|forecast| forecast.cycles(trips) < PROMISING * forecast.scalar_cycles(trips))
     });
 }
 
@@ -68,7 +68,7 @@ pub fn function_cycles(func: &Function, cx: &Context, model: &dyn CostModel, opt
             vectorized = forecaster.forecast(func, &loops, id);
         }
         known
-            .insert(loops[id].header, (entries, trips as f32, vectorized.map(|forecast| forecast.known_cycles(trips))));
+            .insert(loops[id].header, (entries, trips as f32, vectorized.map(|forecast| forecast.cycles(trips))));
     }
     let mut total: f32 = known.values().filter_map(|&(entries, _, vectorized)| Some(entries * vectorized?)).sum();
     for id in loops.ids().filter(|&id| known[&loops[id].header].2.is_some()) {

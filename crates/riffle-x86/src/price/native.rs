@@ -13,6 +13,8 @@ pub fn is_native(op: Op, result: Type, operand: Type) -> bool {
         MaskedLoad(_) | Gather(_) => matches!(to, 32 | 64),
         And | Or | Xor | Select | Freeze | Bitcast => true,
         Add | Sub | Shl | Shr(_) | ICmp(_) | Bswap => ints_to(64),
+        // It takes three instructions, which only pay where a subtraction would need wider lanes.
+        AbsDiff(Signed) => ints_to(16),
         Abs | Min(_) | Max(_) | AbsDiff(_) | HalvingAdd(_) | RoundingHalvingAdd(_) | AddSat(_) | SubSat(_) => {
             ints_to(32)
         }

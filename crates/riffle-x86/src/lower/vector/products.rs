@@ -223,6 +223,9 @@ impl Avx<'_, '_> {
                 .flat_map(|[low, high]| [low, if is_uniform { low } else { high }])
                 .collect();
         }
+        if is_uniform && factors[0] == factors[1] && at.is_whole() {
+            return smallvec![self.emit(Vpbroadcastd, at, &[a[0]])];
+        }
         let [low, high] = self.interleave(at.half(), a[0], b[0]);
         smallvec![if at.is_whole() { self.join_halves(low, if is_uniform { low } else { high }) } else { low }]
     }
