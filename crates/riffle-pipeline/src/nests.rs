@@ -2,7 +2,7 @@
 //! optimizer makes the two forms, and only the vectorizer can price them.
 
 use riffle_ir::{Context, Function};
-use riffle_simplify::{deferred_loops, unroll_deferred};
+use riffle_simplify::{deferred_loops, specialize_loops, unroll_deferred};
 use riffle_vectorize::{function_cycles, worth_rolling};
 
 use crate::{Error, Pipeline};
@@ -29,7 +29,11 @@ impl Pipeline<'_> {
             }
             if let Some(mut unrolled) = unrolled {
                 unroll_deferred(&mut unrolled, cx, options, &[]);
-                let [rolled_cycles, cycles] = [&*func, &unrolled].map(|form| function_cycles(form, cx, model, tuning));
+                let [rolled_cycles, cycles] = [func.clone(), unrolled.clone()].map(|mut form| {
+                    // Versioning comes next, and may take a tile into registers.
+                    specialize_loops(&mut form, cx);
+                    function_cycles(&mut form, cx, model, tuning)
+                });
                 if cycles.zip(rolled_cycles).is_none_or(|(cycles, rolled)| cycles < rolled * WORTH_UNROLLING) {
                     *func = unrolled;
                     return false;

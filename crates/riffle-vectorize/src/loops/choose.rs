@@ -162,7 +162,7 @@ impl Chooser<'_> {
             self.search(flat, &objective, &mut priced).ok_or(none)?
         };
         let (stages, vector_cycles) = (best.stages(), best.main.step / best.main.width as f32);
-        let (false, Some(own)) = (!self.hints.forced && best.score >= 1.0, best.own) else {
+        let (false, Some(own)) = (!self.hints.forced && !objective.gains(&stages, 1.0), best.own) else {
             return Err(Missed::Unprofitable(Some(objective.share(&stages))));
         };
         if self.func.prefers_size() && !self.hints.forced && objective.growth(&stages) > MAX_SMALL_GROWTH {
@@ -205,7 +205,7 @@ impl Chooser<'_> {
         let (instructions, step) = (instructions as f32, instructions as f32 / SIMPLE_RATE);
         let stages =
             vec![Estimate { width, least: width, reserved: 0, finishes: false, step, setup: 0.0, instructions }];
-        if !self.hints.forced && objective.score(&stages) >= 1.0 {
+        if !self.hints.forced && !objective.gains(&stages, 1.0) {
             return Err(Missed::Unprofitable(Some(objective.share(&stages))));
         }
         if self.func.prefers_size() && !self.hints.forced && objective.growth(&stages) > MAX_SMALL_GROWTH {
@@ -302,8 +302,8 @@ impl Chooser<'_> {
                 other.score * if other.own.is_some() || is_explored[other.single] { 1.0 } else { HOPE }
             };
             let at = (0..candidates.len()).min_by(|&a, &b| rank(&candidates[a]).total_cmp(&rank(&candidates[b])))?;
-            let Candidate { single, own, main: Estimate { width, .. }, score, .. } = candidates[at];
-            if own.is_some() || score * HOPE >= 1.0 && !self.hints.forced {
+            let Candidate { single, own, main: Estimate { width, .. }, .. } = candidates[at];
+            if own.is_some() || !self.hints.forced && !objective.gains(&candidates[at].stages(), HOPE) {
                 return Some(candidates[at]);
             }
             is_explored[single] = true;

@@ -2,7 +2,7 @@
 //!
 //! A candidate is a list of stages, each a vector loop that takes what the one before has left; the scalar loop does the
 //! rest. Its share is its cycles over the scalar loop's, as a geometric mean over the counts. Its score also charges for
-//! its size. The lowest score wins, if it is below the scalar loop's, which is 1.
+//! its size. The lowest score wins, if it gains over the scalar loop.
 
 use smallvec::SmallVec;
 
@@ -13,9 +13,11 @@ const SHORT_TRIPS: u64 = 3;
 /// The cycles for entering and leaving one more loop, and for the test that passes the vector loops by.
 pub(super) const STAGE_CYCLES: f32 = 2.0;
 const BYPASS_CYCLES: f32 = 0.5;
-/// Code costs compile time, fetch and cache, and prices are only estimates. So a score grows with the size to the power
-/// 3/32, which is so many square roots of a power: twice the instructions must save 6% of the cycles.
-const SIZE_POWER: usize = 3;
+/// Code costs compile time, fetch and cache, and prices are only estimates. So cycles are multiplied by a power of the size,
+/// in 32nds, which five square roots give. Twice the instructions must save 6% of another candidate's cycles. They need only
+/// save 4% of the scalar loop's, whose price leaves out more.
+const AMONG_CANDIDATES: u32 = 3;
+const AGAINST_SCALAR: u32 = 2;
 const SIZE_ROOTS: u32 = 5;
 /// About the instructions around a scalar loop.
 const FRAME_INSTRUCTIONS: f32 = 10.0;
@@ -91,8 +93,19 @@ impl Objective {
         root(self.trips.iter().map(share).product(), self.trips.len().ilog2())
     }
 
+    /// The lowest is best.
     pub fn score(&self, stages: &[Estimate]) -> f32 {
-        self.share(stages) * root([f64::from(self.growth(stages)); SIZE_POWER].iter().product(), SIZE_ROOTS)
+        self.charged(stages, AMONG_CANDIDATES)
+    }
+
+    /// Whether the stages beat the scalar loop, if their score is multiplied by `hope`.
+    pub fn gains(&self, stages: &[Estimate], hope: f32) -> bool {
+        self.charged(stages, AGAINST_SCALAR) * hope < 1.0
+    }
+
+    fn charged(&self, stages: &[Estimate], power: u32) -> f32 {
+        let growth = f64::from(self.growth(stages));
+        self.share(stages) * root((0..power).map(|_| growth).product(), SIZE_ROOTS)
     }
 
     /// The size of all the loops, over that of the scalar one alone.

@@ -51,8 +51,9 @@ pub fn worth_rolling(
 }
 
 /// The cycles that a call would take once the vectorizers have been over the function, if every block is reached.
-pub fn function_cycles(func: &Function, cx: &Context, model: &dyn CostModel, options: &Options) -> Option<f32> {
-    let (func, options) = (&mut func.clone(), &Options { remarks: false, ..*options });
+/// The function is of no use afterwards.
+pub fn function_cycles(func: &mut Function, cx: &Context, model: &dyn CostModel, options: &Options) -> Option<f32> {
+    let options = &Options { remarks: false, ..*options };
     let dominators = Dominators::new(func);
     let (loops, mut forecaster) =
         (Loops::new(func, &dominators), Forecaster::new(func, cx, model, options, &dominators));
@@ -67,8 +68,7 @@ pub fn function_cycles(func: &Function, cx: &Context, model: &dyn CostModel, opt
         if loops[id].is_innermost && entries > 0.0 {
             vectorized = forecaster.forecast(func, &loops, id);
         }
-        known
-            .insert(loops[id].header, (entries, trips as f32, vectorized.map(|forecast| forecast.cycles(trips))));
+        known.insert(loops[id].header, (entries, trips as f32, vectorized.map(|forecast| forecast.cycles(trips))));
     }
     let mut total: f32 = known.values().filter_map(|&(entries, _, vectorized)| Some(entries * vectorized?)).sum();
     for id in loops.ids().filter(|&id| known[&loops[id].header].2.is_some()) {
