@@ -130,6 +130,12 @@ impl<'a> Cycle<'a> {
             _ => return None,
         }
         let (mut counter, mut bound) = (func.resolve(condition.args[0]), func.resolve(condition.args[1]));
+        let mut unit = None;
+        if (predicate, func.bits(bound)) == (IntPredicate::Ne, Some(0))
+            && let Some((end, start, size)) = elements_between(func, counter)
+        {
+            (counter, bound, unit) = (start, end, Some(size));
+        }
         if self.is_invariant(func, counter) {
             (counter, bound, predicate) = (bound, counter, predicate.swapped());
         }
@@ -148,7 +154,9 @@ impl<'a> Cycle<'a> {
             IntPredicate::Gt(_) | IntPredicate::Ge(_) => step < 0,
         };
         (heads_for_bound
-            && (test.cannot_pass_bound(func) || self.wrapping_is_undefined(func, cx, &test, condition.flags)))
+            && (unit == Some(step.unsigned_abs())
+                || test.cannot_pass_bound(func)
+                || self.wrapping_is_undefined(func, cx, &test, condition.flags)))
         .then_some(test)
     }
 
@@ -179,6 +187,15 @@ impl<'a> Cycle<'a> {
                     || matches!(func[value].op, Op::Jump | Op::Branch)
             })
     }
+}
+
+/// For the length of a slice, its two ends and the size of an element, of which their distance must be a multiple.
+fn elements_between(func: &Function, length: Value) -> Option<(Value, Value, u64)> {
+    let (Op::Shr(_), &[bytes, shift]) = (func[length].op, &func[length].args[..]) else { return None };
+    let [end, start] = func.matches(bytes, Op::Sub)?.map(|address| func.matches(address, Op::PtrToInt));
+    let ([end], [start], shift) = (end?, start?, func.bits(shift)?);
+    let is_exact = func[length].flags.contains(Flags::EXACT) && func.ty(length) == Type::I64 && shift < 32;
+    is_exact.then(|| (end, start, 1 << shift))
 }
 
 /// An exit that is taken in the first iteration `k` in which `first + k * step` fails the test against `bound`.

@@ -8,8 +8,8 @@
 
 use std::cell::OnceCell;
 
-use riffle_ir::IntPredicate::{Eq, Ne};
-use riffle_ir::Op::{Add, Ext, Select};
+use riffle_ir::IntPredicate::{Eq, Gt, Le, Lt, Ne};
+use riffle_ir::Op::{Add, Ext, ICmp, Select, Xor};
 use riffle_ir::Sign::Unsigned;
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::induction::Cycle;
@@ -74,7 +74,9 @@ pub fn assume_continuing(func: &mut Function, forest: &Forest) -> bool {
                 find!(func, input, Select(=condition, then, otherwise) => (then, otherwise))
             {
                 func[phi].args[edge] = if holds { then } else { otherwise };
-            } else if let Some((x, sign)) = find!(func, input, Add(x, Ext[sign](=condition)) => (x, sign)) {
+            } else if let Some((x, sign, holds)) = find!(func, input, Add(x, Ext[sign](=condition)) => (x, sign, holds))
+                .or_else(|| find!(func, input, Add(x, Ext[sign](Xor(=condition, 1))) => (x, sign, !holds)))
+            {
                 let ty = func.ty(x);
                 let step = func.int(ty, i128::from(holds) * if sign == Unsigned { 1 } else { -1 });
                 func[phi].args[edge] =
@@ -82,8 +84,31 @@ pub fn assume_continuing(func: &mut Function, forest: &Forest) -> bool {
             }
             changed |= func[phi].args[edge] != input;
         }
+        changed |= drop_implied_test(func, latch, condition, holds).is_some();
     }
     changed
+}
+
+/// A latch that goes on only if `i < b` need not also test that `i`, stepped by one at most, is not beyond `b`.
+fn drop_implied_test(func: &mut Function, latch: Block, condition: Value, holds: bool) -> Option<()> {
+    let (tested, _) = branch_of(func, latch)?;
+    let arm = if holds { 1 } else { 2 };
+    let second = find!(func, tested, Select(=condition, _, _) => func[tested].args[arm])?;
+    let (first, x, y) = find!(func, condition, ICmp[p](x, y) => (if holds { p } else { p.inverse() }, x, y))?;
+    let (sign, counter, bound) = match first {
+        Lt(sign) => (sign, x, y),
+        Gt(sign) => (sign, y, x),
+        _ => return None,
+    };
+    let (predicate, stepped) = find!(func, second, ICmp[p](stepped, =bound) => (p, stepped))
+        .or_else(|| find!(func, second, ICmp[p](=bound, stepped) => (p.swapped(), stepped)))?;
+    find!(func, stepped, Add(=counter, Ext[Unsigned](bool _)) => ())
+        .or_else(|| find!(func, stepped, Add(=counter, 1) => ()))?;
+    if predicate != Le(sign) && predicate != Gt(sign) {
+        return None;
+    }
+    func[tested].args[arm] = func.int(Type::I1, (predicate == Le(sign)).into());
+    Some(())
 }
 
 /// A condition that has one outcome whenever the latch leads to the header, and that outcome.

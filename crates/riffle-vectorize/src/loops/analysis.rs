@@ -13,7 +13,7 @@ use super::exits::Exits;
 use super::flatten::{self, Flat, Restrictions, Touch};
 use super::hazards::Hazards;
 use super::missed::Hindrance;
-use super::{LoopVectorizer, Missed, filter, tables};
+use super::{LoopVectorizer, Missed, brackets, filter, tables};
 use crate::body::Role;
 
 /// How often more accesses are made serial.
@@ -44,6 +44,7 @@ impl LoopVectorizer<'_> {
             if flat.carries.len() > carried::MAX_CARRIES {
                 return Err(Missed::TooLarge);
             }
+            brackets::separate(func, cycle, &mut flat);
             let mut carried = carried::classify(&mut flat, licence);
             tables::find(func, cx, self.model, &mut flat);
             let found = dependence::analyze(&mut flat).and_then(|dependences| match dependences.limited_by {

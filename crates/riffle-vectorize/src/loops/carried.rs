@@ -334,7 +334,7 @@ impl Selection {
 }
 
 /// A comparison as "the candidate beats the value held".
-fn ranking(compare: Op, outcome: bool, is_swapped: bool) -> Option<(Op, Reduction, bool)> {
+pub(super) fn ranking(compare: Op, outcome: bool, is_swapped: bool) -> Option<(Op, Reduction, bool)> {
     use FloatPredicate::*;
     use riffle_ir::NanRule::Ignore;
     match compare {

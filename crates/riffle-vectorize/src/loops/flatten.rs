@@ -231,6 +231,7 @@ impl Flattener<'_> {
                 return Err(Missed::Instruction("a volatile or atomic access"));
             }
             Op::Call(_) | Op::Invoke(_) => return Err(Missed::Call(self.func.callee(value))),
+            Op::MemCopy(_) | Op::MemMove(_) | Op::MemSet(_) => return Err(Missed::Block),
             _ => return Err(Missed::Instruction("an instruction with side effects")),
         };
         self.flat.body.bind(value, copy);

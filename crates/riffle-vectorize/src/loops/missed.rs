@@ -13,6 +13,8 @@ pub(super) enum Missed {
     TooLarge,
     SideExit(&'static str),
     Instruction(&'static str),
+    /// A `memcpy` or the like, which the source may have spelled as an inner loop.
+    Block,
     Call(Option<Symbol>),
     /// Of pointers.
     Dependence(Value),
@@ -56,6 +58,9 @@ impl Wording<'_> {
             Missed::TooLarge => "its body is too large: split the loop".into(),
             Missed::SideExit(why) => format!("it may leave early or take a slow path, and {why}"),
             Missed::Instruction(what) => format!("it has {what}"),
+            Missed::Block => {
+                "each iteration copies or fills a block, which is left to `memcpy`, `memmove` or `memset`".into()
+            }
             Missed::Call(Some(callee)) => match &*self.cx[callee].name {
                 name if libm::is_arithmetic(name) => format!("it calls `{name}`, which has no vector form"),
                 name => format!("it calls `{name}`: make that inline, or move it out"),

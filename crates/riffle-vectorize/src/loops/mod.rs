@@ -3,6 +3,7 @@
 
 mod analysis;
 mod bounds;
+mod brackets;
 mod carried;
 mod choose;
 mod cursor;

@@ -4,13 +4,15 @@
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::alias::Aliases;
 use riffle_ir::analysis::evolution::Count;
+use riffle_ir::analysis::induction::ExitTest;
 use riffle_ir::analysis::{Dominators, LoopId, Loops, Uses};
-use riffle_ir::{Context, Cost, CostModel, Flags, IntPredicate, Value, WeighedPlan};
+use riffle_ir::{Context, Cost, CostModel, Flags, Function, IntPredicate, Value, WeighedPlan};
 
 use super::dependence::{self, Dependences};
 use super::nest::{Access, Nest, Role, Spread};
 use super::price::own_cost;
 use super::splice::{self, Rewrite};
+use super::tiles::Tile;
 use super::widen::{MAX_DENSE_STRIDE, Stage, widen};
 use crate::body::Lanes;
 use crate::loops::Forecast;
@@ -34,6 +36,8 @@ const MAX_ROW: u32 = 32;
 const WIDER_STRIP_SHARE: f32 = 0.7;
 /// The last stage is no narrower.
 const MIN_WIDTH: u32 = 4;
+/// The longest row that is cut into tiles. A count that has wrapped is longer.
+const MAX_TILED_ROW: i64 = 1 << 30;
 /// The branches that enter and leave an inner loop.
 const ENTRY_CYCLES: f32 = 1.0;
 
@@ -53,6 +57,7 @@ pub(super) struct Candidate {
     /// The cycles of one step in each loop, outermost first, and its width.
     steps: Vec<f32>,
     width: u32,
+    pub is_tiled: bool,
     pub rewrite: Rewrite,
     pub weighed: Vec<WeighedPlan>,
 }
@@ -66,10 +71,19 @@ pub(super) struct Verdict {
 }
 
 /// In how many elements the lanes of an access are apart, if whole vectors serve it.
-fn dense_stride(access: &Access) -> Option<i64> {
+pub(super) fn dense_stride(access: &Access) -> Option<i64> {
     let (bytes, size) = (access.stride.as_ref()?.as_constant()?, i64::from(access.ty.bytes()));
     let most = if access.is_store { 1 } else { MAX_DENSE_STRIDE };
     (bytes % size == 0 && (-1..=most).contains(&(bytes / size))).then_some(bytes / size)
+}
+
+/// Of other tests, the evolver gives only a bound on the count.
+pub(super) fn is_count_exact(func: &Function, test: &ExitTest) -> bool {
+    match test.stays_while {
+        IntPredicate::Le(_) | IntPredicate::Ge(_) => false,
+        IntPredicate::Ne => true,
+        _ => test.step.unsigned_abs() == 1 || func.ty(test.counter).lane_bits() < 64,
+    }
 }
 
 /// Whether lanes can be quicker at all, by what the hot loops access. Most nests end here.
@@ -118,6 +132,7 @@ fn outputs(nest: &Nest, uses: &Uses) -> Option<Vec<(Value, Lanes)>> {
 
 struct Weigher<'a> {
     nest: &'a Nest<'a>,
+    tile: Option<&'a Tile<'a>>,
     model: &'a dyn CostModel,
     dependences: &'a Dependences,
     outputs: Lanes,
@@ -126,7 +141,7 @@ struct Weigher<'a> {
 
 impl Weigher<'_> {
     fn stage(&self, width: u32, overlaps: bool) -> Stage {
-        widen(self.nest, self.dependences, &self.outputs, width, overlaps)
+        widen(self.nest, self.tile, self.dependences, &self.outputs, width, overlaps)
     }
 
     /// A stage, and the cost of each of its loops in the order of their headers.
@@ -156,6 +171,10 @@ impl Weigher<'_> {
         }
         let allowed =
             count.map_or(u32::MAX, |count| count.clamp(1, u32::MAX.into()) as u32).min(self.dependences.max_width);
+        if let Some(tile) = self.tile {
+            let weighed = if tile.side <= allowed { self.weigh(tile.side, can_repeat) } else { None };
+            return weighed.map(|(stage, costs)| (vec![stage], costs));
+        }
         let moving = nest.accesses.iter().filter(|access| dense_stride(access) != Some(0));
         let lane = moving.map(|access| access.ty.bits()).min()?;
         let filling = (register / lane).min(1 << allowed.ilog2());
@@ -199,24 +218,18 @@ impl Weigher<'_> {
 impl Candidate {
     pub fn new(nest: &Nest, cx: &Context, model: &dyn CostModel, aliases: &Aliases, uses: &Uses) -> Option<Candidate> {
         let (func, loops, is_interchanged) = (nest.func, nest.loops(), nest.is_interchanged());
-        if !may_gain(nest) {
-            return None;
-        }
+        let tile = if may_gain(nest) { None } else { Some(Tile::find(nest)?) };
+        let tile = tile.as_ref();
         let mut affine = Affine::default();
         let mut evolver = nest.evolver(&mut affine, nest.lanes.id);
         let count = evolver.last_iteration(nest.lanes.id)?.value.offset(1);
         let known = count.as_constant().map(|count| count as u64);
-        // A row of a known length needs no choice of steps. Of other tests, the evolver gives only a bound on the count.
-        let is_exact = match nest.test.stays_while {
-            IntPredicate::Le(_) | IntPredicate::Ge(_) => false,
-            IntPredicate::Ne => true,
-            _ => nest.test.step.unsigned_abs() == 1 || func.ty(nest.test.counter).lane_bits() < 64,
-        };
-        if is_interchanged && (known.is_some() || !is_exact) {
+        // A row of a known length needs no choice of steps.
+        if is_interchanged && (known.is_some() || !is_count_exact(func, &nest.test)) {
             return None;
         }
         let unwrapped = evolver.take_assumed()?;
-        let mut dependences = dependence::analyze(nest, aliases)?;
+        let mut dependences = dependence::analyze(nest, tile, aliases)?;
         dependences.assumed.keep_in_range(unwrapped);
         let test = std::mem::take(&mut dependences.assumed).test_before(
             func,
@@ -234,7 +247,8 @@ impl Candidate {
         let carries: Lanes = nest.roles.iter().filter(|role| !is_induction(&role.1)).map(|role| role.0).collect();
         let can_repeat = dependences.can_repeat && carries.is_empty() && nest.step_checks.is_empty();
         let values = outputs.iter().flatten().map(|output| output.0).collect();
-        let mut weigher = Weigher { nest, model, dependences: &dependences, outputs: values, weighed: Vec::new() };
+        let mut weigher =
+            Weigher { nest, tile, model, dependences: &dependences, outputs: values, weighed: Vec::new() };
         let known = known.map(|count| count - u64::from(outputs.is_none()));
         let (stages, costs) =
             if is_interchanged { weigher.strip_stages(can_repeat) } else { weigher.outer_stages(known, can_repeat) }?;
@@ -249,8 +263,12 @@ impl Candidate {
         }
         let is_hot =
             |(level, cost): (&Level, &Cost)| if loops[level.id].is_innermost { cost.cycles() } else { cost.throughput };
-        let steps: Vec<f32> = levels.iter().zip(&costs).map(is_hot).collect();
+        let mut steps: Vec<f32> = levels.iter().zip(&costs).map(is_hot).collect();
         let mut orders = nest.first_indices.clone();
+        if let Some(Tile { inner, side, trips, .. }) = tile {
+            *steps.get_mut(levels.iter().position(|level| level.id == inner.id)?)? /= *side as f32;
+            orders.push([trips.clone().offset(-i64::from(*side)), MAX_TILED_ROW.into()]);
+        }
         if is_interchanged {
             orders.push([count.clone(), i64::from(MAX_ROW.min(dependences.max_width) + 1).into()]);
         }
@@ -262,6 +280,7 @@ impl Candidate {
             levels,
             steps,
             width: if is_interchanged { STRIP_WIDTHS[1] } else { stages[0].width },
+            is_tiled: tile.is_some(),
             weighed: weigher.weighed,
             rewrite: Rewrite {
                 stages,

@@ -14,6 +14,7 @@ use riffle_ir::versions::Assumptions;
 use riffle_ir::{Attachments, Value};
 
 use super::nest::{Access, Nest, Spread};
+use super::tiles::Tile;
 
 /// No step is wider.
 pub(super) const MAX_WIDTH: u32 = 64;
@@ -53,7 +54,7 @@ struct Place {
     assumed: Assumptions,
 }
 
-pub(super) fn analyze(nest: &Nest, aliases: &Aliases) -> Option<Dependences> {
+pub(super) fn analyze(nest: &Nest, tile: Option<&Tile>, aliases: &Aliases) -> Option<Dependences> {
     let (func, cx, accesses) = (nest.func, nest.cx, &nest.accesses);
     let mut found = Dependences {
         max_width: MAX_WIDTH,
@@ -63,6 +64,9 @@ pub(super) fn analyze(nest: &Nest, aliases: &Aliases) -> Option<Dependences> {
         reload: None,
         hoisted: Vec::new(),
     };
+    if let Some(tile) = tile {
+        found.assumed.extend(tile.assumed.clone());
+    }
     let stores = || accesses.iter().enumerate().filter(|(_, access)| access.is_store);
     if stores().count() * accesses.len() > MAX_PAIRS {
         return None;
@@ -77,8 +81,9 @@ pub(super) fn analyze(nest: &Nest, aliases: &Aliases) -> Option<Dependences> {
     for (index, store) in stores() {
         let mut is_alone = true;
         for (other_index, other) in accesses.iter().enumerate() {
-            // The lanes of one store are written in order.
-            let is_in_order = other_index == index && store.home == nest.whole.id;
+            // The lanes of one store are written in order, or each in a row of its own.
+            let is_crosswise = tile.is_some_and(|tile| tile.crosswise.contains(&store.inst));
+            let is_in_order = other_index == index && (store.home == nest.whole.id || is_crosswise);
             if is_in_order || !aliases.may_share_bytes(func, cx, region(store)?, region(other)?) {
                 continue;
             }
@@ -90,6 +95,9 @@ pub(super) fn analyze(nest: &Nest, aliases: &Aliases) -> Option<Dependences> {
             };
             if (start(own)? - &start(theirs)?).terms.iter().any(|(product, _)| is_pointer(func, product)) {
                 found.assumed.keep_apart((own.span.as_ref()?, sizes[0]), (theirs.span.as_ref()?, sizes[1]));
+            } else if tile.is_some() && (is_crosswise || !other.is_store) {
+                // A tile reorders its accesses, and may be done in part twice.
+                return None;
             } else {
                 found.limit_within(
                     nest,

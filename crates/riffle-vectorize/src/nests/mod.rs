@@ -12,16 +12,19 @@
 //! scratch function. `contest` weighs that against the loop vectorizer's best for the inner loops, and `splice` puts the
 //! winner in front of the source's nest. The same steps serve a lone loop that loads what it stored a few iterations
 //! before: those iterations become the lanes of a vector that is carried round. Such loops may first be split by
-//! `distribute`, and `rolled` prices short loops against their unrolled forms.
+//! `distribute`, and `rolled` prices short loops against their unrolled forms. `forks` masks branches that differ between
+//! lanes, and `tiles` unrolls the inner loop of a transposition.
 
 mod contest;
 mod dependence;
 mod distribute;
+mod forks;
 mod guarded;
 mod nest;
 mod price;
 mod rolled;
 mod splice;
+mod tiles;
 mod widen;
 
 use contest::{Candidate, Verdict};
@@ -176,6 +179,10 @@ fn describe(candidate: &Candidate, &Verdict { before, after, most_trips }: &Verd
     } else if candidate.levels.len() == 1 {
         format!(
             "vectorized loop, carrying {width} iterations round: {after:.2} cycles an iteration in place of {before:.2}"
+        )
+    } else if candidate.is_tiled {
+        format!(
+            "vectorized outer loop, in tiles of {width} by {width}: {after:.2} cycles an iteration in place of {before:.2}"
         )
     } else {
         format!(

@@ -1,9 +1,9 @@
 //! Whether the iterations of one loop of a nest can run side by side, and how each value then differs from lane to lane.
 //!
 //! This is divergence analysis (Karrenberg and Hack, "Whole-function vectorization"). A value is uniform unless it is
-//! made from a phi of that loop's header. Every branch must be uniform, so that all lanes go one way and the other loops
-//! need no masks. The exception is a check that leaves the nest, or picks a slow version of an inner loop: that is shown
-//! beforehand to pass in all lanes.
+//! made from a phi of that loop's header. A branch must be uniform, so that all lanes go one way and the other loops need
+//! no masks, or else a `Fork`. The exception is a check that leaves the nest, or picks a slow version of an inner loop:
+//! that is shown beforehand to pass in all lanes.
 
 use cranelift_entity::EntitySet;
 use riffle_ir::analysis::affine::{Affine, Linear, Term};
@@ -15,6 +15,7 @@ use riffle_ir::versions::Assumptions;
 use riffle_ir::{Block, Context, Flags, Function, IntPredicate, Op, Reduction, Sign, Type, Value};
 use rustc_hash::FxHashMap;
 
+use super::forks::Fork;
 use crate::body::{Lanes, is_packable, is_packable_in_memory};
 use crate::plan::Tree;
 
@@ -76,6 +77,8 @@ pub(super) struct Nest<'a> {
     pub step_checks: Vec<(Value, bool)>,
     /// The invariant tests for entering inner loops, which are made once before the nest.
     pub guards: Vec<(Value, bool)>,
+    /// The branches on which lanes differ.
+    pub forks: Vec<Fork>,
     pub totals: EntitySet<Value>,
     spreads: FxHashMap<Value, Spread>,
     /// The values that the nest computes although they could be had before it.
@@ -112,6 +115,7 @@ impl<'a> Nest<'a> {
             first_indices: Vec::new(),
             step_checks: Vec::new(),
             guards: Vec::new(),
+            forks: Vec::new(),
             totals: EntitySet::new(),
             spreads: FxHashMap::default(),
             invariants: EntitySet::new(),
@@ -127,7 +131,7 @@ impl<'a> Nest<'a> {
         nest.assumed.may_be_poison = true;
         nest.settle_branches()?;
         nest.find_accesses()?;
-        Some(nest)
+        nest.forks.iter().all(|fork| fork.can_mask(&nest)).then_some(nest)
     }
 
     pub fn loops(&self) -> &'a Loops {
@@ -183,6 +187,10 @@ impl<'a> Nest<'a> {
         'a: 'e,
     {
         Evolver::new(self.func, self.cx, self.loops(), affine, home, self.whole.id)
+    }
+
+    pub fn fork(&self, block: Block) -> Option<&Fork> {
+        self.forks.iter().find(|fork| fork.block == block)
     }
 
     /// Whether vectors take this edge.
@@ -272,16 +280,16 @@ impl<'a> Nest<'a> {
     }
 
     fn find_roles(&mut self, uses: &Uses) -> Option<()> {
-        let func = self.func;
+        let (func, mut affine) = (self.func, std::mem::take(&mut self.affine));
         for phi in func.phis(self.whole.header) {
-            let is_counter = self.induction(self.whole, phi).is_some();
+            let is_counter = self.induction(&mut affine, self.whole, phi).is_some();
             if !is_counter && let Some(total) = self.total(uses, phi) {
                 self.roles.push((phi, total));
                 self.spreads.insert(phi, Spread::Varying);
             }
         }
         for phi in func.phis(self.lanes.header) {
-            let (role, spread) = match self.induction(self.lanes, phi) {
+            let (role, spread) = match self.induction(&mut affine, self.lanes, phi) {
                 _ if self.totals.contains(phi) => continue,
                 Some(step) if step.terms.iter().all(|term| self.is_invariant(term.0.value)) => {
                     (Role::Induction(step), Spread::Counted)
@@ -292,16 +300,17 @@ impl<'a> Nest<'a> {
             self.roles.push((phi, role));
             self.spreads.insert(phi, spread);
         }
+        self.affine = affine;
         Some(())
     }
 
     /// The step of a phi that counts.
-    fn induction(&mut self, cycle: Cycle, phi: Value) -> Option<Linear> {
+    pub fn induction(&self, affine: &mut Affine, cycle: Cycle, phi: Value) -> Option<Linear> {
         let ty = self.func.ty(phi);
         if !(ty == Type::PTR || ty.is_int() && !ty.is_vector() && is_packable_in_memory(ty)) {
             return None;
         }
-        Some(cycle.induction(self.func, &mut self.affine, Term { value: phi, extension: None })?.step)
+        Some(cycle.induction(self.func, affine, Term { value: phi, extension: None })?.step)
     }
 
     /// Whether all that is made from a phi are phis, and one associative operation that joins terms to it.
@@ -345,8 +354,16 @@ impl<'a> Nest<'a> {
     fn find_spreads(&mut self) {
         let func = self.func;
         let insts: Vec<Value> = self.insts().filter(|value| !self.spreads.contains_key(value)).collect();
+        let mut forks: Vec<Fork> = self.blocks.iter().filter_map(|&block| Fork::at(self, block)).collect();
         let mut changed = true;
         while std::mem::take(&mut changed) {
+            while let Some(at) = forks.iter().position(|fork| self.spread(fork.condition) != Spread::Uniform) {
+                let fork = forks.remove(at);
+                for phi in func.phis(fork.join) {
+                    self.spreads.insert(phi, self.spread(phi).max(Spread::Varying));
+                }
+                self.forks.push(fork);
+            }
             for &value in &insts {
                 let spread = match func[value].op {
                     Op::Phi => self.incoming(value).map(|(_, arg)| self.spread(arg)).max(),
@@ -420,7 +437,7 @@ impl<'a> Nest<'a> {
                     }
                     self.step_checks.push((condition, outcome));
                 }
-            } else if self.spread(condition) != Spread::Uniform {
+            } else if self.spread(condition) != Spread::Uniform && self.fork(block).is_none() {
                 return None;
             }
         }

@@ -137,7 +137,12 @@ impl Extractor<'_> {
                 Builder::new(&mut self.scratch.func, main).phi(inst.ty, &[start])
             }
             Op::Phi => self.operand(inst.args.iter().copied().max().unwrap_or(value)),
-            op if op.is_pure() || inst.address().is_some() || matches!(op, Op::Foreign(_)) => self.copy(main, value),
+            op if op.is_pure()
+                || inst.address().is_some()
+                || matches!(op, Op::Foreign(_) | Op::MaskedLoad(_) | Op::MaskedStore(_)) =>
+            {
+                self.copy(main, value)
+            }
             // Calls and the like cost the same in every form of a nest.
             _ if inst.ty == Type::VOID => return value,
             _ => self.scratch.func.add_input(inst.ty),

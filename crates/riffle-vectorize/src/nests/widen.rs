@@ -3,6 +3,8 @@
 //! The control flow stays as it is. Each value gets every form that it may be needed in, a scalar for the first lane and
 //! a vector for all, and what is not needed is removed as dead code.
 
+mod tiled;
+
 use riffle_ir::analysis::affine::Linear;
 use riffle_ir::analysis::polynomial::Polynomial;
 use riffle_ir::{
@@ -11,7 +13,9 @@ use riffle_ir::{
 use rustc_hash::FxHashMap;
 
 use super::dependence::{Dependences, Reload};
+use super::forks::Fork;
 use super::nest::{Access, Nest, Role, Spread};
+use super::tiles::Tile;
 use crate::body::Lanes;
 use crate::emit::{Argument, Reducer, Scratch, advance, lane_numbers};
 use crate::plan::identity;
@@ -37,6 +41,7 @@ enum Target {
 
 struct Widener<'a> {
     nest: &'a Nest<'a>,
+    tile: Option<&'a Tile<'a>>,
     source: &'a Function,
     width: u32,
     scratch: Scratch,
@@ -47,14 +52,24 @@ struct Widener<'a> {
     vectors: FxHashMap<Value, Value>,
     /// Each serial value in the lane that is being computed.
     serials: FxHashMap<Value, Value>,
+    /// The lanes that take the arm that is being copied.
+    active: Option<Value>,
 }
 
 /// `outputs` are the values that are used after the nest.
-pub(super) fn widen(nest: &Nest, dependences: &Dependences, outputs: &[Value], width: u32, overlaps: bool) -> Stage {
+pub(super) fn widen(
+    nest: &Nest,
+    tile: Option<&Tile>,
+    dependences: &Dependences,
+    outputs: &[Value],
+    width: u32,
+    overlaps: bool,
+) -> Stage {
     let scratch = Scratch::new(nest.func);
     let (heads, firsts, vectors, serials) = Default::default();
     let block = scratch.func.entry();
-    let mut widener = Widener { nest, source: nest.func, width, scratch, block, heads, firsts, vectors, serials };
+    let mut widener =
+        Widener { nest, tile, source: nest.func, width, scratch, block, heads, firsts, vectors, serials, active: None };
     widener.run(dependences, outputs, overlaps);
     Stage { scratch: widener.scratch, width, overlaps }
 }
@@ -273,11 +288,24 @@ impl Widener<'_> {
             edges.push((nest.whole.entering, self.block, Target::CopyOf(nest.whole.header)));
         }
         let mut end = self.block;
+        let mut blends = FxHashMap::default();
         for &block in &nest.blocks {
+            let is_arm = nest.forks.iter().flat_map(Fork::arms).any(|(arm, _)| arm == block);
+            if is_arm || self.tile.is_some_and(|tile| tile.blocks[1..].contains(&block)) {
+                continue;
+            }
             if block != nest.whole.header || nest.is_interchanged() {
                 self.block = self.scratch.func.add_block();
             }
             self.heads.insert(block, self.block);
+            if let Some(tile @ &Tile { inner, .. }) = self.tile.filter(|tile| tile.inner.header == block) {
+                self.run_tiles(tile, &is_sunk);
+                source[block].insts.iter().filter(|&&value| is_sunk(value)).for_each(|&value| self.widen(value));
+                self.builder().push(Op::Jump, Type::VOID, &[]);
+                let exit = source[inner.latch].succs[usize::from(source[inner.latch].succs[0] == block)];
+                edges.push((inner.latch, self.block, Target::CopyOf(exit)));
+                continue;
+            }
             let phis = source.end_of_phis(block);
             source.phis(block).filter(|&phi| !nest.is_stepped(phi)).for_each(|phi| self.widen(phi));
             if block == nest.lanes.header && nest.is_interchanged() {
@@ -287,6 +315,12 @@ impl Widener<'_> {
             end = self.block;
             if block == nest.whole.latch && !nest.is_interchanged() {
                 break;
+            }
+            if let Some(fork) = nest.fork(block) {
+                blends.extend(self.run_arms(fork).into_iter().map(|(phi, blend)| ((phi, block), blend)));
+                self.builder().push(Op::Jump, Type::VOID, &[]);
+                edges.push((block, self.block, Target::CopyOf(fork.join)));
+                continue;
             }
             let targets: Vec<Block> =
                 source[block].succs.iter().copied().filter(|&succ| nest.takes(block, succ)).collect();
@@ -326,6 +360,9 @@ impl Widener<'_> {
             };
             self.scratch.func.add_edge(from, self.heads[&target]);
             self.block = from;
+            if self.tile.is_some_and(|tile| tile.inner.header == target) {
+                continue;
+            }
             for phi in source.phis(target).filter(|&phi| !nest.is_stepped(phi)) {
                 let arg = source.incoming(phi, block).unwrap_or(phi);
                 if let Some(&copy) = self.firsts.get(&phi) {
@@ -334,7 +371,8 @@ impl Widener<'_> {
                 }
                 if let Some(&copy) = self.vectors.get(&phi) {
                     let handed_on = carried.iter().find(|carry| carry.0 == phi && block == nest.whole.entering);
-                    let vector = handed_on.map_or_else(|| self.vector(arg), |carry| carry.1);
+                    let made = handed_on.map(|carry| carry.1).or(blends.get(&(phi, block)).copied());
+                    let vector = made.unwrap_or_else(|| self.vector(arg));
                     self.scratch.func[copy].args.push(vector);
                 }
             }
@@ -342,11 +380,28 @@ impl Widener<'_> {
         self.block = end;
     }
 
+    /// Returns each phi of the join, with the vector that the fork hands to it.
+    fn run_arms(&mut self, fork: &Fork) -> Vec<(Value, Value)> {
+        let (source, holds) = (self.source, self.vector(fork.condition));
+        for (arm, outcome) in fork.arms() {
+            self.active = Some(if outcome { holds } else { self.builder().not(holds) });
+            source[arm].insts.iter().for_each(|&value| self.widen(value));
+        }
+        self.active = None;
+        let blend = |phi: Value| {
+            let [then, otherwise] = fork.ends.map(|end| self.vector(source.incoming(phi, end).unwrap_or(phi)));
+            (phi, self.builder().select(holds, then, otherwise))
+        };
+        source.phis(fork.join).map(blend).collect()
+    }
+
     fn copy(&mut self, value: Value, ty: Type, args: &[Value]) -> Value {
         let inst = &self.source[value];
         let op = self.scratch.func.import_op(self.source, inst.op);
-        // A lane's share of a total may overflow where the whole does not.
-        let flags = inst.flags - Flags::POISONING.only_if(self.nest.totals.contains(value));
+        // A lane's share of a total may overflow where the whole does not, and so may the address of a lane that is
+        // masked out.
+        let may_be_masked = !self.nest.forks.is_empty() && self.nest.spread(value) == Spread::Counted;
+        let flags = inst.flags - Flags::POISONING.only_if(self.nest.totals.contains(value) || may_be_masked);
         self.builder().insert(Inst { flags, location: inst.location, ..Inst::new(op, ty, args) })
     }
 
@@ -472,6 +527,16 @@ impl Widener<'_> {
             .map(|bytes| bytes / size);
         let stored = access.is_store.then(|| self.vector(inst.args[0]));
         let vector = match (elements, stored) {
+            _ if let Some(active) = self.active => {
+                let (first, ty) = (self.first(pointer), access.ty.vector(self.width));
+                let mut b = self.builder().located(inst.location);
+                if let Some(stored) = stored {
+                    b.push(Op::MaskedStore(align), Type::VOID, &[stored, first, active]);
+                    return;
+                }
+                let zeros = b.int(ty, 0);
+                b.push(Op::MaskedLoad(align), ty, &[first, active, zeros])
+            }
             (Some(direction @ (1 | -1)), _) => {
                 let (first, backwards) = (self.first(pointer), mask::reverse(width));
                 let mut b = self.builder().located(inst.location);

@@ -143,6 +143,16 @@ impl Frame {
         self.label(&name);
     }
 
+    /// Traps unless a bounds check passes.
+    pub fn check(&mut self, passes: &str) {
+        let name = self.case.fresh("inside");
+        self.case.line(format!("br i1 {passes}, label %{name}, label %{name}.not"));
+        self.case.line(format!("{name}.not:"));
+        self.case.essential("call void @llvm.trap()".into());
+        self.case.line("unreachable".into());
+        self.label(&name);
+    }
+
     fn label(&mut self, name: &str) {
         self.case.line(format!("{name}:"));
         self.block = name.into();

@@ -1,4 +1,4 @@
-//! Nests whose lanes may run across the outer loop or across strips of short rows, loops with a part that is serial, and
+//! Nests whose lanes may run across the outer loop or across strips of short rows, transpositions, loops with a part that is serial, and
 //! short loops of a constant count.
 
 use fastrand::Rng;
@@ -55,7 +55,8 @@ pub fn generate(rng: &mut Rng, architecture: Architecture) -> Case {
         nest.grids[4].across = 1;
     }
     let start = nest.invariants.get(&mut nest.case, ty);
-    let result = match rng.u8(..5) {
+    let result = match rng.u8(..6) {
+        5 => nest.transposition(&columns, &start),
         0 | 1 => nest.by_columns(&columns, &rows, &start),
         2 | 3 => nest.by_rows(&columns, &rows, &start),
         _ => nest.serial_part(&columns, &start),
@@ -143,8 +144,48 @@ impl Nest {
         let (array, grid) = pick(&mut self.rng, &[(0, 0), (0, 4), (OUTPUT, 4), (OUTPUT, 4), (OUTPUT, 4)]);
         let mut case = std::mem::take(&mut self.case);
         let index = self.index(&mut case, self.grids[grid]);
-        self.arrays.store(&mut case, self.ty, array, &index, value);
         self.case = case;
+        if !one_in(&mut self.rng, 4) {
+            return self.arrays.store(&mut self.case, self.ty, array, &index, value);
+        }
+        let (ty, name) = (self.ty, self.case.fresh("if"));
+        let old = if self.rng.bool() { self.arrays.load(&mut self.case, ty, array, &index) } else { self.value() };
+        let test =
+            self.case.fixed(format!("{} {ty} {value}, {old}", if ty.is_float { "fcmp ogt" } else { "icmp sgt" }));
+        self.case.line(format!("br i1 {test}, label %{name}, label %{name}.end"));
+        self.case.line(format!("{name}:"));
+        let stored = if one_in(&mut self.rng, 3) && self.length.is_none() { self.value() } else { value.into() };
+        self.arrays.store(&mut self.case, ty, array, &index, &stored);
+        self.case.line(format!("br label %{name}.end"));
+        self.case.line(format!("{name}.end:"));
+    }
+
+    /// Rows become columns, in either order of the loops. Rows may overlap, and so may the arrays.
+    fn transposition(&mut self, columns: &str, start: &str) -> String {
+        let (ty, rows, is_swapped) = (self.ty, self.count(&[8, 19], 31), self.rng.bool());
+        let (array, varies) = (pick(&mut self.rng, &[OUTPUT, OUTPUT, OUTPUT, OUTPUT, 0]), one_in(&mut self.rng, 3));
+        let [outer_pitch, inner_pitch] = [rows.as_str(), columns].map(|length| {
+            let gap = pick(&mut self.rng, &[0, 0, 0, 1, 3, -1]);
+            self.case.fixed(format!("add i64 {length}, {gap}"))
+        });
+        self.counted(columns, start, |nest, x, carried| {
+            nest.counted(&rows, &carried, |nest, y, carried| {
+                let mut places = [(&x, &outer_pitch, &y), (&y, &inner_pitch, &x)].map(|(row, pitch, column)| {
+                    let start = nest.case.fixed(format!("mul i64 {row}, {pitch}"));
+                    nest.case.fixed(format!("add i64 {start}, {column}"))
+                });
+                places.rotate_left(is_swapped.into());
+                let mut value = nest.arrays.load(&mut nest.case, ty, 0, &places[0]);
+                if varies {
+                    let (place, reduction) =
+                        (pick(&mut nest.rng, &[&x, &y, &places[1]]), any_reduction(&mut nest.rng, ty));
+                    let other = nest.arrays.load(&mut nest.case, ty, 1, place);
+                    value = nest.case.fixed(combine(&reduction, &value, &other));
+                }
+                nest.arrays.store(&mut nest.case, ty, array, &places[1], &value);
+                carried
+            })
+        })
     }
 
     fn joined(&mut self, reduction: &str, total: &str) -> String {

@@ -16,7 +16,8 @@ pub fn generate(rng: &mut Rng) -> Case {
     frame.close()
 }
 
-pub const STATEMENTS: [fn(&mut Frame); 6] = [through_memory, scan, filter, extreme, extreme_by_place, histogram];
+pub const STATEMENTS: [fn(&mut Frame); 7] =
+    [through_memory, scan, filter, extreme, bracket, extreme_by_place, histogram];
 
 /// Stores and loads of one array at short distances, in any order, which close a cycle or do not.
 fn through_memory(frame: &mut Frame) {
@@ -61,7 +62,12 @@ fn filter(frame: &mut Frame) {
     let start = if counter == "ptr" { frame.array(ty, array) } else { pick(&mut frame.rng, &["0", "0", "1"]).into() };
     let count = frame.carry(counter, &start);
     let (flag, extend) = pick(&mut frame.rng, &[("nsw", "sext"), ("nuw", "zext"), ("", "zext")]);
+    let length = (counter == "i64" && one_in(&mut frame.rng, 3)).then(|| frame.case.param("i64"));
     let write = |frame: &mut Frame| {
+        if let Some(length) = &length {
+            let is_inside = frame.case.fixed(format!("icmp ult i64 {count}, {length}"));
+            frame.check(&is_inside);
+        }
         if counter == "ptr" {
             return frame.case.line(format!("store {ty} {value}, ptr {count}, align {}", ty.bits / 8));
         }
@@ -116,6 +122,24 @@ fn extreme(frame: &mut Frame) {
     }
     let test = comparison(frame, ty, &best, &candidate);
     choose(frame, &test, &ty.to_string(), &best, &candidate);
+}
+
+/// Two extremes, of which one is tried only if the other stays.
+fn bracket(frame: &mut Frame) {
+    let (ty, first) = (frame.ty, frame.case.param(frame.ty));
+    let second = if frame.rng.bool() { first.clone() } else { frame.case.param(ty) };
+    let (low, high, x) = (frame.carry(ty, &first), frame.carry(ty, &second), frame.load(ty, 0, "%i"));
+    let [mut below, mut above] = [&low, &high].map(|held| comparison(frame, ty, &x, held));
+    if !one_in(&mut frame.rng, 3) {
+        let mut tests = if ty.is_float { ["fcmp olt", "fcmp ogt"] } else { ["icmp slt", "icmp sgt"] }.map(String::from);
+        tests.iter_mut().filter(|_| one_in(&mut frame.rng, 4)).for_each(|test| *test = test.replace('t', "e"));
+        frame.rng.shuffle(&mut tests);
+        [below, above] =
+            [(0, &low), (1, &high)].map(|(at, held)| frame.case.fixed(format!("{} {ty} {x}, {held}", tests[at])));
+    }
+    let raised = frame.case.fixed(format!("select i1 {above}, {ty} {x}, {ty} {high}"));
+    frame.case.named(&format!("{low}.next"), format!("select i1 {below}, {ty} {x}, {ty} {low}"));
+    frame.case.named(&format!("{high}.next"), format!("select i1 {below}, {ty} {high}, {ty} {raised}"));
 }
 
 /// An extreme that is read again, through its pointer or its index.
