@@ -4,11 +4,14 @@ use fastrand::Rng;
 
 use super::frame::Frame;
 use super::straight::OUTPUT;
-use super::{any_reduction, combine};
+use super::{Arrays, any_reduction, combine};
 use crate::fuzz::case::Case;
 use crate::fuzz::types::{Ty, one_in, pick};
 
 pub fn generate(rng: &mut Rng) -> Case {
+    if one_in(rng, 10) {
+        return iterator(rng);
+    }
     let mut frame = Frame::open(rng);
     for _ in 0..pick(rng, &[1, 1, 1, 2]) {
         pick(rng, &STATEMENTS)(&mut frame);
@@ -18,6 +21,48 @@ pub fn generate(rng: &mut Rng) -> Case {
 
 pub const STATEMENTS: [fn(&mut Frame); 7] =
     [through_memory, scan, filter, extreme, bracket, extreme_by_place, histogram];
+
+/// A loop whose counter hides in the state of one of Rust's iterators: `l..=h`, or `step_by` over a slice.
+fn iterator(rng: &mut Rng) -> Case {
+    let (mut case, mut arrays, ty) = (Case::default(), Arrays::new(rng), Ty::int(pick(rng, &[16, 32, 64])));
+    let [low, high] = [pick(rng, &[0, 1, 3]), 63].map(|most| {
+        let any = case.param("i64");
+        case.fixed(format!("and i64 {any}, {most}"))
+    });
+    let (start, end) = (arrays.pointer(&mut case, ty, 0), arrays.address(&mut case, ty, 0, &high));
+    let (is_range, enters) = (rng.bool(), case.fixed(format!("icmp ult i64 {low}, {high}")));
+    case.line(format!("br i1 {enters}, label %loop, label %done"));
+    case.line("loop:".into());
+    let at = if is_range {
+        case.named("%i", format!("phi i64 [ {low}, %entry ], [ %next, %loop ]"));
+        arrays.address(&mut case, ty, 0, "%i")
+    } else {
+        case.named("%at", format!("phi ptr [ {start}, %entry ], [ %next, %loop ]"));
+        "%at".into()
+    };
+    let old = case.fixed(format!("load {ty}, ptr {at}, align {}", ty.bits / 8));
+    let new = case.value(ty, format!("add {ty} {old}, 7"));
+    case.line(format!("store {ty} {new}, ptr {at}, align {}", ty.bits / 8));
+    let ends = if is_range {
+        let is_last = case.fixed(format!("icmp {} i64 %i, {high}", pick(rng, &["uge", "uge", "sge", "ugt"])));
+        let steps = case.fixed(format!("xor i1 {is_last}, true"));
+        let step = case.fixed(format!("zext i1 {steps} to i64"));
+        case.named("%next", format!("add nuw i64 %i, {step}"));
+        let is_past = case.fixed(format!("icmp {} i64 %next, {high}", pick(rng, &["ugt", "ugt", "sgt", "uge"])));
+        case.fixed(format!("select i1 {is_last}, i1 true, i1 {is_past}"))
+    } else {
+        let rest = case.fixed(format!("getelementptr {ty}, ptr %at, i64 1"));
+        let stride = case.fixed(format!("add i64 {low}, 1"));
+        case.named("%next", format!("getelementptr {ty}, ptr %at, i64 {stride}"));
+        let [end, rest] = [end, rest].map(|pointer| case.fixed(format!("ptrtoint ptr {pointer} to i64")));
+        let bytes = case.fixed(format!("sub nuw i64 {end}, {rest}"));
+        let left = case.fixed(format!("lshr exact i64 {bytes}, {}", (ty.bits / 8).ilog2()));
+        case.fixed(format!("icmp uge i64 {low}, {left}"))
+    };
+    case.line(format!("br i1 {ends}, label %done, label %loop"));
+    case.line("done:".into());
+    case.finish(None)
+}
 
 /// Stores and loads of one array at short distances, in any order, which close a cycle or do not.
 fn through_memory(frame: &mut Frame) {
