@@ -9,6 +9,11 @@ use crate::{Architecture, Error, Pipeline, Remark, Settings, output, targets, to
 const HOST: Platform = if cfg!(target_vendor = "apple") { Platform::Apple } else { Platform::Linux };
 
 impl Settings {
+    /// Whether any settings give code that can be loaded here.
+    pub fn suits_this_process() -> bool {
+        Image::check_host().is_ok() && Architecture::HOST.is_some_and(tools::is_native)
+    }
+
     /// These settings, for code that is to be loaded here. Unless they name a CPU, it is `native`.
     pub fn for_this_process(mut self) -> Settings {
         self.cpu.get_or_insert_with(|| "native".into());

@@ -2,11 +2,11 @@
 
 use clap::Args;
 use riffle_check::{Build, Call, Timing};
-use riffle_pipeline::Pipeline;
+use riffle_pipeline::{Emit, Pipeline, Settings};
 
 use crate::compile::Input;
 use crate::files;
-use crate::report::{Failure, Outcome};
+use crate::report::{self, Failure, Outcome};
 
 #[derive(Args)]
 pub struct Bench {
@@ -18,7 +18,11 @@ pub struct Bench {
 
 impl Bench {
     pub fn run(self) -> Outcome {
-        let settings = self.input.settings().for_this_process();
+        let settings = self.input.settings();
+        if settings.cpu.is_none() && settings.triple.is_none() && !Settings::suits_this_process() {
+            return self.show_code(Settings { remarks: true, ..settings });
+        }
+        let settings = settings.for_this_process();
         let source = self.input.read_for(&settings, false)?;
         let (_, module) = source.located(Pipeline::read(&settings, &source.text, None))?;
         let call = Call::parse(&self.call, &module)?;
@@ -42,6 +46,15 @@ impl Bench {
         let differences: String = timings.iter().filter_map(differ).collect();
         files::print(&(text + if differences.is_empty() { "all agree\n" } else { &differences }))?;
         if differences.is_empty() { Ok(()) } else { Err(Failure::ERROR) }
+    }
+
+    /// What is left to show on a machine that runs none of Riffle's code.
+    fn show_code(&self, settings: Settings) -> Outcome {
+        let source = self.input.read(true)?;
+        let compiled = source.located(settings.compile(&source.text, Emit::Assembly))?;
+        files::print(&String::from_utf8_lossy(&compiled.bytes))?;
+        report::remarks(&source, &compiled.remarks);
+        files::print("Nothing was timed: that needs AArch64, or x86-64 Linux with AVX2.\n")
     }
 }
 

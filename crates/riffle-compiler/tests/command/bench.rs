@@ -59,5 +59,7 @@ fn a_host_below_the_floor_meets_no_illegal_instruction() {
     assert_eq!(on_old_host("run in.ll blend([255,0],[0,255],2,51)", 0), "void\n%1 = [51, 204]\n");
     assert!(on_old_host("compile in.ll --cpu native", 1).contains("`--cpu x86-64-v3`"));
     assert!(on_old_host("bench in.ll --cpu x86-64-v3 blend([1],[2],1,3)", 1).contains("lacks some of x86-64-v3"));
+    let shown = on_old_host("bench in.ll blend([1],[2],1,3)", 0);
+    assert!(["umlal", "vectorized loop", "Nothing was timed"].iter().all(|part| shown.contains(part)), "{shown}");
     assert!(on_old_host("check in.ll -O0 --cpu x86-64-v3 --inputs 2", 0).contains("1 right"));
 }
