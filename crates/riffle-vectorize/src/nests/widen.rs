@@ -478,10 +478,11 @@ impl Widener<'_> {
     /// One lane of a value that is no pointer of a phi's making.
     fn lane(&mut self, value: Value, lane: u32) -> Value {
         let inst = &self.source[value];
-        match self.nest.spread(value) {
-            Spread::Uniform => self.first(value),
-            Spread::Serial => self.serials[&value],
-            _ if let Some((_, Role::Induction(step))) = self.nest.roles.iter().find(|role| role.0 == value) => {
+        let role = self.nest.roles.iter().find(|role| role.0 == value).map(|role| &role.1);
+        match (self.nest.spread(value), role) {
+            (Spread::Uniform, _) => self.first(value),
+            (Spread::Serial, _) => self.serials[&value],
+            (_, Some(Role::Induction(step))) => {
                 let (first, step, lane) =
                     (self.first(value), self.step(value, step), self.scratch.func.int(Type::I64, lane.into()));
                 advance(&mut self.builder(), first, step, lane)
@@ -526,8 +527,8 @@ impl Widener<'_> {
             .filter(|bytes| bytes % size == 0)
             .map(|bytes| bytes / size);
         let stored = access.is_store.then(|| self.vector(inst.args[0]));
-        let vector = match (elements, stored) {
-            _ if let Some(active) = self.active => {
+        let vector = match (self.active, elements, stored) {
+            (Some(active), ..) => {
                 let (first, ty) = (self.first(pointer), access.ty.vector(self.width));
                 let mut b = self.builder().located(inst.location);
                 if let Some(stored) = stored {
@@ -537,7 +538,7 @@ impl Widener<'_> {
                 let zeros = b.int(ty, 0);
                 b.push(Op::MaskedLoad(align), ty, &[first, active, zeros])
             }
-            (Some(direction @ (1 | -1)), _) => {
+            (_, Some(direction @ (1 | -1)), _) => {
                 let (first, backwards) = (self.first(pointer), mask::reverse(width));
                 let mut b = self.builder().located(inst.location);
                 let order =
@@ -552,7 +553,7 @@ impl Widener<'_> {
                 order(&mut b, loaded)
             }
             // The second half ends at the last lane, so that nothing beyond it is read.
-            (Some(apart @ 2..=MAX_DENSE_STRIDE), None) if width.is_multiple_of(2) => {
+            (_, Some(apart @ 2..=MAX_DENSE_STRIDE), None) if width.is_multiple_of(2) => {
                 let (first, half, apart) = (self.first(pointer), width * apart as usize / 2, apart as usize);
                 let mut b = self.builder().located(inst.location);
                 let [low, high] = [0, half - (apart - 1)].map(|start| {
