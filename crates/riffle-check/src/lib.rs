@@ -157,10 +157,12 @@ impl Checker<'_> {
         text: &str,
         passes: impl FnOnce(&Pipeline<'_>, &mut Module) -> Result<(), Error>,
     ) -> Result<(Vec<Symbol>, History), Error> {
-        let seen = Mutex::new((FxHashMap::default(), Vec::new()));
+        let seen = Mutex::new((FxHashMap::default(), Vec::new(), Vec::new()));
         let observer = |event: Event<'_>| {
-            let Subject::Ir(func, _) = event.subject else { return };
-            let (latest, forms) = &mut *seen.lock().unwrap_or_else(PoisonError::into_inner);
+            let Subject::Ir(func, cx) = event.subject else { return };
+            let (latest, forms, globals) = &mut *seen.lock().unwrap_or_else(PoisonError::into_inner);
+            // Each global is kept as it first was, since an early form may use one that a later pass removes.
+            globals.extend(cx.globals.values().skip(globals.len()).cloned());
             let text = event.text();
             if latest.insert(func.symbol, text.clone()).is_some_and(|before| before != text) {
                 forms.push((event.pass, func.clone()));
@@ -172,15 +174,14 @@ impl Checker<'_> {
         }
         let order = module.functions.iter().map(|func| func.symbol).collect();
         let source = module.functions.iter().map(|func| (func.symbol, func.clone())).collect();
-        let globals = module.cx.globals.clone();
         passes(&pipeline, &mut module)?;
         let object = pipeline.write(&mut module, Emit::Object)?.bytes;
-        for (symbol, global) in globals {
-            if !matches!(global.kind, GlobalKind::Removed) {
-                module.cx[symbol] = global;
+        let (_, forms, globals) = std::mem::take(&mut *seen.lock().unwrap_or_else(PoisonError::into_inner));
+        for (last, first) in module.cx.globals.values_mut().zip(globals) {
+            if !matches!(first.kind, GlobalKind::Removed) {
+                *last = first;
             }
         }
-        let forms = std::mem::take(&mut seen.lock().unwrap_or_else(PoisonError::into_inner).1);
         Ok((order, History { cx: module.cx, source, forms, object }))
     }
 

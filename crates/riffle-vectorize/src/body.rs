@@ -49,6 +49,8 @@ pub(crate) struct Facts {
     pub offset: i64,
     /// Whether it is never poison: a join of tests, or a phi that starts frozen and gathers frozen terms.
     pub frozen: bool,
+    /// Of a load that the source may skip, whether only an access of the next iteration shows its memory to be there.
+    pub is_vouched_ahead: bool,
     /// Of an input, how many of its low bits are known to be zero.
     pub zeros: u32,
 }

@@ -38,6 +38,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn load_scalar(&mut self, load: Value, iteration: u32) -> Value {
+        assert!(self.body.is_load(load), "the plan makes each scalar before its use");
         let pointer = self.guarded_address(load, iteration, 0);
         self.access_at(pointer, load, 0, self.body.func.ty(load), &[])
     }

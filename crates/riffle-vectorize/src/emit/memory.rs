@@ -84,8 +84,11 @@ impl Runs {
             let used = fields as i64 * size + others.map(|load| i64::from(body.moved(load).bytes())).sum::<i64>();
             let is_dense =
                 record <= MAX_SPARSE_FIELDS * size && size < body.register_bytes.into() || record <= 2 * used;
-            // The iteration that would show a gap to be there may never come.
-            let may_overread = body.may_leave && fields as i64 * size < record;
+            // The next iteration's load of the leading field shows a gap to be there, unless that may never be made.
+            let is_backwards = body.step(body.place(first).0) < Some(0);
+            let leading = if is_backwards { loads[start + fields.saturating_sub(1)] } else { first };
+            let may_overread =
+                (body.may_leave || body.facts[leading].is_vouched_ahead) && fields as i64 * size < record;
             // Such a row is as well loaded by itself, and the gap after the last one is then not read.
             let is_row = (MIN_ROW_BYTES..record).contains(&used)
                 && used % MIN_ROW_BYTES == 0

@@ -292,9 +292,13 @@ impl<'a> Emitter<'a> {
         scalar
     }
 
-    /// Whether a lane is loaded again for a scalar, which is cheaper than taking it from its vector.
+    /// Whether a lane is loaded again for a scalar, which is cheaper than taking it from its vector. The plan has
+    /// no scalar addresses for a look-up that it does in vectors.
     fn is_loaded_again(&self, value: Value) -> bool {
-        self.is_plain_load(value) && !self.reads_granules && !self.has_loaded_ahead
+        self.is_plain_load(value)
+            && self.body.look_up(value).is_none()
+            && !self.reads_granules
+            && !self.has_loaded_ahead
     }
 
     /// Whether a value is a load that every iteration makes, and that may go anywhere before the stores.
@@ -347,6 +351,9 @@ impl<'a> Emitter<'a> {
             let scalars: Lanes = invariants.iter().map(|&lane| self.invariant(lane)).collect();
             build_vector(&mut self.setup(), &scalars, scalars.len() as u32)
         });
+        if let Some(whole) = self.whole_vector(lanes) {
+            return whole;
+        }
         let sliced = self.load_slices(lanes);
         let mut sources = Lanes::new();
         let mut places: SmallVec<[Option<(usize, Spot)>; 8]> = SmallVec::new();
@@ -366,13 +373,11 @@ impl<'a> Emitter<'a> {
             .filter(|slot| slot.1.2.is_none())
             .map(|(at, (iteration, lane, _))| (at, lane, iteration))
             .collect();
-        let mut picks: Vec<_> = slots()
-            .flat_map(|(iteration, _, place)| {
-                (0..elements).map(move |element| {
-                    place.map(|(source, spot)| (source, spot.first + iteration as i32 * spot.stride + element))
-                })
-            })
-            .collect();
+        let mut picks = Vec::with_capacity(count as usize * elements as usize);
+        for (iteration, _, place) in slots() {
+            let start = place.map(|(source, spot)| (source, spot.first + iteration as i32 * spot.stride));
+            picks.extend((0..elements).map(|element| start.map(|(source, first)| (source, first + element))));
+        }
         let mut loose: Vec<(u32, Value)> =
             loose.into_iter().map(|(at, lane, iteration)| (at, self.scalar(lane, iteration))).collect();
         if sources.is_empty() {
@@ -391,6 +396,14 @@ impl<'a> Emitter<'a> {
         }
         let gathered = self.gather(&sources, picks.into_iter());
         loose.into_iter().fold(gathered, |vector, (at, scalar)| self.builder().insert_lane(vector, scalar, at))
+    }
+
+    /// The vector that holds just this one lane's iterations, in order, as most do.
+    fn whole_vector(&mut self, lanes: &[Value]) -> Option<Value> {
+        let &[only] = lanes else { return None };
+        let (spot, elements) = (self.spot(only)?, self.body.func.ty(only).lanes());
+        let is_in_order = (spot.first, spot.stride) == (0, elements as i32);
+        (is_in_order && self.scratch.func.ty(spot.vector).lanes() == elements * self.width).then_some(spot.vector)
     }
 
     /// A splat of an input that is in a pool, or of its extension.
@@ -434,6 +447,11 @@ fn index_in(list: &mut Lanes, value: Value) -> usize {
 fn build_vector(b: &mut Builder, scalars: &[Value], count: u32) -> Value {
     let lane = b.ty(scalars[0]);
     let repeated = || scalars.iter().cycle().take(count as usize);
+    if let [only] = *scalars
+        && let Some(bits) = b.func.bits(only)
+    {
+        return b.func.intern(lane.vector(count), Constant::Bits(bits));
+    }
     if let Some(constants) = repeated().map(|&scalar| b.func.constant(scalar).cloned()).collect() {
         return b.func.intern(lane.vector(count), Constant::vector(constants));
     }

@@ -61,6 +61,9 @@ pub(super) fn needed(flat: &Flat, plan: &Plan, can_repeat: bool) -> Result<Optio
     if !body.may_leave || plan.loads.iter().filter(is_tested).all(|load| flat.readable.contains(load)) {
         return Ok(None);
     }
+    if flat.side_exits.iter().any(|&exit| is_fed_from_after(flat, plan, exit)) {
+        return Err(Missed::SideExit("the test depends on the iteration before"));
+    }
     let size = body.func.ty(loads[0]).bytes();
     let is_in_sequence = |&load: &Value| {
         let ty = body.func.ty(load);
@@ -85,6 +88,14 @@ pub(super) fn needed(flat: &Flat, plan: &Plan, can_repeat: bool) -> Result<Optio
         return Err(Missed::SideExit("the test reads neighbouring elements of memory that may end there"));
     }
     Ok(Some(Granules { loads, width: body.register_bytes / size, approach }))
+}
+
+/// Whether an exit tests what the iteration before loaded after that exit. A step's first iteration may then leave without
+/// reading from the granule at all. The body's values are in the source's order.
+fn is_fed_from_after(flat: &Flat, plan: &Plan, exit: Value) -> bool {
+    let feeding = plan.nodes.iter().zip(plan.feeding(&[exit])).filter(|(_, feeds)| *feeds);
+    let mut read = feeding.flat_map(|(node, _)| &node.operands).flat_map(|&operand| &plan.demands[operand].lanes);
+    read.any(|&value| value > exit && flat.body.is_load(value))
 }
 
 /// How many elements of its granule come before the first that a load reads, in the order of the iterations.

@@ -384,6 +384,8 @@ impl<'a> Nest<'a> {
         let is_pure = inst.op.is_pure() && !inst.flags.contains(Flags::STRICT);
         let block = inst.block.unwrap();
         match (self.spread(value), inst.op) {
+            // A serial value comes at the end of a step, too late for a total in vectors.
+            (Spread::Serial, _) if self.totals.contains(value) => false,
             (_, Op::Jump | Op::Branch | Op::Assume) => true,
             (Spread::Serial, Op::Phi) => block == self.whole.header,
             (Spread::Serial, _) => {

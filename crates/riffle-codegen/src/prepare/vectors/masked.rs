@@ -122,6 +122,8 @@ fn load_granules(x: &mut Expander, ty: Type, pointer: Value, mask: Value) -> Val
     let (size, spare, row) = (ty.lane().bytes(), spare_slot(x, GRANULE_BYTES), Type::I8.vector(GRANULE_BYTES));
     let steady = with_same_low_bits(x, pointer);
     let address = x.push(Op::PtrToInt, Type::I64, &[steady]);
+    // Under an empty mask the pointer may be poison.
+    let address = x.unary(Op::Freeze, address);
     let skew = x.binary_int(Op::And, address, (GRANULE_BYTES - 1).into());
     let first = build!(x, PtrAdd[1](pointer, Sub({ x.int(Type::I64, 0) }, skew)));
     let skipped = x.binary_int(Op::Shr(Sign::Unsigned), skew, size.ilog2().into());

@@ -36,7 +36,10 @@ impl Flattener<'_> {
             let sure = self.cells.iter().zip(&is_sure).filter(|(other, is_sure)| **is_sure && other.base == cell.base);
             match self.lies_between(cell, sure.map(|(other, _)| other)) {
                 _ if own => {}
-                Some(needs_next) => self.flat.reads_ahead |= needs_next,
+                Some(needs_next) => {
+                    self.flat.reads_ahead |= needs_next;
+                    self.flat.body.facts[loaded].is_vouched_ahead = needs_next;
+                }
                 None => unproven.extend(&cell.loads),
             }
         }
