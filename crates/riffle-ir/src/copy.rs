@@ -7,7 +7,6 @@
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::analysis::Dominators;
 use crate::ssa::Ssa;
 use crate::{Attachments, Attr, Block, Context, Function, Op, Value};
 
@@ -155,7 +154,7 @@ impl Copier {
         if self.region == 0 {
             return false;
         }
-        let dominators = Dominators::new(func);
+        let dominators = func.dominators();
         let (mut uses, mut needed) = (Vec::new(), EntitySet::new());
         for &block in dominators.preorder() {
             for &user in

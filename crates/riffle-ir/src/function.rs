@@ -15,6 +15,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 pub use self::names::Names;
+use crate::analysis::Remembered;
 use crate::{Args, CallSite, Callee, Constant, Inst, Op, Signature, Symbol, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -76,6 +77,7 @@ pub struct Function {
     pub block_names: Names<Block>,
     /// Whether every `noalias` scope is entered outside all loops, and so holds between iterations too.
     pub scopes_span_loops: bool,
+    pub(crate) flow: Remembered,
     constants: PrimaryMap<ConstId, Constant>,
     /// Most constants are numbers of one word, whose entries take a quarter of the room.
     number_values: FxHashMap<(Type, u64), Value>,
@@ -114,6 +116,7 @@ impl Function {
             value_names: Names::default(),
             block_names: Names::default(),
             scopes_span_loops: false,
+            flow: Remembered::default(),
             constants: PrimaryMap::with_capacity(constants),
             number_values: FxHashMap::with_capacity_and_hasher(constants, FxBuildHasher),
             constant_values: FxHashMap::default(),

@@ -6,7 +6,6 @@
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use riffle_ir::analysis::{Dominators, Loops};
 use riffle_ir::{Block, Context, Function, Op, Value};
 
 /// How far up the dominator tree two uses are joined, or a block outside a loop is looked for.
@@ -17,8 +16,7 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
     if func.layout.len() < 3 {
         return false;
     }
-    let dominators = Dominators::new(func);
-    let loops = Loops::new(func, &dominators);
+    let (dominators, loops) = func.dominators_and_loops();
     let above = |block: Block| std::iter::successors(Some(block), |&block| dominators.idom(block)).take(MAX_CLIMB);
     let mut needed_in = riffle_ir::table::<Value, PackedOption<Block>>(func.values.len());
     let entry = func.entry();

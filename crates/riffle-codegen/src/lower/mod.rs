@@ -34,7 +34,6 @@ pub mod vector;
 mod wide;
 
 use cranelift_entity::EntityRef;
-use riffle_ir::analysis::{Dominators, Loops};
 use riffle_ir::{Context, Error, Flags, Function, Op, Sign, Type, Value};
 use smallvec::SmallVec;
 
@@ -111,12 +110,12 @@ impl<'a, I: Select> Lower<'a, I> {
 
     fn lower_function(mut self) -> Lowered<mir::Function<I>> {
         let func = self.func;
-        let dominators = Dominators::new(func);
+        let (dominators, loops) = func.dominators_and_loops();
         let order = dominators.reverse_postorder();
         self.usage = usage::Usage::of::<I>(func, self.cx, order);
         self.find_vector_uses();
         I::begin(&mut self);
-        self.create_blocks(order, &Loops::new(func, &dominators));
+        self.create_blocks(order, &loops);
         self.enter_function()?;
         for &block in order {
             self.enter_block(block);

@@ -6,7 +6,6 @@
 //! b: indirectbr %y, [t, u]    =>    hub: indirectbr (phi %x, %y), [t, u]
 //! ```
 
-use riffle_ir::analysis::Dominators;
 use riffle_ir::{Align, Args, Block, Builder, Context, Function, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -49,7 +48,7 @@ fn restore_dominance(func: &mut Function, cx: &Context) {
             func.split_edge(block, func[block].succs[0]);
         }
     }
-    let dominators = Dominators::new(func);
+    let dominators = func.dominators();
     let (mut slots, mut insertions) = (FxHashMap::default(), Insertions::default());
     for user in func.insts().collect::<Vec<_>>() {
         for index in 0..func[user].args.len() {

@@ -11,6 +11,7 @@ mod memory;
 mod pipes;
 
 use riffle_ir::{Context, Cost, Price};
+use smallvec::SmallVec;
 
 use self::memory::Streams;
 pub use self::pipes::Pipes;
@@ -169,12 +170,14 @@ fn advance<I: Isa>((inst, timing): &Timed<I>, times: &mut [i32], start: i32) -> 
     let time = |reg: Reg| if reg.is_virtual() { times[reg.index()] } else { start };
     let is_late = |index| timing.accumulate < timing.latency && I::is_read_late(inst, index);
     let delay = |index| i32::from(if is_late(index) { timing.accumulate } else { timing.latency });
-    let inputs = (inst.def_count as usize..inst.regs.len()).map(|index| time(inst.regs[index]) + delay(index));
-    let reads_flags = inst.effects().contains(Effects::READS_FLAGS);
-    let flags = times[times.len() - 1];
-    let done = inputs.chain(reads_flags.then(|| flags + delay(0))).max().unwrap_or(start + i32::from(timing.latency));
-    inst.defs().iter().filter(|def| def.is_virtual()).for_each(|def| times[def.index()] = done);
-    if inst.effects().contains(Effects::WRITES_FLAGS) {
+    let (effects, (defs, uses)) = (inst.effects(), inst.regs.split_at(inst.def_count.into()));
+    let mut done = effects.contains(Effects::READS_FLAGS).then(|| times[times.len() - 1] + delay(0));
+    for (index, &reg) in (defs.len()..).zip(uses) {
+        done = done.max(Some(time(reg) + delay(index)));
+    }
+    let done = done.unwrap_or(start + i32::from(timing.latency));
+    defs.iter().filter(|def| def.is_virtual()).for_each(|def| times[def.index()] = done);
+    if effects.contains(Effects::WRITES_FLAGS) {
         times[times.len() - 1] = done;
     }
     done
@@ -182,10 +185,11 @@ fn advance<I: Isa>((inst, timing): &Timed<I>, times: &mut [i32], start: i32) -> 
 
 /// How much later the slowest phi is with each iteration.
 fn recurrence<I: Isa>(header: &BlockData<I>, body: &[Timed<I>], times: &mut [i32]) -> f32 {
+    let slice = feeding_phis(header, body, times.len());
     let mut iterate = || {
-        let mut arrivals = Vec::new();
+        let mut arrivals = SmallVec::<[i32; 16]>::new();
         for _ in 0..TIMED_ITERATIONS {
-            follow_data(body, times);
+            slice.iter().rev().for_each(|inst| _ = advance(inst, times, 0));
             arrivals = header
                 .phis
                 .iter()
@@ -197,6 +201,26 @@ fn recurrence<I: Isa>(header: &BlockData<I>, body: &[Timed<I>], times: &mut [i32
     };
     let (settled, timed) = (iterate(), iterate());
     timed.iter().zip(settled).map(|(late, early)| late - early).max().unwrap_or(0) as f32 / TIMED_ITERATIONS as f32
+}
+
+/// The backward slice of the phis, last instruction first. The last of the `places` stands for the flags.
+fn feeding_phis<'b, 'a, I: Isa>(
+    header: &BlockData<I>,
+    body: &'b [Timed<'a, I>],
+    places: usize,
+) -> Vec<&'b Timed<'a, I>> {
+    let (mut is_needed, mut slice) = (vec![false; places], Vec::with_capacity(body.len()));
+    header.phis.iter().flat_map(|phi| &phi.args).for_each(|arg| is_needed[arg.index()] = true);
+    for timed @ (inst, _) in body.iter().rev() {
+        let effects = inst.effects();
+        let gives_flags = effects.contains(Effects::WRITES_FLAGS) && std::mem::take(&mut is_needed[places - 1]);
+        if gives_flags || inst.defs().iter().any(|def| def.is_virtual() && is_needed[def.index()]) {
+            inst.uses().iter().filter(|reg| reg.is_virtual()).for_each(|reg| is_needed[reg.index()] = true);
+            is_needed[places - 1] |= effects.contains(Effects::READS_FLAGS);
+            slice.push(timed);
+        }
+    }
+    slice
 }
 
 /// What the allocator would add to the body, for each register class.

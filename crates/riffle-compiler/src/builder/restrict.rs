@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 
-use riffle_ir::analysis::{Dominators, Loops};
 use riffle_ir::{self as ir, Attr, MetadataKind, NodeId, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -80,8 +79,8 @@ impl FunctionBuilder<'_> {
                 ir::Node::Tuple { distinct, operands: nodes.map(ir::Operand::Node).collect() }
             })
         };
-        let dominators = Dominators::new(func);
-        let (loops, escaped) = (Loops::new(func, &dominators), escaped_pointers(func));
+        let (dominators, loops) = func.dominators_and_loops();
+        let escaped = escaped_pointers(func);
         let mut lists: FxHashMap<ir::Value, Vec<(MetadataKind, Vec<NodeId>)>> = FxHashMap::default();
         let mut list = |value: ir::Value, kind: MetadataKind, node: NodeId| {
             let own = lists.entry(value).or_default();

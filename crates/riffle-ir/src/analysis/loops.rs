@@ -1,6 +1,7 @@
 //! The natural loops, found from their back edges, inner ones first. An irreducible cycle is no loop.
 
 use std::ops::Index;
+use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
@@ -17,9 +18,7 @@ const MAX_HEIGHT: u32 = 32;
 pub struct LoopId(u32);
 entity_impl!(LoopId, "loop");
 
-/// The search for a loop's blocks starts with room for this many.
-const USUAL_PENDING: usize = 30;
-
+#[derive(Clone)]
 pub struct Loop<N = Block> {
     pub header: N,
     pub parent: Option<LoopId>,
@@ -32,6 +31,7 @@ pub struct Loop<N = Block> {
     pub latches: SmallVec<[N; 2]>,
 }
 
+#[derive(Clone)]
 pub struct Loops<N = Block> {
     loops: PrimaryMap<LoopId, Loop<N>>,
     innermost: Vec<PackedOption<LoopId>>,
@@ -42,7 +42,7 @@ pub struct Loops<N = Block> {
 impl<N: EntityRef + 'static> Loops<N> {
     pub fn new(graph: &impl Graph<Node = N>, dominators: &Dominators<N>) -> Self {
         let mut forest = Loops { loops: PrimaryMap::new(), innermost: Vec::new(), known: graph.node_count() };
-        let mut pending = Vec::new();
+        let mut pending = SmallVec::new();
         let mut heights = SmallVec::<[u32; 16]>::new();
         for &header in dominators.preorder().iter().rev() {
             let preds = graph.preds(header);
@@ -53,7 +53,6 @@ impl<N: EntityRef + 'static> Loops<N> {
             if !pending.is_empty() {
                 if forest.is_empty() {
                     forest.innermost = vec![None.into(); graph.node_count()];
-                    pending.reserve(USUAL_PENDING);
                 }
                 let height = forest.claim_blocks(graph, dominators, header, &mut pending, &heights);
                 if height == MAX_HEIGHT {
@@ -85,7 +84,7 @@ impl<N: EntityRef + 'static> Loops<N> {
         graph: &impl Graph<Node = N>,
         dominators: &Dominators<N>,
         header: N,
-        pending: &mut Vec<N>,
+        pending: &mut SmallVec<[N; 32]>,
         heights: &[u32],
     ) -> u32 {
         let (latches, mut height) = (SmallVec::from_slice(pending), 1);
@@ -151,15 +150,17 @@ impl<N: EntityRef + 'static> Loops<N> {
         self.nest(node).find(|&around| around >= id) == Some(id)
     }
 
-    /// Records a new node as part of a loop, or of none. It goes last in `blocks`.
-    pub fn add_node(&mut self, node: N, mut around: Option<LoopId>) {
-        if self.innermost.len() <= node.index() {
-            self.innermost.resize(node.index() + 1, None.into());
+    /// Records a new node as part of a loop, or of none. It goes last in `blocks`. Others who share the forest keep it
+    /// as it was.
+    pub fn add_node(self: &mut Arc<Self>, node: N, mut around: Option<LoopId>) {
+        let forest = Arc::make_mut(self);
+        if forest.innermost.len() <= node.index() {
+            forest.innermost.resize(node.index() + 1, None.into());
         }
-        self.innermost[node.index()] = around.into();
+        forest.innermost[node.index()] = around.into();
         while let Some(id) = around {
-            self.loops[id].blocks.push(node);
-            around = self[id].parent;
+            forest.loops[id].blocks.push(node);
+            around = forest[id].parent;
         }
     }
 
@@ -194,7 +195,7 @@ impl Loops {
     }
 
     /// The preheader, made if need be, unless an edge into the loop cannot be split. Dominators do not know a new one.
-    pub fn ensure_preheader(&mut self, func: &mut Function, id: LoopId) -> Option<Block> {
+    pub fn ensure_preheader(self: &mut Arc<Self>, func: &mut Function, id: LoopId) -> Option<Block> {
         let header = self[id].header;
         let outside: crate::Blocks =
             func[header].preds.iter().copied().filter(|&pred| !self.contains(id, pred)).collect();

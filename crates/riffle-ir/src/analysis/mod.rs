@@ -8,6 +8,7 @@ pub mod induction;
 mod loops;
 pub mod polynomial;
 pub mod ranges;
+mod remembered;
 mod tbaa;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ mod uses;
 use cranelift_entity::EntityRef;
 pub use dominators::Dominators;
 pub use loops::{Loop, LoopId, Loops};
+pub(crate) use remembered::Remembered;
 pub use uses::Uses;
 
 use crate::{Block, Function};

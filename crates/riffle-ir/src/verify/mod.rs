@@ -197,13 +197,13 @@ impl Verifier<'_> {
 
     fn instructions(&self) -> Result<(), Error> {
         let func = self.func;
-        let dominators = (func.layout.len() > 1).then(|| Dominators::new(func));
+        let dominators = (func.layout.len() > 1).then(|| func.dominators());
         let mut types = smallvec::SmallVec::<[Type; 8]>::new();
         for value in func.insts() {
             let inst = &func[value];
             types.clear();
             for (index, &arg) in inst.args.iter().enumerate() {
-                if let Err(fault) = self.availability(value, index, arg, dominators.as_ref()) {
+                if let Err(fault) = self.availability(value, index, arg, dominators.as_deref()) {
                     return self.fail(value, fault);
                 }
                 types.push(func.ty(arg));

@@ -1,6 +1,8 @@
 //! Lifts assumptions out of a nest. What an inner loop assumes of its starts is restated for all that they become in the
 //! loop around it: a distance of `a - b` in one row becomes `a - b + y * (pitch_a - pitch_b)`, for every `y`.
 
+use std::sync::Arc;
+
 use super::{Assumptions, Avoidance, Test};
 use crate::analysis::affine::Affine;
 use crate::analysis::evolution::{Count, Evolver, NoWrap, Span, Sweep};
@@ -38,7 +40,7 @@ impl LoopTest {
     }
 
     /// Computes whether it fails, where the builder is. The lifted parts go to their loops' preheaders.
-    pub fn build_fails(&self, b: &mut Builder, loops: &mut Loops) -> Value {
+    pub fn build_fails(&self, b: &mut Builder, loops: &mut Arc<Loops>) -> Value {
         let mut fails = None;
         for (id, test) in self.parts.iter().rev() {
             let outer = if *id == self.id { None } else { loops.ensure_preheader(b.func, *id) };

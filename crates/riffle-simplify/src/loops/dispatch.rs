@@ -7,6 +7,8 @@
 //!             if (w >= 16) vector loop;         else the tests as they were
 //! ```
 
+use std::sync::Arc;
+
 use riffle_ir::analysis::{LoopId, Loops};
 use riffle_ir::{Args, Block, Builder, Flags, Function, Inst, Op, Value};
 
@@ -89,7 +91,13 @@ fn hoisted(b: &mut Builder, loops: &Loops, outer: LoopId, value: Value) -> Value
     b.insert(Inst { args, ..inst })
 }
 
-fn join(func: &mut Function, loops: &mut Loops, (outer, preheader): (LoopId, Block), target: Block, steps: &[Step]) {
+fn join(
+    func: &mut Function,
+    loops: &mut Arc<Loops>,
+    (outer, preheader): (LoopId, Block),
+    target: Block,
+    steps: &[Step],
+) {
     let ((last, _), (top, _)) = (steps[0], steps[steps.len() - 1]);
     let mut all = None;
     for &(block, holds) in steps.iter().rev() {

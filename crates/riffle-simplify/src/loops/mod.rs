@@ -17,6 +17,8 @@ pub mod unroll;
 pub mod versions;
 pub mod widen;
 
+use std::sync::Arc;
+
 use riffle_ir::analysis::{Dominators, LoopId, Loops};
 use riffle_ir::{Block, Context, Function, MetadataKind, Op};
 use rustc_hash::FxHashSet;
@@ -26,8 +28,8 @@ use crate::preview::cost;
 
 /// A function's loops. Each has a preheader and one latch of its own, unless an edge could not be split.
 pub struct Forest {
-    pub dominators: Dominators,
-    pub loops: Loops,
+    pub dominators: Arc<Dominators>,
+    pub loops: Arc<Loops>,
 }
 
 impl Forest {
@@ -44,10 +46,7 @@ impl Forest {
     }
 
     pub fn as_it_is(func: &Function) -> Option<Forest> {
-        // In any order of the blocks, a loop has an edge that leads back.
-        let may_loop = func.layout.len() > 1 && !crate::flow::loop_headers(func, &func.layout).is_empty();
-        let dominators = may_loop.then(|| Dominators::new(func))?;
-        let loops = Loops::new(func, &dominators);
+        let (dominators, loops) = (func.layout.len() > 1).then(|| func.dominators_and_loops())?;
         (!loops.is_empty()).then_some(Forest { dominators, loops })
     }
 

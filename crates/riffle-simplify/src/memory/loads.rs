@@ -11,6 +11,7 @@
 
 use std::cell::OnceCell;
 use std::ops::Range;
+use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use riffle_ir::analysis::{Dominators, Loops};
@@ -46,7 +47,7 @@ struct Search<'a> {
     func: &'a mut Function,
     cx: &'a Context,
     aliases: LazyAliases,
-    loops: Option<Loops>,
+    loops: Option<Arc<Loops>>,
     events: Vec<Event>,
     events_of: SecondaryMap<Block, Range<usize>>,
     /// The last search that came through each block.
@@ -121,7 +122,7 @@ impl Search<'_> {
         block: Block,
         [index, earlier]: [usize; 2],
         span: Span,
-        dominators: &'d OnceCell<Dominators>,
+        dominators: &'d OnceCell<Arc<Dominators>>,
         ssa: &mut Option<Ssa<'d>>,
     ) -> Option<()> {
         let (load, before) = (self.events[index].value, self.events_of[block].start..index);
@@ -134,7 +135,7 @@ impl Search<'_> {
             Found::Nothing if self.func.block_of(span.base) == Some(block) || block == self.func.entry() => {
                 return None;
             }
-            Found::Nothing => dominators.get_or_init(|| Dominators::new(self.func)),
+            Found::Nothing => dominators.get_or_init(|| self.func.dominators()),
         };
         let known = self.in_predecessors(load, span, block, before, dominators)?;
         let ssa = ssa.get_or_insert_with(|| Ssa::new(self.func, dominators));
@@ -248,7 +249,7 @@ impl Search<'_> {
         before: Range<usize>,
         dominators: &Dominators,
     ) -> Option<Vec<(Block, Value)>> {
-        self.loops.get_or_insert_with(|| Loops::new(self.func, dominators));
+        self.loops.get_or_insert_with(|| self.func.loops());
         let (mut sources, mut missing) = (Vec::new(), None);
         for index in 0..self.func[block].preds.len() {
             let pred = self.func[block].preds[index];

@@ -2,7 +2,6 @@
 //! operands are too, is only numbered. What the branches above a block prove is worked out when a rule first runs
 //! there, so a part of the function where nothing has changed costs little.
 
-use riffle_ir::analysis::Dominators;
 use riffle_ir::analysis::ranges::Ranges;
 use riffle_ir::{Block, Context, Flags, Function, Location, Op, Value, table};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -32,7 +31,7 @@ struct Scope {
 /// Returns whether any instruction was rewritten. Rules are tried only near what differs from `folded`, which is
 /// brought up to date.
 pub fn run(func: &mut Function, cx: &Context, stage: Stage, folded: &mut Snapshot) -> bool {
-    let dominators = Dominators::new(func);
+    let dominators = func.dominators();
     let mut notes = table::<Value, Note>(func.values.len() + func.values.len() / 8 + 4);
     let mut count = 0;
     for &block in &func.layout {

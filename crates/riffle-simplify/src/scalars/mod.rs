@@ -57,7 +57,7 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
     if !has_candidates(func) {
         return false;
     }
-    let dominators = Dominators::new(func);
+    let dominators = func.dominators();
     for round in 0..ROUNDS {
         let mut objects = Objects::find(func, cx, &dominators);
         if objects.list.iter().all(|object| object.escapes) {

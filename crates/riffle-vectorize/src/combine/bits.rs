@@ -76,17 +76,56 @@ impl Combiner<'_> {
         Some(Number { value: self.out.binary_int(Shl, word, first.into()), range: Range::full(bits) })
     }
 
-    /// `shuffle(words) & constants == 0`, where each constant lies in one narrow piece of its word, tests that piece.
+    /// A comparison of `words & constants` with zero. `words >> counts & 1` is one too, and so needs no shift.
     pub(super) fn test_bits(&mut self, original: Value, predicate: IntPredicate) -> Option<Number> {
-        let func = &*self.out.func;
-        let masked = find!(func, original, ICmp[Eq | Ne](masked, 0) => masked)?;
+        let masked = find!(self.out.func, original, ICmp[Eq | Ne](masked, 0) => masked)?;
         let [words, constants] = self.single(masked, And)?;
+        let shifted = self.single(words, Shr(Unsigned)).filter(|_| self.out.func.is_number(constants, 1));
+        let masked = match shifted {
+            Some([words, counts]) => self.pick_bits(original, words, counts),
+            None => self.mask_pieces(original, words, &self.constant_lanes(constants)?),
+        }?;
+        let args = [masked, self.out.func.int(self.out.func.ty(masked), 0)];
+        Some(Number { value: self.out.emit(ICmp(predicate), self.out.func.ty(original), &args), range: Range::full(1) })
+    }
+
+    /// `words & 1 << counts`, if the counts differ by lane, and the shift folds or is a look-up.
+    fn pick_bits(&mut self, test: Value, words: Value, counts: Value) -> Option<Value> {
+        let (func, most) = (&*self.out.func, self.range(counts).max(Unsigned));
+        let is_uniform = func.bits(counts).is_some() || splat_scalar(func, counts).is_some();
+        if is_uniform || !func.ty(words).is_vector() || most > func.ty(words).top_bit() as i128 {
+            return None;
+        }
+        let (x, goal) = (self.number(words), self.usages[test].goal);
+        let bits = self.width(most as u32 + 1, &[x], goal);
+        let picked = match self.constant_lanes(counts) {
+            Some(counts) => {
+                let constants: SmallVec<[u64; 16]> = counts.iter().map(|count| 1 << count).collect();
+                if let Some(masked) = self.mask_pieces(test, words, &constants) {
+                    return Some(masked);
+                }
+                let lanes = constants.iter().map(|&constant| Constant::Bits(constant.into()));
+                self.out.func.intern(self.out.func.ty(words).with_int(bits), Constant::vector(lanes.collect()))
+            }
+            None if bits == 8 && !self.out.is_free(counts) && self.has_table(words, 8, 8) => {
+                let indices = self.at(self.number(counts), 8);
+                self.look_up(counts, indices, &[1, 2, 4, 8, 16, 32, 64, 128]).value
+            }
+            None => return None,
+        };
+        let x = self.at(x, bits);
+        Some(self.out.binary(And, x, picked))
+    }
+
+    /// `shuffle(words) & constants` in narrower lanes, where each constant lies in one such piece of its word.
+    fn mask_pieces(&mut self, test: Value, words: Value, constants: &[u64]) -> Option<Value> {
+        let func = &*self.out.func;
         let (source, _, lanes) = func.shuffle(words)?;
-        let (source, constants) = (splat_scalar(func, words).unwrap_or(source), self.constant_lanes(constants)?);
+        let source = splat_scalar(func, words).unwrap_or(source);
         let (ty, full, count, lanes) =
             (func.ty(words), func.ty(source).lane_bits(), func.ty(source).lanes(), lanes.clone());
         // The mask is best made in the lanes of the values that it chooses between.
-        let bits = lane_for(self.usages[original].goal.lane);
+        let bits = lane_for(self.usages[test].goal.lane);
         let piece = |constant: u64| (constant.trailing_zeros() / bits).min(full / bits - 1);
         if bits >= full
             || count >= ty.lanes()
@@ -105,8 +144,7 @@ impl Combiner<'_> {
                 (lanes[lane] as u32 * full / bits + piece(constants[lane])) as usize
             }),
         );
-        let args = [self.out.binary(And, spread, narrow), self.out.func.int(ty.with_int(bits), 0)];
-        Some(Number { value: self.out.emit(ICmp(predicate), ty.with_int(1), &args), range: Range::full(1) })
+        Some(self.out.binary(And, spread, narrow))
     }
 
     /// The number of set bits in each byte of a `Ctpop`'s operand, if that is all that the target can count.

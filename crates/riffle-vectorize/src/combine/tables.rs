@@ -172,11 +172,11 @@ impl Combiner<'_> {
         Some(self.look_up(original, indices, &(first..=last).map(entry).collect::<Vec<_>>()))
     }
 
-    fn has_table(&self, like: Value, entries: u32, bits: u32) -> bool {
+    pub(super) fn has_table(&self, like: Value, entries: u32, bits: u32) -> bool {
         entries * bits / 8 <= MAX_BYTES && self.is_native(LookUp, like, 8)
     }
 
-    fn look_up(&mut self, original: Value, indices: Value, entries: &[i128]) -> Number {
+    pub(super) fn look_up(&mut self, original: Value, indices: Value, entries: &[i128]) -> Number {
         let ty: Type = self.out.func.ty(indices);
         let count = entries.len().next_multiple_of((ROW_BYTES * 8 / ty.lane_bits()) as usize);
         let lanes = (0..count).map(|at| Constant::int(ty.lane(), entries[at.min(entries.len() - 1)]));

@@ -11,8 +11,9 @@ use super::carried::{Carried, CarryKind};
 use super::dependence::Dependences;
 use super::flatten::{Flat, has_gather};
 use super::granules::{self, Approach, Approaching, Granules};
-use super::objective::{Estimate, Objective, Trips};
+use super::objective::{Estimate, Objective};
 use super::step::{self, LoopPlan, Pace, Shape, Stage};
+use super::trips::Trips;
 use super::{Forecast, Hints, Missed, quick};
 use crate::plan::Strategy;
 
@@ -43,9 +44,15 @@ const MAX_ACCUMULATORS: u32 = 4;
 const MAX_PRICED: usize = 3;
 /// With more fields in a record than this, only packing is tried, if it finds anything.
 const MAX_FIELDS_ACROSS: usize = 8;
-/// Wider steps often gain more than is foreseen, as when accesses pair up. So if they will have to be priced, then until
-/// one of a plan's has been, their scores are taken to be lower by this factor.
+/// A wider step of packed code often gains more than is foreseen, as when its vectors come to fill registers. So until
+/// one has been priced, their scores are taken to be lower by this factor.
 const HOPE: f32 = 0.9;
+/// Any other that may not fit the registers is seldom as good as its promise.
+const DOUBT: f32 = 1.05;
+/// Half a step is priced if more than one instruction in this many of a whole one is a reload.
+const INSTRUCTIONS_PER_SPILL: u32 = 6;
+/// Lanes of this many bits cross between a register's halves in one instruction.
+const FREELY_PERMUTED_BITS: u32 = 32;
 
 pub(super) struct Chooser<'a> {
     pub func: &'a Function,
@@ -62,6 +69,8 @@ pub(super) struct Chooser<'a> {
     pub can_repeat: bool,
     pub test_instructions: u32,
     pub has_erratic_branch: bool,
+    /// The share of the flattened body that a scalar iteration runs.
+    pub run_share: f32,
     pub is_nested: bool,
     pub arrays: usize,
     /// Whether the scalar loop could be unrolled instead.
@@ -133,6 +142,8 @@ impl Chooser<'_> {
         let scalar = scalar.ok_or(Missed::Unpriced)?;
         let (mut cost, entry) = (scalar.price.body, &mut self.weighed[scalar.entry]);
         entry.chosen = true;
+        cost.throughput *= self.run_share;
+        entry.cycles = cost.cycles();
         if self.has_erratic_branch {
             cost.throughput += BRANCH_CYCLES;
             if cost.throughput > cost.latency {
@@ -199,7 +210,8 @@ impl Chooser<'_> {
             return Err(Missed::Unprofitable(None));
         }
         let (iteration, instructions) = quick::instructions(flat, plan, self.model, width);
-        let scalar_cycles = iteration as f32 / SIMPLE_RATE + if self.has_erratic_branch { BRANCH_CYCLES } else { 0.0 };
+        let scalar_cycles =
+            iteration as f32 * self.run_share / SIMPLE_RATE + if self.has_erratic_branch { BRANCH_CYCLES } else { 0.0 };
         let objective =
             Objective::new(self.trips, scalar_cycles, self.test_instructions as f32 / SIMPLE_RATE, iteration);
         let (instructions, step) = (instructions as f32, instructions as f32 / SIMPLE_RATE);
@@ -259,25 +271,25 @@ impl Chooser<'_> {
 
     /// The widest step that the dependences and the trip count allow.
     fn widest(&self) -> u32 {
-        let most = match self.trips {
-            Trips::Exactly(count) | Trips::AtMost(count) => count.clamp(1, MAX_WIDTH.into()) as u32,
-            Trips::Short => MAX_WIDTH,
-        };
+        let most = self.trips.most().clamp(1, MAX_WIDTH.into()) as u32;
         1 << most.min(self.dependences.max_width).ilog2()
     }
 
-    /// Prices one register-filling step of a plan, and half of one if that spills or permutes between a register's halves.
+    /// Prices one register-filling step of a plan, and half of one if that spills much or permutes between a register's halves.
     fn add_singles<'p>(&mut self, flat: &Flat, plan: &'p LoopPlan, priced: &mut Vec<Priced<'p>>) {
         let (least, shape) = (self.narrowest(plan), |width| Shape { width, accumulators: 1, pace: Pace::Even });
         let width = self.hints.width.unwrap_or_else(|| natural_width(flat, plan)).max(least).min(self.widest());
         let Some(full) = (width >= least).then(|| self.weigh(flat, plan, shape(width))).flatten() else { return };
         let func = &full.stage.scratch.func;
         let permutes = |value| {
-            func.shuffle(value)
-                .is_some_and(|(.., lanes)| mask::splat_lane(lanes).is_none() && mask::sequence_start(lanes).is_none())
+            func.shuffle(value).is_some_and(|(.., lanes)| {
+                let is_plain = mask::splat_lane(lanes).is_some() || mask::sequence_start(lanes).is_some();
+                func.ty(value).lane_bits() < FREELY_PERMUTED_BITS && !is_plain
+            })
         };
         let may_cross = self.model.permute_bits() < self.model.vector_bits() && func.insts().any(permutes);
-        let tries_half = (full.price.body.spills > 0 || may_cross) && width / 2 >= least && self.hints.width.is_none();
+        let spills = full.price.body.spills * INSTRUCTIONS_PER_SPILL > full.price.body.instructions;
+        let tries_half = (spills || may_cross) && width / 2 >= least && self.hints.width.is_none();
         let half = tries_half.then(|| self.weigh(flat, plan, shape(width / 2))).flatten();
         // A half step stands for all the wider ones too, which would cross or spill again.
         priced.push(half.filter(|half| 2.0 * half.price.body.cycles() < full.price.body.cycles()).unwrap_or(full));
@@ -289,17 +301,23 @@ impl Chooser<'_> {
         for (single, step) in priced.iter().enumerate() {
             let (width, most) = (step.stage.shape.width, self.widest() / step.stage.shape.width);
             let asked = self.hints.interleave.or(self.func.prefers_size().then_some(1));
-            let factors = asked.map_or(1..=most, |asked| asked.min(most)..=asked.min(most));
+            // Beyond twice what surely fits the registers, a step spills more than it gains.
+            let twice = 2 * step.price.body.room.max(1);
+            let plausible = most.min(if step.plan.plan.is_packed() { twice.next_power_of_two() } else { twice });
+            let factors = asked.map_or(1..=plausible, |asked| asked.min(most)..=asked.min(most));
             for factor in (0..=most.ilog2()).map(|power| 1 << power).filter(|factor| factors.contains(factor)) {
                 let (main, own) = (self.estimate(flat, step, width * factor), (factor == 1).then_some(single));
                 candidates.push(self.complete(flat, objective, step, Candidate::alone(single, own, main)));
             }
         }
-        let mut is_explored =
-            Vec::from_iter(priced.iter().map(|single| self.hints.is_forecast || single.price.body.room > 1));
+        let is_hopeful = |single: &Priced| single.plan.plan.is_packed() && single.price.body.room <= 1;
+        let mut is_explored = Vec::from_iter(priced.iter().map(|single| self.hints.is_forecast || !is_hopeful(single)));
+        let fits = |single: &Priced, width: u32| width / single.stage.shape.width <= single.price.body.room;
         for _ in 0..MAX_PRICED {
-            let rank = |other: &Candidate| {
-                other.score * if other.own.is_some() || is_explored[other.single] { 1.0 } else { HOPE }
+            let rank = |other: &Candidate| match other.own {
+                None if !is_explored[other.single] => other.score * HOPE,
+                None if !fits(&priced[other.single], other.main.width) => other.score * DOUBT,
+                _ => other.score,
             };
             let at = (0..candidates.len()).min_by(|&a, &b| rank(&candidates[a]).total_cmp(&rank(&candidates[b])))?;
             let Candidate { single, own, main: Estimate { width, .. }, .. } = candidates[at];
@@ -311,7 +329,7 @@ impl Chooser<'_> {
             let shape = Shape { width, accumulators, pace: Pace::Even };
             if self.hints.is_forecast {
                 return Some(Candidate { own: Some(single), ..candidates[at] });
-            } else if width / priced[single].stage.shape.width <= priced[single].price.body.room {
+            } else if fits(&priced[single], width) {
                 priced.push(self.foresee(flat, &priced[single], shape, candidates[at].main));
                 return Some(Candidate { own: Some(priced.len() - 1), ..candidates[at] });
             }

@@ -8,6 +8,7 @@ use riffle_ir::analysis::Dominators;
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::induction::{Cycle, ExitTest};
 use riffle_ir::{Attr, Block, Context, Function, Op, Value, libm};
+use smallvec::SmallVec;
 
 use super::Missed;
 
@@ -66,6 +67,25 @@ impl Exits {
 
     pub fn has_slow_path(&self, cycle: Cycle) -> bool {
         self.blocks.len() < cycle.loops[cycle.id].blocks.len()
+    }
+
+    /// The share of the blocks' instructions that one iteration runs, if each way of an invariant branch is as likely as
+    /// another. Vectors run them all. The arms of other branches count in full, as mispredictions fetch both.
+    pub fn run_share(&self, func: &Function, cycle: Cycle) -> f32 {
+        let mut chances = SmallVec::<[f32; 8]>::from_elem(0.0, self.blocks.len());
+        let (mut run, mut all) = (0.0, 0.0);
+        for (index, &block) in self.blocks.iter().enumerate() {
+            let chance = if index == 0 || block == cycle.latch { 1.0 } else { chances[index].min(1.0) };
+            let size = func[block].insts.len() as f32;
+            (run, all) = (run + chance * size, all + size);
+            let condition = func.terminator(block).and_then(|branch| func[branch].args.first());
+            let is_invariant = condition.is_some_and(|&condition| cycle.is_invariant(func, condition));
+            let ways = if is_invariant { func[block].succs.len() } else { 1 };
+            for later in func[block].succs.iter().filter_map(|succ| self.blocks.iter().position(|own| own == succ)) {
+                chances[later] += chance / ways as f32;
+            }
+        }
+        run / all
     }
 
     /// Whether the scalar loop has a branch within it that the data decides, and that nothing says is predictable.

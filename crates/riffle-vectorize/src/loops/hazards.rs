@@ -4,6 +4,8 @@
 //! Two bases that move at one rate keep their distance, so only distances below a step's length are hazards, and a
 //! narrower step has fewer. Of others, all that they span must be apart.
 
+use std::sync::Arc;
+
 use riffle_ir::analysis::alias::Aliases;
 use riffle_ir::analysis::evolution::{Evolution, Evolver, Span};
 use riffle_ir::analysis::induction::{Cycle, ExitTest};
@@ -211,7 +213,7 @@ pub(super) struct Guard {
 
 impl Guard {
     /// Whether all vector steps would be wrong, and whether the widest would. Lifted tests go before their loops.
-    pub fn build(&self, b: &mut Builder, loops: &mut Loops) -> [Value; 2] {
+    pub fn build(&self, b: &mut Builder, loops: &mut Arc<Loops>) -> [Value; 2] {
         [&self.fixed, &self.wide].map(|test| match test {
             Some(test) => test.build_fails(b, loops),
             None => b.int(Type::I1, 1),

@@ -25,7 +25,10 @@ mod skeleton;
 mod step;
 mod stream;
 mod tables;
+mod trips;
 mod unroll;
+
+use std::sync::Arc;
 
 use analysis::Analysis;
 use choose::{Choice, Chooser};
@@ -33,13 +36,14 @@ use flatten::Flat;
 pub(crate) use forecast::{Forecast, Forecaster};
 use hints::Hints;
 use missed::{Hindrance, Missed, Wording};
-use objective::Trips;
 use reentry::Reentry;
 use riffle_ir::analysis::alias::Aliases;
-use riffle_ir::analysis::induction::{Cycle, ExitTest};
+use riffle_ir::analysis::induction::Cycle;
 use riffle_ir::analysis::{Dominators, LoopId, Loops, Uses};
 use riffle_ir::{Block, Context, CostModel, Flags, Function, Remark, Type, Value, WeighedPlan};
 use skeleton::{Ending, ExitValue, Skeleton};
+
+use trips::Trips;
 
 use crate::Options;
 use crate::nests::packed_cycles;
@@ -61,8 +65,7 @@ pub fn vectorize_loops(
     if func.layout.len() < 2 || model.vector_bits() == 0 {
         return false;
     }
-    let dominators = Dominators::new(func);
-    let mut loops = Loops::new(func, &dominators);
+    let (dominators, mut loops) = func.dominators_and_loops();
     let headed =
         |&block: &Block| loops.innermost(block).filter(|&id| loops[id].header == block && loops[id].is_innermost);
     // In this order a loop's results get their phis before any new code can use them.
@@ -132,7 +135,7 @@ struct Decision {
 
 impl LoopVectorizer<'_> {
     /// Returns what was done, if remarks are wanted.
-    fn run(&mut self, func: &mut Function, loops: &mut Loops, id: LoopId) -> Result<String, Missed> {
+    fn run(&mut self, func: &mut Function, loops: &mut Arc<Loops>, id: LoopId) -> Result<String, Missed> {
         let mut decision = self.decide(func, loops, id)?;
         let cycle = Cycle::new(func, loops, id).ok_or(Missed::Shape)?;
         let (header, latch, mut reentry) = (cycle.header, cycle.latch, None);
@@ -140,8 +143,9 @@ impl LoopVectorizer<'_> {
             let preheader = loops.ensure_preheader(func, id).ok_or(Missed::Shape)?;
             let opened = Reentry::open(func, preheader, header).ok_or(Missed::Shape)?;
             // A loop that gains only from its own start stays scalar after a slow path.
-            if let Ok(from_anywhere) = self.decide(func, loops, id) {
-                (decision, reentry) = (from_anywhere, Some(opened));
+            match self.decide(func, loops, id) {
+                Ok(from_anywhere) => (decision, reentry) = (from_anywhere, Some(opened)),
+                Err(_) => opened.abandon(func),
             }
         }
         let resume = self.splice(func, loops, id, &decision)?;
@@ -178,25 +182,14 @@ impl LoopVectorizer<'_> {
         }
         let mut analysis = self.analyze(func, cycle, licence)?;
         let can_repeat = analysis.can_repeat();
-        let Analysis { exits, last, flat, carried, dependences, hazards, .. } = &mut analysis;
+        let Analysis { exits, flat, .. } = &mut analysis;
         flat.body.pools = pools::find(func, cx, &mut self.aliases.affine, &flat.body, self.model.permute_bits() / 8);
         let ending = match exits.from_latch_alone {
             Some(exit) if !flat.defers_store && !flat.body.may_leave => self.ending(func, cycle, flat, exit),
             _ => None,
         };
-        let is_steady = exits.counted.iter().any(|test| is_steady(func, loops, id, test));
-        let trips = match *last {
-            _ if !exits.side.is_empty()
-                && exits.from_latch_alone.is_none()
-                && !is_steady
-                && loops[id].parent.is_some() =>
-            {
-                Trips::Short
-            }
-            Some(last) if flat.body.may_leave => Trips::AtMost(last.saturating_add(flat.is_search().into())),
-            Some(last) => Trips::Exactly(last.saturating_add(ending.is_some().into())),
-            None => Trips::AtMost(u64::MAX),
-        };
+        let trips = Trips::of(func, cx, &mut self.aliases.affine, cycle, &analysis, ending.is_some());
+        let Analysis { exits, flat, carried, dependences, hazards, .. } = &mut analysis;
         let mut chooser = Chooser {
             func,
             cx,
@@ -210,6 +203,7 @@ impl LoopVectorizer<'_> {
             can_repeat,
             test_instructions: hazards.instructions,
             has_erratic_branch: exits.has_erratic_branch(func, cx, cycle),
+            run_share: exits.run_share(func, cycle),
             is_nested: loops[id].parent.is_some(),
             arrays: bounds::moving_bases(flat),
             may_unroll: !hints.quick && unroll::candidate(func, cx, &mut self.aliases.affine, cycle).is_some(),
@@ -239,7 +233,7 @@ impl LoopVectorizer<'_> {
     fn splice(
         &mut self,
         func: &mut Function,
-        loops: &mut Loops,
+        loops: &mut Arc<Loops>,
         id: LoopId,
         decision: &Decision,
     ) -> Result<Block, Missed> {
@@ -303,11 +297,4 @@ impl LoopVectorizer<'_> {
         }
         Some(Ending { exit, values })
     }
-}
-
-/// Whether a test allows the same count each time that the loops around this one enter it.
-fn is_steady(func: &Function, loops: &Loops, id: LoopId, test: &ExitTest) -> bool {
-    let outermost = loops.nest(loops[id].header).last().unwrap_or(id);
-    let mut ends = test.first.terms.iter().map(|(term, _)| term.value).chain([test.bound]);
-    ends.all(|value| loops.is_invariant(func, outermost, value))
 }

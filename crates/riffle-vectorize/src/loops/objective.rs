@@ -4,12 +4,8 @@
 //! rest. Its share is its cycles over the scalar loop's, as a geometric mean over the counts. Its score also charges for
 //! its size. The lowest score wins, if it gains over the scalar loop.
 
-use smallvec::SmallVec;
+use super::trips::{Counts, Trips};
 
-/// Counts that leave all sorts of remainders. Most are long, since that is where the time goes.
-const LIKELY_TRIPS: [u64; 8] = [6, 27, 109, 340, 723, 1490, 2841, 5632];
-/// The count of a scan whose length varies, inside another loop: a word, or a chain in a hash table.
-const SHORT_TRIPS: u64 = 3;
 /// The cycles for entering and leaving one more loop, and for the test that passes the vector loops by.
 pub(super) const STAGE_CYCLES: f32 = 2.0;
 const BYPASS_CYCLES: f32 = 0.5;
@@ -21,14 +17,6 @@ const AGAINST_SCALAR: u32 = 2;
 const SIZE_ROOTS: u32 = 5;
 /// About the instructions around a scalar loop.
 const FRAME_INSTRUCTIONS: f32 = 10.0;
-
-/// What is known of the number of iterations.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Trips {
-    Exactly(u64),
-    AtMost(u64),
-    Short,
-}
 
 /// The price of one stage, or a guess at it.
 #[derive(Clone, Copy)]
@@ -46,7 +34,7 @@ pub(super) struct Estimate {
 }
 
 pub(super) struct Objective {
-    trips: SmallVec<[u64; LIKELY_TRIPS.len()]>,
+    trips: Counts,
     /// The cycles of a scalar iteration, and of the tests before the vector loops.
     scalar: f32,
     tests: f32,
@@ -55,12 +43,7 @@ pub(super) struct Objective {
 
 impl Objective {
     pub fn new(trips: Trips, scalar: f32, tests: f32, scalar_instructions: u32) -> Objective {
-        let trips = match trips {
-            Trips::Exactly(count) => [count].into_iter().collect(),
-            Trips::AtMost(most) => LIKELY_TRIPS.iter().map(|&count| count.min(most)).collect(),
-            Trips::Short => [SHORT_TRIPS].into_iter().collect(),
-        };
-        Objective { trips, scalar, tests, scalar_size: scalar_instructions as f32 + FRAME_INSTRUCTIONS }
+        Objective { trips: trips.likely(), scalar, tests, scalar_size: scalar_instructions as f32 + FRAME_INSTRUCTIONS }
     }
 
     pub fn scalar_cycles(&self, count: u64) -> f32 {

@@ -6,29 +6,29 @@
 //!        scalar loop, which goes to `again` after a step's iterations
 //! ```
 
-use riffle_ir::{Block, Builder, Flags, Function, IntPredicate, Op, Type, Value};
+use riffle_ir::{Block, Builder, Flags, Function, IntPredicate, Op, Type};
 
 use crate::body::Lanes;
 
 pub(super) struct Reentry {
     again: Block,
-    /// Each phi of the loop's header, and the one that gives its start.
-    starts: Vec<(Value, Value)>,
 }
 
 impl Reentry {
-    /// Hides the loop's start behind phis, so that what is then learnt of it holds for any.
+    /// Puts the loop's start behind phis that already have both their operands, so that what is then learnt of it holds
+    /// for any. The function is not valid until `close` adds the second edge, or `abandon` takes those operands away.
     pub fn open(func: &mut Function, preheader: Block, header: Block) -> Option<Reentry> {
         let again = func.split_edge(preheader, header);
         let side = func.pred_index(header, again)?;
-        let phis: Lanes = func.phis(header).collect();
-        let hide = |phi: Value| {
-            let (ty, first) = (func.ty(phi), func[phi].args[side]);
-            let start = Builder::new(func, again).phi(ty, &[first]);
-            func[phi].args[side] = start;
-            (phi, start)
-        };
-        Some(Reentry { again, starts: phis.into_iter().map(hide).collect() })
+        for phi in func.phis(header).collect::<Lanes>() {
+            let (ty, first, next) = (func.ty(phi), func[phi].args[side], func[phi].args[1 - side]);
+            func[phi].args[side] = Builder::new(func, again).phi(ty, &[first, next]);
+        }
+        Some(Reentry { again })
+    }
+
+    pub fn abandon(self, func: &mut Function) {
+        func.phis(self.again).collect::<Lanes>().into_iter().for_each(|start| func[start].args.truncate(1));
     }
 
     /// Has the scalar loop start over after `width` iterations, if it was entered by way of `resume`.
@@ -49,9 +49,5 @@ impl Reentry {
         (func[branch].op, func[branch].args) = (Op::Branch, [goes_on][..].into());
         func[branch].flags |= Flags::REMAINDER;
         func.add_edge(back, self.again);
-        for (phi, start) in self.starts {
-            let next = func[phi].args[side];
-            func[start].args.push(next);
-        }
     }
 }

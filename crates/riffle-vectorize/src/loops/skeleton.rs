@@ -10,6 +10,8 @@
 //! exit ◄───────────────────────────────────────────────┘
 //! ```
 
+use std::sync::Arc;
+
 use riffle_ir::analysis::Loops;
 use riffle_ir::analysis::affine::{Affine, Linear};
 use riffle_ir::analysis::induction::{ExitTest, Progression};
@@ -176,7 +178,7 @@ impl<'a> Skeleton<'a> {
 
     /// Runs the scalar loop alone if a test of the guard fails, or one of the other `reasons` holds. If only the widest
     /// steps would be wrong, `run_stages` starts with the narrowest.
-    pub fn pass(&mut self, guard: &Guard, loops: &mut Loops, mut reasons: Lanes) {
+    pub fn pass(&mut self, guard: &Guard, loops: &mut Arc<Loops>, mut reasons: Lanes) {
         let [fixed, wide] = guard.build(&mut self.b, loops);
         reasons.push(fixed);
         let (Some(narrow), None | Some(1)) = (&guard.narrow, self.b.func.bits(wide)) else {

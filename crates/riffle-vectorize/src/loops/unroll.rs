@@ -3,13 +3,15 @@
 //! A loop of several copies of the one block, each in the source's order, goes in front of it and does all the whole
 //! steps but the last. The loop itself does the rest, so what follows it is unchanged.
 
+use std::sync::Arc;
+
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::induction::{Cycle, ExitTest};
 use riffle_ir::analysis::{LoopId, Loops};
 use riffle_ir::{Block, Builder, Context, CostModel, Flags, Function, IntPredicate, Op, Sign, Type, Value};
 use smallvec::SmallVec;
 
-use super::is_steady;
+use super::trips::is_steady;
 use crate::body::Lanes;
 use crate::emit::{Argument, Scratch};
 
@@ -27,7 +29,7 @@ pub(super) fn run(
     cx: &Context,
     model: &dyn CostModel,
     affine: &mut Affine,
-    loops: &mut Loops,
+    loops: &mut Arc<Loops>,
     id: LoopId,
 ) -> Option<u32> {
     let cycle = Cycle::new(func, loops, id)?;

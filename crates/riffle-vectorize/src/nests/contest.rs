@@ -5,7 +5,7 @@ use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::alias::Aliases;
 use riffle_ir::analysis::evolution::Count;
 use riffle_ir::analysis::induction::ExitTest;
-use riffle_ir::analysis::{Dominators, LoopId, Loops, Uses};
+use riffle_ir::analysis::{LoopId, Uses};
 use riffle_ir::{Context, Cost, CostModel, Flags, Function, IntPredicate, Value, WeighedPlan};
 
 use super::dependence::{self, Dependences};
@@ -150,7 +150,7 @@ impl Weigher<'_> {
         stage.scratch.func.remove_dead_code(cx);
         stage.scratch.improve(cx, self.model);
         let func = &stage.scratch.func;
-        let loops = Loops::new(func, &Dominators::new(func));
+        let loops = func.loops();
         let headed = |&block| loops.innermost(block).filter(|&id| loops[id].header == block);
         // The loop over a few strips is not worth a price.
         let ids = func.layout.iter().filter_map(headed).skip(self.nest.is_interchanged().into());

@@ -15,7 +15,7 @@ use riffle_ir::analysis::affine::{Affine, Term};
 use riffle_ir::analysis::alias::{Aliases, Region};
 use riffle_ir::analysis::evolution::Evolver;
 use riffle_ir::analysis::induction::Cycle;
-use riffle_ir::analysis::{Dominators, LoopId, Loops};
+use riffle_ir::analysis::{LoopId, Loops};
 use riffle_ir::copy::{Copier, can_copy};
 use riffle_ir::versions::{Assumptions, Test, version};
 use riffle_ir::{Attachments, Block, Builder, Context, CostModel, Flags, Function, Inst, Op, Remark, Value};
@@ -49,9 +49,8 @@ pub(super) fn run(
     let mut blocks: Vec<Block> = func.layout.iter().copied().filter(|&block| may_split(func, cx, block)).collect();
     let (mut changed, mut attempts) = (false, 0);
     while !blocks.is_empty() && attempts < MAX_ATTEMPTS {
-        let dominators = Dominators::new(func);
-        let (loops, mut facts) =
-            (Loops::new(func, &dominators), Forecaster::new(func, cx, model, options, &dominators));
+        let (dominators, loops) = func.dominators_and_loops();
+        let mut facts = Forecaster::new(func, cx, model, options, &dominators);
         while let Some(block) = blocks.pop().filter(|_| attempts < MAX_ATTEMPTS) {
             let Some(id) = loops.innermost(block).filter(|&id| loops[id].blocks.len() == 1) else { continue };
             let Some(split) = Split::find(func, &loops, id, &mut facts) else { continue };
@@ -107,8 +106,8 @@ fn cycles_of_both(
     options: &Options,
     blocks: [Block; 2],
 ) -> Option<f32> {
-    let dominators = Dominators::new(func);
-    let (loops, mut facts) = (Loops::new(func, &dominators), Forecaster::new(func, cx, model, options, &dominators));
+    let (dominators, loops) = func.dominators_and_loops();
+    let mut facts = Forecaster::new(func, cx, model, options, &dominators);
     blocks.into_iter().map(|block| cycles(func, &loops, loops.innermost(block)?, &mut facts)).sum()
 }
 

@@ -7,6 +7,8 @@
 //! The scalar optimizer leaves them, since they may fault where the test fails. But a test before the nest can only
 //! speak of pointers and counts that are known there.
 
+use std::sync::Arc;
+
 use riffle_ir::analysis::alias::{Aliases, Region};
 use riffle_ir::analysis::{Dominators, LoopId, Loops};
 use riffle_ir::{Attachments, Block, Builder, Context, Function, Op, Value};
@@ -15,7 +17,7 @@ use super::nest::MAX_BLOCKS;
 use crate::body::Lanes;
 
 /// Returns whether it moved any, after which the analyses are stale.
-pub(super) fn hoist_loads(func: &mut Function, cx: &Context, dominators: &Dominators, loops: &mut Loops) -> bool {
+pub(super) fn hoist_loads(func: &mut Function, cx: &Context, dominators: &Dominators, loops: &mut Arc<Loops>) -> bool {
     let (mut aliases, mut moves) = (None, Vec::new());
     for id in loops.ids().filter(|&id| !loops[id].is_innermost && loops[id].blocks.len() <= MAX_BLOCKS) {
         let Some(guarded) = guarded_block(func, cx, loops, id) else { continue };

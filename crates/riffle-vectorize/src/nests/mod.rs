@@ -31,7 +31,7 @@ use contest::{Candidate, Verdict};
 use nest::Nest;
 pub(crate) use price::packed_cycles;
 use riffle_ir::analysis::affine::Affine;
-use riffle_ir::analysis::{Dominators, LoopId, Loops};
+use riffle_ir::analysis::{LoopId, Loops};
 use riffle_ir::{Block, Context, CostModel, Flags, Function, Op, Remark, Value};
 pub use rolled::{function_cycles, worth_rolling};
 
@@ -68,12 +68,10 @@ fn widen_nests(
     options: &Options,
     remarks: &mut Vec<Remark>,
 ) -> bool {
-    let mut dominators = Dominators::new(func);
-    let mut loops = Loops::new(func, &dominators);
+    let (mut dominators, mut loops) = func.dominators_and_loops();
     let has_hoisted = guarded::hoist_loads(func, cx, &dominators, &mut loops);
     if has_hoisted {
-        dominators = Dominators::new(func);
-        loops = Loops::new(func, &dominators);
+        (dominators, loops) = func.dominators_and_loops();
     }
     // In this order a nest's results get their phis before any new code can use them.
     let is_candidate =

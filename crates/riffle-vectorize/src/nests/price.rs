@@ -11,8 +11,9 @@ use crate::body::Lanes;
 use crate::emit::Scratch;
 use crate::{Options, vectorize_straight_line};
 
-/// Fewer values of one type fill no register.
+/// Fewer totals fill no register. They must be computed alike, to this depth.
 const MIN_PACKED_PHIS: usize = 4;
+const OUTLINE_DEPTH: u32 = 3;
 
 /// One iteration of a loop without those inside it, or with no `id` the code outside all loops. Only the blocks that
 /// `is_run` accepts count.
@@ -37,8 +38,10 @@ pub(crate) fn packed_cycles(
     id: LoopId,
 ) -> Option<f32> {
     let [block] = loops[id].blocks[..] else { return None };
-    let alike = |phi: Value| func.phis(block).filter(|&other| func.ty(other) == func.ty(phi)).count();
-    if !func.phis(block).any(|phi| alike(phi) >= MIN_PACKED_PHIS) {
+    func.phis(block).nth(MIN_PACKED_PHIS - 1)?;
+    let outline = |phi: Value| Some((func.ty(phi), outline(func, block, func.incoming(phi, block)?, OUTLINE_DEPTH)));
+    let outlines: Vec<_> = func.phis(block).map(outline).collect();
+    if !outlines.iter().any(|own| outlines.iter().filter(|&other| other == own).count() >= MIN_PACKED_PHIS) {
         return None;
     }
     let mut scratch = extract(func, cx, loops, Some(id), &|_| true)?;
@@ -50,6 +53,20 @@ pub(crate) fn packed_cycles(
     }
     scratch.improve(cx, model);
     Some(scratch.price(cx, model)?.body.cycles())
+}
+
+/// How many loads and other operations of a block a value is made from, counted as a tree. Values that pack have the
+/// same, whatever the order of their operands.
+fn outline(func: &Function, block: Block, value: Value, depth: u32) -> [u32; 2] {
+    match func[value].op {
+        _ if depth == 0 || func.block_of(value) != Some(block) => [0, 0],
+        Op::Phi => [0, 0],
+        Op::Load(_) => [1, 0],
+        _ => func[value].args.iter().fold([0, 1], |[loads, others], &arg| {
+            let below = outline(func, block, arg, depth - 1);
+            [loads + below[0], others + below[1]]
+        }),
+    }
 }
 
 fn extract(

@@ -6,7 +6,7 @@
 
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::induction::Cycle;
-use riffle_ir::analysis::{Dominators, LoopId, Loops};
+use riffle_ir::analysis::{LoopId, Loops};
 use riffle_ir::{Block, Context, CostModel, Flags, Function};
 use rustc_hash::FxHashMap;
 
@@ -38,9 +38,8 @@ pub fn worth_rolling(
     if model.vector_bits() == 0 {
         return headers.clear();
     }
-    let dominators = Dominators::new(func);
-    let (loops, mut forecaster) =
-        (Loops::new(func, &dominators), Forecaster::new(func, cx, model, options, &dominators));
+    let (dominators, loops) = func.dominators_and_loops();
+    let mut forecaster = Forecaster::new(func, cx, model, options, &dominators);
     headers.retain(|&header| {
         let Some(id) = loops.innermost(header) else { return false };
         let trips = trips(func, cx, &loops, id);
@@ -54,9 +53,8 @@ pub fn worth_rolling(
 /// The function is of no use afterwards.
 pub fn function_cycles(func: &mut Function, cx: &Context, model: &dyn CostModel, options: &Options) -> Option<f32> {
     let options = &Options { remarks: false, ..*options };
-    let dominators = Dominators::new(func);
-    let (loops, mut forecaster) =
-        (Loops::new(func, &dominators), Forecaster::new(func, cx, model, options, &dominators));
+    let (dominators, loops) = func.dominators_and_loops();
+    let mut forecaster = Forecaster::new(func, cx, model, options, &dominators);
     // For each loop's header: how often the loop is entered, its trips, and its cycles as a vector loop.
     let mut known: FxHashMap<Block, (f32, f32, Option<f32>)> = FxHashMap::default();
     for id in loops.ids().rev() {
@@ -78,7 +76,7 @@ pub fn function_cycles(func: &mut Function, cx: &Context, model: &dyn CostModel,
     if vectorize_straight_line(func, cx, model, options, &mut Vec::new()) {
         combine(func, cx, model);
     }
-    let loops = Loops::new(func, &Dominators::new(func));
+    let loops = func.loops();
     for id in loops.ids() {
         if let &(entries @ 1.0.., trips, None) = known.get(&loops[id].header)? {
             let cost = own_cost(func, cx, model, &loops, Some(id), &|_| true)?;

@@ -7,6 +7,8 @@
 //!                      └──────────────────► exit
 //! ```
 
+use std::sync::Arc;
+
 use riffle_ir::analysis::affine::{Affine, Linear};
 use riffle_ir::analysis::induction::ExitTest;
 use riffle_ir::analysis::polynomial::Polynomial;
@@ -94,7 +96,7 @@ fn merge(b: &mut Builder, join: Block, arrivals: &[State]) -> State {
 }
 
 impl Rewrite {
-    pub fn apply(&self, func: &mut Function, loops: &mut Loops, id: LoopId) -> Option<()> {
+    pub fn apply(&self, func: &mut Function, loops: &mut Arc<Loops>, id: LoopId) -> Option<()> {
         let (header, latch, preheader) = (loops[id].header, loops.latch(id)?, loops.ensure_preheader(func, id)?);
         let exit = func[latch].succs.iter().copied().find(|&succ| succ != header)?;
         let location = func[func.terminator(latch)?].location;

@@ -21,9 +21,9 @@ mod window;
 use candidate::{Candidate, RegionPlan};
 use exits::Exit;
 use region::Region;
+use riffle_ir::analysis::Uses;
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::alias::Aliases;
-use riffle_ir::analysis::{Dominators, Loops, Uses};
 use riffle_ir::{Block, Context, CostModel, Flags, Function, Op, Remark, Value, WeighedPlan};
 use seeds::Seed;
 use window::Window;
@@ -78,8 +78,8 @@ fn sweep(
     remarks: &mut Vec<Remark>,
     wanted: impl Fn(Block) -> bool,
 ) -> Option<Vec<Exit>> {
-    let (dominators, mut exits) = (Dominators::new(func), Vec::new());
-    let (loops, uses) = (Loops::new(func, &dominators), Uses::new(func));
+    let (dominators, loops) = func.dominators_and_loops();
+    let (uses, mut exits) = (Uses::new(func), Vec::new());
     let (mut affine, mut aliases) = (Affine::default(), None);
     let (mut positions, mut changed) = (riffle_ir::table(func.values.len()), false);
     // In this order no block has yet given new users to the values of the next.
@@ -93,7 +93,7 @@ fn sweep(
         }
         let mut window = Window::new(func, block, &uses, &mut positions, model.vector_bits() / 8);
         window.header = innermost.filter(|&id| loops.latch(id) == Some(block)).map(|id| loops[id].header);
-        window.around = innermost.map(|id| (&loops, id));
+        window.around = innermost.map(|id| (&*loops, id));
         let seeds = seeds::find(&window, &mut affine, options.horizontal);
         if seeds.iter().all(|seed| options.slp_threshold >= 0 && seeds::is_idle_pair(&window, seed)) {
             continue;

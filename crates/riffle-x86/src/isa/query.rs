@@ -110,8 +110,15 @@ impl Instruction for Inst {
     }
 
     fn access_bytes(&self) -> u32 {
-        let memory = bind(self).and_then(|binding| binding.operands.into_iter().find(|bound| bound.1.is_none()));
-        memory.map_or(self.shape.bytes(), |(operand, _)| operand.size.bytes(self.shape))
+        // Variants that differ only in their registers read the same memory, so those need not be bound.
+        let variants = self.op.row().form.variants.iter();
+        let mut fitting = variants.filter(|variant| takes(variant.immediate, self.extra.imm(), self.shape));
+        let memory = fitting.find_map(|variant| variant.operands.iter().find(|operand| operand.may_be_memory()));
+        let bytes = memory.map_or(self.shape.bytes(), |operand| operand.size.bytes(self.shape));
+        debug_assert!(bind(self).is_none_or(|binding| {
+            binding.operands.iter().all(|(operand, index)| index.is_some() || operand.size.bytes(self.shape) == bytes)
+        }));
+        bytes
     }
 
     fn class(&self) -> Class {

@@ -19,6 +19,8 @@ impl Lower<'_, '_> {
         }
     }
 
+    /// Inlined, its set-up would be done for vector instructions too.
+    #[inline(never)]
     fn extent_of_result(&self, inst: &Inst) -> Extent {
         use Opcode::*;
         let (shape, inputs) = (inst.shape, inst.inputs());

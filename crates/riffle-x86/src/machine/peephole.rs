@@ -17,11 +17,13 @@ use crate::mir::{Address, Base, Extra, Function, Inst, Opcode, Reg, RegClass, Sh
 const REACH: usize = 8;
 
 pub fn run(func: &mut Function) {
+    let mut earlier = Vec::new();
     for &block in &func.layout {
         let data = &mut func.blocks[block];
         keep_compare_beside_branch(&mut data.insts);
         // The block is rebuilt from its end, where the liveness of the flags is known.
-        let (mut earlier, mut flags_are_live) = (std::mem::take(&mut data.insts), false);
+        earlier.append(&mut data.insts);
+        let mut flags_are_live = false;
         while let Some(mut inst) = earlier.pop() {
             if let Some(merged) = earlier.last().and_then(|copy| three_address(copy, &inst)) {
                 earlier.pop();

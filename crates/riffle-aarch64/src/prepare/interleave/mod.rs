@@ -19,7 +19,7 @@ mod stores;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use riffle_ir::analysis::{Dominators, Loops, Uses};
+use riffle_ir::analysis::{Loops, Uses};
 use riffle_ir::{
     Attr, Block, Builder, CallSite, Callee, Context, Function, Kind, MemoryEffects, Op, Signature, Type, Value, mask,
 };
@@ -68,7 +68,7 @@ struct Pass<'a> {
     cx: &'a Context,
     target: &'a Target,
     uses: Uses,
-    loops: OnceCell<Loops>,
+    loops: OnceCell<Arc<Loops>>,
 }
 
 /// Records that `ldN` or `stN` can move.
@@ -113,7 +113,7 @@ fn register_lanes(ty: Type) -> usize {
 
 impl Pass<'_> {
     fn in_loop(&self, func: &Function, block: Block) -> bool {
-        func.layout.len() > 1 && self.loops.get_or_init(|| Loops::new(func, &Dominators::new(func))).depth(block) > 0
+        func.layout.len() > 1 && self.loops.get_or_init(|| func.loops()).depth(block) > 0
     }
 
     fn prices(&self) -> &Prices {

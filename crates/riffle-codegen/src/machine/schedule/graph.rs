@@ -90,10 +90,9 @@ impl Graph {
         let mut is_late = false;
         let mut bequeath = |graph: &mut Graph, old: Reg, heir: u32| {
             let mention = graph.mention(old);
-            if !live_after.contains(old) {
-                mention.heir = Some(heir);
-                is_late |= mention.last_use > Some(heir);
-            }
+            // Of several that want one register, all but the last need a copy in any order.
+            mention.heir = mention.heir.max(Some(heir));
+            is_late |= mention.last_use > mention.heir;
         };
         for &Succession { old, mut new } in successions {
             // The register is taken where a chain of tied results begins.
@@ -108,7 +107,7 @@ impl Graph {
             heir.into_iter().for_each(|heir| bequeath(self, old, heir));
         }
         for (inst, node) in insts.iter().zip(0..) {
-            overwritten(inst).for_each(|old| bequeath(self, old, node));
+            overwritten(inst).filter(|&old| !live_after.contains(old)).for_each(|old| bequeath(self, old, node));
         }
         is_late
     }

@@ -18,7 +18,7 @@ mod streams;
 
 use riffle_ir::analysis::affine::{Affine, Linear, Term};
 use riffle_ir::analysis::induction::{Cycle, ExitTest, Progression};
-use riffle_ir::analysis::{Dominators, Loops, Uses};
+use riffle_ir::analysis::{Dominators, Uses};
 use riffle_ir::{Block, Builder, Context, Flags, Function, IntPredicate, Op, Sign, Type, Value};
 
 use self::needs::Induction;
@@ -39,8 +39,7 @@ pub fn run(func: &mut Function, cx: &Context, target: &dyn Legalize) {
     if !func.layout.iter().any(|&block| func.phis(block).next().is_some()) {
         return;
     }
-    let dominators = Dominators::new(func);
-    let mut loops = Loops::new(func, &dominators);
+    let (dominators, mut loops) = func.dominators_and_loops();
     if loops.is_empty() {
         return;
     }

@@ -37,10 +37,11 @@ impl Avx<'_, '_> {
             Vbroadcastsd => Vpbroadcastq,
             op => op,
         };
+        let inputs = inst.inputs();
         Some(Def {
             op,
             width: 8 * inst.shape.register_bytes(),
-            uses: std::array::from_fn(|index| inst.inputs().get(index).copied().unwrap_or(Reg::NONE)),
+            uses: std::array::from_fn(|index| inputs.get(index).copied().unwrap_or(Reg::NONE)),
             immediate: inst.extra.imm().map(|immediate| immediate as u8),
             reads_memory: inst.extra.address().is_some(),
         })
