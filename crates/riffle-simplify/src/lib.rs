@@ -109,6 +109,7 @@ pub const PASSES: &[(&str, Pass)] = passes![
     "simplifycfg" => |func, cx| flow::run(func, cx, flow::Selects::All),
     "jump-threading" => |func, cx| flow::threading::run(func, cx, flow::threading::Evidence::Conditions),
     "gvn" => memory::loads::run,
+    "memcpyopt" => memory::constants::run,
     "dse" => memory::stores::run,
     "lower-constant-intrinsics" => object_sizes::run,
     "sink" => sink::run,

@@ -7,7 +7,7 @@ use crate::blame::blaming;
 use crate::flow::threading::{self, Evidence};
 use crate::flow::{Selects, sort_blocks};
 use crate::loops::{Forest, extremes, flags, idioms, invariants, peel, records, rotate, unroll, versions, widen};
-use crate::memory::{loads, stores};
+use crate::memory::{constants, loads, stores};
 use crate::module::scopes;
 use crate::peephole::{self, Snapshot, Stage};
 use crate::{Options, approximations, flow, object_sizes, reciprocals, roots, scalars, sink, tail_calls};
@@ -74,6 +74,7 @@ impl<'a> Pipeline<'a> {
             self.tidy(Selects::None);
             return;
         }
+        self.run("memcpyopt", constants::run);
         self.fold(Stage::Early);
         let mut changed = self.tidy(Selects::None);
         changed |= self.run("sroa", scalars::run);

@@ -7,6 +7,8 @@
 //!       br %c, yes, no
 //! ```
 
+use riffle_ir::IntPredicate::{Gt, Lt};
+use riffle_ir::Sign::Unsigned;
 use riffle_ir::copy::{BackEdges, Copier, can_copy};
 use riffle_ir::{Block, Context, Function, Op, Value};
 use smallvec::SmallVec;
@@ -96,6 +98,9 @@ impl Edge<'_> {
             _ if inst.ty.is_vector() => None,
             Op::Phi => self.before(func.incoming(value, self.pred)?),
             Op::Select => operand(2 - operand(0)? as usize),
+            // Nothing is below zero.
+            Op::ICmp(Gt(Unsigned)) if operand(0) == Some(0) => Some(0),
+            Op::ICmp(Lt(Unsigned)) if operand(1) == Some(0) => Some(0),
             op if op.is_lanewise() && func.is_speculatable(value) => fold_bits(func, value, operand),
             _ => None,
         }

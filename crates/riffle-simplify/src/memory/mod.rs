@@ -1,5 +1,6 @@
 //! Removes loads of what is known already, and stores that nothing reads.
 
+pub mod constants;
 pub mod loads;
 pub mod stores;
 

@@ -45,7 +45,7 @@ const MAX_VALUES: usize = 1 << 20;
 const MAX_FRAME: u64 = 8192;
 
 pub struct Summary {
-    cost: u32,
+    pub cost: u32,
     mentions: u32,
     is_local: bool,
     is_discardable: bool,
@@ -144,6 +144,8 @@ pub enum Calls<'a> {
     /// Those that came with inlined code, which start at this value number.
     Inherited(usize),
     Among(&'a [CallId]),
+    /// These, whatever they cost.
+    Wanted(&'a [CallId]),
 }
 
 /// The calls whose callee folding may yet find, in order of their numbers.
@@ -174,7 +176,7 @@ pub(super) fn run(
             Calls::Own => true,
             Calls::Forced => summary.is_forced,
             Calls::Inherited(first) => call.as_u32() as usize >= first,
-            Calls::Among(listed) => listed.binary_search(&func[call].op.call()?).is_ok(),
+            Calls::Among(listed) | Calls::Wanted(listed) => listed.binary_search(&func[call].op.call()?).is_ok(),
         };
         is_considered.then_some((func.block_of(call)?, call, body, summary))
     };
@@ -207,6 +209,7 @@ pub(super) fn run(
             || func.call_has(cx, call, Attr::ALWAYSINLINE)
             || growth < MAX_GROWTH
                 && (summary.cost <= limit
+                    || matches!(calls, Calls::Wanted(_))
                     || summary.cost <= limit.min(LOOP_LIMIT) * PREVIEW_FACTOR
                         && shrinks_to(func, cx, call, body, limit));
         if is_wanted

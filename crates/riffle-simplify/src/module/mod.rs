@@ -8,6 +8,7 @@ mod attributes;
 mod globals;
 mod inheritance;
 mod inline;
+mod pinned;
 mod pointers;
 pub mod scopes;
 mod splice;
@@ -192,6 +193,14 @@ fn shrink(mut func: Function, cx: &Context, bodies: &Bodies, references: &Refere
         }
     }
     if !indirect.is_empty() && inline(&mut pipeline, Calls::Among(&indirect)) {
+        has_loop_scopes = true;
+        pipeline.shrink();
+    }
+    for _ in 0..if is_shrunk && !options.quick { pinned::LEVELS } else { 0 } {
+        let pinning = pinned::pinning_calls(pipeline.func, bodies);
+        if pinning.is_empty() || !inline(&mut pipeline, Calls::Wanted(&pinning)) {
+            break;
+        }
         has_loop_scopes = true;
         pipeline.shrink();
     }

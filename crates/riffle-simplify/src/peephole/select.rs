@@ -1,10 +1,10 @@
 //! Rules for selects, and the clamps and saturations that front ends spell with them.
 
-use riffle_ir::IntPredicate::{Eq, Ge, Gt, Lt};
+use riffle_ir::IntPredicate::{Eq, Ge, Gt, Lt, Ne};
 use riffle_ir::Op::*;
 use riffle_ir::Sign::{self, Signed, Unsigned};
 use riffle_ir::rules::{Choice, ONES};
-use riffle_ir::{Constant, Flags, Value, fold, rules};
+use riffle_ir::{Args, Constant, Flags, Value, fold, rules};
 
 use super::{Expr, Peephole, Stage};
 
@@ -49,8 +49,21 @@ impl Peephole<'_> {
         if let Some((extremum, flags)) = rules::float_extremum(self.func, e) {
             return Some(self.make_flagged(extremum, e.b, e.c, flags));
         }
-        let readings = Choice::readings(self.func, e)?;
-        readings.into_iter().find_map(|choice| self.idiom(choice))
+        rules! { self, e;
+            Select(ICmp[Eq](x, const case), const then, other) if self.gives(other, x, case, then) => other;
+            Select(ICmp[Ne](x, const case), other, const then) if self.gives(other, x, case, then) => other;
+        }
+        .or_else(|| Choice::readings(self.func, e)?.into_iter().find_map(|choice| self.idiom(choice)))
+    }
+
+    /// Whether `value` is made from `x` and constants by one operation that cannot add poison, and is `result` if `x` is `case`.
+    fn gives(&self, value: Value, x: Value, case: Value, result: Value) -> bool {
+        let (func, inst) = (&*self.func, &self.func[value]);
+        let args: Args = inst.args.iter().map(|&arg| if func.resolve(arg) == x { case } else { arg }).collect();
+        let is_plain = inst.op.is_lanewise() && inst.flags.is_empty() && func.ty(x).is_int() && !inst.ty.is_float();
+        is_plain
+            && [case, result].iter().all(|&constant| func.bits(constant).is_some())
+            && fold::evaluate(func, inst.op, inst.ty, &args).as_ref() == func.constant(result)
     }
 
     /// As in `rules::choose`, a result may read only what the comparison reads, and what is never poison.
