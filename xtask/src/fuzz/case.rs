@@ -14,9 +14,17 @@ pub const NAME: &str = "@NAME";
 const LIBRARY: &str = "declare i64 @strlen(ptr)\ndeclare i32 @strcmp(ptr, ptr)\ndeclare i32 @strncmp(ptr, ptr, i64)\n\
     declare ptr @strchr(ptr, i32)\ndeclare ptr @strrchr(ptr, i32)\n";
 
+/// Bytes that any function may read. The interpreter fills every variable for each run, so a batch shares these.
+const SHARED_CONSTANTS: [(&str, usize); 2] = [("@short.table", 16), ("@long.table", 208)];
+
 /// The text of some cases, with the declarations that they need.
 pub fn module(text: &str) -> String {
-    format!("{}{text}", if text.contains("@str") { LIBRARY } else { "" })
+    let mut module = if text.contains("@str") { LIBRARY.to_owned() } else { String::new() };
+    for (name, length) in SHARED_CONSTANTS.into_iter().filter(|(name, _)| text.contains(name)) {
+        let bytes = String::from_iter((0..length).map(|index| format!("\\{:02x}", (index * 157 + 41) % 251)));
+        module += &format!("{name} = internal constant [{length} x i8] c\"{bytes}\"\n");
+    }
+    module + text
 }
 
 #[derive(Clone)]
@@ -100,6 +108,13 @@ impl Case {
         self.lines.splice(..0, head.lines);
     }
 
+    /// Puts the lines that `write` adds at a position, in place of the end.
+    pub fn insert(&mut self, position: usize, write: impl FnOnce(&mut Case)) {
+        let end = self.lines.len();
+        write(self);
+        self.lines[position..].rotate_left(end - position);
+    }
+
     /// Ends the function, returning a value of a type or nothing.
     pub fn finish(mut self, result: Option<(String, String)>) -> Case {
         let (ty, value) = result.unwrap_or(("void".into(), String::new()));
@@ -111,6 +126,12 @@ impl Case {
     /// Some result so far, with its type.
     pub fn any_value(&self, rng: &mut Rng) -> Option<(Ty, String)> {
         rng.choice(self.lines.iter().filter_map(|line| line.stand_in.zip(line.name.clone())).collect::<Vec<_>>())
+    }
+
+    /// The results that an instruction may follow, each with its position and type.
+    pub fn results(&self) -> impl Iterator<Item = (usize, Ty, String)> {
+        let plain = self.lines.iter().enumerate().filter(|(_, line)| !line.text.starts_with("phi"));
+        plain.filter_map(|(position, line)| Some((position, line.stand_in?, line.name.clone()?)))
     }
 
     pub fn lines(&self) -> &[Line] {

@@ -1,5 +1,5 @@
-//! The spellings that the optimizer replaces as a whole, each often a little wrong, inside a counted loop: bit counts
-//! and reversals, checksums, clamps, totals in memory, rows a stride apart, and a first iteration that differs.
+//! The spellings that the optimizer replaces as a whole, each often a little wrong, inside a counted loop: bit counts,
+//! tests and reversals, checksums, clamps, totals in memory, rows a stride apart, and a first iteration that differs.
 
 use fastrand::Rng;
 
@@ -37,6 +37,7 @@ pub fn generate(rng: &mut Rng) -> Case {
             Program::bit_loop,
             Program::parallel_count,
             Program::reversal,
+            Program::bit_test,
             Program::checksum,
             Program::clamp,
             Program::total,
@@ -120,6 +121,23 @@ impl Program {
         let bytes = self.with("and", &bytes, in_bytes(0x0f));
         let sums = self.with("mul", &bytes, in_bytes(1));
         self.with("lshr", &sums, (self.ty.bits - 8).into())
+    }
+
+    /// A choice by one bit, of `x` or of a word that all iterations share. The counter or `x` says which bit.
+    fn bit_test(&mut self, x: &str) -> String {
+        let ty = self.ty;
+        let [counter, shared] = ["%i", &self.stride.clone()].map(|wide| match ty.bits {
+            64 => wide.to_owned(),
+            _ => self.case.fixed(format!("trunc i64 {wide} to {ty}")),
+        });
+        let places = 1 << self.rng.u32(1..=ty.bits.ilog2());
+        let place = pick(&mut self.rng, &[&counter[..], &counter, x]);
+        let count = self.apply("and", place, &(places - 1).to_string());
+        let (shift, word) = (pick(&mut self.rng, &["lshr", "lshr", "ashr"]), pick(&mut self.rng, &[x, &shared]));
+        let shifted = self.apply(shift, word, &count);
+        let (bit, test) = (self.with("and", &shifted, 1), pick(&mut self.rng, &["eq", "ne"]));
+        let holds = self.case.fixed(format!("icmp {test} {ty} {bit}, {}", self.rng.u8(..2)));
+        self.case.value(ty, format!("select i1 {holds}, {ty} {x}, {ty} {}", self.rng.i8(..)))
     }
 
     fn reversal(&mut self, x: &str) -> String {

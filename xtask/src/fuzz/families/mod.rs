@@ -14,6 +14,7 @@ mod recurrences;
 mod scopes;
 mod signatures;
 mod straight;
+mod taps;
 mod versions;
 
 use fastrand::Rng;
@@ -44,6 +45,8 @@ pub enum Family {
     Mixtures,
     /// Nests by columns and by short rows, and loops with a serial part
     Nests,
+    /// Any of those loops, with further uses of its values
+    Taps,
     /// Many variables and register tuples, live through branches, loops and calls
     Pressure,
     /// Small integers that are compared and changed in branches and loops
@@ -81,6 +84,12 @@ impl Family {
             Family::Recurrences => recurrences::generate(rng),
             Family::Mixtures => mixtures::generate(rng),
             Family::Nests => nests::generate(rng, architecture),
+            Family::Taps => {
+                use Family::{Forms, Loops, Masks, Mixtures, Nests, Recurrences, Versions};
+                let host = pick(rng, &[Loops, Versions, Masks, Recurrences, Mixtures, Nests, Forms]);
+                let case = host.write(rng, architecture);
+                taps::add(rng, case)
+            }
             Family::Pressure => branches::generate(rng, architecture),
             Family::Conditions => conditions::generate(rng),
             Family::Idioms => idioms::generate(rng),

@@ -1,4 +1,5 @@
 //! Arrays on the stack whose lifetimes begin and end anywhere among branches and loops, so that some may share a slot.
+//! Each starts as a fill, or as a copy of a constant.
 
 use fastrand::Rng;
 
@@ -66,9 +67,14 @@ impl Program {
                     let (object, fill) = (dead.swap_remove(self.rng.usize(..dead.len())), self.input());
                     self.mark("start", &object);
                     let Object { name, bytes } = &object;
-                    self.case.essential(format!(
-                        "call void @llvm.memset.p0.i64(ptr {name}, i8 {fill}, i64 {bytes}, i1 false)"
-                    ));
+                    let skipped = pick(&mut self.rng, &[0, 1, 8]);
+                    let source = format!("getelementptr (i8, ptr @long.table, i64 {skipped})");
+                    let (verb, from) = match self.rng.bool() {
+                        true => ("memset.p0", format!("i8 {fill}")),
+                        false => ("memcpy.p0.p0", format!("ptr {source}")),
+                    };
+                    self.case
+                        .essential(format!("call void @llvm.{verb}.i64(ptr {name}, {from}, i64 {bytes}, i1 false)"));
                     own.push(object);
                 }
                 2 | 3 if !own.is_empty() => {
