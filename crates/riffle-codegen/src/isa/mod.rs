@@ -60,6 +60,8 @@ pub trait Isa: Copy + Debug + Default + Eq + Hash + Send + Sync + 'static {
     const REGISTERS: Registers;
     /// Whether most integer instructions have [`Effects::CLOBBERS_FLAGS`].
     const ARITHMETIC_CLOBBERS_FLAGS: bool = false;
+    /// All its cores reorder this many instructions so freely that their order matters only for their registers.
+    const REORDERING_WINDOW: usize = 0;
 
     /// Those of [`Registers::allocatable`] that this function must leave alone.
     fn reserved(&self) -> RegSet;

@@ -28,6 +28,7 @@ impl Isa for Target {
 
     const REGISTERS: Registers = reg::REGISTERS;
     const ARITHMETIC_CLOBBERS_FLAGS: bool = true;
+    const REORDERING_WINDOW: usize = 64;
 
     fn reserved(&self) -> RegSet {
         RegSet::EMPTY
@@ -37,12 +38,13 @@ impl Isa for Target {
         if frame::may_need_pointer(func) { RegSet::EMPTY.with(reg::RBP) } else { RegSet::EMPTY }
     }
 
-    #[inline]
     /// A loop that needs every vector register leaves the allocator none for its copies, and spills what it carries.
+    #[inline]
     fn register_count(&self, class: RegClass) -> u32 {
         self.allocatable(class).0.count_ones() - u32::from(class == RegClass::Vector)
     }
 
+    #[inline]
     fn effects(inst: &Inst) -> Effects {
         query::effects(inst)
     }

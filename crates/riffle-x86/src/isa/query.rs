@@ -101,10 +101,12 @@ impl Instruction for Inst {
         bind(self).is_some()
     }
 
+    #[inline]
     fn address_regs(&self) -> &[Reg] {
         &self.regs[self.regs.len() - self.extra.address().map_or(0, Address::reg_count)..]
     }
 
+    #[inline]
     fn inputs(&self) -> &[Reg] {
         &self.regs[self.defs().len()..self.regs.len() - self.address_regs().len()]
     }

@@ -205,6 +205,7 @@ impl<I: Isa> Scheduler<'_, I> {
         let for_latency = model.in_order
             || vector_work >= FEWEST_FOR_LATENCY
             || self.in_loop && (vector_work > 0 || list::fills_slots(model));
+        let for_latency = for_latency && insts.len() > I::REORDERING_WINDOW;
         let saves_copies = self.graph.survey(insts, successions, &self.live);
         if !for_latency && !saves_copies && excess(original) == 0 {
             return;

@@ -10,6 +10,7 @@ use crate::mir::Opcode::{self, *};
 pub(super) struct Family(u32, &'static [Opcode]);
 
 impl Family {
+    #[inline]
     pub fn get(self, bits: u32) -> Option<Opcode> {
         self.1.get(bits.ilog2().checked_sub(self.0.ilog2())? as usize).copied()
     }

@@ -92,7 +92,8 @@ impl<'a> Lower<'_, 'a> {
     pub(super) fn begin(&mut self) {
         let func = self.func;
         if self.vectors.are_present {
-            let insts = func.reverse_postorder().into_iter().flat_map(|block| func[block].insts.iter().copied());
+            let dominators = func.dominators();
+            let insts = dominators.reverse_postorder().iter().flat_map(|&block| func[block].insts.iter().copied());
             let is_lowered = |&value: &Value| self.wishes(value).contains(Wishes::LIVE) && func.touches_vectors(value);
             self.own.vectors.weave = weave::Weave::new(func, &insts.filter(is_lowered).collect::<Vec<_>>());
         }
