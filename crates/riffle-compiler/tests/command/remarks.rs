@@ -107,3 +107,13 @@ fn a_routine_is_named_as_the_cause() {
     let without = remarks(source, "-X -fno-math-errno");
     assert!(without.contains("not vectorized: `logf` is a call for each lane"), "{without}");
 }
+
+#[test]
+fn a_wide_step_is_not_said_to_outrun_its_stores() {
+    let source = "void f(int *restrict out, int *in, long n) { for (long i = 0; i < n; i++) out[i] = in[i] + 1; }";
+    let desk = Desk::new().with("in.c", source);
+    let said = desk.run("compile in.c --cpu znver3 --remarks -o in.s");
+    let cycles: f32 = said.split("a step: ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
+    // The core stores one vector of eight in a cycle, and the figure is rounded.
+    assert!(cycles >= 0.12, "{said}");
+}

@@ -172,7 +172,7 @@ impl Chooser<'_> {
             let none = self.dependences.limited_by.map_or(Missed::Unpriced, Missed::Dependence);
             self.search(flat, &objective, &mut priced).ok_or(none)?
         };
-        let (stages, vector_cycles) = (best.stages(), best.main.step / best.main.width as f32);
+        let stages = best.stages();
         let (false, Some(own)) = (!self.hints.forced && !objective.gains(&stages, 1.0), best.own) else {
             return Err(Missed::Unprofitable(Some(objective.share(&stages))));
         };
@@ -181,6 +181,7 @@ impl Chooser<'_> {
         }
         let main = priced.swap_remove(own);
         self.weighed.iter_mut().enumerate().for_each(|(entry, plan)| plan.chosen = entry == main.entry);
+        let stated = if approaching.is_some() { best.main } else { self.estimate(flat, &main, best.main.width) };
         // It is not priced, so it stays naive until the whole function is combined.
         let remainder = if self.hints.is_forecast { None } else { best.remainder };
         let remainder = remainder.map(|Estimate { width, finishes, .. }| {
@@ -193,7 +194,7 @@ impl Chooser<'_> {
             approaching,
             least: if is_sure { stages[stages.len() - 1].least } else { objective.break_even(&stages) },
             scalar_cycles: cost.cycles(),
-            vector_cycles,
+            vector_cycles: stated.step / stated.width as f32,
             forecast: Forecast { objective, stages },
         })
     }
@@ -330,7 +331,7 @@ impl Chooser<'_> {
             if self.hints.is_forecast {
                 return Some(Candidate { own: Some(single), ..candidates[at] });
             } else if fits(&priced[single], width) {
-                priced.push(self.foresee(flat, &priced[single], shape, candidates[at].main));
+                priced.push(self.foresee(flat, &priced[single], shape));
                 return Some(Candidate { own: Some(priced.len() - 1), ..candidates[at] });
             }
             let Some(wider) = self.weigh(flat, priced[single].plan, shape) else {
@@ -447,18 +448,12 @@ impl Chooser<'_> {
         Ok((candidate, Approaching { approach, opening, prologue }))
     }
 
-    /// A wider step that surely fits the registers is as its estimate says. It stays naive until the function is combined.
-    fn foresee<'p>(&mut self, flat: &Flat, single: &Priced<'p>, shape: Shape, estimate: Estimate) -> Priced<'p> {
-        let instructions = (estimate.instructions - STAGE_INSTRUCTIONS) as u32 - single.price.setup.instructions;
-        let foreseen = WeighedPlan {
-            width: shape.width,
-            cycles: estimate.step,
-            instructions,
-            ..self.weighed[single.entry].clone()
-        };
-        self.weighed.push(foreseen);
+    /// A wider step that surely fits the registers wins on its estimate, and stays naive until the function is combined. An
+    /// estimate knows nothing of pipes, so a copy is priced for the remark, which must not change the code.
+    fn foresee<'p>(&mut self, flat: &Flat, single: &Priced<'p>, shape: Shape) -> Priced<'p> {
+        let copy = self.explains.then(|| self.weigh(flat, single.plan, shape)).flatten();
         let stage = step::emit(self.func, flat, self.carried, single.plan, shape);
-        Priced { stage, entry: self.weighed.len() - 1, ..*single }
+        Priced { stage, ..*copy.as_ref().unwrap_or(single) }
     }
 
     fn weigh<'p>(&mut self, flat: &Flat, plan: &'p LoopPlan, shape: Shape) -> Option<Priced<'p>> {
