@@ -112,7 +112,7 @@ formats! {
 }
 
 #[test]
-#[ignore = "takes ten minutes: cargo test --profile fuzz --test library every_float -- --ignored --nocapture"]
+#[ignore = "is slow: cargo test --profile fuzz --test library every_float -- --ignored --nocapture"]
 fn every_float_is_close() {
     const CHUNK: u32 = 1 << 14;
     for Function { name, built, exact } in FUNCTIONS {
@@ -120,7 +120,7 @@ fn every_float_is_close() {
         for start in (0..=u32::MAX).step_by(CHUNK as usize) {
             let x = Vec::from_iter((0..CHUNK).map(|offset| f32::from_bits(start + offset)));
             // Each base gets one exponent, which takes it somewhere in the format's range.
-            let reach = 100.0 / x[0].abs().ln().abs().max(f32::EPSILON);
+            let reach = 100.0 / x[0].abs().ln().abs().clamp(f32::EPSILON, 100.0);
             let y = Vec::from_iter((0..CHUNK).map(|_| (rng.f32() * 2.0 - 1.0) * reach));
             for ((&x, &y), found) in x.iter().zip(&y).zip(mapping.compiled(&x, &y)) {
                 let error = float_ulps(found, exact(x.into(), y.into()));
