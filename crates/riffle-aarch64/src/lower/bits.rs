@@ -213,12 +213,21 @@ impl Lower<'_, '_> {
         if func.ty(count).bits() < read {
             return self.zext(count, Shape::W);
         }
-        match func.matches(count, Op::Sub) {
-            Some([whole, x])
-                if self.is_foldable(count) && func.bits(whole).is_some_and(|bits| bits.trailing_zeros() >= read) =>
-            {
+        let is_whole = |whole: Value| func.bits(whole).is_some_and(|bits| bits.trailing_zeros() >= read);
+        match func.matches(count, Op::Sub).filter(|_| self.is_foldable(count)) {
+            Some([whole, x]) if is_whole(whole) => {
                 let x = self.reg(x);
                 self.op(Opcode::Neg, Shape::W, &[x])
+            }
+            // A reader of bits needs this sum anyway, as its new position.
+            Some([rest, y])
+                if let Some([whole, x]) = func.matches(rest, Op::Sub)
+                    && is_whole(whole)
+                    && self.is_foldable(rest) =>
+            {
+                let terms = [self.reg(x), self.reg(y)];
+                let sum = self.op(Opcode::Add, Shape::W, &terms);
+                self.op(Opcode::Neg, Shape::W, &[sum])
             }
             _ => self.reg(count),
         }

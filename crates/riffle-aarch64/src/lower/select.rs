@@ -2,7 +2,7 @@
 
 use riffle_codegen::lower::{Extent, Wishes};
 use riffle_ir::rules::{Expr, float_extremum};
-use riffle_ir::{IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{IntPredicate, Op, Sign, Type, Value, find};
 
 use super::{Lower, Parts, is_wide, shape_of};
 use crate::mir::{Cond, Extra, Opcode, Reg, RegKind, Shape, Shift, reg};
@@ -18,7 +18,7 @@ impl Lower<'_, '_> {
             return self.define(value, &parts);
         } else if inst.ty.is_float() {
             self.select_float_choice(value)
-        } else if let Some(logical) = self.select_logical(value) {
+        } else if let Some(logical) = self.select_logical(value).or_else(|| self.select_by_sign(value)) {
             logical
         } else {
             self.select_int_choice(value)
@@ -57,6 +57,24 @@ impl Lower<'_, '_> {
         };
         let uses = [self.reg(inst.args[0]), self.reg(other)];
         Some(self.op(op, Shape::W, &uses))
+    }
+
+    /// A choice between zero and a value by the sign of another masks the one with the other's sign.
+    fn select_by_sign(&mut self, value: Value) -> Option<Reg> {
+        let (func, inst) = (self.func, &self.func[value]);
+        let test = inst.args[0];
+        let (x, negative, other) = find!(func, test, (Op::ICmp(IntPredicate::Lt(Sign::Signed)))(x, 0) => (x, inst.args[1], inst.args[2]))
+.or_else(|| find!(func, test, (Op::ICmp(IntPredicate::Gt(Sign::Signed)))(x, -1) => (x, inst.args[2], inst.args[1])))?;
+        let (op, kept) = match [negative, other].map(|arm| func.bits(arm)) {
+            [Some(0), None] => (Opcode::Bic, other),
+            [None, Some(0)] => (Opcode::And, negative),
+            _ => return None,
+        };
+        if func.ty(x) != inst.ty || !matches!(inst.ty, Type::I32 | Type::I64) || !self.is_foldable(test) {
+            return None;
+        }
+        let (shape, uses) = (shape_of(inst.ty), [self.reg(kept), self.reg(x)]);
+        Some(self.op_with(op, shape, &uses, Extra::Shift(Shift::Asr, shape.bits() as u8 - 1)))
     }
 
     fn select_int_choice(&mut self, value: Value) -> Reg {

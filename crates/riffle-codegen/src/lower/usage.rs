@@ -23,6 +23,8 @@ bitflags::bitflags! {
         const CARRIED = 1 << 5;
         /// It has a user or an effect.
         const LIVE = 1 << 6;
+        /// A vector that some user multiplies.
+        const FACTOR = 1 << 7;
 
         const SIGN = Self::SIGN_32.bits() | Self::SIGN_64.bits();
     }
@@ -95,6 +97,7 @@ fn wishes_of<I: Select>(func: &Function, user: Value, position: usize, inherited
         }
         (Op::Abs, _) if narrow() => Wishes::SIGN_32,
         (Op::Switch, 0) => Wishes::ZERO,
+        (Op::Mul, _) if inst.ty.is_vector() => Wishes::FACTOR,
         (Op::Phi, _) => passed_on | Wishes::CARRIED,
         (Op::Select | Op::Or | Op::Xor | Op::Freeze, _) => passed_on,
         (Op::PtrAdd(_), 0) if func.constant(inst.args[1]).is_some() => Wishes::BASE,

@@ -2,7 +2,8 @@
 //!
 //! Otherwise the allocator would copy the next value on the back edge, which often takes a block and a jump of its own.
 //! Here the old value is copied just before the next is made, and its later uses read the copy. If the next value is the
-//! old plus a constant, offsets absorb the difference, and uses after the loop subtract it again.
+//! old plus a constant, offsets absorb the difference, and uses after the loop subtract it again. If the next value
+//! is itself a phi that merges two ways, the copy is made where they part.
 //!
 //! It needs SSA form and the final order of instructions.
 //!
@@ -12,7 +13,7 @@
 //! ```
 
 use super::cfg::{Cfg, LoopId, pred_index};
-use crate::isa::Isa;
+use crate::isa::{Effects, Isa};
 use crate::mir::{Block, Function, Inst, Reg, Role};
 
 /// A phi whose next value has been made.
@@ -24,6 +25,8 @@ struct Superseded {
     /// The constant that was added to make the next value.
     step: Option<i64>,
     copy: Option<Reg>,
+    /// Where the ways part that a merging next value comes by.
+    fork: Option<Block>,
 }
 
 struct Carrier<'a> {
@@ -33,6 +36,8 @@ struct Carrier<'a> {
     superseded: Vec<Option<Superseded>>,
     /// The blocks that need a copy.
     copying: Vec<Block>,
+    /// The copies for the ends of forks: the block, the copy and the phi.
+    forking: Vec<(Block, Reg, Reg)>,
 }
 
 pub fn run<I: Isa>(func: &mut Function<I>, cfg: &Cfg) {
@@ -44,6 +49,7 @@ pub fn run<I: Isa>(func: &mut Function<I>, cfg: &Cfg) {
         phi_of: vec![None; func.reg_count],
         superseded: vec![None; func.reg_count],
         copying: Vec::new(),
+        forking: Vec::new(),
     };
     for (id, data) in cfg.loops.iter().enumerate() {
         let header = &func.blocks[data.header];
@@ -63,6 +69,7 @@ pub fn run<I: Isa>(func: &mut Function<I>, cfg: &Cfg) {
 
 impl Carrier<'_> {
     fn visit<I: Isa>(&mut self, func: &mut Function<I>, block: Block) {
+        self.note_merges(func, block);
         let mut insts = std::mem::take(&mut func.blocks[block].insts);
         let mut undone = Vec::new();
         for inst in &mut insts {
@@ -78,7 +85,8 @@ impl Carrier<'_> {
                     && inst.constraints().tied.is_empty()
                 {
                     let step = if inst.uses() == [phi] { I::constant_step(inst) } else { None };
-                    self.superseded[phi.index()] = Some(Superseded { owner, block, next, step, copy: None });
+                    self.superseded[phi.index()] =
+                        Some(Superseded { owner, block, next, step, copy: None, fork: None });
                 }
             }
         }
@@ -95,6 +103,20 @@ impl Carrier<'_> {
             insts.splice(start..start, undone);
         }
         func.blocks[block].insts = insts;
+    }
+
+    fn note_merges<I: Isa>(&mut self, func: &Function<I>, block: Block) {
+        for next in func.blocks[block].phis.iter().map(|phi| phi.def) {
+            if let Some((phi, owner)) = self.phi_of[next.index()]
+&& let Some(fork) = self.cfg.dominators.idom(block)
+&& [fork, block].iter().all(|&own| self.cfg.innermost(own) == Some(owner))
+// A jump with two ways out follows a call, and the way that unwinds would miss the copy.
+&& func.blocks[fork].insts.last().is_some_and(|last| last.role() != Role::Jump)
+            {
+                self.superseded[phi.index()] =
+                    Some(Superseded { owner, block, next, step: None, copy: None, fork: Some(fork) });
+            }
+        }
     }
 
     /// An access or a sum based on a superseded phi, with its constant changed to suit the next value.
@@ -124,13 +146,23 @@ impl Carrier<'_> {
                 old
             }
             _ => {
-                self.copying.push(state.block);
-                *state.copy.insert(func.new_reg(reg.kind()))
+                let copy = *state.copy.insert(func.new_reg(reg.kind()));
+                match state.fork {
+                    Some(fork) => self.forking.push((fork, copy, *reg)),
+                    None => self.copying.push(state.block),
+                }
+                copy
             }
         };
     }
 
     fn insert_copies<I: Isa>(mut self, func: &mut Function<I>) {
+        for &(fork, copy, phi) in &self.forking {
+            // A comparison stays beside its branch, with which it may fuse.
+            let insts = &mut func.blocks[fork].insts;
+            let compares = insts.iter().nth_back(1).is_some_and(|inst| inst.effects().contains(Effects::WRITES_FLAGS));
+            insts.insert(insts.len() - 1 - usize::from(compares), Inst::copy(copy, phi));
+        }
         self.copying.sort_unstable();
         self.copying.dedup();
         for &block in &self.copying {

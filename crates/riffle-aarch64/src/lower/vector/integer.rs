@@ -1,5 +1,6 @@
 //! Lane-wise integer operations and casts.
 
+use riffle_codegen::lower::Wishes;
 use riffle_codegen::lower::vector::is_packed;
 use riffle_ir::{Flags, Op, Sign, Value};
 
@@ -83,7 +84,17 @@ impl Neon<'_, '_> {
         let source_bits = self.func.ty(source).lane_bits();
         if bits > source_bits {
             let stride = self.working_stride(inst.ty, &[source]);
-            let mut spaced = self.spaced_at(source, stride, Fill { sign, bits: Layout::of(inst.ty).bits });
+            let fill = Fill { sign, bits: Layout::of(inst.ty).bits };
+            // Lanes of 64 bits are only multiplied from words side by side, and one permute packs those of two registers.
+            let mut spaced = if (source_bits, bits) == (32, 64)
+                && inst.ty.lanes() > 2
+                && self.wishes(value).contains(Wishes::FACTOR)
+            {
+                let packed = Spaced::laid_out(self.func.ty(source), self.parts(source));
+                self.respace(self.func.ty(source), packed, stride, fill)
+            } else {
+                self.spaced_at(source, stride, fill)
+            };
             if spaced.fill.bits <= bits {
                 spaced.fill = Fill::ANY;
             }

@@ -77,8 +77,8 @@ impl Neon<'_, '_> {
         if spaced.stride == stride && spaced.fill == fill {
             return self.finish(value, &spaced.parts);
         }
-        self.note_users(value, &spaced.parts);
         let laid_out = self.lay_out(ty, spaced.clone());
+        self.note_users(value, &spaced.parts);
         self.finish(value, &laid_out);
         *entry(&mut self.own.vectors.spaced, value.index()) = Some(Box::new(spaced));
     }

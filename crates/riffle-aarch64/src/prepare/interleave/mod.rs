@@ -21,7 +21,8 @@ use std::sync::Arc;
 
 use riffle_ir::analysis::{Loops, Uses};
 use riffle_ir::{
-    Attr, Block, Builder, CallSite, Callee, Context, Function, Kind, MemoryEffects, Op, Signature, Type, Value, mask,
+    Attr, Block, Builder, CallSite, Callee, Context, Function, Inst, Kind, MemoryEffects, Op, Signature, Type, Value,
+    mask,
 };
 
 use crate::Target;
@@ -44,24 +45,46 @@ pub fn run(func: &mut Function, cx: &Context, target: &Target) -> bool {
         func.remove_dead_code(cx);
         pass.uses = Uses::new(func);
     }
-    let (mut loads, mut changed) = (pass.plan_loads(func), false);
-    for block in func.reverse_postorder() {
-        if !func[block].insts.iter().any(|&value| func.touches_vectors(value)) {
-            continue;
+    let mut changed = extended;
+    // A field that goes straight from a load to a store becomes a pick from that load only once the store is split.
+    for _ in 0..2 {
+        let known = func.values.len();
+        changed |= pass.split_accesses(func);
+        let picks_from_load = |inst: &Inst| {
+            matches!(inst.op, Op::Shuffle(_))
+                && matches!(func[inst.args[0]].op, Op::Load(_))
+                && func.ty(inst.args[0]).lanes() > inst.ty.lanes()
+        };
+        if !func.values.values().skip(known).any(picks_from_load) {
+            break;
         }
-        for value in func.take_insts(block) {
-            let location = func[value].location;
-            let builder = &mut Builder::new(func, block).located(location);
-            changed |= loads.rewrite(&pass, builder, value)
-                || pass.rewrite_store(builder, value).or_else(|| lookups::rewrite(builder, value)).is_some();
-            func[block].insts.push(value);
+        func.remove_dead_code(cx);
+        pass.uses = Uses::new(func);
+    }
+    changed
+}
+
+impl Pass<'_> {
+    fn split_accesses(&self, func: &mut Function) -> bool {
+        let (mut loads, mut changed) = (self.plan_loads(func), false);
+        for block in func.reverse_postorder() {
+            if !func[block].insts.iter().any(|&value| func.touches_vectors(value)) {
+                continue;
+            }
+            for value in func.take_insts(block) {
+                let location = func[value].location;
+                let builder = &mut Builder::new(func, block).located(location);
+                changed |= loads.rewrite(self, builder, value)
+                    || self.rewrite_store(builder, value).or_else(|| lookups::rewrite(builder, value)).is_some();
+                func[block].insts.push(value);
+            }
         }
+        if changed {
+            loads.remove(self, func);
+            func.compact();
+        }
+        changed
     }
-    if changed {
-        loads.remove(&pass, func);
-        func.compact();
-    }
-    changed || extended
 }
 
 struct Pass<'a> {
