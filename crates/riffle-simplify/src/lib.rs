@@ -117,7 +117,7 @@ pub const PASSES: &[(&str, Pass)] = passes![
     "tailcallelim" => tail_calls::run,
     "loop-rotate" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::rotate::run(func, cx, &forest)),
     "licm" => |func, cx| Forest::new(func, cx).is_some_and(|mut forest| loops::invariants::run(func, cx, &mut forest)),
-    "indvars" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::widen::run(func, &forest)),
+    "indvars" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::meetings::run(func, &forest) | loops::widen::run(func, &forest)),
     "loop-idiom" => |func, cx| Forest::new(func, cx).is_some_and(|forest| loops::idioms::run(func, cx, &forest)),
     "loop-flags" => |func, cx| {
         Forest::new(func, cx).is_some_and(|forest| {

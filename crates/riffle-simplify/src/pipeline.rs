@@ -6,7 +6,9 @@ use riffle_ir::{Block, Context, Function, Op};
 use crate::blame::blaming;
 use crate::flow::threading::{self, Evidence};
 use crate::flow::{Selects, sort_blocks};
-use crate::loops::{Forest, extremes, flags, idioms, invariants, peel, records, rotate, unroll, versions, widen};
+use crate::loops::{
+    Forest, extremes, flags, idioms, invariants, meetings, peel, records, rotate, unroll, versions, widen,
+};
 use crate::memory::{constants, loads, stores};
 use crate::module::scopes;
 use crate::peephole::{self, Snapshot, Stage};
@@ -148,7 +150,7 @@ impl<'a> Pipeline<'a> {
             self.run("loop-records", |func, cx| records::run(func, cx, forest));
             self.run("licm", |func, cx| invariants::run(func, cx, forest));
             self.run("loop-flags", |func, cx| flags::assume_continuing(func, forest) | flags::narrow(func, cx, forest));
-            self.run("indvars", |func, _| widen::run(func, forest));
+            self.run("indvars", |func, _| meetings::run(func, forest) | widen::run(func, forest));
             self.run("gvn", loads::run);
         }
         self.run("lower-constant-intrinsics", object_sizes::run);

@@ -11,6 +11,17 @@ use riffle_ir::{Block, Context, Function, Op, Value};
 /// How far up the dominator tree two uses are joined, or a block outside a loop is looked for.
 const MAX_CLIMB: usize = 16;
 
+/// How many additions in a row make a sum of floats long.
+const LONG_SUM: usize = 8;
+
+/// A long sum of floats would keep all its terms alive on the way down, and its latency would no longer overlap their making.
+fn ends_long_sum(func: &Function, value: Value) -> bool {
+    let is_link =
+        |link: Value| matches!(func[link].op, Op::FAdd | Op::FMulAdd) && func[link].block == func[value].block;
+    let earlier = |&link: &Value| func[link].args.iter().rev().copied().find(|&arg| is_link(arg));
+    is_link(value) && std::iter::successors(Some(value), earlier).nth(LONG_SUM - 1).is_some()
+}
+
 pub fn run(func: &mut Function, cx: &Context) -> bool {
     func.remove_dead_code(cx);
     if func.layout.len() < 3 {
@@ -35,7 +46,10 @@ pub fn run(func: &mut Function, cx: &Context) -> bool {
             let value = func[block].insts[index];
             let inst = &func[value];
             // An irreducible cycle counts as no loop, and a `freeze` inside one could choose again.
-            let is_movable = inst.op.is_pure() && inst.op != Op::Freeze && !func.has_side_effects(cx, value);
+            let is_movable = inst.op.is_pure()
+                && inst.op != Op::Freeze
+                && !func.has_side_effects(cx, value)
+                && !ends_long_sum(func, value);
             let is_rarer = |&target: &Block| {
                 // A cast also leaves a loop, where it would hide that its operand is a reduction.
                 let may_leave = inst.op.is_cast() && loops.innermost(target).is_none_or(|id| loops.contains(id, block));

@@ -224,7 +224,7 @@ impl Aliases {
 
     /// Whether a pointer leads into memory that nothing writes.
     fn is_constant(&self, func: &Function, cx: &Context, pointer: Value) -> bool {
-        matches!(self.origin(func, cx, pointer), Some(Origin::Global(symbol)) if cx[symbol].constant_contents().is_some())
+        matches!(self.origin(func, cx, pointer), Some(Origin::Global(symbol)) if matches!(cx[symbol].kind, GlobalKind::Variable { constant: true, .. }))
     }
 
     /// Whether `later` may have to stay after `earlier`, at any offsets and in any iterations of a loop.

@@ -8,6 +8,7 @@ pub mod extremes;
 pub mod flags;
 pub mod idioms;
 pub mod invariants;
+pub mod meetings;
 pub mod peel;
 pub mod records;
 mod recurrences;

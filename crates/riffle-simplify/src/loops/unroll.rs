@@ -78,16 +78,17 @@ fn updates_tile(func: &Function, cx: &Context, forest: &Forest, id: LoopId) -> b
 fn suits_vectors(func: &Function, cx: &Context, forest: &Forest, id: LoopId, trips: u32) -> bool {
     let (loops, this) = (&forest.loops, &forest.loops[id]);
     let (Some(entering), Some(latch)) = (loops.entering(func, id), loops.latch(id)) else { return false };
-    // Constant indices let a local array live in registers.
-    let is_local = |pointer: Value| {
+    // Constant indices let a local array live in registers, unless it has more elements than are ever unrolled.
+    let is_local = |access: Value, pointer: Value| {
         let base =
             |&pointer: &Value| matches!(func[pointer].op, Op::PtrAdd(_) | Op::Phi).then(|| func[pointer].args[0]);
+        let most = Region::of(func, cx, access).and_then(|region| region.size).unwrap_or(0) * u64::from(MAX_TRIPS);
         std::iter::successors(Some(pointer), base)
             .take(2 * MAX_DIMENSIONS + 2)
-            .any(|base| matches!(func[base].op, Op::Alloca(_)))
+            .any(|base| matches!(func[base].op, Op::Alloca(_)) && func.bits(func[base].args[0]) <= Some(most.into()))
     };
     let is_simple = |value: Value| match func[value].address() {
-        Some(pointer) => func[value].is_plain_access() && !is_local(pointer) && !func.touches_vectors(value),
+        Some(pointer) => func[value].is_plain_access() && !is_local(value, pointer) && !func.touches_vectors(value),
         None => {
             func[value].op.is_lanewise()
                 || matches!(
