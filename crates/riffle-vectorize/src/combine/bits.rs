@@ -222,6 +222,23 @@ impl Combiner<'_> {
         Some(Number { value: placed.into_iter().reduce(|all, field| self.out.binary(Or, all, field))?, range })
     }
 
+    /// `(x >> a & mask) << b` takes one shift, or none, if the field stays in the lanes of `x`.
+    pub(super) fn move_field(&mut self, original: Value, goal: Goal) -> Option<Number> {
+        let (field, shifted, x, down, mask, up) = find!(self.out.func, original,
+Shl(field @ And(shifted @ Shr[Unsigned](x, #down), #mask), #up) => (field, shifted, x, down, mask, up))?;
+        let (x, range) = (self.number(x), self.range(original));
+        let lane = self.lane(x);
+        let fits = down.max(up) < lane.into() && bits_needed(&range, goal.bits) <= lane && x.range.fits(lane, Unsigned);
+        let is_private = self.usages[field].uses == 1 && self.usages[shifted].uses == 1;
+        if !fits || !is_private || self.lane(self.number(field)) != lane {
+            return None;
+        }
+        let moved =
+            self.out.binary_int(if down > up { Shr(Unsigned) } else { Shl }, x.value, down.abs_diff(up) as i128);
+        let mask = (mask & self.out.func.ty(x.value).lane_mask() >> down) << up;
+        Some(Number { value: self.out.binary_int(And, moved, mask as i128), range })
+    }
+
     /// `a | b << n | ...` of whole narrow lanes interleaves them.
     pub(super) fn join_fields(&mut self, original: Value) -> Option<Number> {
         let range = self.range(original);

@@ -22,6 +22,7 @@ mod demand;
 mod divide;
 mod emit;
 mod idioms;
+mod invariants;
 mod merge;
 mod narrow;
 mod pyramids;
@@ -191,12 +192,14 @@ impl Combiner<'_> {
             Op::PartialAdd => return self.partial_sum(value),
             Op::Math(_) | Op::FpToInt(_) => return self.convert_to_words(value, goal),
             Op::Or => self.join_fields(value),
+            Op::Shl => self.move_field(value, goal).or_else(|| self.shift_by_invariant(value, goal)),
             Op::Ctpop => self.narrow_count(value, goal),
             Op::Shr(sign) => self
                 .lift_shift(value, sign, goal)
                 .or_else(|| self.shift_fields(value, sign, goal))
                 .or_else(|| self.round_by_variable(value, sign, goal))
-                .or_else(|| self.shift_as_table(value, sign, goal)),
+                .or_else(|| self.shift_as_table(value, sign, goal))
+                .or_else(|| self.shift_by_invariant(value, goal)),
             Op::Select => self.selects_as_table(value, goal),
             Op::Min(_) | Op::Max(_) => self.saturate(value, goal),
             Op::Div(sign) | Op::Rem(sign) => self.divide(value, sign, goal),

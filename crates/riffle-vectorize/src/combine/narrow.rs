@@ -209,6 +209,9 @@ impl Combiner<'_> {
         if let Some(test) = self.compare_mixed_signs(predicate, a, b, least / 2) {
             return Some(test);
         }
+        if let Some(test) = self.compare_with_invariant(original, predicate) {
+            return Some(test);
+        }
         let bits = self.width(least, &[a, b], self.usages[original].goal);
         if bits == both.bits() {
             return None;

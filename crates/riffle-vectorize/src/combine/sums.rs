@@ -3,9 +3,10 @@
 
 use riffle_ir::Sign::{self, Signed, Unsigned};
 use riffle_ir::analysis::ranges::Range;
-use riffle_ir::{Flags, Op, Value, mask, rules};
+use riffle_ir::{Flags, Op, Value, find, mask, rules};
 use smallvec::SmallVec;
 
+use super::emit::splat_scalar;
 use super::narrow::{bits_needed, common_sign};
 use super::reduce::DOT_RUN;
 use super::{Combiner, Goal, Number, lane_for};
@@ -75,7 +76,8 @@ impl Combiner<'_> {
         // A chain of multiply-accumulates needs something to start from.
         let starts_late = sum.terms.iter().filter(|term| is_product(term)).count() >= 2
             && !sum.terms.iter().all(|term| self.accumulates(*term));
-        let gains = has_runs || starts_late || goal.lane < range.bits() || sum.terms.iter().any(is_narrow);
+        let blends = sum.terms.iter().any(|&term| self.complement_product(term, goal).is_some());
+        let gains = has_runs || starts_late || blends || goal.lane < range.bits() || sum.terms.iter().any(is_narrow);
         (gains && !sum.terms.is_empty()).then(|| self.build_sum(sum, range, goal))
     }
 
@@ -158,6 +160,12 @@ impl Combiner<'_> {
     /// Builds a sum of at least one term, whose range is known.
     pub(super) fn build_sum(&mut self, mut sum: Sum, range: Range, goal: Goal) -> Number {
         debug_assert!(!sum.terms.is_empty(), "a constant has no lanes to choose from");
+        for index in 0..sum.terms.len() {
+            if let Some([scaled, product]) = self.distribute_complement(sum.terms[index], goal) {
+                sum.terms[index] = scaled;
+                sum.terms.push(product);
+            }
+        }
         let numbers: SmallVec<[Number; 4]> = sum.terms.iter().map(|term| term.number).collect();
         let bits = self.width(bits_needed(&range, goal.bits), &numbers, goal);
         let goal = Goal { bits: goal.bits.min(bits), lane: bits };
@@ -189,6 +197,33 @@ impl Combiner<'_> {
             total.number
         };
         if self.lane(total) < bits { total } else { Number { value: self.at(total, bits), range } }
+    }
+
+    /// `x`, `K` and `w` of a term `x * (K - w)` of bytes, if `K - w` is no byte and the target multiplies bytes as they are.
+    fn complement_product(&self, term: Term, goal: Goal) -> Option<(Number, u128, Number)> {
+        let ([a, b], func) = (self.single(term.original?, Op::Mul)?, &*self.out.func);
+        let complement = |rest: Value| find!(func, splat_scalar(func, rest).unwrap_or(rest), (Op::Sub)(#total, weight) => (rest, total, weight));
+        let (x, (rest, total, weight)) = complement(b).map(|found| (a, found)).or_else(|| Some((b, complement(a)?)))?;
+        let (x, weight, lanes) = (self.number(x), self.number(weight), func.ty(x).lanes());
+        let are_bytes = self.held(x) == Some(8) && common_sign(&[x, weight], 8) == Some(Unsigned);
+        let is_plain = term.run == 1 && lanes > 1 && self.lane(term.number) == 16 && goal.bits <= 16;
+        let gains = total.is_power_of_two() && total <= 1 << 8 && !self.range(rest).fits(8, Unsigned);
+        (are_bytes && is_plain && gains && self.is_native(Op::Mul, x.value, 8)).then_some((x, total, weight))
+    }
+
+    /// Such a term as `(x << log K) - x * w`.
+    fn distribute_complement(&mut self, term: Term, goal: Goal) -> Option<[Term; 2]> {
+        let (x, total, mut weight) = self.complement_product(term, goal)?;
+        if !self.out.func.ty(weight.value).is_vector() {
+            let byte = self.at(weight, 8);
+            weight.value = self.out.splat(byte, self.out.func.ty(x.value).lanes());
+        }
+        let count = self.constant(x, total.ilog2().into());
+        let scaled = Term { number: self.modular(Op::Shl, x, count, goal), original: None, ..term };
+        Some([
+            scaled,
+            Term { number: self.modular(Op::Mul, x, weight, goal), is_negative: !term.is_negative, ..scaled },
+        ])
     }
 
     /// Whether a term is best added late: it comes from the last iteration, or its operation can add too.

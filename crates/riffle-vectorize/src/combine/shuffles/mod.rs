@@ -47,9 +47,20 @@ pub fn run(func: &mut Function, register_bits: u32) -> bool {
         }
     }
     let (block, loaded_in) = (func.entry(), SecondaryMap::new());
-    let mut pass = Pass { func, uses, stored, loaded_in, epoch: 0, block, register_bits, changed: false };
+    let mut pass = Pass {
+        func,
+        uses,
+        stored,
+        loaded_in,
+        epoch: 0,
+        lasting: EntitySet::new(),
+        block,
+        register_bits,
+        changed: false,
+    };
     for block in pass.func.reverse_postorder() {
         if !pass.func[block].insts.iter().any(|&value| is_vector_code(pass.func, value)) {
+            pass.note_lasting_loads(block);
             continue;
         }
         (pass.block, pass.epoch) = (block, pass.epoch + 1);
@@ -74,6 +85,7 @@ pub fn run(func: &mut Function, register_bits: u32) -> bool {
             }
             pass.func[block].insts.push(value);
         }
+        pass.note_lasting_loads(block);
     }
     if pass.changed {
         pass.func.compact();
@@ -127,12 +139,27 @@ struct Pass<'f> {
     /// The epoch of each plain load. A new one starts with each block, and with anything that may write.
     loaded_in: SecondaryMap<Value, u32>,
     epoch: u32,
+    /// The plain loads of earlier blocks that could as well be the last thing there, as those hoisted from a loop are.
+    lasting: EntitySet<Value>,
     block: Block,
     register_bits: u32,
     changed: bool,
 }
 
 impl Pass<'_> {
+    fn note_lasting_loads(&mut self, block: Block) {
+        let func = &*self.func;
+        let is_load = |value: Value| matches!(func[value].op, Op::Load(_)) && func[value].is_plain_access();
+        let is_quiet = |&&value: &&Value| {
+            is_load(value)
+                || func[value].op.is_pure()
+                || func[value].is_gone()
+                || matches!(func[value].op, Op::Jump | Op::Branch)
+        };
+        let quiet = func[block].insts.iter().rev().take_while(is_quiet);
+        quiet.filter(|&&value| is_load(value)).for_each(|&load| _ = self.lasting.insert(load));
+    }
+
     fn blend_to_shuffle(&mut self, value: Value) -> Option<()> {
         if !is_blend(self.func, value) {
             return None;

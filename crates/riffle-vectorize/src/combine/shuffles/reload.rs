@@ -1,6 +1,6 @@
 //! Loads lanes afresh, where several loads brought them from consecutive addresses.
 
-use riffle_ir::{Align, Builder, Flags, Function, Op, Type, Value};
+use riffle_ir::{Align, Block, Builder, Flags, Function, Op, Type, Value};
 
 use super::Pass;
 use super::gather::Lane;
@@ -13,6 +13,8 @@ pub struct Reload {
     offset: i64,
     ty: Type,
     flags: Flags,
+    /// The block of the loads.
+    block: Block,
 }
 
 /// A pointer as another plus a constant.
@@ -27,19 +29,28 @@ fn based(func: &Function, mut pointer: Value) -> (Value, i64) {
 }
 
 impl Reload {
-    /// Every lane must have been loaded since the last write. Poison lanes may only lie between such lanes.
+    /// Every lane must have been loaded in one block, since its last write. Poison lanes may only lie between such lanes.
     pub fn of(pass: &Pass, lanes: &[Lane], ty: Type) -> Option<Reload> {
         let size = i64::from(ty.lane().bytes());
+        let (first, _) = lanes[0]?;
+        let block = pass.func.block_of(first)?;
+        let is_fresh = |load: Value| {
+            if block == pass.block {
+                pass.loaded_in[load] == pass.epoch
+            } else {
+                pass.lasting.contains(load) && pass.func.block_of(load) == Some(block)
+            }
+        };
         let start = |(at, lane): (i64, &Lane)| {
-            let (load, index) = lane.filter(|&(load, _)| pass.loaded_in[load] == pass.epoch)?;
+            let (load, index) = lane.filter(|&(load, _)| is_fresh(load))?;
             let (base, offset) = based(pass.func, pass.func[load].args[0]);
             Some((base, offset.wrapping_add((index as i64 - at) * size)))
         };
-        lanes[0].and(lanes[lanes.len() - 1])?;
+        lanes[lanes.len() - 1]?;
         let mut starts = (0..).zip(lanes).filter(|(_, lane)| lane.is_some()).map(start);
         let (base, offset) = starts.next()??;
         let is_packed = ty.lane_bits() >= 8 && ty.lane_bits().is_power_of_two();
-        let is_several = || lanes.iter().flatten().any(|&(load, _)| Some(load) != lanes[0].map(|lane| lane.0));
+        let is_several = || lanes.iter().flatten().any(|&(load, _)| load != first);
         let flags = lanes
             .iter()
             .flatten()
@@ -49,10 +60,12 @@ impl Reload {
             offset,
             ty,
             flags,
+            block,
         })
     }
 
     pub fn build(&self, builder: &mut Builder) -> Value {
+        let builder = &mut Builder::new(builder.func, self.block).located(builder.location);
         let pointer = builder.offset(self.base, self.offset);
         builder.load_flagged(self.ty, pointer, Align::BYTE, self.flags)
     }

@@ -14,6 +14,8 @@ enum Node {
     Gather(Gather),
     /// With its price.
     Reload(Reload, usize),
+    /// Two vectors of one type, end to end.
+    Halves([usize; 2]),
     Operation {
         op: Op,
         ty: Type,
@@ -61,6 +63,7 @@ impl Recipe {
     pub fn price(&self) -> usize {
         let price = |node: &Node| match node {
             Node::Gather(gather) => gather.price,
+            Node::Halves(_) => 0,
             Node::Reload(_, price) | Node::Operation { price, .. } => *price,
         };
         self.0.iter().map(price).sum()
@@ -80,6 +83,7 @@ impl Recipe {
             values.push(match node {
                 Node::Gather(gather) => gather.build(builder),
                 Node::Reload(load, _) => load.build(builder),
+                Node::Halves(halves) => builder.concat(&halves.map(|half| values[half])),
                 Node::Operation { op, ty, flags, operands, .. } => {
                     let args: SmallVec<[Value; 3]> = operands.iter().map(|&operand| values[operand]).collect();
                     builder.push_flagged(*op, *ty, &args, *flags)
@@ -132,11 +136,27 @@ impl<'a> Tracer<'a> {
             lanes = deeper;
         }
         let reload = Reload::of(self.pass, &lanes, ty).map(|load| Node::Reload(load, self.pass.registers(ty)));
-        let node =
-            reload.or_else(|| self.operation(&lanes, ty)).unwrap_or_else(|| Node::Gather(self.best_gather(lanes, ty)));
+        let node = reload
+            .or_else(|| self.halves(&lanes, ty))
+            .or_else(|| self.operation(&lanes, ty))
+            .unwrap_or_else(|| Node::Gather(self.best_gather(lanes, ty)));
         self.recipe.0.push(node);
         self.made.push((wanted, ty));
         self.made.len() - 1
+    }
+
+    /// Makes each half by itself, if one load could fill some register in place of a scalar for each lane.
+    fn halves(&mut self, lanes: &Lanes, ty: Type) -> Option<Node> {
+        let (pass, register) = (self.pass, self.pass.register_lanes(ty));
+        let is_loadable = |part: &[Lane]| {
+            part[0].is_some_and(|(first, _)| !pass.func.ty(first).is_vector())
+                && Reload::of(pass, part, ty.vector(register as u32)).is_some()
+        };
+        if !lanes.len().is_multiple_of(2 * register) || !lanes.chunks(register).any(is_loadable) {
+            return None;
+        }
+        let (low, high) = lanes.split_at(lanes.len() / 2);
+        Some(Node::Halves([low, high].map(|half| self.node(half.into(), ty.vector(half.len() as u32)))))
     }
 
     /// Gathers `lanes`, from behind the shuffles that stay if that costs no more.
