@@ -1,12 +1,12 @@
 //! Loop distribution (Kennedy and McKinley): what must go one iteration at a time gets a loop of its own, so that the
-//! rest can run in vectors. It needs a counted loop of one block.
+//! rest can run in vectors. It needs a counted loop that only its latch leaves.
 //!
 //! ```text
 //! for (...) { s[i + 2] = s[i + 1] * s[i];    =>    for (...) s[i + 2] = s[i + 1] * s[i];
 //!             y[i] = s[i + 2] / x[i]; }            for (...) y[i] = s[i + 2] / x[i];
 //! ```
 //!
-//! Each store takes along its slice, all that it is computed from. The slow part has the slices with a call or with a
+//! Each store takes along its slice, all that it is computed from or waits on. The slow part has the slices with a call or with a
 //! recurrence through memory. The second loop loads again what the first has stored. The order of the two is right if no
 //! dependence leads from the second to the first.
 
@@ -22,6 +22,7 @@ use riffle_ir::{Attachments, Block, Builder, Context, CostModel, Flags, Function
 use rustc_hash::FxHashMap;
 
 use super::price::own_cost;
+use super::slices::Iteration;
 use super::{PASS, is_hinted};
 use crate::Options;
 use crate::body::Lanes;
@@ -46,18 +47,20 @@ pub(super) fn run(
     options: &Options,
     remarks: &mut Vec<Remark>,
 ) -> bool {
-    let mut blocks: Vec<Block> = func.layout.iter().copied().filter(|&block| may_split(func, cx, block)).collect();
+    let loops = func.loops();
+    let mut blocks: Vec<Block> =
+        loops.ids().filter(|&id| may_split(func, cx, &loops, id)).map(|id| loops[id].header).collect();
     let (mut changed, mut attempts) = (false, 0);
     while !blocks.is_empty() && attempts < MAX_ATTEMPTS {
         let (dominators, loops) = func.dominators_and_loops();
         let mut facts = Forecaster::new(func, cx, model, options, &dominators);
         while let Some(block) = blocks.pop().filter(|_| attempts < MAX_ATTEMPTS) {
-            let Some(id) = loops.innermost(block).filter(|&id| loops[id].blocks.len() == 1) else { continue };
+            let Some(id) = loops.innermost(block) else { continue };
             let Some(split) = Split::find(func, &loops, id, &mut facts) else { continue };
             attempts += 1;
             let Some(before) = cycles(func, &loops, id, &mut facts) else { continue };
             let mut trial = func.clone();
-            let Some(first) = split.apply(&mut trial, cx, block) else { continue };
+            let Some(first) = split.apply(&mut trial, cx) else { continue };
             let Some(after) = cycles_of_both(&trial, cx, model, options, [first, block]) else { continue };
             if after < before * WORTHWHILE || options.force_width.is_some() {
                 let [before, after] = [before, after].map(|cycles| cycles / LIKELY_TRIPS as f32);
@@ -81,15 +84,15 @@ pub(super) fn run(
     changed
 }
 
-/// A test that needs no analysis: the block is a loop that stores twice, or stores and calls.
-fn may_split(func: &Function, cx: &Context, block: Block) -> bool {
-    let insts = &func[block].insts;
+/// A quick test: an innermost loop stores twice, or stores and calls.
+fn may_split(func: &Function, cx: &Context, loops: &Loops, id: LoopId) -> bool {
+    let (insts, latch) = (loops[id].blocks.iter().flat_map(|&block| &func[block].insts), loops[id].latches[0]);
     let acts = |&&value: &&Value| matches!(func[value].op, Op::Store(_) | Op::Call(_));
-    func[block].succs.contains(&block)
-        && insts.len() <= MAX_INSTS
-        && insts.iter().filter(acts).count() > 1
-        && func.terminator(block).is_some_and(|branch| !func[branch].flags.intersects(Flags::FINAL_LOOP))
-        && !is_hinted(func, cx, block)
+    loops[id].is_innermost
+        && insts.clone().filter(acts).count() > 1
+        && insts.count() <= MAX_INSTS
+        && func.terminator(latch).is_some_and(|branch| !func[branch].flags.intersects(Flags::FINAL_LOOP))
+        && !is_hinted(func, cx, latch)
 }
 
 fn cycles(func: &Function, loops: &Loops, id: LoopId, facts: &mut Forecaster) -> Option<f32> {
@@ -112,6 +115,7 @@ fn cycles_of_both(
 }
 
 struct Split {
+    iteration: Iteration,
     branch: Value,
     /// What each loop computes.
     first: EntitySet<Value>,
@@ -119,18 +123,6 @@ struct Split {
     /// The stores of the first loop whose values the second loads.
     reloaded: Lanes,
     test: Test,
-}
-
-/// The instructions of a block that `roots` are computed from. `cut` says which values are had in another way.
-fn slice(func: &Function, block: Block, roots: &[Value], mut cut: impl FnMut(Value) -> bool) -> EntitySet<Value> {
-    let (mut members, mut pending) = (EntitySet::new(), Lanes::from_slice(roots));
-    while let Some(value) = pending.pop() {
-        if func.block_of(value) == Some(block) && !members.contains(value) && !cut(value) {
-            members.insert(value);
-            pending.extend_from_slice(&func[value].args);
-        }
-    }
-    members
 }
 
 /// How far `later` is from `earlier` in one iteration, and how far both move, if those are constants.
@@ -158,13 +150,13 @@ fn first_meeting((offset, step): (i64, i64), [earlier, later]: [i64; 2], soonest
 impl Split {
     fn find(func: &Function, loops: &Loops, id: LoopId, facts: &mut Forecaster) -> Option<Split> {
         let (cycle, cx, mut affine) = (Cycle::new(func, loops, id)?, facts.cx, Affine::default());
-        let (block, branch) = (cycle.header, func.terminator(cycle.header)?);
-        let insts = &func[block].insts[..func[block].insts.len() - 1];
+        let (iteration, branch) = (Iteration::of(func, cycle)?, func.terminator(cycle.latch)?);
+        let insts: Vec<Value> = iteration.insts(func).filter(|&value| !func[value].op.is_terminator()).collect();
         let is_known = |&value: &Value| match func[value].op {
             Op::Call(_) => !func.may_stop(cx, value) && !func[value].flags.contains(Flags::STRICT),
             op => func[value].is_plain_access() || op == Op::Phi || op.is_pure() && !func.has_side_effects(cx, value),
         };
-        if !insts.iter().all(is_known) || !can_copy(func, cx, &[block]) {
+        if !insts.iter().all(is_known) || !can_copy(func, cx, &iteration.blocks) {
             return None;
         }
         let roots: Lanes = insts.iter().copied().filter(|&value| func.has_side_effects(cx, value)).collect();
@@ -178,8 +170,8 @@ impl Split {
                     .is_some_and(|distance| distance < SHORT_DISTANCE)
             }),
             // The optimizer has put a phi in the place of a load of what the iteration before stored.
-            Op::Phi => {
-                roots.iter().any(|&store| func.incoming(value, block) == func[store].args.first().copied())
+            Op::Phi if func.block_of(value) == Some(cycle.header) => {
+                roots.iter().any(|&store| func.incoming(value, cycle.latch) == func[store].args.first().copied())
                     && cycle.induction(func, &mut affine, Term { value, extension: None }).is_none()
             }
             _ => false,
@@ -188,7 +180,7 @@ impl Split {
         if serial.is_empty() {
             return None;
         }
-        cycle.exit_test(func, cx, &mut affine, block)?;
+        cycle.exit_test(func, cx, &mut affine, cycle.latch)?;
         let results = insts
             .iter()
             .copied()
@@ -199,11 +191,14 @@ impl Split {
             let store_of = |slow: &[Value], value: Value| {
                 let is_reloadable = is_slow_first && func[value].op != Op::Phi && !results.contains(&value);
                 slow.iter().copied().find(|&store| {
-                    is_reloadable && matches!(func[store].op, Op::Store(_)) && func[store].args[0] == value
+                    is_reloadable
+                        && matches!(func[store].op, Op::Store(_))
+                        && func[store].args[0] == value
+                        && iteration.always_runs(func, store)
                 })
             };
             for &root in &roots {
-                let own = slice(func, block, &[root], |value| store_of(&slow, value).is_some());
+                let own = iteration.slice(func, &[root], |value| store_of(&slow, value).is_some());
                 if serial.iter().any(|&value| own.contains(value)) { slow.push(root) } else { fast.push(root) }
             }
             if slow.is_empty() || fast.is_empty() {
@@ -213,13 +208,13 @@ impl Split {
                 if is_slow_first { (slow.clone(), fast, Lanes::new()) } else { (fast, slow.clone(), Lanes::new()) };
             first.push(branch);
             second.extend(results.iter().copied().chain([branch]));
-            let first = slice(func, block, &first, |_| false);
+            let first = iteration.slice(func, &first, |_| false);
             // Each reload needs its address, which may need a reload in turn.
             let second = loop {
                 let known = reloaded.len();
-                let members = slice(func, block, &second, |value| {
+                let members = iteration.slice(func, &second, |value| {
                     let store = store_of(&slow, value)
-                        .filter(|_| slice(func, block, &[value], |_| false).iter().any(|own| serial.contains(&own)));
+                        .filter(|_| iteration.slice(func, &[value], |_| false).iter().any(|own| serial.contains(&own)));
                     reloaded.extend(store.filter(|store| !reloaded.contains(store)));
                     store.is_some()
                 });
@@ -228,7 +223,8 @@ impl Split {
                 }
                 second.extend(reloaded[known..].iter().map(|&store| func[store].args[1]));
             };
-            let mut split = Split { branch, first, second, reloaded, test: Test::default() };
+            let mut split =
+                Split { iteration: iteration.clone(), branch, first, second, reloaded, test: Test::default() };
             if let Some(assumed) = split.assumptions(func, cx, cycle, &mut facts.aliases)
                 && let Some(test) = assumed.test(func, cx, facts.model.vector_bits())
             {
@@ -241,14 +237,17 @@ impl Split {
 
     /// What must hold for all of the first loop to come before all of the second.
     fn assumptions(&self, func: &Function, cx: &Context, cycle: Cycle, aliases: &mut Aliases) -> Option<Assumptions> {
-        let (insts, mut assumed) = (&func[cycle.header].insts, Assumptions::default());
+        let (insts, mut assumed) = (Vec::from_iter(self.iteration.insts(func)), Assumptions::default());
+        // The address of an access that no iteration makes may be poison.
+        assumed.may_be_poison = cycle.header != cycle.latch;
         let (mut affine, mut own_affine) = (Affine::default(), Affine::default());
         let mut evolver = Evolver::new(func, cx, cycle.loops, &mut own_affine, cycle.id, cycle.id);
         let position = |value: Value| insts.iter().position(|&other| other == value);
         // A reload stands where its store does, so the value must not be needed sooner.
         let is_needed_sooner = |&store: &Value| {
             let is_user = |&user: &Value| {
-                self.second.contains(user) && func[user].op != Op::Phi && func[user].args.contains(&func[store].args[0])
+                let is_carried = func[user].op == Op::Phi && func.block_of(user) == Some(cycle.header);
+                self.second.contains(user) && !is_carried && func[user].args.contains(&func[store].args[0])
             };
             insts.iter().take_while(|&&value| value != store).any(is_user)
         };
@@ -300,48 +299,53 @@ impl Split {
         Some(assumed)
     }
 
-    /// Returns the first loop's block. `block` becomes the second's.
-    fn apply(&self, func: &mut Function, cx: &Context, block: Block) -> Option<Block> {
-        let entering = func[block].preds.iter().copied().find(|&pred| pred != block)?;
+    /// Returns the first loop's header. The source's blocks become the second loop.
+    fn apply(&self, func: &mut Function, cx: &Context) -> Option<Block> {
+        let blocks = &self.iteration.blocks;
+        let (header, latch) = (blocks[0], blocks[blocks.len() - 1]);
+        let entering = func[header].preds.iter().copied().find(|&pred| pred != latch)?;
         if !matches!(func[func.terminator(entering)?].op, Op::Jump | Op::Branch) {
             return None;
         }
-        let mut before = func.split_edge(entering, block);
+        let mut before = func.split_edge(entering, header);
         if !self.test.is_empty() {
             let (holds, mut copier) = (self.test.build_holds(&mut Builder::new(func, before)), Copier::default());
-            before = version(func, &mut copier, &[block], before, holds);
-            let fallback = func.terminator(copier.block(block))?;
+            before = version(func, &mut copier, blocks, before, holds);
+            let fallback = func.terminator(copier.block(latch))?;
             func[fallback].flags |= Flags::FALLBACK;
             copier.finish(func);
         }
-        let (first, between) = (func.add_block(), func.split_edge(before, block));
-        func.rename_succ(before, between, first);
-        func.rename_pred(between, before, first);
-        func[first].preds = func[block].preds.iter().map(|&pred| if pred == block { first } else { before }).collect();
-        func[first].succs = func[block].succs.iter().map(|&succ| if succ == block { first } else { between }).collect();
-        let (insts, mut copies) = (func.take_insts(block), FxHashMap::default());
-        for &value in insts.iter().filter(|&&value| self.first.contains(value)) {
-            let inst = func[value].clone();
-            copies.insert(value, Builder::new(func, first).insert(inst));
-        }
-        for &copy in copies.values() {
-            func[copy].args.iter_mut().for_each(|arg| *arg = copies.get(arg).copied().unwrap_or(*arg));
-        }
+        let first = self.iteration.copy_in_front(func, before, &self.first);
         let mut reloads = FxHashMap::default();
-        for &value in &insts {
-            if let (Op::Store(access), true) = (func[value].op, self.reloaded.contains(&value)) {
-                let Inst { ref args, location, metadata, .. } = func[value];
-                let (stored, load) =
-                    (args[0], Inst { location, metadata, ..Inst::new(Op::Load(access), func.ty(args[0]), &args[1..]) });
-                reloads.insert(stored, Builder::new(func, block).insert(load));
-            } else if self.second.contains(value) {
-                Builder::new(func, block).append(value);
+        for &block in blocks {
+            for value in func.take_insts(block) {
+                if let (Op::Store(access), true) = (func[value].op, self.reloaded.contains(&value)) {
+                    let Inst { ref args, location, metadata, .. } = func[value];
+                    let (stored, load) = (
+                        args[0],
+                        Inst { location, metadata, ..Inst::new(Op::Load(access), func.ty(args[0]), &args[1..]) },
+                    );
+                    reloads.insert(stored, Builder::new(func, block).insert(load));
+                }
+                if self.second.contains(value) || func[value].op.is_terminator() {
+                    Builder::new(func, block).append(value);
+                } else {
+                    func.remove(value);
+                }
             }
         }
-        for value in func[block].insts.clone() {
+        for value in Vec::from_iter(self.iteration.insts(func)) {
             func[value].args.iter_mut().for_each(|arg| *arg = reloads.get(arg).copied().unwrap_or(*arg));
         }
-        insts.into_iter().filter(|&value| !self.second.contains(value)).for_each(|value| func.remove(value));
+        for &block in blocks {
+            if func
+                .terminator(block)
+                .is_some_and(|branch| func[branch].op == Op::Branch && !self.second.contains(branch))
+            {
+                func.keep_only_edge(block, func[block].succs[0]);
+            }
+        }
+        func.remove_unreachable_blocks();
         func.remove_dead_code(cx);
         Some(first)
     }

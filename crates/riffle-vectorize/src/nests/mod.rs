@@ -23,6 +23,7 @@ mod guarded;
 mod nest;
 mod price;
 mod rolled;
+mod slices;
 mod splice;
 mod tiles;
 mod widen;
