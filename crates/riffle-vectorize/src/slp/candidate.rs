@@ -63,6 +63,10 @@ impl RegionPlan {
         for &output in &region.outputs {
             results.push(match seeds.iter().find(|seed| packs && seed.roots() == [output]) {
                 Some(Seed::Built(_, lanes)) => vector(&mut planner, lanes),
+                Some(Seed::Chain(_, columns)) => {
+                    columns.iter().for_each(|column| _ = vector(&mut planner, column));
+                    scalar(&mut planner, output)
+                }
                 Some(Seed::Compare(_)) => {
                     vector(&mut planner, &func[output].args);
                     scalar(&mut planner, output)

@@ -171,18 +171,16 @@ impl BlockVectorizer<'_> {
             .and_then(|_| plan(Strategy::alternating(self.model)));
         // Crossing lanes is slow, so a reduction must pack a fair part of what it sums.
         let limit = if matches!(group, [Seed::Reduction(_)]) { size - size / 5 } else { size };
-        let may_gain = |plan: &RegionPlan| is_forced || plan.least_size(&region.body, self.cx) < limit;
+        let is_slow = |&value: &Value| matches!(func[value].op, Op::Div(_) | Op::Rem(_) | Op::FDiv | Op::Sqrt);
+        let ignores_size = is_forced || region.removed.iter().any(is_slow);
+        let may_gain = |plan: &RegionPlan| ignores_size || plan.least_size(&region.body, self.cx) < limit;
         let plans: Vec<RegionPlan> = packed.into_iter().chain(alternating).filter(may_gain).collect();
         let weigh = |plan: &RegionPlan, region: &Region| plan.weigh(func, self.cx, self.model, region, self.in_loop);
         let mut candidates: Vec<Candidate> = plans.iter().filter_map(|plan| weigh(plan, &region)).collect();
         // A scalar operation is about one instruction, so these plans lose without its price being asked.
-        let is_slow = |&value: &Value| matches!(func[value].op, Op::Div(_) | Op::Rem(_) | Op::FDiv | Op::Sqrt);
+
         let is_bloated = |candidate: &Candidate| candidate.weighed.instructions as f32 > HOPELESS * size as f32;
-        if !is_forced
-            && !candidates.is_empty()
-            && candidates.iter().all(is_bloated)
-            && !region.removed.iter().any(is_slow)
-        {
+        if !ignores_size && !candidates.is_empty() && candidates.iter().all(is_bloated) {
             self.remark(group, false, Vec::new(), || "vectors would take more instructions than scalars".into());
             return Verdict::Hopeless;
         }

@@ -21,6 +21,8 @@ use crate::body::{Body, Lanes};
 /// The most instructions in a region, and the most with effects that one access may move past.
 const MAX_REGION: usize = 2048;
 const MAX_PASSED: usize = 512;
+/// Fewer loads from an earlier block are as well moved into their lanes.
+const MIN_EARLIER_LOADS: usize = 4;
 /// The search for a region ends after this many distances. What their test costs is weighed with the plan.
 const MAX_DISTANCES: usize = 64;
 
@@ -100,8 +102,9 @@ pub(super) fn gather(
     if !is_closed || !mover.assumed.is_empty() && (!region.outputs.is_empty() || !phis.is_empty()) {
         return None;
     }
+    let earlier = mover.earlier_loads(&region.members);
     region.test = mover.assumed.test(func, cx, 0)?;
-    region.copy(window, cx, aliases, phis);
+    region.copy(window, cx, aliases, phis, &earlier);
     if let Some((loops, id)) = window.around {
         let is_invariant =
             |input: &Value| region.body.sources.get(input).is_some_and(|&source| loops.is_invariant(func, id, source));
@@ -166,7 +169,7 @@ impl Region {
         Some(gone)
     }
 
-    fn copy(&mut self, window: &Window, cx: &Context, aliases: &mut Aliases, phis: &[Value]) {
+    fn copy(&mut self, window: &Window, cx: &Context, aliases: &mut Aliases, phis: &[Value], earlier: &[Value]) {
         let (func, body) = (&*window.func, &mut self.body);
         if let Some(&first) = phis.first() {
             let narrow = super::lanes::narrowest(func, cx, window.block, phis);
@@ -183,7 +186,7 @@ impl Region {
             }
         }
         let mut bases: FxHashMap<Terms, (Value, i64)> = FxHashMap::default();
-        for &value in self.members.iter().rev() {
+        for &value in earlier.iter().chain(self.members.iter().rev()) {
             let inst = &func[value];
             let Some(pointer) = inst.address().map(|pointer| func.resolve(pointer)) else {
                 body.copy(func, value);
@@ -238,6 +241,39 @@ impl Mover<'_> {
                 Some(_) => (is_load || other_turn.is_some()) && self.keep_apart(region, other),
             }
         })
+    }
+
+    /// The loads that members take from the one block before this, and that would read the same at the anchor. The region
+    /// makes them again, since it can then load them side by side.
+    fn earlier_loads(&mut self, members: &[Value]) -> Vec<Value> {
+        let (window, func, cx) = (self.window, &*self.window.func, self.cx);
+        let [before] = func[window.block].preds[..] else { return Vec::new() };
+        let is_load = |value: Value| matches!(func[value].op, Op::Load(_)) && func[value].is_plain_access();
+        let operands = members.iter().flat_map(|&member| &func[member].args).map(|&arg| func.resolve(arg));
+        let wanted: FxHashSet<Value> = operands
+            .filter(|&arg| {
+                is_load(arg)
+                    && func.block_of(arg) == Some(before)
+                    && !func.ty(arg).is_aggregate()
+                    && !func.ty(arg).is_ptr()
+            })
+            .collect();
+        if wanted.len() < MIN_EARLIER_LOADS {
+            return Vec::new();
+        }
+        let quiet =
+            func[before].insts.iter().rev().take(MAX_REGION).take_while(|&&value| !func.writes_memory(cx, value));
+        let mut loads: Vec<Value> = quiet.copied().filter(|load| wanted.contains(load)).collect();
+        let is_harmless = |other: Value| is_load(other) || self.turns.contains_key(&other);
+        let others: Vec<Value> =
+            window.effects_up_to(self.anchor).filter(|&other| !is_harmless(other)).take(MAX_PASSED).collect();
+        loads.retain(|&load| {
+            alias::Region::of(func, cx, load).is_some_and(|region| {
+                others.len() < MAX_PASSED && others.iter().all(|&other| !self.must_follow(region, other))
+            })
+        });
+        loads.reverse();
+        loads
     }
 
     fn must_follow(&mut self, access: alias::Region, later: Value) -> bool {

@@ -1,7 +1,7 @@
 //! Finds where straight-line trees may start, and groups the seeds that share computation.
 
 use riffle_ir::analysis::affine::{Affine, Terms};
-use riffle_ir::{Block, Function, Inst, Op, Type, Value};
+use riffle_ir::{Block, Flags, Function, Inst, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::window::Window;
@@ -15,6 +15,8 @@ const MAX_CARRIED_LANES: usize = MAX_NODE_LANES;
 /// How many operations a reduction needs to be worth a look, and at how many a long one is cut.
 const MIN_TREE: u32 = 2;
 const MAX_TREE: u32 = 255;
+/// How many terms an ordered sum needs, for vectors to save more than taking their lanes costs.
+const MIN_CHAIN: usize = 8;
 /// How many operations may lie between a store and the load of a column.
 const COLUMN_DEPTH: usize = 6;
 
@@ -28,6 +30,8 @@ pub(super) enum Seed {
     Built(Value, Lanes),
     /// A comparison of two like values.
     Compare(Value),
+    /// The end of a float sum that must keep its order, and the operands of its terms, which vectors may compute.
+    Chain(Value, Vec<Lanes>),
     /// Phis of the loop that the block closes, and the values that they carry round.
     Phis(Lanes, Lanes),
 }
@@ -37,7 +41,9 @@ impl Seed {
     pub fn roots(&self) -> &[Value] {
         match self {
             Seed::Stores(roots) | Seed::Phis(_, roots) => roots,
-            Seed::Reduction(root) | Seed::Built(root, _) | Seed::Compare(root) => std::slice::from_ref(root),
+            Seed::Reduction(root) | Seed::Built(root, _) | Seed::Compare(root) | Seed::Chain(root, _) => {
+                std::slice::from_ref(root)
+            }
         }
     }
 
@@ -47,6 +53,7 @@ impl Seed {
             Seed::Reduction(_) => "a reduction",
             Seed::Built(..) => "a built vector",
             Seed::Compare(_) => "a comparison",
+            Seed::Chain(..) => "the terms of an ordered sum",
             Seed::Phis(..) => "values carried round a loop",
         }
     }
@@ -102,6 +109,12 @@ pub(super) fn find(window: &Window, affine: &mut Affine, horizontal: bool) -> Ve
             {
                 seeds.push(Seed::Compare(value));
             }
+            op @ (Op::FAdd | Op::FMulAdd)
+                if !continues(op)
+                    && let Some(chain) = chain_ending_in(window, value) =>
+            {
+                seeds.push(chain)
+            }
             op if horizontal
                 && !inst.ty.is_vector()
                 && is_packable(inst.ty)
@@ -128,6 +141,27 @@ pub(super) fn find(window: &Window, affine: &mut Affine, horizontal: bool) -> Ve
     seeds.extend(carried_together(window));
     seeds.sort_by_cached_key(|seed| seed.roots().iter().map(|&root| window.position(root)).max());
     seeds
+}
+
+fn chain_ending_in(window: &Window, root: Value) -> Option<Seed> {
+    let (func, op) = (&*window.func, window.func[root].op);
+    if func.ty(root).is_vector() || func[root].flags.contains(Flags::REASSOC) {
+        return None;
+    }
+    let is_link = |value: Value| func[value].op == op && window.contains(value) && window.uses.only(value).is_some();
+    let (mut columns, mut link) = (vec![Lanes::new(); func[root].args.len() - 1], Some(root));
+    while let Some(value) = link.take()
+        && columns[0].len() < MAX_SEED_LANES
+    {
+        let args = &func[value].args;
+        let earlier = if op == Op::FMulAdd { 2 } else { usize::from(!is_link(args[0]) && is_link(args[1])) };
+        let terms = (0..args.len()).filter(|&index| index != earlier);
+        columns.iter_mut().zip(terms).for_each(|(column, index)| column.insert(0, args[index]));
+        link = is_link(args[earlier]).then_some(args[earlier]);
+    }
+    let is_computed = |&term: &Value| window.contains(term) && func[term].op.is_lanewise();
+    columns.retain(|column| column.len() >= MIN_CHAIN && column.iter().all(is_computed));
+    (!columns.is_empty()).then_some(Seed::Chain(root, columns))
 }
 
 /// The largest set of phis of one type that carry like values round the loop that this block closes, with any other

@@ -105,6 +105,12 @@ impl<'a> Window<'a> {
         all.filter(is_later).map(|entry| entry.1).filter(|&value| !matches!(self.func[value].op, Op::Nop | Op::Forward))
     }
 
+    /// The same, from the start of the block.
+    pub fn effects_up_to(&self, to: usize) -> impl Iterator<Item = Value> {
+        let all = self.effects.iter().take_while(move |entry| entry.0 <= to).flat_map(|entry| entry.1.iter().copied());
+        all.filter(|&value| !self.func[value].is_gone())
+    }
+
     /// Puts in what `build` makes, behind `position`.
     pub fn insert<T>(&mut self, position: usize, location: Location, build: impl FnOnce(&mut Builder) -> T) -> T {
         let original = std::mem::take(&mut self.func[self.block].insts);
