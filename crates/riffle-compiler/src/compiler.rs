@@ -26,7 +26,8 @@ impl Compiler {
         Compiler::default()
     }
 
-    /// 0 only generates code, 1 also simplifies, and 2 or more also vectorizes. At first it is 3.
+    /// 0 only generates code, 1 also simplifies, 2 also vectorizes where that is worth the size, and 3 or more vectorizes
+    /// for speed. At first it is 3.
     pub fn level(mut self, level: u8) -> Compiler {
         self.settings.level = level;
         self

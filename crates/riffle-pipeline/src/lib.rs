@@ -266,7 +266,12 @@ impl<'a> Pipeline<'a> {
     }
 
     fn tuning(&self) -> riffle_vectorize::Options {
-        riffle_vectorize::Options { remarks: self.settings.remarks, quick: self.settings.quick, ..self.settings.tuning }
+        riffle_vectorize::Options {
+            remarks: self.settings.remarks,
+            quick: self.settings.quick,
+            frugal: self.settings.level == 2,
+            ..self.settings.tuning
+        }
     }
 
     /// Runs an optional pass, unless the function is `optnone`.

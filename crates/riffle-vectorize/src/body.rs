@@ -53,6 +53,8 @@ pub(crate) struct Facts {
     pub is_vouched_ahead: bool,
     /// Of an input, how many of its low bits are known to be zero.
     pub zeros: u32,
+    /// Of a carried value that is the last iteration's, the bits that its start needs, unsigned and signed.
+    pub start_bits: Option<[u8; 2]>,
 }
 
 pub(crate) struct Body {

@@ -30,6 +30,8 @@ pub struct Options {
     pub remarks: bool,
     /// Gives a loop one plan and one width, which are estimated and not priced, and unrolls none.
     pub quick: bool,
+    /// Charges a loop's vector code for its size in instructions, and not only beside the scalar loop's.
+    pub frugal: bool,
 }
 
 impl Default for Options {
@@ -41,6 +43,7 @@ impl Default for Options {
             force_interleave: None,
             remarks: false,
             quick: false,
+            frugal: false,
         }
     }
 }

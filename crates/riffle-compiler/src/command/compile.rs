@@ -20,7 +20,7 @@ pub struct Input {
     /// LLVM IR text, or C or C++ for clang to turn into IR; `-` is standard input
     #[arg(value_name = "IN")]
     pub path: PathBuf,
-    /// 0 only generates code, 1 also simplifies, 2 and 3 also vectorize
+    /// 0 only generates code, 1 also simplifies, 2 and 3 also vectorize; 2 weighs size more
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 3, value_parser = clap::value_parser!(u8).range(0..=3))]
     level: u8,
     /// Save compile time: each loop gets one vector form, and the passes that reshape code do not run

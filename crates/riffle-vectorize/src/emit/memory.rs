@@ -291,7 +291,11 @@ impl Emitter<'_> {
                 self.runs.runs.iter().map(|(run, _)| &self.runs.loads[run.clone()]).find(|run| run.contains(&slice[0]));
             let start = run.and_then(|run| distance(body, run[0], slice[0])).unwrap_or(0);
             let register = i64::from(body.register_bytes);
-            if start % register == 0 || start / register == (start + span - 1) / register && slice.len() < loads.len() {
+            let is_upper_half = (start % register, span) == (register / 2, register / 2);
+            if start % register == 0
+                || is_upper_half
+                || start / register == (start + span - 1) / register && slice.len() < loads.len()
+            {
                 continue;
             }
             let spot = self.load_span(slice[0], span);

@@ -9,10 +9,10 @@
 //! Each part then takes the total of those before it. That total has a chain of its own, of one operation for each
 //! register, so the shifts are no part of the loop's recurrence.
 
-use riffle_ir::{Flags, Op, Reduction, Type, Value, mask};
+use riffle_ir::{Flags, Op, Reduction, Sign, Type, Value, find, mask};
 
 use super::{Argument, Emitter, Reducer, advance};
-use crate::body::{Lanes, Role};
+use crate::body::{Lanes, Role, is_packable_in_memory};
 use crate::plan::{Node, identity};
 
 /// Every target permutes freely within this many bytes.
@@ -31,16 +31,31 @@ impl Emitter<'_> {
 
     /// Each iteration's `current` of `distance` iterations before; the first come from the last step.
     fn previous(&mut self, value: Value, current: Value, distance: usize) -> Value {
+        if let Some((narrow, sign)) = self.narrower(value, current) {
+            let (shifted, ty) = (self.previous(value, narrow, distance), self.scratch.func.ty(current));
+            return self.builder().push(Op::Ext(sign), ty, &[shifted]);
+        }
         let (ty, width) = (self.scratch.func.ty(current), self.width as usize);
         let start = if self.body.is_load(value) {
             self.load_before_loop(value, distance)
         } else {
-            let start = self.scratch.argument(Argument::State(value), ty.lane());
-            self.setup().splat(start, width as u32)
+            let start = self.scratch.argument(Argument::State(value), self.body.func.ty(value));
+            let mut b = self.setup();
+            let start = if b.ty(start) == ty.lane() { start } else { b.push(Op::Trunc, ty.lane(), &[start]) };
+            b.splat(start, width as u32)
         };
         let last_step = self.phi(start);
         self.scratch.func[last_step].args.push(current);
         self.builder().shuffle(last_step, current, &mask::sequence(width - distance, width))
+    }
+
+    /// What `current` extends, if those lanes hold the start of `phi` as well.
+    fn narrower(&self, phi: Value, current: Value) -> Option<(Value, Sign)> {
+        let (func, [unsigned, signed]) = (&self.scratch.func, self.body.facts[phi].start_bits?);
+        let (narrow, sign) = find!(func, current, (Op::Ext(Sign::Unsigned))(narrow) => (narrow, Sign::Unsigned))
+            .or_else(|| find!(func, current, (Op::Ext(Sign::Signed))(narrow) => (narrow, Sign::Signed)))?;
+        let needed = u32::from(if sign == Sign::Signed { signed } else { unsigned });
+        (is_packable_in_memory(func.ty(narrow)) && needed <= func.ty(narrow).lane_bits()).then_some((narrow, sign))
     }
 
     /// A vector that ends in what `load` reads in the first `count` iterations.

@@ -3,8 +3,10 @@
 //! Accesses that may depend on each other too soon, where no test can tell, form a serial component, as a histogram's
 //! do. The body is then made again with those in the source's order, and the rest still runs in vectors.
 
+use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::analysis::induction::Cycle;
-use riffle_ir::{Flags, Function, MathFn, Op, Value};
+use riffle_ir::analysis::ranges::range_of;
+use riffle_ir::{Context, Flags, Function, MathFn, Op, Value};
 
 use super::bounds::widest_record;
 use super::carried::{self, Carried, CarryKind};
@@ -46,6 +48,7 @@ impl LoopVectorizer<'_> {
             }
             brackets::separate(func, cycle, &mut flat);
             let mut carried = carried::classify(&mut flat, licence);
+            measure_starts(func, cx, cycle, &mut flat);
             tables::find(func, cx, self.model, &mut flat);
             let found = dependence::analyze(&mut flat).and_then(|dependences| match dependences.limited_by {
                 // The fields of a record may still be packed within one iteration.
@@ -76,6 +79,17 @@ impl LoopVectorizer<'_> {
             }
         }
         Err(conflict.unwrap_or(Missed::TooLarge))
+    }
+}
+
+/// Values from earlier iterations can be shifted along in the narrowest lanes that hold their starts too.
+fn measure_starts(func: &Function, cx: &Context, cycle: Cycle, flat: &mut Flat) {
+    for carry in &flat.carries {
+        let facts = &mut flat.body.facts[carry.phi];
+        if let (Role::Previous(_), Some(start)) = (facts.role, func.incoming(carry.original, cycle.entering)) {
+            facts.start_bits =
+                range_of(func, cx, start).map(|range| [Unsigned, Signed].map(|sign| range.bits_needed(sign) as u8));
+        }
     }
 }
 

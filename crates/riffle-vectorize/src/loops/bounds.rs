@@ -51,7 +51,9 @@ pub(super) fn has_vector_work(flat: &Flat, plan: &LoopPlan, spares_branch: bool)
         let values = plan.plan.demands[run.demand].lanes.iter().filter(|&&value| !is_scalar(value)).count();
         let is_wide = run.stores.len() > 1 || stride(run.stores[0]) == Some(1);
         work += if is_wide { values } else { 0 };
-        moves += if is_wide || stride(run.stores[0]).is_some() { 0 } else { values };
+        // What is only copied to a place of its own never enters a vector.
+        let is_copy = plan.plan.demands[run.demand].lanes.iter().all(|value| loads.contains(value));
+        moves += if is_wide || stride(run.stores[0]).is_some() && !is_copy { 0 } else { values };
     }
     work += plan.terms.iter().flatten().filter(|&&terms| !is_scalar(plan.plan.demands[terms].lanes[0])).count();
     work + plan.selections + if spares_branch { BRANCH_WORK } else { 0 } > moves

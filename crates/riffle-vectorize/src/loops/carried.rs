@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 
 use super::filter::Filter;
 use super::flatten::{Carry, Flat};
+use super::magnitudes::Magnitude;
 use crate::body::{Body, Lanes, Role, is_packable};
 use crate::plan::{Tree, identity};
 
@@ -58,12 +59,32 @@ pub(super) enum Test {
 pub(super) struct Carried {
     pub kinds: Vec<CarryKind>,
     pub selections: Vec<Selection>,
+    /// The selections that have become reductions.
+    pub magnitudes: Vec<Magnitude>,
     pub filters: Vec<Filter>,
     /// The carries that are serial only because floats must keep their order.
     pub lacking_licence: Vec<usize>,
 }
 
 impl Carried {
+    /// Vectors can give up only if they have written nothing, and if no slow path would lead back to them.
+    fn reduce_magnitudes(&mut self, body: &mut Body, runs_through: bool) {
+        let stops = |selection: &Selection| selection.lets_nan_win() && Magnitude::of(body, selection).is_none();
+        let may_give_up = runs_through
+            && body.stores.is_empty()
+            && body.serial_stores.is_empty()
+            && !self.selections.iter().any(stops);
+        for selection in std::mem::take(&mut self.selections) {
+            match Magnitude::of(body, &selection) {
+                Some(magnitude) if may_give_up || !magnitude.may_give_up() => {
+                    self.kinds[magnitude.carry] = magnitude.as_reduction(body);
+                    self.magnitudes.push(magnitude);
+                }
+                _ => self.selections.push(selection),
+            }
+        }
+    }
+
     /// Whether doing an iteration twice changes none of them.
     pub fn can_repeat(&self) -> bool {
         use Reduction::{And, Max, Min, Or};
@@ -105,12 +126,13 @@ pub(super) fn classify(flat: &mut Flat, licence: Flags) -> Carried {
                 && selection.members.iter().all(|&(member, _)| carried.kinds[member] == CarryKind::Serial)
             {
                 selection.members.iter().for_each(|&(member, _)| carried.kinds[member] = CarryKind::Selected);
-                side_exits.extend(selection.unordered_test(components.body));
                 carried.selections.push(selection);
             }
         }
     }
     let Components { body, reach, .. } = components;
+    carried.reduce_magnitudes(body, side_exits.is_empty());
+    side_exits.extend(carried.selections.iter().filter_map(|selection| selection.unordered_test(body)));
     let serial = (0..carries.len()).filter(|&index| carried.kinds[index] == CarryKind::Serial);
     carried.lacking_licence =
         serial.clone().filter(|&index| needs_only_licence(body, &carries[index], &reach, index)).collect();
@@ -325,11 +347,12 @@ impl Selection {
     /// Where a NaN would win, and then lose to whatever comes next, lanes would not agree with the source. So a step with
     /// one is left to the scalar loop.
     fn unordered_test(&self, body: &mut Body) -> Option<Value> {
-        let (Test::Beats { compare: Op::FCmp(predicate), .. }, (_, candidate)) = (self.test, self.members[0]) else {
-            return None;
-        };
-        let is_nan = Op::FCmp(FloatPredicate::Uno);
-        predicate.accepts(None).then(|| body.make(is_nan, Type::I1, &[candidate, candidate], Flags::empty()))
+        let (is_nan, (_, candidate)) = (Op::FCmp(FloatPredicate::Uno), self.members[0]);
+        self.lets_nan_win().then(|| body.make(is_nan, Type::I1, &[candidate, candidate], Flags::empty()))
+    }
+
+    fn lets_nan_win(&self) -> bool {
+        matches!(self.test, Test::Beats { compare: Op::FCmp(predicate), .. } if predicate.accepts(None))
     }
 }
 

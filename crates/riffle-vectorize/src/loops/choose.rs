@@ -157,8 +157,13 @@ impl Chooser<'_> {
         // Unrolling would shed three quarters of the instructions that count and branch.
         let shed = if self.may_unroll { LOOP_INSTRUCTIONS * 0.75 / cost.instructions as f32 } else { 0.0 };
         let to_beat = (cost.throughput * (1.0 - shed)).max(cost.latency);
-        let objective =
-            Objective::new(self.trips, to_beat, self.test_instructions as f32 / SIMPLE_RATE, cost.instructions);
+        let objective = Objective::new(
+            self.trips,
+            to_beat,
+            self.test_instructions as f32 / SIMPLE_RATE,
+            cost.instructions,
+            self.hints.frugal,
+        );
 
         let mut priced = Vec::new();
         let mut approaching = None;
@@ -213,8 +218,13 @@ impl Chooser<'_> {
         let (iteration, instructions) = quick::instructions(flat, plan, self.model, width);
         let scalar_cycles =
             iteration as f32 * self.run_share / SIMPLE_RATE + if self.has_erratic_branch { BRANCH_CYCLES } else { 0.0 };
-        let objective =
-            Objective::new(self.trips, scalar_cycles, self.test_instructions as f32 / SIMPLE_RATE, iteration);
+        let objective = Objective::new(
+            self.trips,
+            scalar_cycles,
+            self.test_instructions as f32 / SIMPLE_RATE,
+            iteration,
+            self.hints.frugal,
+        );
         let (instructions, step) = (instructions as f32, instructions as f32 / SIMPLE_RATE);
         let stages =
             vec![Estimate { width, least: width, reserved: 0, finishes: false, step, setup: 0.0, instructions }];

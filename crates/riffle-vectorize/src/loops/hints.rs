@@ -15,6 +15,7 @@ pub(super) struct Hints {
     /// Whether only the cycles are wanted, for which no wider step is priced or made.
     pub is_forecast: bool,
     pub quick: bool,
+    pub frugal: bool,
 }
 
 impl Hints {
@@ -39,6 +40,7 @@ impl Hints {
             horizontal: options.horizontal,
             is_forecast: false,
             quick: options.quick,
+            frugal: options.frugal,
         };
         Ok((hints, if is_asked { Flags::REASSOC } else { Flags::empty() }))
     }

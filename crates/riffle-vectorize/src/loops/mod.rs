@@ -15,6 +15,7 @@ mod forecast;
 mod granules;
 mod hazards;
 mod hints;
+mod magnitudes;
 mod missed;
 mod objective;
 mod pools;

@@ -9,12 +9,16 @@ use super::trips::{Counts, Trips};
 /// The cycles for entering and leaving one more loop, and for the test that passes the vector loops by.
 pub(super) const STAGE_CYCLES: f32 = 2.0;
 const BYPASS_CYCLES: f32 = 0.5;
+/// Where the count comes from the data, one more loop is also one more exit that is mostly mispredicted.
+const MISPREDICTED_EXIT_CYCLES: f32 = 8.0;
 /// Code costs compile time, fetch and cache, and prices are only estimates. So cycles are multiplied by a power of the size,
 /// in 32nds, which five square roots give. Twice the instructions must save 6% of another candidate's cycles. They need only
 /// save 4% of the scalar loop's, whose price leaves out more.
 const AMONG_CANDIDATES: u32 = 3;
 const AGAINST_SCALAR: u32 = 2;
 const SIZE_ROOTS: u32 = 5;
+/// Most loops of a whole library are seldom run. For one of those, a hundred instructions more must save 15% more.
+const FRUGAL_SIZE_PRICE: f32 = 0.0015;
 /// About the instructions around a scalar loop.
 const FRAME_INSTRUCTIONS: f32 = 10.0;
 
@@ -39,11 +43,22 @@ pub(super) struct Objective {
     scalar: f32,
     tests: f32,
     scalar_size: f32,
+    /// What entering and leaving one more loop costs.
+    entry: f32,
+    /// What each added instruction adds to the score.
+    size_price: f32,
 }
 
 impl Objective {
-    pub fn new(trips: Trips, scalar: f32, tests: f32, scalar_instructions: u32) -> Objective {
-        Objective { trips: trips.likely(), scalar, tests, scalar_size: scalar_instructions as f32 + FRAME_INSTRUCTIONS }
+    pub fn new(trips: Trips, scalar: f32, tests: f32, scalar_instructions: u32, is_frugal: bool) -> Objective {
+        Objective {
+            trips: trips.likely(),
+            scalar,
+            tests,
+            scalar_size: scalar_instructions as f32 + FRAME_INSTRUCTIONS,
+            entry: STAGE_CYCLES + if matches!(trips, Trips::Varying { .. }) { MISPREDICTED_EXIT_CYCLES } else { 0.0 },
+            size_price: if is_frugal { FRUGAL_SIZE_PRICE } else { 0.0 },
+        }
     }
 
     pub fn scalar_cycles(&self, count: u64) -> f32 {
@@ -58,7 +73,7 @@ impl Objective {
             let steps = if stage.finishes { left.div_ceil(width) } else { left / width };
             if steps > 0 {
                 // A single step that is known to be all needs no loop.
-                let entry = if self.trips[..] == [width] { 0.0 } else { STAGE_CYCLES };
+                let entry = if self.trips[..] == [width] { 0.0 } else { self.entry };
                 cycles += entry + stage.setup + steps as f32 * stage.step;
             }
             left = left.saturating_sub(steps.saturating_mul(width));
@@ -88,7 +103,8 @@ impl Objective {
 
     fn charged(&self, stages: &[Estimate], power: u32) -> f32 {
         let growth = f64::from(self.growth(stages));
-        self.share(stages) * root((0..power).map(|_| growth).product(), SIZE_ROOTS)
+        let added = (growth as f32 - 1.0).max(0.0) * self.scalar_size;
+        (1.0 + added * self.size_price) * self.share(stages) * root((0..power).map(|_| growth).product(), SIZE_ROOTS)
     }
 
     /// The size of all the loops, over that of the scalar one alone.

@@ -267,7 +267,7 @@ impl<'a> Skeleton<'a> {
             if is_one_step && let [vector_loop] = self.b.func[self.b.block].preds[..] {
                 self.b.func.keep_only_edge(vector_loop, self.b.block);
             }
-            if may_stop {
+            if may_stop || stage.may_give_up {
                 let has_stopped = self.b.icmp(IntPredicate::Ne, state[0], limit);
                 self.go_scalar_if(has_stopped, &state);
             }

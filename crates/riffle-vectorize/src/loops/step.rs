@@ -96,6 +96,8 @@ pub(super) struct Stage {
     pub scratch: Scratch,
     pub shape: Shape,
     pub reads_ahead: bool,
+    /// Whether it may end in the state that it started with, whatever its limit.
+    pub may_give_up: bool,
 }
 
 pub(super) fn emit(source: &Function, flat: &Flat, carried: &Carried, plan: &LoopPlan, shape: Shape) -> Stage {
@@ -158,18 +160,24 @@ pub(super) fn emit(source: &Function, flat: &Flat, carried: &Carried, plan: &Loo
         filters.iter().map(|filter| Filtering::step(&mut emitter, filter, starts[filter.carry], &mut slots)).collect();
     emitter.emit_stores(&plan.stores);
 
-    let reached = counter.close(&mut emitter, flat, &stops);
+    let mut reached = counter.close(&mut emitter, flat, &stops);
     let at_exit = |emitter: &mut Emitter, [phi, next]: [Value; 2]| {
         let mut b = emitter.builder();
         if stops.is_empty() { next } else { b.phi(b.ty(phi), &[next, phi]) }
     };
+    let mut doubts = Lanes::new();
     for (carry, held) in held.iter().enumerate() {
         let partial: Lanes = held.iter().map(|&pair| at_exit(&mut emitter, pair)).collect();
         match kind(carry) {
             CarryKind::Reduction { reduction, flags, .. } => {
                 let mut reducer = Reducer { b: emitter.builder(), reduction, flags };
                 let total = reducer.rows(&partial, 1);
-                results[carry] = reducer.join(starts[carry], total);
+                let (result, doubt) = match carried.magnitudes.iter().find(|magnitude| magnitude.carry == carry) {
+                    Some(magnitude) => magnitude.finish(&mut reducer.b, starts[carry], total),
+                    None => (reducer.join(starts[carry], total), None),
+                };
+                results[carry] = result;
+                doubts.extend(doubt);
             }
             CarryKind::Previous => results[carry] = emitter.builder().extract(partial[0], shape.width - 1),
             CarryKind::Serial => results[carry] = partial[0],
@@ -187,9 +195,19 @@ pub(super) fn emit(source: &Function, flat: &Flat, carried: &Carried, plan: &Loo
     for filtering in filtering {
         results[filtering.carry] = filtering.finish(&mut emitter, starts[filtering.carry]);
     }
+    for &gives_up in &doubts {
+        let (first, mut b) = (emitter.scratch.argument(Argument::First, Type::I64), emitter.builder());
+        reached = b.select(gives_up, first, reached);
+        results.iter_mut().zip(&starts).for_each(|(result, &start)| *result = b.select(gives_up, start, *result));
+    }
     results.insert(0, reached);
     emitter.scratch.finish(emitter.block, &results);
-    Stage { reads_ahead: emitter.reads_ahead || flat.reads_ahead, scratch: emitter.scratch, shape }
+    Stage {
+        reads_ahead: emitter.reads_ahead || flat.reads_ahead,
+        may_give_up: !doubts.is_empty(),
+        scratch: emitter.scratch,
+        shape,
+    }
 }
 
 /// A block that ends with the test of a side exit, and as yet without a branch.

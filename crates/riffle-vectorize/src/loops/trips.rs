@@ -24,8 +24,12 @@ const MAX_DEPTH: u32 = 6;
 pub(super) enum Trips {
     Exactly(u64),
     AtMost(u64),
-    /// At most so many, and another number each time that a loop around it enters it.
-    Varying(u64),
+    /// At most so many, and another number each time that a loop around it enters it. It is likely to come from a
+    /// length in bytes, of which each iteration takes `step`.
+    Varying {
+        most: u64,
+        step: u64,
+    },
     Short,
 }
 
@@ -53,15 +57,20 @@ impl Trips {
                 let most = exits.counted.iter().filter_map(|test| most_trips(func, cx, affine, test)).min();
                 let outermost = loops.nest(cycle.header).last().unwrap_or(id);
                 let varies = |test| ends(test).any(|end| follows_data(func, loops, outermost, end, MAX_DEPTH));
-                let kind = if exits.counted.iter().any(varies) { Trips::Varying } else { Trips::AtMost };
-                kind(most.unwrap_or(u64::MAX))
+                let most = most.unwrap_or(u64::MAX);
+                if !exits.counted.iter().any(varies) {
+                    return Trips::AtMost(most);
+                }
+                let stored = flat.touches.iter().filter(|touch| touch.is_store).map(|touch| touch.ty);
+                let widest = stored.filter(|ty| ty.is_vector() || ty.bytes() > 8).map(|ty| ty.bytes()).sum::<u32>();
+                Trips::Varying { most, step: widest.max(1).into() }
             }
         }
     }
 
     pub fn most(self) -> u64 {
         match self {
-            Trips::Exactly(most) | Trips::AtMost(most) | Trips::Varying(most) => most,
+            Trips::Exactly(most) | Trips::AtMost(most) | Trips::Varying { most, .. } => most,
             Trips::Short => u64::MAX,
         }
     }
@@ -71,7 +80,7 @@ impl Trips {
         match self {
             Trips::Exactly(count) => Counts::from_slice(&[count]),
             Trips::AtMost(most) => LIKELY_TRIPS.map(|count| count.min(most)).into(),
-            Trips::Varying(most) => VARYING_TRIPS.map(|count| count.min(most)).into(),
+            Trips::Varying { most, step } => VARYING_TRIPS.map(|count| count.div_ceil(step).min(most)).into(),
             Trips::Short => Counts::from_slice(&[SHORT_TRIPS]),
         }
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use riffle_ir::analysis::affine::Affine;
 use riffle_ir::analysis::induction::{Cycle, ExitTest};
 use riffle_ir::analysis::{LoopId, Loops};
-use riffle_ir::{Block, Builder, Context, CostModel, Flags, Function, IntPredicate, Op, Sign, Type, Value};
+use riffle_ir::{Block, Builder, Context, CostModel, Flags, Function, Inst, IntPredicate, Op, Sign, Type, Value};
 use smallvec::SmallVec;
 
 use super::trips::is_steady;
@@ -69,7 +69,7 @@ pub(super) fn run(
 /// The copies to try and the test that counts the iterations, if the loop is of the kind that is unrolled.
 pub(super) fn candidate(func: &Function, cx: &Context, affine: &mut Affine, cycle: Cycle) -> Option<(u32, ExitTest)> {
     let block = Some(cycle.header).filter(|&header| header == cycle.latch)?;
-    let copies = if 4 * operations(func, block)? <= MAX_UNROLLED { 4 } else { 2 };
+    let copies = if 4 * operations(func, affine, block)? <= MAX_UNROLLED { 4 } else { 2 };
     let is_forbidden = func.prefers_size()
         || cx.metadata.loop_hint(func[func.terminator(block)?].metadata, "llvm.loop.unroll.disable").is_some();
     let test = cycle.exit_test(func, cx, affine, block).filter(|_| !is_forbidden)?;
@@ -78,19 +78,25 @@ pub(super) fn candidate(func: &Function, cx: &Context, affine: &mut Affine, cycl
 }
 
 /// The instructions of a block that are likely to become machine instructions, if they are few and simple.
-/// Several stores are left for the straight-line vectorizer.
-fn operations(func: &Function, block: Block) -> Option<usize> {
-    let (mut operations, mut stores) = (0, 0);
+/// Neighbouring stores are left for the straight-line vectorizer.
+fn operations(func: &Function, affine: &mut Affine, block: Block) -> Option<usize> {
+    let (mut operations, mut stores) = (0, SmallVec::<[&Inst; 2]>::new());
     (func[block].insts.len() <= 3 * MAX_OPERATIONS).then_some(())?;
     for inst in func[block].insts.iter().map(|&value| &func[value]) {
         let is_simple = inst.op.is_lanewise() || inst.is_plain_access() || matches!(inst.op, Op::Phi | Op::Branch);
         let folds = matches!(inst.op, Op::PtrAdd(_) | Op::Ext(_) | Op::Trunc | Op::Shl | Op::Shr(_));
         operations += usize::from(!folds && !matches!(inst.op, Op::Phi | Op::Branch));
-        stores += usize::from(matches!(inst.op, Op::Store(_)));
+        if let Op::Store(_) = inst.op {
+            stores.push(inst);
+        }
         let is_scalar = !inst.ty.is_vector() && !inst.ty.is_aggregate();
-        (is_simple && is_scalar && operations <= MAX_OPERATIONS && stores <= 1).then_some(())?;
+        (is_simple && is_scalar && operations <= MAX_OPERATIONS).then_some(())?;
     }
-    Some(operations)
+    let mut follows = |a: &Inst, b: &Inst| {
+        affine.of(func, b.args[1]).distance_from(&affine.of(func, a.args[1])) == Some(func.ty(a.args[0]).bytes().into())
+    };
+    let may_pack = stores.len() > 1 && stores.iter().any(|a| stores.iter().any(|b| follows(a, b)));
+    (!may_pack).then_some(operations)
 }
 
 /// Whether a phi only gathers an integer sum that nothing in the loop reads.
