@@ -1,5 +1,5 @@
 //! Loops that only a canonical form or a look-up makes fast: piecewise functions of one value, carried flags,
-//! polynomials of counters, copies of small records, rounded floats, small tables, and transposes.
+//! polynomials of counters, copies of small records, rounded floats, small tables, wide invariants, blends and transposes.
 
 use fastrand::Rng;
 
@@ -43,6 +43,8 @@ pub fn generate(rng: &mut Rng) -> Case {
         Program::table,
         Program::cases,
         Program::fields,
+        Program::wide_invariant,
+        Program::blend,
         Program::transpose,
     ];
     for _ in 0..1 + u32::from(one_in(rng, 5)) {
@@ -125,6 +127,7 @@ impl Program {
                     -near
                 ),
                 format!("icmp {order} T {a}, {b}; zext i1 A to T; mul T B, X"),
+                format!("icmp {order} T X, {}; select i1 A, T {b}, T 0", pick(&mut self.rng, &[0, -1])),
             ];
             let spelling = spellings[self.rng.usize(..spellings.len())].clone();
             x = self.spell(ty, &x, &spelling);
@@ -306,9 +309,52 @@ impl Program {
         }
         let (shift, count) = (pick(&mut self.rng, &["lshr", "ashr"]), self.rng.u32(1..ty.bits.min(30)));
         let (mask, result) = (pick(&mut self.rng, &[-1, 7, 63, 255, 1023]), any_int(&mut self.rng));
-        let bits = self.spell(ty, &word, &format!("{shift} T X, {count}; and T A, {mask}"));
+        let back = if self.rng.bool() { 0 } else { self.rng.u32(..ty.bits) };
+        let source = if one_in(&mut self.rng, 3) {
+            let half = self.input(Ty::int(16));
+            self.resize(&half, Ty::int(16), ty)
+        } else {
+            word
+        };
+        let bits = self.spell(ty, &source, &format!("{shift} T X, {count}; and T A, {mask}; shl T B, {back}"));
         let bits = self.resize(&bits, ty, result);
         self.output(result, &bits);
+    }
+
+    /// A narrow lane meets a limit or a count of bits that may be too large for it.
+    fn wide_invariant(&mut self) {
+        let (lane, ty) = (Ty::int(pick(&mut self.rng, &[8, 16])), Ty::int(pick(&mut self.rng, &[32, 32, 64])));
+        let (loaded, any) = (self.input(lane), self.case.param(ty));
+        let x = self.resize(&loaded, lane, ty);
+        let lines = if self.rng.bool() {
+            let shift = pick(&mut self.rng, &["shl", "lshr", "ashr"]);
+            format!("and T {any}, {}; {shift} T X, A", pick(&mut self.rng, &[15, 31]))
+        } else {
+            let test = pick(&mut self.rng, &["slt", "sge", "sgt", "ult", "ule", "ugt", "eq", "ne"]);
+            let operands = pick(&mut self.rng, &["X, B", "B, X"]);
+            let unused = ty.bits - lane.bits - self.rng.u32(..3);
+            format!("shl T {any}, {unused}; ashr T A, {unused}; icmp {test} T {operands}; select i1 C, T X, T 3")
+        };
+        let (result, kept) = (self.spell(ty, &x, &lines), pick(&mut self.rng, &[lane, lane, Ty::int(16)]));
+        let result = self.resize(&result, ty, kept);
+        self.output(kept, &result);
+    }
+
+    /// Two bytes with weights that add up to a constant.
+    fn blend(&mut self) {
+        let (byte, ty, total) = (Ty::int(8), Ty::int(32), pick(&mut self.rng, &[256, 256, 256, 128, 255, 512]));
+        let weight = if self.rng.bool() { self.case.param(byte) } else { self.input(byte) };
+        let [a, b] = [0, 1].map(|array| self.arrays.load(&mut self.case, byte, array, "%i"));
+        let [a, b, weight] = [a, b, weight].map(|value| {
+            let extension = if one_in(&mut self.rng, 10) { "sext" } else { "zext" };
+            self.case.fixed(format!("{extension} i8 {value} to {ty}"))
+        });
+        let (op, shift) = (pick(&mut self.rng, &["add", "add", "sub"]), pick(&mut self.rng, &[8, 8, 0, 4]));
+        let lines =
+            format!("sub T {total}, X; mul T {a}, A; mul T {b}, X; {op} T C, B; add T D, 128; lshr T E, {shift}");
+        let (mixed, kept) = (self.spell(ty, &weight, &lines), Ty::int(pick(&mut self.rng, &[8, 8, 16])));
+        let mixed = self.resize(&mixed, ty, kept);
+        self.output(kept, &mixed);
     }
 
     /// One lane of each of some rows becomes a record, and records may overlap.

@@ -39,7 +39,7 @@ pub enum Family {
     Versions,
     /// Loops with conditional loads and stores, early exits and slow paths
     Masks,
-    /// Loops with dependences through memory, scans, filters, extremes and histograms
+    /// Loops with dependences through memory, delays, scans, filters, extremes, histograms and counters that meet
     Recurrences,
     /// Loops that mix those, with tests on the counter and shared elements
     Mixtures,
@@ -53,7 +53,7 @@ pub enum Family {
     Conditions,
     /// Bit counts, checksums, totals in memory and other spellings that are replaced as a whole
     Idioms,
-    /// Clamps, flags, polynomials, records, rounding, small tables and transposes
+    /// Clamps, flags, polynomials, records, rounding, small tables, wide invariants, blends and transposes
     Forms,
     /// Constant strings, the low bits of addresses, and nested switches
     Questions,

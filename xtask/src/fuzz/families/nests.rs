@@ -266,8 +266,23 @@ impl Nest {
             }
             let (earlier, ahead) =
                 (nest.arrays.load(&mut nest.case, ty, array, &x), nest.case.fixed(format!("add i64 {x}, {distance}")));
-            let made = nest.joined(&reduction, &earlier);
-            nest.arrays.store(&mut nest.case, ty, array, &ahead, &made);
+            let mut made = nest.joined(&reduction, &earlier);
+            if one_in(&mut nest.rng, 3) {
+                let (other, name) = (nest.value(), nest.case.fresh("if"));
+                let test = nest
+                    .case
+                    .fixed(format!("{} {ty} {other}, {start}", if ty.is_float { "fcmp ogt" } else { "icmp sgt" }));
+                nest.case.line(format!("br i1 {test}, label %{name}, label %{name}.else"));
+                nest.case.line(format!("{name}:"));
+                nest.arrays.store(&mut nest.case, ty, array, &ahead, &made);
+                for line in ["br label %L.end", "L.else:", "br label %L.end", "L.end:"] {
+                    nest.case.line(line.replace('L', &name));
+                }
+                let skipped = pick(&mut nest.rng, &[&other, &earlier]);
+                made = nest.case.fixed(format!("phi {ty} [ {made}, %{name} ], [ {skipped}, %{name}.else ]"));
+            } else {
+                nest.arrays.store(&mut nest.case, ty, array, &ahead, &made);
+            }
             if is_first && !one_in(&mut nest.rng, 3) {
                 let value = if is_shared { nest.joined(&reduction, &made) } else { nest.value() };
                 nest.store(&value);

@@ -1,4 +1,4 @@
-//! Loops with recurrences: dependences through memory, scans, filters, extremes and histograms.
+//! Loops with recurrences: dependences through memory, delays, scans, filters, extremes, histograms and counters that meet.
 
 use fastrand::Rng;
 
@@ -9,8 +9,8 @@ use crate::fuzz::case::Case;
 use crate::fuzz::types::{Ty, one_in, pick};
 
 pub fn generate(rng: &mut Rng) -> Case {
-    if one_in(rng, 10) {
-        return iterator(rng);
+    if one_in(rng, 6) {
+        return pick(rng, &[iterator, meeting])(rng);
     }
     let mut frame = Frame::open(rng);
     for _ in 0..pick(rng, &[1, 1, 1, 2]) {
@@ -19,8 +19,8 @@ pub fn generate(rng: &mut Rng) -> Case {
     frame.close()
 }
 
-pub const STATEMENTS: [fn(&mut Frame); 7] =
-    [through_memory, scan, filter, extreme, bracket, extreme_by_place, histogram];
+pub const STATEMENTS: [fn(&mut Frame); 8] =
+    [through_memory, delay, scan, filter, extreme, bracket, extreme_by_place, histogram];
 
 /// A loop whose counter hides in the state of one of Rust's iterators: `l..=h`, or `step_by` over a slice.
 fn iterator(rng: &mut Rng) -> Case {
@@ -62,6 +62,78 @@ fn iterator(rng: &mut Rng) -> Case {
     case.line(format!("br i1 {ends}, label %done, label %loop"));
     case.line("done:".into());
     case.finish(None)
+}
+
+/// Two counters or pointers that move towards each other and swap what they pass. Narrow ones may wrap.
+fn meeting(rng: &mut Rng) -> Case {
+    let (mut case, mut arrays, ty) = (Case::default(), Arrays::new(rng), Ty::plain(rng));
+    let counter = pick(rng, &["ptr", "ptr", "i64", "i32", "i8"]);
+    let (step, bias) = (pick(rng, &[1, 1, 1, 2, 3]), pick(rng, &[0, 0, -40, 100]));
+    let starts = [7, 63].map(|most| {
+        let any = case.param("i64");
+        let index = case.fixed(format!("and i64 {any}, {most}"));
+        if counter == "ptr" {
+            let index = case.fixed(format!("add i64 {index}, 4"));
+            return arrays.address(&mut case, ty, 0, &index);
+        }
+        let index = case.fixed(format!("add i64 {index}, {bias}"));
+        case.fixed(format!("{} i64 {index} to {counter}", if counter == "i64" { "bitcast" } else { "trunc" }))
+    });
+    case.line("br label %loop".into());
+    case.line("loop:".into());
+    for (name, start) in ["%up", "%down"].iter().zip(&starts) {
+        case.named(name, format!("phi {counter} [ {start}, %entry ], [ {name}.next, %loop ]"));
+    }
+    let (flag, inbounds) = pick(rng, &[("nsw", "inbounds"), ("nsw", "inbounds"), ("", "")]);
+    let places = [("%up", step), ("%down", -step - i32::from(one_in(rng, 10)))].map(|(name, step)| {
+        if counter == "ptr" {
+            case.named(&format!("{name}.next"), format!("getelementptr {inbounds} {ty}, ptr {name}, i64 {step}"));
+            return name.to_owned();
+        }
+        case.named(&format!("{name}.next"), format!("add {flag} {counter} {name}, {step}"));
+        let index = case.fixed(format!("sub {flag} {counter} {name}, {bias}"));
+        let index =
+            case.fixed(format!("{} {counter} {index} to i64", if counter == "i64" { "bitcast" } else { "sext" }));
+        arrays.address(&mut case, ty, 0, &index)
+    });
+    let values = places.each_ref().map(|place| case.fixed(format!("load {ty}, ptr {place}, align {}", ty.bits / 8)));
+    for (place, value) in places.iter().zip(values.iter().rev()) {
+        case.line(format!("store {ty} {value}, ptr {place}, align {}", ty.bits / 8));
+    }
+    let sign = if (counter == "ptr") != one_in(rng, 4) { "u" } else { "s" };
+    let (strict, loose) = pick(rng, &[("t", "e"), ("t", "e"), ("e", "t")]);
+    let tests = [
+        (format!("l{strict} {counter} %up.next, %down.next"), "%loop, label %done"),
+        (format!("g{strict} {counter} %down.next, %up.next"), "%loop, label %done"),
+        (format!("g{loose} {counter} %up.next, %down.next"), "%done, label %loop"),
+    ];
+    let (test, targets) = &tests[rng.usize(..tests.len())];
+    let test = case.fixed(format!("icmp {sign}{test}"));
+    case.line(format!("br i1 {test}, label {targets}"));
+    case.line("done:".into());
+    case.finish(Some((counter.into(), "%up.next".into())))
+}
+
+/// Widened elements of the last few iterations, from starts that may need more bits than the elements.
+fn delay(frame: &mut Frame) {
+    let (narrow, ty) = (Ty::int(pick(&mut frame.rng, &[8, 16])), Ty::int(32));
+    let widen = |frame: &mut Frame, value: &str| {
+        let extension = pick(&mut frame.rng, &["zext", "zext", "sext"]);
+        frame.case.fixed(format!("{extension} {narrow} {value} to {ty}"))
+    };
+    let loaded = frame.input(narrow);
+    let mut newer = widen(frame, &loaded);
+    let mut sum = newer.clone();
+    for _ in 0..frame.rng.u32(1..=4) {
+        let start = match frame.rng.u8(..4) {
+            0 => frame.case.param(ty),
+            _ => pick(&mut frame.rng, &[0, 127, 128, 255, 256, -1, -129, 32768, 65535]).to_string(),
+        };
+        let older = frame.carry(ty, &start);
+        frame.case.named(&format!("{older}.next"), format!("bitcast {ty} {newer} to {ty}"));
+        (sum, newer) = (frame.case.value(ty, format!("add {ty} {sum}, {older}")), older);
+    }
+    frame.store(ty, OUTPUT, "%i", &sum);
 }
 
 /// Stores and loads of one array at short distances, in any order, which close a cycle or do not.
@@ -162,8 +234,19 @@ fn extreme(frame: &mut Frame) {
     let ty = Ty { is_float: true, ..Ty::int(pick(&mut frame.rng, &[32, 64])) };
     let start = frame.case.param(ty);
     let (best, mut candidate) = (frame.carry(ty, &start), frame.load(ty, 0, "%i"));
-    if frame.rng.bool() {
-        candidate = frame.case.value(ty, format!("call {ty} @llvm.fabs.{}({ty} {candidate})", ty.mangled()));
+    let call = |name: &str, x: &str| format!("call {ty} @llvm.{name}.{}({ty} {x})", ty.mangled());
+    match frame.rng.u8(..4) {
+        0 => {}
+        1 => {
+            let other = frame.load(ty, 1, "%i");
+            let factor = pick(&mut frame.rng, &[&other, &other, &other, &candidate]);
+            let squares = [[&candidate, &candidate], [&other, factor]];
+            let [a, b] = squares.map(|[a, b]| frame.case.fixed(format!("fmul {ty} {a}, {b}")));
+            let sum = frame.case.fixed(format!("fadd {ty} {a}, {b}"));
+            let root = frame.case.fixed(call("sqrt", &sum));
+            candidate = pick(&mut frame.rng, &[&a, &sum, &root]).clone();
+        }
+        _ => candidate = frame.case.value(ty, call("fabs", &candidate)),
     }
     let test = comparison(frame, ty, &best, &candidate);
     choose(frame, &test, &ty.to_string(), &best, &candidate);

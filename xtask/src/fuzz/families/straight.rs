@@ -1,4 +1,4 @@
-//! Functions of one block.
+//! Functions without loops.
 
 use fastrand::Rng;
 use riffle_pipeline::Architecture;
@@ -104,9 +104,12 @@ pub fn pack(rng: &mut Rng, architecture: Architecture) -> Case {
     if one_in(rng, 4) {
         rng.shuffle(&mut sequence);
     }
+    let early =
+        if one_in(rng, 4) { load_in_earlier_block(rng, &mut case, &mut arrays, ty, &orders[0]) } else { Vec::new() };
     let mut values = Vec::new();
     for &lane in &sequence {
         let value = expression.write(&mut case, variety.as_mut(), &mut |case, input| match input.number {
+            0 if input.ty == ty && !early.is_empty() => early[lane].clone(),
             3 if has_invariants => invariants.get(case, input.ty),
             number => arrays.load(case, input.ty, number % 2, &orders[number as usize][lane].to_string()),
         });
@@ -123,6 +126,12 @@ pub fn pack(rng: &mut Rng, architecture: Architecture) -> Case {
         let result = if one_in(rng, 4) { rng.choice(values) } else { None };
         return case.finish(result.map(|value| (ty.to_string(), value)));
     };
+    if ty.is_float && one_in(rng, 3) {
+        let total = values.iter().zip(values.iter().rev()).fold("0.0".into(), |total: String, (a, b)| {
+            case.value(ty, format!("call {ty} @llvm.fmuladd.{}({ty} {a}, {ty} {b}, {ty} {total})", ty.mangled()))
+        });
+        return case.finish(Some((ty.to_string(), total)));
+    }
     let is_chain = rng.bool();
     while values.len() > 1 {
         let at = if is_chain { 0 } else { rng.usize(..values.len() - 1) };
@@ -130,6 +139,31 @@ pub fn pack(rng: &mut Rng, architecture: Architecture) -> Case {
         values[at] = case.value(ty, combine(&reduction, &values[at], &other));
     }
     case.finish(values.pop().map(|value| (ty.to_string(), value)))
+}
+
+/// Loads that have a use in their own block, with perhaps a store over one of them on either side of its branch.
+fn load_in_earlier_block(rng: &mut Rng, case: &mut Case, arrays: &mut Arrays, ty: Ty, order: &[u32]) -> Vec<String> {
+    let loads: Vec<String> = order.iter().map(|element| arrays.load(case, ty, 0, &element.to_string())).collect();
+    let mut overwrite = |case: &mut Case| {
+        if one_in(rng, 4) {
+            arrays.store(case, ty, rng.u32(..2), &rng.u32(..4).to_string(), &loads[0]);
+        }
+    };
+    overwrite(case);
+    let int = Ty::int(ty.bits);
+    let digest = loads.iter().fold("0".into(), |digest: String, load| {
+        let bits = case.fixed(format!("bitcast {ty} {load} to {int}"));
+        let scaled = case.fixed(format!("mul {int} {digest}, 3"));
+        case.fixed(format!("xor {int} {scaled}, {bits}"))
+    });
+    let is_odd = case.fixed(format!("icmp eq {int} {digest}, 77"));
+    case.line(format!("br i1 {is_odd}, label %odd, label %usual"));
+    case.line("odd:".into());
+    case.essential("call void @llvm.trap()".into());
+    case.line("unreachable".into());
+    case.line("usual:".into());
+    overwrite(case);
+    loads
 }
 
 /// The element that each lane reads.
