@@ -17,6 +17,11 @@ impl<const N: usize> Byte<N> {
         Byte((source * N + offset) as u32)
     }
 
+    /// The bits in which its offset differs from the position `at`: none unless it comes from a register.
+    pub fn displacement(self, at: usize) -> u32 {
+        if self < Byte::ZERO { (self.0 ^ at as u32) % N as u32 } else { 0 }
+    }
+
     /// The source and the offset in it, unless this is a zero or does not matter.
     pub fn origin(self) -> Option<(usize, usize)> {
         (self < Byte::ZERO).then_some((self.0 as usize / N, self.0 as usize % N))
@@ -46,6 +51,11 @@ impl<const N: usize> ByteMap<N> {
     /// The position, source and offset of each byte that comes from a register.
     pub fn reads(&self) -> impl Iterator<Item = (usize, usize, usize)> + '_ {
         self.0.iter().enumerate().filter_map(|(at, byte)| byte.origin().map(|(source, offset)| (at, source, offset)))
+    }
+
+    /// A bit for each position whose byte passes a test. Without branches, this takes a few vector instructions.
+    pub fn positions(&self, test: impl Fn(usize, Byte<N>) -> bool) -> u32 {
+        (0..N).fold(0, |positions, at| positions | u32::from(test(at, self.0[at])) << at)
     }
 
     /// The registers read, ascending.

@@ -174,7 +174,7 @@ pub(crate) struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(body: &'a mut Body, strategy: Strategy, horizontal: bool) -> Self {
-        let packs = strategy.packs();
+        let (packs, size) = (strategy.packs(), body.func[body.main].insts.len());
         let insts = body.func[body.main].insts.iter().map(|&value| &body.func[value]);
         let differences = insts.filter(|inst| packs && matches!(inst.op, Op::Sub | Op::FSub));
         Planner {
@@ -186,9 +186,9 @@ impl<'a> Planner<'a> {
             body,
             strategy,
             horizontal: horizontal && packs,
-            plan: Plan::default(),
-            pending: Vec::new(),
-            queue: BinaryHeap::new(),
+            plan: Plan { nodes: Vec::with_capacity(size), demands: Vec::with_capacity(size), ..Plan::default() },
+            pending: Vec::with_capacity(size),
+            queue: BinaryHeap::with_capacity(size),
         }
     }
 

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::graph::Node;
-use super::permute::HALF;
+use super::permute::{HALF, WHOLE};
 use super::{Byte, ByteMap};
 
 /// Sets of positions have a bit for each byte.
@@ -22,24 +22,23 @@ pub struct Goal {
 
 impl Goal {
     pub fn new(map: &ByteMap) -> Goal {
-        let mut goal = Goal { map: *map, sources: SmallVec::new(), read: 0, zeros: 0, moved: 0, crossing: 0, grain: 0 };
-        let mut displaced = 8;
-        for (at, &byte) in map.0.iter().enumerate() {
-            let Some((source, offset)) = byte.origin() else {
-                goal.zeros |= u32::from(byte == Byte::ZERO) << at;
-                continue;
-            };
-            match goal.sources.iter_mut().rfind(|known| known.0 == source) {
-                Some(known) => known.1 |= 1 << at,
-                None => goal.sources.push((source, 1 << at)),
-            }
-            goal.read |= 1 << at;
-            goal.moved |= u32::from(offset != at) << at;
-            goal.crossing |= u32::from((offset ^ at) >= HALF) << at;
-            displaced |= offset ^ at;
+        let read = map.positions(|_, byte| byte < Byte::ZERO);
+        let (mut sources, mut rest) = (SmallVec::new(), read);
+        while let Some((source, _)) = map.0.get(rest.trailing_zeros() as usize).and_then(|byte| byte.origin()) {
+            let own = map.positions(|_, byte| (Byte::of(source, 0)..Byte::of(source + 1, 0)).contains(&byte));
+            sources.push((source, own));
+            rest &= !own;
         }
-        goal.grain = 1 << displaced.trailing_zeros();
-        goal
+        let displaced = (0..WHOLE).fold(8, |all, at| all | map.0[at].displacement(at));
+        Goal {
+            map: *map,
+            sources,
+            read,
+            zeros: map.positions(|_, byte| byte == Byte::ZERO),
+            moved: map.positions(|at, byte| byte.displacement(at) != 0),
+            crossing: map.positions(|at, byte| byte.displacement(at) >= HALF as u32),
+            grain: 1 << displaced.trailing_zeros(),
+        }
     }
 
     /// Whether the high half matters.

@@ -14,6 +14,9 @@ use super::permute::Permute;
 use super::search::{Best, MAX_THOROUGH_SOURCES, Search};
 use super::{Byte, ByteMap, Price};
 
+/// More goals than this share too much for separate plans to win, once there is a plan for the group.
+const MAX_SEPARATE_GOALS: usize = 7;
+
 impl Search<'_> {
     /// Goals that share no sources are solved apart.
     pub fn solve_all(&mut self, goals: &[ByteMap]) -> Nodes {
@@ -56,7 +59,8 @@ impl Search<'_> {
             self.offer(best, |this| this.permutes_first(goals));
         }
         let to_beat = best.price;
-        if to_beat == Price::MAX || hard.iter().all(is_promising) && self.graph.price(&sources) + least < to_beat {
+        let may_win = hard.len() <= MAX_SEPARATE_GOALS && hard.iter().all(is_promising);
+        if to_beat == Price::MAX || may_win && self.graph.price(&sources) + least < to_beat {
             self.offer(best, |this| this.each_alone(goals, to_beat));
         }
         std::mem::take(&mut best.nodes)

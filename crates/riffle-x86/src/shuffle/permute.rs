@@ -67,12 +67,14 @@ impl Permute {
         let ordered = |order: u8, lane: u8| order >> (2 * lane) & 3;
         let either = |is_second: bool| if is_second { Y } else { 0 };
         Some(match self {
-            Permute::Blend { lane, mask } => at + either(mask >> (at / lane % 8) & 1 == 1),
+            Permute::Blend { lane, mask } => at + either(mask >> ((at >> lane.trailing_zeros()) % 8) & 1 == 1),
             Permute::Select { mask } => at + either(mask >> at & 1 == 1),
             Permute::Keep { mask } => return (mask >> at & 1 == 1).then_some(at),
             Permute::Low { bytes } => return (at < bytes).then_some(at),
-            Permute::Shift { lane, left: true, bytes } => return (at % lane >= bytes).then(|| at - bytes),
-            Permute::Shift { lane, left: false, bytes } => return (at % lane + bytes < lane).then(|| at + bytes),
+            Permute::Shift { lane, left: true, bytes } => return (at & (lane - 1) >= bytes).then(|| at - bytes),
+            Permute::Shift { lane, left: false, bytes } => {
+                return ((at & (lane - 1)) + bytes < lane).then(|| at + bytes);
+            }
             Permute::Unpack { lane, high } => {
                 let first = half + 8 * u8::from(high) + ((within / 2) & !(lane - 1));
                 either(within & lane != 0) + first + (at & (lane - 1))
@@ -90,7 +92,7 @@ impl Permute {
                 let index = indices[usize::from(at)];
                 return (index != CLEARED).then_some(half + index % 16);
             }
-            Permute::Broadcast { lane } => at % lane,
+            Permute::Broadcast { lane } => at & (lane - 1),
             Permute::Extend { from, to } => return (at % to < from).then(|| at / to * from + at % to),
             Permute::Qwords { order } => 8 * ordered(order, at / 8) + at % 8,
             Permute::AnyDwords { indices } => 4 * indices[usize::from(at / 4)] + at % 4,

@@ -113,7 +113,7 @@ impl<'a> Tracer<'a> {
     }
 
     pub fn trace(mut self, lanes: &Lanes) -> Recipe {
-        self.node(lanes.clone(), self.pass.func.ty(self.dying[0]));
+        self.node(Lanes::from_slice(lanes), self.pass.func.ty(self.dying[0]));
         self.recipe
     }
 
@@ -130,7 +130,7 @@ impl<'a> Tracer<'a> {
         if let Some(known) = self.made.iter().position(|made| made.0 == wanted && made.1 == ty) {
             return known;
         }
-        let mut lanes = wanted.clone();
+        let mut lanes = Lanes::from_slice(&wanted);
         for _ in 0..MAX_LAYERS {
             let Some(deeper) = self.look_through(&lanes, |value| self.dies(value)) else { break };
             lanes = deeper;
@@ -156,7 +156,7 @@ impl<'a> Tracer<'a> {
             return None;
         }
         let (low, high) = lanes.split_at(lanes.len() / 2);
-        Some(Node::Halves([low, high].map(|half| self.node(half.into(), ty.vector(half.len() as u32)))))
+        Some(Node::Halves([low, high].map(|half| self.node(Lanes::from_slice(half), ty.vector(half.len() as u32)))))
     }
 
     /// Gathers `lanes`, from behind the shuffles that stay if that costs no more.
@@ -180,13 +180,14 @@ impl<'a> Tracer<'a> {
     fn look_through(&self, lanes: &Lanes, opens: impl Fn(Value) -> bool) -> Option<Lanes> {
         // What each value is made of is worked out once, for all its lanes.
         let mut known = SmallVec::<[(Value, Makeup); 4]>::new();
-        let (mut deeper, mut moved) = (lanes.clone(), false);
+        known.extend(sources(lanes).into_iter().map(|value| (value, self.makeup(value, &opens))));
+        if known.iter().all(|(_, makeup)| matches!(makeup, Makeup::Whole)) {
+            return None;
+        }
+        let (mut deeper, mut moved) = (Lanes::from_slice(lanes), false);
         for (at, lane) in deeper.iter_mut().enumerate() {
             let Some((value, index)) = *lane else { continue };
-            let place = known.iter().position(|(other, _)| *other == value).unwrap_or_else(|| {
-                known.push((value, self.makeup(value, &opens)));
-                known.len() - 1
-            });
+            let place = known.iter().position(|(other, _)| *other == value)?;
             *lane = match &known[place].1 {
                 Makeup::Whole => continue,
                 &Makeup::Splat(len) => Some((value, at % len)),

@@ -58,7 +58,7 @@ loop:
   store float 2.0, ptr %float, !tbaa !4
   %next = add nsw i32 %i, 1
   %again = icmp slt i32 %next, %n
-  br i1 %again, label %loop, label %done
+  br i1 %again, label %loop, label %done, !llvm.loop !90
 
 done:
   ret void
@@ -99,3 +99,5 @@ define void @straight(ptr %ints, ptr %floats) {
 !2 = !{!"float", !0, i64 0}
 !3 = !{!1, !1, i64 0}
 !4 = !{!2, !2, i64 0}
+!90 = distinct !{!90, !91}
+!91 = !{!"llvm.loop.vectorize.enable", i1 true}
