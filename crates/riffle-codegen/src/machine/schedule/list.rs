@@ -12,6 +12,9 @@ const MARGIN: i32 = 4;
 /// The widest issue at which a loop is more often limited by slots than by pipes.
 const NARROW_ISSUE: u8 = 4;
 
+/// About how far an out-of-order core looks past an instruction that waits.
+pub const WINDOW: usize = 96;
+
 /// What decides between instructions while registers are plentiful.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
@@ -43,6 +46,21 @@ struct Progress {
 /// Whether a core hides latency by itself, but is so narrow that an empty issue slot is a loss.
 pub fn fills_slots(model: &Model) -> bool {
     !model.in_order && model.issue_width <= NARROW_ISSUE
+}
+
+/// The cycles that an order takes, from the top down, if only dependences, the issue width and the window hold it up.
+pub fn cycles(graph: &Graph, order: impl Iterator<Item = usize>, model: &Model) -> u32 {
+    let (mut starts, mut retired) = (vec![0; graph.nodes.len()], Vec::<u32>::with_capacity(graph.nodes.len()));
+    let (width, mut slot) = (u32::from(model.issue_width), 0);
+    for (position, node) in order.enumerate() {
+        let timing = graph.nodes[node].timing;
+        let admitted = position.checked_sub(WINDOW).map_or(0, |oldest| retired[oldest]);
+        slot = slot.max(admitted * width) + u32::from(timing.micro_ops);
+        let ready = graph.inputs(node).iter().map(|input| starts[input.on as usize] + input.latency);
+        starts[node] = ready.fold(slot / width, u32::max);
+        retired.push(retired.last().copied().unwrap_or(0).max(starts[node] + u32::from(timing.latency)));
+    }
+    retired.last().copied().unwrap_or(0)
 }
 
 impl Schedule {

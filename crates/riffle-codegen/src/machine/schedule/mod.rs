@@ -9,7 +9,7 @@
 //! 4. to start long chains early.
 //!
 //! If the result needs too many registers, an order that minds nothing else is tried, and the best of those and the
-//! original is kept. The pass needs SSA form and the core's timings.
+//! original is kept, unless that delays its chains by more than the spills would cost. The pass needs SSA form and the core's timings.
 //!
 //! ```text
 //! %a = load [p];  %x = mul %a, %a          %a = load [p];    %b = load [q]
@@ -229,7 +229,13 @@ impl<I: Isa> Scheduler<'_, I> {
         if excess(best.peak) > 0 && !only_pressure {
             best = std::cmp::min_by_key(best, attempt(Goal::Registers), |schedule| excess(schedule.peak));
         }
-        if excess(best.peak) <= excess(original) {
+        // An order that saves registers may put long chains end to end, further apart than the core looks ahead.
+        let saved = excess(original) - excess(best.peak);
+        let delays = || {
+            let cycles = list::cycles(&self.graph, best.order.iter().rev().copied(), model);
+            cycles > list::cycles(&self.graph, 0..insts.len(), model) + saved as u32
+        };
+        if saved >= 0 && !(excess(original) > 0 && !only_pressure && insts.len() > list::WINDOW && delays()) {
             let ordered: Vec<Inst<I>> = best
                 .order
                 .iter()
