@@ -20,6 +20,8 @@ struct Writer<'a> {
     insts: Vec<Inst>,
     /// Whether the frame exists after `insts`.
     is_framed: bool,
+    /// The base and the offset that the last far access has left in x16, for its neighbours.
+    far_base: Option<(Reg, i64)>,
 }
 
 impl Frame {
@@ -35,7 +37,8 @@ impl Frame {
             return;
         }
         let layout = std::mem::take(&mut func.layout);
-        let mut writer = Writer { frame: self, func, block: layout[0], insts: Vec::new(), is_framed: false };
+        let mut writer =
+            Writer { frame: self, func, block: layout[0], insts: Vec::new(), is_framed: false, far_base: None };
         // Signing the return address is a landing point too.
         if writer.func.frame.branch_targets && !(self.is_signed && self.region.prologue == Some(layout[0])) {
             writer.insts.push(Inst::bare(Opcode::BtiC));
@@ -60,7 +63,7 @@ fn first_step(distance: i64) -> i64 {
 
 impl Writer<'_> {
     fn rewrite_block(&mut self, block: Block) {
-        self.block = block;
+        (self.block, self.far_base) = (block, None);
         let insts = std::mem::take(&mut self.func.blocks[block].insts);
         self.insts.reserve(insts.len());
         if self.is_framed != self.frame.region.framed[block] {
@@ -71,7 +74,12 @@ impl Writer<'_> {
         }
         for inst in insts {
             let (first, location) = (self.insts.len(), inst.location);
+            let writes_base = inst.defs().iter().any(|def| [reg::SCRATCH, reg::FP, Reg::SP].contains(def));
+            let loses_base = inst.op.is_pseudo() && inst.op != Opcode::Copy || writes_base;
             self.rewrite(inst);
+            if loses_base {
+                self.far_base = None;
+            }
             self.insts.iter_mut().skip(first).for_each(|inst| inst.location = location);
         }
         self.end_block();
@@ -136,19 +144,24 @@ impl Writer<'_> {
 
     fn access(&mut self, mut inst: Inst, slot: SlotId, offset: i32) {
         let (base, offset) = self.locate(slot, offset, reg::SCRATCH);
+        if base == reg::SCRATCH {
+            self.far_base = None;
+        }
         let base_operand = inst.regs.len();
         inst.regs.push(base);
-        // As much of the offset as the instruction takes.
-        for near in [offset, offset & 0xfff, 0] {
-            let Ok(short) = i32::try_from(near) else { continue };
+        let mut reaches = |near: i64| {
+            let Ok(short) = i32::try_from(near) else { return false };
             inst.extra.address_mut().into_iter().for_each(|address| *address = Address::Offset(short));
-            if near == 0 || inst.is_encodable() {
-                if near != offset {
-                    self.add(reg::SCRATCH, base, offset - near);
-                    inst.regs[base_operand] = reg::SCRATCH;
-                }
-                break;
+            near == 0 || inst.is_encodable()
+        };
+        if !reaches(offset) {
+            if !self.far_base.is_some_and(|(from, held)| from == base && reaches(offset - held)) {
+                // As much of the offset as the instruction takes.
+                let near = [offset & 0xfff, 0].into_iter().find(|&near| reaches(near)).unwrap_or(0);
+                self.add(reg::SCRATCH, base, offset - near);
+                self.far_base = (base != reg::SCRATCH).then_some((base, offset - near));
             }
+            inst.regs[base_operand] = reg::SCRATCH;
         }
         self.insts.push(inst);
     }
