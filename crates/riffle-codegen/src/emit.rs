@@ -187,6 +187,14 @@ pub fn landing_sites<I: Isa>(function: &Function<I>) -> Vec<bool> {
     sites
 }
 
+/// Whether the conditional branch that ends a block should be inverted, so that it goes to the second successor. `next`
+/// is the block to fall into. If that is neither, the likelier edge should be the one that needs a single branch.
+pub fn inverts_branch<I: Isa>(function: &Function<I>, block: Block, next: Option<Block>) -> bool {
+    let data = &function.blocks[block];
+    let is_unlikely = data.taken.is_some_and(|chance| chance < 0.5);
+    Some(data.succs[0]) == next || is_unlikely && Some(data.succs[1]) != next
+}
+
 /// [`Listing::lines`]. `jumps` has, in order, the index of each instruction that refers to another, and that other's.
 /// `spell` is given an instruction, and the text for what it refers to.
 pub fn labelled_lines<T>(

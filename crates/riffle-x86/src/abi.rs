@@ -1,9 +1,9 @@
 //! Where arguments and results go: the System V convention.
 
-pub use riffle_codegen::lower::{Arguments, Location, Piece, Pieces};
+use riffle_codegen::lower::{Arguments, Location, Piece, Pieces, class_of, pieces_of};
 use riffle_ir::{Attr, Signature, Type, Types};
 
-use crate::lower::vector;
+use crate::Target;
 use crate::mir::reg::{self, RAX, RCX, RDI, RDX, RSI};
 use crate::mir::{Reg, RegClass};
 
@@ -16,17 +16,6 @@ const VECTOR_RESULTS: u8 = 4;
 const QUAD_RESULTS: u8 = 2;
 /// Holds a `nest` argument.
 const STATIC_CHAIN: Reg = reg::r(10);
-
-fn class_of(ty: Type) -> RegClass {
-    if ty.is_vector() || ty.is_float() { RegClass::Vector } else { RegClass::Int }
-}
-
-/// The type and number of the pieces of a scalar or a vector.
-pub fn split(leaf: Type) -> (Type, u32) {
-    let (piece, count) = if leaf.is_vector() { vector::abi_pieces(leaf) } else { (leaf, 1) };
-    let is_wide = piece.is_int() && !piece.is_vector() && piece.bits() > 64;
-    if is_wide { (Type::I64, count * piece.bits().div_ceil(64)) } else { (piece, count) }
-}
 
 /// Hands out the registers of each file in order.
 struct Files {
@@ -52,7 +41,7 @@ impl Files {
 /// The registers of a result, or `None` if it is returned in memory.
 pub fn result(types: &Types, ty: Type) -> Option<Pieces> {
     let (mut files, mut pieces) = (Files { ints: &INT_RESULTS, vectors: VECTOR_RESULTS, next: [0; 2] }, Pieces::new());
-    for (ty, count) in types.leaves(ty).map(|(leaf, _)| split(leaf)) {
+    for (ty, count) in types.leaves(ty).map(|(leaf, _)| pieces_of::<Target>(leaf)) {
         for _ in 0..count {
             if ty == Type::F128 && files.next[RegClass::Vector as usize] >= QUAD_RESULTS {
                 return None;
@@ -72,10 +61,7 @@ pub fn arguments(types: &Types, signature: &Signature) -> Arguments {
         let whole = |location| Pieces::from_slice(&[Piece { ty: param.ty, location }]);
         let mut pieces = Pieces::new();
         if let Some(copied) = param.attrs.byval {
-            let align =
-                param.attrs.align_stack.or(param.attrs.align).map_or(types.align(copied), |align| align.bytes());
-            let size = types.size(copied).max(1).checked_next_multiple_of(8).unwrap_or(u64::MAX);
-            pieces = whole(arguments.take_stack(size, align.max(8)));
+            pieces = whole(arguments.take_copy(types, param, copied));
         } else if param.attrs.has(Attr::NEST) {
             pieces = whole(Location::Register(STATIC_CHAIN));
         } else {
@@ -92,7 +78,7 @@ pub fn arguments(types: &Types, signature: &Signature) -> Arguments {
 /// The halves of a 128-bit integer stay together, and the save area of a variadic function has no room for a `ymm`.
 /// LLVM then keeps even the named arguments out of those registers.
 fn place(leaf: Type, is_variadic: bool, files: &mut Files, arguments: &mut Arguments, pieces: &mut Pieces) {
-    let (ty, count) = split(leaf);
+    let (ty, count) = pieces_of::<Target>(leaf);
     let (class, is_pair) = (class_of(ty), leaf == Type::I128);
     let on_stack = is_pair && files.left(class) < 2 || is_variadic && ty.bytes() > 16;
     // LLVM widens this one vector of a single lane to a whole register.

@@ -85,7 +85,7 @@ const ALIASES: &[(&str, &str)] = &[
     ("graviton4", "neoverse-v2"),
 ];
 
-riffle_codegen::index_cores!();
+riffle_codegen::index_cores!(crate::isa::Class);
 
 impl Cpu {
     /// The core of this name, or of the chip of this name. For `native`, see [`Cpu::host`].

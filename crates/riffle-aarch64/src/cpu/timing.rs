@@ -15,12 +15,6 @@ pub(super) struct Timings {
 }
 
 impl Cpu {
-    /// The timing of a class, for `X` registers or 128-bit vectors if `wide`.
-    pub fn class_timing(self, class: Class, wide: bool) -> Timing {
-        let timings = (self.core().timings.of_class)(class);
-        timings[if wide { timings.len() - 1 } else { 0 }]
-    }
-
     pub fn timing(self, inst: &Inst) -> Timing {
         let (class, alu) = (inst.class(), self.core().timings.address_update);
         let mut timing = self.class_timing(class, inst.shape.is_full() || inst.shape == Shape::X);

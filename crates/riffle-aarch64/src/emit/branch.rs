@@ -5,6 +5,7 @@
 //! ```
 
 use cranelift_entity::EntityRef;
+use riffle_codegen::emit::inverts_branch;
 
 use super::{Emitter, Entry, Failure, Label, RelocationKind};
 use crate::mir::{
@@ -103,9 +104,7 @@ impl Emitter {
         if taken == other {
             return self.jump(taken);
         }
-        // With nothing to fall into, the likelier edge should be the one that needs a single branch.
-        let is_unlikely = self.function.blocks[self.current].taken.is_some_and(|chance| chance < 0.5);
-        if Some(taken) == self.next || is_unlikely && Some(other) != self.next {
+        if inverts_branch(&self.function, self.current, self.next) {
             (branch, taken, other) = (inverted(branch), other, taken);
         }
         if self.reach.reaches(branch.op, self.current, taken) {

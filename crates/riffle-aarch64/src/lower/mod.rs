@@ -21,7 +21,7 @@ mod variadic;
 pub(crate) mod vector;
 mod wide;
 
-use riffle_codegen::lower::{Arguments, Convention, Edge, Fixed, Kinds, Pieces, Select, Wishes, Word, WordOp};
+use riffle_codegen::lower::{Arguments, Convention, Edge, Fixed, Pieces, Select, Wishes, Word, WordOp};
 pub(crate) use riffle_codegen::lower::{Lowered, Parts, Place, is_wide, signed};
 use riffle_codegen::{Platform, Relocation, select_by_methods, wrap_lower};
 use riffle_ir::{Constant, IntPredicate, Op, Sign, Signature, TlsModel, Type, Types, Value};
@@ -71,12 +71,8 @@ impl Select for Target {
         abi::result(types, ty)
     }
 
-    fn piece_count(leaf: Type) -> u32 {
-        abi::split(leaf).1
-    }
-
-    fn vector_kinds(ty: Type) -> Kinds {
-        vector::Layout::kinds(ty)
+    fn vector_pieces(ty: Type) -> (Type, u32) {
+        vector::abi_pieces(ty)
     }
 
     fn check_unnamed(&self, ty: Type) -> Result<(), String> {
@@ -87,6 +83,7 @@ impl Select for Target {
     }
 
     select_by_methods! { Lower;
+        fn shared_place(place: Place) -> Place;
         fn field_of_word(word: Reg, start: u32, width: u32) -> Reg;
         fn put_field(word: Reg, field: Reg, start: u32, width: u32) -> Reg;
     }

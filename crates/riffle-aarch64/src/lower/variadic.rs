@@ -4,11 +4,13 @@
 //! next stack argument, the ends of the two save areas, and a negative offset into each. Apple passes every unnamed
 //! argument on the stack, and its `va_list` is one pointer.
 
-use riffle_codegen::lower::{Fixed, Select};
-use riffle_ir::{IntPredicate, Op, Sign, Value};
+use riffle_codegen::lower::pieces_of;
+use riffle_codegen::lower::{Arguments, Fixed, Select};
+use riffle_ir::{IntPredicate, Sign, Value};
 
 use super::{Lower, Lowered, Place};
-use crate::abi::{self, ARGUMENT_REGISTERS, Arguments};
+use crate::Target;
+use crate::abi::ARGUMENT_REGISTERS;
 use crate::mir::{Extend, Extra, Opcode, Reg, RegClass, RegKind, Shape, reg};
 
 const VA_LIST_BYTES: u64 = 32;
@@ -20,13 +22,10 @@ const FILES: [(RegClass, Shape, i64, i64); 2] =
 pub(super) type SaveAreas = [(Place, i64); 2];
 
 impl Lower<'_, '_> {
-    /// The registers that may hold unnamed arguments, if the function reads any.
+    /// The registers that may hold unnamed arguments.
     pub(super) fn receive_unnamed(&mut self, named: &Arguments) -> Fixed {
-        let (func, mut defs) = (self.func, Fixed::new());
-        if func.signature.variadic.is_some()
-            && !self.target.is_apple()
-            && func.insts().any(|value| func[value].op == Op::VaStart)
-        {
+        let mut defs = Fixed::new();
+        if !self.target.is_apple() {
             self.own.save_areas = Some(FILES.map(|(class, shape, ..)| {
                 let numbers = named.registers[class as usize]..ARGUMENT_REGISTERS;
                 let size = numbers.len() as u64 * u64::from(shape.bytes());
@@ -74,7 +73,8 @@ impl Lower<'_, '_> {
     pub(super) fn lower_va_arg(&mut self, value: Value) -> Lowered {
         self.target.check_unnamed(self.func.ty(value)).map_err(|cause| self.refuse(cause))?;
         let (ty, types) = (self.func.ty(value), &self.cx.types);
-        let is_plain = !ty.is_aggregate() && ty.bytes() <= 16 && (!ty.is_vector() || abi::split(ty) == (ty, 1));
+        let is_plain =
+            !ty.is_aggregate() && ty.bytes() <= 16 && (!ty.is_vector() || pieces_of::<Target>(ty) == (ty, 1));
         if !is_plain && !self.target.is_apple() {
             return Err(self.refuse("`va_arg` takes only scalars and vectors of one register"));
         }

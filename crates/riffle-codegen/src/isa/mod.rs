@@ -64,7 +64,9 @@ pub trait Isa: Copy + Debug + Default + Eq + Hash + Send + Sync + 'static {
     const REORDERING_WINDOW: usize = 0;
 
     /// Those of [`Registers::allocatable`] that this function must leave alone.
-    fn reserved(&self) -> RegSet;
+    fn reserved(&self) -> RegSet {
+        RegSet::EMPTY
+    }
 
     /// Those that the frame of this lowered function needs.
     fn reserved_by_frame(_func: &Function<Self>) -> RegSet {
@@ -133,14 +135,16 @@ pub trait Isa: Copy + Debug + Default + Eq + Hash + Send + Sync + 'static {
         false
     }
     /// The result that is an updated base, and is ready a cycle after the inputs.
-    fn updated_base(inst: &Inst<Self>) -> Option<Reg>;
+    fn updated_base(_inst: &Inst<Self>) -> Option<Reg> {
+        None
+    }
 
     // The target's own passes, in the order in which they run.
 
     /// After hoisting, in SSA form. Prices see the result.
     fn improve(&self, func: &mut Function<Self>);
     /// Just before scheduling. Prices do not see the result.
-    fn polish(&self, func: &mut Function<Self>, cfg: &Cfg);
+    fn polish(&self, _func: &mut Function<Self>, _cfg: &Cfg) {}
     /// After allocation: lays out the frame, calls [`place_blocks`](crate::machine::layout::place_blocks), and writes
     /// the prologue and epilogues.
     fn build_frame(&self, func: &mut Function<Self>);

@@ -100,10 +100,11 @@ macro_rules! define_pipes {
     };
 }
 
-/// Defines `Cpu`, an index into the caller's `CORES`. Each `Core` there has a `name`, and `timings` with a `model`.
+/// Defines `Cpu`, an index into the caller's `CORES`. Each `Core` there has a `name`, and `timings` with a `model` and
+/// with `of_class`, which gives one timing for a class of instructions, or a narrow and a wide one.
 #[macro_export]
 macro_rules! index_cores {
-    () => {
+    ($class:ty) => {
         /// A core to tune for.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
         pub struct Cpu(u8);
@@ -131,6 +132,12 @@ macro_rules! index_cores {
             #[inline]
             pub fn model(self) -> &'static $crate::isa::Model {
                 &self.core().timings.model
+            }
+
+            /// The timing of a class: for 64-bit general registers or the widest vectors if `wide`.
+            pub fn class_timing(self, class: $class, wide: bool) -> $crate::isa::Timing {
+                let timings = (self.core().timings.of_class)(class);
+                timings[if wide { timings.len() - 1 } else { 0 }]
             }
         }
     };

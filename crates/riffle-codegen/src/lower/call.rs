@@ -5,9 +5,10 @@ use riffle_ir::{
 };
 use smallvec::{SmallVec, smallvec};
 
-use super::convention::widest_register;
+use super::convention::{pieces_of, widest_register};
 use super::extent::Extent;
 use super::values::shape_of;
+use super::vector::has_layout;
 use super::{Arguments, Location, Lower, Lowered, Parts, Piece, Pieces, Place};
 use crate::isa::{Extra as _, Shape as _};
 use crate::lower::{Edge, Select};
@@ -107,7 +108,8 @@ impl<I: Select> Lower<'_, I> {
             self.frame.result_address = Some(self.receive(RegKind::Int, I::CONVENTION.result_address, &mut defs));
         }
         self.frame.incoming_bytes = arguments.stack_bytes;
-        let unnamed = I::receive_unnamed(self, &arguments);
+        let reads_unnamed = signature.variadic.is_some() && func.insts().any(|value| func[value].op == Op::VaStart);
+        let unnamed = if reads_unnamed { I::receive_unnamed(self, &arguments) } else { Fixed::new() };
         defs.extend_from_slice(&unnamed);
         let widest_output = widest_register(params.iter().flatten());
         self.transfer(Role::Entry, &defs, &[], None, Transfer { widest_output, ..Transfer::default() });
@@ -130,7 +132,7 @@ impl<I: Select> Lower<'_, I> {
                     shape => I::load(self, shape, place),
                 });
             }
-            if param.ty.is_vector() {
+            if has_layout(param.ty) {
                 I::receive_vector(self, value, &regs);
             } else {
                 let parts = self.join_pieces(param.ty, &regs);
@@ -162,8 +164,8 @@ impl<I: Select> Lower<'_, I> {
     fn join_pieces(&mut self, ty: Type, mut regs: &[Reg]) -> Parts {
         let mut parts = Parts::new();
         for (leaf, _) in self.cx.types.leaves(ty) {
-            let (own, rest) = regs.split_at(I::piece_count(leaf) as usize);
-            parts.extend(if leaf.is_vector() { I::vector_from_abi(self, leaf, own) } else { own.into() });
+            let (own, rest) = regs.split_at(pieces_of::<I>(leaf).1 as usize);
+            parts.extend(if has_layout(leaf) { I::vector_from_abi(self, leaf, own) } else { own.into() });
             regs = rest;
         }
         parts
@@ -175,7 +177,7 @@ impl<I: Select> Lower<'_, I> {
         for (leaf, _) in self.cx.types.leaves(ty) {
             let (own, rest) = parts.split_at(self.part_kinds(leaf).len());
             match promised_extension(leaf, attrs).or((leaf == Type::I1).then_some(Sign::Unsigned)) {
-                _ if leaf.is_vector() => regs.extend(I::vector_to_abi(self, leaf, own)),
+                _ if has_layout(leaf) => regs.extend(I::vector_to_abi(self, leaf, own)),
                 Some(sign) => regs.push(self.extend_reg(own[0], leaf.bits(), sign, I::Shape::int(32))),
                 None => regs.extend_from_slice(own),
             }
@@ -191,7 +193,7 @@ impl<I: Select> Lower<'_, I> {
             if let Some(address) = self.frame.result_address {
                 self.store_value(result.ty, &parts, Place::of_reg(address));
             } else {
-                let regs = if result.ty.is_vector() {
+                let regs = if has_layout(result.ty) {
                     I::pass_vector(self, returned)
                 } else {
                     self.cut_into_pieces(result.ty, &result.attrs, &parts)

@@ -2,9 +2,10 @@
 //!
 //! Front ends have classified C's types already. What is left is to cut each IR value into pieces of one register.
 
-use riffle_ir::Type;
+use riffle_ir::{Param, Type, Types};
 use smallvec::SmallVec;
 
+use super::{Select, is_wide};
 use crate::mir::{Reg, RegClass};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +42,24 @@ impl Arguments {
         (self.stack_bytes, self.stack_align) = (offset.saturating_add(size), self.stack_align.max(align));
         Location::Stack(offset)
     }
+
+    /// The place of the copy of a `byval` parameter, which is a `copied`. It takes whole words.
+    pub fn take_copy(&mut self, types: &Types, param: &Param, copied: Type) -> Location {
+        let align = param.attrs.align_stack.or(param.attrs.align).map_or(types.align(copied), |align| align.bytes());
+        let size = types.size(copied).max(1).checked_next_multiple_of(8).unwrap_or(u64::MAX);
+        self.take_stack(size, align.max(8))
+    }
+}
+
+/// The registers in which a piece of this type travels.
+pub fn class_of(ty: Type) -> RegClass {
+    if ty.is_vector() || ty.is_float() { RegClass::Vector } else { RegClass::Int }
+}
+
+/// The type and number of the pieces of a scalar or a vector.
+pub fn pieces_of<I: Select>(leaf: Type) -> (Type, u32) {
+    let (piece, count) = if leaf.is_vector() { I::vector_pieces(leaf) } else { (leaf, 1) };
+    if is_wide(piece) && !piece.is_vector() { (Type::I64, count * piece.bits().div_ceil(64)) } else { (piece, count) }
 }
 
 /// The bytes of the largest of some pieces that is in a register.

@@ -39,14 +39,14 @@ use smallvec::SmallVec;
 
 pub use self::call::Fixed;
 pub use self::control::Edge;
-pub use self::convention::{Arguments, Convention, Location, Piece, Pieces};
+pub use self::convention::{Arguments, Convention, Location, Piece, Pieces, class_of, pieces_of};
 pub use self::extent::Extent;
 pub use self::fused::FusedProduct;
 pub use self::memory::odd_pieces;
 pub use self::place::{Base, Place, slot_offset};
 pub use self::select::{Select, Word, WordOp};
 pub use self::usage::Wishes;
-pub use self::values::Kinds;
+use self::values::Kinds;
 use crate::mir::{self, Reg};
 
 pub type Parts = SmallVec<[Reg; 4]>;

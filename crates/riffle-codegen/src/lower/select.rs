@@ -3,7 +3,8 @@
 use riffle_ir::{Constant, IntPredicate, Sign, Signature, TlsModel, Type, Types, Value};
 
 use super::assembly::Syntax;
-use super::{Arguments, Convention, Edge, Fixed, Kinds, Lower, Lowered, Parts, Pieces, Place};
+use super::vector::Arrangement;
+use super::{Arguments, Convention, Edge, Fixed, Lower, Lowered, Parts, Pieces, Place};
 use crate::isa::{Isa, Shape as _};
 use crate::mir::{Block, Inst, Reg, Symbol, TableId};
 use crate::prepare::Legalize;
@@ -28,7 +29,7 @@ pub enum WordOp {
 }
 
 /// A target's instruction selector and calling convention.
-pub trait Select: Isa + Legalize + Syntax {
+pub trait Select: Isa<Shape: Arrangement> + Legalize + Syntax {
     /// What its rules remember about a function.
     type State: Default;
 
@@ -44,10 +45,8 @@ pub trait Select: Isa + Legalize + Syntax {
     fn arguments(&self, types: &Types, signature: &Signature) -> Arguments;
     /// The registers of a result, or `None` if it is returned in memory.
     fn result(types: &Types, ty: Type) -> Option<Pieces>;
-    /// In how many pieces a scalar or a vector is passed.
-    fn piece_count(leaf: Type) -> u32;
-    /// The kind of register of each part of a vector.
-    fn vector_kinds(ty: Type) -> Kinds;
+    /// The type and number of the separate arguments that stand for a vector.
+    fn vector_pieces(ty: Type) -> (Type, u32);
 
     // Instructions.
 
@@ -114,7 +113,10 @@ pub trait Select: Isa + Legalize + Syntax {
     // Memory.
 
     /// The same place for several accesses, which then share one base register.
-    fn shared_place(lower: &mut Lower<Self>, place: Place) -> Place;
+    fn shared_place(_lower: &mut Lower<Self>, place: Place) -> Place {
+        place
+    }
+
     fn load(lower: &mut Lower<Self>, shape: Self::Shape, place: Place) -> Reg;
     fn store(lower: &mut Lower<Self>, shape: Self::Shape, reg: Reg, place: Place);
     /// Loads 1 to 8 bytes, zero-extended, into a general register.
@@ -127,7 +129,7 @@ pub trait Select: Isa + Legalize + Syntax {
     fn load_guard(lower: &mut Lower<Self>) -> Reg;
     fn thread_local_address(lower: &mut Lower<Self>, symbol: Symbol, model: TlsModel) -> Reg;
 
-    // Vectors.
+    // Vectors. Only the loads and stores see lanes of more than 64 bits.
 
     fn vector_constant(lower: &mut Lower<Self>, ty: Type, constant: &Constant) -> Parts;
     fn load_vector(lower: &mut Lower<Self>, ty: Type, place: Place) -> Parts;
@@ -142,8 +144,11 @@ pub trait Select: Isa + Legalize + Syntax {
     // Variable argument lists.
 
     /// Refuses a type that cannot be passed unnamed.
-    fn check_unnamed(&self, ty: Type) -> Result<(), String>;
-    /// The registers that may hold unnamed arguments, if the function reads any.
+    fn check_unnamed(&self, _ty: Type) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// The registers that may hold unnamed arguments, in a function that reads some.
     fn receive_unnamed(lower: &mut Lower<Self>, named: &Arguments) -> Fixed;
     fn save_unnamed(lower: &mut Lower<Self>, unnamed: &Fixed);
 }
@@ -176,7 +181,6 @@ macro_rules! select_by_methods {
             fn branch_on_comparison(predicate: IntPredicate, shape: Self::Shape, x: Reg, y: Word, targets: [Block; 2]);
             fn branch_on_bit(mask: Reg, index: Reg, targets: [Block; 2]);
             fn jump_through_table(index: Reg, table: TableId, edges: &[Edge]);
-            fn shared_place(place: Place) -> Place;
             fn load(shape: Self::Shape, place: Place) -> Reg;
             fn store(shape: Self::Shape, reg: Reg, place: Place);
             fn load_int(bytes: u32, place: Place) -> Reg;

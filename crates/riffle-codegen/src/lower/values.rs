@@ -8,6 +8,7 @@ use cranelift_entity::EntityRef;
 use riffle_ir::{Aggregate, Constant, Function, Op, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
+use super::vector::{Layout, has_layout};
 use super::{Lower, Lowered, Parts};
 use crate::isa::{Extra as _, Shape as _};
 use crate::lower::Select;
@@ -104,8 +105,10 @@ impl<I: Select> Lower<'_, I> {
                     self.append_constant(member, &constant.element(index), parts);
                 }
             }
-        } else if ty.is_vector() {
+        } else if has_layout(ty) {
             parts.extend(I::vector_constant(self, ty, constant));
+        } else if ty.is_vector() {
+            parts.extend(self.constant_by_lane(ty, constant));
         } else if constant.is_undefined() {
             parts.extend(self.part_kinds(ty).into_iter().map(|kind| self.undef(kind)));
         } else if ty.is_float() {
@@ -145,7 +148,7 @@ impl<I: Select> Lower<'_, I> {
     pub fn part_kinds(&self, ty: Type) -> Kinds {
         let mut kinds = Kinds::new();
         let mut append = |leaf: Type| match leaf {
-            _ if leaf.is_vector() => kinds.extend(I::vector_kinds(leaf)),
+            _ if leaf.is_vector() => kinds.extend(Layout::<I::Shape>::kinds(leaf)),
             _ if leaf.is_float() => kinds.push(shape_of::<I>(leaf).kind()),
             _ => kinds.extend((0..leaf.lane_bits().div_ceil(64)).map(|_| RegKind::Int)),
         };

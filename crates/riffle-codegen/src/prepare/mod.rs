@@ -26,11 +26,12 @@ pub enum Treatment {
 
 /// What the passes over the IR ask of a target.
 pub trait Legalize {
-    /// Turns wide accesses and their shuffles into the target's interleaved accesses. Returns whether anything changed.
+    /// Joins shuffles with the accesses or extensions around them, where the target does both at once. Returns whether
+    /// anything changed.
     fn interleave(&self, func: &mut Function, cx: &Context) -> bool;
 
     /// The target's own pass over a function that has vectors, before any is expanded.
-    fn before_vectors(&self, func: &mut Function, cx: &Context);
+    fn before_vectors(&self, _func: &mut Function, _cx: &Context) {}
 
     fn treatment(&self, func: &Function, inst: &Inst) -> Treatment;
 

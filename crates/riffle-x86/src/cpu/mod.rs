@@ -43,7 +43,7 @@ static CORES: &[Core] = &[
     Core { name: "znver5", timings: &zen::TIMINGS },
 ];
 
-riffle_codegen::index_cores!();
+riffle_codegen::index_cores!(crate::isa::Class);
 
 impl Cpu {
     /// For `native`, see [`Cpu::host`].

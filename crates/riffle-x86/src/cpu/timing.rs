@@ -16,12 +16,6 @@ pub(super) struct Timings {
 }
 
 impl Cpu {
-    /// The timing of a class, for 64-bit general registers or `ymm` registers if `wide`.
-    pub fn class_timing(self, class: Class, wide: bool) -> Timing {
-        let timings = (self.core().timings.of_class)(class);
-        timings[if wide { timings.len() - 1 } else { 0 }]
-    }
-
     /// An access is fused with its operation, so it takes a pipe but no issue slot of its own.
     pub fn timing(self, inst: &Inst) -> Timing {
         let (timings, class) = (self.core().timings, inst.class());

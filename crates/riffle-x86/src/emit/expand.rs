@@ -1,7 +1,7 @@
 //! Turns each instruction into items: pseudo-instructions into real ones, and terminators into the fewest branches.
 
 use cranelift_entity::EntityRef;
-use riffle_codegen::emit::{Entry, Failure, Fixup, Pasted, RelocationKind};
+use riffle_codegen::emit::{Entry, Failure, Fixup, Pasted, RelocationKind, inverts_branch};
 
 use super::{Emitter, Item, Kind, Label};
 use crate::isa;
@@ -148,8 +148,7 @@ impl Emitter {
     fn branch(&mut self, mut cond: Cond, block: Block, next: Option<Block>) {
         let data = &self.function.blocks[block];
         let (mut taken, mut other) = (data.succs[0], data.succs[1]);
-        // With nothing to fall into, the likelier edge should be the one that needs a single branch.
-        if Some(taken) == next || data.taken.is_some_and(|chance| chance < 0.5) && Some(other) != next {
+        if inverts_branch(&self.function, block, next) {
             (cond, taken, other) = (cond.inverse(), other, taken);
         }
         let jumps: &[_] = match cond {

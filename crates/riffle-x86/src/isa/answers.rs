@@ -3,7 +3,6 @@
 use riffle_codegen::emit::{Code, Failure};
 use riffle_codegen::isa::{Constraints, Effects, Isa, Model, Registers, Timing};
 use riffle_codegen::machine::access::{self, Footprint};
-use riffle_codegen::machine::cfg::Cfg;
 use riffle_codegen::machine::layout;
 
 use super::{Class, Instruction, Opcode, query};
@@ -29,10 +28,6 @@ impl Isa for Target {
     const REGISTERS: Registers = reg::REGISTERS;
     const ARITHMETIC_CLOBBERS_FLAGS: bool = true;
     const REORDERING_WINDOW: usize = 64;
-
-    fn reserved(&self) -> RegSet {
-        RegSet::EMPTY
-    }
 
     fn reserved_by_frame(func: &Function) -> RegSet {
         if frame::may_need_pointer(func) { RegSet::EMPTY.with(reg::RBP) } else { RegSet::EMPTY }
@@ -165,16 +160,9 @@ impl Isa for Target {
             && previous.defs() == inst.uses()
     }
 
-    #[inline]
-    fn updated_base(_inst: &Inst) -> Option<Reg> {
-        None
-    }
-
     fn improve(&self, func: &mut Function) {
         fold::run(func);
     }
-
-    fn polish(&self, _func: &mut Function, _cfg: &Cfg) {}
 
     fn build_frame(&self, func: &mut Function) {
         let frame = Frame::plan(func);

@@ -98,11 +98,6 @@ impl Lower<'_, '_> {
         self.op_with(Opcode::Lea, shape, &memory.regs, Extra::Mem(memory.address))
     }
 
-    /// Any place serves several accesses as it is.
-    pub(super) fn shared_place(&mut self, place: Place) -> Place {
-        place
-    }
-
     pub(super) fn thread_pointer(&mut self) -> Reg {
         // The first word of the control block is its own address.
         self.op_with(Opcode::Mov, Shape::Q, &[], Extra::Mem(Address::new(Base::Thread, 0)))

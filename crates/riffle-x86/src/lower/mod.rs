@@ -20,7 +20,7 @@ mod variadic;
 pub(crate) mod vector;
 mod wide;
 
-use riffle_codegen::lower::{Arguments, Convention, Edge, Fixed, Kinds, Pieces, Select, Word, WordOp};
+use riffle_codegen::lower::{Arguments, Convention, Edge, Fixed, Pieces, Select, Word, WordOp};
 pub(crate) use riffle_codegen::lower::{Lowered, Parts, Place, is_wide, signed};
 use riffle_codegen::{Platform, Relocation, select_by_methods, wrap_lower};
 use riffle_ir::{Constant, IntPredicate, Op, Sign, Signature, TlsModel, Type, Types, Value};
@@ -72,16 +72,8 @@ impl Select for Target {
         abi::result(types, ty)
     }
 
-    fn piece_count(leaf: Type) -> u32 {
-        abi::split(leaf).1
-    }
-
-    fn vector_kinds(ty: Type) -> Kinds {
-        vector::Layout::kinds(ty)
-    }
-
-    fn check_unnamed(&self, _ty: Type) -> Result<(), String> {
-        Ok(())
+    fn vector_pieces(ty: Type) -> (Type, u32) {
+        vector::abi_pieces(ty)
     }
 
     select_by_methods!(Lower);

@@ -3,12 +3,15 @@
 //! The function saves the argument registers that its named parameters leave, in an area with room for all of them. A
 //! `va_list` holds the offset there of the next register of each file, the next stack argument, and the area's address.
 
+use riffle_codegen::lower::class_of;
+use riffle_codegen::lower::pieces_of;
 use riffle_codegen::lower::{Arguments, Fixed};
-use riffle_ir::{Attr, IntPredicate, Op, Sign, Value};
+use riffle_ir::{Attr, IntPredicate, Sign, Value};
 
 use super::{Lower, Lowered, Place};
-use crate::abi::{self, INT_ARGUMENTS, VECTOR_ARGUMENTS};
-use crate::mir::{Cond, Opcode, Reg, RegClass, RegKind, Shape, reg};
+use crate::Target;
+use crate::abi::{INT_ARGUMENTS, VECTOR_ARGUMENTS};
+use crate::mir::{Opcode, Reg, RegClass, RegKind, Shape, reg};
 
 const VA_LIST_BYTES: u64 = 24;
 /// The fields of `va_list`. The first two are by register class.
@@ -34,20 +37,19 @@ fn save_offset(physical: Reg) -> i64 {
 }
 
 impl Lower<'_, '_> {
-    /// The registers that may hold unnamed arguments, if the function reads any.
+    /// The registers that may hold unnamed arguments.
     pub(super) fn receive_unnamed(&mut self, named: &Arguments) -> Fixed {
-        let (func, mut defs, [ints, vectors]) = (self.func, Fixed::new(), named.registers);
-        if func.signature.variadic.is_some() && func.insts().any(|value| func[value].op == Op::VaStart) {
-            INT_ARGUMENTS[ints.into()..]
-                .iter()
-                .for_each(|&physical| _ = self.receive(RegKind::Int, physical, &mut defs));
-            if !func.signature.attrs.has(Attr::NOIMPLICITFLOAT) {
-                (vectors..VECTOR_ARGUMENTS)
-                    .for_each(|number| _ = self.receive(RegKind::Vector128, reg::xmm(number), &mut defs));
-            }
-            let starts = [8 * i64::from(ints), save_offset(reg::xmm(vectors))];
-            self.own.save_area = Some(SaveArea { place: self.stack_place(ENDS[1] as u64, 16), starts });
+        let (mut defs, [ints, vectors]) = (Fixed::new(), named.registers);
+        for &physical in &INT_ARGUMENTS[ints.into()..] {
+            self.receive(RegKind::Int, physical, &mut defs);
         }
+        if !self.func.signature.attrs.has(Attr::NOIMPLICITFLOAT) {
+            for number in vectors..VECTOR_ARGUMENTS {
+                self.receive(RegKind::Vector128, reg::xmm(number), &mut defs);
+            }
+        }
+        let starts = [8 * i64::from(ints), save_offset(reg::xmm(vectors))];
+        self.own.save_area = Some(SaveArea { place: self.stack_place(ENDS[1] as u64, 16), starts });
         defs
     }
 
@@ -78,11 +80,11 @@ impl Lower<'_, '_> {
 
     pub(super) fn lower_va_arg(&mut self, value: Value) -> Lowered {
         let ty = self.func.ty(value);
-        if ty.is_aggregate() || ty.bytes() > 16 || ty.is_vector() && abi::split(ty) != (ty, 1) {
+        if ty.is_aggregate() || ty.bytes() > 16 || ty.is_vector() && pieces_of::<Target>(ty) != (ty, 1) {
             return Err(self.refuse("`va_arg` takes only scalars and vectors of one `xmm` register"));
         }
         let (list, size) = (self.operand_place(value, 0), i64::from(ty.bytes().next_multiple_of(8)));
-        let class = if ty.is_float() || ty.is_vector() { RegClass::Vector } else { RegClass::Int };
+        let class = class_of(ty);
         let (offset_field, step) =
             (list.at(OFFSET_FIELDS[class as usize]), if class == RegClass::Int { size } else { 16 });
         let (offset, next) = (self.load(Shape::L, offset_field), self.load(Shape::Q, list.at(STACK_FIELD)));
@@ -92,8 +94,7 @@ impl Lower<'_, '_> {
         let (following, advanced) =
             (self.add_constant(Shape::Q, on_stack, size), self.add_constant(Shape::L, offset, step));
         let saved = self.op(Opcode::Add, Shape::Q, &[area, offset]);
-        let fits: Cond =
-            self.compare_constant(IntPredicate::Le(Sign::Unsigned), Shape::L, advanced, ENDS[class as usize]);
+        let fits = self.compare_constant(IntPredicate::Le(Sign::Unsigned), Shape::L, advanced, ENDS[class as usize]);
         let [address, next, offset] = [(saved, on_stack), (next, following), (advanced, offset)]
             .map(|(then, otherwise)| self.choose(Shape::Q, fits, then, otherwise));
         self.store(Shape::L, offset, offset_field);

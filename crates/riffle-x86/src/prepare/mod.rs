@@ -14,12 +14,10 @@ use crate::lower::vector::Layout;
 const MAX_OFFSET: u64 = 1 << 30;
 
 impl Legalize for Target {
-    /// There is no instruction for a group, which lowering plans as loads and permutes.
+    /// Only with extensions: no instruction accesses an interleaved group, which lowering plans as loads and permutes.
     fn interleave(&self, func: &mut Function, _cx: &Context) -> bool {
         extends::run(func, self.cpu)
     }
-
-    fn before_vectors(&self, _func: &mut Function, _cx: &Context) {}
 
     fn treatment(&self, func: &Function, inst: &Inst) -> Treatment {
         match inst.args.first().map(|&arg| func.ty(arg)) {

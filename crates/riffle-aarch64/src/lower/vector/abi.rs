@@ -39,18 +39,12 @@ impl Lower<'_, '_> {
     /// Defines a vector parameter from the registers of its [`abi_pieces`].
     pub(in crate::lower) fn receive_vector(&mut self, value: Value, regs: &[Reg]) {
         let ty = self.func.ty(value);
-        if has_wide_lanes(ty) {
-            return self.define(value, regs);
-        }
         let spaced = self.neon().arriving(ty, regs);
         self.neon().finish_spaced(value, spaced);
     }
 
     /// The parts of a vector, from the registers of its [`abi_pieces`].
     pub(in crate::lower) fn vector_from_abi(&mut self, ty: Type, regs: &[Reg]) -> Parts {
-        if has_wide_lanes(ty) {
-            return regs.into();
-        }
         let spaced = self.neon().arriving(ty, regs);
         self.neon().lay_out(ty, spaced)
     }
@@ -59,7 +53,6 @@ impl Lower<'_, '_> {
     pub(in crate::lower) fn pass_vector(&mut self, value: Value) -> Parts {
         let (func, ty) = (self.func, self.func.ty(value));
         match (passed_layout(ty), func.constant(value)) {
-            _ if has_wide_lanes(ty) => self.parts(value),
             (Some(layout), _) => self.neon().spaced_at(value, layout.bits, Fill::ANY).parts,
             (None, Some(constant)) if abi_pieces(ty).0 == ty.lane() => self.constant_by_lane(ty, constant),
             (None, _) => {
@@ -71,7 +64,7 @@ impl Lower<'_, '_> {
 
     /// The registers of the [`abi_pieces`] of a vector with these parts.
     pub(in crate::lower) fn vector_to_abi(&mut self, ty: Type, parts: &[Reg]) -> Parts {
-        if has_wide_lanes(ty) { parts.into() } else { self.neon().leaving(ty, Spaced::laid_out(ty, parts.into())) }
+        self.neon().leaving(ty, Spaced::laid_out(ty, parts.into()))
     }
 }
 

@@ -1,6 +1,5 @@
 //! Vector constants: an immediate where one fits, else a load from read-only data.
 
-use riffle_codegen::lower::vector::has_wide_lanes;
 use riffle_ir::{Constant, Sign, Type};
 
 use super::spacing::Fill;
@@ -10,14 +9,6 @@ use crate::lower::Parts;
 use crate::mir::{Extra, Opcode, Reg, Shape, Symbol};
 
 impl Neon<'_, '_> {
-    pub(super) fn constant_parts(&mut self, ty: Type, constant: &Constant) -> Parts {
-        if has_wide_lanes(ty) {
-            return self.constant_by_lane(ty, constant);
-        }
-        let layout = Layout::of(ty);
-        self.spaced_constant(ty, constant, layout.bits, Fill::of_layout::<Shape>(ty))
-    }
-
     /// A constant with its lanes `stride` apart. Each is extended as `fill` says, and repeated to fill the stride.
     pub(super) fn spaced_constant(&mut self, ty: Type, constant: &Constant, stride: u32, fill: Fill) -> Parts {
         let layout = Layout::of(ty).with_bits(stride);

@@ -30,7 +30,7 @@ use std::ops::{Deref, DerefMut};
 pub(crate) use abi::abi_pieces;
 use cranelift_entity::EntityRef;
 pub(crate) use riffle_codegen::lower::vector::is_packed;
-use riffle_codegen::lower::vector::{Arrangement, entry, ones};
+use riffle_codegen::lower::vector::{Arrangement, Fill, entry, ones};
 use riffle_ir::{Constant, Function, Op, Type, Value};
 
 use super::{Lower, Lowered, Parts, Place};
@@ -122,7 +122,7 @@ impl<'a> Lower<'_, 'a> {
     }
 
     pub(super) fn vector_constant(&mut self, ty: Type, constant: &Constant) -> Parts {
-        self.neon().constant_parts(ty, constant)
+        self.neon().spaced_constant(ty, constant, Layout::of(ty).bits, Fill::of_layout::<Shape>(ty))
     }
 
     /// A register with these bits: all 128 if `full`, else the low 64.

@@ -90,7 +90,12 @@ pub fn has_wide_lanes(ty: Type) -> bool {
     ty.lane_bits() > 64
 }
 
-/// The parts of one such lane.
+/// Whether a type is a vector with a [`Layout`].
+pub(in crate::lower) fn has_layout(ty: Type) -> bool {
+    ty.is_vector() && !has_wide_lanes(ty)
+}
+
+/// The parts of one lane of more than 64 bits.
 pub fn parts_per_wide_lane(ty: Type) -> usize {
     if ty.is_float() { 1 } else { ty.lane_bits().div_ceil(64) as usize }
 }

@@ -9,6 +9,7 @@ mod words;
 
 use riffle_ir::Reduction;
 
+pub(super) use self::layout::has_layout;
 pub use self::layout::{Arrangement, Fill, Layout, has_wide_lanes, parts_per_wide_lane};
 pub use self::uses::{Inserts, Placed, Uses, entry};
 pub use self::words::{is_in_vector_bytes, is_in_words};

@@ -3,11 +3,11 @@
 use riffle_ir::{Op, Value, mask};
 use smallvec::SmallVec;
 
-use super::{Arrangement, Layout};
+use super::Layout;
 use crate::lower::{Lower, Parts, Select};
 use crate::shuffle::{ByteMap, Request};
 
-impl<I: Select<Shape: Arrangement>> Lower<'_, I> {
+impl<I: Select> Lower<'_, I> {
     /// The scalar that a shuffle of `vector` repeats, unless it is a truth value.
     pub fn repeated_scalar(&self, vector: Value, mask: &[i32]) -> Option<Value> {
         let [_, scalar, lane] = self.func.matches(vector, Op::InsertElement)?;

@@ -5,7 +5,7 @@ use riffle_ir::{Type, Value};
 
 use super::spacing::{Form, Spaced};
 use super::{Avx, Lanes};
-use crate::lower::Parts;
+use crate::lower::{Lower, Parts};
 use crate::mir::Reg;
 
 /// The form in which a vector travels, unless it travels lane by lane.
@@ -31,45 +31,40 @@ pub(crate) fn abi_pieces(ty: Type) -> (Type, u32) {
     }
 }
 
-impl Avx<'_, '_> {
+impl Lower<'_, '_> {
     /// Defines a vector parameter from the registers of its [`abi_pieces`].
-    pub(super) fn receive(&mut self, value: Value, regs: &[Reg]) {
+    pub(in crate::lower) fn receive_vector(&mut self, value: Value, regs: &[Reg]) {
         let ty = self.func.ty(value);
-        if has_wide_lanes(ty) {
-            return self.define(value, regs);
-        }
-        let spaced = self.arriving(ty, regs);
-        self.finish_spaced(value, spaced);
+        let spaced = self.avx().arriving(ty, regs);
+        self.avx().finish_spaced(value, spaced);
     }
 
     /// The parts of a vector, from the registers of its [`abi_pieces`].
-    pub(super) fn parts_from_pieces(&mut self, ty: Type, regs: &[Reg]) -> Parts {
-        if has_wide_lanes(ty) {
-            return regs.into();
-        }
-        let spaced = self.arriving(ty, regs);
-        self.lay_out(ty, spaced)
+    pub(in crate::lower) fn vector_from_abi(&mut self, ty: Type, regs: &[Reg]) -> Parts {
+        let spaced = self.avx().arriving(ty, regs);
+        self.avx().lay_out(ty, spaced)
     }
 
     /// The registers of the [`abi_pieces`] of a vector value.
-    pub(super) fn pass(&mut self, value: Value) -> Parts {
+    pub(in crate::lower) fn pass_vector(&mut self, value: Value) -> Parts {
         let (func, ty) = (self.func, self.func.ty(value));
         match (passed_form(ty), func.constant(value)) {
-            _ if has_wide_lanes(ty) => self.parts(value),
-            (Some(form), _) => self.parts_as(value, form),
+            (Some(form), _) => self.avx().parts_as(value, form),
             (None, Some(constant)) => self.constant_by_lane(ty, constant),
             (None, None) => {
-                let spaced = self.spaced(value);
-                self.leaving(ty, spaced)
+                let spaced = self.avx().spaced(value);
+                self.avx().leaving(ty, spaced)
             }
         }
     }
 
     /// The registers of the [`abi_pieces`] of a vector with these parts.
-    pub(super) fn pieces_from_parts(&mut self, ty: Type, parts: &[Reg]) -> Parts {
-        if has_wide_lanes(ty) { parts.into() } else { self.leaving(ty, Spaced::laid_out(ty, parts.into())) }
+    pub(in crate::lower) fn vector_to_abi(&mut self, ty: Type, parts: &[Reg]) -> Parts {
+        self.avx().leaving(ty, Spaced::laid_out(ty, parts.into()))
     }
+}
 
+impl Avx<'_, '_> {
     fn arriving(&mut self, ty: Type, regs: &[Reg]) -> Spaced {
         match (passed_form(ty), self.form_for_lanes(ty)) {
             (Some(form), _) => Spaced { parts: regs.into(), form },

@@ -1,6 +1,6 @@
 //! Vector constants: zeros, ones, or a whole register of read-only data, which any user can read from memory itself.
 
-use riffle_codegen::lower::vector::{has_wide_lanes, ones};
+use riffle_codegen::lower::vector::ones;
 use riffle_ir::{Constant, Sign, Type};
 use smallvec::SmallVec;
 
@@ -25,14 +25,6 @@ fn shortest_pattern(mut lanes: SmallVec<[Option<u64>; 32]>) -> SmallVec<[Option<
 }
 
 impl Avx<'_, '_> {
-    pub(super) fn constant_parts(&mut self, ty: Type, constant: &Constant) -> Parts {
-        if has_wide_lanes(ty) {
-            self.constant_by_lane(ty, constant)
-        } else {
-            self.spaced_constant(ty, constant, Form::of_layout(ty))
-        }
-    }
-
     /// A constant in some form. Its lanes are truncated if the stride is less than their width.
     pub(super) fn spaced_constant(&mut self, ty: Type, constant: &Constant, form: Form) -> Parts {
         let (layout, per_half) = (form.layout(ty), (128 / form.stride) as usize);

@@ -145,7 +145,7 @@ impl<'a> Lower<'_, 'a> {
     }
 
     pub(super) fn vector_constant(&mut self, ty: Type, constant: &Constant) -> Parts {
-        self.avx().constant_parts(ty, constant)
+        self.avx().spaced_constant(ty, constant, spacing::Form::of_layout(ty))
     }
 
     pub(super) fn load_vector(&mut self, ty: Type, place: Place) -> Parts {
@@ -154,21 +154,5 @@ impl<'a> Lower<'_, 'a> {
 
     pub(super) fn store_vector(&mut self, ty: Type, parts: &[Reg], place: Place) {
         self.avx().write(ty, parts, place);
-    }
-
-    pub(super) fn vector_from_abi(&mut self, ty: Type, regs: &[Reg]) -> Parts {
-        self.avx().parts_from_pieces(ty, regs)
-    }
-
-    pub(super) fn vector_to_abi(&mut self, ty: Type, parts: &[Reg]) -> Parts {
-        self.avx().pieces_from_parts(ty, parts)
-    }
-
-    pub(super) fn receive_vector(&mut self, value: Value, regs: &[Reg]) {
-        self.avx().receive(value, regs);
-    }
-
-    pub(super) fn pass_vector(&mut self, value: Value) -> Parts {
-        self.avx().pass(value)
     }
 }
