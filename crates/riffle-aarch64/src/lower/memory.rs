@@ -1,21 +1,13 @@
 //! Loads and stores of scalars.
 
-use riffle_codegen::lower::{Wishes, odd_pieces};
-use riffle_ir::{Access, Op, Ordering, Type, Value};
+use riffle_codegen::lower::odd_pieces;
+use riffle_ir::{Access, Ordering, Value};
 
-use super::{Lower, Lowered, Place, shape_of};
+use super::{Lower, Lowered, Place};
 use crate::isa::imm;
 use crate::mir::{Extra, Inst, Opcode, Reg, Shape, Shift, reg};
 
 impl Lower<'_, '_> {
-    /// Runs `emit` with the facts of another IR access, which it folds into the current instruction.
-    pub(super) fn with_access<T>(&mut self, access: Value, emit: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.fold_access(access);
-        let result = emit(self);
-        self.sink.access = outer;
-        result
-    }
-
     pub(super) fn load_with(&mut self, op: Opcode, shape: Shape, bytes: u32, place: Place) -> Reg {
         let (address, regs) = self.address(place, bytes);
         self.op_with(op, shape, &regs, Extra::Mem(address))
@@ -32,8 +24,9 @@ impl Lower<'_, '_> {
         self.load_with(Opcode::Ldr, shape, shape.bytes(), place)
     }
 
-    pub(super) fn load_signed_word(&mut self, place: Place) -> Reg {
-        self.load_with(Opcode::Ldrsw, Shape::X, 4, place)
+    pub(super) fn load_signed(&mut self, bytes: u32, shape: Shape, place: Place) -> Reg {
+        let op = [Opcode::Ldrsb, Opcode::Ldrsh, Opcode::Ldrsw][bytes.ilog2() as usize];
+        self.load_with(op, shape, bytes, place)
     }
 
     pub(super) fn store(&mut self, shape: Shape, reg: Reg, place: Place) {
@@ -74,27 +67,9 @@ impl Lower<'_, '_> {
     }
 
     pub(super) fn lower_load(&mut self, value: Value, access: Access) -> Lowered {
-        if access.ordering != Ordering::NotAtomic && self.try_lower_atomic_load(value, access)? {
-            return Ok(());
+        if access.ordering == Ordering::NotAtomic || !self.try_lower_atomic_load(value, access)? {
+            self.lower_plain_load(value);
         }
-        let (ty, place) = (self.func.ty(value), self.operand_place(value, 0));
-        let wishes = self.wishes(value);
-        let signed = wishes.intersects(Wishes::SIGN) && !wishes.contains(Wishes::ZERO);
-        let shape = if wishes.contains(Wishes::SIGN_64) { Shape::X } else { Shape::W };
-        let reg = match ty {
-            Type::I8 if signed => self.load_with(Opcode::Ldrsb, shape, 1, place),
-            Type::I16 if signed => self.load_with(Opcode::Ldrsh, shape, 2, place),
-            Type::I32 if signed && shape == Shape::X => self.load_signed_word(place),
-            _ if ty.is_float() => self.load(shape_of(ty), place),
-            _ if !ty.is_aggregate() && ty.bytes() <= 8 => self.load_int(ty.bytes(), place),
-            _ => {
-                let place = self.shared_place(place);
-                let parts = self.load_value(ty, place);
-                self.define(value, &parts);
-                return Ok(());
-            }
-        };
-        self.define(value, &[reg]);
         Ok(())
     }
 
@@ -106,15 +81,9 @@ impl Lower<'_, '_> {
         } else if self.try_store_lane(store) {
             return Ok(());
         }
-        let func = self.func;
-        let (mut stored, place) = (func[store].args[0], self.place(func[store].args[1]));
-        if let Some([source]) = func.matches(stored, Op::Bitcast)
-            && !func.ty(source).is_vector()
-        {
-            stored = source;
-        }
-        let ty = func.ty(stored);
-        match func.bits(stored) {
+        let (stored, place) = (self.stored_scalar(store), self.operand_place(store, 1));
+        let ty = self.func.ty(stored);
+        match self.func.bits(stored) {
             // The bits of a float are made more cheaply in a general register.
             Some(bits) if (1..=8).contains(&ty.bytes()) => {
                 let reg = if bits == 0 { reg::ZR } else { self.int_constant(bits as u64) };
@@ -124,17 +93,10 @@ impl Lower<'_, '_> {
                 let place = self.shared_place(place);
                 [0, 8].into_iter().for_each(|offset| self.store_int(8, reg::ZR, place.at(offset)));
             }
-            _ if ty.is_aggregate() || ty.bytes() > 8 => {
-                let (parts, place) = (self.parts(stored), self.shared_place(place));
-                self.store_value(ty, &parts, place);
-            }
             _ => {
-                let reg = self.reg(stored);
-                if ty.is_float() {
-                    self.store(shape_of(ty), reg, place)
-                } else {
-                    self.store_bits(ty.bits(), reg, place)
-                }
+                let parts = self.parts(stored);
+                let place = if ty.is_aggregate() || ty.bytes() > 8 { self.shared_place(place) } else { place };
+                self.store_value(ty, &parts, place);
             }
         }
         Ok(())

@@ -31,10 +31,7 @@ use crate::{Target, abi};
 
 type Shared<'a> = riffle_codegen::lower::Lower<'a, Target>;
 
-wrap_lower! {
-    /// The lowering of one function, with AArch64's rules.
-    Lower for Target
-}
+wrap_lower!(Target: Lower, Neon);
 
 #[derive(Default)]
 pub struct State {

@@ -9,8 +9,7 @@ use crate::mir::{Extra, Opcode, Reg, RegKind, Shape, reg};
 impl Lower<'_, '_> {
     /// A comparison, unless the flags hold its result already or an earlier subtraction can leave it there.
     pub(super) fn set_flags(&mut self, op: Opcode, shape: Shape, uses: &[Reg], extra: Extra) {
-        let last = self.flags_writer();
-        if last.is_some_and(|last| (last.op, last.shape, last.uses(), last.extra) == (op, shape, uses, extra)) {
+        if self.flags_hold(op, shape, uses, extra) {
             return;
         }
         let difference =

@@ -1,6 +1,6 @@
 //! Conditional selects, and the operations that are a comparison and a select.
 
-use riffle_codegen::lower::{Extent, Wishes};
+use riffle_codegen::lower::Extent;
 use riffle_ir::rules::{Expr, float_extremum};
 use riffle_ir::{IntPredicate, Op, Sign, Type, Value, find};
 
@@ -80,12 +80,7 @@ impl Lower<'_, '_> {
     fn select_int_choice(&mut self, value: Value) -> Reg {
         let inst = &self.func[value];
         let (then, otherwise, shape) = (inst.args[1], inst.args[2], shape_of(inst.ty));
-        let wishes = self.wishes(value);
-        let sign = if wishes.intersects(Wishes::SIGN) && !wishes.contains(Wishes::ZERO) {
-            Sign::Signed
-        } else {
-            Sign::Unsigned
-        };
+        let sign = self.wishes(value).extension();
         let (kept, (op, changed), swapped) =
             match (self.changed_arm(otherwise, then), self.changed_arm(then, otherwise)) {
                 (Some(changed), _) => (then, changed, false),

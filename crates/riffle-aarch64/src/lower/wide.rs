@@ -1,7 +1,7 @@
 //! The instructions from which integers of several words are made.
 
 use riffle_codegen::lower::{Word, WordOp};
-use riffle_ir::{IntPredicate, Sign, Value};
+use riffle_ir::{IntPredicate, Value};
 
 use super::condition::int_cond;
 use super::{Lower, Parts, signed};
@@ -75,13 +75,8 @@ impl Lower<'_, '_> {
         (0..a.len()).map(|index| self.op(op(index), Shape::X, &[a[index], b[index]])).collect()
     }
 
-    pub(super) fn compare_wide(&mut self, mut predicate: IntPredicate, mut a: Value, mut b: Value) -> Cond {
-        // A chain of subtractions leaves no zero flag for the whole.
-        if matches!(predicate, IntPredicate::Gt(_) | IntPredicate::Le(_)) {
-            (a, b, predicate) = (b, a, predicate.swapped());
-        }
-        let sign = predicate.sign().unwrap_or(Sign::Unsigned);
-        let (a, b) = (self.extended_words(a, sign, 0), self.extended_words(b, sign, 0));
+    pub(super) fn compare_wide(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Cond {
+        let (predicate, [a, b]) = self.compared_words(predicate, a, b);
         for (index, (a, b)) in a.into_iter().zip(b).enumerate() {
             let uses = [a, self.word_or_zero(b)];
             match (index, predicate.sign()) {

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use riffle_ir::{Attr, Constant, Flags, Op, Sign, Type, Value};
 
 use super::values::shape_of;
-use super::{Lower, Parts, Place};
+use super::{Lower, Parts, Place, Wishes, is_wide};
 use crate::isa::Shape as _;
 use crate::lower::Select;
 use crate::mir::{AliasClass, InstFlags, Reg};
@@ -42,12 +42,12 @@ impl<I: Select> Lower<'_, I> {
     }
 
     /// A bitcast between scalars. A load that only it uses goes straight to the other register file.
-    pub fn reinterpret(&mut self, value: Value) -> Parts {
+    pub(super) fn reinterpret(&mut self, value: Value) -> Parts {
         let source = self.func[value].args[0];
         let (from, to) = (self.func.ty(source), self.func.ty(value));
         if from.is_float() == to.is_float() {
             self.parts(source)
-        } else if self.use_count(source) == 1 && self.can_fold_load(source) {
+        } else if self.is_own_load(source) {
             self.load_instead(source, to, 0)
         } else if to.is_float() {
             Parts::from_elem(I::float_from_words(self, to, source), 1)
@@ -80,6 +80,29 @@ impl<I: Select> Lower<'_, I> {
             };
         }
         AliasClass::ANY
+    }
+
+    /// A load of anything but a vector, as ordinary accesses. An integer is extended as its users wish.
+    pub fn lower_plain_load(&mut self, value: Value) {
+        let (ty, place, wishes) = (self.func.ty(value), self.operand_place(value, 0), self.wishes(value));
+        let shape = I::Shape::int(if wishes.contains(Wishes::SIGN_64) { 64 } else { 32 });
+        let is_narrow = matches!(ty, Type::I8 | Type::I16 | Type::I32) && ty.bits() < shape.bits();
+        let parts = if is_narrow && wishes.extension() == Sign::Signed {
+            Parts::from_elem(I::load_signed(self, ty.bytes(), shape, place), 1)
+        } else {
+            let place = if ty.is_aggregate() || is_wide(ty) { I::shared_place(self, place) } else { place };
+            self.load_value(ty, place)
+        };
+        self.define(value, &parts);
+    }
+
+    /// What a store of a scalar writes, from before any bitcast, which would only move it to the other register file.
+    pub fn stored_scalar(&self, store: Value) -> Value {
+        let stored = self.func[store].args[0];
+        match self.func.matches(stored, Op::Bitcast) {
+            Some([source]) if !self.func.ty(source).is_vector() => source,
+            _ => stored,
+        }
     }
 
     /// Loads a value of any type.
@@ -119,7 +142,7 @@ impl<I: Select> Lower<'_, I> {
     }
 
     /// Stores an integer of up to 64 bits, with zeros in the rest of its last byte.
-    pub fn store_bits(&mut self, bits: u32, reg: Reg, place: Place) {
+    fn store_bits(&mut self, bits: u32, reg: Reg, place: Place) {
         let clean =
             if bits.is_multiple_of(8) { reg } else { self.extend_reg(reg, bits, Sign::Unsigned, I::Shape::int(bits)) };
         I::store_int(self, bits.div_ceil(8), clean, place);

@@ -1,4 +1,4 @@
-//! The float operations that are calls to the C library or to the compiler's runtime.
+//! Scalar float operations. Those for which the target has no instruction call the C library or the compiler's runtime.
 
 use riffle_ir::{FloatPredicate, IntPredicate, Kind, MathFn, Op, Sign, Type, Value, libm};
 use smallvec::{SmallVec, smallvec};
@@ -40,7 +40,26 @@ fn format_index(ty: Type) -> usize {
 }
 
 impl<I: Select> Lower<'_, I> {
-    pub fn call_math(&mut self, value: Value) -> Lowered<Parts> {
+    /// Any instruction that computes a scalar float or from one, but for comparisons and selects.
+    pub fn lower_float(&mut self, value: Value) -> Lowered {
+        let inst = &self.func[value];
+        let (source, from, to) = (inst.args[0], self.func.ty(inst.args[0]), inst.ty);
+        let parts = match inst.op {
+            Op::Bitcast => self.reinterpret(value),
+            Op::IntToFp(sign) if is_wide(from) || to == Type::F128 => self.call_from_int(source, sign, to)?,
+            Op::FpToInt(sign) | Op::FpToIntSat(sign) if is_wide(to) || from == Type::F128 => {
+                self.call_to_int(source, sign, to)?
+            }
+            _ => match I::select_float(self, value) {
+                Some(result) => smallvec![result],
+                None => self.call_math(value)?,
+            },
+        };
+        self.define(value, &parts);
+        Ok(())
+    }
+
+    fn call_math(&mut self, value: Value) -> Lowered<Parts> {
         let inst = &self.func[value];
         let ty = self.func.ty(inst.args[0]);
         let fits = ty.bits() >= 32 && !self.cx.types.leaves(inst.ty).any(|(result, _)| is_wide(result));
@@ -62,13 +81,13 @@ impl<I: Select> Lower<'_, I> {
         parts.push(if second.is_float() {
             I::load(self, shape_of::<I>(second), slot)
         } else {
-            I::load_signed_word(self, slot)
+            I::load_signed(self, 4, I::Shape::int(64), slot)
         });
         Ok(parts)
     }
 
     /// Converts to or from `fp128`.
-    pub fn call_reformat(&mut self, x: Reg, from: Type, to: Type) -> Parts {
+    pub fn call_reformat(&mut self, x: Reg, from: Type, to: Type) -> Reg {
         let name = match (from.kind(), to.kind()) {
             (Kind::Half, _) => "__extendhftf2",
             (Kind::Float, _) => "__extendsftf2",
@@ -78,17 +97,17 @@ impl<I: Select> Lower<'_, I> {
             (_, Kind::Float) => "__trunctfsf2",
             _ => "__trunctfdf2",
         };
-        self.call_runtime(name, &[(from, smallvec![x])], to)
+        self.call_runtime(name, &[(from, smallvec![x])], to)[0]
     }
 
-    pub fn call_from_int(&mut self, source: Value, sign: Sign, to: Type) -> Lowered<Parts> {
+    fn call_from_int(&mut self, source: Value, sign: Sign, to: Type) -> Lowered<Parts> {
         self.check_convertible(self.func.ty(source))?;
         let names = signed(sign, builtin!("__floatti", ""), builtin!("__floatunti", ""));
         let words = self.extended_words(source, sign, 2);
         Ok(self.call_runtime(names[format_index(to)], &[(Type::I128, words)], to))
     }
 
-    pub fn call_to_int(&mut self, source: Value, sign: Sign, to: Type) -> Lowered<Parts> {
+    fn call_to_int(&mut self, source: Value, sign: Sign, to: Type) -> Lowered<Parts> {
         self.check_convertible(to)?;
         let (from, names) = (self.func.ty(source), signed(sign, builtin!("__fix", "ti"), builtin!("__fixuns", "ti")));
         let args = [(from, self.parts(source))];

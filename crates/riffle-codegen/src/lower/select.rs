@@ -59,6 +59,8 @@ pub trait Select: Isa<Shape: Arrangement> + Legalize + Syntax {
 
     // Scalars.
 
+    /// The instructions for a float operation, if there are any.
+    fn select_float(lower: &mut Lower<Self>, value: Value) -> Option<Reg>;
     fn float_constant(lower: &mut Lower<Self>, ty: Type, bits: u128) -> Reg;
     /// The bits of a float in general registers, and a float of type `ty` with the bits of an integer.
     fn float_to_words(lower: &mut Lower<Self>, ty: Type, x: Reg) -> Parts;
@@ -122,7 +124,8 @@ pub trait Select: Isa<Shape: Arrangement> + Legalize + Syntax {
     /// Loads 1 to 8 bytes, zero-extended, into a general register.
     fn load_int(lower: &mut Lower<Self>, bytes: u32, place: Place) -> Reg;
     fn store_int(lower: &mut Lower<Self>, bytes: u32, reg: Reg, place: Place);
-    fn load_signed_word(lower: &mut Lower<Self>, place: Place) -> Reg;
+    /// Loads 1, 2 or 4 bytes, sign-extended to a wider `shape`.
+    fn load_signed(lower: &mut Lower<Self>, bytes: u32, shape: Self::Shape, place: Place) -> Reg;
     /// A register in which `bytes` bytes each hold `byte`: a general one for up to 8.
     fn fill_pattern(lower: &mut Lower<Self>, byte: Value, bytes: u32) -> Reg;
     /// The value of the stack protector's canary.
@@ -165,6 +168,7 @@ macro_rules! select_by_methods {
             fn begin();
             fn select(value: Value) -> Lowered;
             fn note_extent(inst: &$crate::mir::Inst<Self>);
+            fn select_float(value: Value) -> Option<Reg>;
             fn float_constant(ty: Type, bits: u128) -> Reg;
             fn float_to_words(ty: Type, x: Reg) -> Parts;
             fn float_from_words(ty: Type, source: Value) -> Reg;
@@ -185,7 +189,7 @@ macro_rules! select_by_methods {
             fn store(shape: Self::Shape, reg: Reg, place: Place);
             fn load_int(bytes: u32, place: Place) -> Reg;
             fn store_int(bytes: u32, reg: Reg, place: Place);
-            fn load_signed_word(place: Place) -> Reg;
+            fn load_signed(bytes: u32, shape: Self::Shape, place: Place) -> Reg;
             fn fill_pattern(byte: Value, bytes: u32) -> Reg;
             fn load_guard() -> Reg;
             fn thread_local_address(symbol: Symbol, model: TlsModel) -> Reg;
@@ -209,24 +213,52 @@ macro_rules! select_by_methods {
     )*};
 }
 
-/// Defines a target's wrapper around [`Lower`], which can have methods of the target's own.
+/// Defines a target's two wrappers around [`Lower`], which can have methods of the target's own: one for scalars, and
+/// one around that for vectors, whose rules have many of the same names. The caller imports `Place` and `Value`.
 #[macro_export]
 macro_rules! wrap_lower {
-    ($(#[$doc:meta])* $wrapper:ident for $target:ty) => {
-        $(#[$doc])*
-        pub(crate) struct $wrapper<'l, 'a>(&'l mut $crate::lower::Lower<'a, $target>);
+    ($target:ty: $scalars:ident, $vectors:ident) => {
+        /// The lowering of one function, with the target's rules.
+        pub(crate) struct $scalars<'l, 'a>(&'l mut $crate::lower::Lower<'a, $target>);
 
-        impl<'a> std::ops::Deref for $wrapper<'_, 'a> {
-            type Target = $crate::lower::Lower<'a, $target>;
+        /// The same, with the rules for vectors.
+        struct $vectors<'l, 'a>($scalars<'l, 'a>);
+
+        $crate::wrap_lower!(deref $scalars<'l, 'a> to $crate::lower::Lower<'a, $target>);
+        $crate::wrap_lower!(deref $vectors<'l, 'a> to $scalars<'l, 'a>);
+
+        impl $scalars<'_, '_> {
+            /// Runs `emit` with the facts of another IR access, which it folds into the current instruction.
+            fn with_access<T>(&mut self, access: Value, emit: impl FnOnce(&mut Self) -> T) -> T {
+                let outer = self.fold_access(access);
+                let result = emit(self);
+                self.sink.access = outer;
+                result
+            }
+        }
+
+        impl $vectors<'_, '_> {
+            /// Runs `emit` with the facts of a load, and the place that it reads.
+            fn in_place_of<T>(&mut self, load: Value, emit: impl FnOnce(&mut $vectors, Place) -> T) -> T {
+                self.with_access(load, |lower| {
+                    let place = lower.operand_place(load, 0);
+                    emit(&mut $vectors($scalars(lower.0)), place)
+                })
+            }
+        }
+    };
+    (deref $wrapper:ident<$l:lifetime, $a:lifetime> to $inner:ty) => {
+        impl<$l, $a> std::ops::Deref for $wrapper<$l, $a> {
+            type Target = $inner;
 
             fn deref(&self) -> &Self::Target {
-                self.0
+                &self.0
             }
         }
 
         impl std::ops::DerefMut for $wrapper<'_, '_> {
             fn deref_mut(&mut self) -> &mut Self::Target {
-                self.0
+                &mut self.0
             }
         }
     };

@@ -145,10 +145,12 @@ impl<I: Select> Lower<'_, I> {
             .is_some_and(|(block, position)| block == self.block && position >= self.sink.flags_written)
     }
 
-    /// The instruction whose flags are there to be read.
-    pub fn flags_writer(&self) -> Option<&Inst<I>> {
-        let last = &self.mir.blocks[self.block].insts[self.sink.flags_written.checked_sub(1)?];
-        last.effects().contains(Effects::WRITES_FLAGS).then_some(last)
+    /// Whether the flags still hold the result of such a comparison.
+    pub fn flags_hold(&self, op: I::Opcode, shape: I::Shape, uses: &[Reg], extra: I::Extra) -> bool {
+        let Some(position) = self.sink.flags_written.checked_sub(1) else { return false };
+        let last = &self.mir.blocks[self.block].insts[position];
+        last.effects().contains(Effects::WRITES_FLAGS)
+            && (last.op, last.shape, last.uses(), last.extra) == (op, shape, uses, extra)
     }
 
     /// Lets the instruction that defined `reg` write the flags, if they would last until now. `convert` changes it to do so.

@@ -30,6 +30,13 @@ bitflags::bitflags! {
     }
 }
 
+impl Wishes {
+    /// The extension that suits the users best. Zeros come free with most instructions, so they win a tie.
+    pub fn extension(self) -> Sign {
+        if self.intersects(Wishes::SIGN) && !self.contains(Wishes::ZERO) { Sign::Signed } else { Sign::Unsigned }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 struct Entry {
     count: u32,
@@ -130,6 +137,11 @@ impl<I: Select> Lower<'_, I> {
         matches!(self.func[load].op, Op::Load(_))
             && self.func[load].is_plain_access()
             && self.current.is_some_and(|current| epoch(current) == epoch(load))
+    }
+
+    /// The same, for a load that has no other user.
+    pub fn is_own_load(&self, load: Value) -> bool {
+        self.use_count(load) == 1 && self.can_fold_load(load)
     }
 
     pub fn is_in_current_block(&self, value: Value) -> bool {

@@ -1,6 +1,6 @@
 //! Integers of more than 64 bits, as words from the least significant up. The last word has garbage above the width.
 
-use riffle_ir::{Op, Sign, Type, Value};
+use riffle_ir::{IntPredicate, Op, Sign, Type, Value};
 
 use super::{Lower, Lowered, Parts, is_wide, signed};
 use crate::isa::Shape as _;
@@ -50,6 +50,17 @@ impl<I: Select> Lower<'_, I> {
             words.resize(count, fill);
         }
         words
+    }
+
+    /// A comparison of wide integers, on their words. A chain of subtractions leaves no zero flag for the whole, so `>`
+    /// and `<=` are turned round.
+    pub fn compared_words(&mut self, predicate: IntPredicate, a: Value, b: Value) -> (IntPredicate, [Parts; 2]) {
+        let (predicate, operands) = match predicate {
+            IntPredicate::Gt(_) | IntPredicate::Le(_) => (predicate.swapped(), [b, a]),
+            _ => (predicate, [a, b]),
+        };
+        let sign = predicate.sign().unwrap_or(Sign::Unsigned);
+        (predicate, operands.map(|operand| self.extended_words(operand, sign, 0)))
     }
 
     /// The word that extends a number whose top word is `top`.

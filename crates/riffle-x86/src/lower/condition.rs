@@ -127,10 +127,7 @@ impl Lower<'_, '_> {
 
     /// Sets the flags by a comparison, unless the same one has just set them.
     pub(super) fn set_flags(&mut self, op: Opcode, shape: Shape, uses: &[Reg], extra: Extra) {
-        if !self
-            .flags_writer()
-            .is_some_and(|last| (last.op, last.shape, last.uses(), last.extra) == (op, shape, uses, extra))
-        {
+        if !self.flags_hold(op, shape, uses, extra) {
             self.effect(op, shape, uses, extra);
         }
     }

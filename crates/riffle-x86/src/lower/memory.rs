@@ -1,7 +1,7 @@
 //! Loads and stores of scalars and of single vector registers, and constants in memory.
 
-use riffle_codegen::lower::{Wishes, odd_pieces};
-use riffle_ir::{Access, Op, Ordering, Type, Value};
+use riffle_codegen::lower::odd_pieces;
+use riffle_ir::{Access, Ordering, Value};
 use smallvec::SmallVec;
 
 use super::address::Memory;
@@ -13,14 +13,6 @@ const GUARD_OFFSET: i32 = 40;
 const EVERY_BYTE: u64 = u64::MAX / 0xff;
 
 impl Lower<'_, '_> {
-    /// Runs `emit` with the facts of another IR access, which it folds into the current instruction.
-    pub(crate) fn with_access<T>(&mut self, access: Value, emit: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.fold_access(access);
-        let result = emit(self);
-        self.sink.access = outer;
-        result
-    }
-
     /// An instruction with a result of its own shape and a memory operand. `extra` may be an immediate.
     pub(crate) fn op_at(&mut self, op: Opcode, shape: Shape, inputs: &[Reg], memory: &Memory, extra: Extra) -> Reg {
         let uses: SmallVec<[Reg; 4]> = inputs.iter().chain(&memory.regs).copied().collect();
@@ -76,8 +68,9 @@ impl Lower<'_, '_> {
         self.op_at(op, shape, &[], memory, Extra::None)
     }
 
-    pub(super) fn load_signed_word(&mut self, place: Place) -> Reg {
-        self.load_with(Opcode::Movsl, Shape::Q, place)
+    pub(super) fn load_signed(&mut self, bytes: u32, shape: Shape, place: Place) -> Reg {
+        let (op, memory) = ([Opcode::Movsb, Opcode::Movsw, Opcode::Movsl][bytes.ilog2() as usize], self.address(place));
+        self.op_at(op, shape, &[], &memory, Extra::None)
     }
 
     /// Stores exactly the bytes of a shape.
@@ -124,20 +117,7 @@ impl Lower<'_, '_> {
         if access.ordering != Ordering::NotAtomic {
             return self.lower_atomic_load(value, access);
         }
-        let (ty, place, wishes) = (self.func.ty(value), self.operand_place(value, 0), self.wishes(value));
-        let signed = wishes.intersects(Wishes::SIGN) && !wishes.contains(Wishes::ZERO);
-        let shape = if wishes.contains(Wishes::SIGN_64) { Shape::Q } else { Shape::L };
-        let reg = match ty {
-            Type::I8 if signed => self.load_with(Opcode::Movsb, shape, place),
-            Type::I16 if signed => self.load_with(Opcode::Movsw, shape, place),
-            Type::I32 if signed && shape == Shape::Q => self.load_signed_word(place),
-            _ => {
-                let parts = self.load_value(ty, place);
-                self.define(value, &parts);
-                return Ok(());
-            }
-        };
-        self.define(value, &[reg]);
+        self.lower_plain_load(value);
         Ok(())
     }
 
@@ -148,15 +128,9 @@ impl Lower<'_, '_> {
         if self.try_store_lane(store) {
             return Ok(());
         }
-        let (func, place) = (self.func, self.operand_place(store, 1));
-        let mut stored = func[store].args[0];
-        if let Some([source]) = func.matches(stored, Op::Bitcast)
-            && !func.ty(source).is_vector()
-        {
-            stored = source;
-        }
-        let ty = func.ty(stored);
-        match func.bits(stored) {
+        let (stored, place) = (self.stored_scalar(store), self.operand_place(store, 1));
+        let ty = self.func.ty(stored);
+        match self.func.bits(stored) {
             // The bits of a float may be an immediate.
             Some(bits) if ty.is_float() && ty.bytes() <= 8 => {
                 let bits = self.int_constant(bits as u64);

@@ -30,10 +30,7 @@ use crate::{Target, abi};
 
 type Shared<'a> = riffle_codegen::lower::Lower<'a, Target>;
 
-wrap_lower! {
-    /// The lowering of one function, with x86-64's rules.
-    Lower for Target
-}
+wrap_lower!(Target: Lower, Avx);
 
 #[derive(Default)]
 pub struct State {

@@ -1,6 +1,5 @@
 //! Selects by one condition, and the operations that are a comparison and a select.
 
-use riffle_codegen::lower::Wishes;
 use riffle_ir::{IntPredicate, Op, Sign, Type, Value};
 
 use super::condition::int_cond;
@@ -56,8 +55,7 @@ impl Lower<'_, '_> {
             let step = self.set_if(if then > otherwise { cond } else { cond.inverse() });
             return self.add_constant(shape, step, then.min(otherwise));
         }
-        let wishes = self.wishes(value);
-        let is_signed = wishes.intersects(Wishes::SIGN) && !wishes.contains(Wishes::ZERO);
+        let is_signed = self.wishes(value).extension() == Sign::Signed;
         let [then, otherwise] = [inst.args[1], inst.args[2]].map(|arm| match func.bits(arm) {
             Some(_) if is_signed => self.sext(arm, shape),
             _ => self.reg(arm),

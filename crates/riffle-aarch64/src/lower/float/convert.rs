@@ -2,10 +2,9 @@
 
 use riffle_codegen::floats::Format;
 use riffle_ir::{Flags, Kind, Op, Rounding, Sign, Type, Value};
-use smallvec::smallvec;
 
 use crate::cpu::Features;
-use crate::lower::{Lower, Lowered, Parts, is_wide, shape_of, signed};
+use crate::lower::{Lower, shape_of, signed};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Cond, Extra, Reg, RegKind, Shape};
 
@@ -35,20 +34,20 @@ pub(in crate::lower) fn rounding_conversion(rounding: Opcode, sign: Sign) -> Opt
 }
 
 impl Lower<'_, '_> {
-    pub(super) fn convert_format(&mut self, value: Value) -> Parts {
+    pub(super) fn convert_format(&mut self, value: Value) -> Reg {
         let source = self.func[value].args[0];
         let (from, to, mut x) = (self.func.ty(source), self.func.ty(value), self.reg(source));
         match (from.kind(), to.kind()) {
             (Kind::Fp128, _) | (_, Kind::Fp128) => self.call_reformat(x, from, to),
-            (Kind::BFloat, _) => smallvec![self.op_imm(Shl, Shape::V2S, x, 16)],
+            (Kind::BFloat, _) => self.op_imm(Shl, Shape::V2S, x, 16),
             (_, Kind::BFloat) => {
                 if from == Type::F64 {
                     // Rounding to odd first makes the second rounding the only one that counts.
                     x = self.op(Fcvtxn, Shape::S, &[x]);
                 }
-                smallvec![self.round_to_bfloat(x)]
+                self.round_to_bfloat(x)
             }
-            _ => smallvec![self.op_with(Fcvt, shape_of(to), &[x], Extra::From(shape_of(from)))],
+            _ => self.op_with(Fcvt, shape_of(to), &[x], Extra::From(shape_of(from))),
         }
     }
 
@@ -67,37 +66,31 @@ impl Lower<'_, '_> {
         self.float_from_bits(Type::BF16, upper)
     }
 
-    pub(super) fn convert_from_int(&mut self, value: Value, sign: Sign) -> Lowered<Parts> {
+    pub(super) fn convert_from_int(&mut self, value: Value, sign: Sign) -> Reg {
         let source = self.func[value].args[0];
         let (from, to) = (self.func.ty(source), self.func.ty(value));
-        if is_wide(from) || to == Type::F128 {
-            return self.call_from_int(source, sign, to);
-        }
         let (op, shape) = (signed(sign, Scvtf, Ucvtf), shape_of(to));
         // A number that is in a vector register, or can be loaded into one, saves the slow move between files.
         let fits = from.bits() == to.bits()
             || sign == Sign::Unsigned && matches!(from.bits(), 8 | 16 | 32) && from.bits() < to.bits();
-        if fits && self.use_count(source) == 1 && self.can_fold_load(source) {
+        if fits && self.is_own_load(source) {
             let place = self.operand_place(source, 0);
             let x = self.with_access(source, |this| this.load(Shape::scalar(from.bits()), place));
-            return Ok(smallvec![self.op(op, shape, &[x])]);
+            return self.op(op, shape, &[x]);
         }
         if from.bits() == to.bits()
             && let Some(x) = self.scalar_in_lane(source)
         {
-            return Ok(smallvec![self.op(op, shape, &[x])]);
+            return self.op(op, shape, &[x]);
         }
         let x = self.extend(source, sign, shape_of(from));
-        Ok(smallvec![self.op_with(op, shape, &[x], Extra::Gpr(shape_of(from), 0))])
+        self.op_with(op, shape, &[x], Extra::Gpr(shape_of(from), 0))
     }
 
     /// A saturating conversion is to 32 or 64 bits by now.
-    pub(super) fn convert_to_int(&mut self, value: Value, sign: Sign) -> Lowered<Parts> {
+    pub(super) fn convert_to_int(&mut self, value: Value, sign: Sign) -> Reg {
         let mut source = self.func[value].args[0];
         let (from, to) = (self.func.ty(source), self.func.ty(value));
-        if is_wide(to) || from == Type::F128 {
-            return self.call_to_int(source, sign, to);
-        }
         let (mut op, mut fraction) = (signed(sign, Fcvtzs, Fcvtzu), 0);
         let inner = &self.func[source];
         match inner.op {
@@ -117,6 +110,6 @@ impl Lower<'_, '_> {
             _ => {}
         }
         let (x, result) = (self.reg(source), Extra::Gpr(shape_of(to), fraction));
-        Ok(smallvec![self.op_to(RegKind::Int, op, shape_of(from), &[x], result)])
+        self.op_to(RegKind::Int, op, shape_of(from), &[x], result)
     }
 }

@@ -18,8 +18,8 @@ impl Neon<'_, '_> {
             let parts = self.parts(source);
             return self.finish(value, &parts);
         }
-        if self.use_count(source) == 1 && self.can_fold_load(source) && (is_in_vector_bytes(to) || is_in_words(to)) {
-            let parts = self.in_place_of(source, |neon, place| neon.load_value(to, place));
+        if self.is_own_load(source) && (is_in_vector_bytes(to) || is_in_words(to)) {
+            let parts = self.load_instead(source, to, 0);
             return self.finish(value, &parts);
         }
         let word_layout = Layout::new(to.bits().div_ceil(64), if to.bits() <= 32 { 32 } else { 64 });

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::defs::Def;
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, ones, with_lanes};
-use crate::lower::{Parts, Place};
+use crate::lower::Parts;
 use crate::mir::Opcode::*;
 use crate::mir::{Address, Extra, Reg, RegKind, Shape, reg};
 
@@ -50,14 +50,6 @@ impl Neon<'_, '_> {
             0 => reg,
             _ => self.op_with(Dup, Shape::scalar(bits), &[reg], Extra::Lane(lane)),
         }
-    }
-
-    /// Runs `emit` with the place that a load reads.
-    pub(super) fn in_place_of<T>(&mut self, load: Value, emit: impl FnOnce(&mut Neon, Place) -> T) -> T {
-        self.with_access(load, |lower| {
-            let place = lower.operand_place(load, 0);
-            emit(&mut lower.neon(), place)
-        })
     }
 
     /// A vector register with a scalar in its lowest lane.

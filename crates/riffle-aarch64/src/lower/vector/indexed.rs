@@ -102,10 +102,7 @@ impl Neon<'_, '_> {
         let spaced = self.spaced(vector);
         let layout = Layout::of(self.func.ty(vector)).with_bits(spaced.stride);
         let index = self.lane_index(index);
-        let is_loaded = is_packed(ty)
-            && layout.lanes.is_power_of_two()
-            && self.use_count(vector) == 1
-            && self.can_fold_load(vector);
+        let is_loaded = is_packed(ty) && layout.lanes.is_power_of_two() && self.is_own_load(vector);
         let scalar = match *spaced.parts {
             _ if is_loaded => self.in_place_of(vector, |neon, place| {
                 let (([load, _], shape), (regs, mode)) =

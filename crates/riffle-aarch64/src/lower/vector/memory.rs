@@ -30,7 +30,10 @@ impl Neon<'_, '_> {
         if func.is_undefined(stored) && func[store].is_plain_access() {
             return;
         }
-        if let Some(word) = self.small_constant(stored) {
+        // A longer constant is cheaper to make in a vector register.
+        if let Some(word) = self.constant_as_word(stored)
+            && (word == 0 || ty.bits() <= 32)
+        {
             let reg = if word == 0 { reg::ZR } else { self.int_constant(word) };
             return self.store_int(ty.bytes(), reg, place);
         }
@@ -45,14 +48,6 @@ impl Neon<'_, '_> {
         let spaced = self.spaced(stored);
         let words = self.pack(ty, spaced);
         self.store_packed(ty, &words, place);
-    }
-
-    /// The bits of a constant vector that is cheapest to store from a general register.
-    fn small_constant(&self, value: Value) -> Option<u64> {
-        let (constant, ty) = (self.func.constant(value)?, self.func.ty(value));
-        let lane = |lane: u32| Some((constant.element(lane as usize).bits()? as u64) << (lane * ty.lane_bits()));
-        let word = (ty.bits() <= 64).then(|| (0..ty.lanes()).map(lane).sum::<Option<u64>>())??;
-        (word == 0 || ty.bits() <= 32).then_some(word)
     }
 
     pub(super) fn read(&mut self, ty: Type, place: Place) -> Parts {

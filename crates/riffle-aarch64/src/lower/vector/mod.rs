@@ -25,15 +25,13 @@ mod shift;
 mod spacing;
 mod sums;
 
-use std::ops::{Deref, DerefMut};
-
 pub(crate) use abi::abi_pieces;
 use cranelift_entity::EntityRef;
 pub(crate) use riffle_codegen::lower::vector::is_packed;
 use riffle_codegen::lower::vector::{Arrangement, Fill, entry, ones};
 use riffle_ir::{Constant, Function, Op, Type, Value};
 
-use super::{Lower, Lowered, Parts, Place};
+use super::{Lower, Lowered, Neon, Parts, Place};
 use crate::mir::{Extra, Opcode, Reg, RegKind, Shape};
 
 pub(crate) type Layout = riffle_codegen::lower::vector::Layout<Shape>;
@@ -70,23 +68,6 @@ impl State {
             }
         }
         state
-    }
-}
-
-/// The lowering of one function, with the rules for vectors.
-struct Neon<'l, 'a>(Lower<'l, 'a>);
-
-impl<'l, 'a> Deref for Neon<'l, 'a> {
-    type Target = Lower<'l, 'a>;
-
-    fn deref(&self) -> &Lower<'l, 'a> {
-        &self.0
-    }
-}
-
-impl DerefMut for Neon<'_, '_> {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.0
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reductions. The parts are joined into one register, which is then reduced by the cheapest means that its operation
 //! has: an across-lanes instruction, pairwise steps, or folding the upper half onto the lower.
 
-use riffle_codegen::lower::vector::identity;
+use riffle_codegen::lower::vector::{identity, join_tree, on_truth_values};
 use riffle_ir::{Flags, NanRule, Reduction, Sign, Type, Value};
 
 use super::defs::Def;
@@ -75,11 +75,9 @@ impl Neon<'_, '_> {
         use Sign::*;
         let ty = self.func.ty(vector);
         let stride = self.stride_of(vector).unwrap_or(8);
-        let on_masks = match reduction {
-            Reduction::And | Reduction::Mul | Reduction::Min(Unsigned) | Reduction::Max(Signed) => {
-                Reduction::Min(Unsigned)
-            }
-            Reduction::Add | Reduction::Xor => Reduction::Add,
+        let on_masks = match on_truth_values(reduction) {
+            Reduction::And => Reduction::Min(Unsigned),
+            Reduction::Xor => Reduction::Add,
             _ => Reduction::Max(Unsigned),
         };
         let fill = if on_masks == Reduction::Add || ty.lanes() == 1 { Fill::ANY } else { Fill::mask(stride) };
@@ -91,13 +89,10 @@ impl Neon<'_, '_> {
 
     fn reduce_with_start(&mut self, value: Value, reduction: Reduction) -> Reg {
         let inst = &self.func[value];
-        let (start, vector) = (inst.args[0], inst.args[1]);
+        let vector = inst.args[1];
         let (layout, parts) = (Layout::of(self.func.ty(vector)), self.parts(vector));
         let (op, scalar) = (instructions(reduction).join, Shape::scalar(layout.bits));
-        let start_bits = self.func.bits(start).map(|bits| bits as u64);
-        let is_neutral = start_bits == identity(reduction, layout.bits)
-            || op == Fadd && start_bits == Some(0) && inst.flags.contains(Flags::NSZ);
-        let start = (!is_neutral).then(|| self.reg(start));
+        let start = self.reduction_start(value, reduction);
         if inst.flags.contains(Flags::REASSOC) {
             let total = self.reduce_parts(reduction, inst.ty, layout, parts);
             return start.map_or(total, |start| self.op(op, scalar, &[start, total]));
@@ -190,17 +185,11 @@ impl Neon<'_, '_> {
     }
 
     /// Joins registers as a balanced tree; or as a chain if they are products, since each is then accumulated.
-    pub(super) fn join_all(&mut self, op: Opcode, shape: Shape, mut regs: Parts) -> Reg {
+    pub(super) fn join_all(&mut self, op: Opcode, shape: Shape, regs: Parts) -> Reg {
         if op == Add && regs[1..].iter().all(|&reg| self.is_product(reg)) {
             return regs[1..].iter().fold(regs[0], |sum, &product| self.binary(op, shape, sum, product));
         }
-        while regs.len() > 1 {
-            regs = regs
-                .chunks(2)
-                .map(|pair| pair.get(1).map_or(pair[0], |&next| self.binary(op, shape, pair[0], next)))
-                .collect();
-        }
-        regs[0]
+        join_tree(regs, |a, b| self.binary(op, shape, a, b))
     }
 
     /// A bitwise reduction of up to 64 bits, in a general register, where a shift is free.

@@ -4,7 +4,6 @@
 //! lanes are widened by adding neighbours, so that the wide vector is never built.
 
 use riffle_codegen::lower::Extent;
-use riffle_codegen::lower::vector::is_packed;
 use riffle_ir::{Op, Reduction, Sign, Value, rules};
 use smallvec::{SmallVec, smallvec};
 
@@ -277,12 +276,7 @@ impl Neon<'_, '_> {
             };
             parts = (0..layout.parts()).map(part).collect();
         } else {
-            if let Op::Ext(inner) = self.func[source].op
-                && (inner == sign || own_bits == goal.bits)
-                && is_packed(self.func.ty(self.func[source].args[0]))
-            {
-                (source, sign) = (self.func[source].args[0], inner);
-            }
+            (source, sign) = self.pairwise_source(value, sign);
             (layout, parts) = (Layout::of(self.func.ty(source)), self.parts(source));
         }
         while layout.lanes > goal.lanes {

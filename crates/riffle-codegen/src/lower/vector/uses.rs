@@ -121,7 +121,7 @@ impl<I: Select> Lower<'_, I> {
         let lane = index.min((ty.lanes() - 1).into()) as u32;
         if has_wide_lanes(ty) {
             self.extract_wide_lane(value, vector, lane);
-        } else if is_packed(ty) && self.use_count(loaded) == 1 && self.can_fold_load(loaded) {
+        } else if is_packed(ty) && self.is_own_load(loaded) {
             let parts = self.load_instead(loaded, scalar, (lane * scalar.bytes()).into());
             self.define(value, &parts[..1]);
         } else {

@@ -91,6 +91,13 @@ impl<I: Select> Lower<'_, I> {
         }
     }
 
+    /// The bits of a constant vector that fits a general register.
+    pub fn constant_as_word(&self, value: Value) -> Option<u64> {
+        let (constant, ty) = (self.func.constant(value)?, self.func.ty(value));
+        let lane = |lane: u32| Some((constant.element(lane as usize).bits()? as u64) << (lane * ty.lane_bits()));
+        if ty.bits() <= 64 { (0..ty.lanes()).map(lane).sum() } else { None }
+    }
+
     /// The parts of each lane of a constant in turn, as of so many scalars.
     pub fn constant_by_lane(&mut self, ty: Type, constant: &Constant) -> Parts {
         let mut parts = Parts::new();

@@ -2,11 +2,10 @@
 //! expanded by now, but for the runtime's.
 
 use riffle_ir::{Flags, Kind, Sign, Type, Value};
-use smallvec::smallvec;
 
-use crate::lower::{Lower, Lowered, Parts, is_wide, shape_of};
+use crate::lower::{Lower, shape_of};
 use crate::mir::Opcode::*;
-use crate::mir::{Extra, RegKind, Shape};
+use crate::mir::{Extra, Reg, RegKind, Shape};
 
 /// The immediate with which `vcvtps2ph` rounds in the current mode.
 const CURRENT_MODE: i64 = 4;
@@ -17,7 +16,7 @@ fn covering(int: Type, sign: Sign) -> Shape {
 }
 
 impl Lower<'_, '_> {
-    pub(super) fn convert_format(&mut self, value: Value) -> Parts {
+    pub(super) fn convert_format(&mut self, value: Value) -> Reg {
         let (inst, mut x) = (&self.func[value], self.operand_reg(value, 0));
         let (from, to) = (self.func.ty(inst.args[0]), inst.ty);
         if inst.flags.contains(Flags::STRICT) && from.bits() < 64 {
@@ -25,36 +24,30 @@ impl Lower<'_, '_> {
             let mask = self.pool_constant(&from.lane_mask().to_le_bytes());
             x = self.op(Vandps, Shape::V128, &[x, mask]);
         }
-        smallvec![match (from.kind(), to.kind()) {
-            (Kind::Fp128, _) | (_, Kind::Fp128) => return self.call_reformat(x, from, to),
+        match (from.kind(), to.kind()) {
+            (Kind::Fp128, _) | (_, Kind::Fp128) => self.call_reformat(x, from, to),
             (Kind::Half, _) => self.op(Vcvtph2ps, Shape::V32, &[x]),
             (Kind::BFloat, _) => self.op_imm(Vpslld, Shape::V32, &[x], 16),
             (_, Kind::Half) => self.op_imm(Vcvtps2ph, Shape::V16, &[x], CURRENT_MODE),
             (Kind::Float, _) => self.op(Vcvtss2sd, Shape::V64, &[x, x]),
             _ => self.op(Vcvtsd2ss, Shape::V32, &[x, x]),
-        }]
+        }
     }
 
-    pub(super) fn convert_from_int(&mut self, value: Value, sign: Sign) -> Lowered<Parts> {
+    pub(super) fn convert_from_int(&mut self, value: Value, sign: Sign) -> Reg {
         let source = self.func[value].args[0];
         let (from, to) = (self.func.ty(source), self.func.ty(value));
-        if is_wide(from) || to == Type::F128 {
-            return self.call_from_int(source, sign, to);
-        }
         // The instruction keeps the upper lanes of a register, and would wait for whatever wrote those.
         let shape = covering(from, sign);
         let uses = [self.zero_vector(shape_of(to)), self.extend(source, sign, shape)];
         let op = if to == Type::F32 { Vcvtsi2ss } else { Vcvtsi2sd };
-        Ok(smallvec![self.op_to(RegKind::Vector64, op, shape, &uses, Extra::None)])
+        self.op_to(RegKind::Vector64, op, shape, &uses, Extra::None)
     }
 
-    pub(super) fn convert_to_int(&mut self, value: Value, sign: Sign) -> Lowered<Parts> {
+    pub(super) fn convert_to_int(&mut self, value: Value, sign: Sign) -> Reg {
         let source = self.func[value].args[0];
         let (from, to) = (self.func.ty(source), self.func.ty(value));
-        if is_wide(to) || from == Type::F128 {
-            return self.call_to_int(source, sign, to);
-        }
         let x = self.reg(source);
-        Ok(smallvec![self.op(if from == Type::F32 { Vcvttss2si } else { Vcvttsd2si }, covering(to, sign), &[x])])
+        self.op(if from == Type::F32 { Vcvttss2si } else { Vcvttsd2si }, covering(to, sign), &[x])
     }
 }

@@ -9,7 +9,7 @@ use riffle_codegen::lower::FusedProduct;
 use riffle_ir::{FloatPredicate, MathFn, Op, Rounding, Type, Value};
 use smallvec::smallvec;
 
-use super::{Lower, Lowered, Parts, is_wide, shape_of};
+use super::{Lower, Parts, is_wide, shape_of};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Extra, Reg, RegKind, Shape};
 
@@ -50,21 +50,14 @@ pub(crate) fn fused_opcode(ty: Type, negated: [bool; 2]) -> Opcode {
 }
 
 impl Lower<'_, '_> {
-    pub(super) fn lower_float(&mut self, value: Value) -> Lowered {
-        let inst = &self.func[value];
-        let parts = match inst.op {
-            Op::Bitcast => self.reinterpret(value),
-            Op::FNeg | Op::FAbs | Op::CopySign => smallvec![self.select_sign(value)],
+    pub(super) fn select_float(&mut self, value: Value) -> Option<Reg> {
+        Some(match self.func[value].op {
+            Op::FNeg | Op::FAbs | Op::CopySign => self.select_sign(value),
             Op::FpExt | Op::FpTrunc => self.convert_format(value),
-            Op::IntToFp(sign) => self.convert_from_int(value, sign)?,
-            Op::FpToInt(sign) => self.convert_to_int(value, sign)?,
-            _ => match self.select_float_arithmetic(value) {
-                Some(result) => smallvec![result],
-                None => self.call_math(value)?,
-            },
-        };
-        self.define(value, &parts);
-        Ok(())
+            Op::IntToFp(sign) => self.convert_from_int(value, sign),
+            Op::FpToInt(sign) => self.convert_to_int(value, sign),
+            _ => return self.select_float_arithmetic(value),
+        })
     }
 
     pub(super) fn float_constant(&mut self, ty: Type, bits: u128) -> Reg {

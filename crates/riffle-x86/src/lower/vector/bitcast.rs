@@ -1,7 +1,7 @@
 //! Bit casts. Between types that lie in registers as they do in memory they cost nothing. All others go through the
 //! value's bits as 64-bit words in general registers, which also serves to load and store lanes of odd widths.
 
-use riffle_codegen::lower::vector::{has_wide_lanes, is_in_vector_bytes, is_in_words, ones};
+use riffle_codegen::lower::vector::{has_wide_lanes, is_in_vector_bytes, is_in_words, join_pairs, ones};
 use riffle_codegen::lower::{Word, WordOp};
 use riffle_ir::IntPredicate::Eq;
 use riffle_ir::Sign::{Signed, Unsigned};
@@ -25,17 +25,14 @@ impl Avx<'_, '_> {
         if from == to || is_in_vector_bytes(from) && is_in_vector_bytes(to) {
             let parts = self.parts(source);
             let parts = match [from, to].map(has_wide_lanes) {
-                [true, false] => parts
-                    .chunks(2)
-                    .map(|pair| pair.get(1).map_or(pair[0], |&high| self.join_halves(pair[0], high)))
-                    .collect(),
+                [true, false] => join_pairs(&parts, |low, high| self.join_halves(low, high)),
                 [false, true] => (0..to.lanes() as usize).map(|lane| self.half_of(parts[lane / 2], lane % 2)).collect(),
                 _ => parts,
             };
             return self.finish(value, &parts);
         }
-        if self.use_count(source) == 1 && self.can_fold_load(source) && (is_in_vector_bytes(to) || is_in_words(to)) {
-            let parts = self.in_place_of(source, |avx, place| avx.load_value(to, place));
+        if self.is_own_load(source) && (is_in_vector_bytes(to) || is_in_words(to)) {
+            let parts = self.load_instead(source, to, 0);
             return self.finish(value, &parts);
         }
         let word_layout = Layout::new(to.bits().div_ceil(64), if to.bits() <= 32 { 32 } else { 64 });

@@ -2,6 +2,7 @@
 
 use riffle_codegen::floats::Format;
 use riffle_codegen::lower::FusedProduct;
+use riffle_codegen::lower::vector::join_pairs;
 use riffle_ir::FloatPredicate::{self, *};
 use riffle_ir::{Kind, Op, Sign, Value};
 
@@ -133,7 +134,7 @@ impl Avx<'_, '_> {
             _ => return Err(self.unsupported()),
         };
         let (layout, parts) = (Layout::of(wide), self.parts(source));
-        let is_loaded = self.use_count(source) == 1 && self.can_fold_load(source);
+        let is_loaded = self.is_own_load(source);
         let part = |part: usize| {
             let at = Lanes::of(layout, part).holding(wide);
             match inst.op {
@@ -151,10 +152,7 @@ impl Avx<'_, '_> {
         };
         let mut results: Parts = (0..layout.parts()).map(part).collect();
         if wide == from {
-            results = results
-                .chunks(2)
-                .map(|pair| pair.get(1).map_or(pair[0], |&high| self.join_halves(pair[0], high)))
-                .collect();
+            results = join_pairs(&results, |low, high| self.join_halves(low, high));
         }
         self.finish(value, &results);
         Ok(())

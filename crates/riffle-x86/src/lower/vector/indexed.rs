@@ -69,12 +69,11 @@ impl Avx<'_, '_> {
         let ty = self.func.ty(vector);
         let form = Form::in_order(self.form_of(vector).stride, None);
         let layout = form.layout(ty);
-        let load = |avx: &mut Self, place: Place| {
+        let load = |avx: &mut Avx, place: Place| {
             let (shape, memory) = avx.lane_access(ty, layout, place, index);
             avx.load_from(shape, &memory)
         };
-        let is_loaded =
-            is_packed(ty) && ty.lanes().is_power_of_two() && self.use_count(vector) == 1 && self.can_fold_load(vector);
+        let is_loaded = is_packed(ty) && ty.lanes().is_power_of_two() && self.is_own_load(vector);
         let scalar = if is_loaded {
             self.in_place_of(vector, load)
         } else {

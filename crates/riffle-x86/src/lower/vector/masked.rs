@@ -1,6 +1,7 @@
 //! Masked loads and stores, and gathers, of lanes of 32 and 64 bits. A lane whose mask is clear is not touched, and
 //! cannot fault.
 
+use riffle_codegen::lower::vector::join_pairs;
 use riffle_ir::Sign::Signed;
 use riffle_ir::{Op, Reduction, Value};
 use smallvec::SmallVec;
@@ -97,10 +98,7 @@ impl Avx<'_, '_> {
             results.push(self.gather_register(at, Lanes::of(steps, step), lanes, mask, kept));
         }
         if steps.bits > layout.bits {
-            results = results
-                .chunks(2)
-                .map(|pair| pair.get(1).map_or(pair[0], |&high| self.join_halves(pair[0], high)))
-                .collect();
+            results = join_pairs(&results, |low, high| self.join_halves(low, high));
         }
         self.finish(value, &results);
     }

@@ -3,7 +3,7 @@
 //! Its registers are joined into one, whose signs then go to a general register. A test of bits, or of signs alone, sets
 //! the flags straight from the vector.
 
-use riffle_codegen::lower::vector::ones;
+use riffle_codegen::lower::vector::{join_tree, on_truth_values, ones};
 use riffle_codegen::lower::{Word, WordOp};
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::{Flags, Reduction, Value};
@@ -18,9 +18,9 @@ use crate::mir::{Cond, Extra, Reg, Shape};
 impl Avx<'_, '_> {
     /// The answer is in the lowest bit.
     pub(super) fn reduce_mask(&mut self, mask: Value, reduction: Reduction) -> Reg {
-        let is_all = match reduction {
-            Reduction::Add | Reduction::Xor => return self.parity(mask),
-            Reduction::And | Reduction::Mul | Reduction::Min(Unsigned) | Reduction::Max(Signed) => true,
+        let is_all = match on_truth_values(reduction) {
+            Reduction::Xor => return self.parity(mask),
+            Reduction::And => true,
             _ => false,
         };
         let cond = self.test_low_bits(mask, is_all).or_else(|| self.test_equality(mask, is_all));
@@ -29,7 +29,7 @@ impl Avx<'_, '_> {
     }
 
     fn join_masks(&mut self, is_all: bool, at: Lanes, parts: Parts) -> Reg {
-        self.join_all(parts, |avx, a, b| if is_all { avx.and(at, a, b) } else { avx.or(at, a, b) })
+        join_tree(parts, |a, b| if is_all { self.and(at, a, b) } else { self.or(at, a, b) })
     }
 
     /// Of a truncation, which has left each lane's bit where it was.
@@ -108,7 +108,7 @@ impl Avx<'_, '_> {
         if last > 0 {
             parts[last] = self.pad(reduction, at, parts[last], layout.lanes_in(last), layout.per_part());
         }
-        (at, self.join_all(parts, |avx, a, b| avx.join(reduction, Flags::empty(), at, a, b)), layout.lanes_in(0))
+        (at, join_tree(parts, |a, b| self.join(reduction, Flags::empty(), at, a, b)), layout.lanes_in(0))
     }
 
     /// The [`Self::sign_bits`] of the first lanes alone, the bits that they take, and whether they are inverted.

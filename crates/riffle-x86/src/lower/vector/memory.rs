@@ -29,7 +29,7 @@ impl Avx<'_, '_> {
         if func.is_undefined(stored) && func[store].is_plain_access() {
             return;
         }
-        if let Some(word) = self.small_constant(stored) {
+        if let Some(word) = self.constant_as_word(stored) {
             let reg = self.int_constant(word);
             return self.store_int(ty.bytes(), reg, place);
         }
@@ -40,13 +40,6 @@ impl Avx<'_, '_> {
         let spaced = self.spaced(stored);
         let words = self.words_of(ty, spaced);
         self.store_words(ty, &words, place);
-    }
-
-    /// The bits of a constant vector that fits a general register.
-    fn small_constant(&self, value: Value) -> Option<u64> {
-        let (constant, ty) = (self.func.constant(value)?, self.func.ty(value));
-        let lane = |lane: u32| Some((constant.element(lane as usize).bits()? as u64) << (lane * ty.lane_bits()));
-        if ty.bits() <= 64 { (0..ty.lanes()).map(lane).sum() } else { None }
     }
 
     pub(super) fn read(&mut self, ty: Type, place: Place) -> Parts {

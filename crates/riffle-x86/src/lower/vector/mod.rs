@@ -33,15 +33,13 @@ mod sums;
 mod tables;
 mod weave;
 
-use std::ops::{Deref, DerefMut};
-
 use riffle_codegen::lower::Wishes;
 use riffle_ir::{Constant, Op, Type, Value};
 
 pub(crate) use self::abi::abi_pieces;
 pub(crate) use self::intrinsics::stem as intrinsic_stem;
 use self::registers::Lanes;
-use super::{Lower, Lowered, Parts, Place, Shared};
+use super::{Avx, Lower, Lowered, Parts, Place, Shared};
 use crate::mir::{Block, Reg, Shape};
 
 pub type Layout = riffle_codegen::lower::vector::Layout<Shape>;
@@ -56,9 +54,6 @@ pub struct State {
     spilled: Option<(Value, Block, Place)>,
 }
 
-/// The lowering of one function, with the rules for vectors.
-struct Avx<'l, 'a>(Lower<'l, 'a>);
-
 impl<'l, 'a> Avx<'l, 'a> {
     fn of(shared: &'l mut Shared<'a>) -> Self {
         Avx(Lower(shared))
@@ -67,20 +62,6 @@ impl<'l, 'a> Avx<'l, 'a> {
     /// Defines a value by a rule that may not apply, and says whether it did.
     fn finish_if(&mut self, value: Value, rule: impl FnOnce(&mut Self, Value) -> Option<Parts>) -> bool {
         rule(self, value).map(|parts| self.finish(value, &parts)).is_some()
-    }
-}
-
-impl<'l, 'a> Deref for Avx<'l, 'a> {
-    type Target = Lower<'l, 'a>;
-
-    fn deref(&self) -> &Lower<'l, 'a> {
-        &self.0
-    }
-}
-
-impl DerefMut for Avx<'_, '_> {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.0
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reductions. The parts are joined into one register, whose upper half is then folded onto its lower until one lane
 //! is left. The minima and maxima of 8 and 16 bits go through `vphminposuw`.
 
-use riffle_codegen::lower::vector::identity;
+use riffle_codegen::lower::vector::{identity, join_tree};
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::{Flags, Op, Reduction, Type, Value};
 
@@ -40,14 +40,11 @@ impl Avx<'_, '_> {
 
     fn reduce_with_start(&mut self, value: Value, reduction: Reduction) -> Reg {
         let inst = &self.func[value];
-        let (start, vector) = (inst.args[0], inst.args[1]);
+        let vector = inst.args[1];
         let (layout, parts) = (Layout::of(self.func.ty(vector)), self.parts(vector));
         let op = [[Vaddss, Vaddsd], [Vmulss, Vmulsd]][usize::from(reduction == Reduction::FMul)]
             [usize::from(layout.bits == 64)];
-        let start_bits = self.func.bits(start).map(|bits| bits as u64);
-        let is_neutral = start_bits == identity(reduction, layout.bits)
-            || reduction == Reduction::FAdd && start_bits == Some(0) && inst.flags.contains(Flags::NSZ);
-        let mut total = (!is_neutral).then(|| self.reg(start));
+        let mut total = self.reduction_start(value, reduction);
         let mut join = |avx: &mut Self, next: Reg| {
             *total.insert(total.map_or(next, |total| avx.op(op, Shape::vector(layout.bits), &[total, next])))
         };
@@ -83,7 +80,7 @@ impl Avx<'_, '_> {
         let (at, last) = (Lanes::of(layout, 0), parts.len() - 1);
         let mut lanes = layout.lanes_in(0).next_power_of_two();
         parts[last] = self.pad(reduction, at, parts[last], layout.lanes_in(last), lanes);
-        let mut x = self.join_all(parts, |avx, a, b| avx.join(reduction, flags, at, a, b));
+        let mut x = join_tree(parts, |a, b| self.join(reduction, flags, at, a, b));
         while lanes > 1 {
             if let Reduction::Min(sign) | Reduction::Max(sign) = reduction
                 && at.bits <= 16
@@ -123,13 +120,5 @@ impl Avx<'_, '_> {
         let kept = (0..lanes).map(|lane| Some(if lane < used { u64::MAX } else { 0 }));
         let mask = self.constant_of_lanes(at, kept);
         self.blend(at, mask, x, filler)
-    }
-
-    /// Joins registers as a balanced tree.
-    pub(super) fn join_all(&mut self, mut regs: Parts, join: impl Fn(&mut Self, Reg, Reg) -> Reg) -> Reg {
-        while regs.len() > 1 {
-            regs = regs.chunks(2).map(|pair| pair.get(1).map_or(pair[0], |&next| join(self, pair[0], next))).collect();
-        }
-        regs[0]
     }
 }

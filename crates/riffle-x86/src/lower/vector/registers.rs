@@ -1,7 +1,7 @@
 //! One vector register: its lanes, the instructions on it, and its two halves.
 
 use riffle_codegen::lower::vector::ones;
-use riffle_ir::{Type, Value};
+use riffle_ir::Type;
 use smallvec::SmallVec;
 
 use super::{Avx, Layout};
@@ -111,15 +111,6 @@ impl Avx<'_, '_> {
     pub(super) fn emit_store(&mut self, op: Opcode, at: Lanes, inputs: &[Reg], place: Place, immediate: Option<u8>) {
         let (uses, extra) = self.with_memory(inputs, place, immediate);
         self.effect(op, at.shape(), &uses, extra);
-    }
-
-    /// Runs `emit` with the place that a load reads.
-    pub(super) fn in_place_of<T>(&mut self, load: Value, emit: impl FnOnce(&mut Self, Place) -> T) -> T {
-        let outer = self.fold_access(load);
-        let place = self.operand_place(load, 0);
-        let result = emit(self, place);
-        self.sink.access = outer;
-        result
     }
 
     /// The register and the half from which one half of `reg` was copied.

@@ -3,7 +3,7 @@
 //! The summed vector is taken apart into terms. Extended lanes and their products are widened by adding neighbours,
 //! with `vpsadbw`, `vpmaddubsw` and `vpmaddwd`, so that the wide vector is never built and no lane leaves its half.
 
-use riffle_codegen::lower::vector::{is_packed, ones};
+use riffle_codegen::lower::vector::{is_packed, join_tree, ones};
 use riffle_ir::Sign::{self, Signed, Unsigned};
 use riffle_ir::{Op, Reduction, Type, Value, find};
 use smallvec::{SmallVec, smallvec};
@@ -255,7 +255,7 @@ impl Avx<'_, '_> {
         terms.sort_by_key(|term| std::cmp::Reverse(term.width));
         let join = |equal: &[Term]| {
             let at = Lanes::covering(bits, equal[0].width);
-            let reg = self.join_all(equal.iter().map(|term| term.reg).collect(), |avx, a, b| avx.add(at, a, b));
+            let reg = join_tree(equal.iter().map(|term| term.reg).collect(), |a, b| self.add(at, a, b));
             Term { reg, is_sparse: equal.iter().all(|term| term.is_sparse), ..equal[0] }
         };
         terms.chunk_by(|a, b| a.width == b.width).map(join).collect()
@@ -299,15 +299,8 @@ impl Avx<'_, '_> {
         self.join_terms(bits, terms, bits).reg
     }
 
-    pub(super) fn pairwise_add(&mut self, value: Value, mut sign: Sign) {
-        let (mut source, ty) = (self.func[value].args[0], self.func.ty(value));
-        let (from, goal) = (self.func.ty(source), Layout::of(ty));
-        if let Op::Ext(inner) = self.func[source].op
-            && (inner == sign || from.lane_bits() == goal.bits)
-            && is_packed(self.func.ty(self.func[source].args[0]))
-        {
-            (source, sign) = (self.func[source].args[0], inner);
-        }
+    pub(super) fn pairwise_add(&mut self, value: Value, sign: Sign) {
+        let ((source, sign), goal) = (self.pairwise_source(value, sign), Layout::of(self.func.ty(value)));
         let (mut layout, mut parts) = (Layout::of(self.func.ty(source)), self.parts(source));
         if let Some(products) = self.neighbouring_products(source) {
             (layout, parts) = (Layout::new(layout.lanes / 2, layout.bits), products);
