@@ -96,6 +96,10 @@ impl Lower<'_, '_> {
         self.op_with(Opcode::Cset, Shape::W, &[], Extra::Cond(cond))
     }
 
+    pub(super) fn read_flags(&mut self, condition: u8) -> Reg {
+        self.set_if(Cond::ALL[usize::from(condition)])
+    }
+
     /// Sets the flags from an `i1`, and says how to read them.
     pub(super) fn condition(&mut self, value: Value) -> Cond {
         let (value, negated) = self.without_negation(value);
@@ -174,7 +178,10 @@ impl Lower<'_, '_> {
         match inst.op {
             Op::ICmp(predicate) if is_wide(self.func.ty(a)) => self.compare_wide(predicate, a, b),
             Op::ICmp(predicate) => self.compare_guarded(predicate, a, b, guard),
-            Op::FCmp(predicate) if self.func.ty(a).kind() == Kind::Fp128 => self.compare_quads(predicate, a, b),
+            Op::FCmp(predicate) if self.func.ty(a).kind() == Kind::Fp128 => {
+                let (answer, test) = self.call_comparison(predicate, a, b);
+                self.compare_constant(test, Shape::W, answer, 0)
+            }
             Op::FCmp(predicate) => self.compare_floats(predicate, a, b, inst.flags, guard),
             _ => self.test(comparison),
         }

@@ -135,7 +135,7 @@ impl Lower<'_, '_> {
             Op::PtrAdd(scale) => self.lower_ptr_add(value, scale),
             _ if inst.ty.is_float() || operand.is_float() => return self.lower_float(value),
             _ if is_wide(inst.ty) || is_wide(operand) => return self.lower_wide(value),
-            Op::AddOverflow(_) | Op::SubOverflow(_) | Op::MulOverflow(_) => self.lower_overflow(value),
+            Op::AddOverflow(_) | Op::SubOverflow(_) => self.lower_overflow(value),
             _ => {
                 let result = self.select_integer(value).ok_or_else(|| self.unsupported())?;
                 self.define(value, &[result]);
@@ -152,7 +152,7 @@ impl Lower<'_, '_> {
             Op::Mul => self.select_mul(value),
             Op::MulHigh(sign) => self.select_mul_high(value, sign),
             Op::Div(sign) | Op::Rem(sign) => self.select_division(value, sign),
-            Op::Min(_) | Op::Max(_) => self.select_extremum(value),
+            Op::Min(sign) | Op::Max(sign) => self.select_extremum(value, sign),
             Op::Abs => self.select_abs(value),
             Op::And | Op::PtrMask => self.select_and(value),
             Op::Or => self.select_or(value),

@@ -140,14 +140,10 @@ impl Lower<'_, '_> {
         self.op_with(Opcode::Fcsel, shape, &uses, Extra::Cond(cond))
     }
 
-    pub(super) fn select_extremum(&mut self, value: Value) -> Reg {
+    pub(super) fn select_extremum(&mut self, value: Value, sign: Sign) -> Reg {
         let inst = &self.func[value];
         let (a, b, shape) = (inst.args[0], inst.args[1], shape_of(inst.ty));
-        let (sign, predicate) = match inst.op {
-            Op::Min(sign) => (sign, IntPredicate::Lt(sign)),
-            Op::Max(sign) => (sign, IntPredicate::Gt(sign)),
-            _ => return self.reg(a),
-        };
+        let predicate = if inst.op == Op::Min(sign) { IntPredicate::Lt(sign) } else { IntPredicate::Gt(sign) };
         let x = self.extend(a, sign, shape);
         if sign == Sign::Signed && self.func.bits(b) == Some(0) {
             let op = if inst.op == Op::Min(sign) { Opcode::And } else { Opcode::Bic };

@@ -1,18 +1,17 @@
 //! Intrinsics about the machine and the program's state.
 
+use riffle_codegen::lower::MAX_FRAME_DEPTH;
 use riffle_ir::{Type, Value};
 
 use super::control::TRAP_CODE;
 use super::{Lower, Lowered, Place};
 use crate::isa::system::{CNTVCT_EL0, FPCR, FPSR, TPIDR_EL0};
 use crate::lower::Shared;
-use crate::mir::{Extra, Opcode, Reg, RegKind, Shape, When, reg};
+use crate::mir::{Extra, Opcode, Reg, RegKind, Shape, reg};
 
 /// The operands of `brk` that debuggers and sanitizers know.
 const DEBUG_TRAP_CODE: i64 = 0xf000;
 const UBSAN_TRAP_CODE: i64 = 0x5500;
-/// The deepest caller whose frame may be asked for.
-const MAX_FRAME_DEPTH: i64 = 255;
 
 impl Lower<'_, '_> {
     pub(super) fn try_lower_system(&mut self, value: Value) -> Lowered<bool> {
@@ -40,12 +39,13 @@ impl Lower<'_, '_> {
         }
         let ty = func.ty(value);
         let gives_word = (ty.is_int() || ty.is_ptr()) && !ty.is_vector() && ty.bits() <= 64;
+        let is_depth = (0..=MAX_FRAME_DEPTH.into()).contains(&number);
         let result = match args[..] {
             _ if name.starts_with("aarch64.neon") || !gives_word => return Ok(false),
             [descriptor] if is("eh.typeid.for") => self.type_selector(descriptor),
-            [_] if is("frameaddress") && (0..=MAX_FRAME_DEPTH).contains(&number) => self.frame_record(number as u32),
-            [_] if is("returnaddress") && (0..=MAX_FRAME_DEPTH).contains(&number) => {
-                let record = self.frame_record(number as u32);
+            [_] if is("frameaddress") && is_depth => self.frame_record(Opcode::Mov, number as u32),
+            [_] if is("returnaddress") && is_depth => {
+                let record = self.frame_record(Opcode::Mov, number as u32);
                 let signed = self.load(Shape::X, Place::of_reg(record).at(8));
                 self.strip_signature(signed)
             }
@@ -99,16 +99,5 @@ impl Lower<'_, '_> {
             _ => return Ok(false),
         }
         Ok(true)
-    }
-
-    /// The frame record of this function, or of the caller `depth` levels up.
-    pub(super) fn frame_record(&mut self, depth: u32) -> Reg {
-        self.mir.frame.frame_pointer = When::Always;
-        let own = self.op(Opcode::Mov, Shape::X, &[reg::FP]);
-        (0..depth).fold(own, |record, _| self.load(Shape::X, Place::of_reg(record)))
-    }
-
-    pub(super) fn read_flags(&mut self, condition: u8) -> Reg {
-        self.op_with(Opcode::Cset, Shape::W, &[], Extra::Cond(crate::mir::Cond::ALL[usize::from(condition)]))
     }
 }

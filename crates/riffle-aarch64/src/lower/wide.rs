@@ -87,9 +87,4 @@ impl Lower<'_, '_> {
         }
         int_cond(predicate)
     }
-
-    pub(super) fn compare_quads(&mut self, predicate: riffle_ir::FloatPredicate, a: Value, b: Value) -> Cond {
-        let (answer, test) = self.call_comparison(predicate, a, b);
-        self.compare_constant(test, Shape::W, answer, 0)
-    }
 }

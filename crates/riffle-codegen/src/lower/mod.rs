@@ -45,6 +45,7 @@ pub use self::fused::FusedProduct;
 pub use self::memory::odd_pieces;
 pub use self::place::{Base, Place, slot_offset};
 pub use self::select::{Select, Word, WordOp};
+pub use self::stack::MAX_FRAME_DEPTH;
 pub use self::usage::Wishes;
 use self::values::Kinds;
 use crate::mir::{self, Reg};

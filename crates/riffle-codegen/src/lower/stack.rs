@@ -16,6 +16,8 @@ use crate::mir::{Block, Reg, Role, Slot, SlotId, SlotKind, When};
 const DEFAULT_PROBE_INTERVAL: u64 = 4096;
 /// The largest page. To probe more often than is asked is always right.
 const MAX_PROBE_INTERVAL: u64 = 1 << 16;
+/// The deepest caller whose frame may be asked for.
+pub const MAX_FRAME_DEPTH: u32 = 255;
 
 #[derive(Default)]
 pub struct Frame {
@@ -160,5 +162,12 @@ impl<I: Select> Lower<'_, I> {
         let pointer = self.reg(pointer);
         self.effect(Role::StackRestore, I::Shape::int(64), &[pointer], I::Extra::NONE);
         self.frame.moved_in = Some(self.block);
+    }
+
+    /// The frame record of this function, or of the caller `depth` levels up. `mov` is the target's move of a register.
+    pub fn frame_record(&mut self, mov: I::Opcode, depth: u32) -> Reg {
+        self.mir.frame.frame_pointer = When::Always;
+        let own = self.op(mov, I::Shape::int(64), &[I::REGISTERS.frame_pointer]);
+        (0..depth).fold(own, |record, _| I::load(self, I::Shape::int(64), Place::of_reg(record)))
     }
 }

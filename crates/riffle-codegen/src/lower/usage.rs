@@ -144,6 +144,13 @@ impl<I: Select> Lower<'_, I> {
         self.use_count(load) == 1 && self.can_fold_load(load)
     }
 
+    /// Whether the only user of `value` is the return that ends its block.
+    pub fn is_only_returned(&self, value: Value) -> bool {
+        let func = self.func;
+        let returned = || func.matches(func.terminator(func.block_of(value)?)?, Op::Return);
+        self.use_count(value) == 1 && returned() == Some([value])
+    }
+
     pub fn is_in_current_block(&self, value: Value) -> bool {
         self.current.is_some_and(|current| self.func[current].block == self.func[value].block)
     }

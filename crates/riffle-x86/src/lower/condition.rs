@@ -77,12 +77,10 @@ impl Lower<'_, '_> {
     /// Whether the current value is a truth value that is only returned, with nothing promised above its byte.
     fn is_returned_as_byte(&self) -> bool {
         let (func, Some(value)) = (self.func, self.current) else { return false };
-        let returned = func.block_of(value).and_then(|block| func.matches(func.terminator(block)?, Op::Return));
         func.ty(value) == Type::I1
             && matches!(func[value].op, Op::ICmp(_) | Op::FCmp(_) | Op::Reduce(_) | Op::Xor)
             && !func.signature.result.attrs.has(Attr::ZEROEXT)
-            && returned == Some([value])
-            && self.use_count(value) == 1
+            && self.is_only_returned(value)
     }
 
     pub(super) fn read_flags(&mut self, condition: u8) -> Reg {

@@ -133,7 +133,7 @@ impl Lower<'_, '_> {
                 self.wide_product(sign, Shape::Q, x, y)[1]
             }
             Op::Div(sign) | Op::Rem(sign) => self.select_division(value, sign),
-            Op::Min(_) | Op::Max(_) => self.select_extremum(value),
+            Op::Min(sign) | Op::Max(sign) => self.select_extremum(value, sign),
             Op::Abs => self.select_abs(value),
             Op::And | Op::PtrMask => self.select_and(value),
             Op::Or | Op::Xor => self.select_or(value),

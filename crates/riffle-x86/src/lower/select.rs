@@ -3,7 +3,7 @@
 use riffle_ir::{IntPredicate, Op, Sign, Type, Value};
 
 use super::condition::int_cond;
-use super::{Lower, Parts, is_wide, shape_of, signed};
+use super::{Lower, Parts, is_wide, shape_of};
 use crate::mir::{Cond, Extra, Opcode, Reg, RegKind, Shape};
 
 impl Lower<'_, '_> {
@@ -64,13 +64,9 @@ impl Lower<'_, '_> {
         self.choose(shape, cond, then, otherwise)
     }
 
-    pub(super) fn select_extremum(&mut self, value: Value) -> Reg {
+    pub(super) fn select_extremum(&mut self, value: Value, sign: Sign) -> Reg {
         let (inst, shape) = (&self.func[value], shape_of(self.func.ty(value)));
-        let (sign, keeps_first) = match inst.op {
-            Op::Min(sign) => (sign, IntPredicate::Lt(sign)),
-            Op::Max(sign) => (sign, IntPredicate::Gt(sign)),
-            op => unreachable!("{op:?} is no extremum"),
-        };
+        let keeps_first = if inst.op == Op::Min(sign) { IntPredicate::Lt(sign) } else { IntPredicate::Gt(sign) };
         let [x, y] = [0, 1].map(|index| self.extend(inst.args[index], sign, shape));
         let cond = self.compare_regs(keeps_first, shape, x, y);
         self.choose(shape, cond, x, y)
@@ -88,7 +84,7 @@ impl Lower<'_, '_> {
         let shape = shape_of(self.func.ty(inst.args[0]));
         let uses = [0, 1].map(|index| self.extend(inst.args[index], sign, shape));
         self.set_flags(Opcode::Cmp, shape, &uses, Extra::None);
-        let sides = [int_cond(IntPredicate::Gt(sign)), signed(sign, Cond::L, Cond::B)].map(|cond| self.set_if(cond));
+        let sides = [IntPredicate::Gt(sign), IntPredicate::Lt(sign)].map(|predicate| self.set_if(int_cond(predicate)));
         self.op(Opcode::Sub, shape_of(inst.ty), &sides)
     }
 }

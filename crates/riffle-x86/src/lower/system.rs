@@ -1,13 +1,12 @@
 //! Intrinsics about the machine and the program's state, and those of x86 that take no vector.
 
+use riffle_codegen::lower::MAX_FRAME_DEPTH;
 use riffle_ir::{Sign, Type, Value};
 use smallvec::smallvec;
 
 use super::{Lower, Lowered, Parts, Place, shape_of};
-use crate::mir::{Cond, Extra, Inst, Opcode, Reg, Shape, When, reg};
+use crate::mir::{Cond, Extra, Inst, Opcode, Reg, Shape};
 
-/// The deepest caller whose frame may be asked for.
-const MAX_FRAME_DEPTH: u128 = 255;
 /// Where the rounding mode is in `mxcsr`, and C's number for each mode, two bits apiece.
 const ROUNDING_SHIFT: u32 = 13;
 const C_ROUNDING_MODES: u64 = 0b00_10_11_01;
@@ -63,15 +62,15 @@ impl Lower<'_, '_> {
     fn system_word(&mut self, value: Value, name: &str) -> Option<Reg> {
         let (func, inst) = (self.func, &self.func[value]);
         let is = |stem: &str| name.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-        let depth = inst.args.first().and_then(|&arg| func.bits(arg)).filter(|&depth| depth <= MAX_FRAME_DEPTH);
+        let depth = inst.args.first().and_then(|&arg| func.bits(arg)).filter(|&depth| depth <= MAX_FRAME_DEPTH.into());
         let shape = shape_of(inst.ty);
         Some(match inst.args[..] {
             [descriptor] if is("eh.typeid.for") => self.type_selector(descriptor),
-            [_] if is("frameaddress") => self.frame_record(depth? as u32),
+            [_] if is("frameaddress") => self.frame_record(Opcode::Mov, depth? as u32),
             [_] if is("returnaddress") => {
                 let place = match depth? {
                     0 => self.return_address_place(),
-                    depth => Place::of_reg(self.frame_record(depth as u32)).at(8),
+                    depth => Place::of_reg(self.frame_record(Opcode::Mov, depth as u32)).at(8),
                 };
                 self.load(Shape::Q, place)
             }
@@ -144,12 +143,5 @@ impl Lower<'_, '_> {
 
     fn return_address_place(&mut self) -> Place {
         self.incoming_place(-8_i64 as u64, 8)
-    }
-
-    /// The frame record of this function, or of the caller `depth` levels up.
-    fn frame_record(&mut self, depth: u32) -> Reg {
-        self.mir.frame.frame_pointer = When::Always;
-        let own = self.op(Opcode::Mov, Shape::Q, &[reg::RBP]);
-        (0..depth).fold(own, |record, _| self.load(Shape::Q, Place::of_reg(record)))
     }
 }

@@ -37,7 +37,7 @@ impl Window {
 impl Lower<'_, '_> {
     pub(super) fn shuffle_of_load(&mut self, value: Value, load: Value, goals: &[ByteMap]) -> Option<Parts> {
         let ty = self.func.ty(load);
-        if !is_packed(ty) || self.use_count(load) != 1 || !self.can_fold_load(load) {
+        if !is_packed(ty) || !self.is_own_load(load) {
             return None;
         }
         let windows: Vec<_> =

@@ -8,8 +8,9 @@ mod intrinsics;
 mod loads;
 mod sources;
 
+use riffle_codegen::lower::vector::repeated_scalar;
 use riffle_codegen::shuffle::split;
-use riffle_ir::{Constant, Op, Value};
+use riffle_ir::{Constant, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::vector::{Layout, is_packed};
@@ -43,19 +44,14 @@ impl Lower<'_, '_> {
 
     /// A short vector of integers that is only returned is made as it travels: spread over 64 bits.
     fn result_layout(&self, value: Value) -> Layout {
-        let (func, ty) = (self.func, self.func.ty(value));
+        let ty = self.func.ty(value);
         let is_short = ty.is_int() && ty.lane_bits() >= 8 && ty.bits() < 64 && matches!(ty.lanes(), 2 | 4);
-        let returned = || func.matches(func.terminator(func.block_of(value)?)?, Op::Return);
         let layout = Layout::of(ty);
-        if is_short && self.use_count(value) == 1 && returned() == Some([value]) {
-            layout.with_bits(64 / ty.lanes())
-        } else {
-            layout
-        }
+        if is_short && self.is_only_returned(value) { layout.with_bits(64 / ty.lanes()) } else { layout }
     }
 
     fn splat_of_scalar(&mut self, layout: Layout, vector: Value, mask: &[i32]) -> Option<Parts> {
-        let scalar = self.repeated_scalar(vector, mask)?;
+        let scalar = repeated_scalar(self.func, vector, mask)?;
         Some(Parts::from_elem(self.splat_scalar(scalar, layout.shape(0)), layout.parts()))
     }
 

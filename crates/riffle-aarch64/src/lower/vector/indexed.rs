@@ -2,7 +2,7 @@
 //! but it never reaches outside the vector's memory.
 
 use riffle_codegen::lower::vector::is_packed;
-use riffle_ir::{Sign, Type, Value};
+use riffle_ir::{Type, Value};
 
 use super::spacing::{Fill, Spaced};
 use super::{Layout, Neon, with_lanes};
@@ -41,20 +41,13 @@ impl Neon<'_, '_> {
         ([self.place_reg(vector), in_range], Extra::Mem(Address::Indexed(Extend::Uxtw, layout.bits > 8)))
     }
 
-    fn lane_index(&mut self, index: Value) -> Reg {
-        if self.func.ty(index).lane_bits() < 32 {
-            self.extend(index, Sign::Unsigned, Shape::W)
-        } else {
-            self.reg(index)
-        }
-    }
-
     /// An insert at a variable index: a selection within one register, else a store between a spill and a reload.
     pub(super) fn insert_anywhere(&mut self, value: Value) {
         let inst = &self.func[value];
         let (scalar, stride) = (inst.args[1], self.working_stride(inst.ty, &inst.args[..1]));
         let layout = Layout::of(inst.ty).with_bits(stride);
-        let (mut parts, index) = (self.spaced_at(inst.args[0], stride, Fill::ANY).parts, self.lane_index(inst.args[2]));
+        let (mut parts, index) =
+            (self.spaced_at(inst.args[0], stride, Fill::ANY).parts, self.zext(inst.args[2], Shape::W));
         if let [part] = &mut parts[..] {
             let bytes = with_lanes(layout.shape(0), 8);
             let numbers = self.constant_of_lanes(bytes, (0..16).map(|byte| Some(byte / u64::from(stride / 8))));
@@ -101,7 +94,7 @@ impl Neon<'_, '_> {
         let ty = self.func.ty(value);
         let spaced = self.spaced(vector);
         let layout = Layout::of(self.func.ty(vector)).with_bits(spaced.stride);
-        let index = self.lane_index(index);
+        let index = self.zext(index, Shape::W);
         let is_loaded = is_packed(ty) && layout.lanes.is_power_of_two() && self.is_own_load(vector);
         let scalar = match *spaced.parts {
             _ if is_loaded => self.in_place_of(vector, |neon, place| {

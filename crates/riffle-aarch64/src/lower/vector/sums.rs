@@ -24,7 +24,6 @@ const MAX_NARROW_TERMS: usize = 64;
 struct Dot {
     op: Opcode,
     factors: [Parts; 2],
-    layout: Layout,
 }
 
 /// Registers whose `bits`-wide lanes are to be extended with `sign` and added. Unused lanes are zero.
@@ -62,11 +61,6 @@ impl Neon<'_, '_> {
         let [(a, first), (b, second)] = rules::byte_product(self.func, product, extension)?;
         let op = if first == second { signed(first, Sdot, Udot) } else { Usdot };
         (op != Usdot || self.target.features.contains(Features::I8MM)).then_some((op, [a, b]))
-    }
-
-    fn dot(&mut self, op: Opcode, factors: [Value; 2]) -> Dot {
-        let layout = Layout::new(self.func.ty(factors[0]).lanes(), 8);
-        Dot { op, factors: factors.map(|factor| self.unextended_parts(factor, 8)), layout }
     }
 
     /// The narrower vector that `value` extends, with its sign and the stride at which it is best summed.
@@ -121,9 +115,8 @@ impl Neon<'_, '_> {
         let mut terms = Terms::default();
         for addend in addends {
             if let Some((op, factors)) = self.byte_product(addend) {
-                let mut dot = self.dot(op, factors);
-                dot.factors[1] = self.zero_padded(dot.layout, dot.factors[1].clone(), full);
-                terms.dots.push(dot);
+                let [a, b] = factors.map(|factor| self.unextended_parts(factor, 8));
+                terms.dots.push(Dot { op, factors: [a, self.zero_padded(layout.with_bits(8), b, full)] });
             } else if let Some((source, sign, bits)) = narrow_source(self, addend) {
                 let parts = self.spaced_at(source, bits, Fill { sign, bits }).parts;
                 let regs = self.zero_padded(layout.with_bits(bits), parts, full);
@@ -161,7 +154,7 @@ impl Neon<'_, '_> {
         let (bits, full, count) = (shape.lane_bits(), shape.is_full(), sums.len());
         let mut turns = (0..count).cycle();
         let words = with_lanes(shape, 32);
-        for Dot { op, factors: [a, b], .. } in terms.dots {
+        for Dot { op, factors: [a, b] } in terms.dots {
             let mut total = None;
             for (&a, &b) in a.iter().zip(&b) {
                 let sum = if bits == 32 { &mut sums[turns.next().unwrap_or(0)] } else { &mut total };
@@ -198,12 +191,8 @@ impl Neon<'_, '_> {
         if shape.lane_bits() == 32 && self.target.features.contains(Features::DOTPROD) {
             for group in terms.narrow.iter().filter(|group| group.bits == 8) {
                 let ones = Parts::from_elem(self.splat_constant(Shape::vector(8, full), 1), group.regs.len());
-                let layout = Layout::new(16 * group.regs.len() as u32, 8);
-                terms.dots.push(Dot {
-                    op: signed(group.sign, Sdot, Udot),
-                    factors: [group.regs.clone(), ones],
-                    layout,
-                });
+
+                terms.dots.push(Dot { op: signed(group.sign, Sdot, Udot), factors: [group.regs.clone(), ones] });
             }
             terms.narrow.retain(|group| group.bits != 8);
         }
@@ -267,8 +256,8 @@ impl Neon<'_, '_> {
             && own_bits == goal.bits
             && let Some((op, factors)) = self.byte_product(source)
         {
-            let Dot { factors: [a, b], layout: bytes, .. } = self.dot(op, factors);
-            layout = Layout::new(bytes.lanes / 4, 32);
+            let [a, b] = factors.map(|factor| self.unextended_parts(factor, 8));
+            layout = Layout::new(self.func.ty(source).lanes() / 4, 32);
             sign = if op == Udot { Sign::Unsigned } else { Sign::Signed };
             let part = |part: usize| {
                 let zero = self.constant_bits(0, layout.shape(part).is_full());

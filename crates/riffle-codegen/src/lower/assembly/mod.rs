@@ -22,7 +22,7 @@ use riffle_ir::{AsmOperand, AsmRole, AsmSource, Assembly, CallId, Callee, Consta
 
 pub use self::syntax::{Code, Syntax};
 pub use self::template::{Spelling, Text};
-use super::{Lower, Lowered, Parts, Place};
+use super::{Lower, Lowered, Parts, Place, class_of};
 use crate::isa::{Extra as _, Shape as _};
 use crate::lower::Select;
 use crate::mir::{self, Inst, Placement, Reg, RegClass, RegKind, RegSet, Role, Transfer};
@@ -162,8 +162,7 @@ impl<I: Select> Lower<'_, I> {
             Code::Anything => self.constant_operand('i', ty, constant?),
             _ => None,
         };
-        let natural = if ty.is_vector() || ty.is_float() { RegClass::Vector } else { RegClass::Int };
-        let natural = Code::Registers(natural, RegSet::of(natural, !0));
+        let natural = Code::Registers(class_of(ty), RegSet::of(class_of(ty), !0));
         let kinds_of = |ty| if ty == Type::VOID { Default::default() } else { self.part_kinds(ty) };
         let kinds = kinds_of(ty);
         let fits_one = |class| match kinds_of(carrier_in(class, ty))[..] {

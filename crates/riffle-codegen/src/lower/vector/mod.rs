@@ -11,6 +11,7 @@ mod words;
 pub(super) use self::layout::has_layout;
 pub use self::layout::{Arrangement, Fill, Layout, has_wide_lanes, parts_per_wide_lane};
 pub use self::reductions::{identity, join_pairs, join_tree, on_truth_values};
+pub use self::shuffles::repeated_scalar;
 pub use self::uses::{Inserts, Placed, Uses, entry};
 pub use self::words::{is_in_vector_bytes, is_in_words};
 pub use crate::prepare::vectors::is_packed;

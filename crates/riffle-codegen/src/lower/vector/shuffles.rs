@@ -1,21 +1,21 @@
 //! What comes before any target's search for a shuffle: the cases that need none, and the registers that it reads.
 
-use riffle_ir::{Op, Value, mask};
+use riffle_ir::{Function, Op, Value, mask};
 use smallvec::SmallVec;
 
 use super::Layout;
 use crate::lower::{Lower, Parts, Select};
 use crate::shuffle::{ByteMap, Request};
 
-impl<I: Select> Lower<'_, I> {
-    /// The scalar that a shuffle of `vector` repeats, unless it is a truth value.
-    pub fn repeated_scalar(&self, vector: Value, mask: &[i32]) -> Option<Value> {
-        let [_, scalar, lane] = self.func.matches(vector, Op::InsertElement)?;
-        let ty = self.func.ty(vector);
-        let repeated = mask::splat_lane(mask).filter(|&repeated| repeated < ty.lanes() as usize)?;
-        (ty.lane_bits() > 1 && self.func.bits(lane)? == repeated as u128).then_some(scalar)
-    }
+/// The scalar that a shuffle of `vector` repeats, unless it is a truth value.
+pub fn repeated_scalar(func: &Function, vector: Value, mask: &[i32]) -> Option<Value> {
+    let [_, scalar, lane] = func.matches(vector, Op::InsertElement)?;
+    let ty = func.ty(vector);
+    let repeated = mask::splat_lane(mask).filter(|&repeated| repeated < ty.lanes() as usize)?;
+    (ty.lane_bits() > 1 && func.bits(lane)? == repeated as u128).then_some(scalar)
+}
 
+impl<I: Select> Lower<'_, I> {
     /// The parts of a shuffle that only picks whole registers, as most concatenations and subvectors do.
     pub fn renamed(&mut self, to: Layout<I::Shape>, operands: [Value; 2], mask: &[i32]) -> Option<Parts> {
         let from = Layout::<I::Shape>::of(self.func.ty(operands[0]));

@@ -42,6 +42,12 @@ pub fn is_packed(ty: Type) -> bool {
     matches!(ty.lane_bits(), 8 | 16 | 32 | 64)
 }
 
+/// The type of what an instruction works on: its first operand, or the vector of a reduction. Void if it has none.
+pub fn source_type(func: &Function, inst: &Inst) -> Type {
+    let operand = if matches!(inst.op, Op::Reduce(_)) { inst.args.last() } else { inst.args.first() };
+    operand.map_or(Type::VOID, |&arg| func.ty(arg))
+}
+
 fn fills_registers(ty: Type) -> bool {
     ty.bits() == 64 || ty.bits().is_multiple_of(128)
 }
@@ -52,8 +58,7 @@ fn rule(func: &Function, inst: &Inst, target: &dyn Legalize) -> Option<Rule> {
         Treatment::Keep => return None,
         Treatment::Expand(rule) => return Some(rule),
     }
-    let main_operand = if matches!(inst.op, Op::Reduce(_)) { inst.args.last() } else { inst.args.first() };
-    let source = main_operand.map_or(Type::VOID, |&arg| func.ty(arg));
+    let source = source_type(func, inst);
     if !inst.ty.is_vector() && !source.is_vector() {
         return match inst.op {
             Op::ICmp(_) => integer::mask_test(func, inst).map(|_| integer::test_mask as Rule),

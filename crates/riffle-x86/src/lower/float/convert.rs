@@ -3,12 +3,10 @@
 
 use riffle_ir::{Flags, Kind, Sign, Type, Value};
 
+use super::CURRENT_MODE;
 use crate::lower::{Lower, shape_of};
 use crate::mir::Opcode::*;
 use crate::mir::{Extra, Reg, RegKind, Shape};
-
-/// The immediate with which `vcvtps2ph` rounds in the current mode.
-const CURRENT_MODE: i64 = 4;
 
 /// The narrowest signed conversion that covers an integer.
 fn covering(int: Type, sign: Sign) -> Shape {
@@ -28,7 +26,7 @@ impl Lower<'_, '_> {
             (Kind::Fp128, _) | (_, Kind::Fp128) => self.call_reformat(x, from, to),
             (Kind::Half, _) => self.op(Vcvtph2ps, Shape::V32, &[x]),
             (Kind::BFloat, _) => self.op_imm(Vpslld, Shape::V32, &[x], 16),
-            (_, Kind::Half) => self.op_imm(Vcvtps2ph, Shape::V16, &[x], CURRENT_MODE),
+            (_, Kind::Half) => self.op_imm(Vcvtps2ph, Shape::V16, &[x], CURRENT_MODE.into()),
             (Kind::Float, _) => self.op(Vcvtss2sd, Shape::V64, &[x, x]),
             _ => self.op(Vcvtsd2ss, Shape::V32, &[x, x]),
         }

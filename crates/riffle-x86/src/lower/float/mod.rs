@@ -13,6 +13,9 @@ use super::{Lower, Parts, is_wide, shape_of};
 use crate::mir::Opcode::{self, *};
 use crate::mir::{Extra, Reg, RegKind, Shape};
 
+/// The immediate with which `vcvtps2ph` rounds as `mxcsr` says.
+pub(crate) const CURRENT_MODE: u8 = 4;
+
 /// Picks the opcode for a type of `float` or `double` lanes from those for `ss`, `sd`, `ps` and `pd`.
 pub(crate) fn for_type(ty: Type, ops: [Opcode; 4]) -> Opcode {
     ops[2 * usize::from(ty.is_vector()) + usize::from(ty.lane_bits() == 64)]

@@ -4,7 +4,7 @@
 //! lanes at once: the old vector, a constant or a broadcast. The instructions that insert one lane reach only the low
 //! half, so the high half is built apart, or takes a lone lane by a broadcast and a blend.
 
-use riffle_codegen::lower::vector::{Inserts, Placed, is_packed, ones};
+use riffle_codegen::lower::vector::{Inserts, Placed, is_packed, ones, repeated_scalar};
 use riffle_codegen::shuffle::split;
 use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::{Constant, Op, Type, Value};
@@ -98,22 +98,19 @@ impl Avx<'_, '_> {
     }
 
     pub(super) fn shuffle(&mut self, value: Value) -> Lowered {
-        let (func, layout) = (self.func, Layout::of(self.func.ty(value)));
-        if let Some((a, b, mask)) = func.shuffle(value)
-            && func.ty(value).lane_bits() == 1
-        {
+        let (ty, layout) = (self.func.ty(value), Layout::of(self.func.ty(value)));
+        let (a, b, mask) = self.func.shuffle(value).ok_or_else(|| self.unsupported())?;
+        if ty.lane_bits() == 1 {
             self.shuffle_masks(value, [a, b], mask);
             return Ok(());
         }
-        let parts =
-            match func.shuffle(value).and_then(|(vector, _, mask)| Some((vector, self.repeated_scalar(vector, mask)?)))
-            {
-                Some((vector, scalar)) => {
-                    let uses = u32::from(self.use_count(vector) == 1);
-                    Parts::from_elem(self.splat(Lanes::of(layout, 0), scalar, uses), layout.parts())
-                }
-                None => self.shuffle_parts(value)?,
-            };
+        let parts = match repeated_scalar(self.func, a, mask) {
+            Some(scalar) => {
+                let uses = u32::from(self.use_count(a) == 1);
+                Parts::from_elem(self.splat(Lanes::of(layout, 0), scalar, uses), layout.parts())
+            }
+            None => self.shuffle_parts(value)?,
+        };
         self.finish(value, &parts);
         Ok(())
     }

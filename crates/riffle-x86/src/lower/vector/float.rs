@@ -8,13 +8,10 @@ use riffle_ir::{Kind, Op, Sign, Value};
 
 use super::families::*;
 use super::{Avx, Lanes, Layout};
-use crate::lower::float::{comparison_immediate, fused_opcode, rounding_immediate};
+use crate::lower::float::{CURRENT_MODE, comparison_immediate, fused_opcode, rounding_immediate};
 use crate::lower::{Lowered, Parts};
 use crate::mir::Opcode::*;
 use crate::mir::Reg;
-
-/// The immediate of a conversion that rounds as `mxcsr` says.
-const CURRENT_MODE: u8 = 4;
 
 impl Avx<'_, '_> {
     pub(super) fn float_operation(&mut self, value: Value) -> Lowered {

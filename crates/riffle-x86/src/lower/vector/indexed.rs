@@ -26,13 +26,9 @@ impl Avx<'_, '_> {
         slot
     }
 
-    fn lane_index(&mut self, index: Value) -> Reg {
-        self.zext(index, Shape::L)
-    }
-
     /// The shape that moves one lane of `layout`, and where the lane is.
     fn lane_access(&mut self, ty: Type, layout: Layout, vector: Place, index: Value) -> (Shape, Memory) {
-        let (index, last) = (self.lane_index(index), layout.lanes.next_power_of_two() - 1);
+        let (index, last) = (self.zext(index, Shape::L), layout.lanes.next_power_of_two() - 1);
         let in_range = self.op_imm(And, Shape::L, &[index], last.into());
         let base = if let Base::Slot(_) = vector.base { vector } else { Place::of_reg(self.place_reg(vector)) };
         let shape = if ty.is_float() { Shape::vector(layout.bits) } else { Shape::exact(layout.bits / 8) };
@@ -44,7 +40,7 @@ impl Avx<'_, '_> {
         let (scalar, form) = (inst.args[1], self.form_for_lanes(inst.ty));
         let (layout, mut parts) = (form.layout(inst.ty), self.parts_as(inst.args[0], form));
         if parts.len() <= MAX_BLENDED_PARTS {
-            let (whole, index) = (Lanes::of(layout, 0), self.lane_index(inst.args[2]));
+            let (whole, index) = (Lanes::of(layout, 0), self.zext(inst.args[2], Shape::L));
             let (indices, scalars) =
                 (self.repeat(whole.with_bits(whole.bits.min(32)), index), self.splat(whole, scalar, 1));
             for (first, part) in (0..).step_by(layout.per_part() as usize).zip(&mut parts) {

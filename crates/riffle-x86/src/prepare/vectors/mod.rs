@@ -3,11 +3,12 @@
 mod convert;
 mod intrinsics;
 
+use riffle_codegen::lower::vector::repeated_scalar;
 use riffle_codegen::prepare::Expander;
 use riffle_codegen::prepare::Treatment::{self, Expand, Keep, Usual};
 use riffle_codegen::prepare::scalars::float::times_one;
-use riffle_codegen::prepare::vectors::{by_lane, expand_lifted, integer, is_packed, tables};
-use riffle_ir::{Flags, Function, Inst, IntPredicate, MathFn, Op, Reduction, Rounding, Sign, Type, Value, mask};
+use riffle_codegen::prepare::vectors::{by_lane, expand_lifted, integer, is_packed, source_type, tables};
+use riffle_ir::{Flags, Function, Inst, IntPredicate, MathFn, Op, Reduction, Rounding, Sign, Type, Value};
 
 use super::expansions::round_ties_away;
 
@@ -26,8 +27,7 @@ pub(super) fn treatment(func: &Function, inst: &Inst) -> Treatment {
     if let Op::Foreign(_) = inst.op {
         return intrinsics::rule(func, inst).map_or(Usual, Expand);
     }
-    let main_operand = if matches!(inst.op, Op::Reduce(_)) { inst.args.last() } else { inst.args.first() };
-    let source = main_operand.map_or(Type::VOID, |&arg| func.ty(arg));
+    let source = source_type(func, inst);
     let bits = inst.ty.lane_bits();
     if bits > 64 || source.lane_bits() > 64 {
         return Usual;
@@ -45,7 +45,7 @@ pub(super) fn treatment(func: &Function, inst: &Inst) -> Treatment {
         }
         Op::PtrAdd(_) if func.ty(inst.args[1]).lane_bits() > 64 => Usual,
         Op::PtrAdd(_) if !source.is_vector() => Keep,
-        Op::PtrAdd(_) if func.ty(inst.args[1]).is_vector() && repeated_scalar(func, inst.args[0]).is_some() => {
+        Op::PtrAdd(_) if func.ty(inst.args[1]).is_vector() && splatted(func, inst.args[0]).is_some() => {
             Expand(offset_one_pointer)
         }
         Op::LookUp if bits == 32 && inst.ty.bytes().is_multiple_of(32) && source.lanes() <= MAX_PERMUTED_ENTRIES => {
@@ -107,15 +107,13 @@ fn float_treatment(func: &Function, inst: &Inst, source: Type) -> Treatment {
 }
 
 /// The scalar that is in every lane of a vector.
-fn repeated_scalar(func: &Function, vector: Value) -> Option<Value> {
+fn splatted(func: &Function, vector: Value) -> Option<Value> {
     let (first, _, mask) = func.shuffle(vector)?;
-    let [_, scalar, lane] = func.matches(first, Op::InsertElement)?;
-    (mask::splat_lane(mask)? as u128 == func.bits(lane)? && func.bits(lane)? < func.ty(first).lanes().into())
-        .then_some(scalar)
+    repeated_scalar(func, first, mask)
 }
 
 fn offset_one_pointer(x: &mut Expander, inst: &Inst) -> Value {
-    let base = repeated_scalar(x.func, inst.args[0]).unwrap_or(inst.args[0]);
+    let base = splatted(x.func, inst.args[0]).unwrap_or(inst.args[0]);
     x.push(inst.op, inst.ty, &[base, inst.args[1]])
 }
 
