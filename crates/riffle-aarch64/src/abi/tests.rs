@@ -1,3 +1,5 @@
+//! Where arguments and results are placed.
+
 use riffle_ir::{Align, Signature, Type, Types};
 
 use super::{Assigner, Location, result};

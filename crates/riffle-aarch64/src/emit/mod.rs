@@ -17,6 +17,11 @@ use crate::Target;
 use crate::isa::{self, Effects};
 use crate::mir::{Block, Extra, Function, Inst, Location, Opcode, Reg, RegClass, Shape, Symbol, Unwind};
 
+/// The bit of an `add` that shifts its immediate left.
+const SHIFTED_BY_12: u32 = 1 << 22;
+/// DWARF's number for the first vector register.
+const DWARF_V0: u8 = 64;
+
 /// Finishes a function that has physical registers and a frame.
 pub fn assemble(function: Function, target: &Target) -> Result<Code, Failure> {
     let reach = branch::Reach::measure(&function)?;
@@ -139,7 +144,7 @@ impl Emitter {
             words.push(word.ok_or_else(|| Failure::Internal(format!("`{inst:?}` has no encoding")))?);
         }
         for fixup in code.fixups.iter().filter(|fixup| fixup.kind == RelocationKind::ThreadHigh) {
-            words[fixup.offset as usize / 4] |= 1 << 22;
+            words[fixup.offset as usize / 4] |= SHIFTED_BY_12;
         }
         let mut jumps = Vec::with_capacity(self.references.len());
         for (from, label) in self.references {
@@ -166,7 +171,7 @@ impl Emitter {
 }
 
 fn frame_rule(fact: Unwind) -> FrameRule {
-    let dwarf = |reg: Reg| reg.number() + if reg.class() == RegClass::Vector { 64 } else { 0 };
+    let dwarf = |reg: Reg| reg.number() + if reg.class() == RegClass::Vector { DWARF_V0 } else { 0 };
     match fact {
         Unwind::Cfa(reg, offset) => FrameRule::Cfa(dwarf(reg), offset.unsigned_abs()),
         Unwind::Saved(reg, offset) => FrameRule::Saved(dwarf(reg), offset.unsigned_abs()),

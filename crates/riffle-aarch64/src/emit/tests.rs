@@ -1,3 +1,5 @@
+//! The branches of hand-made functions: falling through, relaxation, and an empty last block.
+
 use super::*;
 use crate::mir::{Cond, reg};
 

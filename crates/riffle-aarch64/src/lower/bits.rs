@@ -3,10 +3,13 @@
 use riffle_codegen::lower::Extent;
 use riffle_ir::{Flags, Op, Sign, Type, Value};
 
-use super::arithmetic::{Operands, low_mask_width};
+use super::operands::{Operands, low_mask_width};
 use super::{Lower, shape_of, signed};
 use crate::isa::imm;
 use crate::mir::{Extra, Opcode, Reg, Shape};
+
+/// How many casts and masks of a shift's count are looked through.
+const MAX_COUNT_STEPS: usize = 2;
 
 /// `width` bits of a value from bit `from`, moved to bit `to`, with zeros all around.
 #[derive(Clone, Copy)]
@@ -203,7 +206,7 @@ impl Lower<'_, '_> {
     /// The register for a shift's count, of which the instruction reads only the low 5 or 6 bits.
     fn shift_count(&mut self, mut count: Value, shape: Shape) -> Reg {
         let (func, read) = (self.func, shape.bits().ilog2());
-        for _ in 0..2 {
+        for _ in 0..MAX_COUNT_STEPS {
             count = match (func[count].op, self.masked(count)) {
                 (Op::Ext(_), _) if func.ty(func[count].args[0]).bits() >= read => func[count].args[0],
                 (_, Some((source, mask))) if mask.trailing_ones() >= read => source,
@@ -214,16 +217,15 @@ impl Lower<'_, '_> {
             return self.zext(count, Shape::W);
         }
         let is_whole = |whole: Value| func.bits(whole).is_some_and(|bits| bits.trailing_zeros() >= read);
-        match func.matches(count, Op::Sub).filter(|_| self.is_foldable(count)) {
+        match self.folded(count, Op::Sub) {
             Some([whole, x]) if is_whole(whole) => {
                 let x = self.reg(x);
                 self.op(Opcode::Neg, Shape::W, &[x])
             }
-            // A reader of bits needs this sum anyway, as its new position.
+            // `width - x - y` is how a bit-stream reader shifts, and that needs `x + y` anyway, as its new position.
             Some([rest, y])
-                if let Some([whole, x]) = func.matches(rest, Op::Sub)
-                    && is_whole(whole)
-                    && self.is_foldable(rest) =>
+                if let Some([whole, x]) = self.folded(rest, Op::Sub)
+                    && is_whole(whole) =>
             {
                 let terms = [self.reg(x), self.reg(y)];
                 let sum = self.op(Opcode::Add, Shape::W, &terms);

@@ -3,16 +3,18 @@
 //! A comparison that only feeds branches and selects is made at each of them, and never reaches a register. Fetching
 //! an operand leaves the flags alone, so a rule may do that between setting and reading them.
 
-use riffle_ir::{Flags, FloatPredicate, IntPredicate, Kind, Op, Sign, Type, Value};
+use riffle_ir::{Flags, FloatPredicate, IntPredicate, Kind, Op, Sign, Value};
 use smallvec::SmallVec;
 
-use super::arithmetic::Operands;
+use super::operands::Operands;
 use super::{Lower, is_wide, shape_of, signed};
 use crate::isa::imm;
-use crate::mir::{Cond, Extend, Extra, Opcode, Reg, Shape};
+use crate::mir::{Cond, Extend, Extra, Opcode, Reg, RegKind, Shape};
 
 /// The most comparisons in one chain.
 const MAX_CHAIN: usize = 6;
+/// The largest immediate of `ccmp` and `ccmn`.
+const MAX_CHAINED_CONSTANT: i64 = 31;
 
 /// One more comparison in a chain: it is only made if `given` holds, and else its result is `otherwise`.
 #[derive(Clone, Copy)]
@@ -129,6 +131,32 @@ impl Lower<'_, '_> {
         Cond::Ne
     }
 
+    /// A comparison, unless the flags hold its result already or an earlier subtraction can leave it there.
+    pub(super) fn set_flags(&mut self, op: Opcode, shape: Shape, uses: &[Reg], extra: Extra) {
+        if self.flags_hold(op, shape, uses, extra) {
+            return;
+        }
+        let difference =
+            if op == Opcode::Cmp { self.numbered(RegKind::Int, Opcode::Sub, shape, uses, extra) } else { None };
+        if !difference.is_some_and(|difference| self.set_flags_at_def(difference, shape)) {
+            self.effect(op, shape, uses, extra);
+        }
+    }
+
+    /// Makes the instruction that defined `reg` set the flags too, if they would last until now.
+    pub(super) fn set_flags_at_def(&mut self, reg: Reg, shape: Shape) -> bool {
+        let Some(def) = self.def(reg) else { return false };
+        let setter = match def.op {
+            _ if def.shape != shape || matches!(def.extra, Extra::Symbol(..)) => return false,
+            Opcode::Add | Opcode::Adds => Opcode::Adds,
+            Opcode::Sub | Opcode::Subs => Opcode::Subs,
+            Opcode::And | Opcode::Ands => Opcode::Ands,
+            Opcode::Bic | Opcode::Bics => Opcode::Bics,
+            _ => return false,
+        };
+        self.take_flags_from(reg, |def| def.op = setter)
+    }
+
     /// Takes a logical `and` or `or` apart into the rest, a comparison that `ccmp` can make, and whether it is an `or`.
     fn last_link(&self, value: Value) -> Option<(Value, Value, bool)> {
         let func = self.func;
@@ -142,8 +170,10 @@ impl Lower<'_, '_> {
                 }
         };
         // The first comparison has the wider choice of immediates.
-        let is_small =
-            |link: Value| func.signed(func[link].args[1]).is_none_or(|constant| constant.unsigned_abs() < 32);
+        let is_small = |link: Value| {
+            func.signed(func[link].args[1])
+                .is_none_or(|constant| (-MAX_CHAINED_CONSTANT..=MAX_CHAINED_CONSTANT).contains(&constant))
+        };
         match (is_link(a), is_link(b)) {
             _ if !self.is_in_current_block(value) => None,
             (true, true) if !is_small(b) => Some((b, a, is_or)),
@@ -213,9 +243,7 @@ impl Lower<'_, '_> {
         {
             return cond;
         }
-        if let Some(cond) =
-            is_plain.then(|| self.carry(predicate, a, b).or_else(|| self.carry(predicate.swapped(), b, a))).flatten()
-        {
+        if is_plain && let Some(cond) = self.carry(predicate, a, b).or_else(|| self.carry(predicate.swapped(), b, a)) {
             return cond;
         }
         let sign = self.comparison_sign(predicate, a);
@@ -292,8 +320,10 @@ impl Lower<'_, '_> {
         if self.use_count(a) > 1 && self.set_flags_at_def(reg, shape) {
             return Some(cond);
         }
-        let def = self.def(reg).filter(|def| def.shape == shape || cond != Cond::Mi && def.shape == Shape::W);
-        let def = if def.is_some() && self.defined_here(reg) { def?.clone() } else { return None };
+        if !self.defined_here(reg) {
+            return None;
+        }
+        let def = self.def(reg).filter(|def| def.shape == shape || cond != Cond::Mi && def.shape == Shape::W)?.clone();
         match def.op {
             Opcode::And | Opcode::Ands if def.shape == shape || shape == Shape::X => {
                 self.set_flags(Opcode::Tst, def.shape, def.uses(), def.extra);
@@ -317,7 +347,9 @@ impl Lower<'_, '_> {
         constant: i64,
         guard: Option<Guard>,
     ) -> Cond {
-        let fits = |size: i64| if guard.is_some() { (0..32).contains(&size) } else { imm::is_arithmetic(size) };
+        let fits = |size: i64| {
+            if guard.is_some() { (0..=MAX_CHAINED_CONSTANT).contains(&size) } else { imm::is_arithmetic(size) }
+        };
         let mut forms = std::iter::once((predicate, constant)).chain(neighbour(predicate, constant, shape));
         let Some((predicate, constant)) = forms.find(|form| fits(form.1.wrapping_abs())) else {
             let (right, cond) = (self.operand_constant(shape, constant), int_cond(predicate));
@@ -370,9 +402,12 @@ impl Lower<'_, '_> {
 
     /// A logical operation on `i1`s as a chain, if it is one.
     pub(super) fn chained_boolean(&mut self, value: Value) -> Option<Reg> {
-        let (rest, ..) = if self.func.ty(value) == Type::I1 { self.last_link(value)? } else { return None };
+        let (rest, ..) = self.last_link(value)?;
         // With one side in a register, a plain `and` is as short.
-        let cond = self.is_condition(rest).then(|| self.chain(value))??;
+        if !self.is_condition(rest) {
+            return None;
+        }
+        let cond = self.chain(value)?;
         Some(self.set_if(cond))
     }
 }

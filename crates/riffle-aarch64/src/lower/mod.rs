@@ -10,6 +10,7 @@ mod extent;
 mod float;
 mod freeze;
 mod memory;
+mod multiply;
 mod operands;
 mod place;
 mod registers;

@@ -1,36 +1,106 @@
-//! Instructions that take a constant, and comparisons that another instruction can make.
+//! What an instruction's last operand can fold: a shift, an extension or a constant.
 
-use riffle_ir::Value;
+use riffle_ir::{Op, Sign, Value};
 
-use super::Lower;
+use super::{Lower, shape_of, signed};
 use crate::isa::imm;
-use crate::mir::{Extra, Opcode, Reg, RegKind, Shape, reg};
+use crate::mir::{Extend, Extra, Opcode, Reg, Shape, Shift, reg};
+
+/// Which forms an instruction's last operand may take beside a shifted register.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Operands {
+    /// Extended.
+    Arithmetic,
+    /// Rotated.
+    Logical,
+}
+
+/// The shifts that cost an addition no extra time on any core.
+pub(super) const FREE_SHIFT: u32 = 4;
+
+/// `n`, if the mask is the lowest `n` bits and no others.
+pub(super) fn low_mask_width(mask: u64) -> Option<u32> {
+    (mask != 0 && mask & mask.wrapping_add(1) == 0).then(|| mask.count_ones())
+}
 
 impl Lower<'_, '_> {
-    /// A comparison, unless the flags hold its result already or an earlier subtraction can leave it there.
-    pub(super) fn set_flags(&mut self, op: Opcode, shape: Shape, uses: &[Reg], extra: Extra) {
-        if self.flags_hold(op, shape, uses, extra) {
-            return;
-        }
-        let difference =
-            (op == Opcode::Cmp).then(|| self.numbered(RegKind::Int, Opcode::Sub, shape, uses, extra)).flatten();
-        if !difference.is_some_and(|difference| self.set_flags_at_def(difference, shape)) {
-            self.effect(op, shape, uses, extra);
+    /// `value` as a shifted or extended form of another value, if an instruction should fold that.
+    fn operand_form(&self, value: Value, allowed: Operands) -> Option<(Value, Extra)> {
+        let (func, inst) = (self.func, &self.func[value]);
+        let (bits, shape) = (inst.ty.bits(), shape_of(inst.ty));
+        let count =
+            |index: usize| func.bits(inst.args[index]).filter(|&count| count < bits.into()).map(|count| count as u8);
+        let is_free = self.is_foldable(value) || allowed == Operands::Logical && self.is_in_current_block(value);
+        match inst.op {
+            Op::Shl => {
+                let count = count(1)?;
+                let is_short = u32::from(count) <= FREE_SHIFT;
+                if is_short
+                    && is_free
+                    && allowed == Operands::Arithmetic
+                    && let Some((narrow, extend)) = self.extended_operand(inst.args[0])
+                {
+                    return Some((narrow, Extra::Extend(extend, count)));
+                }
+                let is_free = is_free || is_short && self.is_in_current_block(value);
+                is_free.then_some((inst.args[0], Extra::Shift(Shift::Lsl, count)))
+            }
+            Op::Shr(sign) if is_free => {
+                let &source = self.defined_parts(inst.args[0]).first()?;
+                let shift = signed(sign, Shift::Asr, Shift::Lsr);
+                self.is_extended(source, bits, sign, shape).then_some((inst.args[0], Extra::Shift(shift, count(1)?)))
+            }
+            Op::Fshl | Op::Fshr if allowed == Operands::Logical && is_free && inst.args[0] == inst.args[1] => {
+                let right = if inst.op == Op::Fshl { (bits as u8 - count(2)?) % bits as u8 } else { count(2)? };
+                Some((inst.args[0], Extra::Shift(Shift::Ror, right)))
+            }
+            _ if allowed == Operands::Arithmetic => {
+                self.extended_operand(value).map(|(narrow, extend)| (narrow, Extra::Extend(extend, 0)))
+            }
+            _ => None,
         }
     }
 
-    /// Makes the instruction that defined `reg` set the flags too, if they would last until now.
-    pub(super) fn set_flags_at_def(&mut self, reg: Reg, shape: Shape) -> bool {
-        let Some(def) = self.def(reg) else { return false };
-        let setter = match def.op {
-            _ if def.shape != shape || matches!(def.extra, Extra::Symbol(..)) => return false,
-            Opcode::Add | Opcode::Adds => Opcode::Adds,
-            Opcode::Sub | Opcode::Subs => Opcode::Subs,
-            Opcode::And | Opcode::Ands => Opcode::Ands,
-            Opcode::Bic | Opcode::Bics => Opcode::Bics,
-            _ => return false,
+    /// `value` as the extension of a byte, halfword or word, if that takes an instruction which folding would save.
+    fn extended_operand(&self, value: Value) -> Option<(Value, Extend)> {
+        let inst = &self.func[value];
+        let (bits, sign) = match inst.op {
+            Op::Ext(sign) => (self.func.ty(inst.args[0]).bits(), sign),
+            Op::And => (low_mask_width(self.func.bits(inst.args[1])? as u64)?, Sign::Unsigned),
+            _ => return None,
         };
-        self.take_flags_from(reg, |def| def.op = setter)
+        let saves = self.is_foldable(value) && self.defined_parts(value) != self.defined_parts(inst.args[0]);
+        if saves && bits < inst.ty.bits() { Some((inst.args[0], Extend::of(bits, sign)?)) } else { None }
+    }
+
+    pub(super) fn has_operand(&self, value: Value, allowed: Operands) -> bool {
+        self.operand_form(value, allowed).is_some()
+    }
+
+    /// The register and modifier of an instruction's last operand.
+    pub(super) fn operand(&mut self, value: Value, allowed: Operands) -> (Reg, Extra) {
+        let (source, extra) = self.operand_form(value, allowed).unwrap_or((value, Extra::None));
+        (self.reg(source), extra)
+    }
+
+    /// `a op b`, folding what it can of `b`.
+    pub(super) fn binary(&mut self, op: Opcode, a: Value, b: Value, allowed: Operands) -> Reg {
+        let (left, (right, extra)) = (self.reg(a), self.operand(b, allowed));
+        let shape = shape_of(self.func.ty(a));
+        self.op_with(op, shape, &[left, right], extra)
+    }
+
+    /// The operands of a commutative instruction, the better last operand last.
+    pub(super) fn commuted(&self, value: Value, allowed: Operands) -> [Value; 2] {
+        let (a, b) = (self.func[value].args[0], self.func[value].args[1]);
+        let is_free = |extra| matches!(extra, Extra::Shift(Shift::Lsl, count) if u32::from(count) <= FREE_SHIFT);
+        let rank = |operand| match self.func.bits(operand) {
+            Some(_) => (3, false),
+            None => self
+                .operand_form(operand, allowed)
+                .map_or((0, false), |(_, extra)| (1 + u8::from(self.use_count(operand) == 1), is_free(extra))),
+        };
+        if rank(a) > rank(b) { [b, a] } else { [a, b] }
     }
 
     pub(super) fn op_imm(&mut self, op: Opcode, shape: Shape, x: Reg, immediate: i64) -> Reg {

@@ -59,7 +59,7 @@ impl Lower<'_, '_> {
         Some(self.op(op, Shape::W, &uses))
     }
 
-    /// A choice between zero and a value by the sign of another masks the one with the other's sign.
+    /// `x < 0 ? y : 0` is `y & (x >> 31)`, and with the arms swapped it is `bic`.
     fn select_by_sign(&mut self, value: Value) -> Option<Reg> {
         let (func, inst) = (self.func, &self.func[value]);
         let test = inst.args[0];

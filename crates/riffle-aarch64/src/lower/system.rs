@@ -12,6 +12,8 @@ use crate::mir::{Extra, Opcode, Reg, RegKind, Shape, reg};
 /// The operands of `brk` that debuggers and sanitizers know.
 const DEBUG_TRAP_CODE: i64 = 0xf000;
 const UBSAN_TRAP_CODE: i64 = 0x5500;
+/// Where the rounding mode is in `fpcr`.
+const ROUNDING_SHIFT: u8 = 22;
 
 impl Lower<'_, '_> {
     pub(super) fn try_lower_system(&mut self, value: Value) -> Lowered<bool> {
@@ -56,8 +58,8 @@ impl Lower<'_, '_> {
             [] if is("get.rounding") => {
                 // C numbers the modes one place further round than the control register does.
                 let control = self.system_register(FPCR);
-                let advanced = self.add_constant(Shape::W, control, 1 << 22);
-                self.op_with(Opcode::Ubfx, Shape::W, &[advanced], Extra::Field(22, 2))
+                let advanced = self.add_constant(Shape::W, control, 1 << ROUNDING_SHIFT);
+                self.op_with(Opcode::Ubfx, Shape::W, &[advanced], Extra::Field(ROUNDING_SHIFT, 2))
             }
             _ => return Ok(false),
         };

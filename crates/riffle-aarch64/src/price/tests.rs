@@ -1,3 +1,5 @@
+//! What prices count: latency, pipes, spills and set-up.
+
 use riffle_ir::{CostModel, Price};
 
 use crate::Target;

@@ -42,7 +42,7 @@ impl Goal {
         // A zero is in place wherever it is.
         let byte = if byte / 16 == ZEROS { ZEROS * 16 + at } else { byte };
         if self.defined & 1 << at != 0 {
-            return (self.bytes[usize::from(at)] == byte).then_some(());
+            return if self.bytes[usize::from(at)] == byte { Some(()) } else { None };
         }
         self.bytes[usize::from(at)] = byte;
         self.defined |= 1 << at;

@@ -1,15 +1,13 @@
-//! The function's entry and returns, and its calls: values to and from the places that the convention assigns.
+//! Calls, and the pieces in which values go to and from the places that the convention assigns.
 
-use riffle_ir::{
-    Attr, Attributes, CallId, CallingConvention, Constant, Flags, Linkage, Op, Sign, Signature, Type, Value,
-};
+use riffle_ir::{Attr, Attributes, CallId, CallingConvention, Flags, Op, Sign, Signature, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::convention::{pieces_of, widest_register};
 use super::extent::Extent;
 use super::values::shape_of;
 use super::vector::has_layout;
-use super::{Arguments, Location, Lower, Lowered, Parts, Piece, Pieces, Place};
+use super::{Arguments, Location, Lower, Lowered, Parts, Piece, Place};
 use crate::isa::{Extra as _, Shape as _};
 use crate::lower::{Edge, Select};
 use crate::mir::{Callee, Inst, Placement, Reg, RegClass, RegKind, Role, Slot, SlotKind, Symbol, Transfer};
@@ -35,7 +33,7 @@ enum Manner {
 }
 
 /// The extension that the convention promises of an integer narrower than 32 bits.
-fn promised_extension(ty: Type, attrs: &Attributes) -> Option<Sign> {
+pub(super) fn promised_extension(ty: Type, attrs: &Attributes) -> Option<Sign> {
     match (attrs.has(Attr::SIGNEXT), attrs.has(Attr::ZEROEXT)) {
         _ if !ty.is_int() || ty.is_vector() || ty.bits() >= 32 => None,
         (true, _) => Some(Sign::Signed),
@@ -72,7 +70,7 @@ impl<I: Select> Lower<'_, I> {
         Place::of_slot(self.mir.slots.push(Slot { size, align: 1, kind: SlotKind::Incoming(offset as i64) }))
     }
 
-    fn check_signature(&self, signature: &Signature) -> Lowered {
+    pub(super) fn check_signature(&self, signature: &Signature) -> Lowered {
         if let CallingConvention::Other(name) = &signature.convention {
             return Err(self.refuse(format!("the calling convention `{name}` is not supported")));
         }
@@ -92,76 +90,14 @@ impl<I: Select> Lower<'_, I> {
         Ok(())
     }
 
-    pub fn enter_function(&mut self) -> Lowered {
-        let (func, signature) = (self.func, &*self.func.signature);
-        self.check_signature(signature)?;
-        self.read_frame_attributes()?;
-        let (arguments, mut defs) = (self.target.arguments(&self.cx.types, signature), Fixed::new());
-        let params = &arguments.params;
-        for piece in params.iter().flatten() {
-            if let Location::Register(physical) = piece.location {
-                self.receive(shape_of::<I>(piece.ty).kind(), physical, &mut defs);
-            }
-        }
-        let mut arrived = defs.clone().into_iter().map(|(own, _)| own);
-        if I::result(&self.cx.types, signature.result.ty).is_none() {
-            self.frame.result_address = Some(self.receive(RegKind::Int, I::CONVENTION.result_address, &mut defs));
-        }
-        self.frame.incoming_bytes = arguments.stack_bytes;
-        let reads_unnamed = signature.variadic.is_some() && func.insts().any(|value| func[value].op == Op::VaStart);
-        let unnamed = if reads_unnamed { I::receive_unnamed(self, &arguments) } else { Fixed::new() };
-        defs.extend_from_slice(&unnamed);
-        let widest_output = widest_register(params.iter().flatten());
-        self.transfer(Role::Entry, &defs, &[], None, Transfer { widest_output, ..Transfer::default() });
-        I::save_unnamed(self, &unnamed);
-
-        for ((&value, param), pieces) in func.params.iter().zip(&signature.params).zip(params) {
-            self.trace(value);
-            let mut regs = Parts::new();
-            for &Piece { ty, location } in pieces {
-                let Location::Stack(offset) = location else {
-                    regs.extend(arrived.next());
-                    self.note_promise(ty, &param.attrs, regs[regs.len() - 1]);
-                    continue;
-                };
-                let size = param.attrs.byval.map_or(ty.bytes().into(), |copied| self.cx.types.size(copied));
-                let place = self.incoming_place(offset, size);
-                regs.push(match shape_of::<I>(ty) {
-                    _ if param.attrs.byval.is_some() => self.place_reg(place),
-                    shape if shape.kind() == RegKind::Int => I::load_int(self, ty.bytes().next_power_of_two(), place),
-                    shape => I::load(self, shape, place),
-                });
-            }
-            if has_layout(param.ty) {
-                I::receive_vector(self, value, &regs);
-            } else {
-                let parts = self.join_pieces(param.ty, &regs);
-                self.define(value, &parts);
-            }
-        }
-        // The inputs of a scratch function are in whatever registers suit them.
-        for &input in &func.params[signature.params.len()..] {
-            let parts: Parts =
-                self.part_kinds(func.ty(input)).into_iter().map(|kind| self.opaque_input(kind)).collect();
-            self.define(input, &parts);
-        }
-        self.place_canary();
-        Ok(())
-    }
-
-    fn opaque_input(&mut self, kind: RegKind) -> Reg {
-        let seed = self.undef(kind);
-        self.opaque(kind, seed)
-    }
-
-    fn note_promise(&mut self, ty: Type, attrs: &Attributes, reg: Reg) {
+    pub(super) fn note_promise(&mut self, ty: Type, attrs: &Attributes, reg: Reg) {
         if let Some(sign) = promised_extension(ty, attrs) {
             self.set_extent(reg, Extent::extended(ty.bits(), sign, I::Shape::int(32)));
         }
     }
 
     /// The parts of a value, from the registers of its pieces.
-    fn join_pieces(&mut self, ty: Type, mut regs: &[Reg]) -> Parts {
+    pub(super) fn join_pieces(&mut self, ty: Type, mut regs: &[Reg]) -> Parts {
         let mut parts = Parts::new();
         for (leaf, _) in self.cx.types.leaves(ty) {
             let (own, rest) = regs.split_at(pieces_of::<I>(leaf).1 as usize);
@@ -172,7 +108,7 @@ impl<I: Select> Lower<'_, I> {
     }
 
     /// The registers of a value's pieces. A `bool` is always passed as 0 or 1.
-    fn cut_into_pieces(&mut self, ty: Type, attrs: &Attributes, mut parts: &[Reg]) -> Parts {
+    pub(super) fn cut_into_pieces(&mut self, ty: Type, attrs: &Attributes, mut parts: &[Reg]) -> Parts {
         let mut regs = Parts::new();
         for (leaf, _) in self.cx.types.leaves(ty) {
             let (own, rest) = parts.split_at(self.part_kinds(leaf).len());
@@ -184,37 +120,6 @@ impl<I: Select> Lower<'_, I> {
             parts = rest;
         }
         regs
-    }
-
-    pub fn lower_return(&mut self, value: Value) {
-        let (result, mut uses) = (&self.func.signature.result, Fixed::new());
-        if let Some(&returned) = self.func[value].args.first() {
-            let parts = self.parts(returned);
-            if let Some(address) = self.frame.result_address {
-                self.store_value(result.ty, &parts, Place::of_reg(address));
-            } else {
-                let regs = if has_layout(result.ty) {
-                    I::pass_vector(self, returned)
-                } else {
-                    self.cut_into_pieces(result.ty, &result.attrs, &parts)
-                };
-                uses.extend(regs.into_iter().zip(result_registers(I::result(&self.cx.types, result.ty))));
-            }
-        }
-        if let Some(physical) = I::CONVENTION.returned_address
-            && uses.iter().all(|&(_, taken)| taken != physical)
-        {
-            let address = self.frame.result_address.or_else(|| self.own_sret().map(|param| self.reg(param)));
-            uses.extend(address.map(|address| (address, physical)));
-        }
-        self.check_canary();
-        let widest_input = widest_register(I::result(&self.cx.types, result.ty).iter().flatten());
-        self.transfer(Role::Return, &[], &uses, None, Transfer { widest_input, ..Transfer::default() });
-    }
-
-    fn own_sret(&self) -> Option<Value> {
-        let position = self.func.signature.params.iter().position(|param| param.attrs.sret.is_some())?;
-        Some(self.func.params[position])
     }
 
     pub fn lower_call(&mut self, call: Value, id: CallId) -> Lowered {
@@ -372,66 +277,8 @@ impl<I: Select> Lower<'_, I> {
         uses
     }
 
-    /// Whether a call may replace the function's frame with the callee's.
-    fn may_jump_to(&self, call: Value, callee: &Signature) -> bool {
-        let (func, own) = (self.func, &*self.func.signature);
-        let is_required = func[call].flags.contains(Flags::MUST_TAIL);
-        let is_allowed =
-            func[call].flags.contains(Flags::TAIL) && own.attrs.string("disable-tail-calls") != Some("true");
-        let Some(returned) = (is_required || is_allowed).then(|| self.returned_after(call)).flatten() else {
-            return false;
-        };
-        let extension = |signature: &Signature| promised_extension(signature.result.ty, &signature.result.attrs);
-        let result_fits = match returned {
-            Some(value) if value == call => extension(own).is_none_or(|sign| extension(callee) == Some(sign)),
-            Some(value) if !func.is_undefined(value) => false,
-            _ => self.frame.result_address.is_none() && I::result(&self.cx.types, callee.result.ty).is_some(),
-        };
-        let is_weak = func.constant(func[call].args[0]).is_some_and(
-            |address| matches!(*address, Constant::Address(symbol, _) if self.cx[symbol].linkage == Linkage::ExternWeak),
-        );
-        let [passed, received] = [callee, own].map(|signature| self.target.arguments(&self.cx.types, signature));
-        let stack_fits = passed.stack_bytes <= self.frame.incoming_bytes
-            && passed.stack_align <= received.stack_align.max(crate::frame::STACK_ALIGN)
-            && own.params.iter().chain(&callee.params).all(|param| param.attrs.byval.is_none());
-        let returns_twice = func.call_has(self.cx, call, Attr::RETURNS_TWICE);
-        let passes_on = |sret| func[call].args.get(1) == Some(&sret) && callee.params[0].attrs.sret.is_some();
-        let address_fits = I::CONVENTION.returned_address.is_none() || self.own_sret().is_none_or(passes_on);
-        result_fits
-            && stack_fits
-            && address_fits
-            && own.variadic.is_none()
-            && !returns_twice
-            && (is_required || !is_weak)
-    }
-
-    /// What the function returns right after `call`, if it does nothing else first.
-    fn returned_after(&self, call: Value) -> Option<Option<Value>> {
-        let func = self.func;
-        let emits_code = |value: &Value| !matches!(func[*value].op, Op::LifetimeEnd | Op::Assume | Op::Phi);
-        let block = &func[self.current_block()];
-        let mut backwards = block.insts.iter().rev().copied().filter(emits_code);
-        let (last, _) = (backwards.next()?, backwards.next().filter(|&before| before == call)?);
-        if func[last].op == Op::Return {
-            return Some(func[last].args.first().copied());
-        }
-        let (Op::Jump, &[exit]) = (func[last].op, &block.succs[..]) else { return None };
-        let first = func[exit].insts.iter().copied().find(emits_code).filter(|&first| func[first].op == Op::Return)?;
-        match func[first].args.first() {
-            Some(&phi) if func.block_of(phi) == Some(exit) => self.incoming(phi, exit).map(Some),
-            returned => Some(returned.copied()),
-        }
-    }
-
     /// The arguments of a call to the runtime that are all pointers or sizes.
     pub fn word_arguments<const N: usize>(words: [Reg; N]) -> [(Type, Parts); N] {
         words.map(|word| (Type::I64, smallvec![word]))
     }
-}
-
-fn result_registers(pieces: Option<Pieces>) -> impl Iterator<Item = Reg> {
-    pieces.into_iter().flatten().filter_map(|piece| match piece.location {
-        Location::Register(reg) => Some(reg),
-        Location::Stack(_) => None,
-    })
 }

@@ -121,7 +121,10 @@ impl<I: Select> Lower<'_, I> {
     }
 
     fn def_position(&self, reg: Reg) -> Option<(mir::Block, usize)> {
-        let &(block, position) = self.sink.defs.get(reg.is_virtual().then(|| reg.index())?)?;
+        if !reg.is_virtual() {
+            return None;
+        }
+        let &(block, position) = self.sink.defs.get(reg.index())?;
         (position != u32::MAX).then_some((block, position as usize))
     }
 

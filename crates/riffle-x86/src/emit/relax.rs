@@ -72,7 +72,10 @@ pub fn settle(items: &mut [Item], jumps: &[(u32, u32)]) -> Option<Vec<u32>> {
                 let align = best_alignment(end, items[index..last].iter().map(length).sum());
                 (items[index].kind, end) = (Kind::Padding { end: last, align }, end.next_multiple_of(1 << align));
             }
-            offsets[index + 1] = i32::try_from(end).ok().map(|_| end)?;
+            if end > i32::MAX as u32 {
+                return None;
+            }
+            offsets[index + 1] = end;
         }
         let mut has_grown = false;
         for &(from, to) in jumps {

@@ -70,8 +70,10 @@ impl Isa for Target {
 
     fn constant_step(inst: &Inst) -> Option<i64> {
         match (inst.op, inst.shape, inst.extra) {
-            (Opcode::Lea, Shape::Q, Extra::Mem(Address { base: Base::Reg, scale: 0, offset })) => {
-                Some(offset.checked_neg().map(|_| offset)?.into())
+            (Opcode::Lea, Shape::Q, Extra::Mem(Address { base: Base::Reg, scale: 0, offset }))
+                if offset != i32::MIN =>
+            {
+                Some(offset.into())
             }
             _ => None,
         }

@@ -9,6 +9,8 @@ use super::arithmetic::immediate;
 use super::{Lower, shape_of, signed};
 use crate::mir::{Extra, Opcode, Reg, Shape};
 
+/// How many casts and masks of a shift's count are looked through.
+const MAX_COUNT_STEPS: usize = 3;
 /// A shift reads this many low bits of its count.
 const COUNT_BITS: u32 = 6;
 
@@ -122,7 +124,7 @@ impl Lower<'_, '_> {
     /// A register whose low five or six bits are a shift's count.
     pub(super) fn shift_count(&mut self, mut count: Value, shape: Shape) -> Reg {
         let (func, needed) = (self.func, u128::from(shape.bits() - 1));
-        for _ in 0..3 {
+        for _ in 0..MAX_COUNT_STEPS {
             count = match (func[count].op, &func[count].args[..]) {
                 (Op::Ext(_) | Op::Trunc, &[source])
                     if (COUNT_BITS..=64).contains(&func.ty(source).bits().min(func.ty(count).bits())) =>

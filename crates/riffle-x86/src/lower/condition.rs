@@ -256,7 +256,9 @@ impl Lower<'_, '_> {
     /// Reads whether a sum is below one of its terms from the carry of the addition.
     fn carry(&mut self, predicate: IntPredicate, sum: Value, term: Value) -> Option<Cond> {
         let (IntPredicate::Lt(Sign::Unsigned) | IntPredicate::Ge(Sign::Unsigned)) = predicate else { return None };
-        self.func.matches::<2>(sum, Op::Add).filter(|terms| terms.contains(&term))?;
+        if !self.func.matches::<2>(sum, Op::Add)?.contains(&term) {
+            return None;
+        }
         let (ty, &[sum], &[term]) = (self.func.ty(sum), self.defined_parts(sum), self.defined_parts(term)) else {
             return None;
         };

@@ -12,10 +12,12 @@ mod condition;
 mod control;
 mod extent;
 mod float;
+mod freeze;
 mod memory;
 mod select;
 mod shuffle;
 mod system;
+mod thread_locals;
 mod variadic;
 pub(crate) mod vector;
 mod wide;
@@ -156,20 +158,5 @@ impl Lower<'_, '_> {
     /// An instruction with one result of its own shape, and an immediate.
     pub(crate) fn op_imm(&mut self, op: Opcode, shape: Shape, uses: &[Reg], immediate: i64) -> Reg {
         self.op_with(op, shape, uses, Extra::Imm(immediate))
-    }
-
-    /// Every instruction gives one definite value, so only what none has written needs pinning down: a register, or the
-    /// upper part of one that is kept for its lower part alone.
-    fn lower_freeze(&mut self, value: Value) {
-        let mut parts = self.0.parts(self.0.func[value].args[0]);
-        for (part, kind) in parts.iter_mut().zip(self.part_kinds(self.func.ty(value))) {
-            if self.is_unwritten(*part) {
-                let shape = Shape::of_kind(kind);
-                *part = if shape == Shape::Q { self.int_constant(0) } else { self.zero_vector(shape) };
-            } else if part.kind().bytes() < kind.bytes() {
-                *part = self.opaque(kind, *part);
-            }
-        }
-        self.define(value, &parts);
     }
 }

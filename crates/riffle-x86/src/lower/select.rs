@@ -73,8 +73,8 @@ impl Lower<'_, '_> {
     }
 
     pub(super) fn select_abs(&mut self, value: Value) -> Reg {
-        let shape = shape_of(self.func.ty(value));
-        let x = self.0.sext(self.0.func[value].args[0], shape);
+        let (source, shape) = (self.func[value].args[0], shape_of(self.func.ty(value)));
+        let x = self.sext(source, shape);
         let negated = self.op_with_flags(Opcode::Neg, shape, &[x], Extra::None);
         self.choose(shape, Cond::S, x, negated)
     }

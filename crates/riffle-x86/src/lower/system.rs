@@ -25,8 +25,9 @@ impl Lower<'_, '_> {
             ty if is_word(ty) => self.system_word(value, name).map(|result| smallvec![result]),
             _ => self.carry_chain(value, name),
         };
-        parts.iter().for_each(|parts| self.define(value, parts));
-        Ok(parts.is_some())
+        let Some(parts) = parts else { return Ok(false) };
+        self.define(value, &parts);
+        Ok(true)
     }
 
     fn system_effect(&mut self, value: Value, name: &str) -> bool {

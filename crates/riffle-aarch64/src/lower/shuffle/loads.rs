@@ -13,6 +13,9 @@ use crate::lower::{Lower, Parts};
 use crate::mir::{Address, Extra, Opcode, Shape};
 use crate::shuffle::{Byte, ByteMap};
 
+/// Each window is a load, so there may be at most four for every three registers of the original.
+const MIN_BYTES_PER_WINDOW: usize = 12;
+
 /// Bytes of a load that one register takes.
 #[derive(Clone, Copy, PartialEq)]
 struct Window {
@@ -59,7 +62,7 @@ impl Lower<'_, '_> {
         let is_in_place = |goal: &ByteMap| goal.reads().all(|(at, _, offset)| at == offset);
         let gains =
             |(goal, moved): (&ByteMap, &ByteMap)| goal.sources().len() > 1 || is_in_place(moved) && !is_in_place(goal);
-        let is_no_more_loads = goals.len() <= (ty.bytes() as usize).div_ceil(12);
+        let is_no_more_loads = goals.len() <= (ty.bytes() as usize).div_ceil(MIN_BYTES_PER_WINDOW);
         if !is_no_more_loads || !goals.iter().zip(&moved).any(gains) {
             return None;
         }

@@ -13,14 +13,14 @@ fn passed_layout(ty: Type) -> Option<Layout> {
     let (lanes, bits) = (ty.lanes(), ty.lane_bits());
     let room = lanes.next_power_of_two();
     let promoted = bits.next_power_of_two().max(8).max(64 / room);
-    let bits = match lanes {
+    let (is_whole, bits) = match lanes {
         _ if has_wide_lanes(ty) => return None,
-        1 => (is_packed(ty) && (bits > 16 || !ty.is_float())).then_some(bits)?,
-        _ if lanes != room => (is_packed(ty) && matches!(room * bits, 64 | 128)).then_some(bits)?,
-        _ if ty.is_float() => bits,
-        _ => (is_packed(ty) || lanes * promoted <= 128).then_some(promoted)?,
+        1 => (is_packed(ty) && (bits > 16 || !ty.is_float()), bits),
+        _ if lanes != room => (is_packed(ty) && matches!(room * bits, 64 | 128), bits),
+        _ if ty.is_float() => (true, bits),
+        _ => (is_packed(ty) || lanes * promoted <= 128, promoted),
     };
-    Some(Layout::new(lanes, bits))
+    is_whole.then(|| Layout::new(lanes, bits))
 }
 
 /// The type and number of the separate arguments that stand for a vector.

@@ -133,7 +133,10 @@ impl Neon<'_, '_> {
                 return Some(self.op(if op == Add { Sub } else { Add }, shape, &[a, negation.uses[0]]));
             }
         }
-        let bits = may_widen.then_some(shape.lane_bits())?;
+        if !may_widen {
+            return None;
+        }
+        let bits = shape.lane_bits();
         for sign in [Sign::Unsigned, Sign::Signed] {
             if let [Some(x), Some(y)] = [a, b].map(|reg| self.extension(reg, bits, sign)) {
                 let long = if op == Add { signed(sign, Saddl, Uaddl) } else { signed(sign, Ssubl, Usubl) };
@@ -153,10 +156,11 @@ impl Neon<'_, '_> {
 
     /// `outer(sum, term)` as one instruction with the one that made `term`.
     pub(super) fn accumulate(&mut self, outer: Opcode, shape: Shape, sum: Reg, term: Reg) -> Option<Reg> {
-        let inner = self.def(term)?.op;
         // Most terms are plain sums or loads.
-        let def = (!matches!(inner, Add | Sub | Ldr) && sum != term && self.is_absorbable(term))
-            .then(|| self.made_by(term))??;
+        if matches!(self.def(term)?.op, Add | Sub | Ldr) || sum == term || !self.is_absorbable(term) {
+            return None;
+        }
+        let def = self.made_by(term)?;
         if outer == Add
             && matches!(def.op, Sdot | Udot | Usdot | Sudot)
             && def.shape == shape

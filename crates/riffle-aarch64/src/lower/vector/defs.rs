@@ -66,7 +66,7 @@ impl Neon<'_, '_> {
 
     /// The instruction that made `reg`, if it is an `op` over `shape`. No other instruction may be respelled as `op`.
     pub(super) fn made_as(&self, reg: Reg, op: Opcode, shape: Shape) -> Option<Def> {
-        (self.def(reg)?.op == op).then(|| self.made_in(reg, shape))?
+        if self.def(reg)?.op == op { self.made_in(reg, shape) } else { None }
     }
 
     /// The instruction that made `reg`, if it is an `op` over `shape` that its user may absorb.
@@ -100,7 +100,10 @@ impl Neon<'_, '_> {
 
     /// The twin of `reg`, or itself, if that may be an extension: a quick test before [`Self::extension`].
     pub(super) fn widening(&self, reg: Reg) -> Option<Reg> {
-        let twin = reg.is_virtual().then(|| *self.own.vectors.twins.get(reg.index())?)?.unwrap_or(reg);
+        if !reg.is_virtual() {
+            return None;
+        }
+        let twin = self.own.vectors.twins.get(reg.index()).copied().flatten().unwrap_or(reg);
         matches!(self.def(twin)?.op, Opcode::Sshll | Opcode::Ushll | Opcode::Zip1 | Opcode::Zip2).then_some(twin)
     }
 

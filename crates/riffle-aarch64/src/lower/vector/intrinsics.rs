@@ -138,7 +138,7 @@ fn stem(name: &str) -> Option<&str> {
 
 /// The shape of a type that fills a scalar or vector register exactly.
 fn shape_of(ty: Type) -> Option<Shape> {
-    let bits = Some(ty.lane_bits()).filter(|bits| matches!(bits, 8 | 16 | 32 | 64))?;
+    let bits @ (8 | 16 | 32 | 64) = ty.lane_bits() else { return None };
     if ty.lanes() == 1 {
         Some(Shape::scalar(bits))
     } else {

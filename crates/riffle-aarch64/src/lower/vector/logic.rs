@@ -162,7 +162,9 @@ impl Neon<'_, '_> {
             if self.is_all_ones(b, shape) {
                 return self.not(shape, a);
             }
-            if let Some(fused) = self.is_absorbable(a).then(|| self.absorb_into_xor(shape, a, b)).flatten() {
+            if self.is_absorbable(a)
+                && let Some(fused) = self.absorb_into_xor(shape, a, b)
+            {
                 return fused;
             }
         }
@@ -215,12 +217,18 @@ impl Neon<'_, '_> {
 
     /// A bit select as an insert, if its mask is a constant that takes a single lane from one side.
     fn select_one_lane(&mut self, shape: Shape, mask: Reg, then: Reg, otherwise: Reg) -> Option<Reg> {
-        let mask = if self.in_loop() { return None } else { self.known_bits(mask)? };
+        if self.in_loop() {
+            return None;
+        }
+        let mask = self.known_bits(mask)?;
         let all = u128::MAX >> (128 - shape.bits().max(64));
         [(mask & all, otherwise, then), (!mask & all, then, otherwise)].into_iter().find_map(|(taken, into, from)| {
             let (start, bits) = (taken.trailing_zeros(), taken.count_ones());
             let is_lane = matches!(bits, 8 | 16 | 32 | 64) && start % bits == 0 && taken >> start == ones(bits).into();
-            let lane = is_lane.then(|| (start / bits) as u8)?;
+            if !is_lane {
+                return None;
+            }
+            let lane = (start / bits) as u8;
             Some(self.op_with(Ins, with_lanes(shape, bits), &[into, from], Extra::Lanes(lane, lane)))
         })
     }

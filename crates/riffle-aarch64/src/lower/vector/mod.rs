@@ -147,10 +147,7 @@ impl<'a> Lower<'_, 'a> {
 
     /// Stores a scalar straight from the vector lane that holds it, if one does.
     pub(super) fn try_store_lane(&mut self, store: Value) -> bool {
-        if !self.vectors.are_present {
-            return false;
-        }
-        self.neon().store_from_lane(store)
+        self.vectors.are_present && self.neon().store_from_lane(store)
     }
 }
 

@@ -99,7 +99,7 @@ impl Neon<'_, '_> {
     }
 
     /// Applies `build` to each register of some operands, whose lanes are extended with `sign` if their width is odd.
-    /// Returns the results, their stride, and the width of the lanes that `build` saw.
+    /// Returns the results, and the width of the lanes that `build` saw.
     pub(super) fn map_parts(
         &mut self,
         operands: &[Value],

@@ -10,6 +10,9 @@ use riffle_ir::{Function, Op, Sign, Value, mask};
 
 use super::{Pass, register_lanes};
 
+/// The shuffles of one load that are checked for each other's sake.
+const MAX_SIBLINGS: usize = 16;
+
 impl Pass<'_> {
     /// Returns whether the function changed.
     pub(super) fn fold_extends(&self, func: &mut Function) -> bool {
@@ -60,6 +63,3 @@ impl Pass<'_> {
         is_in_lane || by_table()
     }
 }
-
-/// The shuffles of one load that are checked for each other's sake.
-const MAX_SIBLINGS: usize = 16;

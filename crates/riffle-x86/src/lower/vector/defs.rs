@@ -171,7 +171,10 @@ impl Avx<'_, '_> {
     /// Of a lane that has come from a general register.
     fn range_of_first_lane(&self, reg: Reg, bits: u32) -> Option<(u32, u32)> {
         let source = self.made_by(reg).filter(|def| def.op == if bits == 64 { Vmovq } else { Vmovd })?.uses[0];
-        let extent = (source.is_virtual() && source.kind() == RegKind::Int).then(|| self.extent(source))?;
+        if !source.is_virtual() || source.kind() != RegKind::Int {
+            return None;
+        }
+        let extent = self.extent(source);
         Some((extent.bits(Unsigned, Shape::int(bits)), extent.bits(Signed, Shape::int(bits))))
     }
 }

@@ -129,7 +129,10 @@ impl Avx<'_, '_> {
             }
             _ => {
                 let (difference, sum) = (func.matches::<2>(even, Op::FSub)?, func.matches::<2>(odd, Op::FAdd)?);
-                are_same(&difference, &sum).then(|| ([Vaddsubps, Vaddsubpd], SmallVec::from_slice(&difference)))?
+                if !are_same(&difference, &sum) {
+                    return None;
+                }
+                ([Vaddsubps, Vaddsubpd], SmallVec::from_slice(&difference))
             }
         };
         let (layout, op) = (Layout::of(ty), ops[usize::from(ty.lane_bits() == 64)]);
