@@ -275,7 +275,10 @@ fn pair_address(operands: &mut Operands) -> Option<u32> {
         Address::PostIndex(offset) => (1 << 23, offset),
         _ => return None,
     };
-    let offset = imm::is_pair_offset(offset.into(), bytes).then(|| signed_field(offset / bytes as i32, 7))?;
+    if !imm::is_pair_offset(offset.into(), bytes) {
+        return None;
+    }
+    let offset = signed_field(offset / bytes as i32, 7);
     Some(mode | offset << 15 | operands.base_field()?)
 }
 

@@ -50,7 +50,7 @@ impl Lower<'_, '_> {
     fn field(&self, value: Value) -> Option<Field> {
         let bits = self.func.ty(value).bits();
         let outer = self.narrow_field(Field { source: value, from: 0, to: 0, width: bits })?;
-        let inner = self.is_in_current_block(outer.source).then(|| self.narrow_field(outer)).flatten();
+        let inner = if self.is_in_current_block(outer.source) { self.narrow_field(outer) } else { None };
         Some(inner.filter(|inner| inner.from == 0 || inner.to == 0).unwrap_or(outer))
     }
 
@@ -176,7 +176,10 @@ impl Lower<'_, '_> {
             _ => {
                 let [narrow] = self.folded(rest, Op::Ext(Sign::Unsigned))?;
                 let fills = self.func.ty(narrow).bits() == field.to && field.to + field.width == ty.bits();
-                (fills && self.defined_parts(rest) != self.defined_parts(narrow)).then_some(narrow)?
+                if !fills || self.defined_parts(rest) == self.defined_parts(narrow) {
+                    return None;
+                }
+                narrow
             }
         };
         let uses = [self.reg(kept), self.reg(field.source)];

@@ -196,7 +196,8 @@ impl Planner<'_> {
             return Some(self.plan.step(action, operands));
         }
         let tree = (sources.len() as Price - 1) * PERMUTE;
-        match (sources.len() > MAX_SOURCES && tree < bound).then(|| self.network(&[*goal])).flatten() {
+        let network = if sources.len() > MAX_SOURCES && tree < bound { self.network(&[*goal]) } else { None };
+        match network {
             Some(network) => self.build_network(&network)[0],
             None => self.build_cover(goal, &cover),
         }

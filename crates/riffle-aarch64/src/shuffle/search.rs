@@ -86,7 +86,10 @@ impl Goal {
 
 fn ones(mut bits: u128) -> impl Iterator<Item = u8> {
     std::iter::from_fn(move || {
-        let lowest = (bits != 0).then(|| bits.trailing_zeros() as u8)?;
+        if bits == 0 {
+            return None;
+        }
+        let lowest = bits.trailing_zeros() as u8;
         bits &= bits - 1;
         Some(lowest)
     })
@@ -186,7 +189,9 @@ pub fn search(problem: Problem) -> Option<Sequence> {
         }
         // The last level is slow with many lanes, unless many sources leave it little choice.
         let affordable = goal.defined.count_ones() <= 4 || goal.least_price() == MAX_STEPS as Price * PERMUTE;
-        *remembered.entry(problem).or_insert_with(|| within(2).or_else(|| affordable.then(|| within(MAX_STEPS))?))
+        *remembered
+            .entry(problem)
+            .or_insert_with(|| within(2).or_else(|| if affordable { within(MAX_STEPS) } else { None }))
     })
 }
 

@@ -24,20 +24,27 @@ impl<'a> Extend<'a> {
         let Op::Ext(sign) = func[extend].op else { return None };
         let shuffle = func[extend].args[0];
         let (source, _, mask) = func.shuffle(shuffle)?;
-        uses.only(shuffle)?;
         let (from, to) = (func.ty(source), func.ty(extend));
         let ratio = (to.lane_bits() / from.lane_bits()) as usize;
         let is_legal = is_packed(from) && is_packed(to) && mask.len() * ratio <= Type::MAX_LANES as usize;
         let is_plain = mask::splat_lane(mask).is_some() || mask::sequence_start(mask).is_some();
         let reads_second = mask::operands_read(mask, from.lanes() as usize)[1];
-        (is_legal && !is_plain && !reads_second).then_some(Extend { sign, source, mask, ratio })
+        (uses.only(shuffle).is_some() && is_legal && !is_plain && !reads_second).then_some(Extend {
+            sign,
+            source,
+            mask,
+            ratio,
+        })
     }
 }
 
 /// Folds the extensions in `chosen`, which is sorted.
 pub fn fold(func: &mut Function, chosen: &[Value]) {
     debug_assert!(chosen.is_sorted());
-    for block in if chosen.is_empty() { Vec::new() } else { func.layout.clone() } {
+    if chosen.is_empty() {
+        return;
+    }
+    for block in func.layout.clone() {
         for value in func.take_insts(block) {
             if chosen.binary_search(&value).is_ok() {
                 let location = func[value].location;

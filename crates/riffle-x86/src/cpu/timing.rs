@@ -21,14 +21,16 @@ impl Cpu {
         let (timings, class) = (self.core().timings, inst.class());
         let mut timing = self.class_timing(class, matches!(inst.shape, Shape::Q | Shape::V256));
         let includes_access = matches!(class, Class::Gather32 | Class::Gather64 | Class::MaskedStore | Class::Locked);
-        let is_load = inst.op == Opcode::GotAddress || !inst.op.is_pseudo() && inst.op != Opcode::Lea;
-        if inst.extra.address().is_none() || includes_access || !is_load {
+        let is_access = inst.op == Opcode::GotAddress || !inst.op.is_pseudo() && inst.op != Opcode::Lea;
+        if inst.extra.address().is_none() || includes_access || !is_access {
             return timing;
         }
         let (effects, file) = (inst.effects(), inst.shape.kind().class() as usize);
         let stores = effects.contains(Effects::STORE);
         let loads = !stores || effects.contains(Effects::LOAD);
-        for (_, access) in [(loads, timings.loads[file]), (stores, timings.stores[file])].iter().filter(|it| it.0) {
+        for access in
+            [loads.then_some(timings.loads[file]), stores.then_some(timings.stores[file])].into_iter().flatten()
+        {
             access.pipes.into_iter().filter(|pipe| pipe.cycles > 0).for_each(|pipe| timing.occupy(pipe));
             timing.latency += access.latency;
         }

@@ -20,7 +20,8 @@ impl Lower<'_, '_> {
         let (mut condition, negated) = self.without_negation(condition);
         if negated {
             edges.reverse();
-            let taken = &mut self.0.mir.blocks[self.0.block].taken;
+            let block = self.block;
+            let taken = &mut self.mir.blocks[block].taken;
             *taken = taken.map(|chance| 1.0 - chance);
         }
         if let Some([expected, _]) = self.func.matches(condition, Op::Expect) {
@@ -28,7 +29,8 @@ impl Lower<'_, '_> {
         }
         let is_cheap = |side: Value| self.is_compared_here(side) || self.logical_operation(side).is_some();
         let parts = self.logical_operation(condition).filter(|&(a, b, _)| is_cheap(a) || is_cheap(b));
-        let (Some((first, second, is_or)), true) = (parts, splits > 0 && self.is_foldable(condition)) else {
+        let parts = if splits > 0 && self.is_foldable(condition) { parts } else { None };
+        let Some((first, second, is_or)) = parts else {
             let cond = self.condition(condition);
             return self.terminate(Opcode::Jcc, Shape::Q, &[], Extra::cond(cond), &edges);
         };

@@ -65,7 +65,7 @@ impl Folder {
         for position in (0..insts.len()).rev() {
             if let Some(bytes) = insts[position].stored_bytes()
                 && is_plain(&insts[position])
-                && let Some(source) = self.only_use_of(insts, insts[position].regs[0])
+                && let Some(source) = self.def_used_once(insts, insts[position].regs[0])
                 && !self.fold_extraction(insts, source, position, bytes)
                 && !flags_are_live
             {
@@ -78,7 +78,7 @@ impl Folder {
     }
 
     /// The position of a value's definition, if it is in this block and the value has one use.
-    fn only_use_of(&self, insts: &[Inst], value: Reg) -> Option<usize> {
+    fn def_used_once(&self, insts: &[Inst], value: Reg) -> Option<usize> {
         let position = if value.is_virtual() { self.positions[value.index()] } else { usize::MAX };
         (insts.get(position)?.defs() == [value] && self.use_counts[value.index()] == 1).then_some(position)
     }
@@ -91,7 +91,7 @@ impl Folder {
         bytes: impl FnOnce() -> Option<u32>,
         user: usize,
     ) -> Option<usize> {
-        let load = self.only_use_of(insts, value)?;
+        let load = self.def_used_once(insts, value)?;
         let loaded = insts[load].loaded_bytes()?;
         (is_plain(&insts[load]) && bytes()? <= loaded && may_sink(insts, load, user)).then_some(load)
     }

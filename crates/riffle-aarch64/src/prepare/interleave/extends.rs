@@ -51,13 +51,13 @@ impl Pass<'_> {
             return false;
         }
         let is_in_lane = mask::strided_start(mask, ratio).is_some();
-        let reads_one_register = |lanes: &[i32]| {
+        let fits_one_table = |lanes: &[i32]| {
             mask::split(lanes, from.lanes() as usize, register_lanes(from)).all(|part| part.sources.len() <= 2)
         };
         let by_table = || {
             (sign == Sign::Unsigned || ratio > 2)
                 && !(2..=4).any(|stride| mask::strided_start(mask, stride).is_some())
-                && mask.chunks(register_lanes(to)).all(reads_one_register)
+                && mask.chunks(register_lanes(to)).all(fits_one_table)
                 && func.block_of(extend).is_some_and(|block| self.in_loop(func, block))
         };
         is_in_lane || by_table()

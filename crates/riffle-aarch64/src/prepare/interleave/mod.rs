@@ -64,36 +64,6 @@ pub fn run(func: &mut Function, cx: &Context, target: &Target) -> bool {
     changed
 }
 
-impl Pass<'_> {
-    fn split_accesses(&self, func: &mut Function) -> bool {
-        let (mut loads, mut changed) = (self.plan_loads(func), false);
-        for block in func.reverse_postorder() {
-            if !func[block].insts.iter().any(|&value| func.touches_vectors(value)) {
-                continue;
-            }
-            for value in func.take_insts(block) {
-                let location = func[value].location;
-                let builder = &mut Builder::new(func, block).located(location);
-                changed |= loads.rewrite(self, builder, value)
-                    || self.rewrite_store(builder, value).or_else(|| lookups::rewrite(builder, value)).is_some();
-                func[block].insts.push(value);
-            }
-        }
-        if changed {
-            loads.remove(self, func);
-            func.compact();
-        }
-        changed
-    }
-}
-
-struct Pass<'a> {
-    cx: &'a Context,
-    target: &'a Target,
-    uses: Uses,
-    loops: OnceCell<Arc<Loops>>,
-}
-
 /// Records that `ldN` or `stN` can move.
 #[derive(Clone, Copy, PartialEq)]
 struct Group {
@@ -134,7 +104,35 @@ fn register_lanes(ty: Type) -> usize {
     (128 / ty.lane_bits().next_power_of_two()).max(1) as usize
 }
 
+struct Pass<'a> {
+    cx: &'a Context,
+    target: &'a Target,
+    uses: Uses,
+    loops: OnceCell<Arc<Loops>>,
+}
+
 impl Pass<'_> {
+    fn split_accesses(&self, func: &mut Function) -> bool {
+        let (mut loads, mut changed) = (self.plan_loads(func), false);
+        for block in func.reverse_postorder() {
+            if !func[block].insts.iter().any(|&value| func.touches_vectors(value)) {
+                continue;
+            }
+            for value in func.take_insts(block) {
+                let location = func[value].location;
+                let builder = &mut Builder::new(func, block).located(location);
+                changed |= loads.rewrite(self, builder, value)
+                    || self.rewrite_store(builder, value).or_else(|| lookups::rewrite(builder, value)).is_some();
+                func[block].insts.push(value);
+            }
+        }
+        if changed {
+            loads.remove(self, func);
+            func.compact();
+        }
+        changed
+    }
+
     fn in_loop(&self, func: &Function, block: Block) -> bool {
         func.layout.len() > 1 && self.loops.get_or_init(|| func.loops()).depth(block) > 0
     }

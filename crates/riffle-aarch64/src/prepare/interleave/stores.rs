@@ -12,6 +12,8 @@ use crate::shuffle::{PERMUTE, Price};
 
 /// The concatenations and subvectors that a lane is traced through at a time.
 const MAX_DEPTH: usize = 6;
+/// The levels of interleaves that one `stN` may stand for.
+const MAX_LEVELS: usize = 2;
 
 /// A lane of a vector, unless it is poison.
 type Lane = Option<(Value, usize)>;
@@ -86,11 +88,16 @@ impl Field {
 impl Pass<'_> {
     pub(super) fn rewrite_store(&self, builder: &mut Builder, store: Value) -> Option<()> {
         let func = &*builder.func;
-        let (Op::Store(_), true) = (func[store].op, func[store].is_plain_access()) else { return None };
+        if !matches!(func[store].op, Op::Store(_)) || !func[store].is_plain_access() {
+            return None;
+        }
         let stored = func[store].args[0];
         let is_cast = func[stored].op == Op::Bitcast && self.uses.only(stored).is_some();
         let value = if is_cast { func[stored].args[0] } else { stored };
-        func.shuffle(value).filter(|(.., mask)| self.uses.only(value).is_some() && !is_concatenation(mask))?;
+        let (.., mask) = func.shuffle(value)?;
+        if self.uses.only(value).is_none() || is_concatenation(mask) {
+            return None;
+        }
         let (group, fields) = self.best_fields(func, value)?;
 
         let (lane, ty) = (func.ty(value).lane(), func.ty(value).vector(group.records as u32));
@@ -117,7 +124,7 @@ impl Pass<'_> {
             dies.map_or(0, |(a, _, mask)| interleave_price(mask, func.ty(a)))
         };
         let (mut plain, mut best) = (0, None::<(Price, Group, Vec<Field>)>);
-        for _ in 0..2 {
+        for _ in 0..MAX_LEVELS {
             let opened = trace(func, &mut lanes, |shuffle, mask| {
                 self.uses.only(shuffle).is_some() && mask::splat_lane(mask).is_none()
             });

@@ -31,8 +31,10 @@ impl Merger<'_> {
         };
         // The first load is asked about first, so it too is known to be one.
         let joined = joined_bytes(func, Expr::of(func, root), |load, first| {
-            is_fresh(load)
-                .then(|| affine.of(func, func[load].args[0]).distance_from(&affine.of(func, func[first].args[0])))?
+            if !is_fresh(load) {
+                return None;
+            }
+            affine.of(func, func[load].args[0]).distance_from(&affine.of(func, func[first].args[0]))
         })?;
         let (flags, first, bits) = (joined.load_flags?, func[joined.source].clone(), func.ty(root).bits());
         Some(self.insertions.before(self.func, root, |b| {

@@ -37,16 +37,14 @@ impl Reducer<'_> {
                 self.try_index(stream, &Index { value: phi, start: progression.start.clone(), first, step })
             });
         }
-        let distance = stream.progression.start.distance_from(&progression.start);
-        let fits = |&distance: &i64| {
-            self.func.ty(phi).is_ptr()
-                && stream.progression.step == progression.step
-                && stream.fits_at(self.target, distance)
-        };
-        distance
-            .filter(fits)
-            .inspect(|distance| self.redirect(stream, |b, offset| b.offset(phi, offset + distance)))
-            .is_some()
+        let Some(distance) = stream.progression.start.distance_from(&progression.start) else { return false };
+        let fits = self.func.ty(phi).is_ptr()
+            && stream.progression.step == progression.step
+            && stream.fits_at(self.target, distance);
+        if fits {
+            self.redirect(stream, |b, offset| b.offset(phi, offset + distance));
+        }
+        fits
     }
 
     pub(super) fn try_index(&mut self, stream: &Stream, index: &Index) -> bool {

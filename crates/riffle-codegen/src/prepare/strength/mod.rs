@@ -73,7 +73,6 @@ struct Reducer<'a> {
     insertions: &'a mut Insertions,
     /// As they were before any loop changed. Newer values have no users here.
     uses: &'a Uses,
-
     dominators: &'a Dominators,
 }
 
@@ -291,11 +290,8 @@ impl Reducer<'_> {
         let gain = |step: i64| {
             let served = streams.iter().filter(|stream| stream.scale(self.target, step).is_some());
             let also_counts = test.is_some_and(|test| self.can_count_with(test, step));
-            served.map(Stream::update_cost).sum::<usize>().saturating_sub(if also_counts {
-                0
-            } else {
-                streams::ADDITION
-            })
+            let own_cost = if also_counts { 0 } else { streams::ADDITION };
+            served.map(Stream::update_cost).sum::<usize>().saturating_sub(own_cost)
         };
         test.map(|test| test.step)
             .into_iter()

@@ -33,11 +33,10 @@ impl Reducer<'_> {
         let mut inductions = Vec::new();
         for phi in self.func.phis(self.cycle.header).collect::<Vec<_>>() {
             let term = Term { value: phi, extension: None };
-            let is_word = matches!(self.func.ty(phi), Type::I32 | Type::I64 | Type::PTR);
-            let Some(progression) = is_word.then(|| self.cycle.induction(self.func, self.affine, term)).flatten()
-            else {
+            if !matches!(self.func.ty(phi), Type::I32 | Type::I64 | Type::PTR) {
                 continue;
-            };
+            }
+            let Some(progression) = self.cycle.induction(self.func, self.affine, term) else { continue };
             let escapes = self.escapes(phi, &addresses, comparison);
             let test = if replaces_pointers || !self.func.ty(phi).is_ptr() { test } else { None };
             let is_needed = escapes.as_ref().is_none_or(|escapes| {

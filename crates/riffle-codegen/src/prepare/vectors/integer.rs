@@ -81,7 +81,7 @@ pub fn at_top_of_lane(x: &mut Expander, inst: &Inst) -> Value {
 pub fn by_comparison(x: &mut Expander, inst: &Inst) -> Value {
     let Op::AbsDiff(sign) = inst.op else { return scalars::integer::by_comparison(x, inst) };
     let (a, b) = (inst.args[0], inst.args[1]);
-    if inst.op == Op::AbsDiff(Sign::Unsigned) {
+    if sign == Sign::Unsigned {
         return build!(x, Or(SubSat[sign](a, b), SubSat[sign](b, a)));
     }
     let less = x.icmp(IntPredicate::Lt(sign), a, b);
@@ -162,17 +162,23 @@ pub fn partial_add(x: &mut Expander, inst: &Inst) -> Value {
     })
 }
 
-/// If a comparison asks whether the bits of a mask are all clear or all set: the mask, and the reduction that tells.
-pub fn mask_test(func: &Function, inst: &Inst) -> Option<(Value, Reduction)> {
-    let (Op::ICmp(IntPredicate::Eq | IntPredicate::Ne), [mask]) = (inst.op, func.matches(inst.args[0], Op::Bitcast)?)
-    else {
+/// If a comparison asks whether the bits of an integer are all clear or all set: the integer, and the reduction of its
+/// bits that tells.
+pub fn all_bits_test(func: &Function, inst: &Inst) -> Option<(Value, Reduction)> {
+    let (Op::ICmp(IntPredicate::Eq | IntPredicate::Ne), &[tested, bound]) = (inst.op, &inst.args[..]) else {
         return None;
     };
-    let reduction = match func.signed(inst.args[1])? {
-        0 => Reduction::Or,
-        -1 => Reduction::And,
-        _ => return None,
-    };
+    match func.signed(bound)? {
+        0 => Some((tested, Reduction::Or)),
+        -1 => Some((tested, Reduction::And)),
+        _ => None,
+    }
+}
+
+/// The same, if the integer is the bits of a mask: that mask, and the reduction.
+pub fn mask_test(func: &Function, inst: &Inst) -> Option<(Value, Reduction)> {
+    let (bits, reduction) = all_bits_test(func, inst)?;
+    let [mask] = func.matches(bits, Op::Bitcast)?;
     (func.ty(mask).is_vector() && func.ty(mask).lane_bits() == 1).then_some((mask, reduction))
 }
 

@@ -66,6 +66,7 @@ fn rule(func: &Function, inst: &Inst, target: &dyn Legalize) -> Option<Rule> {
         };
     }
     let has_wide_lanes = inst.ty.lane_bits() > 64 || source.lane_bits() > 64;
+    let adds_in_pairs = || source.lanes() > inst.ty.lanes() && (source.lanes() / inst.ty.lanes()).is_power_of_two();
     let variable = |index: usize| func.bits(inst.args[index]).is_none();
     Some(match inst.op {
         Op::Foreign(_) => return foreign::rule(func, inst),
@@ -78,12 +79,7 @@ fn rule(func: &Function, inst: &Inst, target: &dyn Legalize) -> Option<Rule> {
         Op::Shuffle(_) if has_wide_lanes => by_lane::shuffle,
         Op::Reduce(reduction) => return reduction_rule(reduction, source, inst.flags, target),
         Op::PartialAdd if !is_packed(inst.ty) || !fills_registers(inst.ty) => integer::partial_add,
-        Op::PairwiseAdd(_) if is_packed(inst.ty) && is_packed(source) => {
-            if (source.lanes() / inst.ty.lanes()).is_power_of_two() && source.lanes() > inst.ty.lanes() {
-                return None;
-            }
-            expand_lifted
-        }
+        Op::PairwiseAdd(_) if is_packed(inst.ty) && is_packed(source) && adds_in_pairs() => return None,
         Op::PairwiseAdd(_) => expand_lifted,
         Op::LookUp => return tables::rule(source),
         Op::Row => return tables::row_rule(func, inst),
@@ -168,7 +164,8 @@ fn reduction_rule(reduction: Reduction, ty: Type, flags: Flags, target: &dyn Leg
 fn inserted_member(func: &Function, inst: &Inst) -> Option<Value> {
     let (Op::ExtractValue(index), last) = (inst.op, &func[inst.args[0]]) else { return None };
     let inserted = |inst: &Inst| (inst.op == Op::InsertValue(index)).then(|| inst.args[1]);
-    inserted(last).or_else(|| matches!(last.op, Op::InsertValue(_)).then(|| inserted(&func[last.args[0]]))?)
+    let Op::InsertValue(_) = last.op else { return None };
+    inserted(last).or_else(|| inserted(&func[last.args[0]]))
 }
 
 fn take_member(x: &mut Expander, inst: &Inst) -> Value {

@@ -68,13 +68,7 @@ pub(super) fn treatment(func: &Function, inst: &Inst) -> Treatment {
             Expand(by_lane::scalarize)
         }
         Op::Math(MathFn::Lrint) => Expand(by_lane::scalarize),
-        Op::ExtractElement => {
-            if is_splat(1) {
-                Usual
-            } else {
-                Keep
-            }
-        }
+        Op::ExtractElement if !is_splat(1) => Keep,
         Op::Select | Op::Freeze | Op::Math(_) | Op::FRem => Usual,
         op if !op.is_lanewise() => Usual,
         _ if inst.ty.is_float() || source.is_float() => float_treatment(func, inst, source),
@@ -148,14 +142,7 @@ fn signed_overflow(x: &mut Expander, inst: &Inst) -> Value {
 
 /// If a comparison asks whether a reduction finds all bits of a vector clear, or all set: that vector.
 pub(super) fn tested_vector(func: &Function, inst: &Inst) -> Option<Value> {
-    let (Op::ICmp(IntPredicate::Eq | IntPredicate::Ne), &[reduced, bound]) = (inst.op, &inst.args[..]) else {
-        return None;
-    };
-    let reduction = match func.signed(bound)? {
-        0 => Reduction::Or,
-        -1 => Reduction::And,
-        _ => return None,
-    };
+    let (reduced, reduction) = integer::all_bits_test(func, inst)?;
     let [vector] = func.matches(reduced, Op::Reduce(reduction))?;
     is_packed(func.ty(vector)).then_some(vector)
 }
