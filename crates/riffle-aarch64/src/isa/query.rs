@@ -73,13 +73,6 @@ impl Opcode {
         self as usize <= Opcode::Unreachable as usize
     }
 
-    /// Whether its last two uses may change places, when it has no `Extra`.
-    pub const fn is_commutative(self) -> bool {
-        use Opcode::*;
-        matches!(self, Add | Adds | And | Ands | Orr | Eor | Tst | Mul | Smulh | Umulh | Smull | Umull | Mla | Mls)
-            || matches!(self, Smax | Umax | Smin | Umin | Sabd | Uabd | Cmeq | Cmtst | Sqadd | Uqadd | Saddl | Uaddl)
-    }
-
     pub(super) const fn stores_structure(self) -> bool {
         matches!(self, Opcode::St1 | Opcode::St2 | Opcode::St3 | Opcode::St4)
     }

@@ -6,7 +6,7 @@ use super::convention::widest_register;
 use super::values::shape_of;
 use super::vector::has_layout;
 use super::{Fixed, Location, Lower, Lowered, Parts, Piece, Pieces, Place};
-use crate::isa::{Extra as _, Shape as _};
+use crate::isa::Shape as _;
 use crate::lower::Select;
 use crate::mir::{Reg, RegKind, Role, Transfer};
 
