@@ -3,7 +3,7 @@
 
 use riffle_ir::IntPredicate::{self, Eq, Ge, Gt, Le, Lt, Ne};
 use riffle_ir::Op::*;
-use riffle_ir::Sign::{self, Signed, Unsigned};
+use riffle_ir::Sign::{Signed, Unsigned};
 use riffle_ir::analysis::ranges::Range;
 use riffle_ir::{Args, Constant, Reduction, Type, Value, find, mask};
 use smallvec::SmallVec;
@@ -16,13 +16,13 @@ use super::{Combiner, Goal, Number, lane_for};
 const MAX_PARTS: usize = 16;
 
 impl Combiner<'_> {
-    /// The operands of a tree of `Or`, or of `Add` too, whose inner nodes have at most so many uses.
-    fn joined_parts(&self, root: Value, adds: bool, most_uses: u32) -> Option<Args> {
+    /// The operands of a tree of `Or`, or of `Add` too, whose inner nodes have no other uses.
+    fn joined_parts(&self, root: Value, adds: bool) -> Option<Args> {
         let (mut parts, mut pending) = (Args::new(), Args::from_slice(&[root]));
         while let Some(value) = pending.pop() {
             let inst = &self.out.func[value];
             let joins = inst.op == Or || adds && inst.op == Add;
-            if joins && (value == root || self.usages[value].uses <= most_uses) {
+            if joins && (value == root || self.usages[value].uses <= 1) {
                 pending.extend_from_slice(&inst.args);
             } else {
                 parts.push(value);
@@ -60,7 +60,7 @@ impl Combiner<'_> {
     pub(super) fn pack_masks(&mut self, original: Value, reduction: Reduction) -> Option<Number> {
         let source = self.out.func[original].args[0];
         let parts = matches!(reduction, Reduction::Or | Reduction::Add | Reduction::Xor)
-            .then(|| self.joined_parts(source, true, 1))??;
+            .then(|| self.joined_parts(source, true))??;
         let mut masks = parts.iter().map(|&part| self.spread_mask(part)).collect::<Option<SmallVec<[_; 4]>>>()?;
         masks.sort_unstable_by_key(|&(_, position)| position);
         let (lanes, first) = (self.out.func.ty(source).lanes(), masks[0].1);
@@ -80,10 +80,9 @@ impl Combiner<'_> {
     pub(super) fn test_bits(&mut self, original: Value, predicate: IntPredicate) -> Option<Number> {
         let masked = find!(self.out.func, original, ICmp[Eq | Ne](masked, 0) => masked)?;
         let [words, constants] = self.single(masked, And)?;
-        let shifted = self.single(words, Shr(Unsigned)).filter(|_| self.out.func.is_number(constants, 1));
-        let masked = match shifted {
-            Some([words, counts]) => self.pick_bits(original, words, counts),
-            None => self.mask_pieces(original, words, &self.constant_lanes(constants)?),
+        let masked = match self.single(words, Shr(Unsigned)) {
+            Some([words, counts]) if self.out.func.is_number(constants, 1) => self.pick_bits(original, words, counts),
+            _ => self.mask_pieces(original, words, &self.constant_lanes(constants)?),
         }?;
         let args = [masked, self.out.func.int(self.out.func.ty(masked), 0)];
         Some(Number { value: self.out.emit(ICmp(predicate), self.out.func.ty(original), &args), range: Range::full(1) })
@@ -190,42 +189,12 @@ impl Combiner<'_> {
         Some(Number { value: self.out.emit(ICmp(test), self.out.func.ty(original), &args), range: Range::full(1) })
     }
 
-    /// A few bits from the middle of `a | b << n | ...` come straight from the one or two narrow fields that hold them.
-    pub(super) fn shift_fields(&mut self, original: Value, sign: Sign, goal: Goal) -> Option<Number> {
-        let (word, count) = find!(self.out.func, original, Shr[_](word @ Or(), #count) => (word, count as i128))?;
-        let (range, whole) = (self.range(original), self.range(word));
-        let read = bits_needed(&range, goal.bits);
-        let bits = lane_for(read);
-        let is_logical = sign == Unsigned || whole.is_non_negative();
-        if !is_logical || count + i128::from(read) > whole.bits().into() || bits >= self.lane(self.number(word)) {
-            return None;
-        }
-        let mut fields = SmallVec::<[(Number, i128); 2]>::new();
-        for part in self.joined_parts(word, false, u32::MAX)? {
-            let (field, at) = find!(self.out.func, part, Shl(field, #at) => (field, at as i128)).unwrap_or((part, 0));
-            let field = self.number(field);
-            let size = field.range.bits_needed(Unsigned);
-            if size > bits || self.lane(field) != bits || at + i128::from(size) > whole.bits().into() {
-                return None;
-            }
-            if at < count + i128::from(read) && count < at + i128::from(size) {
-                fields.push((field, at - count));
-            }
-        }
-        if fields.len() > 2 || !range.fits(bits, Unsigned) && goal.bits > bits {
-            return None;
-        }
-        let place = |&(field, at): &(Number, i128)| {
-            self.out.binary_int(if at < 0 { Shr(Unsigned) } else { Shl }, field.value, at.abs())
-        };
-        let placed: Args = fields.iter().map(place).collect();
-        Some(Number { value: placed.into_iter().reduce(|all, field| self.out.binary(Or, all, field))?, range })
-    }
-
     /// `(x >> a & mask) << b` takes one shift, or none, if the field stays in the lanes of `x`.
     pub(super) fn move_field(&mut self, original: Value, goal: Goal) -> Option<Number> {
-        let (field, shifted, x, down, mask, up) = find!(self.out.func, original,
-Shl(field @ And(shifted @ Shr[Unsigned](x, #down), #mask), #up) => (field, shifted, x, down, mask, up))?;
+        let func = &*self.out.func;
+        let (field, up) = find!(func, original, Shl(field, #up) => (field, up))?;
+        let (shifted, mask) = find!(func, field, And(shifted, #mask) => (shifted, mask))?;
+        let (x, down) = find!(func, shifted, Shr[Unsigned](x, #down) => (x, down))?;
         let (x, range) = (self.number(x), self.range(original));
         let lane = self.lane(x);
         let fits = down.max(up) < lane.into() && bits_needed(&range, goal.bits) <= lane && x.range.fits(lane, Unsigned);
@@ -235,7 +204,7 @@ Shl(field @ And(shifted @ Shr[Unsigned](x, #down), #mask), #up) => (field, shift
         }
         let moved =
             self.out.binary_int(if down > up { Shr(Unsigned) } else { Shl }, x.value, down.abs_diff(up) as i128);
-        let mask = (mask & self.out.func.ty(x.value).lane_mask() >> down) << up;
+        let mask = (mask & (self.out.func.ty(x.value).lane_mask() >> down)) << up;
         Some(Number { value: self.out.binary_int(And, moved, mask as i128), range })
     }
 
@@ -252,7 +221,7 @@ Shl(field @ And(shifted @ Shr[Unsigned](x, #down), #mask), #up) => (field, shift
             (is_whole && shift + u128::from(lane) <= range.bits().into())
                 .then(|| (field.value, shift as usize / lane as usize))
         };
-        let fields = self.joined_parts(original, false, 1)?.iter().map(place).collect::<Option<SmallVec<[_; 4]>>>()?;
+        let fields = self.joined_parts(original, false)?.iter().map(place).collect::<Option<SmallVec<[_; 4]>>>()?;
         let ty = self.out.func.ty(fields[0].0);
         let count = (fields.iter().map(|&(_, index)| index).max()? + 1).next_power_of_two();
         let zero = self.out.func.int(ty, 0);

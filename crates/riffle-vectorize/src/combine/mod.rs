@@ -196,9 +196,7 @@ impl Combiner<'_> {
             Op::Ctpop => self.narrow_count(value, goal),
             Op::Shr(sign) => self
                 .lift_shift(value, sign, goal)
-                .or_else(|| self.shift_fields(value, sign, goal))
                 .or_else(|| self.round_by_variable(value, sign, goal))
-                .or_else(|| self.shift_as_table(value, sign, goal))
                 .or_else(|| self.shift_by_invariant(value, goal)),
             Op::Select => self.selects_as_table(value, goal),
             Op::Min(_) | Op::Max(_) => self.saturate(value, goal),

@@ -3,7 +3,7 @@
 
 use riffle_ir::Sign::{self, Signed, Unsigned};
 use riffle_ir::analysis::ranges::Range;
-use riffle_ir::{Flags, Op, Value, find, mask, rules};
+use riffle_ir::{Flags, Op, Value, mask, rules};
 use smallvec::SmallVec;
 
 use super::emit::splat_scalar;
@@ -202,7 +202,10 @@ impl Combiner<'_> {
     /// `x`, `K` and `w` of a term `x * (K - w)` of bytes, if `K - w` is no byte and the target multiplies bytes as they are.
     fn complement_product(&self, term: Term, goal: Goal) -> Option<(Number, u128, Number)> {
         let ([a, b], func) = (self.single(term.original?, Op::Mul)?, &*self.out.func);
-        let complement = |rest: Value| find!(func, splat_scalar(func, rest).unwrap_or(rest), (Op::Sub)(#total, weight) => (rest, total, weight));
+        let complement = |rest: Value| {
+            let [total, weight] = func.matches(splat_scalar(func, rest).unwrap_or(rest), Op::Sub)?;
+            Some((rest, func.bits(total)?, weight))
+        };
         let (x, (rest, total, weight)) = complement(b).map(|found| (a, found)).or_else(|| Some((b, complement(a)?)))?;
         let (x, weight, lanes) = (self.number(x), self.number(weight), func.ty(x).lanes());
         let are_bytes = self.held(x) == Some(8) && common_sign(&[x, weight], 8) == Some(Unsigned);

@@ -1,5 +1,5 @@
-//! Tables that were spelled without memory: any long enough function of one small number, a constant word that is
-//! shifted, and a chain of selects between constants. Each becomes a look-up.
+//! Tables that were spelled without memory: any long enough function of one small number, and a chain of selects
+//! between constants. Each becomes a look-up.
 //!
 //! ```text
 //! x == 1 ? 7 : x == 2 ? 9 : x == 4 ? 5 : 0    =>    lookup <7, 9, 0, 5, 0>, umin(x - 1, 4)
@@ -8,7 +8,7 @@
 use cranelift_entity::SecondaryMap;
 use riffle_ir::IntPredicate::{Eq, Ne};
 use riffle_ir::Op::*;
-use riffle_ir::Sign::{self, Unsigned};
+use riffle_ir::Sign::Unsigned;
 use riffle_ir::analysis::ranges::Ranges;
 use riffle_ir::{Block, Constant, Function, Type, Value, find, fold};
 use rustc_hash::FxHashMap;
@@ -116,24 +116,6 @@ impl Combiner<'_> {
         let entry = |entry: u32| Some(evaluate(func, original, source, entry.into())?.bits().unwrap_or(0) as i128);
         let (table, indices) = ((0..entries).map(entry).collect::<Option<Vec<_>>>()?, self.at(x, 8));
         Some(self.look_up(original, indices, &table))
-    }
-
-    /// `word >> count`, of which only narrower lanes are read.
-    pub(super) fn shift_as_table(&mut self, original: Value, sign: Sign, goal: Goal) -> Option<Number> {
-        let (word, count) = find!(self.out.func, original, Shr[_](#word, count) => (word, count))?;
-        let (ty, counts, bits) = (self.out.func.ty(original), self.range(count), lane_for(goal.bits));
-        let step = counts.trailing_zeros().min(ty.lane_bits().ilog2());
-        let entries = (counts.max(Unsigned).min(ty.top_bit() as i128) >> step) as u32 + 1;
-        // In lanes that are only twice as wide, the shift costs no more.
-        if !ty.is_vector() || 4 * bits > ty.lane_bits() || !self.has_table(original, entries, bits) {
-            return None;
-        }
-        let word = if sign == Unsigned { word as i128 } else { ty.signed(word) };
-        let scaled = find!(self.out.func, count, Ext[Unsigned](narrow) => narrow).unwrap_or(count);
-        let unscaled = find!(self.out.func, scaled, Shl(index, {step.into()}) if self.range(index).max(Unsigned) << step <= self.range(scaled).mask().min(u8::MAX.into()).into() => index);
-        let indices = self.at(self.number(unscaled.unwrap_or(count)), bits);
-        let indices = self.out.binary_int(Shr(Unsigned), indices, if unscaled.is_some() { 0 } else { step.into() });
-        Some(self.look_up(original, indices, &(0..entries).map(|entry| word >> (entry << step)).collect::<Vec<_>>()))
     }
 
     /// A chain of selects that each compare one value with a constant, and give a constant.
