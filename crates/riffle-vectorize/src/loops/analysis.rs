@@ -82,7 +82,7 @@ impl LoopVectorizer<'_> {
     }
 }
 
-/// Values from earlier iterations can be shifted along in the narrowest lanes that hold their starts too.
+/// An extended value from an earlier iteration can be shifted along before its extension, if its start fits too.
 fn measure_starts(func: &Function, cx: &Context, cycle: Cycle, flat: &mut Flat) {
     for carry in &flat.carries {
         let facts = &mut flat.body.facts[carry.phi];
@@ -138,7 +138,15 @@ impl Analysis {
         let body = &self.flat.body;
         // Shared elements need steps that start at multiples of their width.
         let shares_elements = body.func[body.main].insts.iter().any(|&value| body.shared_element(value).is_some());
-        self.dependences.can_repeat && self.hazards.can_repeat && self.carried.can_repeat() && !shares_elements
+        // A total would see both choices of a `freeze` that chose differently the second time.
+        let chooses = |&value: &Value| body.func[value].op == Op::Freeze && !body.facts[value].frozen;
+        let is_reduction = |kind: &CarryKind| matches!(kind, CarryKind::Reduction { .. });
+        let may_differ = self.carried.kinds.iter().any(is_reduction) && body.func[body.main].insts.iter().any(chooses);
+        self.dependences.can_repeat
+            && self.hazards.can_repeat
+            && self.carried.can_repeat()
+            && !shares_elements
+            && !may_differ
     }
 
     /// Whether a side exit leads to an iteration after which the loop goes on.

@@ -54,7 +54,9 @@ pub(super) fn run(
     while !blocks.is_empty() && attempts < MAX_ATTEMPTS {
         let (dominators, loops) = func.dominators_and_loops();
         let mut facts = Forecaster::new(func, cx, model, options, &dominators);
-        while let Some(block) = blocks.pop().filter(|_| attempts < MAX_ATTEMPTS) {
+        while attempts < MAX_ATTEMPTS
+            && let Some(block) = blocks.pop()
+        {
             let Some(id) = loops.innermost(block) else { continue };
             let Some(split) = Split::find(func, &loops, id, &mut facts) else { continue };
             attempts += 1;
@@ -213,16 +215,22 @@ impl Split {
             let second = loop {
                 let known = reloaded.len();
                 let members = iteration.slice(func, &second, |value| {
-                    let store = store_of(&slow, value)
-                        .filter(|_| iteration.slice(func, &[value], |_| false).iter().any(|own| serial.contains(&own)));
-                    reloaded.extend(store.filter(|store| !reloaded.contains(store)));
-                    store.is_some()
+                    let Some(store) = store_of(&slow, value) else { return false };
+                    let is_slow = iteration.slice(func, &[value], |_| false).iter().any(|own| serial.contains(&own));
+                    if is_slow && !reloaded.contains(&store) {
+                        reloaded.push(store);
+                    }
+                    is_slow
                 });
                 if reloaded.len() == known {
                     break members;
                 }
                 second.extend(reloaded[known..].iter().map(|&store| func[store].args[1]));
             };
+            // Each loop would make its own choice for a poison operand.
+            if first.iter().any(|value| func[value].op == Op::Freeze && second.contains(value)) {
+                continue;
+            }
             let mut split =
                 Split { iteration: iteration.clone(), branch, first, second, reloaded, test: Test::default() };
             if let Some(assumed) = split.assumptions(func, cx, cycle, &mut facts.aliases)
