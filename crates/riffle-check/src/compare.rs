@@ -7,13 +7,14 @@
 use std::cell::OnceCell;
 
 use riffle_interp::{Lane, Machine, Nan, Options, Skew};
-use riffle_ir::{Context, Type};
+use riffle_ir::{Context, Op, Type};
 
 use super::reach::Reach;
 use crate::execute::{Call, Effects, float_value, lane_at, lane_types, show_memory};
 
-/// The further bytes that stand in for `undef`, after 0.
-const ARBITRARY_BYTES: [u8; 5] = [0xff, 0x55, 0xaa, 0x80, 0x01];
+/// The further bytes that stand in for `undef`, after 0, and how they drift from one `freeze` to the next.
+const ARBITRARY_BYTES: [(u8, u8); 7] =
+    [(0xff, 0), (0x55, 0), (0xaa, 0), (0x80, 0), (0x01, 0), (0x01, 0x3b), (0xfe, 0x95)];
 
 /// Payloads for the NaNs that the source computes. Each is tried with both signs.
 const NAN_PAYLOADS: [Option<u128>; 4] = [None, Some(0), Some(u128::MAX), Some(u128::MAX / 3)];
@@ -39,8 +40,8 @@ impl<'a> Expectation<'a> {
         let (mut effects, machine) = reach.run(call, cx, Options::default()).ok()?;
         forget_addresses(&mut effects, &machine);
         let mut open_bits: Vec<_> = effects.memory.iter().map(|bytes| vec![0; bytes.len()]).collect();
-        for arbitrary in ARBITRARY_BYTES {
-            let (other, _) = reach.run(call, cx, Options { arbitrary, ..Options::default() }).ok()?;
+        for (arbitrary, drift) in ARBITRARY_BYTES {
+            let (other, _) = reach.run(call, cx, Options { arbitrary, drift, ..Options::default() }).ok()?;
             forget_differences(&mut effects.result.0, &other.result.0);
             let bytes = effects.memory.iter().flatten().zip(other.memory.iter().flatten());
             for (open, (own, other)) in open_bits.iter_mut().flatten().zip(bytes) {
@@ -51,6 +52,13 @@ impl<'a> Expectation<'a> {
         let is_padding = |open: u8| open != u8::MAX && open.leading_ones() == open.count_ones();
         let bytes = effects.memory.iter_mut().flatten().zip(open_bits.iter().flatten());
         bytes.filter(|&(_, &open)| !is_padding(open)).for_each(|(byte, _)| *byte = None);
+        // What is computed from a frozen choice may agree in some of its bytes for all the choices that were tried.
+        if reach.bodies.iter().any(|func| func.insts().any(|value| func[value].op == Op::Freeze)) {
+            for (index, bytes) in effects.memory.iter_mut().enumerate() {
+                let size = call.describe_memory(index, cx).1.bytes() as usize;
+                bytes.chunks_mut(size).filter(|element| element.contains(&None)).for_each(|element| element.fill(None));
+            }
+        }
         Some(Expectation { call, cx, reach, effects, open_bits, disturbed: OnceCell::new() })
     }
 

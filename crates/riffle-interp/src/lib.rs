@@ -39,6 +39,8 @@ pub struct Options {
     pub memory: u64,
     /// The byte that fills every value that the program leaves open.
     pub arbitrary: u8,
+    /// What each `freeze` of poison adds to that byte for the next, so that two choices do not cancel.
+    pub drift: u8,
     /// Whether a comparison of vectors gives some truth value where it would give poison, as a machine's does.
     pub frozen_masks: bool,
     /// The sign and payload of every NaN that arithmetic makes, which the IR leaves open, in place of the usual ones.
@@ -50,7 +52,15 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { steps: 10_000_000, memory: 128 << 20, arbitrary: 0, frozen_masks: false, nan: None, skew: None }
+        Options {
+            steps: 10_000_000,
+            memory: 128 << 20,
+            arbitrary: 0,
+            drift: 0,
+            frozen_masks: false,
+            nan: None,
+            skew: None,
+        }
     }
 }
 

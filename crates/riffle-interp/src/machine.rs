@@ -22,6 +22,8 @@ pub struct Machine<'m> {
     pub(crate) cx: &'m Context,
     pub(crate) options: Options,
     pub(crate) memory: Memory,
+    /// The byte of the next `freeze` of poison.
+    pub(crate) frozen_byte: u8,
     pub(crate) expansions: FxHashMap<(Op, Type, Type), Expansion>,
     addresses: Vec<u64>,
     globals: Range<u64>,
@@ -66,6 +68,7 @@ impl<'m> Machine<'m> {
             cx,
             options,
             memory: Memory::new(options.memory, options.arbitrary),
+            frozen_byte: options.arbitrary,
             expansions: FxHashMap::default(),
             addresses,
             globals,

@@ -147,8 +147,13 @@ impl Machine<'_> {
     }
 
     fn frozen(&mut self, ty: Type, value: &Datum) -> Outcome<Datum> {
-        let open = self.constant(ty, &Constant::Undef)?;
-        Ok(value.0.iter().zip(open.0).map(|(lane, open)| lane.clone().or(open)).collect())
+        let arbitrary = std::mem::replace(&mut self.options.arbitrary, self.frozen_byte);
+        let open = self.constant(ty, &Constant::Undef);
+        self.options.arbitrary = arbitrary;
+        if value.0.contains(&None) {
+            self.frozen_byte = self.frozen_byte.wrapping_add(self.options.drift);
+        }
+        Ok(value.0.iter().zip(open?.0).map(|(lane, open)| lane.clone().or(open)).collect())
     }
 
     /// Runs the IR's one expansion of a lifted operation.
