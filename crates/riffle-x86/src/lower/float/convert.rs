@@ -35,6 +35,13 @@ impl Lower<'_, '_> {
     pub(super) fn convert_from_int(&mut self, value: Value, sign: Sign) -> Reg {
         let source = self.func[value].args[0];
         let (from, to) = (self.func.ty(source), self.func.ty(value));
+        // The other lanes are converted too, which may only raise flags.
+        if (from, sign) == (Type::I32, Sign::Signed)
+            && !self.func[value].flags.contains(Flags::STRICT)
+            && let Some(converted) = self.convert_in_lane(source, to)
+        {
+            return converted;
+        }
         // The instruction keeps the upper lanes of a register, and would wait for whatever wrote those.
         let shape = covering(from, sign);
         let uses = [self.zero_vector(shape_of(to)), self.extend(source, sign, shape)];

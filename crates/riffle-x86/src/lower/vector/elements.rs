@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::families::*;
 use super::spacing::Spaced;
 use super::{Avx, Lanes, Layout};
-use crate::lower::{Parts, Place};
+use crate::lower::{Lower, Parts, Place};
 use crate::mir::Opcode::*;
 use crate::mir::{Extra, Reg, RegKind, Shape};
 
@@ -24,6 +24,16 @@ pub(super) enum Source {
 }
 
 pub(super) type Pending = SmallVec<[(u8, Source); 16]>;
+
+impl Lower<'_, '_> {
+    /// A word as a float, if it has just come from the lowest lane of a vector.
+    pub(crate) fn convert_in_lane(&mut self, word: Value, to: Type) -> Option<Reg> {
+        let reg = self.reg(word);
+        let (vector, 0) = self.avx().origin(reg, 32)? else { return None };
+        let op = if to == Type::F32 { Vcvtdq2ps } else { Vcvtdq2pd };
+        Some(self.avx().emit(op, Lanes::covering(to.bits(), 128), &[vector]))
+    }
+}
 
 impl Avx<'_, '_> {
     /// A `bits`-wide lane in a general register.
