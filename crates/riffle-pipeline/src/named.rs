@@ -15,7 +15,7 @@ const FUNCTION_PASSES: [(&str, FunctionPass); 7] = [
     ("slp-vectorizer", |pipeline, func, cx, remarks| pipeline.vectorize_straight_line(func, cx, remarks)),
     ("vector-combine", |pipeline, func, cx, _| pipeline.combine(func, cx)),
     ("interleaved-access", |pipeline, func, cx, _| {
-        pipeline.pass("interleaved-access", func, cx, |func, target| target.interleave(func, cx))
+        pipeline.pass("interleaved-access", func, cx, |func, target| target.join_shuffles(func, cx))
     }),
     ("codegenprepare", |pipeline, func, cx, _| {
         pipeline.pass("codegenprepare", func, cx, |func, target| sink::run(func, cx, target))

@@ -2,7 +2,7 @@
 
 use riffle_codegen::lower::Extent;
 use riffle_ir::rules::{Expr, float_extremum};
-use riffle_ir::{IntPredicate, Op, Sign, Type, Value, find};
+use riffle_ir::{IntPredicate, Op, Sign, Type, Value};
 
 use super::{Lower, Parts, is_wide, shape_of};
 use crate::mir::{Cond, Extra, Opcode, Reg, RegKind, Shape, Shift, reg};
@@ -63,8 +63,12 @@ impl Lower<'_, '_> {
     fn select_by_sign(&mut self, value: Value) -> Option<Reg> {
         let (func, inst) = (self.func, &self.func[value]);
         let test = inst.args[0];
-        let (x, negative, other) = find!(func, test, (Op::ICmp(IntPredicate::Lt(Sign::Signed)))(x, 0) => (x, inst.args[1], inst.args[2]))
-.or_else(|| find!(func, test, (Op::ICmp(IntPredicate::Gt(Sign::Signed)))(x, -1) => (x, inst.args[2], inst.args[1])))?;
+        let (Op::ICmp(predicate), &[x, bound]) = (func[test].op, &func[test].args[..]) else { return None };
+        let (negative, other) = match (predicate, func.signed(bound)?) {
+            (IntPredicate::Lt(Sign::Signed), 0) => (inst.args[1], inst.args[2]),
+            (IntPredicate::Gt(Sign::Signed), -1) => (inst.args[2], inst.args[1]),
+            _ => return None,
+        };
         let (op, kept) = match [negative, other].map(|arm| func.bits(arm)) {
             [Some(0), None] => (Opcode::Bic, other),
             [None, Some(0)] => (Opcode::And, negative),

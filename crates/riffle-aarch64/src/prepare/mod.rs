@@ -21,7 +21,7 @@ fn is_single(ty: Type) -> bool {
 }
 
 impl Legalize for Target {
-    fn interleave(&self, func: &mut Function, cx: &Context) -> bool {
+    fn join_shuffles(&self, func: &mut Function, cx: &Context) -> bool {
         interleave::run(func, cx, self)
     }
 

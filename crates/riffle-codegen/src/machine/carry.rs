@@ -106,12 +106,13 @@ impl Carrier<'_> {
     }
 
     fn note_merges<I: Isa>(&mut self, func: &Function<I>, block: Block) {
+        // A jump with two ways out follows a call, and the way that unwinds would miss the copy.
+        let branches = |fork: Block| func.blocks[fork].insts.last().is_some_and(|last| last.role() != Role::Jump);
         for next in func.blocks[block].phis.iter().map(|phi| phi.def) {
             if let Some((phi, owner)) = self.phi_of[next.index()]
-&& let Some(fork) = self.cfg.dominators.idom(block)
-&& [fork, block].iter().all(|&own| self.cfg.innermost(own) == Some(owner))
-// A jump with two ways out follows a call, and the way that unwinds would miss the copy.
-&& func.blocks[fork].insts.last().is_some_and(|last| last.role() != Role::Jump)
+                && let Some(fork) = self.cfg.dominators.idom(block)
+                && [fork, block].iter().all(|&own| self.cfg.innermost(own) == Some(owner))
+                && branches(fork)
             {
                 self.superseded[phi.index()] =
                     Some(Superseded { owner, block, next, step: None, copy: None, fork: Some(fork) });

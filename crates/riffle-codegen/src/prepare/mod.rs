@@ -28,7 +28,7 @@ pub enum Treatment {
 pub trait Legalize {
     /// Joins shuffles with the accesses or extensions around them, where the target does both at once. Returns whether
     /// anything changed.
-    fn interleave(&self, func: &mut Function, cx: &Context) -> bool;
+    fn join_shuffles(&self, func: &mut Function, cx: &Context) -> bool;
 
     /// The target's own pass over a function that has vectors, before any is expanded.
     fn before_vectors(&self, _func: &mut Function, _cx: &Context) {}
@@ -82,7 +82,7 @@ pub fn legalize(func: &mut Function, cx: &Context, target: &dyn Legalize) {
         func.compact();
     }
     let has_vectors = func.values.values().any(|inst| inst.ty.is_vector());
-    if has_vectors && target.interleave(func, cx) {
+    if has_vectors && target.join_shuffles(func, cx) {
         func.remove_dead_code(cx);
     }
     merge::run(func, cx);

@@ -25,10 +25,8 @@ struct Counter {
 
 impl Counter {
     fn of(func: &Function, cycle: Cycle, next: Value) -> Option<Counter> {
-        let (scale, &[phi, by]) = (if let PtrAdd(scale) = func[next].op { scale } else { 1 }, &func[next].args[..])
-        else {
-            return None;
-        };
+        let &[phi, by] = &func[next].args[..] else { return None };
+        let scale = if let PtrAdd(scale) = func[next].op { scale } else { 1 };
         let is_carried = func.phis(cycle.header).any(|own| own == phi);
         if !matches!(func[next].op, Add | PtrAdd(_)) || !is_carried || func.ty(next).is_vector() {
             return None;
@@ -57,7 +55,11 @@ pub fn run(func: &mut Function, forest: &Forest) -> bool {
         .innermost()
         .filter_map(|id| forest.preheader(func, id).and(Cycle::new(func, &forest.loops, id)))
         .collect();
-    cycles.into_iter().filter_map(|cycle| compare_with_middle(func, cycle)).count() > 0
+    let mut changed = false;
+    for cycle in cycles {
+        changed |= compare_with_middle(func, cycle).is_some();
+    }
+    changed
 }
 
 fn compare_with_middle(func: &mut Function, cycle: Cycle) -> Option<()> {
@@ -68,8 +70,8 @@ fn compare_with_middle(func: &mut Function, cycle: Cycle) -> Option<()> {
     let goes_on = if targets[0] == cycle.header { predicate } else { predicate.inverse() };
     let (sign, leaves) = (predicate.sign()?, targets[0] != targets[1]);
     // Single steps that are taken only while the two are apart cannot wrap.
-    let is_exact = up.step == 1 && !goes_on.accepts(Equal) && leaves && goes_on.accepts(Less)
-        || up.never_wraps(func, sign) && down.never_wraps(func, sign);
+    let stops_in_time = up.step == 1 && !goes_on.accepts(Equal) && leaves && goes_on.accepts(Less);
+    let is_exact = stops_in_time || (up.never_wraps(func, sign) && down.never_wraps(func, sign));
     if up.step <= 0 || down.step != -up.step || !is_exact || goes_on.accepts(Greater) {
         return None;
     }

@@ -38,7 +38,10 @@ pub fn run(func: &mut Function, cx: &Context, forest: &Forest) -> bool {
         }
         let insts: Vec<Value> = forest.insts(func, id).collect();
         let calls = insts.iter().any(|&value| matches!(func[value].op, Op::Call(_) | Op::Invoke(_)));
-        let Some(cycle) = Cycle::new(func, &forest.loops, id).filter(|_| !calls && insts.len() <= MAX_INSTS) else {
+        if calls || insts.len() > MAX_INSTS {
+            continue;
+        }
+        let Some(cycle) = Cycle::new(func, &forest.loops, id) else {
             continue;
         };
         let mut cutter = Cutter { func, cx, cycle, affine: Affine::default(), loaded: FxHashMap::default(), steps: 0 };

@@ -52,7 +52,10 @@ impl Handling {
             let body = bodies[func.callee(call)?].as_deref()?;
             total += if counted.contains(&call) { 0 } else { body.summary.as_ref()?.cost };
             counted.push(call);
-            let (callee, further) = (&body.func, levels.checked_sub(1).filter(|_| total <= MAX_COST)?);
+            if total > MAX_COST {
+                return None;
+            }
+            let (callee, further) = (&body.func, levels.checked_sub(1)?);
             total +=
                 Handling::of(callee, &Uses::new(callee), *callee.params.get(index)?)?.cost(callee, bodies, further)?;
         }

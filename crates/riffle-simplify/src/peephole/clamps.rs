@@ -87,7 +87,10 @@ impl Peephole<'_> {
             return None;
         }
         for _ in 0..MAX_VARIABLES {
-            let (low, high) = self.range(x).filter(|_| self.ty(x).lanes() == e.ty.lanes())?.bounds(Signed);
+            if self.ty(x).lanes() != e.ty.lanes() {
+                return None;
+            }
+            let (low, high) = self.range(x)?.bounds(Signed);
             if let Some(pieces) = pieces(self.func, e, x, low, high)
                 && let Some(simpler) = self.clamp_of(e, x, &pieces).or_else(|| self.magnitude_of(e, x, &pieces))
             {

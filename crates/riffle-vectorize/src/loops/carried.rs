@@ -292,8 +292,10 @@ fn reduction(
 
 /// The test and the candidate of a carry that a select either keeps or replaces, and the outcome that replaces it.
 fn replacement(body: &Body, carry: &Carry) -> Option<(Value, Value, bool)> {
-    let [test, then, otherwise] =
-        body.func.matches(carry.next, Op::Select).filter(|_| body.facts[carry.next].uses == 1)?;
+    if body.facts[carry.next].uses != 1 {
+        return None;
+    }
+    let [test, then, otherwise] = body.func.matches(carry.next, Op::Select)?;
     if otherwise == carry.phi {
         Some((test, then, true))
     } else {

@@ -58,6 +58,7 @@ impl Magnitude {
             return None;
         }
         let is_greatest = matches!(best, Reduction::FMax(_));
+        // NaNs go to the winning end only if the source lets them win.
         let sign = if is_greatest == beats.accepts(None) { Unsigned } else { Signed };
         let reduction = if is_greatest { Reduction::Max(sign) } else { Reduction::Min(sign) };
         let bias = if sign == Signed { (1 << fraction_bits) - 1 } else { 0 };

@@ -37,8 +37,13 @@ pub(super) fn run(
     let (copies, test) = candidate(func, cx, affine, cycle)?;
     let rolled = repeat(func, cx, block, 1).price(cx, model)?.body;
     let may_gain = rolled.latency <= SHARED_LATENCY.max(rolled.throughput * WORTHWHILE);
-    let scratch = may_gain.then(|| repeat(func, cx, block, copies))?;
-    (scratch.price(cx, model)?.body.cycles() < rolled.cycles() * copies as f32 * WORTHWHILE).then_some(())?;
+    if !may_gain {
+        return None;
+    }
+    let scratch = repeat(func, cx, block, copies);
+    if scratch.price(cx, model)?.body.cycles() >= rolled.cycles() * copies as f32 * WORTHWHILE {
+        return None;
+    }
     let preheader = loops.ensure_preheader(func, id)?;
     let entry = func.split_edge(preheader, block);
     func.remove_terminator(preheader);
@@ -72,7 +77,10 @@ pub(super) fn candidate(func: &Function, cx: &Context, affine: &mut Affine, cycl
     let copies = if 4 * operations(func, affine, block)? <= MAX_UNROLLED { 4 } else { 2 };
     let is_forbidden = func.prefers_size()
         || cx.metadata.loop_hint(func[func.terminator(block)?].metadata, "llvm.loop.unroll.disable").is_some();
-    let test = cycle.exit_test(func, cx, affine, block).filter(|_| !is_forbidden)?;
+    if is_forbidden {
+        return None;
+    }
+    let test = cycle.exit_test(func, cx, affine, block)?;
     // With a count that varies, a second loop would be a second mispredicted exit.
     is_steady(func, cycle.loops, cycle.id, &test).then_some((copies, test))
 }
@@ -81,7 +89,9 @@ pub(super) fn candidate(func: &Function, cx: &Context, affine: &mut Affine, cycl
 /// Neighbouring stores are left for the straight-line vectorizer.
 fn operations(func: &Function, affine: &mut Affine, block: Block) -> Option<usize> {
     let (mut operations, mut stores) = (0, SmallVec::<[&Inst; 2]>::new());
-    (func[block].insts.len() <= 3 * MAX_OPERATIONS).then_some(())?;
+    if func[block].insts.len() > 3 * MAX_OPERATIONS {
+        return None;
+    }
     for inst in func[block].insts.iter().map(|&value| &func[value]) {
         let is_simple = inst.op.is_lanewise() || inst.is_plain_access() || matches!(inst.op, Op::Phi | Op::Branch);
         let folds = matches!(inst.op, Op::PtrAdd(_) | Op::Ext(_) | Op::Trunc | Op::Shl | Op::Shr(_));
@@ -90,7 +100,9 @@ fn operations(func: &Function, affine: &mut Affine, block: Block) -> Option<usiz
             stores.push(inst);
         }
         let is_scalar = !inst.ty.is_vector() && !inst.ty.is_aggregate();
-        (is_simple && is_scalar && operations <= MAX_OPERATIONS).then_some(())?;
+        if !is_simple || !is_scalar || operations > MAX_OPERATIONS {
+            return None;
+        }
     }
     let mut follows = |a: &Inst, b: &Inst| {
         affine.of(func, b.args[1]).distance_from(&affine.of(func, a.args[1])) == Some(func.ty(a.args[0]).bytes().into())

@@ -178,7 +178,6 @@ impl BlockVectorizer<'_> {
         let weigh = |plan: &RegionPlan, region: &Region| plan.weigh(func, self.cx, self.model, region, self.in_loop);
         let mut candidates: Vec<Candidate> = plans.iter().filter_map(|plan| weigh(plan, &region)).collect();
         // A scalar operation is about one instruction, so these plans lose without its price being asked.
-
         let is_bloated = |candidate: &Candidate| candidate.weighed.instructions as f32 > HOPELESS * size as f32;
         if !ignores_size && !candidates.is_empty() && candidates.iter().all(is_bloated) {
             self.remark(group, false, Vec::new(), || "vectors would take more instructions than scalars".into());

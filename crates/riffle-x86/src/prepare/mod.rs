@@ -15,7 +15,7 @@ const MAX_OFFSET: u64 = 1 << 30;
 
 impl Legalize for Target {
     /// Only with extensions: no instruction accesses an interleaved group, which lowering plans as loads and permutes.
-    fn interleave(&self, func: &mut Function, _cx: &Context) -> bool {
+    fn join_shuffles(&self, func: &mut Function, _cx: &Context) -> bool {
         extends::run(func, self.cpu)
     }
 

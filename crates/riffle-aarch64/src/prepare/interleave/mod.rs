@@ -46,8 +46,7 @@ pub fn run(func: &mut Function, cx: &Context, target: &Target) -> bool {
         pass.uses = Uses::new(func);
     }
     let mut changed = extended;
-    // A field that goes straight from a load to a store becomes a pick from that load only once the store is split.
-    for _ in 0..2 {
+    for _ in 0..ROUNDS {
         let known = func.values.len();
         changed |= pass.split_accesses(func);
         let picks_from_load = |inst: &Inst| {
@@ -110,6 +109,9 @@ struct Pass<'a> {
     uses: Uses,
     loops: OnceCell<Arc<Loops>>,
 }
+
+/// A field that goes straight from a load to a store becomes a pick from that load only once the store is split.
+const ROUNDS: usize = 2;
 
 impl Pass<'_> {
     fn split_accesses(&self, func: &mut Function) -> bool {
