@@ -1,4 +1,4 @@
-; Neighbouring accesses beyond an offset's reach share one base, until a call or a constant takes its register.
+; Neighbouring accesses beyond an offset's reach share one base, until a call takes its register.
 ; riffle llc -mcpu=neoverse-n1
 ; expect: far:
 ; expect: add x16, sp
@@ -11,23 +11,26 @@
 target triple = "aarch64-unknown-linux-gnu"
 
 define void @fill(ptr %row, float %x) noinline {
-  %at = getelementptr inbounds float, ptr %row, i64 200
   %one = insertelement <4 x float> poison, float %x, i64 0
   %all = shufflevector <4 x float> %one, <4 x float> poison, <4 x i32> zeroinitializer
-  store <4 x float> %all, ptr %at, align 4
+  store <4 x float> %all, ptr %row, align 4
   ret void
 }
 
 define float @far(float %x) {
-  %row = alloca [256 x float]
+  %one = alloca [96 x float]
+  %row = alloca [128 x float]
+  %other = alloca [96 x float]
+  call void @fill(ptr %one, float %x)
+  call void @fill(ptr %other, float %x)
   call void @fill(ptr %row, float %x)
-  %at0 = getelementptr inbounds float, ptr %row, i64 200
+  %at0 = getelementptr inbounds float, ptr %row, i64 0
   %x0 = load float, ptr %at0
-  %at1 = getelementptr inbounds float, ptr %row, i64 201
+  %at1 = getelementptr inbounds float, ptr %row, i64 1
   %x1 = load float, ptr %at1
-  %at2 = getelementptr inbounds float, ptr %row, i64 202
+  %at2 = getelementptr inbounds float, ptr %row, i64 2
   %x2 = load float, ptr %at2
-  %at3 = getelementptr inbounds float, ptr %row, i64 203
+  %at3 = getelementptr inbounds float, ptr %row, i64 3
   %x3 = load float, ptr %at3
   %low = fadd float %x0, %x1
   %high = fmul float %x2, %x3

@@ -3,7 +3,7 @@
 ; riffle compile --cpu neoverse-n1 --remarks
 ; expect: in `twice`: loop not vectorized: it calls `same`
 ; reject: split loop
-; call: disagreements([0; 64], [0; 64], [33; 64], 64) -> 0
+; call: disagreements(i32[0; 64], f32[0; 64], i32[33; 64], 64) -> 0
 
 define i32 @same(i32 %x) noinline nounwind willreturn memory(none) {
   ret i32 %x
