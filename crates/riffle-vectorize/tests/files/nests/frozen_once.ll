@@ -3,7 +3,7 @@
 ; riffle compile --cpu neoverse-n1 --remarks
 ; expect: in `twice`: loop not vectorized: it calls `same`
 ; reject: split loop
-; call: disagreements(i32[0; 64], f32[0; 64], i32[33; 64], 64) -> 0
+; call: disagreements(i32[33; 64], 64) -> 0
 
 define i32 @same(i32 %x) noinline nounwind willreturn memory(none) {
   ret i32 %x
@@ -34,8 +34,10 @@ done:
   ret void
 }
 
-define i32 @disagreements(ptr %called, ptr %divided, ptr %counts, i64 %n) {
+define i32 @disagreements(ptr %counts, i64 %n) {
 entry:
+  %called = alloca [64 x i32]
+  %divided = alloca [64 x float]
   call void @twice(ptr %called, ptr %divided, ptr %counts, i64 %n)
   br label %loop
 loop:
