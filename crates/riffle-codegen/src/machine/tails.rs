@@ -48,9 +48,10 @@ fn common_length<I: Isa>(func: &Function<I>, a: Block, b: Block) -> usize {
             a.role(),
             Role::Ordinary | Role::Copy | Role::Immediate | Role::SymbolAddress | Role::FrameAddress
         );
+        // Every other field counts: on x86-64, a load and a store differ only in which registers are results.
         may_move
             && !a.effects().contains(Effects::BARRIER)
-            && (a.op, a.shape, a.flags, &a.regs, a.extra) == (b.op, b.shape, b.flags, &b.regs, b.extra)
+            && *a == Inst { alias: a.alias, location: a.location, ..b.clone() }
     };
     let (mut length, mut needs_flags) = (0, false);
     for (count, (inst, _)) in (1..).zip(a.zip(b).take_while(is_same)) {
