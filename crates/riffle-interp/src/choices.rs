@@ -33,7 +33,10 @@ impl Skew {
     fn apply(self, ty: Type, flags: Flags, bits: u128) -> u128 {
         let sign = 1 << (ty.lane_bits() - 1);
         let (magnitude, infinity) = (bits & !sign, float::nan_like(ty, 0).low() - 1);
-        let seems_exact = magnitude.trailing_zeros() >= ty.lane_bits() / 4;
+        // A round number that is this large may have swallowed small terms, which another order would keep.
+        let large = float::through_f64(ty, 2f64.powi(ty.lane_bits() as i32 * 3 / 4)).low();
+        let may_absorb = flags.contains(Flags::REASSOC) && (large..infinity).contains(&magnitude);
+        let seems_exact = magnitude.trailing_zeros() >= ty.lane_bits() / 4 && !may_absorb;
         if seems_exact && !self.moves_all {
             return if magnitude == 0 && flags.contains(Flags::NSZ) && self.ulps < 0 { bits ^ sign } else { bits };
         }
