@@ -90,6 +90,13 @@ pub(super) fn find(window: &Window, affine: &mut Affine, horizontal: bool) -> Ve
         let inst = &func[value];
         let continues =
             |op: Op| window.uses.only(value).is_some_and(|user| func[user].op == op && window.contains(user));
+        if matches!(inst.op, Op::FAdd | Op::FMulAdd)
+            && !continues(inst.op)
+            && let Some(chain) = chain_ending_in(window, value)
+        {
+            seeds.push(chain);
+            continue;
+        }
         match inst.op {
             Op::Store(_) if inst.is_plain_access() && is_narrow(window, func.ty(inst.args[0])) => {
                 let (address, count) = (affine.of(func, inst.args[1]), buckets.len());
@@ -109,12 +116,7 @@ pub(super) fn find(window: &Window, affine: &mut Affine, horizontal: bool) -> Ve
             {
                 seeds.push(Seed::Compare(value));
             }
-            op @ (Op::FAdd | Op::FMulAdd)
-                if !continues(op)
-                    && let Some(chain) = chain_ending_in(window, value) =>
-            {
-                seeds.push(chain)
-            }
+
             op if horizontal
                 && !inst.ty.is_vector()
                 && is_packable(inst.ty)
