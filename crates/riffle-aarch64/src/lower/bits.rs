@@ -220,22 +220,17 @@ impl Lower<'_, '_> {
             return self.zext(count, Shape::W);
         }
         let is_whole = |whole: Value| func.bits(whole).is_some_and(|bits| bits.trailing_zeros() >= read);
-        match self.folded(count, Op::Sub) {
-            Some([whole, x]) if is_whole(whole) => {
-                let x = self.reg(x);
-                self.op(Opcode::Neg, Shape::W, &[x])
-            }
+        let Some([rest, y]) = self.folded(count, Op::Sub) else { return self.reg(count) };
+        let taken = match self.folded(rest, Op::Sub) {
+            _ if is_whole(rest) => self.reg(y),
             // `width - x - y` is how a bit-stream reader shifts, and that needs `x + y` anyway, as its new position.
-            Some([rest, y])
-                if let Some([whole, x]) = self.folded(rest, Op::Sub)
-                    && is_whole(whole) =>
-            {
+            Some([whole, x]) if is_whole(whole) => {
                 let terms = [self.reg(x), self.reg(y)];
-                let sum = self.op(Opcode::Add, Shape::W, &terms);
-                self.op(Opcode::Neg, Shape::W, &[sum])
+                self.op(Opcode::Add, Shape::W, &terms)
             }
-            _ => self.reg(count),
-        }
+            _ => return self.reg(count),
+        };
+        self.op(Opcode::Neg, Shape::W, &[taken])
     }
 
     pub(super) fn select_shl(&mut self, value: Value) -> Reg {
