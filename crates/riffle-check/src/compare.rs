@@ -7,7 +7,7 @@
 use std::cell::OnceCell;
 
 use riffle_interp::{Lane, Machine, Nan, Options, Skew};
-use riffle_ir::{Context, Op, Type};
+use riffle_ir::{Context, Type};
 
 use super::reach::Reach;
 use crate::execute::{Call, Effects, float_value, lane_at, lane_types, show_memory};
@@ -53,7 +53,7 @@ impl<'a> Expectation<'a> {
         let bytes = effects.memory.iter_mut().flatten().zip(open_bits.iter().flatten());
         bytes.filter(|&(_, &open)| !is_padding(open)).for_each(|(byte, _)| *byte = None);
         // What is computed from a frozen choice may agree in some of its bytes for all the choices that were tried.
-        if reach.bodies.iter().any(|func| func.insts().any(|value| func[value].op == Op::Freeze)) {
+        if machine.has_frozen_poison {
             for (index, bytes) in effects.memory.iter_mut().enumerate() {
                 let size = call.describe_memory(index, cx).1.bytes() as usize;
                 bytes.chunks_mut(size).filter(|element| element.contains(&None)).for_each(|element| element.fill(None));

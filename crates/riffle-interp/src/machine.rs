@@ -24,6 +24,8 @@ pub struct Machine<'m> {
     pub(crate) memory: Memory,
     /// The byte of the next `freeze` of poison.
     pub(crate) frozen_byte: u8,
+    /// Whether any `freeze` has met poison.
+    pub has_frozen_poison: bool,
     pub(crate) expansions: FxHashMap<(Op, Type, Type), Expansion>,
     addresses: Vec<u64>,
     globals: Range<u64>,
@@ -69,6 +71,7 @@ impl<'m> Machine<'m> {
             options,
             memory: Memory::new(options.memory, options.arbitrary),
             frozen_byte: options.arbitrary,
+            has_frozen_poison: false,
             expansions: FxHashMap::default(),
             addresses,
             globals,

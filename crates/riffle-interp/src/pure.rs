@@ -152,6 +152,7 @@ impl Machine<'_> {
         self.options.arbitrary = arbitrary;
         if value.0.contains(&None) {
             self.frozen_byte = self.frozen_byte.wrapping_add(self.options.drift);
+            self.has_frozen_poison = true;
         }
         Ok(value.0.iter().zip(open?.0).map(|(lane, open)| lane.clone().or(open)).collect())
     }

@@ -159,7 +159,7 @@ impl Writer<'_> {
                 // As much of the offset as the instruction takes.
                 let near = [offset & 0xfff, 0].into_iter().find(|&near| reaches(near)).unwrap_or(0);
                 self.add(reg::SCRATCH, base, offset - near);
-                self.far_base = (base != reg::SCRATCH).then_some((base, offset - near));
+                self.far_base = if base == reg::SCRATCH { None } else { Some((base, offset - near)) };
             }
             inst.regs[base_operand] = reg::SCRATCH;
         }

@@ -9,7 +9,8 @@
 //! 4. to start long chains early.
 //!
 //! If the result needs too many registers, an order that minds nothing else is tried, and the best of those and the
-//! original is kept, unless that delays its chains by more than the spills would cost. The pass needs SSA form and the core's timings.
+//! original is kept, unless that delays its chains by more than the spills would cost.
+//! The pass needs SSA form and the core's timings.
 //!
 //! ```text
 //! %a = load [p];  %x = mul %a, %a          %a = load [p];    %b = load [q]
